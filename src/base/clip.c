@@ -1,0 +1,71 @@
+#include "base/clip.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct CvClip {
+    GString *head;
+    GString *tail; /* up to twice `half`, so that trimming it is rare */
+    size_t half;
+    uint64_t total;
+};
+
+CvClip *cv_clip_new(size_t max_bytes)
+{
+    CvClip *clip = g_new(CvClip, 1);
+
+    *clip = (CvClip){.head = g_string_new(NULL), .tail = g_string_new(NULL), .half = max_bytes / 2};
+    return clip;
+}
+
+void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
+{
+    size_t for_head = MIN(length, clip->half - clip->head->len);
+
+    clip->total += length;
+    g_string_append_len(clip->head, bytes, (gssize)for_head);
+    g_string_append_len(clip->tail, bytes + for_head, (gssize)(length - for_head));
+    if (clip->tail->len > 2 * clip->half)
+        g_string_erase(clip->tail, 0, (gssize)(clip->tail->len - clip->half));
+}
+
+/* Repairs `bytes`, in which each bad byte grows to three, and cuts the result to `limit`. */
+static void append_repaired(GString *out, const char *bytes, size_t length, size_t limit,
+                            bool keep_end)
+{
+    g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)length);
+    size_t valid_length = strlen(valid);
+
+    if (keep_end && valid_length > limit)
+        g_string_append(out, valid + cv_text_fit(valid, valid_length, valid_length - limit));
+    else
+        g_string_append_len(out, valid, (gssize)cv_text_fit(valid, valid_length, limit));
+}
+
+char *cv_clip_text(const CvClip *clip)
+{
+    if (clip->total <= 2 * clip->half) {
+        g_autoptr(GString) whole = g_string_new_len(clip->head->str, (gssize)clip->head->len);
+
+        g_string_append_len(whole, clip->tail->str, (gssize)clip->tail->len);
+        return g_utf8_make_valid(whole->str, (gssize)whole->len);
+    }
+
+    GString *text = g_string_new(NULL);
+
+    append_repaired(text, clip->head->str, clip->half, clip->half, false);
+    g_string_append_printf(text, "\n[... %" PRIu64 " of %" PRIu64 " bytes left out ...]\n",
+                           clip->total - 2 * clip->half, clip->total);
+    append_repaired(text, clip->tail->str + clip->tail->len - clip->half, clip->half, clip->half,
+                    true);
+    return g_string_free(text, FALSE);
+}
+
+void cv_clip_free(CvClip *clip)
+{
+    g_string_free(clip->head, TRUE);
+    g_string_free(clip->tail, TRUE);
+    g_free(clip);
+}

@@ -1,0 +1,19 @@
+/* Keeps the start and the end of a stream of any size, and counts what falls between. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct CvClip CvClip;
+
+/* Returns an owned buffer that keeps `max_bytes` in all. */
+CvClip *cv_clip_new(size_t max_bytes);
+
+void cv_clip_append(CvClip *clip, const char *bytes, size_t length);
+
+/* Returns what was kept as owned, valid UTF-8, with a line in the middle that says how many bytes
+ * were left out. */
+char *cv_clip_text(const CvClip *clip);
+
+void cv_clip_free(CvClip *clip);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvClip, cv_clip_free)

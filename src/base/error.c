@@ -1,0 +1,48 @@
+#include "base/error.h"
+
+#include <errno.h>
+
+GQuark cv_error_quark(void)
+{
+    return g_quark_from_static_string("covey");
+}
+
+const char *cv_error_code_name(CvErrorCode code)
+{
+    static const char *const names[] = {
+        [CV_ERROR_FAILED] = "error",
+        [CV_ERROR_CANCELLED] = "canceled",
+        [CV_ERROR_MODEL] = "model_error",
+        [CV_ERROR_MAX_ITERATIONS] = "max_iterations",
+        [CV_ERROR_LOOP] = "loop_detected",
+        [CV_ERROR_MAX_TOKENS] = "max_output_tokens",
+        [CV_ERROR_MAX_OUTPUT] = "max_output_bytes",
+    };
+
+    return names[code];
+}
+
+bool cv_error_code_is_limit(CvErrorCode code)
+{
+    return code >= CV_ERROR_MAX_ITERATIONS;
+}
+
+bool cv_fail(GError **error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(CV_ERROR, CV_ERROR_FAILED, format, arguments));
+    va_end(arguments);
+    return false;
+}
+
+bool cv_fail_errno(GError **error, const char *verb, const char *path)
+{
+    return cv_fail(error, "cannot %s %s: %s", verb, path, g_strerror(errno));
+}
+
+GError *cv_error_new_cancelled(void)
+{
+    return g_error_new_literal(CV_ERROR, CV_ERROR_CANCELLED, "stopped");
+}

@@ -1,0 +1,34 @@
+/* The one GError domain of covey. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define CV_ERROR (cv_error_quark())
+
+typedef enum {
+    CV_ERROR_FAILED,
+    CV_ERROR_CANCELLED,
+    CV_ERROR_MODEL,
+    /* The rest are limits: a receipt names the one that ended its task. */
+    CV_ERROR_MAX_ITERATIONS,
+    CV_ERROR_LOOP,
+    CV_ERROR_MAX_TOKENS,
+    CV_ERROR_MAX_OUTPUT,
+} CvErrorCode;
+
+GQuark cv_error_quark(void);
+
+/* The stable name that events and receipts use for `code`. */
+const char *cv_error_code_name(CvErrorCode code);
+
+bool cv_error_code_is_limit(CvErrorCode code);
+
+/* Sets a CV_ERROR_FAILED error and returns false. `error` may be NULL. */
+bool cv_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* As cv_fail, with the message "cannot VERB PATH: " and the text of errno. */
+bool cv_fail_errno(GError **error, const char *verb, const char *path);
+
+/* Returns an owned CV_ERROR_CANCELLED error. */
+GError *cv_error_new_cancelled(void);

@@ -1,0 +1,32 @@
+#include "base/file.h"
+
+#include "base/error.h"
+
+GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, GError **error)
+{
+    g_autoptr(GString) content = g_string_new(NULL);
+    char chunk[16 * 1024];
+
+    while (content->len <= max_bytes && !feof(stream) && !ferror(stream))
+        g_string_append_len(content, chunk, (gssize)fread(chunk, 1, sizeof chunk, stream));
+    if (ferror(stream)) {
+        cv_fail_errno(error, "read", name);
+        return NULL;
+    }
+    if (content->len > max_bytes) {
+        cv_fail(error, "cannot read %s: it is larger than %zu MiB", name, max_bytes >> 20);
+        return NULL;
+    }
+    return g_steal_pointer(&content);
+}
+
+GString *cv_file_read(const char *path, size_t max_bytes, GError **error)
+{
+    g_autoptr(FILE) stream = fopen(path, "re");
+
+    if (!stream) {
+        cv_fail_errno(error, "read", path);
+        return NULL;
+    }
+    return cv_file_read_stream(stream, path, max_bytes, error);
+}

@@ -1,0 +1,13 @@
+/* Reading a whole file up to a limit. These calls block. */
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* Returns the owned rest of `stream`, or fails past `max_bytes`. `name` is for messages. */
+GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, GError **error);
+
+/* The same for a path, which may be a pipe. */
+GString *cv_file_read(const char *path, size_t max_bytes, GError **error);

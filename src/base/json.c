@@ -1,0 +1,117 @@
+#include "base/json.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+enum {
+    ESCAPE_BYTES = sizeof "\\u0000" - 1
+};
+
+static const size_t parse_flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
+
+/* Whether `at` is a \u escape of a surrogate whose second digit is one of `second_digits`. */
+static bool is_surrogate(const char *at, const char *second_digits)
+{
+    return strnlen(at, ESCAPE_BYTES) == ESCAPE_BYTES && at[0] == '\\' && at[1] == 'u' &&
+           g_ascii_tolower(at[2]) == 'd' && strchr(second_digits, g_ascii_tolower(at[3]));
+}
+
+static void replace_lone_surrogates(char *text)
+{
+    for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
+        if (is_surrogate(at, "89ab") && is_surrogate(at + ESCAPE_BYTES, "cdef"))
+            at += ESCAPE_BYTES;
+        else if (is_surrogate(at, "89abcdef"))
+            memcpy(at + 2, (const char[]){'f', 'f', 'f', 'd'}, 4);
+    }
+}
+
+json_t *cv_json_parse(const char *text, size_t length, GError **error)
+{
+    json_error_t problem;
+    json_t *value = json_loadb(text, length, parse_flags, &problem);
+
+    if (value)
+        return value;
+
+    g_autofree char *repaired = g_utf8_make_valid(text, (gssize)length);
+
+    replace_lone_surrogates(repaired);
+    value = json_loads(repaired, parse_flags, &problem);
+    if (!value) {
+        g_autofree char *reason = g_utf8_make_valid(problem.text, -1);
+
+        cv_fail(error, "%s (at byte %d)", reason, problem.position);
+    }
+    return value;
+}
+
+json_t *cv_json_object_or_empty(const char *text)
+{
+    g_autoptr(json_t) value = cv_json_parse(text, strlen(text), NULL);
+
+    return json_is_object(value) ? g_steal_pointer(&value) : json_object();
+}
+
+static int append_piece(const char *piece, size_t length, void *out)
+{
+    g_string_append_len(out, piece, (gssize)length);
+    return 0;
+}
+
+void cv_json_append(GString *out, const json_t *value)
+{
+    json_dump_callback(value, append_piece, out,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+}
+
+char *cv_json_dump(const json_t *value)
+{
+    GString *out = g_string_new(NULL);
+
+    cv_json_append(out, value);
+    return g_string_free(out, FALSE);
+}
+
+json_t *cv_json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+
+    json_t *value = json_string(text);
+
+    if (value)
+        return value;
+
+    g_autofree char *repaired = g_utf8_make_valid(text, -1);
+
+    return json_string(repaired);
+}
+
+void cv_json_set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(object, key, cv_json_text(text));
+}
+
+const char *cv_json_get_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback)
+{
+    /* Far above any real count, and low enough that sums and unit changes cannot overflow. */
+    const double largest = 1e12;
+    const json_t *member = json_object_get(object, key);
+
+    if (!json_is_number(member))
+        return fallback;
+    return (int64_t)CLAMP(json_number_value(member), -largest, largest);
+}
+
+bool cv_json_text_is(const json_t *object, const char *key, const char *expected)
+{
+    return g_strcmp0(cv_json_get_text(object, key), expected) == 0;
+}

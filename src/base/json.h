@@ -1,0 +1,37 @@
+/* jansson with the flags and repairs that outside text needs. Parse and print only through here.
+ * Every getter accepts NULL and values of the wrong type. */
+#pragma once
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Returns an owned value of any type. Invalid UTF-8 and lone surrogate escapes, which jansson
+ * refuses, become U+FFFD. Strings may hold NUL. */
+json_t *cv_json_parse(const char *text, size_t length, GError **error);
+
+/* Returns the owned object that `text` holds, or an empty one if it holds anything else. */
+json_t *cv_json_object_or_empty(const char *text);
+
+/* Appends compact JSON, with keys in the order they were set. */
+void cv_json_append(GString *out, const json_t *value);
+
+/* Returns the same as an owned string. */
+char *cv_json_dump(const json_t *value);
+
+/* Returns an owned string value, with invalid UTF-8 repaired, or JSON null for NULL. */
+json_t *cv_json_text(const char *text);
+
+/* Sets a string member as cv_json_text makes it; NULL sets nothing. */
+void cv_json_set_text(json_t *object, const char *key, const char *text);
+
+/* Returns a borrowed string member, or NULL. */
+const char *cv_json_get_text(const json_t *object, const char *key);
+
+/* Returns a numeric member, cut to a whole number, or `fallback`. */
+int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback);
+
+bool cv_json_text_is(const json_t *object, const char *key, const char *expected);

@@ -1,0 +1,51 @@
+/* The event loop, and the two ways to run something on it later. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <uv.h>
+
+typedef void (*CvCallback)(void *user);
+
+/* Returns an owned loop. Only a loop made here can run a CvSoon. */
+uv_loop_t *cv_loop_new(void);
+
+/* Whether any CvSoon has yet to run. */
+bool cv_loop_has_scheduled(const uv_loop_t *loop);
+
+/* Aborts if a handle is still open, as that is a leak. */
+void cv_loop_free(uv_loop_t *loop);
+
+/* A call on a later turn of the loop. It lives inside its owner and allocates nothing. */
+typedef struct {
+    GList link;
+    uv_loop_t *loop;
+    CvCallback run;
+    void *user;
+    bool scheduled;
+} CvSoon;
+
+void cv_soon_init(CvSoon *soon, uv_loop_t *loop, CvCallback run, void *user);
+
+/* Calls run in the order they were scheduled. Scheduling twice runs once. The callback may free
+ * the owner of `soon`. */
+void cv_soon_schedule(CvSoon *soon);
+
+/* Withdraws the call if it is scheduled. */
+void cv_soon_cancel(CvSoon *soon);
+
+/* A one-shot timer that can be freed at any time, even from its own callback. */
+typedef struct CvTimer CvTimer;
+
+CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user);
+
+/* Replaces an earlier deadline. */
+void cv_timer_start(CvTimer *timer, uint64_t delay_ms);
+void cv_timer_stop(CvTimer *timer);
+bool cv_timer_is_running(const CvTimer *timer);
+
+/* Accepts NULL. */
+void cv_timer_free(CvTimer *timer);
+
+/* Closes a handle that was allocated on its own with g_new, and frees it once libuv lets go. */
+void cv_handle_free(void *handle);

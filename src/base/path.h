@@ -1,0 +1,19 @@
+/* Where a path really leads. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns the owned absolute form of `path`, taken from the absolute `directory`, with a leading
+ * "~" expanded and ".", ".." and every link followed. Unlike realpath it accepts parts that do
+ * not exist yet, and follows a link to them. Fails on a loop of links. Blocks. */
+char *cv_path_resolve(const char *directory, const char *path, GError **error);
+
+/* The same by spelling alone, without looking at the disk. */
+char *cv_path_absolute(const char *directory, const char *path);
+
+/* Both paths are absolute and clean. Returns the borrowed rest of `path` below `directory`, "." if
+ * they are equal, or NULL if `path` is elsewhere. */
+const char *cv_path_below(const char *directory, const char *path);
+
+/* The rest below `directory` if there is one, else `path`. */
+const char *cv_path_shortest(const char *directory, const char *path);

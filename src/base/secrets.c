@@ -1,0 +1,99 @@
+#include "base/secrets.h"
+
+#include <string.h>
+
+enum {
+    MIN_SECRET_BYTES = 8
+};
+
+static const char mask[] = "[redacted]";
+
+struct CvSecrets {
+    GPtrArray *values; /* longest first, in case one holds another */
+};
+
+CvSecrets *cv_secrets_new(void)
+{
+    CvSecrets *secrets = g_new(CvSecrets, 1);
+
+    secrets->values = g_ptr_array_new_with_free_func(g_free);
+    return secrets;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    return (int)strlen(*(char *const *)right) - (int)strlen(*(char *const *)left);
+}
+
+void cv_secrets_add(CvSecrets *secrets, const char *value)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(value ? value : ""));
+
+    if (strlen(trimmed) < MIN_SECRET_BYTES ||
+        g_ptr_array_find_with_equal_func(secrets->values, trimmed, g_str_equal, NULL))
+        return;
+    g_ptr_array_add(secrets->values, g_steal_pointer(&trimmed));
+    g_ptr_array_sort(secrets->values, longest_first);
+}
+
+static void mask_one(GString *text, const char *secret)
+{
+    size_t length = strlen(secret);
+    const char *found = memmem(text->str, text->len, secret, length);
+
+    if (!found)
+        return;
+
+    g_autoptr(GString) masked = g_string_sized_new(text->len);
+    const char *rest = text->str;
+    const char *end = text->str + text->len;
+
+    for (; found; found = memmem(rest, (size_t)(end - rest), secret, length)) {
+        g_string_append_len(masked, rest, found - rest);
+        g_string_append(masked, mask);
+        rest = found + length;
+    }
+    g_string_append_len(masked, rest, end - rest);
+    g_string_truncate(text, 0);
+    g_string_append_len(text, masked->str, (gssize)masked->len);
+}
+
+/* The length of the longest end of `text` that `secret` starts with. */
+static size_t open_prefix_length(const GString *text, const char *secret)
+{
+    const char *end = text->str + text->len;
+
+    for (size_t length = MIN(text->len, strlen(secret) - 1); length > 0; length--) {
+        if (*(end - length) == secret[0] && memcmp(end - length, secret, length) == 0)
+            return length;
+    }
+    return 0;
+}
+
+size_t cv_secrets_mask_pending(const CvSecrets *secrets, GString *pending)
+{
+    size_t held = 0;
+
+    for (guint i = 0; i < secrets->values->len; i++)
+        mask_one(pending, secrets->values->pdata[i]);
+    for (guint i = 0; i < secrets->values->len; i++) {
+        size_t open = open_prefix_length(pending, secrets->values->pdata[i]);
+
+        held = MAX(held, open);
+    }
+    return pending->len - held;
+}
+
+char *cv_secrets_mask(const CvSecrets *secrets, const char *text)
+{
+    GString *masked = g_string_new(text);
+
+    cv_secrets_mask_pending(secrets, masked);
+    return g_string_free(masked, FALSE);
+}
+
+void cv_secrets_free(CvSecrets *secrets)
+{
+    g_ptr_array_unref(secrets->values);
+    g_free(secrets);
+}

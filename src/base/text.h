@@ -1,0 +1,29 @@
+/* Repairing, cutting and displaying UTF-8 text. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Whether `text` is NULL, empty or only white space. */
+bool cv_text_is_blank(const char *text);
+
+/* The largest length of at most `limit` bytes that does not split a character. */
+size_t cv_text_fit(const char *text, size_t length, size_t limit);
+
+/* Appends `text` with control characters other than newline and tab replaced, so that it cannot
+ * drive a terminal. Carriage returns are dropped. `text` must be valid UTF-8. */
+void cv_text_append_printable(GString *out, const char *text, size_t length);
+
+/* Returns an owned, printable, single line of at most `max_characters`, ending in an ellipsis if it
+ * was cut. `text` may be any bytes. */
+char *cv_text_one_line(const char *text, size_t max_characters);
+
+/* The number of terminal columns that a printable line takes. */
+size_t cv_text_width(const char *text);
+
+/* Appends `text` without the white space at its end, after a blank line unless `out` is empty.
+ * Blank text adds nothing. */
+void cv_text_append_paragraph(GString *out, const char *text);
+
+/* "s" unless `count` is 1. */
+const char *cv_plural(size_t count);

@@ -1,0 +1,91 @@
+/* What a session tells the world.
+ *
+ * Every event but the two kinds of delta is a record: it has a number, and it is committed to the
+ * store before anyone acts on it or hears of it. */
+#pragma once
+
+#include "core/message.h"
+#include "core/result.h"
+
+/* The comment on each type names the member of the union that it uses. */
+typedef enum {
+    CV_EVENT_TEXT,             /* delta */
+    CV_EVENT_REASONING,        /* delta */
+    CV_EVENT_MESSAGE,          /* message: it joined a conversation */
+    CV_EVENT_TOOL_CALL,        /* tool: the call is about to run, or has been refused */
+    CV_EVENT_TOOL_RESULT,      /* tool */
+    CV_EVENT_TOOL_DENIED,      /* denial */
+    CV_EVENT_USAGE,            /* usage */
+    CV_EVENT_RETRY,            /* retry: the text of the failed request is void */
+    CV_EVENT_MAX_ITERATIONS,   /* max_iterations: the agent has used them all */
+    CV_EVENT_TURN_STARTED,     /* nothing: the root took a message from the user */
+    CV_EVENT_TURN_ENDED,       /* result: the root and all its tasks have ended */
+    CV_EVENT_TASK_STARTED,     /* start */
+    CV_EVENT_TASK_STATUS,      /* status: running or stopping */
+    CV_EVENT_TASK_FINISHED,    /* result */
+    CV_EVENT_TASK_REPORTED,    /* nothing: its parent has been given its result */
+    CV_EVENT_SESSION_FINISHED, /* usage.total */
+} CvEventType;
+
+/* A record owns what its union points to, except where marked borrowed. Borrowed strings last as
+ * long as the session. */
+typedef struct {
+    CvEventType type;
+    uint64_t number;        /* from 1; 0 for a delta */
+    int64_t time_us;        /* since the epoch */
+    bool needs_sync;        /* a side effect follows, so the commit must survive a power cut */
+    const char *session_id; /* borrowed */
+    const char *task_id;    /* borrowed; NULL for the root */
+    const char *agent;      /* borrowed */
+    union {
+        struct {
+            const char *text;
+            size_t length;
+            size_t offset; /* of text: where it starts in its message */
+        } delta;
+        CvMessage *message;
+        struct {
+            CvMessage *request;
+            const CvToolCall *call;  /* inside `request` */
+            const char *description; /* borrowed; NULL for an unknown tool */
+            CvMessage *result;       /* NULL until it has one */
+        } tool;
+        CvDenial *denial;
+        struct {
+            CvUsage request;
+            CvUsage total;
+            int64_t context_limit; /* 0 if unknown */
+        } usage;
+        struct {
+            char *reason;
+            uint64_t delay_ms;
+        } retry;
+        struct {
+            const char *parent_id; /* borrowed; NULL for the root */
+            char *task;
+        } start;
+        int max_iterations;
+        CvStatus status;
+        CvResult *result;
+    };
+} CvEvent;
+
+/* Returns an owned record of the present moment, for the caller to fill in. */
+CvEvent *cv_event_new(CvEventType type);
+
+/* For records only: a delta lives on its sender's stack. */
+CvEvent *cv_event_ref(CvEvent *event);
+void cv_event_unref(CvEvent *event);
+
+/* Returns an owned, empty array that owns a reference to each record put in it. */
+GPtrArray *cv_event_array_new(void);
+
+/* A consumer of a session's events. It must not call into the session from either function. */
+typedef struct CvListener {
+    /* `event` is borrowed for the call; a record may be kept with cv_event_ref. */
+    void (*on_event)(struct CvListener *listener, CvEvent *event);
+
+    /* While this is true the listener gets nothing. Afterwards it gets every record it missed, and
+     * the text it missed as one delta a message. Missed reasoning is dropped. */
+    bool (*is_full)(struct CvListener *listener);
+} CvListener;

@@ -1,0 +1,21 @@
+/* Everything that a model is shown in one request. */
+#pragma once
+
+#include "base/json.h"
+#include "core/message.h"
+
+typedef struct {
+    const char *name;
+    const char *description;
+    json_t *parameters; /* a JSON Schema */
+} CvToolSpec;
+
+typedef struct {
+    const char *agent;
+    const char *system;       /* may be empty */
+    const GPtrArray *tools;   /* CvToolSpec */
+    const GPtrArray *history; /* CvMessage; starts with a user's, and ends with no assistant's */
+} CvPrompt;
+
+/* The size of its text and calls, for where no count of tokens is to be had. */
+size_t cv_prompt_bytes(const CvPrompt *prompt);

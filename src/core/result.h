@@ -1,0 +1,62 @@
+/* How a task ended, and the receipt for what it did. */
+#pragma once
+
+#include "base/error.h"
+#include "core/usage.h"
+
+typedef enum {
+    CV_STATUS_QUEUED,
+    CV_STATUS_RUNNING,
+    CV_STATUS_STOPPING,
+    CV_STATUS_COMPLETED,
+    CV_STATUS_FAILED,
+    CV_STATUS_STOPPED,
+} CvStatus;
+
+enum {
+    CV_STATUS_COUNT = CV_STATUS_STOPPED + 1
+};
+
+const char *cv_status_name(CvStatus status);
+bool cv_status_is_final(CvStatus status);
+
+/* Returns an owned "3 completed, 1 failed" from a count for each status. */
+char *cv_status_format_counts(const size_t counts[CV_STATUS_COUNT]);
+
+/* A tool call that the rules refused. Reference-counted; its strings are owned. */
+typedef struct {
+    char *tool;
+    char *arguments; /* a JSON object */
+    char *cause;     /* the rule or setting that forbids it, or NULL if it only lacked approval */
+    char *flags;     /* without a cause: the --allow flags that would let it through */
+} CvDenial;
+
+CvDenial *cv_denial_new(void);
+CvDenial *cv_denial_ref(CvDenial *denial);
+void cv_denial_unref(CvDenial *denial);
+
+/* Returns an owned {tool, arguments}. */
+json_t *cv_denial_to_json(const CvDenial *denial);
+
+/* Reference-counted. Its task fills it in while it runs, and shares it once it has ended. */
+typedef struct {
+    CvStatus status;
+    char *output;  /* the last message; for a task that did not complete, all its text so far */
+    GError *error; /* set if and only if it failed */
+    CvUsage usage; /* its own, without that of its descendants */
+    uint64_t runtime_ms;
+    GPtrArray *denials;       /* CvDenial */
+    GPtrArray *changed_files; /* strings, each once */
+} CvResult;
+
+CvResult *cv_result_new(void);
+CvResult *cv_result_ref(CvResult *result);
+void cv_result_unref(CvResult *result);
+
+/* Whether it completed and its last message says something. Accepts NULL. */
+bool cv_result_has_answer(const CvResult *result);
+
+/* The name of the limit that ended the task, or NULL. */
+const char *cv_result_limit(const CvResult *result);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvResult, cv_result_unref)

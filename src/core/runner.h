@@ -1,0 +1,21 @@
+/* Whatever does a task's work. The task tree owns status, limits, receipts and notices; a runner
+ * only takes turns. */
+#pragma once
+
+#include "base/op.h"
+#include "core/message.h"
+
+typedef struct CvRunner CvRunner;
+
+struct CvRunner {
+    /* Starts a turn while none is running. `message` is what the user or the delegating agent
+     * says, or NULL when the turn is only to hear of finished tasks. `done` follows the rules of
+     * base/op.h, and by then no connection or process of the turn is left. */
+    void (*start_turn)(CvRunner *runner, const char *message, CvDoneFn done, void *user);
+
+    /* Asks the running turn to end soon. May be repeated. */
+    void (*cancel)(CvRunner *runner);
+
+    /* Only between turns. */
+    void (*free)(CvRunner *runner);
+};

@@ -1,0 +1,40 @@
+/* Streaming HTTP requests on the loop. */
+#pragma once
+
+#include "base/loop.h"
+#include "base/op.h"
+
+typedef struct CvHttp CvHttp;
+typedef struct CvTransfer CvTransfer;
+
+typedef struct {
+    const char *url;            /* http or https; redirects are not followed */
+    const char *const *headers; /* "Name: value", with no line break */
+    char *body;                 /* taken */
+} CvHttpRequest;
+
+typedef struct {
+    /* `bytes` is borrowed for the call, which may cancel the transfer. */
+    void (*on_body)(const char *bytes, size_t length, void *user);
+
+    /* `error` is set if the transfer broke or was cancelled, whatever the HTTP status.
+     * `transfer` can be read until this returns. */
+    void (*done)(CvTransfer *transfer, const GError *error, void *user);
+} CvHttpHandler;
+
+CvHttp *cv_http_new(uv_loop_t *loop);
+
+/* `handler` is borrowed until `done`. Cancelling closes the connection, or resets the stream. */
+CvOp *cv_http_post(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user);
+
+/* Only once every transfer is done. */
+void cv_http_free(CvHttp *http);
+
+/* The HTTP status, or 0 before one has arrived. */
+int cv_transfer_status(CvTransfer *transfer);
+
+/* A response header, borrowed until the next call, or NULL. */
+const char *cv_transfer_header(CvTransfer *transfer, const char *name);
+
+/* Whether it broke in a way that trying again cannot mend, such as a bad certificate. */
+bool cv_transfer_is_hopeless(const CvTransfer *transfer);

@@ -1,0 +1,92 @@
+#include "io/poller.h"
+
+#include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+enum {
+    BATCH_FROM_SOCKETS = 64,
+    BATCH_PAUSE_MS = 30,
+};
+
+struct CvPoller {
+    int epoll;
+    uv_poll_t *poll;
+    CvTimer *pause;
+    GHashTable *owners; /* by socket */
+    GArray *ready;      /* struct epoll_event */
+    CvPollerFn on_ready;
+};
+
+static void on_any_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    CvPoller *poller = poll->data;
+    guint watched = g_hash_table_size(poller->owners);
+
+    g_array_set_size(poller->ready, watched + 1);
+
+    struct epoll_event *ready = &g_array_index(poller->ready, struct epoll_event, 0);
+    int count = epoll_wait(poller->epoll, ready, (int)poller->ready->len, 0);
+
+    if (watched >= BATCH_FROM_SOCKETS) {
+        uv_poll_stop(poll);
+        cv_timer_start(poller->pause, BATCH_PAUSE_MS);
+    }
+    for (int i = 0; i < count; i++) {
+        /* Looked up late, as an earlier callback may have forgotten this socket. */
+        void *owner = g_hash_table_lookup(poller->owners, GINT_TO_POINTER(ready[i].data.fd));
+
+        if (owner)
+            poller->on_ready(ready[i].data.fd, ready[i].events, owner);
+    }
+}
+
+static void resume(void *user)
+{
+    CvPoller *poller = user;
+
+    uv_poll_start(poller->poll, UV_READABLE, on_any_ready);
+}
+
+CvPoller *cv_poller_new(uv_loop_t *loop, CvPollerFn on_ready)
+{
+    CvPoller *poller = g_new(CvPoller, 1);
+
+    *poller = (CvPoller){.epoll = epoll_create1(EPOLL_CLOEXEC),
+                         .poll = g_new(uv_poll_t, 1),
+                         .pause = cv_timer_new(loop, resume, poller),
+                         .owners = g_hash_table_new(NULL, NULL),
+                         .ready = g_array_new(FALSE, FALSE, sizeof(struct epoll_event)),
+                         .on_ready = on_ready};
+    if (poller->epoll < 0)
+        g_error("cannot create an epoll set: %s", g_strerror(errno));
+    uv_poll_init(loop, poller->poll, poller->epoll);
+    poller->poll->data = poller;
+    resume(poller);
+    return poller;
+}
+
+void cv_poller_watch(CvPoller *poller, int socket, uint32_t events, void *owner)
+{
+    struct epoll_event event = {.events = events, .data.fd = socket};
+
+    g_hash_table_insert(poller->owners, GINT_TO_POINTER(socket), owner);
+    if (epoll_ctl(poller->epoll, EPOLL_CTL_ADD, socket, &event) != 0)
+        epoll_ctl(poller->epoll, EPOLL_CTL_MOD, socket, &event);
+}
+
+void cv_poller_forget(CvPoller *poller, int socket)
+{
+    g_hash_table_remove(poller->owners, GINT_TO_POINTER(socket));
+    epoll_ctl(poller->epoll, EPOLL_CTL_DEL, socket, NULL);
+}
+
+void cv_poller_free(CvPoller *poller)
+{
+    cv_handle_free(poller->poll);
+    cv_timer_free(poller->pause);
+    close(poller->epoll);
+    g_hash_table_unref(poller->owners);
+    g_array_unref(poller->ready);
+    g_free(poller);
+}
