@@ -1,0 +1,19 @@
+/* A YAML file as a tree of nodes, with aliases and `<<` merges applied. */
+#pragma once
+
+#include "config/node.h"
+
+typedef struct CvDocument CvDocument;
+
+/* Returns an owned document, or reports why there is none: the file cannot be read, is not YAML,
+ * is empty, or is past a limit (8 MiB, 64 levels, a million values with aliases expanded).
+ * A repeated key is reported too, but leaves a usable document. */
+CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics);
+
+/* Borrowed. An alias is the same node as its anchor, so one node may have several parents. */
+const CvNode *cv_document_root(const CvDocument *document);
+
+/* Accepts NULL. */
+void cv_document_free(CvDocument *document);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDocument, cv_document_free)

@@ -1,0 +1,96 @@
+#include "config/dotenv.h"
+
+#include <string.h>
+
+#include "base/file.h"
+
+enum {
+    MAX_FILE_BYTES = 1024 * 1024
+};
+
+/* One blank line, comment or assignment. A quoted value may span lines. */
+static const char entry_pattern[] =
+    "\\h*(?:(?:export\\h+)?(?<name>[A-Za-z_][\\w.-]*)\\h*=\\h*+"
+    "(?:'(?<single>[^']*)'|\"(?<double>(?:[^\"\\\\]++|\\\\.)*+)\"|(?!['\"])(?<bare>[^\\r\\n]*?)))?"
+    "\\h*(?:(?<![^\\s'\"])#[^\\r\\n]*)?(?:\\r\\n|\\r|\\n|\\z)";
+
+static gboolean append_unescaped(const GMatchInfo *match, GString *out, void *user G_GNUC_UNUSED)
+{
+    g_autofree char *escaped = g_match_info_fetch(match, 1);
+
+    g_string_append(out, escaped[0] == 'n' ? "\n" : escaped);
+    return FALSE;
+}
+
+/* At most one of the three forms matched; the others are empty or NULL. */
+static char *read_value(const GMatchInfo *match)
+{
+    g_autofree char *bare = g_match_info_fetch_named(match, "bare");
+    g_autofree char *single = g_match_info_fetch_named(match, "single");
+    g_autofree char *quoted = g_match_info_fetch_named(match, "double");
+    g_autoptr(GRegex) escape = g_regex_new("\\\\([n\"\\\\$])", 0, 0, NULL);
+    g_autofree char *unescaped =
+        g_regex_replace_eval(escape, quoted ? quoted : "", -1, 0, 0, append_unescaped, NULL, NULL);
+
+    return g_strconcat(bare ? bare : "", single ? single : "", unescaped, NULL);
+}
+
+static CvPosition line_of(const char *path, const char *text, const char *place)
+{
+    CvPosition position = {g_intern_string(path), 1, 1};
+
+    for (; text < place; text++)
+        position.line += *text == '\n';
+    return position;
+}
+
+/* Returns what follows the entry at `entry`, or NULL if it is malformed. */
+static const char *apply_entry(const GRegex *pattern, const char *entry)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+
+    if (!g_regex_match(pattern, entry, G_REGEX_MATCH_ANCHORED, &match))
+        return NULL;
+
+    g_autofree char *name = g_match_info_fetch_named(match, "name");
+    g_autofree char *value = read_value(match);
+
+    if (name && *name)
+        g_setenv(name, value, TRUE);
+    g_match_info_fetch_pos(match, 0, NULL, &end);
+    return entry + end;
+}
+
+static void apply_entries(const char *path, const char *text, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GRegex) pattern = g_regex_new(entry_pattern, G_REGEX_DOTALL, 0, NULL);
+
+    for (const char *entry = text; *entry;) {
+        const char *next = apply_entry(pattern, entry);
+
+        if (!next)
+            cv_report_error(diagnostics, line_of(path, text, entry),
+                            "expected NAME=value, with any quote closed");
+        entry = next ? next : strchrnul(entry + 1, '\n');
+    }
+}
+
+void cv_dotenv_load(const char *path, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) content = cv_file_read(path, MAX_FILE_BYTES, &error);
+    const char *invalid = NULL;
+
+    if (!content) {
+        cv_report_error(diagnostics, (CvPosition){.source = "--env-from-file"}, "%s",
+                        error->message);
+    } else if (!g_utf8_validate_len(content->str, content->len, &invalid)) {
+        cv_report_error(diagnostics, line_of(path, content->str, invalid),
+                        "this is UTF-16 or a legacy encoding; save the file as UTF-8 text");
+    } else {
+        bool has_byte_order_mark = g_str_has_prefix(content->str, "\xEF\xBB\xBF");
+
+        apply_entries(path, content->str + (has_byte_order_mark ? 3 : 0), diagnostics);
+    }
+}

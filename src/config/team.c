@@ -1,0 +1,347 @@
+#include "config/team.h"
+
+#include <string.h>
+
+#include "base/names.h"
+
+enum {
+    DEFAULT_IDENTICAL_CALLS = 5
+};
+
+struct CvTeam {
+    CvDocument *document;
+    GArray *agents; /* CvAgentConfig */
+    GArray *models; /* CvModelConfig */
+};
+
+typedef struct {
+    CvTeam *team;
+    const char *const *overrides;
+    GPtrArray *agent_names;
+    CvDiagnostics *diagnostics;
+} Loader;
+
+static const CvPosition model_flag = {.source = "--model"};
+
+const CvNode *cv_team_get(const CvTeam *team, const char *key)
+{
+    return cv_node_get(cv_document_root(team->document), key);
+}
+
+static const CvNode *get_map(const CvTeam *team, const char *key)
+{
+    const CvNode *node = cv_team_get(team, key);
+
+    return node && node->kind == CV_NODE_MAP ? node : NULL;
+}
+
+static bool has_name(GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
+}
+
+/* Splits "provider/id" at the first slash, as an ID may hold more. */
+static bool split_reference(const char *reference, CvModelConfig *model)
+{
+    const char *slash = strchr(reference, '/');
+
+    if (!slash || slash == reference || !slash[1])
+        return false;
+
+    g_autofree char *provider = g_strndup(reference, (size_t)(slash - reference));
+
+    model->provider = g_intern_string(provider);
+    model->id = slash + 1;
+    return true;
+}
+
+static void find_endpoint(const CvTeam *team, CvModelConfig *model)
+{
+    model->endpoints = get_map(team, "providers");
+    model->endpoint = cv_node_get(model->endpoints, model->provider);
+}
+
+static CvModelConfig read_model_entry(const CvTeam *team, const CvNode *entry)
+{
+    const CvNode *provider = cv_node_get(entry, "provider");
+    CvModelConfig model = {.position = provider ? provider->position : entry->position,
+                           .provider = cv_node_text(provider),
+                           .id = cv_node_get_text(entry, "model"),
+                           .entry = entry};
+
+    if (!model.id || (!model.provider && !split_reference(model.id, &model)))
+        return (CvModelConfig){0};
+    find_endpoint(team, &model);
+    return model;
+}
+
+static void read_models(Loader *loader)
+{
+    const CvNode *models = get_map(loader->team, "models");
+
+    for (size_t i = 0; i < cv_node_count(models); i++) {
+        const CvNode *key = cv_node_key_at(models, i);
+        const CvNode *entry = cv_node_at(models, i);
+        CvModelConfig model = read_model_entry(loader->team, entry);
+
+        if (model.provider)
+            g_array_append_val(loader->team->models, model);
+        else if (!cv_node_get(entry, "first_available"))
+            cv_report_error(loader->diagnostics, key->position,
+                            "model '%s' needs 'provider' and 'model'", key->text);
+    }
+}
+
+static void report_unknown_model(Loader *loader, const char *reference, CvPosition position)
+{
+    g_autoptr(GPtrArray) names = cv_node_names(get_map(loader->team, "models"));
+    const char *nearest = cv_names_nearest(names, reference);
+
+    if (nearest)
+        cv_report_unknown(loader->diagnostics, position, "model", reference, names);
+    else if (!has_name(names, reference))
+        cv_report_error(loader->diagnostics, position,
+                        "unknown model '%s'; write provider/model, such as openai/gpt-4o, or "
+                        "define it under 'models'",
+                        reference);
+}
+
+static CvModelConfig resolve_model(Loader *loader, const char *reference, CvPosition position)
+{
+    const CvNode *entry = cv_node_get(cv_team_get(loader->team, "models"), reference);
+    CvModelConfig model = {.position = position};
+
+    if (entry && !cv_node_get(entry, "first_available"))
+        return read_model_entry(loader->team, entry);
+    if (entry || strcmp(reference, "auto") == 0 || strchr(reference, ','))
+        cv_report_error(loader->diagnostics, position,
+                        "covey cannot choose among models, as '%s' asks; name one model",
+                        reference);
+    else if (split_reference(reference, &model))
+        find_endpoint(loader->team, &model);
+    else
+        report_unknown_model(loader, reference, position);
+    return model;
+}
+
+/* Returns the owned agent of "AGENT=MODEL", or NULL for a plain "MODEL". */
+static char *override_agent(const char *override)
+{
+    size_t length = strcspn(override, "=/");
+
+    return override[length] == '=' ? g_strndup(override, length) : NULL;
+}
+
+/* An override for this agent beats one for all, and a later one beats an earlier. */
+static const char *find_override(const Loader *loader, const char *agent)
+{
+    const char *own = NULL;
+    const char *general = NULL;
+
+    for (const char *const *override = loader->overrides; override && *override; override++) {
+        g_autofree char *target = override_agent(*override);
+
+        if (!target)
+            general = *override;
+        else if (strcmp(target, agent) == 0)
+            own = *override + strlen(target) + 1;
+    }
+    return own ? own : general;
+}
+
+static void check_overrides(Loader *loader)
+{
+    for (const char *const *override = loader->overrides; override && *override; override++) {
+        g_autofree char *target = override_agent(*override);
+
+        if (target && !has_name(loader->agent_names, target))
+            cv_report_unknown(loader->diagnostics, model_flag, "agent", target,
+                              loader->agent_names);
+    }
+}
+
+static CvModelConfig read_agent_model(Loader *loader, const CvNode *key, const CvNode *agent)
+{
+    const char *override = find_override(loader, key->text);
+    const CvNode *reference = cv_node_get(agent, "model");
+    const CvNode *harness = cv_node_get(agent, "harness");
+
+    if (harness)
+        cv_report_error(loader->diagnostics, harness->position,
+                        "covey cannot run a harness; give agent '%s' a 'model' instead", key->text);
+    else if (override)
+        return resolve_model(loader, override, model_flag);
+    else if (!reference)
+        cv_report_error(loader->diagnostics, key->position,
+                        "agent '%s' needs a 'model', such as openai/gpt-4o", key->text);
+    else if (cv_node_text(reference))
+        return resolve_model(loader, reference->text, reference->position);
+    return (CvModelConfig){0};
+}
+
+static GPtrArray *read_sub_agents(Loader *loader, const CvNode *list)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (size_t i = 0; i < cv_node_count(list); i++) {
+        const CvNode *item = cv_node_at(list, i);
+
+        if (!cv_node_text(item) || has_name(names, item->text))
+            continue;
+        if (has_name(loader->agent_names, item->text))
+            g_ptr_array_add(names, item->text);
+        else if (strpbrk(item->text, "/:"))
+            cv_report_lack(loader->diagnostics, item->position, "external agent '%s'", item->text);
+        else
+            cv_report_unknown(loader->diagnostics, item->position, "agent", item->text,
+                              loader->agent_names);
+    }
+    return names;
+}
+
+static char *read_instruction(Loader *loader, const CvNode *node)
+{
+    g_autoptr(GPtrArray) parts = cv_node_names(node);
+
+    if (cv_node_text(node))
+        g_ptr_array_add(parts, node->text);
+    g_ptr_array_add(parts, NULL);
+
+    char *instruction = g_strjoinv("\n\n", (char **)parts->pdata);
+
+    if (node && strstr(instruction, "${env."))
+        cv_report_lack(loader->diagnostics, node->position, "${env.…} in an instruction");
+    return instruction;
+}
+
+static int read_count(const CvNode *agent, const char *key, int fallback)
+{
+    double count = cv_node_number(cv_node_get(agent, key), 0);
+
+    return count >= 1 && count <= G_MAXINT ? (int)count : fallback;
+}
+
+static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode *node)
+{
+    const char *description = cv_node_get_text(node, "description");
+    const char *safety = cv_node_get_text(node, "safety");
+    const CvNode *toolsets = cv_node_get(node, "toolsets");
+
+    if (!safety)
+        safety = cv_node_get_text(cv_team_get(loader->team, "runtime"), "safety");
+    return (CvAgentConfig){
+        .name = key->text,
+        .position = key->position,
+        .description = description ? description : "",
+        .instruction = read_instruction(loader, cv_node_get(node, "instruction")),
+        .model = read_agent_model(loader, key, node),
+        .sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents")),
+        .lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0,
+        .toolsets = toolsets && toolsets->kind == CV_NODE_LIST ? toolsets : NULL,
+        .max_iterations = read_count(node, "max_iterations", 0),
+        .max_identical_calls =
+            read_count(node, "max_consecutive_tool_calls", DEFAULT_IDENTICAL_CALLS),
+        .readonly = cv_node_boolean(cv_node_get(node, "readonly"), false),
+        .safety = cv_safety_from_name(safety),
+    };
+}
+
+static void clear_agent(void *data)
+{
+    CvAgentConfig *agent = data;
+
+    g_free(agent->instruction);
+    g_ptr_array_unref(agent->sub_agents);
+}
+
+static void read_agents(Loader *loader)
+{
+    const CvNode *agents = get_map(loader->team, "agents");
+
+    if (agents && cv_node_count(agents) == 0)
+        cv_report_error(loader->diagnostics, agents->position, "'agents' needs at least one agent");
+    for (size_t i = 0; i < cv_node_count(agents); i++) {
+        CvAgentConfig agent = read_agent(loader, cv_node_key_at(agents, i), cv_node_at(agents, i));
+
+        g_array_append_val(loader->team->agents, agent);
+    }
+}
+
+CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
+                     CvDiagnostics *diagnostics)
+{
+    CvDocument *document = cv_document_load(path, diagnostics);
+
+    if (!document)
+        return NULL;
+
+    CvTeam *team = g_new(CvTeam, 1);
+
+    *team = (CvTeam){.document = document,
+                     .agents = g_array_new(FALSE, FALSE, sizeof(CvAgentConfig)),
+                     .models = g_array_new(FALSE, FALSE, sizeof(CvModelConfig))};
+    g_array_set_clear_func(team->agents, clear_agent);
+    cv_schema_check(cv_document_root(document), &cv_team_shape, "a team file", diagnostics);
+
+    g_autoptr(GPtrArray) agent_names = cv_node_names(get_map(team, "agents"));
+    Loader loader = {team, model_overrides, agent_names, diagnostics};
+
+    read_models(&loader);
+    check_overrides(&loader);
+    read_agents(&loader);
+    return team;
+}
+
+size_t cv_team_agent_count(const CvTeam *team)
+{
+    return team->agents->len;
+}
+
+const CvAgentConfig *cv_team_agent_at(const CvTeam *team, size_t index)
+{
+    return &g_array_index(team->agents, CvAgentConfig, index);
+}
+
+const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics)
+{
+    for (size_t i = 0; i < team->agents->len; i++) {
+        if (strcmp(cv_team_agent_at(team, i)->name, name ? name : "root") == 0)
+            return cv_team_agent_at(team, i);
+    }
+    if (!name)
+        return team->agents->len > 0 ? cv_team_agent_at(team, 0) : NULL;
+
+    g_autoptr(GPtrArray) names = cv_node_names(get_map(team, "agents"));
+
+    cv_report_unknown(diagnostics, (CvPosition){.source = "--agent"}, "agent", name, names);
+    return NULL;
+}
+
+const GArray *cv_team_models(const CvTeam *team)
+{
+    return team->models;
+}
+
+const CvNode *cv_model_setting(const CvModelConfig *model, const char *key)
+{
+    const CvNode *own = cv_node_get(model->entry, key);
+
+    return own ? own : cv_node_get(model->endpoint, key);
+}
+
+const CvNode *cv_model_option(const CvModelConfig *model, const char *key)
+{
+    const CvNode *own = cv_node_get(cv_node_get(model->entry, "provider_opts"), key);
+
+    return own ? own : cv_node_get(cv_node_get(model->endpoint, "provider_opts"), key);
+}
+
+void cv_team_free(CvTeam *team)
+{
+    if (!team)
+        return;
+    g_array_unref(team->agents);
+    g_array_unref(team->models);
+    cv_document_free(team->document);
+    g_free(team);
+}

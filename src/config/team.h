@@ -1,0 +1,63 @@
+/* A team file, checked against its key tables and with its references resolved.
+ *
+ * Everything here is borrowed from the team and never changes. What a provider, a toolset or a
+ * permission rule means is for their own modules to check. */
+#pragma once
+
+#include "config/document.h"
+#include "config/team_keys.h"
+
+typedef struct CvTeam CvTeam;
+
+/* Where a model reference leads. */
+typedef struct {
+    CvPosition position;     /* of the provider's name */
+    const char *provider;    /* as written */
+    const char *id;          /* the provider's name for the model */
+    const CvNode *entry;     /* in `models`, or NULL */
+    const CvNode *endpoint;  /* in `providers`, or NULL */
+    const CvNode *endpoints; /* all of `providers`, or NULL */
+} CvModelConfig;
+
+typedef struct {
+    const char *name;
+    CvPosition position;
+    const char *description; /* never NULL */
+    char *instruction;       /* never NULL */
+    CvModelConfig model;     /* its provider is NULL if the reference was bad */
+    GPtrArray *sub_agents;   /* names of agents in this team, each once */
+    bool lists_sub_agents;   /* even if none of them is usable */
+    const CvNode *toolsets;  /* a list, or NULL */
+    int max_iterations;      /* 0 for no limit */
+    int max_identical_calls;
+    bool readonly;
+    CvSafety safety; /* the mode of a session that has this agent as its root */
+} CvAgentConfig;
+
+/* Returns an owned team, or NULL if the file is not YAML. A team with mistakes is returned all the
+ * same, so that further checks can run; it must not be run. `model_overrides` is NULL or a
+ * NULL-terminated list of "MODEL" and "AGENT=MODEL", borrowed as long as the team. */
+CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
+                     CvDiagnostics *diagnostics);
+
+size_t cv_team_agent_count(const CvTeam *team);
+const CvAgentConfig *cv_team_agent_at(const CvTeam *team, size_t index);
+
+/* The agent called `name`; for NULL, the one called "root" or else the first. Reports an unknown
+ * name as a mistake in --agent. */
+const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics);
+
+/* The value of a top-level key, or NULL. */
+const CvNode *cv_team_get(const CvTeam *team, const char *key);
+
+/* CvModelConfig for each sound entry of `models`, used or not. */
+const GArray *cv_team_models(const CvTeam *team);
+
+/* A key of the model's entry, else of its provider's, else NULL. */
+const CvNode *cv_model_setting(const CvModelConfig *model, const char *key);
+
+/* The same for a key inside `provider_opts`. */
+const CvNode *cv_model_option(const CvModelConfig *model, const char *key);
+
+/* Accepts NULL. */
+void cv_team_free(CvTeam *team);

@@ -1,0 +1,17 @@
+/* The patterns of permission rules. They match a whole string and ignore case. `*` spans anything,
+ * slashes and newlines too; `?`, `[a-z]`, `[^a]` and `\` escapes work as in a shell. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+bool cv_glob_check(const char *pattern, GError **error);
+
+/* `pattern` has passed the check; `text` may be any bytes. */
+bool cv_glob_matches(const char *pattern, const char *text);
+
+/* The number of bytes before the first wildcard: all of them if the pattern has none. */
+size_t cv_glob_literal_length(const char *pattern);
+
+/* Returns an owned pattern that matches just `text`, also as the value in a rule. */
+char *cv_glob_escape(const char *text);

@@ -1,0 +1,168 @@
+#include "policy/policy.h"
+
+#include "policy/safe_commands.h"
+
+struct CvPolicy {
+    CvSafety safety;
+    GPtrArray *rules[CV_VERDICT_DENY + 1];
+};
+
+CvPolicy *cv_policy_new(CvSafety safety)
+{
+    CvPolicy *policy = g_new(CvPolicy, 1);
+
+    policy->safety = safety;
+    for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
+        policy->rules[i] = g_ptr_array_new_with_free_func((GDestroyNotify)cv_rule_free);
+    return policy;
+}
+
+void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule)
+{
+    g_ptr_array_add(policy->rules[verdict], rule);
+}
+
+/* An action on several paths is judged as one action for each. */
+static size_t part_count(const CvAction *action)
+{
+    return MAX(action->path_count, 1);
+}
+
+static CvAction part_at(const CvAction *action, size_t index)
+{
+    CvAction part = *action;
+
+    if (action->path_count > 0) {
+        part.paths += index;
+        part.path_count = 1;
+    }
+    return part;
+}
+
+/* A rule that keeps read_file from a path would be worth little if other tools still showed it. */
+static bool touches_as_reader(const CvRule *rule, CvAction part)
+{
+    static const char *const readers[] = {"read_multiple_files", "search_files_content", NULL};
+
+    if (rule->conditions->len == 0 || !g_strv_contains(readers, part.tool))
+        return false;
+    part.tool = "read_file";
+    return cv_rule_touches(rule, &part);
+}
+
+static const CvRule *find_touching(const GPtrArray *rules, const CvAction *action)
+{
+    for (size_t index = 0; index < part_count(action); index++) {
+        CvAction part = part_at(action, index);
+
+        for (guint i = 0; i < rules->len; i++) {
+            if (cv_rule_touches(rules->pdata[i], &part) || touches_as_reader(rules->pdata[i], part))
+                return rules->pdata[i];
+        }
+    }
+    return NULL;
+}
+
+static bool any_covers(const GPtrArray *rules, const CvAction *part, const CvShellCommand *command)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        if (cv_rule_covers(rules->pdata[i], part, command))
+            return true;
+    }
+    return false;
+}
+
+/* Different rules may cover the different commands of a line. */
+static bool covers_each_command(const GPtrArray *rules, const CvAction *part)
+{
+    g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_json_get_text(part->arguments, "cmd"));
+
+    for (guint i = 0; i < line->commands->len; i++) {
+        if (!any_covers(rules, part, line->commands->pdata[i]))
+            return false;
+    }
+    return line->commands->len > 0 && !line->is_opaque;
+}
+
+static bool is_covered(const GPtrArray *rules, const CvAction *action)
+{
+    for (size_t index = 0; index < part_count(action); index++) {
+        CvAction part = part_at(action, index);
+
+        if (!any_covers(rules, &part, NULL) &&
+            !(part.access == CV_ACCESS_SHELL && covers_each_command(rules, &part)))
+            return false;
+    }
+    return true;
+}
+
+static bool mode_allows(CvSafety safety, const CvAction *action)
+{
+    if (safety == CV_SAFETY_STRICT)
+        return false;
+    if (action->access == CV_ACCESS_SHELL)
+        return safety != CV_SAFETY_DEFAULT &&
+               cv_shell_line_is_safe(cv_json_get_text(action->arguments, "cmd"));
+    return action->access != CV_ACCESS_WRITE;
+}
+
+CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
+{
+    const CvRule *denying = find_touching(policy->rules[CV_VERDICT_DENY], action);
+
+    if (denying)
+        return (CvDecision){CV_VERDICT_DENY, denying->text};
+    if (policy->safety == CV_SAFETY_AUTONOMOUS ||
+        is_covered(policy->rules[CV_VERDICT_ALLOW], action))
+        return (CvDecision){CV_VERDICT_ALLOW, NULL};
+    if (!find_touching(policy->rules[CV_VERDICT_ASK], action) &&
+        mode_allows(policy->safety, action))
+        return (CvDecision){CV_VERDICT_ALLOW, NULL};
+    if (policy->safety == CV_SAFETY_RESTRICTED)
+        return (CvDecision){CV_VERDICT_DENY, NULL};
+    return (CvDecision){CV_VERDICT_ASK, NULL};
+}
+
+bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
+                     const char *resolved_path)
+{
+    CvActionPath path = {(char *)resolved_path, (char *)resolved_path};
+    CvAction action = {.tool = tool,
+                       .access = CV_ACCESS_READ,
+                       .directory = directory,
+                       .path_key = "path",
+                       .paths = &path,
+                       .path_count = 1};
+
+    return find_touching(policy->rules[CV_VERDICT_DENY], &action) != NULL;
+}
+
+char *cv_policy_suggest_flags(const CvAction *action)
+{
+    enum {
+        MAX_FLAGS = 4
+    };
+    GString *flags = g_string_new(NULL);
+
+    if (part_count(action) > MAX_FLAGS) {
+        g_string_printf(flags, "--allow %s", action->tool);
+        return g_string_free(flags, FALSE);
+    }
+    for (size_t index = 0; index < part_count(action); index++) {
+        CvAction part = part_at(action, index);
+        g_autofree char *rule = cv_rule_suggest(&part);
+        g_autofree char *quoted = g_shell_quote(rule);
+
+        g_string_append_printf(flags, "%s--allow %s", index ? " " : "", quoted);
+    }
+    return g_string_free(flags, FALSE);
+}
+
+void cv_policy_free(CvPolicy *policy)
+{
+    if (!policy)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
+        g_ptr_array_unref(policy->rules[i]);
+    g_free(policy);
+}

@@ -1,0 +1,40 @@
+/* One permission rule: TOOL[:ARGUMENT=PATTERN]...
+ *
+ * A rule is read in two ways. As an allow rule it must surely cover an action; as a deny or ask
+ * rule it need only touch it. */
+#pragma once
+
+#include "policy/action.h"
+#include "policy/shell_line.h"
+
+typedef struct {
+    char *key;
+    char *pattern;
+    /* The pattern as a path: with "./", "../" or "~/" made absolute, and then with the links in
+     * its fixed leading part followed. */
+    char *path_pattern;
+    char *linked_pattern;
+} CvCondition;
+
+typedef struct {
+    char *text;
+    char *tool;         /* a pattern */
+    GArray *conditions; /* CvCondition; all must hold */
+} CvRule;
+
+/* Returns an owned rule. Relative paths in it start from the absolute `directory`. Blocks. */
+CvRule *cv_rule_parse(const char *text, const char *directory, GError **error);
+void cv_rule_free(CvRule *rule);
+
+/* `action` has at most one path. For a shell action, `command` is the one command of its line that
+ * is in question, or NULL to ask about the line as a whole. */
+bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCommand *command);
+
+/* `action` has at most one path. */
+bool cv_rule_touches(const CvRule *rule, const CvAction *action);
+
+/* Returns the owned text of a narrow rule that covers `action`, which has at most one path. */
+char *cv_rule_suggest(const CvAction *action);
+
+/* Whether a condition's key means the argument called `name`. */
+bool cv_rule_key_names(const char *key, const char *name);

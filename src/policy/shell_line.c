@@ -1,0 +1,257 @@
+#include "policy/shell_line.h"
+
+#include <string.h>
+
+enum {
+    MAX_DEPTH = 32
+};
+
+static const char name_characters[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+
+/* What ends an unquoted word. */
+static const char word_ends[] = " \t\n;&|<>()";
+
+typedef struct {
+    CvShellLine *line;
+    const char *at;
+    int depth;
+    GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
+} Parser;
+
+static void read_commands(Parser *parser, char closer);
+static void parse_text(CvShellLine *line, const char *text, int depth);
+
+static void free_command(void *data)
+{
+    CvShellCommand *command = data;
+
+    g_free(command->text);
+    g_ptr_array_unref(command->words);
+    g_free(command);
+}
+
+static bool skip(Parser *parser, const char *text)
+{
+    bool found = strncmp(parser->at, text, strlen(text)) == 0;
+
+    parser->at += found ? strlen(text) : 0;
+    return found;
+}
+
+/* Reads up to and past `closer`. With `escapes`, a backslash protects the next character. */
+static void read_until(Parser *parser, char closer, bool escapes, GString *out)
+{
+    while (*parser->at && *parser->at != closer) {
+        if (escapes && parser->at[0] == '\\' && parser->at[1])
+            parser->at++;
+        g_string_append_c(out, *parser->at++);
+    }
+    parser->line->is_opaque |= *parser->at != closer;
+    parser->at += *parser->at == closer;
+}
+
+static void read_nested(Parser *parser)
+{
+    parser->line->is_opaque = true;
+    parser->depth++;
+    read_commands(parser, ')');
+    parser->depth--;
+}
+
+static void read_backquotes(Parser *parser)
+{
+    g_autoptr(GString) inner = g_string_new(NULL);
+
+    parser->line->is_opaque = true;
+    read_until(parser, '`', true, inner);
+    parse_text(parser->line, inner->str, parser->depth + 1);
+}
+
+/* Only $NAME and ${NAME} are harmless: the other forms can assign, or run what they hold. */
+static void read_dollar(Parser *parser, GString *word)
+{
+    const char *next = parser->at;
+
+    parser->line->has_expansion = true;
+    if (skip(parser, "(")) {
+        read_nested(parser);
+        return;
+    }
+    if (*next == '{')
+        parser->line->is_opaque |= next[1 + strspn(next + 1, name_characters)] != '}';
+    /* A line continuation here could hide the opening of a substitution. */
+    parser->line->is_opaque |= *next == '[' || (next[0] == '\\' && next[1] == '\n');
+    g_string_append_c(word, '$');
+}
+
+/* Reads what means the same inside double quotes and outside. Returns false for other text. */
+static bool read_expansion(Parser *parser, GString *word)
+{
+    if (skip(parser, "$"))
+        read_dollar(parser, word);
+    else if (skip(parser, "`"))
+        read_backquotes(parser);
+    else
+        return skip(parser, "\\\n");
+    return true;
+}
+
+static void read_double_quotes(Parser *parser, GString *word)
+{
+    while (*parser->at && *parser->at != '"') {
+        if (read_expansion(parser, word))
+            continue;
+        if (parser->at[0] == '\\' && parser->at[1] && strchr("$`\"\\", parser->at[1]))
+            parser->at++;
+        g_string_append_c(word, *parser->at++);
+    }
+    parser->line->is_opaque |= !skip(parser, "\"");
+}
+
+static void read_plain_character(Parser *parser, GString *word)
+{
+    parser->line->has_expansion |= strchr("*?[{", *parser->at) != NULL;
+    if (parser->at[0] == '\\' && parser->at[1])
+        parser->at++;
+    g_string_append_c(word, *parser->at++);
+}
+
+static char *read_word(Parser *parser)
+{
+    GString *word = g_string_new(NULL);
+
+    while (*parser->at && !strchr(word_ends, *parser->at)) {
+        if (skip(parser, "$'")) {
+            parser->line->is_opaque = true; /* shells disagree on where it ends */
+            read_until(parser, '\'', true, word);
+        } else if (skip(parser, "'")) {
+            read_until(parser, '\'', false, word);
+        } else if (skip(parser, "\"")) {
+            read_double_quotes(parser, word);
+        } else if (!read_expansion(parser, word)) {
+            read_plain_character(parser, word);
+        }
+    }
+    return g_string_free(word, FALSE);
+}
+
+static void skip_blanks(Parser *parser)
+{
+    do
+        parser->at += strspn(parser->at, " \t");
+    while (skip(parser, "\\\n"));
+}
+
+/* Reads a redirection if one starts here. Only those that touch no real file are harmless. */
+static bool read_redirection(Parser *parser)
+{
+    const char *symbol = parser->at + strspn(parser->at, "0123456789");
+
+    if (*symbol != '<' && *symbol != '>')
+        return false;
+    parser->at = symbol;
+
+    bool is_here_document = !skip(parser, "<<<") && (skip(parser, "<<-") || skip(parser, "<<"));
+    bool is_duplication = skip(parser, ">&") || skip(parser, "<&");
+
+    skip(parser, ">|");
+    parser->at += strspn(parser->at, "<>");
+    skip_blanks(parser);
+
+    g_autofree char *target = read_word(parser);
+    bool is_descriptor = is_duplication && strlen(target) == 1 && strchr("012-", target[0]);
+
+    if (is_here_document || (!is_descriptor && strcmp(target, "/dev/null") != 0))
+        parser->line->is_opaque = true;
+    if (is_here_document)
+        g_ptr_array_add(parser->here_documents, g_steal_pointer(&target));
+    return true;
+}
+
+/* The text may be fed to a shell, or hold substitutions, so each line is read as commands. Each
+ * is read alone, so that an apostrophe in it cannot hide what follows. */
+static void read_here_documents(Parser *parser)
+{
+    for (guint i = 0; i < parser->here_documents->len && *parser->at;) {
+        g_autofree char *text = g_strndup(parser->at, strcspn(parser->at, "\n"));
+
+        parser->at += strlen(text);
+        skip(parser, "\n");
+        if (strcmp(text + strspn(text, "\t"), parser->here_documents->pdata[i]) == 0)
+            i++;
+        else
+            parse_text(parser->line, text, parser->depth + 1);
+    }
+    g_ptr_array_set_size(parser->here_documents, 0);
+}
+
+/* Reads up to a separator, a parenthesis or a comment. */
+static void read_command(Parser *parser)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (skip_blanks(parser); *parser->at && !strchr("\n;&|()#", *parser->at);
+         skip_blanks(parser)) {
+        const char *start = parser->at;
+
+        if (read_redirection(parser))
+            continue;
+        g_ptr_array_add(words, read_word(parser));
+        g_string_append(text, text->len ? " " : "");
+        g_string_append_len(text, start, parser->at - start);
+    }
+    if (words->len == 0)
+        return;
+
+    CvShellCommand command = {g_strdup(text->str), g_steal_pointer(&words)};
+
+    g_ptr_array_add(parser->line->commands, g_memdup2(&command, sizeof command));
+}
+
+static void read_commands(Parser *parser, char closer)
+{
+    if (parser->depth > MAX_DEPTH) {
+        parser->line->is_too_deep = true;
+        parser->at += strlen(parser->at);
+        return;
+    }
+    for (read_command(parser); *parser->at; read_command(parser)) {
+        char separator = *parser->at++;
+
+        if (separator == closer)
+            return;
+        if (separator == '#')
+            parser->at += strcspn(parser->at, "\n");
+        else if (separator == '\n')
+            read_here_documents(parser);
+        else if (separator == '(')
+            read_nested(parser);
+        else if (separator == ')')
+            parser->line->is_opaque = true;
+    }
+}
+
+static void parse_text(CvShellLine *line, const char *text, int depth)
+{
+    g_autoptr(GPtrArray) here_documents = g_ptr_array_new_with_free_func(g_free);
+    Parser parser = {.line = line, .at = text, .depth = depth, .here_documents = here_documents};
+
+    read_commands(&parser, '\0');
+}
+
+CvShellLine *cv_shell_line_parse(const char *text)
+{
+    CvShellLine *line = g_new0(CvShellLine, 1);
+
+    line->commands = g_ptr_array_new_with_free_func(free_command);
+    parse_text(line, text, 0);
+    return line;
+}
+
+void cv_shell_line_free(CvShellLine *line)
+{
+    g_ptr_array_unref(line->commands);
+    g_free(line);
+}

@@ -1,0 +1,11 @@
+/* How the pattern of a rule meets a shell command line. */
+#pragma once
+
+#include "policy/shell_line.h"
+
+/* For allow rules: whether `pattern` vouches for this one command of a line that is not opaque. */
+bool cv_shell_command_is_covered(const char *pattern, const CvShellCommand *command);
+
+/* For deny and ask rules: whether the line, or any command in it, may be one that `pattern` names.
+ * Looks through quotes, directories, assignments, keywords, wrappers such as sudo, and `sh -c`. */
+bool cv_shell_line_is_touched(const char *pattern, const char *text);
