@@ -1,0 +1,133 @@
+#include "model/decoder.h"
+
+#include <string.h>
+
+#include "base/sse.h"
+#include "base/text.h"
+
+enum {
+    MAX_EVENT_BYTES = 32 * 1024 * 1024,
+    /* Of the stream with its framing, which for text is some fifty times what it carries. */
+    MAX_STREAM_BYTES = 1024 * 1024 * 1024,
+    MAX_ERROR_BODY_BYTES = 64 * 1024,
+};
+
+struct CvDecoder {
+    const CvCodec *codec;
+    void *state;
+    CvReply *reply;
+    CvSse *sse;
+    GString *opening; /* the body, until an event shows that it is a stream; then NULL */
+    size_t bytes_fed;
+};
+
+static void drop_opening(CvDecoder *decoder)
+{
+    if (decoder->opening)
+        g_string_free(g_steal_pointer(&decoder->opening), TRUE);
+}
+
+static bool is_over(const CvReply *reply)
+{
+    return reply->is_closed || reply->failure.kind != CV_FAILURE_NONE;
+}
+
+static bool is_error(const json_t *event)
+{
+    const json_t *error = json_object_get(event, "error");
+
+    return error && !json_is_null(error);
+}
+
+static void on_event(const char *data, size_t length, void *user)
+{
+    CvDecoder *decoder = user;
+    CvReply *reply = decoder->reply;
+    g_autoptr(GError) problem = NULL;
+
+    drop_opening(decoder);
+    reply->is_closed |= strcmp(data, "[DONE]") == 0;
+    if (is_over(reply))
+        return;
+
+    g_autoptr(json_t) event = cv_json_parse(data, length, &problem);
+
+    /* Skipping it would drop part of the reply without a word. */
+    if (!event)
+        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
+                       "the stream holds an event that is not JSON: %s", problem->message);
+    else if (is_error(event))
+        cv_failure_set_from_json(&reply->failure, 0, event);
+    else
+        decoder->codec->decode(decoder->state, event, reply);
+}
+
+CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)
+{
+    CvDecoder *decoder = g_new(CvDecoder, 1);
+
+    *decoder = (CvDecoder){.codec = codec,
+                           .state = codec->state_new(),
+                           .reply = reply,
+                           .sse = cv_sse_new(MAX_EVENT_BYTES, on_event, decoder),
+                           .opening = g_string_new(NULL)};
+    return decoder;
+}
+
+void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
+{
+    CvFailure *failure = &decoder->reply->failure;
+    g_autoptr(GError) error = NULL;
+
+    if (is_over(decoder->reply))
+        return;
+    decoder->bytes_fed += length;
+    if (decoder->bytes_fed > MAX_STREAM_BYTES)
+        cv_failure_set(failure, CV_FAILURE_FINAL, "the stream is longer than 1 GiB");
+    else if (!cv_sse_feed(decoder->sse, bytes, length, &error))
+        cv_failure_set(failure, CV_FAILURE_FINAL, "%s", error->message);
+    if (decoder->opening && decoder->opening->len < MAX_ERROR_BODY_BYTES)
+        g_string_append_len(decoder->opening, bytes, (gssize)length);
+}
+
+static bool begins_like_stream(const char *body)
+{
+    return cv_text_is_blank(body) || body[0] == ':' || g_str_has_prefix(body, "data:") ||
+           g_str_has_prefix(body, "event:");
+}
+
+static void explain_early_end(CvDecoder *decoder, const char *broken)
+{
+    CvFailure *failure = &decoder->reply->failure;
+    const char *remainder = cv_sse_remainder(decoder->sse);
+    g_autoptr(json_t) last = cv_json_parse(remainder, strlen(remainder), NULL);
+
+    if (is_error(last))
+        cv_failure_set_from_json(failure, 0, last);
+    cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the stream was cut short%s%s",
+                   broken ? ": " : "", broken ? broken : "");
+}
+
+void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
+{
+    CvReply *reply = decoder->reply;
+    GString *body = decoder->opening;
+
+    if (status >= 300 || (body && !broken && !begins_like_stream(body->str))) {
+        /* Before the body is cut for display, which could leave part of a key. */
+        if (body)
+            cv_secrets_mask_pending(reply->secrets, body);
+        cv_failure_set_from_body(&reply->failure, status, body ? body->str : "",
+                                 body ? body->len : 0);
+    } else if (reply->stop == CV_STOP_NONE && reply->failure.kind == CV_FAILURE_NONE) {
+        explain_early_end(decoder, broken);
+    }
+}
+
+void cv_decoder_free(CvDecoder *decoder)
+{
+    drop_opening(decoder);
+    cv_sse_free(decoder->sse);
+    decoder->codec->state_free(decoder->state);
+    g_free(decoder);
+}

@@ -1,0 +1,20 @@
+/* Turns the bytes of a response into a reply, or into its failure. Does no I/O. */
+#pragma once
+
+#include "model/codec.h"
+
+typedef struct CvDecoder CvDecoder;
+
+/* Returns an owned decoder. `reply` is borrowed until it is freed. */
+CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply);
+
+/* `bytes` may be split anywhere. They are ignored once the reply has failed or is closed. */
+void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length);
+
+/* Call once the body has ended. Afterwards the reply has a stop reason or a failure.
+ * `broken` says why the transfer ended early, or is NULL. */
+void cv_decoder_end(CvDecoder *decoder, int status, const char *broken);
+
+void cv_decoder_free(CvDecoder *decoder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDecoder, cv_decoder_free)

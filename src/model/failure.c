@@ -1,0 +1,161 @@
+#include "model/failure.h"
+
+#include <curl/curl.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+
+enum {
+    MAX_DETAIL_CHARACTERS = 500
+};
+
+void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
+{
+    va_list arguments;
+
+    if (failure->kind != CV_FAILURE_NONE)
+        return;
+    va_start(arguments, format);
+    *failure = (CvFailure){kind, g_strdup_vprintf(format, arguments), -1};
+    va_end(arguments);
+}
+
+static CvFailureKind kind_of_status(int64_t status)
+{
+    if (status == 429)
+        return CV_FAILURE_RATE_LIMIT;
+    if (status == 408 || status == 409 || status >= 500)
+        return CV_FAILURE_TRANSIENT;
+    return CV_FAILURE_FINAL;
+}
+
+/* An error inside a stream has no status of its own, so it is given the one its type stands for. */
+static int64_t implied_status(const json_t *error)
+{
+    static const struct {
+        const char *name;
+        int status;
+    } types[] = {
+        {"invalid_request_error", 400},
+        {"context_length_exceeded", 400},
+        {"exceed_context_size_error", 400},
+        {"authentication_error", 401},
+        {"billing_error", 402},
+        {"permission_error", 403},
+        {"not_found_error", 404},
+        {"request_too_large", 413},
+        {"rate_limit_error", 429},
+        {"rate_limit_exceeded", 429},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (cv_json_text_is(error, "type", types[i].name) ||
+            cv_json_text_is(error, "code", types[i].name))
+            return types[i].status;
+    }
+    return cv_json_get_integer(error, "code", 500);
+}
+
+/* These come as 429 too, but no wait ends them. */
+static bool is_exhausted(const json_t *error, const char *message)
+{
+    const char *code = cv_json_get_text(json_object_get(error, "details"), "error_code");
+
+    return cv_json_text_is(error, "type", "insufficient_quota") ||
+           cv_json_text_is(error, "code", "insufficient_quota") ||
+           (code && g_str_has_suffix(code, "spend_limit_reached")) ||
+           g_str_has_prefix(message, "Request too large");
+}
+
+static void set_with_detail(CvFailure *failure, CvFailureKind kind, int status, const char *detail)
+{
+    g_autofree char *line = cv_text_one_line(detail, MAX_DETAIL_CHARACTERS);
+
+    if (status >= 300 || status == 200)
+        cv_failure_set(failure, kind, "HTTP %d: %s", status, line);
+    else
+        cv_failure_set(failure, kind, "the server reported an error: %s", line);
+}
+
+void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body)
+{
+    const json_t *wrapped = json_object_get(body, "error");
+    const json_t *error = wrapped ? wrapped : body;
+    g_autofree char *whole = cv_json_dump(error);
+    const char *message =
+        json_is_string(error) ? json_string_value(error) : cv_json_get_text(error, "message");
+    CvFailureKind kind = kind_of_status(status >= 300 ? status : implied_status(error));
+
+    if (!message)
+        message = whole;
+    set_with_detail(failure, is_exhausted(error, message) ? CV_FAILURE_FINAL : kind, status,
+                    message);
+}
+
+static char *describe_page(const char *html)
+{
+    g_autoptr(GRegex) markup = g_regex_new("<(script|style).*?(</\\1>|$)|<[^>]*(>|$)",
+                                           G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
+    g_autofree char *words = g_regex_replace_literal(markup, html, -1, 0, " ", 0, NULL);
+    g_autofree char *line = cv_text_one_line(words ? words : "", 160);
+
+    return g_strdup_printf("an HTML page instead of a model's reply (\"%s\")", line);
+}
+
+static char *describe_body(const char *text, bool is_success)
+{
+    if (cv_text_is_blank(text))
+        return g_strdup("an empty response");
+    if (text[strspn(text, " \t\r\n")] == '<')
+        return describe_page(text);
+    return g_strconcat(is_success ? "not an event stream: " : "", text, NULL);
+}
+
+void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, size_t length)
+{
+    g_autoptr(json_t) json = cv_json_parse(body, length, NULL);
+    bool is_success = status < 300;
+
+    if (json_object_get(json, "error") || (json_is_object(json) && !is_success)) {
+        cv_failure_set_from_json(failure, status, json);
+        return;
+    }
+
+    g_autofree char *text = g_utf8_make_valid(body, (gssize)length);
+    g_autofree char *detail = describe_body(text, is_success);
+
+    set_with_detail(failure, kind_of_status(status), status, detail);
+}
+
+static int64_t parse_delay(const char *text, double unit_ms)
+{
+    const double longest_ms = 1e12;
+    char *end = NULL;
+    double value = text ? g_ascii_strtod(text, &end) : -1;
+
+    if (!text || end == text || *end != '\0' || !(value >= 0))
+        return -1;
+    return (int64_t)MIN(value * unit_ms, longest_ms);
+}
+
+int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *seconds_or_date)
+{
+    int64_t delay_ms = parse_delay(milliseconds, 1);
+
+    if (delay_ms < 0)
+        delay_ms = parse_delay(seconds_or_date, 1000);
+    if (delay_ms >= 0 || !seconds_or_date)
+        return delay_ms;
+
+    time_t date = curl_getdate(seconds_or_date, NULL);
+    int64_t left_ms = (int64_t)date * 1000 - g_get_real_time() / 1000;
+
+    return date < 0 ? -1 : MAX(left_ms, 0);
+}
+
+void cv_failure_clear(CvFailure *failure)
+{
+    g_free(failure->message);
+    *failure = (CvFailure){0};
+}

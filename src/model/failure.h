@@ -1,0 +1,33 @@
+/* Why a model request failed, and whether another try could help. Does no I/O. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    CV_FAILURE_NONE,
+    CV_FAILURE_FINAL,
+    CV_FAILURE_TRANSIENT,
+    CV_FAILURE_RATE_LIMIT,
+} CvFailureKind;
+
+typedef struct {
+    CvFailureKind kind;
+    char *message;          /* owned */
+    int64_t retry_after_ms; /* what the server asked for, or -1 */
+} CvFailure;
+
+/* Each setter leaves an earlier failure as it is: the first cause is the true one. */
+void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* From a provider's error object. `status` is the HTTP status, or 0 inside a stream. */
+void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body);
+
+/* From a response that is no event stream: JSON, an HTML page, plain text or nothing. */
+void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, size_t length);
+
+/* Reads the headers retry-after-ms and Retry-After, either of which may be NULL, as milliseconds.
+ * Returns -1 if neither is usable. */
+int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *seconds_or_date);
+
+void cv_failure_clear(CvFailure *failure);

@@ -1,0 +1,32 @@
+/* What models cost and how much they hold. */
+#pragma once
+
+#include "core/usage.h"
+
+/* USD per million tokens. */
+typedef struct {
+    double input;
+    double output;
+    double cache_read;
+    double cache_write;
+} CvRates;
+
+typedef struct {
+    CvRates usual;
+    int64_t long_above_tokens; /* a larger prompt pays `long_prompt` for the whole call; 0: never */
+    CvRates long_prompt;
+} CvPrice;
+
+typedef struct {
+    const char *provider;
+    const char *id;
+    int64_t context_tokens;
+    int64_t max_output_tokens;
+    CvPrice price;
+} CvModelFacts;
+
+/* Returns a static row of the built-in table, or NULL. */
+const CvModelFacts *cv_model_facts_find(const char *provider, const char *id);
+
+/* The cost in USD of one request. */
+double cv_price_of(const CvPrice *price, const CvUsage *usage);

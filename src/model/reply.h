@@ -1,0 +1,72 @@
+/* A model's reply, put together piece by piece by a codec. Does no I/O.
+ *
+ * This is where a model's words enter covey: NUL becomes U+FFFD here, and keys are masked. */
+#pragma once
+
+#include "base/secrets.h"
+#include "core/message.h"
+#include "core/usage.h"
+#include "model/failure.h"
+
+typedef enum {
+    CV_STOP_NONE, /* not yet given */
+    CV_STOP_END,
+    CV_STOP_LENGTH,   /* cut off by the output cap or the window */
+    CV_STOP_REJECTED, /* refused or filtered */
+} CvStop;
+
+typedef enum {
+    CV_CHANNEL_TEXT,
+    CV_CHANNEL_REASONING,
+} CvChannel;
+
+/* `text` is valid UTF-8, not empty and borrowed for the call. */
+typedef void (*CvDeltaFn)(CvChannel channel, const char *text, size_t length, void *user);
+
+typedef struct {
+    char *id; /* NULL until given, like `name` */
+    char *name;
+    GString *arguments;
+} CvPartialCall;
+
+typedef struct {
+    /* For the codec to fill in. */
+    CvStop stop;
+    char *stop_reason; /* the provider's own word; owned */
+    CvUsage usage;
+    bool is_metered; /* the provider reported usage */
+    bool is_closed;  /* the stream's end marker arrived */
+    CvFailure failure;
+    json_t *provider_state; /* owned, or NULL */
+
+    /* Changed only by the functions below. */
+    GString *text;
+    GString *held[CV_CHANNEL_REASONING + 1]; /* what may be the start of a key */
+    GPtrArray *calls;                        /* CvPartialCall */
+    const CvSecrets *secrets;
+    CvDeltaFn on_delta;
+    void *user;
+} CvReply;
+
+/* `secrets` and `user` are borrowed until the reply is cleared. */
+void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta, void *user);
+
+/* Adds a JSON string to a channel, and ignores any other value. */
+void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece);
+
+/* Returns a borrowed, empty call at the end of the reply. */
+CvPartialCall *cv_reply_add_call(CvReply *reply);
+
+/* Adds a JSON string to the call's arguments, or the text of an object that is not empty. */
+void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece);
+
+/* Ignores NULL and "". */
+void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason);
+
+/* Reports text that was held back. Call when the stream has ended, however it ended. */
+void cv_reply_flush(CvReply *reply);
+
+/* Returns the owned message. Each call gets a name, and an ID that no other call in it has. */
+CvMessage *cv_reply_to_message(const CvReply *reply);
+
+void cv_reply_clear(CvReply *reply);

@@ -1,0 +1,26 @@
+/* One try at getting a reply from a model. Trying again is the caller's choice: see retry.h. */
+#pragma once
+
+#include "io/http.h"
+#include "model/model.h"
+
+/* What all requests of a session share. */
+typedef struct {
+    uv_loop_t *loop;
+    CvHttp *http;
+    const CvSecrets *secrets;
+    uint64_t idle_timeout_ms;
+} CvModelClient;
+
+typedef struct {
+    /* May cancel the request. */
+    CvDeltaFn on_delta;
+
+    /* `reply` is borrowed for the call and has a stop reason or a failure; being cancelled is a
+     * failure. Either way its usage is what the provider reported, with no cost yet. */
+    void (*done)(const CvReply *reply, void *user);
+} CvRequestHandler;
+
+/* `prompt` is borrowed for the call; the rest until `done`. */
+CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const CvPrompt *prompt,
+                       const CvRequestHandler *handler, void *user);

@@ -1,0 +1,56 @@
+#include "model/retry.h"
+
+#include "base/duration.h"
+#include "base/error.h"
+
+enum {
+    MAX_TRIES = 5,
+    MAX_REFUSALS = 100,
+    MAX_WAIT_MS = 10 * 60 * 1000,
+    FIRST_BACKOFF_MS = 500,
+    MAX_DOUBLINGS = 4,
+    MAX_JITTER_MS = 1000,
+};
+
+/* The jitter keeps tasks that failed together from returning together. */
+static uint64_t choose_delay(const CvRetry *retry, const CvFailure *failure)
+{
+    int doublings = MIN(retry->tries + retry->refusals - 1, MAX_DOUBLINGS);
+    int backoff_ms = FIRST_BACKOFF_MS << doublings;
+
+    if (failure->retry_after_ms < 0)
+        return (uint64_t)g_random_int_range(backoff_ms * 3 / 4, backoff_ms + 1);
+
+    int jitter_ms = (int)CLAMP(failure->retry_after_ms / 4, 20, MAX_JITTER_MS);
+
+    return (uint64_t)(failure->retry_after_ms + g_random_int_range(1, jitter_ms));
+}
+
+static bool give_up(GError **error, const CvFailure *failure, const char *remark)
+{
+    g_set_error(error, CV_ERROR, CV_ERROR_MODEL, "%s%s", failure->message, remark);
+    return false;
+}
+
+bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error)
+{
+    if (failure->kind == CV_FAILURE_FINAL)
+        return give_up(error, failure, "");
+    if (failure->kind == CV_FAILURE_RATE_LIMIT)
+        retry->refusals++;
+    else
+        retry->tries++;
+    *delay_ms = choose_delay(retry, failure);
+    retry->waited_ms += *delay_ms;
+    if (retry->tries < MAX_TRIES && retry->refusals < MAX_REFUSALS &&
+        retry->waited_ms <= MAX_WAIT_MS)
+        return true;
+
+    g_autofree char *asked = cv_duration_format_seconds((uint64_t)failure->retry_after_ms);
+    g_autofree char *remark =
+        failure->retry_after_ms > MAX_WAIT_MS
+            ? g_strdup_printf(" (the server asks for a wait of %s)", asked)
+            : g_strdup_printf(" (gave up after %d tries)", retry->tries + retry->refusals);
+
+    return give_up(error, failure, remark);
+}

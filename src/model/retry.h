@@ -1,0 +1,17 @@
+/* When to repeat a failed model request.
+ *
+ * A request gets five tries, with a back-off from 0.5 s to 8 s unless the server names a delay.
+ * Waiting out a rate limit is not a try, but it too ends: after 100 refusals or ten minutes. */
+#pragma once
+
+#include "model/failure.h"
+
+/* Zeroed for each new request. */
+typedef struct {
+    int tries;
+    int refusals;
+    uint64_t waited_ms;
+} CvRetry;
+
+/* Counts `failure`. Returns the delay before the next try, or fails with the final error. */
+bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error);

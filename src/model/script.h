@@ -1,0 +1,18 @@
+/* A YAML file that plays a model, for demos and for testing a team offline.
+ * docs/scripted-models.md has its format. */
+#pragma once
+
+#include "config/team.h"
+#include "core/prompt.h"
+
+typedef struct CvScript CvScript;
+
+/* Returns the owned script that the agent's model names, or NULL. Reports its mistakes. */
+CvScript *cv_script_load(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+
+/* Returns the owned step that answers `prompt`, with its placeholders filled in: an object with
+ * any of say, call, fail and takes. It depends on nothing but the prompt. */
+json_t *cv_script_answer(const CvScript *script, const CvPrompt *prompt, GError **error);
+
+/* Accepts NULL. */
+void cv_script_free(CvScript *script);
