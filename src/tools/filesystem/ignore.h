@@ -1,0 +1,19 @@
+/* Patterns in the syntax of .gitignore. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The patterns of one directory, on top of those of the directories above it. */
+typedef struct CvIgnore CvIgnore;
+
+/* Returns an owned set from `lines`, for paths below the absolute `directory`. `outer` may be NULL,
+ * and is borrowed as long as the set. */
+CvIgnore *cv_ignore_new(const CvIgnore *outer, const char *directory, const char *lines);
+
+/* Whether the last pattern that matches the absolute `path` excludes it. Accepts a NULL set. */
+bool cv_ignore_matches(const CvIgnore *ignore, const char *path, bool is_directory);
+
+void cv_ignore_free(CvIgnore *ignore);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvIgnore, cv_ignore_free)

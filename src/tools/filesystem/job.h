@@ -1,0 +1,46 @@
+/* Runs the body of a file tool on a worker thread. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "tools/invocation.h"
+
+typedef struct CvFileJob CvFileJob;
+
+typedef struct {
+    CvTool tool; /* first, so the tool converts back */
+    /* Writes its result to the job's `output`. On failure, the error follows what it wrote. */
+    bool (*work)(CvFileJob *job, GError **error);
+} CvFileTool;
+
+/* The rest of a file tool's CvTool. */
+#define CV_FILE_TOOL(kind) .access = (kind), .is_ordered = true, .start = cv_file_job_start
+
+struct CvFileJob {
+    CvOp op; /* first, so the handle converts back */
+    CvInvocation *invocation;
+    const json_t *arguments;
+    const char *path; /* the first or only one, resolved */
+    GString *output;
+    atomic_bool is_cancelled; /* long work looks at this, and may just end early */
+
+    uv_work_t request;
+    GError *error;
+};
+
+/* Finishes the call of a CvFileTool once its work has run. Jobs that change files run one at a
+ * time. */
+void cv_file_job_start(CvInvocation *invocation);
+
+/* How to name an absolute path to the model: relative, if it is in the working directory. */
+const char *cv_file_job_name(const CvFileJob *job, const char *path);
+
+/* Whether the job should stop adding to its output. */
+bool cv_file_job_is_full(const CvFileJob *job);
+
+/* Returns an owned stream of a regular file. A pipe or a device, which could block, is refused. */
+FILE *cv_file_job_open(const CvFileJob *job, const char *path, GError **error);
+
+/* Returns the owned content of a regular file of at most 16 MiB. */
+GString *cv_file_job_read(const CvFileJob *job, const char *path, GError **error);

@@ -1,0 +1,96 @@
+/* The filesystem toolset's options, and the paths that they keep it from. */
+#include "base/path.h"
+#include "config/expand.h"
+#include "tools/builtin.h"
+#include "tools/filesystem/tools.h"
+
+static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagnostics *diagnostics)
+{
+    GPtrArray *roots = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < cv_node_count(list); i++) {
+        const CvNode *item = cv_node_at(list, i);
+        g_autoptr(GError) error = NULL;
+        g_autofree char *path = cv_expand(item->text, item->position, diagnostics);
+        char *resolved = *path ? cv_path_resolve(directory, path, &error) : NULL;
+
+        if (resolved)
+            g_ptr_array_add(roots, resolved);
+        else
+            cv_report_error(diagnostics, item->position, "%s",
+                            error ? error->message : "this path is empty");
+    }
+    return roots;
+}
+
+static void *prepare(const CvNode *options, const char *directory, CvDiagnostics *diagnostics)
+{
+    CvFilesystem filesystem = {
+        .allow_list = read_roots(cv_node_get(options, "allow_list"), directory, diagnostics),
+        .deny_list = read_roots(cv_node_get(options, "deny_list"), directory, diagnostics),
+        .ignores_vcs = cv_node_boolean(cv_node_get(options, "ignore_vcs"), true),
+    };
+
+    return g_memdup2(&filesystem, sizeof filesystem);
+}
+
+static void free_filesystem(void *state)
+{
+    CvFilesystem *filesystem = state;
+
+    g_ptr_array_unref(filesystem->allow_list);
+    g_ptr_array_unref(filesystem->deny_list);
+    g_free(filesystem);
+}
+
+static bool is_under_any(const GPtrArray *roots, const char *path)
+{
+    for (guint i = 0; i < roots->len; i++) {
+        if (cv_path_below(roots->pdata[i], path))
+            return true;
+    }
+    return false;
+}
+
+static const char *forbids(const void *state, const CvActionPath *path)
+{
+    const CvFilesystem *filesystem = state;
+
+    if (is_under_any(filesystem->deny_list, path->resolved) ||
+        is_under_any(filesystem->deny_list, path->spelled))
+        return "deny_list";
+    if (filesystem->allow_list->len > 0 && !is_under_any(filesystem->allow_list, path->resolved))
+        return "allow_list";
+    return NULL;
+}
+
+static const CvKey keys[] = {
+    {"allow_list", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {"deny_list", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {"ignore_vcs", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"post_edit", NULL, CV_KEY_LACKING},
+    CV_TOOLSET_KEYS,
+};
+
+static const CvTool *const tools[] = {
+    &cv_tool_read_file.tool,
+    &cv_tool_read_multiple_files.tool,
+    &cv_tool_list_directory.tool,
+    &cv_tool_directory_tree.tool,
+    &cv_tool_search_files_content.tool,
+    &cv_tool_write_file.tool,
+    &cv_tool_edit_file.tool,
+    &cv_tool_create_directory.tool,
+    &cv_tool_remove_directory.tool,
+    NULL,
+};
+
+const CvToolsetType cv_toolset_filesystem = {
+    .name = "filesystem",
+    .options = CV_OBJECT(keys),
+    .tools = tools,
+    .instruction = "Relative paths in the file tools start from the working directory.",
+    .prepare = prepare,
+    .free = free_filesystem,
+    .forbids = forbids,
+};

@@ -1,0 +1,112 @@
+#include "tools/filesystem/walk.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "tools/filesystem/ignore.h"
+#include "tools/filesystem/tools.h"
+
+typedef struct {
+    CvFileJob *job;
+    bool ignores_vcs;
+    CvWalkFn visit;
+    void *user;
+} Walk;
+
+static bool walk_directory(const Walk *walk, const char *directory, int depth,
+                           const CvIgnore *outer);
+
+static CvIgnore *load_ignore(const Walk *walk, const char *directory, const CvIgnore *outer)
+{
+    g_autofree char *path = g_build_filename(directory, ".gitignore", NULL);
+    g_autoptr(GString) lines = walk->ignores_vcs ? cv_file_job_read(walk->job, path, NULL) : NULL;
+
+    return cv_ignore_new(outer, directory, lines ? lines->str : "");
+}
+
+/* Adds the sets of the directories from the repository's root down to just above `directory`.
+ * Returns false if it is in no repository. */
+static bool load_outer_ignores(const Walk *walk, const char *directory, GQueue *sets)
+{
+    g_autofree char *marker = g_build_filename(directory, ".git", NULL);
+    g_autofree char *parent = g_path_get_dirname(directory);
+
+    if (g_file_test(marker, G_FILE_TEST_EXISTS))
+        return true;
+    if (strcmp(parent, directory) == 0 || !load_outer_ignores(walk, parent, sets))
+        return false;
+    g_queue_push_tail(sets, load_ignore(walk, parent, g_queue_peek_tail(sets)));
+    return true;
+}
+
+static bool is_hidden(const Walk *walk, const CvWalkEntry *entry, const CvIgnore *ignore)
+{
+    const CvInvocation *invocation = walk->job->invocation;
+    CvActionPath path = {(char *)entry->path, (char *)entry->path};
+
+    return (walk->ignores_vcs && strcmp(entry->name, ".git") == 0) ||
+           cv_ignore_matches(ignore, entry->path, entry->is_directory) ||
+           invocation->toolset->forbids(invocation->state, &path) ||
+           cv_policy_hides(invocation->context->policy, invocation->tool->name,
+                           invocation->context->directory, entry->path);
+}
+
+static void walk_entry(const Walk *walk, const char *directory, const char *name, int depth,
+                       const CvIgnore *ignore)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    struct stat status;
+
+    if (lstat(path, &status) != 0)
+        return;
+
+    CvWalkEntry entry = {path, name, depth, S_ISDIR(status.st_mode), S_ISREG(status.st_mode)};
+
+    if (!is_hidden(walk, &entry, ignore) && walk->visit(walk->job, &entry, walk->user) &&
+        entry.is_directory)
+        walk_directory(walk, path, depth + 1, ignore);
+}
+
+static int is_real_entry(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool walk_directory(const Walk *walk, const char *directory, int depth,
+                           const CvIgnore *outer)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(directory, &entries, is_real_entry, alphasort);
+
+    if (count < 0)
+        return false;
+
+    g_autoptr(CvIgnore) ignore = load_ignore(walk, directory, outer);
+
+    for (int i = 0; i < count; i++) {
+        if (!cv_file_job_is_full(walk->job))
+            walk_entry(walk, directory, entries[i]->d_name, depth, ignore);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+bool cv_walk(CvFileJob *job, CvWalkFn visit, void *user, GError **error)
+{
+    const CvFilesystem *filesystem = job->invocation->state;
+    Walk walk = {job, filesystem->ignores_vcs, visit, user};
+    GQueue outer_sets = G_QUEUE_INIT;
+
+    load_outer_ignores(&walk, job->path, &outer_sets);
+
+    bool listed = walk_directory(&walk, job->path, 0, g_queue_peek_tail(&outer_sets)) ||
+                  cv_fail_errno(error, "list", cv_file_job_name(job, job->path));
+
+    g_queue_clear_full(&outer_sets, (GDestroyNotify)cv_ignore_free);
+    if (cv_file_job_is_full(job))
+        g_string_append(job->output, "[There is more: ask again about a narrower path.]");
+    return listed;
+}

@@ -1,0 +1,188 @@
+/* The tools that change files and directories. */
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "tools/filesystem/job.h"
+#include "tools/filesystem/tools.h"
+
+/* Replaces the file in one step, so that a failure loses nothing, and keeps its mode. */
+static bool save(CvFileJob *job, const char *content, size_t length, GError **error)
+{
+    const char *name = cv_file_job_name(job, job->path);
+    g_autofree char *directory = g_path_get_dirname(job->path);
+    struct stat old;
+    bool exists = stat(job->path, &old) == 0;
+    int mode = exists ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
+
+    if (exists && !S_ISREG(old.st_mode))
+        return cv_fail(error, "cannot write %s: it is not a regular file", name);
+    if (exists ? access(job->path, W_OK) : g_mkdir_with_parents(directory, ACCESSPERMS))
+        return cv_fail_errno(error, "write", name);
+    if (!g_file_set_contents_full(job->path, content, (gssize)length,
+                                  G_FILE_SET_CONTENTS_CONSISTENT, mode, error))
+        return false;
+    job->invocation->changed_files = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(job->invocation->changed_files, g_utf8_make_valid(name, -1));
+    /* The umask has narrowed the mode. Only root can keep another's file theirs. */
+    if (exists && (chmod(job->path, (mode_t)mode) != 0 ||
+                   (geteuid() == 0 && chown(job->path, old.st_uid, old.st_gid) != 0)))
+        g_string_append(job->output, "The file's mode or owner could not be kept.\n");
+    return true;
+}
+
+static bool write_file(CvFileJob *job, GError **error)
+{
+    const char *content = cv_json_get_text(job->arguments, "content");
+
+    if (!save(job, content, strlen(content), error))
+        return false;
+    g_string_append_printf(job->output, "File written successfully: %s (%zu bytes)",
+                           cv_file_job_name(job, job->path), strlen(content));
+    return true;
+}
+
+static const char *find(const GString *content, size_t from, const GString *text)
+{
+    return memmem(content->str + from, content->len - from, text->str, text->len);
+}
+
+static void use_crlf(GString *text)
+{
+    g_string_replace(text, "\r\n", "\n", 0);
+    g_string_replace(text, "\n", "\r\n", 0);
+}
+
+static bool apply_edit(GString *content, const json_t *edit, GError **error)
+{
+    g_autoptr(GString) old_text = g_string_new(cv_json_get_text(edit, "oldText"));
+    g_autoptr(GString) new_text = g_string_new(cv_json_get_text(edit, "newText"));
+    const char *newline = memchr(content->str, '\n', content->len);
+
+    if (old_text->len == 0)
+        return cv_fail(error, "oldText must not be empty");
+    /* Models write plain newlines, whatever the file has. */
+    if (newline && newline > content->str && newline[-1] == '\r') {
+        use_crlf(new_text);
+        if (!find(content, 0, old_text) || old_text->str[0] == '\n')
+            use_crlf(old_text);
+    }
+
+    const char *found = find(content, 0, old_text);
+
+    if (!found)
+        return cv_fail(error, "old text not found; read the file and copy the text exactly");
+
+    gssize offset = found - content->str;
+
+    if (find(content, (size_t)offset + 1, old_text))
+        return cv_fail(error, "old text occurs more than once; add the lines around it");
+    g_string_erase(content, offset, (gssize)old_text->len);
+    g_string_insert_len(content, offset, new_text->str, (gssize)new_text->len);
+    return true;
+}
+
+static bool edit_file(CvFileJob *job, GError **error)
+{
+    const json_t *edits = json_object_get(job->arguments, "edits");
+    g_autoptr(GString) content = cv_file_job_read(job, job->path, error);
+
+    if (!content)
+        return false;
+    for (size_t i = 0; i < json_array_size(edits); i++) {
+        if (!apply_edit(content, json_array_get(edits, i), error)) {
+            g_prefix_error(error, "Edit %zu failed, so the file is unchanged: ", i + 1);
+            return false;
+        }
+    }
+    if (!save(job, content->str, content->len, error))
+        return false;
+    g_string_append_printf(job->output, "File edited successfully: %s",
+                           cv_file_job_name(job, job->path));
+    return true;
+}
+
+static bool change_each_directory(CvFileJob *job, int (*change)(const char *path), const char *verb,
+                                  GError **error)
+{
+    for (size_t i = 0; i < job->invocation->path_count; i++) {
+        const char *path = job->invocation->paths[i].resolved;
+
+        if (change(path) != 0)
+            return cv_fail_errno(error, verb, cv_file_job_name(job, path));
+        g_string_append_printf(job->output, "Directory %sd successfully: %s\n", verb,
+                               cv_file_job_name(job, path));
+    }
+    return true;
+}
+
+static int make_directory(const char *path)
+{
+    return g_mkdir_with_parents(path, ACCESSPERMS);
+}
+
+static bool create_directory(CvFileJob *job, GError **error)
+{
+    return change_each_directory(job, make_directory, "create", error);
+}
+
+static bool remove_directory(CvFileJob *job, GError **error)
+{
+    return change_each_directory(job, rmdir, "remove", error);
+}
+
+static const CvParameter write_parameters[] = {
+    {"path", CV_PARAMETER_PATH, true, .description = "The file to write."},
+    {"content", CV_PARAMETER_TEXT, true, .description = "Its whole new content."},
+    {0},
+};
+
+const CvFileTool cv_tool_write_file = {
+    {.name = "write_file",
+     .description = "Create a file, with any missing directories, or replace all of one.",
+     .parameters = write_parameters,
+     CV_FILE_TOOL(CV_ACCESS_WRITE)},
+    write_file,
+};
+
+static const CvParameter edit_fields[] = {
+    {"oldText", CV_PARAMETER_TEXT, true, .description = "Text that occurs exactly once."},
+    {"newText", CV_PARAMETER_TEXT, true, .description = "What replaces it."},
+    {0},
+};
+
+static const CvParameter edit_parameters[] = {
+    {"path", CV_PARAMETER_PATH, true, .description = "The file to edit."},
+    {"edits", CV_PARAMETER_OBJECT_LIST, true, "Applied in order.", .fields = edit_fields},
+    {0},
+};
+
+const CvFileTool cv_tool_edit_file = {
+    {.name = "edit_file",
+     .description = "Replace exact pieces of text in a file. If one edit fails, none is made.",
+     .parameters = edit_parameters,
+     CV_FILE_TOOL(CV_ACCESS_WRITE)},
+    edit_file,
+};
+
+static const CvParameter directory_parameters[] = {
+    {"paths", CV_PARAMETER_PATH_LIST, true, .description = "The directories."},
+    {0},
+};
+
+const CvFileTool cv_tool_create_directory = {
+    {.name = "create_directory",
+     .description = "Create directories, with any missing parents.",
+     .parameters = directory_parameters,
+     CV_FILE_TOOL(CV_ACCESS_WRITE)},
+    create_directory,
+};
+
+const CvFileTool cv_tool_remove_directory = {
+    {.name = "remove_directory",
+     .description = "Remove empty directories.",
+     .parameters = directory_parameters,
+     CV_FILE_TOOL(CV_ACCESS_WRITE)},
+    remove_directory,
+};

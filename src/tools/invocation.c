@@ -1,0 +1,99 @@
+#include "tools/invocation.h"
+
+#include "base/path.h"
+
+typedef struct {
+    uv_work_t work; /* first, so the request converts back */
+    CvInvocation *invocation;
+    const json_t *written; /* a string or an array of them */
+    GError *error;
+} Resolution;
+
+static void resolve_in_thread(uv_work_t *work)
+{
+    Resolution *resolution = (Resolution *)work;
+    CvInvocation *invocation = resolution->invocation;
+    const char *directory = invocation->context->directory;
+    const json_t *written = resolution->written;
+
+    for (size_t i = 0; i < invocation->path_count && !resolution->error; i++) {
+        const char *path =
+            json_string_value(json_is_array(written) ? json_array_get(written, i) : written);
+
+        invocation->paths[i].spelled = cv_path_absolute(directory, path);
+        invocation->paths[i].resolved = cv_path_resolve(directory, path, &resolution->error);
+    }
+}
+
+static void on_resolved(uv_work_t *work, int status G_GNUC_UNUSED)
+{
+    g_autofree Resolution *resolution = (Resolution *)work;
+    g_autoptr(GError) error = resolution->error;
+
+    if (error)
+        cv_invocation_fail(resolution->invocation, "%s", error->message);
+    cv_soon_schedule(resolution->invocation->wake);
+}
+
+void cv_invocation_resolve_paths(CvInvocation *invocation)
+{
+    const CvParameter *parameter = cv_parameters_find_path(invocation->tool->parameters);
+    const json_t *written =
+        parameter ? json_object_get(invocation->arguments, parameter->name) : NULL;
+
+    if (!written) {
+        cv_soon_schedule(invocation->wake);
+        return;
+    }
+
+    Resolution *resolution = g_new(Resolution, 1);
+
+    *resolution = (Resolution){.invocation = invocation, .written = written};
+    invocation->path_count = json_is_array(written) ? json_array_size(written) : 1;
+    invocation->paths = g_new0(CvActionPath, invocation->path_count);
+    uv_queue_work(invocation->context->loop, &resolution->work, resolve_in_thread, on_resolved);
+}
+
+CvAction cv_invocation_action(const CvInvocation *invocation)
+{
+    const CvParameter *path = cv_parameters_find_path(invocation->tool->parameters);
+
+    return (CvAction){.tool = invocation->tool->name,
+                      .access = invocation->tool->access,
+                      .arguments = invocation->arguments,
+                      .directory = invocation->context->directory,
+                      .path_key = path ? path->name : NULL,
+                      .paths = invocation->paths,
+                      .path_count = invocation->path_count};
+}
+
+void cv_invocation_finish(CvInvocation *invocation, char *output, bool is_error)
+{
+    g_assert(!invocation->output);
+    invocation->running = NULL;
+    invocation->output = output;
+    invocation->is_error = is_error;
+    cv_soon_schedule(invocation->wake);
+}
+
+void cv_invocation_fail(CvInvocation *invocation, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    cv_invocation_finish(invocation, g_strdup_vprintf(format, arguments), true);
+    va_end(arguments);
+}
+
+void cv_invocation_clear(CvInvocation *invocation)
+{
+    for (size_t i = 0; i < invocation->path_count; i++) {
+        g_free(invocation->paths[i].spelled);
+        g_free(invocation->paths[i].resolved);
+    }
+    invocation->path_count = 0;
+    g_clear_pointer(&invocation->paths, g_free);
+    g_clear_pointer(&invocation->arguments, json_decref);
+    g_clear_pointer(&invocation->changed_files, g_ptr_array_unref);
+    g_clear_pointer(&invocation->output, g_free);
+}

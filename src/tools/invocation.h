@@ -1,0 +1,53 @@
+/* One call of a tool, from checked arguments to its result. */
+#pragma once
+
+#include "base/loop.h"
+#include "base/op.h"
+#include "base/secrets.h"
+#include "policy/policy.h"
+#include "tools/tool.h"
+
+typedef struct CvTask CvTask;
+
+/* Where tools run. */
+typedef struct {
+    uv_loop_t *loop;
+    const char *directory; /* absolute and resolved */
+    const CvPolicy *policy;
+    const CvSecrets *secrets;
+} CvToolContext;
+
+struct CvInvocation {
+    /* Borrowed, and set by the caller. */
+    const CvTool *tool;
+    const CvToolsetType *toolset;
+    void *state; /* of the toolset */
+    const CvToolContext *context;
+    CvTask *caller; /* opaque to all but the runtime's own tools */
+    CvSoon *wake;   /* scheduled when a step has ended */
+
+    json_t *arguments;
+    CvActionPath *paths; /* of its path parameter, once resolved */
+    size_t path_count;
+
+    /* Set by the tool. */
+    CvOp *running;            /* while there is something to cancel */
+    GPtrArray *changed_files; /* strings, or NULL */
+    char *output;             /* NULL until finished */
+    bool is_error;
+};
+
+/* Fills in `paths` off the loop and schedules `wake`. Finishes the call if a path is unusable. */
+void cv_invocation_resolve_paths(CvInvocation *invocation);
+
+/* The call as the rules see it, borrowed from `invocation`. */
+CvAction cv_invocation_action(const CvInvocation *invocation);
+
+/* Takes `output`, which may be any bytes, and schedules `wake`. */
+void cv_invocation_finish(CvInvocation *invocation, char *output, bool is_error);
+
+/* Finishes with an error for the model to read. */
+void cv_invocation_fail(CvInvocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Frees what it owns. May be repeated. */
+void cv_invocation_clear(CvInvocation *invocation);

@@ -1,0 +1,172 @@
+#include "tools/parameters.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/names.h"
+
+static bool check_object(const CvParameter *table, json_t *object, GError **error);
+
+static json_t *type_schema(const CvParameter *parameter)
+{
+    switch (parameter->type) {
+    case CV_PARAMETER_TEXT_LIST:
+    case CV_PARAMETER_PATH_LIST:
+        return json_pack("{ss s{ss}}", "type", "array", "items", "type", "string");
+    case CV_PARAMETER_OBJECT_LIST:
+        return json_pack("{ss so}", "type", "array", "items",
+                         cv_parameters_schema(parameter->fields));
+    case CV_PARAMETER_COUNT:
+        return json_pack("{ss}", "type", "integer");
+    case CV_PARAMETER_BOOLEAN:
+        return json_pack("{ss}", "type", "boolean");
+    case CV_PARAMETER_TEXT:
+    case CV_PARAMETER_PATH:
+        break;
+    }
+    return json_pack("{ss}", "type", "string");
+}
+
+json_t *cv_parameters_schema(const CvParameter *table)
+{
+    json_t *properties = json_object();
+    json_t *required = json_array();
+
+    for (const CvParameter *parameter = table; parameter->name; parameter++) {
+        json_t *property = type_schema(parameter);
+
+        cv_json_set_text(property, "description", parameter->description);
+        json_object_set_new(properties, parameter->name, property);
+        if (parameter->is_required)
+            json_array_append_new(required, json_string(parameter->name));
+    }
+    return json_pack("{ss so so}", "type", "object", "properties", properties, "required",
+                     required);
+}
+
+static bool check_text(const char *name, const json_t *value, GError **error)
+{
+    if (!json_is_string(value))
+        return cv_fail(error, "'%s' must be a string", name);
+    if (strlen(json_string_value(value)) != json_string_length(value))
+        return cv_fail(error, "'%s' must not hold a NUL character", name);
+    return true;
+}
+
+static bool check_list(const CvParameter *parameter, const json_t *list, GError **error)
+{
+    bool wants_objects = parameter->type == CV_PARAMETER_OBJECT_LIST;
+    bool is_sound = json_is_array(list);
+
+    for (size_t i = 0; is_sound && i < json_array_size(list); i++) {
+        json_t *item = json_array_get(list, i);
+
+        is_sound = wants_objects ? json_is_object(item) : json_is_string(item);
+        if (is_sound && !(wants_objects ? check_object(parameter->fields, item, error)
+                                        : check_text(parameter->name, item, error)))
+            return false;
+    }
+    if (!is_sound)
+        return cv_fail(error, "'%s' must be an array of %s", parameter->name,
+                       wants_objects ? "objects" : "strings");
+    if (parameter->is_required && json_array_size(list) == 0)
+        return cv_fail(error, "'%s' must not be empty", parameter->name);
+    return true;
+}
+
+static bool check_value(const CvParameter *parameter, const json_t *value, GError **error)
+{
+    double number = json_number_value(value);
+
+    switch (parameter->type) {
+    case CV_PARAMETER_TEXT:
+    case CV_PARAMETER_PATH:
+        return check_text(parameter->name, value, error);
+    case CV_PARAMETER_COUNT:
+        return (json_is_number(value) && number >= 0 && floor(number) == number) ||
+               cv_fail(error, "'%s' must be a whole number that is not negative", parameter->name);
+    case CV_PARAMETER_BOOLEAN:
+        return json_is_boolean(value) ||
+               cv_fail(error, "'%s' must be true or false", parameter->name);
+    case CV_PARAMETER_TEXT_LIST:
+    case CV_PARAMETER_PATH_LIST:
+    case CV_PARAMETER_OBJECT_LIST:
+        break;
+    }
+    return check_list(parameter, value, error);
+}
+
+static void normalise(const CvParameter *parameter, json_t *object)
+{
+    json_t *aliased = parameter->alias ? json_object_get(object, parameter->alias) : NULL;
+
+    if (aliased && !json_object_get(object, parameter->name))
+        json_object_set(object, parameter->name, aliased);
+    if (aliased)
+        json_object_del(object, parameter->alias);
+    if (json_is_null(json_object_get(object, parameter->name)))
+        json_object_del(object, parameter->name);
+}
+
+/* Refused, not ignored: the model would go on believing that it had taken effect. */
+static bool check_for_strays(const CvParameter *table, json_t *object, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const char *key = NULL;
+    json_t *value = NULL;
+
+    for (const CvParameter *parameter = table; parameter->name; parameter++)
+        g_ptr_array_add(names, (char *)parameter->name);
+    json_object_foreach (object, key, value) {
+        if (json_is_null(value) || json_is_false(value) ||
+            g_ptr_array_find_with_equal_func(names, key, g_str_equal, NULL))
+            continue;
+
+        g_autofree char *hint = cv_names_hint(names, key);
+
+        return cv_fail(error, "unknown parameter '%s'%s", key, hint);
+    }
+    return true;
+}
+
+static bool check_object(const CvParameter *table, json_t *object, GError **error)
+{
+    const CvParameter *missing = NULL;
+
+    for (const CvParameter *parameter = table; parameter->name; parameter++) {
+        normalise(parameter, object);
+
+        const json_t *value = json_object_get(object, parameter->name);
+
+        if (value && !check_value(parameter, value, error))
+            return false;
+        if (!value && parameter->is_required && !missing)
+            missing = parameter;
+    }
+    if (!check_for_strays(table, object, error))
+        return false;
+    return !missing || cv_fail(error, "'%s' is required", missing->name);
+}
+
+json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error)
+{
+    g_autoptr(json_t) arguments = cv_json_parse(text, strlen(text), error);
+
+    if (!arguments)
+        g_prefix_error(error, "they are not valid JSON: ");
+    else if (!json_is_object(arguments))
+        cv_fail(error, "they must be a JSON object");
+    else if (check_object(table, arguments, error))
+        return g_steal_pointer(&arguments);
+    return NULL;
+}
+
+const CvParameter *cv_parameters_find_path(const CvParameter *table)
+{
+    for (; table->name; table++) {
+        if (table->type == CV_PARAMETER_PATH || table->type == CV_PARAMETER_PATH_LIST)
+            return table;
+    }
+    return NULL;
+}

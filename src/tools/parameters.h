@@ -1,0 +1,35 @@
+/* The parameters of a built-in tool. One table gives both the schema that the model sees and the
+ * check of what it sends. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    CV_PARAMETER_TEXT,
+    CV_PARAMETER_TEXT_LIST,
+    CV_PARAMETER_PATH, /* resolved before the rules see it; a tool has at most one path or list */
+    CV_PARAMETER_PATH_LIST,
+    CV_PARAMETER_COUNT, /* a whole number from 0 */
+    CV_PARAMETER_BOOLEAN,
+    CV_PARAMETER_OBJECT_LIST,
+} CvParameterType;
+
+/* A row of a table, which ends with a zeroed one. */
+typedef struct CvParameter {
+    const char *name;
+    CvParameterType type;
+    bool is_required;
+    const char *description;
+    const char *alias;                /* another name that models use for it, or NULL */
+    const struct CvParameter *fields; /* of the objects in a list */
+} CvParameter;
+
+/* Returns an owned JSON Schema. */
+json_t *cv_parameters_schema(const CvParameter *table);
+
+/* Returns the owned arguments object, with aliases renamed and nulls removed, or fails with a
+ * message for the model. No string in the result holds a NUL. */
+json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error);
+
+/* The row that holds a path or a list of them, or NULL. */
+const CvParameter *cv_parameters_find_path(const CvParameter *table);
