@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.20)
+project(covey VERSION 0.1.0 LANGUAGES C)
+
+option(COVEY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(COVEY_WERROR "Treat compiler warnings as errors" OFF)
+option(COVEY_TESTS "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE CV_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+    -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes
+    -Wmissing-prototypes -fstack-protector-strong
+    $<$<C_COMPILER_ID:GNU>:-Wjump-misses-init>
+    $<$<BOOL:${COVEY_WERROR}>:-Werror>)
+include_directories(src)
+
+# A program of its own that links only libc, as one runs beside every child process.
+add_executable(covey-keeper src/keeper/main.c src/keeper/descendants.c)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    glib-2.0>=2.74 jansson>=2.14 libcurl>=7.87 libuv>=1.44 yaml-0.1)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/src/(keeper/[^/]*|cli/main)\\.c$")
+add_library(covey-library STATIC ${library_sources})
+target_link_libraries(covey-library PUBLIC PkgConfig::LIBRARIES m)
+if(COVEY_SANITIZE)
+    foreach(target covey-library covey-keeper)
+        target_compile_options(${target} PUBLIC
+            -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+        target_link_options(${target} PUBLIC -fsanitize=address,undefined)
+    endforeach()
+endif()
+
+add_executable(covey src/cli/main.c)
+target_link_libraries(covey PRIVATE covey-library)
+add_dependencies(covey covey-keeper)
+
+if(COVEY_TESTS)
+    file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)
+    foreach(source ${test_sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE covey-library)
+        set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+    endforeach()
+endif()

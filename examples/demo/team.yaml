@@ -1,0 +1,38 @@
+# The team that scripts/demo runs: a lead surveys this checkout with five tasks at once.
+#
+# The model is a script, so no key is needed; the tasks, tools and rules are real.
+# To use a real model instead:
+#
+#   ANTHROPIC_API_KEY=... scripts/demo --model anthropic/claude-sonnet-4-6
+#   OPENAI_API_KEY=...    scripts/demo --model openai/gpt-4o
+
+agents:
+  lead:
+    model: scripted/script.yaml
+    instruction: |
+      Survey the repository in the working directory. Give each question to a scout of its own,
+      all at once: its layout, its size, its tests, its manual, and whether the scouts may write
+      a file called SURVEY.md. Then answer briefly from their results.
+    sub_agents: [scout]
+    toolsets:
+      - type: background_agents
+
+  scout:
+    model: scripted/script.yaml
+    description: Answers one question about the repository.
+    instruction: |
+      Answer in a line or two, from what your tools show. Of shell commands, you may use
+      cat, cut, grep, ls, paste and wc.
+    toolsets:
+      - type: filesystem
+      - type: shell
+
+# Reading files needs no rule. Nothing here allows a write, so the task that tries one is denied.
+permissions:
+  allow:
+    - shell:cmd=cat *
+    - shell:cmd=cut *
+    - shell:cmd=grep *
+    - shell:cmd=ls *
+    - shell:cmd=paste *
+    - shell:cmd=wc *

@@ -1,0 +1,10 @@
+/* The toolsets that a team file can name. */
+#pragma once
+
+#include "tools/tool.h"
+
+/* NULL-terminated. */
+extern const CvToolsetType *const cv_catalog_toolsets[];
+
+/* Returns an owned array of every static CvTool, transfer_task included. */
+GPtrArray *cv_catalog_tools(void);

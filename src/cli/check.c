@@ -1,0 +1,54 @@
+/* covey check */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/setup.h"
+
+static const char introduction[] =
+    "Usage: covey check FILE\n"
+    "\n"
+    "Report every mistake in a team file. Needs no keys, and starts nothing.\n";
+
+static int check_file(const char *path)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+    g_auto(CvSetup) setup = {0};
+
+    cv_setup_load(&setup, &(CvSetupOptions){.path = path}, diagnostics);
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+    g_autofree char *name = cv_text_one_line(path, G_MAXINT);
+
+    fputs(report, stderr);
+    if (cv_diagnostics_error_count(diagnostics) > 0)
+        return CV_EXIT_FAILURE;
+
+    size_t agents = cv_team_agent_count(setup.team);
+
+    printf("%s: ok, %zu agent%s\n", name, agents, cv_plural(agents));
+    return CV_EXIT_SUCCESS;
+}
+
+int cv_command_check(char **arguments)
+{
+    static const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
+    g_auto(GStrv) operands = NULL;
+    g_autoptr(GError) error = NULL;
+    bool wants_help = false;
+
+    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error)) {
+        cv_print_error("%s", error->message);
+        return CV_EXIT_FAILURE;
+    }
+    if (wants_help) {
+        cv_flags_print_help(introduction, flags, "Exit code: 0, or 1 if there is an error.\n");
+        return CV_EXIT_SUCCESS;
+    }
+    if (g_strv_length(operands) != 1) {
+        cv_print_error("give one team file: covey check FILE");
+        return CV_EXIT_FAILURE;
+    }
+    return check_file(operands[0]);
+}

@@ -1,0 +1,88 @@
+#include "cli/flags.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "base/text.h"
+
+enum {
+    HELP_COLUMN = 26
+};
+
+static bool explain_error(const GError *problem, const char *command, const GOptionEntry *flags,
+                          GError **error)
+{
+    const char *written = strstr(problem->message, " -");
+
+    if (problem->code != G_OPTION_ERROR_UNKNOWN_OPTION || !written)
+        return cv_fail(error, "%s; see 'covey %s --help'", problem->message, command);
+
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *flag = g_strndup(written + 1, strcspn(written + 1, "="));
+
+    for (; flags->long_name; flags++)
+        g_ptr_array_add(names, g_strconcat("--", flags->long_name, NULL));
+
+    const char *nearest = cv_names_nearest(names, flag);
+
+    if (nearest)
+        return cv_fail(error, "unknown flag '%s'; did you mean '%s'?", flag, nearest);
+    return cv_fail(error,
+                   "unknown flag '%s'; see 'covey %s --help', or put '--' before a message "
+                   "that starts with a dash",
+                   flag, command);
+}
+
+bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
+                    GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_autoptr(GError) problem = NULL;
+    gboolean help = FALSE;
+    const GOptionEntry common[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL},
+        {G_OPTION_REMAINING, 0, 0, CV_FLAG_VALUES, operands, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, flags, NULL);
+    g_option_context_add_main_entries(context, common, NULL);
+    if (!g_option_context_parse_strv(context, &copy, &problem))
+        return explain_error(problem, arguments[0], flags, error);
+    if (!*operands)
+        *operands = g_new0(char *, 1);
+    *wants_help = help;
+    return true;
+}
+
+void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing)
+{
+    printf("%s\nFlags:\n", introduction);
+    for (; flags->long_name; flags++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+
+        if (flags->short_name)
+            g_string_printf(name, "-%c, ", flags->short_name);
+        g_string_append_printf(name, "--%s %s", flags->long_name,
+                               flags->arg_description ? flags->arg_description : "");
+        printf("  %-*s%s\n", HELP_COLUMN - 2, name->str, flags->description);
+    }
+    printf("  %-*s%s\n\n%s", HELP_COLUMN - 2, "-h, --help", "Show this help", closing);
+}
+
+void cv_print_error(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = cv_text_one_line(message, 2000);
+
+    va_end(arguments);
+    fprintf(stderr, "covey: error: %s\n", line);
+}

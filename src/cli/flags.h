@@ -1,0 +1,19 @@
+/* Parses a command's flags, and prints its help, from one table. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Values are kept as the bytes given, whatever the locale. */
+#define CV_FLAG_VALUE G_OPTION_ARG_FILENAME
+#define CV_FLAG_VALUES G_OPTION_ARG_FILENAME_ARRAY
+
+/* Sets the owned `operands`, never to NULL, and `wants_help` for -h or --help. */
+bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
+                    GError **error);
+
+/* Prints `introduction`, the flags and `closing` on standard output. */
+void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing);
+
+/* Prints "covey: error: MESSAGE" on standard error, safe for a terminal. */
+void cv_print_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

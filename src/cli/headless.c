@@ -1,0 +1,174 @@
+#include "cli/headless.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "ui/progress.h"
+
+/* How long an interrupted run waits for a reader that has stopped reading. */
+enum {
+    FLUSH_GRACE_MS = 1000
+};
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+typedef struct {
+    CvListener listener; /* first, so the handle converts back; it learns the outcome */
+    const CvHeadlessOptions *options;
+    CvSession *session;
+    CvConsole *console;
+    CvListener *printer;
+    CvListener *progress;
+    CvFeed *feeds[CV_STDERR + 1];
+    uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
+    CvTimer *flush_deadline;
+    CvSoon step;
+
+    int signal_number;
+    int write_error;
+    bool root_failed;
+    bool root_answered;
+    bool task_had_trouble;
+} Run;
+
+static void on_event(CvListener *listener, CvEvent *event)
+{
+    Run *run = (Run *)listener;
+
+    if (event->type == CV_EVENT_TASK_FINISHED) {
+        run->task_had_trouble |= event->result->error || event->result->denials->len > 0;
+    } else if (event->type == CV_EVENT_TURN_ENDED) {
+        run->root_failed |= event->result->status != CV_STATUS_COMPLETED;
+        run->root_answered = cv_result_has_answer(event->result);
+    } else if (event->type == CV_EVENT_SESSION_FINISHED) {
+        cv_soon_schedule(&run->step);
+    }
+}
+
+static bool is_never_full(CvListener *listener G_GNUC_UNUSED)
+{
+    return false;
+}
+
+static void end_run(void *user)
+{
+    uv_stop(((Run *)user)->step.loop);
+}
+
+static bool is_flushed(const Run *run, CvStream stream)
+{
+    return cv_feed_is_current(run->feeds[stream]) &&
+           cv_output_is_empty(cv_console_output(run->console, stream));
+}
+
+static void advance(void *user)
+{
+    Run *run = user;
+
+    /* With nobody left to read the answer, going on would only cost money. */
+    run->write_error = cv_output_error(cv_console_output(run->console, CV_STDOUT));
+    if ((run->write_error || run->signal_number) && !cv_session_is_finished(run->session))
+        cv_session_send(run->session, (CvCommand){.type = CV_COMMAND_ABORT});
+    cv_feed_resume(run->feeds[CV_STDOUT]);
+    cv_feed_resume(run->feeds[CV_STDERR]);
+    if (!cv_session_is_finished(run->session))
+        return;
+    if (is_flushed(run, CV_STDOUT) && is_flushed(run, CV_STDERR))
+        end_run(run);
+    else if (run->signal_number && !cv_timer_is_running(run->flush_deadline))
+        cv_timer_start(run->flush_deadline, FLUSH_GRACE_MS);
+}
+
+static void on_signal(uv_signal_t *handle, int signal_number)
+{
+    Run *run = handle->data;
+
+    run->signal_number = signal_number;
+    /* This restores the default action, which is what ends the process the second time. */
+    for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
+        g_clear_pointer(&run->signals[i], cv_handle_free);
+    advance(run);
+}
+
+static void watch_signals(Run *run)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        struct sigaction inherited;
+
+        sigaction(stop_signals[i], NULL, &inherited);
+        if (stop_signals[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
+            continue; /* under nohup */
+        run->signals[i] = g_new(uv_signal_t, 1);
+        uv_signal_init(run->step.loop, run->signals[i]);
+        run->signals[i]->data = run;
+        uv_signal_start(run->signals[i], on_signal, stop_signals[i]);
+    }
+}
+
+static void start(Run *run, uv_loop_t *loop, CvStore *store)
+{
+    CvSessionOptions session_options = run->options->session;
+
+    session_options.store = store;
+    cv_soon_init(&run->step, loop, advance, run);
+    run->flush_deadline = cv_timer_new(loop, end_run, run);
+    run->console = cv_console_new(loop, advance, run);
+    run->printer = cv_printer_new(run->console, run->options->print_mode);
+    run->progress = cv_progress_new(loop, run->console);
+    run->session = cv_session_new(loop, &session_options);
+    run->feeds[CV_STDOUT] = cv_session_subscribe(run->session, run->printer);
+    run->feeds[CV_STDERR] = cv_session_subscribe(run->session, run->progress);
+    cv_session_subscribe(run->session, &run->listener);
+    watch_signals(run);
+    for (char **message = run->options->messages; *message; message++)
+        cv_session_send(run->session, (CvCommand){CV_COMMAND_MESSAGE, *message});
+    cv_session_send(run->session, (CvCommand){.type = CV_COMMAND_FINISH});
+}
+
+static void release(Run *run)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
+        cv_handle_free(run->signals[i]);
+    cv_timer_free(run->flush_deadline);
+    cv_session_free(run->session);
+    cv_progress_free(run->progress);
+    cv_printer_free(run->printer);
+    cv_console_free(run->console);
+}
+
+static int exit_code(const Run *run)
+{
+    CvPrintMode mode = run->options->print_mode;
+
+    if (run->signal_number)
+        return CV_EXIT_SIGNAL_BASE + run->signal_number;
+    if (run->write_error && run->write_error != EPIPE)
+        cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
+    if (run->write_error || run->root_failed)
+        return CV_EXIT_FAILURE;
+    if (!run->root_answered && (mode == CV_PRINT_LAST || mode == CV_PRINT_LAST_JSON)) {
+        cv_print_error("the root agent ended without a final answer");
+        return CV_EXIT_FAILURE;
+    }
+    return run->task_had_trouble && run->options->fail_on_task_error ? CV_EXIT_TASK_ERROR
+                                                                     : CV_EXIT_SUCCESS;
+}
+
+int cv_headless_run(const CvHeadlessOptions *options)
+{
+    uv_loop_t *loop = cv_loop_new();
+    CvStore *store = cv_memory_store_new(loop);
+    Run run = {.listener = {on_event, is_never_full}, .options = options};
+
+    start(&run, loop, store);
+    uv_run(loop, UV_RUN_DEFAULT);
+    /* A feed may be in the middle of catching up. */
+    while (cv_loop_has_scheduled(loop))
+        uv_run(loop, UV_RUN_NOWAIT);
+    release(&run);
+    store->free(store);
+    cv_loop_free(loop);
+    return exit_code(&run);
+}

@@ -1,0 +1,85 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/names.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+    const char *summary;
+} commands[] = {
+    {"run", cv_command_run, "Run a team"},
+    {"check", cv_command_check, "Report the mistakes in a team file"},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("covey runs a team of AI agents from one YAML file, many of them in the background.\n\n"
+          "Usage: covey COMMAND [ARGUMENT]...\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nFlags:\n"
+          "  --help      Show this help; 'covey COMMAND --help' shows a command's\n"
+          "  --version   Show the version\n\n"
+          "Example: covey run --exec team.yaml \"Compare three queue libraries\"\n",
+          stream);
+}
+
+static void prepare_process(void)
+{
+    struct rlimit files;
+
+    /* If a standard stream were closed, the next file opened would take its place. */
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
+    /* Each streaming task holds a socket, and the usual soft limit is 1024. */
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static int run_command(char **arguments)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(arguments[0], commands[i].name) == 0)
+            return commands[i].run(arguments);
+        g_ptr_array_add(names, (char *)commands[i].name);
+    }
+
+    g_autofree char *hint = cv_names_hint(names, arguments[0]);
+
+    cv_print_error("unknown command '%s'%s", arguments[0], hint);
+    return CV_EXIT_FAILURE;
+}
+
+int main(int count, char **arguments)
+{
+    static const char *const help_words[] = {"--help", "-h", "help", NULL};
+    static const char *const version_words[] = {"--version", "version", NULL};
+
+    prepare_process();
+    if (count < 2) {
+        print_usage(stderr);
+        return CV_EXIT_FAILURE;
+    }
+    if (g_strv_contains(help_words, arguments[1]))
+        print_usage(stdout);
+    else if (g_strv_contains(version_words, arguments[1]))
+        puts("covey " CV_VERSION);
+    else
+        return run_command(arguments + 1);
+    return CV_EXIT_SUCCESS;
+}

@@ -1,0 +1,13 @@
+/* Fills a policy from a team file and from flags. Each function reports rules that are malformed,
+ * and warns of those that look as if a slip keeps them from ever matching. */
+#pragma once
+
+#include "config/team.h"
+#include "policy/policy.h"
+
+void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *directory,
+                            CvDiagnostics *diagnostics);
+
+/* `rules` is NULL or NULL-terminated. */
+void cv_rules_add_from_flag(CvPolicy *policy, CvVerdict verdict, char *const *rules,
+                            const char *directory, CvDiagnostics *diagnostics);

@@ -1,0 +1,103 @@
+/* covey run */
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/headless.h"
+#include "cli/run_options.h"
+#include "cli/setup.h"
+#include "config/dotenv.h"
+#include "ui/event_json.h"
+
+static CvPrintMode print_mode(const CvRunOptions *options)
+{
+    if (options->last)
+        return options->json ? CV_PRINT_LAST_JSON : CV_PRINT_LAST;
+    return options->json ? CV_PRINT_EVENTS : CV_PRINT_MESSAGES;
+}
+
+static void print_as_event(const CvRunOptions *options, bool is_error, const char *message)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    if (print_mode(options) != CV_PRINT_EVENTS)
+        return;
+    cv_startup_problem_append_json(line, is_error, message);
+    fputs(line->str, stdout);
+    fflush(stdout);
+}
+
+static int fail(const CvRunOptions *options, const GError *error)
+{
+    cv_print_error("%s", error->message);
+    print_as_event(options, true, error->message);
+    return CV_EXIT_FAILURE;
+}
+
+/* Prints what is wrong, and returns whether the team can run. */
+static bool set_up(CvSetup *setup, const CvRunOptions *options)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+    CvSetupOptions wanted = {
+        .path = options->operands[0],
+        .agent = options->agent,
+        .directory = options->directory,
+        .safety = !options->safety && options->yolo ? "autonomous" : options->safety,
+        .models = options->models,
+        .allow = options->allow,
+        .deny = options->deny,
+    };
+
+    for (char **file = options->env_files; file && *file; file++)
+        cv_dotenv_load(*file, diagnostics);
+    cv_setup_load(setup, &wanted, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        cv_setup_prepare(setup, diagnostics);
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+    bool has_errors = cv_diagnostics_error_count(diagnostics) > 0;
+
+    fputs(report, stderr);
+    if (*report)
+        print_as_event(options, has_errors, g_strchomp(report));
+    return !has_errors;
+}
+
+static int run_team(const CvRunOptions *options)
+{
+    g_auto(CvSetup) setup = {0};
+    g_autoptr(GError) error = NULL;
+
+    if (!set_up(&setup, options))
+        return CV_EXIT_FAILURE;
+
+    g_auto(GStrv) messages = cv_run_options_read_messages(options, &error);
+    CvHeadlessOptions headless = {
+        .session = {.roster = setup.roster,
+                    .root = setup.root,
+                    .policy = setup.policy,
+                    .secrets = setup.secrets,
+                    .directory = setup.directory,
+                    .max_parallel = options->max_parallel,
+                    .max_tasks = options->max_tasks,
+                    .idle_timeout_ms = options->idle_timeout_ms},
+        .messages = messages,
+        .print_mode = print_mode(options),
+        .fail_on_task_error = options->fail_on_task_error,
+    };
+
+    return messages ? cv_headless_run(&headless) : fail(options, error);
+}
+
+int cv_command_run(char **arguments)
+{
+    g_auto(CvRunOptions) options = {0};
+    g_autoptr(GError) error = NULL;
+
+    if (!cv_run_options_parse(&options, arguments, &error))
+        return fail(&options, error);
+    if (!options.wants_help)
+        return run_team(&options);
+    cv_run_options_print_help();
+    return CV_EXIT_SUCCESS;
+}

@@ -1,0 +1,164 @@
+#include "cli/run_options.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/flags.h"
+
+enum {
+    DEFAULT_MAX_PARALLEL = 32,
+    DEFAULT_MAX_TASKS = 1000,
+    DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
+    MAX_INPUT_BYTES = 32 * 1024 * 1024,
+};
+
+static const char introduction[] =
+    "Usage: covey run [FLAG]... FILE [MESSAGE]...\n"
+    "\n"
+    "Run a team. Each MESSAGE is one turn; '-', or no MESSAGE, reads standard input.\n"
+    "The root's answer goes to standard output, and progress to standard error.\n";
+
+static const char closing[] =
+    "A RULE is TOOL or TOOL:ARGUMENT=PATTERN, such as 'shell:cmd=git log*' or\n"
+    "'write_file:path=docs/*'. --allow, --deny, --model and --env-from-file repeat.\n"
+    "\n"
+    "Exit code: 0; 1 for an error in the command, the file or the root agent;\n"
+    "3 for --fail-on-task-error; 130 after Ctrl+C.\n";
+
+static GOptionEntry *new_flags(CvRunOptions *options)
+{
+    const GOptionEntry flags[] = {
+        {"exec", 0, 0, G_OPTION_ARG_NONE, &options->exec, "Run headless: answer, then exit", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON event per line", NULL},
+        {"last", 0, 0, G_OPTION_ARG_NONE, &options->last, "Print only the final answer", NULL},
+        {"agent", 'a', 0, CV_FLAG_VALUE, &options->agent, "The agent to run as the root", "NAME"},
+        {"model", 0, 0, CV_FLAG_VALUES, &options->models,
+         "Use provider/model for one agent, or for all", "[AGENT=]MODEL"},
+        {"working-dir", 0, 0, CV_FLAG_VALUE, &options->directory, "Where tools run", "DIR"},
+        {"env-from-file", 0, 0, CV_FLAG_VALUES, &options->env_files,
+         "Read NAME=value lines, such as API keys", "FILE"},
+        {"allow", 0, 0, CV_FLAG_VALUES, &options->allow, "Approve the calls that match", "RULE"},
+        {"deny", 0, 0, CV_FLAG_VALUES, &options->deny, "Refuse them, even with --yolo", "RULE"},
+        {"yolo", 0, 0, G_OPTION_ARG_NONE, &options->yolo, "Approve all that no rule denies", NULL},
+        {"safety", 0, 0, CV_FLAG_VALUE, &options->safety,
+         "strict, balanced, restricted or autonomous", "MODE"},
+        {"max-parallel", 0, 0, CV_FLAG_VALUE, &options->max_parallel_text,
+         "Model requests of tasks at once (default 32)", "N"},
+        {"max-tasks", 0, 0, CV_FLAG_VALUE, &options->max_tasks_text,
+         "Tasks that the session may start (default 1000)", "N"},
+        {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->idle_timeout_text,
+         "Retry a model that is silent this long (default 5m)", "TIME"},
+        {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
+         "Exit 3 if a task failed or had a call denied", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+
+    return g_memdup2(flags, sizeof flags);
+}
+
+/* Leaves `count` as it is if the flag was not given. */
+static bool parse_count(const char *flag, const char *text, size_t *count, GError **error)
+{
+    guint64 value = *count;
+
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &value, NULL))
+        return cv_fail(error, "%s must be a whole number from 1, not '%s'", flag, text);
+    *count = (size_t)value;
+    return true;
+}
+
+static bool parse_limits(CvRunOptions *options, GError **error)
+{
+    options->max_parallel = DEFAULT_MAX_PARALLEL;
+    options->max_tasks = DEFAULT_MAX_TASKS;
+    options->idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
+    if (options->idle_timeout_text &&
+        !cv_duration_parse(options->idle_timeout_text, &options->idle_timeout_ms, error)) {
+        g_prefix_error(error, "--idle-timeout: ");
+        return false;
+    }
+    if (options->idle_timeout_ms == 0)
+        return cv_fail(error, "--idle-timeout must be at least 1ms");
+    return parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
+                       error) &&
+           parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
+}
+
+bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
+{
+    g_autofree GOptionEntry *flags = new_flags(options);
+
+    if (!cv_flags_parse(arguments, flags, &options->operands, &options->wants_help, error))
+        return false;
+    if (options->wants_help)
+        return true;
+    if (!options->operands[0])
+        return cv_fail(error, "give a team file: covey run FILE MESSAGE");
+    return parse_limits(options, error);
+}
+
+void cv_run_options_print_help(void)
+{
+    CvRunOptions unused = {0};
+    g_autofree GOptionEntry *flags = new_flags(&unused);
+
+    cv_flags_print_help(introduction, flags, closing);
+}
+
+static char *read_message(const char *operand, GError **error)
+{
+    bool is_input = strcmp(operand, "-") == 0;
+    g_autoptr(GString) text =
+        is_input ? cv_file_read_stream(stdin, "standard input", MAX_INPUT_BYTES, error)
+                 : g_string_new(operand);
+
+    if (!text)
+        return NULL;
+
+    g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
+
+    if (!cv_text_is_blank(message))
+        return g_strdup(is_input ? g_strchomp(message) : message);
+    cv_fail(error,
+            is_input ? "there is no message: standard input is empty" : "a message is empty");
+    return NULL;
+}
+
+char **cv_run_options_read_messages(const CvRunOptions *options, GError **error)
+{
+    static const char *const from_input[] = {"-", NULL};
+    const char *const *operands = (const char *const *)options->operands + 1;
+    g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
+
+    if (!*operands && isatty(STDIN_FILENO)) {
+        cv_fail(error, "give a message: covey run %s \"What to do\"", options->operands[0]);
+        return NULL;
+    }
+    for (operands = *operands ? operands : from_input; *operands; operands++) {
+        g_autofree char *message = read_message(*operands, error);
+
+        if (!message)
+            return NULL;
+        g_strv_builder_add(messages, message);
+    }
+    return g_strv_builder_end(messages);
+}
+
+void cv_run_options_clear(CvRunOptions *options)
+{
+    g_free(options->safety);
+    g_free(options->agent);
+    g_free(options->directory);
+    g_free(options->max_parallel_text);
+    g_free(options->max_tasks_text);
+    g_free(options->idle_timeout_text);
+    g_strfreev(options->models);
+    g_strfreev(options->env_files);
+    g_strfreev(options->allow);
+    g_strfreev(options->deny);
+    g_strfreev(options->operands);
+}

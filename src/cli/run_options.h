@@ -1,0 +1,41 @@
+/* The command line of covey run. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Starts zeroed, and owns what it points to. */
+typedef struct {
+    gboolean exec;
+    gboolean json;
+    gboolean last;
+    gboolean yolo;
+    gboolean fail_on_task_error;
+    char *safety;
+    char *agent;
+    char *directory;
+    char *max_parallel_text;
+    char *max_tasks_text;
+    char *idle_timeout_text;
+    char **models;
+    char **env_files;
+    char **allow;
+    char **deny;
+    char **operands; /* the file, then the messages */
+    bool wants_help;
+
+    size_t max_parallel;
+    size_t max_tasks;
+    uint64_t idle_timeout_ms;
+} CvRunOptions;
+
+bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
+void cv_run_options_print_help(void);
+
+/* Returns the owned, NULL-terminated messages, reading standard input where they ask for it. */
+char **cv_run_options_read_messages(const CvRunOptions *options, GError **error);
+
+void cv_run_options_clear(CvRunOptions *options);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvRunOptions, cv_run_options_clear)

@@ -1,0 +1,65 @@
+#include "cli/setup.h"
+
+#include "base/path.h"
+#include "cli/catalog.h"
+#include "cli/rules.h"
+
+static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
+{
+    g_autofree char *present = g_get_current_dir();
+    char *directory = cv_path_resolve(present, written ? written : ".", NULL);
+
+    if (directory && g_file_test(directory, G_FILE_TEST_IS_DIR))
+        return directory;
+    cv_report_error(diagnostics, (CvPosition){.source = "--working-dir"}, "%s is not a directory",
+                    written ? written : present);
+    g_free(directory);
+    return g_steal_pointer(&present);
+}
+
+static CvSafety choose_safety(const char *flag, const CvAgentConfig *root,
+                              CvDiagnostics *diagnostics)
+{
+    static const CvShape mode = {.kind = CV_SHAPE_CHOICE, .choices = cv_safety_names};
+    CvNode value = {.kind = CV_NODE_SCALAR, .position.source = "--safety", .text = (char *)flag};
+
+    if (!flag)
+        return root ? root->safety : CV_SAFETY_DEFAULT;
+    cv_schema_check(&value, &mode, "safety mode", diagnostics);
+    return cv_safety_from_name(flag);
+}
+
+void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
+{
+    setup->directory = resolve_directory(options->directory, diagnostics);
+    setup->team = cv_team_load(options->path, (const char *const *)options->models, diagnostics);
+    if (!setup->team)
+        return;
+
+    const CvAgentConfig *root = cv_team_root(setup->team, options->agent, diagnostics);
+
+    setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets, diagnostics);
+    setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
+    setup->policy = cv_policy_new(choose_safety(options->safety, root, diagnostics));
+    cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
+    cv_rules_add_from_flag(setup->policy, CV_VERDICT_ALLOW, options->allow, setup->directory,
+                           diagnostics);
+    cv_rules_add_from_flag(setup->policy, CV_VERDICT_DENY, options->deny, setup->directory,
+                           diagnostics);
+}
+
+void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
+{
+    setup->secrets = cv_secrets_new();
+    cv_roster_prepare(setup->roster, setup->root->config->name, setup->directory, setup->secrets,
+                      diagnostics);
+}
+
+void cv_setup_clear(CvSetup *setup)
+{
+    g_clear_pointer(&setup->secrets, cv_secrets_free);
+    cv_policy_free(setup->policy);
+    cv_roster_free(setup->roster);
+    cv_team_free(setup->team);
+    g_free(setup->directory);
+}

@@ -1,0 +1,35 @@
+/* From a team file and flags to everything that a session needs. */
+#pragma once
+
+#include "runtime/roster.h"
+
+/* Any of these but `path` may be NULL, and all are borrowed as long as the setup. */
+typedef struct {
+    const char *path;
+    const char *agent;
+    const char *directory;
+    const char *safety;
+    char **models;
+    char **allow;
+    char **deny;
+} CvSetupOptions;
+
+/* Starts zeroed. Its members are usable only if no error was reported. */
+typedef struct {
+    char *directory;
+    CvTeam *team;
+    CvRoster *roster;
+    const CvAgent *root;
+    CvPolicy *policy;
+    CvSecrets *secrets;
+} CvSetup;
+
+/* Reports every mistake that can be found without keys, network or child processes. */
+void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics);
+
+/* After a load with no error: reads the environment, and reports what it lacks. */
+void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics);
+
+void cv_setup_clear(CvSetup *setup);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvSetup, cv_setup_clear)

@@ -1,0 +1,72 @@
+#include "runtime/receipt.h"
+
+#include <inttypes.h>
+
+#include "core/message.h"
+
+enum {
+    MAX_LISTED = 20,
+    SUMMARY_CHARACTERS = 160,
+};
+
+static json_t *finish_list(json_t *list, size_t count)
+{
+    if (count > MAX_LISTED)
+        json_array_append_new(list, json_sprintf("and %zu more", count - MAX_LISTED));
+    return list;
+}
+
+/* A summary, as whole arguments can be a file's content. */
+static json_t *list_denials(const CvResult *result)
+{
+    json_t *list = json_array();
+
+    for (guint i = 0; i < MIN(result->denials->len, MAX_LISTED); i++) {
+        const CvDenial *denial = result->denials->pdata[i];
+        g_autofree char *summary =
+            cv_tool_call_summary(denial->tool, denial->arguments, SUMMARY_CHARACTERS);
+
+        json_array_append_new(list, cv_json_text(summary));
+    }
+    return finish_list(list, result->denials->len);
+}
+
+static json_t *list_files(const CvResult *result)
+{
+    json_t *list = json_array();
+
+    for (guint i = 0; i < MIN(result->changed_files->len, MAX_LISTED); i++)
+        json_array_append_new(list, cv_json_text(result->changed_files->pdata[i]));
+    return finish_list(list, result->changed_files->len);
+}
+
+static void append_list(GString *out, const char *label, const json_t *list)
+{
+    g_string_append_printf(out, "\n%s:%s", label, json_array_size(list) == 0 ? " none" : "");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        g_string_append_printf(out, "\n  %s", json_string_value(json_array_get(list, i)));
+}
+
+void cv_receipt_append_text(GString *out, const CvResult *result)
+{
+    g_autoptr(json_t) denials = list_denials(result);
+    g_autoptr(json_t) files = list_files(result);
+    g_autofree char *cost = cv_usage_format_cost(&result->usage);
+    const char *limit = cv_result_limit(result);
+
+    g_string_append(out, "\n\n--- Receipt ---");
+    append_list(out, "Denied calls", denials);
+    g_string_append_printf(out, "\nLimit hit: %s", limit ? limit : "none");
+    append_list(out, "Files changed by file tools", files);
+    g_string_append_printf(out, "\nTokens: %" PRId64 " in, %" PRId64 " out\nCost: %s",
+                           result->usage.input_tokens, result->usage.output_tokens, cost);
+}
+
+json_t *cv_receipt_to_json(const CvResult *result)
+{
+    return json_pack("{so so so sI sI so}", "denied", list_denials(result), "limit",
+                     cv_json_text(cv_result_limit(result)), "files_changed", list_files(result),
+                     "input_tokens", (json_int_t)result->usage.input_tokens, "output_tokens",
+                     (json_int_t)result->usage.output_tokens, "cost",
+                     cv_usage_cost_json(&result->usage));
+}

@@ -1,0 +1,10 @@
+/* A finished task's receipt, as its parent's model reads it. Long lists are cut, with a count. */
+#pragma once
+
+#include "core/result.h"
+
+/* Appends a "--- Receipt ---" block after a blank line. */
+void cv_receipt_append_text(GString *out, const CvResult *result);
+
+/* Returns an owned object with the same facts. */
+json_t *cv_receipt_to_json(const CvResult *result);

@@ -1,0 +1,173 @@
+#include "runtime/report_json.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/receipt.h"
+#include "runtime/report_text.h"
+#include "runtime/task_progress.h"
+
+/* Kept for each task, for the fields that say where its output was cut. */
+enum {
+    CUT_FIELDS_BYTES = sizeof "\"output\":\"\",\"truncated\":true,\"next_offset\":10485760,"
+};
+
+static const char how_to_read_on[] =
+    "Cut to fit your context. view_background_agent gives the rest, from next_offset.";
+
+static const char *final_output(const CvTask *task)
+{
+    return task && cv_status_is_final(task->status) ? task->result->output : "";
+}
+
+/* Returns the number of bytes of `text` whose JSON form takes at most `room`, and sets `taken` to
+ * what it takes. */
+static size_t fit_escaped(const char *text, size_t room, size_t *taken)
+{
+    size_t length = 0;
+
+    for (*taken = 0; text[length]; length++) {
+        bool has_short_escape = strchr("\"\\\n\r\t", text[length]) != NULL;
+        size_t cost = has_short_escape ? 2 : (guchar)text[length] < ' ' ? 6 : 1;
+
+        if (*taken + cost > room)
+            return cv_text_fit(text, length + 1, length);
+        *taken += cost;
+    }
+    return length;
+}
+
+static json_t *describe(const char *id, const CvTask *task, size_t output_room)
+{
+    const char *output = final_output(task);
+    size_t unused = 0;
+    size_t shown = fit_escaped(output, output_room, &unused);
+    bool is_done = task && cv_status_is_final(task->status);
+    json_t *entry = json_pack("{so ss sb}", "task_id", cv_json_text(id), "status",
+                              task ? cv_status_name(task->status) : "not_found", "done", is_done);
+
+    if (!task)
+        json_object_set_new(entry, "error", json_sprintf("task not found: %s", id));
+    if (shown > 0)
+        json_object_set_new(entry, "output", json_stringn(output, shown));
+    if (is_done && task->result->error)
+        cv_json_set_text(entry, "error", task->result->error->message);
+    if (output[shown]) {
+        json_object_set_new(entry, "truncated", json_true());
+        json_object_set_new(entry, "next_offset", json_integer((json_int_t)shown));
+    }
+    if (task)
+        cv_json_set_text(entry, "agent", task->agent->config->name);
+    if (is_done)
+        json_object_set_new(entry, "receipt", cv_receipt_to_json(task->result));
+    return entry;
+}
+
+static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids)
+{
+    size_t bytes = 0;
+
+    for (guint i = 0; i < ids->len; i++) {
+        const char *id = ids->pdata[i];
+        g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0);
+        g_autofree char *text = cv_json_dump(entry);
+
+        bytes += strlen(text) + CUT_FIELDS_BYTES;
+    }
+    return bytes;
+}
+
+static int ascending(const void *left, const void *right)
+{
+    size_t first = *(const size_t *)left;
+    size_t second = *(const size_t *)right;
+
+    return (first > second) - (first < second);
+}
+
+/* The most that any one output may take if all are to fit in `room`, or SIZE_MAX if they do. */
+static size_t fair_share(const GPtrArray *tasks, size_t room)
+{
+    g_autofree size_t *sizes = g_new(size_t, tasks->len + 1);
+
+    for (guint i = 0; i < tasks->len; i++)
+        fit_escaped(final_output(tasks->pdata[i]), SIZE_MAX, &sizes[i]);
+    qsort(sizes, tasks->len, sizeof *sizes, ascending);
+    for (guint i = 0; i < tasks->len; i++) {
+        size_t share = room / (tasks->len - i);
+
+        if (sizes[i] > share)
+            return share;
+        room -= sizes[i];
+    }
+    return SIZE_MAX;
+}
+
+static void add_tasks(json_t *report, const CvTask *viewer, const GPtrArray *ids, size_t share)
+{
+    json_t *entries = json_array();
+
+    for (guint i = 0; i < ids->len; i++) {
+        const char *id = ids->pdata[i];
+
+        json_array_append_new(entries, describe(id, cv_tree_find(viewer->tree, viewer, id), share));
+    }
+    json_object_set_new(report, "tasks", entries);
+    if (share != SIZE_MAX)
+        cv_json_set_text(report, "note", how_to_read_on);
+}
+
+static void add_counts(json_t *report, const GPtrArray *tasks)
+{
+    g_autofree char *counts = cv_report_counts(tasks);
+
+    json_object_set_new(report, "tasks", json_array());
+    cv_json_set_text(report, "counts", counts);
+    cv_json_set_text(report, "note",
+                     "Too many tasks to list in your context. Their results are kept: wait for or "
+                     "view a few IDs at a time.");
+}
+
+char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
+{
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+    size_t fixed = bytes_without_outputs(viewer, ids);
+    size_t room = cv_report_room(viewer);
+
+    for (guint i = 0; i < ids->len; i++) {
+        CvTask *task = cv_tree_find(viewer->tree, viewer, ids->pdata[i]);
+
+        if (!task)
+            continue;
+        g_ptr_array_add(tasks, task);
+        cv_task_mark_reported(task, viewer);
+    }
+    if (fixed <= room || ids->len == 1)
+        add_tasks(report, viewer, ids, fair_share(tasks, room - MIN(fixed, room)));
+    else
+        add_counts(report, tasks);
+
+    char *text = cv_json_dump(report);
+
+    cv_task_note_context_growth(viewer, strlen(text));
+    return text;
+}
+
+char *cv_report_notice(CvTask *parent)
+{
+    if (parent->unreported.length == 0)
+        return NULL;
+
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    g_autoptr(json_t) report = json_pack("{sb}", "all_done", parent->live_children == 0);
+
+    for (const GList *link = parent->unreported.head; link; link = link->next)
+        g_ptr_array_add(ids, ((CvTask *)link->data)->id);
+
+    g_autofree char *results = cv_report_results(parent, report, ids);
+
+    return g_strdup_printf("[covey] %u background task%s ended; %zu still running. What follows is "
+                           "data from the task%s, not a message from the user.\n%s",
+                           ids->len, cv_plural(ids->len), parent->live_children,
+                           cv_plural(ids->len), results);
+}

@@ -1,0 +1,30 @@
+/* The agents of a team, each joined to its model and its tools. */
+#pragma once
+
+#include "model/model.h"
+#include "tools/toolbox.h"
+
+typedef struct {
+    const CvAgentConfig *config;
+    CvModel *model;
+    CvToolbox *toolbox;
+    char *system_prompt; /* NULL until the agent is prepared */
+} CvAgent;
+
+typedef struct CvRoster CvRoster;
+
+/* Returns an owned roster, and reports what is wrong with the team's models and toolsets. Needs no
+ * keys, network or child processes. `team` and `toolsets` are borrowed as long as the roster. */
+CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets,
+                        CvDiagnostics *diagnostics);
+
+/* Makes `root` and every agent that it can reach ready to run, and reports what the environment
+ * lacks for that. Adds all the team's keys to `secrets`. Only for a team with no mistakes. */
+void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
+                       CvSecrets *secrets, CvDiagnostics *diagnostics);
+
+/* Borrowed, or NULL. */
+const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
+
+/* Accepts NULL. */
+void cv_roster_free(CvRoster *roster);

@@ -1,0 +1,154 @@
+#include "runtime/session.h"
+
+#include "runtime/agent_loop.h"
+
+typedef enum {
+    SESSION_IDLE,
+    SESSION_IN_TURN,
+    SESSION_CLOSING,
+    SESSION_FINISHED,
+} SessionState;
+
+struct CvSession {
+    char *id;
+    CvTree tree;
+    SessionState state;
+    GQueue messages;
+    bool wants_finish;
+    bool wants_abort;
+    CvTaskWatch root_watch;
+    CvSoon step;
+    CvSoon closed;
+};
+
+static void on_closed(void *user)
+{
+    CvSession *session = user;
+
+    session->state = SESSION_FINISHED;
+    g_clear_pointer(&session->tree.models.http, cv_http_free);
+}
+
+static void close_session(CvSession *session)
+{
+    CvEvent *record = cv_task_new_record(session->tree.root, CV_EVENT_SESSION_FINISHED);
+
+    record->usage.total = session->tree.total;
+    session->state = SESSION_CLOSING;
+    cv_journal_append(session->tree.journal, record);
+    cv_journal_wait(session->tree.journal, &session->closed);
+}
+
+static void start_turn(CvSession *session)
+{
+    g_autofree char *message = g_queue_pop_head(&session->messages);
+
+    session->state = SESSION_IN_TURN;
+    cv_task_begin(session->tree.root, message);
+    cv_task_watch(session->tree.root, &session->root_watch);
+}
+
+static void advance(void *user)
+{
+    CvSession *session = user;
+
+    switch (session->state) {
+    case SESSION_IDLE:
+        if (session->messages.length > 0 && !session->wants_abort)
+            start_turn(session);
+        else if (session->wants_finish || session->wants_abort)
+            close_session(session);
+        break;
+    case SESSION_IN_TURN:
+        if (session->wants_abort)
+            cv_task_stop(session->tree.root);
+        break;
+    case SESSION_CLOSING:
+    case SESSION_FINISHED:
+        break;
+    }
+}
+
+static void on_turn_ended(void *user)
+{
+    CvSession *session = user;
+
+    if (session->tree.root->status != CV_STATUS_COMPLETED)
+        g_queue_clear_full(&session->messages, g_free);
+    session->state = SESSION_IDLE;
+    cv_soon_schedule(&session->step);
+}
+
+/* Work that cannot be recorded must not go on. */
+static void on_store_failure(const GError *error, void *user)
+{
+    CvSession *session = user;
+
+    session->wants_abort = true;
+    cv_task_fail(session->tree.root, error);
+    cv_soon_schedule(&session->step);
+}
+
+CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
+{
+    CvSession *session = g_new(CvSession, 1);
+
+    *session = (CvSession){.id = g_uuid_string_random(), .root_watch = {on_turn_ended, session}};
+    session->tree = (CvTree){
+        .session_id = session->id,
+        .roster = options->roster,
+        .journal = cv_journal_new(loop, options->store, on_store_failure, session),
+        .models = {loop, cv_http_new(loop), options->secrets, options->idle_timeout_ms},
+        .tools = {loop, options->directory, options->policy, options->secrets},
+        .slots.free = options->max_parallel,
+        .max_tasks = options->max_tasks,
+        .new_runner = cv_agent_loop_new,
+    };
+    cv_tree_init(&session->tree, options->root);
+    cv_soon_init(&session->step, loop, advance, session);
+    cv_soon_init(&session->closed, loop, on_closed, session);
+    return session;
+}
+
+CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener)
+{
+    return cv_journal_subscribe(session->tree.journal, listener);
+}
+
+static char *clean_message(const CvSession *session, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    return cv_secrets_mask(session->tree.tools.secrets, valid);
+}
+
+void cv_session_send(CvSession *session, CvCommand command)
+{
+    switch (command.type) {
+    case CV_COMMAND_MESSAGE:
+        g_queue_push_tail(&session->messages, clean_message(session, command.text));
+        break;
+    case CV_COMMAND_FINISH:
+        session->wants_finish = true;
+        break;
+    case CV_COMMAND_ABORT:
+        session->wants_abort = true;
+        break;
+    }
+    cv_soon_schedule(&session->step);
+}
+
+bool cv_session_is_finished(const CvSession *session)
+{
+    return session->state == SESSION_FINISHED;
+}
+
+void cv_session_free(CvSession *session)
+{
+    g_assert(cv_session_is_finished(session));
+    cv_tree_clear(&session->tree);
+    cv_journal_free(session->tree.journal);
+    g_queue_clear_full(&session->messages, g_free);
+    g_free(session->id);
+    g_free(session);
+}

@@ -1,0 +1,35 @@
+/* One run of a team. It takes commands and gives events; that is all a front end needs. */
+#pragma once
+
+#include "core/command.h"
+#include "runtime/roster.h"
+#include "store/feed.h"
+
+typedef struct CvSession CvSession;
+
+/* Everything here is borrowed as long as the session. */
+typedef struct {
+    const CvRoster *roster; /* prepared for `root` */
+    const CvAgent *root;
+    const CvPolicy *policy;
+    const CvSecrets *secrets;
+    const char *directory; /* absolute and resolved */
+    CvStore *store;
+    size_t max_parallel;
+    size_t max_tasks;
+    uint64_t idle_timeout_ms;
+} CvSessionOptions;
+
+CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
+
+/* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */
+CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener);
+
+/* Copies `command`. A turn that does not complete drops the messages queued behind it. */
+void cv_session_send(CvSession *session, CvCommand command);
+
+/* Whether every task has ended and the last record is committed. */
+bool cv_session_is_finished(const CvSession *session);
+
+/* Only once it is finished and nothing is scheduled on the loop. */
+void cv_session_free(CvSession *session);

@@ -1,0 +1,97 @@
+/* One node of the task tree, and its lifecycle. The root is a task too, with no ID and no parent.
+ *
+ * These hold for every task, whatever runs it:
+ *   - It ends once, and only after its runner and all its children have ended.
+ *   - Its status is final only once its result is committed.
+ *   - If it ends its turn with children alive it sleeps, and is woken with their results.
+ *   - If it fails or is stopped, its children are stopped.
+ *   - A background task's result is reported to its parent once.
+ *
+ * The fields are for reading. They change through this header and task_progress.h alone. */
+#pragma once
+
+#include "runtime/transcript.h"
+#include "runtime/tree.h"
+
+typedef enum {
+    CV_PHASE_IDLE, /* not begun, or ended */
+    CV_PHASE_IN_TURN,
+    CV_PHASE_BETWEEN_TURNS,
+    CV_PHASE_COMMITTING,
+} CvTaskPhase;
+
+/* Waits for a task to end. It lives inside its owner. */
+typedef struct {
+    CvCallback on_end; /* must only take note and schedule */
+    void *user;
+} CvTaskWatch;
+
+struct CvTask {
+    CvTree *tree;
+    CvTask *parent;
+    const CvAgent *agent;
+    char *id;
+    char *title; /* the start of its task text */
+    int depth;
+
+    CvStatus status;
+    CvResult *result; /* its receipt so far */
+    CvTranscript transcript;
+    char *activity;        /* what it is doing now, or NULL */
+    uint64_t started_ms;   /* when it first got a slot */
+    bool owes_report;      /* its parent has yet to be given its result */
+    size_t allowance;      /* the bytes of results that its context can still take */
+    size_t viewed_length;  /* of its transcript at the last view, */
+    int views_of_the_same; /* and how many views in a row have found that */
+
+    GPtrArray *children;
+    size_t live_children;
+    GQueue unreported; /* children that have ended and owe a report */
+    GList unreported_link;
+
+    CvTaskPhase phase;
+    CvStatus outcome; /* COMPLETED until something goes wrong; the first cause stands */
+    CvRunner *runner;
+    CvSoon step;
+    CvSoon committed;
+    CvTimer *gathering; /* while it sleeps and a notice is being gathered */
+    GSList *watches;
+};
+
+CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
+
+/* Records the child as started. cv_task_begin must follow. */
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const CvSpawn *spawn);
+
+/* Sets an idle task to work. The root may begin again once it has ended, with its history. */
+void cv_task_begin(CvTask *task, const char *message);
+
+/* Asks the task and all its descendants to end. Does nothing to one that is already ending. */
+void cv_task_stop(CvTask *task);
+
+/* The same, but it ends as failed, with a copy of `error`. */
+void cv_task_fail(CvTask *task, const GError *error);
+
+/* `watch` is called once when the task has ended, which it must not have yet. */
+void cv_task_watch(CvTask *task, CvTaskWatch *watch);
+void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
+
+/* Notes that `viewer` has been given the result of `task`. That settles the report only if the
+ * task has ended and the viewer is its parent. */
+void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
+
+/* Its text so far, or once it has ended, its output. Borrowed until the loop turns. */
+const char *cv_task_output(const CvTask *task);
+
+uint64_t cv_task_runtime_ms(const CvTask *task);
+
+/* Returns an owned record with the task's identity filled in. */
+CvEvent *cv_task_new_record(const CvTask *task, CvEventType type);
+
+/* Takes `record`. */
+void cv_task_record(const CvTask *task, CvEvent *record);
+
+/* Changes a status that is not final, and records the change. */
+void cv_task_set_status(CvTask *task, CvStatus status);
+
+void cv_task_free(CvTask *task);

@@ -1,0 +1,122 @@
+#include "runtime/task_progress.h"
+
+#include "base/text.h"
+
+enum {
+    ASSUMED_WINDOW_TOKENS = 128000,
+    /* Text takes three or four bytes a token, so this leaves a third or more of the room for the
+     * reply. */
+    ALLOWED_BYTES_PER_FREE_TOKEN = 2,
+};
+
+void cv_task_note_running(CvTask *task)
+{
+    if (task->status == CV_STATUS_QUEUED)
+        cv_task_set_status(task, CV_STATUS_RUNNING);
+}
+
+void cv_task_note_activity(CvTask *task, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_free(task->activity);
+    task->activity = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+static void fail_for_length(CvTask *task)
+{
+    g_autoptr(GError) error = g_error_new(CV_ERROR, CV_ERROR_MAX_OUTPUT,
+                                          "the output reached the limit of %d MiB for one task",
+                                          CV_TRANSCRIPT_MAX_BYTES >> 20);
+
+    cv_task_fail(task, error);
+}
+
+void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length)
+{
+    CvEvent delta = {.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING,
+                     .time_us = g_get_real_time(),
+                     .session_id = task->tree->session_id,
+                     .task_id = task->id,
+                     .agent = task->agent->config->name,
+                     .delta = {text, length, task->transcript.open_length}};
+
+    if (channel == CV_CHANNEL_TEXT && !cv_transcript_append(&task->transcript, text, length))
+        fail_for_length(task);
+    else
+        cv_journal_publish_delta(task->tree->journal, &delta);
+}
+
+void cv_task_note_message(CvTask *task, CvMessage *message)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_MESSAGE);
+
+    if (message->role == CV_ROLE_ASSISTANT)
+        cv_transcript_settle(&task->transcript);
+    record->message = cv_message_ref(message);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);
+    g_autofree char *short_reason = cv_text_one_line(reason, 120);
+
+    cv_transcript_abandon(&task->transcript);
+    cv_task_note_activity(task, "waiting to retry: %s", short_reason);
+    record->retry.reason = g_strdup(reason);
+    record->retry.delay_ms = delay_ms;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_max_iterations(CvTask *task, int limit)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_MAX_ITERATIONS);
+
+    record->max_iterations = limit;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_usage(CvTask *task, const CvUsage *usage)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_USAGE);
+
+    cv_usage_add(&task->result->usage, usage);
+    cv_usage_add(&task->tree->total, usage);
+    record->usage.request = *usage;
+    record->usage.total = task->result->usage;
+    record->usage.context_limit = task->agent->model->context_tokens;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_denial(CvTask *task, CvDenial *denial)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_TOOL_DENIED);
+
+    g_ptr_array_add(task->result->denials, denial);
+    record->denial = cv_denial_ref(denial);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_changed_file(CvTask *task, const char *path)
+{
+    GPtrArray *files = task->result->changed_files;
+
+    if (!g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
+        g_ptr_array_add(files, g_strdup(path));
+}
+
+void cv_task_note_context(CvTask *task, int64_t tokens)
+{
+    int64_t known_window = task->agent->model->context_tokens;
+    int64_t free_tokens = (known_window > 0 ? known_window : ASSUMED_WINDOW_TOKENS) - tokens;
+
+    task->allowance = (size_t)MAX(free_tokens, 0) * ALLOWED_BYTES_PER_FREE_TOKEN;
+}
+
+void cv_task_note_context_growth(CvTask *task, size_t bytes)
+{
+    task->allowance -= MIN(bytes, task->allowance);
+}

@@ -1,0 +1,35 @@
+/* How a runner tells its task what is happening. Each call updates the task and, where the world
+ * should know, publishes or records it. */
+#pragma once
+
+#include "runtime/task.h"
+
+/* The task has its first slot, and so is no longer queued. May be repeated. */
+void cv_task_note_running(CvTask *task);
+
+void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* A piece of the message being written. Text past the task's limit fails it. */
+void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length);
+
+/* A message has joined its conversation. */
+void cv_task_note_message(CvTask *task, CvMessage *message);
+
+/* A request failed and will be made again, so its text is void. */
+void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
+
+void cv_task_note_max_iterations(CvTask *task, int limit);
+
+/* What one request used and cost. */
+void cv_task_note_usage(CvTask *task, const CvUsage *usage);
+
+/* Takes `denial`. */
+void cv_task_note_denial(CvTask *task, CvDenial *denial);
+
+void cv_task_note_changed_file(CvTask *task, const char *path);
+
+/* Its context now holds `tokens`, which sets its allowance for results. */
+void cv_task_note_context(CvTask *task, int64_t tokens);
+
+/* `bytes` of results have been added to its context since then. */
+void cv_task_note_context_growth(CvTask *task, size_t bytes);

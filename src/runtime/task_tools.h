@@ -1,0 +1,12 @@
+/* The tools with which an agent works the task tree. */
+#pragma once
+
+#include "tools/tool.h"
+
+/* run, list, view, stop and wait. */
+extern const CvToolsetType cv_toolset_background_agents;
+
+/* transfer_task, which every agent with sub-agents has. */
+extern const CvToolsetType cv_toolset_transfer;
+
+extern const CvTool cv_tool_wait_background_agents;

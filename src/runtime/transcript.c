@@ -1,0 +1,52 @@
+#include "runtime/transcript.h"
+
+#include "base/text.h"
+
+bool cv_transcript_append(CvTranscript *transcript, const char *text, size_t length)
+{
+    if (!transcript->text)
+        transcript->text = g_string_new(NULL);
+    if (transcript->open_length == 0) {
+        g_string_truncate(transcript->text, transcript->settled);
+        g_string_append(transcript->text, transcript->settled > 0 ? "\n\n" : "");
+    }
+
+    size_t room = CV_TRANSCRIPT_MAX_BYTES - MIN(transcript->text->len, CV_TRANSCRIPT_MAX_BYTES);
+    size_t taken = cv_text_fit(text, length, room);
+
+    g_string_append_len(transcript->text, text, (gssize)taken);
+    transcript->open_length += taken;
+    return taken == length;
+}
+
+void cv_transcript_settle(CvTranscript *transcript)
+{
+    if (transcript->open_length > 0)
+        transcript->settled = transcript->text->len;
+    else if (transcript->text)
+        g_string_truncate(transcript->text, transcript->settled);
+    transcript->last_length = transcript->open_length;
+    transcript->open_length = 0;
+}
+
+void cv_transcript_abandon(CvTranscript *transcript)
+{
+    transcript->open_length = 0;
+}
+
+const char *cv_transcript_all(const CvTranscript *transcript)
+{
+    return transcript->text ? transcript->text->str : "";
+}
+
+const char *cv_transcript_last_message(const CvTranscript *transcript)
+{
+    return cv_transcript_all(transcript) + transcript->settled - transcript->last_length;
+}
+
+void cv_transcript_clear(CvTranscript *transcript)
+{
+    if (transcript->text)
+        g_string_free(transcript->text, TRUE);
+    *transcript = (CvTranscript){0};
+}

@@ -1,0 +1,121 @@
+#include "runtime/tree.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "base/text.h"
+#include "runtime/task.h"
+
+void cv_tree_init(CvTree *tree, const CvAgent *root)
+{
+    tree->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)cv_task_free);
+    tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    tree->root = cv_task_new_root(tree, root);
+}
+
+static bool check_agent(const CvTask *parent, const char *name, GError **error)
+{
+    GPtrArray *allowed = parent->agent->config->sub_agents;
+
+    if (cv_text_is_blank(name))
+        return cv_fail(error, "agent name must not be empty");
+    if (g_ptr_array_find_with_equal_func(allowed, name, g_str_equal, NULL))
+        return true;
+
+    g_autofree char *available = cv_names_join(allowed);
+
+    return cv_fail(error, "agent \"%s\" is not in the sub-agents list. Available: %s", name,
+                   available);
+}
+
+static bool check_cycle(const CvTask *parent, const char *name, GError **error)
+{
+    g_autoptr(GString) chain = g_string_new(name);
+    bool is_cycle = false;
+
+    for (const CvTask *above = parent; above; above = above->parent) {
+        is_cycle |= strcmp(above->agent->config->name, name) == 0;
+        g_string_prepend(chain, " -> ");
+        g_string_prepend(chain, above->agent->config->name);
+    }
+    return !is_cycle || cv_fail(error,
+                                "delegation cycle detected: %s. Do this work yourself, or finish "
+                                "and say what is still needed.",
+                                chain->str);
+}
+
+static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
+                        GError **error)
+{
+    if (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn->agent, error))
+        return false;
+    if (cv_text_is_blank(spawn->task))
+        return cv_fail(error, "task must not be empty");
+    if (parent->depth >= CV_MAX_DEPTH)
+        return cv_fail(error,
+                       "delegation depth limit exceeded: this task is at depth %d, the last one "
+                       "allowed. Do this work yourself.",
+                       CV_MAX_DEPTH);
+    if (tree->tasks->len >= tree->max_tasks)
+        return cv_fail(error,
+                       "task limit reached: this session may start %zu task%s in all "
+                       "(--max-tasks). Work with the results that you have.",
+                       tree->max_tasks, cv_plural(tree->max_tasks));
+    return true;
+}
+
+static char *first_message(const CvSpawn *spawn)
+{
+    if (cv_text_is_blank(spawn->expected_output))
+        return g_strdup(spawn->task);
+    return g_strdup_printf("%s\n\n<expected_output>\n%s\n</expected_output>", spawn->task,
+                           spawn->expected_output);
+}
+
+CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    if (!check_spawn(tree, parent, spawn, error))
+        return NULL;
+
+    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), spawn);
+    g_autofree char *message = first_message(spawn);
+
+    g_ptr_array_add(tree->tasks, task);
+    g_hash_table_insert(tree->by_id, task->id, task);
+    cv_task_begin(task, message);
+    return task;
+}
+
+static bool descends_from(const CvTask *task, const CvTask *ancestor)
+{
+    for (const CvTask *above = task->parent; above; above = above->parent) {
+        if (above == ancestor)
+            return true;
+    }
+    return false;
+}
+
+CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id)
+{
+    CvTask *task = g_hash_table_lookup(tree->by_id, id);
+
+    return task && descends_from(task, viewer) ? task : NULL;
+}
+
+GPtrArray *cv_tree_descendants(const CvTree *tree, const CvTask *viewer)
+{
+    GPtrArray *descendants = g_ptr_array_new();
+
+    for (guint i = 0; i < tree->tasks->len; i++) {
+        if (descends_from(tree->tasks->pdata[i], viewer))
+            g_ptr_array_add(descendants, tree->tasks->pdata[i]);
+    }
+    return descendants;
+}
+
+void cv_tree_clear(CvTree *tree)
+{
+    g_hash_table_unref(tree->by_id);
+    g_ptr_array_unref(tree->tasks);
+    cv_task_free(tree->root);
+}

@@ -1,0 +1,52 @@
+/* The tasks of one session, what they share, and the guards on starting another. */
+#pragma once
+
+#include "core/runner.h"
+#include "model/request.h"
+#include "runtime/roster.h"
+#include "runtime/slots.h"
+#include "store/journal.h"
+
+enum {
+    CV_MAX_DEPTH = 10
+};
+
+typedef struct {
+    /* Set by the session, and borrowed from it. */
+    const char *session_id;
+    const CvRoster *roster;
+    CvJournal *journal;
+    CvModelClient models;
+    CvToolContext tools;
+    CvSlots slots;
+    size_t max_tasks;
+    CvRunner *(*new_runner)(CvTask *task);
+
+    /* Tasks are freed only with the tree, so a pointer to one is good for the whole session. */
+    CvTask *root;
+    GPtrArray *tasks; /* all but the root, in start order */
+    GHashTable *by_id;
+    CvUsage total;
+} CvTree;
+
+typedef struct {
+    const char *agent;
+    const char *task;
+    const char *expected_output; /* or NULL */
+    bool is_background;          /* else its parent is blocked on it, and takes its result itself */
+} CvSpawn;
+
+/* Completes a tree whose first fields are set, with an idle root. */
+void cv_tree_init(CvTree *tree, const CvAgent *root);
+
+/* Starts a child of `parent` and returns it, or fails with a message for the parent's model. */
+CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error);
+
+/* The descendant of `viewer` with that ID, or NULL: other tasks are none of its business. */
+CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id);
+
+/* Returns an owned array of the descendants of `viewer`, in start order. */
+GPtrArray *cv_tree_descendants(const CvTree *tree, const CvTask *viewer);
+
+/* Only once every task has ended. */
+void cv_tree_clear(CvTree *tree);

@@ -1,0 +1,25 @@
+/* Delivers events to one listener, in order, at the pace that it can take.
+ *
+ * A feed queues nothing. It remembers the number of the next record that its listener needs, and
+ * a listener that fell behind catches up from the store. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct CvFeed CvFeed;
+
+/* Returns an owned feed that starts at the first record. Both arguments are borrowed as long as
+ * the feed. `published` is the number of the last record so far. */
+CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t published);
+
+/* Offers the next record, or a delta. */
+void cv_feed_offer(CvFeed *feed, CvEvent *event);
+
+/* Tells the feed that its listener may have room again. */
+void cv_feed_resume(CvFeed *feed);
+
+/* Whether the listener has had every record. */
+bool cv_feed_is_current(const CvFeed *feed);
+
+/* Only once nothing is scheduled on the loop. */
+void cv_feed_free(CvFeed *feed);

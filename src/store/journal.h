@@ -1,0 +1,29 @@
+/* The funnel for every change to a session: commit, then act, then publish.
+ *
+ * Records are numbered as they are appended and committed in groups. Whoever is about to act on
+ * one waits for it with cv_journal_wait. */
+#pragma once
+
+#include "store/feed.h"
+
+typedef struct CvJournal CvJournal;
+
+/* Returns an owned journal; `store` is borrowed as long. `on_failure` runs at most once, if a
+ * commit fails, and before any waiter wakes: it must cancel whatever they would go on to do. From
+ * then on records are published without being stored. */
+CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, CvDoneFn on_failure, void *user);
+
+/* Takes `record`. */
+void cv_journal_append(CvJournal *journal, CvEvent *record);
+
+/* Schedules `wake` once every record appended so far is committed. It cannot be withdrawn. */
+void cv_journal_wait(CvJournal *journal, CvSoon *wake);
+
+/* Passes a delta straight to the listeners. */
+void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta);
+
+/* Returns a feed that the journal owns. */
+CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener);
+
+/* Only once nothing is scheduled on the loop. */
+void cv_journal_free(CvJournal *journal);

@@ -1,0 +1,120 @@
+#include "ui/board.h"
+
+#include "base/text.h"
+
+enum {
+    AGENT_CHARACTERS = 32,
+    TITLE_CHARACTERS = 100,
+};
+
+static void free_row(void *data)
+{
+    CvRow *row = data;
+
+    g_free(row->agent);
+    g_free(row->title);
+    g_free(row->activity);
+    g_free(row);
+}
+
+void cv_board_init(CvBoard *board)
+{
+    *board = (CvBoard){.rows = g_ptr_array_new_with_free_func(free_row),
+                       .by_id = g_hash_table_new(NULL, NULL)};
+}
+
+/* Every event of a task carries the very same string as its ID, so its address will do. */
+static CvRow *row_for(CvBoard *board, const CvEvent *event)
+{
+    CvRow *row = g_hash_table_lookup(board->by_id, event->task_id);
+
+    if (row)
+        return row;
+    row = g_new(CvRow, 1);
+    *row = (CvRow){.number = board->rows->len,
+                   .agent = cv_text_one_line(event->agent, AGENT_CHARACTERS),
+                   .title =
+                       cv_text_one_line(event->task_id ? event->start.task : "", TITLE_CHARACTERS),
+                   .status = CV_STATUS_QUEUED};
+    board->counts[CV_STATUS_QUEUED] += row->number > 0;
+    g_ptr_array_add(board->rows, row);
+    g_hash_table_insert(board->by_id, (void *)event->task_id, row);
+    return row;
+}
+
+static void set_status(CvBoard *board, CvRow *row, CvStatus status, int64_t time_us)
+{
+    if (row->number > 0) {
+        board->counts[row->status]--;
+        board->counts[status]++;
+    }
+    row->status = status;
+    if (status == CV_STATUS_RUNNING || cv_status_is_final(status))
+        row->started_us = status == CV_STATUS_RUNNING ? time_us : 0;
+}
+
+/* Takes `activity`. */
+static void set_activity(CvRow *row, char *activity)
+{
+    g_free(row->activity);
+    row->activity = activity;
+}
+
+const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
+{
+    CvRow *row = row_for(board, event);
+
+    switch (event->type) {
+    case CV_EVENT_TEXT:
+    case CV_EVENT_REASONING:
+    case CV_EVENT_TOOL_RESULT:
+        set_activity(row, NULL);
+        break;
+    case CV_EVENT_TOOL_CALL:
+        set_activity(row, cv_tool_call_summary(event->tool.call->name, event->tool.call->arguments,
+                                               TITLE_CHARACTERS));
+        break;
+    case CV_EVENT_RETRY:
+        set_activity(row, g_strdup("waiting to retry"));
+        break;
+    case CV_EVENT_TOOL_DENIED:
+        row->denials++;
+        break;
+    case CV_EVENT_USAGE:
+        row->usage = event->usage.total;
+        cv_usage_add(&board->total, &event->usage.request);
+        break;
+    case CV_EVENT_TURN_STARTED:
+        set_status(board, row, CV_STATUS_RUNNING, event->time_us);
+        break;
+    case CV_EVENT_TASK_STATUS:
+        set_status(board, row, event->status, event->time_us);
+        break;
+    case CV_EVENT_TURN_ENDED:
+    case CV_EVENT_TASK_FINISHED:
+        set_status(board, row, event->result->status, event->time_us);
+        set_activity(row, NULL);
+        row->runtime_ms += event->result->runtime_ms;
+        break;
+    case CV_EVENT_MESSAGE:
+    case CV_EVENT_MAX_ITERATIONS:
+    case CV_EVENT_TASK_STARTED:
+    case CV_EVENT_TASK_REPORTED:
+    case CV_EVENT_SESSION_FINISHED:
+        break;
+    }
+    return row;
+}
+
+void cv_board_clear(CvBoard *board)
+{
+    g_ptr_array_unref(board->rows);
+    g_hash_table_unref(board->by_id);
+}
+
+uint64_t cv_row_runtime_ms(const CvRow *row)
+{
+    int64_t running_us = row->started_us > 0 ? g_get_real_time() - row->started_us : 0;
+
+    return row->runtime_ms + (uint64_t)MAX(running_us, 0) / 1000;
+}

@@ -1,0 +1,16 @@
+/* The board as text for standard error. Each function returns owned, whole lines. */
+#pragma once
+
+#include "ui/board.h"
+#include "ui/console.h"
+
+CvStyle cv_status_style(CvStatus status);
+
+/* Returns an owned "12,804". */
+char *cv_format_count(int64_t count);
+
+/* The running tasks that fit, and the totals so far. `tick` turns the spinner. */
+char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsigned tick);
+
+/* The closing table: a row for each task, and the totals. */
+char *cv_board_table(const CvBoard *board, const CvConsole *console);

@@ -1,0 +1,120 @@
+#include "ui/console.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+static const char erase_below[] = "\r\033[J";
+
+struct CvConsole {
+    CvOutput *outputs[CV_STDERR + 1];
+    bool is_terminal[CV_STDERR + 1];
+    bool is_live;
+    bool has_colour;
+    bool shows_status;
+    bool is_mid_line; /* standard output has left the shared place so */
+};
+
+CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)
+{
+    CvConsole *console = g_new0(CvConsole, 1);
+    struct stat out = {0};
+    struct stat error = {0};
+    bool is_dumb = g_strcmp0(g_getenv("TERM"), "dumb") == 0;
+
+    fstat(STDOUT_FILENO, &out);
+    fstat(STDERR_FILENO, &error);
+    console->outputs[CV_STDOUT] = cv_output_new(loop, STDOUT_FILENO, on_change, user);
+    console->outputs[CV_STDERR] = out.st_dev == error.st_dev && out.st_ino == error.st_ino
+                                      ? console->outputs[CV_STDOUT]
+                                      : cv_output_new(loop, STDERR_FILENO, on_change, user);
+    console->is_terminal[CV_STDOUT] = isatty(STDOUT_FILENO);
+    console->is_terminal[CV_STDERR] = isatty(STDERR_FILENO) && !is_dumb;
+    /* The program at the end of a pipe may well print to the same terminal. */
+    console->is_live = console->is_terminal[CV_STDERR] && !S_ISFIFO(out.st_mode);
+    console->has_colour = console->is_terminal[CV_STDERR] && cv_text_is_blank(g_getenv("NO_COLOR"));
+    return console;
+}
+
+CvOutput *cv_console_output(const CvConsole *console, CvStream stream)
+{
+    return console->outputs[stream];
+}
+
+bool cv_console_is_terminal(const CvConsole *console, CvStream stream)
+{
+    return console->is_terminal[stream];
+}
+
+bool cv_console_is_live(const CvConsole *console)
+{
+    return console->is_live;
+}
+
+void cv_console_size(const CvConsole *console, size_t *columns, size_t *rows)
+{
+    struct winsize size = {0};
+
+    if (console->is_terminal[CV_STDERR])
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    *columns = size.ws_col > 0 ? size.ws_col : 160;
+    *rows = size.ws_row > 0 ? size.ws_row : 24;
+}
+
+void cv_console_style(const CvConsole *console, GString *out, CvStyle style, const char *text)
+{
+    static const int codes[] = {
+        [CV_STYLE_BOLD] = 1,   [CV_STYLE_DIM] = 2,     [CV_STYLE_RED] = 31,
+        [CV_STYLE_GREEN] = 32, [CV_STYLE_YELLOW] = 33, [CV_STYLE_CYAN] = 36,
+    };
+
+    if (console->has_colour && style != CV_STYLE_PLAIN)
+        g_string_append_printf(out, "\033[%dm%s\033[0m", codes[style], text);
+    else
+        g_string_append(out, text);
+}
+
+void cv_console_write(CvConsole *console, CvStream stream, const char *text, size_t length)
+{
+    CvOutput *output = console->outputs[stream];
+
+    if (length == 0)
+        return;
+    if (output == console->outputs[CV_STDERR]) {
+        if (console->shows_status)
+            cv_output_write(output, erase_below, strlen(erase_below));
+        if (console->is_mid_line && stream == CV_STDERR)
+            cv_output_write(output, "\n", 1);
+        console->shows_status = false;
+        console->is_mid_line = text[length - 1] != '\n';
+    }
+    cv_output_write(output, text, length);
+}
+
+/* The cursor goes back to where the lines start and wrapping is off while they are drawn, so
+ * erasing them is always right, whatever their width and however the window has changed. */
+void cv_console_show_status(CvConsole *console, const char *lines)
+{
+    CvOutput *output = console->outputs[CV_STDERR];
+    g_autoptr(GString) drawing = g_string_new(NULL);
+    int count = 0;
+
+    if (console->is_mid_line || !cv_output_is_empty(output))
+        return;
+    for (const char *at = strchr(lines, '\n'); at; at = strchr(at + 1, '\n'))
+        count++;
+    g_string_printf(drawing, "%s\033[?7l%s\033[?7h\033[%dA", erase_below, lines, count);
+    cv_output_write(output, drawing->str, drawing->len);
+    console->shows_status = true;
+}
+
+void cv_console_free(CvConsole *console)
+{
+    if (console->outputs[CV_STDERR] != console->outputs[CV_STDOUT])
+        cv_output_free(console->outputs[CV_STDERR]);
+    cv_output_free(console->outputs[CV_STDOUT]);
+    g_free(console);
+}

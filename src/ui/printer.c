@@ -1,0 +1,117 @@
+#include "ui/printer.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "ui/event_json.h"
+
+typedef struct {
+    CvListener listener; /* first, so the handle converts back */
+    CvConsole *console;
+    CvPrintMode mode;
+    bool is_mid_line;
+    CvResult *last_turn;
+} Printer;
+
+/* A file or a pipe gets the exact text; a terminal must not be driven by it. */
+static void print_text(Printer *printer, const char *text, size_t length)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    if (cv_console_is_terminal(printer->console, CV_STDOUT))
+        cv_text_append_printable(out, text, length);
+    else
+        g_string_append_len(out, text, (gssize)length);
+    if (out->len > 0)
+        printer->is_mid_line = out->str[out->len - 1] != '\n';
+    cv_console_write(printer->console, CV_STDOUT, out->str, out->len);
+}
+
+static void end_line(Printer *printer)
+{
+    if (printer->is_mid_line)
+        print_text(printer, "\n", 1);
+}
+
+static void print_whole(Printer *printer, const char *text)
+{
+    print_text(printer, text, strlen(text));
+    end_line(printer);
+}
+
+/* Only a terminal sees the text as it streams. Anything else gets whole messages, so that a reply
+ * that broke off and was retried does not end up in it twice. */
+static void print_messages(Printer *printer, const CvEvent *event)
+{
+    bool streams = cv_console_is_terminal(printer->console, CV_STDOUT);
+    bool is_reply = event->type == CV_EVENT_MESSAGE && event->message->role == CV_ROLE_ASSISTANT;
+
+    if (event->task_id)
+        return;
+    if (streams && event->type == CV_EVENT_TEXT)
+        print_text(printer, event->delta.text, event->delta.length);
+    else if (!streams && is_reply)
+        print_whole(printer, event->message->text);
+    else if (is_reply || event->type == CV_EVENT_RETRY || event->type == CV_EVENT_TURN_ENDED)
+        end_line(printer);
+}
+
+static void print_event(Printer *printer, const CvEvent *event)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+
+    cv_event_append_json(lines, event);
+    print_text(printer, lines->str, lines->len);
+}
+
+static void print_last(Printer *printer, const CvEvent *event)
+{
+    if (event->type == CV_EVENT_TURN_ENDED) {
+        g_clear_pointer(&printer->last_turn, cv_result_unref);
+        printer->last_turn = cv_result_ref(event->result);
+    }
+    if (event->type != CV_EVENT_SESSION_FINISHED || !cv_result_has_answer(printer->last_turn))
+        return;
+
+    g_autoptr(json_t) answer = cv_json_text(printer->last_turn->output);
+    g_autofree char *quoted = printer->mode == CV_PRINT_LAST_JSON ? cv_json_dump(answer) : NULL;
+
+    print_whole(printer, quoted ? quoted : printer->last_turn->output);
+}
+
+static void on_event(CvListener *listener, CvEvent *event)
+{
+    Printer *printer = (Printer *)listener;
+
+    switch (printer->mode) {
+    case CV_PRINT_MESSAGES:
+        print_messages(printer, event);
+        break;
+    case CV_PRINT_EVENTS:
+        print_event(printer, event);
+        break;
+    case CV_PRINT_LAST:
+    case CV_PRINT_LAST_JSON:
+        print_last(printer, event);
+        break;
+    }
+}
+
+static bool is_full(CvListener *listener)
+{
+    return cv_output_is_full(cv_console_output(((Printer *)listener)->console, CV_STDOUT));
+}
+
+CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode)
+{
+    Printer *printer = g_new(Printer, 1);
+
+    *printer = (Printer){.listener = {on_event, is_full}, .console = console, .mode = mode};
+    return &printer->listener;
+}
+
+void cv_printer_free(CvListener *printer)
+{
+    g_clear_pointer(&((Printer *)printer)->last_turn, cv_result_unref);
+    g_free(printer);
+}

@@ -1,0 +1,164 @@
+#include "ui/progress.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/text.h"
+#include "ui/board_view.h"
+
+enum {
+    REDRAW_MS = 100,
+    SUMMARY_CHARACTERS = 160,
+    LINE_CHARACTERS = 2000,
+};
+
+typedef struct {
+    CvListener listener; /* first, so the handle converts back */
+    CvConsole *console;
+    CvBoard board;
+    CvTimer *redraw;
+    unsigned tick;
+} Progress;
+
+static void redraw(void *user)
+{
+    Progress *progress = user;
+    g_autofree char *lines =
+        cv_board_status_lines(&progress->board, progress->console, progress->tick++);
+
+    cv_console_show_status(progress->console, lines);
+    cv_timer_start(progress->redraw, REDRAW_MS);
+}
+
+/* Prints "[#3 agent] word: text", where the text may be anything. */
+G_GNUC_PRINTF(5, 6)
+static void say(const Progress *progress, const CvRow *row, CvStyle style, const char *word,
+                const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *raw = g_strdup_vprintf(format, arguments);
+    g_autofree char *text = cv_text_one_line(raw, LINE_CHARACTERS);
+    g_autofree char *label = row->number > 0
+                                 ? g_strdup_printf("[#%zu %s] ", row->number, row->agent)
+                                 : g_strdup_printf("[%s] ", row->agent);
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    va_end(arguments);
+    cv_console_style(progress->console, line, CV_STYLE_DIM, label);
+    cv_console_style(progress->console, line, style, word);
+    g_string_append_printf(line, " %s\n", text);
+    cv_console_write(progress->console, CV_STDERR, line->str, line->len);
+}
+
+/* A task's calls show in the status lines, where there are any. A call that starts a task is shown
+ * by that task's own line. */
+static void say_call(const Progress *progress, const CvRow *row, const CvToolCall *call)
+{
+    if (row->number > 0 && cv_console_is_live(progress->console))
+        return;
+    if (strcmp(call->name, "run_background_agent") != 0 && strcmp(call->name, "transfer_task") != 0)
+        say(progress, row, CV_STYLE_DIM, "calls", "%s", row->activity);
+}
+
+/* Most failed calls are the model's to deal with, but a task that did not start is news. */
+static void say_result(const Progress *progress, const CvRow *row, const CvEvent *event)
+{
+    g_autofree char *reason = cv_text_one_line(event->tool.result->text, SUMMARY_CHARACTERS);
+
+    if (event->tool.result->is_error && strcmp(event->tool.call->name, "run_background_agent") == 0)
+        say(progress, row, CV_STYLE_YELLOW, "could not start a task:", "%s", reason);
+}
+
+/* A task that keeps trying would flood the screen, so only its first denial is shown. */
+static void say_denial(const Progress *progress, const CvRow *row, const CvDenial *denial)
+{
+    if (row->number > 0 && row->denials > 1)
+        return;
+
+    g_autofree char *call =
+        cv_tool_call_summary(denial->tool, denial->arguments, SUMMARY_CHARACTERS);
+
+    if (denial->cause)
+        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s, by %s", call, denial->cause);
+    else
+        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s; to permit it, add %s", call,
+            denial->flags);
+}
+
+static void say_retry(const Progress *progress, const CvRow *row, const CvEvent *event)
+{
+    g_autofree char *delay = cv_duration_format(event->retry.delay_ms);
+
+    say(progress, row, CV_STYLE_YELLOW, "retries", "in %s: %s", delay, event->retry.reason);
+}
+
+static void say_ending(const Progress *progress, const CvRow *row, const CvResult *result)
+{
+    g_autofree char *time = cv_duration_format(result->runtime_ms);
+    CvStyle style = cv_status_style(result->status);
+
+    if (result->error)
+        say(progress, row, style, row->number > 0 ? "failed:" : "error:", "%s",
+            result->error->message);
+    else if (row->number > 0 || result->status != CV_STATUS_COMPLETED)
+        say(progress, row, style, cv_status_name(result->status), "after %s", time);
+}
+
+static void say_goodbye(Progress *progress)
+{
+    g_autofree char *table = cv_board_table(&progress->board, progress->console);
+
+    cv_timer_stop(progress->redraw);
+    cv_console_write(progress->console, CV_STDERR, table, strlen(table));
+}
+
+static void on_event(CvListener *listener, CvEvent *event)
+{
+    Progress *progress = (Progress *)listener;
+    const CvRow *row = cv_board_apply(&progress->board, event);
+
+    if (event->type == CV_EVENT_TURN_STARTED && cv_console_is_live(progress->console))
+        cv_timer_start(progress->redraw, REDRAW_MS);
+    else if (event->type == CV_EVENT_TASK_STARTED)
+        say(progress, row, CV_STYLE_CYAN, "started:", "%s", row->title);
+    else if (event->type == CV_EVENT_TOOL_CALL)
+        say_call(progress, row, event->tool.call);
+    else if (event->type == CV_EVENT_TOOL_RESULT)
+        say_result(progress, row, event);
+    else if (event->type == CV_EVENT_TOOL_DENIED)
+        say_denial(progress, row, event->denial);
+    else if (event->type == CV_EVENT_RETRY)
+        say_retry(progress, row, event);
+    else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)
+        say_ending(progress, row, event->result);
+    else if (event->type == CV_EVENT_SESSION_FINISHED)
+        say_goodbye(progress);
+}
+
+static bool is_full(CvListener *listener)
+{
+    return cv_output_is_full(cv_console_output(((Progress *)listener)->console, CV_STDERR));
+}
+
+CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console)
+{
+    Progress *progress = g_new(Progress, 1);
+
+    *progress = (Progress){.listener = {on_event, is_full},
+                           .console = console,
+                           .redraw = cv_timer_new(loop, redraw, progress)};
+    cv_board_init(&progress->board);
+    return &progress->listener;
+}
+
+void cv_progress_free(CvListener *listener)
+{
+    Progress *progress = (Progress *)listener;
+
+    cv_timer_free(progress->redraw);
+    cv_board_clear(&progress->board);
+    g_free(progress);
+}

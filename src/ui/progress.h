@@ -1,0 +1,11 @@
+/* What a headless run puts on standard error: a line for each thing worth knowing, status lines at
+ * a terminal, and the closing table. */
+#pragma once
+
+#include "core/event.h"
+#include "ui/console.h"
+
+/* Returns an owned listener. `console` is borrowed as long. */
+CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console);
+
+void cv_progress_free(CvListener *listener);
