@@ -15,6 +15,7 @@ struct CvOutput {
     CvCallback on_change;
     void *user;
     GThread *thread;
+    CvSoon nudge; /* wakes the thread once a turn, however much was written in it */
 
     GMutex lock; /* guards the rest */
     GCond wake;
@@ -91,6 +92,13 @@ static void on_changed(uv_async_t *handle)
     output->on_change(output->user);
 }
 
+static void nudge_thread(void *user)
+{
+    CvOutput *output = user;
+
+    g_cond_signal(&output->wake);
+}
+
 CvOutput *cv_output_new(uv_loop_t *loop, int descriptor, CvCallback on_change, void *user)
 {
     CvOutput *output = g_atomic_rc_box_new0(CvOutput);
@@ -99,6 +107,7 @@ CvOutput *cv_output_new(uv_loop_t *loop, int descriptor, CvCallback on_change, v
     output->on_change = on_change;
     output->user = user;
     output->queue = g_string_new(NULL);
+    cv_soon_init(&output->nudge, loop, nudge_thread, output);
     g_mutex_init(&output->lock);
     g_cond_init(&output->wake);
     output->changed = g_new(uv_async_t, 1);
@@ -113,8 +122,8 @@ void cv_output_write(CvOutput *output, const char *text, size_t length)
     g_mutex_lock(&output->lock);
     g_string_append_len(output->queue, text, (gssize)length);
     output->unwritten += length;
-    g_cond_signal(&output->wake);
     g_mutex_unlock(&output->lock);
+    cv_soon_schedule(&output->nudge);
 }
 
 static size_t unwritten_bytes(CvOutput *output)
@@ -149,6 +158,7 @@ int cv_output_error(CvOutput *output)
 
 void cv_output_free(CvOutput *output)
 {
+    cv_soon_cancel(&output->nudge);
     g_mutex_lock(&output->lock);
 
     bool might_be_stuck = output->unwritten > 0;

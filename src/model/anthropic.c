@@ -208,11 +208,11 @@ static void decode_fields(Block *block, const json_t *fields, CvReply *reply)
         cv_partial_call_add_arguments(block->call, json_object_get(fields, "partial_json"));
 }
 
-static Block *open_block(Stream *stream, json_t *opening, CvReply *reply)
+static Block *open_block(Stream *stream, const json_t *opening, CvReply *reply)
 {
     Block *block = g_new(Block, 1);
 
-    *block = (Block){json_incref(opening), g_string_new(NULL), g_string_new(NULL), NULL};
+    *block = (Block){json_deep_copy(opening), g_string_new(NULL), g_string_new(NULL), NULL};
     g_ptr_array_add(stream->blocks, block);
     if (cv_json_text_is(opening, "type", "tool_use")) {
         block->call = cv_reply_add_call(reply);
@@ -288,7 +288,7 @@ static void decode_message_delta(Stream *stream, const json_t *event, CvReply *r
     }
 }
 
-static void decode(void *state, json_t *event, CvReply *reply)
+static void decode(void *state, const json_t *event, CvReply *reply)
 {
     Stream *stream = state;
     void *index = GINT_TO_POINTER((int)cv_json_get_integer(event, "index", -1));

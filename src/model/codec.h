@@ -28,8 +28,9 @@ typedef struct {
     void *(*state_new)(void);
     void (*state_free)(void *state);
 
-    /* Applies one event that is no error. Unknown events and fields are skipped. */
-    void (*decode)(void *state, json_t *event, CvReply *reply);
+    /* Applies one event that is no error. Unknown events and fields are skipped. The event is
+     * changed after the call, so what is kept of it must be a copy. */
+    void (*decode)(void *state, const json_t *event, CvReply *reply);
 } CvCodec;
 
 extern const CvCodec cv_codec_openai_chat;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/json_series.h"
 #include "base/sse.h"
 #include "base/text.h"
 
@@ -17,6 +18,7 @@ struct CvDecoder {
     void *state;
     CvReply *reply;
     CvSse *sse;
+    CvJsonSeries *events;
     GString *opening; /* the body, until an event shows that it is a stream; then NULL */
     size_t bytes_fed;
 };
@@ -50,7 +52,7 @@ static void on_event(const char *data, size_t length, void *user)
     if (is_over(reply))
         return;
 
-    g_autoptr(json_t) event = cv_json_parse(data, length, &problem);
+    const json_t *event = cv_json_series_parse(decoder->events, data, length, &problem);
 
     /* Skipping it would drop part of the reply without a word. */
     if (!event)
@@ -70,6 +72,7 @@ CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)
                            .state = codec->state_new(),
                            .reply = reply,
                            .sse = cv_sse_new(MAX_EVENT_BYTES, on_event, decoder),
+                           .events = cv_json_series_new(),
                            .opening = g_string_new(NULL)};
     return decoder;
 }
@@ -88,6 +91,7 @@ void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
         cv_failure_set(failure, CV_FAILURE_FINAL, "%s", error->message);
     if (decoder->opening && decoder->opening->len < MAX_ERROR_BODY_BYTES)
         g_string_append_len(decoder->opening, bytes, (gssize)length);
+    cv_reply_report(decoder->reply);
 }
 
 static bool begins_like_stream(const char *body)
@@ -128,6 +132,7 @@ void cv_decoder_free(CvDecoder *decoder)
 {
     drop_opening(decoder);
     cv_sse_free(decoder->sse);
+    cv_json_series_free(decoder->events);
     decoder->codec->state_free(decoder->state);
     g_free(decoder);
 }

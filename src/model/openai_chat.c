@@ -181,7 +181,7 @@ static CvStop stop_of(const char *reason)
     return g_strcmp0(reason, "content_filter") == 0 ? CV_STOP_REJECTED : CV_STOP_END;
 }
 
-static void decode(void *state, json_t *event, CvReply *reply)
+static void decode(void *state, const json_t *event, CvReply *reply)
 {
     const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
     const json_t *usage = json_object_get(event, "usage");

@@ -57,10 +57,20 @@ static void release(CvReply *reply, CvChannel channel, size_t length)
 
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece)
 {
-    if (json_string_length(piece) == 0)
-        return;
-    append_string(reply->held[channel], piece);
-    release(reply, channel, cv_secrets_mask_pending(reply->secrets, reply->held[channel]));
+    if (json_string_length(piece) > 0)
+        append_string(reply->held[channel], piece);
+}
+
+static void report_channel(CvReply *reply, CvChannel channel)
+{
+    if (reply->held[channel]->len > 0)
+        release(reply, channel, cv_secrets_mask_pending(reply->secrets, reply->held[channel]));
+}
+
+void cv_reply_report(CvReply *reply)
+{
+    report_channel(reply, CV_CHANNEL_REASONING);
+    report_channel(reply, CV_CHANNEL_TEXT);
 }
 
 CvPartialCall *cv_reply_add_call(CvReply *reply)
@@ -91,6 +101,7 @@ void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason)
 
 void cv_reply_flush(CvReply *reply)
 {
+    cv_reply_report(reply);
     release(reply, CV_CHANNEL_REASONING, reply->held[CV_CHANNEL_REASONING]->len);
     release(reply, CV_CHANNEL_TEXT, reply->held[CV_CHANNEL_TEXT]->len);
 }

@@ -41,7 +41,7 @@ typedef struct {
 
     /* Changed only by the functions below. */
     GString *text;
-    GString *held[CV_CHANNEL_REASONING + 1]; /* what may be the start of a key */
+    GString *held[CV_CHANNEL_REASONING + 1]; /* not yet reported */
     GPtrArray *calls;                        /* CvPartialCall */
     const CvSecrets *secrets;
     CvDeltaFn on_delta;
@@ -54,6 +54,9 @@ void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta,
 /* Adds a JSON string to a channel, and ignores any other value. */
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece);
 
+/* Reports the text added since the last call, as one delta a channel. */
+void cv_reply_report(CvReply *reply);
+
 /* Returns a borrowed, empty call at the end of the reply. */
 CvPartialCall *cv_reply_add_call(CvReply *reply);
 
@@ -63,7 +66,8 @@ void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece);
 /* Ignores NULL and "". */
 void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason);
 
-/* Reports text that was held back. Call when the stream has ended, however it ended. */
+/* Also reports what was held back as the possible start of a key. Call when the stream has ended,
+ * however it ended. */
 void cv_reply_flush(CvReply *reply);
 
 /* Returns the owned message. Each call gets a name, and an ID that no other call in it has. */

@@ -65,8 +65,7 @@ static const CvNode *find_steps(const CvNode *scenes, const char *message)
     return NULL;
 }
 
-/* Tasks wake their parent an unforeseeable number of times, so a last step with no calls repeats.
- */
+/* Nobody knows how often tasks will wake their parent, so a last step with no calls repeats. */
 static const CvNode *choose_step(const CvNode *steps, size_t replies)
 {
     size_t count = cv_node_count(steps);

@@ -81,6 +81,7 @@ static void say_piece(Playback *playback)
     playback->unsaid += length;
     playback->pieces_left--;
     cv_reply_add_text(&playback->reply, CV_CHANNEL_TEXT, piece);
+    cv_reply_report(&playback->reply);
 }
 
 static void advance(void *user)

@@ -12,8 +12,7 @@ typedef void (*CvRecordsFn)(const GPtrArray *records, void *user);
 
 struct CvStore {
     /* Keeps all of `records` or none. They continue the numbers of the last commit, and are
-     * borrowed until `done`. If any needs a sync, they are on disk by then. One commit at a time.
-     */
+     * borrowed until `done`. If any needs a sync, they are on disk by then. One at a time. */
     void (*commit)(CvStore *store, const GPtrArray *records, CvDoneFn done, void *user);
 
     /* Gives up to `limit` records from the one numbered `first`: none if that was never kept. */

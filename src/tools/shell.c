@@ -182,7 +182,7 @@ static const CvKey keys[] = {
     {"safer", NULL, CV_KEY_OPTIONAL}, /* Docker Agent ignores it too */
     {"sudo_askpass", NULL, CV_KEY_LACKING},
     {"recall", NULL, CV_KEY_LACKING},
-    CV_TOOLSET_KEYS,
+    {.shape = &cv_toolset_shape},
 };
 
 const CvToolsetType cv_toolset_shell = {

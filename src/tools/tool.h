@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const CvShape *options;     /* an object; see CV_TOOLSET_KEYS */
+    const CvShape *options;     /* an object; see cv_toolset_shape */
     const CvTool *const *tools; /* NULL-terminated */
     const char *instruction;    /* for the system prompt, or NULL */
     bool needs_sub_agents;
@@ -39,16 +39,9 @@ typedef struct {
     void *(*prepare)(const CvNode *options, const char *directory, CvDiagnostics *diagnostics);
     void (*free)(void *state);
 
-    /* Optional. Returns the static name of the setting that keeps its tools from `path`, or NULL.
-     */
+    /* Optional. The static name of the setting that keeps its tools from `path`, or NULL. */
     const char *(*forbids)(const void *state, const CvActionPath *path);
 } CvToolsetType;
 
-/* The keys that every toolset has. */
+/* The keys that every toolset has. A toolset's own table ends with a row that points here. */
 extern const CvShape cv_toolset_shape;
-
-/* The last row of a toolset's own key table. */
-#define CV_TOOLSET_KEYS                                                                            \
-    {                                                                                              \
-        .shape = &cv_toolset_shape                                                                 \
-    }

@@ -69,7 +69,7 @@ static const CvKey keys[] = {
     {"deny_list", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"ignore_vcs", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"post_edit", NULL, CV_KEY_LACKING},
-    CV_TOOLSET_KEYS,
+    {.shape = &cv_toolset_shape},
 };
 
 static const CvTool *const tools[] = {
