@@ -44,6 +44,9 @@ add_executable(covey src/cli/main.c)
 target_link_libraries(covey PRIVATE covey-library)
 add_dependencies(covey covey-keeper)
 
+add_executable(bench-model-server EXCLUDE_FROM_ALL bench/model_server.c bench/replies.c)
+target_link_libraries(bench-model-server PRIVATE covey-library)
+
 if(COVEY_TESTS)
     file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)
     foreach(source ${test_sources})

@@ -74,7 +74,9 @@ def format_row(provider: str, model: Model) -> str:
     tiers = cost.get("tiers", [])
     if len(tiers) > 1:
         sys.exit(f"{model['id']} has more price tiers than CvPrice can hold")
-    tier = f"{tiers[0]['inputTokensAbove']}, {format_rates(tiers[0])}" if tiers else "0, {0, 0, 0, 0}"
+    tier = (
+        f"{tiers[0]['inputTokensAbove']}, {format_rates(tiers[0])}" if tiers else "0, {0, 0, 0, 0}"
+    )
     limits = f"{model['contextWindow']}, {model['maxTokens']}"
     names = f"{json.dumps(provider)}, {json.dumps(model['id'])}"
     return f"{{{names}, {limits}, {{{format_rates(cost)}, {tier}}}}},\n"

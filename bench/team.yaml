@@ -1,0 +1,21 @@
+# The team of the fan-out benchmark. The lead's window is large enough for every result.
+providers:
+  mock:
+    base_url: ${env.BENCH_URL}/v1
+
+models:
+  lead:
+    provider: mock
+    model: lead
+    provider_opts: {context_size: 100000000}
+
+agents:
+  lead:
+    model: lead
+    sub_agents: [worker]
+    toolsets:
+      - type: background_agents
+  worker:
+    model: mock/worker
+    toolsets:
+      - type: think

@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Checks that every #include under src/ points down the list of layers."""
+
+import re
+import sys
+from pathlib import Path
+
+# From the top down. The keeper shares only its protocol header with the layers above it.
+LAYERS = [
+    "cli",
+    "ui",
+    "runtime",
+    "store",
+    "tools",
+    "model",
+    "policy",
+    "config",
+    "io",
+    "core",
+    "base",
+    "keeper",
+]
+
+# The UI knows events and commands alone, so that it can run apart from a session.
+ONLY = {"ui": ["ui", "core", "base"]}
+
+INCLUDE = re.compile(r'\s*#\s*include\s+"([^"/]*)')
+
+
+def allowed_layers(layer: str) -> list[str]:
+    return ONLY.get(layer, LAYERS[LAYERS.index(layer) :])
+
+
+def check_file(path: Path, layer: str) -> list[str]:
+    if layer not in LAYERS:
+        return [f"{path}: '{layer}' is not in the list of layers"]
+    problems = []
+    for number, line in enumerate(path.read_text(encoding="utf-8").splitlines(), start=1):
+        include = INCLUDE.match(line)
+        if include and include[1] not in allowed_layers(layer):
+            problems.append(f"{path}:{number}: {layer} may not include from '{include[1]}'")
+    return problems
+
+
+def main() -> int:
+    source = Path(sys.argv[1] if len(sys.argv) > 1 else "src")
+    problems = []
+    for path in sorted(source.rglob("*.[ch]")):
+        problems += check_file(path, path.relative_to(source).parts[0])
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# What the other scripts share. Sourcing it moves to the root of the checkout.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
+
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config ca-certificates
+    libcurl4-openssl-dev libglib2.0-dev libjansson-dev libuv1-dev libyaml-dev)
+
+# Debian's own Python, which sees Debian's modules whatever else is on PATH.
+python=python3
+if [ -f /etc/debian_version ]; then
+    python=/usr/bin/python3
+fi
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+is_installed() {
+    # The second field finds a package that another one provides, as pkgconf does pkg-config.
+    dpkg-query --show --showformat='${db:Status-Status} ${Package}, ${Provides},\n' |
+        grep -E "^installed( | .* )${1//+/\\+}[ ,]" >/dev/null
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    else
+        sudo "$@"
+    fi
+}
+
+# Installs those of the named Debian packages that are missing. Elsewhere, it only names them.
+need_packages() {
+    local package missing=()
+
+    if ! command -v apt-get >/dev/null; then
+        say "This is not Debian. If the next step fails, install the equivalents of: $*"
+        return
+    fi
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    if [ ${#missing[@]} -eq 0 ]; then
+        return
+    fi
+    say "Installing the Debian packages that are missing: ${missing[*]}"
+    if ! { as_root apt-get update -qq &&
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null; }; then
+        say "That failed. As root, run: apt-get install ${missing[*]}"
+        exit 1
+    fi
+}
+
+# build DIRECTORY [CMAKE_OPTION]...
+build() {
+    local directory=$1 log generator=(-G Ninja)
+    shift
+
+    if [ -f "$directory/CMakeCache.txt" ]; then
+        generator=() # whoever configured it first has chosen
+    else
+        say "Building $directory/covey"
+    fi
+    if ! log=$(cmake -S . -B "$directory" "${generator[@]}" "$@" 2>&1 &&
+        cmake --build "$directory" --parallel "$(nproc)" 2>&1); then
+        say "$log"
+        exit 1
+    fi
+}
+
+# Warnings are errors in CI only, so that a newer compiler cannot keep a user from building.
+werror="-DCOVEY_WERROR=${CI:+ON}"
+
+build_optimised() {
+    build build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCOVEY_SANITIZE=OFF "$werror"
+}

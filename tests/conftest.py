@@ -1,0 +1,32 @@
+"""What holds for every test: the Node 22 marker, and the closing count."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+
+def node_major_version():
+    if not shutil.which("node"):
+        return 0
+    version = subprocess.run(["node", "--version"], capture_output=True, text=True, check=True)
+    return int(version.stdout.lstrip("v").split(".")[0])
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_node") and node_major_version() < 22:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("this test needs Node 22")
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None or hasattr(config, "workerinput"):
+        return
+
+    def count(*outcomes):
+        return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
+
+    skipped = f", {count('skipped')} skipped" if count("skipped") else ""
+    print(f"{count('passed')} passed, {count('failed', 'error')} failed{skipped}")

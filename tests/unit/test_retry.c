@@ -1,0 +1,121 @@
+/* When a failed request is repeated, and what a request costs. */
+#include <string.h>
+
+#include "model/prices.h"
+#include "model/retry.h"
+#include "suite.h"
+
+static CvFailureKind classify(int status, const char *body)
+{
+    CvFailure failure = {0};
+
+    cv_failure_set_from_body(&failure, status, body, strlen(body));
+
+    CvFailureKind kind = failure.kind;
+
+    cv_failure_clear(&failure);
+    return kind;
+}
+
+static void test_only_what_may_pass_is_retried(void)
+{
+    g_assert_cmpint(classify(529, ""), ==, CV_FAILURE_TRANSIENT);
+    g_assert_cmpint(classify(408, "<html>"), ==, CV_FAILURE_TRANSIENT);
+    g_assert_cmpint(classify(400, "{}"), ==, CV_FAILURE_FINAL);
+    g_assert_cmpint(classify(429, "{\"error\":{\"message\":\"quota\"}}"), ==,
+                    CV_FAILURE_RATE_LIMIT);
+    g_assert_cmpint(classify(429, "{\"error\":{\"type\":\"insufficient_quota\"}}"), ==,
+                    CV_FAILURE_FINAL);
+    g_assert_cmpint(
+        classify(429, "{\"error\":{\"details\":{\"error_code\":\"org_spend_limit_reached\"}}}"), ==,
+        CV_FAILURE_FINAL);
+}
+
+static void test_retry_after_in_each_form(void)
+{
+    g_assert_cmpint(cv_failure_parse_retry_after("20", "9"), ==, 20);
+    g_assert_cmpint(cv_failure_parse_retry_after(NULL, "1.5"), ==, 1500);
+    g_assert_cmpint(cv_failure_parse_retry_after(NULL, "Sun, 06 Nov 1994 08:49:37 GMT"), ==, 0);
+    g_assert_cmpint(cv_failure_parse_retry_after(NULL, "Fri, 01 Jan 2100 00:00:00 GMT"), >,
+                    1000000);
+    g_assert_cmpint(cv_failure_parse_retry_after("nan", "soon"), ==, -1);
+}
+
+static void test_five_tries_with_doubling_delays(void)
+{
+    CvFailure failure = {CV_FAILURE_TRANSIENT, (char *)"down", -1};
+    g_autoptr(GError) error = NULL;
+    CvRetry retry = {0};
+    uint64_t delay_ms = 0;
+
+    for (uint64_t longest_ms = 500; longest_ms <= 4000; longest_ms *= 2) {
+        g_assert_true(cv_retry_next(&retry, &failure, &delay_ms, NULL));
+        g_assert_cmpuint(delay_ms, <=, longest_ms);
+        g_assert_cmpuint(delay_ms, >=, longest_ms * 3 / 4);
+    }
+    g_assert_false(cv_retry_next(&retry, &failure, &delay_ms, &error));
+    g_assert_cmpstr(error->message, ==, "down (gave up after 5 tries)");
+}
+
+static void test_a_rate_limit_is_waited_out_with_jitter_but_not_for_ever(void)
+{
+    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", 2000};
+    g_autoptr(GHashTable) delays = g_hash_table_new(NULL, NULL);
+    CvRetry retry = {0};
+    uint64_t delay_ms = 0;
+
+    while (cv_retry_next(&retry, &failure, &delay_ms, NULL)) {
+        g_assert_cmpuint(delay_ms, >, 2000);
+        g_hash_table_add(delays, GSIZE_TO_POINTER(delay_ms));
+    }
+    g_assert_cmpint(retry.refusals, ==, 100);
+    g_assert_cmpuint(g_hash_table_size(delays), >, 10);
+}
+
+static void test_a_wait_of_hours_fails_at_once(void)
+{
+    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", 7200000};
+    g_autoptr(GError) error = NULL;
+    uint64_t delay_ms = 0;
+
+    g_assert_false(cv_retry_next(&(CvRetry){0}, &failure, &delay_ms, &error));
+    g_assert_cmpstr(error->message, ==, "slow down (the server asks for a wait of 2h0m0s)");
+}
+
+static void test_a_long_prompt_pays_its_tier_for_the_whole_call(void)
+{
+    const CvPrice price = {{1, 10, 0.1, 2}, 1000, {2, 20, 0.2, 4}};
+    CvUsage usage = {.input_tokens = 1000,
+                     .cache_read_tokens = 500,
+                     .cache_write_tokens = 100,
+                     .output_tokens = 10};
+
+    g_assert_cmpfloat_with_epsilon(cv_price_of(&price, &usage), 750e-6, 1e-12);
+    usage.input_tokens++;
+    g_assert_cmpfloat_with_epsilon(cv_price_of(&price, &usage), 1502e-6, 1e-12);
+}
+
+static void test_the_table_has_the_added_model(void)
+{
+    const CvModelFacts *facts = cv_model_facts_find("anthropic", "claude-sonnet-4-5");
+
+    g_assert_cmpint(facts->context_tokens, ==, 200000);
+    g_assert_cmpfloat(facts->price.usual.output, ==, 15);
+    g_assert_null(cv_model_facts_find("ollama", "claude-sonnet-4-5"));
+}
+
+int main(int count, char **arguments)
+{
+    const CvTest tests[] = {
+        CV_TEST(only_what_may_pass_is_retried),
+        CV_TEST(retry_after_in_each_form),
+        CV_TEST(five_tries_with_doubling_delays),
+        CV_TEST(a_rate_limit_is_waited_out_with_jitter_but_not_for_ever),
+        CV_TEST(a_wait_of_hours_fails_at_once),
+        CV_TEST(a_long_prompt_pays_its_tier_for_the_whole_call),
+        CV_TEST(the_table_has_the_added_model),
+        {0},
+    };
+
+    return cv_run_tests(count, arguments, tests);
+}
