@@ -1,0 +1,40 @@
+from contextlib import closing
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.launcher import Launcher  # noqa: E402
+from support.processes import ProcessTree  # noqa: E402
+from support.server import ModelServer  # noqa: E402
+
+
+@pytest.fixture
+def api():
+    """The API of the model `main`. A test that depends on it is marked with `both_apis`."""
+    return "openai"
+
+
+@pytest.fixture
+def model():
+    with closing(ModelServer()) as server:
+        yield server
+    assert server.rejections == []
+
+
+@pytest.fixture
+def covey(tmp_path, model, api):
+    with closing(Launcher(tmp_path.resolve(), model, api)) as launcher:
+        yield launcher
+
+
+@pytest.fixture
+def project(covey):
+    """The directory in which covey runs."""
+    return covey.directory
+
+
+@pytest.fixture
+def processes(project):
+    with closing(ProcessTree(project)) as tree:
+        yield tree

@@ -1,0 +1,25 @@
+"""The harness of the end-to-end tests.
+
+The real binary runs against a loopback server, and the test itself plays the model. The server
+holds each request until the test answers it, so a test fixes the order of events without sleeping:
+
+    run = covey.start(crew())
+    worker = run.root.spawn("worker", "count sheep")  # the root's model calls a tool
+    worker.say("twelve")                              # the task's model answers
+    assert run.root.wait()["tasks"][0]["output"] == "twelve"
+    run.conclude()
+
+launcher, run    start covey in a clean environment, and watch it for faults
+actor            one conversation, seen from the model's side
+server           the loopback server; `exchange` is one request with its response
+chat, anthropic  the two wire formats and their rules; `messages` is what they share
+teams, keys      team files and dummy keys
+processes        a process tree that is hard to end
+"""
+
+import pytest
+
+both_apis = pytest.mark.parametrize("api", ["openai", "anthropic"])
+
+# A safety net for every wait. No test passes or fails by how long something takes.
+PATIENCE_SECONDS = 30

@@ -1,0 +1,108 @@
+"""Starts covey with nothing of the machine's but PATH, and with every provider on loopback."""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import yaml
+
+from .keys import KEYS
+from .run import PROMPT, Run
+
+REPOSITORY = Path(__file__).resolve().parents[3]
+BINARY = Path(os.environ.get("COVEY_BINARY", REPOSITORY / "build/covey")).resolve()
+
+MODELS = {"openai": "gpt-4o", "anthropic": "claude-sonnet-4-5"}
+
+
+@contextlib.contextmanager
+def _channel(is_terminal):
+    """Gives a file to read from, and a descriptor for the child that is closed afterwards."""
+    reader, writer = os.openpty() if is_terminal else os.pipe()
+    try:
+        yield os.fdopen(reader, "rb"), writer
+    finally:
+        os.close(writer)
+
+
+class Launcher:
+    def __init__(self, folder, model, api):
+        self.api = api
+        self.binary = BINARY
+        self.directory = folder / "project"
+        self._model = model
+        self.sanitizer_reports = folder / "sanitizer-reports"
+        self._runs = []
+        home = folder / "home"
+        for each in (self.directory, self.sanitizer_reports, home):
+            each.mkdir()
+        sanitizer_options = f"exitcode=86:log_path='{self.sanitizer_reports}/report'"
+        self.environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "OPENAI_API_KEY": KEYS["openai"],
+            "OPENAI_BASE_URL": f"{model.url}/v1",
+            "ANTHROPIC_API_KEY": KEYS["anthropic"],
+            "ANTHROPIC_BASE_URL": model.url,
+            "G_SLICE": "always-malloc",
+            "G_DEBUG": "fatal-warnings",
+            "ASAN_OPTIONS": sanitizer_options,
+            "UBSAN_OPTIONS": f"{sanitizer_options}:halt_on_error=1:print_stacktrace=1",
+        }
+
+    def save(self, team):
+        """Writes team.yaml from bytes, text or a mapping, whose model `main` gets defaults."""
+        if isinstance(team, dict):
+            models = team.get("models", {})
+            main = {"provider": self.api, "model": MODELS[self.api], **models.get("main", {})}
+            team = yaml.safe_dump({**team, "models": {**models, "main": main}}, sort_keys=False)
+        content = team.encode() if isinstance(team, str) else team
+        (self.directory / "team.yaml").write_bytes(content)
+        return "team.yaml"
+
+    def launch(self, *arguments, stdin=b"", is_read=True, terminal=None):
+        """`terminal` is "stdout" or "stderr", to make that stream a terminal instead of a pipe."""
+        with (
+            tempfile.TemporaryFile() as source,
+            _channel(terminal == "stdout") as (stdout, stdout_writer),
+            _channel(terminal == "stderr") as (stderr, stderr_writer),
+        ):
+            source.write(stdin)
+            source.seek(0)
+            process = subprocess.Popen(
+                [self.binary, *arguments],
+                cwd=self.directory,
+                env=self.environment,
+                stdin=source,
+                stdout=stdout_writer,
+                stderr=stderr_writer,
+                start_new_session=True,
+            )
+        run = Run(process, stdout, stderr, self._model, self.sanitizer_reports)
+        self._runs.append(run)
+        if is_read:
+            run.read_stdout()
+        return run
+
+    def start_plain(self, team, *flags, messages=(PROMPT,), **options):
+        return self.launch("run", "--exec", *flags, self.save(team), *messages, **options)
+
+    def start(self, team, *flags, **options):
+        return self.start_plain(team, "--json", *flags, **options)
+
+    def check(self, team, exit_code):
+        """Returns what `covey check` prints."""
+        run = self.launch("check", self.save(team)).finish(exit_code)
+        return run.stdout + run.stderr
+
+    def close(self):
+        """A run that a test leaves in mid-flight must stop cleanly from wherever it is."""
+        try:
+            for run in self._runs:
+                if run.exit_code is None:
+                    run.abort()
+        finally:
+            for run in self._runs:
+                run.process.kill()

@@ -1,0 +1,86 @@
+"""A loopback server that speaks both APIs and is as strict as they are."""
+
+import contextlib
+import json
+import queue
+import threading
+from collections import defaultdict
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from . import anthropic, chat
+from .exchange import Exchange
+from .messages import InvalidRequestError, Request, Usage
+
+
+class ModelServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.exchanges = []
+        self.rejections = []
+        self._inboxes = defaultdict(queue.SimpleQueue)
+        self._lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def inbox(self, subject):
+        """The queue of one conversation's exchanges."""
+        with self._lock:
+            return self._inboxes[subject]
+
+    def admit(self, connection, wire, request):
+        with self._lock:
+            exchange = Exchange(connection, wire, request, len(self.exchanges))
+            self.exchanges.append(exchange)
+            self._inboxes[request.subject].put(exchange)
+        return exchange
+
+    def requests(self, subject=None):
+        return [exchange.request for exchange in self._about(subject)]
+
+    def ledger(self, subject=None):
+        """The usage reported to one conversation, or to all."""
+        return sum((exchange.reported_usage for exchange in self._about(subject)), Usage())
+
+    def unanswered(self):
+        return [each.request.subject for each in self.exchanges if not each.answered.is_set()]
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+        for exchange in self.exchanges:
+            exchange.answered.set()
+
+    def _about(self, subject):
+        return [each for each in self.exchanges if subject in (None, each.request.subject)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
+    def do_POST(self):
+        length = int(self.headers["Content-Length"])
+        content = self.rfile.read(length)
+        if len(content) < length:
+            return  # stopped while it was being sent
+        wire = anthropic if self.path.endswith("/messages") else chat
+        try:
+            request = self._read_request(wire, content)
+        except (InvalidRequestError, LookupError, TypeError, ValueError) as error:
+            self.server.rejections.append(repr(error))
+            exchange = Exchange(self.connection, wire, None, 0)
+            exchange.refuse(400, str(error), "invalid_request_error")
+        else:
+            self.server.admit(self.connection, wire, request).answered.wait()
+
+    def _read_request(self, wire, content):
+        body = json.loads(content.decode())
+        wire.validate(body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        return Request(self.path, headers, body, *wire.read(body))
