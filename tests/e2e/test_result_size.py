@@ -1,0 +1,88 @@
+"""Results are cut to fit the caller's context, and what is cut stays readable."""
+
+import json
+import re
+
+from support import both_apis
+from support.messages import call
+from support.teams import crew, with_model
+
+WINDOW_TOKENS = 8000
+WINDOW_BYTES = 4 * WINDOW_TOKENS
+SMALL_WINDOW = with_model(crew(), provider_opts={"context_size": WINDOW_TOKENS})
+LONG_TEXT = "".join(f"{number} 번째 줄\n" for number in range(4000))
+
+
+def read_pages(reader, task, offset):
+    text = ""
+    while True:
+        body = reader.view(task, offset=offset).partition("--- Output ---\n")[2]
+        cut = re.search(r"\n\n\[Bytes .* offset=(\d+)\]", body)
+        if not cut:
+            return text + body.partition("\n\n--- Receipt ---")[0]
+        text += body[: cut.start()]
+        offset = int(cut[1])
+
+
+@both_apis
+def test_a_long_result_is_cut_and_view_pages_through_the_rest(covey):
+    run = covey.start(SMALL_WINDOW)
+    long, short = run.root.spawn_all("worker", ["long", "short"])
+    long.say(LONG_TEXT)
+    short.say("brief")
+
+    result = run.root.call("wait_background_agents")
+    cut, whole = json.loads(result)["tasks"]
+    assert len(result.encode()) < WINDOW_BYTES
+    assert (cut["truncated"], whole.get("truncated"), whole["output"]) == (True, None, "brief")
+    assert cut["next_offset"] == len(cut["output"].encode()) > 0
+    assert cut["output"] + read_pages(run.root, long, cut["next_offset"]) == LONG_TEXT
+    assert long.outcome["output"] == LONG_TEXT
+    run.conclude()
+
+
+def test_a_notice_is_cut_too(covey):
+    run = covey.start(SMALL_WINDOW)
+    worker = run.root.spawn("worker", "long")
+    run.root.say("Later.")
+    worker.say(LONG_TEXT)
+
+    assert len(run.root.request.messages[-1].text.encode()) < WINDOW_BYTES
+    assert run.root.request.noticed[0]["truncated"] is True
+    run.conclude()
+
+
+def test_a_result_that_fits_the_window_comes_whole(covey):
+    run = covey.start(crew())
+    entry = run.root.collect(run.root.spawn("worker", "long"), LONG_TEXT)
+    assert (entry["output"], entry.get("truncated")) == (LONG_TEXT, None)
+    run.conclude()
+
+
+def test_when_even_the_ids_do_not_fit_wait_gives_counts(covey):
+    run = covey.start(SMALL_WINDOW, "--max-parallel", "200")
+    workers = run.root.spawn_all("worker", [f"job {number}" for number in range(200)])
+    run.root.send(call("wait_background_agents"))
+    for worker in workers:
+        worker.say(f"answer to {worker.subject}")
+
+    (result,) = run.root.results()
+    assert len(result) < WINDOW_BYTES
+    assert "200 completed" in result
+    assert "answer to job 199" in run.root.view(workers[-1])
+    assert len(run.root.list()) < WINDOW_BYTES
+    run.conclude()
+
+
+def test_a_task_fails_at_10_mib_of_output(covey):
+    run = covey.start(crew())
+    worker = run.root.spawn("worker", "babble")
+    stream = worker.exchange.stream
+    for _ in range(11):
+        stream.text("x" * 2**20)
+
+    assert worker.outcome["status"] == "failed"
+    assert "10 MiB" in worker.outcome["error"]
+    assert 9 * 2**20 <= len(worker.outcome["output"]) <= 10 * 2**20
+    assert run.root.wait()["tasks"][0]["receipt"]["limit"]
+    run.conclude()
