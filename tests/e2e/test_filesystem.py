@@ -1,0 +1,162 @@
+"""Each tool of the filesystem toolset."""
+
+import json
+import os
+import re
+
+import pytest
+from support.messages import call, write
+from support.teams import crew, solo
+
+FILES = {
+    "notes.txt": "one\ntwo\nthree\nfour\n",
+    "src/main.c": "int main(void) { /* two */ }\n",
+    "src/deep/한글.md": "둘 two\n",
+    "build/out.txt": "two\n",
+    ".gitignore": "build/\n",
+    ".git/config": "two\n",
+}
+
+
+@pytest.fixture
+def root(covey, project):
+    for name, content in FILES.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(content, encoding="utf-8")
+    return covey.start(solo("filesystem"), "--yolo").root
+
+
+def edit(path, *pairs):
+    return call(
+        "edit_file", path=path, edits=[{"oldText": old, "newText": new} for old, new in pairs]
+    )
+
+
+def files_matching(root, query, **options):
+    result = root.call("search_files_content", path=".", query=query, **options)
+    return sorted(re.findall(r"^(.+?):\d+:\d+: ", result, re.MULTILINE))
+
+
+def test_read_file_gives_a_whole_file_or_some_lines(root):
+    assert root.call("read_file", path="notes.txt") == FILES["notes.txt"]
+    assert root.call("read_file", path="notes.txt", line=2, limit=2) == "two\nthree\n"
+    assert root.call("read_file", path="src/deep/한글.md") == "둘 two\n"
+
+
+def test_a_long_file_comes_in_pages_that_lose_nothing(root, project):
+    content = "".join(f"line {number}\n" for number in range(15_000))
+    (project / "long.txt").write_text(content)
+    pages = [root.call("read_file", path="long.txt")]
+    while more := re.search(r"\[.*line=(\d+)\.\]\Z", pages[-1]):
+        pages[-1] = pages[-1][: more.start()]
+        pages.append(root.call("read_file", path="long.txt", line=int(more[1])))
+
+    assert "".join(pages) == content
+    assert max(map(len, pages)) <= 50 * 1024
+
+
+def test_what_cannot_be_read_is_explained(root, project):
+    os.mkfifo(project / "pipe")
+    (project / "image").write_bytes(b"\x89PNG\0\0")
+    (project / "loop").symlink_to("loop")
+    complaints = {
+        "missing": "No such file",
+        "src": "directory",
+        "pipe": "not a regular file",
+        "image": "binary",
+        "loop": "link",
+    }
+    for path, complaint in complaints.items():
+        result = root.call("read_file", path=path)
+        assert path in result
+        assert complaint in result
+
+
+def test_a_file_in_a_legacy_encoding_is_read_as_far_as_it_can_be(root, project):
+    (project / "old.txt").write_bytes("café au lait".encode("latin-1"))
+    assert root.call("read_file", path="old.txt") == "caf\ufffd au lait"
+
+
+def test_read_multiple_files_goes_on_after_a_missing_one(root):
+    paths = ["missing", "notes.txt"]
+    assert FILES["notes.txt"] in root.call("read_multiple_files", paths=paths)
+    missing, notes = json.loads(root.call("read_multiple_files", paths=paths, json=True))
+    assert "No such file" in missing["content"]
+    assert notes == {"path": "notes.txt", "content": FILES["notes.txt"]}
+
+
+def test_list_directory_tells_files_from_directories(root):
+    lines = root.call("list_directory", path="src").splitlines()
+    assert [line.split() for line in lines] == [["DIR", "deep"], ["FILE", "main.c"]]
+
+
+def test_directory_tree_skips_what_git_ignores_and_survives_a_link_loop(root, project):
+    (project / "src/up").symlink_to("..")
+    tree = root.call("directory_tree", path=".")
+    assert "src/\n  deep/\n    한글.md\n  main.c\n" in tree
+    assert tree.count("notes.txt") == 1
+    assert "out.txt" not in tree
+    assert "config" not in tree
+
+
+def test_ignore_vcs_can_be_turned_off(covey, project):
+    (project / ".gitignore").write_text("team.yaml\n")
+    run = covey.start(solo({"type": "filesystem", "ignore_vcs": False}))
+    assert "team.yaml" in run.root.call("directory_tree", path=".")
+
+
+def test_search_finds_text_or_a_pattern_and_honours_exclusions(root):
+    assert files_matching(root, "two") == ["notes.txt", "src/deep/한글.md", "src/main.c"]
+    assert files_matching(root, "two", excludePatterns=["*.md", "notes.txt"]) == ["src/main.c"]
+    assert files_matching(root, "^t.o$") == []
+    assert files_matching(root, "^t.o$", is_regex=True) == ["notes.txt"]
+    assert "notes.txt:3:2: three" in root.call("search_files_content", path=".", query="hree")
+    assert "regular expression" in root.call(
+        "search_files_content", path=".", query="(", is_regex=True
+    )
+
+
+def test_write_file_makes_directories_and_keeps_a_files_mode(root, project):
+    (project / "notes.txt").chmod(0o751)
+    root.do_all([write("new/place/글.txt", "새 글\r\n"), write("notes.txt", "replaced")])
+
+    assert (project / "new/place/글.txt").read_bytes() == "새 글\r\n".encode()
+    assert (project / "notes.txt").read_text() == "replaced"
+    assert (project / "notes.txt").stat().st_mode & 0o777 == 0o751
+
+
+def test_edit_file_applies_all_its_edits_or_none(root, project):
+    assert "not found" in root.do(edit("notes.txt", ("one", "1"), ("five", "5")))
+    assert "more than once" in root.do(edit("notes.txt", ("o", "0")))
+    assert (project / "notes.txt").read_text() == FILES["notes.txt"]
+
+    root.do(edit("notes.txt", ("one", "1"), ("1\ntwo", "1, 2")))
+    assert (project / "notes.txt").read_text() == "1, 2\nthree\nfour\n"
+
+
+def test_edit_file_keeps_line_endings_and_bytes_that_it_cannot_decode(root, project):
+    (project / "windows.txt").write_bytes(b"caf\xe9\r\none\r\ntwo\r\n")
+    root.do(edit("windows.txt", ("one\ntwo", "1\n2")))
+    assert (project / "windows.txt").read_bytes() == b"caf\xe9\r\n1\r\n2\r\n"
+
+
+def test_tasks_that_edit_one_file_at_once_lose_no_edit(covey, project):
+    names = [f"<{number}>" for number in range(20)]
+    (project / "shared.txt").write_text("".join(names))
+    workers = covey.start(crew("filesystem"), "--yolo").root.spawn_all("worker", names)
+    for worker in workers:
+        worker.send(edit("shared.txt", (worker.subject, "x")))
+    for worker in workers:
+        worker.results()
+    assert (project / "shared.txt").read_text() == "x" * 20
+
+
+def test_directories_are_created_and_only_empty_ones_removed(root, project):
+    root.call("create_directory", paths=["a/b", "c"])
+    assert (project / "c").is_dir()
+    root.call("remove_directory", paths=["a/b", "c"])
+    assert "not empty" in root.call("remove_directory", paths=["src"])
+
+    assert list((project / "a").iterdir()) == []
+    assert not (project / "c").exists()
+    assert (project / "src/main.c").exists()
