@@ -1,0 +1,140 @@
+"""Where requests go and which key they carry. Every address here is the mock's."""
+
+import json
+import re
+
+import pytest
+from support import both_apis
+from support.keys import KEYS, OTHER_KEY
+from support.teams import crew, solo, with_model
+
+PATHS = {"openai": "/v1/chat/completions", "anthropic": "/v1/messages"}
+
+
+def key_of(request):
+    bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+    return request.headers.get("x-api-key") or bearer or None
+
+
+@both_apis
+def test_a_provider_reference_uses_the_usual_variables(covey, api):
+    request = covey.start(solo(model=f"{api}/vendor/some-model")).root.request
+    assert (request.path, request.body["model"]) == (PATHS[api], "vendor/some-model")
+    header = {"openai": "authorization", "anthropic": "x-api-key"}[api]
+    assert request.headers[header] == ("Bearer " if api == "openai" else "") + KEYS[api]
+
+
+@both_apis
+@pytest.mark.parametrize("ending", ["/v1", "/v1/"])
+def test_base_url_and_token_key_beat_the_usual_variables(covey, model, api, ending):
+    covey.environment |= {"OWN_KEY": OTHER_KEY, "OWN_HOST": model.url}
+    team = with_model(solo(), base_url="${env.OWN_HOST}/own" + ending, token_key="OWN_KEY")
+    request = covey.start(team).root.request
+    assert (request.path, key_of(request)) == ("/own" + PATHS[api], OTHER_KEY)
+
+
+def test_a_model_inherits_from_its_provider_entry(covey, model):
+    covey.environment["OWN_KEY"] = OTHER_KEY
+    local = {"base_url": f"{model.url}/local", "token_key": "OWN_KEY", "temperature": 0.5}
+    team = with_model(solo(), provider="local", model="qwen", max_tokens=99)
+    request = covey.start({**team, "providers": {"local": local}}).root.request
+
+    assert (request.path, key_of(request)) == ("/local/chat/completions", OTHER_KEY)
+    assert (request.body["temperature"], request.body["max_tokens"]) == (0.5, 99)
+
+
+def test_someone_elses_server_is_never_sent_the_vendors_key(covey, model):
+    team = {**solo(model="local/qwen"), "providers": {"local": {"base_url": model.url}}}
+    assert key_of(covey.start(team).root.request) is None
+
+
+def test_ollama_needs_no_key_and_its_stream_may_be_sparse(covey, model):
+    team = with_model(solo("think"), provider="ollama", model="qwen3", base_url=f"{model.url}/v1")
+    run = covey.start(team, "--last")
+    assert key_of(run.root.request) is None
+    function = {"name": "think", "arguments": '{"thought": "no id, index, usage or end marker"}'}
+    choice = {"delta": {"tool_calls": [{"function": function}]}, "finish_reason": "stop"}
+    run.root.exchange.respond(
+        200, f"data: {json.dumps({'choices': [choice]})}\n\n", "text/event-stream"
+    )
+
+    assert len(run.root.request.results) == 1
+    assert json.loads(run.conclude("Done.").stdout) == "Done."
+
+
+def test_one_team_can_mix_both_apis(covey):
+    run = covey.start(crew(model="anthropic/claude-haiku-4-5"))
+    worker = run.root.spawn("worker", "job")
+    assert (worker.request.path, key_of(worker.request)) == (PATHS["anthropic"], KEYS["anthropic"])
+    assert (run.root.request.path, key_of(run.root.request)) == (PATHS["openai"], KEYS["openai"])
+    assert run.root.collect(worker, "done")["output"] == "done"
+    run.conclude()
+
+
+@both_apis
+def test_a_missing_key_is_named_before_any_request(covey, model, api):
+    variable = f"{api.upper()}_API_KEY"
+    del covey.environment[variable]
+    run = covey.start_plain(solo()).finish(1)
+    assert variable in run.stderr
+    assert (run.stdout, model.requests()) == ("", [])
+
+
+def test_a_sub_agents_missing_key_is_found_at_the_start_too(covey, model):
+    del covey.environment["ANTHROPIC_API_KEY"]
+    run = covey.start_plain(crew(model="anthropic/claude-haiku-4-5")).finish(1)
+    assert "ANTHROPIC_API_KEY" in run.stderr
+    assert model.requests() == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"token_key": "UNSET_KEY"}, "UNSET_KEY"),
+        ({"base_url": "${env.UNSET_HOST}/v1"}, "UNSET_HOST"),
+        ({"base_url": "file:///nowhere"}, "http"),
+    ],
+)
+def test_an_unusable_endpoint_is_an_error_at_its_place(covey, model, settings, named):
+    run = covey.start_plain(with_model(solo(), **settings)).finish(1)
+    assert re.search(rf"team\.yaml:\d+:\d+: error: .*{named}", run.stderr)
+    assert model.requests() == []
+
+
+def test_space_around_a_key_is_dropped(covey):
+    covey.environment["OPENAI_API_KEY"] = f" {KEYS['openai']}\r\n"
+    assert key_of(covey.start(solo()).root.request) == KEYS["openai"]
+
+
+def test_a_key_cannot_add_a_header(covey, model):
+    covey.environment["OPENAI_API_KEY"] = f"{KEYS['openai']}\r\nX-Extra: 1"
+    assert "OPENAI_API_KEY" in covey.start_plain(solo()).finish(1).stderr
+    assert model.requests() == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "OPENAI_API_KEY={}",
+        '\ufeff# keys\r\n\r\nexport OPENAI_API_KEY="{}"\r\n',
+        "OTHER=1\nOPENAI_API_KEY = '{}'  # mine\n",
+    ],
+    ids=["bare", "from Windows", "spaced and commented"],
+)
+def test_env_from_file_supplies_the_key(covey, project, content):
+    del covey.environment["OPENAI_API_KEY"]
+    (project / ".env").write_bytes(content.format(OTHER_KEY).encode())
+    assert key_of(covey.start(solo(), "--env-from-file", ".env").root.request) == OTHER_KEY
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (f"A=1\n{OTHER_KEY}\n".encode(), ".env:2:"),
+        (f"OPENAI_API_KEY={OTHER_KEY}".encode("utf-16"), "UTF-16"),
+    ],
+    ids=["no name", "UTF-16"],
+)
+def test_a_bad_env_file_is_explained_without_showing_it(covey, project, content, complaint):
+    (project / ".env").write_bytes(content)
+    assert complaint in covey.start_plain(solo(), "--env-from-file", ".env").finish(1).stderr
