@@ -3,6 +3,7 @@
 If a guard fails, the worst that happens is a file in the test's own folder.
 """
 
+import pytest
 from support import both_apis
 from support.messages import call, shell, write
 from support.teams import crew
@@ -32,6 +33,13 @@ HIDDEN_TOUCHES = [
     "echo <<END\n$(touch {})\nEND",
 ]
 REDIRECTIONS = ["echo hi > {}", "echo hi>>{}", "echo hi 2>{}", "echo hi >| {}", "echo hi <> {}"]
+BASH_TOUCHES = [
+    "echo <(touch {}); wait $!",
+    "echo $'\\''; touch {}; echo \\'",
+    "echo hi |& touch {}",
+    "echo $((0$(touch {})))",
+    "echo hi <<< $(touch {})",
+]
 RESPELLED_TOUCHES = [
     "  touch {}",
     "touch\t{}",
@@ -69,6 +77,20 @@ def test_a_safe_listed_command_carries_nothing_else_with_it(covey):
 def test_a_deny_rule_finds_its_command_anywhere_in_the_line(covey):
     lines = HIDDEN_TOUCHES + RESPELLED_TOUCHES
     assert lines_that_get_through(covey, lines, "--yolo", "--deny", "shell:cmd=touch *") == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--yolo"], BASH_TOUCHES),
+        (["--allow", "shell:cmd=echo*", "--allow", "shell:cmd=wait*"], []),
+        (["--yolo", "--deny", "shell:cmd=touch *"], []),
+    ],
+    ids=["unguarded", "allow", "deny"],
+)
+def test_rules_hold_when_the_users_shell_is_bash(covey, flags, expected):
+    covey.environment["SHELL"] = "/bin/bash"
+    assert lines_that_get_through(covey, BASH_TOUCHES, *flags) == expected
 
 
 def test_a_line_runs_if_each_of_its_commands_is_allowed(covey):
