@@ -97,7 +97,8 @@ def main() -> None:
     print(f"{options.tasks} tasks; median (range) of {options.runs} runs\n")
     print("| Output | CPU seconds | Peak MiB | Wall seconds |\n|---|---|---|---|")
     # Plain first: a child's peak memory starts from this process's, which reading events raises.
-    for name, flags in (("plain", []), ("`--json`", ["--json"])):
+    outputs: dict[str, list[str]] = {"plain": [], "`--json`": ["--json"]}
+    for name, flags in outputs.items():
         runs = [measure(options.tasks, flags) for _ in range(options.runs)]
         cpu = summarise([run.cpu_seconds for run in runs], 2)
         memory = summarise([run.peak_mib for run in runs], 0)

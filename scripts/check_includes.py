@@ -11,6 +11,7 @@ LAYERS = [
     "ui",
     "runtime",
     "store",
+    "harness",
     "tools",
     "model",
     "policy",

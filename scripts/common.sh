@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034 # its variables are for the scripts that source it
 # What the other scripts share. Sourcing it moves to the root of the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
@@ -68,6 +68,19 @@ build() {
         say "$log"
         exit 1
     fi
+}
+
+# Installs the pinned coding CLIs that tests and benchmarks run, apart from any that you have.
+need_harnesses() {
+    if cmp --silent tests/harnesses.json build-harnesses/installed.json; then
+        return
+    fi
+    command -v npm >/dev/null || need_packages npm
+    say "Installing the pinned coding CLIs from npm into build-harnesses (about 1.3 GB)"
+    mkdir -p build-harnesses
+    cp tests/harnesses.json build-harnesses/package.json
+    (cd build-harnesses && npm install --no-audit --no-fund --no-package-lock --loglevel error) >&2
+    cp tests/harnesses.json build-harnesses/installed.json
 }
 
 # Warnings are errors in CI only, so that a newer compiler cannot keep a user from building.

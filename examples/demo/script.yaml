@@ -9,7 +9,7 @@ lead:
           - run_background_agent: {agent: scout, task: Map the layout of src}
           - run_background_agent: {agent: scout, task: Measure the size of the code}
           - run_background_agent: {agent: scout, task: Count the tests}
-          - run_background_agent: {agent: scout, task: List the pages of the manual}
+          - run_background_agent: {agent: scout, task: Look through the manual}
           - run_background_agent: {agent: scout, task: Try to write SURVEY.md}
       - call:
           - wait_background_agents: {}
@@ -27,7 +27,7 @@ scout:
         call:
           - shell: {cmd: "ls src | paste -s -d ' '"}
       - takes: 700ms
-        say: "- The modules: {{results.0}}."
+        say: "- The modules are:\n  {{results.0}}"
 
   - when: size
     steps:
@@ -51,11 +51,12 @@ scout:
     steps:
       - takes: 400ms
         call:
-          - search_files_content: {path: docs, query: "^# ", is_regex: true}
+          - read_file: {path: README.md, line: 3, limit: 1}
+          - shell: {cmd: "ls docs | wc -l"}
       - takes: 2200ms
         say: |
-          - The manual has these pages:
-          {{results.0}}
+          - The manual has {{results.1}} pages, and the README begins:
+            {{results.0}}
 
   - when: write
     steps:
@@ -65,4 +66,4 @@ scout:
       - takes: 600ms
         say: |
           - One scout tried to write a file, and was told:
-          {{results.0}}
+            {{results.0}}

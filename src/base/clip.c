@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+enum {
+    MARKER_BYTES = 80
+};
+
 struct CvClip {
     GString *head;
     GString *tail; /* up to twice `half`, so that trimming it is rare */
@@ -16,7 +20,9 @@ CvClip *cv_clip_new(size_t max_bytes)
 {
     CvClip *clip = g_new(CvClip, 1);
 
-    *clip = (CvClip){.head = g_string_new(NULL), .tail = g_string_new(NULL), .half = max_bytes / 2};
+    *clip = (CvClip){.head = g_string_new(NULL),
+                     .tail = g_string_new(NULL),
+                     .half = (max_bytes - MARKER_BYTES) / 2};
     return clip;
 }
 

@@ -5,7 +5,8 @@
 
 typedef struct CvClip CvClip;
 
-/* Returns an owned buffer that keeps `max_bytes` in all. */
+/* Returns an owned buffer whose text, if the stream is valid UTF-8, has at most `max_bytes`. 80 of
+ * them are kept for the line in the middle. */
 CvClip *cv_clip_new(size_t max_bytes);
 
 void cv_clip_append(CvClip *clip, const char *bytes, size_t length);

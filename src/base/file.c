@@ -20,6 +20,12 @@ GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, G
     return g_steal_pointer(&content);
 }
 
+void cv_file_drop_byte_order_mark(GString *content)
+{
+    if (g_str_has_prefix(content->str, "\xEF\xBB\xBF"))
+        g_string_erase(content, 0, 3);
+}
+
 GString *cv_file_read(const char *path, size_t max_bytes, GError **error)
 {
     g_autoptr(FILE) stream = fopen(path, "re");

@@ -9,5 +9,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 /* Returns the owned rest of `stream`, or fails past `max_bytes`. `name` is for messages. */
 GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, GError **error);
 
-/* The same for a path, which may be a pipe. */
+/* Removes the mark with which some editors start a UTF-8 file. */
+void cv_file_drop_byte_order_mark(GString *content);
+
+/* As cv_file_read_stream, for a path, which may be a pipe. */
 GString *cv_file_read(const char *path, size_t max_bytes, GError **error);

@@ -89,6 +89,15 @@ json_t *cv_json_text(const char *text)
     return json_string(repaired);
 }
 
+json_t *cv_json_texts(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, cv_json_text(texts->pdata[i]));
+    return array;
+}
+
 void cv_json_set_text(json_t *object, const char *key, const char *text)
 {
     if (text)

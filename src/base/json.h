@@ -25,6 +25,9 @@ char *cv_json_dump(const json_t *value);
 /* Returns an owned string value, with invalid UTF-8 repaired, or JSON null for NULL. */
 json_t *cv_json_text(const char *text);
 
+/* Returns an owned array of such values. */
+json_t *cv_json_texts(const GPtrArray *texts);
+
 /* Sets a string member as cv_json_text makes it; NULL sets nothing. */
 void cv_json_set_text(json_t *object, const char *key, const char *text);
 

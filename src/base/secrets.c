@@ -6,8 +6,6 @@ enum {
     MIN_SECRET_BYTES = 8
 };
 
-static const char mask[] = "[redacted]";
-
 struct CvSecrets {
     GPtrArray *values; /* longest first, in case one holds another */
 };
@@ -50,7 +48,7 @@ static void mask_one(GString *text, const char *secret)
 
     for (; found; found = memmem(rest, (size_t)(end - rest), secret, length)) {
         g_string_append_len(masked, rest, found - rest);
-        g_string_append(masked, mask);
+        g_string_append(masked, CV_SECRET_MASK);
         rest = found + length;
     }
     g_string_append_len(masked, rest, end - rest);

@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define CV_SECRET_MASK "[redacted]"
+
 typedef struct CvSecrets CvSecrets;
 
 CvSecrets *cv_secrets_new(void);
@@ -11,7 +13,7 @@ CvSecrets *cv_secrets_new(void);
  * masking them would mangle ordinary text. */
 void cv_secrets_add(CvSecrets *secrets, const char *value);
 
-/* Returns an owned copy of `text` with each secret replaced by "[redacted]". */
+/* Returns an owned copy of `text` with each secret replaced by the mask. */
 char *cv_secrets_mask(const CvSecrets *secrets, const char *text);
 
 /* Masks a stream, where a secret may span pieces. Append each piece to `pending` and call this:

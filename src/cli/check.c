@@ -11,12 +11,25 @@ static const char introduction[] =
     "\n"
     "Report every mistake in a team file. Needs no keys, and starts nothing.\n";
 
+static void mention_ignored_toolsets(const CvTeam *team, CvDiagnostics *diagnostics)
+{
+    for (size_t i = 0; team && i < cv_team_agent_count(team); i++) {
+        const CvAgentConfig *agent = cv_team_agent_at(team, i);
+
+        if (cv_node_count(agent->ignored_toolsets) > 0)
+            cv_report_warning(diagnostics, agent->ignored_toolsets->position,
+                              "these toolsets are ignored: '%s' is a harness, with its own tools",
+                              agent->name);
+    }
+}
+
 static int check_file(const char *path)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_auto(CvSetup) setup = {0};
 
     cv_setup_load(&setup, &(CvSetupOptions){.path = path}, diagnostics);
+    mention_ignored_toolsets(setup.team, diagnostics);
 
     g_autofree char *report = cv_diagnostics_format(diagnostics);
     g_autofree char *name = cv_text_one_line(path, G_MAXINT);

@@ -11,3 +11,4 @@ enum {
 
 int cv_command_run(char **arguments);
 int cv_command_check(char **arguments);
+int cv_command_doctor(char **arguments);

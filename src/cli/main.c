@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "harness/opencode_shell.h"
 
 static const struct {
     const char *name;
@@ -16,6 +17,7 @@ static const struct {
 } commands[] = {
     {"run", cv_command_run, "Run a team"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
+    {"doctor", cv_command_doctor, "Say which keys and coding CLIs are ready"},
 };
 
 static void print_usage(FILE *stream)
@@ -70,6 +72,8 @@ int main(int count, char **arguments)
     static const char *const help_words[] = {"--help", "-h", "help", NULL};
     static const char *const version_words[] = {"--version", "version", NULL};
 
+    if (cv_opencode_shell_is_wanted(count, arguments))
+        return cv_opencode_shell_run(arguments[2]);
     prepare_process();
     if (count < 2) {
         print_usage(stderr);

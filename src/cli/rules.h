@@ -1,5 +1,5 @@
 /* Fills a policy from a team file and from flags. Each function reports rules that are malformed,
- * and warns of those that look as if a slip keeps them from ever matching. */
+ * and those that look as if a slip keeps them from ever matching. */
 #pragma once
 
 #include "config/team.h"

@@ -79,6 +79,7 @@ static int run_team(const CvRunOptions *options)
                     .secrets = setup.secrets,
                     .directory = setup.directory,
                     .max_parallel = options->max_parallel,
+                    .max_harnesses = options->max_harnesses,
                     .max_tasks = options->max_tasks,
                     .idle_timeout_ms = options->idle_timeout_ms},
         .messages = messages,

@@ -11,6 +11,7 @@
 
 enum {
     DEFAULT_MAX_PARALLEL = 32,
+    DEFAULT_MAX_HARNESSES = 4,
     DEFAULT_MAX_TASKS = 1000,
     DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
     MAX_INPUT_BYTES = 32 * 1024 * 1024,
@@ -48,10 +49,12 @@ static GOptionEntry *new_flags(CvRunOptions *options)
          "strict, balanced, restricted or autonomous", "MODE"},
         {"max-parallel", 0, 0, CV_FLAG_VALUE, &options->max_parallel_text,
          "Model requests of tasks at once (default 32)", "N"},
+        {"max-harnesses", 0, 0, CV_FLAG_VALUE, &options->max_harnesses_text,
+         "Coding CLIs running at once (default 4)", "N"},
         {"max-tasks", 0, 0, CV_FLAG_VALUE, &options->max_tasks_text,
          "Tasks that the session may start (default 1000)", "N"},
         {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->idle_timeout_text,
-         "Retry a model that is silent this long (default 5m)", "TIME"},
+         "Give up on a stream silent this long (default 5m)", "TIME"},
         {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
          "Exit 3 if a task failed or had a call denied", NULL},
         G_OPTION_ENTRY_NULL,
@@ -74,6 +77,7 @@ static bool parse_count(const char *flag, const char *text, size_t *count, GErro
 static bool parse_limits(CvRunOptions *options, GError **error)
 {
     options->max_parallel = DEFAULT_MAX_PARALLEL;
+    options->max_harnesses = DEFAULT_MAX_HARNESSES;
     options->max_tasks = DEFAULT_MAX_TASKS;
     options->idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
     if (options->idle_timeout_text &&
@@ -84,6 +88,8 @@ static bool parse_limits(CvRunOptions *options, GError **error)
     if (options->idle_timeout_ms == 0)
         return cv_fail(error, "--idle-timeout must be at least 1ms");
     return parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
+                       error) &&
+           parse_count("--max-harnesses", options->max_harnesses_text, &options->max_harnesses,
                        error) &&
            parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
 }
@@ -98,6 +104,10 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
         return true;
     if (!options->operands[0])
         return cv_fail(error, "give a team file: covey run FILE MESSAGE");
+    if (strchr(options->operands[0], ' ') && !g_file_test(options->operands[0], G_FILE_TEST_EXISTS))
+        return cv_fail(error,
+                       "there is no file '%s'; the team file comes first: covey run FILE MESSAGE",
+                       options->operands[0]);
     return parse_limits(options, error);
 }
 
@@ -118,6 +128,7 @@ static char *read_message(const char *operand, GError **error)
 
     if (!text)
         return NULL;
+    cv_file_drop_byte_order_mark(text);
 
     g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
 
@@ -154,6 +165,7 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->agent);
     g_free(options->directory);
     g_free(options->max_parallel_text);
+    g_free(options->max_harnesses_text);
     g_free(options->max_tasks_text);
     g_free(options->idle_timeout_text);
     g_strfreev(options->models);

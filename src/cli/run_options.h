@@ -16,6 +16,7 @@ typedef struct {
     char *agent;
     char *directory;
     char *max_parallel_text;
+    char *max_harnesses_text;
     char *max_tasks_text;
     char *idle_timeout_text;
     char **models;
@@ -26,6 +27,7 @@ typedef struct {
     bool wants_help;
 
     size_t max_parallel;
+    size_t max_harnesses;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
 } CvRunOptions;

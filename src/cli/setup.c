@@ -17,16 +17,34 @@ static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
     return g_steal_pointer(&present);
 }
 
-static CvSafety choose_safety(const char *flag, const CvAgentConfig *root,
+static CvSafety choose_safety(const char *flag, const CvTeam *team, const CvAgentConfig *root,
                               CvDiagnostics *diagnostics)
 {
     static const CvShape mode = {.kind = CV_SHAPE_CHOICE, .choices = cv_safety_names};
     CvNode value = {.kind = CV_NODE_SCALAR, .position.source = "--safety", .text = (char *)flag};
 
-    if (!flag)
-        return root ? root->safety : CV_SAFETY_DEFAULT;
-    cv_schema_check(&value, &mode, "safety mode", diagnostics);
-    return cv_safety_from_name(flag);
+    if (flag) {
+        cv_schema_check(&value, &mode, "safety mode", diagnostics);
+        return cv_safety_from_name(flag);
+    }
+    if (root && root->safety)
+        return cv_safety_from_name(cv_node_text(root->safety));
+    return cv_safety_from_name(cv_node_get_text(cv_team_get(team, "runtime"), "safety"));
+}
+
+static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, CvSafety mode,
+                                 CvDiagnostics *diagnostics)
+{
+    for (size_t i = 0; i < cv_team_agent_count(team); i++) {
+        const CvAgentConfig *agent = cv_team_agent_at(team, i);
+
+        if (agent != root && agent->safety &&
+            cv_safety_from_name(cv_node_text(agent->safety)) != mode)
+            cv_report_warning(diagnostics, agent->safety->position,
+                              "this applies only when '%s' is the root; as a task it has the "
+                              "session's mode",
+                              agent->name);
+    }
 }
 
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
@@ -40,7 +58,8 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
 
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets, diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
-    setup->policy = cv_policy_new(choose_safety(options->safety, root, diagnostics));
+    setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
+    warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
     cv_rules_add_from_flag(setup->policy, CV_VERDICT_ALLOW, options->allow, setup->directory,
                            diagnostics);

@@ -10,9 +10,9 @@ enum {
 
 /* One blank line, comment or assignment. A quoted value may span lines. */
 static const char entry_pattern[] =
-    "\\h*(?:(?:export\\h+)?(?<name>[A-Za-z_][\\w.-]*)\\h*=\\h*+"
+    "[ \\t]*(?:(?:export[ \\t]+)?(?<name>[A-Za-z_][\\w.-]*)[ \\t]*=[ \\t]*+"
     "(?:'(?<single>[^']*)'|\"(?<double>(?:[^\"\\\\]++|\\\\.)*+)\"|(?!['\"])(?<bare>[^\\r\\n]*?)))?"
-    "\\h*(?:(?<![^\\s'\"])#[^\\r\\n]*)?(?:\\r\\n|\\r|\\n|\\z)";
+    "[ \\t]*(?:(?<![^ \\t\\r\\n'\"])#[^\\r\\n]*)?(?:\\r\\n|\\r|\\n|\\z)";
 
 static gboolean append_unescaped(const GMatchInfo *match, GString *out, void *user G_GNUC_UNUSED)
 {
@@ -23,12 +23,11 @@ static gboolean append_unescaped(const GMatchInfo *match, GString *out, void *us
 }
 
 /* At most one of the three forms matched; the others are empty or NULL. */
-static char *read_value(const GMatchInfo *match)
+static char *read_value(const GMatchInfo *match, const GRegex *escape)
 {
     g_autofree char *bare = g_match_info_fetch_named(match, "bare");
     g_autofree char *single = g_match_info_fetch_named(match, "single");
     g_autofree char *quoted = g_match_info_fetch_named(match, "double");
-    g_autoptr(GRegex) escape = g_regex_new("\\\\([n\"\\\\$])", 0, 0, NULL);
     g_autofree char *unescaped =
         g_regex_replace_eval(escape, quoted ? quoted : "", -1, 0, 0, append_unescaped, NULL, NULL);
 
@@ -45,16 +44,17 @@ static CvPosition line_of(const char *path, const char *text, const char *place)
 }
 
 /* Returns what follows the entry at `entry`, or NULL if it is malformed. */
-static const char *apply_entry(const GRegex *pattern, const char *entry)
+static const char *apply_entry(const GRegex *pattern, const GRegex *escape, const char *entry,
+                               gssize length)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int end = 0;
 
-    if (!g_regex_match(pattern, entry, G_REGEX_MATCH_ANCHORED, &match))
+    if (!g_regex_match_full(pattern, entry, length, 0, G_REGEX_MATCH_ANCHORED, &match, NULL))
         return NULL;
 
     g_autofree char *name = g_match_info_fetch_named(match, "name");
-    g_autofree char *value = read_value(match);
+    g_autofree char *value = read_value(match, escape);
 
     if (name && *name)
         g_setenv(name, value, TRUE);
@@ -64,10 +64,12 @@ static const char *apply_entry(const GRegex *pattern, const char *entry)
 
 static void apply_entries(const char *path, const char *text, CvDiagnostics *diagnostics)
 {
-    g_autoptr(GRegex) pattern = g_regex_new(entry_pattern, G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) pattern = g_regex_new(entry_pattern, G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) escape = g_regex_new("\\\\([n\"\\\\$])", 0, 0, NULL);
+    const char *end = text + strlen(text);
 
     for (const char *entry = text; *entry;) {
-        const char *next = apply_entry(pattern, entry);
+        const char *next = apply_entry(pattern, escape, entry, end - entry);
 
         if (!next)
             cv_report_error(diagnostics, line_of(path, text, entry),
@@ -89,8 +91,7 @@ void cv_dotenv_load(const char *path, CvDiagnostics *diagnostics)
         cv_report_error(diagnostics, line_of(path, content->str, invalid),
                         "this is UTF-16 or a legacy encoding; save the file as UTF-8 text");
     } else {
-        bool has_byte_order_mark = g_str_has_prefix(content->str, "\xEF\xBB\xBF");
-
-        apply_entries(path, content->str + (has_byte_order_mark ? 3 : 0), diagnostics);
+        cv_file_drop_byte_order_mark(content);
+        apply_entries(path, content->str, diagnostics);
     }
 }

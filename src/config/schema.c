@@ -25,6 +25,11 @@ void cv_report_unknown(CvDiagnostics *diagnostics, CvPosition position, const ch
 static void report_mismatch(const CvNode *node, const char *name, const char *expected,
                             CvDiagnostics *diagnostics)
 {
+    /* A file of the wrong sort, such as .env, is one long scalar that may hold a key. */
+    if (node->text && g_regex_match_simple("^(export )?\\w+ ?=", node->text, 0, 0)) {
+        cv_report_error(diagnostics, node->position, "'%s' must be %s", name, expected);
+        return;
+    }
     if (!node->text) {
         cv_report_error(diagnostics, node->position, "'%s' must be %s, not a %s", name, expected,
                         node->kind == CV_NODE_MAP ? "mapping" : "list");

@@ -133,7 +133,7 @@ static char *override_agent(const char *override)
 }
 
 /* An override for this agent beats one for all, and a later one beats an earlier. */
-static const char *find_override(const Loader *loader, const char *agent)
+static const char *find_override(const Loader *loader, const char *agent, bool wants_general)
 {
     const char *own = NULL;
     const char *general = NULL;
@@ -146,7 +146,7 @@ static const char *find_override(const Loader *loader, const char *agent)
         else if (strcmp(target, agent) == 0)
             own = *override + strlen(target) + 1;
     }
-    return own ? own : general;
+    return own || !wants_general ? own : general;
 }
 
 static void check_overrides(Loader *loader)
@@ -162,16 +162,12 @@ static void check_overrides(Loader *loader)
 
 static CvModelConfig read_agent_model(Loader *loader, const CvNode *key, const CvNode *agent)
 {
-    const char *override = find_override(loader, key->text);
+    const char *override = find_override(loader, key->text, true);
     const CvNode *reference = cv_node_get(agent, "model");
-    const CvNode *harness = cv_node_get(agent, "harness");
 
-    if (harness)
-        cv_report_error(loader->diagnostics, harness->position,
-                        "covey cannot run a harness; give agent '%s' a 'model' instead", key->text);
-    else if (override)
+    if (override)
         return resolve_model(loader, override, model_flag);
-    else if (!reference)
+    if (!reference)
         cv_report_error(loader->diagnostics, key->position,
                         "agent '%s' needs a 'model', such as openai/gpt-4o", key->text);
     else if (cv_node_text(reference))
@@ -221,29 +217,55 @@ static int read_count(const CvNode *agent, const char *key, int fallback)
     return count >= 1 && count <= G_MAXINT ? (int)count : fallback;
 }
 
+static void read_model_agent(Loader *loader, const CvNode *key, const CvNode *node,
+                             CvAgentConfig *agent)
+{
+    const CvNode *toolsets = cv_node_get(node, "toolsets");
+
+    agent->model = read_agent_model(loader, key, node);
+    agent->sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents"));
+    agent->lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0;
+    agent->toolsets = toolsets && toolsets->kind == CV_NODE_LIST ? toolsets : NULL;
+    agent->max_iterations = read_count(node, "max_iterations", 0);
+    agent->max_identical_calls =
+        read_count(node, "max_consecutive_tool_calls", DEFAULT_IDENTICAL_CALLS);
+}
+
+/* A model for all agents is not meant for a CLI, which may know nothing of that provider. */
+static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
+{
+    static const char *const lacking[] = {"sub_agents", "max_iterations"};
+    const char *override = find_override(loader, agent->name, false);
+
+    agent->harness_model = override ? override : cv_node_get_text(agent->harness, "model");
+    agent->ignored_toolsets = cv_node_get(node, "toolsets");
+    agent->sub_agents = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(lacking); i++) {
+        const CvNode *value = cv_node_get(node, lacking[i]);
+
+        if (value)
+            cv_report_lack(loader->diagnostics, value->position, "'%s' of a harness", lacking[i]);
+    }
+}
+
 static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode *node)
 {
     const char *description = cv_node_get_text(node, "description");
-    const char *safety = cv_node_get_text(node, "safety");
-    const CvNode *toolsets = cv_node_get(node, "toolsets");
-
-    if (!safety)
-        safety = cv_node_get_text(cv_team_get(loader->team, "runtime"), "safety");
-    return (CvAgentConfig){
+    CvAgentConfig agent = {
         .name = key->text,
         .position = key->position,
         .description = description ? description : "",
         .instruction = read_instruction(loader, cv_node_get(node, "instruction")),
-        .model = read_agent_model(loader, key, node),
-        .sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents")),
-        .lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0,
-        .toolsets = toolsets && toolsets->kind == CV_NODE_LIST ? toolsets : NULL,
-        .max_iterations = read_count(node, "max_iterations", 0),
-        .max_identical_calls =
-            read_count(node, "max_consecutive_tool_calls", DEFAULT_IDENTICAL_CALLS),
+        .harness = cv_node_get(node, "harness"),
         .readonly = cv_node_boolean(cv_node_get(node, "readonly"), false),
-        .safety = cv_safety_from_name(safety),
+        .safety = cv_node_get(node, "safety"),
     };
+
+    if (agent.harness)
+        read_harness_agent(loader, node, &agent);
+    else
+        read_model_agent(loader, key, node, &agent);
+    return agent;
 }
 
 static void clear_agent(void *data)

@@ -22,16 +22,19 @@ typedef struct {
 typedef struct {
     const char *name;
     CvPosition position;
-    const char *description; /* never NULL */
-    char *instruction;       /* never NULL */
-    CvModelConfig model;     /* its provider is NULL if the reference was bad */
-    GPtrArray *sub_agents;   /* names of agents in this team, each once */
-    bool lists_sub_agents;   /* even if none of them is usable */
-    const CvNode *toolsets;  /* a list, or NULL */
-    int max_iterations;      /* 0 for no limit */
+    const char *description;        /* never NULL */
+    char *instruction;              /* never NULL */
+    CvModelConfig model;            /* its provider is NULL if the reference was bad */
+    const CvNode *harness;          /* its mapping, for an agent that has one in place of a model */
+    const char *harness_model;      /* or NULL */
+    const CvNode *ignored_toolsets; /* those of a harness, which brings its own tools */
+    GPtrArray *sub_agents;          /* names of agents in this team, each once */
+    bool lists_sub_agents;          /* even if none of them is usable */
+    const CvNode *toolsets;         /* a list, or NULL */
+    int max_iterations;             /* 0 for no limit */
     int max_identical_calls;
     bool readonly;
-    CvSafety safety; /* the mode of a session that has this agent as its root */
+    const CvNode *safety; /* the mode of a session that has this agent as its root, or NULL */
 } CvAgentConfig;
 
 /* Returns an owned team, or NULL if the file is not YAML. A team with mistakes is returned all the

@@ -33,6 +33,9 @@ static void clear(void *data)
     case CV_EVENT_RETRY:
         g_free(event->retry.reason);
         break;
+    case CV_EVENT_NOTE:
+        g_free(event->note);
+        break;
     case CV_EVENT_TASK_STARTED:
         g_free(event->start.task);
         break;

@@ -17,6 +17,7 @@ typedef enum {
     CV_EVENT_TOOL_DENIED,      /* denial */
     CV_EVENT_USAGE,            /* usage */
     CV_EVENT_RETRY,            /* retry: the text of the failed request is void */
+    CV_EVENT_NOTE,             /* note: it is on the receipt too */
     CV_EVENT_MAX_ITERATIONS,   /* max_iterations: the agent has used them all */
     CV_EVENT_TURN_STARTED,     /* nothing: the root took a message from the user */
     CV_EVENT_TURN_ENDED,       /* result: the root and all its tasks have ended */
@@ -54,7 +55,7 @@ typedef struct {
         struct {
             CvUsage request;
             CvUsage total;
-            int64_t context_limit; /* 0 if unknown */
+            CvContext context;
         } usage;
         struct {
             char *reason;
@@ -64,6 +65,7 @@ typedef struct {
             const char *parent_id; /* borrowed; NULL for the root */
             char *task;
         } start;
+        char *note;
         int max_iterations;
         CvStatus status;
         CvResult *result;

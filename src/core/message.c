@@ -27,6 +27,7 @@ static void clear(void *data)
         g_free(message->calls[i].id);
         g_free(message->calls[i].name);
         g_free(message->calls[i].arguments);
+        g_free(message->calls[i].unmasked);
     }
     g_free(message->calls);
     g_free(message->text);

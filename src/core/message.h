@@ -1,7 +1,7 @@
 /* One entry of a conversation, in no provider's format.
  *
  * A message is reference-counted and does not change once it is shared. Its strings are owned,
- * valid UTF-8 and free of API keys. */
+ * valid UTF-8 and, but for one, free of API keys. */
 #pragma once
 
 #include <glib.h>
@@ -18,6 +18,9 @@ typedef struct {
     char *id;
     char *name;
     char *arguments; /* as the model wrote them, so not always JSON */
+    /* The same with keys left in, if there were any; else NULL. Only for running the call: a dummy
+     * key can be a word that belongs in a file. */
+    char *unmasked;
 } CvToolCall;
 
 typedef struct {

@@ -67,6 +67,7 @@ CvResult *cv_result_new(void)
 
     result->denials = g_ptr_array_new_with_free_func((GDestroyNotify)cv_denial_unref);
     result->changed_files = g_ptr_array_new_with_free_func(g_free);
+    result->notes = g_ptr_array_new_with_free_func(g_free);
     return result;
 }
 
@@ -83,6 +84,7 @@ static void clear_result(void *data)
     g_clear_error(&result->error);
     g_ptr_array_unref(result->denials);
     g_ptr_array_unref(result->changed_files);
+    g_ptr_array_unref(result->notes);
 }
 
 void cv_result_unref(CvResult *result)

@@ -47,6 +47,7 @@ typedef struct {
     uint64_t runtime_ms;
     GPtrArray *denials;       /* CvDenial */
     GPtrArray *changed_files; /* strings, each once */
+    GPtrArray *notes;         /* strings: what else its parent should know */
 } CvResult;
 
 CvResult *cv_result_new(void);

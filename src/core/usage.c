@@ -1,5 +1,12 @@
 #include "core/usage.h"
 
+char *cv_context_format(CvContext context)
+{
+    if (context.limit <= 0)
+        return g_strdup("?");
+    return g_strdup_printf("%.0f%%", 100.0 * (double)context.tokens / (double)context.limit);
+}
+
 void cv_usage_add(CvUsage *total, const CvUsage *part)
 {
     total->input_tokens += part->input_tokens;
@@ -7,7 +14,19 @@ void cv_usage_add(CvUsage *total, const CvUsage *part)
     total->cache_write_tokens += part->cache_write_tokens;
     total->output_tokens += part->output_tokens;
     total->cost += part->cost;
-    total->unpriced |= part->unpriced;
+    total->unpriced += part->unpriced;
+    total->estimated += part->estimated;
+}
+
+CvUsage cv_usage_difference(const CvUsage *later, const CvUsage *earlier)
+{
+    return (CvUsage){.input_tokens = later->input_tokens - earlier->input_tokens,
+                     .cache_read_tokens = later->cache_read_tokens - earlier->cache_read_tokens,
+                     .cache_write_tokens = later->cache_write_tokens - earlier->cache_write_tokens,
+                     .output_tokens = later->output_tokens - earlier->output_tokens,
+                     .cost = later->cost - earlier->cost,
+                     .unpriced = later->unpriced - earlier->unpriced,
+                     .estimated = later->estimated - earlier->estimated};
 }
 
 int64_t cv_usage_tokens(const CvUsage *usage)
@@ -15,9 +34,11 @@ int64_t cv_usage_tokens(const CvUsage *usage)
     return usage->input_tokens + usage->output_tokens;
 }
 
-json_t *cv_usage_cost_json(const CvUsage *usage)
+void cv_usage_put_cost(const CvUsage *usage, json_t *object)
 {
-    return usage->unpriced ? json_null() : json_real(usage->cost);
+    json_object_set_new(object, "cost", usage->unpriced > 0 ? json_null() : json_real(usage->cost));
+    if (usage->estimated > 0)
+        json_object_set_new(object, "cost_estimated", json_true());
 }
 
 json_t *cv_usage_tokens_json(const CvUsage *usage)
@@ -34,10 +55,11 @@ json_t *cv_usage_tokens_json(const CvUsage *usage)
 char *cv_usage_format_cost(const CvUsage *usage)
 {
     const char *unknown_part = usage->unpriced ? " + ?" : "";
+    const char *mark = usage->estimated ? "~" : "";
 
     if (usage->cost <= 0)
         return g_strdup(usage->unpriced ? "?" : "$0");
     if (usage->cost < 0.00005)
-        return g_strdup_printf("<$0.0001%s", unknown_part);
-    return g_strdup_printf("$%.*f%s", usage->cost < 1 ? 4 : 2, usage->cost, unknown_part);
+        return g_strdup_printf("%s<$0.0001%s", mark, unknown_part);
+    return g_strdup_printf("%s$%.*f%s", mark, usage->cost < 1 ? 4 : 2, usage->cost, unknown_part);
 }

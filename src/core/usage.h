@@ -8,20 +8,35 @@ typedef struct {
     int64_t cache_read_tokens;
     int64_t cache_write_tokens;
     int64_t output_tokens;
-    double cost;   /* USD, of the parts that have a price */
-    bool unpriced; /* some part has none, so `cost` is only a lower bound */
+    double cost; /* USD, of the parts that have a price */
+    /* Counts and not flags, so that a later figure can take an earlier one's place in a sum. */
+    int unpriced;  /* the parts that have none, which make `cost` only a lower bound */
+    int estimated; /* the parts whose cost is not what anyone was billed */
 } CvUsage;
 
+/* How full a model's window is. */
+typedef struct {
+    int64_t tokens; /* the last request's whole input and output */
+    int64_t limit;  /* 0 if unknown */
+} CvContext;
+
+/* Returns an owned "12%", or "?" if the window is unknown. */
+char *cv_context_format(CvContext context);
+
 void cv_usage_add(CvUsage *total, const CvUsage *part);
+
+CvUsage cv_usage_difference(const CvUsage *later, const CvUsage *earlier);
 
 /* Input and output together. */
 int64_t cv_usage_tokens(const CvUsage *usage);
 
-/* Returns the owned cost: a number, or null if any part is unpriced. */
-json_t *cv_usage_cost_json(const CvUsage *usage);
+/* Sets "cost" in `object`: a number, or null if any part is unpriced. Sets "cost_estimated" only
+ * if it is true. */
+void cv_usage_put_cost(const CvUsage *usage, json_t *object);
 
 /* Returns an owned object of the four token counts. */
 json_t *cv_usage_tokens_json(const CvUsage *usage);
 
-/* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none. */
+/* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none.
+ * An estimate starts with "~". */
 char *cv_usage_format_cost(const CvUsage *usage);

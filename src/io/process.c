@@ -20,13 +20,18 @@ enum {
 typedef struct {
     int descriptor; /* -1 when closed */
     uv_poll_t *poll;
+    int far_end; /* the child's, until it has started; else -1 */
 } Channel;
 
-typedef struct {
+struct CvProcess {
     CvOp op; /* first, so the handle converts back */
     pid_t keeper;
     Channel socket;
+    Channel input;
     Channel output;
+    Channel errors;
+    GString *unwritten;
+    bool is_input_complete;
     CvKeeperReport report;
     char *program;
     char *directory;
@@ -34,7 +39,7 @@ typedef struct {
     CvSoon finish;
     const CvProcessHandler *handler;
     void *user;
-} Process;
+};
 
 static void close_channel(Channel *channel)
 {
@@ -45,23 +50,33 @@ static void close_channel(Channel *channel)
 }
 
 /* Returns whether there may be more to read at once. */
-static bool read_output(Process *process)
+static bool read_output(CvProcess *process, Channel *channel)
 {
+    const CvProcessHandler *handler = process->handler;
+    CvOutputFn on_output =
+        channel == &process->errors ? handler->on_error_output : handler->on_output;
     char bytes[READ_BYTES];
 
-    if (process->output.descriptor < 0)
+    if (channel->descriptor < 0)
         return false;
 
-    ssize_t length = read(process->output.descriptor, bytes, sizeof bytes);
+    ssize_t length = read(channel->descriptor, bytes, sizeof bytes);
 
     if (length > 0)
-        process->handler->on_output(bytes, (size_t)length, process->user);
+        on_output(bytes, (size_t)length, process->user);
     else if (length == 0 || (errno != EAGAIN && errno != EINTR))
-        close_channel(&process->output);
+        close_channel(channel);
     return length > 0;
 }
 
-static void check_report(Process *process)
+static void drain(CvProcess *process, Channel *channel)
+{
+    for (int reads = 0; reads < FINAL_READS && read_output(process, channel);)
+        reads++;
+    close_channel(channel);
+}
+
+static void check_report(CvProcess *process)
 {
     const CvKeeperReport *report = &process->report;
 
@@ -87,29 +102,61 @@ static void check_report(Process *process)
 
 static void finish(void *user)
 {
-    g_autofree Process *process = user;
+    g_autofree CvProcess *process = user;
     CvProcessExit exit = {.wait_status = process->report.wait_status,
                           .leftovers = process->report.leftovers,
                           .survivors = process->report.survivors};
 
-    for (int reads = 0; reads < FINAL_READS && read_output(process);)
-        reads++;
-    close_channel(&process->output);
+    drain(process, &process->output);
+    drain(process, &process->errors);
+    close_channel(&process->input);
     close_channel(&process->socket);
     process->handler->done(&exit, process->error, process->user);
     g_clear_error(&process->error);
+    g_string_free(process->unwritten, TRUE);
     g_free(process->program);
     g_free(process->directory);
 }
 
 static void on_output_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
-    read_output(poll->data);
+    CvProcess *process = poll->data;
+
+    read_output(process, poll == process->errors.poll ? &process->errors : &process->output);
+}
+
+static void on_input_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+{
+    CvProcess *process = poll->data;
+    GString *unwritten = process->unwritten;
+    ssize_t length = write(process->input.descriptor, unwritten->str, unwritten->len);
+    bool is_broken = length < 0 && errno != EAGAIN && errno != EINTR;
+
+    g_string_erase(unwritten, 0, MAX(length, 0));
+    if (is_broken || (unwritten->len == 0 && process->is_input_complete))
+        close_channel(&process->input);
+    else if (unwritten->len == 0)
+        uv_poll_stop(poll);
+}
+
+void cv_process_write(CvProcess *process, const char *bytes, size_t length)
+{
+    if (!process->input.poll || length == 0)
+        return;
+    g_string_append_len(process->unwritten, bytes, (gssize)length);
+    uv_poll_start(process->input.poll, UV_WRITABLE, on_input_ready);
+}
+
+void cv_process_close_input(CvProcess *process)
+{
+    process->is_input_complete = true;
+    if (process->unwritten->len == 0)
+        close_channel(&process->input);
 }
 
 static void on_socket_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
-    Process *process = poll->data;
+    CvProcess *process = poll->data;
     ssize_t length = recv(process->socket.descriptor, &process->report, sizeof process->report, 0);
 
     if (length > 0 || (length < 0 && (errno == EAGAIN || errno == EINTR)))
@@ -121,12 +168,15 @@ static void on_socket_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int event
     cv_soon_schedule(&process->finish);
 }
 
-static void cancel(CvOp *op)
+void cv_process_stop(CvProcess *process)
 {
-    const Process *process = (Process *)op;
-
     if (process->socket.descriptor >= 0)
         shutdown(process->socket.descriptor, SHUT_WR);
+}
+
+static void cancel(CvOp *op)
+{
+    cv_process_stop((CvProcess *)op);
 }
 
 /* The keeper is installed beside covey. Found once, as the link changes if covey is replaced. */
@@ -134,18 +184,33 @@ static const char *keeper_path(void)
 {
     static char *path;
 
-    if (!path) {
+    if (g_once_init_enter(&path)) {
         g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
         g_autofree char *directory = g_path_get_dirname(self ? self : "/");
 
-        path = g_build_filename(directory, "covey-keeper", NULL);
+        g_once_init_leave(&path, g_build_filename(directory, "covey-keeper", NULL));
     }
     return path;
 }
 
+static void hand_over_descriptors(const CvProcess *process, posix_spawn_file_actions_t *actions)
+{
+    const Channel *errors = process->errors.far_end >= 0 ? &process->errors : &process->output;
+
+    if (process->input.far_end >= 0)
+        posix_spawn_file_actions_adddup2(actions, process->input.far_end, STDIN_FILENO);
+    else
+        posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(actions, process->output.far_end, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(actions, errors->far_end, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(actions, process->socket.far_end, CV_KEEPER_SOCKET);
+    /* libcurl's sockets lack close-on-exec. */
+    posix_spawn_file_actions_addclosefrom_np(actions, CV_KEEPER_SOCKET + 1);
+}
+
 /* Returns an errno. posix_spawn, unlike fork, costs the same however much memory covey holds.
  * The new session keeps signals meant for covey's process group away from the keeper. */
-static int spawn_keeper(Process *process, const CvProcessOptions *options, int output, int socket)
+static int spawn_keeper(CvProcess *process, const CvProcessOptions *options)
 {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     posix_spawn_file_actions_t actions;
@@ -159,12 +224,7 @@ static int spawn_keeper(Process *process, const CvProcessOptions *options, int o
     g_ptr_array_add(arguments, NULL);
 
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, socket, CV_KEEPER_SOCKET);
-    /* libcurl's sockets lack close-on-exec. */
-    posix_spawn_file_actions_addclosefrom_np(&actions, CV_KEEPER_SOCKET + 1);
+    hand_over_descriptors(process, &actions);
     sigfillset(&all_signals);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigdefault(&attributes, &all_signals);
@@ -178,55 +238,62 @@ static int spawn_keeper(Process *process, const CvProcessOptions *options, int o
     return error;
 }
 
-/* Returns an errno. */
-static int launch(Process *process, const CvProcessOptions *options)
+static bool open_channel(CvProcess *process, Channel *channel)
 {
-    int output[2];
-    int sockets[2];
+    bool is_input = channel == &process->input;
+    int ends[2];
+
+    if (channel == &process->socket ? socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)
+                                    : pipe2(ends, O_CLOEXEC))
+        return false;
+    *channel = (Channel){ends[is_input], g_new(uv_poll_t, 1), ends[!is_input]};
+    uv_poll_init(process->finish.loop, channel->poll, channel->descriptor);
+    channel->poll->data = process;
+    return true;
+}
+
+/* Returns an errno. */
+static int launch(CvProcess *process, const CvProcessOptions *options)
+{
+    Channel *channels[] = {&process->socket, &process->output, &process->input, &process->errors};
+    bool is_wanted[] = {true, true, options->has_input, process->handler->on_error_output != NULL};
     int error = 0;
 
-    if (pipe2(output, O_CLOEXEC) != 0)
-        return errno;
-    process->output.descriptor = output[0];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0) {
-        process->socket.descriptor = sockets[0];
-        error = spawn_keeper(process, options, output[1], sockets[1]);
-        close(sockets[1]);
-    } else {
-        error = errno;
+    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+        *channels[i] = (Channel){.descriptor = -1, .far_end = -1};
+        if (is_wanted[i] && !open_channel(process, channels[i]))
+            error = errno;
     }
-    close(output[1]);
+    if (error == 0)
+        error = spawn_keeper(process, options);
+    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+        if (channels[i]->far_end >= 0)
+            close(channels[i]->far_end);
+    }
     return error;
 }
 
-static void watch(Process *process, Channel *channel, uv_poll_cb on_ready)
+CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
+                            const CvProcessHandler *handler, void *user)
 {
-    channel->poll = g_new(uv_poll_t, 1);
-    uv_poll_init(process->finish.loop, channel->poll, channel->descriptor);
-    channel->poll->data = process;
-    uv_poll_start(channel->poll, UV_READABLE, on_ready);
-}
+    CvProcess *process = g_new(CvProcess, 1);
 
-CvOp *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
-                       const CvProcessHandler *handler, void *user)
-{
-    Process *process = g_new(Process, 1);
-
-    *process = (Process){.op.cancel = cancel,
-                         .socket.descriptor = -1,
-                         .output.descriptor = -1,
-                         .program = g_strdup(options->arguments[0]),
-                         .directory = g_strdup(options->directory),
-                         .handler = handler,
-                         .user = user};
+    *process = (CvProcess){.op.cancel = cancel,
+                           .unwritten = g_string_new(NULL),
+                           .program = g_strdup(options->arguments[0]),
+                           .directory = g_strdup(options->directory),
+                           .handler = handler,
+                           .user = user};
     cv_soon_init(&process->finish, loop, finish, process);
     errno = launch(process, options);
     if (errno != 0) {
         cv_fail_errno(&process->error, "run", errno == ENOENT ? keeper_path() : process->program);
         cv_soon_schedule(&process->finish);
-        return &process->op;
+        return process;
     }
-    watch(process, &process->output, on_output_ready);
-    watch(process, &process->socket, on_socket_ready);
-    return &process->op;
+    uv_poll_start(process->socket.poll, UV_READABLE, on_socket_ready);
+    uv_poll_start(process->output.poll, UV_READABLE, on_output_ready);
+    if (process->errors.poll)
+        uv_poll_start(process->errors.poll, UV_READABLE, on_output_ready);
+    return process;
 }

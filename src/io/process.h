@@ -1,14 +1,18 @@
-/* Child processes. Each runs under a keeper (keeper/protocol.h), so that none outlives its
- * operation or covey. */
+/* Child processes. Each runs under a keeper (keeper/protocol.h), so that none outlives its handle
+ * or covey. */
 #pragma once
 
 #include "base/loop.h"
 #include "base/op.h"
 
+/* Valid until `done` is entered. It is also a CvOp, whose cancel is cv_process_stop. */
+typedef struct CvProcess CvProcess;
+
 typedef struct {
     const char *const *arguments;   /* the program, found on PATH, and its arguments */
     const char *const *environment; /* NAME=value */
     const char *directory;
+    bool has_input; /* else its input is empty */
 } CvProcessOptions;
 
 typedef struct {
@@ -17,16 +21,27 @@ typedef struct {
     int survivors;   /* processes that could not be ended */
 } CvProcessExit;
 
+/* `bytes` is borrowed for the call. */
+typedef void (*CvOutputFn)(const char *bytes, size_t length, void *user);
+
 typedef struct {
-    /* Standard output and standard error, merged. `bytes` is borrowed for the call. */
-    void (*on_output)(const char *bytes, size_t length, void *user);
+    CvOutputFn on_output;
+    CvOutputFn on_error_output; /* NULL to merge it into the output */
 
     /* Runs once the program and all its descendants are gone and their output has been read.
-     * `error` is set only if the program could not be run; being cancelled is not an error. */
+     * `error` is set if it could not be run or its keeper was killed, and not for a stop. */
     void (*done)(const CvProcessExit *exit, const GError *error, void *user);
 } CvProcessHandler;
 
-/* Starts a program in a new session, with no input. `handler` is borrowed until `done`.
- * Cancelling sends SIGTERM to every descendant, and SIGKILL two seconds later. */
-CvOp *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
-                       const CvProcessHandler *handler, void *user);
+/* Starts a program in a new session. `handler` is borrowed until `done`. */
+CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
+                            const CvProcessHandler *handler, void *user);
+
+/* Queues a copy of `bytes` for its input. What it does not read is dropped when it ends. */
+void cv_process_write(CvProcess *process, const char *bytes, size_t length);
+
+/* Closes its input once the queue is written. May be repeated. */
+void cv_process_close_input(CvProcess *process);
+
+/* Sends SIGTERM to it and every descendant, and SIGKILL two seconds later. May be repeated. */
+void cv_process_stop(CvProcess *process);

@@ -255,17 +255,20 @@ static void keep_thinking(const Stream *stream, CvReply *reply)
         reply->provider_state = g_steal_pointer(&kept);
 }
 
-static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
+void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts)
 {
-    CvUsage *counts = &reply->usage;
-
-    reply->is_metered |= json_is_object(usage);
-    cv_codec_read_count(usage, "input_tokens", &stream->fresh_input_tokens);
+    cv_codec_read_count(usage, "input_tokens", fresh_input_tokens);
     cv_codec_read_count(usage, "cache_read_input_tokens", &counts->cache_read_tokens);
     cv_codec_read_count(usage, "cache_creation_input_tokens", &counts->cache_write_tokens);
     cv_codec_read_count(usage, "output_tokens", &counts->output_tokens);
     counts->input_tokens =
-        stream->fresh_input_tokens + counts->cache_read_tokens + counts->cache_write_tokens;
+        *fresh_input_tokens + counts->cache_read_tokens + counts->cache_write_tokens;
+}
+
+static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
+{
+    reply->is_metered |= json_is_object(usage);
+    cv_anthropic_read_usage(usage, &stream->fresh_input_tokens, &reply->usage);
 }
 
 static CvStop stop_of(const char *reason)

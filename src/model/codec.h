@@ -36,6 +36,10 @@ typedef struct {
 extern const CvCodec cv_codec_openai_chat;
 extern const CvCodec cv_codec_anthropic;
 
+/* Applies one of Anthropic's usage objects to the counts of a request. Its own input count leaves
+ * out the cache, and so is kept apart. */
+void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts);
+
 /* Copies the numeric settings that are configured, of the NULL-terminated `keys`, into `body`. */
 void cv_codec_copy_numbers(const CvRequestSettings *settings, const char *const *keys,
                            json_t *body);

@@ -41,6 +41,16 @@ static bool is_error(const json_t *event)
     return error && !json_is_null(error);
 }
 
+/* Masked before the message is cut for display, which could leave part of a key. */
+static void fail_with_event(CvReply *reply, const json_t *event)
+{
+    g_autofree char *text = cv_json_dump(event);
+    g_autofree char *masked = cv_secrets_mask(reply->secrets, text);
+    g_autoptr(json_t) error = cv_json_object_or_empty(masked);
+
+    cv_failure_set_from_json(&reply->failure, 0, error);
+}
+
 static void on_event(const char *data, size_t length, void *user)
 {
     CvDecoder *decoder = user;
@@ -59,7 +69,7 @@ static void on_event(const char *data, size_t length, void *user)
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
                        "the stream holds an event that is not JSON: %s", problem->message);
     else if (is_error(event))
-        cv_failure_set_from_json(&reply->failure, 0, event);
+        fail_with_event(reply, event);
     else
         decoder->codec->decode(decoder->state, event, reply);
 }
@@ -107,7 +117,7 @@ static void explain_early_end(CvDecoder *decoder, const char *broken)
     g_autoptr(json_t) last = cv_json_parse(remainder, strlen(remainder), NULL);
 
     if (is_error(last))
-        cv_failure_set_from_json(failure, 0, last);
+        fail_with_event(decoder->reply, last);
     cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the stream was cut short%s%s",
                    broken ? ": " : "", broken ? broken : "");
 }

@@ -16,6 +16,15 @@ static void report_bad_url(const char *name, CvPosition position, CvDiagnostics 
                     "%s must be an http or https URL, such as http://localhost:8080/v1", name);
 }
 
+/* Some keys would be valid names, but no name has small letters, digits and so long a run. */
+static bool is_variable_name(const char *text)
+{
+    bool is_long_and_mixed = g_regex_match_simple("[A-Za-z0-9]{16}", text, 0, 0) &&
+                             strpbrk(text, G_CSET_a_2_z) && strpbrk(text, G_CSET_DIGITS);
+
+    return g_regex_match_simple("^[A-Za-z_]\\w*\\z", text, 0, 0) && !is_long_and_mixed;
+}
+
 /* No message repeats the value: a common mistake is to paste the key itself here. */
 static void check_settings(const CvModelConfig *config, CvDiagnostics *diagnostics)
 {
@@ -24,7 +33,7 @@ static void check_settings(const CvModelConfig *config, CvDiagnostics *diagnosti
 
     if (cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
         report_bad_url("'base_url'", url->position, diagnostics);
-    if (cv_node_text(variable) && !g_regex_match_simple("^[A-Za-z_]\\w*\\z", variable->text, 0, 0))
+    if (cv_node_text(variable) && !is_variable_name(variable->text))
         cv_report_error(diagnostics, variable->position,
                         "'token_key' must be the name of an environment variable, such as "
                         "MY_API_KEY, and not the key itself");
@@ -65,8 +74,6 @@ static char *choose_base_url(const CvModel *model, CvDiagnostics *diagnostics)
 
     if (!is_web_url(g_strstrip(url)) && cv_diagnostics_error_count(diagnostics) == errors_before)
         report_bad_url(written ? "'base_url'" : variable, position, diagnostics);
-    while (g_str_has_suffix(url, "/"))
-        url[strlen(url) - 1] = '\0';
     return url;
 }
 
@@ -107,15 +114,29 @@ static void add_key(CvModel *model, CvDiagnostics *diagnostics)
                         model->label, model->key_variable);
 }
 
+/* A query, such as a gateway's api-version, stays at the end. */
+static char *make_url(const CvCodec *codec, const char *base_url)
+{
+    const char *query = strchrnul(base_url, '?');
+    g_autofree char *path = g_strndup(base_url, (size_t)(query - base_url));
+
+    while (g_str_has_suffix(path, "/"))
+        path[strlen(path) - 1] = '\0';
+
+    g_autofree char *url = codec->make_url(path);
+
+    return g_strconcat(url, query, NULL);
+}
+
 static void prepare_endpoint(CvModel *model, CvDiagnostics *diagnostics)
 {
     const CvCodec *codec = model->provider->codec;
     g_autofree char *base_url = choose_base_url(model, diagnostics);
 
-    model->url = codec->make_url(base_url);
+    model->url = make_url(codec, base_url);
     model->settings.is_compatible_server =
         !model->provider->key_variable || (cv_model_setting(model->settings.config, "base_url") &&
-                                           strcmp(base_url, model->provider->base_url) != 0);
+                                           !g_str_has_prefix(base_url, model->provider->base_url));
     g_ptr_array_add(model->headers, g_strdup("Content-Type: application/json"));
     g_ptr_array_add(model->headers, g_strdup("Accept: text/event-stream"));
     if (codec->fixed_header)

@@ -91,6 +91,14 @@ static void encode_tools(const CvRequestSettings *settings, const GPtrArray *spe
                             json_boolean(cv_node_boolean(parallel, true)));
 }
 
+/* Other servers know only the old name, which OpenAI's reasoning models refuse even by proxy. */
+static const char *output_cap_name(const CvRequestSettings *settings)
+{
+    bool reasons = g_regex_match_simple("^(gpt-[5-9]|o\\d)", settings->id, G_REGEX_RAW, 0);
+
+    return settings->is_compatible_server && !reasons ? "max_tokens" : "max_completion_tokens";
+}
+
 static json_t *encode(const CvRequestSettings *settings, const CvPrompt *prompt)
 {
     static const char *const sampling_keys[] = {"temperature", "top_p", "frequency_penalty",
@@ -100,8 +108,7 @@ static json_t *encode(const CvRequestSettings *settings, const CvPrompt *prompt)
     if (cv_node_boolean(cv_model_setting(settings->config, "track_usage"), true))
         json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
     if (settings->max_output_tokens > 0)
-        json_object_set_new(body,
-                            settings->is_compatible_server ? "max_tokens" : "max_completion_tokens",
+        json_object_set_new(body, output_cap_name(settings),
                             json_integer(settings->max_output_tokens));
     cv_codec_copy_numbers(settings, sampling_keys, body);
     if (prompt->tools->len > 0)
@@ -176,13 +183,15 @@ static void decode_usage(const json_t *usage, CvReply *reply)
 
 static CvStop stop_of(const char *reason)
 {
-    if (g_strcmp0(reason, "length") == 0)
+    if (g_strcmp0(reason, "length") == 0 || g_strcmp0(reason, "model_length") == 0)
         return CV_STOP_LENGTH;
     return g_strcmp0(reason, "content_filter") == 0 ? CV_STOP_REJECTED : CV_STOP_END;
 }
 
 static void decode(void *state, const json_t *event, CvReply *reply)
 {
+    static const char *const broken_endings[] = {"abort", "error", "insufficient_system_resource",
+                                                 NULL};
     const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
     const json_t *usage = json_object_get(event, "usage");
     const char *reason = cv_json_get_text(choice, "finish_reason");
@@ -190,8 +199,9 @@ static void decode(void *state, const json_t *event, CvReply *reply)
     decode_delta(state, json_object_get(choice, "delta"), reply);
     if (json_is_object(usage))
         decode_usage(usage, reply);
-    if (g_strcmp0(reason, "error") == 0)
-        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply");
+    if (reason && g_strv_contains(broken_endings, reason))
+        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
+                       reason);
     cv_reply_set_stop(reply, stop_of(reason), reason);
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const CvProvider providers[] = {
+const CvProvider cv_providers[] = {
     {"openai", &cv_codec_openai_chat, "https://api.openai.com/v1", "OPENAI_BASE_URL",
      "OPENAI_API_KEY"},
     {"anthropic", &cv_codec_anthropic, "https://api.anthropic.com", "ANTHROPIC_BASE_URL",
@@ -10,6 +10,7 @@ static const CvProvider providers[] = {
     {"ollama", &cv_codec_openai_chat, "http://localhost:11434/v1", NULL, NULL},
     {"dmr", &cv_codec_openai_chat, "http://127.0.0.1:12434/engines/v1", NULL, NULL},
     {"scripted", NULL, NULL, NULL, NULL},
+    {0},
 };
 
 /* Docker Agent's other providers, so that naming one is not taken for a misspelling. */
@@ -50,9 +51,9 @@ static const char *const lacking_providers[] = {
 
 static const CvProvider *find_provider(const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(providers); i++) {
-        if (strcmp(providers[i].name, name) == 0)
-            return &providers[i];
+    for (const CvProvider *provider = cv_providers; provider->name; provider++) {
+        if (strcmp(provider->name, name) == 0)
+            return provider;
     }
     return NULL;
 }
@@ -62,8 +63,8 @@ static void report_unknown(const CvModelConfig *model, const char *name, CvPosit
 {
     g_autoptr(GPtrArray) names = cv_node_names(model->endpoint ? NULL : model->endpoints);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(providers); i++)
-        g_ptr_array_add(names, (char *)providers[i].name);
+    for (const CvProvider *provider = cv_providers; provider->name; provider++)
+        g_ptr_array_add(names, (char *)provider->name);
     cv_report_unknown(diagnostics, position, "provider", name, names);
 }
 
@@ -100,10 +101,16 @@ const CvProvider *cv_provider_resolve(const CvModelConfig *model, bool is_used,
     return provider;
 }
 
+/* Harnesses read the keys of many more providers than covey calls itself. */
 void cv_providers_add_keys(CvSecrets *secrets)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(providers); i++) {
-        if (providers[i].key_variable)
-            cv_secrets_add(secrets, g_getenv(providers[i].key_variable));
+    static const char *const endings[] = {"_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN"};
+    g_auto(GStrv) names = g_listenv();
+
+    for (char **name = names; *name; name++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+            if (g_str_has_suffix(*name, endings[i]))
+                cv_secrets_add(secrets, g_getenv(*name));
+        }
     }
 }

@@ -11,10 +11,13 @@ typedef struct {
     const char *key_variable; /* NULL if it needs no key */
 } CvProvider;
 
+/* Ends with a zeroed row. */
+extern const CvProvider cv_providers[];
+
 /* Returns the static provider that the model leads to, or reports why there is none. A provider
  * that Docker Agent has and covey lacks is reported only if `is_used`. */
 const CvProvider *cv_provider_resolve(const CvModelConfig *model, bool is_used,
                                       CvDiagnostics *diagnostics);
 
-/* Adds the key of each provider that has one in the environment, in use or not. */
+/* Adds every variable of the environment that is named like a provider's key, in use or not. */
 void cv_providers_add_keys(CvSecrets *secrets);

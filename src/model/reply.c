@@ -138,6 +138,8 @@ CvMessage *cv_reply_to_message(const CvReply *reply)
         message->calls[i] = (CvToolCall){.id = choose_id(call, used_ids),
                                          .name = choose_name(call, reply->secrets),
                                          .arguments = cv_secrets_mask(reply->secrets, arguments)};
+        if (strcmp(message->calls[i].arguments, arguments) != 0)
+            message->calls[i].unmasked = g_strdup(arguments);
     }
     if (reply->provider_state) {
         g_autofree char *state = cv_json_dump(reply->provider_state);

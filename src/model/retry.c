@@ -5,11 +5,12 @@
 
 enum {
     MAX_TRIES = 5,
-    MAX_REFUSALS = 100,
     MAX_WAIT_MS = 10 * 60 * 1000,
     FIRST_BACKOFF_MS = 500,
     MAX_DOUBLINGS = 4,
     MAX_JITTER_MS = 1000,
+    /* However soon a server says to come back, each refusal adds this much to the least delay. */
+    PAUSE_PER_REFUSAL_MS = 20,
 };
 
 /* The jitter keeps tasks that failed together from returning together. */
@@ -23,7 +24,8 @@ static uint64_t choose_delay(const CvRetry *retry, const CvFailure *failure)
 
     int jitter_ms = (int)CLAMP(failure->retry_after_ms / 4, 20, MAX_JITTER_MS);
 
-    return (uint64_t)(failure->retry_after_ms + g_random_int_range(1, jitter_ms));
+    return (uint64_t)(MAX(failure->retry_after_ms, retry->refusals * PAUSE_PER_REFUSAL_MS) +
+                      g_random_int_range(1, jitter_ms));
 }
 
 static bool give_up(GError **error, const CvFailure *failure, const char *remark)
@@ -42,8 +44,7 @@ bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms,
         retry->tries++;
     *delay_ms = choose_delay(retry, failure);
     retry->waited_ms += *delay_ms;
-    if (retry->tries < MAX_TRIES && retry->refusals < MAX_REFUSALS &&
-        retry->waited_ms <= MAX_WAIT_MS)
+    if (retry->tries < MAX_TRIES && retry->waited_ms <= MAX_WAIT_MS)
         return true;
 
     g_autofree char *asked = cv_duration_format_seconds((uint64_t)failure->retry_after_ms);

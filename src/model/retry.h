@@ -1,7 +1,7 @@
 /* When to repeat a failed model request.
  *
  * A request gets five tries, with a back-off from 0.5 s to 8 s unless the server names a delay.
- * Waiting out a rate limit is not a try, but it too ends: after 100 refusals or ten minutes. */
+ * Waiting out a rate limit is not a try, but it too ends: after ten minutes. */
 #pragma once
 
 #include "model/failure.h"

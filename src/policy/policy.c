@@ -1,5 +1,8 @@
 #include "policy/policy.h"
 
+#include <string.h>
+
+#include "policy/glob.h"
 #include "policy/safe_commands.h"
 
 struct CvPolicy {
@@ -39,15 +42,28 @@ static CvAction part_at(const CvAction *action, size_t index)
     return part;
 }
 
-/* A rule that keeps read_file from a path would be worth little if other tools still showed it. */
-static bool touches_as_reader(const CvRule *rule, CvAction part)
+/* The tool whose rules on paths bind `tool` too. Keeping read_file or write_file from a path would
+ * be worth little if another tool could do the same there. */
+static const char *kin_of(const char *tool)
 {
-    static const char *const readers[] = {"read_multiple_files", "search_files_content", NULL};
+    if (strcmp(tool, "read_multiple_files") == 0 || strcmp(tool, "search_files_content") == 0)
+        return "read_file";
+    return strcmp(tool, "edit_file") == 0 ? "write_file" : tool;
+}
 
-    if (rule->conditions->len == 0 || !g_strv_contains(readers, part.tool))
-        return false;
-    part.tool = "read_file";
-    return cv_rule_touches(rule, &part);
+static bool names_a_path(const CvRule *rule)
+{
+    for (guint i = 0; i < rule->conditions->len; i++) {
+        if (cv_rule_key_names(g_array_index(rule->conditions, CvCondition, i).key, "path"))
+            return true;
+    }
+    return false;
+}
+
+static bool touches_kin(const CvRule *rule, CvAction part)
+{
+    part.tool = kin_of(part.tool);
+    return names_a_path(rule) && cv_rule_touches(rule, &part);
 }
 
 static const CvRule *find_touching(const GPtrArray *rules, const CvAction *action)
@@ -56,7 +72,7 @@ static const CvRule *find_touching(const GPtrArray *rules, const CvAction *actio
         CvAction part = part_at(action, index);
 
         for (guint i = 0; i < rules->len; i++) {
-            if (cv_rule_touches(rules->pdata[i], &part) || touches_as_reader(rules->pdata[i], part))
+            if (cv_rule_touches(rules->pdata[i], &part) || touches_kin(rules->pdata[i], part))
                 return rules->pdata[i];
         }
     }
@@ -133,8 +149,42 @@ bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *direc
                        .path_key = "path",
                        .paths = &path,
                        .path_count = 1};
+    const CvRule *asking = find_touching(policy->rules[CV_VERDICT_ASK], &action);
 
+    if (asking && names_a_path(asking))
+        return cv_policy_decide(policy, &action).verdict != CV_VERDICT_ALLOW;
     return find_touching(policy->rules[CV_VERDICT_DENY], &action) != NULL;
+}
+
+static const char *find_path_rule(const GPtrArray *rules, const char *tool)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        const CvRule *rule = rules->pdata[i];
+
+        if (names_a_path(rule) &&
+            (cv_glob_matches(rule->tool, tool) || cv_glob_matches(rule->tool, kin_of(tool))))
+            return rule->text;
+    }
+    return NULL;
+}
+
+const char *cv_policy_find_path_denial(const CvPolicy *policy, const char *tool)
+{
+    const char *denying = find_path_rule(policy->rules[CV_VERDICT_DENY], tool);
+
+    if (denying || policy->safety == CV_SAFETY_AUTONOMOUS)
+        return denying;
+    return find_path_rule(policy->rules[CV_VERDICT_ASK], tool);
+}
+
+const GPtrArray *cv_policy_rules(const CvPolicy *policy, CvVerdict verdict)
+{
+    return policy->rules[verdict];
+}
+
+CvSafety cv_policy_safety(const CvPolicy *policy)
+{
+    return policy->safety;
 }
 
 char *cv_policy_suggest_flags(const CvAction *action)

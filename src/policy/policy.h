@@ -26,10 +26,17 @@ void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule);
  * to every question and the restricted mode no. Does no I/O. */
 CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action);
 
-/* Whether a deny rule keeps `tool` from a file that it came upon itself, as in a search. Reads
- * only deny rules, so other threads may call it once those are all added. */
+/* Whether a deny or an ask rule keeps `tool` from a file that it came upon itself, as in a search.
+ * Like every query here, other threads may make it once all rules are added. */
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
                      const char *resolved_path);
+
+/* The text of a rule that could keep `tool` from some files and not from others, or NULL. */
+const char *cv_policy_find_path_denial(const CvPolicy *policy, const char *tool);
+
+/* For a CLI that must be given the rules instead of asking. The array holds CvRule. */
+const GPtrArray *cv_policy_rules(const CvPolicy *policy, CvVerdict verdict);
+CvSafety cv_policy_safety(const CvPolicy *policy);
 
 /* Returns the owned "--allow ..." flags, quoted for a shell, that would allow `action`. */
 char *cv_policy_suggest_flags(const CvAction *action);

@@ -58,17 +58,36 @@ static void clear_condition(void *data)
     g_free(condition->linked_pattern);
 }
 
+/* These look right and would never match. */
+static bool check_spelling(const char *key, const char *pattern, GError **error)
+{
+    bool is_path = cv_rule_key_names(key, "path") || cv_rule_key_names(key, "cwd");
+
+    if (!is_path && !cv_rule_key_names(key, "cmd"))
+        return true;
+    if (pattern[0] == ' ')
+        return cv_fail(error, "remove the space after '='");
+    if (g_regex_match_simple("^([\"'])[^\"']*\\1$", pattern, G_REGEX_RAW, 0))
+        return cv_fail(error, "remove the quotes after '=', or put them around the whole rule");
+    if (is_path && pattern[0] == '$')
+        return cv_fail(error, "variables are not expanded in a rule; start a path with ./ or ~/");
+    return true;
+}
+
 static bool add_condition(CvRule *rule, const char *text, const char *directory, GError **error)
 {
     size_t key_length = strcspn(text, "=");
     const char *pattern = text + key_length + 1;
+    g_autofree char *key = g_strndup(text, key_length);
+    g_autofree char *contents =
+        g_strconcat(pattern, g_str_has_suffix(pattern, "/") ? "*" : "", NULL);
 
-    if (!cv_glob_check(pattern, error))
+    if (!cv_glob_check(pattern, error) || !check_spelling(key, pattern, error))
         return false;
 
-    CvCondition condition = {.key = g_strndup(text, key_length),
+    CvCondition condition = {.key = g_steal_pointer(&key),
                              .pattern = g_strdup(pattern),
-                             .path_pattern = anchor_pattern(pattern, directory)};
+                             .path_pattern = anchor_pattern(contents, directory)};
 
     condition.linked_pattern = follow_links(condition.path_pattern, directory);
     g_array_append_val(rule->conditions, condition);
@@ -79,8 +98,9 @@ static bool add_condition(CvRule *rule, const char *text, const char *directory,
 /* A rule that could never match is refused, as a deny rule would fail in silence. */
 static bool check_tool(const char *tool, GError **error)
 {
-    if (!*tool || strpbrk(tool, " (=") || (strchr(tool, ':') && !g_str_has_prefix(tool, "mcp:")))
-        return cv_fail(error, "write TOOL or TOOL:ARGUMENT=PATTERN, such as 'shell:cmd=git log*'");
+    if (!*tool || strpbrk(tool, " (=,") || (strchr(tool, ':') && !g_str_has_prefix(tool, "mcp:")))
+        return cv_fail(error,
+                       "write one TOOL or TOOL:ARGUMENT=PATTERN, such as 'shell:cmd=git log*'");
     return cv_glob_check(tool, error);
 }
 
@@ -175,15 +195,23 @@ static bool condition_covers(const CvCondition *condition, const CvAction *actio
                          true);
 }
 
+/* Whoever denies a folder means what is in it too. */
+static bool holds(const char *pattern, const char *path, const char *directory)
+{
+    g_autofree char *contents = g_strconcat(pattern, "/*", NULL);
+
+    return path_matches(pattern, path, directory) || path_matches(contents, path, directory);
+}
+
 static bool condition_touches(const CvCondition *condition, const CvAction *action)
 {
     const CvActionPath *path = action->paths;
 
     if (cv_rule_key_names(condition->key, action->path_key))
         return action->path_count > 0 &&
-               (path_matches(condition->path_pattern, path->resolved, action->directory) ||
-                path_matches(condition->path_pattern, path->spelled, action->directory) ||
-                path_matches(condition->linked_pattern, path->resolved, action->directory));
+               (holds(condition->path_pattern, path->resolved, action->directory) ||
+                holds(condition->path_pattern, path->spelled, action->directory) ||
+                holds(condition->linked_pattern, path->resolved, action->directory));
     if (shell_text(action) && cv_rule_key_names(condition->key, "cmd"))
         return cv_shell_line_is_touched(condition->pattern, shell_text(action));
     return value_matches(condition->pattern, json_object_get(action->arguments, condition->key),
@@ -233,7 +261,7 @@ static bool append_condition(GString *rule, const char *key, const char *value)
     g_autofree char *pattern = cv_glob_escape(value);
 
     g_string_append_printf(rule, ":%s=%s", usual_key(key), pattern);
-    return strcmp(shown, value) == 0;
+    return strcmp(shown, value) == 0 && check_spelling(key, pattern, NULL);
 }
 
 char *cv_rule_suggest(const CvAction *action)

@@ -29,9 +29,10 @@ static const char *const interpreters[] = {
 
 static bool is_touched(const char *pattern, const char *text, int depth);
 
-static bool climbs(const char *text)
+/* Whether it has "..", or a variable, braces or a wildcard that the shell could turn into that. */
+static bool may_climb(const char *text)
 {
-    return g_regex_match_simple("(^|[/= ])\\.\\.($|[/ ])", text, G_REGEX_RAW, 0);
+    return g_regex_match_simple("(^|[/= ])\\.(\\.($|[/ ])|\\.?[*?\\[])|[${]", text, G_REGEX_RAW, 0);
 }
 
 static char *join_words(const GPtrArray *words, guint first)
@@ -43,15 +44,23 @@ static char *join_words(const GPtrArray *words, guint first)
     return g_string_free(text, FALSE);
 }
 
+/* "rm *" stands for rm with any arguments, and so with none: xargs supplies them later. */
+static bool command_matches(const char *pattern, const char *text)
+{
+    g_autofree char *spaced = g_str_has_suffix(pattern, " *") ? g_strconcat(text, " ", NULL) : NULL;
+
+    return cv_glob_matches(pattern, spaced ? spaced : text);
+}
+
 bool cv_shell_command_is_covered(const char *pattern, const CvShellCommand *command)
 {
-    if (!cv_glob_matches(pattern, command->text))
+    if (!command_matches(pattern, command->text))
         return false;
 
     g_autofree char *unquoted = join_words(command->words, 0);
 
     /* A rule that names a folder, like "cat docs/x*", does not cover a way out of it. */
-    return !strchr(pattern, '/') || !climbs(unquoted) || climbs(pattern);
+    return !strchr(pattern, '/') || !may_climb(unquoted) || may_climb(pattern);
 }
 
 static const char *program_name(const char *word)
@@ -72,10 +81,13 @@ static bool is_touched_from(const char *pattern, const GPtrArray *words, guint f
     g_autofree char *text = join_words(words, first);
     const char *without_directory = text + (program_name(word) - word);
 
-    if (cv_glob_matches(pattern, text) || cv_glob_matches(pattern, without_directory))
+    if (command_matches(pattern, text) || command_matches(pattern, without_directory))
         return true;
     if (!g_strv_contains(interpreters, program_name(word)))
         return false;
+    /* With no script it runs whatever is piped to it. */
+    if (words->len == 1 && g_str_has_suffix(word, "sh"))
+        return true;
     for (guint i = first + 1; i < words->len; i++) {
         if (is_touched(pattern, words->pdata[i], depth + 1))
             return true;

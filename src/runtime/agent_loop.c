@@ -190,6 +190,7 @@ static void plan_retry(AgentLoop *loop, const CvFailure *failure)
 static void on_reply(const CvReply *reply, void *user)
 {
     AgentLoop *loop = user;
+    const CvModel *model = loop->task->agent->model;
     CvUsage usage = reply->usage;
 
     loop->operation = NULL;
@@ -200,8 +201,9 @@ static void on_reply(const CvReply *reply, void *user)
         plan_retry(loop, &reply->failure);
     /* Whatever became of the reply, what the provider counted is billed. */
     if (reply->is_metered) {
-        cv_model_set_cost(loop->task->agent->model, &usage);
-        cv_task_note_usage(loop->task, &usage);
+        cv_model_set_cost(model, &usage);
+        cv_task_note_usage(loop->task, &usage,
+                           (CvContext){cv_usage_tokens(&usage), model->context_tokens});
     }
     if (loop->state == LOOP_AWAITING_REPLY)
         cv_soon_schedule(&loop->step);
@@ -275,6 +277,9 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     if (message) {
         loop->iterations = 0;
         add_message(loop, cv_message_new(CV_ROLE_USER, g_strdup(message)));
+    } else {
+        /* How often tasks wake it is not the model's doing, so hearing of them is free. */
+        loop->iterations--;
     }
     loop->done = done;
     loop->user = user;

@@ -23,16 +23,19 @@ char *cv_approval_check(CvTask *task, const CvAction *action, const char *forbid
     if (!forbidden_by && decision.verdict == CV_VERDICT_ALLOW)
         return NULL;
 
+    const CvSecrets *secrets = task->tree->tools.secrets;
+    g_autofree char *arguments = cv_json_dump(action->arguments);
+    g_autofree char *flags = cv_policy_suggest_flags(action);
     CvDenial *denial = cv_denial_new();
 
-    denial->tool = g_strdup(action->tool);
-    denial->arguments = cv_json_dump(action->arguments);
+    denial->tool = cv_secrets_mask(secrets, action->tool);
+    denial->arguments = cv_secrets_mask(secrets, arguments);
     if (forbidden_by)
-        denial->cause = g_strdup_printf("the toolset's %s", forbidden_by);
+        denial->cause = g_strdup(forbidden_by);
     else if (decision.rule)
         denial->cause = g_strdup_printf("the deny rule '%s'", decision.rule);
     else
-        denial->flags = cv_policy_suggest_flags(action);
+        denial->flags = cv_secrets_mask(secrets, flags);
     cv_task_note_denial(task, denial);
     return explain(denial, forbidden_by ? CV_VERDICT_DENY : decision.verdict);
 }

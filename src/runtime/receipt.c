@@ -31,13 +31,13 @@ static json_t *list_denials(const CvResult *result)
     return finish_list(list, result->denials->len);
 }
 
-static json_t *list_files(const CvResult *result)
+static json_t *list_texts(const GPtrArray *texts)
 {
     json_t *list = json_array();
 
-    for (guint i = 0; i < MIN(result->changed_files->len, MAX_LISTED); i++)
-        json_array_append_new(list, cv_json_text(result->changed_files->pdata[i]));
-    return finish_list(list, result->changed_files->len);
+    for (guint i = 0; i < MIN(texts->len, MAX_LISTED); i++)
+        json_array_append_new(list, cv_json_text(texts->pdata[i]));
+    return finish_list(list, texts->len);
 }
 
 static void append_list(GString *out, const char *label, const json_t *list)
@@ -47,10 +47,17 @@ static void append_list(GString *out, const char *label, const json_t *list)
         g_string_append_printf(out, "\n  %s", json_string_value(json_array_get(list, i)));
 }
 
+bool cv_receipt_is_notable(const CvResult *result)
+{
+    return result->denials->len > 0 || result->changed_files->len > 0 || result->notes->len > 0 ||
+           cv_result_limit(result);
+}
+
 void cv_receipt_append_text(GString *out, const CvResult *result)
 {
     g_autoptr(json_t) denials = list_denials(result);
-    g_autoptr(json_t) files = list_files(result);
+    g_autoptr(json_t) files = list_texts(result->changed_files);
+    g_autoptr(json_t) notes = list_texts(result->notes);
     g_autofree char *cost = cv_usage_format_cost(&result->usage);
     const char *limit = cv_result_limit(result);
 
@@ -60,13 +67,20 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
     append_list(out, "Files changed by file tools", files);
     g_string_append_printf(out, "\nTokens: %" PRId64 " in, %" PRId64 " out\nCost: %s",
                            result->usage.input_tokens, result->usage.output_tokens, cost);
+    if (result->notes->len > 0)
+        append_list(out, "Notes", notes);
 }
 
 json_t *cv_receipt_to_json(const CvResult *result)
 {
-    return json_pack("{so so so sI sI so}", "denied", list_denials(result), "limit",
-                     cv_json_text(cv_result_limit(result)), "files_changed", list_files(result),
-                     "input_tokens", (json_int_t)result->usage.input_tokens, "output_tokens",
-                     (json_int_t)result->usage.output_tokens, "cost",
-                     cv_usage_cost_json(&result->usage));
+    json_t *receipt = json_pack("{so so so sI sI}", "denied", list_denials(result), "limit",
+                                cv_json_text(cv_result_limit(result)), "files_changed",
+                                list_texts(result->changed_files), "input_tokens",
+                                (json_int_t)result->usage.input_tokens, "output_tokens",
+                                (json_int_t)result->usage.output_tokens);
+
+    cv_usage_put_cost(&result->usage, receipt);
+    if (result->notes->len > 0)
+        json_object_set_new(receipt, "notes", list_texts(result->notes));
+    return receipt;
 }

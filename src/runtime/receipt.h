@@ -3,6 +3,9 @@
 
 #include "core/result.h"
 
+/* Whether it tells of more than tokens and cost. */
+bool cv_receipt_is_notable(const CvResult *result);
+
 /* Appends a "--- Receipt ---" block after a blank line. */
 void cv_receipt_append_text(GString *out, const CvResult *result);
 

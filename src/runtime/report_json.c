@@ -7,9 +7,8 @@
 #include "runtime/report_text.h"
 #include "runtime/task_progress.h"
 
-/* Kept for each task, for the fields that say where its output was cut. */
 enum {
-    CUT_FIELDS_BYTES = sizeof "\"output\":\"\",\"truncated\":true,\"next_offset\":10485760,"
+    OUTPUT_FIELD_BYTES = sizeof "\"output\":\"\",1048576"
 };
 
 static const char how_to_read_on[] =
@@ -37,7 +36,8 @@ static size_t fit_escaped(const char *text, size_t room, size_t *taken)
     return length;
 }
 
-static json_t *describe(const char *id, const CvTask *task, size_t output_room)
+/* A brief entry keeps only a receipt that has something to tell. */
+static json_t *describe(const char *id, const CvTask *task, size_t output_room, bool is_brief)
 {
     const char *output = final_output(task);
     size_t unused = 0;
@@ -56,23 +56,24 @@ static json_t *describe(const char *id, const CvTask *task, size_t output_room)
         json_object_set_new(entry, "truncated", json_true());
         json_object_set_new(entry, "next_offset", json_integer((json_int_t)shown));
     }
-    if (task)
+    if (task && !is_brief)
         cv_json_set_text(entry, "agent", task->agent->config->name);
-    if (is_done)
+    if (is_done && (!is_brief || cv_receipt_is_notable(task->result)))
         json_object_set_new(entry, "receipt", cv_receipt_to_json(task->result));
     return entry;
 }
 
-static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids)
+static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids, bool is_brief)
 {
     size_t bytes = 0;
 
     for (guint i = 0; i < ids->len; i++) {
         const char *id = ids->pdata[i];
-        g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0);
+        g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0, is_brief);
         g_autofree char *text = cv_json_dump(entry);
 
-        bytes += strlen(text) + CUT_FIELDS_BYTES;
+        /* Described with no room, it already has the fields that say where its output was cut. */
+        bytes += strlen(text) + OUTPUT_FIELD_BYTES;
     }
     return bytes;
 }
@@ -103,14 +104,16 @@ static size_t fair_share(const GPtrArray *tasks, size_t room)
     return SIZE_MAX;
 }
 
-static void add_tasks(json_t *report, const CvTask *viewer, const GPtrArray *ids, size_t share)
+static void add_tasks(json_t *report, const CvTask *viewer, const GPtrArray *ids, size_t share,
+                      bool is_brief)
 {
     json_t *entries = json_array();
 
     for (guint i = 0; i < ids->len; i++) {
         const char *id = ids->pdata[i];
 
-        json_array_append_new(entries, describe(id, cv_tree_find(viewer->tree, viewer, id), share));
+        json_array_append_new(
+            entries, describe(id, cv_tree_find(viewer->tree, viewer, id), share, is_brief));
     }
     json_object_set_new(report, "tasks", entries);
     if (share != SIZE_MAX)
@@ -131,8 +134,10 @@ static void add_counts(json_t *report, const GPtrArray *tasks)
 char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
 {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
-    size_t fixed = bytes_without_outputs(viewer, ids);
     size_t room = cv_report_room(viewer);
+    size_t full = bytes_without_outputs(viewer, ids, false);
+    bool is_brief = ids->len > 1 && full > room / 4 * 3;
+    size_t fixed = is_brief ? bytes_without_outputs(viewer, ids, true) : full;
 
     for (guint i = 0; i < ids->len; i++) {
         CvTask *task = cv_tree_find(viewer->tree, viewer, ids->pdata[i]);
@@ -143,7 +148,7 @@ char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
         cv_task_mark_reported(task, viewer);
     }
     if (fixed <= room || ids->len == 1)
-        add_tasks(report, viewer, ids, fair_share(tasks, room - MIN(fixed, room)));
+        add_tasks(report, viewer, ids, fair_share(tasks, room - MIN(fixed, room)), is_brief);
     else
         add_counts(report, tasks);
 

@@ -6,9 +6,9 @@
 
 #include "runtime/task.h"
 
-/* Adds "tasks" to `report`, or only counts if not even their IDs fit, and returns it as owned text.
- * `ids` holds strings; one that is not a descendant's shows as not_found. Tasks that have ended
- * count as reported. */
+/* Adds "tasks" to `report` and returns it as owned text. Short of room it leaves out receipts that
+ * tell only of tokens, and if not even the IDs fit it gives counts. `ids` holds strings; one that
+ * is not a descendant's shows as not_found. Tasks that have ended count as reported. */
 char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids);
 
 /* Returns the owned notice of the children that have ended and are not yet reported, which they

@@ -44,14 +44,15 @@ static void append_facts(GString *out, const CvTask *task, const char *indent)
 static void append_list_entry(GString *out, const CvTask *task)
 {
     g_autofree char *cost = cv_usage_format_cost(&task->result->usage);
+    g_autofree char *share = cv_context_format(task->context);
 
     g_string_append_printf(out, "ID: %s\n", task->id);
     append_facts(out, task, "  ");
     g_string_append_printf(out, "  Task:    %s\n", task->title);
     if (task->activity)
         g_string_append_printf(out, "  Activity: %s\n", task->activity);
-    g_string_append_printf(out, "  Tokens:  %" PRId64 "\n  Cost:    %s\n\n",
-                           cv_usage_tokens(&task->result->usage), cost);
+    g_string_append_printf(out, "  Tokens:  %" PRId64 "\n  Cost:    %s\n  Context: %s\n\n",
+                           cv_usage_tokens(&task->result->usage), cost, share);
 }
 
 char *cv_report_list(CvTask *viewer)
@@ -115,23 +116,19 @@ static void append_result(GString *out, const CvTask *viewer, const CvTask *task
 static void append_live_output(GString *out, const CvTask *viewer, CvTask *task, size_t offset,
                                size_t room)
 {
-    size_t length = strlen(cv_task_output(task));
+    int views = offset == 0 ? cv_task_count_view(task) : 0;
 
-    if (length > 0) {
+    if (*cv_task_output(task)) {
         append_page(out, viewer, task, offset, room);
         g_string_append(out, "\n\n[still running...]");
     } else {
         g_string_append(out, "<no output yet — still running>");
     }
-    if (offset > 0)
-        return;
-    task->views_of_the_same = length == task->viewed_length ? task->views_of_the_same + 1 : 1;
-    task->viewed_length = length;
-    if (task->views_of_the_same > 1)
+    if (views > 1)
         g_string_append_printf(out,
                                "\n\n[No new output since last check — poll #%d]\n"
                                "Stop polling: wait_background_agents returns when it ends.",
-                               task->views_of_the_same);
+                               views);
 }
 
 char *cv_report_view(CvTask *viewer, CvTask *task, size_t offset)
@@ -154,7 +151,14 @@ char *cv_report_view(CvTask *viewer, CvTask *task, size_t offset)
 char *cv_report_transfer(CvTask *viewer, const CvTask *task)
 {
     GString *out = g_string_new(NULL);
+    size_t sharers = 1;
 
-    append_result(out, viewer, task, 0, cv_report_room(viewer));
+    /* The first of several transfers to end must not take all the room. */
+    for (guint i = 0; i < viewer->children->len; i++) {
+        const CvTask *sibling = viewer->children->pdata[i];
+
+        sharers += !sibling->owes_report && !cv_status_is_final(sibling->status);
+    }
+    append_result(out, viewer, task, 0, MAX(viewer->allowance / sharers, MIN_ROOM_BYTES));
     return charge(viewer, out);
 }

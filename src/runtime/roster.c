@@ -1,6 +1,7 @@
 #include "runtime/roster.h"
 
 #include "base/text.h"
+#include "harness/drivers.h"
 #include "runtime/task_tools.h"
 
 struct CvRoster {
@@ -26,6 +27,8 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     *agent = (CvAgent){.config = config,
                        .model = cv_model_new(config, diagnostics),
                        .toolbox = cv_toolbox_new(config, toolsets, diagnostics)};
+    if (config->harness)
+        agent->driver = cv_driver_resolve(config->harness, diagnostics);
     if (config->sub_agents->len > 0)
         cv_toolbox_add_implied(agent->toolbox, &cv_toolset_transfer);
     return agent;
@@ -99,7 +102,8 @@ void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory
         if (agent->system_prompt)
             continue;
         agent->system_prompt = make_system_prompt(roster, agent);
-        cv_model_prepare(agent->model, diagnostics);
+        if (agent->model)
+            cv_model_prepare(agent->model, diagnostics);
         cv_toolbox_prepare(agent->toolbox, directory, diagnostics);
         for (guint i = 0; i < agent->config->sub_agents->len; i++)
             g_queue_push_tail(reached, agent->config->sub_agents->pdata[i]);

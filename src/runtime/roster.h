@@ -1,12 +1,14 @@
-/* The agents of a team, each joined to its model and its tools. */
+/* The agents of a team, each joined to its model and tools or to its CLI. */
 #pragma once
 
+#include "harness/driver.h"
 #include "model/model.h"
 #include "tools/toolbox.h"
 
 typedef struct {
     const CvAgentConfig *config;
-    CvModel *model;
+    CvModel *model; /* or NULL, and then it has a driver */
+    const CvDriver *driver;
     CvToolbox *toolbox;
     char *system_prompt; /* NULL until the agent is prepared */
 } CvAgent;

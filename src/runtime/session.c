@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include "runtime/agent_loop.h"
+#include "runtime/harness_runner.h"
 
 typedef enum {
     SESSION_IDLE,
@@ -89,6 +90,11 @@ static void on_store_failure(const GError *error, void *user)
     cv_soon_schedule(&session->step);
 }
 
+static CvRunner *new_runner(CvTask *task)
+{
+    return task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
+}
+
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
 {
     CvSession *session = g_new(CvSession, 1);
@@ -101,8 +107,9 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .models = {loop, cv_http_new(loop), options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets},
         .slots.free = options->max_parallel,
+        .harness_slots.free = options->max_harnesses,
         .max_tasks = options->max_tasks,
-        .new_runner = cv_agent_loop_new,
+        .new_runner = new_runner,
     };
     cv_tree_init(&session->tree, options->root);
     cv_soon_init(&session->step, loop, advance, session);

@@ -16,6 +16,7 @@ typedef struct {
     const char *directory; /* absolute and resolved */
     CvStore *store;
     size_t max_parallel;
+    size_t max_harnesses;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
 } CvSessionOptions;

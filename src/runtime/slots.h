@@ -1,7 +1,7 @@
 /* A fixed number of places, and the queue for them.
  *
- * A slot is held for one model request, never for a whole task, so a parent that waits for its
- * children cannot keep them from running. */
+ * A slot is held for one model request or harness process, never for a whole task, so a parent that
+ * waits for its children cannot keep them from running. */
 #pragma once
 
 #include "base/loop.h"

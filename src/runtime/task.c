@@ -1,5 +1,7 @@
 #include "runtime/task.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 enum {
@@ -167,23 +169,24 @@ CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent)
     return new_task(tree, agent);
 }
 
-CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const CvSpawn *spawn)
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text,
+                          bool is_background)
 {
     CvTask *task = new_task(parent->tree, agent);
     g_autofree char *uuid = g_uuid_string_random();
 
     task->parent = parent;
     task->id = g_strconcat("agent_task_", uuid, NULL);
-    task->title = cv_text_one_line(spawn->task, TITLE_CHARACTERS);
+    task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
-    task->owes_report = spawn->is_background;
+    task->owes_report = is_background;
     g_ptr_array_add(parent->children, task);
     parent->live_children++;
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_TASK_STARTED);
 
     record->start.parent_id = parent->id;
-    record->start.task = g_strdup(spawn->task);
+    record->start.task = g_strdup(text);
     cv_task_record(task, record);
     return task;
 }
@@ -250,6 +253,15 @@ void cv_task_mark_reported(CvTask *task, const CvTask *viewer)
     task->owes_report = false;
     g_queue_unlink(&task->parent->unreported, &task->unreported_link);
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_TASK_REPORTED));
+}
+
+int cv_task_count_view(CvTask *task)
+{
+    size_t length = strlen(cv_task_output(task));
+
+    task->views_of_the_same = length == task->viewed_length ? task->views_of_the_same + 1 : 1;
+    task->viewed_length = length;
+    return task->views_of_the_same;
 }
 
 const char *cv_task_output(const CvTask *task)

@@ -37,6 +37,7 @@ struct CvTask {
     CvStatus status;
     CvResult *result; /* its receipt so far */
     CvTranscript transcript;
+    CvContext context;
     char *activity;        /* what it is doing now, or NULL */
     uint64_t started_ms;   /* when it first got a slot */
     bool owes_report;      /* its parent has yet to be given its result */
@@ -61,7 +62,8 @@ struct CvTask {
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 
 /* Records the child as started. cv_task_begin must follow. */
-CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const CvSpawn *spawn);
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text,
+                          bool is_background);
 
 /* Sets an idle task to work. The root may begin again once it has ended, with its history. */
 void cv_task_begin(CvTask *task, const char *message);
@@ -79,6 +81,9 @@ void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
 /* Notes that `viewer` has been given the result of `task`. That settles the report only if the
  * task has ended and the viewer is its parent. */
 void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
+
+/* Notes a look at a running task, and returns how many in a row have found no more text. */
+int cv_task_count_view(CvTask *task);
 
 /* Its text so far, or once it has ended, its output. Borrowed until the loop turns. */
 const char *cv_task_output(const CvTask *task);

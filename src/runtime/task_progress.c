@@ -79,7 +79,7 @@ void cv_task_note_max_iterations(CvTask *task, int limit)
     cv_task_record(task, record);
 }
 
-void cv_task_note_usage(CvTask *task, const CvUsage *usage)
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_USAGE);
 
@@ -87,7 +87,17 @@ void cv_task_note_usage(CvTask *task, const CvUsage *usage)
     cv_usage_add(&task->tree->total, usage);
     record->usage.request = *usage;
     record->usage.total = task->result->usage;
-    record->usage.context_limit = task->agent->model->context_tokens;
+    record->usage.context = context;
+    task->context = context;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_remark(CvTask *task, const char *remark)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
+
+    g_ptr_array_add(task->result->notes, g_strdup(remark));
+    record->note = g_strdup(remark);
     cv_task_record(task, record);
 }
 
@@ -103,9 +113,10 @@ void cv_task_note_denial(CvTask *task, CvDenial *denial)
 void cv_task_note_changed_file(CvTask *task, const char *path)
 {
     GPtrArray *files = task->result->changed_files;
+    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, path);
 
-    if (!g_ptr_array_find_with_equal_func(files, path, g_str_equal, NULL))
-        g_ptr_array_add(files, g_strdup(path));
+    if (!g_ptr_array_find_with_equal_func(files, masked, g_str_equal, NULL))
+        g_ptr_array_add(files, g_steal_pointer(&masked));
 }
 
 void cv_task_note_context(CvTask *task, int64_t tokens)

@@ -20,8 +20,11 @@ void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 
 void cv_task_note_max_iterations(CvTask *task, int limit);
 
-/* What one request used and cost. */
-void cv_task_note_usage(CvTask *task, const CvUsage *usage);
+/* Adds what one request used and cost, or a correction to that. */
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context);
+
+/* Puts a remark on its receipt, and tells the user. */
+void cv_task_note_remark(CvTask *task, const char *remark);
 
 /* Takes `denial`. */
 void cv_task_note_denial(CvTask *task, CvDenial *denial);

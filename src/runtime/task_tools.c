@@ -1,5 +1,6 @@
 #include "runtime/task_tools.h"
 
+#include "runtime/receipt.h"
 #include "runtime/report_text.h"
 
 /* A call that ends when one task does. It needs no cancel handle: a caller is cancelled only as it
@@ -97,9 +98,15 @@ static void finish_stop(void *user)
         fail_as_not_running(vigil->invocation, task);
         return;
     }
+
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "Background agent task %s stopped.", task->id);
+    /* No notice will follow, so what it left behind must be said here. */
+    if (cv_receipt_is_notable(task->result))
+        cv_receipt_append_text(text, task->result);
     cv_task_mark_reported(task, vigil->invocation->caller);
-    cv_invocation_finish(vigil->invocation,
-                         g_strdup_printf("Background agent task %s stopped.", task->id), false);
+    cv_invocation_finish(vigil->invocation, g_string_free(text, FALSE), false);
 }
 
 static void start_stop(CvInvocation *invocation)

@@ -59,10 +59,17 @@ static bool is_incomplete(const Call *call)
     return batch->is_cut_off && call == &batch->calls[batch->request->call_count - 1];
 }
 
+static void fail_as_stopped(CvInvocation *invocation)
+{
+    cv_invocation_fail(invocation, "Not run: the task was stopped.");
+}
+
 static void prepare(Call *call)
 {
     CvInvocation *invocation = &call->invocation;
     const char *name = call->request->name;
+    const char *arguments =
+        call->request->unmasked ? call->request->unmasked : call->request->arguments;
     g_autoptr(GError) error = NULL;
 
     if (is_incomplete(call)) {
@@ -75,8 +82,7 @@ static void prepare(Call *call)
         cv_invocation_fail(invocation, "%s", error->message);
         return;
     }
-    invocation->arguments =
-        cv_parameters_parse(invocation->tool->parameters, call->request->arguments, &error);
+    invocation->arguments = cv_parameters_parse(invocation->tool->parameters, arguments, &error);
     if (invocation->arguments)
         cv_invocation_resolve_paths(invocation);
     else
@@ -158,7 +164,10 @@ static void advance(void *user)
     switch (call->state) {
     case CALL_AWAITING_TURN:
         call->state = CALL_AWAITING_PATHS;
-        prepare(call);
+        if (is_cancelled)
+            fail_as_stopped(invocation);
+        else
+            prepare(call);
         break;
     case CALL_AWAITING_PATHS:
         record(call, CV_EVENT_TOOL_CALL);
@@ -173,7 +182,7 @@ static void advance(void *user)
     case CALL_AWAITING_COMMIT:
         call->state = CALL_AWAITING_TOOL;
         if (is_cancelled)
-            cv_invocation_fail(invocation, "Not run: the task was stopped.");
+            fail_as_stopped(invocation);
         else
             invocation->tool->start(invocation);
         break;

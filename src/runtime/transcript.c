@@ -21,11 +21,14 @@ bool cv_transcript_append(CvTranscript *transcript, const char *text, size_t len
 
 void cv_transcript_settle(CvTranscript *transcript)
 {
-    if (transcript->open_length > 0)
-        transcript->settled = transcript->text->len;
-    else if (transcript->text)
-        g_string_truncate(transcript->text, transcript->settled);
-    transcript->last_length = transcript->open_length;
+    GString *text = transcript->text;
+
+    if (text && !cv_text_is_blank(text->str + text->len - transcript->open_length)) {
+        transcript->settled = text->len;
+        transcript->last_length = transcript->open_length;
+    } else if (text) {
+        g_string_truncate(text, transcript->settled);
+    }
     transcript->open_length = 0;
 }
 

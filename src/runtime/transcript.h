@@ -19,7 +19,8 @@ typedef struct {
 /* Returns false if the limit is reached; what fitted is kept. */
 bool cv_transcript_append(CvTranscript *transcript, const char *text, size_t length);
 
-/* The message being written is whole. */
+/* The message being written is whole. A blank one is dropped: models often give their answer along
+ * with a last call, and then have nothing to add. */
 void cv_transcript_settle(CvTranscript *transcript);
 
 /* The message being written will be started again. It stays readable until then. */

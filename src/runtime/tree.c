@@ -77,8 +77,11 @@ CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError
     if (!check_spawn(tree, parent, spawn, error))
         return NULL;
 
-    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), spawn);
-    g_autofree char *message = first_message(spawn);
+    g_autofree char *text = cv_secrets_mask(tree->tools.secrets, spawn->task);
+    g_autofree char *unmasked_message = first_message(spawn);
+    g_autofree char *message = cv_secrets_mask(tree->tools.secrets, unmasked_message);
+    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), text,
+                                     spawn->is_background);
 
     g_ptr_array_add(tree->tasks, task);
     g_hash_table_insert(tree->by_id, task->id, task);

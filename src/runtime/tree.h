@@ -18,7 +18,8 @@ typedef struct {
     CvJournal *journal;
     CvModelClient models;
     CvToolContext tools;
-    CvSlots slots;
+    CvSlots slots; /* for model requests */
+    CvSlots harness_slots;
     size_t max_tasks;
     CvRunner *(*new_runner)(CvTask *task);
 

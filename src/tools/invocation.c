@@ -1,17 +1,17 @@
 #include "tools/invocation.h"
 
 #include "base/path.h"
+#include "base/work.h"
 
 typedef struct {
-    uv_work_t work; /* first, so the request converts back */
     CvInvocation *invocation;
     const json_t *written; /* a string or an array of them */
     GError *error;
 } Resolution;
 
-static void resolve_in_thread(uv_work_t *work)
+static void resolve_in_thread(void *user)
 {
-    Resolution *resolution = (Resolution *)work;
+    Resolution *resolution = user;
     CvInvocation *invocation = resolution->invocation;
     const char *directory = invocation->context->directory;
     const json_t *written = resolution->written;
@@ -25,11 +25,13 @@ static void resolve_in_thread(uv_work_t *work)
     }
 }
 
-static void on_resolved(uv_work_t *work, int status G_GNUC_UNUSED)
+static void on_resolved(const GError *cancellation, void *user)
 {
-    g_autofree Resolution *resolution = (Resolution *)work;
-    g_autoptr(GError) error = resolution->error;
+    g_autofree Resolution *resolution = user;
+    g_autoptr(GError) problem = resolution->error;
+    const GError *error = cancellation ? cancellation : problem;
 
+    resolution->invocation->running = NULL;
     if (error)
         cv_invocation_fail(resolution->invocation, "%s", error->message);
     cv_soon_schedule(resolution->invocation->wake);
@@ -51,7 +53,8 @@ void cv_invocation_resolve_paths(CvInvocation *invocation)
     *resolution = (Resolution){.invocation = invocation, .written = written};
     invocation->path_count = json_is_array(written) ? json_array_size(written) : 1;
     invocation->paths = g_new0(CvActionPath, invocation->path_count);
-    uv_queue_work(invocation->context->loop, &resolution->work, resolve_in_thread, on_resolved);
+    invocation->running =
+        cv_work_start(invocation->context->loop, resolve_in_thread, on_resolved, resolution);
 }
 
 CvAction cv_invocation_action(const CvInvocation *invocation)

@@ -100,8 +100,9 @@ static bool check_value(const CvParameter *parameter, const json_t *value, GErro
 static void normalise(const CvParameter *parameter, json_t *object)
 {
     json_t *aliased = parameter->alias ? json_object_get(object, parameter->alias) : NULL;
+    const json_t *own = json_object_get(object, parameter->name);
 
-    if (aliased && !json_object_get(object, parameter->name))
+    if (aliased && (!own || json_is_null(own)))
         json_object_set(object, parameter->name, aliased);
     if (aliased)
         json_object_del(object, parameter->alias);

@@ -137,7 +137,7 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 
 static void start(CvInvocation *invocation)
 {
-    static const CvProcessHandler handler = {on_output, on_done};
+    static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
     const Shell *shell = invocation->state;
     const CvToolContext *context = invocation->context;
     const char *line = cv_json_get_text(invocation->arguments, "cmd");
@@ -157,7 +157,7 @@ static void start(CvInvocation *invocation)
                   .unmasked = g_string_new(NULL),
                   .output = cv_clip_new(CV_RESULT_BODY_BYTES)};
     cv_timer_start(command->deadline, command->timeout_ms);
-    invocation->running = cv_process_start(context->loop, &options, &handler, command);
+    invocation->running = (CvOp *)cv_process_start(context->loop, &options, &handler, command);
 }
 
 static const CvParameter parameters[] = {

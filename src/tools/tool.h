@@ -34,6 +34,9 @@ typedef struct {
     const char *instruction;    /* for the system prompt, or NULL */
     bool needs_sub_agents;
 
+    /* Optional. Reports the mistakes in its options that their shape cannot show. */
+    void (*check)(const CvNode *options, CvDiagnostics *diagnostics);
+
     /* Optional. Returns the state that the agent's tasks share, which threads may read. Runs before
      * the session starts, and may read the environment. */
     void *(*prepare)(const CvNode *options, const char *directory, CvDiagnostics *diagnostics);

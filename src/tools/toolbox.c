@@ -156,6 +156,8 @@ static void add_named(CvToolbox *toolbox, const CvToolsetType *type, const CvNod
 
     cv_schema_check(options, type->options, "a toolset", diagnostics);
     check_listed_tools(type, cv_node_get(options, "tools"), diagnostics);
+    if (type->check)
+        type->check(options, diagnostics);
     if (repeated)
         cv_report_error(diagnostics, options->position,
                         "agent '%s' already has the tool '%s'; merge the two toolsets",

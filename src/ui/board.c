@@ -82,6 +82,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         break;
     case CV_EVENT_USAGE:
         row->usage = event->usage.total;
+        row->context = event->usage.context;
         cv_usage_add(&board->total, &event->usage.request);
         break;
     case CV_EVENT_TURN_STARTED:
@@ -97,6 +98,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         row->runtime_ms += event->result->runtime_ms;
         break;
     case CV_EVENT_MESSAGE:
+    case CV_EVENT_NOTE:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:
     case CV_EVENT_TASK_REPORTED:

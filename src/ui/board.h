@@ -12,6 +12,7 @@ typedef struct {
     int64_t started_us;  /* 0 while it has not run */
     uint64_t runtime_ms; /* of the turns that have ended */
     CvUsage usage;
+    CvContext context;
     size_t denials;
 } CvRow;
 

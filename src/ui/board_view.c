@@ -71,7 +71,11 @@ static void append_status_row(GString *out, const CvRow *row, const CvConsole *c
                               const char *spinner, size_t columns)
 {
     g_autofree char *time = cv_duration_format_seconds(cv_row_runtime_ms(row));
-    g_autofree char *label = g_strdup_printf(" #%zu %s %s  ", row->number, row->agent, time);
+    g_autofree char *share = cv_context_format(row->context);
+    g_autofree char *label =
+        row->context.limit > 0
+            ? g_strdup_printf(" #%zu %s %s, context %s  ", row->number, row->agent, time, share)
+            : g_strdup_printf(" #%zu %s %s  ", row->number, row->agent, time);
     size_t room = columns - MIN(columns, cv_text_width(label) + 2);
     g_autofree char *doing = fit_width(row->activity ? row->activity : row->title, room);
 
@@ -190,9 +194,11 @@ char *cv_board_table(const CvBoard *board, const CvConsole *console)
         append_rows(out, board, console);
     append_totals(totals, board);
     cv_console_style(console, out, CV_STYLE_BOLD, totals->str);
-    if (board->total.unpriced)
+    if (board->total.estimated)
         cv_console_style(console, out, CV_STYLE_DIM,
-                         "\n? is an unpriced model; its 'cost' key in the team file can price it");
+                         "\n~ is an estimate at list prices, not a bill");
+    if (board->total.unpriced)
+        cv_console_style(console, out, CV_STYLE_DIM, "\n? is a model with no known price");
     g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);
 }

@@ -76,10 +76,10 @@ static json_t *usage_fields(const CvEvent *event)
     json_t *usage = cv_usage_tokens_json(request);
     json_t *last_message = cv_usage_tokens_json(request);
 
-    json_object_set_new(last_message, "cost", cv_usage_cost_json(request));
-    json_object_set_new(usage, "context_length", json_integer(cv_usage_tokens(request)));
-    json_object_set_new(usage, "context_limit", json_integer(event->usage.context_limit));
-    json_object_set_new(usage, "cost", cv_usage_cost_json(&event->usage.total));
+    cv_usage_put_cost(request, last_message);
+    json_object_set_new(usage, "context_length", json_integer(event->usage.context.tokens));
+    json_object_set_new(usage, "context_limit", json_integer(event->usage.context.limit));
+    cv_usage_put_cost(&event->usage.total, usage);
     json_object_set_new(usage, "last_message", last_message);
     return json_pack("{so}", "usage", usage);
 }
@@ -92,26 +92,26 @@ static json_t *retry_fields(const CvEvent *event)
 
 static json_t *total_fields(const CvUsage *usage)
 {
-    return json_pack("{so so}", "usage", cv_usage_tokens_json(usage), "cost",
-                     cv_usage_cost_json(usage));
+    json_t *fields = json_pack("{so}", "usage", cv_usage_tokens_json(usage));
+
+    cv_usage_put_cost(usage, fields);
+    return fields;
 }
 
 static json_t *task_result_fields(const CvResult *result)
 {
     json_t *denied = json_array();
-    json_t *files = json_array();
     json_t *fields = json_pack("{ss so so}", "status", cv_status_name(result->status), "output",
                                cv_json_text(result->output), "error",
                                cv_json_text(result->error ? result->error->message : NULL));
 
     for (guint i = 0; i < result->denials->len; i++)
         json_array_append_new(denied, cv_denial_to_json(result->denials->pdata[i]));
-    for (guint i = 0; i < result->changed_files->len; i++)
-        json_array_append_new(files, cv_json_text(result->changed_files->pdata[i]));
     json_object_update_new(fields, total_fields(&result->usage));
     json_object_set_new(fields, "denied", denied);
     json_object_set_new(fields, "limit", cv_json_text(cv_result_limit(result)));
-    json_object_set_new(fields, "files_changed", files);
+    json_object_set_new(fields, "files_changed", cv_json_texts(result->changed_files));
+    json_object_set_new(fields, "notes", cv_json_texts(result->notes));
     json_object_set_new(fields, "runtime_ms", json_integer((json_int_t)result->runtime_ms));
     return fields;
 }
@@ -164,6 +164,9 @@ void cv_event_append_json(GString *out, const CvEvent *event)
         break;
     case CV_EVENT_RETRY:
         append_line(out, event, "warning", retry_fields(event));
+        break;
+    case CV_EVENT_NOTE:
+        append_line(out, event, "warning", json_pack("{so}", "message", cv_json_text(event->note)));
         break;
     case CV_EVENT_MAX_ITERATIONS:
         append_line(out, event, "max_iterations_reached",

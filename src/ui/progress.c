@@ -84,15 +84,18 @@ static void say_denial(const Progress *progress, const CvRow *row, const CvDenia
     if (denial->cause)
         say(progress, row, CV_STYLE_YELLOW, "denied:", "%s, by %s", call, denial->cause);
     else
-        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s; to permit it, add %s", call,
-            denial->flags);
+        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s; to permit %s, add %s", call,
+            strchr(denial->flags, ':') ? "it" : "every call of that tool", denial->flags);
 }
 
 static void say_retry(const Progress *progress, const CvRow *row, const CvEvent *event)
 {
     g_autofree char *delay = cv_duration_format(event->retry.delay_ms);
 
-    say(progress, row, CV_STYLE_YELLOW, "retries", "in %s: %s", delay, event->retry.reason);
+    if (event->retry.delay_ms == 0)
+        say(progress, row, CV_STYLE_YELLOW, "retries:", "%s", event->retry.reason);
+    else
+        say(progress, row, CV_STYLE_YELLOW, "retries", "in %s: %s", delay, event->retry.reason);
 }
 
 static void say_ending(const Progress *progress, const CvRow *row, const CvResult *result)
@@ -130,6 +133,8 @@ static void on_event(CvListener *listener, CvEvent *event)
         say_result(progress, row, event);
     else if (event->type == CV_EVENT_TOOL_DENIED)
         say_denial(progress, row, event->denial);
+    else if (event->type == CV_EVENT_NOTE)
+        say(progress, row, CV_STYLE_YELLOW, "note:", "%s", event->note);
     else if (event->type == CV_EVENT_RETRY)
         say_retry(progress, row, event);
     else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)

@@ -126,7 +126,9 @@ def test_a_mistake_is_an_error_that_says_what_to_do(covey, team, complaint):
 
 def test_a_rule_that_could_never_match_is_pointed_out(covey):
     team = {**solo("shell"), "permissions": {"deny": ["shel:cmd=rm *", "shell:cdm=rm *"]}}
-    tool, argument = reports(covey.check(team, exit_code=0), "warning").values()
+    report = covey.check(team, exit_code=1)
+    (tool,) = reports(report, "warning").values()  # it could be meant for an MCP server's tool
+    (argument,) = reports(report, "error").values()
     assert "did you mean 'shell'?" in tool
     assert "did you mean 'cmd'?" in argument
 

@@ -138,3 +138,13 @@ def test_env_from_file_supplies_the_key(covey, project, content):
 def test_a_bad_env_file_is_explained_without_showing_it(covey, project, content, complaint):
     (project / ".env").write_bytes(content)
     assert complaint in covey.start_plain(solo(), "--env-from-file", ".env").finish(1).stderr
+
+
+def test_a_query_in_the_base_url_stays_at_the_end(covey, model):
+    request = covey.start(with_model(solo(), base_url=f"{model.url}/v1?version=1")).root.request
+    assert request.path == "/v1/chat/completions?version=1"
+
+
+def test_a_reasoning_model_behind_a_proxy_gets_the_cap_that_it_accepts(covey, model):
+    team = with_model(solo(), model="gpt-5", base_url=f"{model.url}/v1", max_tokens=99)
+    assert covey.start(team).root.request.body["max_completion_tokens"] == 99

@@ -160,3 +160,16 @@ def test_directories_are_created_and_only_empty_ones_removed(root, project):
     assert list((project / "a").iterdir()) == []
     assert not (project / "c").exists()
     assert (project / "src/main.c").exists()
+
+
+def test_removing_a_link_spares_the_directory_behind_it(root, project):
+    (project / "empty").mkdir()
+    (project / "link").symlink_to("empty")
+    assert "it is a link" in root.call("remove_directory", paths=["link"])
+    assert (project / "empty").is_dir()
+
+
+def test_an_expression_too_costly_to_match_is_an_error_and_not_a_miss(root, project):
+    (project / "long.txt").write_text("word " * 40 + "a" * 60 + "!\n")
+    result = root.call("search_files_content", path="long.txt", query=r"^(\w+\s?)+$", is_regex=True)
+    assert "simplify the query" in result

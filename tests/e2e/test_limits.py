@@ -112,3 +112,13 @@ def test_a_reply_that_the_provider_withholds_is_no_success(covey):
     run.root.spawn("worker", "job").say("I was about to", ending="refusal")
     assert run.root.wait()["tasks"][0]["status"] == "failed"
     run.conclude()
+
+
+def test_being_woken_by_tasks_uses_no_iterations(covey):
+    team = crew()
+    team["agents"]["root"]["max_iterations"] = 2
+    run = covey.start(team)
+    for worker in run.root.spawn_all("worker", ["one", "two", "three"]):
+        run.root.say("Waiting.")
+        worker.say("done")
+    run.conclude()

@@ -86,3 +86,11 @@ def test_a_task_fails_at_10_mib_of_output(covey):
     assert 9 * 2**20 <= len(worker.outcome["output"]) <= 10 * 2**20
     assert run.root.wait()["tasks"][0]["receipt"]["limit"]
     run.conclude()
+
+
+def test_many_short_results_come_without_receipts_rather_than_not_at_all(covey):
+    run = covey.start(SMALL_WINDOW, "--max-parallel", "50")
+    workers = run.root.spawn_all("worker", [f"job {number}" for number in range(50)])
+    for worker in workers:
+        worker.say("yes")
+    assert [task["output"] for task in run.root.wait()["tasks"]] == ["yes"] * 50

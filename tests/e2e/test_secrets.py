@@ -67,3 +67,31 @@ def test_a_key_pasted_into_token_key_is_not_repeated(covey):
 def test_a_short_placeholder_key_masks_nothing(covey, api):
     covey.environment[f"{api.upper()}_API_KEY"] = "none"
     assert covey.start_plain(solo()).conclude("There are none.").stdout == "There are none.\n"
+
+
+def test_a_file_is_not_rewritten_with_the_mask_in_place_of_its_key(covey, project):
+    line = f"OPENAI_API_KEY={KEYS['openai']}\n"
+    (project / ".env").write_text(line)
+    run = covey.start(solo("filesystem"), "--yolo")
+    seen = run.root.call("read_file", path=".env")
+    assert "edit_file" in run.root.call("write_file", path=".env", content=seen + "MORE=1\n")
+    assert (project / ".env").read_text() == line
+
+
+def test_a_dummy_key_that_is_a_word_is_written_as_it_is(covey, project):
+    covey.environment["OPENAI_API_KEY"] = "placeholder"
+    run = covey.start(solo("filesystem"), "--yolo")
+    run.root.call("write_file", path="page.html", content='<input placeholder="x">')
+    assert (project / "page.html").read_text() == '<input placeholder="x">'
+
+
+def test_a_key_in_the_wrong_place_is_not_repeated(covey):
+    pasted = "gsk_Dummy1234567890abcdef"
+    assert pasted not in covey.check(f"GROQ_API_KEY={pasted}\n", exit_code=1)
+    assert pasted not in covey.check(with_model(solo(), token_key=pasted), exit_code=1)
+
+
+def test_cutting_an_error_short_leaves_no_part_of_a_key(covey):
+    run = covey.start(solo())
+    run.root.exchange.stream.error("invalid_request_error", "x" * 485 + KEYS["openai"])
+    assert KEYS["openai"][:12] not in run.finish(1).stderr

@@ -126,3 +126,10 @@ def test_a_failing_root_stops_every_task_and_exits_1(covey):
     run.finish(1)
     assert (worker.outcome["status"], worker.outcome["output"]) == ("stopped", "so far")
     assert "no such model" in run.stderr
+
+
+def test_stop_tells_what_the_task_left_behind(covey):
+    run = covey.start(crew("filesystem"), "--yolo")
+    worker = run.root.spawn("worker", "job")
+    worker.call("write_file", path="half.txt", content="half")
+    assert "Files changed by file tools:\n  half.txt" in run.root.stop(worker)

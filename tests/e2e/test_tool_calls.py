@@ -5,7 +5,7 @@ import os
 import pytest
 from support import both_apis
 from support.messages import Call, call, shell, write
-from support.teams import solo
+from support.teams import crew, solo
 
 READING_TOOLS = {
     "read_file",
@@ -88,3 +88,11 @@ def test_calls_of_one_reply_run_side_by_side_and_answer_in_call_order(covey, pro
     run.root.send(shell("cat meeting"), shell("echo first > meeting; echo second"))
     assert [text.strip() for text in run.root.request.texts("tool")] == ["first", "second"]
     run.conclude()
+
+
+def test_an_empty_last_reply_does_not_erase_the_answer(covey):
+    run = covey.start(crew("think"))
+    worker = run.root.spawn("worker", "job")
+    worker.begin("It is 42.")
+    worker.call("think", thought="That was all.")
+    assert run.root.collect(worker, "")["output"] == "It is 42."

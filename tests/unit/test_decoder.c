@@ -179,6 +179,12 @@ static void test_a_stream_without_a_stop_reason_has_failed(void)
                    "{'text':'half','failure':'the stream was cut short','failure_kind':2}");
 }
 
+static void test_a_reply_that_the_server_gave_up_on_has_failed(void)
+{
+    assert_decodes(&cv_codec_openai_chat, "data: {\"choices\":[{\"finish_reason\":\"abort\"}]}\n\n",
+                   "{'failure':'the server broke off its reply (abort)','failure_kind':2}");
+}
+
 static void test_an_error_inside_a_stream_is_classified(void)
 {
     assert_decodes(&cv_codec_anthropic,
@@ -198,6 +204,7 @@ int main(int count, char **arguments)
         CV_TEST(a_new_id_starts_a_call_at_a_used_index),
         CV_TEST(text_is_repaired_and_masked),
         CV_TEST(a_stream_without_a_stop_reason_has_failed),
+        CV_TEST(a_reply_that_the_server_gave_up_on_has_failed),
         CV_TEST(an_error_inside_a_stream_is_classified),
         {0},
     };

@@ -68,7 +68,8 @@ static void test_a_rate_limit_is_waited_out_with_jitter_but_not_for_ever(void)
         g_assert_cmpuint(delay_ms, >, 2000);
         g_hash_table_add(delays, GSIZE_TO_POINTER(delay_ms));
     }
-    g_assert_cmpint(retry.refusals, ==, 100);
+    g_assert_cmpuint(retry.waited_ms, >, 600000);
+    g_assert_cmpuint(retry.waited_ms - delay_ms, <=, 600000);
     g_assert_cmpuint(g_hash_table_size(delays), >, 10);
 }
 

@@ -129,15 +129,14 @@ static World *world_new(void)
     load_team(world);
 
     const CvSetup *setup = &world->setup;
-    CvSessionOptions options = {setup->roster,
-                                setup->root,
-                                setup->policy,
-                                setup->secrets,
-                                setup->directory,
-                                &world->gate.store,
-                                1,
-                                10,
-                                1000};
+    CvSessionOptions options = {.roster = setup->roster,
+                                .root = setup->root,
+                                .policy = setup->policy,
+                                .secrets = setup->secrets,
+                                .directory = setup->directory,
+                                .store = &world->gate.store,
+                                .max_parallel = 1,
+                                .max_tasks = 10};
 
     world->session = cv_session_new(loop, &options);
     world->feed = cv_session_subscribe(world->session, &world->listener);

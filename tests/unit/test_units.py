@@ -9,7 +9,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).parent / "unit"
+PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).parent
 RECORDINGS = ROOT.parent / "shared/recordings/providers"
 
 CASES = [
@@ -21,7 +21,7 @@ CASES = [
 
 @pytest.mark.parametrize(("program", "name"), CASES)
 def test_unit(program, name):
-    environment = {"G_SLICE": "always-malloc"}
+    environment = {"G_SLICE": "always-malloc", "COVEY_TESTS": str(HERE.parent)}
     if RECORDINGS.is_dir():
         environment["COVEY_RECORDINGS"] = str(RECORDINGS)
     run = subprocess.run(

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/work.h"
 
 enum {
     MAX_WHOLE_FILE_BYTES = 16 * 1024 * 1024
@@ -29,9 +30,9 @@ static bool check_paths_unchanged(const CvFileJob *job, GError **error)
     return true;
 }
 
-static void run_in_thread(uv_work_t *request)
+static void run_in_thread(void *user)
 {
-    CvFileJob *job = request->data;
+    CvFileJob *job = user;
     const CvFileTool *tool = (const CvFileTool *)job->invocation->tool;
     bool changes_files = tool->tool.access != CV_ACCESS_READ;
 
@@ -45,10 +46,11 @@ static void run_in_thread(uv_work_t *request)
         g_mutex_unlock(&change_lock);
 }
 
-static void on_finished(uv_work_t *request, int status G_GNUC_UNUSED)
+static void on_finished(const GError *cancellation, void *user)
 {
-    g_autofree CvFileJob *job = request->data;
-    g_autoptr(GError) error = job->error;
+    g_autofree CvFileJob *job = user;
+    g_autoptr(GError) problem = job->error;
+    const GError *error = cancellation ? cancellation : problem;
     g_autoptr(GString) output = job->output;
 
     if (error)
@@ -59,7 +61,10 @@ static void on_finished(uv_work_t *request, int status G_GNUC_UNUSED)
 
 static void cancel(CvOp *op)
 {
-    ((CvFileJob *)op)->is_cancelled = true;
+    CvFileJob *job = (CvFileJob *)op;
+
+    job->is_cancelled = true;
+    job->work->cancel(job->work);
 }
 
 void cv_file_job_start(CvInvocation *invocation)
@@ -70,10 +75,9 @@ void cv_file_job_start(CvInvocation *invocation)
                        .invocation = invocation,
                        .arguments = invocation->arguments,
                        .path = invocation->paths->resolved,
-                       .output = g_string_new(NULL),
-                       .request.data = job};
+                       .output = g_string_new(NULL)};
     invocation->running = &job->op;
-    uv_queue_work(invocation->context->loop, &job->request, run_in_thread, on_finished);
+    job->work = cv_work_start(invocation->context->loop, run_in_thread, on_finished, job);
 }
 
 const char *cv_file_job_name(const CvFileJob *job, const char *path)

@@ -25,7 +25,7 @@ struct CvFileJob {
     GString *output;
     atomic_bool is_cancelled; /* long work looks at this, and may just end early */
 
-    uv_work_t request;
+    CvOp *work;
     GError *error;
 };
 

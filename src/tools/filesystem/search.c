@@ -17,10 +17,11 @@ typedef struct {
     GRegex *regex; /* NULL to look for the query as it is */
     CvIgnore *excluded;
     size_t unreadable;
+    GError *error; /* the expression was too costly to match */
 } Search;
 
 /* Returns the offset of the first match in `line`, or -1. */
-static int find_match(const Search *search, const char *line)
+static int find_match(Search *search, const char *line)
 {
     g_autoptr(GMatchInfo) match = NULL;
     int start = -1;
@@ -30,7 +31,7 @@ static int find_match(const Search *search, const char *line)
 
         return found ? (int)(found - line) : -1;
     }
-    if (g_regex_match(search->regex, line, 0, &match))
+    if (g_regex_match_full(search->regex, line, -1, 0, 0, &match, &search->error))
         g_match_info_fetch_pos(match, 0, &start, NULL);
     return start;
 }
@@ -48,9 +49,10 @@ static void add_match(CvFileJob *job, const char *path, size_t number, const cha
                            start + shown < length ? "…" : "");
 }
 
-static void search_lines(CvFileJob *job, const Search *search, const char *path, char *text)
+static void search_lines(CvFileJob *job, Search *search, const char *path, char *text)
 {
-    for (size_t number = 1; text && *text && !cv_file_job_is_full(job); number++) {
+    for (size_t number = 1; text && *text && !search->error && !cv_file_job_is_full(job);
+         number++) {
         char *line = strsep(&text, "\n");
 
         if (g_str_has_suffix(line, "\r"))
@@ -63,7 +65,7 @@ static void search_lines(CvFileJob *job, const Search *search, const char *path,
     }
 }
 
-static bool search_file(CvFileJob *job, const Search *search, const char *path, GError **error)
+static bool search_file(CvFileJob *job, Search *search, const char *path, GError **error)
 {
     g_autoptr(GString) content = cv_file_job_read(job, path, error);
 
@@ -82,7 +84,7 @@ static bool visit(CvFileJob *job, const CvWalkEntry *entry, void *user)
 {
     Search *search = user;
 
-    if (cv_ignore_matches(search->excluded, entry->path, entry->is_directory))
+    if (search->error || cv_ignore_matches(search->excluded, entry->path, entry->is_directory))
         return false;
     if (entry->is_file && !search_file(job, search, entry->path, NULL))
         search->unreadable++;
@@ -105,7 +107,7 @@ static bool search_files_content(CvFileJob *job, GError **error)
     bool is_regex = json_is_true(json_object_get(job->arguments, "is_regex"));
     g_autoptr(GRegex) regex = is_regex ? g_regex_new(query, 0, 0, error) : NULL;
     g_autoptr(CvIgnore) excluded = read_exclusions(job);
-    Search search = {query, regex, excluded, 0};
+    Search search = {query, regex, excluded, 0, NULL};
 
     if (is_regex && !regex)
         return false;
@@ -114,6 +116,11 @@ static bool search_files_content(CvFileJob *job, GError **error)
     if (!(g_file_test(job->path, G_FILE_TEST_IS_DIR) ? cv_walk(job, visit, &search, error)
                                                      : search_file(job, &search, job->path, error)))
         return false;
+    if (search.error) {
+        g_propagate_prefixed_error(error, search.error,
+                                   "The search was given up; simplify the query. ");
+        return false;
+    }
     if (job->output->len == 0)
         g_string_append(job->output, "No results found\n");
     if (search.unreadable > 0)

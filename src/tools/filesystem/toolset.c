@@ -1,8 +1,29 @@
 /* The filesystem toolset's options, and the paths that they keep it from. */
+#include <string.h>
+
 #include "base/path.h"
 #include "config/expand.h"
 #include "tools/builtin.h"
 #include "tools/filesystem/tools.h"
+
+static void check_roots(const CvNode *list, CvDiagnostics *diagnostics)
+{
+    for (size_t i = 0; i < cv_node_count(list); i++) {
+        const CvNode *item = cv_node_at(list, i);
+
+        if (cv_node_text(item) && strpbrk(item->text, "*?"))
+            cv_report_error(diagnostics, item->position,
+                            "this list takes no wildcards; name the file or the folder, or write "
+                            "a rule such as '*:path=%s' under 'permissions'",
+                            item->text);
+    }
+}
+
+static void check(const CvNode *options, CvDiagnostics *diagnostics)
+{
+    check_roots(cv_node_get(options, "allow_list"), diagnostics);
+    check_roots(cv_node_get(options, "deny_list"), diagnostics);
+}
 
 static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagnostics *diagnostics)
 {
@@ -58,9 +79,9 @@ static const char *forbids(const void *state, const CvActionPath *path)
 
     if (is_under_any(filesystem->deny_list, path->resolved) ||
         is_under_any(filesystem->deny_list, path->spelled))
-        return "deny_list";
+        return "the toolset's deny_list";
     if (filesystem->allow_list->len > 0 && !is_under_any(filesystem->allow_list, path->resolved))
-        return "allow_list";
+        return "the toolset's allow_list";
     return NULL;
 }
 
@@ -90,6 +111,7 @@ const CvToolsetType cv_toolset_filesystem = {
     .options = CV_OBJECT(keys),
     .tools = tools,
     .instruction = "Relative paths in the file tools start from the working directory.",
+    .check = check,
     .prepare = prepare,
     .free = free_filesystem,
     .forbids = forbids,

@@ -32,10 +32,25 @@ static bool save(CvFileJob *job, const char *content, size_t length, GError **er
     return true;
 }
 
+/* A model that read the file saw the mask in place of a key, and would write that back. */
+static bool would_lose_a_key(const CvFileJob *job, const char *content)
+{
+    g_autoptr(GString) old =
+        strstr(content, CV_SECRET_MASK) ? cv_file_job_read(job, job->path, NULL) : NULL;
+    g_autofree char *masked =
+        old ? cv_secrets_mask(job->invocation->context->secrets, old->str) : NULL;
+
+    return old && strcmp(masked, old->str) != 0;
+}
+
 static bool write_file(CvFileJob *job, GError **error)
 {
     const char *content = cv_json_get_text(job->arguments, "content");
 
+    if (would_lose_a_key(job, content))
+        return cv_fail(error,
+                       "Not written: " CV_SECRET_MASK " stands for a key in this file, which "
+                       "would be lost. Change the other lines with edit_file.");
     if (!save(job, content, strlen(content), error))
         return false;
     g_string_append_printf(job->output, "File written successfully: %s (%zu bytes)",
@@ -129,6 +144,13 @@ static bool create_directory(CvFileJob *job, GError **error)
 
 static bool remove_directory(CvFileJob *job, GError **error)
 {
+    /* Its resolved path is the directory that it leads to, which is not what was meant. */
+    for (size_t i = 0; i < job->invocation->path_count; i++) {
+        const char *path = job->invocation->paths[i].spelled;
+
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            return cv_fail(error, "cannot remove %s: it is a link", cv_file_job_name(job, path));
+    }
     return change_each_directory(job, rmdir, "remove", error);
 }
 

@@ -33,7 +33,7 @@ def _validate_order(messages):
         require(set(unanswered) <= set(answered), "call without a result in the next message")
         require(sorted(answered) == sorted(unanswered), "orphan result")
         unanswered = [block["id"] for block in content if block["type"] == "tool_use"]
-    require(messages[-1]["role"] == "user", "the last message is the assistant's")
+    require(messages[-1]["role"] != "assistant", "the last message is the assistant's")
 
 
 def _validate_blocks(body):
@@ -79,7 +79,7 @@ def error_body(kind, message):
 class Stream:
     """Writes one reply through `send`. `reported` is the usage that it has sent so far."""
 
-    def __init__(self, send, _body, usage):
+    def __init__(self, send, body, usage):
         self._send = send
         self._usage = usage
         self._index = -1
@@ -92,7 +92,8 @@ class Stream:
             "cache_creation_input_tokens": usage.cache_write,
             "output_tokens": self.reported.output,
         }
-        self._event("message_start", message={"role": "assistant", "content": [], "usage": counts})
+        message = {"role": "assistant", "model": body["model"], "content": [], "usage": counts}
+        self._event("message_start", message=message)
         self._event("ping")
 
     def _event(self, kind, **fields):

@@ -35,13 +35,13 @@ class Launcher:
         self._model = model
         self.sanitizer_reports = folder / "sanitizer-reports"
         self._runs = []
-        home = folder / "home"
-        for each in (self.directory, self.sanitizer_reports, home):
+        self.home = folder / "home"
+        for each in (self.directory, self.sanitizer_reports, self.home):
             each.mkdir()
         sanitizer_options = f"exitcode=86:log_path='{self.sanitizer_reports}/report'"
         self.environment = {
             "PATH": os.environ["PATH"],
-            "HOME": str(home),
+            "HOME": str(self.home),
             "OPENAI_API_KEY": KEYS["openai"],
             "OPENAI_BASE_URL": f"{model.url}/v1",
             "ANTHROPIC_API_KEY": KEYS["anthropic"],

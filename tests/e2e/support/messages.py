@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import astuple, dataclass
+from itertools import takewhile
 
 
 class InvalidRequestError(Exception):
@@ -82,8 +83,10 @@ class Request:
 
     @property
     def subject(self):
-        """The first line of the first user message, which identifies a conversation."""
-        return self.texts("user")[0].partition("\n")[0]
+        """What identifies a conversation: a "[job NAME]" in its opening, else its first line."""
+        opening = takewhile(lambda message: message.role != "assistant", self.messages)
+        job = re.search(r"\[job \w+\]", " ".join(message.text for message in opening))
+        return job[0] if job else self.texts("user")[0].partition("\n")[0]
 
     @property
     def results(self):

@@ -1,4 +1,4 @@
-"""A loopback server that speaks both APIs and is as strict as they are."""
+"""A loopback server that speaks the providers' APIs and is as strict as they are."""
 
 import contextlib
 import json
@@ -7,9 +7,11 @@ import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from . import anthropic, chat
+from . import anthropic, chat, responses
 from .exchange import Exchange
 from .messages import InvalidRequestError, Request, Usage
+
+WIRES = {"messages": anthropic, "responses": responses}
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -21,6 +23,7 @@ class ModelServer(ThreadingHTTPServer):
         self.exchanges = []
         self.rejections = []
         self._inboxes = defaultdict(queue.SimpleQueue)
+        self._refusals = {}
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -33,8 +36,16 @@ class ModelServer(ThreadingHTTPServer):
         with self._lock:
             exchange = Exchange(connection, wire, request, len(self.exchanges))
             self.exchanges.append(exchange)
-            self._inboxes[request.subject].put(exchange)
+            inbox = self._inboxes[request.subject]
+        if request.subject in self._refusals:
+            exchange.refuse(*self._refusals[request.subject])
+        else:
+            inbox.put(exchange)
         return exchange
+
+    def refuse_all(self, subject, *refusal):
+        """Answers every request of a conversation as Exchange.refuse would, however many come."""
+        self._refusals[subject] = refusal
 
     def requests(self, subject=None):
         return [exchange.request for exchange in self._about(subject)]
@@ -69,7 +80,7 @@ class _Handler(BaseHTTPRequestHandler):
         content = self.rfile.read(length)
         if len(content) < length:
             return  # stopped while it was being sent
-        wire = anthropic if self.path.endswith("/messages") else chat
+        wire = WIRES.get(self.path.partition("?")[0].rpartition("/")[2], chat)
         try:
             request = self._read_request(wire, content)
         except (InvalidRequestError, LookupError, TypeError, ValueError) as error:

@@ -1,0 +1,9 @@
+/* Runs a function that may block on a worker thread. */
+#pragma once
+
+#include "base/loop.h"
+#include "base/op.h"
+
+/* Runs `work(user)` on a thread, and then `done` on the loop. Cancelling cannot interrupt work that
+ * has begun; if it had not, it never does, and `done` gets an error. */
+CvOp *cv_work_start(uv_loop_t *loop, CvCallback work, CvDoneFn done, void *user);

@@ -1,0 +1,29 @@
+/* A harness's tool calls under covey's names, so that one set of rules covers every agent.
+ *
+ * A call is the JSON object {"tool": NAME, "arguments": {...}}. Drivers pass arrays of them,
+ * because one action of a CLI, such as a patch, can be several of covey's. */
+#pragma once
+
+#include "policy/action.h"
+
+/* How one of a CLI's tools reads in covey's terms. A table of them ends with a zeroed row. */
+typedef struct {
+    const char *theirs;
+    const char *ours;
+    /* Pairs of their parameter and ours. Other parameters keep their names. A name paired with
+     * itself is dropped: the CLI would ignore it, so the rules must too. */
+    const char *renames[3][2];
+} CvToolName;
+
+/* Returns an owned array of the one call. A tool that is not in `table` keeps its name, and is
+ * taken to change things. A tool that reads and has no path is given ".". */
+json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json_t *arguments);
+
+/* Returns an owned call. Takes `arguments`. */
+json_t *cv_call_new(const char *tool, json_t *arguments);
+
+/* The call as the rules see it, borrowed from it, and with no paths yet. */
+CvAction cv_call_action(const json_t *call, const char *directory);
+
+/* The borrowed path that the call writes to, or NULL. */
+const char *cv_call_written_path(const json_t *call);

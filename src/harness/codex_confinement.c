@@ -1,0 +1,180 @@
+#include "harness/codex_confinement.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "harness/calls.h"
+#include "harness/launch.h"
+#include "policy/glob.h"
+
+enum {
+    MAX_RULES_BYTES = 16 * 1024 * 1024
+};
+
+static const char *const disabled_features[] = {
+    /* These run programs, write files or reach services with no question. */
+    "apps",
+    "artifact",
+    "browser_use",
+    "computer_use",
+    "config_tools",
+    "hooks",
+    "image_generation",
+    "multi_env_copy_file",
+    "plugins",
+    "skill_mcp_dependency_install",
+    "tool_suggest",
+    /* What is typed into a terminal is not asked about. Other commands have no input. */
+    "unified_exec_tty",
+    /* These work outside the turn, and their tokens would go uncounted. */
+    "goals",
+    "memories",
+    "multi_agent_v2",
+    /* This one would hide a server that is down. */
+    "unbounded_connection_retries",
+};
+
+/* A rule allows unless it says otherwise before the next rule begins. */
+static const char allowing_rule[] =
+    "\\bprefix_rule\\b(?!(?:(?!_rule\\b).)*?\\bdecision\\s*=\\s*[\"'](?:prompt|forbidden))";
+
+static bool any_names(const GPtrArray *rules, const char *tool)
+{
+    for (guint i = 0; i < rules->len; i++) {
+        const CvRule *rule = rules->pdata[i];
+
+        if (cv_glob_matches(rule->tool, tool))
+            return true;
+    }
+    return false;
+}
+
+/* Whether `tool` would be allowed whatever its arguments, so that nothing is lost by not asking. */
+static bool is_always_allowed(const CvHarnessJob *job, const char *tool)
+{
+    /* Only a rule for every command covers a substitution. */
+    g_autoptr(json_t) call = cv_call_new(tool, json_pack("{ss}", "cmd", "$(anything)"));
+    CvAction action = cv_call_action(call, job->directory);
+    /* Anything but a read passes only by an allow rule, which comes before the ask rules. */
+    bool can_ask =
+        action.access == CV_ACCESS_READ && cv_policy_safety(job->policy) != CV_SAFETY_AUTONOMOUS;
+
+    if (job->is_readonly && action.access != CV_ACCESS_READ)
+        return false;
+    if (any_names(cv_policy_rules(job->policy, CV_VERDICT_DENY), tool))
+        return false;
+    if (can_ask && any_names(cv_policy_rules(job->policy, CV_VERDICT_ASK), tool))
+        return false;
+    return cv_policy_decide(job->policy, &action).verdict == CV_VERDICT_ALLOW;
+}
+
+static bool check_rules_file(const char *path, GError **error)
+{
+    g_autoptr(GString) content = cv_file_read(path, MAX_RULES_BYTES, error);
+
+    if (!content)
+        return false;
+
+    g_auto(GStrv) pieces = g_regex_split_simple("#[^\\n]*", content->str, G_REGEX_RAW, 0);
+    g_autofree char *code = g_strjoinv("", pieces);
+
+    if (!g_regex_match_simple(allowing_rule, code, G_REGEX_RAW | G_REGEX_DOTALL, 0))
+        return true;
+    return cv_fail(error,
+                   "Codex would run the commands that %s allows without asking covey. Move that "
+                   "file away, or allow every command: pass --allow shell, with no deny "
+                   "rule for shell and an agent that is not readonly",
+                   path);
+}
+
+static bool check_rules(const char *settings_directory, GError **error)
+{
+    g_autofree char *directory = g_build_filename(settings_directory, "rules", NULL);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    const char *name = NULL;
+
+    while (listing && (name = g_dir_read_name(listing))) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+
+        if (g_str_has_suffix(name, ".rules") && !check_rules_file(path, error))
+            return false;
+    }
+    return true;
+}
+
+static char *find_home(const CvHarnessJob *job, const CvLaunch *launch)
+{
+    const char *chosen = g_environ_getenv(launch->environment, "CODEX_HOME");
+
+    if (chosen && *chosen)
+        return g_canonicalize_filename(chosen, job->directory);
+    return g_build_filename(g_get_home_dir(), ".codex", NULL);
+}
+
+const char *cv_codex_api_key(void)
+{
+    const char *key = g_getenv("CODEX_API_KEY");
+
+    return key && *key ? key : NULL;
+}
+
+bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    g_autofree char *home = find_home(job, launch);
+
+    /* It colours its log even in a pipe, and the end of that log goes into error messages. */
+    cv_launch_set_variable(launch, "NO_COLOR", "1");
+    cv_launch_add(launch, "app-server", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(disabled_features); i++)
+        cv_launch_add_option(launch, "--disable", disabled_features[i]);
+    if (!is_always_allowed(job, "read_file"))
+        cv_launch_add_option(launch, "--disable", "view_image");
+    if (cv_codex_api_key())
+        cv_launch_add_option(launch, "--config", "cli_auth_credentials_store=\"ephemeral\"");
+
+    /* The app server has no way to ignore these rules. */
+    return is_always_allowed(job, "shell") ||
+           (check_rules(home, error) && check_rules("/etc/codex", error));
+}
+
+/* Settings are merged, so an empty table of servers would remove none. */
+static void disable_servers(json_t *overrides, const json_t *layer)
+{
+    json_t *servers = json_object_get(json_object_get(layer, "config"), "mcp_servers");
+    const char *name = NULL;
+    json_t *server = NULL;
+
+    json_object_foreach (servers, name, server) {
+        json_object_set_new(json_object_get(overrides, "mcp_servers"), name,
+                            json_pack("{sb}", "enabled", false));
+    }
+}
+
+/* Only where there is need: Codex also leaves out the AGENTS.md of a project that it distrusts. */
+static void distrust_project(json_t *overrides, const char *settings_directory)
+{
+    g_autofree char *project = g_path_get_dirname(settings_directory);
+
+    json_object_set_new(json_object_get(overrides, "projects"), project,
+                        json_pack("{ss}", "trust_level", "untrusted"));
+}
+
+json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers)
+{
+    json_t *overrides =
+        json_pack("{sb s[] s{} s{}}", "agents.enabled", false, "notify", "mcp_servers", "projects");
+
+    if (!is_always_allowed(job, "web_search"))
+        cv_json_set_text(overrides, "web_search", "disabled");
+    for (size_t i = 0; i < json_array_size(layers); i++) {
+        const json_t *layer = json_array_get(layers, i);
+        const char *folder = cv_json_get_text(json_object_get(layer, "name"), "dotCodexFolder");
+
+        if (cv_json_get_text(layer, "disabledReason"))
+            continue;
+        if (folder)
+            distrust_project(overrides, folder);
+        else
+            disable_servers(overrides, layer);
+    }
+    return overrides;
+}

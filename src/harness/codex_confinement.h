@@ -1,0 +1,14 @@
+/* Leaves Codex no way to act without asking, beyond what the session's rules allow anyway. */
+#pragma once
+
+#include "harness/driver.h"
+
+/* The borrowed key from the environment, or NULL. Logging in with it is never saved. */
+const char *cv_codex_api_key(void);
+
+/* The driver's `prepare`. */
+bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);
+
+/* Returns the owned settings that a thread must have in place of the user's and the project's.
+ * `layers` is Codex's own list of where its settings come from. Does no I/O. */
+json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers);

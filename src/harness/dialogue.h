@@ -1,0 +1,91 @@
+/* The exchange with one harness process: its output in, and news and input out. Does no I/O. */
+#pragma once
+
+#include "harness/driver.h"
+#include "harness/news.h"
+#include "model/reply.h"
+
+/* For whoever runs the process. */
+
+/* Returns an owned dialogue that the driver has opened. All arguments are borrowed as long. */
+CvDialogue *cv_dialogue_new(const CvDriver *driver, const CvHarnessJob *job,
+                            const CvSecrets *secrets);
+
+/* `bytes` may be split anywhere. A line over 64 MiB fails the turn. Returns whether an event
+ * ended in them. */
+bool cv_dialogue_feed(CvDialogue *dialogue, const char *bytes, size_t length);
+
+/* The same for its standard error. */
+void cv_dialogue_feed_errors(CvDialogue *dialogue, const char *bytes, size_t length);
+
+/* The output has ended. There may still be no verdict. */
+void cv_dialogue_end(CvDialogue *dialogue);
+
+/* Returns the oldest owned news, or NULL. */
+CvNews *cv_dialogue_take_news(CvDialogue *dialogue);
+
+/* Returns the owned bytes to write to the process since the last call, and whether its input is to
+ * be closed after them. */
+GString *cv_dialogue_take_input(CvDialogue *dialogue, bool *is_last);
+
+/* `refusal` is NULL to allow the calls of a CV_NEWS_QUESTION. */
+void cv_dialogue_answer(CvDialogue *dialogue, const CvNews *question, const char *refusal);
+
+/* Returns whether the CLI could be asked to end its turn. */
+bool cv_dialogue_interrupt(CvDialogue *dialogue);
+
+/* Both are borrowed, or NULL: the CLI's ID for the conversation, and the start of the last line
+ * that was no event. */
+const char *cv_dialogue_session(const CvDialogue *dialogue);
+const char *cv_dialogue_stray_line(const CvDialogue *dialogue);
+
+/* Returns the owned end of its standard error as one line, without keys or colour. */
+char *cv_dialogue_error_tail(const CvDialogue *dialogue);
+
+/* Whether it may be in a call that it will report only when that ends. */
+bool cv_dialogue_is_busy(const CvDialogue *dialogue);
+
+void cv_dialogue_free(CvDialogue *dialogue);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDialogue, cv_dialogue_free)
+
+/* For drivers. Every string argument may be NULL, as a field that the CLI left out would be. */
+
+/* Takes `line`, and sends it as one line of JSON. */
+void cv_dialogue_send(CvDialogue *dialogue, json_t *line);
+void cv_dialogue_send_text(CvDialogue *dialogue, const char *text);
+
+/* A verdict does this too. */
+void cv_dialogue_close_input(CvDialogue *dialogue);
+
+void cv_dialogue_set_session(CvDialogue *dialogue, const char *id);
+
+/* Adds a JSON string to the message being written, and ignores any other value. */
+void cv_dialogue_add_text(CvDialogue *dialogue, CvChannel channel, const json_t *piece);
+
+/* Ends that message. `whole` is its text as a JSON string, used only if no piece came; or NULL.
+ * A message with no text is none. The last message is the task's output. */
+void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole);
+
+/* Each takes `calls`. `id` ties them to their result, and may be given to more than one. */
+void cv_dialogue_start_call(CvDialogue *dialogue, const char *id, json_t *calls);
+void cv_dialogue_ask(CvDialogue *dialogue, const char *id, json_t *calls, json_t *question);
+void cv_dialogue_note_denial(CvDialogue *dialogue, const char *id, json_t *calls);
+
+/* `output` is a JSON string, or an array of blocks with "text". A call that was denied is an
+ * error. */
+void cv_dialogue_end_call(CvDialogue *dialogue, const char *id, const json_t *output,
+                          bool is_error);
+
+void cv_dialogue_meter(CvDialogue *dialogue, CvMeter meter);
+
+/* The CLI will try a request again. The turn fails at the fifth in a row that is no rate limit. */
+void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t delay_ms,
+                            bool is_rate_limit);
+
+/* It has begun such a call. The next result ends that. */
+void cv_dialogue_note_busy(CvDialogue *dialogue);
+
+/* The verdict on the turn. The first stands. */
+void cv_dialogue_complete(CvDialogue *dialogue);
+void cv_dialogue_fail(CvDialogue *dialogue, const char *reason);

@@ -1,0 +1,15 @@
+#include "harness/driver.h"
+
+bool cv_harness_job_is_unbound(const CvHarnessJob *job)
+{
+    return cv_policy_safety(job->policy) == CV_SAFETY_AUTONOMOUS && !job->is_readonly &&
+           cv_policy_rules(job->policy, CV_VERDICT_DENY)->len == 0;
+}
+
+bool cv_harness_has_key(const char *provider)
+{
+    g_autofree char *name = g_strdup_printf("%s_API_KEY", provider ? provider : "");
+    g_autofree char *variable = g_strdelimit(g_ascii_strup(name, -1), "-", '_');
+
+    return g_getenv(variable) != NULL;
+}

@@ -1,0 +1,97 @@
+#include "harness/launch.h"
+
+#include <glib/gstdio.h>
+
+#include "base/text.h"
+
+CvLaunch *cv_launch_new(const char *program, const char *directory)
+{
+    CvLaunch *launch = g_new(CvLaunch, 1);
+
+    *launch = (CvLaunch){.arguments = g_ptr_array_new_null_terminated(0, g_free, TRUE),
+                         .environment = g_get_environ(),
+                         .notes = g_ptr_array_new_with_free_func(g_free)};
+    cv_launch_add(launch, program, NULL);
+    cv_launch_set_variable(launch, "PWD", directory);
+    return launch;
+}
+
+void cv_launch_add(CvLaunch *launch, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, launch);
+    for (const char *argument; (argument = va_arg(arguments, const char *));)
+        g_ptr_array_add(launch->arguments, g_strdup(argument));
+    va_end(arguments);
+}
+
+void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value)
+{
+    if (value)
+        cv_launch_add(launch, flag, value, NULL);
+}
+
+void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value)
+{
+    launch->environment = value ? g_environ_setenv(launch->environment, name, value, TRUE)
+                                : g_environ_unsetenv(launch->environment, name);
+}
+
+char *cv_launch_write_file(CvLaunch *launch, const char *name, const char *content, GError **error)
+{
+    if (!launch->scratch)
+        launch->scratch = g_dir_make_tmp("covey-XXXXXX", error);
+    if (!launch->scratch)
+        return NULL;
+
+    g_autofree char *path = g_build_filename(launch->scratch, name, NULL);
+
+    if (!g_file_set_contents_full(path, content, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return NULL;
+    return g_steal_pointer(&path);
+}
+
+bool cv_launch_add_file(CvLaunch *launch, const char *flag, const char *name, const char *content,
+                        GError **error)
+{
+    if (cv_text_is_blank(content))
+        return true;
+
+    g_autofree char *path = cv_launch_write_file(launch, name, content, error);
+
+    cv_launch_add_option(launch, flag, path);
+    return path != NULL;
+}
+
+void cv_launch_note(CvLaunch *launch, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_ptr_array_add(launch->notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void remove_scratch(const char *scratch)
+{
+    g_autoptr(GDir) directory = g_dir_open(scratch, 0, NULL);
+
+    for (const char *name; directory && (name = g_dir_read_name(directory));) {
+        g_autofree char *path = g_build_filename(scratch, name, NULL);
+
+        g_remove(path);
+    }
+    g_rmdir(scratch);
+}
+
+void cv_launch_free(CvLaunch *launch)
+{
+    if (launch->scratch)
+        remove_scratch(launch->scratch);
+    g_ptr_array_unref(launch->arguments);
+    g_ptr_array_unref(launch->notes);
+    g_strfreev(launch->environment);
+    g_free(launch->scratch);
+    g_free(launch);
+}

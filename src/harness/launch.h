@@ -1,0 +1,38 @@
+/* The command line, environment and private files of one harness process. These calls block. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct CvLaunch {
+    GPtrArray *arguments; /* NULL-terminated; the program comes first */
+    char **environment;   /* starts as covey's own, with PWD set */
+    GPtrArray *notes;     /* strings, for the task's receipt */
+    char *scratch;        /* a private directory, or NULL until there is need of one */
+} CvLaunch;
+
+CvLaunch *cv_launch_new(const char *program, const char *directory);
+
+/* Appends copies of the arguments. */
+void cv_launch_add(CvLaunch *launch, ...) G_GNUC_NULL_TERMINATED;
+
+/* Appends both, unless `value` is NULL. */
+void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value);
+
+/* NULL unsets the variable. */
+void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value);
+
+/* Writes a private file that lasts as long as the launch, and returns its owned path. */
+char *cv_launch_write_file(CvLaunch *launch, const char *name, const char *content, GError **error);
+
+/* Appends `flag` and the path of such a file. Does nothing if `content` is blank. */
+bool cv_launch_add_file(CvLaunch *launch, const char *flag, const char *name, const char *content,
+                        GError **error);
+
+/* Something that the user and the parent should know, such as a rule that was not passed on. */
+void cv_launch_note(CvLaunch *launch, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Also removes the scratch directory and the files directly in it. */
+void cv_launch_free(CvLaunch *launch);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvLaunch, cv_launch_free)

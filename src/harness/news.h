@@ -1,0 +1,45 @@
+/* One thing that a harness has said, in no CLI's format. */
+#pragma once
+
+#include "base/json.h"
+#include "core/usage.h"
+
+/* The comment on each type names the members that it uses. */
+typedef enum {
+    CV_NEWS_TEXT,      /* text: a piece of a message */
+    CV_NEWS_REASONING, /* text */
+    CV_NEWS_MESSAGE,   /* text: the pieces since the last message, now whole */
+    CV_NEWS_CALL,      /* id, calls: it means to make them */
+    CV_NEWS_QUESTION,  /* id, calls, question: it waits to hear whether it may */
+    CV_NEWS_DENIAL,    /* id, calls: it refused them itself, by rules that it was given */
+    CV_NEWS_RESULT,    /* id, text, is_error */
+    CV_NEWS_USAGE,     /* meter */
+    CV_NEWS_RETRY,     /* text, delay_ms: the pieces since the last message are void */
+    CV_NEWS_VERDICT,   /* is_error, and then text. Nothing but usage follows it */
+} CvNewsType;
+
+typedef struct {
+    /* Running totals of this process alone, not of earlier turns in a resumed conversation. */
+    CvUsage total;
+    /* If the CLI names no cost, covey estimates one from the price of this model. */
+    bool has_cost;
+    const char *provider; /* static or interned; or NULL */
+    const char *model;    /* interned by the dialogue; or NULL */
+    CvContext context;
+} CvMeter;
+
+/* Owns its members. `text` is valid UTF-8 with keys masked. */
+typedef struct {
+    CvNewsType type;
+    char *id;
+    char *text;
+    json_t *calls; /* see calls.h */
+    json_t *question;
+    bool is_error;
+    uint64_t delay_ms;
+    CvMeter meter;
+} CvNews;
+
+void cv_news_free(CvNews *news);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvNews, cv_news_free)

@@ -1,0 +1,279 @@
+/* opencode, through `opencode run --format json`. It asks nothing, and reports each part of a reply
+ * and each call only when it is over. */
+#include <string.h>
+
+#include "harness/calls.h"
+#include "harness/dialogue.h"
+#include "harness/opencode_launch.h"
+#include "harness/opencode_shell.h"
+
+typedef struct {
+    CvMeter meter;
+    bool has_unpriced_step;
+    char *logged_error; /* of the latest request */
+    /* Of the latest step, which is one request and the calls in its reply. */
+    char *finish_reason;
+    char *failure;
+    bool has_calls;
+} State;
+
+static const CvKey option_keys[] = {
+    {"effort", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"agent", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"thinking", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {NULL, &cv_harness_shape, CV_KEY_OPTIONAL},
+};
+
+/* opencode has one permission for every change to a file, so each goes by the widest name. */
+static const CvToolName tool_names[] = {
+    {"bash", "shell", {{"command", "cmd"}, {"workdir", "cwd"}}},
+    {"read", "read_file", {{"filePath", "path"}}},
+    {"write", "write_file", {{"filePath", "path"}}},
+    {"edit", "write_file", {{"filePath", "path"}}},
+    {"grep", "search_files_content", {{"pattern", "query"}}},
+    {"glob", "directory_tree", {{0}}},
+    {"todowrite", "update_todos", {{0}}},
+    {"webfetch", "fetch", {{"url", "urls"}}},
+    {"websearch", "web_search", {{0}}},
+    {0},
+};
+
+static void *open_turn(const CvHarnessJob *job, CvDialogue *dialogue)
+{
+    cv_dialogue_send_text(dialogue, job->message);
+    cv_dialogue_close_input(dialogue);
+    return g_new0(State, 1);
+}
+
+static json_t *translate_patch(const char *patch)
+{
+    static const char *const headers[] = {
+        "*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"};
+    g_auto(GStrv) lines = g_strsplit(patch ? patch : "", "\n", 0);
+    json_t *calls = json_array();
+
+    for (char **line = lines; *line; line++) {
+        for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
+            if (!g_str_has_prefix(*line, headers[i]))
+                continue;
+
+            json_t *path = cv_json_text(g_strstrip(*line + strlen(headers[i])));
+
+            json_array_append_new(calls,
+                                  cv_call_new("write_file", json_pack("{so}", "path", path)));
+        }
+    }
+    if (json_array_size(calls) == 0)
+        json_array_append_new(calls, cv_call_new("write_file", NULL));
+    return calls;
+}
+
+static json_t *translate_call(const char *tool, const json_t *input)
+{
+    if (g_strcmp0(tool, "apply_patch") == 0)
+        return translate_patch(cv_json_get_text(input, "patchText"));
+    /* This stands in for a call to a hidden tool or with unreadable arguments, which are lost. */
+    if (g_strcmp0(tool, "invalid") == 0)
+        return cv_calls_translate(tool_names, cv_json_get_text(input, "tool"), NULL);
+    return cv_calls_translate(tool_names, tool, input);
+}
+
+static bool starts_with(const json_t *object, const char *key, const char *prefix)
+{
+    const char *text = cv_json_get_text(object, key);
+
+    return text && g_str_has_prefix(text, prefix);
+}
+
+static bool was_denied(const char *tool, const json_t *call)
+{
+    int64_t status = cv_json_get_integer(json_object_get(call, "metadata"), "exit", 0);
+
+    if (g_strcmp0(tool, "invalid") == 0)
+        return starts_with(json_object_get(call, "input"), "error",
+                           "Model tried to call unavailable tool");
+    return starts_with(call, "error", "The user has specified a rule") ||
+           starts_with(call, "error", "The user rejected permission") ||
+           cv_opencode_shell_refused(status, cv_json_get_text(call, "output"));
+}
+
+static void decode_call(const json_t *part, CvDialogue *dialogue)
+{
+    const char *id = cv_json_get_text(part, "callID");
+    const char *tool = cv_json_get_text(part, "tool");
+    const json_t *call = json_object_get(part, "state");
+    bool has_failed = cv_json_text_is(call, "status", "error");
+    bool is_denied = was_denied(tool, call);
+    g_autoptr(json_t) calls = translate_call(tool, json_object_get(call, "input"));
+
+    cv_dialogue_start_call(dialogue, id, json_incref(calls));
+    if (is_denied)
+        cv_dialogue_note_denial(dialogue, id, json_incref(calls));
+    cv_dialogue_end_call(dialogue, id, json_object_get(call, has_failed ? "error" : "output"),
+                         has_failed || is_denied || g_strcmp0(tool, "invalid") == 0);
+}
+
+static int64_t count(const json_t *tokens, const char *key)
+{
+    return CLAMP(cv_json_get_integer(tokens, key, 0), 0, G_MAXINT32);
+}
+
+static void decode_usage(State *state, const json_t *part, CvDialogue *dialogue)
+{
+    const json_t *tokens = json_object_get(part, "tokens");
+    const json_t *cache = json_object_get(tokens, "cache");
+    CvUsage step = {
+        .input_tokens = count(tokens, "input") + count(cache, "read") + count(cache, "write"),
+        .cache_read_tokens = count(cache, "read"),
+        .cache_write_tokens = count(cache, "write"),
+        .output_tokens = count(tokens, "output") + count(tokens, "reasoning"),
+        .cost = json_number_value(json_object_get(part, "cost")),
+    };
+
+    if (cv_usage_tokens(&step) == 0)
+        return;
+    /* A model whose price opencode does not know costs 0. */
+    state->has_unpriced_step |= step.cost <= 0;
+    state->meter.has_cost = !state->has_unpriced_step;
+    state->meter.context.tokens = cv_usage_tokens(&step);
+    cv_usage_add(&state->meter.total, &step);
+    state->meter.total.estimated = !cv_harness_has_key(state->meter.provider);
+    cv_dialogue_meter(dialogue, state->meter);
+}
+
+static char *describe_error(const json_t *error)
+{
+    const json_t *data = json_object_get(error, "data");
+    const char *message = cv_json_get_text(data, "message");
+    const char *name = cv_json_get_text(error, "name");
+    int64_t status = cv_json_get_integer(data, "statusCode", 0);
+
+    if (!message)
+        message = name ? name : "";
+    if (status > 0)
+        return g_strdup_printf("HTTP %" G_GINT64_FORMAT ": %s", status, message);
+    return g_strdup(message);
+}
+
+/* An error is final only if no step follows: opencode reports a full context, and then compacts. */
+static void start_step(State *state)
+{
+    g_clear_pointer(&state->finish_reason, g_free);
+    g_clear_pointer(&state->failure, g_free);
+    state->has_calls = false;
+}
+
+static void finish_step(State *state, const json_t *part, CvDialogue *dialogue)
+{
+    g_free(state->finish_reason);
+    state->finish_reason = g_strdup(cv_json_get_text(part, "reason"));
+    cv_dialogue_end_message(dialogue, NULL);
+    decode_usage(state, part, dialogue);
+}
+
+static void decode(void *data, json_t *event, CvDialogue *dialogue)
+{
+    State *state = data;
+    const json_t *part = json_object_get(event, "part");
+
+    cv_dialogue_set_session(dialogue, cv_json_get_text(event, "sessionID"));
+    if (cv_json_text_is(event, "type", "step_start")) {
+        start_step(state);
+    } else if (cv_json_text_is(event, "type", "text")) {
+        cv_dialogue_end_message(dialogue, json_object_get(part, "text"));
+    } else if (cv_json_text_is(event, "type", "reasoning")) {
+        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(part, "text"));
+    } else if (cv_json_text_is(event, "type", "tool_use")) {
+        state->has_calls = true;
+        decode_call(part, dialogue);
+    } else if (cv_json_text_is(event, "type", "step_finish")) {
+        finish_step(state, part, dialogue);
+    } else if (cv_json_text_is(event, "type", "error") && !state->failure) {
+        state->failure = describe_error(json_object_get(event, "error"));
+    }
+}
+
+/* Returns the owned value of NAME=value or NAME="value" in a line of the log, or NULL. */
+static char *log_field(const char *line, const char *name)
+{
+    g_autofree char *pattern =
+        g_strdup_printf(" \\Q%s\\E=(?|\"((?:[^\"\\\\]|\\\\.)*)\"|(\\S+))", name);
+    g_autoptr(GRegex) field = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    return g_regex_match(field, line, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+/* A request that follows a failed one is a retry. opencode bounds those itself, and the log does
+ * not tell a rate limit from a fault, so all count as the former. */
+static void note_request(State *state, const char *line, CvDialogue *dialogue)
+{
+    g_autofree char *provider = log_field(line, "providerID");
+    g_autofree char *model = log_field(line, "modelID");
+    g_autofree char *error = g_steal_pointer(&state->logged_error);
+
+    state->meter.provider = g_intern_string(provider);
+    state->meter.model = g_intern_string(model);
+    if (error)
+        cv_dialogue_note_retry(dialogue, error, 0, true);
+}
+
+/* Only its log tells of retries, of the model that it chose, and that a command has begun. */
+static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
+{
+    State *state = data;
+    g_autofree char *message = log_field(line, "message");
+
+    if (!g_str_has_prefix(line, "timestamp="))
+        return false;
+    if (g_strcmp0(message, "stream error") == 0) {
+        g_free(state->logged_error);
+        state->logged_error = log_field(line, "error.error");
+    } else if (g_strcmp0(message, "stream") == 0) {
+        note_request(state, line, dialogue);
+    } else if (g_strcmp0(message, "evaluated") == 0 && strstr(line, " permission=bash ")) {
+        cv_dialogue_note_busy(dialogue);
+    } else {
+        /* An event repeats the error with which it gives up on a request. */
+        return !strstr(line, " level=ERROR ") || g_strcmp0(message, "process") == 0;
+    }
+    return true;
+}
+
+/* No event ends a turn. Output that stops within a step, or after calls, was cut short. */
+static void conclude(void *data, CvDialogue *dialogue)
+{
+    const State *state = data;
+
+    if (state->failure)
+        cv_dialogue_fail(dialogue, state->failure);
+    else if (state->has_calls)
+        return;
+    else if (g_strcmp0(state->finish_reason, "length") == 0)
+        cv_dialogue_fail(dialogue, "the reply was cut off at the model's output limit");
+    else if (g_strcmp0(state->finish_reason, "stop") == 0)
+        cv_dialogue_complete(dialogue);
+}
+
+static void close_turn(void *data)
+{
+    g_autofree State *state = data;
+
+    g_free(state->finish_reason);
+    g_free(state->failure);
+    g_free(state->logged_error);
+}
+
+const CvDriver cv_driver_opencode = {
+    .name = "opencode",
+    .program = "opencode",
+    .package = "opencode-ai",
+    .tested_version = "1.19.5",
+    .options = CV_OBJECT(option_keys),
+    .prepare = cv_opencode_prepare,
+    .open = open_turn,
+    .decode = decode,
+    .decode_log = decode_log,
+    .conclude = conclude,
+    .close = close_turn,
+};

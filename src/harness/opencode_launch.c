@@ -1,0 +1,172 @@
+#include "harness/opencode_launch.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "harness/launch.h"
+#include "harness/opencode_rules.h"
+#include "harness/opencode_scripts.h"
+#include "harness/opencode_shell.h"
+
+static const char config_variable[] = "OPENCODE_CONFIG_CONTENT";
+
+/* An agent's settings are merged key by key, each staying where the user put it, and the last rule
+ * that matches wins. "bash *" matches just what "bash" does, but is a new key and so comes last.
+ * Such a key may also have patterns, which "webfetch" and a few others may not. */
+static json_t *with_new_keys(json_t *rules)
+{
+    json_t *renamed = json_object();
+    const char *name = NULL;
+    json_t *patterns = NULL;
+
+    json_object_foreach (rules, name, patterns) {
+        g_autofree char *key = g_strconcat(name, " *", NULL);
+
+        json_object_set(renamed, key, patterns);
+    }
+    return renamed;
+}
+
+/* Takes `rules`. opencode swaps an agent that is missing, disabled or a sub-agent for its default
+ * one, which may do anything, so this makes it none of those. */
+static json_t *define_agent(const char *name, json_t *rules)
+{
+    return json_pack("{s{ss ss sb so}}", name, "name", name, "mode", "primary", "disable", false,
+                     "permission", rules);
+}
+
+static void add_agent(json_t *config, const char *name, bool is_the_users, json_t *rules)
+{
+    json_t *agent = define_agent(name, with_new_keys(rules));
+
+    if (!is_the_users) {
+        json_object_set_new(config, "agent", agent);
+        return;
+    }
+    /* The user may have settings under the older key `mode` too, and those are merged last. Should
+     * opencode stop reading that key, the agent is left with the bare denial. */
+    json_object_set_new(config, "agent", define_agent(name, json_pack("{ss}", "**", "deny")));
+    json_object_set_new(config, "mode", agent);
+}
+
+static json_t *list_instructions(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    /* opencode would find this one by itself, were the project's settings not turned off. */
+    g_autofree char *guide = g_build_filename(job->directory, "AGENTS.md", NULL);
+
+    if (cv_text_is_blank(job->instruction))
+        return json_pack("[o]", cv_json_text(guide));
+
+    g_autofree char *own = cv_launch_write_file(launch, "instruction.md", job->instruction, error);
+
+    return own ? json_pack("[oo]", cv_json_text(guide), cv_json_text(own)) : NULL;
+}
+
+static json_t *make_config(const CvHarnessJob *job, const char *agent, CvLaunch *launch,
+                           GError **error)
+{
+    g_autoptr(json_t) rules = cv_opencode_translate_rules(job, launch, error);
+    json_t *instructions = rules ? list_instructions(job, launch, error) : NULL;
+
+    if (!instructions)
+        return NULL;
+
+    g_autofree char *shell = cv_opencode_shell_prepare(job, launch);
+    /* Formatters and language servers would run the project's programs after an edit. */
+    json_t *config = json_pack("{so ss sb sb sb}", "instructions", instructions, "shell", shell,
+                               "formatter", false, "lsp", false, "snapshot", false);
+
+    cv_opencode_forbid_new_scripts(job, json_object_get(rules, "edit"));
+    add_agent(config, agent, cv_node_get(job->options, "agent") != NULL, rules);
+    return config;
+}
+
+static json_t *read_user_config(const CvLaunch *launch, GError **error)
+{
+    const char *text = g_environ_getenv(launch->environment, config_variable);
+
+    if (cv_text_is_blank(text))
+        return json_object();
+
+    g_autoptr(json_t) config = cv_json_parse(text, strlen(text), NULL);
+
+    if (json_is_object(config))
+        return g_steal_pointer(&config);
+    cv_fail(error, "%s must be a JSON object, with no comments or trailing commas",
+            config_variable);
+    return NULL;
+}
+
+static char *dump_replacing(const json_t *value, const char *const replacements[2][2])
+{
+    GString *text = g_string_new(NULL);
+
+    cv_json_append(text, value);
+    for (size_t i = 0; i < 2; i++)
+        g_string_replace(text, replacements[i][0], replacements[i][1], 0);
+    return g_string_free(text, FALSE);
+}
+
+/* opencode expands {env:NAME} and {file:PATH} in the text of its settings. The user's are meant
+ * so. Any in covey's are part of a name, and are marked until they can be written as escapes. */
+static char *merge_configs(json_t *theirs, const json_t *ours)
+{
+    g_autofree char *env_mark = g_uuid_string_random();
+    g_autofree char *file_mark = g_uuid_string_random();
+    const char *const marks[2][2] = {{"{env:", env_mark}, {"{file:", file_mark}};
+    const char *const escapes[2][2] = {{env_mark, "\\u007benv:"}, {file_mark, "\\u007bfile:"}};
+    g_autofree char *text = dump_replacing(ours, marks);
+    g_autoptr(json_t) marked = cv_json_object_or_empty(text);
+
+    json_array_extend(json_object_get(marked, "instructions"),
+                      json_object_get(theirs, "instructions"));
+    json_object_update_recursive(theirs, marked);
+    return dump_replacing(theirs, escapes);
+}
+
+static bool set_config(const CvHarnessJob *job, const char *agent, CvLaunch *launch, GError **error)
+{
+    g_autoptr(json_t) theirs = read_user_config(launch, error);
+    g_autoptr(json_t) ours = theirs ? make_config(job, agent, launch, error) : NULL;
+
+    if (!ours)
+        return false;
+
+    g_autofree char *text = merge_configs(theirs, ours);
+
+    cv_launch_set_variable(launch, config_variable, text);
+    cv_launch_set_variable(launch, "OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+    return true;
+}
+
+/* As one argument, so that no value can pass for a flag. */
+static void add_option(CvLaunch *launch, const char *flag, const char *value)
+{
+    g_autofree char *argument = value ? g_strconcat(flag, "=", value, NULL) : NULL;
+
+    cv_launch_add(launch, argument, NULL);
+}
+
+bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    /* No settings can be waiting for an agent whose name is new. */
+    g_autofree char *random = g_uuid_string_random();
+    g_autofree char *new_name = g_strconcat("covey-", random, NULL);
+    const char *named = cv_node_get_text(job->options, "agent");
+    const char *agent = cv_text_is_blank(named) ? new_name : named;
+
+    if (!cv_opencode_check_scripts(job, error) || !set_config(job, agent, launch, error))
+        return false;
+    /* Without a title opencode has a model write one, and does not report the tokens. */
+    cv_launch_add(launch, "run", "--format", "json", "--pure", "--title", "covey", NULL);
+    cv_launch_add(launch, "--print-logs", "--log-level", "INFO", NULL);
+    add_option(launch, "--dir", job->directory);
+    add_option(launch, "--agent", agent);
+    add_option(launch, "--model", job->model);
+    add_option(launch, "--variant", cv_node_get_text(job->options, "effort"));
+    add_option(launch, "--session", job->session);
+    if (cv_node_boolean(cv_node_get(job->options, "thinking"), false))
+        cv_launch_add(launch, "--thinking", NULL);
+    return true;
+}

@@ -1,0 +1,274 @@
+/* pi, which has no permissions of its own. A small extension, the gate, puts each call to covey. */
+#include "base/error.h"
+#include "harness/calls.h"
+#include "harness/dialogue.h"
+#include "harness/launch.h"
+#include "harness/settings.h"
+
+/* pi reads "@a" and "file:///a" as paths and turns odd spaces into plain ones. The gate does so
+ * first and hands the result back, so the path that is judged is the path that is used. */
+static const char gate[] =
+    "import { fileURLToPath } from 'node:url';\n"
+    "\n"
+    "function plain(written) {\n"
+    "  const path = written.replace(/\\p{Zs}/gu, ' ').replace(/^@+/, '');\n"
+    "  return path.startsWith('file://') ? plain(fileURLToPath(path)) : path;\n"
+    "}\n"
+    "\n"
+    "export default (pi) => pi.on('tool_call', async (call, context) => {\n"
+    "  if (typeof call.input.path === 'string') call.input.path = plain(call.input.path);\n"
+    "  const question = { id: call.toolCallId, tool: call.toolName, input: call.input };\n"
+    "  const answer = await context.ui.input('covey', JSON.stringify(question));\n"
+    "  return answer === 'allow' ? undefined : { block: true, reason: answer ?? 'Denied.' };\n"
+    "});\n";
+
+/* Others, such as shellCommandPrefix and packages, can run commands. */
+static const char *const harmless_settings[] = {
+    "compaction",    "defaultModel", "defaultProvider", "defaultThinkingLevel",
+    "enabledModels", "extensions",   "prompts",         "retry",
+    "skills",        "theme",        "themes",          NULL,
+};
+
+static const CvToolName tool_names[] = {
+    {"bash", "shell", {{"command", "cmd"}, {"cwd", "cwd"}}},
+    {"read", "read_file", {{0}}},
+    {"write", "write_file", {{0}}},
+    {"edit", "edit_file", {{0}}},
+    {"grep", "search_files_content", {{"pattern", "query"}}},
+    {"find", "directory_tree", {{0}}},
+    {"ls", "list_directory", {{0}}},
+    {0},
+};
+
+typedef struct {
+    CvMeter meter;
+    bool has_ended; /* and has not started again, as it does to retry or after compacting */
+    bool has_replied;
+    char *failure; /* of the last reply */
+} Pi;
+
+static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    g_autofree char *risk =
+        cv_settings_find_risk(job->directory, ".pi/settings.json", harmless_settings);
+
+    if (risk && !cv_harness_job_is_unbound(job))
+        return cv_fail(error,
+                       "it could run commands unasked because of %s; remove that, or use "
+                       "--yolo with no deny rule",
+                       risk);
+    cv_launch_add(launch, "--mode", "rpc", "--no-extensions", "--no-prompt-templates", NULL);
+    cv_launch_add_option(launch, "--model", job->model);
+    cv_launch_add_option(launch, "--thinking", cv_node_get_text(job->options, "effort"));
+    cv_launch_add_option(launch, "--session", job->session);
+    /* pi would compile a plain .js file first, which takes it a tenth of a second. */
+    return cv_launch_add_file(launch, "--extension", "gate.mjs", gate, error) &&
+           cv_launch_add_file(launch, "--append-system-prompt", "instruction.md", job->instruction,
+                              error);
+}
+
+static void ask_for_state(CvDialogue *dialogue)
+{
+    cv_dialogue_send(dialogue, json_pack("{ss}", "type", "get_state"));
+}
+
+/* A message that starts with "/" would be taken for a command; after a space it is text. */
+static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
+{
+    g_autofree char *message = g_strconcat(job->message[0] == '/' ? " " : "", job->message, NULL);
+
+    ask_for_state(dialogue);
+    cv_dialogue_send(dialogue,
+                     json_pack("{ss so}", "type", "prompt", "message", cv_json_text(message)));
+    return g_new0(Pi, 1);
+}
+
+static void meter_usage(Pi *pi, const json_t *usage, CvDialogue *dialogue)
+{
+    CvUsage request = {
+        .cache_read_tokens = cv_json_get_integer(usage, "cacheRead", 0),
+        .cache_write_tokens = cv_json_get_integer(usage, "cacheWrite", 0),
+        .output_tokens = cv_json_get_integer(usage, "output", 0),
+        .cost = json_number_value(json_object_get(json_object_get(usage, "cost"), "total")),
+    };
+
+    request.input_tokens = cv_json_get_integer(usage, "input", 0) + request.cache_read_tokens +
+                           request.cache_write_tokens;
+    if (cv_usage_tokens(&request) == 0)
+        return;
+    cv_usage_add(&pi->meter.total, &request);
+    /* It prices a model that it does not know at nothing. */
+    pi->meter.has_cost = pi->meter.total.cost > 0;
+    pi->meter.total.estimated = !cv_harness_has_key(pi->meter.provider);
+    pi->meter.context.tokens = cv_usage_tokens(&request);
+    cv_dialogue_meter(dialogue, pi->meter);
+}
+
+static void decode_reply(Pi *pi, const json_t *message, CvDialogue *dialogue)
+{
+    const char *reason = cv_json_get_text(message, "errorMessage");
+
+    pi->has_replied = true;
+    pi->meter.provider = g_intern_string(cv_json_get_text(message, "provider"));
+    pi->meter.model = g_intern_string(cv_json_get_text(message, "model"));
+    meter_usage(pi, json_object_get(message, "usage"), dialogue);
+    g_clear_pointer(&pi->failure, g_free);
+    if (cv_json_text_is(message, "stopReason", "length"))
+        pi->failure = g_strdup("the reply was cut off at the model's output limit");
+    if (cv_json_text_is(message, "stopReason", "error") ||
+        cv_json_text_is(message, "stopReason", "aborted"))
+        pi->failure = g_strdup(reason ? reason : "the request failed");
+    else
+        cv_dialogue_end_message(dialogue, NULL);
+}
+
+static void decode_update(const json_t *update, CvDialogue *dialogue)
+{
+    const json_t *delta = json_object_get(update, "delta");
+
+    if (cv_json_text_is(update, "type", "text_delta"))
+        cv_dialogue_add_text(dialogue, CV_CHANNEL_TEXT, delta);
+    else if (cv_json_text_is(update, "type", "thinking_delta"))
+        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, delta);
+}
+
+static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
+                   CvDialogue *dialogue)
+{
+    cv_dialogue_send(dialogue, json_pack("{ss sO? so}", "type", "extension_ui_response", "id",
+                                         json_object_get(question, "id"), "value",
+                                         cv_json_text(refusal ? refusal : "allow")));
+}
+
+static void decode_question(json_t *event, CvDialogue *dialogue)
+{
+    const char *text = cv_json_get_text(event, "placeholder");
+    g_autoptr(json_t) call = cv_json_object_or_empty(text ? text : "");
+
+    if (!cv_json_text_is(event, "title", "covey")) {
+        cv_dialogue_send(dialogue, json_pack("{ss sO? sb}", "type", "extension_ui_response", "id",
+                                             json_object_get(event, "id"), "cancelled", true));
+        return;
+    }
+    cv_dialogue_ask(dialogue, cv_json_get_text(call, "id"),
+                    cv_calls_translate(tool_names, cv_json_get_text(call, "tool"),
+                                       json_object_get(call, "input")),
+                    event);
+}
+
+/* It exits with 0 whatever happened, so its last reply decides. */
+static void conclude(void *state, CvDialogue *dialogue)
+{
+    const Pi *pi = state;
+
+    if (pi->has_ended && pi->failure)
+        cv_dialogue_fail(dialogue, pi->failure);
+    else if (pi->has_ended && pi->has_replied)
+        cv_dialogue_complete(dialogue);
+    else if (pi->has_ended)
+        cv_dialogue_fail(dialogue, "it ended without a reply");
+}
+
+static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
+{
+    const json_t *state = json_object_get(event, "data");
+
+    if (json_is_false(json_object_get(event, "success")))
+        cv_dialogue_fail(dialogue, cv_json_get_text(event, "error"));
+    if (!cv_json_text_is(event, "command", "get_state"))
+        return;
+    cv_dialogue_set_session(dialogue, cv_json_get_text(state, "sessionId"));
+    pi->meter.context.limit =
+        cv_json_get_integer(json_object_get(state, "model"), "contextWindow", 0);
+    if (!json_is_true(json_object_get(state, "isStreaming")) &&
+        !json_is_true(json_object_get(state, "isCompacting")))
+        conclude(pi, dialogue);
+}
+
+/* Versions before 1.0 never say that they have settled. Asking for their state tells: by the time
+ * they answer, they have announced any retry. */
+static void decode_progress(Pi *pi, const json_t *event, CvDialogue *dialogue)
+{
+    const char *reason = cv_json_get_text(event, "errorMessage");
+
+    if (cv_json_text_is(event, "type", "agent_start")) {
+        pi->has_ended = false;
+    } else if (cv_json_text_is(event, "type", "agent_end")) {
+        pi->has_ended = true;
+        ask_for_state(dialogue);
+    } else if (cv_json_text_is(event, "type", "auto_retry_start")) {
+        pi->has_ended = false;
+        cv_dialogue_note_retry(dialogue, reason, cv_json_get_integer(event, "delayMs", 0),
+                               reason && g_str_has_prefix(reason, "429"));
+    } else if (cv_json_text_is(event, "type", "compaction_end")) {
+        meter_usage(pi, json_object_get(json_object_get(event, "result"), "usage"), dialogue);
+        pi->has_ended &= !json_is_true(json_object_get(event, "willRetry"));
+        ask_for_state(dialogue);
+    } else if (cv_json_text_is(event, "type", "agent_settled")) {
+        pi->has_ended = true;
+        conclude(pi, dialogue);
+    }
+}
+
+static void decode(void *state, json_t *event, CvDialogue *dialogue)
+{
+    const json_t *message = json_object_get(event, "message");
+    const char *call_id = cv_json_get_text(event, "toolCallId");
+
+    if (cv_json_text_is(event, "type", "message_update"))
+        decode_update(json_object_get(event, "assistantMessageEvent"), dialogue);
+    else if (cv_json_text_is(event, "type", "message_end") &&
+             cv_json_text_is(message, "role", "assistant"))
+        decode_reply(state, message, dialogue);
+    else if (cv_json_text_is(event, "type", "tool_execution_start"))
+        cv_dialogue_start_call(dialogue, call_id,
+                               cv_calls_translate(tool_names, cv_json_get_text(event, "toolName"),
+                                                  json_object_get(event, "args")));
+    else if (cv_json_text_is(event, "type", "tool_execution_end"))
+        cv_dialogue_end_call(dialogue, call_id,
+                             json_object_get(json_object_get(event, "result"), "content"),
+                             json_is_true(json_object_get(event, "isError")));
+    else if (cv_json_text_is(event, "type", "extension_ui_request"))
+        decode_question(event, dialogue);
+    else if (cv_json_text_is(event, "type", "response"))
+        decode_response(state, event, dialogue);
+    else
+        decode_progress(state, event, dialogue);
+}
+
+static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
+{
+    cv_dialogue_send(dialogue, json_pack("{ss}", "type", "abort"));
+    return true;
+}
+
+static void close_dialogue(void *state)
+{
+    g_free(((Pi *)state)->failure);
+    g_free(state);
+}
+
+static const char *const efforts[] = {"off",  "minimal", "low", "medium",
+                                      "high", "xhigh",   "max", NULL};
+
+static const CvKey keys[] = {
+    {"effort", CV_ONE_OF(efforts), CV_KEY_OPTIONAL},
+    {"agent", NULL, CV_KEY_LACKING},
+    {"thinking", NULL, CV_KEY_LACKING},
+    {.shape = &cv_harness_shape},
+};
+
+const CvDriver cv_driver_pi = {
+    .name = "pi",
+    .program = "pi",
+    .package = "@earendil-works/pi-coding-agent",
+    .tested_version = "1.10.0",
+    .options = CV_OBJECT(keys),
+    .prepare = prepare,
+    .open = open_dialogue,
+    .decode = decode,
+    .answer = answer,
+    .interrupt = interrupt,
+    .conclude = conclude,
+    .close = close_dialogue,
+};

@@ -1,0 +1,9 @@
+/* A repository's own settings for a CLI, which may name commands for it to run unasked. */
+#pragma once
+
+#include <glib.h>
+
+/* Looks at the JSON file `name` under `directory` and under each directory above it, but not at
+ * the user's own in their home. Returns an owned "'KEY' in PATH" for the first top-level key that
+ * is not among the NULL-terminated `harmless` ones, or NULL. Blocks. */
+char *cv_settings_find_risk(const char *directory, const char *name, const char *const *harmless);

@@ -1,0 +1,8 @@
+/* Runs a short program to its end, for a worker thread or a command that has no loop. Blocks. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns the owned start of its standard output. Fails if it cannot be run, exits with an error or
+ * takes over 20 seconds, and then quotes its standard error. */
+char *cv_process_capture(const char *const *arguments, const char *directory, GError **error);

@@ -1,0 +1,13 @@
+/* Holds the calls of a harness against the session's rules, as the task's own would be. */
+#pragma once
+
+#include "runtime/task.h"
+
+/* `refusal` is NULL if every call may run, and borrowed. */
+typedef void (*CvJudgedFn)(const char *refusal, void *user);
+
+/* Resolves the paths of `calls` (harness/calls.h) off the loop, judges them, and puts each denial
+ * on the receipt. With `is_foregone`, the CLI has refused them already and they are denied whatever
+ * the rules say. `calls` is borrowed until `done`. Cancelling may refuse them unjudged. */
+CvOp *cv_harness_judge(CvTask *task, const json_t *calls, bool is_foregone, CvJudgedFn done,
+                       void *user);

@@ -1,0 +1,290 @@
+#include "runtime/harness_relay.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "harness/calls.h"
+#include "runtime/harness_judge.h"
+#include "runtime/task_progress.h"
+
+/* What a harness calls one action, and covey perhaps several calls. */
+typedef struct {
+    json_t *calls;
+    CvMessage *request;
+    bool is_denied;
+} OpenCall;
+
+struct CvRelay {
+    CvTask *task;
+    CvDialogue *dialogue;
+    CvSoon *wake;
+    GHashTable *open_calls; /* by the CLI's ID */
+    CvUsage accounted;      /* what the task has been told of so far */
+    CvNews *verdict;
+    bool is_cancelled;
+    bool is_catching_up;
+    CvSoon caught_up;
+
+    CvNews *question; /* being judged, or waiting for the journal */
+    CvOp *judging;
+    char *refusal;
+    CvSoon committed;
+};
+
+static void free_open_call(void *data)
+{
+    OpenCall *open = data;
+
+    json_decref(open->calls);
+    cv_message_unref(open->request);
+    g_free(open);
+}
+
+static CvMessage *make_request(const CvRelay *relay, const CvNews *news)
+{
+    const CvSecrets *secrets = relay->task->tree->tools.secrets;
+    CvMessage *request = cv_message_new(CV_ROLE_ASSISTANT, g_strdup(""));
+
+    request->call_count = json_array_size(news->calls);
+    request->calls = g_new(CvToolCall, request->call_count);
+    for (size_t i = 0; i < request->call_count; i++) {
+        const json_t *call = json_array_get(news->calls, i);
+        g_autofree char *arguments = cv_json_dump(json_object_get(call, "arguments"));
+
+        request->calls[i] = (CvToolCall){
+            .id = i == 0 ? g_strdup(news->id) : g_strdup_printf("%s-%zu", news->id, i + 1),
+            .name = cv_secrets_mask(secrets, cv_json_get_text(call, "tool")),
+            .arguments = cv_secrets_mask(secrets, arguments),
+        };
+    }
+    return request;
+}
+
+static CvEvent *new_call_record(const CvRelay *relay, CvEventType type, const OpenCall *open,
+                                size_t index)
+{
+    CvEvent *record = cv_task_new_record(relay->task, type);
+
+    record->tool.request = cv_message_ref(open->request);
+    record->tool.call = &open->request->calls[index];
+    return record;
+}
+
+static void start_call(CvRelay *relay, const CvNews *news)
+{
+    if (g_hash_table_contains(relay->open_calls, news->id))
+        return;
+
+    OpenCall open = {.calls = json_incref(news->calls), .request = make_request(relay, news)};
+
+    for (size_t i = 0; i < open.request->call_count; i++) {
+        CvEvent *record = new_call_record(relay, CV_EVENT_TOOL_CALL, &open, i);
+
+        record->needs_sync =
+            cv_call_action(json_array_get(open.calls, i), NULL).access != CV_ACCESS_READ;
+        cv_task_record(relay->task, record);
+        cv_task_note_activity(relay->task, "calling %s", open.request->calls[i].name);
+    }
+    g_hash_table_insert(relay->open_calls, g_strdup(news->id), g_memdup2(&open, sizeof open));
+}
+
+static void note_change(const CvRelay *relay, const json_t *call)
+{
+    const char *directory = relay->task->tree->tools.directory;
+    const char *written = cv_call_written_path(call);
+    g_autofree char *path = written ? cv_path_absolute(directory, written) : NULL;
+
+    if (path)
+        cv_task_note_changed_file(relay->task, cv_path_shortest(directory, path));
+}
+
+static void record_results(const CvRelay *relay, const OpenCall *open, const char *text,
+                           bool is_error)
+{
+    for (size_t i = 0; i < open->request->call_count; i++) {
+        CvEvent *record = new_call_record(relay, CV_EVENT_TOOL_RESULT, open, i);
+
+        record->tool.result = cv_message_new(CV_ROLE_TOOL, g_strdup(text));
+        record->tool.result->call_id = g_strdup(record->tool.call->id);
+        record->tool.result->is_error = is_error;
+        cv_task_record(relay->task, record);
+        if (!is_error)
+            note_change(relay, json_array_get(open->calls, i));
+    }
+}
+
+static void end_call(CvRelay *relay, const CvNews *news)
+{
+    const OpenCall *open = g_hash_table_lookup(relay->open_calls, news->id);
+
+    if (open)
+        record_results(relay, open, news->text, news->is_error || open->is_denied);
+    g_hash_table_remove(relay->open_calls, news->id);
+    cv_task_note_activity(relay->task, "writing");
+}
+
+/* The task is told only the difference from the last reading, so nothing is counted twice, and the
+ * CLI's own cost takes the place of an estimate. */
+static void account(CvRelay *relay, const CvMeter *meter)
+{
+    const CvModelFacts *facts =
+        meter->provider && meter->model ? cv_model_facts_find(meter->provider, meter->model) : NULL;
+    CvUsage change = cv_usage_difference(&meter->total, &relay->accounted);
+    CvContext context = meter->context;
+
+    if (!meter->has_cost) {
+        change.cost = facts ? cv_price_of(&facts->price, &change) : 0;
+        change.estimated = facts && !relay->accounted.estimated;
+        change.unpriced = !facts && !relay->accounted.unpriced;
+    }
+    if (context.limit == 0 && facts)
+        context.limit = facts->context_tokens;
+    cv_usage_add(&relay->accounted, &change);
+    cv_task_note_usage(relay->task, &change, context);
+}
+
+static void on_committed(void *user)
+{
+    CvRelay *relay = user;
+    g_autoptr(CvNews) question = g_steal_pointer(&relay->question);
+    g_autofree char *refusal = g_steal_pointer(&relay->refusal);
+    OpenCall *open = g_hash_table_lookup(relay->open_calls, question->id);
+
+    if (!refusal && relay->is_cancelled)
+        refusal = g_strdup("The task was stopped.");
+    open->is_denied |= refusal != NULL;
+    if (question->type == CV_NEWS_QUESTION)
+        cv_dialogue_answer(relay->dialogue, question, refusal);
+    cv_soon_schedule(relay->wake);
+}
+
+static void on_judged(const char *refusal, void *user)
+{
+    CvRelay *relay = user;
+
+    relay->judging = NULL;
+    relay->refusal = g_strdup(refusal);
+    cv_journal_wait(relay->task->tree->journal, &relay->committed);
+}
+
+/* Takes `news`. */
+static void start_judging(CvRelay *relay, CvNews *news)
+{
+    start_call(relay, news);
+    relay->question = news;
+    relay->judging =
+        cv_harness_judge(relay->task, news->calls, news->type == CV_NEWS_DENIAL, on_judged, relay);
+    if (relay->is_cancelled && news->type == CV_NEWS_QUESTION)
+        relay->judging->cancel(relay->judging);
+}
+
+static void add_message(const CvRelay *relay, CvNews *news)
+{
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_ASSISTANT, g_steal_pointer(&news->text));
+
+    cv_task_note_message(relay->task, message);
+}
+
+/* Takes `taken`. */
+static void apply(CvRelay *relay, CvNews *taken)
+{
+    g_autoptr(CvNews) news = taken;
+
+    switch (news->type) {
+    case CV_NEWS_TEXT:
+        cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, news->text, strlen(news->text));
+        break;
+    case CV_NEWS_REASONING:
+        cv_task_note_delta(relay->task, CV_CHANNEL_REASONING, news->text, strlen(news->text));
+        break;
+    case CV_NEWS_MESSAGE:
+        add_message(relay, news);
+        break;
+    case CV_NEWS_CALL:
+        start_call(relay, news);
+        break;
+    case CV_NEWS_QUESTION:
+    case CV_NEWS_DENIAL:
+        start_judging(relay, g_steal_pointer(&news));
+        break;
+    case CV_NEWS_RESULT:
+        end_call(relay, news);
+        break;
+    case CV_NEWS_USAGE:
+        account(relay, &news->meter);
+        break;
+    case CV_NEWS_RETRY:
+        cv_task_note_retry(relay->task, news->text, news->delay_ms);
+        break;
+    case CV_NEWS_VERDICT:
+        relay->verdict = g_steal_pointer(&news);
+        break;
+    }
+}
+
+static void on_caught_up(void *user)
+{
+    CvRelay *relay = user;
+
+    relay->is_catching_up = false;
+    cv_soon_schedule(relay->wake);
+}
+
+bool cv_relay_advance(CvRelay *relay)
+{
+    while (!relay->question && !relay->is_catching_up) {
+        CvNews *news = cv_dialogue_take_news(relay->dialogue);
+
+        if (!news)
+            return true;
+        /* Deltas overtake records, so the next message's text must wait for this one's end. */
+        relay->is_catching_up = news->type == CV_NEWS_MESSAGE || news->type == CV_NEWS_RETRY;
+        apply(relay, news);
+        if (relay->is_catching_up)
+            cv_journal_wait(relay->task->tree->journal, &relay->caught_up);
+    }
+    return false;
+}
+
+CvRelay *cv_relay_new(CvTask *task, CvDialogue *dialogue, CvSoon *wake)
+{
+    CvRelay *relay = g_new(CvRelay, 1);
+
+    *relay = (CvRelay){
+        .task = task,
+        .dialogue = dialogue,
+        .wake = wake,
+        .open_calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_open_call),
+    };
+    cv_soon_init(&relay->committed, wake->loop, on_committed, relay);
+    cv_soon_init(&relay->caught_up, wake->loop, on_caught_up, relay);
+    return relay;
+}
+
+void cv_relay_cancel(CvRelay *relay)
+{
+    relay->is_cancelled = true;
+    if (relay->judging)
+        relay->judging->cancel(relay->judging);
+}
+
+bool cv_relay_has_open_calls(const CvRelay *relay)
+{
+    return g_hash_table_size(relay->open_calls) > 0;
+}
+
+const CvNews *cv_relay_verdict(const CvRelay *relay)
+{
+    return relay->verdict;
+}
+
+void cv_relay_free(CvRelay *relay)
+{
+    g_autoptr(GList) unfinished = g_hash_table_get_values(relay->open_calls);
+
+    for (const GList *link = unfinished; link; link = link->next)
+        record_results(relay, link->data, "The harness ended before this call did.", true);
+    g_hash_table_unref(relay->open_calls);
+    g_clear_pointer(&relay->verdict, cv_news_free);
+    g_free(relay);
+}

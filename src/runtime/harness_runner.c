@@ -1,0 +1,185 @@
+#include "runtime/harness_runner.h"
+
+#include "base/work.h"
+#include "runtime/harness_process.h"
+#include "runtime/task_progress.h"
+
+/* Each state but the first names what the runner waits for. Just one thing wakes it in each. */
+typedef enum {
+    HARNESS_IDLE,
+    HARNESS_AWAITING_SLOT,
+    HARNESS_AWAITING_LAUNCH,
+    HARNESS_AWAITING_COMMIT,
+    HARNESS_AWAITING_END,
+} HarnessState;
+
+typedef struct {
+    CvRunner runner; /* first, so the handle converts back */
+    CvTask *task;
+    char *session;
+
+    HarnessState state;
+    CvSoon step;
+    CvTicket ticket;
+    CvMessage *message;
+    CvHarnessJob job;
+    CvLaunch *launch;
+    CvOp *operation;
+    GError *error; /* the worker thread's while the launch is awaited */
+    bool is_cancelled;
+    CvDoneFn done;
+    void *user;
+} HarnessRunner;
+
+static void end_turn(HarnessRunner *harness)
+{
+    g_autoptr(GError) error = g_steal_pointer(&harness->error);
+
+    if (!error && harness->is_cancelled)
+        error = cv_error_new_cancelled();
+    harness->state = HARNESS_IDLE;
+    cv_slots_release(&harness->task->tree->harness_slots, &harness->ticket);
+    g_clear_pointer(&harness->launch, cv_launch_free);
+    g_clear_pointer(&harness->message, cv_message_unref);
+    harness->done(error, harness->user);
+}
+
+static void prepare_in_thread(void *user)
+{
+    HarnessRunner *harness = user;
+    const CvDriver *driver = harness->task->agent->driver;
+    g_autofree char *program = g_find_program_in_path(driver->program);
+
+    if (!program) {
+        cv_fail(&harness->error, "%s: '%s' is not on PATH; install it with: npm install -g %s",
+                driver->name, driver->program, driver->package);
+        return;
+    }
+    harness->launch = cv_launch_new(program, harness->job.directory);
+    if (!driver->prepare(&harness->job, harness->launch, &harness->error))
+        g_prefix_error(&harness->error, "%s was not started: ", driver->name);
+}
+
+/* It is cancelled only along with the turn, which knows that already. */
+static void on_prepared(const GError *error G_GNUC_UNUSED, void *user)
+{
+    HarnessRunner *harness = user;
+
+    harness->operation = NULL;
+    cv_soon_schedule(&harness->step);
+}
+
+static void prepare(HarnessRunner *harness)
+{
+    const CvAgentConfig *config = harness->task->agent->config;
+    const CvToolContext *context = &harness->task->tree->tools;
+
+    cv_task_note_running(harness->task);
+    cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
+    harness->job = (CvHarnessJob){.options = config->harness,
+                                  .model = config->harness_model,
+                                  .instruction = config->instruction,
+                                  .message = harness->message->text,
+                                  .session = harness->session,
+                                  .directory = context->directory,
+                                  .policy = context->policy,
+                                  .is_readonly = config->readonly};
+    harness->state = HARNESS_AWAITING_LAUNCH;
+    harness->operation = cv_work_start(context->loop, prepare_in_thread, on_prepared, harness);
+}
+
+static void commit(HarnessRunner *harness)
+{
+    for (guint i = 0; i < harness->launch->notes->len; i++)
+        cv_task_note_remark(harness->task, harness->launch->notes->pdata[i]);
+    harness->state = HARNESS_AWAITING_COMMIT;
+    cv_journal_wait(harness->task->tree->journal, &harness->step);
+}
+
+static void on_process_done(const GError *error, const char *session, void *user)
+{
+    HarnessRunner *harness = user;
+
+    harness->operation = NULL;
+    harness->error = error ? g_error_copy(error) : NULL;
+    if (!harness->session)
+        harness->session = g_strdup(session);
+    cv_soon_schedule(&harness->step);
+}
+
+static void launch(HarnessRunner *harness)
+{
+    cv_task_note_activity(harness->task, "writing");
+    harness->state = HARNESS_AWAITING_END;
+    harness->operation = cv_harness_process_start(harness->task, &harness->job, harness->launch,
+                                                  on_process_done, harness);
+}
+
+static void advance(void *user)
+{
+    HarnessRunner *harness = user;
+
+    if (harness->error || harness->is_cancelled) {
+        end_turn(harness);
+        return;
+    }
+    switch (harness->state) {
+    case HARNESS_IDLE:
+        g_assert_not_reached();
+    case HARNESS_AWAITING_SLOT:
+        prepare(harness);
+        break;
+    case HARNESS_AWAITING_LAUNCH:
+        commit(harness);
+        break;
+    case HARNESS_AWAITING_COMMIT:
+        launch(harness);
+        break;
+    case HARNESS_AWAITING_END:
+        end_turn(harness);
+        break;
+    }
+}
+
+/* A harness has no tasks of its own to be woken for, so there is always a message. */
+static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+{
+    HarnessRunner *harness = (HarnessRunner *)runner;
+    CvTask *task = harness->task;
+
+    harness->message = cv_message_new(CV_ROLE_USER, g_strdup(message));
+    harness->is_cancelled = false;
+    harness->done = done;
+    harness->user = user;
+    harness->state = HARNESS_AWAITING_SLOT;
+    cv_task_note_message(task, harness->message);
+    cv_task_note_activity(task, "waiting for a harness slot");
+    cv_slots_acquire(&task->tree->harness_slots, &harness->ticket, !task->owes_report,
+                     &harness->step);
+}
+
+static void cancel(CvRunner *runner)
+{
+    HarnessRunner *harness = (HarnessRunner *)runner;
+
+    harness->is_cancelled = true;
+    if (harness->operation)
+        harness->operation->cancel(harness->operation);
+    if (harness->state == HARNESS_AWAITING_SLOT)
+        cv_soon_schedule(&harness->step);
+}
+
+static void free_runner(CvRunner *runner)
+{
+    g_free(((HarnessRunner *)runner)->session);
+    g_free(runner);
+}
+
+CvRunner *cv_harness_runner_new(CvTask *task)
+{
+    HarnessRunner *harness = g_new(HarnessRunner, 1);
+
+    *harness = (HarnessRunner){.runner = {start_turn, cancel, free_runner}, .task = task};
+    cv_soon_init(&harness->step, task->tree->tools.loop, advance, harness);
+    return &harness->runner;
+}

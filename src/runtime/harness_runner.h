@@ -1,0 +1,6 @@
+/* The runner for an agent that is a coding CLI. Each turn is one process, in one slot. */
+#pragma once
+
+#include "runtime/task.h"
+
+CvRunner *cv_harness_runner_new(CvTask *task);

@@ -1,0 +1,107 @@
+"""What covey adds to each real CLI: a benchmark, which borrows the loopback model of the tests."""
+
+import argparse
+import contextlib
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from support.harnesses import HARNESSES, JOB, harness_agent, harness_team, install
+from support.launcher import Launcher
+from support.server import ModelServer
+
+# How a script would run each without covey. The model's name follows, and the task is on stdin.
+DIRECT = {
+    "claude-code": "claude -p --verbose --output-format stream-json --model",
+    "codex": "codex exec --json --skip-git-repo-check -m",
+    "opencode": "opencode run --format json --title direct --pure -m",
+    "pi": "pi -p --mode json --no-extensions --model",
+}
+HELD_TASKS = 3
+
+
+@contextlib.contextmanager
+def workplace(cli):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.closing(ModelServer()) as model,
+        contextlib.closing(Launcher(Path(folder).resolve(), model, "openai")) as covey,
+    ):
+        install(covey, model, cli)
+        yield covey, model
+
+
+def answer_once(model):
+    exchange = model.inbox(JOB).get(timeout=120)
+    exchange.stream.text("Done.")
+    exchange.finish()
+
+
+def time_ms(command, covey, model):
+    """One turn of one reply, from the start of the process to its end."""
+    answering = threading.Thread(target=answer_once, args=(model,))
+    answering.start()
+    started = time.perf_counter()
+    subprocess.run(
+        command,
+        input=JOB.encode(),
+        cwd=covey.directory,
+        env={**covey.environment, "PWD": str(covey.directory)},
+        capture_output=True,
+        check=True,
+    )
+    elapsed = time.perf_counter() - started
+    answering.join()
+    return elapsed * 1000
+
+
+def measure_time(cli, runs):
+    with workplace(cli) as (covey, model):
+        direct = [*DIRECT[cli.type].split(), cli.options["model"]]
+        team = covey.save({"agents": {"root": harness_agent(cli)}})
+        commands = [direct, [covey.binary, "run", "--exec", team]]
+        pairs = [[time_ms(each, covey, model) for each in commands] for _ in range(runs + 1)]
+    return pairs[1:]  # the first pair fills the CLI's caches
+
+
+def own_memory_kib(pid):
+    """The memory, mapped files apart, of covey and its keepers, which are its only children."""
+    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
+    rollups = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in [pid, *children.split()]]
+    return sum(int(rollup.split("\nAnonymous:")[1].split()[0]) for rollup in rollups)
+
+
+def measure_memory_kib(cli):
+    with workplace(cli) as (covey, _):
+        run = covey.start(harness_team(cli))
+        run.root.arrive()
+        before = own_memory_kib(run.process.pid)
+        for number in range(HELD_TASKS):
+            run.root.spawn("coder", f"[job {number}]").arrive()
+        return (own_memory_kib(run.process.pid) - before) / HELD_TASKS
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/bench harnesses", description=__doc__)
+    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--only", choices=DIRECT)
+    options = parser.parse_args()
+
+    print("| CLI | Directly, ms | Added, ms (quartiles) | Added, KiB a task |\n|---|---|---|---|")
+    for cli in HARNESSES:
+        if options.only not in (None, cli.type):
+            continue
+        pairs = measure_time(cli, options.runs)
+        direct = statistics.median(alone for alone, _ in pairs)
+        low, added, high = statistics.quantiles(under - alone for alone, under in pairs)
+        spread = f"{added:+.0f} ({low:+.0f} to {high:+.0f})"
+        print(
+            f"| {cli.type} | {direct:.0f} | {spread} | {measure_memory_kib(cli):.0f} |", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

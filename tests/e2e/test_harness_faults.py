@@ -1,0 +1,162 @@
+"""A CLI that misbehaves. A script stands in for it, as no real one does so on demand."""
+
+import json
+import os
+
+import pytest
+from support.claude_code import ClaudeCode
+from support.harnesses import harness_team
+from support.keys import KEYS
+
+TEAM = harness_team(ClaudeCode())
+RESULT = json.dumps({"type": "result", "is_error": False, "result": "Done."})
+DELTA = json.dumps({"type": "stream_event", "event": {"delta": {"text": "Half of it"}}})
+
+
+@pytest.fixture
+def stand_in(covey, tmp_path):
+    """Leaves nothing on PATH but the script, so that no CLI of the machine's can be run."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    covey.environment["PATH"] = str(folder)
+
+    def write(script, program="claude"):
+        (folder / program).write_text(f"#!/bin/sh\nPATH={os.defpath}\n{script}\n")
+        (folder / program).chmod(0o755)
+
+    return write
+
+
+def outcome_of(covey, *flags, task="job"):
+    run = covey.start(TEAM, *flags)
+    outcome = run.root.spawn("coder", task).outcome
+    run.root.wait()
+    run.conclude()
+    return outcome
+
+
+@pytest.mark.usefixtures("stand_in")
+def test_a_missing_cli_says_how_to_install_it(covey):
+    outcome = outcome_of(covey)
+    assert outcome["status"] == "failed"
+    assert "npm install -g @anthropic-ai/claude-code" in outcome["error"]
+
+
+@pytest.mark.parametrize(
+    ("script", "causes"),
+    [
+        (r"printf '\033[91mbad\033[0m flag' >&2; exit 2", ["exited with code 2", "ends: bad flag"]),
+        ("exit 0", ["exited with code 0 without giving a result"]),
+        ("kill -SEGV $$", ["Segmentation fault"]),
+        (r"printf 'Welcome! \377\033[2J\n[1]\nnot JSON'", ["no event: not JSON"]),
+        ("seq 100000 >&2; echo $ANTHROPIC_API_KEY >&2", ["99999 100000 [redacted]"]),
+        ("yes | tr -d '\\n'", ["a line of over 64 MiB"]),
+    ],
+    ids=["crash", "no result", "signal", "garbage", "long stderr", "endless line"],
+)
+def test_a_cli_that_gives_no_result_fails_with_the_cause(covey, stand_in, script, causes):
+    stand_in(f"ulimit -c 0; echo '{DELTA}'; {script}")
+    outcome = outcome_of(covey)
+    assert (outcome["status"], outcome["output"]) == ("failed", "Half of it")
+    assert all(cause in outcome["error"] for cause in causes), outcome["error"]
+    assert len(outcome["error"]) < 2000
+
+
+@pytest.mark.parametrize("chatter", ["exec sleep 300", "while sleep 0.05; do echo noise; done"])
+def test_a_cli_with_no_events_is_stalled(covey, stand_in, chatter):
+    stand_in(chatter)
+    team = {"agents": {"root": TEAM["agents"]["coder"]}}
+    run = covey.start(team, "--idle-timeout", "300ms").finish(1)
+    assert "claude-code: stalled" in run.event("error")["error"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"echo '{RESULT}'; exit 1",
+        f"echo '{RESULT}'; exec sleep 300",
+        f"""echo '{{"type":"novel"}}'; echo garbage; printf '%s' '{RESULT}'""",
+        f"""printf '{{"type":"novel","data":"%05000000d"}}\\n' 0; echo '{RESULT}'""",
+    ],
+    ids=["exit code 1", "never exits", "unknown event", "5 MB line"],
+)
+def test_a_result_stands_whatever_else_happens(covey, stand_in, script):
+    stand_in(script)
+    outcome = outcome_of(covey)
+    assert (outcome["status"], outcome["output"]) == ("completed", "Done.")
+
+
+def test_endless_retries_are_shown_and_then_ended(covey, stand_in):
+    retry = json.dumps({"type": "system", "subtype": "api_retry", "error_status": 500})
+    stand_in(f"while echo '{retry}'; do sleep 0.01; done")
+    run = covey.start(TEAM)
+    coder = run.root.spawn("coder", "job")
+    assert "HTTP 500: error (gave up after 5 tries)" in coder.outcome["error"]
+    assert len(run.events("warning", task_id=coder.id)) == 4
+
+
+def test_an_unknown_request_is_refused_and_not_left_waiting(covey, stand_in, project):
+    request = json.dumps({"type": "control_request", "request_id": "r", "request": {}})
+    stand_in(f"read -r task; echo '{request}'; head -n 1 > answer; echo '{RESULT}'")
+    outcome_of(covey)
+    answer = json.loads((project / "answer").read_text())["response"]
+    assert (answer["request_id"], answer["subtype"]) == ("r", "error")
+
+
+def test_a_long_task_goes_whole_on_stdin_and_never_in_the_arguments(covey, stand_in, project):
+    task = "--help\n" + "한글 'quoted' $(true) " * 20000
+    stand_in(f"""echo "$@" > arguments; head -n 1 > input; echo '{RESULT}'""")
+    outcome_of(covey, task=task)
+    assert json.loads((project / "input").read_text())["message"]["content"] == task
+    assert "--help" not in (project / "arguments").read_text()
+
+
+def test_a_key_that_a_cli_prints_is_masked(covey, stand_in):
+    key = KEYS["anthropic"]
+    blocks = [
+        {"type": "tool_use", "id": "a", "name": "Bash", "input": {"command": f"echo {key}"}},
+        {"type": "tool_result", "tool_use_id": "a", "content": key},
+        {"type": "text", "text": f"It is {key}."},
+    ]
+    event = json.dumps({"type": "assistant", "message": {"role": "assistant", "content": blocks}})
+    stand_in(f"echo '{event}'; echo '{RESULT}'")
+    assert outcome_of(covey)["output"] == "It is [redacted]."
+
+
+def test_max_harnesses_queues_the_rest(covey, stand_in, project):
+    os.mkfifo(project / "gate")
+    stand_in(f"echo '{DELTA}'; head -n 1 gate > /dev/null; echo '{RESULT}'")
+    run = covey.start(TEAM, "--max-harnesses", "1")
+    first, dropped, last = run.root.spawn_all("coder", ["first", "dropped", "last"])
+    run.event("agent_choice", task_id=first.id)
+    assert run.root.list().count("Status:  queued") == 2
+
+    run.root.stop(dropped)
+    for task in (first, last):
+        run.event("agent_choice", task_id=task.id)
+        (project / "gate").write_text("go\n")
+        assert task.outcome["status"] == "completed"
+    assert run.events("agent_choice", task_id=dropped.id) == []
+
+
+def test_a_killed_covey_leaves_no_process_of_a_harness(covey, stand_in, processes):
+    stand_in(processes.command())
+    run = covey.start(TEAM)
+    run.root.spawn("coder", "job")
+    processes.await_start()
+    run.process.kill()
+    run.finish(-9)
+    assert processes.survivors(after_seconds=60) == []
+
+
+def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
+    stand_in("echo 'warning from 0.0.1'; echo '9.9.9 (Claude Code)'")
+    stand_in("echo 'cannot load module' >&2; exit 1", program="codex")
+    del covey.environment["OPENAI_API_KEY"]
+    report = " ".join(covey.launch("doctor").finish().stdout.split())
+
+    assert "OPENAI_API_KEY not set ANTHROPIC_API_KEY set" in report
+    assert "claude-code 9.9.9 (tested: " in report
+    assert "cannot load module npm install -g @openai/codex@" in report
+    assert "opencode not installed" in report
+    assert "npm install -g opencode-ai@" in report

@@ -1,0 +1,73 @@
+/* Plays a CLI's recorded output, from tests/recordings, to its driver. */
+#pragma once
+
+#include <string.h>
+
+#include "base/file.h"
+#include "harness/dialogue.h"
+
+static inline void cv_replay_describe(GString *story, const CvNews *news, CvMeter *meter)
+{
+    static const char *const words[] = {
+        [CV_NEWS_CALL] = "call", [CV_NEWS_QUESTION] = "ask", [CV_NEWS_DENIAL] = "denial"};
+    const json_t *call = json_array_get(news->calls, 0);
+    g_autofree char *arguments = call ? cv_json_dump(json_object_get(call, "arguments")) : NULL;
+    g_autofree char *summary =
+        call ? cv_tool_call_summary(cv_json_get_text(call, "tool"), arguments, 200) : NULL;
+
+    if (call)
+        g_string_append_printf(story, "%s %s\n", words[news->type], summary);
+    else if (news->type == CV_NEWS_MESSAGE)
+        g_string_append_printf(story, "message %s\n", news->text);
+    else if (news->type == CV_NEWS_RESULT)
+        g_string_append(story, news->is_error ? "result error\n" : "result\n");
+    else if (news->type == CV_NEWS_RETRY)
+        g_string_append(story, "retry\n");
+    else if (news->type == CV_NEWS_USAGE)
+        *meter = news->meter;
+    else if (news->type == CV_NEWS_VERDICT && news->is_error)
+        g_string_append_printf(story, "failed %s\n", news->text);
+    else if (news->type == CV_NEWS_VERDICT)
+        g_string_append(story, "completed\n");
+}
+
+/* Returns a line for each piece of news but deltas and usage, and last "tokens INPUT OUTPUT". The
+ * stream is fed in pieces of `size`. */
+static inline char *cv_replay(const CvDriver *driver, const char *stream, size_t size)
+{
+    CvPolicy *policy = cv_policy_new(CV_SAFETY_DEFAULT);
+    CvSecrets *secrets = cv_secrets_new();
+    CvHarnessJob job = {
+        .instruction = "", .message = "Do the task.", .directory = "/project", .policy = policy};
+    CvDialogue *dialogue = cv_dialogue_new(driver, &job, secrets);
+    GString *story = g_string_new(NULL);
+    size_t length = strlen(stream);
+    CvMeter meter = {0};
+
+    for (size_t at = 0; at < length; at += size)
+        cv_dialogue_feed(dialogue, stream + at, MIN(size, length - at));
+    cv_dialogue_end(dialogue);
+    for (CvNews *news; (news = cv_dialogue_take_news(dialogue)); cv_news_free(news))
+        cv_replay_describe(story, news, &meter);
+    g_string_append_printf(story, "tokens %ld %ld", (long)meter.total.input_tokens,
+                           (long)meter.total.output_tokens);
+    cv_dialogue_free(dialogue);
+    cv_secrets_free(secrets);
+    cv_policy_free(policy);
+    return g_string_free(story, FALSE);
+}
+
+/* Pieces of one byte split it at every byte; the other sizes put several lines in one piece. */
+static inline void cv_assert_replay(const CvDriver *driver, const char *name, const char *expected)
+{
+    static const size_t sizes[] = {1, 2, 7, 100, 1000, 1 << 20};
+    g_autofree char *path = g_build_filename(g_getenv("COVEY_TESTS"), "recordings", name, NULL);
+    g_autoptr(GString) stream = cv_file_read(path, 1 << 20, NULL);
+
+    g_assert_nonnull(stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autofree char *story = cv_replay(driver, stream->str, sizes[i]);
+
+        g_assert_cmpstr(story, ==, expected);
+    }
+}
