@@ -2,18 +2,28 @@
 
 #include "runtime/task_tools.h"
 #include "tools/builtin.h"
+#include "tools/mcp/toolset.h"
+#include "tools/skills/toolset.h"
 
-const CvToolsetType *const cv_catalog_toolsets[] = {
-    &cv_toolset_background_agents,
-    &cv_toolset_filesystem,
-    &cv_toolset_shell,
-    &cv_toolset_think,
-    NULL,
+static const CvToolsetType *const further_toolsets[] = {
+    &cv_toolset_background_agents, &cv_toolset_mcp, &cv_toolset_skills, &cv_toolset_transfer, NULL,
 };
+
+const CvToolsetType *const *cv_catalog_toolsets(void)
+{
+    static const CvToolsetType *all[32];
+    size_t count = 0;
+
+    for (const CvToolsetType *const *type = cv_builtin_toolsets; *type; type++)
+        all[count++] = *type;
+    for (const CvToolsetType *const *type = further_toolsets; *type; type++)
+        all[count++] = *type;
+    return all;
+}
 
 static void add_tools(GPtrArray *tools, const CvToolsetType *toolset)
 {
-    for (const CvTool *const *tool = toolset->tools; *tool; tool++)
+    for (const CvTool *const *tool = toolset->tools; tool && *tool; tool++)
         g_ptr_array_add(tools, (CvTool *)*tool);
 }
 
@@ -21,8 +31,7 @@ GPtrArray *cv_catalog_tools(void)
 {
     GPtrArray *tools = g_ptr_array_new();
 
-    for (const CvToolsetType *const *toolset = cv_catalog_toolsets; *toolset; toolset++)
+    for (const CvToolsetType *const *toolset = cv_catalog_toolsets(); *toolset; toolset++)
         add_tools(tools, *toolset);
-    add_tools(tools, &cv_toolset_transfer);
     return tools;
 }

@@ -4,7 +4,7 @@
 #include "tools/tool.h"
 
 /* NULL-terminated. */
-extern const CvToolsetType *const cv_catalog_toolsets[];
+const CvToolsetType *const *cv_catalog_toolsets(void);
 
 /* Returns an owned array of every static CvTool, transfer_task included. */
 GPtrArray *cv_catalog_tools(void);

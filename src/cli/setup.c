@@ -56,7 +56,7 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
 
     const CvAgentConfig *root = cv_team_root(setup->team, options->agent, diagnostics);
 
-    setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets, diagnostics);
+    setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
@@ -70,8 +70,8 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
 {
     setup->secrets = cv_secrets_new();
-    cv_roster_prepare(setup->roster, setup->root->config->name, setup->directory, setup->secrets,
-                      diagnostics);
+    cv_roster_prepare(setup->roster, setup->root->config->name, setup->directory, setup->policy,
+                      setup->secrets, diagnostics);
 }
 
 void cv_setup_clear(CvSetup *setup)

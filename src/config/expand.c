@@ -28,3 +28,12 @@ char *cv_expand(const char *text, CvPosition position, CvDiagnostics *diagnostic
 
     return g_regex_replace_eval(variable, text, -1, 0, 0, append_value, &expansion, NULL);
 }
+
+char *cv_expand_template(const char *text)
+{
+    g_autoptr(GRegex) variable =
+        g_regex_new("\\$\\{env\\.([A-Za-z_]\\w*)\\}", G_REGEX_RAW, 0, NULL);
+    Expansion expansion = {0};
+
+    return g_regex_replace_eval(variable, text, -1, 0, 0, append_value, &expansion, NULL);
+}

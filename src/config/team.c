@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/names.h"
-
 enum {
     DEFAULT_IDENTICAL_CALLS = 5
 };
@@ -11,7 +9,6 @@ enum {
 struct CvTeam {
     CvDocument *document;
     GArray *agents; /* CvAgentConfig */
-    GArray *models; /* CvModelConfig */
 };
 
 typedef struct {
@@ -28,7 +25,7 @@ const CvNode *cv_team_get(const CvTeam *team, const char *key)
     return cv_node_get(cv_document_root(team->document), key);
 }
 
-static const CvNode *get_map(const CvTeam *team, const char *key)
+const CvNode *cv_team_get_map(const CvTeam *team, const char *key)
 {
     const CvNode *node = cv_team_get(team, key);
 
@@ -38,90 +35,6 @@ static const CvNode *get_map(const CvTeam *team, const char *key)
 static bool has_name(GPtrArray *names, const char *name)
 {
     return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
-}
-
-/* Splits "provider/id" at the first slash, as an ID may hold more. */
-static bool split_reference(const char *reference, CvModelConfig *model)
-{
-    const char *slash = strchr(reference, '/');
-
-    if (!slash || slash == reference || !slash[1])
-        return false;
-
-    g_autofree char *provider = g_strndup(reference, (size_t)(slash - reference));
-
-    model->provider = g_intern_string(provider);
-    model->id = slash + 1;
-    return true;
-}
-
-static void find_endpoint(const CvTeam *team, CvModelConfig *model)
-{
-    model->endpoints = get_map(team, "providers");
-    model->endpoint = cv_node_get(model->endpoints, model->provider);
-}
-
-static CvModelConfig read_model_entry(const CvTeam *team, const CvNode *entry)
-{
-    const CvNode *provider = cv_node_get(entry, "provider");
-    CvModelConfig model = {.position = provider ? provider->position : entry->position,
-                           .provider = cv_node_text(provider),
-                           .id = cv_node_get_text(entry, "model"),
-                           .entry = entry};
-
-    if (!model.id || (!model.provider && !split_reference(model.id, &model)))
-        return (CvModelConfig){0};
-    find_endpoint(team, &model);
-    return model;
-}
-
-static void read_models(Loader *loader)
-{
-    const CvNode *models = get_map(loader->team, "models");
-
-    for (size_t i = 0; i < cv_node_count(models); i++) {
-        const CvNode *key = cv_node_key_at(models, i);
-        const CvNode *entry = cv_node_at(models, i);
-        CvModelConfig model = read_model_entry(loader->team, entry);
-
-        if (model.provider)
-            g_array_append_val(loader->team->models, model);
-        else if (!cv_node_get(entry, "first_available"))
-            cv_report_error(loader->diagnostics, key->position,
-                            "model '%s' needs 'provider' and 'model'", key->text);
-    }
-}
-
-static void report_unknown_model(Loader *loader, const char *reference, CvPosition position)
-{
-    g_autoptr(GPtrArray) names = cv_node_names(get_map(loader->team, "models"));
-    const char *nearest = cv_names_nearest(names, reference);
-
-    if (nearest)
-        cv_report_unknown(loader->diagnostics, position, "model", reference, names);
-    else if (!has_name(names, reference))
-        cv_report_error(loader->diagnostics, position,
-                        "unknown model '%s'; write provider/model, such as openai/gpt-4o, or "
-                        "define it under 'models'",
-                        reference);
-}
-
-static CvModelConfig resolve_model(Loader *loader, const char *reference, CvPosition position)
-{
-    const CvNode *entry = cv_node_get(cv_team_get(loader->team, "models"), reference);
-    CvModelConfig model = {.position = position};
-
-    if (entry && !cv_node_get(entry, "first_available"))
-        return read_model_entry(loader->team, entry);
-    if (entry || strcmp(reference, "auto") == 0 || strchr(reference, ','))
-        cv_report_error(loader->diagnostics, position,
-                        "covey cannot choose among models, as '%s' asks; name one model",
-                        reference);
-    else if (split_reference(reference, &model))
-        find_endpoint(loader->team, &model);
-    else
-        report_unknown_model(loader, reference, position);
-    return model;
 }
 
 /* Returns the owned agent of "AGENT=MODEL", or NULL for a plain "MODEL". */
@@ -160,19 +73,18 @@ static void check_overrides(Loader *loader)
     }
 }
 
-static CvModelConfig read_agent_model(Loader *loader, const CvNode *key, const CvNode *agent)
+static void read_agent_model(Loader *loader, CvAgentConfig *agent)
 {
-    const char *override = find_override(loader, key->text, true);
-    const CvNode *reference = cv_node_get(agent, "model");
+    const char *override = find_override(loader, agent->name, true);
+    const CvNode *reference = cv_node_get(agent->node, "model");
 
-    if (override)
-        return resolve_model(loader, override, model_flag);
-    if (!reference)
-        cv_report_error(loader->diagnostics, key->position,
-                        "agent '%s' needs a 'model', such as openai/gpt-4o", key->text);
-    else if (cv_node_text(reference))
-        return resolve_model(loader, reference->text, reference->position);
-    return (CvModelConfig){0};
+    if (!override && !reference) {
+        cv_report_error(loader->diagnostics, agent->position,
+                        "agent '%s' needs a 'model', such as openai/gpt-4o", agent->name);
+        return;
+    }
+    agent->model = override ? override : cv_node_text(reference);
+    agent->model_position = override ? model_flag : reference->position;
 }
 
 static GPtrArray *read_sub_agents(Loader *loader, const CvNode *list)
@@ -217,12 +129,11 @@ static int read_count(const CvNode *agent, const char *key, int fallback)
     return count >= 1 && count <= G_MAXINT ? (int)count : fallback;
 }
 
-static void read_model_agent(Loader *loader, const CvNode *key, const CvNode *node,
-                             CvAgentConfig *agent)
+static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
 {
     const CvNode *toolsets = cv_node_get(node, "toolsets");
 
-    agent->model = read_agent_model(loader, key, node);
+    read_agent_model(loader, agent);
     agent->sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents"));
     agent->lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0;
     agent->toolsets = toolsets && toolsets->kind == CV_NODE_LIST ? toolsets : NULL;
@@ -254,6 +165,8 @@ static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode 
     CvAgentConfig agent = {
         .name = key->text,
         .position = key->position,
+        .team = loader->team,
+        .node = node,
         .description = description ? description : "",
         .instruction = read_instruction(loader, cv_node_get(node, "instruction")),
         .harness = cv_node_get(node, "harness"),
@@ -264,7 +177,7 @@ static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode 
     if (agent.harness)
         read_harness_agent(loader, node, &agent);
     else
-        read_model_agent(loader, key, node, &agent);
+        read_model_agent(loader, node, &agent);
     return agent;
 }
 
@@ -278,7 +191,7 @@ static void clear_agent(void *data)
 
 static void read_agents(Loader *loader)
 {
-    const CvNode *agents = get_map(loader->team, "agents");
+    const CvNode *agents = cv_team_get_map(loader->team, "agents");
 
     if (agents && cv_node_count(agents) == 0)
         cv_report_error(loader->diagnostics, agents->position, "'agents' needs at least one agent");
@@ -299,16 +212,14 @@ CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
 
     CvTeam *team = g_new(CvTeam, 1);
 
-    *team = (CvTeam){.document = document,
-                     .agents = g_array_new(FALSE, FALSE, sizeof(CvAgentConfig)),
-                     .models = g_array_new(FALSE, FALSE, sizeof(CvModelConfig))};
+    *team =
+        (CvTeam){.document = document, .agents = g_array_new(FALSE, FALSE, sizeof(CvAgentConfig))};
     g_array_set_clear_func(team->agents, clear_agent);
     cv_schema_check(cv_document_root(document), &cv_team_shape, "a team file", diagnostics);
 
-    g_autoptr(GPtrArray) agent_names = cv_node_names(get_map(team, "agents"));
+    g_autoptr(GPtrArray) agent_names = cv_node_names(cv_team_get_map(team, "agents"));
     Loader loader = {team, model_overrides, agent_names, diagnostics};
 
-    read_models(&loader);
     check_overrides(&loader);
     read_agents(&loader);
     return team;
@@ -333,29 +244,10 @@ const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagno
     if (!name)
         return team->agents->len > 0 ? cv_team_agent_at(team, 0) : NULL;
 
-    g_autoptr(GPtrArray) names = cv_node_names(get_map(team, "agents"));
+    g_autoptr(GPtrArray) names = cv_node_names(cv_team_get_map(team, "agents"));
 
     cv_report_unknown(diagnostics, (CvPosition){.source = "--agent"}, "agent", name, names);
     return NULL;
-}
-
-const GArray *cv_team_models(const CvTeam *team)
-{
-    return team->models;
-}
-
-const CvNode *cv_model_setting(const CvModelConfig *model, const char *key)
-{
-    const CvNode *own = cv_node_get(model->entry, key);
-
-    return own ? own : cv_node_get(model->endpoint, key);
-}
-
-const CvNode *cv_model_option(const CvModelConfig *model, const char *key)
-{
-    const CvNode *own = cv_node_get(cv_node_get(model->entry, "provider_opts"), key);
-
-    return own ? own : cv_node_get(cv_node_get(model->endpoint, "provider_opts"), key);
 }
 
 void cv_team_free(CvTeam *team)
@@ -363,7 +255,6 @@ void cv_team_free(CvTeam *team)
     if (!team)
         return;
     g_array_unref(team->agents);
-    g_array_unref(team->models);
     cv_document_free(team->document);
     g_free(team);
 }

@@ -9,22 +9,15 @@
 
 typedef struct CvTeam CvTeam;
 
-/* Where a model reference leads. */
-typedef struct {
-    CvPosition position;     /* of the provider's name */
-    const char *provider;    /* as written */
-    const char *id;          /* the provider's name for the model */
-    const CvNode *entry;     /* in `models`, or NULL */
-    const CvNode *endpoint;  /* in `providers`, or NULL */
-    const CvNode *endpoints; /* all of `providers`, or NULL */
-} CvModelConfig;
-
 typedef struct {
     const char *name;
     CvPosition position;
-    const char *description;        /* never NULL */
-    char *instruction;              /* never NULL */
-    CvModelConfig model;            /* its provider is NULL if the reference was bad */
+    const char *description; /* never NULL */
+    char *instruction;       /* never NULL */
+    const CvTeam *team;
+    const CvNode *node; /* its mapping */
+    const char *model;  /* a reference, from the file or a flag; NULL if it has none */
+    CvPosition model_position;
     const CvNode *harness;          /* its mapping, for an agent that has one in place of a model */
     const char *harness_model;      /* or NULL */
     const CvNode *ignored_toolsets; /* those of a harness, which brings its own tools */
@@ -53,14 +46,8 @@ const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagno
 /* The value of a top-level key, or NULL. */
 const CvNode *cv_team_get(const CvTeam *team, const char *key);
 
-/* CvModelConfig for each sound entry of `models`, used or not. */
-const GArray *cv_team_models(const CvTeam *team);
-
-/* A key of the model's entry, else of its provider's, else NULL. */
-const CvNode *cv_model_setting(const CvModelConfig *model, const char *key);
-
-/* The same for a key inside `provider_opts`. */
-const CvNode *cv_model_option(const CvModelConfig *model, const char *key);
+/* The same, but NULL unless the value is a mapping. */
+const CvNode *cv_team_get_map(const CvTeam *team, const char *key);
 
 /* Accepts NULL. */
 void cv_team_free(CvTeam *team);

@@ -24,6 +24,11 @@ typedef struct {
 } CvToolCall;
 
 typedef struct {
+    char *media_type; /* "image/png" */
+    char *base64;
+} CvImage;
+
+typedef struct {
     CvRole role;
     char *text; /* never NULL */
 
@@ -35,12 +40,16 @@ typedef struct {
     /* A tool's message. */
     char *call_id;
     bool is_error;
+    GArray *images; /* from cv_images_new, or NULL */
 } CvMessage;
 
 /* Takes `text`. */
 CvMessage *cv_message_new(CvRole role, char *text);
 CvMessage *cv_message_ref(CvMessage *message);
 void cv_message_unref(CvMessage *message);
+
+/* Returns an owned, empty array of CvImage, which owns their strings. */
+GArray *cv_images_new(void);
 
 /* The size of its text and calls. */
 size_t cv_message_bytes(const CvMessage *message);

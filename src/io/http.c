@@ -176,15 +176,18 @@ static Shard *shard_with_room(CvHttp *http)
     return shard;
 }
 
-static void set_options(CvTransfer *transfer, const char *url)
+static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
 {
     CURL *easy = transfer->easy;
+    const char *url = request->url;
 
     curl_easy_setopt(easy, CURLOPT_URL, url);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "covey/" CV_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, transfer->body);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    if (transfer->body)
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, transfer->body);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
@@ -201,7 +204,7 @@ static void set_options(CvTransfer *transfer, const char *url)
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
 }
 
-CvOp *cv_http_post(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user)
+CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user)
 {
     CvTransfer *transfer = g_new(CvTransfer, 1);
 
@@ -216,7 +219,7 @@ CvOp *cv_http_post(CvHttp *http, CvHttpRequest request, const CvHttpHandler *han
     cv_soon_init(&transfer->finish, http->loop, finish, transfer);
     for (const char *const *header = request.headers; *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
-    set_options(transfer, request.url);
+    set_options(transfer, &request);
     transfer->shard->transfers++;
     if (curl_multi_add_handle(transfer->shard->multi, transfer->easy) != CURLM_OK) {
         transfer->result = CURLE_FAILED_INIT;

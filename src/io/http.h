@@ -10,7 +10,8 @@ typedef struct CvTransfer CvTransfer;
 typedef struct {
     const char *url;            /* http or https; redirects are not followed */
     const char *const *headers; /* "Name: value", with no line break */
-    char *body;                 /* taken */
+    char *body;                 /* taken; NULL for none */
+    const char *method;         /* NULL for POST if it has a body, and else GET */
 } CvHttpRequest;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
 CvHttp *cv_http_new(uv_loop_t *loop);
 
 /* `handler` is borrowed until `done`. Cancelling closes the connection, or resets the stream. */
-CvOp *cv_http_post(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user);
+CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user);
 
 /* Only once every transfer is done. */
 void cv_http_free(CvHttp *http);

@@ -1,7 +1,7 @@
 /* One provider API: prompts into JSON, and stream events into a reply. Codecs do no I/O. */
 #pragma once
 
-#include "config/team.h"
+#include "config/models.h"
 #include "core/prompt.h"
 #include "model/reply.h"
 

@@ -8,6 +8,7 @@ typedef enum {
     CV_FAILURE_FINAL,
     CV_FAILURE_TRANSIENT,
     CV_FAILURE_RATE_LIMIT,
+    CV_FAILURE_OVERFLOW, /* the prompt does not fit the window; final unless it is shortened */
 } CvFailureKind;
 
 typedef struct {

@@ -39,9 +39,9 @@ static void check_settings(const CvModelConfig *config, CvDiagnostics *diagnosti
                         "MY_API_KEY, and not the key itself");
 }
 
-CvModel *cv_model_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
+CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent,
+                      CvDiagnostics *diagnostics)
 {
-    const CvModelConfig *config = &agent->model;
     const CvProvider *provider =
         config->provider ? cv_provider_resolve(config, true, diagnostics) : NULL;
 
@@ -55,7 +55,7 @@ CvModel *cv_model_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
                        .headers = g_ptr_array_new_null_terminated(0, g_free, TRUE)};
     check_settings(config, diagnostics);
     if (!provider->codec)
-        model->script = cv_script_load(agent, diagnostics);
+        model->script = cv_script_load(config, agent, diagnostics);
     return model;
 }
 

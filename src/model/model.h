@@ -23,8 +23,9 @@ typedef struct {
 } CvModel;
 
 /* Returns an owned model for the agent, or reports why there is none. Needs no environment.
- * `agent` is borrowed as long as the model. */
-CvModel *cv_model_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+ * Both are borrowed as long as the model. */
+CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent,
+                      CvDiagnostics *diagnostics);
 
 /* Reads the environment, and reports a key or a variable that is missing. */
 void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics);

@@ -151,6 +151,7 @@ CvMessage *cv_reply_to_message(const CvReply *reply)
 
 void cv_reply_clear(CvReply *reply)
 {
+    g_free(reply->warning);
     g_free(reply->stop_reason);
     cv_failure_clear(&reply->failure);
     json_decref(reply->provider_state);

@@ -38,6 +38,7 @@ typedef struct {
     bool is_closed;  /* the stream's end marker arrived */
     CvFailure failure;
     json_t *provider_state; /* owned, or NULL */
+    char *warning;          /* for the user; owned, or NULL */
 
     /* Changed only by the functions below. */
     GString *text;

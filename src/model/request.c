@@ -154,6 +154,6 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
     cv_timer_start(request->watchdog, client->idle_timeout_ms);
-    request->transfer = cv_http_post(client->http, post, &http_handler, request);
+    request->transfer = cv_http_start(client->http, post, &http_handler, request);
     return &request->op;
 }

@@ -36,7 +36,7 @@ static bool give_up(GError **error, const CvFailure *failure, const char *remark
 
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error)
 {
-    if (failure->kind == CV_FAILURE_FINAL)
+    if (failure->kind == CV_FAILURE_FINAL || failure->kind == CV_FAILURE_OVERFLOW)
         return give_up(error, failure, "");
     if (failure->kind == CV_FAILURE_RATE_LIMIT)
         retry->refusals++;

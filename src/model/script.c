@@ -37,9 +37,10 @@ static char *script_path(const CvModelConfig *model)
     return g_build_filename(directory, model->id, NULL);
 }
 
-CvScript *cv_script_load(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
+CvScript *cv_script_load(const CvModelConfig *model, const CvAgentConfig *agent,
+                         CvDiagnostics *diagnostics)
 {
-    g_autofree char *path = script_path(&agent->model);
+    g_autofree char *path = script_path(model);
     CvScript script = {cv_document_load(path, diagnostics)};
 
     if (!script.document)

@@ -2,13 +2,14 @@
  * docs/scripted-models.md has its format. */
 #pragma once
 
-#include "config/team.h"
+#include "config/models.h"
 #include "core/prompt.h"
 
 typedef struct CvScript CvScript;
 
 /* Returns the owned script that the agent's model names, or NULL. Reports its mistakes. */
-CvScript *cv_script_load(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+CvScript *cv_script_load(const CvModelConfig *model, const CvAgentConfig *agent,
+                         CvDiagnostics *diagnostics);
 
 /* Returns the owned step that answers `prompt`, with its placeholders filled in: an object with
  * any of say, call, fail and takes. It depends on nothing but the prompt. */

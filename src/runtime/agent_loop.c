@@ -1,6 +1,6 @@
 #include "runtime/agent_loop.h"
 
-#include "model/retry.h"
+#include "base/text.h"
 #include "runtime/loop_guard.h"
 #include "runtime/report_json.h"
 #include "runtime/task_progress.h"
@@ -17,6 +17,7 @@ enum {
 typedef enum {
     LOOP_IDLE,
     LOOP_STARTING,
+    LOOP_AWAITING_TOOLBOX,
     LOOP_AWAITING_SLOT,
     LOOP_AWAITING_COMMIT,
     LOOP_AWAITING_REPLY,
@@ -36,7 +37,7 @@ typedef struct {
     CvSoon step;
     CvTicket ticket;
     CvOp *operation; /* the request or the tool calls */
-    CvRetry retry;
+    CvAttempt attempt;
     CvTimer *backoff;
 
     CvMessage *reply; /* the last request's, in `history`; NULL if it failed */
@@ -91,6 +92,34 @@ static void acquire_slot(AgentLoop *loop)
         cv_soon_schedule(&loop->step);
 }
 
+static void on_toolbox_warning(const char *text, void *user)
+{
+    cv_task_note_remark(((AgentLoop *)user)->task, text);
+}
+
+static void on_toolbox_open(const GError *error, void *user)
+{
+    AgentLoop *loop = user;
+
+    loop->operation = NULL;
+    if (error)
+        set_error(loop, error->code, "%s", error->message);
+    cv_soon_schedule(&loop->step);
+}
+
+static void open_toolbox(AgentLoop *loop)
+{
+    static const CvOpenHandler handler = {on_toolbox_warning, on_toolbox_open};
+    CvTask *task = loop->task;
+
+    loop->state = LOOP_AWAITING_TOOLBOX;
+    loop->operation = cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop);
+    if (loop->operation)
+        cv_task_note_activity(task, "starting its tools");
+    else
+        acquire_slot(loop);
+}
+
 static void start_iteration(AgentLoop *loop)
 {
     int limit = loop->task->agent->config->max_iterations;
@@ -103,8 +132,8 @@ static void start_iteration(AgentLoop *loop)
         return;
     }
     loop->iterations++;
-    loop->retry = (CvRetry){0};
-    acquire_slot(loop);
+    loop->attempt = cv_lineup_begin(loop->task->agent->lineup, CV_PURPOSE_TURN);
+    open_toolbox(loop);
 }
 
 /* The notice is taken this late so that it covers every task that has ended by now. */
@@ -144,13 +173,13 @@ static void check_ending(AgentLoop *loop, const CvReply *reply)
     loop->cut_replies = loop->is_reply_cut ? loop->cut_replies + 1 : 0;
     if (reply->stop == CV_STOP_REJECTED)
         set_error(loop, CV_ERROR_MODEL, "%s: the provider withheld the reply (%s)",
-                  agent->model->label, reply->stop_reason);
+                  loop->attempt.model->label, reply->stop_reason);
     /* A model that was cut off inside a call can try again with less. */
     if (loop->is_reply_cut &&
         (loop->reply->call_count == 0 || loop->cut_replies >= MAX_CUT_REPLIES))
         set_error(loop, CV_ERROR_MAX_TOKENS,
                   "%s: the reply was cut off at max_tokens or the end of the context window",
-                  agent->model->label);
+                  loop->attempt.model->label);
 
     int repeats = cv_loop_guard_count(&loop->guard, loop->reply, agent->toolbox);
 
@@ -171,7 +200,7 @@ static void accept_reply(AgentLoop *loop, const CvReply *reply)
                          ? cv_usage_tokens(&reply->usage)
                          : (int64_t)(cv_prompt_bytes(&prompt) / GUESSED_BYTES_PER_TOKEN);
 
-    cv_task_note_context(loop->task, tokens);
+    cv_task_note_context(loop->task, (CvContext){tokens, loop->attempt.model->context_tokens});
     check_ending(loop, reply);
 }
 
@@ -179,7 +208,8 @@ static void plan_retry(AgentLoop *loop, const CvFailure *failure)
 {
     uint64_t delay_ms = 0;
 
-    if (!cv_retry_next(&loop->retry, failure, &delay_ms, &loop->error))
+    if (!cv_lineup_retry(loop->task->agent->lineup, &loop->attempt, failure, &delay_ms,
+                         &loop->error))
         return;
     cv_task_note_retry(loop->task, failure->message, delay_ms);
     loop->state = LOOP_AWAITING_RETRY;
@@ -190,10 +220,12 @@ static void plan_retry(AgentLoop *loop, const CvFailure *failure)
 static void on_reply(const CvReply *reply, void *user)
 {
     AgentLoop *loop = user;
-    const CvModel *model = loop->task->agent->model;
+    const CvModel *model = loop->attempt.model;
     CvUsage usage = reply->usage;
 
     loop->operation = NULL;
+    if (reply->warning)
+        cv_task_note_remark(loop->task, reply->warning);
     cv_slots_release(&loop->task->tree->slots, &loop->ticket);
     if (!loop->error && reply->failure.kind == CV_FAILURE_NONE)
         accept_reply(loop, reply);
@@ -213,12 +245,15 @@ static void send_request(AgentLoop *loop)
 {
     static const CvRequestHandler handler = {on_delta, on_reply};
     CvPrompt prompt = make_prompt(loop);
+    g_autoptr(GString) system = g_string_new(prompt.system);
 
+    cv_text_append_paragraph(system, cv_toolbox_instructions(loop->task->agent->toolbox));
+    prompt.system = system->str;
     cv_task_note_activity(loop->task, "writing");
     loop->state = LOOP_AWAITING_REPLY;
     loop->reply = NULL;
-    loop->operation = cv_request_start(&loop->task->tree->models, loop->task->agent->model, &prompt,
-                                       &handler, loop);
+    loop->operation =
+        cv_request_start(&loop->task->tree->models, loop->attempt.model, &prompt, &handler, loop);
 }
 
 static void run_tools(AgentLoop *loop)
@@ -242,6 +277,9 @@ static void advance(void *user)
         g_assert_not_reached();
     case LOOP_STARTING:
         next = start_iteration;
+        break;
+    case LOOP_AWAITING_TOOLBOX:
+        next = acquire_slot;
         break;
     case LOOP_AWAITING_SLOT:
         next = commit_prompt;

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "harness/driver.h"
-#include "model/model.h"
+#include "model/lineup.h"
 #include "tools/toolbox.h"
 
 typedef struct {
     const CvAgentConfig *config;
-    CvModel *model; /* or NULL, and then it has a driver */
+    CvLineup *lineup; /* or NULL, and then it has a driver */
     const CvDriver *driver;
     CvToolbox *toolbox;
     char *system_prompt; /* NULL until the agent is prepared */
@@ -23,7 +23,7 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 /* Makes `root` and every agent that it can reach ready to run, and reports what the environment
  * lacks for that. Adds all the team's keys to `secrets`. Only for a team with no mistakes. */
 void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
-                       CvSecrets *secrets, CvDiagnostics *diagnostics);
+                       const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics);
 
 /* Borrowed, or NULL. */
 const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);

@@ -1,7 +1,9 @@
 #include "runtime/session.h"
 
+#include "base/text.h"
 #include "runtime/agent_loop.h"
 #include "runtime/harness_runner.h"
+#include "runtime/task_progress.h"
 
 typedef enum {
     SESSION_IDLE,
@@ -90,6 +92,14 @@ static void on_store_failure(const GError *error, void *user)
     cv_soon_schedule(&session->step);
 }
 
+static void report_progress(const CvInvocation *invocation, const char *text)
+{
+    g_autofree char *masked = cv_secrets_mask(invocation->context->secrets, text);
+    g_autofree char *line = cv_text_one_line(masked, 120);
+
+    cv_task_note_activity(invocation->caller, "calling %s: %s", invocation->tool->name, line);
+}
+
 static CvRunner *new_runner(CvTask *task)
 {
     return task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
@@ -98,14 +108,16 @@ static CvRunner *new_runner(CvTask *task)
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
 {
     CvSession *session = g_new(CvSession, 1);
+    CvHttp *http = cv_http_new(loop);
 
     *session = (CvSession){.id = g_uuid_string_random(), .root_watch = {on_turn_ended, session}};
     session->tree = (CvTree){
         .session_id = session->id,
         .roster = options->roster,
         .journal = cv_journal_new(loop, options->store, on_store_failure, session),
-        .models = {loop, cv_http_new(loop), options->secrets, options->idle_timeout_ms},
-        .tools = {loop, options->directory, options->policy, options->secrets},
+        .models = {loop, http, options->secrets, options->idle_timeout_ms},
+        .tools = {loop, options->directory, options->policy, options->secrets, http,
+                  report_progress},
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
         .max_tasks = options->max_tasks,

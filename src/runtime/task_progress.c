@@ -119,10 +119,10 @@ void cv_task_note_changed_file(CvTask *task, const char *path)
         g_ptr_array_add(files, g_steal_pointer(&masked));
 }
 
-void cv_task_note_context(CvTask *task, int64_t tokens)
+void cv_task_note_context(CvTask *task, CvContext context)
 {
-    int64_t known_window = task->agent->model->context_tokens;
-    int64_t free_tokens = (known_window > 0 ? known_window : ASSUMED_WINDOW_TOKENS) - tokens;
+    int64_t free_tokens =
+        (context.limit > 0 ? context.limit : ASSUMED_WINDOW_TOKENS) - context.tokens;
 
     task->allowance = (size_t)MAX(free_tokens, 0) * ALLOWED_BYTES_PER_FREE_TOKEN;
 }

@@ -31,8 +31,8 @@ void cv_task_note_denial(CvTask *task, CvDenial *denial);
 
 void cv_task_note_changed_file(CvTask *task, const char *path);
 
-/* Its context now holds `tokens`, which sets its allowance for results. */
-void cv_task_note_context(CvTask *task, int64_t tokens);
+/* Sets its allowance for results. */
+void cv_task_note_context(CvTask *task, CvContext context);
 
 /* `bytes` of results have been added to its context since then. */
 void cv_task_note_context_growth(CvTask *task, size_t bytes);

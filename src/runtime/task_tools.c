@@ -223,8 +223,14 @@ static const CvTool transfer_tool = {
     .start = start_transfer,
 };
 
+static bool has_sub_agents(const CvAgentConfig *agent)
+{
+    return agent->sub_agents->len > 0;
+}
+
 const CvToolsetType cv_toolset_transfer = {
     .name = "transfer_task",
     .options = &cv_toolset_shape,
     .tools = (const CvTool *const[]){&transfer_tool, NULL},
+    .is_implied = has_sub_agents,
 };

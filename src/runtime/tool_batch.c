@@ -145,6 +145,7 @@ static void finish_call(Call *call)
     call->result = cv_message_new(CV_ROLE_TOOL, make_result_text(call));
     call->result->call_id = g_strdup(call->request->id);
     call->result->is_error = call->invocation.is_error;
+    call->result->images = g_steal_pointer(&call->invocation.images);
     record(call, CV_EVENT_TOOL_RESULT);
     cv_invocation_clear(&call->invocation);
     if (call->follower)

@@ -6,3 +6,6 @@
 extern const CvToolsetType cv_toolset_filesystem;
 extern const CvToolsetType cv_toolset_shell;
 extern const CvToolsetType cv_toolset_think;
+
+/* All of the above, NULL-terminated. */
+extern const CvToolsetType *const cv_builtin_toolsets[];

@@ -98,5 +98,6 @@ void cv_invocation_clear(CvInvocation *invocation)
     g_clear_pointer(&invocation->paths, g_free);
     g_clear_pointer(&invocation->arguments, json_decref);
     g_clear_pointer(&invocation->changed_files, g_ptr_array_unref);
+    g_clear_pointer(&invocation->images, g_array_unref);
     g_clear_pointer(&invocation->output, g_free);
 }

@@ -4,6 +4,8 @@
 #include "base/loop.h"
 #include "base/op.h"
 #include "base/secrets.h"
+#include "core/message.h"
+#include "io/http.h"
 #include "policy/policy.h"
 #include "tools/tool.h"
 
@@ -15,6 +17,10 @@ typedef struct {
     const char *directory; /* absolute and resolved */
     const CvPolicy *policy;
     const CvSecrets *secrets;
+    CvHttp *http;
+
+    /* Shows `text` as what the caller is doing, while the call runs. */
+    void (*report_progress)(const CvInvocation *invocation, const char *text);
 } CvToolContext;
 
 struct CvInvocation {
@@ -33,6 +39,7 @@ struct CvInvocation {
     /* Set by the tool. */
     CvOp *running;            /* while there is something to cancel */
     GPtrArray *changed_files; /* strings, or NULL */
+    GArray *images;           /* from cv_images_new, or NULL */
     char *output;             /* NULL until finished */
     bool is_error;
 };

@@ -158,14 +158,14 @@ json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError *
         g_prefix_error(error, "they are not valid JSON: ");
     else if (!json_is_object(arguments))
         cv_fail(error, "they must be a JSON object");
-    else if (check_object(table, arguments, error))
+    else if (!table || check_object(table, arguments, error))
         return g_steal_pointer(&arguments);
     return NULL;
 }
 
 const CvParameter *cv_parameters_find_path(const CvParameter *table)
 {
-    for (; table->name; table++) {
+    for (; table && table->name; table++) {
         if (table->type == CV_PARAMETER_PATH || table->type == CV_PARAMETER_PATH_LIST)
             return table;
     }

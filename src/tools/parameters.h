@@ -28,7 +28,8 @@ typedef struct CvParameter {
 json_t *cv_parameters_schema(const CvParameter *table);
 
 /* Returns the owned arguments object, with aliases renamed and nulls removed, or fails with a
- * message for the model. No string in the result holds a NUL. */
+ * message for the model. No string in the result holds a NUL. With no table, any object passes as
+ * it is. */
 json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error);
 
 /* The row that holds a path or a list of them, or NULL. */

@@ -5,7 +5,7 @@
 #include "base/clip.h"
 #include "base/duration.h"
 #include "base/text.h"
-#include "config/expand.h"
+#include "config/variables.h"
 #include "io/process.h"
 #include "tools/builtin.h"
 #include "tools/invocation.h"
@@ -38,22 +38,13 @@ static const char *choose_program(void)
     return g_strv_contains(known, name) ? shell : "/bin/sh";
 }
 
-static void *prepare(const CvNode *options, const char *directory, CvDiagnostics *diagnostics)
+static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
-    const CvNode *variables = cv_node_get(options, "env");
-    Shell shell = {g_strdup(choose_program()), g_get_environ()};
+    const CvNode *variables = cv_node_get(setup->options, "env");
+    Shell shell = {
+        g_strdup(choose_program()),
+        cv_variables_environment(variables, CV_SYNTAX_SHELL, setup->directory, diagnostics)};
 
-    shell.environment = g_environ_setenv(shell.environment, "PWD", directory, TRUE);
-    for (size_t i = 0; i < cv_node_count(variables); i++) {
-        const CvNode *name = cv_node_key_at(variables, i);
-        const char *written = cv_node_text(cv_node_at(variables, i));
-        g_autofree char *value = cv_expand(written ? written : "", name->position, NULL);
-
-        if (strchr(name->text, '='))
-            cv_report_error(diagnostics, name->position, "a variable's name cannot hold '='");
-        else
-            shell.environment = g_environ_setenv(shell.environment, name->text, value, TRUE);
-    }
     return g_memdup2(&shell, sizeof shell);
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     const CvNode *options; /* NULL if implied */
     void *state;
     size_t tool_count;
+    bool has_clashed;
 } Toolset;
 
 typedef struct {
@@ -49,6 +50,7 @@ struct CvToolbox {
     const CvAgentConfig *agent;
     GPtrArray *toolsets;
     GPtrArray *entries;
+    GString *instructions;
 };
 
 static void free_toolset(void *data)
@@ -91,29 +93,41 @@ static bool is_wanted(const CvToolbox *toolbox, const Toolset *toolset, const Cv
            g_ptr_array_find_with_equal_func(listed, tool->name, g_str_equal, NULL);
 }
 
-/* Returns the first tool that an earlier toolset already gave, or NULL. */
-static const CvTool *add_toolset(CvToolbox *toolbox, const CvToolsetType *type,
-                                 const CvNode *options)
+static void add_tool(CvToolbox *toolbox, Toolset *toolset, const CvTool *tool,
+                     CvDiagnostics *diagnostics)
+{
+    if (!is_wanted(toolbox, toolset, tool))
+        return;
+    if (find_entry(toolbox, tool->name)) {
+        if (!toolset->has_clashed)
+            cv_report_error(diagnostics,
+                            toolset->options ? toolset->options->position
+                                             : toolbox->agent->position,
+                            "agent '%s' already has the tool '%s'; merge the two toolsets",
+                            toolbox->agent->name, tool->name);
+        toolset->has_clashed = true;
+        return;
+    }
+
+    json_t *schema =
+        tool->parameters ? cv_parameters_schema(tool->parameters) : json_incref(tool->schema);
+    Entry entry = {{tool->name, tool->description, schema}, tool, toolset};
+
+    g_ptr_array_add(toolbox->entries, g_memdup2(&entry, sizeof entry));
+    toolset->tool_count++;
+}
+
+static void add_toolset(CvToolbox *toolbox, const CvToolsetType *type, const CvNode *options,
+                        CvDiagnostics *diagnostics)
 {
     Toolset *toolset = g_new(Toolset, 1);
 
     *toolset = (Toolset){.type = type, .options = options};
     g_ptr_array_add(toolbox->toolsets, toolset);
-    for (const CvTool *const *tools = type->tools; *tools; tools++) {
-        const CvTool *tool = *tools;
-
-        if (!is_wanted(toolbox, toolset, tool))
-            continue;
-        if (find_entry(toolbox, tool->name))
-            return tool;
-
-        CvToolSpec spec = {tool->name, tool->description, cv_parameters_schema(tool->parameters)};
-        Entry entry = {spec, tool, toolset};
-
-        g_ptr_array_add(toolbox->entries, g_memdup2(&entry, sizeof entry));
-        toolset->tool_count++;
-    }
-    return NULL;
+    for (const CvTool *const *tool = type->tools; tool && *tool; tool++)
+        add_tool(toolbox, toolset, *tool, diagnostics);
+    if (type->check)
+        type->check(&(CvToolsetSetup){.options = options, .agent = toolbox->agent}, diagnostics);
 }
 
 static void check_listed_tools(const CvToolsetType *type, const CvNode *listed,
@@ -138,6 +152,8 @@ static const CvToolsetType *find_type(const CvToolsetType *const *types, const C
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (; *types; types++) {
+        if ((*types)->is_implied)
+            continue;
         if (strcmp((*types)->name, name->text) == 0)
             return *types;
         g_ptr_array_add(names, (char *)(*types)->name);
@@ -152,16 +168,10 @@ static const CvToolsetType *find_type(const CvToolsetType *const *types, const C
 static void add_named(CvToolbox *toolbox, const CvToolsetType *type, const CvNode *options,
                       CvDiagnostics *diagnostics)
 {
-    const CvTool *repeated = add_toolset(toolbox, type, options);
-
     cv_schema_check(options, type->options, "a toolset", diagnostics);
-    check_listed_tools(type, cv_node_get(options, "tools"), diagnostics);
-    if (type->check)
-        type->check(options, diagnostics);
-    if (repeated)
-        cv_report_error(diagnostics, options->position,
-                        "agent '%s' already has the tool '%s'; merge the two toolsets",
-                        toolbox->agent->name, repeated->name);
+    add_toolset(toolbox, type, options, diagnostics);
+    if (type->tools)
+        check_listed_tools(type, cv_node_get(options, "tools"), diagnostics);
     if (type->needs_sub_agents && !toolbox->agent->lists_sub_agents)
         cv_report_error(diagnostics, options->position,
                         "toolset '%s' needs agent '%s' to have 'sub_agents'", type->name,
@@ -190,39 +200,56 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
 
     *toolbox = (CvToolbox){.agent = agent,
                            .toolsets = g_ptr_array_new_with_free_func(free_toolset),
-                           .entries = g_ptr_array_new_with_free_func(free_entry)};
+                           .entries = g_ptr_array_new_with_free_func(free_entry),
+                           .instructions = g_string_new(NULL)};
     for (size_t i = 0; i < cv_node_count(agent->toolsets); i++)
         read_toolset(toolbox, types, cv_node_at(agent->toolsets, i), diagnostics);
+    for (; *types; types++) {
+        if ((*types)->is_implied && (*types)->is_implied(agent))
+            add_toolset(toolbox, *types, NULL, diagnostics);
+    }
     return toolbox;
 }
 
-void cv_toolbox_add_implied(CvToolbox *toolbox, const CvToolsetType *type)
+static void append_instruction(GString *out, const Toolset *toolset)
 {
-    add_toolset(toolbox, type, NULL);
+    const CvToolsetType *type = toolset->type;
+    const char *usual = type->describe ? type->describe(toolset->state) : type->instruction;
+    const char *written = cv_node_get_text(toolset->options, "instruction");
+    g_autoptr(GString) text = g_string_new(written ? written : usual);
+
+    g_string_replace(text, "{ORIGINAL_INSTRUCTIONS}", usual ? usual : "", 0);
+    cv_text_append_paragraph(out, text->str);
 }
 
-void cv_toolbox_prepare(CvToolbox *toolbox, const char *directory, CvDiagnostics *diagnostics)
+void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics)
 {
+    setup.agent = toolbox->agent;
     for (guint i = 0; i < toolbox->toolsets->len; i++) {
         Toolset *toolset = toolbox->toolsets->pdata[i];
+        const CvToolsetType *type = toolset->type;
 
-        if (toolset->type->prepare)
-            toolset->state = toolset->type->prepare(toolset->options, directory, diagnostics);
+        setup.options = toolset->options;
+        toolset->state = type->prepare ? type->prepare(&setup, diagnostics) : NULL;
+
+        const GPtrArray *tools = type->list_tools ? type->list_tools(toolset->state) : NULL;
+
+        for (guint j = 0; tools && j < tools->len; j++)
+            add_tool(toolbox, toolset, tools->pdata[j], diagnostics);
+        if (toolset->tool_count > 0)
+            append_instruction(toolbox->instructions, toolset);
     }
 }
 
-void cv_toolbox_append_instructions(const CvToolbox *toolbox, GString *system_prompt)
+CvOp *cv_toolbox_open(CvToolbox *toolbox G_GNUC_UNUSED, const CvToolContext *context G_GNUC_UNUSED,
+                      const CvOpenHandler *handler G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
 {
-    for (guint i = 0; i < toolbox->toolsets->len; i++) {
-        const Toolset *toolset = toolbox->toolsets->pdata[i];
-        const char *usual = toolset->type->instruction ? toolset->type->instruction : "";
-        const char *written = cv_node_get_text(toolset->options, "instruction");
-        g_autoptr(GString) text = g_string_new(written ? written : usual);
+    return NULL;
+}
 
-        g_string_replace(text, "{ORIGINAL_INSTRUCTIONS}", usual, 0);
-        if (toolset->tool_count > 0)
-            cv_text_append_paragraph(system_prompt, text->str);
-    }
+const char *cv_toolbox_instructions(const CvToolbox *toolbox)
+{
+    return toolbox->instructions->str;
 }
 
 const GPtrArray *cv_toolbox_specs(const CvToolbox *toolbox)
@@ -263,5 +290,6 @@ void cv_toolbox_free(CvToolbox *toolbox)
 {
     g_ptr_array_unref(toolbox->entries);
     g_ptr_array_unref(toolbox->toolsets);
+    g_string_free(toolbox->instructions, TRUE);
     g_free(toolbox);
 }

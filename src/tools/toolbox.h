@@ -12,14 +12,25 @@ typedef struct CvToolbox CvToolbox;
 CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const *types,
                           CvDiagnostics *diagnostics);
 
-/* Adds a toolset that the agent has without naming it. */
-void cv_toolbox_add_implied(CvToolbox *toolbox, const CvToolsetType *type);
+/* Makes the tools ready to run, and reports what is missing from the environment. `setup` needs no
+ * agent or options. */
+void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics);
 
-/* Makes the tools ready to run, and reports what is missing from the environment. */
-void cv_toolbox_prepare(CvToolbox *toolbox, const char *directory, CvDiagnostics *diagnostics);
+typedef struct {
+    /* The task goes on without some tools, which belongs on its receipt. */
+    void (*on_warning)(const char *text, void *user);
 
-/* Appends a paragraph for each toolset that has something to tell the model. */
-void cv_toolbox_append_instructions(const CvToolbox *toolbox, GString *system_prompt);
+    /* An error ends the task's turn. */
+    CvDoneFn done;
+} CvOpenHandler;
+
+/* Brings the tools up to date before a request. Returns NULL, and calls nothing but `on_warning`,
+ * if there is nothing to wait for. `handler` is borrowed until `done`. */
+CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
+                      const CvOpenHandler *handler, void *user);
+
+/* What the toolsets tell the model; borrowed until the loop turns. */
+const char *cv_toolbox_instructions(const CvToolbox *toolbox);
 
 /* CvToolSpec for each tool; borrowed. */
 const GPtrArray *cv_toolbox_specs(const CvToolbox *toolbox);

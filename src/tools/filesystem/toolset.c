@@ -19,8 +19,10 @@ static void check_roots(const CvNode *list, CvDiagnostics *diagnostics)
     }
 }
 
-static void check(const CvNode *options, CvDiagnostics *diagnostics)
+static void check(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
+    const CvNode *options = setup->options;
+
     check_roots(cv_node_get(options, "allow_list"), diagnostics);
     check_roots(cv_node_get(options, "deny_list"), diagnostics);
 }
@@ -44,8 +46,10 @@ static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagno
     return roots;
 }
 
-static void *prepare(const CvNode *options, const char *directory, CvDiagnostics *diagnostics)
+static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
+    const CvNode *options = setup->options;
+    const char *directory = setup->directory;
     CvFilesystem filesystem = {
         .allow_list = read_roots(cv_node_get(options, "allow_list"), directory, diagnostics),
         .deny_list = read_roots(cv_node_get(options, "deny_list"), directory, diagnostics),

@@ -1,0 +1,40 @@
+#include "config/team_keys.h"
+
+/* A hook that can block or rewrite something is a guard. */
+static const CvKey hook_keys[] = {
+    {"pre_tool_use", NULL, CV_KEY_LACKING_GUARD},
+    {"permission_request", NULL, CV_KEY_LACKING_GUARD},
+    {"tool_guard", NULL, CV_KEY_LACKING_GUARD},
+    {"tool_input_transform", NULL, CV_KEY_LACKING_GUARD},
+    {"tool_response_transform", NULL, CV_KEY_LACKING_GUARD},
+    {"user_prompt_submit", NULL, CV_KEY_LACKING_GUARD},
+    {"user_steering_messages_submit", NULL, CV_KEY_LACKING_GUARD},
+    {"user_followup_submit", NULL, CV_KEY_LACKING_GUARD},
+    {"before_llm_call", NULL, CV_KEY_LACKING_GUARD},
+    {"before_agent_run", NULL, CV_KEY_LACKING_GUARD},
+    {"prompt_file_guard", NULL, CV_KEY_LACKING_GUARD},
+    {"skill_content_guard", NULL, CV_KEY_LACKING_GUARD},
+    {"post_tool_use", NULL, CV_KEY_LACKING},
+    {"session_start", NULL, CV_KEY_LACKING},
+    {"session_end", NULL, CV_KEY_LACKING},
+    {"turn_start", NULL, CV_KEY_LACKING},
+    {"turn_end", NULL, CV_KEY_LACKING},
+    {"after_llm_call", NULL, CV_KEY_LACKING},
+    {"stop", NULL, CV_KEY_LACKING},
+    {"subagent_stop", NULL, CV_KEY_LACKING},
+    {"notification", NULL, CV_KEY_LACKING},
+    {"on_user_input", NULL, CV_KEY_LACKING},
+    {"on_error", NULL, CV_KEY_LACKING},
+    {"on_max_iterations", NULL, CV_KEY_LACKING},
+    {"on_agent_switch", NULL, CV_KEY_LACKING},
+    {"on_session_resume", NULL, CV_KEY_LACKING},
+    {"on_tool_approval_decision", NULL, CV_KEY_LACKING},
+    {"pre_compact", NULL, CV_KEY_LACKING},
+    {"before_compaction", NULL, CV_KEY_LACKING},
+    {"after_compaction", NULL, CV_KEY_LACKING},
+    {"worktree_create", NULL, CV_KEY_LACKING},
+    {"after_agent_complete", NULL, CV_KEY_LACKING},
+    {0},
+};
+
+const CvShape cv_hooks_shape = {.kind = CV_SHAPE_OBJECT, .keys = hook_keys};

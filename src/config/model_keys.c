@@ -1,0 +1,87 @@
+#include "config/team_keys.h"
+
+static const CvKey provider_option_keys[] = {
+    {"context_size", CV_INTEGER(1, 1e9), CV_KEY_OPTIONAL},
+    {0},
+};
+
+static const CvShape provider_options = {
+    .kind = CV_SHAPE_OBJECT,
+    .keys = provider_option_keys,
+    .is_open = true,
+};
+
+/* What a model may set itself or inherit from its provider. */
+static const CvKey endpoint_keys[] = {
+    {"provider", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"base_url", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"token_key", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"max_tokens", &cv_shape_count, CV_KEY_OPTIONAL},
+    {"temperature", CV_NUMBER(0, 2), CV_KEY_OPTIONAL},
+    {"top_p", CV_NUMBER(0, 1), CV_KEY_OPTIONAL},
+    {"frequency_penalty", CV_NUMBER(-2, 2), CV_KEY_OPTIONAL},
+    {"presence_penalty", CV_NUMBER(-2, 2), CV_KEY_OPTIONAL},
+    {"parallel_tool_calls", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"track_usage", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"provider_opts", &provider_options, CV_KEY_OPTIONAL},
+    {"thinking_budget", NULL, CV_KEY_LACKING},
+    {"task_budget", NULL, CV_KEY_LACKING},
+    {"auth", NULL, CV_KEY_LACKING},
+    {"compaction_model", NULL, CV_KEY_LACKING},
+    {0},
+};
+
+static const CvKey cost_keys[] = {
+    {"input", CV_NUMBER(0, 1e9), CV_KEY_OPTIONAL},
+    {"output", CV_NUMBER(0, 1e9), CV_KEY_OPTIONAL},
+    {"cache_read", CV_NUMBER(0, 1e9), CV_KEY_OPTIONAL},
+    {"cache_write", CV_NUMBER(0, 1e9), CV_KEY_OPTIONAL},
+    {0},
+};
+
+static const CvKey model_keys[] = {
+    {"model", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"description", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"cost", CV_OBJECT(cost_keys), CV_KEY_OPTIONAL},
+    {"capabilities", NULL, CV_KEY_LACKING},
+    {"output_capabilities", NULL, CV_KEY_LACKING},
+    {"first_available", NULL, CV_KEY_LACKING},
+    {"routing", NULL, CV_KEY_LACKING},
+    {"title_model", NULL, CV_KEY_LACKING},
+    {"compaction_threshold", NULL, CV_KEY_LACKING},
+    {"bypass_models_gateway", NULL, CV_KEY_LACKING},
+    {"type", NULL, CV_KEY_LACKING},
+    {.shape = CV_OBJECT(endpoint_keys)},
+};
+
+static const char *const api_types[] = {"openai_chatcompletions", "openai_responses", NULL};
+
+static const CvKey provider_keys[] = {
+    {"api_type", CV_ONE_OF(api_types), CV_KEY_OPTIONAL},
+    {"unload_api", NULL, CV_KEY_LACKING},
+    {.shape = CV_OBJECT(endpoint_keys)},
+};
+
+static const CvKey fallback_keys[] = {
+    {"models", &cv_shape_text_list, CV_KEY_LACKING},
+    {"retries", CV_INTEGER(-1, 100), CV_KEY_LACKING},
+    {"cooldown", &cv_shape_duration, CV_KEY_LACKING},
+    {0},
+};
+
+static const char *const output_modes[] = {"native", "tool", NULL};
+
+static const CvKey structured_output_keys[] = {
+    {"name", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"description", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"schema", CV_MAP_OF(NULL), CV_KEY_LACKING},
+    {"strict", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"mode", CV_ONE_OF(output_modes), CV_KEY_OPTIONAL},
+    {0},
+};
+
+const CvShape cv_model_shape = {.kind = CV_SHAPE_OBJECT, .keys = model_keys};
+const CvShape cv_provider_shape = {.kind = CV_SHAPE_OBJECT, .keys = provider_keys};
+const CvShape cv_fallback_shape = {.kind = CV_SHAPE_OBJECT, .keys = fallback_keys};
+const CvShape cv_structured_output_shape = {.kind = CV_SHAPE_OBJECT,
+                                            .keys = structured_output_keys};

@@ -1,0 +1,18 @@
+/* The `env` and `headers` mappings of a team file, made ready for a process or a request. */
+#pragma once
+
+#include "config/node.h"
+
+typedef enum {
+    CV_SYNTAX_SHELL,    /* as cv_expand */
+    CV_SYNTAX_TEMPLATE, /* as cv_expand_template */
+} CvSyntax;
+
+/* Returns the owned environment of a child that runs in `directory`: covey's own, with `variables`,
+ * which may be NULL, set over it. */
+char **cv_variables_environment(const CvNode *variables, CvSyntax syntax, const char *directory,
+                                CvDiagnostics *diagnostics);
+
+/* Adds an owned "Name: value" to `lines` for each header whose value is not empty. Reports one that
+ * would be more than a header, without repeating its value. */
+void cv_variables_add_headers(GPtrArray *lines, const CvNode *headers, CvDiagnostics *diagnostics);

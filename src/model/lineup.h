@@ -1,0 +1,38 @@
+/* The models that may answer for an agent, and which of them gets the next try. Does no I/O. */
+#pragma once
+
+#include "model/model.h"
+#include "model/retry.h"
+
+typedef struct CvLineup CvLineup;
+
+typedef enum {
+    CV_PURPOSE_TURN,
+    CV_PURPOSE_SUMMARY, /* compaction, whose answer is plain text */
+} CvPurpose;
+
+/* The tries at one reply. */
+typedef struct {
+    const CvModel *model; /* for the next try */
+    CvRetry retry;
+} CvAttempt;
+
+/* Reports the mistakes in the team's `models`, used or not. */
+void cv_lineup_check_team(const CvTeam *team, CvDiagnostics *diagnostics);
+
+/* Returns an owned lineup, or reports why there is none. Needs no environment. `agent` is borrowed
+ * as long as the lineup. */
+CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+
+/* Reads the environment, and reports a key or a variable that is missing. */
+void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics);
+
+CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose);
+
+/* Counts `failure`. Returns the delay before the next try, which may be at another model, or fails
+ * with the final error. */
+bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure,
+                     uint64_t *delay_ms, GError **error);
+
+/* Accepts NULL. */
+void cv_lineup_free(CvLineup *lineup);
