@@ -235,12 +235,21 @@ const CvAgentConfig *cv_team_agent_at(const CvTeam *team, size_t index)
     return &g_array_index(team->agents, CvAgentConfig, index);
 }
 
-const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics)
+const CvAgentConfig *cv_team_find(const CvTeam *team, const char *name)
 {
     for (size_t i = 0; i < team->agents->len; i++) {
-        if (strcmp(cv_team_agent_at(team, i)->name, name ? name : "root") == 0)
+        if (strcmp(cv_team_agent_at(team, i)->name, name) == 0)
             return cv_team_agent_at(team, i);
     }
+    return NULL;
+}
+
+const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics)
+{
+    const CvAgentConfig *agent = cv_team_find(team, name ? name : "root");
+
+    if (agent)
+        return agent;
     if (!name)
         return team->agents->len > 0 ? cv_team_agent_at(team, 0) : NULL;
 

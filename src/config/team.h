@@ -39,6 +39,9 @@ CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
 size_t cv_team_agent_count(const CvTeam *team);
 const CvAgentConfig *cv_team_agent_at(const CvTeam *team, size_t index);
 
+/* The agent called `name`, or NULL. */
+const CvAgentConfig *cv_team_find(const CvTeam *team, const char *name);
+
 /* The agent called `name`; for NULL, the one called "root" or else the first. Reports an unknown
  * name as a mistake in --agent. */
 const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics);

@@ -24,7 +24,7 @@ static const CvKey agent_keys[] = {
     {"hooks", &cv_hooks_shape, CV_KEY_OPTIONAL},
     {"harness", NULL, CV_KEY_OPTIONAL},
     {"budgets", NULL, CV_KEY_LACKING_GUARD},
-    {"redact_secrets", NULL, CV_KEY_LACKING_GUARD},
+    {"redact_secrets", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"welcome_message", NULL, CV_KEY_LACKING},
     {"instruction_file", NULL, CV_KEY_LACKING},
     {"handoffs", &cv_shape_text_list, CV_KEY_OPTIONAL},
