@@ -48,7 +48,7 @@ static const CvKey model_keys[] = {
     {"first_available", NULL, CV_KEY_LACKING},
     {"routing", NULL, CV_KEY_LACKING},
     {"title_model", NULL, CV_KEY_LACKING},
-    {"compaction_threshold", NULL, CV_KEY_LACKING},
+    {"compaction_threshold", CV_NUMBER(0, 1), CV_KEY_OPTIONAL},
     {"bypass_models_gateway", NULL, CV_KEY_LACKING},
     {"type", NULL, CV_KEY_LACKING},
     {.shape = CV_OBJECT(endpoint_keys)},

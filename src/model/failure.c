@@ -68,6 +68,28 @@ static bool is_exhausted(const json_t *error, const char *message)
            g_str_has_prefix(message, "Request too large");
 }
 
+/* No status or code is common to all servers, so their wording is all there is to go by. */
+static bool says_overflow(const char *text)
+{
+    static const char phrases[] =
+        "context_length_exceeded|exceed_context_size|request_too_large|model_max_prompt_tokens"
+        "|(prompt|input) is too long|prompt too long|reduce the length of the (messages|prompt)"
+        "|maximum (context|prompt) length|input token count.*exceeds the maximum"
+        "|exceed(s|ed)? [^.]{0,40}(context (window|length|size|limit)|token limit)"
+        "|context (window|length|size) [^.]{0,20}exceed|prompt token count of \\d+ exceeds"
+        "|(longer|greater) than the [^.]{0,20}context length";
+
+    return g_regex_match_simple(phrases, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A rate limit may speak of tokens in the same words, and a shorter prompt does not end it. */
+static CvFailureKind classify(int64_t status, const char *text)
+{
+    if (status == 413 || (status != 429 && says_overflow(text)))
+        return CV_FAILURE_OVERFLOW;
+    return kind_of_status(status);
+}
+
 static void set_with_detail(CvFailure *failure, CvFailureKind kind, int status, const char *detail)
 {
     g_autofree char *line = cv_text_one_line(detail, MAX_DETAIL_CHARACTERS);
@@ -85,7 +107,7 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
     g_autofree char *whole = cv_json_dump(error);
     const char *message =
         json_is_string(error) ? json_string_value(error) : cv_json_get_text(error, "message");
-    CvFailureKind kind = kind_of_status(status >= 300 ? status : implied_status(error));
+    CvFailureKind kind = classify(status >= 300 ? status : implied_status(error), whole);
 
     if (!message)
         message = whole;
@@ -114,7 +136,9 @@ static char *describe_body(const char *text, bool is_success)
 
 void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, size_t length)
 {
-    g_autoptr(json_t) json = cv_json_parse(body, length, NULL);
+    g_autoptr(json_t) parsed = cv_json_parse(body, length, NULL);
+    /* Gemini at times puts its error in a list. */
+    const json_t *json = json_is_array(parsed) ? json_array_get(parsed, 0) : parsed;
     bool is_success = status < 300;
 
     if (json_object_get(json, "error") || (json_is_object(json) && !is_success)) {
@@ -125,7 +149,7 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
     g_autofree char *text = g_utf8_make_valid(body, (gssize)length);
     g_autofree char *detail = describe_body(text, is_success);
 
-    set_with_detail(failure, kind_of_status(status), status, detail);
+    set_with_detail(failure, classify(status, detail), status, detail);
 }
 
 static int64_t parse_delay(const char *text, double unit_ms)

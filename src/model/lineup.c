@@ -31,6 +31,11 @@ void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics)
     cv_model_prepare(lineup->model, diagnostics);
 }
 
+const CvModel *cv_lineup_usual(const CvLineup *lineup)
+{
+    return lineup->model;
+}
+
 CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose G_GNUC_UNUSED)
 {
     return (CvAttempt){.model = lineup->model};

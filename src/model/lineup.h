@@ -27,6 +27,10 @@ CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
 /* Reads the environment, and reports a key or a variable that is missing. */
 void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics);
 
+/* The borrowed model that the agent normally uses, as for the size of its window. Of an alloy, it
+ * is the one with the smallest window. Only for a prepared lineup. */
+const CvModel *cv_lineup_usual(const CvLineup *lineup);
+
 CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose);
 
 /* Counts `failure`. Returns the delay before the next try, which may be at another model, or fails

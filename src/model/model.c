@@ -171,6 +171,8 @@ static void prepare_facts(CvModel *model)
     model->is_priced = facts || cost || model->script;
     model->context_tokens = (int64_t)cv_node_number(cv_model_option(config, "context_size"),
                                                     (double)model->context_tokens);
+    model->compaction_threshold =
+        cv_node_number(cv_model_setting(config, "compaction_threshold"), 0);
     model->settings.max_output_tokens =
         (int64_t)cv_node_number(cv_model_setting(config, "max_tokens"), 0);
 }

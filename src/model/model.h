@@ -19,7 +19,8 @@ typedef struct {
     bool has_key;
     bool is_priced;
     CvPrice price;
-    int64_t context_tokens; /* 0 if unknown */
+    int64_t context_tokens;      /* 0 if unknown; a local server's may be learnt with a request */
+    double compaction_threshold; /* a share of the window, which beats the agent's; 0 if unset */
 } CvModel;
 
 /* Returns an owned model for the agent, or reports why there is none. Needs no environment.

@@ -63,7 +63,7 @@ static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
 
     failure->retry_after_ms =
         cv_failure_parse_retry_after(milliseconds, cv_transfer_header(transfer, "retry-after"));
-    if (g_strcmp0(should_retry, "false") == 0)
+    if (g_strcmp0(should_retry, "false") == 0 && failure->kind != CV_FAILURE_OVERFLOW)
         failure->kind = CV_FAILURE_FINAL;
     else if (g_strcmp0(should_retry, "true") == 0 && failure->kind == CV_FAILURE_FINAL)
         failure->kind = CV_FAILURE_TRANSIENT;

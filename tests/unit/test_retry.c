@@ -31,6 +31,38 @@ static void test_only_what_may_pass_is_retried(void)
         CV_FAILURE_FINAL);
 }
 
+static CvFailureKind classify_message(int status, const char *message)
+{
+    g_autoptr(json_t) body = json_pack("{s{ss}}", "error", "message", message);
+    g_autofree char *text = cv_json_dump(body);
+
+    return classify(status, text);
+}
+
+static void test_an_overflow_is_known_by_each_servers_words(void)
+{
+    static const char *const messages[] = {
+        "This model's maximum context length is 128000 tokens.",
+        "Your input exceeds the context window of this model.",
+        "prompt is too long: 210000 tokens > 200000 maximum",
+        "input length and `max_tokens` exceed context limit: 190000 + 64000 > 200000",
+        "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+        "the request exceeds the available context size, try increasing it",
+        "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(messages); i++)
+        g_assert_cmpint(classify_message(400, messages[i]), ==, CV_FAILURE_OVERFLOW);
+    g_assert_cmpint(classify(200, "{\"error\":{\"code\":\"context_length_exceeded\"}}"), ==,
+                    CV_FAILURE_OVERFLOW);
+    g_assert_cmpint(classify(400, "[{\"error\":{\"message\":\"prompt is too long\"}}]"), ==,
+                    CV_FAILURE_OVERFLOW);
+    g_assert_cmpint(classify(413, "<html>"), ==, CV_FAILURE_OVERFLOW);
+    g_assert_cmpint(classify_message(429, "You exceeded your token limit"), ==,
+                    CV_FAILURE_RATE_LIMIT);
+    g_assert_cmpint(classify_message(400, "max_tokens is too large: 99999"), ==, CV_FAILURE_FINAL);
+}
+
 static void test_retry_after_in_each_form(void)
 {
     g_assert_cmpint(cv_failure_parse_retry_after("20", "9"), ==, 20);
@@ -109,6 +141,7 @@ int main(int count, char **arguments)
 {
     const CvTest tests[] = {
         CV_TEST(only_what_may_pass_is_retried),
+        CV_TEST(an_overflow_is_known_by_each_servers_words),
         CV_TEST(retry_after_in_each_form),
         CV_TEST(five_tries_with_doubling_delays),
         CV_TEST(a_rate_limit_is_waited_out_with_jitter_but_not_for_ever),
