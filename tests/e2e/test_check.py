@@ -75,10 +75,10 @@ def test_a_sound_file_passes_without_keys_or_requests(covey, model):
 
 
 def test_what_covey_lacks_is_named_in_one_warning_and_the_team_runs(covey):
-    team = {**solo("think", "todo", "memory", add_date=True), "rag": {"docs": {}}}
+    team = {**solo("think", "lsp", "a2a", code_mode_tools=True), "rag": {"docs": {}}}
     report = covey.check(team, exit_code=0)
     (warning,) = reports(report, "warning").values()
-    assert all(f"'{name}'" in warning for name in ("todo", "memory", "add_date", "rag"))
+    assert all(f"'{name}'" in warning for name in ("lsp", "a2a", "code_mode_tools", "rag"))
 
     run = covey.start_plain(team)
     assert list(run.root.request.tools) == ["think"]
