@@ -71,17 +71,24 @@ build() {
     fi
 }
 
-# Installs the pinned coding CLIs that tests and benchmarks run, apart from any that you have.
-need_harnesses() {
-    if cmp --silent tests/harnesses.json build-harnesses/installed.json; then
+# need_npm_packages MANIFEST DIRECTORY DESCRIPTION
+# Installs pinned packages apart from any that you have.
+need_npm_packages() {
+    local manifest=$1 directory=$2
+
+    if cmp --silent "$manifest" "$directory/installed.json"; then
         return
     fi
     command -v npm >/dev/null || need_packages npm
-    say "Installing the pinned coding CLIs from npm into build-harnesses (about 1.3 GB)"
-    mkdir -p build-harnesses
-    cp tests/harnesses.json build-harnesses/package.json
-    (cd build-harnesses && npm install --no-audit --no-fund --no-package-lock --loglevel error) >&2
-    cp tests/harnesses.json build-harnesses/installed.json
+    say "Installing $3 from npm into $directory"
+    mkdir -p "$directory"
+    cp "$manifest" "$directory/package.json"
+    (cd "$directory" && npm install --no-audit --no-fund --no-package-lock --loglevel error) >&2
+    cp "$manifest" "$directory/installed.json"
+}
+
+need_harnesses() {
+    need_npm_packages tests/harnesses.json build-harnesses "the pinned coding CLIs (about 1.3 GB)"
 }
 
 # Warnings are errors in CI only, so that a newer compiler cannot keep a user from building.

@@ -4,6 +4,7 @@
 #include "runtime/agent_loop.h"
 #include "runtime/harness_runner.h"
 #include "runtime/task_progress.h"
+#include "tools/mcp/pool.h"
 
 typedef enum {
     SESSION_IDLE,
@@ -21,6 +22,7 @@ struct CvSession {
     bool wants_abort;
     CvTaskWatch root_watch;
     CvSoon step;
+    CvSoon servers_stopped;
     CvSoon closed;
 };
 
@@ -32,14 +34,20 @@ static void on_closed(void *user)
     g_clear_pointer(&session->tree.models.http, cv_http_free);
 }
 
-static void close_session(CvSession *session)
+static void on_servers_stopped(void *user)
 {
+    CvSession *session = user;
     CvEvent *record = cv_task_new_record(session->tree.root, CV_EVENT_SESSION_FINISHED);
 
     record->usage.total = session->tree.total;
-    session->state = SESSION_CLOSING;
     cv_journal_append(session->tree.journal, record);
     cv_journal_wait(session->tree.journal, &session->closed);
+}
+
+static void close_session(CvSession *session)
+{
+    session->state = SESSION_CLOSING;
+    cv_mcp_pool_close(session->tree.tools.servers, &session->servers_stopped);
 }
 
 static void start_turn(CvSession *session)
@@ -117,7 +125,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .journal = cv_journal_new(loop, options->store, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets, http,
-                  report_progress},
+                  report_progress, cv_mcp_pool_new()},
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
         .max_tasks = options->max_tasks,
@@ -125,6 +133,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     };
     cv_tree_init(&session->tree, options->root);
     cv_soon_init(&session->step, loop, advance, session);
+    cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->closed, loop, on_closed, session);
     return session;
 }
@@ -165,6 +174,7 @@ bool cv_session_is_finished(const CvSession *session)
 void cv_session_free(CvSession *session)
 {
     g_assert(cv_session_is_finished(session));
+    cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
     cv_journal_free(session->tree.journal);
     g_queue_clear_full(&session->messages, g_free);

@@ -10,6 +10,7 @@
 #include "tools/tool.h"
 
 typedef struct CvTask CvTask;
+typedef struct CvMcpPool CvMcpPool;
 
 /* Where tools run. */
 typedef struct {
@@ -21,6 +22,8 @@ typedef struct {
 
     /* Shows `text` as what the caller is doing, while the call runs. */
     void (*report_progress)(const CvInvocation *invocation, const char *text);
+
+    CvMcpPool *servers;
 } CvToolContext;
 
 struct CvInvocation {
