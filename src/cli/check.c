@@ -7,9 +7,10 @@
 #include "cli/setup.h"
 
 static const char introduction[] =
-    "Usage: covey check FILE\n"
+    "Usage: covey check FILE [FLAG]...\n"
     "\n"
-    "Report every mistake in a team file. Needs no keys, and starts nothing.\n";
+    "Report every mistake in a team file. Needs no keys, and starts nothing.\n"
+    "FILE may be left out where there is a covey.yaml or a docker-agent.yaml.\n";
 
 static void mention_ignored_toolsets(const CvTeam *team, CvDiagnostics *diagnostics)
 {
@@ -23,12 +24,12 @@ static void mention_ignored_toolsets(const CvTeam *team, CvDiagnostics *diagnost
     }
 }
 
-static int check_file(const char *path)
+static int check_file(const char *path, char **flavors)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_auto(CvSetup) setup = {0};
 
-    cv_setup_load(&setup, &(CvSetupOptions){.path = path}, diagnostics);
+    cv_setup_load(&setup, &(CvSetupOptions){.path = path, .flavors = flavors}, diagnostics);
     mention_ignored_toolsets(setup.team, diagnostics);
 
     g_autofree char *report = cv_diagnostics_format(diagnostics);
@@ -46,7 +47,11 @@ static int check_file(const char *path)
 
 int cv_command_check(char **arguments)
 {
-    static const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
+    g_auto(GStrv) flavors = NULL;
+    const GOptionEntry flags[] = {
+        {"flavor", 0, 0, CV_FLAG_VALUES, &flavors, "Apply this patch from 'flavors' first", "NAME"},
+        G_OPTION_ENTRY_NULL,
+    };
     g_auto(GStrv) operands = NULL;
     g_autoptr(GError) error = NULL;
     bool wants_help = false;
@@ -59,9 +64,12 @@ int cv_command_check(char **arguments)
         cv_flags_print_help(introduction, flags, "Exit code: 0, or 1 if there is an error.\n");
         return CV_EXIT_SUCCESS;
     }
-    if (g_strv_length(operands) != 1) {
+
+    const char *path = operands[0] ? operands[0] : cv_team_source_find();
+
+    if (!path || g_strv_length(operands) > 1) {
         cv_print_error("give one team file: covey check FILE");
         return CV_EXIT_FAILURE;
     }
-    return check_file(operands[0]);
+    return check_file(path, flavors);
 }

@@ -11,6 +11,13 @@ enum {
     HELP_COLUMN = 26
 };
 
+/* Flags of `docker agent run`, which deserve better than to be called misspelt. */
+static const char lacking_flags[] =
+    "^--(session|session-db|session-read-only|record|fake|fake-stream|worktree(-base|-pr)?|"
+    "hide-tool-(calls|results)|on-event|hook-[a-z-]+|lean|sidebar|theme|app-name|agent-picker|"
+    "disable-commands|remote|sandbox|code-mode-tools|models-gateway|debug|log-file|"
+    "(data|config|cache)-dir)$";
+
 static bool explain_error(const GError *problem, const char *command, const GOptionEntry *flags,
                           GError **error)
 {
@@ -22,6 +29,8 @@ static bool explain_error(const GError *problem, const char *command, const GOpt
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *flag = g_strndup(written + 1, strcspn(written + 1, "="));
 
+    if (strcmp(command, "run") == 0 && g_regex_match_simple(lacking_flags, flag, G_REGEX_RAW, 0))
+        return cv_fail(error, "covey does not support Docker Agent's %s; leave it out", flag);
     for (; flags->long_name; flags++)
         g_ptr_array_add(names, g_strconcat("--", flags->long_name, NULL));
 

@@ -1,10 +1,12 @@
 /* covey run */
 #include <stdio.h>
+#include <string.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/headless.h"
-#include "cli/run_options.h"
+#include "cli/messages.h"
 #include "cli/setup.h"
 #include "config/dotenv.h"
 #include "ui/event_json.h"
@@ -39,10 +41,12 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     CvSetupOptions wanted = {
-        .path = options->operands[0],
+        .path = options->path,
         .agent = options->agent,
         .directory = options->directory,
         .safety = !options->safety && options->yolo ? "autonomous" : options->safety,
+        .flavors = options->flavors,
+        .prompt_files = options->prompt_files,
         .models = options->models,
         .allow = options->allow,
         .deny = options->deny,
@@ -63,15 +67,36 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options)
     return !has_errors;
 }
 
+static void print_welcome(const CvSetup *setup)
+{
+    g_autofree char *masked = cv_secrets_mask(setup->secrets, setup->root->config->welcome_message);
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    cv_text_append_printable(text, masked, strlen(masked));
+    if (text->len > 0)
+        fprintf(stderr, "%s\n", text->str);
+}
+
+/* The user must be able to see which team a command with no FILE ran. */
+static void print_choice_of_team(const CvRunOptions *options)
+{
+    if (options->messages == options->operands)
+        fprintf(stderr, "covey: running %s\n", options->path ? options->path : "the built-in team");
+}
+
 static int run_team(const CvRunOptions *options)
 {
     g_auto(CvSetup) setup = {0};
     g_autoptr(GError) error = NULL;
 
+    print_choice_of_team(options);
     if (!set_up(&setup, options))
         return CV_EXIT_FAILURE;
+    if (options->dry_run)
+        return CV_EXIT_SUCCESS;
+    print_welcome(&setup);
 
-    g_auto(GStrv) messages = cv_run_options_read_messages(options, &error);
+    g_auto(GStrv) messages = cv_messages_read(options, setup.root, &error);
     CvHeadlessOptions headless = {
         .session = {.roster = setup.roster,
                     .root = setup.root,

@@ -1,31 +1,30 @@
 #include "cli/run_options.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "base/duration.h"
 #include "base/error.h"
-#include "base/file.h"
-#include "base/text.h"
 #include "cli/flags.h"
+#include "config/team_source.h"
 
 enum {
     DEFAULT_MAX_PARALLEL = 32,
     DEFAULT_MAX_HARNESSES = 4,
     DEFAULT_MAX_TASKS = 1000,
     DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
-    MAX_INPUT_BYTES = 32 * 1024 * 1024,
 };
 
 static const char introduction[] =
-    "Usage: covey run [FLAG]... FILE [MESSAGE]...\n"
+    "Usage: covey run [FLAG]... [FILE] [MESSAGE]...\n"
     "\n"
     "Run a team. Each MESSAGE is one turn; '-', or no MESSAGE, reads standard input.\n"
+    "With no FILE: covey.yaml, else docker-agent.yaml, else the built-in team.\n"
     "The root's answer goes to standard output, and progress to standard error.\n";
 
 static const char closing[] =
     "A RULE is TOOL or TOOL:ARGUMENT=PATTERN, such as 'shell:cmd=git log*' or\n"
-    "'write_file:path=docs/*'. --allow, --deny, --model and --env-from-file repeat.\n"
+    "'write_file:path=docs/*'. Flags that take a RULE, a MODEL or a FILE repeat, as\n"
+    "does --flavor.\n"
     "\n"
     "Exit code: 0; 1 for an error in the command, the file or the root agent;\n"
     "3 for --fail-on-task-error; 130 after Ctrl+C.\n";
@@ -39,6 +38,14 @@ static GOptionEntry *new_flags(CvRunOptions *options)
         {"agent", 'a', 0, CV_FLAG_VALUE, &options->agent, "The agent to run as the root", "NAME"},
         {"model", 0, 0, CV_FLAG_VALUES, &options->models,
          "Use provider/model for one agent, or for all", "[AGENT=]MODEL"},
+        {"flavor", 0, 0, CV_FLAG_VALUES, &options->flavors,
+         "Apply a patch from the file's 'flavors'", "NAME"},
+        {"prompt-file", 0, 0, CV_FLAG_VALUES, &options->prompt_files,
+         "Add it to every agent's instruction", "FILE"},
+        {"attach", 0, 0, CV_FLAG_VALUES, &options->attachments,
+         "Add a text file to the first message", "FILE"},
+        {"dry-run", 0, 0, G_OPTION_ARG_NONE, &options->dry_run,
+         "Load the team and look for its keys, then exit", NULL},
         {"working-dir", 0, 0, CV_FLAG_VALUE, &options->directory, "Where tools run", "DIR"},
         {"env-from-file", 0, 0, CV_FLAG_VALUES, &options->env_files,
          "Read NAME=value lines, such as API keys", "FILE"},
@@ -94,6 +101,27 @@ static bool parse_limits(CvRunOptions *options, GError **error)
            parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
 }
 
+/* A lone word counts as a file, so that a misspelt name is an error and not a paid request. */
+static bool is_message(const char *operand)
+{
+    if (g_file_test(operand, G_FILE_TEST_EXISTS) ||
+        g_regex_match_simple("\\.(ya?ml|hcl)\\z", operand, G_REGEX_RAW, 0))
+        return false;
+    return g_regex_match_simple("[ \\t\\n]|^-$|^/[\\w-]+$", operand, G_REGEX_RAW, 0);
+}
+
+static void split_operands(CvRunOptions *options)
+{
+    const char *first = options->operands[0];
+    bool names_team = first && !is_message(first);
+
+    options->messages = options->operands + names_team;
+    if (!names_team)
+        options->path = cv_team_source_find();
+    else if (strcmp(first, "default") != 0 || g_file_test(first, G_FILE_TEST_IS_REGULAR))
+        options->path = first;
+}
+
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
 {
     g_autofree GOptionEntry *flags = new_flags(options);
@@ -102,12 +130,7 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
         return false;
     if (options->wants_help)
         return true;
-    if (!options->operands[0])
-        return cv_fail(error, "give a team file: covey run FILE MESSAGE");
-    if (strchr(options->operands[0], ' ') && !g_file_test(options->operands[0], G_FILE_TEST_EXISTS))
-        return cv_fail(error,
-                       "there is no file '%s'; the team file comes first: covey run FILE MESSAGE",
-                       options->operands[0]);
+    split_operands(options);
     return parse_limits(options, error);
 }
 
@@ -119,46 +142,6 @@ void cv_run_options_print_help(void)
     cv_flags_print_help(introduction, flags, closing);
 }
 
-static char *read_message(const char *operand, GError **error)
-{
-    bool is_input = strcmp(operand, "-") == 0;
-    g_autoptr(GString) text =
-        is_input ? cv_file_read_stream(stdin, "standard input", MAX_INPUT_BYTES, error)
-                 : g_string_new(operand);
-
-    if (!text)
-        return NULL;
-    cv_file_drop_byte_order_mark(text);
-
-    g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
-
-    if (!cv_text_is_blank(message))
-        return g_strdup(is_input ? g_strchomp(message) : message);
-    cv_fail(error,
-            is_input ? "there is no message: standard input is empty" : "a message is empty");
-    return NULL;
-}
-
-char **cv_run_options_read_messages(const CvRunOptions *options, GError **error)
-{
-    static const char *const from_input[] = {"-", NULL};
-    const char *const *operands = (const char *const *)options->operands + 1;
-    g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
-
-    if (!*operands && isatty(STDIN_FILENO)) {
-        cv_fail(error, "give a message: covey run %s \"What to do\"", options->operands[0]);
-        return NULL;
-    }
-    for (operands = *operands ? operands : from_input; *operands; operands++) {
-        g_autofree char *message = read_message(*operands, error);
-
-        if (!message)
-            return NULL;
-        g_strv_builder_add(messages, message);
-    }
-    return g_strv_builder_end(messages);
-}
-
 void cv_run_options_clear(CvRunOptions *options)
 {
     g_free(options->safety);
@@ -168,6 +151,9 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->max_harnesses_text);
     g_free(options->max_tasks_text);
     g_free(options->idle_timeout_text);
+    g_strfreev(options->flavors);
+    g_strfreev(options->prompt_files);
+    g_strfreev(options->attachments);
     g_strfreev(options->models);
     g_strfreev(options->env_files);
     g_strfreev(options->allow);

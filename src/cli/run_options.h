@@ -12,6 +12,7 @@ typedef struct {
     gboolean last;
     gboolean yolo;
     gboolean fail_on_task_error;
+    gboolean dry_run;
     char *safety;
     char *agent;
     char *directory;
@@ -19,13 +20,18 @@ typedef struct {
     char *max_harnesses_text;
     char *max_tasks_text;
     char *idle_timeout_text;
+    char **flavors;
+    char **prompt_files;
+    char **attachments;
     char **models;
     char **env_files;
     char **allow;
     char **deny;
-    char **operands; /* the file, then the messages */
+    char **operands;
     bool wants_help;
 
+    const char *path; /* of the team file; NULL for the built-in team */
+    char **messages;  /* the end of `operands` */
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_tasks;
@@ -34,9 +40,6 @@ typedef struct {
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
 void cv_run_options_print_help(void);
-
-/* Returns the owned, NULL-terminated messages, reading standard input where they ask for it. */
-char **cv_run_options_read_messages(const CvRunOptions *options, GError **error);
 
 void cv_run_options_clear(CvRunOptions *options);
 

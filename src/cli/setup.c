@@ -49,8 +49,11 @@ static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, 
 
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
 {
+    CvTeamSource source = {options->path, (const char *const *)options->flavors,
+                           (const char *const *)options->prompt_files};
+
     setup->directory = resolve_directory(options->directory, diagnostics);
-    setup->team = cv_team_load(options->path, (const char *const *)options->models, diagnostics);
+    setup->team = cv_team_load(&source, (const char *const *)options->models, diagnostics);
     if (!setup->team)
         return;
 

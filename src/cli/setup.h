@@ -3,12 +3,14 @@
 
 #include "runtime/roster.h"
 
-/* Any of these but `path` may be NULL, and all are borrowed as long as the setup. */
+/* Any of these may be NULL, and all are borrowed as long as the setup. */
 typedef struct {
-    const char *path;
+    const char *path; /* NULL for the built-in team */
     const char *agent;
     const char *directory;
     const char *safety;
+    char **flavors;
+    char **prompt_files;
     char **models;
     char **allow;
     char **deny;

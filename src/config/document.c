@@ -65,13 +65,18 @@ static void free_node(void *data)
     g_free(node);
 }
 
-static CvNode *new_node(Builder *builder, CvNodeKind kind)
+CvNode *cv_document_add(CvDocument *document, CvNodeKind kind, CvPosition position)
 {
     CvNode *node = g_new(CvNode, 1);
 
-    *node = (CvNode){.kind = kind, .position = event_position(builder)};
-    g_ptr_array_add(builder->document->nodes, node);
+    *node = (CvNode){.kind = kind, .position = position};
+    g_ptr_array_add(document->nodes, node);
     return node;
+}
+
+static CvNode *new_node(Builder *builder, CvNodeKind kind)
+{
+    return cv_document_add(builder->document, kind, event_position(builder));
 }
 
 static CvNode *read_scalar(Builder *builder)
@@ -275,19 +280,11 @@ static bool read_stream(Builder *builder)
     return document->root != NULL;
 }
 
-CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics)
+static CvDocument *build(const char *source, const GString *content, CvDiagnostics *diagnostics)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GString) content = cv_file_read(path, MAX_FILE_BYTES, &error);
-
-    if (!content) {
-        cv_report_error(diagnostics, (CvPosition){.source = "covey"}, "%s", error->message);
-        return NULL;
-    }
-
     g_autoptr(CvDocument) document = g_new0(CvDocument, 1);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Builder builder = {.source = g_intern_string(path),
+    Builder builder = {.source = g_intern_string(source),
                        .content = content,
                        .document = document,
                        .anchors = anchors,
@@ -302,6 +299,29 @@ CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics)
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);
     return complete ? g_steal_pointer(&document) : NULL;
+}
+
+CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) content = cv_file_read(path, MAX_FILE_BYTES, &error);
+
+    if (content)
+        return build(path, content, diagnostics);
+    cv_report_error(diagnostics, (CvPosition){.source = "covey"}, "%s", error->message);
+    return NULL;
+}
+
+CvDocument *cv_document_parse(const char *source, const char *text, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GString) content = g_string_new(text);
+
+    return build(source, content, diagnostics);
+}
+
+void cv_document_set_root(CvDocument *document, const CvNode *root)
+{
+    document->root = root;
 }
 
 const CvNode *cv_document_root(const CvDocument *document)

@@ -10,6 +10,13 @@ typedef struct CvDocument CvDocument;
  * A repeated key is reported too, but leaves a usable document. */
 CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics);
 
+/* The same for `text`, which messages call `source`. */
+CvDocument *cv_document_parse(const char *source, const char *text, CvDiagnostics *diagnostics);
+
+/* For config/edit.h. Returns an empty node that the document owns. */
+CvNode *cv_document_add(CvDocument *document, CvNodeKind kind, CvPosition position);
+void cv_document_set_root(CvDocument *document, const CvNode *root);
+
 /* Borrowed. An alias is the same node as its anchor, so one node may have several parents. */
 const CvNode *cv_document_root(const CvDocument *document);
 

@@ -8,5 +8,13 @@
  * NULL. */
 char *cv_expand(const char *text, CvPosition position, CvDiagnostics *diagnostics);
 
-/* Returns owned text with only the template form, ${env.NAME}, replaced. Unset is empty. */
+/* Returns owned text with each ${…} replaced by its value: see config/expression.h. An unset
+ * variable is empty. What cannot be evaluated, such as ${name}, stays as it is. */
 char *cv_expand_template(const char *text);
+
+/* The same for a command, whose `arguments` are an array of strings. */
+char *cv_expand_command(const char *text, json_t *arguments);
+
+/* Reports as lacking each ${…} that was plainly meant to be evaluated, and would stay as it is. */
+void cv_check_template(const char *text, CvPosition position, bool is_command,
+                       CvDiagnostics *diagnostics);

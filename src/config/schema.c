@@ -183,6 +183,7 @@ static const char *expected_kind(const CvNode *node, const CvShape *shape)
     case CV_SHAPE_INTEGER:
     case CV_SHAPE_NUMBER:
     case CV_SHAPE_ONE_OR_LIST:
+    case CV_SHAPE_EITHER:
         break;
     }
     return NULL;
@@ -204,6 +205,9 @@ void cv_schema_check(const CvNode *node, const CvShape *shape, const char *name,
         check_choice(node, shape, name, diagnostics);
     else if (shape->kind == CV_SHAPE_OBJECT)
         check_object(node, shape, name, diagnostics);
+    else if (shape->kind == CV_SHAPE_EITHER)
+        cv_schema_check(node, expected_kind(node, shape->other) ? shape->item : shape->other, name,
+                        diagnostics);
     else if (shape->kind == CV_SHAPE_ONE_OR_LIST && node->kind != CV_NODE_LIST)
         cv_schema_check(node, shape->item, name, diagnostics);
     else

@@ -31,6 +31,7 @@ typedef enum {
     CV_SHAPE_ONE_OR_LIST,
     CV_SHAPE_MAP,    /* any keys, with values of one shape */
     CV_SHAPE_OBJECT, /* the keys of a table */
+    CV_SHAPE_EITHER, /* the first of two shapes, unless the value is of the other's kind */
 } CvShapeKind;
 
 struct CvShape {
@@ -40,12 +41,15 @@ struct CvShape {
     const CvShape *item;        /* of a list or a map; NULL accepts any value */
     const CvKey *keys;          /* of an object */
     bool is_open;               /* of an object: other keys are lacking, not unknown */
+    const CvShape *other;       /* of either, whose first is `item`: a list, a map or an object */
 };
 
 /* For tables at file scope. */
 #define CV_OBJECT(table) (&(const CvShape){.kind = CV_SHAPE_OBJECT, .keys = (table)})
 #define CV_LIST_OF(shape) (&(const CvShape){.kind = CV_SHAPE_LIST, .item = (shape)})
 #define CV_MAP_OF(shape) (&(const CvShape){.kind = CV_SHAPE_MAP, .item = (shape)})
+#define CV_EITHER(first, second)                                                                   \
+    (&(const CvShape){.kind = CV_SHAPE_EITHER, .item = (first), .other = (second)})
 #define CV_ONE_OF(names) (&(const CvShape){.kind = CV_SHAPE_CHOICE, .choices = (names)})
 #define CV_INTEGER(low, high) (&(const CvShape){CV_SHAPE_INTEGER, (low), (high), .item = NULL})
 #define CV_NUMBER(low, high) (&(const CvShape){CV_SHAPE_NUMBER, (low), (high), .item = NULL})

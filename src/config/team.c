@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "config/commands.h"
+#include "config/expand.h"
+#include "config/instruction.h"
+
 enum {
     DEFAULT_IDENTICAL_CALLS = 5
 };
@@ -107,19 +111,12 @@ static GPtrArray *read_sub_agents(Loader *loader, const CvNode *list)
     return names;
 }
 
-static char *read_instruction(Loader *loader, const CvNode *node)
+static char *read_template(Loader *loader, const CvNode *node)
 {
-    g_autoptr(GPtrArray) parts = cv_node_names(node);
-
-    if (cv_node_text(node))
-        g_ptr_array_add(parts, node->text);
-    g_ptr_array_add(parts, NULL);
-
-    char *instruction = g_strjoinv("\n\n", (char **)parts->pdata);
-
-    if (node && strstr(instruction, "${env."))
-        cv_report_lack(loader->diagnostics, node->position, "${env.…} in an instruction");
-    return instruction;
+    if (!cv_node_text(node))
+        return g_strdup("");
+    cv_check_template(node->text, node->position, false, loader->diagnostics);
+    return g_strstrip(cv_expand_template(node->text));
 }
 
 static int read_count(const CvNode *agent, const char *key, int fallback)
@@ -145,7 +142,7 @@ static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *
 /* A model for all agents is not meant for a CLI, which may know nothing of that provider. */
 static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
 {
-    static const char *const lacking[] = {"sub_agents", "max_iterations"};
+    static const char *const lacking[] = {"sub_agents", "max_iterations", "skills"};
     const char *override = find_override(loader, agent->name, false);
 
     agent->harness_model = override ? override : cv_node_get_text(agent->harness, "model");
@@ -161,19 +158,20 @@ static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig
 
 static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode *node)
 {
-    const char *description = cv_node_get_text(node, "description");
     CvAgentConfig agent = {
         .name = key->text,
         .position = key->position,
         .team = loader->team,
         .node = node,
-        .description = description ? description : "",
-        .instruction = read_instruction(loader, cv_node_get(node, "instruction")),
+        .description = read_template(loader, cv_node_get(node, "description")),
+        .instruction = cv_instruction_read(node, key->position.source, loader->diagnostics),
+        .welcome_message = read_template(loader, cv_node_get(node, "welcome_message")),
         .harness = cv_node_get(node, "harness"),
         .readonly = cv_node_boolean(cv_node_get(node, "readonly"), false),
         .safety = cv_node_get(node, "safety"),
     };
 
+    cv_commands_check(cv_node_get(node, "commands"), loader->agent_names, loader->diagnostics);
     if (agent.harness)
         read_harness_agent(loader, node, &agent);
     else
@@ -185,7 +183,9 @@ static void clear_agent(void *data)
 {
     CvAgentConfig *agent = data;
 
+    g_free(agent->description);
     g_free(agent->instruction);
+    g_free(agent->welcome_message);
     g_ptr_array_unref(agent->sub_agents);
 }
 
@@ -202,10 +202,10 @@ static void read_agents(Loader *loader)
     }
 }
 
-CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
+CvTeam *cv_team_load(const CvTeamSource *source, const char *const *model_overrides,
                      CvDiagnostics *diagnostics)
 {
-    CvDocument *document = cv_document_load(path, diagnostics);
+    CvDocument *document = cv_team_source_load(source, diagnostics);
 
     if (!document)
         return NULL;
@@ -215,7 +215,6 @@ CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
     *team =
         (CvTeam){.document = document, .agents = g_array_new(FALSE, FALSE, sizeof(CvAgentConfig))};
     g_array_set_clear_func(team->agents, clear_agent);
-    cv_schema_check(cv_document_root(document), &cv_team_shape, "a team file", diagnostics);
 
     g_autoptr(GPtrArray) agent_names = cv_node_names(cv_team_get_map(team, "agents"));
     Loader loader = {team, model_overrides, agent_names, diagnostics};

@@ -4,16 +4,17 @@
  * permission rule means is for their own modules to check. */
 #pragma once
 
-#include "config/document.h"
 #include "config/team_keys.h"
+#include "config/team_source.h"
 
 typedef struct CvTeam CvTeam;
 
 typedef struct {
     const char *name;
     CvPosition position;
-    const char *description; /* never NULL */
-    char *instruction;       /* never NULL */
+    char *description; /* these three are expanded, and never NULL */
+    char *instruction;
+    char *welcome_message;
     const CvTeam *team;
     const CvNode *node; /* its mapping */
     const char *model;  /* a reference, from the file or a flag; NULL if it has none */
@@ -33,7 +34,7 @@ typedef struct {
 /* Returns an owned team, or NULL if the file is not YAML. A team with mistakes is returned all the
  * same, so that further checks can run; it must not be run. `model_overrides` is NULL or a
  * NULL-terminated list of "MODEL" and "AGENT=MODEL", borrowed as long as the team. */
-CvTeam *cv_team_load(const char *path, const char *const *model_overrides,
+CvTeam *cv_team_load(const CvTeamSource *source, const char *const *model_overrides,
                      CvDiagnostics *diagnostics);
 
 size_t cv_team_agent_count(const CvTeam *team);

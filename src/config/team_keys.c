@@ -11,6 +11,42 @@ CvSafety cv_safety_from_name(const char *name)
     return safety;
 }
 
+static const CvKey command_keys[] = {
+    {"description", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"instruction", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"agent", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"url", &cv_shape_text, CV_KEY_OPTIONAL},
+    {0},
+};
+
+static const CvShape commands = {
+    .kind = CV_SHAPE_ONE_OR_LIST,
+    .item = CV_MAP_OF(CV_EITHER(&cv_shape_text, CV_OBJECT(command_keys))),
+};
+
+static const char *const skill_contexts[] = {"fork", NULL};
+
+static const CvKey skill_keys[] = {
+    {"name", &cv_shape_text, CV_KEY_REQUIRED},
+    {"description", &cv_shape_text, CV_KEY_REQUIRED},
+    {"instructions", &cv_shape_text, CV_KEY_REQUIRED},
+    {"context", CV_ONE_OF(skill_contexts), CV_KEY_OPTIONAL},
+    {"model", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"allowed_tools", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {"toolsets", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {0},
+};
+
+static const CvShape skills = {
+    .kind = CV_SHAPE_EITHER,
+    .item = &cv_shape_boolean,
+    .other = CV_LIST_OF(CV_EITHER(&cv_shape_text, CV_OBJECT(skill_keys))),
+};
+
+/* Those of version 0: see config/old_keys.h. An agent's `name` never had any effect. */
+static const CvKey todo_keys[] = {{"shared", &cv_shape_boolean, CV_KEY_OPTIONAL}, {0}};
+static const CvKey memory_keys[] = {{"path", &cv_shape_text, CV_KEY_OPTIONAL}, {0}};
+
 static const CvKey agent_keys[] = {
     {"model", &cv_shape_text, CV_KEY_OPTIONAL},
     {"description", &cv_shape_text, CV_KEY_OPTIONAL},
@@ -25,8 +61,8 @@ static const CvKey agent_keys[] = {
     {"harness", NULL, CV_KEY_OPTIONAL},
     {"budgets", NULL, CV_KEY_LACKING_GUARD},
     {"redact_secrets", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    {"welcome_message", NULL, CV_KEY_LACKING},
-    {"instruction_file", NULL, CV_KEY_LACKING},
+    {"welcome_message", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"instruction_file", &cv_shape_text_or_list, CV_KEY_OPTIONAL},
     {"handoffs", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"force_handoff", &cv_shape_text, CV_KEY_OPTIONAL},
     {"routing", NULL, CV_KEY_LACKING},
@@ -42,18 +78,19 @@ static const CvKey agent_keys[] = {
     {"add_prompt_files", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"add_prompt_files_depth", CV_INTEGER(0, 64), CV_KEY_OPTIONAL},
     {"add_description_parameter", NULL, CV_KEY_LACKING},
-    {"commands", NULL, CV_KEY_LACKING},
+    {"commands", &commands, CV_KEY_OPTIONAL},
     {"structured_output", &cv_structured_output_shape, CV_KEY_OPTIONAL},
-    {"skills", NULL, CV_KEY_LACKING},
-    {"use_toolsets", NULL, CV_KEY_LACKING},
-    {"use_commands", NULL, CV_KEY_LACKING},
-    {"use_skills", NULL, CV_KEY_LACKING},
+    {"skills", &skills, CV_KEY_OPTIONAL},
+    {"use_toolsets", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {"use_commands", &cv_shape_text_list, CV_KEY_OPTIONAL},
+    {"use_skills", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"code_mode_tools", NULL, CV_KEY_LACKING},
     {"cache", NULL, CV_KEY_LACKING},
-    {"name", NULL, CV_KEY_LACKING},
-    {"think", NULL, CV_KEY_LACKING},
-    {"todo", NULL, CV_KEY_LACKING},
-    {"memory", NULL, CV_KEY_LACKING},
+    {"rag", NULL, CV_KEY_LACKING},
+    {"name", &cv_shape_text, CV_KEY_OPTIONAL},
+    {"think", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"todo", CV_EITHER(&cv_shape_boolean, CV_OBJECT(todo_keys)), CV_KEY_OPTIONAL},
+    {"memory", CV_OBJECT(memory_keys), CV_KEY_OPTIONAL},
     {0},
 };
 
@@ -93,10 +130,10 @@ static const CvKey team_keys[] = {
     {"budgets", NULL, CV_KEY_LACKING},
     {"mcps", CV_MAP_OF(NULL), CV_KEY_OPTIONAL},
     {"rag", NULL, CV_KEY_LACKING},
-    {"toolsets", NULL, CV_KEY_LACKING},
-    {"commands", NULL, CV_KEY_LACKING},
-    {"skills", NULL, CV_KEY_LACKING},
-    {"flavors", NULL, CV_KEY_LACKING},
+    {"toolsets", CV_MAP_OF(CV_MAP_OF(NULL)), CV_KEY_OPTIONAL},
+    {"commands", CV_MAP_OF(&commands), CV_KEY_OPTIONAL},
+    {"skills", CV_MAP_OF(&skills), CV_KEY_OPTIONAL},
+    {"flavors", CV_MAP_OF(CV_MAP_OF(NULL)), CV_KEY_OPTIONAL},
     {"evaluators", NULL, CV_KEY_LACKING},
     {0},
 };

@@ -78,7 +78,7 @@ static void prepare(HarnessRunner *harness)
     cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
     harness->job = (CvHarnessJob){.options = config->harness,
                                   .model = config->harness_model,
-                                  .instruction = config->instruction,
+                                  .instruction = harness->task->agent->system_prompt,
                                   .message = harness->message->text,
                                   .session = harness->session,
                                   .directory = context->directory,

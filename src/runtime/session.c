@@ -4,6 +4,7 @@
 #include "runtime/agent_loop.h"
 #include "runtime/harness_runner.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_tools.h"
 #include "tools/mcp/pool.h"
 
 typedef enum {
@@ -125,7 +126,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .journal = cv_journal_new(loop, options->store, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets, http,
-                  report_progress, cv_mcp_pool_new()},
+                  report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork},
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
         .max_tasks = options->max_tasks,

@@ -10,10 +10,9 @@ static void append_sub_agents(GString *prompt, const CvToolsetSetup *setup)
 
     for (guint i = 0; i < names->len; i++) {
         const CvAgentConfig *other = cv_team_find(setup->agent->team, names->pdata[i]);
-        g_autofree char *description = g_strstrip(g_strdup(other->description));
 
-        g_string_append_printf(listing, "\n- %s%s%s", other->name, *description ? ": " : "",
-                               description);
+        g_string_append_printf(listing, "\n- %s%s%s", other->name, *other->description ? ": " : "",
+                               other->description);
     }
     if (names->len > 0)
         cv_text_append_paragraph(prompt, listing->str);

@@ -138,6 +138,19 @@ static void start_transfer(CvInvocation *invocation)
         keep_vigil(invocation, task, finish_transfer);
 }
 
+void cv_task_tools_fork(CvInvocation *invocation, const char *message)
+{
+    CvTask *caller = invocation->caller;
+    CvSpawn request = {.agent = caller->agent->config->name, .task = message, .is_fork = true};
+    g_autoptr(GError) error = NULL;
+    CvTask *task = cv_tree_spawn(caller->tree, caller, &request, &error);
+
+    if (task)
+        keep_vigil(invocation, task, finish_transfer);
+    else
+        cv_invocation_fail(invocation, "%s", error->message);
+}
+
 static const CvParameter spawn_parameters[] = {
     {"agent", CV_PARAMETER_TEXT, true, .description = "The name of one of your sub-agents."},
     {"task", CV_PARAMETER_TEXT, true,

@@ -10,3 +10,6 @@ extern const CvToolsetType cv_toolset_background_agents;
 extern const CvToolsetType cv_toolset_transfer;
 
 extern const CvTool cv_tool_wait_background_agents;
+
+/* The `fork` of CvToolContext. */
+void cv_task_tools_fork(CvInvocation *invocation, const char *message);

@@ -47,7 +47,10 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
 static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
                         GError **error)
 {
-    if (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn->agent, error))
+    if (spawn->is_fork && parent->parent && parent->parent->agent == parent->agent)
+        return cv_fail(error, "you are already a skill's task. Follow its instructions yourself.");
+    if (!spawn->is_fork &&
+        (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn->agent, error)))
         return false;
     if (cv_text_is_blank(spawn->task))
         return cv_fail(error, "task must not be empty");

@@ -35,6 +35,7 @@ typedef struct {
     const char *task;
     const char *expected_output; /* or NULL */
     bool is_background;          /* else its parent is blocked on it, and takes its result itself */
+    bool is_fork;                /* of its parent's own agent, to run a skill */
 } CvSpawn;
 
 /* Completes a tree whose first fields are set, with an idle root. */

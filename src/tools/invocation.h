@@ -24,6 +24,9 @@ typedef struct {
     void (*report_progress)(const CvInvocation *invocation, const char *text);
 
     CvMcpPool *servers;
+
+    /* Finishes the call with the answer of a new task of the caller's own agent. */
+    void (*fork)(CvInvocation *invocation, const char *message);
 } CvToolContext;
 
 struct CvInvocation {

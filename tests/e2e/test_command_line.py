@@ -29,7 +29,6 @@ def test_help_names_every_command_and_flag(covey):
         ([], "Usage"),
         (["rnu"], "did you mean 'run'?"),
         (["check"], "FILE"),
-        (["run", "--exec"], "FILE"),
         (["run", "team.yaml", "hi", "--agent"], "--agent"),
     ],
     ids=str,
@@ -54,6 +53,9 @@ def test_an_incomplete_command_exits_1(covey, arguments, complaint):
         (["--working-dir", "nowhere"], "nowhere"),
         (["--env-from-file", "nowhere"], "nowhere"),
         (["--deny", ""], "--deny"),
+        (["--prompt-file", "nowhere"], "nowhere"),
+        (["--attach", "nowhere"], "nowhere"),
+        (["--sandbox"], "does not support Docker Agent's --sandbox"),
     ],
     ids=str,
 )
@@ -112,6 +114,21 @@ def test_stdin_is_one_message(covey, messages):
 def test_stdin_as_notepad_saves_it_is_the_same_message(covey):
     run = covey.start(solo(), messages=["-"], stdin=f"{PROMPT}\r\n".encode("utf-8-sig"))
     assert run.event("user_message")["message"] == PROMPT
+
+
+def test_attachments_follow_the_first_message_only(covey, project):
+    (project / 'a "b".txt').write_text("Notes.\n")
+    root = covey.start(solo(), "--attach", 'a "b".txt', messages=[PROMPT, "More"]).root
+    root.say("Read.")
+    attached = '<attached_file path="a &quot;b&quot;.txt">\nNotes.\n</attached_file>'
+    assert root.request.texts("user") == [f"{PROMPT}\n\n{attached}", "More"]
+
+
+def test_a_dry_run_looks_for_keys_and_makes_no_request(covey, model):
+    assert covey.start_plain(solo(), "--dry-run", messages=[]).finish().stdout == ""
+    del covey.environment["OPENAI_API_KEY"], covey.environment["OPENAI_BASE_URL"]
+    assert "OPENAI_API_KEY" in covey.start_plain(solo(), "--dry-run").finish(1).stderr
+    assert model.requests() == []
 
 
 def test_empty_stdin_is_an_error(covey):

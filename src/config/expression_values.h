@@ -1,0 +1,15 @@
+/* What the values of an expression can do. Null is JavaScript's undefined and reads as empty text.
+ * A NULL pointer is a value that could not be computed; it is accepted everywhere, and spreads. */
+#pragma once
+
+#include "base/json.h"
+
+/* Owned. The items of an array are joined by spaces. */
+char *cv_value_text(const json_t *value);
+
+bool cv_value_is_true(const json_t *value);
+
+/* The rest return an owned value, or NULL. */
+json_t *cv_value_member(const json_t *value, const json_t *key);
+json_t *cv_value_call_method(const json_t *value, const char *name, const json_t *arguments);
+json_t *cv_value_combine(json_t *left, const char *symbol, json_t *right);

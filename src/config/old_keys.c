@@ -1,0 +1,57 @@
+#include "config/old_keys.h"
+
+#include "config/edit.h"
+
+static void upgrade_model(CvDocument *document, CvNode *model, void *user G_GNUC_UNUSED)
+{
+    const CvNode *type = cv_node_get(model, "type");
+
+    if (type && !cv_node_get(model, "provider"))
+        cv_edit_put(document, model, "provider", type);
+    if (g_strcmp0(cv_node_text(type), cv_node_get_text(model, "provider")) == 0)
+        cv_edit_remove(model, "type");
+}
+
+void cv_old_keys_upgrade_models(CvDocument *document)
+{
+    cv_edit_section(document, "models", upgrade_model, NULL);
+}
+
+static bool lists_toolset(const CvNode *toolsets, const char *type)
+{
+    for (size_t i = 0; i < cv_node_count(toolsets); i++) {
+        if (g_strcmp0(cv_node_get_text(cv_node_at(toolsets, i), "type"), type) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The old key has the toolset's name, and for a value `true` or the toolset's options. */
+static void add_toolset(CvDocument *document, CvNode *agent, const char *type)
+{
+    const CvNode *setting = cv_node_get(agent, type);
+    const CvNode *listed = cv_node_get(agent, "toolsets");
+
+    if (!setting || !cv_node_boolean(setting, true) || lists_toolset(listed, type))
+        return;
+
+    CvNode *toolsets = cv_edit_copy(document, listed, CV_NODE_LIST, setting->position);
+    CvNode *toolset = cv_edit_copy(document, setting, CV_NODE_MAP, setting->position);
+
+    cv_edit_put(document, toolset, "type", cv_edit_text(document, type, setting->position));
+    cv_edit_append(toolsets, toolset);
+    cv_edit_put(document, agent, "toolsets", toolsets);
+}
+
+static void upgrade_agent(CvDocument *document, CvNode *agent, void *user G_GNUC_UNUSED)
+{
+    add_toolset(document, agent, "think");
+    add_toolset(document, agent, "todo");
+    if (cv_node_get(cv_node_get(agent, "memory"), "path"))
+        add_toolset(document, agent, "memory");
+}
+
+void cv_old_keys_upgrade_agents(CvDocument *document)
+{
+    cv_edit_section(document, "agents", upgrade_agent, NULL);
+}

@@ -1,0 +1,18 @@
+/* Where a team comes from, and its document in the one form that the rest of covey reads. */
+#pragma once
+
+#include "config/document.h"
+
+/* The lists are NULL or NULL-terminated. */
+typedef struct {
+    const char *path; /* NULL for the built-in team */
+    const char *const *flavors;
+    const char *const *prompt_files; /* for every agent */
+} CvTeamSource;
+
+/* The static name of the team file in the present directory, or NULL if there is none. */
+const char *cv_team_source_find(void);
+
+/* Returns an owned document that is checked against the key tables, with flavors, old keys and
+ * shared groups worked in, or NULL if there is no YAML to be had. */
+CvDocument *cv_team_source_load(const CvTeamSource *source, CvDiagnostics *diagnostics);
