@@ -1,5 +1,7 @@
-"""Docker Agent's own example files: what covey lacks is named as such, never as a mistake."""
+"""Docker Agent's own example files, and the script that counts them."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,14 +9,28 @@ import pytest
 CORPUS = Path(__file__).resolve().parents[3] / "shared/corpus"
 
 
+@pytest.fixture
+def count(root, binary):
+    def run(folder):
+        command = [sys.executable, root / "scripts/check_corpus.py", "--covey", binary, folder]
+        return subprocess.check_output(command, text=True).splitlines()
+
+    return run
+
+
+def test_the_script_gives_both_counts_and_the_reasons(count, tmp_path):
+    team = "agents: {root: {model: openai/gpt-4o}}\n"
+    (tmp_path / "whole.yaml").write_text(team)
+    (tmp_path / "partial.yaml").write_text(team + "rag: {docs: {}}")
+    (tmp_path / "wrong.yaml").write_text(team + "rag: {docs: {}}\nmodles: {}")
+    assert count(tmp_path) == [
+        "fails  wrong.yaml: unknown key 'modles'; did you mean 'models'?",
+        "lacks  partial.yaml: 'rag'",
+        "2 of 3 files pass, 1 with no missing feature",
+    ]
+
+
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
-def test_every_error_names_something_that_covey_lacks(offline):
-    paths = sorted(CORPUS.glob("*.yaml"))
-    assert paths
-    mistakes = []
-    for path in paths:
-        result = offline("check", path)
-        errors = [line for line in result.stderr.splitlines() if ": error: " in line]
-        assert result.returncode == (1 if errors else 0)
-        mistakes += [line for line in errors if ": error: covey " not in line]
-    assert mistakes == []
+def test_every_error_names_something_that_covey_lacks(count):
+    lines = count(CORPUS)
+    assert [line for line in lines if line.startswith("fails") and ": covey " not in line] == []
