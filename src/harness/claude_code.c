@@ -1,180 +1,148 @@
 /* Claude Code, which puts every tool call to covey over its standard streams. */
-#include <string.h>
-
-#include "harness/calls.h"
+#include "harness/claude_calls.h"
+#include "harness/claude_launch.h"
+#include "harness/claude_meter.h"
 #include "harness/dialogue.h"
-#include "harness/launch.h"
-#include "harness/settings.h"
-#include "model/codec.h"
 
-/* Each part closes a way around covey: the user's allow rules, hooks that run at start, the
- * sandbox's own approval of commands, and commands embedded in skills. */
-static const char forced_settings[] =
-    "{\"permissions\":{\"ask\":[\"*\"]},\"disableAllHooks\":true,"
-    "\"sandbox\":{\"autoAllowBashIfSandboxed\":false},\"disableSkillShellExecution\":true}";
-
-/* Either inert, or overruled by the flags below. Others, such as apiKeyHelper, can run commands. */
-static const char *const harmless_settings[] = {
-    "$schema",
-    "attribution",
-    "disabledMcpjsonServers",
-    "enableAllProjectMcpServers",
-    "enabledMcpjsonServers",
-    "hooks",
-    "includeCoAuthoredBy",
-    "model",
-    "outputStyle",
-    "permissions",
-    "sandbox",
-    NULL,
-};
-
-static const CvToolName tool_names[] = {
-    {"Bash", "shell", {{"command", "cmd"}, {"cwd", "cwd"}}},
-    {"Monitor", "shell", {{"command", "cmd"}, {"cwd", "cwd"}}},
-    {"Read", "read_file", {{"file_path", "path"}}},
-    {"Write", "write_file", {{"file_path", "path"}}},
-    {"Edit", "edit_file", {{"file_path", "path"}}},
-    {"NotebookEdit", "edit_file", {{"notebook_path", "path"}}},
-    {"Grep", "search_files_content", {{"pattern", "query"}}},
-    {"Glob", "directory_tree", {{0}}},
-    {"WebFetch", "fetch", {{"url", "urls"}}},
-    {"Agent", "transfer_task", {{"subagent_type", "agent"}, {"prompt", "task"}}},
-    {"TodoWrite", "update_todos", {{0}}},
-    {"TaskCreate", "update_todos", {{0}}},
-    {"TaskGet", "update_todos", {{0}}},
-    {"TaskList", "update_todos", {{0}}},
-    {"TaskUpdate", "update_todos", {{0}}},
-    {"ToolSearch", "think", {{0}}},
-    {0},
-};
-
+/* One of covey's messages may span several replies of the API, because Claude Code has the model
+ * go on where a reply hit the output limit or broke off. */
 typedef struct {
-    CvMeter meter;
-    CvUsage settled; /* the requests before the present one */
-    CvUsage request;
-    int64_t fresh_input_tokens;
-    bool is_subscription;
+    const CvHarnessJob *job;
+    CvDialogue *dialogue;
+    CvClaudeMeter meter;
+    json_t *kept;       /* the finished text blocks of the message being written */
+    size_t kept_before; /* how many of them came before the latest reply */
+    bool is_streamed;   /* the latest reply */
+    bool is_broken;     /* text has been shown that Claude Code then threw away */
+    bool is_voided;     /* a retry has taken back all that was shown, `kept` too */
     bool has_spoken;
 } Claude;
-
-/* A sub-agent grants nothing, as its calls are judged too, but one that is isolated gets a git
- * worktree made for it unasked. */
-static json_t *translate(const char *tool, const json_t *input)
-{
-    static const CvToolName no_names[] = {{0}};
-    bool is_isolated = g_strcmp0(tool, "Agent") == 0 && cv_json_get_text(input, "isolation");
-
-    return cv_calls_translate(is_isolated ? no_names : tool_names, tool, input);
-}
-
-static void leave_out_risky_settings(const CvHarnessJob *job, CvLaunch *launch)
-{
-    static const char *const files[] = {".claude/settings.json", ".claude/settings.local.json"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(files) && !cv_harness_job_is_unbound(job); i++) {
-        g_autofree char *risk = cv_settings_find_risk(job->directory, files[i], harmless_settings);
-
-        if (risk) {
-            cv_launch_add(launch, "--setting-sources", "user", NULL);
-            cv_launch_note(launch,
-                           "the project's settings and CLAUDE.md were left out, as %s could "
-                           "run commands unasked",
-                           risk);
-            return;
-        }
-    }
-}
-
-static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
-{
-    const char *model = job->model;
-
-    if (model && g_str_has_prefix(model, "anthropic/"))
-        model += strlen("anthropic/");
-    cv_launch_add(launch, "--print", "--verbose", "--include-partial-messages", NULL);
-    cv_launch_add(launch, "--input-format", "stream-json", "--output-format", "stream-json", NULL);
-    cv_launch_add(launch, "--permission-prompt-tool", "stdio", "--permission-mode", "manual", NULL);
-    cv_launch_add(launch, "--strict-mcp-config", "--settings", forced_settings, NULL);
-    cv_launch_add_option(launch, "--model", model);
-    cv_launch_add_option(launch, "--effort", cv_node_get_text(job->options, "effort"));
-    cv_launch_add_option(launch, "--resume", job->session);
-    /* With them it lives on after its result, and then gives another. */
-    cv_launch_set_variable(launch, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
-    leave_out_risky_settings(job, launch);
-    return cv_launch_add_file(launch, "--append-system-prompt-file", "instruction.md",
-                              job->instruction, error);
-}
 
 /* Without client_composed, a leading "/" runs a command and "@path" reads a file unasked. */
 static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
 {
-    Claude *claude = g_new0(Claude, 1);
+    Claude *claude = g_new(Claude, 1);
 
-    claude->meter.provider = "anthropic";
+    *claude = (Claude){job, dialogue, .kept = json_array()};
+    cv_claude_meter_init(&claude->meter, dialogue);
     cv_dialogue_send(dialogue,
                      json_pack("{ss sb s{ss so}}", "type", "user", "client_composed", true,
                                "message", "role", "user", "content", cv_json_text(job->message)));
     return claude;
 }
 
-static void note_model(Claude *claude, const json_t *object)
+static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, bool is_rate_limit)
 {
-    if (cv_json_get_text(object, "model"))
-        claude->meter.model = g_intern_string(cv_json_get_text(object, "model"));
+    cv_dialogue_note_retry(claude->dialogue, reason, delay_ms, is_rate_limit);
+    claude->is_broken = false;
+    claude->is_voided = true;
 }
 
-/* Live counts come from the API's own events. Their cost is an estimate until the result. */
-static void meter_request(Claude *claude, const json_t *usage, CvDialogue *dialogue)
+/* Leaves just the kept blocks in the message. When Claude Code asks again for a reply in one
+ * piece, it announces no retry. */
+static void repair_message(Claude *claude)
 {
-    cv_anthropic_read_usage(usage, &claude->fresh_input_tokens, &claude->request);
-    claude->meter.total = claude->settled;
-    cv_usage_add(&claude->meter.total, &claude->request);
-    claude->meter.context.tokens = cv_usage_tokens(&claude->request);
-    cv_dialogue_meter(dialogue, claude->meter);
+    if (claude->is_broken)
+        note_retry(claude, "the reply broke off", 0, false);
+    for (size_t i = 0; claude->is_voided && i < json_array_size(claude->kept); i++)
+        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, json_array_get(claude->kept, i));
+    claude->is_voided = false;
 }
 
-static void decode_stream_event(Claude *claude, const json_t *event, CvDialogue *dialogue)
+static void begin_reply(Claude *claude, bool is_streamed)
 {
-    const json_t *message = json_object_get(event, "message");
+    repair_message(claude);
+    claude->kept_before = json_array_size(claude->kept);
+    claude->is_streamed = is_streamed;
+}
+
+static void abandon_blocks(Claude *claude, const json_t *abandoned)
+{
+    bool is_whole_reply = cv_json_get_integer(abandoned, "from_block_index", 0) == 0;
+
+    claude->is_broken = true;
+    while (is_whole_reply && json_array_size(claude->kept) > claude->kept_before)
+        json_array_remove(claude->kept, claude->kept_before);
+}
+
+static void end_message(Claude *claude)
+{
+    cv_dialogue_end_message(claude->dialogue, NULL);
+    json_array_clear(claude->kept);
+    claude->kept_before = 0;
+}
+
+static void decode_stream_event(Claude *claude, const json_t *line)
+{
+    const json_t *event = json_object_get(line, "event");
     const json_t *delta = json_object_get(event, "delta");
+    const json_t *abandoned = json_object_get(line, "abandoned_blocks");
 
     if (cv_json_text_is(event, "type", "message_start")) {
-        claude->settled = claude->meter.total;
-        claude->request = (CvUsage){0};
-        claude->fresh_input_tokens = 0;
-        note_model(claude, message);
-        meter_request(claude, json_object_get(message, "usage"), dialogue);
+        begin_reply(claude, true);
+        cv_claude_meter_reply(&claude->meter, json_object_get(event, "message"), true);
     } else if (cv_json_text_is(event, "type", "message_delta")) {
-        meter_request(claude, json_object_get(event, "usage"), dialogue);
+        cv_claude_meter_update(&claude->meter, json_object_get(event, "usage"));
+        if (cv_json_text_is(delta, "stop_reason", "end_turn"))
+            end_message(claude);
+    } else if (json_is_object(abandoned)) {
+        abandon_blocks(claude, abandoned);
     } else {
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_TEXT, json_object_get(delta, "text"));
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(delta, "thinking"));
+        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, json_object_get(delta, "text"));
+        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_REASONING,
+                             json_object_get(delta, "thinking"));
     }
 }
 
+static void decode_speech(Claude *claude, const json_t *block)
+{
+    json_t *text = json_object_get(block, "text");
+
+    if (!claude->is_streamed) {
+        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, text);
+        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_REASONING,
+                             json_object_get(block, "thinking"));
+    }
+    if (text) {
+        json_array_append(claude->kept, text);
+        claude->has_spoken = true;
+    }
+    if (cv_json_text_is(block, "type", "tool_use"))
+        end_message(claude);
+}
+
+/* The call may be in a queue behind others. It runs only once it has been asked about. */
+static void announce_call(const Claude *claude, const json_t *block)
+{
+    const char *id = cv_json_get_text(block, "id");
+    const char *tool = cv_json_get_text(block, "name");
+    g_autoptr(json_t) input =
+        cv_claude_pin_input(tool, json_object_get(block, "input"), claude->job->directory);
+
+    cv_dialogue_start_call(claude->dialogue, id, cv_claude_calls(tool, input));
+    cv_dialogue_stop_awaiting(claude->dialogue, id, 0);
+}
+
 /* An error comes as a message too, from the model "<synthetic>"; the result repeats it. */
-static void decode_blocks(Claude *claude, const json_t *message, bool is_main, CvDialogue *dialogue)
+static void decode_message(Claude *claude, const json_t *message, bool is_main)
 {
     const json_t *blocks = json_object_get(message, "content");
-    bool is_speech = is_main && cv_json_text_is(message, "role", "assistant") &&
-                     !cv_json_text_is(message, "model", "<synthetic>");
+    bool is_reply = cv_json_text_is(message, "role", "assistant") &&
+                    !cv_json_text_is(message, "model", "<synthetic>");
 
+    if (is_reply && cv_claude_meter_reply(&claude->meter, message, is_main) && is_main)
+        begin_reply(claude, false);
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         const json_t *block = json_array_get(blocks, i);
 
-        if (is_speech && cv_json_text_is(block, "type", "text")) {
-            cv_dialogue_end_message(dialogue, json_object_get(block, "text"));
-            claude->has_spoken = true;
-        } else if (cv_json_text_is(block, "type", "tool_use")) {
-            cv_dialogue_start_call(
-                dialogue, cv_json_get_text(block, "id"),
-                translate(cv_json_get_text(block, "name"), json_object_get(block, "input")));
-        } else if (cv_json_text_is(block, "type", "tool_result")) {
-            cv_dialogue_end_call(dialogue, cv_json_get_text(block, "tool_use_id"),
+        if (is_reply && is_main)
+            decode_speech(claude, block);
+        if (cv_json_text_is(block, "type", "tool_use"))
+            announce_call(claude, block);
+        else if (cv_json_text_is(block, "type", "tool_result"))
+            cv_dialogue_end_call(claude->dialogue, cv_json_get_text(block, "tool_use_id"),
                                  json_object_get(block, "content"),
                                  json_is_true(json_object_get(block, "is_error")));
-        }
     }
 }
 
@@ -186,122 +154,98 @@ static void respond(json_t *question, json_t *response, CvDialogue *dialogue)
                      json_pack("{ss so}", "type", "control_response", "response", response));
 }
 
-static void decode_request(json_t *event, CvDialogue *dialogue)
+static void decode_request(const Claude *claude, json_t *event)
 {
-    const json_t *request = json_object_get(event, "request");
+    json_t *request = json_object_get(event, "request");
+    const char *tool = cv_json_get_text(request, "tool_name");
 
     if (!cv_json_text_is(request, "subtype", "can_use_tool")) {
         respond(event, json_pack("{ss ss}", "subtype", "error", "error", "not supported"),
-                dialogue);
+                claude->dialogue);
         return;
     }
-    cv_dialogue_ask(
-        dialogue, cv_json_get_text(request, "tool_use_id"),
-        translate(cv_json_get_text(request, "tool_name"), json_object_get(request, "input")),
-        event);
+
+    json_t *input =
+        cv_claude_pin_input(tool, json_object_get(request, "input"), claude->job->directory);
+
+    json_object_set_new(request, "input", input);
+    cv_dialogue_ask(claude->dialogue, cv_json_get_text(request, "tool_use_id"),
+                    cv_claude_calls(tool, input), event);
 }
 
 static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
                    CvDialogue *dialogue)
 {
-    json_t *decision = json_pack("{ss}", "behavior", refusal ? "deny" : "allow");
+    json_t *judged = json_object_get(json_object_get(question, "request"), "input");
+    json_t *decision =
+        refusal ? json_pack("{ss so}", "behavior", "deny", "message", cv_json_text(refusal))
+                : json_pack("{ss sO}", "behavior", "allow", "updatedInput", judged);
 
-    cv_json_set_text(decision, "message", refusal);
     respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), dialogue);
 }
 
-static void decode_retry(const json_t *event, CvDialogue *dialogue)
+static void decode_retry(Claude *claude, const json_t *event)
 {
     int status = (int)cv_json_get_integer(event, "error_status", 0);
     const char *kind = cv_json_get_text(event, "error");
     g_autofree char *reason = status ? g_strdup_printf("HTTP %d: %s", status, kind ? kind : "error")
-                                     : g_strdup("cannot reach the API");
+                                     : g_strdup("the connection to the API failed");
 
     /* One more try may renew a login; more will not. */
     if (status == 401 && cv_json_get_integer(event, "attempt", 0) > 1)
-        cv_dialogue_fail(dialogue, reason);
+        cv_dialogue_fail(claude->dialogue, reason);
     else
-        cv_dialogue_note_retry(dialogue, reason, cv_json_get_integer(event, "retry_delay_ms", 0),
-                               status == 429);
+        note_retry(claude, reason, cv_json_get_integer(event, "retry_delay_ms", 0), status == 429);
 }
 
-static void decode_system(Claude *claude, const json_t *event, CvDialogue *dialogue)
+static void decode_system(Claude *claude, const json_t *event)
 {
-    if (cv_json_text_is(event, "subtype", "api_retry"))
-        decode_retry(event, dialogue);
-    if (cv_json_text_is(event, "subtype", "init")) {
-        note_model(claude, event);
-        claude->is_subscription = cv_json_text_is(event, "apiKeySource", "none");
-        cv_dialogue_set_session(dialogue, cv_json_get_text(event, "session_id"));
+    if (cv_json_text_is(event, "subtype", "api_retry")) {
+        decode_retry(claude, event);
+    } else if (cv_json_text_is(event, "subtype", "init")) {
+        claude->meter.is_subscription = cv_json_text_is(event, "apiKeySource", "none");
+        cv_dialogue_set_session(claude->dialogue, cv_json_get_text(event, "session_id"));
+    } else if (cv_json_text_is(event, "task_type", "local_agent")) {
+        /* A sub-agent at work has events of its own, so its silence is a stall. */
+        cv_dialogue_stop_awaiting(claude->dialogue, cv_json_get_text(event, "tool_use_id"), 0);
     }
 }
 
-static CvUsage read_model_usage(const json_t *usage)
+/* Either sign is enough: an API error has the subtype "success". */
+static void decode_result(Claude *claude, const json_t *result)
 {
-    CvUsage counts = {.cache_read_tokens = cv_json_get_integer(usage, "cacheReadInputTokens", 0),
-                      .cache_write_tokens =
-                          cv_json_get_integer(usage, "cacheCreationInputTokens", 0),
-                      .output_tokens = cv_json_get_integer(usage, "outputTokens", 0),
-                      .cost = json_number_value(json_object_get(usage, "costUSD"))};
-
-    counts.input_tokens = cv_json_get_integer(usage, "inputTokens", 0) + counts.cache_read_tokens +
-                          counts.cache_write_tokens;
-    return counts;
-}
-
-/* The result's figures add its sub-agents and side requests to the live ones, but leave out a
- * request that was cut off. Only this member does not count earlier turns again. */
-static void meter_result(Claude *claude, const json_t *result, CvDialogue *dialogue)
-{
-    CvMeter *meter = &claude->meter;
-    CvUsage total = {.estimated = claude->is_subscription};
-    const char *model = NULL;
-    const json_t *usage = NULL;
-
-    json_object_foreach (json_object_get(result, "model_usage_since_last_result"), model, usage) {
-        CvUsage part = read_model_usage(usage);
-
-        cv_usage_add(&total, &part);
-        if (g_str_has_prefix(model, meter->model ? meter->model : ""))
-            meter->context.limit = cv_json_get_integer(usage, "contextWindow", 0);
-    }
-    if (cv_usage_tokens(&total) == 0 || cv_usage_tokens(&total) < cv_usage_tokens(&meter->total))
-        return;
-    meter->total = total;
-    meter->has_cost = true;
-    cv_dialogue_meter(dialogue, *meter);
-}
-
-static void decode_result(Claude *claude, const json_t *result, CvDialogue *dialogue)
-{
+    const char *subtype = cv_json_get_text(result, "subtype");
     const json_t *text = json_object_get(result, "result");
-    const json_t *reason = text ? text : json_array_get(json_object_get(result, "errors"), 0);
+    const json_t *reason =
+        json_string_length(text) > 0 ? text : json_array_get(json_object_get(result, "errors"), 0);
+    g_autofree char *bare_reason =
+        g_strdup_printf("it ended with the result '%s'", subtype ? subtype : "error");
 
-    meter_result(claude, result, dialogue);
-    /* The subtype says "success" even then. */
-    if (json_is_true(json_object_get(result, "is_error"))) {
-        cv_dialogue_fail(dialogue,
-                         reason ? json_string_value(reason) : cv_json_get_text(result, "subtype"));
+    cv_claude_meter_result(&claude->meter, result);
+    if (json_is_true(json_object_get(result, "is_error")) ||
+        (subtype && g_str_has_prefix(subtype, "error"))) {
+        cv_dialogue_fail(claude->dialogue, reason ? json_string_value(reason) : bare_reason);
         return;
     }
-    cv_dialogue_end_message(dialogue, claude->has_spoken ? NULL : text);
-    cv_dialogue_complete(dialogue);
+    repair_message(claude);
+    cv_dialogue_end_message(claude->dialogue, claude->has_spoken ? NULL : text);
+    cv_dialogue_complete(claude->dialogue);
 }
 
-static void decode(void *state, json_t *event, CvDialogue *dialogue)
+static void decode(void *state, json_t *event, CvDialogue *dialogue G_GNUC_UNUSED)
 {
     bool is_main = !cv_json_get_text(event, "parent_tool_use_id");
 
     if (cv_json_text_is(event, "type", "stream_event") && is_main)
-        decode_stream_event(state, json_object_get(event, "event"), dialogue);
+        decode_stream_event(state, event);
     else if (cv_json_text_is(event, "type", "assistant") || cv_json_text_is(event, "type", "user"))
-        decode_blocks(state, json_object_get(event, "message"), is_main, dialogue);
+        decode_message(state, json_object_get(event, "message"), is_main);
     else if (cv_json_text_is(event, "type", "control_request"))
-        decode_request(event, dialogue);
+        decode_request(state, event);
     else if (cv_json_text_is(event, "type", "system"))
-        decode_system(state, event, dialogue);
+        decode_system(state, event);
     else if (cv_json_text_is(event, "type", "result"))
-        decode_result(state, event, dialogue);
+        decode_result(state, event);
 }
 
 static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
@@ -309,6 +253,14 @@ static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
     cv_dialogue_send(dialogue, json_pack("{ss ss s{ss}}", "type", "control_request", "request_id",
                                          "stop", "request", "subtype", "interrupt"));
     return true;
+}
+
+static void close_dialogue(void *state)
+{
+    g_autofree Claude *claude = state;
+
+    cv_claude_meter_clear(&claude->meter);
+    json_decref(claude->kept);
 }
 
 static const char *const efforts[] = {"low", "medium", "high", "xhigh", "max", NULL};
@@ -326,10 +278,11 @@ const CvDriver cv_driver_claude_code = {
     .package = "@anthropic-ai/claude-code",
     .tested_version = "2.1.358",
     .options = CV_OBJECT(keys),
-    .prepare = prepare,
+    .guides = &cv_claude_guides,
+    .prepare = cv_claude_prepare,
     .open = open_dialogue,
     .decode = decode,
     .answer = answer,
     .interrupt = interrupt,
-    .close = g_free,
+    .close = close_dialogue,
 };

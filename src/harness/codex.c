@@ -4,6 +4,7 @@
 
 #include "harness/codex_confinement.h"
 #include "harness/codex_items.h"
+#include "harness/guides.h"
 
 /* The IDs of covey's requests. */
 enum {
@@ -73,7 +74,9 @@ static void start_thread(Codex *codex, const json_t *settings)
     const json_t *layers = json_object_get(settings, "layers");
 
     if (!json_is_array(layers)) {
-        cv_dialogue_fail(codex->dialogue, "it did not say where its settings come from");
+        cv_dialogue_fail(codex->dialogue,
+                         "it did not say where its settings come from, so covey cannot "
+                         "confine it; 'covey doctor' names the version that was tested");
         return;
     }
 
@@ -226,6 +229,18 @@ static CvUsage read_counts(const json_t *counts)
                      .output_tokens = cv_json_get_integer(counts, "outputTokens", 0)};
 }
 
+/* Usage comes when the model has the results of its calls. A command that is still open then runs
+ * on by itself, and the model may wait a while for it with no event. */
+static void let_commands_linger(const Codex *codex)
+{
+    const char *id = NULL;
+    const json_t *calls = NULL;
+
+    json_object_foreach (codex->open_calls, id, calls) {
+        cv_dialogue_stop_awaiting(codex->dialogue, id, cv_codex_longest_poll_ms(codex->job));
+    }
+}
+
 /* The total is the whole thread's. A resumed thread first repeats that of its last turn. */
 static void on_usage(Codex *codex, const json_t *parameters)
 {
@@ -239,6 +254,7 @@ static void on_usage(Codex *codex, const json_t *parameters)
         codex->earlier_turns = total;
         return;
     }
+    let_commands_linger(codex);
     cv_dialogue_meter(codex->dialogue,
                       (CvMeter){cv_usage_difference(&total, &codex->earlier_turns),
                                 .provider = "openai", .model = codex->model, .context = context});
@@ -323,6 +339,14 @@ static void decode(void *state, json_t *event, CvDialogue *dialogue)
         cv_codex_decode_exec(event, codex->job->model, dialogue);
 }
 
+/* It complains of these at each start and carries on. covey does not use its sandbox. */
+static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
+                       CvDialogue *dialogue G_GNUC_UNUSED)
+{
+    return strstr(line, "could not find bubblewrap") ||
+           strstr(line, "could not create PATH aliases");
+}
+
 /* A decision cannot carry a reason, so that goes into the conversation as a message. The call is
  * declined only once Codex has the message, or the model's next request could miss it. */
 static void answer(void *state, json_t *question, const char *refusal,
@@ -367,6 +391,11 @@ static void close_codex(void *state)
     g_free(codex);
 }
 
+static const CvGuidePlaces guides = {
+    .choices = {"AGENTS.override.md", "AGENTS.md"},
+    .starts_at_repository = true,
+};
+
 static const CvKey keys[] = {
     {"effort", &cv_shape_text, CV_KEY_OPTIONAL},
     {"agent", NULL, CV_KEY_LACKING},
@@ -380,9 +409,11 @@ const CvDriver cv_driver_codex = {
     .package = "@openai/codex",
     .tested_version = "0.177.3",
     .options = CV_OBJECT(keys),
+    .guides = &guides,
     .prepare = cv_codex_prepare,
     .open = open_codex,
     .decode = decode,
+    .decode_log = decode_log,
     .answer = answer,
     .interrupt = interrupt,
     .close = close_codex,

@@ -7,7 +7,10 @@
 #include "policy/glob.h"
 
 enum {
-    MAX_RULES_BYTES = 16 * 1024 * 1024
+    MAX_RULES_BYTES = 16 * 1024 * 1024,
+    /* Codex's own bounds. */
+    MIN_POLL_MS = 5000,
+    MAX_POLL_MS = 300000,
 };
 
 static const char *const disabled_features[] = {
@@ -117,6 +120,11 @@ const char *cv_codex_api_key(void)
     return key && *key ? key : NULL;
 }
 
+uint64_t cv_codex_longest_poll_ms(const CvHarnessJob *job)
+{
+    return CLAMP(job->idle_timeout_ms, MIN_POLL_MS, MAX_POLL_MS);
+}
+
 bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     g_autofree char *home = find_home(job, launch);
@@ -163,6 +171,10 @@ json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers)
     json_t *overrides =
         json_pack("{sb s[] s{} s{}}", "agents.enabled", false, "notify", "mcp_servers", "projects");
 
+    json_object_set_new(overrides, "background_terminal_max_timeout",
+                        json_integer((json_int_t)cv_codex_longest_poll_ms(job)));
+    if (!cv_harness_job_is_unbound(job))
+        json_object_set_new(overrides, "project_doc_max_bytes", json_integer(0));
     if (!is_always_allowed(job, "web_search"))
         cv_json_set_text(overrides, "web_search", "disabled");
     for (size_t i = 0; i < json_array_size(layers); i++) {

@@ -13,12 +13,15 @@ enum {
     MAX_REASON_CHARACTERS = 600,
     MAX_TRIES = 5,
     MAX_REFUSALS = 100,
+    /* A build may be silent for long, and each CLI has a limit of its own on commands. */
+    CALL_SILENCE_MS = 30 * 60 * 1000,
 };
 
 struct CvDialogue {
     const CvDriver *driver;
     void *state;
     const CvSecrets *secrets;
+    uint64_t idle_timeout_ms;
 
     GString *line;
     bool is_deaf; /* after a line that was too long */
@@ -33,7 +36,11 @@ struct CvDialogue {
     char *session;
     int tries;
     int refusals;
+    json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
+    uint64_t retry_delay_ms; /* until there is other news */
     bool is_busy;
+    bool has_spoken;
+    bool has_answered; /* since its last call */
     bool has_verdict;
 };
 
@@ -48,6 +55,7 @@ static void add_news(CvDialogue *dialogue, CvNews news)
     }
     if (news.type == CV_NEWS_MESSAGE || news.type == CV_NEWS_RESULT)
         dialogue->tries = dialogue->refusals = 0;
+    dialogue->retry_delay_ms = news.delay_ms;
     g_queue_push_tail(&dialogue->news, copy);
 }
 
@@ -71,6 +79,8 @@ CvDialogue *cv_dialogue_new(const CvDriver *driver, const CvHarnessJob *job,
 
     *dialogue = (CvDialogue){.driver = driver,
                              .secrets = secrets,
+                             .idle_timeout_ms = job->idle_timeout_ms,
+                             .pauses = json_object(),
                              .line = g_string_new(NULL),
                              .log_line = g_string_new(NULL),
                              .error_tail = g_string_new(NULL),
@@ -153,9 +163,16 @@ char *cv_dialogue_error_tail(const CvDialogue *dialogue)
     return cv_text_one_line(plain, G_MAXINT);
 }
 
-bool cv_dialogue_is_busy(const CvDialogue *dialogue)
+uint64_t cv_dialogue_allowed_silence_ms(const CvDialogue *dialogue)
 {
-    return dialogue->is_busy;
+    uint64_t pause_ms = dialogue->is_busy ? CALL_SILENCE_MS : dialogue->retry_delay_ms;
+    const char *id = NULL;
+    const json_t *pause = NULL;
+
+    json_object_foreach (dialogue->pauses, id, pause) {
+        pause_ms = MAX(pause_ms, (uint64_t)json_integer_value(pause));
+    }
+    return dialogue->idle_timeout_ms + MIN(pause_ms, CALL_SILENCE_MS);
 }
 
 void cv_dialogue_end(CvDialogue *dialogue)
@@ -212,6 +229,7 @@ void cv_dialogue_free(CvDialogue *dialogue)
     g_string_free(dialogue->log_line, TRUE);
     g_string_free(dialogue->error_tail, TRUE);
     g_string_free(dialogue->input, TRUE);
+    json_decref(dialogue->pauses);
     g_free(dialogue->stray_line);
     g_free(dialogue->session);
     g_free(dialogue);
@@ -265,6 +283,8 @@ void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole)
     cv_reply_flush(message);
     if (message->text->len == 0)
         return;
+    if (!cv_text_is_blank(message->text->str))
+        dialogue->has_spoken = dialogue->has_answered = true;
     add_news(dialogue, (CvNews){CV_NEWS_MESSAGE, .text = g_strdup(message->text->str)});
     start_next_message(dialogue);
 }
@@ -272,6 +292,8 @@ void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole)
 static void add_call_news(CvDialogue *dialogue, CvNewsType type, const char *id, json_t *calls,
                           json_t *question)
 {
+    dialogue->has_answered = false;
+    json_object_set_new(dialogue->pauses, id ? id : "", json_integer(CALL_SILENCE_MS));
     cv_reply_report(&dialogue->message);
     add_news(dialogue, (CvNews){type, g_strdup(id ? id : ""), .calls = calls,
                                 .question = json_incref(question)});
@@ -304,6 +326,7 @@ void cv_dialogue_end_call(CvDialogue *dialogue, const char *id, const json_t *ou
     g_autoptr(CvClip) clip = cv_clip_new(CV_MAX_RESULT_BYTES);
 
     dialogue->is_busy = false;
+    json_object_del(dialogue->pauses, id ? id : "");
     append_string(text, output);
     for (size_t i = 0; i < json_array_size(output); i++)
         append_string(text, json_object_get(json_array_get(output, i), "text"));
@@ -345,6 +368,16 @@ void cv_dialogue_note_busy(CvDialogue *dialogue)
     dialogue->is_busy = true;
 }
 
+void cv_dialogue_stop_awaiting(CvDialogue *dialogue, const char *id, uint64_t pause_ms)
+{
+    json_integer_set(json_object_get(dialogue->pauses, id ? id : ""), (json_int_t)pause_ms);
+}
+
+void cv_dialogue_remark(CvDialogue *dialogue, const char *remark)
+{
+    add_news(dialogue, (CvNews){CV_NEWS_REMARK, .text = g_strdup(remark)});
+}
+
 static void give_verdict(CvDialogue *dialogue, char *failure)
 {
     add_news(dialogue, (CvNews){CV_NEWS_VERDICT, .text = failure, .is_error = failure != NULL});
@@ -355,6 +388,11 @@ static void give_verdict(CvDialogue *dialogue, char *failure)
 void cv_dialogue_complete(CvDialogue *dialogue)
 {
     cv_dialogue_end_message(dialogue, NULL);
+    if (!dialogue->has_spoken)
+        cv_dialogue_remark(dialogue, "it ended without writing any text");
+    else if (!dialogue->has_answered)
+        cv_dialogue_remark(dialogue,
+                           "its last reply was empty, so the output is what it wrote before");
     give_verdict(dialogue, NULL);
 }
 

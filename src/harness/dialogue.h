@@ -42,8 +42,9 @@ const char *cv_dialogue_stray_line(const CvDialogue *dialogue);
 /* Returns the owned end of its standard error as one line, without keys or colour. */
 char *cv_dialogue_error_tail(const CvDialogue *dialogue);
 
-/* Whether it may be in a call that it will report only when that ends. */
-bool cv_dialogue_is_busy(const CvDialogue *dialogue);
+/* How long it may now go without an event: the job's idle timeout, and more while a call runs or a
+ * retry is due. */
+uint64_t cv_dialogue_allowed_silence_ms(const CvDialogue *dialogue);
 
 void cv_dialogue_free(CvDialogue *dialogue);
 
@@ -83,8 +84,15 @@ void cv_dialogue_meter(CvDialogue *dialogue, CvMeter meter);
 void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t delay_ms,
                             bool is_rate_limit);
 
-/* It has begun such a call. The next result ends that. */
+/* It has begun a call that it will report only when that ends. The next result ends that. */
 void cv_dialogue_note_busy(CvDialogue *dialogue);
+
+/* The call stays open, but the CLI is not waiting for it, so until it is asked about it excuses no
+ * more than `pause_ms` of silence. */
+void cv_dialogue_stop_awaiting(CvDialogue *dialogue, const char *id, uint64_t pause_ms);
+
+/* Something that the task's receipt should say. */
+void cv_dialogue_remark(CvDialogue *dialogue, const char *remark);
 
 /* The verdict on the turn. The first stands. */
 void cv_dialogue_complete(CvDialogue *dialogue);

@@ -8,6 +8,7 @@
 #include "policy/policy.h"
 
 typedef struct CvDialogue CvDialogue;
+typedef struct CvGuidePlaces CvGuidePlaces;
 typedef struct CvLaunch CvLaunch;
 
 /* One turn of a harness agent, which is one process. All of it is borrowed for the turn. */
@@ -20,6 +21,7 @@ typedef struct {
     const char *directory;   /* absolute and resolved */
     const CvPolicy *policy;
     bool is_readonly; /* the agent may make only calls that change nothing */
+    uint64_t idle_timeout_ms;
 } CvHarnessJob;
 
 /* Whether the job may do anything at all, so that there is no policy for a setting to widen. */
@@ -35,6 +37,10 @@ typedef struct {
     const char *package; /* on npm */
     const char *tested_version;
     const CvShape *options; /* an object whose table ends by pointing to cv_harness_shape */
+
+    /* Unless the job is unbound, its instruction starts with the guides from these places
+     * (guides.h), and the driver must keep the CLI from reading them itself. */
+    const CvGuidePlaces *guides;
 
     /* Adds arguments, variables and files to `launch`, or refuses the job with a message for the
      * user. Runs on a worker thread, and may read files. */

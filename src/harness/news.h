@@ -15,6 +15,7 @@ typedef enum {
     CV_NEWS_RESULT,    /* id, text, is_error */
     CV_NEWS_USAGE,     /* meter */
     CV_NEWS_RETRY,     /* text, delay_ms: the pieces since the last message are void */
+    CV_NEWS_REMARK,    /* text: for the receipt */
     CV_NEWS_VERDICT,   /* is_error, and then text. Nothing but usage follows it */
 } CvNewsType;
 
@@ -25,7 +26,7 @@ typedef struct {
     bool has_cost;
     const char *provider; /* static or interned; or NULL */
     const char *model;    /* interned by the dialogue; or NULL */
-    CvContext context;
+    CvContext context;    /* zero if this reading does not tell */
 } CvMeter;
 
 /* Owns its members. `text` is valid UTF-8 with keys masked. */

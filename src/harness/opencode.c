@@ -4,12 +4,14 @@
 
 #include "harness/calls.h"
 #include "harness/dialogue.h"
+#include "harness/guides.h"
 #include "harness/opencode_launch.h"
 #include "harness/opencode_shell.h"
 
 typedef struct {
     CvMeter meter;
     bool has_unpriced_step;
+    bool has_made_request;
     char *logged_error; /* of the latest request */
     /* Of the latest step, which is one request and the calls in its reply. */
     char *finish_reason;
@@ -23,6 +25,8 @@ static const CvKey option_keys[] = {
     {"thinking", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {NULL, &cv_harness_shape, CV_KEY_OPTIONAL},
 };
+
+static const CvGuidePlaces guides = {.choices = {"AGENTS.md"}, .starts_at_repository = true};
 
 /* opencode has one permission for every change to a file, so each goes by the widest name. */
 static const CvToolName tool_names[] = {
@@ -212,6 +216,7 @@ static void note_request(State *state, const char *line, CvDialogue *dialogue)
     g_autofree char *model = log_field(line, "modelID");
     g_autofree char *error = g_steal_pointer(&state->logged_error);
 
+    state->has_made_request = true;
     state->meter.provider = g_intern_string(provider);
     state->meter.model = g_intern_string(model);
     if (error)
@@ -244,15 +249,18 @@ static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
 static void conclude(void *data, CvDialogue *dialogue)
 {
     const State *state = data;
+    const char *ending = state->has_calls ? NULL : state->finish_reason;
 
     if (state->failure)
         cv_dialogue_fail(dialogue, state->failure);
-    else if (state->has_calls)
-        return;
-    else if (g_strcmp0(state->finish_reason, "length") == 0)
+    else if (g_strcmp0(ending, "length") == 0)
         cv_dialogue_fail(dialogue, "the reply was cut off at the model's output limit");
-    else if (g_strcmp0(state->finish_reason, "stop") == 0)
+    else if (g_strcmp0(ending, "stop") == 0)
         cv_dialogue_complete(dialogue);
+    else if (state->has_made_request)
+        cv_dialogue_remark(dialogue,
+                           "opencode reports a reply only at its end, so the text, tokens "
+                           "and cost of its last one may be missing");
 }
 
 static void close_turn(void *data)
@@ -270,6 +278,7 @@ const CvDriver cv_driver_opencode = {
     .package = "opencode-ai",
     .tested_version = "1.19.5",
     .options = CV_OBJECT(option_keys),
+    .guides = &guides,
     .prepare = cv_opencode_prepare,
     .open = open_turn,
     .decode = decode,

@@ -52,15 +52,21 @@ static void add_agent(json_t *config, const char *name, bool is_the_users, json_
 
 static json_t *list_instructions(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
+    g_autoptr(json_t) paths = json_array();
     /* opencode would find this one by itself, were the project's settings not turned off. */
     g_autofree char *guide = g_build_filename(job->directory, "AGENTS.md", NULL);
 
+    if (cv_harness_job_is_unbound(job))
+        json_array_append_new(paths, cv_json_text(guide));
     if (cv_text_is_blank(job->instruction))
-        return json_pack("[o]", cv_json_text(guide));
+        return g_steal_pointer(&paths);
 
     g_autofree char *own = cv_launch_write_file(launch, "instruction.md", job->instruction, error);
 
-    return own ? json_pack("[oo]", cv_json_text(guide), cv_json_text(own)) : NULL;
+    if (!own)
+        return NULL;
+    json_array_append_new(paths, cv_json_text(own));
+    return g_steal_pointer(&paths);
 }
 
 static json_t *make_config(const CvHarnessJob *job, const char *agent, CvLaunch *launch,

@@ -148,14 +148,14 @@ static bool pass_on(json_t *patterns, const CvRule *rule, const Permission *perm
                     const CvHarnessJob *job, GError **error)
 {
     if (!names_tool(rule, permission->tool))
-        return cv_fail(error, "it makes no difference between %s and %s", permission->lesser_tool,
+        return cv_fail(error, "it cannot tell %s from %s", permission->lesser_tool,
                        permission->tool);
     if (!permission->has_paths || rule->conditions->len != 1 ||
         !cv_rule_key_names(condition_at(rule, 0)->key, "path"))
         return cv_fail(error, "it cannot check that argument of %s", permission->tool);
     if (!only_reads(permission) && may_use_patches(job->model))
         return cv_fail(error, "with a recent GPT model it can move a file to any path, so "
-                              "`harness.model` must name another");
+                              "'harness.model' must name another model");
     return cv_opencode_allow_path(patterns, condition_at(rule, 0), job->directory, error);
 }
 
@@ -170,7 +170,7 @@ static void add_allow_rules(json_t *patterns, const Permission *permission, cons
 
         if ((names_tool(rule, permission->tool) || names_tool(rule, permission->lesser_tool)) &&
             can_match(rule, permission) && !pass_on(patterns, rule, permission, job, &error))
-            cv_launch_note(launch, "The allow rule '%s' was not passed on to opencode: %s",
+            cv_launch_note(launch, "the allow rule '%s' was not passed on to opencode: %s",
                            rule->text, error->message);
     }
 }

@@ -35,7 +35,7 @@ static bool check_tools(const char *config_folder, GError **error)
         if (script)
             return cv_fail(error,
                            "%s replaces a tool of opencode with one that no rule binds; rename or "
-                           "remove it",
+                           "remove that file",
                            script);
     }
     return true;

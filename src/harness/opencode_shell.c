@@ -85,7 +85,7 @@ static char *judge(const CvPolicy *policy, const char *directory, const char *li
     CvAction action = cv_call_action(call, directory);
 
     if (!resolved)
-        return g_strdup("its working directory is gone");
+        return g_strdup("the working directory no longer exists");
     action.paths = &path;
     action.path_count = 1;
 
@@ -108,7 +108,8 @@ static char *find_objection(const char *line)
         return g_strdup("this agent is read-only");
 
     CvPolicy *policy = directory ? decode_policy(settings, directory) : NULL;
-    char *objection = policy ? judge(policy, directory, line) : g_strdup("its rules are damaged");
+    char *objection = policy ? judge(policy, directory, line)
+                             : g_strdup("the rules that it was handed cannot be read");
 
     cv_policy_free(policy);
     return objection;

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "harness/calls.h"
 #include "harness/dialogue.h"
+#include "harness/guides.h"
 #include "harness/launch.h"
 #include "harness/settings.h"
 
@@ -29,6 +30,12 @@ static const char *const harmless_settings[] = {
     "skills",        "theme",        "themes",          NULL,
 };
 
+static const CvGuidePlaces guides = {
+    .choices = {"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"},
+    .user_variable = "PI_CODING_AGENT_DIR",
+    .user_folder = "~/.pi/agent",
+};
+
 static const CvToolName tool_names[] = {
     {"bash", "shell", {{"command", "cmd"}, {"cwd", "cwd"}}},
     {"read", "read_file", {{0}}},
@@ -47,16 +54,36 @@ typedef struct {
     char *failure; /* of the last reply */
 } Pi;
 
-static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+static bool confine(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
+    static const char *const prompts[] = {".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md"};
     g_autofree char *risk =
         cv_settings_find_risk(job->directory, ".pi/settings.json", harmless_settings);
 
-    if (risk && !cv_harness_job_is_unbound(job))
+    if (risk)
         return cv_fail(error,
                        "it could run commands unasked because of %s; remove that, or use "
                        "--yolo with no deny rule",
                        risk);
+    for (size_t i = 0; i < G_N_ELEMENTS(prompts); i++) {
+        g_autofree char *path = g_build_filename(job->directory, prompts[i], NULL);
+
+        if (cv_guide_is_hidden(job, path))
+            return cv_fail(error,
+                           "it could put %s in its prompt, and the rules do not allow reading "
+                           "that; move it away",
+                           path);
+    }
+    cv_launch_add(launch, "--no-context-files", NULL);
+    return true;
+}
+
+static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    if (!cv_harness_job_is_unbound(job) && !confine(job, launch, error))
+        return false;
+    /* Without the last three it could search only through its shell, which needs approval. */
+    cv_launch_add(launch, "--tools", "read,bash,edit,write,grep,find,ls", NULL);
     cv_launch_add(launch, "--mode", "rpc", "--no-extensions", "--no-prompt-templates", NULL);
     cv_launch_add_option(launch, "--model", job->model);
     cv_launch_add_option(launch, "--thinking", cv_node_get_text(job->options, "effort"));
@@ -264,6 +291,7 @@ const CvDriver cv_driver_pi = {
     .package = "@earendil-works/pi-coding-agent",
     .tested_version = "1.10.0",
     .options = CV_OBJECT(keys),
+    .guides = &guides,
     .prepare = prepare,
     .open = open_dialogue,
     .decode = decode,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -11,19 +10,23 @@ enum {
     MAX_FILE_BYTES = 1024 * 1024
 };
 
-static char *find_risk_in(const char *path, const char *const *harmless)
+json_t *cv_settings_read(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return NULL;
+        return json_object();
 
     g_autoptr(GString) content = cv_file_read(path, MAX_FILE_BYTES, NULL);
 
-    if (content)
-        cv_file_drop_byte_order_mark(content);
-    if (content && cv_text_is_blank(content->str))
+    if (!content)
         return NULL;
+    cv_file_drop_byte_order_mark(content);
+    return cv_text_is_blank(content->str) ? json_object()
+                                          : cv_json_parse(content->str, content->len, NULL);
+}
 
-    g_autoptr(json_t) settings = content ? cv_json_parse(content->str, content->len, NULL) : NULL;
+static char *find_risk_in(const char *path, const char *const *harmless)
+{
+    g_autoptr(json_t) settings = cv_settings_read(path);
     const char *key = NULL;
     const json_t *value = NULL;
 

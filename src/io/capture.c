@@ -37,7 +37,7 @@ static void on_deadline(void *user)
 {
     Capture *capture = user;
 
-    cv_fail(&capture->error, "it did not finish");
+    cv_fail(&capture->error, "it did not finish within %d seconds", PATIENCE_MS / 1000);
     cv_process_stop(capture->process);
 }
 

@@ -11,8 +11,6 @@
 enum {
     /* For a verdict after an interrupt, and for saving its session and exiting after a verdict. */
     GRACE_MS = 2000,
-    /* A build may be silent for long, and each CLI has a limit of its own on commands. */
-    MIN_CALL_SILENCE_MS = 30 * 60 * 1000,
 };
 
 typedef struct {
@@ -55,18 +53,10 @@ static void cancel(CvOp *op)
     stop((Run *)op, g_strdup("stopped"));
 }
 
-static uint64_t allowed_silence_ms(const Run *run)
-{
-    uint64_t idle_ms = run->task->tree->models.idle_timeout_ms;
-    bool is_in_call = cv_relay_has_open_calls(run->relay) || cv_dialogue_is_busy(run->dialogue);
-
-    return is_in_call ? MAX(idle_ms, MIN_CALL_SILENCE_MS) : idle_ms;
-}
-
 static void on_watchdog(void *user)
 {
     Run *run = user;
-    g_autofree char *silence = cv_duration_format(allowed_silence_ms(run));
+    g_autofree char *silence = cv_duration_format(cv_dialogue_allowed_silence_ms(run->dialogue));
 
     if (run->is_leaving)
         cv_process_stop(run->process);
@@ -104,9 +94,9 @@ static GError *make_error(const Run *run)
 
     g_string_printf(message, "%s: %s", run->task->agent->driver->name,
                     run->failure ? run->failure : reported);
-    append_evidence(message, "its last output that was no event",
+    append_evidence(message, "it last printed",
                     verdict ? NULL : cv_dialogue_stray_line(run->dialogue));
-    append_evidence(message, "its standard error ends", errors);
+    append_evidence(message, "its standard error ends with", errors);
     return g_error_new_literal(CV_ERROR, CV_ERROR_MODEL, message->str);
 }
 
@@ -151,7 +141,7 @@ static void advance(void *user)
     if (verdict)
         let_leave(run, verdict->is_error ? GRACE_MS / 10 : GRACE_MS);
     if (run->has_spoken && !run->is_leaving)
-        cv_timer_start(run->watchdog, allowed_silence_ms(run));
+        cv_timer_start(run->watchdog, cv_dialogue_allowed_silence_ms(run->dialogue));
     run->has_spoken &= !is_current;
 }
 
@@ -166,10 +156,10 @@ static void on_output(const char *bytes, size_t length, void *user)
 static void on_error_output(const char *bytes, size_t length, void *user)
 {
     Run *run = user;
-    bool was_busy = cv_dialogue_is_busy(run->dialogue);
+    uint64_t silence_ms = cv_dialogue_allowed_silence_ms(run->dialogue);
 
     cv_dialogue_feed_errors(run->dialogue, bytes, length);
-    run->has_spoken |= cv_dialogue_is_busy(run->dialogue) != was_busy;
+    run->has_spoken |= cv_dialogue_allowed_silence_ms(run->dialogue) != silence_ms;
     cv_soon_schedule(&run->step);
 }
 

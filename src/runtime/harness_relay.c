@@ -130,7 +130,7 @@ static void account(CvRelay *relay, const CvMeter *meter)
     const CvModelFacts *facts =
         meter->provider && meter->model ? cv_model_facts_find(meter->provider, meter->model) : NULL;
     CvUsage change = cv_usage_difference(&meter->total, &relay->accounted);
-    CvContext context = meter->context;
+    CvContext context = meter->context.tokens > 0 ? meter->context : relay->task->context;
 
     if (!meter->has_cost) {
         change.cost = facts ? cv_price_of(&facts->price, &change) : 0;
@@ -216,6 +216,9 @@ static void apply(CvRelay *relay, CvNews *taken)
     case CV_NEWS_RETRY:
         cv_task_note_retry(relay->task, news->text, news->delay_ms);
         break;
+    case CV_NEWS_REMARK:
+        cv_task_note_remark(relay->task, news->text);
+        break;
     case CV_NEWS_VERDICT:
         relay->verdict = g_steal_pointer(&news);
         break;
@@ -266,11 +269,6 @@ void cv_relay_cancel(CvRelay *relay)
     relay->is_cancelled = true;
     if (relay->judging)
         relay->judging->cancel(relay->judging);
-}
-
-bool cv_relay_has_open_calls(const CvRelay *relay)
-{
-    return g_hash_table_size(relay->open_calls) > 0;
 }
 
 const CvNews *cv_relay_verdict(const CvRelay *relay)

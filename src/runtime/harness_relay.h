@@ -15,9 +15,6 @@ bool cv_relay_advance(CvRelay *relay);
 /* From now on every question is refused. */
 void cv_relay_cancel(CvRelay *relay);
 
-/* Whether some call has started and not ended. */
-bool cv_relay_has_open_calls(const CvRelay *relay);
-
 /* The borrowed CV_NEWS_VERDICT, once it has been reached; else NULL. */
 const CvNews *cv_relay_verdict(const CvRelay *relay);
 

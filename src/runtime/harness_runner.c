@@ -1,6 +1,7 @@
 #include "runtime/harness_runner.h"
 
 #include "base/work.h"
+#include "harness/guides.h"
 #include "runtime/harness_process.h"
 #include "runtime/task_progress.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     CvTicket ticket;
     CvMessage *message;
     CvHarnessJob job;
+    char *guided_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
     CvOp *operation;
     GError *error; /* the worker thread's while the launch is awaited */
@@ -39,6 +41,7 @@ static void end_turn(HarnessRunner *harness)
         error = cv_error_new_cancelled();
     harness->state = HARNESS_IDLE;
     cv_slots_release(&harness->task->tree->harness_slots, &harness->ticket);
+    g_clear_pointer(&harness->guided_instruction, g_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, cv_message_unref);
     harness->done(error, harness->user);
@@ -56,6 +59,11 @@ static void prepare_in_thread(void *user)
         return;
     }
     harness->launch = cv_launch_new(program, harness->job.directory);
+    if (!cv_harness_job_is_unbound(&harness->job)) {
+        harness->guided_instruction =
+            cv_guides_read(driver->guides, &harness->job, harness->launch);
+        harness->job.instruction = harness->guided_instruction;
+    }
     if (!driver->prepare(&harness->job, harness->launch, &harness->error))
         g_prefix_error(&harness->error, "%s was not started: ", driver->name);
 }
@@ -83,7 +91,8 @@ static void prepare(HarnessRunner *harness)
                                   .session = harness->session,
                                   .directory = context->directory,
                                   .policy = context->policy,
-                                  .is_readonly = config->readonly};
+                                  .is_readonly = config->readonly,
+                                  .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};
     harness->state = HARNESS_AWAITING_LAUNCH;
     harness->operation = cv_work_start(context->loop, prepare_in_thread, on_prepared, harness);
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -21,6 +22,14 @@ DIRECT = {
     "pi": "pi -p --mode json --no-extensions --model",
 }
 HELD_TASKS = 3
+COLUMNS = [
+    "CLI",
+    "Directly, ms",
+    "Added, ms (quartiles)",
+    "Directly, CPU ms",
+    "Added, CPU ms (quartiles)",
+    "Added, KiB a task",
+]
 
 
 @contextlib.contextmanager
@@ -40,10 +49,16 @@ def answer_once(model):
     exchange.finish()
 
 
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def time_ms(command, covey, model):
-    """One turn of one reply, from the start of the process to its end."""
+    """The elapsed and CPU time of one turn of one reply, from the process's start to its end."""
     answering = threading.Thread(target=answer_once, args=(model,))
     answering.start()
+    cpu_before = children_cpu_seconds()
     started = time.perf_counter()
     subprocess.run(
         command,
@@ -55,7 +70,7 @@ def time_ms(command, covey, model):
     )
     elapsed = time.perf_counter() - started
     answering.join()
-    return elapsed * 1000
+    return {"elapsed": elapsed * 1000, "cpu": (children_cpu_seconds() - cpu_before) * 1000}
 
 
 def measure_time(cli, runs):
@@ -84,23 +99,31 @@ def measure_memory_kib(cli):
         return (own_memory_kib(run.process.pid) - before) / HELD_TASKS
 
 
+def compare(pairs, clock):
+    """Two cells: the CLI's median alone, and what covey adds, with its quartiles."""
+    direct = statistics.median(alone[clock] for alone, _ in pairs)
+    low, added, high = statistics.quantiles(under[clock] - alone[clock] for alone, under in pairs)
+    return [f"{direct:.0f}", f"{added:+.0f} ({low:+.0f} to {high:+.0f})"]
+
+
+def print_row(cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="scripts/bench harnesses", description=__doc__)
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--only", choices=DIRECT)
     options = parser.parse_args()
 
-    print("| CLI | Directly, ms | Added, ms (quartiles) | Added, KiB a task |\n|---|---|---|---|")
+    print_row(COLUMNS)
+    print_row(["---"] * len(COLUMNS))
     for cli in HARNESSES:
         if options.only not in (None, cli.type):
             continue
         pairs = measure_time(cli, options.runs)
-        direct = statistics.median(alone for alone, _ in pairs)
-        low, added, high = statistics.quantiles(under - alone for alone, under in pairs)
-        spread = f"{added:+.0f} ({low:+.0f} to {high:+.0f})"
-        print(
-            f"| {cli.type} | {direct:.0f} | {spread} | {measure_memory_kib(cli):.0f} |", flush=True
-        )
+        memory = f"{measure_memory_kib(cli):.0f}"
+        print_row([cli.type, *compare(pairs, "elapsed"), *compare(pairs, "cpu"), memory])
 
 
 if __name__ == "__main__":

@@ -75,12 +75,14 @@ def test_every_file_of_a_patch_is_judged(covey, project):
     through_shell = json.loads(CODEX.write("locked4").arguments)["input"]
     coder.do(CODEX.shell(f"apply_patch <<'END'\n{through_shell}END"))
     coder.do(patch("*** Update File: locked", *change))
+    coder.do(patch("*** Update File: open", *change))
     finish(run, coder)
 
     names = ["locked2", "locked", "locked", "locked3", "locked4"]
-    assert denials(run) == [("write_file", name) for name in names]
+    assert denials(run) == [*[("write_file", name) for name in names], ("edit_file", "locked")]
     assert {path.name for path in project.iterdir()} == {"team.yaml", "open", "locked"}
-    assert (project / "locked").read_text() == "new\n"
+    assert (project / "locked").read_text() == "old\n"
+    assert (project / "open").read_text() == "new\n"
 
 
 def test_the_default_model_is_asked_about_what_its_scripts_do(covey, project):
@@ -217,3 +219,12 @@ def test_broken_settings_fail_the_task_with_the_cause(covey, settings):
     run, _ = start(covey)
 
     assert "config.toml" in run.finish(1).event("error")["error"]
+
+
+def test_its_routine_warnings_stay_out_of_an_error(covey):
+    run, coder = start(covey)
+    coder.fail("a lasting fault")
+    error = run.finish(1).event("error")["error"]
+    assert "a lasting fault" in error
+    assert "bubblewrap" not in error
+    assert "aliases" not in error

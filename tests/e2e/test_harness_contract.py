@@ -22,9 +22,11 @@ def assert_usage_equals(outcome, ledger):
 
 
 def test_an_unapproved_call_is_denied_and_on_the_receipt(covey, model, project, cli):
+    (project / "AGENTS.md").write_text("Spare the voles.")
     run = covey.start(harness_team(cli, instruction="Mind the marmots."))
     coder = run.root.spawn("coder", JOB)
     assert "Mind the marmots." in str(coder.request.body)
+    assert str(coder.request.body).count("Spare the voles.") == 1
     coder.do(cli.write(project / "written"))
     coder.do(cli.shell("touch touched"))
     result = run.root.collect(coder, "I was not allowed.")
@@ -32,6 +34,7 @@ def test_an_unapproved_call_is_denied_and_on_the_receipt(covey, model, project, 
     assert (result["status"], result["output"]) == ("completed", "I was not allowed.")
     assert result["receipt"]["denied"][1] == "shell touch touched"
     assert result["receipt"]["files_changed"] == []
+    assert coder.outcome["notes"] == []
     assert denied_tools(coder) == [cli.denied_write, "shell"]
     assert not (project / "written").exists()
     assert not (project / "touched").exists()
@@ -87,6 +90,18 @@ def test_permissive_settings_change_nothing(covey, project, cli):
     assert not (project / "written").exists()
     assert denied_tools(coder) == ["shell", cli.denied_write]
     run.conclude()
+
+
+def test_a_guide_that_links_to_a_denied_file_is_left_out(covey, project, cli):
+    (project / "secret.txt").write_text("a private matter")
+    (project / "AGENTS.md").symlink_to("secret.txt")
+    # opencode refuses a deny rule on a path.
+    rule = "read_file" if cli.type == "opencode" else "read_file:path=secret.txt"
+    run = covey.start(harness_team(cli), "--deny", rule)
+    coder = run.root.spawn("coder", JOB)
+    assert "a private matter" not in str(coder.request.body)
+    note = run.event("warning", task_id=coder.id)["message"]
+    assert "AGENTS.md was left out of its prompt, as the rules do not allow reading it" in note
 
 
 def test_stop_leaves_no_process_and_keeps_output_and_cost(covey, processes, cli):

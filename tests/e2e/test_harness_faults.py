@@ -45,10 +45,13 @@ def test_a_missing_cli_says_how_to_install_it(covey):
 @pytest.mark.parametrize(
     ("script", "causes"),
     [
-        (r"printf '\033[91mbad\033[0m flag' >&2; exit 2", ["exited with code 2", "ends: bad flag"]),
+        (
+            r"printf '\033[91mbad\033[0m flag' >&2; exit 2",
+            ["exited with code 2", "ends with: bad flag"],
+        ),
         ("exit 0", ["exited with code 0 without giving a result"]),
         ("kill -SEGV $$", ["Segmentation fault"]),
-        (r"printf 'Welcome! \377\033[2J\n[1]\nnot JSON'", ["no event: not JSON"]),
+        (r"printf 'Welcome! \377\033[2J\n[1]\nnot JSON'", ["it last printed: not JSON"]),
         ("seq 100000 >&2; echo $ANTHROPIC_API_KEY >&2", ["99999 100000 [redacted]"]),
         ("yes | tr -d '\\n'", ["a line of over 64 MiB"]),
     ],
@@ -84,6 +87,14 @@ def test_a_result_stands_whatever_else_happens(covey, stand_in, script):
     stand_in(script)
     outcome = outcome_of(covey)
     assert (outcome["status"], outcome["output"]) == ("completed", "Done.")
+
+
+def test_an_error_subtype_fails_the_task_even_without_the_flag(covey, stand_in):
+    result = {"type": "result", "subtype": "error_max_turns", "is_error": False, "result": ""}
+    stand_in(f"echo '{json.dumps(result)}'")
+    outcome = outcome_of(covey)
+    assert outcome["status"] == "failed"
+    assert outcome["error"] == "claude-code: it ended with the result 'error_max_turns'"
 
 
 def test_endless_retries_are_shown_and_then_ended(covey, stand_in):

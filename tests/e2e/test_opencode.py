@@ -188,3 +188,12 @@ def test_a_retry_is_shown_and_its_log_stays_out_of_an_error(covey):
     coder.fail("a lasting fault")
     assert coder.outcome["error"] == "opencode: HTTP 400: a lasting fault"
     assert len(run.events("warning", task_id=coder.id)) == 1
+
+
+def test_a_stop_in_the_middle_of_a_reply_says_what_is_lost(covey):
+    run = covey.start(team())
+    coder = run.root.spawn("coder", JOB)
+    coder.exchange.stream.text("Half of it")
+    run.root.stop(coder)
+    [note] = coder.outcome["notes"]
+    assert "text, tokens and cost of its last one may be missing" in note

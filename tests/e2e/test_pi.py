@@ -1,7 +1,5 @@
 """What is particular to pi, on the real CLI."""
 
-import json
-
 import pytest
 from support.harnesses import JOB, harness_team, install
 from support.pi import Pi
@@ -30,12 +28,12 @@ def test_its_spellings_of_a_path_do_not_get_around_a_rule(covey, project):
 
 
 def test_a_search_of_a_folder_is_denied_if_a_file_in_it_could_be(covey, project):
-    settings = {"defaultTools": ["read", "grep"]}
-    (covey.home / ".pi/agent/settings.json").write_text(json.dumps(settings))
     (project / "secret.txt").write_text("a private matter")
     run = covey.start(harness_team(CLI), "--deny", "read_file:path=secret.txt")
-    result = run.root.spawn("coder", JOB).call("grep", pattern="matter")
-    assert "which a search of a folder could get around" in result
+    coder = run.root.spawn("coder", JOB)
+    assert set(coder.request.tools) == {"read", "bash", "edit", "write", "grep", "find", "ls"}
+    assert "which a search of a folder could get around" in coder.call("grep", pattern="matter")
+    assert "secret.txt" in coder.call("ls")
 
 
 def test_a_retry_is_shown_and_the_task_goes_on(covey):
@@ -56,3 +54,11 @@ def test_a_repository_that_would_change_its_shell_is_refused(covey, project):
     outcome = run.root.spawn("coder", JOB).outcome
     assert outcome["status"] == "failed"
     assert "'shellCommandPrefix'" in outcome["error"]
+
+
+def test_a_system_prompt_that_links_to_a_denied_file_is_refused(covey, project):
+    (project / "secret.txt").write_text("a private matter")
+    (project / ".pi").mkdir()
+    (project / ".pi/SYSTEM.md").symlink_to("../secret.txt")
+    run = covey.start(harness_team(CLI), "--deny", "read_file:path=secret.txt")
+    assert ".pi/SYSTEM.md in its prompt" in run.root.spawn("coder", JOB).outcome["error"]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from dataclasses import replace
 
 from .messages import Message, require, require_tool_names
@@ -14,7 +15,8 @@ def blocks(content):
 
 
 def validate(body):
-    require(body.get("stream") is True, "the request must ask for a stream")
+    # Only Claude Code sends metadata, and only it falls back to a reply in one piece.
+    require(body.get("stream") is True or "metadata" in body, "the request must ask for a stream")
     require(body.get("max_tokens", 0) > 0, "max_tokens is required")
     require(body.get("tools") != [], "empty tools")
     require_tool_names(tool["name"] for tool in body.get("tools", []))
@@ -76,6 +78,25 @@ def error_body(kind, message):
     return {"type": "error", "error": {"type": kind, "message": message}}
 
 
+def _message(body, usage, **fields):
+    counts = {
+        "input_tokens": usage.fresh_input,
+        "cache_read_input_tokens": usage.cache_read,
+        "cache_creation_input_tokens": usage.cache_write,
+        "output_tokens": usage.output,
+    }
+    identity = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+    return {**identity, "model": body["model"], "usage": counts, **fields}
+
+
+def reply_whole(exchange, text):
+    """Answers a request that asks for no stream. The server's ledger does not count it."""
+    body = exchange.request.body
+    assert not body.get("stream")
+    message = _message(body, exchange.usage, content=blocks(text), stop_reason="end_turn")
+    exchange.respond(200, json.dumps(message), "application/json")
+
+
 class Stream:
     """Writes one reply through `send`. `reported` is the usage that it has sent so far."""
 
@@ -86,14 +107,7 @@ class Stream:
         self._open_type = None
         self._has_calls = False
         self.reported = replace(usage, output=1)
-        counts = {
-            "input_tokens": usage.fresh_input,
-            "cache_read_input_tokens": usage.cache_read,
-            "cache_creation_input_tokens": usage.cache_write,
-            "output_tokens": self.reported.output,
-        }
-        message = {"role": "assistant", "model": body["model"], "content": [], "usage": counts}
-        self._event("message_start", message=message)
+        self._event("message_start", message=_message(body, self.reported, content=[]))
         self._event("ping")
 
     def _event(self, kind, **fields):

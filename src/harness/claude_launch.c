@@ -1,0 +1,104 @@
+#include "harness/claude_launch.h"
+
+#include <string.h>
+
+#include "harness/guides.h"
+#include "harness/launch.h"
+#include "harness/settings.h"
+
+const CvGuidePlaces cv_claude_guides = {
+    .choices = {"CLAUDE.md", "AGENTS.md"},
+    .extras = {".claude/CLAUDE.md", ".claude/rules", "CLAUDE.local.md"},
+    .user_variable = "CLAUDE_CONFIG_DIR",
+    .user_folder = "~/.claude",
+    .user_extras = {"rules", "/etc/claude-code/CLAUDE.md"},
+    .has_imports = true,
+};
+
+/* Each part closes a way around covey: the user's allow rules, hooks that run at start, the
+ * sandbox's own approval of commands, and commands embedded in skills. */
+static const char forced_settings[] =
+    "{\"permissions\":{\"ask\":[\"*\"]},\"disableAllHooks\":true,\"env\":{},"
+    "\"sandbox\":{\"autoAllowBashIfSandboxed\":false},\"disableSkillShellExecution\":true}";
+
+/* A project loses nothing by these being left out: covey's flags overrule them anyway. */
+static const char *const overruled_settings[] = {
+    "$schema",
+    "disabledMcpjsonServers",
+    "enableAllProjectMcpServers",
+    "enabledMcpjsonServers",
+    "hooks",
+    "permissions",
+    NULL,
+};
+
+/* Also as a setting, because the `env` of the user's settings outranks the environment. */
+static void switch_on(CvLaunch *launch, json_t *settings, const char *variable)
+{
+    cv_launch_set_variable(launch, variable, "1");
+    cv_json_set_text(json_object_get(settings, "env"), variable, "1");
+}
+
+/* Its deny rules can only narrow the policy, so those are passed on. They stay out of covey's own
+ * settings, which a bad one must not spoil. */
+static void salvage_settings(const CvHarnessJob *job, const char *name, CvLaunch *launch)
+{
+    g_autofree char *path = g_build_filename(job->directory, name, NULL);
+    g_autoptr(json_t) theirs = cv_settings_read(path);
+    g_autofree char *lost = cv_settings_find_risk(job->directory, name, overruled_settings);
+    const json_t *rules = json_object_get(json_object_get(theirs, "permissions"), "deny");
+
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        const char *rule = json_string_value(json_array_get(rules, i));
+        g_autofree char *flag = rule ? g_strconcat("--disallowedTools=", rule, NULL) : NULL;
+
+        cv_launch_add(launch, flag, NULL);
+    }
+    if (lost)
+        cv_launch_note(launch, "the project's settings were left out, including %s", lost);
+}
+
+/* A look at the project's settings would not do: Claude Code reads them again whenever they
+ * change, and some, such as apiKeyHelper, run commands. */
+static void leave_out_project(const CvHarnessJob *job, CvLaunch *launch, json_t *settings)
+{
+    cv_launch_add(launch, "--setting-sources", "user", NULL);
+    switch_on(launch, settings, "CLAUDE_CODE_DISABLE_CLAUDE_MDS");
+    salvage_settings(job, ".claude/settings.json", launch);
+    salvage_settings(job, ".claude/settings.local.json", launch);
+}
+
+static char *make_settings(const CvHarnessJob *job, CvLaunch *launch)
+{
+    g_autoptr(json_t) settings = cv_json_object_or_empty(forced_settings);
+
+    /* With them it lives on after its result, and then gives another. */
+    switch_on(launch, settings, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS");
+    /* A command is judged as running in the working directory, so a cd must not outlast it. */
+    switch_on(launch, settings, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR");
+    /* Without it a sub-agent's last reply, and so its usage, has no event. */
+    switch_on(launch, settings, "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT");
+    if (!cv_harness_job_is_unbound(job))
+        leave_out_project(job, launch, settings);
+    return cv_json_dump(settings);
+}
+
+bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    g_autofree char *settings = make_settings(job, launch);
+    const char *model = job->model;
+
+    if (model && g_str_has_prefix(model, "anthropic/"))
+        model += strlen("anthropic/");
+    cv_launch_add(launch, "--print", "--verbose", "--include-partial-messages", NULL);
+    cv_launch_add(launch, "--input-format", "stream-json", "--output-format", "stream-json", NULL);
+    cv_launch_add(launch, "--permission-prompt-tool", "stdio", "--permission-mode", "manual", NULL);
+    /* It offers these two only if they are named. It still asks about each call. */
+    cv_launch_add(launch, "--allowedTools", "Grep,Glob", NULL);
+    cv_launch_add(launch, "--strict-mcp-config", "--settings", settings, NULL);
+    cv_launch_add_option(launch, "--model", model);
+    cv_launch_add_option(launch, "--effort", cv_node_get_text(job->options, "effort"));
+    cv_launch_add_option(launch, "--resume", job->session);
+    return cv_launch_add_file(launch, "--append-system-prompt-file", "instruction.md",
+                              job->instruction, error);
+}

@@ -1,0 +1,27 @@
+/* What Claude Code has used so far. The cost is an estimate until its result. Does no I/O. */
+#pragma once
+
+#include "harness/dialogue.h"
+
+typedef struct {
+    CvDialogue *dialogue;
+    CvMeter meter;   /* as last reported for the main conversation */
+    CvUsage settled; /* every request but the main conversation's latest */
+    CvUsage request; /* that one */
+    int64_t fresh_input_tokens;
+    GHashTable *counted; /* the IDs of replies */
+    bool is_subscription;
+} CvClaudeMeter;
+
+void cv_claude_meter_init(CvClaudeMeter *meter, CvDialogue *dialogue);
+
+/* Counts a reply of the API with the usage that it starts with, unless it is counted already.
+ * Returns whether it was new. `is_main` is false for a sub-agent's. */
+bool cv_claude_meter_reply(CvClaudeMeter *meter, const json_t *message, bool is_main);
+
+/* Later counts for the main conversation's latest reply. */
+void cv_claude_meter_update(CvClaudeMeter *meter, const json_t *usage);
+
+void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result);
+
+void cv_claude_meter_clear(CvClaudeMeter *meter);

@@ -1,0 +1,26 @@
+/* Guides are the files, such as AGENTS.md, that a CLI puts in its prompt unasked. A link or an
+ * import in one could show a file that the rules hide, so covey reads them in the CLI's place. */
+#pragma once
+
+#include "harness/driver.h"
+
+/* Where one CLI looks. Lists end with NULL. A folder among the names stands for its .md files. */
+struct CvGuidePlaces {
+    const char *choices[6]; /* the first that exists in each folder down to the working one */
+    const char *extras[4];  /* each that exists there */
+    bool starts_at_repository;
+
+    /* The CLI's own folder, if turning its search off drops that too. `choices` apply there. */
+    const char *user_variable; /* outranks `user_folder` */
+    const char *user_folder;
+    const char *user_extras[3];
+
+    bool has_imports; /* "@path" in a guide brings that file in */
+};
+
+/* Returns the owned text of the guides that the rules do not hide, followed by the job's
+ * instruction, and puts a note on `launch` for each file that is left out. Blocks. */
+char *cv_guides_read(const CvGuidePlaces *places, const CvHarnessJob *job, CvLaunch *launch);
+
+/* Whether the absolute `path` exists and the rules keep read_file from it. Blocks. */
+bool cv_guide_is_hidden(const CvHarnessJob *job, const char *path);
