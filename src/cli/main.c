@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "harness/opencode_shell.h"
+#include "tools/web/conversion.h"
 
 static const struct {
     const char *name;
@@ -74,6 +75,8 @@ int main(int count, char **arguments)
 
     if (cv_opencode_shell_is_wanted(count, arguments))
         return cv_opencode_shell_run(arguments[2]);
+    if (cv_conversion_is_wanted(count, arguments))
+        return cv_conversion_run(arguments);
     prepare_process();
     if (count < 2) {
         print_usage(stderr);

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/error.h"
+#include "io/address.h"
 #include "io/poller.h"
 
 enum {
@@ -24,6 +25,7 @@ typedef struct {
     CURLM *multi;
     CvTimer *timer;
     int transfers;
+    bool is_public_only; /* so that no guarded request reuses an unchecked connection */
 } Shard;
 
 struct CvTransfer {
@@ -34,6 +36,7 @@ struct CvTransfer {
     char *body;
     CURLcode result;
     bool cancelled;
+    bool met_private_address;
     CvSoon finish; /* libcurl forbids removing a transfer from inside its callbacks */
     const CvHttpHandler *handler;
     void *user;
@@ -46,6 +49,10 @@ static GError *describe_failure(const CvTransfer *transfer)
         return cv_error_new_cancelled();
     if (transfer->result == CURLE_OK)
         return NULL;
+    if (transfer->met_private_address && transfer->result == CURLE_COULDNT_CONNECT)
+        return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
+                                   "the host has a private address, which is refused unless the "
+                                   "toolset has 'allow_private_ips: true'");
     return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
                                transfer->detail[0] ? transfer->detail
                                                    : curl_easy_strerror(transfer->result));
@@ -136,11 +143,12 @@ static int set_timer(CURLM *multi G_GNUC_UNUSED, long timeout_ms, void *user)
     return 0;
 }
 
-static Shard *shard_new(CvHttp *http)
+static Shard *shard_new(CvHttp *http, bool is_public_only)
 {
     Shard *shard = g_new(Shard, 1);
 
     *shard = (Shard){.http = http,
+                     .is_public_only = is_public_only,
                      .multi = curl_multi_init(),
                      .timer = cv_timer_new(http->loop, on_timeout, shard)};
     curl_multi_setopt(shard->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
@@ -161,19 +169,33 @@ static void shard_free(void *data)
     g_free(shard);
 }
 
-static Shard *shard_with_room(CvHttp *http)
+static Shard *shard_with_room(CvHttp *http, bool is_public_only)
 {
     for (guint i = 0; i < http->shards->len; i++) {
         Shard *shard = http->shards->pdata[i];
 
-        if (shard->transfers < TRANSFERS_PER_SHARD)
+        if (shard->transfers < TRANSFERS_PER_SHARD && shard->is_public_only == is_public_only)
             return shard;
     }
 
-    Shard *shard = shard_new(http);
+    Shard *shard = shard_new(http, is_public_only);
 
     g_ptr_array_add(http->shards, shard);
     return shard;
+}
+
+/* Judges the very address that is dialled, so no answer from DNS can differ from the one checked.
+ */
+static curl_socket_t open_if_public(void *user, curlsocktype purpose G_GNUC_UNUSED,
+                                    struct curl_sockaddr *peer)
+{
+    CvTransfer *transfer = user;
+    struct in6_addr address;
+
+    if (cv_address_from_socket(&peer->addr, &address) && cv_address_is_public(&address))
+        return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+    transfer->met_private_address = true;
+    return CURL_SOCKET_BAD;
 }
 
 static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
@@ -202,6 +224,13 @@ static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
     curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     /* Waits to learn whether a connection being opened can carry this request too. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
+    if (request->accepts_compression)
+        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    if (request->is_public_only) {
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_if_public);
+        curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    }
 }
 
 CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user)
@@ -209,7 +238,7 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
     CvTransfer *transfer = g_new(CvTransfer, 1);
 
     *transfer = (CvTransfer){.op.cancel = cancel,
-                             .shard = shard_with_room(http),
+                             .shard = shard_with_room(http, request.is_public_only),
                              .easy = curl_easy_init(),
                              /* Without this, a large body waits a second for "100 Continue". */
                              .headers = curl_slist_append(NULL, "Expect:"),

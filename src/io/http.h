@@ -12,6 +12,11 @@ typedef struct {
     const char *const *headers; /* "Name: value", with no line break */
     char *body;                 /* taken; NULL for none */
     const char *method;         /* NULL for POST if it has a body, and else GET */
+
+    /* Refuses to connect to a private address, whatever name led there. Uses no proxy, as that
+     * would hide the address. */
+    bool is_public_only;
+    bool accepts_compression;
 } CvHttpRequest;
 
 typedef struct {

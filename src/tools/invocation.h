@@ -12,6 +12,9 @@
 typedef struct CvTask CvTask;
 typedef struct CvMcpPool CvMcpPool;
 
+/* `answer` is NULL if the user declined, or if `error` is set. Both are borrowed for the call. */
+typedef void (*CvAnswerFn)(const json_t *answer, const GError *error, void *user);
+
 /* Where tools run. */
 typedef struct {
     uv_loop_t *loop;
@@ -27,6 +30,11 @@ typedef struct {
 
     /* Finishes the call with the answer of a new task of the caller's own agent. */
     void (*fork)(CvInvocation *invocation, const char *message);
+
+    /* Puts `question` to the user, by the rules of base/op.h. NULL when nobody is there. It has a
+     * "message", perhaps a "title" and a JSON "schema" for the answer, and lasts until `done`. */
+    CvOp *(*ask_user)(const CvInvocation *invocation, const json_t *question, CvAnswerFn done,
+                      void *user);
 } CvToolContext;
 
 struct CvInvocation {

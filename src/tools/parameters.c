@@ -21,11 +21,22 @@ static json_t *type_schema(const CvParameter *parameter)
         return json_pack("{ss}", "type", "integer");
     case CV_PARAMETER_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
+    case CV_PARAMETER_OBJECT:
+        return json_pack("{ss}", "type", "object");
     case CV_PARAMETER_TEXT:
     case CV_PARAMETER_PATH:
         break;
     }
     return json_pack("{ss}", "type", "string");
+}
+
+static GPtrArray *list_choices(const CvParameter *parameter)
+{
+    GPtrArray *choices = g_ptr_array_new();
+
+    for (const char *const *choice = parameter->choices; choice && *choice; choice++)
+        g_ptr_array_add(choices, (char *)*choice);
+    return choices;
 }
 
 json_t *cv_parameters_schema(const CvParameter *table)
@@ -35,7 +46,10 @@ json_t *cv_parameters_schema(const CvParameter *table)
 
     for (const CvParameter *parameter = table; parameter->name; parameter++) {
         json_t *property = type_schema(parameter);
+        g_autoptr(GPtrArray) choices = list_choices(parameter);
 
+        if (choices->len > 0)
+            json_object_set_new(property, "enum", cv_json_texts(choices));
         cv_json_set_text(property, "description", parameter->description);
         json_object_set_new(properties, parameter->name, property);
         if (parameter->is_required)
@@ -52,6 +66,17 @@ static bool check_text(const char *name, const json_t *value, GError **error)
     if (strlen(json_string_value(value)) != json_string_length(value))
         return cv_fail(error, "'%s' must not hold a NUL character", name);
     return true;
+}
+
+static bool check_choice(const CvParameter *parameter, const char *value, GError **error)
+{
+    if (!parameter->choices || g_strv_contains(parameter->choices, value))
+        return true;
+
+    g_autoptr(GPtrArray) choices = list_choices(parameter);
+    g_autofree char *names = cv_names_join(choices);
+
+    return cv_fail(error, "'%s' must be one of: %s", parameter->name, names);
 }
 
 static bool check_list(const CvParameter *parameter, const json_t *list, GError **error)
@@ -82,7 +107,10 @@ static bool check_value(const CvParameter *parameter, const json_t *value, GErro
     switch (parameter->type) {
     case CV_PARAMETER_TEXT:
     case CV_PARAMETER_PATH:
-        return check_text(parameter->name, value, error);
+        return check_text(parameter->name, value, error) &&
+               check_choice(parameter, json_string_value(value), error);
+    case CV_PARAMETER_OBJECT:
+        return json_is_object(value) || cv_fail(error, "'%s' must be an object", parameter->name);
     case CV_PARAMETER_COUNT:
         return (json_is_number(value) && number >= 0 && floor(number) == number) ||
                cv_fail(error, "'%s' must be a whole number that is not negative", parameter->name);

@@ -11,6 +11,7 @@ typedef enum {
     CV_PARAMETER_PATH_LIST,
     CV_PARAMETER_COUNT, /* a whole number from 0 */
     CV_PARAMETER_BOOLEAN,
+    CV_PARAMETER_OBJECT, /* with any members */
     CV_PARAMETER_OBJECT_LIST,
 } CvParameterType;
 
@@ -22,13 +23,14 @@ typedef struct CvParameter {
     const char *description;
     const char *alias;                /* another name that models use for it, or NULL */
     const struct CvParameter *fields; /* of the objects in a list */
+    const char *const *choices;       /* of a text: NULL-terminated, or NULL for any */
 } CvParameter;
 
 /* Returns an owned JSON Schema. */
 json_t *cv_parameters_schema(const CvParameter *table);
 
 /* Returns the owned arguments object, with aliases renamed and nulls removed, or fails with a
- * message for the model. No string in the result holds a NUL. With no table, any object passes as
+ * message for the model. No text parameter holds a NUL. With no table, any object passes as
  * it is. */
 json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error);
 

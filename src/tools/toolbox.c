@@ -21,15 +21,9 @@ const CvShape cv_toolset_shape = {.kind = CV_SHAPE_OBJECT, .keys = common_keys};
 
 /* Docker Agent's other toolsets. A team runs without them, as fewer tools is never less safe. */
 static const char *const lacking_types[] = {
-    "a2a",          "api",          "background_jobs",
-    "calculator",   "datetime",     "environment",
-    "fetch",        "file",         "git",
-    "lsp",          "mcp",          "mcp_catalog",
-    "memory",       "model_picker", "open_url",
-    "openapi",      "plan",         "rag",
-    "scheduler",    "script",       "session_context",
-    "session_plan", "tasks",        "todo",
-    "user_prompt",  "webhook",      NULL,
+    "a2a",       "background_jobs", "calculator",   "datetime", "environment", "git",  "lsp",
+    "mcp",       "mcp_catalog",     "model_picker", "open_url", "openapi",     "plan", "rag",
+    "scheduler", "session_context", "session_plan", "tasks",    "webhook",     NULL,
 };
 
 typedef struct {

@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("support")
 from support.launcher import Launcher  # noqa: E402
 from support.processes import ProcessTree  # noqa: E402
 from support.server import ModelServer  # noqa: E402
+from support.site import Site  # noqa: E402
 
 
 @pytest.fixture
@@ -32,6 +33,12 @@ def covey(tmp_path, model, api):
 def project(covey):
     """The directory in which covey runs."""
     return covey.directory
+
+
+@pytest.fixture
+def site():
+    with closing(Site()) as server:
+        yield server
 
 
 @pytest.fixture

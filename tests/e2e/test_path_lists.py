@@ -2,7 +2,7 @@
 
 import pytest
 from support.messages import call, write
-from support.teams import crew
+from support.teams import crew, solo
 
 CONFIDENTIAL = "for no model's eyes"
 
@@ -79,3 +79,20 @@ def test_a_deny_rule_on_reading_also_binds_the_other_readers(covey):
     assert "for all eyes" in found
     assert CONFIDENTIAL not in found
     assert "denied" in run.root.call("read_multiple_files", paths=["open/to-vault.txt"])
+
+
+def test_the_nearest_agentsignore_hides_and_protects_what_it_lists(covey, project):
+    rules = "\ufeff*.key\r\n!public.key\r\nvault/\r\n"
+    (project.parent / ".agentsignore").write_text(rules, newline="")
+    (project / "vault").mkdir()
+    for name in ("private.key", "public.key", "vault/note"):
+        (project / name).write_text("content")
+    (project / "alias").symlink_to("private.key")
+    root = covey.start(solo("filesystem"), "--yolo").root
+
+    for path in ("private.key", "alias", "vault/note", "../.agentsignore"):
+        assert "project's .agentsignore" in root.call("read_file", path=path)
+    assert "project's .agentsignore" in root.call("write_file", path="new.key", content="")
+    assert root.call("read_file", path="public.key") == "content"
+    found = root.call("search_files_content", path=".", query="content")
+    assert [line.split(":")[0] for line in found.splitlines()] == ["public.key"]

@@ -103,6 +103,25 @@ bool cv_ignore_matches(const CvIgnore *ignore, const char *path, bool is_directo
     return false;
 }
 
+bool cv_ignore_covers(const CvIgnore *ignore, const char *path)
+{
+    const char *below = ignore ? cv_path_below(ignore->directory, path) : NULL;
+
+    if (!below || strcmp(below, ".") == 0)
+        return false;
+
+    g_autofree char *above = g_strdup(path);
+
+    if (cv_ignore_matches(ignore, path, false))
+        return true;
+    while (strlen(above) > strlen(ignore->directory)) {
+        if (cv_ignore_matches(ignore, above, true))
+            return true;
+        *strrchr(above, '/') = '\0';
+    }
+    return false;
+}
+
 void cv_ignore_free(CvIgnore *ignore)
 {
     g_array_unref(ignore->patterns);

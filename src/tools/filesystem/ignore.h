@@ -14,6 +14,10 @@ CvIgnore *cv_ignore_new(const CvIgnore *outer, const char *directory, const char
 /* Whether the last pattern that matches the absolute `path` excludes it. Accepts a NULL set. */
 bool cv_ignore_matches(const CvIgnore *ignore, const char *path, bool is_directory);
 
+/* Whether it excludes the absolute `path` or a directory above it. Looks at no disk, so the path
+ * is excluded if it would be as a file or as a directory. Accepts a NULL set. */
+bool cv_ignore_covers(const CvIgnore *ignore, const char *path);
+
 void cv_ignore_free(CvIgnore *ignore);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvIgnore, cv_ignore_free)

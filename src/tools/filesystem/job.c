@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/work.h"
+#include "tools/filesystem/post_edit.h"
 
 enum {
     MAX_WHOLE_FILE_BYTES = 16 * 1024 * 1024
@@ -55,8 +56,13 @@ static void on_finished(const GError *cancellation, void *user)
 
     if (error)
         g_string_append(output, error->message);
-    cv_invocation_finish(job->invocation, g_utf8_make_valid(output->str, (gssize)output->len),
-                         error != NULL);
+
+    char *result = g_utf8_make_valid(output->str, (gssize)output->len);
+
+    if (!error && job->invocation->changed_files && !job->is_cancelled)
+        cv_post_edit_start(job->invocation, result);
+    else
+        cv_invocation_finish(job->invocation, result, error != NULL);
 }
 
 static void cancel(CvOp *op)

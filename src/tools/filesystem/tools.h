@@ -1,12 +1,15 @@
 /* The tools of the filesystem toolset, and the state that they share. */
 #pragma once
 
+#include "tools/filesystem/ignore.h"
 #include "tools/filesystem/job.h"
 
 typedef struct {
     GPtrArray *allow_list; /* absolute paths; empty allows all */
     GPtrArray *deny_list;
     bool ignores_vcs;
+    CvIgnore *agents_ignore; /* or NULL */
+    const CvNode *post_edit; /* a list, or NULL */
 } CvFilesystem;
 
 extern const CvFileTool cv_tool_read_file;

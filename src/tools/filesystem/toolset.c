@@ -1,10 +1,15 @@
-/* The filesystem toolset's options, and the paths that they keep it from. */
+/* The options of the filesystem and file toolsets, and the paths that they keep them from. */
 #include <string.h>
 
+#include "base/file.h"
 #include "base/path.h"
 #include "config/expand.h"
 #include "tools/builtin.h"
 #include "tools/filesystem/tools.h"
+
+enum {
+    MAX_IGNORE_FILE_BYTES = 1024 * 1024
+};
 
 static void check_roots(const CvNode *list, CvDiagnostics *diagnostics)
 {
@@ -46,6 +51,29 @@ static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagno
     return roots;
 }
 
+/* The nearest file at or above `directory`. It covers itself, or a model could edit it. */
+static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagnostics)
+{
+    g_autofree char *path = g_build_filename(directory, ".agentsignore", NULL);
+    g_autofree char *parent = g_path_get_dirname(directory);
+    g_autoptr(GError) error = NULL;
+
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return strcmp(parent, directory) == 0 ? NULL : read_agents_ignore(parent, diagnostics);
+
+    g_autoptr(GString) lines = cv_file_read(path, MAX_IGNORE_FILE_BYTES, &error);
+    CvPosition position = {.source = ".agentsignore"};
+
+    if (!lines || strlen(lines->str) != lines->len) {
+        cv_report_error(diagnostics, position, "%s",
+                        error ? error->message : "it holds NUL bytes; save it as UTF-8");
+        return NULL;
+    }
+    cv_file_drop_byte_order_mark(lines);
+    g_string_append(lines, "\n/.agentsignore");
+    return cv_ignore_new(NULL, directory, lines->str);
+}
+
 static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     const CvNode *options = setup->options;
@@ -54,6 +82,8 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
         .allow_list = read_roots(cv_node_get(options, "allow_list"), directory, diagnostics),
         .deny_list = read_roots(cv_node_get(options, "deny_list"), directory, diagnostics),
         .ignores_vcs = cv_node_boolean(cv_node_get(options, "ignore_vcs"), true),
+        .agents_ignore = read_agents_ignore(directory, diagnostics),
+        .post_edit = cv_node_get(options, "post_edit"),
     };
 
     return g_memdup2(&filesystem, sizeof filesystem);
@@ -65,6 +95,7 @@ static void free_filesystem(void *state)
 
     g_ptr_array_unref(filesystem->allow_list);
     g_ptr_array_unref(filesystem->deny_list);
+    g_clear_pointer(&filesystem->agents_ignore, cv_ignore_free);
     g_free(filesystem);
 }
 
@@ -86,14 +117,23 @@ static const char *forbids(const void *state, const CvActionPath *path)
         return "the toolset's deny_list";
     if (filesystem->allow_list->len > 0 && !is_under_any(filesystem->allow_list, path->resolved))
         return "the toolset's allow_list";
+    if (cv_ignore_covers(filesystem->agents_ignore, path->resolved) ||
+        cv_ignore_covers(filesystem->agents_ignore, path->spelled))
+        return "the project's .agentsignore";
     return NULL;
 }
+
+static const CvKey post_edit_keys[] = {
+    {"path", &cv_shape_text, CV_KEY_REQUIRED},
+    {"cmd", &cv_shape_text, CV_KEY_REQUIRED},
+    {0},
+};
 
 static const CvKey keys[] = {
     {"allow_list", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"deny_list", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"ignore_vcs", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    {"post_edit", NULL, CV_KEY_LACKING},
+    {"post_edit", CV_LIST_OF(CV_OBJECT(post_edit_keys)), CV_KEY_OPTIONAL},
     {.shape = &cv_toolset_shape},
 };
 
@@ -110,11 +150,26 @@ static const CvTool *const tools[] = {
     NULL,
 };
 
+static const char instruction[] =
+    "Relative paths in the file tools start from the working directory.";
+
 const CvToolsetType cv_toolset_filesystem = {
     .name = "filesystem",
     .options = CV_OBJECT(keys),
     .tools = tools,
-    .instruction = "Relative paths in the file tools start from the working directory.",
+    .instruction = instruction,
+    .check = check,
+    .prepare = prepare,
+    .free = free_filesystem,
+    .forbids = forbids,
+};
+
+const CvToolsetType cv_toolset_file = {
+    .name = "file",
+    .options = CV_OBJECT(keys),
+    .tools = (const CvTool *const[]){&cv_tool_read_file.tool, &cv_tool_write_file.tool,
+                                     &cv_tool_edit_file.tool, NULL},
+    .instruction = instruction,
     .check = check,
     .prepare = prepare,
     .free = free_filesystem,

@@ -1,0 +1,26 @@
+/* IP addresses, and which of them are on the public internet. Does no I/O. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+
+/* An IPv4 address is held in its mapped form, ::ffff:a.b.c.d. */
+typedef struct {
+    struct in6_addr address;
+    unsigned prefix_bits;
+} CvNetwork;
+
+/* Accepts every spelling that a resolver does, such as 0x7f.1. */
+bool cv_address_parse(const char *text, struct in6_addr *address);
+
+/* Fails for a family other than IPv4 and IPv6. */
+bool cv_address_from_socket(const struct sockaddr *socket, struct in6_addr *address);
+
+/* False for loopback, private, link-local, shared, multicast and reserved addresses, also where
+ * IPv6 carries one of IPv4's. */
+bool cv_address_is_public(const struct in6_addr *address);
+
+/* Accepts "ADDRESS/BITS", and an address alone. */
+bool cv_network_parse(const char *text, CvNetwork *network);
+
+bool cv_network_contains(const CvNetwork *network, const struct in6_addr *address);

@@ -1,0 +1,149 @@
+#include "tools/declared.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/names.h"
+
+void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics)
+{
+    const CvNode *required = cv_node_get(declaration, "required");
+    g_autoptr(GPtrArray) declared = cv_node_names(cv_node_get(declaration, "args"));
+
+    if (cv_node_text(name) && !g_regex_match_simple("^[\\w-]{1,64}\\z", name->text, G_REGEX_RAW, 0))
+        cv_report_error(diagnostics, name->position,
+                        "a tool's name must be 1 to 64 letters, digits, '_' or '-', not '%s'",
+                        name->text);
+    for (size_t i = 0; i < cv_node_count(required); i++) {
+        const CvNode *item = cv_node_at(required, i);
+
+        if (cv_node_text(item) &&
+            !g_ptr_array_find_with_equal_func(declared, item->text, g_str_equal, NULL))
+            cv_report_unknown(diagnostics, item->position, "argument", item->text, declared);
+    }
+}
+
+json_t *cv_declared_schema(const CvNode *declaration)
+{
+    const CvNode *arguments = cv_node_get(declaration, "args");
+    g_autoptr(GPtrArray) required = cv_node_names(cv_node_get(declaration, "required"));
+    json_t *properties = json_object();
+
+    for (size_t i = 0; i < cv_node_count(arguments); i++) {
+        const CvNode *written = cv_node_at(arguments, i);
+        json_t *property = written->kind == CV_NODE_MAP ? cv_node_to_json(written) : json_object();
+
+        if (!cv_node_get(written, "type") && !cv_node_get(written, "anyOf") &&
+            !cv_node_get(written, "oneOf"))
+            cv_json_set_text(property, "type", "string");
+        json_object_set_new(properties, cv_node_key_at(arguments, i)->text, property);
+    }
+    return json_pack("{ss so so}", "type", "object", "properties", properties, "required",
+                     cv_json_texts(required));
+}
+
+char *cv_declared_text(const json_t *value)
+{
+    return json_is_string(value) ? g_strdup(json_string_value(value)) : cv_json_dump(value);
+}
+
+static bool has_type(const json_t *value, const char *type)
+{
+    double number = json_number_value(value);
+    const struct {
+        const char *name;
+        bool holds;
+    } types[] = {
+        {"string", json_is_string(value)},
+        {"number", json_is_number(value)},
+        {"integer", json_is_number(value) && floor(number) == number},
+        {"boolean", json_is_boolean(value)},
+        {"array", json_is_array(value)},
+        {"object", json_is_object(value)},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        if (g_strcmp0(types[i].name, type) == 0)
+            return types[i].holds;
+    }
+    return true;
+}
+
+/* By text, as YAML makes numbers of the choices 1 and 2 even where the type is string. */
+static bool check_choice(const char *name, const json_t *choices, const json_t *value,
+                         GError **error)
+{
+    g_autofree char *text = cv_declared_text(value);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < json_array_size(choices); i++)
+        g_ptr_array_add(texts, cv_declared_text(json_array_get(choices, i)));
+    if (texts->len == 0 || g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+        return true;
+
+    g_autofree char *names = cv_names_join(texts);
+
+    return cv_fail(error, "'%s' must be one of: %s", name, names);
+}
+
+static bool fail_as_unknown(json_t *properties, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const char *known = NULL;
+    json_t *property = NULL;
+
+    json_object_foreach (properties, known, property)
+        g_ptr_array_add(names, (char *)known);
+
+    g_autofree char *hint = cv_names_hint(names, name);
+
+    return cv_fail(error, "unknown parameter '%s'%s", name, hint);
+}
+
+static bool check_argument(json_t *properties, const char *name, const json_t *value,
+                           GError **error)
+{
+    const json_t *property = json_object_get(properties, name);
+    const char *type = cv_json_get_text(property, "type");
+
+    if (!property)
+        return fail_as_unknown(properties, name, error);
+    if (!has_type(value, type))
+        return cv_fail(error, "'%s' must be of the type %s", name, type);
+    if (json_is_string(value) && strlen(json_string_value(value)) != json_string_length(value))
+        return cv_fail(error, "'%s' must not hold a NUL character", name);
+    return check_choice(name, json_object_get(property, "enum"), value, error);
+}
+
+static bool check_arguments(const json_t *schema, json_t *arguments, GError **error)
+{
+    const json_t *required = json_object_get(schema, "required");
+    const char *name = NULL;
+    json_t *value = NULL;
+    void *position = NULL;
+
+    json_object_foreach_safe (arguments, position, name, value) {
+        if (json_is_null(value))
+            json_object_del(arguments, name);
+        else if (!check_argument(json_object_get(schema, "properties"), name, value, error))
+            return false;
+    }
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        name = json_string_value(json_array_get(required, i));
+        if (!json_object_get(arguments, name))
+            return cv_fail(error, "'%s' is required", name);
+    }
+    return true;
+}
+
+bool cv_declared_accept(CvInvocation *invocation)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (check_arguments(invocation->tool->schema, invocation->arguments, &error))
+        return true;
+    cv_invocation_fail(invocation, "Invalid arguments for %s: %s", invocation->tool->name,
+                       error->message);
+    return false;
+}

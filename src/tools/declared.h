@@ -1,0 +1,17 @@
+/* A tool that a team file declares with `args` and `required`, as scripts and APIs are. */
+#pragma once
+
+#include "tools/invocation.h"
+
+/* Reports a name that models refuse, and a required argument that is not declared. */
+void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics);
+
+/* Returns the owned JSON Schema of its arguments. One with no type is a string. */
+json_t *cv_declared_schema(const CvNode *declaration);
+
+/* Holds the call's arguments against the names, types and `enum`s of its tool's schema, and
+ * removes nulls. If they do not fit, finishes the call and returns false. */
+bool cv_declared_accept(CvInvocation *invocation);
+
+/* Returns the owned text of an argument: a string as it is, and anything else as JSON. */
+char *cv_declared_text(const json_t *value);

@@ -1,0 +1,112 @@
+#include "tools/filesystem/post_edit.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "config/variables.h"
+#include "tools/filesystem/tools.h"
+#include "tools/program.h"
+
+enum {
+    TIMEOUT_MS = 5 * 60 * 1000
+};
+
+typedef struct {
+    CvOp op; /* first, so the handle converts back */
+    CvInvocation *invocation;
+    char *result;
+    size_t next;
+    CvOp *command;
+    bool is_cancelled;
+} PostEdit;
+
+static void advance(const char *output, bool has_failed, void *user);
+
+static bool matches(const char *pattern, const CvInvocation *invocation)
+{
+    const char *path = invocation->paths->resolved;
+    const char *relative = cv_path_shortest(invocation->context->directory, path);
+
+    if (!strchr(pattern, '/'))
+        return fnmatch(pattern, strrchr(path, '/') + 1, 0) == 0;
+    pattern += g_str_has_prefix(pattern, "./") ? 2 : 0;
+    return fnmatch(pattern, pattern[0] == '/' ? path : relative, FNM_PATHNAME) == 0;
+}
+
+/* Team files write a bare $file, which a shell would split and expand. The model chose that name.
+ */
+static char *quote_path_variables(const char *line)
+{
+    g_autoptr(GRegex) bare = g_regex_new("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*FAIL)"
+                                         "|\\$(?:file|path)\\b|\\$\\{(?:file|path)\\}",
+                                         G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+
+    return g_regex_replace(bare, line, -1, 0, "\"${file}\"", 0, NULL);
+}
+
+static void run(PostEdit *edit, const char *written)
+{
+    const CvToolContext *context = edit->invocation->context;
+    const char *path = edit->invocation->paths->resolved;
+    g_autofree char *line = quote_path_variables(written);
+    g_auto(GStrv) environment =
+        cv_variables_environment(NULL, CV_SYNTAX_SHELL, context->directory, NULL);
+
+    environment = g_environ_setenv(environment, "file", path, TRUE);
+    environment = g_environ_setenv(environment, "path", path, TRUE);
+
+    CvProcessOptions options = {.arguments = CV_SHELL_ARGUMENTS(line),
+                                .environment = (const char *const *)environment,
+                                .directory = context->directory};
+
+    edit->command = cv_program_start(context, &options, TIMEOUT_MS, advance, edit);
+}
+
+static bool run_next(PostEdit *edit)
+{
+    const CvFilesystem *filesystem = edit->invocation->state;
+
+    while (edit->next < cv_node_count(filesystem->post_edit)) {
+        const CvNode *entry = cv_node_at(filesystem->post_edit, edit->next++);
+        const char *pattern = cv_node_get_text(entry, "path");
+
+        if (pattern && matches(pattern, edit->invocation)) {
+            run(edit, cv_node_get_text(entry, "cmd"));
+            return true;
+        }
+    }
+    return false;
+}
+
+static void advance(const char *output, bool has_failed, void *user)
+{
+    PostEdit *edit = user;
+
+    if (!has_failed && !edit->is_cancelled && run_next(edit))
+        return;
+
+    const char *failure = has_failed ? "\nBut its post-edit command failed. " : NULL;
+
+    cv_invocation_finish(edit->invocation, g_strconcat(edit->result, failure, output, NULL),
+                         has_failed);
+    g_free(edit->result);
+    g_free(edit);
+}
+
+static void cancel(CvOp *op)
+{
+    PostEdit *edit = (PostEdit *)op;
+
+    edit->is_cancelled = true;
+    edit->command->cancel(edit->command);
+}
+
+void cv_post_edit_start(CvInvocation *invocation, char *result)
+{
+    PostEdit *edit = g_new(PostEdit, 1);
+
+    *edit = (PostEdit){.op.cancel = cancel, .invocation = invocation, .result = result};
+    invocation->running = &edit->op;
+    advance(NULL, false, edit);
+}

@@ -1,0 +1,8 @@
+/* The commands that a team file has run after a file is written. */
+#pragma once
+
+#include "tools/invocation.h"
+
+/* Runs, in order, those that match the call's path, and then finishes the call. Takes `result`,
+ * to which it adds the first failure. */
+void cv_post_edit_start(CvInvocation *invocation, char *result);

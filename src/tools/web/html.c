@@ -1,0 +1,425 @@
+#include "tools/web/html.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "tools/web/url.h"
+
+enum {
+    /* Below this depth only the text is kept, which needs no recursion. */
+    MAX_DEPTH = 200
+};
+
+typedef struct {
+    const char *url;
+    bool as_markdown;
+    int depth;
+} Page;
+
+static void render(Page *page, const GumboNode *node, GString *out);
+
+static const char *const unseen_tags[] = {"head",  "iframe", "noscript", "script", "select",
+                                          "style", "svg",    "template", NULL};
+static const char *const line_tags[] = {"dd", "div", "dt", "figcaption", "summary", NULL};
+static const char *const block_tags[] = {"address", "article",  "aside",  "caption", "details",
+                                         "dl",      "fieldset", "figure", "footer",  "form",
+                                         "header",  "main",     "nav",    "p",       "section",
+                                         "td",      "th",       "tr",     NULL};
+static const char *const heading_tags[] = {"h1", "h2", "h3", "h4", "h5", "h6", NULL};
+static const char *const code_tags[] = {"code", "kbd", "samp", "tt", NULL};
+
+static bool is_text(const GumboNode *node)
+{
+    return node->type == GUMBO_NODE_TEXT || node->type == GUMBO_NODE_WHITESPACE ||
+           node->type == GUMBO_NODE_CDATA;
+}
+
+static const char *tag_of(const GumboNode *node)
+{
+    return node->type == GUMBO_NODE_ELEMENT ? gumbo_normalized_tagname(node->v.element.tag) : "";
+}
+
+static bool is(const GumboNode *node, GumboTag tag)
+{
+    return node->type == GUMBO_NODE_ELEMENT && node->v.element.tag == tag;
+}
+
+/* NULL past the last. */
+static const GumboNode *child_at(const GumboNode *node, size_t index)
+{
+    if (node->type != GUMBO_NODE_ELEMENT || index >= node->v.element.children.length)
+        return NULL;
+    return node->v.element.children.data[index];
+}
+
+/* The node after `node` in document order that is still inside `top`, or NULL. */
+static const GumboNode *next_inside(const GumboNode *top, const GumboNode *node, bool descends)
+{
+    const GumboNode *next = descends ? child_at(node, 0) : NULL;
+
+    for (; !next && node != top; node = node->parent)
+        next = child_at(node->parent, node->index_within_parent + 1);
+    return next;
+}
+
+static const GumboNode *find_inside(const GumboNode *top, GumboTag tag)
+{
+    const GumboNode *node = next_inside(top, top, true);
+
+    while (node && !is(node, tag))
+        node = next_inside(top, node, true);
+    return node;
+}
+
+static const char *attribute(const GumboNode *node, const char *name)
+{
+    const GumboAttribute *found = gumbo_get_attribute(&node->v.element.attributes, name);
+
+    return found ? found->value : NULL;
+}
+
+static bool is_seen(const GumboNode *node)
+{
+    return node->type == GUMBO_NODE_ELEMENT && !g_strv_contains(unseen_tags, tag_of(node)) &&
+           !attribute(node, "hidden");
+}
+
+static char *raw_text(const GumboNode *top)
+{
+    GString *text = g_string_new(NULL);
+
+    for (const GumboNode *node = top; node; node = next_inside(top, node, is_seen(node))) {
+        if (is_text(node))
+            g_string_append(text, node->v.text.text);
+        else if (is(node, GUMBO_TAG_BR))
+            g_string_append_c(text, '\n');
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool ends_in_space(const GString *out)
+{
+    return out->len > 0 && g_ascii_isspace(out->str[out->len - 1]);
+}
+
+static void append_words(GString *out, const char *text)
+{
+    for (; *text; text++) {
+        if (!g_ascii_isspace(*text))
+            g_string_append_c(out, *text);
+        else if (!ends_in_space(out))
+            g_string_append_c(out, ' ');
+    }
+}
+
+/* Leaves at least `count` line breaks at the end. */
+static void break_lines(GString *out, int count)
+{
+    int present = 0;
+
+    while (ends_in_space(out)) {
+        present += out->str[out->len - 1] == '\n';
+        g_string_truncate(out, out->len - 1);
+    }
+    g_string_append(out, MAX(count, present) > 1 ? "\n\n" : "\n");
+}
+
+static void append_block(GString *out, const char *marker, const char *text)
+{
+    if (!*text)
+        return;
+    break_lines(out, 2);
+    g_string_append(out, marker);
+    g_string_append(out, text);
+    break_lines(out, 2);
+}
+
+static void render_children(Page *page, const GumboNode *node, GString *out)
+{
+    for (size_t i = 0; child_at(node, i); i++)
+        render(page, child_at(node, i), out);
+}
+
+static char *inner(Page *page, const GumboNode *node)
+{
+    GString *text = g_string_new(NULL);
+
+    render_children(page, node, text);
+    return g_string_free(text, FALSE);
+}
+
+static char *one_line(const char *text)
+{
+    GString *line = g_string_new(NULL);
+
+    append_words(line, text);
+    return g_strstrip(g_string_free(line, FALSE));
+}
+
+static char *inner_line(Page *page, const GumboNode *node)
+{
+    g_autofree char *text = inner(page, node);
+
+    return one_line(text);
+}
+
+static char *replace(const char *text, const char *old_part, const char *new_part)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, old_part, -1);
+
+    return g_strjoinv(new_part, pieces);
+}
+
+/* Markdown's marks must touch the words, so the space around them moves outside. */
+static void append_marked(GString *out, const char *opening, const char *text, const char *closing)
+{
+    g_autofree char *words = one_line(text);
+
+    append_words(out, g_ascii_isspace(text[0]) ? " " : "");
+    if (!*words)
+        return;
+    g_string_append_printf(out, "%s%s%s", opening, words, closing);
+    append_words(out, g_ascii_isspace(text[strlen(text) - 1]) ? " " : "");
+}
+
+static void render_marked(Page *page, const GumboNode *node, const char *mark, GString *out)
+{
+    g_autofree char *text = inner(page, node);
+
+    append_marked(out, mark, text, mark);
+}
+
+/* Returns the owned "](URL)", or NULL for a place on this page or off the web. */
+static char *link_ending(const Page *page, const char *reference)
+{
+    g_autoptr(CvUrl) url = reference && reference[0] && reference[0] != '#'
+                               ? cv_url_parse(reference, page->url, NULL)
+                               : NULL;
+
+    return url ? g_strconcat("](", url->text, ")", NULL) : NULL;
+}
+
+static void render_link(Page *page, const GumboNode *node, GString *out)
+{
+    g_autofree char *ending = link_ending(page, attribute(node, "href"));
+    g_autofree char *text = inner(page, node);
+
+    append_marked(out, ending ? "[" : "", text, ending ? ending : "");
+}
+
+static void render_image(const Page *page, const GumboNode *node, GString *out)
+{
+    g_autofree char *ending = page->as_markdown ? link_ending(page, attribute(node, "src")) : NULL;
+    const char *alternative = attribute(node, "alt");
+
+    append_marked(out, ending ? "![" : "", alternative ? alternative : "", ending ? ending : "");
+}
+
+/* Returns an owned run of at least `least` backticks that `code` does not hold. */
+static char *fence_for(const char *code, size_t least)
+{
+    for (const char *run = strchr(code, '`'); run; run = strchr(run + strspn(run, "`"), '`'))
+        least = MAX(least, strspn(run, "`") + 1);
+    return g_strnfill(least, '`');
+}
+
+static void render_code(const GumboNode *node, GString *out)
+{
+    g_autofree char *code = raw_text(node);
+    g_autofree char *fence = fence_for(code, 1);
+    g_autofree char *opening = g_strconcat(fence, fence[1] ? " " : "", NULL);
+    g_autofree char *closing = g_strreverse(g_strdup(opening));
+
+    append_marked(out, opening, code, closing);
+}
+
+static void render_preformatted(const Page *page, const GumboNode *node, GString *out)
+{
+    g_autofree char *code = g_strchomp(raw_text(node));
+    g_autofree char *fence = fence_for(code, 3);
+    const GumboNode *marked = find_inside(node, GUMBO_TAG_CODE);
+    const char *classes = attribute(marked ? marked : node, "class");
+    const char *named = classes ? strstr(classes, "language-") : NULL;
+    const char *language = named ? named + strlen("language-") : "";
+    g_autofree char *fenced = g_strdup_printf("%s%.*s\n%s\n%s", fence, (int)strcspn(language, " "),
+                                              language, code, fence);
+
+    append_block(out, "", page->as_markdown ? fenced : code);
+}
+
+static void render_heading(Page *page, const GumboNode *node, GString *out)
+{
+    int level = tag_of(node)[1] - '0';
+    g_autofree char *marker = g_strdup_printf("%.*s ", level, "######");
+    g_autofree char *text = inner_line(page, node);
+
+    append_block(out, page->as_markdown ? marker : "", text);
+}
+
+static void render_quotation(Page *page, const GumboNode *node, GString *out)
+{
+    g_autofree char *text = g_strstrip(inner(page, node));
+    g_autofree char *quoted = replace(text, "\n", "\n> ");
+
+    append_block(out, "> ", quoted);
+}
+
+static void render_item(Page *page, const GumboNode *node, const char *marker, GString *out)
+{
+    g_autofree char *text = g_strstrip(inner(page, node));
+    g_autofree char *indentation = g_strdup_printf("\n%*s", (int)strlen(marker), "");
+    g_autofree char *indented = replace(text, "\n", indentation);
+
+    if (!*text)
+        return;
+    break_lines(out, 1);
+    g_string_append_printf(out, "%s%s\n", marker, indented);
+}
+
+static void render_list(Page *page, const GumboNode *node, GString *out)
+{
+    const char *start = attribute(node, "start");
+    guint64 number = start ? g_ascii_strtoull(start, NULL, 10) : 1;
+    int spacing = is(node->parent, GUMBO_TAG_LI) ? 1 : 2;
+
+    break_lines(out, spacing);
+    for (size_t i = 0; child_at(node, i); i++) {
+        const GumboNode *item = child_at(node, i);
+
+        if (!is(item, GUMBO_TAG_LI) || !is_seen(item)) {
+            render(page, item, out);
+            continue;
+        }
+
+        g_autofree char *numbered = g_strdup_printf("%" G_GUINT64_FORMAT ". ", number++);
+
+        render_item(page, item, is(node, GUMBO_TAG_OL) ? numbered : "- ", out);
+    }
+    break_lines(out, spacing);
+}
+
+/* Returns the number of its cells. */
+static size_t render_row(Page *page, const GumboNode *row, GString *out)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; child_at(row, i); i++) {
+        if (!is_seen(child_at(row, i)))
+            continue;
+
+        g_autofree char *cell = inner_line(page, child_at(row, i));
+        g_autofree char *escaped = replace(cell, "|", "\\|");
+
+        if (page->as_markdown)
+            g_string_append_printf(out, "%s %s |", count ? "" : "|", escaped);
+        else
+            g_string_append_printf(out, "%s%s", count ? "\t" : "", cell);
+        count++;
+    }
+    g_string_append_c(out, '\n');
+    return count;
+}
+
+static void render_table(Page *page, const GumboNode *table, GString *out)
+{
+    bool needs_rule = page->as_markdown;
+
+    break_lines(out, 2);
+    for (const GumboNode *node = table; node;) {
+        bool is_whole = is(node, GUMBO_TAG_TR) || is(node, GUMBO_TAG_CAPTION);
+
+        if (is(node, GUMBO_TAG_CAPTION))
+            render(page, node, out);
+        if (is(node, GUMBO_TAG_TR) && is_seen(node)) {
+            size_t columns = render_row(page, node, out);
+
+            for (size_t i = 0; needs_rule && i < columns; i++)
+                g_string_append(out, i + 1 < columns ? "|---" : "|---|\n");
+            needs_rule = false;
+        }
+        node = next_inside(table, node, !is_whole);
+    }
+    break_lines(out, 2);
+}
+
+/* A table around tables or code is only layout, and its cells cannot be put on one line. */
+static bool holds_data(const GumboNode *table)
+{
+    return !find_inside(table, GUMBO_TAG_TABLE) && !find_inside(table, GUMBO_TAG_PRE);
+}
+
+/* Returns false for an element that has no mark of its own. */
+static bool render_markup(Page *page, const GumboNode *node, GString *out)
+{
+    if (is(node, GUMBO_TAG_A))
+        render_link(page, node, out);
+    else if (is(node, GUMBO_TAG_B) || is(node, GUMBO_TAG_STRONG))
+        render_marked(page, node, "**", out);
+    else if (is(node, GUMBO_TAG_I) || is(node, GUMBO_TAG_EM))
+        render_marked(page, node, "*", out);
+    else if (is(node, GUMBO_TAG_S) || is(node, GUMBO_TAG_DEL))
+        render_marked(page, node, "~~", out);
+    else if (g_strv_contains(code_tags, tag_of(node)))
+        render_code(node, out);
+    else
+        return false;
+    return true;
+}
+
+static void render_apart(Page *page, const GumboNode *node, int line_breaks, GString *out)
+{
+    break_lines(out, line_breaks);
+    render_children(page, node, out);
+    break_lines(out, line_breaks);
+}
+
+static void render_element(Page *page, const GumboNode *node, GString *out)
+{
+    if (g_strv_contains(heading_tags, tag_of(node)))
+        render_heading(page, node, out);
+    else if (g_strv_contains(block_tags, tag_of(node)))
+        render_apart(page, node, 2, out);
+    else if (g_strv_contains(line_tags, tag_of(node)))
+        render_apart(page, node, 1, out);
+    else if (is(node, GUMBO_TAG_UL) || is(node, GUMBO_TAG_OL))
+        render_list(page, node, out);
+    else if (is(node, GUMBO_TAG_LI))
+        render_item(page, node, "- ", out);
+    else if (is(node, GUMBO_TAG_TABLE) && holds_data(node))
+        render_table(page, node, out);
+    else if (is(node, GUMBO_TAG_PRE))
+        render_preformatted(page, node, out);
+    else if (is(node, GUMBO_TAG_BLOCKQUOTE))
+        render_quotation(page, node, out);
+    else if (is(node, GUMBO_TAG_IMG))
+        render_image(page, node, out);
+    else if (is(node, GUMBO_TAG_HR))
+        append_block(out, "", "---");
+    else if (is(node, GUMBO_TAG_BR))
+        break_lines(out, 1);
+    else if (!page->as_markdown || !render_markup(page, node, out))
+        render_children(page, node, out);
+}
+
+static void render(Page *page, const GumboNode *node, GString *out)
+{
+    if (is_text(node) || page->depth == MAX_DEPTH) {
+        g_autofree char *text = raw_text(node);
+
+        append_words(out, text);
+    } else if (is_seen(node)) {
+        page->depth++;
+        render_element(page, node, out);
+        page->depth--;
+    }
+}
+
+char *cv_html_render(const GumboNode *root, const char *url, bool as_markdown)
+{
+    const GumboNode *base = find_inside(root, GUMBO_TAG_BASE);
+    const char *reference = base ? attribute(base, "href") : NULL;
+    g_autoptr(CvUrl) base_url = reference ? cv_url_parse(reference, url, NULL) : NULL;
+    Page page = {.url = base_url ? base_url->text : url, .as_markdown = as_markdown};
+
+    return g_strstrip(inner(&page, root));
+}

@@ -1,0 +1,36 @@
+/* An HTTP request made for a model: guarded at every redirect, and bounded in time and size. */
+#pragma once
+
+#include "tools/invocation.h"
+#include "tools/web/url.h"
+
+enum {
+    CV_WEB_DEFAULT_TIMEOUT_SECONDS = 30,
+    CV_WEB_MAX_BODY_BYTES = 2 * 1024 * 1024,
+};
+
+/* All but `url` is borrowed until `done`. */
+typedef struct {
+    const char *url;
+    const CvNode *options;    /* of the toolset: its domain lists and `allow_private_ips` */
+    const GPtrArray *headers; /* "Name: value"; they go only to the origin of `url` */
+    const char *accept;       /* unless `headers` has its own; or NULL */
+    const char *method;       /* NULL for GET */
+    const char *json;         /* the body, or NULL */
+    uint64_t deadline_ms;     /* by the loop's clock */
+} CvWebRequest;
+
+typedef struct {
+    const char *url; /* after any redirects */
+    int status;
+    const char *content_type; /* "" if it has none */
+    const char *text;         /* the body as UTF-8, or NULL if it is not text */
+    bool is_cut;              /* at CV_WEB_MAX_BODY_BYTES */
+} CvWebResponse;
+
+/* Exactly one of `response` and `error` is set, and is borrowed for the call. */
+typedef void (*CvWebDoneFn)(const CvWebResponse *response, const GError *error, void *user);
+
+/* Follows base/op.h. */
+CvOp *cv_web_start(const CvToolContext *context, const CvWebRequest *request, CvWebDoneFn done,
+                   void *user);

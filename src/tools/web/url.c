@@ -1,0 +1,98 @@
+#include "tools/web/url.h"
+
+#include <curl/curl.h>
+#include <string.h>
+
+#include "base/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
+
+static char *get_part(CURLU *handle, CURLUPart part, unsigned flags)
+{
+    char *value = NULL;
+
+    curl_url_get(handle, part, &value, flags);
+
+    char *copy = g_strdup(value);
+
+    curl_free(value);
+    return copy;
+}
+
+/* What is already encoded stays so, and no space or line break is left to end the request line. */
+static CURLUcode set_text(CURLU *handle, const char *text)
+{
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    g_autofree char *encoded = g_uri_escape_string(trimmed, ":/?#[]@!$&'()*+,;=%", FALSE);
+
+    return curl_url_set(handle, CURLUPART_URL, encoded, CURLU_NON_SUPPORT_SCHEME);
+}
+
+/* The ASCII form is put back, so that the name that is judged is the name that is looked up. */
+static char *settle_host(CURLU *handle)
+{
+    g_autofree char *written = get_part(handle, CURLUPART_HOST, 0);
+
+    if (!written || written[0] == '[')
+        return g_steal_pointer(&written);
+
+    g_autofree char *ascii = g_hostname_to_ascii(written);
+
+    if (!ascii || !g_regex_match_simple("^[\\w-]+(\\.[\\w-]+)*\\.?\\z", ascii, G_REGEX_RAW, 0) ||
+        curl_url_set(handle, CURLUPART_HOST, ascii, 0) != CURLUE_OK)
+        return NULL;
+    return g_steal_pointer(&ascii);
+}
+
+static char *bare_host(const char *host)
+{
+    size_t length = strlen(host);
+
+    if (host[0] == '[')
+        return g_ascii_strdown(host + 1, (gssize)length - 2);
+    return g_ascii_strdown(host, (gssize)length - (host[length - 1] == '.'));
+}
+
+static CvUrl *new_url(CURLU *handle, const char *scheme, const char *host)
+{
+    g_autofree char *port = get_part(handle, CURLUPART_PORT, CURLU_DEFAULT_PORT);
+    g_autofree char *path = get_part(handle, CURLUPART_PATH, 0);
+    g_autofree char *query = get_part(handle, CURLUPART_QUERY, 0);
+    CvUrl url = {.text = get_part(handle, CURLUPART_URL, 0),
+                 .host = bare_host(host),
+                 .origin = g_strdup_printf("%s://%s:%s", scheme, host, port),
+                 .target = g_strjoin("?", path, query, NULL)};
+
+    return g_memdup2(&url, sizeof url);
+}
+
+CvUrl *cv_url_parse(const char *text, const char *base, GError **error)
+{
+    g_autoptr(CURLU) handle = curl_url();
+
+    if (base)
+        set_text(handle, base);
+
+    CURLUcode code = set_text(handle, text);
+    g_autofree char *scheme = get_part(handle, CURLUPART_SCHEME, 0);
+    g_autofree char *host = settle_host(handle);
+
+    if (code != CURLUE_OK && (base || g_uri_peek_scheme(text)))
+        cv_fail(error, "invalid URL: %s", curl_url_strerror(code));
+    else if (g_strcmp0(scheme, "http") != 0 && g_strcmp0(scheme, "https") != 0)
+        cv_fail(error, "only HTTP and HTTPS URLs are supported");
+    else if (!host)
+        cv_fail(error, "invalid URL: bad host name");
+    else
+        return new_url(handle, scheme, host);
+    return NULL;
+}
+
+void cv_url_free(CvUrl *url)
+{
+    g_free(url->text);
+    g_free(url->host);
+    g_free(url->origin);
+    g_free(url->target);
+    g_free(url);
+}

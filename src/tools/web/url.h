@@ -1,0 +1,18 @@
+/* Web addresses, read by the parser that will also connect to them. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *text;   /* whole, and percent-encoded */
+    char *host;   /* ASCII in lower case, with no brackets and no final dot */
+    char *origin; /* scheme, host and port */
+    char *target; /* path and query */
+} CvUrl;
+
+/* Returns an owned http or https URL. `text` may be relative to `base`, if that is not NULL. */
+CvUrl *cv_url_parse(const char *text, const char *base, GError **error);
+
+void cv_url_free(CvUrl *url);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvUrl, cv_url_free)

@@ -1,0 +1,187 @@
+"""The fetch toolset, against a web server on loopback."""
+
+import gzip
+import json
+import re
+
+import pytest
+from support import PATIENCE_SECONDS
+from support.messages import call
+from support.teams import crew, solo
+
+LOCAL = {"type": "fetch", "allow_private_ips": True}
+
+PAGE = """<!doctype html><title>Tab</title><style>p {}</style><script>alert(1)</script>
+<h1>Queues &amp; <em>more</em></h1><!-- note --><p hidden>unseen</p>
+<p>See<b> the
+  <a href="../guide?a=1">guide</a> </b>or <a href="javascript:x()">this</a>.<br>
+Run <code>a`b</code> <img src="/i.png" alt="map">
+<ol start=2><li>two<ul><li>inner</ul><li>three</ol>
+<blockquote>wise<br>words</blockquote>
+<pre><code class="language-c">if (a &lt; b)
+    go();</code></pre>
+<table><tr><th>Name<th>Use<tr><td>NATS<td>a|b</table>"""
+
+MARKDOWN = """# Queues & *more*
+
+See **the [guide](SITE/guide?a=1)** or this.
+Run `` a`b `` ![map](SITE/i.png)
+
+2. two
+   - inner
+3. three
+
+> wise
+> words
+
+```c
+if (a < b)
+    go();
+```
+
+| Name | Use |
+|---|---|
+| NATS | a\\|b |"""
+
+
+@pytest.fixture
+def root(covey):
+    return covey.start(solo(LOCAL), "--allow", "fetch").root
+
+
+def fetch(actor, url, **options):
+    return actor.call("fetch", urls=[url], **options)
+
+
+def body(result):
+    assert result.startswith("Successfully fetched"), result
+    return result.split("\n\n", 1)[1]
+
+
+def test_html_becomes_markdown_or_text_or_stays(root, site):
+    url = site.serve("/docs/page", PAGE)
+    markdown = MARKDOWN.replace("SITE", site.url)
+    head = f"Successfully fetched {url} (Status: 200, Length: {len(markdown)} bytes):"
+    assert fetch(root, url, format="markdown") == f"{head}\n\n{markdown}"
+    text = body(fetch(root, url, format="text"))
+    assert text.startswith("Queues & more\n\nSee the guide or this.\nRun a`b map\n")
+    assert text.endswith("    go();\n\nName\tUse\nNATS\ta|b")
+    assert body(fetch(root, url, format="html")) == PAGE
+
+
+def test_bodies_as_servers_really_send_them(root, site):
+    korean = "<p>안녕</p>".encode("euc-kr")
+    urls = [
+        site.serve("/header", korean, "Text/HTML; charset=EUC-KR"),
+        site.serve("/meta", b'<meta charset="euc-kr">' + korean),
+        site.serve("/zip", gzip.compress("안녕".encode()), headers={"Content-Encoding": "gzip"}),
+        site.serve("/deep", "<span>" * 20000 + "안녕"),
+        site.serve("/json", '{"a": "<b>"}', "application/json"),
+        site.serve("/broken", b"a\xffb", "text/plain"),
+        site.serve("/image", b"\x89PNG\0", "image/png"),
+        f"{site.url}/absent",
+    ]
+    entries = json.loads(root.call("fetch", urls=urls))
+    assert [entry["url"] for entry in entries] == urls
+    assert [entry["body"] for entry in entries[:6]] == ["안녕"] * 4 + ['{"a": "<b>"}', "a\ufffdb"]
+    assert entries[6]["error"] == "the content is not text (image/png)"
+    assert entries[7]["statusCode"] == 404
+
+
+def test_a_page_that_overwhelms_the_parser_fails_only_its_call(root, site):
+    # Each paragraph reopens every tag that the first left open.
+    tags = "".join(f"<b id={number} title={'x' * 2000}>" for number in range(200))
+    url = site.serve("/bomb", f"<p>{tags}" + "<p>x" * 50000)
+    assert "could not be converted" in fetch(root, url)
+    assert body(fetch(root, site.serve("/fine", "fine"))) == "fine"
+
+
+def test_a_long_page_comes_in_parts_and_a_huge_one_is_cut(root, site):
+    text = '한"\n' * 12000
+    url = site.serve("/long", text, "text/plain")
+    first, offset = re.fullmatch(r"(?s)(.*)\n\[.*offset (\d+)\.\]", body(fetch(root, url))).groups()
+    assert first + body(fetch(root, url, offset=int(offset))) == text
+    assert len(json.loads(root.call("fetch", urls=[url] * 20))) == 20
+
+    huge = site.serve("/huge", b"x" * 50_000_000, "text/plain")
+    assert body(fetch(root, huge, offset=2**21 - 1)) == "x\n[The response was cut at 2 MiB.]"
+
+
+def test_a_url_is_percent_encoded_and_cannot_add_a_header(root, site):
+    result = fetch(root, f"{site.url}/a b/한%21?q=1 HTTP/1.1\r\nX-Added: yes")
+    assert "(Status: 404" in result
+    assert result.startswith("Error fetching")
+    assert site.visits[-1].target == "/a%20b/%ED%95%9C%21?q=1%20HTTP/1.1%0D%0AX-Added:%20yes"
+
+
+def test_only_the_web_is_reached(root, site, project):
+    (project / "secret").write_text("hidden")
+    secret = (project / "secret").as_uri()
+    for url in (secret, site.redirect("/out", secret), "no-scheme"):
+        assert "only HTTP and HTTPS" in fetch(root, url)
+    assert "stopped after 10 redirects" in fetch(root, site.redirect("/loop", "/loop"))
+
+
+def test_private_addresses_are_refused_before_any_connection(covey, site, model):
+    # The guard must hold where a proxy is set, and where a connection is already open.
+    covey.environment |= {"http_proxy": site.url, "no_proxy": "127.0.0.1"}
+    root = covey.start(solo("fetch"), "--yolo").root
+    hosts = ["127.0.0.1", "localhost", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"]
+    urls = [f"http://{host}:{site.server_port}/" for host in hosts] + [model.url]
+    for entry in json.loads(root.call("fetch", urls=urls)):
+        assert "allow_private_ips" in entry["error"]
+    assert site.connections == 0
+
+
+@pytest.mark.parametrize(
+    "lists", [{"allowed_domains": ["127.0.0.0/8"]}, {"blocked_domains": ["LOCALHOST"]}]
+)
+def test_domain_lists_hold_after_a_redirect_too(covey, site, lists):
+    root = covey.start(solo(LOCAL | lists), "--yolo").root
+    (key,) = lists
+    assert lists[key][0] in root.request.system
+    assert key in fetch(root, f"{site.url_by_name}/kept")
+    assert site.connections == 0
+    assert key in fetch(root, site.redirect("/hop", f"{site.url_by_name}/kept"))
+    assert [visit.target for visit in site.visits] == ["/robots.txt", "/hop"]
+
+
+@pytest.mark.parametrize("entry", ["https://example.com", "example.*", "10.0.0.0/33", "a.com:80"])
+def test_a_list_entry_that_could_never_match_is_an_error(covey, entry):
+    assert "matches no host" in covey.check(solo({"type": "fetch", "blocked_domains": [entry]}), 1)
+
+
+def test_headers_stay_with_the_first_origin(covey, site):
+    covey.environment["TOKEN"] = "t0ken"
+    root = covey.start(solo(LOCAL | {"headers": {"X-Key": "${env.TOKEN}"}}), "--yolo").root
+    site.redirect("/2", f"{site.url_by_name}/3")
+    site.redirect("/3", site.serve("/4", "end"))
+    assert body(fetch(root, site.redirect("/1", "2"))) == "end"
+    assert [visit.headers["X-Key"] for visit in site.visits[1:]] == ["t0ken", "t0ken", None, None]
+
+
+def test_robots_txt_is_obeyed(root, site):
+    site.serve("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
+    assert fetch(root, site.serve("/private/a")).endswith("URL blocked by robots.txt")
+    assert body(fetch(root, site.serve("/open", "yes"))) == "yes"
+
+
+def test_fetching_needs_approval(covey, site):
+    assert "requires user confirmation" in fetch(covey.start(solo(LOCAL)).root, site.url)
+    assert site.connections == 0
+
+
+def test_a_silent_server_times_out(root, site):
+    assert "timed out" in fetch(root, site.serve("/silent", None), timeout=1)
+
+
+@pytest.mark.parametrize("path", ["/robots.txt", "/page"])
+def test_stop_closes_the_connection(covey, site, path):
+    site.serve(path, None)
+    run = covey.start(crew(LOCAL), "--yolo")
+    worker = run.root.spawn("worker", "read")
+    worker.send(call("fetch", urls=[f"{site.url}/page"], timeout=300))
+    assert site.is_stalling.wait(PATIENCE_SECONDS)
+    assert run.root.stop(worker).endswith("stopped.")
+    assert site.was_left.wait(PATIENCE_SECONDS)
+    assert site.visits[-1].target == path
