@@ -5,25 +5,63 @@
 #include "base/names.h"
 #include "cli/catalog.h"
 #include "policy/glob.h"
+#include "tools/declared.h"
 
-/* What covey calls those tools of harnesses that it does not have itself. */
-static const char *const harness_tools[] = {"fetch", "update_todos"};
+/* A tool that rules may name. The texts are borrowed. */
+typedef struct {
+    const char *name;
+    GPtrArray *arguments;
+} KnownTool;
 
 /* What the harnesses call tools that rules know by covey's names. */
 static const char *const foreign_names[] = {"bash", "edit", "glob", "grep", "read", "write"};
 
-/* Returns the owned reason why the condition can never hold, or NULL. */
-static char *find_stray_argument(const CvCondition *condition, const CvTool *tool)
+static void clear_known_tool(void *tool)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_unref(((KnownTool *)tool)->arguments);
+}
 
-    for (const CvParameter *parameter = tool->parameters; parameter->name; parameter++) {
-        if (cv_rule_key_names(condition->key, parameter->name))
+static void add_declared(const char *name, const CvNode *arguments, void *known)
+{
+    g_array_append_vals(known, &(KnownTool){name, cv_node_names(arguments)}, 1);
+}
+
+static void add_built_in(GArray *known, const CvTool *tool)
+{
+    GPtrArray *arguments = g_ptr_array_new();
+
+    for (const CvParameter *parameter = tool->parameters; parameter->name; parameter++)
+        g_ptr_array_add(arguments, (char *)parameter->name);
+    g_array_append_vals(known, &(KnownTool){tool->name, arguments}, 1);
+}
+
+/* Returns an owned array of covey's own tools, and the team's scripts and APIs. */
+static GArray *list_known_tools(const CvTeam *team)
+{
+    g_autoptr(GPtrArray) built_in = cv_catalog_tools();
+    GArray *known = g_array_new(FALSE, FALSE, sizeof(KnownTool));
+
+    g_array_set_clear_func(known, clear_known_tool);
+    for (guint i = 0; i < built_in->len; i++)
+        add_built_in(known, built_in->pdata[i]);
+    for (size_t i = 0; i < cv_team_agent_count(team); i++) {
+        const CvNode *toolsets = cv_team_agent_at(team, i)->toolsets;
+
+        for (size_t j = 0; j < cv_node_count(toolsets); j++)
+            cv_declared_each(cv_node_at(toolsets, j), add_declared, known);
+    }
+    return known;
+}
+
+/* Returns the owned reason why the condition can never hold, or NULL. */
+static char *find_stray_argument(const CvCondition *condition, const KnownTool *tool)
+{
+    for (guint i = 0; i < tool->arguments->len; i++) {
+        if (cv_rule_key_names(condition->key, tool->arguments->pdata[i]))
             return NULL;
-        g_ptr_array_add(names, (char *)parameter->name);
     }
 
-    g_autofree char *hint = cv_names_hint(names, condition->key);
+    g_autofree char *hint = cv_names_hint(tool->arguments, condition->key);
 
     return g_strdup_printf("%s has no argument '%s'%s", tool->name, condition->key, hint);
 }
@@ -31,8 +69,6 @@ static char *find_stray_argument(const CvCondition *condition, const CvTool *too
 /* A name far from every known one may well belong to a toolset or a harness. */
 static char *find_stray_name(const CvRule *rule, GPtrArray *names)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(harness_tools); i++)
-        g_ptr_array_add(names, (char *)harness_tools[i]);
     for (guint i = 0; i < names->len; i++) {
         if (cv_glob_matches(rule->tool, names->pdata[i]))
             return NULL;
@@ -49,31 +85,35 @@ static char *find_stray_name(const CvRule *rule, GPtrArray *names)
 
 /* Returns the owned reason why the rule will never match, or NULL. `is_certain` is false if the
  * rule might be meant for a tool that the team runs without. */
-static char *find_slip(const CvRule *rule, bool *is_certain)
+static char *find_slip(const CvRule *rule, const CvTeam *team, bool *is_certain)
 {
-    g_autoptr(GPtrArray) tools = cv_catalog_tools();
+    g_autoptr(GArray) tools = list_known_tools(team);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     char *slip = NULL;
 
     for (guint i = 0; i < tools->len; i++) {
-        const CvTool *tool = tools->pdata[i];
+        const KnownTool *tool = &g_array_index(tools, KnownTool, i);
 
         g_ptr_array_add(names, (char *)tool->name);
         if (strcmp(rule->tool, tool->name) != 0)
             continue;
+        /* Several tools may have the name, and the rule need only fit one. */
+        g_clear_pointer(&slip, g_free);
         for (guint j = 0; !slip && j < rule->conditions->len; j++)
             slip = find_stray_argument(&g_array_index(rule->conditions, CvCondition, j), tool);
+        if (!slip)
+            return NULL;
     }
     *is_certain = slip != NULL;
     return slip ? slip : find_stray_name(rule, names);
 }
 
 /* A slip in an allow rule only denies too much. In another it would leave a hole. */
-static void check_rule(const CvRule *rule, CvVerdict verdict, CvPosition position,
-                       CvDiagnostics *diagnostics)
+static void check_rule(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
+                       CvPosition position, CvDiagnostics *diagnostics)
 {
     bool is_certain = false;
-    g_autofree char *slip = find_slip(rule, &is_certain);
+    g_autofree char *slip = find_slip(rule, team, &is_certain);
     bool is_flag = position.line == 0;
 
     if (slip && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))
@@ -86,8 +126,8 @@ static void check_rule(const CvRule *rule, CvVerdict verdict, CvPosition positio
                           rule->text);
 }
 
-static void add_rule(CvPolicy *policy, CvVerdict verdict, const char *text, const char *directory,
-                     CvPosition position, CvDiagnostics *diagnostics)
+static void add_rule(CvPolicy *policy, const CvTeam *team, CvVerdict verdict, const char *text,
+                     const char *directory, CvPosition position, CvDiagnostics *diagnostics)
 {
     g_autoptr(GError) error = NULL;
     CvRule *rule = cv_rule_parse(text, directory, &error);
@@ -96,7 +136,7 @@ static void add_rule(CvPolicy *policy, CvVerdict verdict, const char *text, cons
         cv_report_error(diagnostics, position, "bad rule '%s': %s", text, error->message);
         return;
     }
-    check_rule(rule, verdict, position, diagnostics);
+    check_rule(rule, team, verdict, position, diagnostics);
     cv_policy_add(policy, verdict, rule);
 }
 
@@ -116,16 +156,16 @@ void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *di
             const CvNode *item = cv_node_at(list, i);
 
             if (cv_node_text(item))
-                add_rule(policy, verdict, item->text, directory, item->position, diagnostics);
+                add_rule(policy, team, verdict, item->text, directory, item->position, diagnostics);
         }
     }
 }
 
-void cv_rules_add_from_flag(CvPolicy *policy, CvVerdict verdict, char *const *rules,
-                            const char *directory, CvDiagnostics *diagnostics)
+void cv_rules_add_from_flag(CvPolicy *policy, const CvTeam *team, CvVerdict verdict,
+                            char *const *rules, const char *directory, CvDiagnostics *diagnostics)
 {
     CvPosition position = {.source = verdict == CV_VERDICT_DENY ? "--deny" : "--allow"};
 
     for (; rules && *rules; rules++)
-        add_rule(policy, verdict, *rules, directory, position, diagnostics);
+        add_rule(policy, team, verdict, *rules, directory, position, diagnostics);
 }

@@ -9,5 +9,5 @@ void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *di
                             CvDiagnostics *diagnostics);
 
 /* `rules` is NULL or NULL-terminated. */
-void cv_rules_add_from_flag(CvPolicy *policy, CvVerdict verdict, char *const *rules,
-                            const char *directory, CvDiagnostics *diagnostics);
+void cv_rules_add_from_flag(CvPolicy *policy, const CvTeam *team, CvVerdict verdict,
+                            char *const *rules, const char *directory, CvDiagnostics *diagnostics);

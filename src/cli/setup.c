@@ -64,10 +64,10 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
-    cv_rules_add_from_flag(setup->policy, CV_VERDICT_ALLOW, options->allow, setup->directory,
-                           diagnostics);
-    cv_rules_add_from_flag(setup->policy, CV_VERDICT_DENY, options->deny, setup->directory,
-                           diagnostics);
+    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_ALLOW, options->allow,
+                           setup->directory, diagnostics);
+    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_DENY, options->deny,
+                           setup->directory, diagnostics);
 }
 
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)

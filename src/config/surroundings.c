@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "config/text_file.h"
+#include "io/shell_program.h"
 
 enum {
     MAX_LISTED_FILES = 100,
@@ -47,9 +48,7 @@ char *cv_surroundings_environment(const char *directory)
 {
     g_autofree char *checkout = cv_surroundings_checkout(directory);
     g_autofree char *shown = cv_text_one_line(directory, MAX_PATH_CHARACTERS);
-    const char *chosen = g_getenv("SHELL");
-    g_autofree char *shell =
-        cv_text_one_line(cv_text_is_blank(chosen) ? "/bin/sh" : chosen, MAX_PATH_CHARACTERS);
+    g_autofree char *shell = cv_text_one_line(cv_shell_program(), MAX_PATH_CHARACTERS);
     struct utsname system = {0};
 
     uname(&system);

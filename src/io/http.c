@@ -184,8 +184,7 @@ static Shard *shard_with_room(CvHttp *http, bool is_public_only)
     return shard;
 }
 
-/* Judges the very address that is dialled, so no answer from DNS can differ from the one checked.
- */
+/* Judges the very address that is dialled, so DNS cannot give another after the check. */
 static curl_socket_t open_if_public(void *user, curlsocktype purpose G_GNUC_UNUSED,
                                     struct curl_sockaddr *peer)
 {

@@ -135,6 +135,8 @@ static const char *usual_key(const char *key)
 {
     if (strcmp(key, "command") == 0)
         return "cmd";
+    if (strcmp(key, "urls") == 0)
+        return "url";
     return strcmp(key, "paths") == 0 ? "path" : key;
 }
 
@@ -174,6 +176,19 @@ static bool value_matches(const char *pattern, const json_t *value, bool every)
     return every;
 }
 
+/* covey's fetch takes `urls` and an MCP server's one `url`, and a rule must bind both. */
+static bool argument_matches(const CvCondition *condition, const CvAction *action, bool every)
+{
+    if (!cv_rule_key_names(condition->key, "url"))
+        return value_matches(condition->pattern, json_object_get(action->arguments, condition->key),
+                             every);
+
+    g_autoptr(json_t) urls = json_pack("[O* O*]", json_object_get(action->arguments, "url"),
+                                       json_object_get(action->arguments, "urls"));
+
+    return json_array_size(urls) > 0 && value_matches(condition->pattern, urls, every);
+}
+
 /* A wildcard could stand for anything, so a whole line is covered only exactly, or by "*". */
 static bool covers_line(const char *pattern, const char *text)
 {
@@ -191,8 +206,7 @@ static bool condition_covers(const CvCondition *condition, const CvAction *actio
     if (shell_text(action) && cv_rule_key_names(condition->key, "cmd"))
         return command ? cv_shell_command_is_covered(condition->pattern, command)
                        : covers_line(condition->pattern, shell_text(action));
-    return value_matches(condition->pattern, json_object_get(action->arguments, condition->key),
-                         true);
+    return argument_matches(condition, action, true);
 }
 
 /* Whoever denies a folder means what is in it too. */
@@ -214,8 +228,7 @@ static bool condition_touches(const CvCondition *condition, const CvAction *acti
                 holds(condition->linked_pattern, path->resolved, action->directory));
     if (shell_text(action) && cv_rule_key_names(condition->key, "cmd"))
         return cv_shell_line_is_touched(condition->pattern, shell_text(action));
-    return value_matches(condition->pattern, json_object_get(action->arguments, condition->key),
-                         false);
+    return argument_matches(condition, action, false);
 }
 
 static bool runs_elsewhere(const CvAction *action)

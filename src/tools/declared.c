@@ -24,6 +24,19 @@ void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnost
     }
 }
 
+void cv_declared_each(const CvNode *options,
+                      void (*visit)(const char *name, const CvNode *arguments, void *user),
+                      void *user)
+{
+    const CvNode *scripts = cv_node_get(options, "shell");
+    const CvNode *api = cv_node_get(options, "api_config");
+
+    for (size_t i = 0; scripts && scripts->keys && i < cv_node_count(scripts); i++)
+        visit(cv_node_key_at(scripts, i)->text, cv_node_get(cv_node_at(scripts, i), "args"), user);
+    if (cv_node_get_text(api, "name"))
+        visit(cv_node_get_text(api, "name"), cv_node_get(api, "args"), user);
+}
+
 json_t *cv_declared_schema(const CvNode *declaration)
 {
     const CvNode *arguments = cv_node_get(declaration, "args");

@@ -6,6 +6,12 @@
 /* Reports a name that models refuse, and a required argument that is not declared. */
 void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics);
 
+/* Calls `visit` with each tool that a toolset's `options` declare, and its map of `args` or NULL.
+ */
+void cv_declared_each(const CvNode *options,
+                      void (*visit)(const char *name, const CvNode *arguments, void *user),
+                      void *user);
+
 /* Returns the owned JSON Schema of its arguments. One with no type is a string. */
 json_t *cv_declared_schema(const CvNode *declaration);
 

@@ -6,6 +6,8 @@
 #include "base/clip.h"
 #include "base/duration.h"
 #include "base/text.h"
+#include "io/process.h"
+#include "io/shell_program.h"
 
 typedef struct {
     CvProcess *process;
@@ -17,38 +19,38 @@ typedef struct {
     CvClip *output;
     CvProgramDoneFn done;
     void *user;
-} Program;
+} Run;
 
 /* Masked before it is clipped, as a cut could leave half of a key. */
 static void on_output(const char *bytes, size_t length, void *user)
 {
-    Program *program = user;
-    GString *unmasked = program->unmasked;
+    Run *run = user;
+    GString *unmasked = run->unmasked;
 
     g_string_append_len(unmasked, bytes, (gssize)length);
 
-    size_t ready = cv_secrets_mask_pending(program->secrets, unmasked);
+    size_t ready = cv_secrets_mask_pending(run->secrets, unmasked);
 
-    cv_clip_append(program->output, unmasked->str, ready);
+    cv_clip_append(run->output, unmasked->str, ready);
     g_string_erase(unmasked, 0, (gssize)ready);
 }
 
 static void on_deadline(void *user)
 {
-    Program *program = user;
+    Run *run = user;
 
-    program->timed_out = true;
-    cv_process_stop(program->process);
+    run->timed_out = true;
+    cv_process_stop(run->process);
 }
 
 /* Appends nothing if the command succeeded. */
-static void append_failure(GString *result, const Program *program, int status, const GError *error)
+static void append_failure(GString *result, const Run *run, int status, const GError *error)
 {
-    g_autofree char *timeout = cv_duration_format_seconds(program->timeout_ms);
+    g_autofree char *timeout = cv_duration_format_seconds(run->timeout_ms);
 
     if (error)
         g_string_printf(result, "Error executing command: %s", error->message);
-    else if (program->timed_out)
+    else if (run->timed_out)
         g_string_printf(result, "Command timed out after %s; a larger timeout allows more",
                         timeout);
     else if (WIFSIGNALED(status))
@@ -70,13 +72,13 @@ static void append_leftovers(GString *result, const CvProcessExit *exit)
 
 static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 {
-    g_autofree Program *program = user;
-    g_autoptr(GString) unmasked = program->unmasked;
-    g_autoptr(CvClip) clip = program->output;
+    g_autofree Run *run = user;
+    g_autoptr(GString) unmasked = run->unmasked;
+    g_autoptr(CvClip) clip = run->output;
     g_autoptr(GString) result = g_string_new(NULL);
 
     cv_clip_append(clip, unmasked->str, unmasked->len);
-    append_failure(result, program, exit->wait_status, error);
+    append_failure(result, run, exit->wait_status, error);
 
     g_autofree char *output = cv_clip_text(clip);
     bool has_failed = result->len > 0;
@@ -84,27 +86,60 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
     g_string_append(result, has_failed ? "\nOutput: " : "");
     g_string_append(result, cv_text_is_blank(output) ? "<no output>" : output);
     append_leftovers(result, exit);
-    cv_timer_free(program->deadline);
-    program->done(result->str, has_failed, program->user);
+    cv_timer_free(run->deadline);
+    run->done(result->str, has_failed, run->user);
 }
 
-CvOp *cv_program_start(const CvToolContext *context, const CvProcessOptions *options,
-                       uint64_t timeout_ms, CvProgramDoneFn done, void *user)
+/* zsh puts its own values in place of these variables, so that "rm $path" would name every folder
+ * of PATH. It does not while it emulates ksh. */
+static bool clashes_with_zsh(char **environment)
+{
+    static const char *const reserved[] = {"aliases", "argv",    "commands",   "functions",
+                                           "history", "modules", "options",    "parameters",
+                                           "path",    "prompt",  "signals",    "status",
+                                           "watch",   "fpath",   "pipestatus", NULL};
+    g_autofree char *shell = g_path_get_basename(cv_shell_program());
+
+    for (const char *const *name = reserved; *name; name++) {
+        if (g_environ_getenv(environment, *name))
+            return strcmp(shell, "zsh") == 0;
+    }
+    return false;
+}
+
+static char **shell_arguments(const CvProgram *program)
+{
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+
+    g_strv_builder_add(arguments, cv_shell_program());
+    if (clashes_with_zsh(program->environment))
+        g_strv_builder_add_many(arguments, "--emulate", "ksh", NULL);
+    /* After "--", a line that starts with a dash is still a command. */
+    g_strv_builder_add_many(arguments, "-c", "--", program->line, NULL);
+    return g_strv_builder_end(arguments);
+}
+
+CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, CvProgramDoneFn done,
+                       void *user)
 {
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
-    Program *program = g_new(Program, 1);
+    g_auto(GStrv) arguments = shell_arguments(program);
+    CvProcessOptions options = {.arguments = (const char *const *)arguments,
+                                .environment = (const char *const *)program->environment,
+                                .directory = program->directory};
+    Run *run = g_new(Run, 1);
 
-    *program = (Program){.secrets = context->secrets,
-                         .deadline = cv_timer_new(context->loop, on_deadline, program),
-                         .timeout_ms = timeout_ms,
-                         .unmasked = g_string_new(NULL),
-                         .output = cv_clip_new(CV_RESULT_BODY_BYTES),
-                         .done = done,
-                         .user = user};
-    if (timeout_ms > 0)
-        cv_timer_start(program->deadline, timeout_ms);
-    program->process = cv_process_start(context->loop, options, &handler, program);
-    return (CvOp *)program->process;
+    *run = (Run){.secrets = context->secrets,
+                 .deadline = cv_timer_new(context->loop, on_deadline, run),
+                 .timeout_ms = program->timeout_ms,
+                 .unmasked = g_string_new(NULL),
+                 .output = cv_clip_new(CV_RESULT_BODY_BYTES),
+                 .done = done,
+                 .user = user};
+    if (run->timeout_ms > 0)
+        cv_timer_start(run->deadline, run->timeout_ms);
+    run->process = cv_process_start(context->loop, &options, &handler, run);
+    return (CvOp *)run->process;
 }
 
 static void finish_call(const char *result, bool has_failed, void *invocation)
@@ -112,19 +147,7 @@ static void finish_call(const char *result, bool has_failed, void *invocation)
     cv_invocation_finish(invocation, g_strdup(result), has_failed);
 }
 
-void cv_program_answer(CvInvocation *invocation, const CvProcessOptions *options,
-                       uint64_t timeout_ms)
+void cv_program_answer(CvInvocation *invocation, const CvProgram *program)
 {
-    invocation->running =
-        cv_program_start(invocation->context, options, timeout_ms, finish_call, invocation);
-}
-
-/* Rules read a line by POSIX quoting, so a shell with other quoting, like fish, is not used. */
-const char *cv_program_shell(void)
-{
-    static const char *const known[] = {"bash", "dash", "ksh", "sh", "zsh", NULL};
-    const char *shell = g_getenv("SHELL");
-    g_autofree char *name = g_path_get_basename(shell ? shell : "");
-
-    return g_strv_contains(known, name) ? shell : "/bin/sh";
+    invocation->running = cv_program_start(invocation->context, program, finish_call, invocation);
 }

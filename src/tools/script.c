@@ -36,11 +36,9 @@ static void start(CvInvocation *invocation)
         environment = g_environ_setenv(environment, name, text, TRUE);
     }
 
-    CvProcessOptions options = {.arguments = CV_SHELL_ARGUMENTS(script->line),
-                                .environment = (const char *const *)environment,
-                                .directory = directory};
+    CvProgram program = {script->line, environment, directory, script->timeout_ms};
 
-    cv_program_answer(invocation, &options, script->timeout_ms);
+    cv_program_answer(invocation, &program);
 }
 
 static void check_variable_names(const CvNode *map, CvDiagnostics *diagnostics)

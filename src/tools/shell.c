@@ -41,13 +41,14 @@ static void start(CvInvocation *invocation)
     const Shell *shell = invocation->state;
     int64_t seconds = cv_json_get_integer(invocation->arguments, "timeout", 0);
     g_autofree char *usual = cv_path_absolute(invocation->context->directory, shell->directory);
-    CvProcessOptions options = {
-        .arguments = CV_SHELL_ARGUMENTS(cv_json_get_text(invocation->arguments, "cmd")),
-        .environment = (const char *const *)shell->environment,
+    CvProgram program = {
+        .line = cv_json_get_text(invocation->arguments, "cmd"),
+        .environment = shell->environment,
         .directory = invocation->path_count > 0 ? invocation->paths->resolved : usual,
+        .timeout_ms = seconds ? (uint64_t)seconds * 1000 : shell->timeout_ms,
     };
 
-    cv_program_answer(invocation, &options, seconds ? (uint64_t)seconds * 1000 : shell->timeout_ms);
+    cv_program_answer(invocation, &program);
 }
 
 static const CvParameter parameters[] = {

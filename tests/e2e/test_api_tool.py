@@ -48,6 +48,12 @@ def test_post_sends_json_and_needs_approval(covey, site):
     assert site.visits[1].headers["Content-Type"] == "application/json"
 
 
+def test_get_needs_approval_if_the_model_has_a_say_in_the_host(covey, site):
+    team = solo(endpoint(f"http://${{host}}:{site.server_port}/", args={"host": {}}))
+    assert "requires user confirmation" in covey.start(team).root.call("ask", host="127.0.0.1")
+    assert site.connections == 0
+
+
 def test_a_private_endpoint_needs_the_key_that_allows_it(covey, site):
     toolset = endpoint(f"{site.url_by_name}/?key=hidden") | {"allow_private_ips": False}
     result = covey.start(solo(toolset)).root.call("ask")

@@ -171,6 +171,26 @@ def test_fetching_needs_approval(covey, site):
     assert site.connections == 0
 
 
+def test_a_deny_rule_holds_for_where_a_url_leads(covey, site):
+    rule = f"fetch:urls={site.url}/kept*"
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
+    kept = site.serve("/kept", "hidden")
+    spellings = [f" {kept}", kept.replace("//", "//me@"), kept.replace("/kept", "/%6bept")]
+    for url in (kept, *spellings, site.redirect("/hop", "/kept")):
+        assert f"rule '{rule}'" in fetch(root, url)
+    assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
+
+
+def test_an_allow_rule_for_a_folder_reaches_no_other(covey, site):
+    root = covey.start(solo(LOCAL), "--allow", f"fetch:url={site.url}/docs/*").root
+    inside, outside = site.serve("/docs/a..", "yes"), site.serve("/admin", "hidden")
+    assert body(fetch(root, inside)) == "yes"
+    assert "requires user confirmation" in root.call("fetch", urls=[inside, outside])
+    for climb in ("..", "%2E%2e"):
+        assert "cannot be a part of the path" in fetch(root, f"{site.url}/docs/{climb}/admin")
+    assert [visit.target for visit in site.visits] == ["/robots.txt", "/docs/a.."]
+
+
 def test_a_silent_server_times_out(root, site):
     assert "timed out" in fetch(root, site.serve("/silent", None), timeout=1)
 

@@ -1,5 +1,7 @@
 """Commands that the team file holds: scripts and post_edit."""
 
+import shutil
+
 import pytest
 from support.messages import call, shell, write
 from support.teams import crew, solo
@@ -44,6 +46,22 @@ def test_rules_see_a_script_by_its_name_and_arguments(covey):
     root = covey.start(solo(scripts(deploy=entry)), "--allow", "deploy:to=staging").root
     assert root.call("deploy", to="staging") == "to staging\n"
     assert "requires user confirmation" in root.call("deploy", to="production")
+
+
+def test_rules_are_checked_against_the_scripts_of_the_team(covey):
+    team = solo(scripts(grep={"cmd": "true", "args": {"word": {}}}))
+    assert "never matches" not in covey.check(team | {"permissions": {"deny": ["grep:word=a"]}}, 0)
+    slip = team | {"permissions": {"deny": ["grep:wrd=a"]}}
+    assert "grep has no argument 'wrd'; did you mean 'word'" in covey.check(slip, 1)
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+@pytest.mark.parametrize("name", ["path", "status", "options"])
+def test_zsh_does_not_replace_an_argument_with_its_own_variable(covey, name):
+    covey.environment["SHELL"] = shutil.which("zsh")
+    entry = {"cmd": f'echo "${name}" ${{ZSH_VERSION:+zsh}}', "args": {name: {}}}
+    root = covey.start(solo(scripts(show=entry)), "--yolo").root
+    assert root.call("show", **{name: "mine"}) == "mine zsh\n"
 
 
 def test_environment_directory_failure_and_timeout(covey, project):

@@ -68,6 +68,15 @@ static void test_addresses_match_in_any_spelling(void)
     g_assert_false(covers("10.0.0.0/8", "http://10.example.com/"));
 }
 
+static void test_plain_form(void)
+{
+    g_autoptr(CvUrl) named = cv_url_parse("HTTPS://me@Example.com.:443/%61?b#c", NULL, NULL);
+    g_autoptr(CvUrl) numbered = cv_url_parse("http://[2600::1]:81", NULL, NULL);
+
+    g_assert_cmpstr(named->plain, ==, "https://example.com/a?b");
+    g_assert_cmpstr(numbered->plain, ==, "http://[2600::1]:81/");
+}
+
 static void test_robots(void)
 {
     static const char rules[] = "User-agent: other\nDisallow: /\n\n"
@@ -90,6 +99,7 @@ int main(int count, char **arguments)
         CV_TEST(public_addresses),
         CV_TEST(names_match_in_any_spelling),
         CV_TEST(addresses_match_in_any_spelling),
+        CV_TEST(plain_form),
         CV_TEST(robots),
         {0},
     };

@@ -34,8 +34,7 @@ static bool matches(const char *pattern, const CvInvocation *invocation)
     return fnmatch(pattern, pattern[0] == '/' ? path : relative, FNM_PATHNAME) == 0;
 }
 
-/* Team files write a bare $file, which a shell would split and expand. The model chose that name.
- */
+/* The model chose the name, and team files write a bare $file, which a shell would split. */
 static char *quote_path_variables(const char *line)
 {
     g_autoptr(GRegex) bare = g_regex_new("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*FAIL)"
@@ -56,11 +55,9 @@ static void run(PostEdit *edit, const char *written)
     environment = g_environ_setenv(environment, "file", path, TRUE);
     environment = g_environ_setenv(environment, "path", path, TRUE);
 
-    CvProcessOptions options = {.arguments = CV_SHELL_ARGUMENTS(line),
-                                .environment = (const char *const *)environment,
-                                .directory = context->directory};
+    CvProgram program = {line, environment, context->directory, TIMEOUT_MS};
 
-    edit->command = cv_program_start(context, &options, TIMEOUT_MS, advance, edit);
+    edit->command = cv_program_start(context, &program, advance, edit);
 }
 
 static bool run_next(PostEdit *edit)

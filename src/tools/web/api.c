@@ -98,8 +98,11 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     const CvNode *config = cv_node_get(setup->options, "api_config");
     const char *instruction = cv_node_get_text(config, "instruction");
-    const char *method = cv_node_get_text(config, "method");
-    bool only_reads = !method || strcmp(method, "GET") == 0;
+    const char *written_method = cv_node_get_text(config, "method");
+    const char *method = written_method ? written_method : "GET";
+    CvEndpoint *endpoint = cv_endpoint_new(cv_node_get_text(config, "endpoint"));
+    /* A model that picks the host can send the headers and its own data anywhere, as with fetch. */
+    bool only_reads = strcmp(method, "GET") == 0 && cv_endpoint_has_fixed_host(endpoint);
     Api *api = g_new(Api, 1);
 
     *api = (Api){.tool = {.name = cv_node_get_text(config, "name"),
@@ -109,8 +112,8 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
                           .start = start},
                  .tools = g_ptr_array_new(),
                  .options = setup->options,
-                 .method = only_reads ? "GET" : method,
-                 .endpoint = cv_endpoint_new(cv_node_get_text(config, "endpoint")),
+                 .method = method,
+                 .endpoint = endpoint,
                  .headers = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(api->tools, &api->tool);
     cv_variables_add_headers(api->headers, cv_node_get(config, "headers"), diagnostics);

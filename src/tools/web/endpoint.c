@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/error.h"
 #include "config/expand.h"
 #include "tools/declared.h"
+#include "tools/web/url.h"
 
 /* Fixed text, and the placeholder after it. */
 typedef struct {
@@ -120,11 +120,14 @@ char *cv_endpoint_fill(const CvEndpoint *endpoint, const json_t *arguments, GErr
             g_string_append_uri_escaped(url, piece->fallback, NULL, FALSE);
     }
     /* Encoding cannot help with these: %2e%2e means the same as two dots. */
-    if (g_regex_match_simple("^[^?#]*/\\.\\.?([/?#]|\\z)", url->str, G_REGEX_RAW, 0)) {
-        cv_fail(error, "'.' and '..' cannot be a part of the path");
-        return NULL;
-    }
-    return g_strdup(url->str);
+    return cv_url_check_path(url->str, error) ? g_strdup(url->str) : NULL;
+}
+
+bool cv_endpoint_has_fixed_host(const CvEndpoint *endpoint)
+{
+    const Piece *first = &g_array_index(endpoint->pieces, Piece, 0);
+
+    return !first->name || g_regex_match_simple("://[^/?#]+[/?#]", first->text, G_REGEX_RAW, 0);
 }
 
 void cv_endpoint_free(CvEndpoint *endpoint)

@@ -16,4 +16,7 @@ CvEndpoint *cv_endpoint_new(const char *text);
  * path. */
 char *cv_endpoint_fill(const CvEndpoint *endpoint, const json_t *arguments, GError **error);
 
+/* False if an argument has a say in where the request goes. */
+bool cv_endpoint_has_fixed_host(const CvEndpoint *endpoint);
+
 void cv_endpoint_free(CvEndpoint *endpoint);

@@ -1,6 +1,7 @@
 /* Reads web pages, several at once. */
 #include <string.h>
 
+#include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "config/variables.h"
@@ -148,6 +149,30 @@ static void cancel(CvOp *op)
     }
 }
 
+static bool rules_admit(const CvInvocation *invocation, const char *url, GError **error)
+{
+    g_autoptr(json_t) arguments = json_copy(invocation->arguments);
+    g_autofree char *text = g_utf8_make_valid(url, -1);
+    CvAction action = cv_invocation_action(invocation);
+
+    json_object_set_new(arguments, "urls", json_pack("[s]", text));
+    action.arguments = arguments;
+
+    const char *rule = cv_policy_decide(invocation->context->policy, &action).rule;
+
+    return !rule || cv_fail(error, "it is denied by the rule '%s'", rule);
+}
+
+/* The rules saw only what the model wrote. A deny rule also holds for where that leads. */
+static bool admits(const CvUrl *url, const void *guard, GError **error)
+{
+    const CvInvocation *invocation = guard;
+    const Fetcher *fetcher = invocation->state;
+
+    return cv_domains_admit(fetcher->options, url->host, error) &&
+           rules_admit(invocation, url->text, error) && rules_admit(invocation, url->plain, error);
+}
+
 static CvWebRequest make_request(const CvInvocation *invocation, const char *format)
 {
     const Fetcher *fetcher = invocation->state;
@@ -162,16 +187,31 @@ static CvWebRequest make_request(const CvInvocation *invocation, const char *for
                               strcmp(format, "html") == 0
                                   ? "text/html, */*;q=0.5"
                                   : "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.5",
+                          .admits = admits,
+                          .guard = invocation,
                           .deadline_ms = uv_now(invocation->context->loop) + timeout_ms};
+}
+
+/* With "..", a URL would pass an allow rule for one folder and lead to another. */
+static bool check_urls(const json_t *urls, GError **error)
+{
+    if (json_array_size(urls) > MAX_URLS)
+        return cv_fail(error, "give at most %d URLs in one call", MAX_URLS);
+    for (size_t i = 0; i < json_array_size(urls); i++) {
+        if (!cv_url_check_path(json_string_value(json_array_get(urls, i)), error))
+            return false;
+    }
+    return true;
 }
 
 static void start(CvInvocation *invocation)
 {
     const json_t *urls = json_object_get(invocation->arguments, "urls");
     size_t count = json_array_size(urls);
+    g_autoptr(GError) error = NULL;
 
-    if (count > MAX_URLS) {
-        cv_invocation_fail(invocation, "Fetch at most %d URLs in one call.", MAX_URLS);
+    if (!check_urls(urls, &error)) {
+        cv_invocation_fail(invocation, "Invalid arguments for fetch: %s", error->message);
         return;
     }
 

@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "tools/web/domains.h"
 
 enum {
     MAX_REDIRECTS = 10,
@@ -201,7 +200,8 @@ static bool move_to(Exchange *exchange, const char *location, GError **error)
         exchange->first_origin = g_strdup(exchange->url->origin);
     else if (g_strcmp0(exchange->first_origin, exchange->url->origin) != 0)
         g_clear_pointer(&exchange->first_origin, g_free);
-    return cv_domains_admit(exchange->request.options, exchange->url->host, error);
+    return !exchange->request.admits ||
+           exchange->request.admits(exchange->url, exchange->request.guard, error);
 }
 
 static void go_to(Exchange *exchange, const char *location)

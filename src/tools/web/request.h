@@ -12,12 +12,16 @@ enum {
 /* All but `url` is borrowed until `done`. */
 typedef struct {
     const char *url;
-    const CvNode *options;    /* of the toolset: its domain lists and `allow_private_ips` */
+    const CvNode *options;    /* of the toolset: for `allow_private_ips` */
     const GPtrArray *headers; /* "Name: value"; they go only to the origin of `url` */
     const char *accept;       /* unless `headers` has its own; or NULL */
     const char *method;       /* NULL for GET */
     const char *json;         /* the body, or NULL */
     uint64_t deadline_ms;     /* by the loop's clock */
+
+    /* Optional. Asked about `url`, and then about each redirect. */
+    bool (*admits)(const CvUrl *url, const void *guard, GError **error);
+    const void *guard;
 } CvWebRequest;
 
 typedef struct {

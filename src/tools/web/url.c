@@ -53,6 +53,22 @@ static char *bare_host(const char *host)
     return g_ascii_strdown(host, (gssize)length - (host[length - 1] == '.'));
 }
 
+static char *plain_form(CURLU *handle, const char *scheme, const CvUrl *url)
+{
+    g_autofree char *port = get_part(handle, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
+    g_autofree char *decoded = g_uri_unescape_string(url->target, NULL);
+    GString *plain = g_string_new(scheme);
+
+    if (strchr(url->host, ':'))
+        g_string_append_printf(plain, "://[%s]", url->host);
+    else
+        g_string_append_printf(plain, "://%s", url->host);
+    if (port)
+        g_string_append_printf(plain, ":%s", port);
+    g_string_append(plain, decoded ? decoded : url->target);
+    return g_string_free(plain, FALSE);
+}
+
 static CvUrl *new_url(CURLU *handle, const char *scheme, const char *host)
 {
     g_autofree char *port = get_part(handle, CURLUPART_PORT, CURLU_DEFAULT_PORT);
@@ -63,6 +79,7 @@ static CvUrl *new_url(CURLU *handle, const char *scheme, const char *host)
                  .origin = g_strdup_printf("%s://%s:%s", scheme, host, port),
                  .target = g_strjoin("?", path, query, NULL)};
 
+    url.plain = plain_form(handle, scheme, &url);
     return g_memdup2(&url, sizeof url);
 }
 
@@ -88,11 +105,20 @@ CvUrl *cv_url_parse(const char *text, const char *base, GError **error)
     return NULL;
 }
 
+bool cv_url_check_path(const char *text, GError **error)
+{
+    static const char climbing[] = "^[^?#]*/(\\.|%2e){1,2}([/?#]|\\s*\\z)";
+
+    return !g_regex_match_simple(climbing, text, G_REGEX_RAW | G_REGEX_CASELESS, 0) ||
+           cv_fail(error, "'.' and '..' cannot be a part of the path");
+}
+
 void cv_url_free(CvUrl *url)
 {
     g_free(url->text);
     g_free(url->host);
     g_free(url->origin);
     g_free(url->target);
+    g_free(url->plain);
     g_free(url);
 }

@@ -2,16 +2,21 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct {
     char *text;   /* whole, and percent-encoded */
     char *host;   /* ASCII in lower case, with no brackets and no final dot */
     char *origin; /* scheme, host and port */
     char *target; /* path and query */
+    char *plain;  /* as a person would write it: decoded, with no user, usual port or fragment */
 } CvUrl;
 
 /* Returns an owned http or https URL. `text` may be relative to `base`, if that is not NULL. */
 CvUrl *cv_url_parse(const char *text, const char *base, GError **error);
+
+/* Fails if the path of `text` has a "." or ".." part, in any spelling. */
+bool cv_url_check_path(const char *text, GError **error);
 
 void cv_url_free(CvUrl *url);
 
