@@ -7,7 +7,14 @@
 struct CvSse {
     GString *line; /* the start of a line whose end has not arrived */
     GString *data; /* the event so far, with a newline after each field */
+    GString *name;
+    GString *id; /* counts once its event is complete */
+    GString *last_id;
+    GString *retry;
     size_t max_event_bytes;
+    CvSseFn spill;
+    bool is_spilling;
+    bool has_spilled_from_line;
     bool seen_line;
     bool after_carriage_return;
     CvSseFn on_event;
@@ -20,6 +27,10 @@ CvSse *cv_sse_new(size_t max_event_bytes, CvSseFn on_event, void *user)
 
     *sse = (CvSse){.line = g_string_new(NULL),
                    .data = g_string_new(NULL),
+                   .name = g_string_new(NULL),
+                   .id = g_string_new(NULL),
+                   .last_id = g_string_new(NULL),
+                   .retry = g_string_new(NULL),
                    .max_event_bytes = max_event_bytes,
                    .on_event = on_event,
                    .user = user};
@@ -37,23 +48,66 @@ static bool skip_prefix(const char **line, size_t *length, const char *prefix)
     return true;
 }
 
-/* Only `data` matters: every API that covey speaks repeats the event's name inside it. */
+/* Appends the line's value if it is the field called `name`. */
+static bool append_field(GString *out, const char *name, const char *line, size_t length)
+{
+    if (!skip_prefix(&line, &length, name) || (length && !skip_prefix(&line, &length, ":")))
+        return false;
+    skip_prefix(&line, &length, " ");
+    g_string_append_len(out, line, (gssize)length);
+    return true;
+}
+
+static bool replace_field(GString *out, const char *name, const char *line, size_t length)
+{
+    size_t old_length = out->len;
+
+    if (!append_field(out, name, line, length))
+        return false;
+    g_string_erase(out, 0, (gssize)old_length);
+    return true;
+}
+
 static void read_field(CvSse *sse, const char *line, size_t length)
 {
-    if (!skip_prefix(&line, &length, "data") || (length && !skip_prefix(&line, &length, ":")))
-        return;
-    skip_prefix(&line, &length, " ");
-    g_string_append_len(sse->data, line, (gssize)length);
-    g_string_append_c(sse->data, '\n');
+    if (append_field(sse->data, "data", line, length))
+        g_string_append_c(sse->data, '\n');
+    else if (length > 0 && !replace_field(sse->name, "event", line, length) &&
+             !replace_field(sse->id, "id", line, length))
+        replace_field(sse->retry, "retry", line, length);
 }
 
 static void dispatch(CvSse *sse)
 {
+    if (!g_string_equal(sse->last_id, sse->id))
+        g_string_assign(sse->last_id, sse->id->str);
     if (sse->data->len > 1) {
         g_string_truncate(sse->data, sse->data->len - 1);
         sse->on_event(sse->data->str, sse->data->len, sse->user);
     }
     g_string_truncate(sse->data, 0);
+    g_string_truncate(sse->name, 0);
+}
+
+static void spill_piece(CvSse *sse, const char *bytes, size_t length)
+{
+    sse->is_spilling = true;
+    sse->has_spilled_from_line |= sse->line->len + length > 0;
+    sse->spill(sse->data->str, sse->data->len, sse->user);
+    sse->spill(sse->line->str, sse->line->len, sse->user);
+    sse->spill(bytes, length, sse->user);
+    g_string_truncate(sse->data, 0);
+    g_string_truncate(sse->line, 0);
+}
+
+static void end_spilled_line(CvSse *sse)
+{
+    sse->is_spilling = sse->has_spilled_from_line;
+    sse->has_spilled_from_line = false;
+    if (sse->is_spilling)
+        return;
+    sse->spill(NULL, 0, sse->user);
+    dispatch(sse);
 }
 
 static void end_line(CvSse *sse, const char *line, size_t length)
@@ -89,14 +143,20 @@ bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error)
         sse->after_carriage_return = false;
 
         size_t taken = line_length(bytes, length);
+        bool is_too_large = sse->line->len + sse->data->len + taken > sse->max_event_bytes;
 
-        if (sse->line->len + sse->data->len + taken > sse->max_event_bytes)
+        if (is_too_large && !sse->spill)
             return cv_fail(error, "a stream event is larger than %zu bytes", sse->max_event_bytes);
-        if (taken == length) {
+        if (is_too_large || sse->is_spilling)
+            spill_piece(sse, bytes, taken);
+        else if (taken == length)
             g_string_append_len(sse->line, bytes, (gssize)length);
+        if (taken == length)
             break;
-        }
-        end_line(sse, bytes, taken);
+        if (sse->is_spilling)
+            end_spilled_line(sse);
+        else
+            end_line(sse, bytes, taken);
         sse->after_carriage_return = bytes[taken] == '\r';
         bytes += taken + 1;
         length -= taken + 1;
@@ -110,11 +170,39 @@ const char *cv_sse_remainder(CvSse *sse)
     return sse->data->len > 0 ? sse->data->str : sse->line->str;
 }
 
+void cv_sse_spill_overflow(CvSse *sse, CvSseFn spill)
+{
+    sse->spill = spill;
+}
+
+const char *cv_sse_name(const CvSse *sse)
+{
+    return sse->name->str;
+}
+
+const char *cv_sse_last_id(const CvSse *sse)
+{
+    return sse->last_id->str;
+}
+
+uint64_t cv_sse_retry_ms(const CvSse *sse, uint64_t fallback_ms)
+{
+    guint64 delay_ms = 0;
+
+    if (!g_ascii_string_to_unsigned(sse->retry->str, 10, 0, G_MAXUINT32, &delay_ms, NULL))
+        return fallback_ms;
+    return delay_ms;
+}
+
 void cv_sse_free(CvSse *sse)
 {
     if (!sse)
         return;
     g_string_free(sse->line, TRUE);
     g_string_free(sse->data, TRUE);
+    g_string_free(sse->name, TRUE);
+    g_string_free(sse->id, TRUE);
+    g_string_free(sse->last_id, TRUE);
+    g_string_free(sse->retry, TRUE);
     g_free(sse);
 }

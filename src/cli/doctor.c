@@ -3,15 +3,18 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/doctor_servers.h"
 #include "cli/flags.h"
+#include "config/dotenv.h"
 #include "harness/drivers.h"
 #include "io/capture.h"
 #include "model/providers.h"
 
 static const char introduction[] =
-    "Usage: covey doctor\n"
+    "Usage: covey doctor [FILE]\n"
     "\n"
-    "Say which API keys are set and which coding CLIs are installed, and how to get the rest.\n";
+    "Say which API keys are set and which coding CLIs are installed, and how to get the rest.\n"
+    "With a team file, check just what it needs, and start and stop each of its MCP servers.\n";
 
 /* Returns the owned last thing in `output` that looks like a version, as warnings come first. */
 static char *find_version(const char *output)
@@ -23,7 +26,8 @@ static char *find_version(const char *output)
     return g_regex_match(pattern, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-static void print_harness(const CvDriver *driver)
+/* Returns whether it can be run. */
+static bool print_harness(const CvDriver *driver)
 {
     g_autofree char *path = g_find_program_in_path(driver->program);
     g_autoptr(GError) error = NULL;
@@ -42,6 +46,7 @@ static void print_harness(const CvDriver *driver)
         printf("%s (tested: %s)\n", version ? version : "unknown version", driver->tested_version);
     if (g_strcmp0(version, driver->tested_version) != 0)
         printf("  %-19snpm install -g %s@%s\n", "", driver->package, driver->tested_version);
+    return output != NULL;
 }
 
 static void print_harnesses(void)
@@ -62,22 +67,103 @@ static void print_keys(void)
     puts("");
 }
 
+/* Returns whether every CLI that the team uses can be run. */
+static bool print_team_harnesses(const CvSetup *setup)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    bool is_ready = true;
+
+    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++) {
+        const CvAgent *agent =
+            cv_roster_find(setup->roster, cv_team_agent_at(setup->team, i)->name);
+
+        if (!agent->driver || !g_hash_table_add(seen, (CvDriver *)agent->driver))
+            continue;
+        if (g_hash_table_size(seen) == 1)
+            puts("\nCoding CLIs");
+        is_ready &= print_harness(agent->driver);
+    }
+    return is_ready;
+}
+
+/* Returns whether there is no error. */
+static bool print_section(const char *heading, CvDiagnostics *diagnostics)
+{
+    g_autofree char *report = g_strchomp(cv_diagnostics_format(diagnostics));
+    g_auto(GStrv) lines = g_strsplit(*report ? report : "ok", "\n", 0);
+
+    puts(heading);
+    for (char **line = lines; *line; line++)
+        printf("  %s\n", *line);
+    return cv_diagnostics_error_count(diagnostics) == 0;
+}
+
+/* Any agent can be made the root, so all of them count. */
+static bool print_environment(CvSetup *setup)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+
+    cv_setup_prepare(setup, diagnostics);
+    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++)
+        cv_roster_prepare(setup->roster, cv_team_agent_at(setup->team, i)->name, setup->directory,
+                          setup->policy, setup->secrets, diagnostics);
+    return print_section("\nKeys and variables", diagnostics);
+}
+
+static int examine_team(const CvSetupOptions *options, CvDiagnostics *diagnostics)
+{
+    g_auto(CvSetup) setup = {0};
+
+    cv_setup_load(&setup, options, diagnostics);
+    if (!print_section("Team file", diagnostics))
+        return CV_EXIT_FAILURE;
+
+    bool has_keys = print_environment(&setup);
+    bool has_harnesses = print_team_harnesses(&setup);
+    int exit_code = cv_doctor_try_servers(&setup);
+
+    return exit_code == CV_EXIT_SUCCESS && !(has_keys && has_harnesses) ? CV_EXIT_FAILURE
+                                                                        : exit_code;
+}
+
+static int examine_machine(CvDiagnostics *diagnostics)
+{
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+
+    fputs(report, stderr);
+    print_keys();
+    print_harnesses();
+    return cv_diagnostics_error_count(diagnostics) > 0 ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
+}
+
 int cv_command_doctor(char **arguments)
 {
-    static const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
+    g_autofree char *directory = NULL;
+    g_auto(GStrv) env_files = NULL;
+    const GOptionEntry flags[] = {
+        {"working-dir", 0, 0, CV_FLAG_VALUE, &directory, "Where servers start", "DIR"},
+        {"env-from-file", 0, 0, CV_FLAG_VALUES, &env_files, "Read variables from a file", "FILE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_auto(GStrv) operands = NULL;
     g_autoptr(GError) error = NULL;
     bool wants_help = false;
 
-    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error) || operands[0]) {
-        cv_print_error("%s", error ? error->message : "for a team file, use: covey check FILE");
+    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error) ||
+        g_strv_length(operands) > 1) {
+        cv_print_error("%s", error ? error->message : "give one team file, or none");
         return CV_EXIT_FAILURE;
     }
     if (wants_help) {
-        cv_flags_print_help(introduction, flags, "Exit code: 0, whatever it finds.\n");
+        cv_flags_print_help(introduction, flags,
+                            "Exit code: 0, or 1 if the team lacks something that it needs.\n");
         return CV_EXIT_SUCCESS;
     }
-    print_keys();
-    print_harnesses();
-    return CV_EXIT_SUCCESS;
+    for (char **file = env_files; file && *file; file++)
+        cv_dotenv_load(*file, diagnostics);
+    if (!operands[0])
+        return examine_machine(diagnostics);
+    return examine_team(&(CvSetupOptions){.path = operands[0], .directory = directory},
+                        diagnostics);
 }

@@ -18,7 +18,7 @@ static const struct {
 } commands[] = {
     {"run", cv_command_run, "Run a team"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
-    {"doctor", cv_command_doctor, "Say which keys and coding CLIs are ready"},
+    {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
 };
 
 static void print_usage(FILE *stream)

@@ -6,6 +6,7 @@
 #include "cli/catalog.h"
 #include "policy/glob.h"
 #include "tools/declared.h"
+#include "tools/mcp/keys.h"
 
 /* A tool that rules may name. The texts are borrowed. */
 typedef struct {
@@ -80,7 +81,7 @@ static char *find_stray_name(const CvRule *rule, GPtrArray *names)
 
     const char *nearest = cv_names_nearest(names, rule->tool);
 
-    return nearest ? g_strdup_printf("there is no such tool; did you mean '%s'?", nearest) : NULL;
+    return nearest ? g_strdup_printf("covey has no such tool; did you mean '%s'?", nearest) : NULL;
 }
 
 /* Returns the owned reason why the rule will never match, or NULL. `is_certain` is false if the
@@ -108,15 +109,41 @@ static char *find_slip(const CvRule *rule, const CvTeam *team, bool *is_certain)
     return slip ? slip : find_stray_name(rule, names);
 }
 
+/* Returns the owned reason why an "mcp:" rule will never match, or NULL. */
+static char *find_server_slip(const CvRule *rule, const GPtrArray *servers)
+{
+    g_auto(GStrv) parts = g_strsplit(rule->tool, ":", 3);
+
+    if (!parts[2] && !strchr(parts[1], '*'))
+        return g_strdup_printf("write mcp:SERVER:TOOL, or mcp:%s:* for all its tools", parts[1]);
+    if (!cv_glob_check(parts[1], NULL) || strchr(parts[1], '*'))
+        return NULL;
+    for (guint i = 0; i < servers->len; i++) {
+        if (cv_glob_matches(parts[1], servers->pdata[i]))
+            return NULL;
+    }
+
+    g_autofree char *hint = cv_names_hint(servers, parts[1]);
+
+    return g_strdup_printf("the team has no MCP server '%s'%s", parts[1], hint);
+}
+
 /* A slip in an allow rule only denies too much. In another it would leave a hole. */
 static void check_rule(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
                        CvPosition position, CvDiagnostics *diagnostics)
 {
-    bool is_certain = false;
-    g_autofree char *slip = find_slip(rule, team, &is_certain);
+    g_autoptr(GPtrArray) servers = cv_mcp_team_server_names(team);
+    bool names_server = g_str_has_prefix(rule->tool, "mcp:");
+    bool is_certain = names_server && servers->len > 0;
+    g_autofree char *slip =
+        names_server ? find_server_slip(rule, servers) : find_slip(rule, team, &is_certain);
     bool is_flag = position.line == 0;
 
-    if (slip && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))
+    /* What a server's tools are called is known only once it runs. */
+    if (slip && !names_server && servers->len > 0)
+        cv_report_warning(diagnostics, position, "rule '%s' can match only an MCP tool: %s",
+                          rule->text, slip);
+    else if (slip && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))
         cv_report_error(diagnostics, position, "rule '%s' never matches: %s", rule->text, slip);
     else if (slip)
         cv_report_warning(diagnostics, position, "rule '%s' never matches: %s", rule->text, slip);

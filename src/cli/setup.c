@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cli/catalog.h"
 #include "cli/rules.h"
+#include "tools/mcp/keys.h"
 
 static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
 {
@@ -59,6 +60,7 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
 
     const CvAgentConfig *root = cv_team_root(setup->team, options->agent, diagnostics);
 
+    cv_mcp_check_definitions(setup->team, diagnostics);
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));

@@ -24,4 +24,7 @@ typedef struct {
     const char *path_key;  /* the argument that holds a path or a list of them, or NULL */
     const CvActionPath *paths;
     size_t path_count;
+
+    /* Of an MCP tool: the NULL-terminated "mcp:SERVER:TOOL" names that rules may use too. */
+    const char *const *rule_names;
 } CvAction;

@@ -237,12 +237,23 @@ static bool runs_elsewhere(const CvAction *action)
            !cv_path_below(action->directory, action->paths->resolved);
 }
 
+static bool names_tool(const CvRule *rule, const CvAction *action)
+{
+    if (!g_str_has_prefix(rule->tool, "mcp:"))
+        return cv_glob_matches(rule->tool, action->tool);
+    for (const char *const *name = action->rule_names; name && *name; name++) {
+        if (cv_glob_matches(rule->tool, *name))
+            return true;
+    }
+    return false;
+}
+
 bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCommand *command)
 {
     bool names_directory = false;
     bool is_narrow = false;
 
-    if (!cv_glob_matches(rule->tool, action->tool))
+    if (!names_tool(rule, action))
         return false;
     for (guint i = 0; i < rule->conditions->len; i++) {
         const CvCondition *condition = &g_array_index(rule->conditions, CvCondition, i);
@@ -258,7 +269,7 @@ bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCom
 
 bool cv_rule_touches(const CvRule *rule, const CvAction *action)
 {
-    if (!cv_glob_matches(rule->tool, action->tool))
+    if (!names_tool(rule, action))
         return false;
     for (guint i = 0; i < rule->conditions->len; i++) {
         if (!condition_touches(&g_array_index(rule->conditions, CvCondition, i), action))

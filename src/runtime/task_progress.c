@@ -94,6 +94,9 @@ void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
 
 void cv_task_note_remark(CvTask *task, const char *remark)
 {
+    if (g_ptr_array_find_with_equal_func(task->result->notes, remark, g_str_equal, NULL))
+        return;
+
     CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
 
     g_ptr_array_add(task->result->notes, g_strdup(remark));

@@ -62,6 +62,7 @@ CvAction cv_invocation_action(const CvInvocation *invocation)
     const CvParameter *path = cv_parameters_find_path(invocation->tool->parameters);
 
     return (CvAction){.tool = invocation->tool->name,
+                      .rule_names = invocation->tool->rule_names,
                       .access = invocation->tool->access,
                       .arguments = invocation->arguments,
                       .directory = invocation->context->directory,

@@ -16,7 +16,7 @@ typedef struct CvMcpPool CvMcpPool;
 typedef void (*CvAnswerFn)(const json_t *answer, const GError *error, void *user);
 
 /* Where tools run. */
-typedef struct {
+struct CvToolContext {
     uv_loop_t *loop;
     const char *directory; /* absolute and resolved */
     const CvPolicy *policy;
@@ -35,7 +35,7 @@ typedef struct {
      * "message", perhaps a "title" and a JSON "schema" for the answer, and lasts until `done`. */
     CvOp *(*ask_user)(const CvInvocation *invocation, const json_t *question, CvAnswerFn done,
                       void *user);
-} CvToolContext;
+};
 
 struct CvInvocation {
     /* Borrowed, and set by the caller. */

@@ -1,6 +1,7 @@
 /* What a tool and a toolset are. */
 #pragma once
 
+#include "base/op.h"
 #include "base/secrets.h"
 #include "config/team.h"
 #include "policy/policy.h"
@@ -14,6 +15,7 @@ enum {
 };
 
 typedef struct CvInvocation CvInvocation;
+typedef struct CvToolContext CvToolContext;
 
 typedef struct {
     const char *name;
@@ -24,6 +26,10 @@ typedef struct {
     bool is_ordered;      /* waits for the ordered calls before it in the same reply */
     bool is_polling;      /* repeating it is no sign of a loop */
     bool fits_own_result; /* to its caller's context, so CV_MAX_RESULT_BYTES does not apply */
+
+    /* Of a server's tool, and else NULL. */
+    const char *original_name;
+    const char *const *rule_names; /* see CvAction */
 
     /* Must lead to exactly one cv_invocation_finish, at once or later. */
     void (*start)(CvInvocation *invocation);
@@ -41,6 +47,27 @@ typedef struct {
     GData **shared; /* for what the agents of a team have in common; freed after every state */
 } CvToolsetSetup;
 
+typedef enum {
+    CV_TOOLSET_IDLE, /* no one has needed it yet */
+    CV_TOOLSET_STARTING,
+    CV_TOOLSET_READY,
+    CV_TOOLSET_RESTARTING, /* it failed, and is started again when it is needed */
+    CV_TOOLSET_FAILED,     /* for good */
+} CvToolsetState;
+
+/* Its strings may hold any text. */
+typedef struct {
+    const char *title;
+    CvToolsetState state;
+    const char *problem; /* why it is not ready, or NULL */
+    const char *remark;  /* why some of its tools are left out, or NULL */
+    bool is_required;    /* a task fails rather than go on without it */
+
+    /* Set by the toolbox. */
+    bool has_server;
+    size_t tool_count;
+} CvToolsetStatus;
+
 typedef struct {
     const char *name;
     const CvShape *options;     /* an object; see cv_toolset_shape */
@@ -50,6 +77,9 @@ typedef struct {
 
     /* Optional. Whether an agent has it without naming it. Such a toolset cannot be named. */
     bool (*is_implied)(const CvAgentConfig *agent);
+
+    /* Optional. A mapping that supplies the common keys that `options` lacks, or NULL. */
+    const CvNode *(*find_defaults)(const CvTeam *team, const CvNode *options);
 
     /* Optional. Reports the mistakes in its options that their shape cannot show. */
     void (*check)(const CvToolsetSetup *setup, CvDiagnostics *diagnostics);
@@ -62,6 +92,14 @@ typedef struct {
     /* Optional. For tools and text that depend on the state, from which both are borrowed. */
     const GPtrArray *(*list_tools)(void *state);
     const char *(*describe)(void *state);
+
+    /* All three or none, for tools that come from a server. Before each request, `open` waits for
+     * the server, or returns NULL; it must wait if it is required and has a problem. Then `update`
+     * says whether `list_tools` has changed. A tool that was ever listed lasts as long as the
+     * state. */
+    CvOp *(*open)(void *state, const CvToolContext *context, CvDoneFn done, void *user);
+    bool (*update)(void *state, const CvToolContext *context);
+    CvToolsetStatus (*get_status)(void *state, const CvToolContext *context);
 
     /* Optional. The static name of the setting that keeps its tools from `path`, or NULL. */
     const char *(*forbids)(const void *state, const CvActionPath *path);

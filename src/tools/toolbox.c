@@ -5,56 +5,23 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
-
-static const CvKey common_keys[] = {
-    {"type", &cv_shape_text, CV_KEY_REQUIRED},
-    {"tools", &cv_shape_text_list, CV_KEY_OPTIONAL},
-    {"instruction", &cv_shape_text, CV_KEY_OPTIONAL},
-    {"readonly", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    {"model", NULL, CV_KEY_LACKING},
-    {"defer", NULL, CV_KEY_LACKING},
-    {"toon", NULL, CV_KEY_LACKING},
-    {0},
-};
-
-const CvShape cv_toolset_shape = {.kind = CV_SHAPE_OBJECT, .keys = common_keys};
-
-/* Docker Agent's other toolsets. A team runs without them, as fewer tools is never less safe. */
-static const char *const lacking_types[] = {
-    "a2a",       "background_jobs", "calculator",   "datetime", "environment", "git",  "lsp",
-    "mcp",       "mcp_catalog",     "model_picker", "open_url", "openapi",     "plan", "rag",
-    "scheduler", "session_context", "session_plan", "tasks",    "webhook",     NULL,
-};
-
-typedef struct {
-    const CvToolsetType *type;
-    const CvNode *options; /* NULL if implied */
-    void *state;
-    size_t tool_count;
-    bool has_clashed;
-} Toolset;
+#include "tools/toolset.h"
+#include "tools/toolset_keys.h"
 
 typedef struct {
     CvToolSpec spec; /* first, so that an array of entries is an array of specs */
     const CvTool *tool;
-    Toolset *toolset;
+    CvToolset *toolset;
 } Entry;
 
 struct CvToolbox {
     const CvAgentConfig *agent;
     GPtrArray *toolsets;
+    bool has_servers;
     GPtrArray *entries;
+    guint fixed_count; /* of the entries, which are first, that do not come from a server */
     GString *instructions;
 };
-
-static void free_toolset(void *data)
-{
-    Toolset *toolset = data;
-
-    if (toolset->state)
-        toolset->type->free(toolset->state);
-    g_free(toolset);
-}
 
 static void free_entry(void *data)
 {
@@ -75,31 +42,12 @@ static const Entry *find_entry(const CvToolbox *toolbox, const char *name)
     return NULL;
 }
 
-static bool is_wanted(const CvToolbox *toolbox, const Toolset *toolset, const CvTool *tool)
+static void add_tool(CvToolbox *toolbox, CvToolset *toolset, const CvTool *tool)
 {
-    g_autoptr(GPtrArray) listed = cv_node_names(cv_node_get(toolset->options, "tools"));
-    bool readonly = toolbox->agent->readonly ||
-                    cv_node_boolean(cv_node_get(toolset->options, "readonly"), false);
-
-    if (readonly && tool->access != CV_ACCESS_READ)
-        return false;
-    return listed->len == 0 ||
-           g_ptr_array_find_with_equal_func(listed, tool->name, g_str_equal, NULL);
-}
-
-static void add_tool(CvToolbox *toolbox, Toolset *toolset, const CvTool *tool,
-                     CvDiagnostics *diagnostics)
-{
-    if (!is_wanted(toolbox, toolset, tool))
+    if (!cv_toolset_offers(toolset, tool))
         return;
     if (find_entry(toolbox, tool->name)) {
-        if (!toolset->has_clashed)
-            cv_report_error(diagnostics,
-                            toolset->options ? toolset->options->position
-                                             : toolbox->agent->position,
-                            "agent '%s' already has the tool '%s'; merge the two toolsets",
-                            toolbox->agent->name, tool->name);
-        toolset->has_clashed = true;
+        toolset->clash = toolset->clash ? toolset->clash : tool->name;
         return;
     }
 
@@ -111,80 +59,37 @@ static void add_tool(CvToolbox *toolbox, Toolset *toolset, const CvTool *tool,
     toolset->tool_count++;
 }
 
+static void add_listed_tools(CvToolbox *toolbox, CvToolset *toolset)
+{
+    const CvToolsetType *type = toolset->type;
+    const GPtrArray *tools = type->list_tools ? type->list_tools(toolset->state) : NULL;
+
+    for (guint i = 0; tools && i < tools->len; i++)
+        add_tool(toolbox, toolset, tools->pdata[i]);
+}
+
+static void report_clash(const CvToolset *toolset, CvDiagnostics *diagnostics)
+{
+    if (toolset->clash)
+        cv_report_error(diagnostics,
+                        toolset->options ? toolset->options->position : toolset->agent->position,
+                        "agent '%s' already has the tool '%s'; merge the two toolsets",
+                        toolset->agent->name, toolset->clash);
+}
+
 static void add_toolset(CvToolbox *toolbox, const CvToolsetType *type, const CvNode *options,
                         CvDiagnostics *diagnostics)
 {
-    Toolset *toolset = g_new(Toolset, 1);
+    CvToolset *toolset = g_new(CvToolset, 1);
 
-    *toolset = (Toolset){.type = type, .options = options};
+    *toolset = (CvToolset){.type = type, .agent = toolbox->agent, .options = options};
     g_ptr_array_add(toolbox->toolsets, toolset);
+    toolbox->has_servers |= type->open != NULL;
     for (const CvTool *const *tool = type->tools; tool && *tool; tool++)
-        add_tool(toolbox, toolset, *tool, diagnostics);
+        add_tool(toolbox, toolset, *tool);
+    report_clash(toolset, diagnostics);
     if (type->check)
         type->check(&(CvToolsetSetup){.options = options, .agent = toolbox->agent}, diagnostics);
-}
-
-static void check_listed_tools(const CvToolsetType *type, const CvNode *listed,
-                               CvDiagnostics *diagnostics)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (const CvTool *const *tool = type->tools; *tool; tool++)
-        g_ptr_array_add(names, (char *)(*tool)->name);
-    for (size_t i = 0; i < cv_node_count(listed); i++) {
-        const CvNode *item = cv_node_at(listed, i);
-
-        if (cv_node_text(item) &&
-            !g_ptr_array_find_with_equal_func(names, item->text, g_str_equal, NULL))
-            cv_report_unknown(diagnostics, item->position, "tool", item->text, names);
-    }
-}
-
-static const CvToolsetType *find_type(const CvToolsetType *const *types, const CvNode *name,
-                                      CvDiagnostics *diagnostics)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (; *types; types++) {
-        if ((*types)->is_implied)
-            continue;
-        if (strcmp((*types)->name, name->text) == 0)
-            return *types;
-        g_ptr_array_add(names, (char *)(*types)->name);
-    }
-    if (g_strv_contains(lacking_types, name->text))
-        cv_report_lack(diagnostics, name->position, "toolset '%s'", name->text);
-    else
-        cv_report_unknown(diagnostics, name->position, "toolset", name->text, names);
-    return NULL;
-}
-
-static void add_named(CvToolbox *toolbox, const CvToolsetType *type, const CvNode *options,
-                      CvDiagnostics *diagnostics)
-{
-    cv_schema_check(options, type->options, "a toolset", diagnostics);
-    add_toolset(toolbox, type, options, diagnostics);
-    if (type->tools)
-        check_listed_tools(type, cv_node_get(options, "tools"), diagnostics);
-    if (type->needs_sub_agents && !toolbox->agent->lists_sub_agents)
-        cv_report_error(diagnostics, options->position,
-                        "toolset '%s' needs agent '%s' to have 'sub_agents'", type->name,
-                        toolbox->agent->name);
-}
-
-static void read_toolset(CvToolbox *toolbox, const CvToolsetType *const *types,
-                         const CvNode *options, CvDiagnostics *diagnostics)
-{
-    const CvNode *name = cv_node_get(options, "type");
-    const CvToolsetType *type = cv_node_text(name) ? find_type(types, name, diagnostics) : NULL;
-
-    if (type)
-        add_named(toolbox, type, options, diagnostics);
-    else if (cv_node_text(options))
-        cv_report_error(diagnostics, options->position, "write a toolset as '- type: %s'",
-                        options->text);
-    else if (!cv_node_text(name) && options->kind != CV_NODE_NULL)
-        cv_schema_check(options, &cv_toolset_shape, "a toolset", diagnostics);
 }
 
 CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const *types,
@@ -192,12 +97,18 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
 {
     CvToolbox *toolbox = g_new(CvToolbox, 1);
 
-    *toolbox = (CvToolbox){.agent = agent,
-                           .toolsets = g_ptr_array_new_with_free_func(free_toolset),
-                           .entries = g_ptr_array_new_with_free_func(free_entry),
-                           .instructions = g_string_new(NULL)};
-    for (size_t i = 0; i < cv_node_count(agent->toolsets); i++)
-        read_toolset(toolbox, types, cv_node_at(agent->toolsets, i), diagnostics);
+    *toolbox =
+        (CvToolbox){.agent = agent,
+                    .toolsets = g_ptr_array_new_with_free_func((GDestroyNotify)cv_toolset_free),
+                    .entries = g_ptr_array_new_with_free_func(free_entry),
+                    .instructions = g_string_new(NULL)};
+    for (size_t i = 0; i < cv_node_count(agent->toolsets); i++) {
+        const CvNode *options = cv_node_at(agent->toolsets, i);
+        const CvToolsetType *type = cv_toolset_read_type(options, agent, types, diagnostics);
+
+        if (type)
+            add_toolset(toolbox, type, options, diagnostics);
+    }
     for (; *types; types++) {
         if ((*types)->is_implied && (*types)->is_implied(agent))
             add_toolset(toolbox, *types, NULL, diagnostics);
@@ -205,40 +116,98 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
     return toolbox;
 }
 
-static void append_instruction(GString *out, const Toolset *toolset)
-{
-    const CvToolsetType *type = toolset->type;
-    const char *usual = type->describe ? type->describe(toolset->state) : type->instruction;
-    const char *written = cv_node_get_text(toolset->options, "instruction");
-    g_autoptr(GString) text = g_string_new(written ? written : usual);
-
-    g_string_replace(text, "{ORIGINAL_INSTRUCTIONS}", usual ? usual : "", 0);
-    cv_text_append_paragraph(out, text->str);
-}
-
 void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics)
 {
     setup.agent = toolbox->agent;
     for (guint i = 0; i < toolbox->toolsets->len; i++) {
-        Toolset *toolset = toolbox->toolsets->pdata[i];
-        const CvToolsetType *type = toolset->type;
+        CvToolset *toolset = toolbox->toolsets->pdata[i];
 
         setup.options = toolset->options;
-        toolset->state = type->prepare ? type->prepare(&setup, diagnostics) : NULL;
-
-        const GPtrArray *tools = type->list_tools ? type->list_tools(toolset->state) : NULL;
-
-        for (guint j = 0; tools && j < tools->len; j++)
-            add_tool(toolbox, toolset, tools->pdata[j], diagnostics);
+        toolset->state =
+            toolset->type->prepare ? toolset->type->prepare(&setup, diagnostics) : NULL;
+        add_listed_tools(toolbox, toolset);
+        report_clash(toolset, diagnostics);
         if (toolset->tool_count > 0)
-            append_instruction(toolbox->instructions, toolset);
+            cv_toolset_append_instruction(toolset, toolbox->instructions);
+    }
+    toolbox->fixed_count = toolbox->entries->len;
+}
+
+/* The tools of servers come last, so that none can take the name of one of covey's own. */
+static void relist(CvToolbox *toolbox)
+{
+    g_ptr_array_set_size(toolbox->entries, (int)toolbox->fixed_count);
+    for (guint i = 0; i < toolbox->toolsets->len; i++) {
+        CvToolset *toolset = toolbox->toolsets->pdata[i];
+
+        if (!toolset->type->open)
+            continue;
+        toolset->tool_count = 0;
+        toolset->clash = NULL;
+        add_listed_tools(toolbox, toolset);
     }
 }
 
-CvOp *cv_toolbox_open(CvToolbox *toolbox G_GNUC_UNUSED, const CvToolContext *context G_GNUC_UNUSED,
-                      const CvOpenHandler *handler G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
+static void rewrite_instructions(CvToolbox *toolbox, const CvToolContext *context)
 {
-    return NULL;
+    g_string_truncate(toolbox->instructions, 0);
+    for (guint i = 0; i < toolbox->toolsets->len; i++) {
+        const CvToolset *toolset = toolbox->toolsets->pdata[i];
+        CvToolsetStatus status = cv_toolset_status(toolset, context);
+        g_autofree char *absence = g_strdup_printf("%s did not start, so its tools are missing. If "
+                                                   "you needed them, say so in your answer.",
+                                                   status.title);
+
+        if (toolset->tool_count > 0)
+            cv_toolset_append_instruction(toolset, toolbox->instructions);
+        else if (status.problem)
+            cv_text_append_paragraph(toolbox->instructions, absence);
+    }
+}
+
+void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context)
+{
+    bool has_changed = false;
+
+    for (guint i = 0; i < toolbox->toolsets->len; i++) {
+        const CvToolset *toolset = toolbox->toolsets->pdata[i];
+
+        has_changed |= toolset->type->update && toolset->type->update(toolset->state, context);
+    }
+    if (has_changed)
+        relist(toolbox);
+    rewrite_instructions(toolbox, context);
+}
+
+const GPtrArray *cv_toolbox_toolsets(const CvToolbox *toolbox)
+{
+    return toolbox->toolsets;
+}
+
+bool cv_toolbox_has_servers(const CvToolbox *toolbox)
+{
+    return toolbox->has_servers;
+}
+
+GArray *cv_toolbox_statuses(const CvToolbox *toolbox, const CvToolContext *context)
+{
+    GArray *statuses = g_array_new(FALSE, FALSE, sizeof(CvToolsetStatus));
+
+    for (guint i = 0; i < toolbox->toolsets->len; i++) {
+        CvToolsetStatus status = cv_toolset_status(toolbox->toolsets->pdata[i], context);
+
+        g_array_append_val(statuses, status);
+    }
+    return statuses;
+}
+
+GPtrArray *cv_toolbox_warnings(const CvToolbox *toolbox, const CvToolContext *context)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < toolbox->toolsets->len; i++)
+        cv_toolset_add_warnings(toolbox->toolsets->pdata[i], context, warnings);
+    return warnings;
 }
 
 const char *cv_toolbox_instructions(const CvToolbox *toolbox)

@@ -17,7 +17,8 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
 void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics);
 
 typedef struct {
-    /* The task goes on without some tools, which belongs on its receipt. */
+    /* The task goes on without some tools, which belongs on its receipt. It is repeated at every
+     * opening while it holds. */
     void (*on_warning)(const char *text, void *user);
 
     /* An error ends the task's turn. */
@@ -29,10 +30,26 @@ typedef struct {
 CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
                       const CvOpenHandler *handler, void *user);
 
+/* Takes over what the servers offer now, without waiting. Opening does this. */
+void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context);
+
+/* Whether some of its tools are known only at run time. */
+bool cv_toolbox_has_servers(const CvToolbox *toolbox);
+
+/* Returns an owned array with a CvToolsetStatus for each toolset of a prepared toolbox. It starts
+ * nothing. The strings are borrowed until the loop turns. */
+GArray *cv_toolbox_statuses(const CvToolbox *toolbox, const CvToolContext *context);
+
+/* Returns owned lines, which may hold any text, about tools left out of servers that are ready. */
+GPtrArray *cv_toolbox_warnings(const CvToolbox *toolbox, const CvToolContext *context);
+
+/* CvToolset for each; borrowed. */
+const GPtrArray *cv_toolbox_toolsets(const CvToolbox *toolbox);
+
 /* What the toolsets tell the model; borrowed until the loop turns. */
 const char *cv_toolbox_instructions(const CvToolbox *toolbox);
 
-/* CvToolSpec for each tool; borrowed. */
+/* CvToolSpec for each tool. The array is borrowed, and its items until the loop turns. */
 const GPtrArray *cv_toolbox_specs(const CvToolbox *toolbox);
 
 /* The tool of that name, or NULL. */

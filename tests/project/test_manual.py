@@ -32,6 +32,8 @@ def test_each_team_in_the_manual_is_clean(offline, tmp_path, name):
     "path",
     [
         "examples/demo/team.yaml",
+        "examples/background_agents.yaml",
+        "examples/background_agents_without_docker.yaml",
         "examples/coding_harness_background_agents.yaml",
         "bench/team.yaml",
     ],

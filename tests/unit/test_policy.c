@@ -116,7 +116,7 @@ static void test_the_safe_list_only_reads(void)
 static CvVerdict judge_write(const CvPolicy *policy, const char *spelled, const char *resolved)
 {
     CvActionPath path = {(char *)spelled, (char *)resolved};
-    CvAction action = {"write_file", CV_ACCESS_WRITE, NULL, directory, "path", &path, 1};
+    CvAction action = {"write_file", CV_ACCESS_WRITE, NULL, directory, "path", &path, 1, NULL};
 
     return cv_policy_decide(policy, &action).verdict;
 }

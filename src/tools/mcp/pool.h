@@ -1,13 +1,19 @@
-/* The MCP servers of one session. */
+/* The MCP servers of one session. Toolsets with the same settings and directory share a server. */
 #pragma once
 
-#include "base/loop.h"
-
-typedef struct CvMcpPool CvMcpPool;
+#include "tools/mcp/server.h"
 
 CvMcpPool *cv_mcp_pool_new(void);
 
-/* Stops every server, and schedules `wake` once their processes and connections are gone. */
+/* The borrowed server for tools that run in `context`. A new one is not started by this. `settings`
+ * is borrowed as long as the pool. */
+CvMcpServer *cv_mcp_pool_get(const CvToolContext *context, const CvMcpSettings *settings);
+
+/* The same, but NULL if no one has needed it yet. */
+CvMcpServer *cv_mcp_pool_find(const CvToolContext *context, const CvMcpSettings *settings);
+
+/* Once no task is left: stops every server, and schedules `wake` when their processes, connections
+ * and files are gone. */
 void cv_mcp_pool_close(CvMcpPool *pool, CvSoon *wake);
 
 /* Only once it is closed. */

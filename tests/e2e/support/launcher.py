@@ -46,6 +46,7 @@ class Launcher:
             "OPENAI_BASE_URL": f"{model.url}/v1",
             "ANTHROPIC_API_KEY": KEYS["anthropic"],
             "ANTHROPIC_BASE_URL": model.url,
+            "COVEY_MCP_CATALOG": f"{model.url}/no-catalog.yaml",
             "G_SLICE": "always-malloc",
             "G_DEBUG": "fatal-warnings",
             "ASAN_OPTIONS": sanitizer_options,

@@ -1,0 +1,9 @@
+/* One call of an MCP tool. */
+#pragma once
+
+#include "tools/mcp/server.h"
+
+/* Waits for the server if it must, and finishes `invocation`. A call that may have run is never
+ * sent twice. `title` names the server in messages, and is borrowed until then. */
+void cv_mcp_call_start(CvInvocation *invocation, CvMcpServer *server, const char *title,
+                       uint64_t timeout_ms);

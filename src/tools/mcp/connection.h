@@ -1,0 +1,62 @@
+/* JSON-RPC with one server: it pairs replies with requests, and sees to time limits, progress,
+ * cancellation and the server's own requests. */
+#pragma once
+
+#include "tools/mcp/transport.h"
+
+typedef struct CvMcpConnection CvMcpConnection;
+
+typedef struct {
+    void (*on_tools_changed)(void *user);
+
+    /* The server has forgotten the session, so the handshake is needed again. */
+    void (*on_expired)(void *user);
+
+    /* The server is gone or going. Requests fail with `reason` from now on. At most once. */
+    void (*on_lost)(const GError *reason, void *user);
+
+    /* Every request is done, and the connection is freed when this returns. */
+    void (*on_closed)(void *user);
+} CvMcpConnectionHandler;
+
+typedef struct {
+    const char *method;
+    const json_t *parameters; /* or NULL */
+    const json_t *schema;     /* of the tool that is called, or NULL */
+    bool is_notification;     /* done once it is delivered */
+    bool is_cancellable;      /* the server is told when it is given up */
+    uint64_t timeout_ms;      /* 0 for none */
+    bool progress_renews_timeout;
+} CvMcpRequest;
+
+typedef struct {
+    /* Optional. */
+    void (*on_progress)(const char *text, void *user);
+
+    /* `reply` is the whole message if one came, even with an error. Both are borrowed. */
+    void (*done)(const json_t *reply, const GError *error, void *user);
+} CvMcpReplyHandler;
+
+/* Borrows its arguments until `on_closed`. */
+CvMcpConnection *cv_mcp_connection_open(const CvToolContext *context, const CvMcpTarget *target,
+                                        const CvMcpConnectionHandler *handler, void *user);
+
+/* Sets the revision that later messages are written in; NULL for the legacy handshake. */
+void cv_mcp_connection_set_version(CvMcpConnection *connection, const char *version);
+
+/* Whether tool arguments are repeated in headers, so that a tool's marks matter. */
+bool cv_mcp_connection_mirrors_arguments(const CvMcpConnection *connection);
+
+/* `handler` is borrowed until `done`. */
+CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *request,
+                             const CvMcpReplyHandler *handler, void *user);
+
+/* Asks the server to say when its tools change. If a modern server stops doing so, that is
+ * reported as a change. */
+void cv_mcp_connection_subscribe(CvMcpConnection *connection);
+
+/* Returns an owned copy of `error` that ends with what the server last logged, if anything. */
+GError *cv_mcp_connection_explain(const CvMcpConnection *connection, const GError *error);
+
+/* Fails its requests and ends the server or the session. May be repeated. */
+void cv_mcp_connection_close(CvMcpConnection *connection);

@@ -1,0 +1,177 @@
+#include "tools/mcp/handshake.h"
+
+#include "base/error.h"
+#include "tools/mcp/protocol.h"
+
+enum {
+    MAX_PROBES = 2,
+    MAX_PAGES = 1000,
+};
+
+/* A series of requests, of which each is sent when the one before is done. */
+typedef struct {
+    CvOp op; /* first, so the handle converts back */
+    CvMcpConnection *connection;
+    CvMcpResultFn done;
+    void *user;
+    CvOp *request;
+    bool is_cancelled;
+    json_t *result;
+    int rounds;          /* probes or pages */
+    bool is_modern_open; /* no probe has been answered, so the server may yet be modern */
+} Series;
+
+static void cancel(CvOp *op)
+{
+    Series *series = (Series *)op;
+
+    series->is_cancelled = true;
+    series->request->cancel(series->request);
+}
+
+static Series *new_series(CvMcpConnection *connection, CvMcpResultFn done, void *user)
+{
+    Series *series = g_new(Series, 1);
+
+    *series = (Series){.op.cancel = cancel, .connection = connection, .done = done, .user = user};
+    return series;
+}
+
+static void send_next(Series *series, CvMcpRequest request, const CvMcpReplyHandler *handler)
+{
+    series->request = cv_mcp_connection_send(series->connection, &request, handler, series);
+    /* The request before may have had its reply by the time it was cancelled. */
+    if (series->is_cancelled)
+        cancel(&series->op);
+}
+
+static void finish(Series *series, const GError *error)
+{
+    series->done(error ? NULL : series->result, error, series->user);
+    json_decref(series->result);
+    g_free(series);
+}
+
+static void probe(Series *series, uint64_t patience_ms);
+
+static void on_initialized(const json_t *reply G_GNUC_UNUSED, const GError *error, void *user)
+{
+    finish(user, error);
+}
+
+static void accept_version(Series *series, json_t *result)
+{
+    static const CvMcpReplyHandler handler = {.done = on_initialized};
+    const char *version = cv_json_get_text(result, "protocolVersion");
+    g_autoptr(GError) error = NULL;
+
+    if (!cv_mcp_is_legacy(version)) {
+        cv_fail(&error, "it speaks a revision of MCP that covey does not know: %s",
+                version ? version : "unnamed");
+        finish(series, error);
+        return;
+    }
+    series->result = json_incref(result);
+    cv_mcp_connection_set_version(series->connection, version);
+    send_next(series, (CvMcpRequest){"notifications/initialized", .is_notification = true},
+              &handler);
+}
+
+static void on_initialize_reply(const json_t *reply, const GError *error, void *user)
+{
+    Series *series = user;
+
+    /* A modern server that is slow to start meets the probe's deadline, and then refuses this. */
+    if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && series->is_modern_open)
+        probe(series, 0);
+    else if (error)
+        finish(series, error);
+    else
+        accept_version(series, json_object_get(reply, "result"));
+}
+
+static void initialize(Series *series)
+{
+    static const CvMcpReplyHandler handler = {.done = on_initialize_reply};
+    g_autoptr(json_t) parameters = cv_mcp_initialize_parameters();
+
+    cv_mcp_connection_set_version(series->connection, NULL);
+    send_next(series, (CvMcpRequest){CV_MCP_INITIALIZE, .parameters = parameters}, &handler);
+}
+
+static void on_probe_reply(const json_t *reply, const GError *error, void *user)
+{
+    Series *series = user;
+    CvMcpProbe verdict = cv_mcp_read_probe(reply);
+
+    series->is_modern_open = cv_mcp_error_is(error, CV_MCP_ERROR_TIMEOUT);
+    if (verdict == CV_MCP_PROBE_MODERN)
+        series->result = json_incref(json_object_get(reply, "result"));
+    if (verdict == CV_MCP_PROBE_AGAIN && series->rounds < MAX_PROBES)
+        probe(series, 0);
+    else if (verdict == CV_MCP_PROBE_LEGACY)
+        initialize(series);
+    else
+        finish(series, error);
+}
+
+static void probe(Series *series, uint64_t patience_ms)
+{
+    static const CvMcpReplyHandler handler = {.done = on_probe_reply};
+
+    series->rounds++;
+    cv_mcp_connection_set_version(series->connection, CV_MCP_MODERN_VERSION);
+    send_next(series, (CvMcpRequest){"server/discover", .timeout_ms = patience_ms}, &handler);
+}
+
+CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,
+                             CvMcpResultFn done, void *user)
+{
+    Series *series = new_series(connection, done, user);
+
+    series->is_modern_open = true;
+    if (options.should_probe)
+        probe(series, options.patience_ms);
+    else
+        initialize(series);
+    return &series->op;
+}
+
+static void ask_for_page(Series *series, json_t *cursor);
+
+static void on_page(const json_t *reply, const GError *error, void *user)
+{
+    Series *series = user;
+    const json_t *page = json_object_get(reply, "result");
+    json_t *cursor = json_object_get(page, "nextCursor");
+    g_autoptr(GError) problem = NULL;
+
+    json_array_extend(json_object_get(series->result, "tools"), json_object_get(page, "tools"));
+    json_object_set(series->result, "ttlMs", json_object_get(page, "ttlMs"));
+    if (error || !json_is_string(cursor)) {
+        finish(series, error);
+    } else if (series->rounds < MAX_PAGES) {
+        ask_for_page(series, cursor);
+    } else {
+        cv_fail(&problem, "its list of tools does not end after %d pages", MAX_PAGES);
+        finish(series, problem);
+    }
+}
+
+static void ask_for_page(Series *series, json_t *cursor)
+{
+    static const CvMcpReplyHandler handler = {.done = on_page};
+    g_autoptr(json_t) parameters = json_pack("{sO*}", "cursor", cursor);
+
+    series->rounds++;
+    send_next(series, (CvMcpRequest){"tools/list", .parameters = parameters}, &handler);
+}
+
+CvOp *cv_mcp_listing_start(CvMcpConnection *connection, CvMcpResultFn done, void *user)
+{
+    Series *series = new_series(connection, done, user);
+
+    series->result = json_pack("{s[]}", "tools");
+    ask_for_page(series, NULL);
+    return &series->op;
+}

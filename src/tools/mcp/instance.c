@@ -1,0 +1,373 @@
+#include "tools/mcp/instance.h"
+
+#include "base/duration.h"
+#include "base/error.h"
+#include "tools/mcp/catalog.h"
+#include "tools/mcp/gateway.h"
+#include "tools/mcp/handshake.h"
+#include "tools/mcp/headers.h"
+#include "tools/mcp/protocol.h"
+
+enum {
+    /* Some legacy servers never answer a method that they do not know. */
+    STDIO_PROBE_MS = 2000,
+    HTTP_PROBE_MS = 10 * 1000,
+    /* Tasks wait for a new list, and the old one will do if the server is busy. */
+    RELIST_MS = 10 * 1000,
+};
+
+/* In each state that ends in -ING, `operation` is what it waits for. */
+typedef enum {
+    INSTANCE_LOCATING,
+    INSTANCE_GREETING,
+    INSTANCE_LISTING,
+    INSTANCE_READY,
+    INSTANCE_RELISTING,
+    INSTANCE_ENDED,
+} InstanceState;
+
+struct CvMcpInstance {
+    const CvToolContext *context;
+    const CvMcpSettings *settings;
+    CvSoon *wake;
+    CvMcpGateway gateway;
+    CvMcpTarget target; /* borrows from the settings or the gateway */
+
+    InstanceState state;
+    CvSoon step;
+    CvOp *operation;
+    CvTimer *deadline;
+    CvMcpConnection *connection;
+    GError *failure;
+    GError *first_failure; /* if this is a second try, in an older manner */
+    char *catalog_problem;
+    bool is_stopped;
+
+    json_t *greeting;
+    json_t *offer;
+    bool is_expired;
+    bool is_stale;
+    uint64_t fresh_until_ms;
+};
+
+/* The first cause stands. */
+static void fail(CvMcpInstance *instance, const GError *error)
+{
+    if (error && !instance->failure)
+        instance->failure = g_error_copy(error);
+    cv_soon_schedule(&instance->step);
+}
+
+static void on_tools_changed(void *user)
+{
+    ((CvMcpInstance *)user)->is_stale = true;
+}
+
+static void on_expired(void *user)
+{
+    CvMcpInstance *instance = user;
+
+    instance->is_expired = true;
+    cv_soon_schedule(&instance->step);
+}
+
+static void on_lost(const GError *reason, void *user)
+{
+    fail(user, reason);
+}
+
+static void on_closed(void *user)
+{
+    CvMcpInstance *instance = user;
+
+    instance->connection = NULL;
+    cv_soon_schedule(&instance->step);
+}
+
+static void start_clock(const CvMcpInstance *instance)
+{
+    cv_timer_start(instance->deadline, instance->settings->lifecycle.startup_timeout_ms);
+}
+
+static void on_deadline(void *user)
+{
+    CvMcpInstance *instance = user;
+    g_autofree char *limit = cv_duration_format(instance->settings->lifecycle.startup_timeout_ms);
+    g_autoptr(GError) error =
+        g_error_new(CV_MCP_ERROR, CV_MCP_ERROR_TIMEOUT,
+                    "it was not ready within %s (lifecycle.startup_timeout)", limit);
+    g_autoptr(GError) explained =
+        instance->connection ? cv_mcp_connection_explain(instance->connection, error) : NULL;
+
+    if (instance->state != INSTANCE_RELISTING)
+        fail(instance, explained ? explained : error);
+    else if (instance->operation)
+        instance->operation->cancel(instance->operation);
+}
+
+static void on_catalog(const json_t *registry, const GError *error, void *user)
+{
+    CvMcpInstance *instance = user;
+    g_autoptr(GError) problem = NULL;
+
+    instance->operation = NULL;
+    if (!instance->failure &&
+        cv_mcp_gateway_init(&instance->gateway, instance->settings, registry, &problem))
+        instance->catalog_problem = error ? g_strdup(error->message) : NULL;
+    instance->target = instance->gateway.target;
+    fail(instance, problem);
+}
+
+static void on_greeted(const json_t *result, const GError *error, void *user)
+{
+    CvMcpInstance *instance = user;
+
+    instance->operation = NULL;
+    json_decref(instance->greeting);
+    instance->greeting = json_incref((json_t *)result);
+    fail(instance, error);
+}
+
+static void greet(CvMcpInstance *instance, bool should_probe)
+{
+    CvMcpHandshakeOptions options = {
+        .should_probe = should_probe,
+        .patience_ms = instance->target.kind == CV_MCP_STDIO ? STDIO_PROBE_MS : HTTP_PROBE_MS};
+
+    instance->state = INSTANCE_GREETING;
+    instance->is_expired = false;
+    instance->operation =
+        cv_mcp_handshake_start(instance->connection, options, on_greeted, instance);
+}
+
+static void open_connection(CvMcpInstance *instance)
+{
+    static const CvMcpConnectionHandler handler = {on_tools_changed, on_expired, on_lost,
+                                                   on_closed};
+
+    instance->connection =
+        cv_mcp_connection_open(instance->context, &instance->target, &handler, instance);
+    greet(instance, instance->target.kind != CV_MCP_SSE && !instance->first_failure);
+}
+
+static json_t *make_offer(const CvMcpInstance *instance, const json_t *listed)
+{
+    bool marks_matter = cv_mcp_connection_mirrors_arguments(instance->connection);
+    json_t *offer = json_pack("{s[] s[] sO*}", "tools", "unusable", "instructions",
+                              json_object_get(instance->greeting, "instructions"));
+
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        json_t *tool = json_array_get(listed, i);
+
+        if (marks_matter && !cv_mcp_header_marks_are_valid(json_object_get(tool, "inputSchema")))
+            json_array_append(json_object_get(offer, "unusable"), json_object_get(tool, "name"));
+        else
+            json_array_append(json_object_get(offer, "tools"), tool);
+    }
+    return offer;
+}
+
+static const json_t *tool_capability(const CvMcpInstance *instance)
+{
+    return json_object_get(json_object_get(instance->greeting, "capabilities"), "tools");
+}
+
+static bool announces_changes(const CvMcpInstance *instance)
+{
+    return json_is_true(json_object_get(tool_capability(instance), "listChanged"));
+}
+
+static void on_listed(const json_t *result, const GError *error, void *user)
+{
+    CvMcpInstance *instance = user;
+    int64_t lifetime_ms = cv_json_get_integer(result, "ttlMs", -1);
+    bool has_no_tools = cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && !tool_capability(instance);
+
+    instance->operation = NULL;
+    instance->fresh_until_ms = lifetime_ms < 0 || announces_changes(instance)
+                                   ? UINT64_MAX
+                                   : uv_now(instance->step.loop) + (uint64_t)lifetime_ms;
+    if (result || has_no_tools) {
+        json_decref(instance->offer);
+        instance->offer = make_offer(instance, json_object_get(result, "tools"));
+    }
+    fail(instance, instance->state == INSTANCE_RELISTING || has_no_tools ? NULL : error);
+}
+
+static void list_tools(CvMcpInstance *instance, InstanceState state)
+{
+    instance->state = state;
+    instance->is_stale = false;
+    if (announces_changes(instance))
+        cv_mcp_connection_subscribe(instance->connection);
+    instance->operation = cv_mcp_listing_start(instance->connection, on_listed, instance);
+}
+
+/* Some legacy servers die of the probe, and some have only the older HTTP transport. */
+static bool deserves_second_try(const CvMcpInstance *instance)
+{
+    const GError *failure = instance->failure;
+
+    if (instance->is_stopped || instance->first_failure || instance->offer ||
+        instance->state != INSTANCE_GREETING)
+        return false;
+    return cv_mcp_error_is(failure, CV_MCP_ERROR_EXITED) ||
+           cv_mcp_error_is(failure, CV_MCP_ERROR_EXITED_CLEANLY) ||
+           (cv_mcp_error_is(failure, CV_MCP_ERROR_NO_ENDPOINT) &&
+            instance->target.kind == CV_MCP_STREAMABLE);
+}
+
+static void try_again(CvMcpInstance *instance)
+{
+    instance->first_failure = g_steal_pointer(&instance->failure);
+    if (instance->target.kind == CV_MCP_STREAMABLE)
+        instance->target.kind = CV_MCP_SSE;
+    start_clock(instance);
+    open_connection(instance);
+}
+
+static void end(CvMcpInstance *instance)
+{
+    /* If neither HTTP transport works, the usual one's complaint is the likelier cause. */
+    if (!instance->offer && instance->first_failure && instance->target.kind == CV_MCP_SSE) {
+        g_error_free(instance->failure);
+        instance->failure = g_steal_pointer(&instance->first_failure);
+    }
+    if (!instance->offer && instance->catalog_problem)
+        g_prefix_error(&instance->failure,
+                       "it got no secrets, as Docker's catalog cannot be read (%s), and ",
+                       instance->catalog_problem);
+    instance->state = INSTANCE_ENDED;
+    cv_timer_stop(instance->deadline);
+    cv_mcp_gateway_clear(&instance->gateway);
+}
+
+static void wind_down(CvMcpInstance *instance)
+{
+    if (instance->operation)
+        instance->operation->cancel(instance->operation);
+    else if (instance->connection)
+        cv_mcp_connection_close(instance->connection);
+    else if (deserves_second_try(instance))
+        try_again(instance);
+    else if (instance->state != INSTANCE_ENDED)
+        end(instance);
+}
+
+static void become_ready(CvMcpInstance *instance)
+{
+    instance->state = INSTANCE_READY;
+    cv_timer_stop(instance->deadline);
+    if (instance->is_expired) {
+        start_clock(instance);
+        greet(instance, false);
+    }
+}
+
+static void go_on(CvMcpInstance *instance)
+{
+    switch (instance->state) {
+    case INSTANCE_LOCATING:
+        open_connection(instance);
+        break;
+    case INSTANCE_GREETING:
+        list_tools(instance, INSTANCE_LISTING);
+        break;
+    case INSTANCE_LISTING:
+    case INSTANCE_READY:
+    case INSTANCE_RELISTING:
+        become_ready(instance);
+        break;
+    case INSTANCE_ENDED:
+        break;
+    }
+}
+
+static void advance(void *user)
+{
+    CvMcpInstance *instance = user;
+
+    if (instance->failure)
+        wind_down(instance);
+    else if (!instance->operation)
+        go_on(instance);
+    cv_soon_schedule(instance->wake);
+}
+
+CvMcpInstance *cv_mcp_instance_start(const CvToolContext *context, const CvMcpSettings *settings,
+                                     CvSoon *wake)
+{
+    CvMcpInstance *instance = g_new(CvMcpInstance, 1);
+
+    *instance = (CvMcpInstance){.context = context,
+                                .settings = settings,
+                                .wake = wake,
+                                .target = settings->target,
+                                .deadline = cv_timer_new(context->loop, on_deadline, instance)};
+    cv_soon_init(&instance->step, context->loop, advance, instance);
+    start_clock(instance);
+    if (settings->docker_name)
+        instance->operation = cv_mcp_catalog_fetch(context, on_catalog, instance);
+    else
+        cv_soon_schedule(&instance->step);
+    return instance;
+}
+
+CvMcpConnection *cv_mcp_instance_connection(const CvMcpInstance *instance)
+{
+    bool is_up = instance->state == INSTANCE_READY || instance->state == INSTANCE_RELISTING;
+
+    return is_up && !instance->failure && !instance->is_expired ? instance->connection : NULL;
+}
+
+json_t *cv_mcp_instance_offer(const CvMcpInstance *instance)
+{
+    return instance->offer;
+}
+
+bool cv_mcp_instance_is_settled(const CvMcpInstance *instance)
+{
+    return instance->state == INSTANCE_READY && cv_mcp_instance_connection(instance);
+}
+
+void cv_mcp_instance_refresh(CvMcpInstance *instance)
+{
+    bool is_old = uv_now(instance->step.loop) >= instance->fresh_until_ms;
+
+    if (!cv_mcp_instance_is_settled(instance) || !(instance->is_stale || is_old))
+        return;
+    cv_timer_start(instance->deadline, RELIST_MS);
+    list_tools(instance, INSTANCE_RELISTING);
+}
+
+const GError *cv_mcp_instance_failure(const CvMcpInstance *instance)
+{
+    return instance->failure;
+}
+
+void cv_mcp_instance_stop(CvMcpInstance *instance)
+{
+    g_autoptr(GError) error = cv_error_new_cancelled();
+
+    if (instance->is_stopped)
+        return;
+    instance->is_stopped = true;
+    fail(instance, error);
+}
+
+bool cv_mcp_instance_has_ended(const CvMcpInstance *instance)
+{
+    return instance->state == INSTANCE_ENDED;
+}
+
+void cv_mcp_instance_free(CvMcpInstance *instance)
+{
+    cv_soon_cancel(&instance->step);
+    cv_timer_free(instance->deadline);
+    g_clear_error(&instance->failure);
+    g_clear_error(&instance->first_failure);
+    g_free(instance->catalog_problem);
+    json_decref(instance->greeting);
+    json_decref(instance->offer);
+    g_free(instance);
+}

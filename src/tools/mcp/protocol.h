@@ -1,0 +1,67 @@
+/* The messages of MCP, in both its forms: the legacy revisions, which begin with a handshake, and
+ * the modern one, in which each request describes its sender. Does no I/O. */
+#pragma once
+
+#include "base/json.h"
+
+#define CV_MCP_MODERN_VERSION "2026-07-28"
+#define CV_MCP_INITIALIZE "initialize"
+
+#define CV_MCP_ERROR (cv_mcp_error_quark())
+
+/* The failures that a caller can do something about. Any other is a CV_ERROR. */
+typedef enum {
+    CV_MCP_ERROR_REJECTED,    /* the reply is a JSON-RPC error */
+    CV_MCP_ERROR_HTTP_STATUS, /* an HTTP error other than those below */
+    CV_MCP_ERROR_NO_ENDPOINT, /* HTTP 400, 404 or 405 */
+    CV_MCP_ERROR_EXPIRED,     /* the server has forgotten the session, and ran nothing */
+    CV_MCP_ERROR_TIMEOUT,
+    CV_MCP_ERROR_EXITED,         /* its process, with a failure */
+    CV_MCP_ERROR_EXITED_CLEANLY, /* its process, with status 0 */
+} CvMcpErrorCode;
+
+GQuark cv_mcp_error_quark(void);
+
+/* Whether `error`, which may be NULL, has that code. */
+bool cv_mcp_error_is(const GError *error, CvMcpErrorCode code);
+
+/* `version` may be NULL. */
+bool cv_mcp_is_modern(const char *version);
+bool cv_mcp_is_legacy(const char *version);
+
+/* Returns an owned request, or for `id` 0 a notification. `parameters` and `version` may be NULL.
+ * Its ID is also its progress token, if it is a tool call. */
+json_t *cv_mcp_message(int64_t id, const char *method, const json_t *parameters,
+                       const char *version);
+
+/* Returns the owned parameters of `initialize`. */
+json_t *cv_mcp_initialize_parameters(void);
+
+/* Returns the owned reply to a server's request. covey offers servers nothing but `ping`. */
+json_t *cv_mcp_answer(const json_t *request);
+
+/* Returns an owned error reply. */
+json_t *cv_mcp_error_reply(json_t *id, const char *message);
+
+/* The ID of the request that `message` answers, or 0. */
+int64_t cv_mcp_reply_id(const json_t *message);
+
+/* Fails with CV_MCP_ERROR_REJECTED unless `reply` has a result. */
+bool cv_mcp_check_reply(const json_t *reply, GError **error);
+
+typedef enum {
+    CV_MCP_PROBE_MODERN,
+    CV_MCP_PROBE_AGAIN,   /* it refused the version, yet lists it */
+    CV_MCP_PROBE_REFUSED, /* it is modern, and objects to the request */
+    CV_MCP_PROBE_LEGACY,
+} CvMcpProbe;
+
+/* What a reply to `server/discover`, or NULL for none, says about the server. */
+CvMcpProbe cv_mcp_read_probe(const json_t *reply);
+
+/* Returns an owned line such as "3/10 reading" for the parameters of a progress notification. */
+char *cv_mcp_progress_text(const json_t *parameters);
+
+/* Prepares the `parameters` of a call to be sent again, after a `result` that asks for input. No
+ * one is there to ask, so each question is declined. Fails on one that cannot be. */
+bool cv_mcp_decline_input(const json_t *result, json_t *parameters, GError **error);

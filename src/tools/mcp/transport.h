@@ -1,0 +1,66 @@
+/* The three ways to carry messages to a server and back. */
+#pragma once
+
+#include "base/json.h"
+#include "tools/invocation.h"
+
+typedef enum {
+    CV_MCP_STDIO,
+    CV_MCP_STREAMABLE,
+    CV_MCP_SSE,
+} CvMcpTransportKind;
+
+/* Where a server is. */
+typedef struct {
+    CvMcpTransportKind kind;
+    char **arguments;
+    char **environment;
+    char *url;
+    GPtrArray *headers; /* "Name: value", or NULL */
+} CvMcpTarget;
+
+/* Arguments are borrowed for the call, which may send and cancel. */
+typedef struct {
+    void (*on_message)(const json_t *message, void *user);
+
+    /* Output that is no message, which may explain a failure. */
+    void (*on_log)(const char *bytes, size_t length, void *user);
+
+    /* The server has forgotten the session, so the handshake is needed again. */
+    void (*on_expired)(void *user);
+
+    /* Runs once, whether or not closing was asked for. Nothing may be sent afterwards. */
+    void (*on_closed)(const GError *reason, void *user);
+} CvMcpTransportHandler;
+
+typedef struct {
+    const json_t *message;
+    const char *version;  /* of the protocol, or NULL before it is agreed */
+    const json_t *schema; /* of the tool that is called, or NULL */
+} CvMcpEnvelope;
+
+typedef struct CvMcpTransport CvMcpTransport;
+
+struct CvMcpTransport {
+    /* Returns NULL, and never calls `done`, if sending is all there is to it. An error means that
+     * no reply will come. */
+    CvOp *(*send)(CvMcpTransport *transport, const CvMcpEnvelope *envelope, CvDoneFn done,
+                  void *user);
+
+    /* Optional. Opens the way for what a legacy server says unasked. */
+    void (*listen)(CvMcpTransport *transport);
+
+    /* Once, and only when every send is done and `on_closed` has not run. */
+    void (*close)(CvMcpTransport *transport);
+
+    /* Only after `on_closed`, and when every send is done. */
+    void (*free)(CvMcpTransport *transport);
+};
+
+/* Each returns an owned transport, and borrows its arguments as long. */
+CvMcpTransport *cv_mcp_stdio_open(const CvToolContext *context, const CvMcpTarget *target,
+                                  const CvMcpTransportHandler *handler, void *user);
+CvMcpTransport *cv_mcp_streamable_open(const CvToolContext *context, const CvMcpTarget *target,
+                                       const CvMcpTransportHandler *handler, void *user);
+CvMcpTransport *cv_mcp_sse_open(const CvToolContext *context, const CvMcpTarget *target,
+                                const CvMcpTransportHandler *handler, void *user);

@@ -1,0 +1,10 @@
+/* Reading one entry of an agent's `toolsets`. */
+#pragma once
+
+#include "tools/tool.h"
+
+/* Returns the type that `options` names, or NULL, and reports the entry's mistakes. `types` is the
+ * NULL-terminated list of what a file may name. */
+const CvToolsetType *cv_toolset_read_type(const CvNode *options, const CvAgentConfig *agent,
+                                          const CvToolsetType *const *types,
+                                          CvDiagnostics *diagnostics);
