@@ -12,6 +12,7 @@ LAYERS = [
     "runtime",
     "store",
     "harness",
+    "hooks",
     "tools",
     "model",
     "policy",

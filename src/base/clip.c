@@ -69,6 +69,14 @@ char *cv_clip_text(const CvClip *clip)
     return g_string_free(text, FALSE);
 }
 
+char *cv_clip_string(const char *text, size_t max_bytes)
+{
+    g_autoptr(CvClip) clip = cv_clip_new(max_bytes);
+
+    cv_clip_append(clip, text, strlen(text));
+    return cv_clip_text(clip);
+}
+
 void cv_clip_free(CvClip *clip)
 {
     g_string_free(clip->head, TRUE);

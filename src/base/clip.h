@@ -15,6 +15,9 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length);
  * were left out. */
 char *cv_clip_text(const CvClip *clip);
 
+/* The same for a string that is whole already. */
+char *cv_clip_string(const char *text, size_t max_bytes);
+
 void cv_clip_free(CvClip *clip);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvClip, cv_clip_free)

@@ -13,13 +13,25 @@ const char *cv_error_code_name(CvErrorCode code)
         [CV_ERROR_FAILED] = "error",
         [CV_ERROR_CANCELLED] = "canceled",
         [CV_ERROR_MODEL] = "model_error",
+        [CV_ERROR_HOOK] = "hook_blocked",
         [CV_ERROR_MAX_ITERATIONS] = "max_iterations",
         [CV_ERROR_LOOP] = "loop_detected",
         [CV_ERROR_MAX_TOKENS] = "max_output_tokens",
         [CV_ERROR_MAX_OUTPUT] = "max_output_bytes",
+        [CV_ERROR_OVERFLOW] = "context_window",
     };
 
     return names[code];
+}
+
+const char *cv_error_stop_reason(const GError *error)
+{
+    if (!error)
+        return "normal";
+    if (error->code == CV_ERROR_CANCELLED || error->code == CV_ERROR_HOOK ||
+        error->code == CV_ERROR_LOOP)
+        return cv_error_code_name(error->code);
+    return "error";
 }
 
 bool cv_error_code_is_limit(CvErrorCode code)

@@ -10,17 +10,22 @@ typedef enum {
     CV_ERROR_FAILED,
     CV_ERROR_CANCELLED,
     CV_ERROR_MODEL,
+    CV_ERROR_HOOK,
     /* The rest are limits: a receipt names the one that ended its task. */
     CV_ERROR_MAX_ITERATIONS,
     CV_ERROR_LOOP,
     CV_ERROR_MAX_TOKENS,
     CV_ERROR_MAX_OUTPUT,
+    CV_ERROR_OVERFLOW,
 } CvErrorCode;
 
 GQuark cv_error_quark(void);
 
 /* The stable name that events and receipts use for `code`. */
 const char *cv_error_code_name(CvErrorCode code);
+
+/* Docker Agent's coarser word for why a turn ended. `error` is NULL if it ended well. */
+const char *cv_error_stop_reason(const GError *error);
 
 bool cv_error_code_is_limit(CvErrorCode code);
 

@@ -91,7 +91,7 @@ size_t cv_text_width(const char *text)
 
 void cv_text_append_paragraph(GString *out, const char *text)
 {
-    g_autofree char *trimmed = g_strchomp(g_strdup(text));
+    g_autofree char *trimmed = g_strchomp(g_strdup(text ? text : ""));
 
     if (*trimmed)
         g_string_append_printf(out, "%s%s", out->len > 0 ? "\n\n" : "", trimmed);

@@ -22,7 +22,7 @@ char *cv_text_one_line(const char *text, size_t max_characters);
 size_t cv_text_width(const char *text);
 
 /* Appends `text` without the white space at its end, after a blank line unless `out` is empty.
- * Blank text adds nothing. */
+ * Blank text, or NULL, adds nothing. */
 void cv_text_append_paragraph(GString *out, const char *text);
 
 /* "s" unless `count` is 1. */

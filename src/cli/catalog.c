@@ -1,12 +1,20 @@
 #include "cli/catalog.h"
 
+#include "runtime/answer_tool.h"
+#include "runtime/handoff.h"
 #include "runtime/task_tools.h"
 #include "tools/builtin.h"
 #include "tools/mcp/toolset.h"
 #include "tools/skills/toolset.h"
 
 static const CvToolsetType *const further_toolsets[] = {
-    &cv_toolset_background_agents, &cv_toolset_mcp, &cv_toolset_skills, &cv_toolset_transfer, NULL,
+    &cv_toolset_background_agents,
+    &cv_toolset_mcp,
+    &cv_toolset_skills,
+    &cv_toolset_transfer,
+    &cv_toolset_handoff,
+    &cv_toolset_answer,
+    NULL,
 };
 
 const CvToolsetType *const *cv_catalog_toolsets(void)

@@ -57,7 +57,7 @@ static const CvKey agent_keys[] = {
     {"max_consecutive_tool_calls", &cv_shape_count, CV_KEY_OPTIONAL},
     {"readonly", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"safety", CV_ONE_OF(cv_safety_names), CV_KEY_OPTIONAL},
-    {"hooks", &cv_hooks_shape, CV_KEY_OPTIONAL},
+    {"hooks", NULL, CV_KEY_OPTIONAL},
     {"harness", NULL, CV_KEY_OPTIONAL},
     {"budgets", NULL, CV_KEY_LACKING_GUARD},
     {"redact_secrets", &cv_shape_boolean, CV_KEY_OPTIONAL},

@@ -5,12 +5,11 @@
 
 extern const CvShape cv_team_shape;
 
-/* Parts of it, from model_keys.c and hook_keys.c. */
+/* Parts of it, from model_keys.c. */
 extern const CvShape cv_model_shape;
 extern const CvShape cv_provider_shape;
 extern const CvShape cv_fallback_shape;
 extern const CvShape cv_structured_output_shape;
-extern const CvShape cv_hooks_shape;
 
 /* In the order of CvSafety, NULL-terminated. */
 extern const char *const cv_safety_names[];

@@ -33,6 +33,12 @@ static void clear(void *data)
     case CV_EVENT_RETRY:
         g_free(event->retry.reason);
         break;
+    case CV_EVENT_FALLBACK:
+        g_free(event->fallback.reason);
+        break;
+    case CV_EVENT_COMPACTION:
+        g_free(event->compaction.summary);
+        break;
     case CV_EVENT_NOTE:
         g_free(event->note);
         break;
@@ -46,6 +52,7 @@ static void clear(void *data)
     case CV_EVENT_TEXT:
     case CV_EVENT_REASONING:
     case CV_EVENT_USAGE:
+    case CV_EVENT_AGENT_SWITCHED:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TURN_STARTED:
     case CV_EVENT_TASK_STATUS:

@@ -17,6 +17,9 @@ typedef enum {
     CV_EVENT_TOOL_DENIED,      /* denial */
     CV_EVENT_USAGE,            /* usage */
     CV_EVENT_RETRY,            /* retry: the text of the failed request is void */
+    CV_EVENT_FALLBACK,         /* fallback: the next try is at another model */
+    CV_EVENT_COMPACTION,       /* compaction */
+    CV_EVENT_AGENT_SWITCHED,   /* previous_agent: `agent` has taken over from it */
     CV_EVENT_NOTE,             /* note: it is on the receipt too */
     CV_EVENT_MAX_ITERATIONS,   /* max_iterations: the agent has used them all */
     CV_EVENT_TURN_STARTED,     /* nothing: the root took a message from the user */
@@ -27,6 +30,12 @@ typedef enum {
     CV_EVENT_TASK_REPORTED,    /* nothing: its parent has been given its result */
     CV_EVENT_SESSION_FINISHED, /* usage.total */
 } CvEventType;
+
+typedef enum {
+    CV_COMPACTION_STARTED, /* left out if no model has to be asked */
+    CV_COMPACTION_COMPLETED,
+    CV_COMPACTION_FAILED,
+} CvCompactionStatus;
 
 /* A record owns what its union points to, except where marked borrowed. Borrowed strings last as
  * long as the session. */
@@ -65,6 +74,17 @@ typedef struct {
             const char *parent_id; /* borrowed; NULL for the root */
             char *task;
         } start;
+        struct {
+            const char *failed_model; /* borrowed */
+            const char *next_model;   /* borrowed */
+            char *reason;
+        } fallback;
+        struct {
+            CvCompactionStatus status;
+            char *summary; /* or NULL */
+            CvContext context;
+        } compaction;
+        const char *previous_agent; /* borrowed */
         char *note;
         int max_iterations;
         CvStatus status;

@@ -14,6 +14,16 @@ CvMessage *cv_message_new(CvRole role, char *text)
     return message;
 }
 
+CvMessage *cv_message_with_text(const CvMessage *message, char *text)
+{
+    CvMessage *copy = cv_message_new(message->role, text);
+
+    copy->is_implicit = message->is_implicit;
+    copy->call_id = g_strdup(message->call_id);
+    copy->is_error = message->is_error;
+    return copy;
+}
+
 CvMessage *cv_message_ref(CvMessage *message)
 {
     return g_rc_box_acquire(message);

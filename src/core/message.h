@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct {
     CvRole role;
-    char *text; /* never NULL */
+    char *text;       /* never NULL */
+    bool is_implicit; /* of a user's message: covey wrote it, to keep the conversation going */
 
     /* An assistant's message. In a history, one tool message per call follows it, in order. */
     CvToolCall *calls;
@@ -45,6 +46,11 @@ typedef struct {
 
 /* Takes `text`. */
 CvMessage *cv_message_new(CvRole role, char *text);
+
+/* Returns an owned copy of a message that has no calls, with `text`, which it takes, and no images.
+ */
+CvMessage *cv_message_with_text(const CvMessage *message, char *text);
+
 CvMessage *cv_message_ref(CvMessage *message);
 void cv_message_unref(CvMessage *message);
 

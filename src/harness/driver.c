@@ -3,7 +3,7 @@
 bool cv_harness_job_is_unbound(const CvHarnessJob *job)
 {
     return cv_policy_safety(job->policy) == CV_SAFETY_AUTONOMOUS && !job->is_readonly &&
-           cv_policy_rules(job->policy, CV_VERDICT_DENY)->len == 0;
+           !job->is_guarded && cv_policy_rules(job->policy, CV_VERDICT_DENY)->len == 0;
 }
 
 bool cv_harness_has_key(const char *provider)

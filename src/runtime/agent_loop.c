@@ -1,103 +1,72 @@
 #include "runtime/agent_loop.h"
 
-#include "base/text.h"
+#include <string.h>
+
+#include "runtime/answer_tool.h"
+#include "runtime/compaction.h"
+#include "runtime/handoff.h"
 #include "runtime/loop_guard.h"
 #include "runtime/report_json.h"
+#include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/tool_batch.h"
 
 enum {
     MAX_CUT_REPLIES = 3,
-    /* For a server that reports no usage; on the low side, so that results still fit. */
-    GUESSED_BYTES_PER_TOKEN = 3,
+    MAX_OVERFLOWS = 3,
+    MAX_REMINDERS = 2,
+    MAX_IDLE_HANDOFFS = 10,
 };
 
-/* Each state but the first two names what the loop waits for. Just one thing wakes it in each;
- * cancelling only makes that happen sooner. */
-typedef enum {
-    LOOP_IDLE,
-    LOOP_STARTING,
-    LOOP_AWAITING_TOOLBOX,
-    LOOP_AWAITING_SLOT,
-    LOOP_AWAITING_COMMIT,
-    LOOP_AWAITING_REPLY,
-    LOOP_AWAITING_RETRY,
-    LOOP_AWAITING_TOOLS,
-} LoopState;
+typedef struct AgentLoop AgentLoop;
+typedef void (*Step)(AgentLoop *loop);
 
+/* Of what happened since the last message from the user or the parent. */
 typedef struct {
+    int iterations;
+    int reminders;
+    int cut_replies;   /* in a row */
+    int overflows;     /* in a row */
+    int idle_handoffs; /* in a row, with no other work between them */
+} Counts;
+
+struct AgentLoop {
     CvRunner runner; /* first, so the handle converts back */
     CvTask *task;
-    GPtrArray *history;
-    int iterations; /* since the last message from the user or the parent */
-    int cut_replies;
+    CvConversation conversation;
+    Counts counts;
     CvLoopGuard guard;
 
-    LoopState state;
+    Step next; /* runs when what the loop waits for has ended, unless that ends the turn */
     CvSoon step;
-    CvTicket ticket;
-    CvOp *operation; /* the request or the tool calls */
-    CvAttempt attempt;
-    CvTimer *backoff;
+    CvOp *operation;
+    CvHookOutcome hooks;
+    bool is_in_iteration;
 
-    CvMessage *reply; /* the last request's, in `history`; NULL if it failed */
+    CvMessage *reply; /* the last request's, in the history */
     bool is_reply_cut;
     GError *error; /* set to end the turn at the next step */
     CvDoneFn done;
     void *user;
-} AgentLoop;
+};
+
+static void start_iteration(AgentLoop *loop);
+static void call_model(AgentLoop *loop);
 
 /* The first cause stands. */
 G_GNUC_PRINTF(3, 4)
-static void set_error(AgentLoop *loop, CvErrorCode code, const char *format, ...)
+static void set_error(AgentLoop *loop, int code, const char *format, ...)
 {
     va_list arguments;
 
     if (loop->error)
         return;
     va_start(arguments, format);
-    loop->error = g_error_new_valist(CV_ERROR, (int)code, format, arguments);
+    loop->error = g_error_new_valist(CV_ERROR, code, format, arguments);
     va_end(arguments);
 }
 
-/* Takes `message`. */
-static void add_message(AgentLoop *loop, CvMessage *message)
-{
-    g_ptr_array_add(loop->history, message);
-    cv_task_note_message(loop->task, message);
-}
-
-static void end_turn(AgentLoop *loop)
-{
-    g_autoptr(GError) error = g_steal_pointer(&loop->error);
-
-    loop->state = LOOP_IDLE;
-    cv_slots_release(&loop->task->tree->slots, &loop->ticket);
-    cv_loop_guard_clear(&loop->guard);
-    loop->done(error, loop->user);
-}
-
-/* The root needs no slot. Of the rest, a task that has begun or that someone is blocked on goes
- * first: that gives whole results sooner, and keeps fewer histories in memory. */
-static void acquire_slot(AgentLoop *loop)
-{
-    CvTask *task = loop->task;
-    bool is_urgent = task->status != CV_STATUS_QUEUED || !task->owes_report;
-
-    loop->state = LOOP_AWAITING_SLOT;
-    cv_task_note_activity(task, "waiting for a slot");
-    if (task->parent)
-        cv_slots_acquire(&task->tree->slots, &loop->ticket, is_urgent, &loop->step);
-    else
-        cv_soon_schedule(&loop->step);
-}
-
-static void on_toolbox_warning(const char *text, void *user)
-{
-    cv_task_note_remark(((AgentLoop *)user)->task, text);
-}
-
-static void on_toolbox_open(const GError *error, void *user)
+static void on_operation_done(const GError *error, void *user)
 {
     AgentLoop *loop = user;
 
@@ -107,79 +76,149 @@ static void on_toolbox_open(const GError *error, void *user)
     cv_soon_schedule(&loop->step);
 }
 
-static void open_toolbox(AgentLoop *loop)
+/* `operation` is NULL if there is nothing to wait for. */
+static void await(AgentLoop *loop, CvOp *operation, Step next)
 {
-    static const CvOpenHandler handler = {on_toolbox_warning, on_toolbox_open};
-    CvTask *task = loop->task;
-
-    loop->state = LOOP_AWAITING_TOOLBOX;
-    loop->operation = cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop);
-    if (loop->operation)
-        cv_task_note_activity(task, "starting its tools");
-    else
-        acquire_slot(loop);
+    loop->next = next;
+    loop->operation = operation;
+    if (!operation)
+        cv_soon_schedule(&loop->step);
 }
 
-static void start_iteration(AgentLoop *loop)
+static void end_iteration(AgentLoop *loop, const char *reason)
 {
-    int limit = loop->task->agent->config->max_iterations;
+    if (loop->is_in_iteration)
+        cv_task_notify(loop->task, CV_STAGE_STEP_END, NULL, "{ss}", "reason", reason);
+    loop->is_in_iteration = false;
+}
 
-    if (limit > 0 && loop->iterations >= limit) {
-        cv_task_note_max_iterations(loop->task, limit);
-        set_error(loop, CV_ERROR_MAX_ITERATIONS, "reached max_iterations (%d) without finishing",
-                  limit);
+static void end_turn(AgentLoop *loop)
+{
+    g_autoptr(GError) error = g_steal_pointer(&loop->error);
+
+    end_iteration(loop, cv_error_stop_reason(error));
+    loop->task->successor = NULL;
+    g_clear_pointer(&loop->task->answer, g_free);
+    cv_outcome_clear(&loop->hooks);
+    cv_loop_guard_clear(&loop->guard);
+    loop->done(error, loop->user);
+}
+
+/* An answer given while its tasks live is not its last. */
+static bool is_last_answer(const AgentLoop *loop)
+{
+    return loop->task->live_children == 0 && loop->task->unreported.length == 0;
+}
+
+static void take_answer(AgentLoop *loop)
+{
+    CvTask *task = loop->task;
+    const CvAgentConfig *config = task->agent->config;
+    const char *successor = is_last_answer(loop) ? cv_handoff_forced(config) : NULL;
+
+    if (!successor) {
         end_turn(loop);
         return;
     }
-    loop->iterations++;
-    loop->attempt = cv_lineup_begin(loop->task->agent->lineup, CV_PURPOSE_TURN);
-    open_toolbox(loop);
+    end_iteration(loop, "normal");
+    cv_task_switch_agent(task, cv_roster_find(task->tree->roster, successor), "force_handoff");
+    cv_conversation_prompt(&loop->conversation,
+                           g_strdup_printf("%s has finished and handed the conversation to you, "
+                                           "%s. Go on with your own instructions and tools.",
+                                           config->name, successor));
+    start_iteration(loop);
+}
+
+static void take_tool_answer(AgentLoop *loop)
+{
+    char *answer = g_steal_pointer(&loop->task->answer);
+
+    cv_task_note_delta(loop->task, CV_CHANNEL_TEXT, answer, strlen(answer));
+    cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_ASSISTANT, answer));
+    await(loop, NULL, take_answer);
+}
+
+static void remind_of_answer_tool(AgentLoop *loop)
+{
+    if (loop->counts.reminders++ < MAX_REMINDERS)
+        cv_conversation_prompt(&loop->conversation,
+                               g_strdup("Give your final answer by calling " CV_ANSWER_TOOL "."));
+    else
+        set_error(loop, CV_ERROR_MODEL, "the model did not give its answer by calling %s",
+                  CV_ANSWER_TOOL);
+    await(loop, NULL, start_iteration);
+}
+
+static void after_tools(AgentLoop *loop)
+{
+    CvTask *task = loop->task;
+    bool only_handed_off = task->successor && loop->reply->call_count == 1;
+
+    if (task->answer) {
+        take_tool_answer(loop);
+        return;
+    }
+    end_iteration(loop, "continue");
+    loop->counts.idle_handoffs = only_handed_off ? loop->counts.idle_handoffs + 1 : 0;
+    if (loop->counts.idle_handoffs > MAX_IDLE_HANDOFFS)
+        set_error(loop, CV_ERROR_LOOP, "loop detected: %d handoffs in a row and no other work",
+                  loop->counts.idle_handoffs);
+    else if (task->successor)
+        cv_task_switch_agent(task, task->successor, "handoff");
+    await(loop, NULL, start_iteration);
+}
+
+static void after_text(AgentLoop *loop)
+{
+    if (cv_answers_by_tool(loop->task->agent->config) && is_last_answer(loop))
+        remind_of_answer_tool(loop);
+    else
+        take_answer(loop);
+}
+
+/* Even a turn that is ending answers each call, or the history could never be sent again. */
+static void run_tools(AgentLoop *loop)
+{
+    CvOp *batch = cv_tool_batch_start(loop->task, loop->reply, loop->is_reply_cut,
+                                      loop->conversation.history, on_operation_done, loop);
+
+    cv_task_note_activity(loop->task, "calling %s", loop->reply->calls[0].name);
+    await(loop, batch, after_tools);
+    if (loop->error)
+        batch->cancel(batch);
 }
 
 /* The notice is taken this late so that it covers every task that has ended by now. */
-static void commit_prompt(AgentLoop *loop)
+static void add_notice(void *user)
 {
-    char *notice = cv_report_notice(loop->task);
+    AgentLoop *loop = user;
+    g_autofree char *notice = cv_report_notice(loop->task);
 
-    cv_task_note_running(loop->task);
     if (notice)
-        add_message(loop, cv_message_new(CV_ROLE_NOTICE, notice));
-    loop->state = LOOP_AWAITING_COMMIT;
-    cv_journal_wait(loop->task->tree->journal, &loop->step);
+        cv_conversation_add(&loop->conversation,
+                            cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(loop->task, notice)));
 }
 
-static CvPrompt make_prompt(const AgentLoop *loop)
+static CvDraft make_draft(void *user)
 {
-    const CvAgent *agent = loop->task->agent;
-
-    return (CvPrompt){.agent = agent->config->name,
-                      .system = agent->system_prompt,
-                      .tools = cv_toolbox_specs(agent->toolbox),
-                      .history = loop->history};
+    return cv_conversation_draft(&((AgentLoop *)user)->conversation);
 }
 
-static void on_delta(CvChannel channel, const char *text, size_t length, void *user)
-{
-    const AgentLoop *loop = user;
-
-    cv_task_note_delta(loop->task, channel, text, length);
-}
-
-static void check_ending(AgentLoop *loop, const CvReply *reply)
+static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *model)
 {
     const CvAgent *agent = loop->task->agent;
 
     loop->is_reply_cut = reply->stop == CV_STOP_LENGTH;
-    loop->cut_replies = loop->is_reply_cut ? loop->cut_replies + 1 : 0;
+    loop->counts.cut_replies = loop->is_reply_cut ? loop->counts.cut_replies + 1 : 0;
     if (reply->stop == CV_STOP_REJECTED)
-        set_error(loop, CV_ERROR_MODEL, "%s: the provider withheld the reply (%s)",
-                  loop->attempt.model->label, reply->stop_reason);
+        set_error(loop, CV_ERROR_MODEL, "%s: the provider withheld the reply (%s)", model->label,
+                  reply->stop_reason);
     /* A model that was cut off inside a call can try again with less. */
     if (loop->is_reply_cut &&
-        (loop->reply->call_count == 0 || loop->cut_replies >= MAX_CUT_REPLIES))
+        (loop->reply->call_count == 0 || loop->counts.cut_replies >= MAX_CUT_REPLIES))
         set_error(loop, CV_ERROR_MAX_TOKENS,
                   "%s: the reply was cut off at max_tokens or the end of the context window",
-                  loop->attempt.model->label);
+                  model->label);
 
     int repeats = cv_loop_guard_count(&loop->guard, loop->reply, agent->toolbox);
 
@@ -190,122 +229,114 @@ static void check_ending(AgentLoop *loop, const CvReply *reply)
                   loop->reply->calls[0].name, repeats);
 }
 
-static void accept_reply(AgentLoop *loop, const CvReply *reply)
-{
-    loop->reply = cv_reply_to_message(reply);
-    add_message(loop, loop->reply);
-
-    CvPrompt prompt = make_prompt(loop);
-    int64_t tokens = reply->is_metered
-                         ? cv_usage_tokens(&reply->usage)
-                         : (int64_t)(cv_prompt_bytes(&prompt) / GUESSED_BYTES_PER_TOKEN);
-
-    cv_task_note_context(loop->task, (CvContext){tokens, loop->attempt.model->context_tokens});
-    check_ending(loop, reply);
-}
-
-static void plan_retry(AgentLoop *loop, const CvFailure *failure)
-{
-    uint64_t delay_ms = 0;
-
-    if (!cv_lineup_retry(loop->task->agent->lineup, &loop->attempt, failure, &delay_ms,
-                         &loop->error))
-        return;
-    cv_task_note_retry(loop->task, failure->message, delay_ms);
-    loop->state = LOOP_AWAITING_RETRY;
-    loop->backoff = cv_timer_new(loop->step.loop, loop->step.run, loop);
-    cv_timer_start(loop->backoff, delay_ms);
-}
-
-static void on_reply(const CvReply *reply, void *user)
+static void on_reply(const CvReply *reply, const CvModel *model, void *user)
 {
     AgentLoop *loop = user;
-    const CvModel *model = loop->attempt.model;
-    CvUsage usage = reply->usage;
 
-    loop->operation = NULL;
-    if (reply->warning)
-        cv_task_note_remark(loop->task, reply->warning);
-    cv_slots_release(&loop->task->tree->slots, &loop->ticket);
-    if (!loop->error && reply->failure.kind == CV_FAILURE_NONE)
-        accept_reply(loop, reply);
-    else if (!loop->error)
-        plan_retry(loop, &reply->failure);
-    /* Whatever became of the reply, what the provider counted is billed. */
-    if (reply->is_metered) {
-        cv_model_set_cost(model, &usage);
-        cv_task_note_usage(loop->task, &usage,
-                           (CvContext){cv_usage_tokens(&usage), model->context_tokens});
-    }
-    if (loop->state == LOOP_AWAITING_REPLY)
-        cv_soon_schedule(&loop->step);
+    loop->counts.overflows = 0;
+    loop->reply = cv_conversation_add_reply(&loop->conversation, reply, model);
+    check_ending(loop, reply, model);
 }
 
-static void send_request(AgentLoop *loop)
+static bool compact_after_overflow(AgentLoop *loop)
 {
-    static const CvRequestHandler handler = {on_delta, on_reply};
-    CvPrompt prompt = make_prompt(loop);
-    g_autoptr(GString) system = g_string_new(prompt.system);
+    if (loop->error || loop->counts.overflows++ >= MAX_OVERFLOWS)
+        return false;
 
-    cv_text_append_paragraph(system, cv_toolbox_instructions(loop->task->agent->toolbox));
-    prompt.system = system->str;
-    cv_task_note_activity(loop->task, "writing");
-    loop->state = LOOP_AWAITING_REPLY;
+    CvOp *compaction =
+        cv_compaction_start(&loop->conversation, CV_COMPACT_OVERFLOW, on_operation_done, loop);
+
+    if (compaction)
+        await(loop, compaction, call_model);
+    return compaction != NULL;
+}
+
+static void on_model_done(const GError *error, void *user)
+{
+    AgentLoop *loop = user;
+
+    if (g_error_matches(error, CV_ERROR, CV_ERROR_OVERFLOW) && compact_after_overflow(loop))
+        return;
+    if (loop->reply && loop->reply->call_count > 0)
+        run_tools(loop);
+    else
+        on_operation_done(error, loop);
+}
+
+static void call_model(AgentLoop *loop)
+{
+    static const CvModelCallHandler handler = {add_notice, make_draft, on_reply, on_model_done};
+
     loop->reply = NULL;
-    loop->operation =
-        cv_request_start(&loop->task->tree->models, loop->attempt.model, &prompt, &handler, loop);
+    await(loop, cv_model_call_start(loop->task, CV_PURPOSE_TURN, &handler, loop), after_text);
 }
 
-static void run_tools(AgentLoop *loop)
+static void after_request_hooks(AgentLoop *loop)
 {
-    cv_task_note_activity(loop->task, "calling %s", loop->reply->calls[0].name);
-    loop->state = LOOP_AWAITING_TOOLS;
-    loop->operation = cv_tool_batch_start(loop->task, loop->reply, loop->is_reply_cut,
-                                          loop->history, &loop->step);
-    /* Even a turn that is ending answers each call, or the history could never be sent again. */
+    CvConversation *conversation = &loop->conversation;
+    const GString *context = loop->hooks.context;
+
+    g_free(conversation->request_context);
+    conversation->request_context = context ? cv_task_scrub(loop->task, context->str) : NULL;
+    loop->error = cv_outcome_error(&loop->hooks);
     if (loop->error)
-        loop->operation->cancel(loop->operation);
+        end_turn(loop);
+    else
+        await(loop,
+              cv_compaction_start(conversation, CV_COMPACT_THRESHOLD, on_operation_done, loop),
+              call_model);
+}
+
+static void run_request_hooks(AgentLoop *loop)
+{
+    const CvModel *model = cv_lineup_usual(loop->task->agent->lineup);
+
+    loop->next = after_request_hooks;
+    cv_task_consult(loop->task, (CvConsultation){CV_STAGE_REQUEST, NULL, &loop->hooks, &loop->step},
+                    "{si ss}", "iteration", loop->counts.iterations, "model_id", model->label);
+}
+
+static void on_toolbox_warning(const char *text, void *user)
+{
+    cv_task_note_remark(((AgentLoop *)user)->task, text);
+}
+
+static void open_toolbox(AgentLoop *loop)
+{
+    static const CvOpenHandler handler = {on_toolbox_warning, on_operation_done};
+    CvTask *task = loop->task;
+
+    await(loop, cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop),
+          run_request_hooks);
+    if (loop->operation)
+        cv_task_note_activity(task, "starting its tools");
+}
+
+static void start_iteration(AgentLoop *loop)
+{
+    int limit = loop->task->agent->config->max_iterations;
+
+    end_iteration(loop, "continue");
+    if (limit > 0 && loop->counts.iterations >= limit) {
+        cv_task_note_max_iterations(loop->task, limit);
+        set_error(loop, CV_ERROR_MAX_ITERATIONS, "reached max_iterations (%d) without finishing",
+                  limit);
+        end_turn(loop);
+        return;
+    }
+    loop->counts.iterations++;
+    loop->is_in_iteration = true;
+    open_toolbox(loop);
 }
 
 static void advance(void *user)
 {
     AgentLoop *loop = user;
-    void (*next)(AgentLoop *) = end_turn;
 
-    switch (loop->state) {
-    case LOOP_IDLE:
-        g_assert_not_reached();
-    case LOOP_STARTING:
-        next = start_iteration;
-        break;
-    case LOOP_AWAITING_TOOLBOX:
-        next = acquire_slot;
-        break;
-    case LOOP_AWAITING_SLOT:
-        next = commit_prompt;
-        break;
-    case LOOP_AWAITING_COMMIT:
-        next = send_request;
-        break;
-    case LOOP_AWAITING_REPLY:
-        if (loop->reply && loop->reply->call_count > 0) {
-            run_tools(loop);
-            return;
-        }
-        break;
-    case LOOP_AWAITING_RETRY:
-        g_clear_pointer(&loop->backoff, cv_timer_free);
-        next = acquire_slot;
-        break;
-    case LOOP_AWAITING_TOOLS:
-        g_clear_pointer(&loop->operation, cv_tool_batch_free);
-        next = start_iteration;
-        break;
-    }
     if (loop->error)
         end_turn(loop);
     else
-        next(loop);
+        loop->next(loop);
 }
 
 static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
@@ -313,16 +344,15 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     AgentLoop *loop = (AgentLoop *)runner;
 
     if (message) {
-        loop->iterations = 0;
-        add_message(loop, cv_message_new(CV_ROLE_USER, g_strdup(message)));
+        loop->counts = (Counts){0};
+        cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_USER, g_strdup(message)));
     } else {
         /* How often tasks wake it is not the model's doing, so hearing of them is free. */
-        loop->iterations--;
+        loop->counts.iterations--;
     }
     loop->done = done;
     loop->user = user;
-    loop->state = LOOP_STARTING;
-    cv_soon_schedule(&loop->step);
+    await(loop, NULL, start_iteration);
 }
 
 static void cancel(CvRunner *runner)
@@ -332,17 +362,13 @@ static void cancel(CvRunner *runner)
     set_error(loop, CV_ERROR_CANCELLED, "stopped");
     if (loop->operation)
         loop->operation->cancel(loop->operation);
-    if (loop->state == LOOP_AWAITING_RETRY)
-        cv_timer_stop(loop->backoff);
-    if (loop->state == LOOP_AWAITING_RETRY || loop->state == LOOP_AWAITING_SLOT)
-        cv_soon_schedule(&loop->step);
 }
 
 static void free_loop(CvRunner *runner)
 {
     AgentLoop *loop = (AgentLoop *)runner;
 
-    g_ptr_array_unref(loop->history);
+    cv_conversation_clear(&loop->conversation);
     g_free(loop);
 }
 
@@ -350,8 +376,8 @@ CvRunner *cv_agent_loop_new(CvTask *task)
 {
     AgentLoop *loop = g_new(AgentLoop, 1);
 
-    *loop = (AgentLoop){
-        .runner = {start_turn, cancel, free_loop}, .task = task, .history = cv_history_new()};
-    cv_soon_init(&loop->step, task->tree->tools.loop, advance, loop);
+    *loop = (AgentLoop){.runner = {start_turn, cancel, free_loop}, .task = task};
+    cv_conversation_init(&loop->conversation, task);
+    cv_soon_init(&loop->step, task->step.loop, advance, loop);
     return &loop->runner;
 }

@@ -1,41 +1,172 @@
 #include "runtime/approval.h"
 
+#include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
-static char *explain(const CvDenial *denial, CvVerdict verdict)
-{
-    static const char advice[] = "Do not retry it or work around it: go on without it, and say in "
-                                 "your answer what you could not do.";
+enum {
+    AWAITING_GUARDS,
+    AWAITING_PERMISSION_HOOKS,
+};
 
-    if (verdict == CV_VERDICT_ASK)
-        return g_strdup_printf(
-            "Tool '%s' requires user confirmation but the session is non-interactive. %s",
-            denial->tool, advice);
-    return g_strdup_printf("Tool '%s' is denied by permissions configuration. The cause is %s. %s",
-                           denial->tool, denial->cause ? denial->cause : "the restricted mode",
-                           advice);
+static const char advice[] = "Do not retry it or work around it: go on without it, and say in your "
+                             "answer what you could not do.";
+
+static void consult(CvApproval *approval, CvStage stage, const char *tool, const json_t *arguments,
+                    CvSoon *wake)
+{
+    cv_task_consult(approval->task, (CvConsultation){stage, tool, &approval->outcome, wake},
+                    "{ss sO}", "tool_use_id", approval->call_id, "tool_input", arguments);
 }
 
-char *cv_approval_check(CvTask *task, const CvAction *action, const char *forbidden_by)
+void cv_approval_prepare(CvApproval *approval, const char *tool, const json_t *arguments)
 {
-    CvDecision decision = cv_policy_decide(task->tree->tools.policy, action);
+    consult(approval, CV_STAGE_TOOL_INPUT, tool, arguments, approval->wake);
+}
 
-    if (!forbidden_by && decision.verdict == CV_VERDICT_ALLOW)
-        return NULL;
-
-    const CvSecrets *secrets = task->tree->tools.secrets;
-    g_autofree char *arguments = cv_json_dump(action->arguments);
-    g_autofree char *flags = cv_policy_suggest_flags(action);
+/* With no `cause`, all that it lacks is approval. */
+static void note_denial(const CvApproval *approval, const char *cause)
+{
+    const CvSecrets *secrets = approval->task->tree->tools.secrets;
+    g_autofree char *arguments = cv_json_dump(approval->action.arguments);
+    g_autofree char *flags = cause ? NULL : cv_policy_suggest_flags(&approval->action);
     CvDenial *denial = cv_denial_new();
 
-    denial->tool = cv_secrets_mask(secrets, action->tool);
+    denial->tool = cv_secrets_mask(secrets, approval->action.tool);
     denial->arguments = cv_secrets_mask(secrets, arguments);
-    if (forbidden_by)
-        denial->cause = g_strdup(forbidden_by);
-    else if (decision.rule)
-        denial->cause = g_strdup_printf("the deny rule '%s'", decision.rule);
+    denial->cause = cause ? cv_secrets_mask(secrets, cause) : NULL;
+    denial->flags = flags ? cv_secrets_mask(secrets, flags) : NULL;
+    cv_task_note_denial(approval->task, denial);
+}
+
+static void deny(CvApproval *approval, const char *cause)
+{
+    note_denial(approval, cause);
+    approval->refusal =
+        g_strdup_printf("Tool '%s' is denied by permissions configuration. The cause is %s. %s",
+                        approval->action.tool, cause ? cause : "the restricted mode", advice);
+}
+
+static void deny_unasked(CvApproval *approval, const char *cause)
+{
+    note_denial(approval, cause);
+    approval->refusal = g_strdup_printf(
+        "Tool '%s' requires user confirmation but the session is non-interactive. %s",
+        approval->action.tool, advice);
+}
+
+static CvDecision apply_rules(const CvApproval *approval)
+{
+    return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
+}
+
+/* Each returns whether it has set the refusal. */
+static bool refuse_by_rules(CvApproval *approval)
+{
+    CvDecision decision = apply_rules(approval);
+    g_autofree char *rule =
+        decision.rule ? g_strdup_printf("the deny rule '%s'", decision.rule) : NULL;
+
+    if (approval->forbidden_by || decision.verdict == CV_VERDICT_DENY)
+        deny(approval, approval->forbidden_by ? approval->forbidden_by : rule);
+    return approval->refusal != NULL;
+}
+
+static bool refuse_by_hooks(CvApproval *approval)
+{
+    const CvHookOutcome *outcome = &approval->outcome;
+
+    if (outcome->is_cancelled) {
+        approval->refusal = g_strdup("Not run: the task was stopped.");
+    } else if (outcome->refuser) {
+        g_autofree char *cause = cv_outcome_cause(outcome);
+
+        deny(approval, cause);
+    } else if (outcome->input) {
+        g_autofree char *wanted = cv_json_dump(outcome->input);
+
+        note_denial(approval, "a hook that rewrote it when it could no longer be changed");
+        approval->refusal =
+            g_strdup_printf("Not run: a hook wants these arguments instead: %s", wanted);
+    }
+    return approval->refusal != NULL;
+}
+
+static void finish(CvApproval *approval, const char *source)
+{
+    cv_task_notify(approval->task, CV_STAGE_DECISION, approval->action.tool, "{ss sO ss ss}",
+                   "tool_use_id", approval->call_id, "tool_input", approval->action.arguments,
+                   "approval_decision", approval->refusal ? "deny" : "allow", "approval_source",
+                   source);
+    cv_soon_schedule(approval->wake);
+}
+
+static void after_guards(CvApproval *approval)
+{
+    if (approval->outcome.asks) {
+        deny_unasked(approval, "a hook that wants it confirmed");
+        finish(approval, "hook");
+    } else if (apply_rules(approval).verdict == CV_VERDICT_ALLOW) {
+        finish(approval, "rules");
+    } else if (approval->is_hook_approved) {
+        finish(approval, "hook");
+    } else {
+        approval->state = AWAITING_PERMISSION_HOOKS;
+        consult(approval, CV_STAGE_PERMISSION, approval->action.tool, approval->action.arguments,
+                &approval->step);
+    }
+}
+
+static bool is_approval(const CvHookOutcome *outcome)
+{
+    return outcome->allows && !outcome->asks;
+}
+
+static void after_permission_hooks(CvApproval *approval)
+{
+    if (!is_approval(&approval->outcome))
+        deny_unasked(approval, NULL);
+    finish(approval, approval->refusal ? "rules" : "hook");
+}
+
+static void advance(void *user)
+{
+    CvApproval *approval = user;
+
+    if (refuse_by_hooks(approval))
+        finish(approval, "hook");
+    else if (approval->state == AWAITING_GUARDS)
+        after_guards(approval);
     else
-        denial->flags = cv_secrets_mask(secrets, flags);
-    cv_task_note_denial(task, denial);
-    return explain(denial, forbidden_by ? CV_VERDICT_DENY : decision.verdict);
+        after_permission_hooks(approval);
+}
+
+void cv_approval_decide(CvApproval *approval)
+{
+    if (refuse_by_hooks(approval)) {
+        finish(approval, "hook");
+    } else if (refuse_by_rules(approval)) {
+        finish(approval, "rules");
+    } else {
+        approval->is_hook_approved = is_approval(&approval->outcome);
+        approval->state = AWAITING_GUARDS;
+        cv_soon_init(&approval->step, approval->wake->loop, advance, approval);
+        consult(approval, CV_STAGE_TOOL_GUARD, approval->action.tool, approval->action.arguments,
+                &approval->step);
+    }
+}
+
+void cv_approval_record_refusal(CvApproval *approval, const char *cause)
+{
+    if (refuse_by_rules(approval))
+        return;
+    if (apply_rules(approval).verdict == CV_VERDICT_ASK)
+        deny_unasked(approval, NULL);
+    else
+        deny(approval, cause);
+}
+
+void cv_approval_clear(CvApproval *approval)
+{
+    cv_outcome_clear(&approval->outcome);
+    g_clear_pointer(&approval->refusal, g_free);
 }

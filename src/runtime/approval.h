@@ -1,9 +1,35 @@
-/* Holds a task's tool call against the session's rules. */
+/* Decides whether a task's tool call may run: hooks, then the session's rules. */
 #pragma once
 
 #include "runtime/task.h"
 
-/* Returns NULL if the call may run. Otherwise puts the denial on the task's receipt and returns the
- * owned explanation for its model. Nobody can be asked, so what would prompt is denied.
- * `forbidden_by` names what has already refused it, as "the toolset's deny_list", or is NULL. */
-char *cv_approval_check(CvTask *task, const CvAction *action, const char *forbidden_by);
+/* It lives inside its owner, and starts zeroed but for the first fields. */
+typedef struct {
+    /* Set by the owner, and borrowed until `wake`. */
+    CvTask *task;
+    CvSoon *wake;
+    const char *call_id;
+    CvAction action;
+    const char *forbidden_by; /* what has already refused it, as "the toolset's deny_list" */
+
+    CvHookOutcome outcome; /* of the latest hooks */
+    char *refusal;         /* the result: NULL, or an explanation for the model */
+
+    int state;
+    bool is_hook_approved;
+    CvSoon step;
+} CvApproval;
+
+/* Runs the hooks that see a call first, and schedules `wake`. An owner that can rewrite the call
+ * then steals `outcome.input`; if it is left there, the call is refused. */
+void cv_approval_prepare(CvApproval *approval, const char *tool, const json_t *arguments);
+
+/* Follows cv_approval_prepare, and schedules `wake` once it is decided. A denial goes on the task's
+ * receipt. Nobody can be asked, so what would prompt is denied. */
+void cv_approval_decide(CvApproval *approval);
+
+/* For a call that something else has refused already: puts it on the receipt, with the rules' own
+ * reason if they have one and else with `cause`, and sets `refusal`. */
+void cv_approval_record_refusal(CvApproval *approval, const char *cause);
+
+void cv_approval_clear(CvApproval *approval);

@@ -6,6 +6,7 @@
 #include "base/work.h"
 #include "harness/calls.h"
 #include "runtime/approval.h"
+#include "runtime/task_hooks.h"
 
 typedef struct {
     CvAction action;
@@ -16,10 +17,21 @@ typedef struct {
 } Case;
 
 typedef struct {
+    CvOp op; /* first, so the handle converts back */
     CvTask *task;
+    const char *call_id;
     bool is_foregone;
     CvJudgedFn done;
     void *user;
+
+    CvOp *resolving;
+    bool is_cancelled;
+    CvSoon step;
+    CvApproval approval; /* of the case at hand */
+    bool is_deciding;
+    char *obstacle;
+    char *refusal; /* the first */
+    size_t judged;
     size_t count;
     Case cases[];
 } Trial;
@@ -72,52 +84,137 @@ static char *find_obstacle(const CvTask *task, const Case *item)
                : NULL;
 }
 
-static char *judge_case(const Trial *trial, const Case *item)
+static void open_case(Trial *trial)
 {
-    g_autofree char *obstacle = find_obstacle(trial->task, item);
+    const Case *item = &trial->cases[trial->judged++];
 
-    return cv_approval_check(trial->task, &item->action, obstacle);
-}
-
-static char *judge_all(const Trial *trial)
-{
-    char *refusal = NULL;
-
-    for (size_t i = 0; i < trial->count; i++) {
-        g_autofree char *own = judge_case(trial, &trial->cases[i]);
-
-        refusal = refusal ? refusal : g_steal_pointer(&own);
+    trial->obstacle = find_obstacle(trial->task, item);
+    trial->approval = (CvApproval){.task = trial->task,
+                                   .wake = &trial->step,
+                                   .call_id = trial->call_id,
+                                   .action = item->action,
+                                   .forbidden_by = trial->obstacle};
+    trial->is_deciding = trial->is_foregone;
+    if (trial->is_foregone) {
+        cv_approval_record_refusal(&trial->approval,
+                                   "the narrower rules that this CLI had to be given");
+        cv_soon_schedule(&trial->step);
+    } else {
+        cv_approval_prepare(&trial->approval, item->action.tool, item->action.arguments);
     }
-    if (trial->count == 0)
-        return g_strdup("covey cannot tell what this call would do.");
-    if (!refusal && trial->is_foregone)
-        return cv_approval_check(trial->task, &trial->cases->action,
-                                 "the narrower rules that this CLI had to be given");
-    return refusal;
 }
 
-static void on_resolved(const GError *error, void *user)
+static void close_case(Trial *trial)
 {
-    g_autofree Trial *trial = user;
-    g_autofree char *refusal = error ? g_strdup("The task was stopped.") : judge_all(trial);
+    if (!trial->refusal)
+        trial->refusal = g_steal_pointer(&trial->approval.refusal);
+    cv_approval_clear(&trial->approval);
+    g_clear_pointer(&trial->obstacle, g_free);
+}
 
+static void finish(Trial *trial)
+{
+    if (!trial->refusal && trial->is_cancelled)
+        trial->refusal = g_strdup("The task was stopped.");
+    if (!trial->refusal && trial->count == 0)
+        trial->refusal = g_strdup("covey cannot tell what this call would do.");
+    trial->done(trial->refusal, trial->user);
     for (size_t i = 0; i < trial->count; i++) {
         g_free(trial->cases[i].paths[0].spelled);
         g_free(trial->cases[i].paths[0].resolved);
         g_free(trial->cases[i].paths[1].resolved);
     }
-    trial->done(refusal, trial->user);
+    g_free(trial->refusal);
+    g_free(trial);
 }
 
-CvOp *cv_harness_judge(CvTask *task, const json_t *calls, bool is_foregone, CvJudgedFn done,
-                       void *user)
+static void advance(void *user)
+{
+    Trial *trial = user;
+
+    if (trial->judged > 0 && !trial->is_deciding && !trial->is_cancelled) {
+        trial->is_deciding = true;
+        cv_approval_decide(&trial->approval);
+        return;
+    }
+    close_case(trial);
+    if (trial->judged < trial->count && !trial->is_cancelled)
+        open_case(trial);
+    else
+        finish(trial);
+}
+
+static void on_resolved(const GError *error, void *user)
+{
+    Trial *trial = user;
+
+    trial->resolving = NULL;
+    trial->is_cancelled |= error != NULL;
+    cv_soon_schedule(&trial->step);
+}
+
+/* What the CLI has refused belongs on the receipt even of a task that is stopping. */
+static void cancel(CvOp *op)
+{
+    Trial *trial = (Trial *)op;
+
+    if (trial->is_foregone)
+        return;
+    trial->is_cancelled = true;
+    if (trial->resolving)
+        trial->resolving->cancel(trial->resolving);
+}
+
+CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, bool is_foregone,
+                       CvJudgedFn done, void *user)
 {
     const CvToolContext *context = &task->tree->tools;
     Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));
 
-    *trial = (Trial){task, is_foregone, done, user, json_array_size(calls)};
+    *trial =
+        (Trial){{cancel}, task, call_id, is_foregone, done, user, .count = json_array_size(calls)};
     for (size_t i = 0; i < trial->count; i++)
         trial->cases[i] =
             (Case){.action = cv_call_action(json_array_get(calls, i), context->directory)};
-    return cv_work_start(context->loop, resolve_in_thread, on_resolved, trial);
+    cv_soon_init(&trial->step, context->loop, advance, trial);
+    trial->resolving = cv_work_start(context->loop, resolve_in_thread, on_resolved, trial);
+    return &trial->op;
+}
+
+static const CvHook *first_hook(const CvTask *task, CvStage stage, const char *event)
+{
+    g_autoptr(GPtrArray) hooks = cv_task_select_hooks(task, stage, NULL);
+
+    for (guint i = 0; hooks && i < hooks->len; i++) {
+        const CvHook *hook = hooks->pdata[i];
+
+        if (!event || strcmp(hook->event->name, event) == 0)
+            return hook;
+    }
+    return NULL;
+}
+
+const CvHook *cv_harness_find_guard(const CvTask *task)
+{
+    const CvHook *hook = first_hook(task, CV_STAGE_TOOL_INPUT, NULL);
+
+    return hook ? hook : first_hook(task, CV_STAGE_TOOL_GUARD, NULL);
+}
+
+bool cv_harness_check_hooks(const CvTask *task, GError **error)
+{
+    const CvDriver *driver = task->agent->driver;
+    const CvHook *guard = driver->answer ? NULL : cv_harness_find_guard(task);
+    const CvHook *transform = first_hook(task, CV_STAGE_TOOL_RESULT, "tool_response_transform");
+
+    if (guard)
+        return cv_fail(error,
+                       "%s was not started: it cannot ask before a call, so %s would not bind it",
+                       driver->name, guard->label);
+    if (transform)
+        return cv_fail(
+            error,
+            "%s was not started: its results do not pass through covey, so %s would not bind it",
+            driver->name, transform->label);
+    return true;
 }

@@ -8,6 +8,12 @@ typedef void (*CvJudgedFn)(const char *refusal, void *user);
 
 /* Resolves the paths of `calls` (harness/calls.h) off the loop, judges them, and puts each denial
  * on the receipt. With `is_foregone`, the CLI has refused them already and they are denied whatever
- * the rules say. `calls` is borrowed until `done`. Cancelling may refuse them unjudged. */
-CvOp *cv_harness_judge(CvTask *task, const json_t *calls, bool is_foregone, CvJudgedFn done,
-                       void *user);
+ * the rules say. Both are borrowed until `done`. Cancelling may refuse them unjudged. */
+CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, bool is_foregone,
+                       CvJudgedFn done, void *user);
+
+/* A hook that must see the task's calls before they run, or NULL. */
+const CvHook *cv_harness_find_guard(const CvTask *task);
+
+/* Fails if a hook binds the task and its CLI would get around it. */
+bool cv_harness_check_hooks(const CvTask *task, GError **error);

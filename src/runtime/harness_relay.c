@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "harness/calls.h"
 #include "runtime/harness_judge.h"
+#include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
 /* What a harness calls one action, and covey perhaps several calls. */
@@ -113,12 +114,25 @@ static void record_results(const CvRelay *relay, const OpenCall *open, const cha
     }
 }
 
+static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvNews *result)
+{
+    for (size_t i = 0; i < json_array_size(open->calls); i++) {
+        CvAction action = cv_call_action(json_array_get(open->calls, i), NULL);
+
+        cv_task_notify(relay->task, CV_STAGE_TOOL_RESULT, action.tool, "{ss sO ss sb}",
+                       "tool_use_id", result->id, "tool_input", action.arguments, "tool_response",
+                       result->text, "tool_error", result->is_error);
+    }
+}
+
 static void end_call(CvRelay *relay, const CvNews *news)
 {
     const OpenCall *open = g_hash_table_lookup(relay->open_calls, news->id);
 
     if (open)
         record_results(relay, open, news->text, news->is_error || open->is_denied);
+    if (open && !open->is_denied)
+        tell_hooks(relay, open, news);
     g_hash_table_remove(relay->open_calls, news->id);
     cv_task_note_activity(relay->task, "writing");
 }
@@ -172,8 +186,8 @@ static void start_judging(CvRelay *relay, CvNews *news)
 {
     start_call(relay, news);
     relay->question = news;
-    relay->judging =
-        cv_harness_judge(relay->task, news->calls, news->type == CV_NEWS_DENIAL, on_judged, relay);
+    relay->judging = cv_harness_judge(relay->task, news->id, news->calls,
+                                      news->type == CV_NEWS_DENIAL, on_judged, relay);
     if (relay->is_cancelled && news->type == CV_NEWS_QUESTION)
         relay->judging->cancel(relay->judging);
 }

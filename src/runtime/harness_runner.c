@@ -1,7 +1,9 @@
 #include "runtime/harness_runner.h"
 
+#include "base/text.h"
 #include "base/work.h"
 #include "harness/guides.h"
+#include "runtime/harness_judge.h"
 #include "runtime/harness_process.h"
 #include "runtime/task_progress.h"
 
@@ -23,6 +25,7 @@ typedef struct {
     CvSoon step;
     CvTicket ticket;
     CvMessage *message;
+    char *instruction;
     CvHarnessJob job;
     char *guided_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
@@ -44,6 +47,7 @@ static void end_turn(HarnessRunner *harness)
     g_clear_pointer(&harness->guided_instruction, g_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, cv_message_unref);
+    g_clear_pointer(&harness->instruction, g_free);
     harness->done(error, harness->user);
 }
 
@@ -77,20 +81,34 @@ static void on_prepared(const GError *error G_GNUC_UNUSED, void *user)
     cv_soon_schedule(&harness->step);
 }
 
+static char *make_instruction(const CvTask *task)
+{
+    GString *text = g_string_new(task->agent->config->instruction);
+
+    cv_text_append_paragraph(text, task->hook_context);
+    return g_string_free(text, FALSE);
+}
+
 static void prepare(HarnessRunner *harness)
 {
     const CvAgentConfig *config = harness->task->agent->config;
     const CvToolContext *context = &harness->task->tree->tools;
 
+    if (!cv_harness_check_hooks(harness->task, &harness->error)) {
+        end_turn(harness);
+        return;
+    }
+    harness->instruction = make_instruction(harness->task);
     cv_task_note_running(harness->task);
     cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
     harness->job = (CvHarnessJob){.options = config->harness,
                                   .model = config->harness_model,
-                                  .instruction = harness->task->agent->system_prompt,
+                                  .instruction = harness->instruction,
                                   .message = harness->message->text,
                                   .session = harness->session,
                                   .directory = context->directory,
                                   .policy = context->policy,
+                                  .is_guarded = cv_harness_find_guard(harness->task) != NULL,
                                   .is_readonly = config->readonly,
                                   .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};
     harness->state = HARNESS_AWAITING_LAUNCH;

@@ -1,6 +1,8 @@
 #include "runtime/roster.h"
 
+#include "base/redaction.h"
 #include "harness/drivers.h"
+#include "runtime/handoff.h"
 #include "runtime/system_prompt.h"
 
 struct CvRoster {
@@ -15,6 +17,7 @@ static void free_agent(void *data)
 
     cv_lineup_free(agent->lineup);
     cv_toolbox_free(agent->toolbox);
+    cv_hook_set_free(agent->hooks);
     g_free(agent->system_prompt);
     g_free(agent);
 }
@@ -26,7 +29,11 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
 
     *agent = (CvAgent){.config = config,
                        .lineup = cv_lineup_new(config, diagnostics),
-                       .toolbox = cv_toolbox_new(config, toolsets, diagnostics)};
+                       .toolbox = cv_toolbox_new(config, toolsets, diagnostics),
+                       .hooks = cv_hook_set_new(config, diagnostics)};
+    agent->redacts = cv_node_boolean(cv_node_get(config->node, "redact_secrets"), true) ||
+                     cv_hook_set_redacts(agent->hooks);
+    cv_handoff_check(config, diagnostics);
     if (config->harness)
         agent->driver = cv_driver_resolve(config->harness, diagnostics);
     return agent;
@@ -64,6 +71,29 @@ static void add_named_keys(const CvNode *entries, CvSecrets *secrets)
     }
 }
 
+static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
+{
+    g_autofree char *prompt = cv_system_prompt_make(setup, diagnostics);
+    char *redacted = agent->redacts ? cv_redact(prompt) : NULL;
+
+    agent->system_prompt = redacted ? redacted : g_steal_pointer(&prompt);
+    if (agent->lineup)
+        cv_lineup_prepare(agent->lineup, diagnostics);
+    cv_toolbox_prepare(agent->toolbox, *setup, diagnostics);
+    cv_hook_set_prepare(agent->hooks, setup->directory, diagnostics);
+}
+
+static void add_neighbours(GQueue *reached, const CvAgentConfig *agent)
+{
+    g_autoptr(GPtrArray) names = cv_handoff_choices(agent);
+
+    g_ptr_array_extend(names, agent->sub_agents, NULL, NULL);
+    if (cv_handoff_forced(agent))
+        g_ptr_array_add(names, (char *)cv_handoff_forced(agent));
+    for (guint i = 0; i < names->len; i++)
+        g_queue_push_tail(reached, names->pdata[i]);
+}
+
 void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
                        const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics)
 {
@@ -84,12 +114,8 @@ void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory
                                 .secrets = secrets,
                                 .shared = &roster->shared};
 
-        agent->system_prompt = cv_system_prompt_make(&setup, diagnostics);
-        if (agent->lineup)
-            cv_lineup_prepare(agent->lineup, diagnostics);
-        cv_toolbox_prepare(agent->toolbox, setup, diagnostics);
-        for (guint i = 0; i < agent->config->sub_agents->len; i++)
-            g_queue_push_tail(reached, agent->config->sub_agents->pdata[i]);
+        prepare_agent(agent, &setup, diagnostics);
+        add_neighbours(reached, agent->config);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/driver.h"
+#include "hooks/hook_set.h"
 #include "model/lineup.h"
 #include "tools/toolbox.h"
 
@@ -10,6 +11,8 @@ typedef struct {
     CvLineup *lineup; /* or NULL, and then it has a driver */
     const CvDriver *driver;
     CvToolbox *toolbox;
+    CvHookSet *hooks; /* or NULL */
+    bool redacts;
     char *system_prompt; /* NULL until the agent is prepared */
 } CvAgent;
 

@@ -3,13 +3,20 @@
 #include "base/text.h"
 #include "runtime/agent_loop.h"
 #include "runtime/harness_runner.h"
+#include "runtime/lifecycle_hooks.h"
+#include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
 #include "tools/mcp/pool.h"
 
+enum {
+    MAX_HOOK_PROCESSES = 32
+};
+
 typedef enum {
     SESSION_IDLE,
     SESSION_IN_TURN,
+    SESSION_IN_LAST_HOOKS,
     SESSION_CLOSING,
     SESSION_FINISHED,
 } SessionState;
@@ -51,6 +58,19 @@ static void close_session(CvSession *session)
     cv_mcp_pool_close(session->tree.tools.servers, &session->servers_stopped);
 }
 
+static void run_last_hooks(CvSession *session)
+{
+    CvTask *root = session->tree.root;
+
+    if (session->state != SESSION_IN_LAST_HOOKS && root->runner)
+        cv_task_notify(root, CV_STAGE_SESSION_END, NULL, "{ss}", "reason", "stream_ended");
+    session->state = SESSION_IN_LAST_HOOKS;
+    if (session->wants_abort)
+        cv_task_hurry_hooks(root);
+    if (!cv_task_await_hooks(root, &session->step))
+        close_session(session);
+}
+
 static void start_turn(CvSession *session)
 {
     g_autofree char *message = g_queue_pop_head(&session->messages);
@@ -69,7 +89,10 @@ static void advance(void *user)
         if (session->messages.length > 0 && !session->wants_abort)
             start_turn(session);
         else if (session->wants_finish || session->wants_abort)
-            close_session(session);
+            run_last_hooks(session);
+        break;
+    case SESSION_IN_LAST_HOOKS:
+        run_last_hooks(session);
         break;
     case SESSION_IN_TURN:
         if (session->wants_abort)
@@ -87,6 +110,8 @@ static void on_turn_ended(void *user)
 
     if (session->tree.root->status != CV_STATUS_COMPLETED)
         g_queue_clear_full(&session->messages, g_free);
+    if (session->messages.length == 0 && !session->wants_abort)
+        cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
     session->state = SESSION_IDLE;
     cv_soon_schedule(&session->step);
 }
@@ -111,7 +136,9 @@ static void report_progress(const CvInvocation *invocation, const char *text)
 
 static CvRunner *new_runner(CvTask *task)
 {
-    return task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
+    CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
+
+    return task->agent->hooks ? cv_opening_runner_new(task, runner) : runner;
 }
 
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
@@ -129,6 +156,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
                   report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork},
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
+        .hook_slots.free = MAX_HOOK_PROCESSES,
         .max_tasks = options->max_tasks,
         .new_runner = new_runner,
     };
@@ -144,18 +172,11 @@ CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener)
     return cv_journal_subscribe(session->tree.journal, listener);
 }
 
-static char *clean_message(const CvSession *session, const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-    return cv_secrets_mask(session->tree.tools.secrets, valid);
-}
-
 void cv_session_send(CvSession *session, CvCommand command)
 {
     switch (command.type) {
     case CV_COMMAND_MESSAGE:
-        g_queue_push_tail(&session->messages, clean_message(session, command.text));
+        g_queue_push_tail(&session->messages, g_utf8_make_valid(command.text, -1));
         break;
     case CV_COMMAND_FINISH:
         session->wants_finish = true;

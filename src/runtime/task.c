@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#include "base/redaction.h"
 #include "base/text.h"
+#include "runtime/lifecycle_hooks.h"
+#include "runtime/task_hooks.h"
 
 enum {
     TITLE_CHARACTERS = 80,
@@ -54,6 +57,8 @@ static void on_turn_done(const GError *error, void *user)
     g_clear_pointer(&task->activity, g_free);
     if (error)
         cv_task_fail(task, error);
+    else if (task->outcome == CV_STATUS_COMPLETED)
+        cv_announce_answer(task);
     cv_soon_schedule(&task->step);
 }
 
@@ -63,6 +68,7 @@ static void start_turn(CvTask *task, const char *message)
     if (!task->runner)
         task->runner = task->tree->new_runner(task);
     task->phase = CV_PHASE_IN_TURN;
+    task->is_end_announced = false;
     task->runner->start_turn(task->runner, message, on_turn_done, task);
 }
 
@@ -85,12 +91,22 @@ static void conclude(CvTask *task)
     cv_journal_wait(task->tree->journal, &task->committed);
 }
 
+static void wind_up(CvTask *task)
+{
+    if (!task->is_end_announced)
+        cv_announce_ending(task);
+    task->is_end_announced = true;
+    if (!cv_task_await_hooks(task, &task->step))
+        conclude(task);
+}
+
 static void tell_parent(CvTask *task)
 {
     CvTask *parent = task->parent;
 
     task->runner->free(g_steal_pointer(&task->runner));
     parent->live_children--;
+    cv_announce_result(task);
     if (task->owes_report)
         g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
     cv_soon_schedule(&parent->step);
@@ -138,7 +154,7 @@ static void advance(void *user)
     switch (task->phase) {
     case CV_PHASE_BETWEEN_TURNS:
         if (task->live_children == 0 && (is_ending || task->unreported.length == 0))
-            conclude(task);
+            wind_up(task);
         else if (!is_ending)
             sleep_or_wake(task);
         break;
@@ -176,6 +192,7 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text
     g_autofree char *uuid = g_uuid_string_random();
 
     task->parent = parent;
+    task->delegator = parent->agent;
     task->id = g_strconcat("agent_task_", uuid, NULL);
     task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
@@ -193,6 +210,8 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text
 
 void cv_task_begin(CvTask *task, const char *message)
 {
+    g_autofree char *scrubbed = cv_task_scrub(task, message);
+
     g_assert(task->phase == CV_PHASE_IDLE);
     if (cv_status_is_final(task->status)) {
         g_autoptr(CvResult) earlier = task->result;
@@ -204,20 +223,32 @@ void cv_task_begin(CvTask *task, const char *message)
     task->outcome = CV_STATUS_COMPLETED;
     if (!task->parent)
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
-    start_turn(task, message);
+    start_turn(task, scrubbed);
+}
+
+bool cv_task_is_working(const CvTask *task)
+{
+    return task->phase == CV_PHASE_IN_TURN || task->phase == CV_PHASE_BETWEEN_TURNS;
+}
+
+char *cv_task_scrub(const CvTask *task, const char *text)
+{
+    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, text);
+    char *redacted = task->agent->redacts ? cv_redact(masked) : NULL;
+
+    return redacted ? redacted : g_steal_pointer(&masked);
 }
 
 static bool end_early(CvTask *task, CvStatus outcome)
 {
-    bool is_working = task->phase == CV_PHASE_IN_TURN || task->phase == CV_PHASE_BETWEEN_TURNS;
-
-    if (!is_working || task->outcome != CV_STATUS_COMPLETED)
+    if (!cv_task_is_working(task) || task->outcome != CV_STATUS_COMPLETED)
         return false;
     task->outcome = outcome;
     if (task->phase == CV_PHASE_IN_TURN || task->live_children > 0)
         cv_task_set_status(task, CV_STATUS_STOPPING);
     if (task->phase == CV_PHASE_IN_TURN)
         task->runner->cancel(task->runner);
+    cv_task_cancel_hooks(task);
     for (guint i = 0; i < task->children->len; i++)
         cv_task_stop(task->children->pdata[i]);
     cv_soon_schedule(&task->step);
@@ -227,6 +258,7 @@ static bool end_early(CvTask *task, CvStatus outcome)
 void cv_task_stop(CvTask *task)
 {
     end_early(task, CV_STATUS_STOPPED);
+    cv_task_hurry_hooks(task);
 }
 
 void cv_task_fail(CvTask *task, const GError *error)
@@ -286,5 +318,6 @@ void cv_task_free(CvTask *task)
     g_ptr_array_unref(task->children);
     g_free(task->id);
     g_free(task->title);
+    g_free(task->hook_context);
     g_free(task);
 }

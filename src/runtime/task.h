@@ -26,10 +26,13 @@ typedef struct {
     void *user;
 } CvTaskWatch;
 
+typedef struct CvHookQueue CvHookQueue;
+
 struct CvTask {
     CvTree *tree;
     CvTask *parent;
     const CvAgent *agent;
+    const CvAgent *delegator; /* the parent's agent when it started this task */
     char *id;
     char *title; /* the start of its task text */
     int depth;
@@ -45,6 +48,11 @@ struct CvTask {
     size_t viewed_length;  /* of its transcript at the last view, */
     int views_of_the_same; /* and how many views in a row have found that */
 
+    /* Left by tools and hooks for the runner to act on. */
+    const CvAgent *successor;
+    char *answer;
+    char *hook_context;
+
     GPtrArray *children;
     size_t live_children;
     GQueue unreported; /* children that have ended and owe a report */
@@ -57,6 +65,8 @@ struct CvTask {
     CvSoon committed;
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
+    CvHookQueue *hooks; /* while some are to run */
+    bool is_end_announced;
 };
 
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
@@ -73,6 +83,13 @@ void cv_task_stop(CvTask *task);
 
 /* The same, but it ends as failed, with a copy of `error`. */
 void cv_task_fail(CvTask *task, const GError *error);
+
+/* Whether it has begun and its result is still open. */
+bool cv_task_is_working(const CvTask *task);
+
+/* Returns an owned copy of outside text that its model may see: with keys masked and, unless the
+ * agent has turned that off, other credentials too. */
+char *cv_task_scrub(const CvTask *task, const char *text);
 
 /* `watch` is called once when the task has ended, which it must not have yet. */
 void cv_task_watch(CvTask *task, CvTaskWatch *watch);

@@ -71,6 +71,35 @@ void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
     cv_task_record(task, record);
 }
 
+void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
+                           const char *reason)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_FALLBACK);
+
+    record->fallback.failed_model = failed_model;
+    record->fallback.next_model = next_model;
+    record->fallback.reason = g_strdup(reason);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
+                             CvContext context)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_COMPACTION);
+
+    record->compaction.status = status;
+    record->compaction.summary = g_strdup(summary);
+    record->compaction.context = context;
+    task->context = context;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_hook_context(CvTask *task, const char *text)
+{
+    g_free(task->hook_context);
+    task->hook_context = cv_task_scrub(task, text);
+}
+
 void cv_task_note_max_iterations(CvTask *task, int limit)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_MAX_ITERATIONS);
@@ -99,7 +128,9 @@ void cv_task_note_remark(CvTask *task, const char *remark)
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
 
-    g_ptr_array_add(task->result->notes, g_strdup(remark));
+    /* The root's hooks also run between its turns, when its last result is shared already. */
+    if (cv_task_is_working(task))
+        g_ptr_array_add(task->result->notes, g_strdup(remark));
     record->note = g_strdup(remark);
     cv_task_record(task, record);
 }

@@ -18,12 +18,22 @@ void cv_task_note_message(CvTask *task, CvMessage *message);
 /* A request failed and will be made again, so its text is void. */
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 
+/* Both labels must last as long as the session. */
+void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
+                           const char *reason);
+
+void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
+                             CvContext context);
+
+/* What its hooks want its model to know during this turn. */
+void cv_task_note_hook_context(CvTask *task, const char *text);
+
 void cv_task_note_max_iterations(CvTask *task, int limit);
 
 /* Adds what one request used and cost, or a correction to that. */
 void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context);
 
-/* Puts a remark on its receipt, and tells the user. */
+/* Puts a remark on its receipt, and tells the user, unless the receipt has it already. */
 void cv_task_note_remark(CvTask *task, const char *remark);
 
 /* Takes `denial`. */

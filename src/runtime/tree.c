@@ -81,8 +81,7 @@ CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError
         return NULL;
 
     g_autofree char *text = cv_secrets_mask(tree->tools.secrets, spawn->task);
-    g_autofree char *unmasked_message = first_message(spawn);
-    g_autofree char *message = cv_secrets_mask(tree->tools.secrets, unmasked_message);
+    g_autofree char *message = first_message(spawn);
     CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), text,
                                      spawn->is_background);
 

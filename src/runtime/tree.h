@@ -20,6 +20,7 @@ typedef struct {
     CvToolContext tools;
     CvSlots slots; /* for model requests */
     CvSlots harness_slots;
+    CvSlots hook_slots;
     size_t max_tasks;
     CvRunner *(*new_runner)(CvTask *task);
 

@@ -77,6 +77,15 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_RETRY:
         set_activity(row, g_strdup("waiting to retry"));
         break;
+    case CV_EVENT_COMPACTION:
+        set_activity(
+            row, g_strdup(event->compaction.status == CV_COMPACTION_STARTED ? "compacting" : NULL));
+        row->context = event->compaction.context;
+        break;
+    case CV_EVENT_AGENT_SWITCHED:
+        g_free(row->agent);
+        row->agent = cv_text_one_line(event->agent, AGENT_CHARACTERS);
+        break;
     case CV_EVENT_TOOL_DENIED:
         row->denials++;
         break;
@@ -98,6 +107,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         row->runtime_ms += event->result->runtime_ms;
         break;
     case CV_EVENT_MESSAGE:
+    case CV_EVENT_FALLBACK:
     case CV_EVENT_NOTE:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:

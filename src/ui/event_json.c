@@ -30,8 +30,9 @@ static void append_message(GString *out, const CvEvent *event)
         [CV_ROLE_ASSISTANT] = "message_added",
     };
 
-    append_line(out, event, types[event->message->role],
-                json_pack("{so}", "message", cv_json_text(event->message->text)));
+    if (!event->message->is_implicit)
+        append_line(out, event, types[event->message->role],
+                    json_pack("{so}", "message", cv_json_text(event->message->text)));
 }
 
 static json_t *tool_definition(const CvEvent *event)
@@ -90,6 +91,30 @@ static json_t *retry_fields(const CvEvent *event)
                      (json_int_t)event->retry.delay_ms);
 }
 
+static json_t *fallback_fields(const CvEvent *event)
+{
+    return json_pack("{so so so}", "failed_model", cv_json_text(event->fallback.failed_model),
+                     "fallback_model", cv_json_text(event->fallback.next_model), "reason",
+                     cv_json_text(event->fallback.reason));
+}
+
+static void append_compaction(GString *out, const CvEvent *event)
+{
+    static const char *const statuses[] = {"started", "completed", "failed"};
+
+    if (event->compaction.summary)
+        append_line(out, event, "session_summary",
+                    json_pack("{so}", "summary", cv_json_text(event->compaction.summary)));
+    append_line(out, event, "session_compaction",
+                json_pack("{ss}", "status", statuses[event->compaction.status]));
+}
+
+static json_t *switch_fields(const CvEvent *event)
+{
+    return json_pack("{sb ss ss}", "switching", true, "from_agent", event->previous_agent,
+                     "to_agent", event->agent);
+}
+
 static json_t *total_fields(const CvUsage *usage)
 {
     json_t *fields = json_pack("{so}", "usage", cv_usage_tokens_json(usage));
@@ -118,9 +143,7 @@ static json_t *task_result_fields(const CvResult *result)
 
 static const char *stop_reason(const CvResult *result)
 {
-    if (result->error)
-        return result->error->code == CV_ERROR_LOOP ? "loop_detected" : "error";
-    return result->status == CV_STATUS_STOPPED ? "canceled" : "normal";
+    return result->status == CV_STATUS_STOPPED ? "canceled" : cv_error_stop_reason(result->error);
 }
 
 static void append_ending(GString *out, const CvEvent *event)
@@ -164,6 +187,15 @@ void cv_event_append_json(GString *out, const CvEvent *event)
         break;
     case CV_EVENT_RETRY:
         append_line(out, event, "warning", retry_fields(event));
+        break;
+    case CV_EVENT_FALLBACK:
+        append_line(out, event, "model_fallback", fallback_fields(event));
+        break;
+    case CV_EVENT_COMPACTION:
+        append_compaction(out, event);
+        break;
+    case CV_EVENT_AGENT_SWITCHED:
+        append_line(out, event, "agent_switching", switch_fields(event));
         break;
     case CV_EVENT_NOTE:
         append_line(out, event, "warning", json_pack("{so}", "message", cv_json_text(event->note)));

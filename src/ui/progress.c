@@ -135,6 +135,13 @@ static void on_event(CvListener *listener, CvEvent *event)
         say_denial(progress, row, event->denial);
     else if (event->type == CV_EVENT_NOTE)
         say(progress, row, CV_STYLE_YELLOW, "note:", "%s", event->note);
+    else if (event->type == CV_EVENT_FALLBACK)
+        say(progress, row, CV_STYLE_YELLOW, "falls back", "to %s", event->fallback.next_model);
+    else if (event->type == CV_EVENT_AGENT_SWITCHED)
+        say(progress, row, CV_STYLE_CYAN, "takes over", "from %s", event->previous_agent);
+    else if (event->type == CV_EVENT_COMPACTION &&
+             event->compaction.status == CV_COMPACTION_COMPLETED)
+        say(progress, row, CV_STYLE_DIM, "compacted", "its history");
     else if (event->type == CV_EVENT_RETRY)
         say_retry(progress, row, event);
     else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)

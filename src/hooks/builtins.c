@@ -1,0 +1,100 @@
+#include "hooks/builtins.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "config/schema.h"
+#include "config/surroundings.h"
+
+static int64_t read_count(const CvNode *hook)
+{
+    const char *text = cv_node_text(cv_node_at(cv_node_get(hook, "args"), 0));
+    gint64 count = -1;
+
+    if (text)
+        g_ascii_string_to_signed(text, 10, 0, G_MAXINT, &count, NULL);
+    return count;
+}
+
+static void limit_iterations(const CvBuiltinCall *call)
+{
+    int64_t limit = read_count(call->hook->node);
+    g_autofree char *reason = g_strdup_printf("the limit is %" PRId64 " model calls", limit);
+
+    if (limit > 0 && cv_json_get_integer(call->input, "iteration", 0) > limit)
+        cv_outcome_refuse(call->outcome, call->hook, reason);
+}
+
+static void add_date(const CvBuiltinCall *call)
+{
+    g_autofree char *text = cv_surroundings_date();
+
+    cv_outcome_add_context(call->outcome, text);
+}
+
+static void add_environment(const CvBuiltinCall *call)
+{
+    g_autofree char *text = cv_surroundings_environment(call->directory);
+
+    cv_outcome_add_context(call->outcome, text);
+}
+
+static void add_prompt_files(const CvBuiltinCall *call)
+{
+    g_autoptr(GPtrArray) names = cv_node_names(cv_node_get(call->hook->node, "args"));
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = cv_surroundings_prompt_files(call->directory, names, 0, &error);
+
+    cv_outcome_add_context(call->outcome, text);
+    if (error)
+        cv_outcome_add_remark(call->outcome,
+                              g_strdup_printf("%s failed: %s", call->hook->label, error->message));
+}
+
+/* Outside a repository the git hooks have nothing to say, which is no failure. */
+#define SHOW(heading, command)                                                                     \
+    "text=$({ " command "; } 2>/dev/null | head -n 200); "                                         \
+    "[ -z \"$text\" ] || printf '" heading ":\\n%s\\n' \"$text\""
+
+static const CvBuiltinHook builtins[] = {
+    {"add_date", .run = add_date},
+    {"add_environment_info", .run = add_environment},
+    {"add_prompt_files", .run = add_prompt_files},
+    {"add_git_status",
+     .script = SHOW("Git status", "git --no-optional-locks status --short --branch")},
+    {"add_git_diff",
+     .script = SHOW("Uncommitted changes",
+                    "[ \"$1\" = full ] && set -- || set -- --stat; "
+                    "git --no-optional-locks diff --no-ext-diff --no-color \"$@\"")},
+    {"add_recent_commits", .takes_count = true,
+     .script = SHOW("Recent commits", "git log --oneline --no-color -n \"${1:-10}\"")},
+    {"add_directory_listing", .script = SHOW("The working directory holds", "ls -p")},
+    {"add_user_info", .script = "printf 'User: %s\\nHost: %s\\n' \"$(id -un)\" \"$(uname -n)\""},
+    {"max_iterations", .run = limit_iterations, .takes_count = true},
+    {.name = "redact_secrets"},
+    {.name = "limit_large_tool_results"},
+    {.name = "safer_shell"},
+};
+
+static const char *const lacking[] = {"add_context", "http_post", "snapshot", "unload", NULL};
+
+const CvBuiltinHook *cv_builtin_hook_find(const CvNode *hook, CvDiagnostics *diagnostics)
+{
+    const CvNode *name = cv_node_get(hook, "command");
+    const CvNode *first = cv_node_at(cv_node_get(hook, "args"), 0);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {
+        g_ptr_array_add(names, (char *)builtins[i].name);
+        if (strcmp(builtins[i].name, name->text) != 0)
+            continue;
+        if (builtins[i].takes_count && first && read_count(hook) < 0)
+            cv_report_error(diagnostics, first->position, "%s takes a whole number", name->text);
+        return &builtins[i];
+    }
+    if (g_strv_contains(lacking, name->text))
+        cv_report_lack(diagnostics, name->position, "the builtin hook '%s'", name->text);
+    else
+        cv_report_unknown(diagnostics, name->position, "builtin hook", name->text, names);
+    return NULL;
+}

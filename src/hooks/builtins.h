@@ -1,0 +1,22 @@
+/* The hooks of `type: builtin`. */
+#pragma once
+
+#include "hooks/hook.h"
+
+typedef struct {
+    const CvHook *hook;
+    const json_t *input;
+    const char *directory;
+    CvHookOutcome *outcome;
+} CvBuiltinCall;
+
+/* One with neither a script nor a function asks for what covey does anyway. */
+struct CvBuiltinHook {
+    const char *name;
+    const char *script;                     /* for the shell, with `args` as its parameters */
+    void (*run)(const CvBuiltinCall *call); /* on a worker thread */
+    bool takes_count;                       /* its first argument, if it has one, is a number */
+};
+
+/* The builtin that a hook's `command` names, or NULL once it has reported why there is none. */
+const CvBuiltinHook *cv_builtin_hook_find(const CvNode *hook, CvDiagnostics *diagnostics);

@@ -1,0 +1,24 @@
+/* The `hooks` of one agent. */
+#pragma once
+
+#include "config/team.h"
+#include "hooks/hook.h"
+
+typedef struct CvHookSet CvHookSet;
+
+/* Returns an owned set, or NULL if the agent has no hooks, and reports their mistakes. Needs no
+ * environment. `agent` is borrowed as long as the set. Every other function accepts NULL. */
+CvHookSet *cv_hook_set_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+
+/* Reads the environment. */
+void cv_hook_set_prepare(CvHookSet *set, const char *directory, CvDiagnostics *diagnostics);
+
+/* Adds the stage's hooks that match `tool` to `*hooks`, which is made on first need. A hook that is
+ * there already moves to the end, so that it runs once and sees every rewrite. A NULL tool matches
+ * all. */
+void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool, GPtrArray **hooks);
+
+/* Whether it names the builtin redact_secrets. */
+bool cv_hook_set_redacts(const CvHookSet *set);
+
+void cv_hook_set_free(CvHookSet *set);

@@ -1,0 +1,115 @@
+#include "runtime/conversation.h"
+
+#include "base/redaction.h"
+#include "base/text.h"
+#include "runtime/history_limits.h"
+#include "runtime/task_progress.h"
+
+void cv_conversation_init(CvConversation *conversation, CvTask *task)
+{
+    *conversation = (CvConversation){.task = task, .history = cv_history_new()};
+}
+
+void cv_conversation_add(CvConversation *conversation, CvMessage *message)
+{
+    g_ptr_array_add(conversation->history, message);
+    cv_task_note_message(conversation->task, message);
+}
+
+void cv_conversation_prompt(CvConversation *conversation, char *text)
+{
+    CvMessage *message = cv_message_new(CV_ROLE_USER, text);
+
+    message->is_implicit = true;
+    cv_conversation_add(conversation, message);
+}
+
+static bool redact_in_place(char **text)
+{
+    char *redacted = *text ? cv_redact(*text) : NULL;
+
+    if (!redacted)
+        return false;
+    g_free(*text);
+    *text = redacted;
+    return true;
+}
+
+/* This changes what a tool does, so it must not go unsaid. */
+static void redact_calls(CvTask *task, CvMessage *message)
+{
+    for (CvToolCall *call = message->calls; call < message->calls + message->call_count; call++) {
+        redact_in_place(&call->unmasked);
+        if (redact_in_place(&call->arguments)) {
+            g_autofree char *remark = g_strdup_printf(
+                "a credential in a call of %s became " CV_REDACTED " (see redact_secrets)",
+                call->name);
+
+            cv_task_note_remark(task, remark);
+        }
+    }
+}
+
+static size_t draft_bytes(const CvConversation *conversation)
+{
+    g_auto(CvDraft) draft = cv_conversation_draft(conversation);
+
+    return cv_prompt_bytes(&draft.prompt);
+}
+
+CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply *reply,
+                                     const CvModel *model)
+{
+    CvMessage *message = cv_reply_to_message(reply);
+
+    if (conversation->task->agent->redacts && message->call_count > 0)
+        redact_calls(conversation->task, message);
+    cv_conversation_add(conversation, message);
+    conversation->counted_bytes = draft_bytes(conversation);
+    conversation->counted_tokens =
+        reply->is_metered ? cv_usage_tokens(&reply->usage)
+                          : (int64_t)(conversation->counted_bytes / CV_GUESSED_BYTES_PER_TOKEN);
+    if (conversation->compacted_tokens < 0)
+        conversation->compacted_tokens = conversation->counted_tokens;
+    cv_task_note_context(conversation->task,
+                         (CvContext){conversation->counted_tokens, model->context_tokens});
+    return message;
+}
+
+/* What changes most often comes last, so that more of the prompt stays cached. */
+static char *make_system_text(const CvConversation *conversation)
+{
+    const CvTask *task = conversation->task;
+    GString *text = g_string_new(task->agent->system_prompt);
+
+    cv_text_append_paragraph(text, cv_toolbox_instructions(task->agent->toolbox));
+    cv_text_append_paragraph(text, task->hook_context);
+    cv_text_append_paragraph(text, conversation->request_context);
+    return g_string_free(text, FALSE);
+}
+
+CvDraft cv_conversation_draft(const CvConversation *conversation)
+{
+    const CvAgent *agent = conversation->task->agent;
+    char *system = make_system_text(conversation);
+    GPtrArray *history = cv_history_limit(conversation->history, agent->config->node);
+    CvPrompt prompt = {.agent = agent->config->name,
+                       .system = system,
+                       .tools = cv_toolbox_specs(agent->toolbox),
+                       .history = history};
+
+    return (CvDraft){prompt, system, history};
+}
+
+int64_t cv_conversation_tokens(const CvConversation *conversation)
+{
+    int64_t growth = (int64_t)draft_bytes(conversation) - (int64_t)conversation->counted_bytes;
+
+    return MAX(conversation->counted_tokens + growth / CV_GUESSED_BYTES_PER_TOKEN, 0);
+}
+
+void cv_conversation_clear(CvConversation *conversation)
+{
+    g_ptr_array_unref(conversation->history);
+    g_free(conversation->request_context);
+}

@@ -1,0 +1,42 @@
+/* What a model task has said and heard, and how much of its window that takes. */
+#pragma once
+
+#include "runtime/model_call.h"
+
+enum {
+    /* For text that no provider has counted; on the low side, so that it still fits. */
+    CV_GUESSED_BYTES_PER_TOKEN = 3
+};
+
+typedef struct {
+    CvTask *task;
+    GPtrArray *history;
+    char *request_context; /* from hooks, for the next request only; or NULL */
+
+    /* The last request with its reply, as the provider counted it. */
+    int64_t counted_tokens;
+    size_t counted_bytes;
+
+    /* The first count after the last compaction, or -1 until there is one. */
+    int64_t compacted_tokens;
+} CvConversation;
+
+void cv_conversation_init(CvConversation *conversation, CvTask *task);
+
+/* Takes `message`, and records it. */
+void cv_conversation_add(CvConversation *conversation, CvMessage *message);
+
+/* Adds a message of covey's own, in the user's role. Takes `text`. */
+void cv_conversation_prompt(CvConversation *conversation, char *text);
+
+/* Adds a model's reply, and returns it, borrowed. */
+CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply *reply,
+                                     const CvModel *model);
+
+/* The next request, within the agent's history limits. */
+CvDraft cv_conversation_draft(const CvConversation *conversation);
+
+/* An estimate of the size of that request. */
+int64_t cv_conversation_tokens(const CvConversation *conversation);
+
+void cv_conversation_clear(CvConversation *conversation);

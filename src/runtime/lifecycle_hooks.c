@@ -1,0 +1,172 @@
+#include "runtime/lifecycle_hooks.h"
+
+#include "base/text.h"
+#include "runtime/task_hooks.h"
+#include "runtime/task_progress.h"
+
+/* Each state but the last names the hooks that are awaited. */
+typedef enum {
+    OPENING_SESSION,
+    OPENING_PROMPT,
+    OPENING_REQUEST,
+    OPENING_HANDED_ON,
+} OpeningState;
+
+typedef struct {
+    CvRunner runner; /* first, so the handle converts back */
+    CvRunner *inner;
+    CvTask *task;
+    char *session_context; /* NULL until the first turn has opened */
+
+    OpeningState state;
+    CvSoon step;
+    CvHookOutcome outcome;
+    GString *context;
+    char *message;
+    bool is_cancelled;
+    CvDoneFn done;
+    void *user;
+} Opening;
+
+static CvConsultation at_stage(Opening *opening, OpeningState state, CvStage stage)
+{
+    opening->state = state;
+    return (CvConsultation){stage, NULL, &opening->outcome, &opening->step};
+}
+
+/* A task's first message is no user's prompt, and its later ones follow up on it. */
+static void submit_prompt(Opening *opening, CvStage stage_of_task)
+{
+    CvStage stage = opening->task->parent ? stage_of_task : CV_STAGE_PROMPT;
+
+    cv_task_consult(opening->task, at_stage(opening, OPENING_PROMPT, stage), "{ss}", "prompt",
+                    opening->message);
+}
+
+/* A harness makes its own requests, so its whole turn counts as one. */
+static void submit_request(Opening *opening)
+{
+    CvStage stage = opening->task->agent->driver ? CV_STAGE_REQUEST : CV_STAGE_NEVER;
+
+    cv_task_consult(opening->task, at_stage(opening, OPENING_REQUEST, stage), "{si}", "iteration",
+                    1);
+}
+
+static void hand_on(Opening *opening, const GError *error)
+{
+    g_autofree char *message = g_steal_pointer(&opening->message);
+
+    opening->state = OPENING_HANDED_ON;
+    cv_outcome_clear(&opening->outcome);
+    cv_task_note_hook_context(opening->task, opening->context->str);
+    if (error)
+        opening->done(error, opening->user);
+    else
+        opening->inner->start_turn(opening->inner, message, opening->done, opening->user);
+}
+
+static void advance(void *user)
+{
+    Opening *opening = user;
+    g_autoptr(GError) error =
+        opening->is_cancelled ? cv_error_new_cancelled() : cv_outcome_error(&opening->outcome);
+
+    if (opening->outcome.context)
+        cv_text_append_paragraph(opening->context, opening->outcome.context->str);
+    if (error || opening->state == OPENING_REQUEST) {
+        hand_on(opening, error);
+    } else if (opening->state == OPENING_SESSION) {
+        opening->session_context = g_strdup(opening->context->str);
+        submit_prompt(opening, CV_STAGE_NEVER);
+    } else {
+        submit_request(opening);
+    }
+}
+
+static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+{
+    Opening *opening = (Opening *)runner;
+
+    if (!message) {
+        opening->inner->start_turn(opening->inner, NULL, done, user);
+        return;
+    }
+    opening->message = g_strdup(message);
+    opening->is_cancelled = false;
+    opening->done = done;
+    opening->user = user;
+    g_string_assign(opening->context, opening->session_context ? opening->session_context : "");
+    if (opening->session_context)
+        submit_prompt(opening, CV_STAGE_FOLLOW_UP);
+    else
+        cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
+                        "{ss}", "source", "startup");
+}
+
+static void cancel(CvRunner *runner)
+{
+    Opening *opening = (Opening *)runner;
+
+    opening->is_cancelled = true;
+    if (opening->state == OPENING_HANDED_ON)
+        opening->inner->cancel(opening->inner);
+}
+
+static void free_opening(CvRunner *runner)
+{
+    Opening *opening = (Opening *)runner;
+
+    opening->inner->free(opening->inner);
+    g_string_free(opening->context, TRUE);
+    g_free(opening->session_context);
+    g_free(opening);
+}
+
+CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner)
+{
+    Opening *opening = g_new(Opening, 1);
+
+    *opening = (Opening){.runner = {start_turn, cancel, free_opening},
+                         .inner = inner,
+                         .task = task,
+                         .context = g_string_new(NULL)};
+    cv_soon_init(&opening->step, task->step.loop, advance, opening);
+    return &opening->runner;
+}
+
+void cv_announce_answer(CvTask *task)
+{
+    cv_task_notify(task, CV_STAGE_STOP, NULL, "{ss}", "stop_response",
+                   cv_transcript_last_message(&task->transcript));
+}
+
+static void announce_error(CvTask *task, const GError *error)
+{
+    bool is_warning = error->code == CV_ERROR_MAX_ITERATIONS;
+    g_autoptr(json_t) facts =
+        json_pack("{ss so}", "notification_level", is_warning ? "warning" : "error",
+                  "notification_message", cv_json_text(error->message));
+
+    cv_task_notify(task, CV_STAGE_NOTIFICATION, NULL, "O", facts);
+    cv_task_notify(task, is_warning ? CV_STAGE_MAX_ITERATIONS : CV_STAGE_ERROR, NULL, "O", facts);
+}
+
+void cv_announce_ending(CvTask *task)
+{
+    if (task->result->error)
+        announce_error(task, task->result->error);
+    /* The root's session goes on after its turn. */
+    if (task->parent)
+        cv_task_notify(task, CV_STAGE_SESSION_END, NULL, "{ss}", "reason",
+                       cv_status_name(task->outcome));
+}
+
+void cv_announce_result(CvTask *task)
+{
+    CvTask *parent = task->parent;
+
+    cv_task_notify(parent, CV_STAGE_CHILD_END, NULL, "{ss ss ss ss ss ss}", "agent_name",
+                   task->agent->config->name, "session_id", task->id, "task_id", task->id,
+                   "parent_session_id", parent->id ? parent->id : task->tree->session_id,
+                   "stop_response", task->result->output, "reason", cv_status_name(task->status));
+}

@@ -1,0 +1,188 @@
+#include "runtime/model_call.h"
+
+#include "runtime/task_hooks.h"
+#include "runtime/task_progress.h"
+
+/* Each state names what the call waits for. Just one thing wakes it in each; cancelling only makes
+ * that happen sooner. */
+typedef enum {
+    AWAITING_SLOT,
+    AWAITING_COMMIT,
+    AWAITING_REPLY,
+    AWAITING_RETRY,
+} CallState;
+
+typedef struct {
+    CvOp op; /* first, so the handle converts back */
+    CvTask *task;
+    CvPurpose purpose;
+    const CvModelCallHandler *handler;
+    void *user;
+
+    CallState state;
+    CvSoon step;
+    CvTicket ticket;
+    CvAttempt attempt;
+    CvOp *request;
+    CvTimer *backoff;
+    GError *error;
+} ModelCall;
+
+void cv_draft_clear(CvDraft *draft)
+{
+    g_free(draft->system);
+    g_ptr_array_unref(draft->history);
+}
+
+/* The root needs no slot. Of the rest, a task that has begun or that someone is blocked on goes
+ * first: that gives whole results sooner, and keeps fewer histories in memory. */
+static void acquire_slot(ModelCall *call)
+{
+    CvTask *task = call->task;
+    bool is_urgent = task->status != CV_STATUS_QUEUED || !task->owes_report;
+
+    call->state = AWAITING_SLOT;
+    cv_task_note_activity(task, "waiting for a slot");
+    if (task->parent)
+        cv_slots_acquire(&task->tree->slots, &call->ticket, is_urgent, &call->step);
+    else
+        cv_soon_schedule(&call->step);
+}
+
+static void commit(ModelCall *call)
+{
+    cv_task_note_running(call->task);
+    if (call->handler->on_slot)
+        call->handler->on_slot(call->user);
+    call->state = AWAITING_COMMIT;
+    cv_journal_wait(call->task->tree->journal, &call->step);
+}
+
+static void on_delta(CvChannel channel, const char *text, size_t length, void *user)
+{
+    const ModelCall *call = user;
+
+    if (call->purpose == CV_PURPOSE_TURN)
+        cv_task_note_delta(call->task, channel, text, length);
+}
+
+static void plan_retry(ModelCall *call, const CvFailure *failure)
+{
+    const CvModel *failed = call->attempt.model;
+    uint64_t delay_ms = 0;
+
+    if (!cv_lineup_retry(call->task->agent->lineup, &call->attempt, failure, &delay_ms,
+                         &call->error)) {
+        if (failure->kind == CV_FAILURE_OVERFLOW)
+            call->error->code = CV_ERROR_OVERFLOW;
+        return;
+    }
+    cv_task_note_retry(call->task, failure->message, delay_ms);
+    if (call->attempt.model != failed)
+        cv_task_note_fallback(call->task, failed->label, call->attempt.model->label,
+                              failure->message);
+    call->state = AWAITING_RETRY;
+    call->backoff = cv_timer_new(call->step.loop, call->step.run, call);
+    cv_timer_start(call->backoff, delay_ms);
+}
+
+static void tell_hooks(const ModelCall *call, const CvReply *reply, const CvUsage *usage)
+{
+    if (!call->task->agent->hooks)
+        return;
+
+    g_autoptr(json_t) facts =
+        json_pack("{ss ss so}", "model_id", call->attempt.model->label, "stop_response",
+                  reply->text->str, "usage", cv_usage_tokens_json(usage));
+
+    if (reply->is_metered && usage->unpriced == 0)
+        cv_usage_put_cost(usage, facts);
+    cv_task_notify(call->task, CV_STAGE_REPLY, NULL, "O", facts);
+}
+
+static void on_reply(const CvReply *reply, void *user)
+{
+    ModelCall *call = user;
+    const CvModel *model = call->attempt.model;
+    CvUsage usage = reply->usage;
+    CvContext context = {cv_usage_tokens(&usage), model->context_tokens};
+
+    call->request = NULL;
+    cv_model_set_cost(model, &usage);
+    if (reply->warning)
+        cv_task_note_remark(call->task, reply->warning);
+    cv_slots_release(&call->task->tree->slots, &call->ticket);
+    if (!call->error && reply->failure.kind == CV_FAILURE_NONE) {
+        call->handler->on_reply(reply, model, call->user);
+        tell_hooks(call, reply, &usage);
+    } else if (!call->error) {
+        plan_retry(call, &reply->failure);
+    }
+    /* Whatever became of the reply, what the provider counted is billed. */
+    if (reply->is_metered)
+        cv_task_note_usage(call->task, &usage,
+                           call->purpose == CV_PURPOSE_TURN ? context : call->task->context);
+    if (call->state == AWAITING_REPLY)
+        cv_soon_schedule(&call->step);
+}
+
+static void send_request(ModelCall *call)
+{
+    static const CvRequestHandler handler = {on_delta, on_reply};
+    g_auto(CvDraft) draft = call->handler->make_draft(call->user);
+
+    cv_task_note_activity(call->task, call->purpose == CV_PURPOSE_TURN ? "writing" : "compacting");
+    call->state = AWAITING_REPLY;
+    call->request = cv_request_start(&call->task->tree->models, call->attempt.model, &draft.prompt,
+                                     &handler, call);
+}
+
+static void finish(ModelCall *call)
+{
+    cv_slots_release(&call->task->tree->slots, &call->ticket);
+    cv_soon_cancel(&call->step);
+    call->handler->done(call->error, call->user);
+    g_clear_error(&call->error);
+    g_free(call);
+}
+
+static void advance(void *user)
+{
+    ModelCall *call = user;
+
+    g_clear_pointer(&call->backoff, cv_timer_free);
+    if (call->error || call->state == AWAITING_REPLY)
+        finish(call);
+    else if (call->state == AWAITING_SLOT)
+        commit(call);
+    else if (call->state == AWAITING_COMMIT)
+        send_request(call);
+    else
+        acquire_slot(call);
+}
+
+static void cancel(CvOp *op)
+{
+    ModelCall *call = (ModelCall *)op;
+
+    if (!call->error)
+        call->error = cv_error_new_cancelled();
+    if (call->request)
+        call->request->cancel(call->request);
+    if (call->state == AWAITING_RETRY)
+        cv_timer_stop(call->backoff);
+    if (call->state == AWAITING_RETRY || call->state == AWAITING_SLOT)
+        cv_soon_schedule(&call->step);
+}
+
+CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHandler *handler,
+                          void *user)
+{
+    ModelCall *call = g_new(ModelCall, 1);
+
+    *call = (ModelCall){{cancel}, task, purpose,
+                        handler,  user, .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
+    cv_soon_init(&call->step, task->step.loop, advance, call);
+    acquire_slot(call);
+    return &call->op;
+}

@@ -1,0 +1,52 @@
+/* One tool call of a model, from its arguments to its result.
+ *
+ * It is checked, judged and committed before it starts, and gets exactly one result, also when it
+ * is refused or cancelled. */
+#pragma once
+
+#include "runtime/approval.h"
+
+typedef struct CvCall CvCall;
+
+/* Each state but the last names what the call waits for. Just one thing wakes it in each. */
+typedef enum {
+    CV_CALL_AWAITING_TURN,
+    CV_CALL_AWAITING_INPUT_HOOKS,
+    CV_CALL_AWAITING_PATHS,
+    CV_CALL_AWAITING_APPROVAL,
+    CV_CALL_AWAITING_COMMIT,
+    CV_CALL_AWAITING_LEADER,
+    CV_CALL_AWAITING_TOOL,
+    CV_CALL_AWAITING_RESULT_HOOKS,
+    CV_CALL_DONE,
+} CvCallState;
+
+/* It lives inside its batch. */
+struct CvCall {
+    /* For the batch to set once the call is initialised. */
+    bool is_incomplete; /* the reply was cut off inside it */
+    CvCall *leader;     /* a call that must start before this one does, or NULL */
+    CvCall *led;        /* the call whose leader this is */
+    CvCall *follower;   /* a call that begins when this one is done */
+    CvCallback on_done;
+    void *user;
+
+    CvMessage *result; /* set by the time of `on_done`; the batch takes it */
+
+    CvMessage *reply;
+    const CvToolCall *request;
+    CvCallState state;
+    CvSoon step;
+    CvInvocation invocation;
+    CvApproval approval;
+    bool has_run;
+    bool is_cancelled;
+};
+
+/* `reply` is borrowed until the call is done. */
+void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index);
+
+void cv_call_begin(CvCall *call);
+
+/* May be repeated, in any state. */
+void cv_call_cancel(CvCall *call);
