@@ -22,30 +22,39 @@ static char *read_file(const char *team_path, const char *name, GError **error)
     return NULL;
 }
 
-static void append_part(GString *out, const CvNode *part, const char *team_path,
+static void append_text(GString *out, const char *text, CvPosition position,
+                        CvDiagnostics *diagnostics)
+{
+    g_autofree char *expanded = cv_expand_template(text);
+
+    cv_check_template(text, position, false, diagnostics);
+    cv_text_append_paragraph(out, expanded);
+}
+
+static void append_file(GString *out, const CvNode *name, const char *team_path,
                         CvDiagnostics *diagnostics)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text =
-        team_path ? read_file(team_path, part->text, &error) : g_strdup(part->text);
+    g_autofree char *text = read_file(team_path, name->text, &error);
 
-    if (!text) {
-        cv_report_error(diagnostics, part->position, "%s", error->message);
-        return;
-    }
-
-    g_autofree char *expanded = cv_expand_template(text);
-
-    cv_check_template(text, part->position, false, diagnostics);
-    cv_text_append_paragraph(out, expanded);
+    if (error)
+        cv_report_error(diagnostics, name->position, "%s", error->message);
+    else if (cv_text_is_blank(text))
+        cv_report_warning(diagnostics, name->position, "%s is empty", name->text);
+    else
+        append_text(out, text, name->position, diagnostics);
 }
 
 /* With a `team_path`, the parts name files. */
 static void append_parts(GString *out, const CvNode *parts, const char *team_path,
                          CvDiagnostics *diagnostics)
 {
-    if (cv_node_text(parts))
-        append_part(out, parts, team_path, diagnostics);
+    bool is_one = parts && parts->kind == CV_NODE_SCALAR;
+
+    if (is_one && team_path)
+        append_file(out, parts, team_path, diagnostics);
+    else if (is_one)
+        append_text(out, parts->text, parts->position, diagnostics);
     for (size_t i = 0; i < cv_node_count(parts); i++)
         append_parts(out, cv_node_at(parts, i), team_path, diagnostics);
 }

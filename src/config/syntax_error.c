@@ -18,8 +18,17 @@ static CvPosition position_of_offset(const char *source, const GString *content,
     return position;
 }
 
-static const char *advice_for(const yaml_parser_t *parser)
+static bool has_line(const GString *content, const char *pattern)
 {
+    return g_regex_match_simple(pattern, content->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+static const char *advice_for(const yaml_parser_t *parser, const GString *content)
+{
+    if (parser->problem_mark.column == 0 && has_line(content, "^```"))
+        return "; remove the ``` lines that came with it from Markdown";
+    if (has_line(content, "^ *(?:[\\w-]+:|-)?\u00A0"))
+        return "; the file has no-break spaces, as from a web page: retype them as plain ones";
     if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
         return "; this is a tab, and YAML is indented with spaces";
     if (strstr(parser->problem, "mapping values are not allowed"))
@@ -48,5 +57,6 @@ void cv_report_syntax_error(CvDiagnostics *diagnostics, const yaml_parser_t *par
             ? g_strdup_printf(" %s from line %zu", parser->context, parser->context_mark.line + 1)
             : g_strdup("");
 
-    cv_report_error(diagnostics, position, "%s%s%s", parser->problem, context, advice_for(parser));
+    cv_report_error(diagnostics, position, "%s%s%s", parser->problem, context,
+                    advice_for(parser, content));
 }

@@ -57,6 +57,7 @@ SAVED = [
     "---\nname: {name}\ndescription: Use when: asked #1\n---\nThe body.\n",
     "\ufeff---\r\nname: {name}\r\ndescription: Use when: asked #1\r\n---\r\nThe body.\r\n",
     "\n--- \nname: '{name}'  \ndescription: \"Use when: asked \\x231\"\n--- \n\nThe body.",
+    "---\nname:\u00a0{name}\ndescription:\u00a0Use when: asked #1\n---\nThe body.\n",
     "---\ndescription: >-\n  Use when:\n\n  asked #1\nname: {name} # note\n---\nThe body.\n",
     "---\ndescription: Use when:\n\tasked #1\nhint: [a] [b]\nmeta:\n  name: no\n---\nThe body.\n",
 ]

@@ -56,6 +56,11 @@ def test_a_bad_instruction_file_is_an_error(covey, project, settings, complaint)
     assert complaint in covey.check(solo(**settings), exit_code=1)
 
 
+def test_an_empty_instruction_file_is_pointed_out(covey, project):
+    save(project / "a.md", "\n")
+    assert "warning: a.md is empty" in covey.check(solo(instruction_file="a.md"), exit_code=0)
+
+
 TEMPLATES = {
     "${env.SET}": "Yes $x",
     "${ env['SET'] }": "Yes $x",

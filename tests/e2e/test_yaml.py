@@ -40,6 +40,8 @@ ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(
 )
 REFUSED = {
     "tab": (CLEAN.replace("    model", "\tmodel"), r":3:1: .*tab"),
+    "Markdown fence": (f"```yaml\n{CLEAN}```\n", r":1:1: .*remove the ```"),
+    "no-break space": (CLEAN.replace("root:", "root:\u00a0"), r":3:\d+: .*no-break spaces"),
     "duplicate key": (
         CLEAN + "    model: openai/gpt-4o\n",
         r":7:5: .*duplicate key 'model'.*line 3",

@@ -139,17 +139,16 @@ static void keep_wanted(Search *search)
     }
 }
 
-static void search_disk(Search *search, const char *directory)
+static void search_disk(Search *search, const char *start)
 {
     g_autofree char *home = cv_path_resolve("/", g_get_home_dir(), NULL);
-    g_autofree char *top = home && cv_path_below(home, directory)
-                               ? g_strdup(home)
-                               : cv_surroundings_checkout(directory);
+    g_autofree char *top =
+        home && cv_path_below(home, start) ? g_strdup(home) : cv_surroundings_checkout(start);
 
     search_in(search, g_get_home_dir(), ".codex/skills", ALL_LEVELS);
     search_in(search, g_get_home_dir(), ".claude/skills", ONE_LEVEL);
     search_in(search, g_get_home_dir(), ".agents/skills", ALL_LEVELS);
-    search_project(search, top ? top : directory, directory);
+    search_project(search, top ? top : start, start);
     keep_wanted(search);
 }
 

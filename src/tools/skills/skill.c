@@ -16,7 +16,7 @@ enum {
 
 static char *one_line(const char *text, size_t max_characters)
 {
-    g_autoptr(GRegex) blanks = g_regex_new("[ \\t\\n]+", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) blanks = g_regex_new("(?:[ \\t\\n]|\u00A0)+", G_REGEX_RAW, 0, NULL);
     g_autofree char *joined = g_regex_replace_literal(blanks, text, -1, 0, " ", 0, NULL);
 
     return cv_text_one_line(g_strstrip(joined), max_characters);
@@ -41,10 +41,10 @@ static char *read_field(const char *header, const char *key, size_t max_characte
     g_autoptr(CvDiagnostics) ignored = cv_diagnostics_new();
     g_autoptr(CvDocument) document = cv_document_parse("SKILL.md", yaml, ignored);
     const CvNode *value = document ? cv_node_get(cv_document_root(document), "value") : NULL;
-    bool is_prose = strcmp(key, "description") == 0;
+    bool is_prose = strcmp(key, "description") == 0; /* in which " #" starts no comment */
+    bool is_yaml = value && value->text && (value->is_quoted || !is_prose);
 
-    return one_line(cv_node_text(value) && (value->is_quoted || !is_prose) ? value->text : written,
-                    max_characters);
+    return one_line(is_yaml ? value->text : written, max_characters);
 }
 
 static bool field_is(const char *header, const char *key, const char *expected)
@@ -93,7 +93,7 @@ CvSkill *cv_skill_read(const char *folder, GError **error)
 
     if (!text || !read_text(skill, text, path, error))
         return NULL;
-    if (!*skill->name) {
+    if (cv_text_is_blank(skill->name)) {
         g_free(skill->name);
         skill->name = one_line(folder_name, MAX_NAME_CHARACTERS);
     }
