@@ -122,8 +122,8 @@ static void start(Run *run, uv_loop_t *loop, CvStore *store)
     run->feeds[CV_STDERR] = cv_session_subscribe(run->session, run->progress);
     cv_session_subscribe(run->session, &run->listener);
     watch_signals(run);
-    for (char **message = run->options->messages; *message; message++)
-        cv_session_send(run->session, (CvCommand){CV_COMMAND_MESSAGE, *message});
+    for (guint i = 0; i < run->options->commands->len; i++)
+        cv_session_send(run->session, *(CvCommand *)run->options->commands->pdata[i]);
     cv_session_send(run->session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 

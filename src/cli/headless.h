@@ -5,8 +5,8 @@
 #include "ui/printer.h"
 
 typedef struct {
-    CvSessionOptions session; /* without a store */
-    char **messages;
+    CvSessionOptions session;  /* without a store */
+    const GPtrArray *commands; /* of CvCommand */
     CvPrintMode print_mode;
     bool fail_on_task_error;
 } CvHeadlessOptions;

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/text_file.h"
+#include "core/command.h"
 #include "runtime/slash_command.h"
 
 enum {
@@ -33,23 +34,6 @@ static char *read_operand(const char *operand, GError **error)
     return NULL;
 }
 
-static char *expand(const CvAgent *root, const char *typed, GError **error)
-{
-    g_auto(CvCommandText) command = {0};
-
-    if (!cv_slash_command_expand(root, typed, &command))
-        return g_strdup(typed);
-    if (command.url)
-        cv_fail(error, "%s only opens %s, which a headless run cannot do", typed, command.url);
-    else if (command.agent && strcmp(command.agent, root->config->name) != 0)
-        cv_fail(error, "%s changes the agent; run with --agent %s", typed, command.agent);
-    else if (!command.text)
-        cv_fail(error, "%s has nothing to send; add a message after it", typed);
-    else
-        return g_steal_pointer(&command.text);
-    return NULL;
-}
-
 static bool attach(GString *message, char *const *paths, GError **error)
 {
     for (; paths && *paths; paths++) {
@@ -65,34 +49,59 @@ static bool attach(GString *message, char *const *paths, GError **error)
     return true;
 }
 
-static char *read_message(const char *operand, const CvAgent *root, char *const *attachments,
-                          GError **error)
-{
-    g_autofree char *typed = read_operand(operand, error);
-    g_autofree char *expanded = typed ? expand(root, typed, error) : NULL;
-    g_autoptr(GString) message = g_string_new(expanded);
+typedef struct {
+    GPtrArray *commands;
+    const CvRoster *roster;
+    const CvAgent *agent;     /* who has the conversation by now */
+    char *const *attachments; /* until a message has taken them */
+} Script;
 
-    return expanded && attach(message, attachments, error) ? g_strdup(message->str) : NULL;
+static bool add_message(Script *script, const char *text, GError **error)
+{
+    g_autoptr(GString) message = g_string_new(text);
+
+    if (!attach(message, g_steal_pointer(&script->attachments), error))
+        return false;
+    g_ptr_array_add(script->commands,
+                    cv_command_copy((CvCommand){.type = CV_COMMAND_MESSAGE, .text = message->str}));
+    return true;
 }
 
-char **cv_messages_read(const CvRunOptions *options, const CvAgent *root, GError **error)
+static bool add_typed(Script *script, const char *typed, GError **error)
+{
+    g_auto(CvCommandText) command = {0};
+
+    if (!cv_slash_command_expand(script->agent, typed, &command))
+        return add_message(script, typed, error);
+    if (command.url)
+        return cv_fail(error, "%s only opens %s, which a headless run cannot do", typed,
+                       command.url);
+    if (!command.text && !command.agent)
+        return cv_fail(error, "%s has nothing to send; add a message after it", typed);
+    if (command.agent && strcmp(command.agent, script->agent->config->name) != 0) {
+        script->agent = cv_roster_find(script->roster, command.agent);
+        g_ptr_array_add(script->commands, cv_command_copy((CvCommand){.type = CV_COMMAND_SWITCH,
+                                                                      .text = command.agent}));
+    }
+    return !command.text || add_message(script, command.text, error);
+}
+
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, GError **error)
 {
     static const char *const from_input[] = {"-", NULL};
     const char *const *given = (const char *const *)options->messages;
-    const char *const *operands = *given ? given : from_input;
-    g_autoptr(GStrvBuilder) messages = g_strv_builder_new();
+    g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(cv_command_free);
+    Script script = {commands, setup->roster, setup->root, options->attachments};
 
     if (!*given && isatty(STDIN_FILENO)) {
         cv_fail(error, "give a message: covey run [FILE] \"What to do\"");
         return NULL;
     }
-    for (size_t i = 0; operands[i]; i++) {
-        g_autofree char *message =
-            read_message(operands[i], root, i == 0 ? options->attachments : NULL, error);
+    for (const char *const *operand = *given ? given : from_input; *operand; operand++) {
+        g_autofree char *typed = read_operand(*operand, error);
 
-        if (!message)
+        if (!typed || !add_typed(&script, typed, error))
             return NULL;
-        g_strv_builder_add(messages, message);
     }
-    return g_strv_builder_end(messages);
+    return g_steal_pointer(&commands);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/run_options.h"
-#include "runtime/roster.h"
+#include "cli/setup.h"
 
-/* Returns them owned and NULL-terminated, with the commands of `root` expanded and the attachments
+/* Returns them as an owned array of CvCommand, with slash commands expanded and the attachments
  * after the first. Blocks. */
-char **cv_messages_read(const CvRunOptions *options, const CvAgent *root, GError **error);
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, GError **error);

@@ -96,7 +96,7 @@ static int run_team(const CvRunOptions *options)
         return CV_EXIT_SUCCESS;
     print_welcome(&setup);
 
-    g_auto(GStrv) messages = cv_messages_read(options, setup.root, &error);
+    g_autoptr(GPtrArray) commands = cv_messages_read(options, &setup, &error);
     CvHeadlessOptions headless = {
         .session = {.roster = setup.roster,
                     .root = setup.root,
@@ -107,12 +107,12 @@ static int run_team(const CvRunOptions *options)
                     .max_harnesses = options->max_harnesses,
                     .max_tasks = options->max_tasks,
                     .idle_timeout_ms = options->idle_timeout_ms},
-        .messages = messages,
+        .commands = commands,
         .print_mode = print_mode(options),
         .fail_on_task_error = options->fail_on_task_error,
     };
 
-    return messages ? cv_headless_run(&headless) : fail(options, error);
+    return commands ? cv_headless_run(&headless) : fail(options, error);
 }
 
 int cv_command_run(char **arguments)

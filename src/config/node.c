@@ -10,7 +10,7 @@ size_t cv_node_count(const CvNode *node)
 
 const CvNode *cv_node_at(const CvNode *node, size_t index)
 {
-    return node->values->pdata[index];
+    return index < cv_node_count(node) ? node->values->pdata[index] : NULL;
 }
 
 const CvNode *cv_node_key_at(const CvNode *map, size_t index)

@@ -41,9 +41,10 @@ json_t *cv_denial_to_json(const CvDenial *denial);
 /* Reference-counted. Its task fills it in while it runs, and shares it once it has ended. */
 typedef struct {
     CvStatus status;
-    char *output;  /* the last message; for a task that did not complete, all its text so far */
-    GError *error; /* set if and only if it failed */
-    CvUsage usage; /* its own, without that of its descendants */
+    char *output; /* the last message; for a task that did not complete, all its text so far */
+    bool is_structured; /* its agent was asked to answer in JSON */
+    GError *error;      /* set if and only if it failed */
+    CvUsage usage;      /* its own, without that of its descendants */
     uint64_t runtime_ms;
     GPtrArray *denials;       /* CvDenial */
     GPtrArray *changed_files; /* strings, each once */

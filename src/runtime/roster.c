@@ -86,8 +86,15 @@ static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnos
 static void add_neighbours(GQueue *reached, const CvAgentConfig *agent)
 {
     g_autoptr(GPtrArray) names = cv_handoff_choices(agent);
+    const CvNode *commands = cv_node_get(agent->node, "commands");
 
     g_ptr_array_extend(names, agent->sub_agents, NULL, NULL);
+    for (size_t i = 0; i < cv_node_count(commands); i++) {
+        const char *successor = cv_node_get_text(cv_node_at(commands, i), "agent");
+
+        if (successor)
+            g_ptr_array_add(names, (char *)successor);
+    }
     if (cv_handoff_forced(agent))
         g_ptr_array_add(names, (char *)cv_handoff_forced(agent));
     for (guint i = 0; i < names->len; i++)

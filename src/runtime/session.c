@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "runtime/agent_loop.h"
+#include "runtime/handoff.h"
 #include "runtime/harness_runner.h"
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/task_hooks.h"
@@ -25,7 +26,7 @@ struct CvSession {
     char *id;
     CvTree tree;
     SessionState state;
-    GQueue messages;
+    GQueue turns; /* of CvCommand */
     bool wants_finish;
     bool wants_abort;
     CvTaskWatch root_watch;
@@ -73,11 +74,17 @@ static void run_last_hooks(CvSession *session)
 
 static void start_turn(CvSession *session)
 {
-    g_autofree char *message = g_queue_pop_head(&session->messages);
+    g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns);
+    CvTask *root = session->tree.root;
 
+    if (command->type == CV_COMMAND_SWITCH) {
+        cv_task_switch_agent(root, cv_roster_find(session->tree.roster, command->text), "command");
+        cv_soon_schedule(&session->step);
+        return;
+    }
     session->state = SESSION_IN_TURN;
-    cv_task_begin(session->tree.root, message);
-    cv_task_watch(session->tree.root, &session->root_watch);
+    cv_task_begin(root, command->text);
+    cv_task_watch(root, &session->root_watch);
 }
 
 static void advance(void *user)
@@ -86,7 +93,7 @@ static void advance(void *user)
 
     switch (session->state) {
     case SESSION_IDLE:
-        if (session->messages.length > 0 && !session->wants_abort)
+        if (session->turns.length > 0 && !session->wants_abort)
             start_turn(session);
         else if (session->wants_finish || session->wants_abort)
             run_last_hooks(session);
@@ -109,8 +116,8 @@ static void on_turn_ended(void *user)
     CvSession *session = user;
 
     if (session->tree.root->status != CV_STATUS_COMPLETED)
-        g_queue_clear_full(&session->messages, g_free);
-    if (session->messages.length == 0 && !session->wants_abort)
+        g_queue_clear_full(&session->turns, cv_command_free);
+    if (session->turns.length == 0 && !session->wants_abort)
         cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
     session->state = SESSION_IDLE;
     cv_soon_schedule(&session->step);
@@ -138,7 +145,7 @@ static CvRunner *new_runner(CvTask *task)
 {
     CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
 
-    return task->agent->hooks ? cv_opening_runner_new(task, runner) : runner;
+    return cv_opening_runner_new(task, runner);
 }
 
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
@@ -176,7 +183,8 @@ void cv_session_send(CvSession *session, CvCommand command)
 {
     switch (command.type) {
     case CV_COMMAND_MESSAGE:
-        g_queue_push_tail(&session->messages, g_utf8_make_valid(command.text, -1));
+    case CV_COMMAND_SWITCH:
+        g_queue_push_tail(&session->turns, cv_command_copy(command));
         break;
     case CV_COMMAND_FINISH:
         session->wants_finish = true;
@@ -199,7 +207,7 @@ void cv_session_free(CvSession *session)
     cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
     cv_journal_free(session->tree.journal);
-    g_queue_clear_full(&session->messages, g_free);
+    g_queue_clear_full(&session->turns, cv_command_free);
     g_free(session->id);
     g_free(session);
 }

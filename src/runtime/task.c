@@ -80,6 +80,7 @@ static void conclude(CvTask *task)
         cv_task_new_record(task, task->parent ? CV_EVENT_TASK_FINISHED : CV_EVENT_TURN_ENDED);
 
     result->status = task->outcome;
+    result->is_structured = cv_node_get(task->agent->config->node, "structured_output") != NULL;
     result->runtime_ms = cv_task_runtime_ms(task);
     result->output = g_strdup(task->outcome == CV_STATUS_COMPLETED
                                   ? cv_transcript_last_message(&task->transcript)

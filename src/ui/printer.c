@@ -64,6 +64,16 @@ static void print_event(Printer *printer, const CvEvent *event)
     print_text(printer, lines->str, lines->len);
 }
 
+static char *dump_answer(const CvResult *result)
+{
+    g_autoptr(json_t) answer =
+        result->is_structured ? cv_json_parse(result->output, strlen(result->output), NULL) : NULL;
+
+    if (!answer)
+        answer = cv_json_text(result->output);
+    return cv_json_dump(answer);
+}
+
 static void print_last(Printer *printer, const CvEvent *event)
 {
     if (event->type == CV_EVENT_TURN_ENDED) {
@@ -73,8 +83,8 @@ static void print_last(Printer *printer, const CvEvent *event)
     if (event->type != CV_EVENT_SESSION_FINISHED || !cv_result_has_answer(printer->last_turn))
         return;
 
-    g_autoptr(json_t) answer = cv_json_text(printer->last_turn->output);
-    g_autofree char *quoted = printer->mode == CV_PRINT_LAST_JSON ? cv_json_dump(answer) : NULL;
+    g_autofree char *quoted =
+        printer->mode == CV_PRINT_LAST_JSON ? dump_answer(printer->last_turn) : NULL;
 
     print_whole(printer, quoted ? quoted : printer->last_turn->output);
 }

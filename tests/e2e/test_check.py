@@ -90,7 +90,7 @@ def test_what_covey_lacks_is_named_in_one_warning_and_the_team_runs(covey):
     [
         ({**solo(), "runtime": {"sandbox": True}}, "sandbox"),
         ({**solo(), "runtime": {"network_allowlist": ["example.com"]}}, "network_allowlist"),
-        (solo(hooks={"pre_tool_use": [{"matcher": "*", "hooks": []}]}), "pre_tool_use"),
+        (solo(hooks={"prompt_file_guard": [{"type": "command", "command": "x"}]}), "file_guard"),
     ],
     ids=["sandbox", "network list", "guard hook"],
 )

@@ -1,6 +1,7 @@
 """An agent's commands, sent as /name."""
 
 import pytest
+from support.run import PROMPT
 from support.teams import solo
 
 COMMANDS = {
@@ -79,3 +80,18 @@ def test_a_command_with_no_message_is_an_error_before_any_request(covey, model, 
 )
 def test_a_mistake_in_commands_is_an_error(covey, settings, complaint):
     assert complaint in covey.check(solo(**settings), exit_code=1)
+
+
+def test_a_command_gives_the_conversation_to_its_agent(covey):
+    team = solo(commands={"plan": {"agent": "planner", "instruction": "Plan ${args}"}})
+    back = {"back": {"agent": "root"}}
+    team["agents"]["planner"] = {"model": "main", "instruction": "You plan.", "commands": back}
+    run = covey.start(team, messages=[PROMPT, "/plan it", "/back", "And now?"])
+    run.root.say("Ready.")
+    assert "You plan." in run.root.request.system
+    assert run.root.request.texts("user") == [PROMPT, "Plan it"]
+    run.root.say("A plan.")
+    assert "You plan." not in run.root.request.system
+    run.conclude()
+    speakers = [event["agent_name"] for event in run.events("message_added")]
+    assert speakers == ["root", "planner", "root"]

@@ -60,7 +60,9 @@ def test_a_result_that_fits_the_window_comes_whole(covey):
 
 
 def test_when_even_the_ids_do_not_fit_wait_gives_counts(covey):
-    run = covey.start(SMALL_WINDOW, "--max-parallel", "200")
+    team = with_model(crew(), provider_opts={"context_size": WINDOW_TOKENS})
+    team["agents"]["root"]["session_compaction"] = False  # the calls alone would set it off
+    run = covey.start(team, "--max-parallel", "200")
     workers = run.root.spawn_all("worker", [f"job {number}" for number in range(200)])
     run.root.send(call("wait_background_agents"))
     for worker in workers:

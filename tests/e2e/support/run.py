@@ -62,6 +62,17 @@ class Run:
                 return self._model.inbox(subject).get(timeout=0.1)
         return self._give_up(f"a request about {subject!r}")
 
+    def next_subject(self, *subjects):
+        """Waits for a request about one of them, and says which. The request stays unread."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not self._stderr.is_complete and time.monotonic() < deadline:
+            for subject in subjects:
+                with contextlib.suppress(queue.Empty):
+                    inbox = self._model.inbox(subject)
+                    inbox.put(inbox.get(timeout=0.01))
+                    return subject
+        return self._give_up(f"a request about one of {subjects}")
+
     def events(self, kind=None, **fields):
         """The --json events so far that have these fields. None matches a missing field."""
         self._events += map(json.loads, self._stdout.lines[len(self._events) :])
@@ -130,5 +141,5 @@ class Run:
         self._check_for_faults()
         pytest.fail(
             f"waited in vain for {description}\nexit code: {status}\n"
-            f"unanswered requests: {self._model.unanswered()}\nstderr:\n{self.stderr}"
+            f"unanswered requests: {self._model.unanswered()}\nstderr:\n{self.stderr[-4000:]}"
         )
