@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "io/address.h"
 #include "io/poller.h"
 
@@ -43,6 +44,18 @@ struct CvTransfer {
     char detail[CURL_ERROR_SIZE];
 };
 
+static bool is_proxy_set(void)
+{
+    static const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                        "ALL_PROXY"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!cv_text_is_blank(g_getenv(names[i])))
+            return true;
+    }
+    return false;
+}
+
 static GError *describe_failure(const CvTransfer *transfer)
 {
     if (transfer->cancelled)
@@ -53,9 +66,15 @@ static GError *describe_failure(const CvTransfer *transfer)
         return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
                                    "the host has a private address, which is refused unless the "
                                    "toolset has 'allow_private_ips: true'");
-    return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
-                               transfer->detail[0] ? transfer->detail
-                                                   : curl_easy_strerror(transfer->result));
+
+    const char *cause =
+        transfer->detail[0] ? transfer->detail : curl_easy_strerror(transfer->result);
+
+    if (transfer->shard->is_public_only && is_proxy_set())
+        return g_error_new(
+            CV_ERROR, CV_ERROR_FAILED,
+            "%s; the proxy is used only if the toolset has 'allow_private_ips: true'", cause);
+    return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED, cause);
 }
 
 static void finish(void *user)

@@ -101,6 +101,7 @@ def test_a_long_page_comes_in_parts_and_a_huge_one_is_cut(root, site):
     url = site.serve("/long", text, "text/plain")
     first, offset = re.fullmatch(r"(?s)(.*)\n\[.*offset (\d+)\.\]", body(fetch(root, url))).groups()
     assert first + body(fetch(root, url, offset=int(offset))) == text
+    assert body(fetch(root, url, offset=99999)) == "[The page ends before offset 99999.]"
     assert len(json.loads(root.call("fetch", urls=[url] * 20))) == 20
 
     huge = site.serve("/huge", b"x" * 50_000_000, "text/plain")
@@ -131,6 +132,16 @@ def test_private_addresses_are_refused_before_any_connection(covey, site, model)
     for entry in json.loads(root.call("fetch", urls=urls)):
         assert "allow_private_ips" in entry["error"]
     assert site.connections == 0
+
+
+def test_a_proxy_needs_private_addresses_and_a_failure_says_so(covey, site):
+    covey.environment |= {"http_proxy": site.url, "no_proxy": "127.0.0.1"}
+    # DNS cannot carry a label this long, so no lookup leaves the machine.
+    url = "http://" + "a" * 64 + ".invalid/"
+    site.serve(url, "proxied")
+    assert "the proxy is used only if" in fetch(covey.start(solo("fetch"), "--yolo").root, url)
+    assert site.connections == 0
+    assert body(fetch(covey.start(solo(LOCAL), "--yolo").root, url)) == "proxied"
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,9 @@ static char *excerpt(const Slot *slot, const char *text, bool is_cut)
     size_t end = start + fit_escaped(text + start, share - MIN(share / 2, strlen(slot->url) + 200));
     GString *part = g_string_new_len(text + start, (gssize)(end - start));
 
-    if (end < length)
+    if (offset > length)
+        g_string_append_printf(part, "[The page ends before offset %zu.]", offset);
+    else if (end < length)
         g_string_append_printf(part, "\n[There is more: fetch this URL with offset %zu.]", end);
     else if (is_cut)
         g_string_append_printf(part, "\n[The response was cut at %d MiB.]",
