@@ -2,6 +2,7 @@
 providers:
   mock:
     base_url: ${env.BENCH_URL}/v1
+    provider_opts: {context_size: 128000}
 
 models:
   lead:

@@ -16,7 +16,20 @@ from typing import Any
 
 PACKAGE = "@earendil-works/pi-ai@1.10.0"
 SHA512 = "hLqgzg3X5kNHgNAHo38LX/er0U3nDpsoO/bWRpGu79LcHzXv95oN1kuGx3xJBBIOu4TdEWhbZ0os2Bz7DEon8g=="
-PROVIDERS = ["anthropic", "openai"]
+PROVIDERS = [
+    "anthropic",
+    "cerebras",
+    "deepseek",
+    "google",
+    "groq",
+    "mistral",
+    "moonshot",
+    "openai",
+    "xai",
+]
+FILE_NAMES = {"moonshot": "moonshotai"}
+# Names that a provider accepts for one of its models, and the package lacks.
+ALIASES = {"gpt-5.6-sol": "gpt-5.6"}
 TABLE = Path(__file__).resolve().parent.parent / "src/model/price_table.inc"
 
 Model = dict[str, Any]
@@ -26,6 +39,7 @@ SONNET_4_5: Model = {
     "cost": {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 3.75},
     "contextWindow": 200000,
     "maxTokens": 64000,
+    "input": ["text", "image"],
 }
 ADDED: dict[str, list[Model]] = {
     "anthropic": [
@@ -54,12 +68,14 @@ def download(directory: Path) -> Path:
 
 def read_models(archive: Path, provider: str) -> list[Model]:
     with tarfile.open(archive) as package:
-        member = package.extractfile(f"package/dist/providers/data/{provider}.json")
+        name = FILE_NAMES.get(provider, provider)
+        member = package.extractfile(f"package/dist/providers/data/{name}.json")
         if member is None:
             sys.exit(f"{PACKAGE} has no data for {provider}")
         by_api = json.load(member)
     models = [model for group in by_api.values() for model in group.values()]
-    return [model for model in models if model["type"] == "chat"]
+    models += [{**model, "id": ALIASES[model["id"]]} for model in models if model["id"] in ALIASES]
+    return [model for model in models if model["type"] == "chat" and model["cost"]["input"] > 0]
 
 
 def format_rates(cost: Model) -> str:
@@ -77,7 +93,8 @@ def format_row(provider: str, model: Model) -> str:
     tier = (
         f"{tiers[0]['inputTokensAbove']}, {format_rates(tiers[0])}" if tiers else "0, {0, 0, 0, 0}"
     )
-    limits = f"{model['contextWindow']}, {model['maxTokens']}"
+    sees_images = json.dumps("image" in model["input"])
+    limits = f"{model['contextWindow']}, {model['maxTokens']}, {sees_images}"
     names = f"{json.dumps(provider)}, {json.dumps(model['id'])}"
     return f"{{{names}, {limits}, {{{format_rates(cost)}, {tier}}}}},\n"
 

@@ -16,6 +16,7 @@ struct CvSse {
     bool is_spilling;
     bool has_spilled_from_line;
     bool seen_line;
+    GString *stray; /* a JSON object outside any field, since the last event; or NULL */
     bool after_carriage_return;
     CvSseFn on_event;
     void *user;
@@ -110,6 +111,23 @@ static void end_spilled_line(CvSse *sse)
     dispatch(sse);
 }
 
+static void drop_stray(CvSse *sse)
+{
+    if (sse->stray)
+        g_string_free(g_steal_pointer(&sse->stray), TRUE);
+}
+
+/* Gemini breaks off a stream with a bare error, laid out over several lines. */
+static void note_stray(CvSse *sse, const char *line, size_t length)
+{
+    if (sse->data->len > 0)
+        drop_stray(sse);
+    else if (!sse->stray && length > 0 && line[0] == '{')
+        sse->stray = g_string_new_len(line, (gssize)length);
+    else if (sse->stray && sse->stray->len + length <= sse->max_event_bytes)
+        g_string_append_len(sse->stray, line, (gssize)length);
+}
+
 static void end_line(CvSse *sse, const char *line, size_t length)
 {
     if (sse->line->len > 0) {
@@ -121,6 +139,7 @@ static void end_line(CvSse *sse, const char *line, size_t length)
         skip_prefix(&line, &length, "\xEF\xBB\xBF");
     sse->seen_line = true;
     read_field(sse, line, length);
+    note_stray(sse, line, length);
     g_string_truncate(sse->line, 0);
     if (length == 0)
         dispatch(sse);
@@ -167,7 +186,8 @@ bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error)
 const char *cv_sse_remainder(CvSse *sse)
 {
     read_field(sse, sse->line->str, sse->line->len);
-    return sse->data->len > 0 ? sse->data->str : sse->line->str;
+    note_stray(sse, sse->line->str, sse->line->len);
+    return sse->stray ? sse->stray->str : sse->data->str;
 }
 
 void cv_sse_spill_overflow(CvSse *sse, CvSseFn spill)
@@ -198,6 +218,7 @@ void cv_sse_free(CvSse *sse)
 {
     if (!sse)
         return;
+    drop_stray(sse);
     g_string_free(sse->line, TRUE);
     g_string_free(sse->data, TRUE);
     g_string_free(sse->name, TRUE);

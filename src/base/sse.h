@@ -22,8 +22,8 @@ void cv_sse_spill_overflow(CvSse *sse, CvSseFn spill);
  * limit; after a failure, only freeing is valid. */
 bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error);
 
-/* The borrowed data of the event that the stream ended in, or its last line if it has no data.
- * Some servers put a final error there. Nothing may be fed afterwards. */
+/* The borrowed data of the event that the stream ended in, or else a JSON object that stands bare
+ * after the last event. Some servers put a final error there. Nothing may be fed afterwards. */
 const char *cv_sse_remainder(CvSse *sse);
 
 /* The borrowed name of the event that is being reported, or "". */

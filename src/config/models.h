@@ -3,7 +3,7 @@
 
 #include "config/team.h"
 
-/* Where a model reference leads. */
+/* One model of one provider. */
 typedef struct {
     CvPosition position;     /* of the provider's name */
     const char *provider;    /* as written */
@@ -13,16 +13,30 @@ typedef struct {
     const CvNode *endpoints; /* all of `providers`, or NULL */
 } CvModelConfig;
 
-/* Returns an owned array with a CvModelConfig for each sound entry of `models`, used or not, and
- * reports the others. */
+/* The models of which the first that has its key is used. Most references name just one. */
+typedef struct {
+    CvPosition position;
+    GArray *candidates; /* CvModelConfig; empty for `auto`, which the environment decides */
+} CvModelChoice;
+
+/* Returns an owned array with a CvModelConfig for each entry of `models` that is one model, used
+ * or not. Reports the mistakes in all entries, and in the references that they hold. */
 GArray *cv_models_read(const CvTeam *team, CvDiagnostics *diagnostics);
 
-/* The result has no provider if the reference is bad. */
-CvModelConfig cv_models_resolve(const CvTeam *team, const char *reference, CvPosition position,
-                                CvDiagnostics *diagnostics);
+/* Returns an owned array with a CvModelChoice for each member of the alloy that `reference` names,
+ * so most often just one. A member that is bad is reported and left out. */
+GArray *cv_models_resolve(const CvTeam *team, const char *reference, CvPosition position,
+                          CvDiagnostics *diagnostics);
+
+/* A model that no entry of `models` describes. The strings are borrowed as long as the result. */
+CvModelConfig cv_models_inline(const CvTeam *team, const char *provider, const char *id,
+                               CvPosition position);
 
 /* A key of the model's entry, else of its provider's, else NULL. */
 const CvNode *cv_model_setting(const CvModelConfig *model, const char *key);
 
 /* The same for a key inside `provider_opts`. */
 const CvNode *cv_model_option(const CvModelConfig *model, const char *key);
+
+/* The tokens of `task_budget` in either of its forms, or 0. */
+int64_t cv_model_task_budget(const CvModelConfig *model);

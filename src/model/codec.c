@@ -1,13 +1,58 @@
 #include "model/codec.h"
 
+#include <math.h>
+
+static int fetch_number(const GMatchInfo *match, int group)
+{
+    g_autofree char *digits = g_match_info_fetch(match, group);
+
+    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
+/* A date or a size after the major number, as in "gpt-4-32k", is no minor number. */
+int cv_model_version(const char *family, const char *id)
+{
+    g_autofree char *pattern =
+        g_strconcat(family, "-(?:[a-z]+-)?(\\d)(?!\\d)(?:[.-](\\d\\d?)(?![\\da-z]))?", NULL);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!g_regex_match(regex, id, 0, &match))
+        return 0;
+    return 100 * fetch_number(match, 1) + fetch_number(match, 2);
+}
+
+void cv_codec_copy_number(const CvRequestSettings *settings, const char *key, json_t *body,
+                          const char *name)
+{
+    const CvNode *setting = cv_model_setting(settings->config, key);
+    double value = 0;
+
+    if (!cv_node_to_number(setting ? setting : cv_model_option(settings->config, key), &value))
+        return;
+
+    /* Servers written in Go or Rust refuse 40.0 where they expect an integer. */
+    bool is_whole = floor(value) == value && fabs(value) < 1e18;
+
+    json_object_set_new(body, name, is_whole ? json_integer((json_int_t)value) : json_real(value));
+}
+
 void cv_codec_copy_numbers(const CvRequestSettings *settings, const char *const *keys, json_t *body)
 {
-    for (; *keys; keys++) {
-        double value = 0;
+    for (; *keys; keys++)
+        cv_codec_copy_number(settings, *keys, body, *keys);
+}
 
-        if (cv_node_to_number(cv_model_setting(settings->config, *keys), &value))
-            json_object_set_new(body, *keys, json_real(value));
-    }
+json_t *cv_codec_section(json_t *object, const char *key)
+{
+    if (!json_is_object(json_object_get(object, key)))
+        json_object_set_new(object, key, json_object());
+    return json_object_get(object, key);
+}
+
+json_t *cv_codec_last(const json_t *array)
+{
+    return json_array_get(array, json_array_size(array) - 1);
 }
 
 void cv_codec_read_count(const json_t *object, const char *key, int64_t *count)
@@ -16,4 +61,10 @@ void cv_codec_read_count(const json_t *object, const char *key, int64_t *count)
 
     if (value >= 0)
         *count = value;
+}
+
+void cv_codec_append_string(GString *out, const json_t *piece)
+{
+    if (json_is_string(piece))
+        g_string_append_len(out, json_string_value(piece), (gssize)json_string_length(piece));
 }

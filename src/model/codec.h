@@ -4,45 +4,95 @@
 #include "config/models.h"
 #include "core/prompt.h"
 #include "model/reply.h"
+#include "model/thinking.h"
+
+/* The servers whose Chat Completions need more than the basics. */
+typedef enum {
+    CV_DIALECT_PLAIN,
+    CV_DIALECT_DEEPSEEK,
+    CV_DIALECT_MISTRAL,
+    CV_DIALECT_MODEL_RUNNER,
+    CV_DIALECT_OLLAMA,
+} CvDialect;
 
 /* What a request needs to know of its model. */
 typedef struct {
     const char *id;
     const CvModelConfig *config;
+    char *source;              /* tags reasoning state, which no other model or API is sent */
+    const CvNode *output;      /* the agent's `structured_output` if the API enforces it, or NULL */
     int64_t max_output_tokens; /* as configured, or 0 */
     int64_t known_output_cap;  /* the model's own limit, or 0 */
+    CvThinking thinking;
+    CvDialect dialect;
     bool is_compatible_server; /* not the API's own vendor, so only its basics are safe */
+    bool sees_images;
+
+    /* Set by the codec's `configure`. */
+    json_t *fixed; /* the members that every request has */
+    int version;   /* as cv_model_version gives it for the family that the API is made for */
 } CvRequestSettings;
 
 typedef struct {
-    /* Returns the owned URL to post to. `base_url` has no slash at its end. */
-    char *(*make_url)(const char *base_url);
+    /* What is remembered between the events of one stream. */
+    void *(*state_new)(void);
+    void (*state_free)(void *state);
 
-    const char *key_header;   /* what precedes the key, as "x-api-key: " */
-    const char *fixed_header; /* or NULL */
+    /* Applies one event. Unknown events and fields are skipped. The event is changed after the
+     * call, so what is kept of it must be a copy. */
+    void (*decode)(void *state, const json_t *event, CvReply *reply);
+
+    /* Returns the owned reasoning state that the API wants back with the reply, or NULL. */
+    json_t *(*keep)(void *state);
+} CvStreamReader;
+
+typedef struct {
+    const char *name;
+
+    /* Returns the owned URL to post to. `base_url` has no query, and no slash at its end. */
+    char *(*make_url)(const char *base_url, const char *id);
+
+    const char *key_header; /* what precedes the key, as "x-api-key: " */
+
+    /* Fills in `settings->fixed`, which is empty, and adds owned lines to `headers`. Fails on
+     * settings that contradict each other. */
+    bool (*configure)(CvRequestSettings *settings, GPtrArray *headers, GError **error);
 
     /* Returns the owned request body. */
     json_t *(*encode)(const CvRequestSettings *settings, const CvPrompt *prompt);
 
-    /* What a codec remembers between the events of one stream. */
-    void *(*state_new)(void);
-    void (*state_free)(void *state);
-
-    /* Applies one event that is no error. Unknown events and fields are skipped. The event is
-     * changed after the call, so what is kept of it must be a copy. */
-    void (*decode)(void *state, const json_t *event, CvReply *reply);
+    const CvStreamReader *reader;
 } CvCodec;
 
 extern const CvCodec cv_codec_openai_chat;
+extern const CvCodec cv_codec_openai_responses;
 extern const CvCodec cv_codec_anthropic;
+extern const CvCodec cv_codec_gemini;
+
+/* The generation of a model of `family` as 100 * major + minor, so 405 for "claude" and
+ * "claude-sonnet-4-5", or 0 if the ID names none. */
+int cv_model_version(const char *family, const char *id);
 
 /* Applies one of Anthropic's usage objects to the counts of a request. Its own input count leaves
  * out the cache, and so is kept apart. */
 void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts);
 
-/* Copies the numeric settings that are configured, of the NULL-terminated `keys`, into `body`. */
+/* Copies a numeric setting or `provider_opts` key into `body` as `name`, if it is configured. */
+void cv_codec_copy_number(const CvRequestSettings *settings, const char *key, json_t *body,
+                          const char *name);
+
+/* The same for each of the NULL-terminated `keys`, under its own name. */
 void cv_codec_copy_numbers(const CvRequestSettings *settings, const char *const *keys,
                            json_t *body);
 
+/* Returns the borrowed object that is the member `key`, which is added if there is none. */
+json_t *cv_codec_section(json_t *object, const char *key);
+
+/* The last item of an array, or NULL. */
+json_t *cv_codec_last(const json_t *array);
+
 /* Overwrites `count` if `object` has that member. Streams send running totals, and omit some. */
 void cv_codec_read_count(const json_t *object, const char *key, int64_t *count);
+
+/* Appends a JSON string, and ignores any other value. */
+void cv_codec_append_string(GString *out, const json_t *piece);

@@ -14,7 +14,7 @@ enum {
 };
 
 struct CvDecoder {
-    const CvCodec *codec;
+    const CvStreamReader *reader;
     void *state;
     CvReply *reply;
     CvSse *sse;
@@ -41,16 +41,6 @@ static bool is_error(const json_t *event)
     return error && !json_is_null(error);
 }
 
-/* Masked before the message is cut for display, which could leave part of a key. */
-static void fail_with_event(CvReply *reply, const json_t *event)
-{
-    g_autofree char *text = cv_json_dump(event);
-    g_autofree char *masked = cv_secrets_mask(reply->secrets, text);
-    g_autoptr(json_t) error = cv_json_object_or_empty(masked);
-
-    cv_failure_set_from_json(&reply->failure, 0, error);
-}
-
 static void on_event(const char *data, size_t length, void *user)
 {
     CvDecoder *decoder = user;
@@ -69,17 +59,17 @@ static void on_event(const char *data, size_t length, void *user)
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
                        "the stream holds an event that is not JSON: %s", problem->message);
     else if (is_error(event))
-        fail_with_event(reply, event);
+        cv_reply_fail(reply, event);
     else
-        decoder->codec->decode(decoder->state, event, reply);
+        decoder->reader->decode(decoder->state, event, reply);
 }
 
 CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)
 {
     CvDecoder *decoder = g_new(CvDecoder, 1);
 
-    *decoder = (CvDecoder){.codec = codec,
-                           .state = codec->state_new(),
+    *decoder = (CvDecoder){.reader = codec->reader,
+                           .state = codec->reader->state_new(),
                            .reply = reply,
                            .sse = cv_sse_new(MAX_EVENT_BYTES, on_event, decoder),
                            .events = cv_json_series_new(),
@@ -117,7 +107,7 @@ static void explain_early_end(CvDecoder *decoder, const char *broken)
     g_autoptr(json_t) last = cv_json_parse(remainder, strlen(remainder), NULL);
 
     if (is_error(last))
-        fail_with_event(decoder->reply, last);
+        cv_reply_fail(decoder->reply, last);
     cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the stream was cut short%s%s",
                    broken ? ": " : "", broken ? broken : "");
 }
@@ -136,6 +126,8 @@ void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
     } else if (reply->stop == CV_STOP_NONE && reply->failure.kind == CV_FAILURE_NONE) {
         explain_early_end(decoder, broken);
     }
+    if (reply->failure.kind == CV_FAILURE_NONE)
+        reply->provider_state = decoder->reader->keep(decoder->state);
 }
 
 void cv_decoder_free(CvDecoder *decoder)
@@ -143,6 +135,6 @@ void cv_decoder_free(CvDecoder *decoder)
     drop_opening(decoder);
     cv_sse_free(decoder->sse);
     cv_json_series_free(decoder->events);
-    decoder->codec->state_free(decoder->state);
+    decoder->reader->state_free(decoder->state);
     g_free(decoder);
 }

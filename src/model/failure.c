@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/duration.h"
 #include "base/text.h"
 
 enum {
@@ -37,15 +38,11 @@ static int64_t implied_status(const json_t *error)
         const char *name;
         int status;
     } types[] = {
-        {"invalid_request_error", 400},
-        {"context_length_exceeded", 400},
-        {"exceed_context_size_error", 400},
-        {"authentication_error", 401},
-        {"billing_error", 402},
-        {"permission_error", 403},
-        {"not_found_error", 404},
-        {"request_too_large", 413},
-        {"rate_limit_error", 429},
+        {"invalid_request_error", 400},   {"invalid_prompt", 400},
+        {"context_length_exceeded", 400}, {"exceed_context_size_error", 400},
+        {"authentication_error", 401},    {"billing_error", 402},
+        {"permission_error", 403},        {"not_found_error", 404},
+        {"request_too_large", 413},       {"rate_limit_error", 429},
         {"rate_limit_exceeded", 429},
     };
 
@@ -57,6 +54,30 @@ static int64_t implied_status(const json_t *error)
     return cv_json_get_integer(error, "code", 500);
 }
 
+/* Gemini lists the quota that was hit. */
+static bool is_daily_quota(const json_t *error)
+{
+    const json_t *details = json_object_get(error, "details");
+    g_autofree char *text = json_is_array(details) ? cv_json_dump(details) : NULL;
+
+    return text && strstr(text, "PerDay");
+}
+
+/* Gemini names its delay here, and in no header. */
+static int64_t read_retry_delay(const json_t *error)
+{
+    const json_t *details = json_object_get(error, "details");
+    uint64_t delay_ms = 0;
+
+    for (size_t i = 0; i < json_array_size(details); i++) {
+        const char *delay = cv_json_get_text(json_array_get(details, i), "retryDelay");
+
+        if (delay && cv_duration_parse(delay, &delay_ms, NULL))
+            return (int64_t)delay_ms;
+    }
+    return -1;
+}
+
 /* These come as 429 too, but no wait ends them. */
 static bool is_exhausted(const json_t *error, const char *message)
 {
@@ -65,7 +86,7 @@ static bool is_exhausted(const json_t *error, const char *message)
     return cv_json_text_is(error, "type", "insufficient_quota") ||
            cv_json_text_is(error, "code", "insufficient_quota") ||
            (code && g_str_has_suffix(code, "spend_limit_reached")) ||
-           g_str_has_prefix(message, "Request too large");
+           g_str_has_prefix(message, "Request too large") || is_daily_quota(error);
 }
 
 /* No status or code is common to all servers, so their wording is all there is to go by. */
@@ -109,10 +130,13 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
         json_is_string(error) ? json_string_value(error) : cv_json_get_text(error, "message");
     CvFailureKind kind = classify(status >= 300 ? status : implied_status(error), whole);
 
+    if (failure->kind != CV_FAILURE_NONE)
+        return;
     if (!message)
         message = whole;
     set_with_detail(failure, is_exhausted(error, message) ? CV_FAILURE_FINAL : kind, status,
                     message);
+    failure->retry_after_ms = read_retry_delay(error);
 }
 
 static char *describe_page(const char *html)

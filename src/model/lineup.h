@@ -14,7 +14,12 @@ typedef enum {
 /* The tries at one reply. */
 typedef struct {
     const CvModel *model; /* for the next try */
-    CvRetry retry;
+    CvRetry retry;        /* at that model */
+
+    /* The lineup's own. */
+    CvPurpose purpose;
+    guint place; /* 0 for the agent's own model, and then its fallbacks */
+    guint models_left;
 } CvAttempt;
 
 /* Reports the mistakes in the team's `models`, used or not. */
@@ -23,6 +28,11 @@ void cv_lineup_check_team(const CvTeam *team, CvDiagnostics *diagnostics);
 /* Returns an owned lineup, or reports why there is none. Needs no environment. `agent` is borrowed
  * as long as the lineup. */
 CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+
+/* The same, with `reference` in place of the agent's model. It is borrowed only for the call, and
+ * its mistakes are reported at `position`. */
+CvLineup *cv_lineup_new_for(const CvAgentConfig *agent, const char *reference, CvPosition position,
+                            CvDiagnostics *diagnostics);
 
 /* Reads the environment, and reports a key or a variable that is missing. */
 void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics);

@@ -1,31 +1,34 @@
 /* A model that an agent can call: its endpoint, key, price and window. */
 #pragma once
 
+#include "model/endpoint.h"
 #include "model/prices.h"
-#include "model/providers.h"
 #include "model/script.h"
+
+typedef struct CvSurvey CvSurvey;
 
 typedef struct {
     const CvProvider *provider;
+    CvModelConfig config;
     CvRequestSettings settings;
     CvScript *script; /* of a scripted model */
 
     /* The rest is set by cv_model_prepare. */
     char *label; /* "openai/gpt-4o" */
     char *id;
-    char *url;
-    GPtrArray *headers;       /* NULL-terminated; holds the key */
-    const char *key_variable; /* where the key comes from, or NULL if none is wanted */
-    bool has_key;
+    const CvCodec *codec;
+    CvModelEndpoint endpoint;
+    CvSurvey *survey; /* of a local server, or NULL */
     bool is_priced;
     CvPrice price;
     int64_t context_tokens;      /* 0 if unknown; a local server's may be learnt with a request */
     double compaction_threshold; /* a share of the window, which beats the agent's; 0 if unset */
 } CvModel;
 
-/* Returns an owned model for the agent, or reports why there is none. Needs no environment.
- * Both are borrowed as long as the model. */
-CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent,
+/* Returns an owned model, or NULL if the provider is unknown, which is reported, or is one that
+ * covey lacks. Needs no environment. `output` is the `structured_output` to have the API enforce,
+ * or NULL. It and `agent` are borrowed as long as the model. */
+CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
                       CvDiagnostics *diagnostics);
 
 /* Reads the environment, and reports a key or a variable that is missing. */

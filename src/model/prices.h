@@ -22,6 +22,7 @@ typedef struct {
     const char *id;
     int64_t context_tokens;
     int64_t max_output_tokens;
+    bool sees_images;
     CvPrice price;
 } CvModelFacts;
 

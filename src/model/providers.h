@@ -5,19 +5,27 @@
 
 typedef struct {
     const char *name;
-    const CvCodec *codec; /* NULL for the scripted provider, which makes no request */
-    const char *base_url;
-    const char *url_variable; /* overrides `base_url`, or NULL */
-    const char *key_variable; /* NULL if it needs no key */
+    const CvCodec *codec;           /* NULL for the scripted provider, which makes no request */
+    const char *base_url;           /* may hold variables; NULL if the file must give one */
+    const char *key_variable;       /* NULL if it needs no key */
+    const char *other_key_variable; /* read if the first is not set, or NULL */
+    const char *other_name;         /* or NULL */
+    const char *url_variable;       /* overrides `base_url`, or NULL */
+    const char *header;             /* that it requires, or NULL */
+    const char *auto_model;         /* what `auto` picks, or NULL if it never picks this provider */
+    CvDialect dialect;
+    bool has_responses; /* for those of OpenAI's models that prefer that API */
 } CvProvider;
 
-/* Ends with a zeroed row. */
+/* In the order in which `auto` tries them. Ends with a zeroed row. */
 extern const CvProvider cv_providers[];
 
-/* Returns the static provider that the model leads to, or reports why there is none. A provider
- * that Docker Agent has and covey lacks is reported only if `is_used`. */
-const CvProvider *cv_provider_resolve(const CvModelConfig *model, bool is_used,
-                                      CvDiagnostics *diagnostics);
+/* Returns the static provider that the model leads to, or NULL. Reports a name that is unknown, but
+ * not one that cv_provider_lacking gives. */
+const CvProvider *cv_provider_resolve(const CvModelConfig *model, CvDiagnostics *diagnostics);
+
+/* The name of the model's provider if Docker Agent has it and covey does not, else NULL. */
+const char *cv_provider_lacking(const CvModelConfig *model);
 
 /* Adds every variable of the environment that is named like a provider's key, in use or not. */
 void cv_providers_add_keys(CvSecrets *secrets);

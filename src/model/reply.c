@@ -99,6 +99,16 @@ void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason)
     reply->stop_reason = g_strdup(reason);
 }
 
+/* Masked before the message is cut for display, which could leave part of a key. */
+void cv_reply_fail(CvReply *reply, const json_t *event)
+{
+    g_autofree char *text = event ? cv_json_dump(event) : g_strdup("");
+    g_autofree char *masked = cv_secrets_mask(reply->secrets, text);
+    g_autoptr(json_t) error = cv_json_object_or_empty(masked);
+
+    cv_failure_set_from_json(&reply->failure, 0, error);
+}
+
 void cv_reply_flush(CvReply *reply)
 {
     cv_reply_report(reply);

@@ -67,6 +67,9 @@ void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece);
 /* Ignores NULL and "". */
 void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason);
 
+/* Fails with an error that the provider sent inside its stream. */
+void cv_reply_fail(CvReply *reply, const json_t *event);
+
 /* Also reports what was held back as the possible start of a key. Call when the stream has ended,
  * however it ended. */
 void cv_reply_flush(CvReply *reply);

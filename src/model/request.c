@@ -1,20 +1,28 @@
 #include "model/request.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 #include "base/duration.h"
 #include "model/decoder.h"
 #include "model/scripted_request.h"
+#include "model/survey.h"
 
-/* How long a server may keep a response open after its end marker. Waiting at all is what lets the
- * connection be used again. */
 enum {
-    CLOSING_GRACE_MS = 1000
+    /* How long a server may keep a response open after its end marker. Waiting at all is what lets
+     * the connection be used again. */
+    CLOSING_GRACE_MS = 1000,
+    /* On the high side, so that only a prompt that surely overflows is held back. */
+    MOST_BYTES_PER_TOKEN = 6,
 };
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     const CvModelClient *client;
     const CvModel *model;
-    CvOp *transfer;
+    char *body; /* until it is sent */
+    size_t prompt_bytes;
+    CvOp *transfer; /* or, before it, the wait for the survey */
     CvTimer *watchdog;
     CvReply reply;
     CvDecoder *decoder;
@@ -60,9 +68,11 @@ static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
 {
     g_autofree char *milliseconds = g_strdup(cv_transfer_header(transfer, "retry-after-ms"));
     g_autofree char *should_retry = g_strdup(cv_transfer_header(transfer, "x-should-retry"));
-
-    failure->retry_after_ms =
+    int64_t delay_ms =
         cv_failure_parse_retry_after(milliseconds, cv_transfer_header(transfer, "retry-after"));
+
+    if (delay_ms >= 0)
+        failure->retry_after_ms = delay_ms;
     if (g_strcmp0(should_retry, "false") == 0 && failure->kind != CV_FAILURE_OVERFLOW)
         failure->kind = CV_FAILURE_FINAL;
     else if (g_strcmp0(should_retry, "true") == 0 && failure->kind == CV_FAILURE_FINAL)
@@ -82,15 +92,19 @@ static char *displayable_url(const char *url)
 static void append_advice(GString *message, const Request *request, int status)
 {
     const CvModel *model = request->model;
-    g_autofree char *url = displayable_url(model->url);
+    g_autofree char *url = displayable_url(model->endpoint.url);
     bool is_wrong_place = (status >= 300 && status < 400) || status == 404 || status == 405 ||
                           g_str_has_prefix(request->reply.failure.message, "HTTP 200");
 
-    if (status == 401 && !model->key_variable)
+    /* Gemini refuses a key with 400. */
+    if (status == 400 && strstr(request->reply.failure.message, "API key not valid"))
+        status = 401;
+    if (status == 401 && !model->endpoint.key_variable)
         g_string_append(message, "; no key was sent: name its variable with 'token_key'");
     else if (status == 401)
-        g_string_append_printf(message, model->has_key ? "; check the key in %s" : "; set %s",
-                               model->key_variable);
+        g_string_append_printf(message,
+                               model->endpoint.has_key ? "; check the key in %s" : "; set %s",
+                               model->endpoint.key_variable);
     else if (is_wrong_place)
         g_string_append_printf(message, "; check the model's name and the URL, %s", url);
 }
@@ -107,9 +121,31 @@ static void explain_failure(Request *request, int status)
     failure->message = g_string_free(message, FALSE);
 }
 
+/* So that no other model is sent it. */
+static void tag_state(Request *request)
+{
+    CvReply *reply = &request->reply;
+
+    if (reply->provider_state)
+        reply->provider_state =
+            json_pack("{so}", request->model->settings.source, reply->provider_state);
+}
+
+static void finish(Request *request, int status)
+{
+    if (request->reply.failure.kind != CV_FAILURE_NONE)
+        explain_failure(request, status);
+    request->handler->done(&request->reply, request->user);
+    cv_timer_free(request->watchdog);
+    cv_decoder_free(request->decoder);
+    cv_reply_clear(&request->reply);
+    g_free(request->body);
+    g_free(request);
+}
+
 static void on_done(CvTransfer *transfer, const GError *error, void *user)
 {
-    g_autofree Request *request = user;
+    Request *request = user;
     CvFailure *failure = &request->reply.failure;
     int status = cv_transfer_status(transfer);
 
@@ -120,40 +156,72 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
                        "%s", error->message);
     cv_decoder_end(request->decoder, status, error ? error->message : NULL);
     cv_reply_flush(&request->reply);
+    tag_state(request);
     if (status >= 300)
         read_retry_headers(transfer, failure);
-    if (failure->kind != CV_FAILURE_NONE)
-        explain_failure(request, status);
+    finish(request, status);
+}
 
-    request->handler->done(&request->reply, request->user);
-    cv_timer_free(request->watchdog);
-    cv_decoder_free(request->decoder);
-    cv_reply_clear(&request->reply);
+static void post(Request *request)
+{
+    static const CvHttpHandler handler = {on_body, on_done};
+    const CvModelEndpoint *endpoint = &request->model->endpoint;
+    CvHttpRequest post = {.url = endpoint->url,
+                          .headers = (const char *const *)endpoint->headers->pdata,
+                          .body = g_steal_pointer(&request->body)};
+
+    cv_timer_start(request->watchdog, request->client->idle_timeout_ms);
+    request->transfer = cv_http_start(request->client->http, post, &handler, request);
+}
+
+/* Ollama would drop part of such a prompt, and answer as if it had read it all. */
+static void check_that_prompt_fits(Request *request)
+{
+    const CvModel *model = request->model;
+
+    if (cv_survey_cuts_prompts(model->survey) && model->context_tokens > 0 &&
+        (int64_t)(request->prompt_bytes / MOST_BYTES_PER_TOKEN) > model->context_tokens)
+        cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
+                       "the prompt does not fit the window of %" PRId64
+                       " tokens; raise OLLAMA_CONTEXT_LENGTH where the server runs",
+                       model->context_tokens);
+}
+
+static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
+{
+    Request *request = user;
+
+    request->transfer = NULL;
+    request->reply.warning = cv_survey_take_warning(request->model->survey);
+    check_that_prompt_fits(request);
+    if (request->reply.failure.kind == CV_FAILURE_NONE)
+        post(request);
+    else
+        finish(request, 0);
 }
 
 CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const CvPrompt *prompt,
                        const CvRequestHandler *handler, void *user)
 {
-    static const CvHttpHandler http_handler = {on_body, on_done};
-
     if (model->script)
         return cv_scripted_request_start(client, model->script, prompt, handler, user);
 
     Request *request = g_new(Request, 1);
-    g_autoptr(json_t) body = model->provider->codec->encode(&model->settings, prompt);
-    CvHttpRequest post = {.url = model->url,
-                          .headers = (const char *const *)model->headers->pdata,
-                          .body = cv_json_dump(body)};
+    g_autoptr(json_t) body = model->codec->encode(&model->settings, prompt);
 
     *request = (Request){.op.cancel = cancel,
                          .client = client,
                          .model = model,
+                         .body = cv_json_dump(body),
+                         .prompt_bytes = model->survey ? cv_prompt_bytes(prompt) : 0,
                          .watchdog = cv_timer_new(client->loop, on_silence, request),
-                         .decoder = cv_decoder_new(model->provider->codec, &request->reply),
+                         .decoder = cv_decoder_new(model->codec, &request->reply),
                          .handler = handler,
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
-    cv_timer_start(request->watchdog, client->idle_timeout_ms);
-    request->transfer = cv_http_start(client->http, post, &http_handler, request);
+    if (model->survey)
+        request->transfer = cv_survey_await(model->survey, client, on_surveyed, request);
+    else
+        post(request);
     return &request->op;
 }

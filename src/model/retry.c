@@ -44,8 +44,11 @@ bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms,
         retry->tries++;
     *delay_ms = choose_delay(retry, failure);
     retry->waited_ms += *delay_ms;
-    if (retry->tries < MAX_TRIES && retry->waited_ms <= MAX_WAIT_MS)
+    if (retry->tries < (retry->max_tries > 0 ? retry->max_tries : MAX_TRIES) &&
+        retry->waited_ms <= MAX_WAIT_MS)
         return true;
+    if (retry->tries == 1 && retry->waited_ms <= MAX_WAIT_MS)
+        return give_up(error, failure, "");
 
     g_autofree char *asked = cv_duration_format_seconds((uint64_t)failure->retry_after_ms);
     g_autofree char *remark =

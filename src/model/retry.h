@@ -6,8 +6,9 @@
 
 #include "model/failure.h"
 
-/* Zeroed for each new request. */
+/* Starts zeroed, but for the limit, for each new request. */
 typedef struct {
+    int max_tries; /* 0 for the usual five */
     int tries;
     int refusals;
     uint64_t waited_ms;

@@ -12,7 +12,7 @@ from support.site import Site  # noqa: E402
 
 @pytest.fixture
 def api():
-    """The API of the model `main`. A test that depends on it is marked with `both_apis`."""
+    """The API of the model `main`. A test that depends on it is marked with `every_api`."""
     return "openai"
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import both_apis
+from support import both_apis, every_api
 from support.messages import Usage
 from support.teams import crew, solo, with_model
 
@@ -24,7 +24,7 @@ def billed(usage, prices=PRICES):
     return usage.whole_input, usage.output, pytest.approx(usage.cost(prices), rel=1e-9)
 
 
-@both_apis
+@every_api
 def test_each_task_has_its_own_figures_and_the_session_their_sum(covey, model):
     run = covey.start(with_model(crew("think"), cost=PRICES))
     workers = run.root.spawn_all("worker", ["short", "longer", "longest"])
@@ -48,7 +48,7 @@ def test_each_task_has_its_own_figures_and_the_session_their_sum(covey, model):
     assert f"${total.cost(PRICES):.4f}" in run.stderr
 
 
-@both_apis
+@every_api
 def test_what_was_reported_for_a_broken_failed_or_stopped_request_counts(covey, model):
     run = covey.start(with_model(crew("think"), cost=PRICES))
     tasks = retried, failed, stopped = run.root.spawn_all("worker", ["retry", "fail", "stop"])

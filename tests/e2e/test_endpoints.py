@@ -62,15 +62,6 @@ def test_ollama_needs_no_key_and_its_stream_may_be_sparse(covey, model):
     assert json.loads(run.conclude("Done.").stdout) == "Done."
 
 
-def test_one_team_can_mix_both_apis(covey):
-    run = covey.start(crew(model="anthropic/claude-haiku-4-5"))
-    worker = run.root.spawn("worker", "job")
-    assert (worker.request.path, key_of(worker.request)) == (PATHS["anthropic"], KEYS["anthropic"])
-    assert (run.root.request.path, key_of(run.root.request)) == (PATHS["openai"], KEYS["openai"])
-    assert run.root.collect(worker, "done")["output"] == "done"
-    run.conclude()
-
-
 @both_apis
 def test_a_missing_key_is_named_before_any_request(covey, model, api):
     variable = f"{api.upper()}_API_KEY"
@@ -146,5 +137,6 @@ def test_a_query_in_the_base_url_stays_at_the_end(covey, model):
 
 
 def test_a_reasoning_model_behind_a_proxy_gets_the_cap_that_it_accepts(covey, model):
-    team = with_model(solo(), model="gpt-5", base_url=f"{model.url}/v1", max_tokens=99)
+    team = with_model(solo(), provider="proxy", model="gpt-5", max_tokens=99)
+    team["providers"] = {"proxy": {"base_url": f"{model.url}/v1"}}
     assert covey.start(team).root.request.body["max_completion_tokens"] == 99

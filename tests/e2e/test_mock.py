@@ -5,7 +5,7 @@ from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
-from support import PATIENCE_SECONDS, anthropic, chat
+from support import PATIENCE_SECONDS, anthropic, chat, gemini, responses
 from support.messages import InvalidRequestError
 
 USER = {"role": "user", "content": "hello"}
@@ -86,11 +86,70 @@ def test_anthropic_refuses_a_broken_history(messages, complaint):
         anthropic.validate(body(*messages))
 
 
+REASONING = {"type": "reasoning", "id": "rs_1", "encrypted_content": responses.seal("rs_1")}
+CALL_ITEM = {"type": "function_call", "id": "fc_2-rs_1", "call_id": "a", "name": "think"}
+OUTPUT_ITEM = {"type": "function_call_output", "call_id": "a", "output": "ok"}
+USER_ITEM = {"type": "message", **USER}
+
+
+def responses_body(*items):
+    return {"model": responses.REASONING_MODEL, "stream": True, "input": [USER_ITEM, *items]}
+
+
+@pytest.mark.parametrize(
+    ("items", "complaint"),
+    [
+        ([REASONING, CALL_ITEM], "call without a result"),
+        ([OUTPUT_ITEM], "orphan result"),
+        ([CALL_ITEM, OUTPUT_ITEM], "item without its reasoning"),
+        ([REASONING, USER_ITEM], "reasoning without its item"),
+        ([{"type": "reasoning", "id": "rs_1"}, CALL_ITEM, OUTPUT_ITEM], "not found"),
+        ([{**REASONING, "encrypted_content": "the encr"}, CALL_ITEM, OUTPUT_ITEM], "corrupt"),
+    ],
+)
+def test_responses_refuses_a_broken_history(items, complaint):
+    with pytest.raises(InvalidRequestError, match=complaint):
+        responses.validate(responses_body(*items))
+
+
+USER_TURN = {"role": "user", "parts": [{"text": "hello"}]}
+SIGNED = {"thoughtSignature": gemini.signature_of("a")}
+
+
+def call_turn(*ids, **signature):
+    first, *rest = [{"functionCall": {"id": each, "name": "think"}} for each in ids]
+    return {"role": "model", "parts": [{**first, **signature}, *rest]}
+
+
+def response_turn(*ids):
+    answers = [{"id": each, "name": "think", "response": {"output": "ok"}} for each in ids]
+    return {"role": "user", "parts": [{"functionResponse": answer} for answer in answers]}
+
+
+@pytest.mark.parametrize(
+    ("turns", "complaint"),
+    [
+        ([call_turn("a", **SIGNED), USER_TURN], "answer each call"),
+        ([call_turn("a", "b", **SIGNED), response_turn("b", "a")], "in order"),
+        ([call_turn("a", "b", **SIGNED), response_turn("a"), response_turn("b")], "each call"),
+        ([response_turn("a")], "orphan result"),
+        ([call_turn("a"), response_turn("a")], "without its thought signature"),
+        ([call_turn("b", **SIGNED), response_turn("b")], "corrupt"),
+        ([{**USER_TURN, "role": "model"}, call_turn("a", **SIGNED)], "follow a user"),
+        ([{"role": "model", "parts": []}, USER_TURN], "no parts"),
+    ],
+)
+def test_gemini_refuses_a_broken_history(turns, complaint):
+    with pytest.raises(InvalidRequestError, match=complaint):
+        gemini.validate({"model": "gemini-3.5-flash", "contents": [USER_TURN, *turns]})
+
+
 @pytest.mark.parametrize(
     ("path", "broken"),
     [
         ("/v1/chat/completions", body(*chat_group(129))),
         ("/v1/messages", body(uses("a"), USER)),
+        ("/v1/responses", responses_body(CALL_ITEM, OUTPUT_ITEM)),
     ],
 )
 def test_a_refusal_is_a_400_and_is_held_against_the_test(model, path, broken):

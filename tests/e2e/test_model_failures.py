@@ -4,12 +4,13 @@ import socket
 import time
 
 import pytest
-from support import PATIENCE_SECONDS, both_apis
+from support import PATIENCE_SECONDS, every_api
 from support.exchange import INVALID_BYTE
+from support.launcher import MODELS
 from support.messages import write
 from support.teams import crew, solo, with_model
 
-pytestmark = both_apis
+pytestmark = every_api
 
 AT_ONCE = {"retry-after-ms": "0"}
 PAGE = "<html><head><style>h1 {color: red}</style></head><body><h1>Bad Gateway</h1></body></html>"
@@ -76,7 +77,8 @@ def test_a_failure_that_no_wait_would_end_is_not_retried(covey, model, status, k
 def test_a_rejected_key_names_its_variable(covey, api):
     run = covey.start_plain(solo())
     run.root.exchange.refuse(401, "invalid key", "authentication_error")
-    assert f"{api.upper()}_API_KEY" in run.finish(1).stderr
+    provider = MODELS[api].partition("/")[0]
+    assert f"{provider.upper()}_API_KEY" in run.finish(1).stderr
 
 
 @pytest.mark.parametrize(("status", "tries"), [(502, 5), (404, 1), (200, 1)])

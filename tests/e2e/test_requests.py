@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import pytest
-from support import both_apis
+from support import both_apis, every_api
 from support.messages import call
 from support.teams import crew, solo, with_model
 
@@ -67,7 +67,7 @@ def test_a_list_of_instructions_is_joined_by_blank_lines(covey):
     assert system.startswith("One.\n\nTwo.")
 
 
-@both_apis
+@every_api
 def test_the_task_tools_keep_their_names_and_parameters(covey):
     tools = covey.start(crew()).root.request.tools
     assert {name: set(schema["properties"]) for name, schema in tools.items()} == {
@@ -131,7 +131,7 @@ def test_thinking_blocks_go_back_unchanged_and_in_place(covey):
     assert (use["name"], use["input"]) == ("think", {"thought": "hmm"})
 
 
-@both_apis
+@every_api
 def test_a_reply_of_300_calls_is_answered_in_full_and_in_order(covey):
     run = covey.start(solo("think"))
     run.root.exchange.stream.text("Here goes.")
@@ -143,7 +143,7 @@ def test_a_reply_of_300_calls_is_answered_in_full_and_in_order(covey):
     run.conclude()
 
 
-@both_apis
+@every_api
 def test_an_empty_reply_leaves_a_history_that_can_be_sent_again(covey):
     run = covey.start(solo(), messages=["Get to work", "Hello?"])
     run.root.say("")

@@ -18,23 +18,27 @@ static void collect(CvChannel channel, const char *text, size_t length, void *st
 /* In the layout of the recordings' expected.json. */
 static json_t *describe(const CvReply *reply)
 {
+    const json_t *last_part = cv_codec_last(reply->provider_state);
     g_autoptr(CvMessage) message = cv_reply_to_message(reply);
     json_t *calls = json_array();
 
     for (size_t i = 0; i < message->call_count; i++) {
         const CvToolCall *call = &message->calls[i];
+        const CvPartialCall *sent = reply->calls->pdata[i];
 
-        json_array_append_new(calls,
-                              json_pack("{ss ss so}", "id", call->id, "name", call->name,
-                                        "arguments", cv_json_object_or_empty(call->arguments)));
+        g_assert_cmpstr(call->id, !=, NULL);
+        json_array_append_new(calls, json_pack("{ss? ss so}", "id", sent->id ? call->id : NULL,
+                                               "name", call->name, "arguments",
+                                               cv_json_object_or_empty(call->arguments)));
     }
-    return json_pack("{ss so ss? sI sI sI sI ss* si}", "text", message->text, "tool_calls", calls,
-                     "stop_reason", reply->stop_reason, "input_tokens",
-                     (json_int_t)reply->usage.input_tokens, "cached_tokens",
-                     (json_int_t)reply->usage.cache_read_tokens, "cache_write_tokens",
-                     (json_int_t)reply->usage.cache_write_tokens, "output_tokens",
-                     (json_int_t)reply->usage.output_tokens, "failure", reply->failure.message,
-                     "failure_kind", reply->failure.kind);
+    return json_pack(
+        "{ss so ss? sI sI sI sI ss* si ss* sO?}", "text", message->text, "tool_calls", calls,
+        "stop_reason", reply->stop_reason, "input_tokens", (json_int_t)reply->usage.input_tokens,
+        "cached_tokens", (json_int_t)reply->usage.cache_read_tokens, "cache_write_tokens",
+        (json_int_t)reply->usage.cache_write_tokens, "output_tokens",
+        (json_int_t)reply->usage.output_tokens, "failure", reply->failure.message, "failure_kind",
+        reply->failure.kind, "thought_signature", cv_json_get_text(last_part, "thoughtSignature"),
+        "state", reply->provider_state);
 }
 
 /* Feeds `first` bytes, and then the rest in pieces of `size`. */
@@ -104,6 +108,15 @@ static GString *read_recording(const char *name)
     return cv_file_read(path, 1 << 20, NULL);
 }
 
+static const CvCodec *codec_of(const json_t *recording)
+{
+    if (cv_json_text_is(recording, "api", "openai-chat"))
+        return &cv_codec_openai_chat;
+    if (cv_json_text_is(recording, "api", "openai-responses"))
+        return &cv_codec_openai_responses;
+    return cv_json_text_is(recording, "api", "gemini") ? &cv_codec_gemini : &cv_codec_anthropic;
+}
+
 static void check_recording(const CvCodec *codec, const char *name, json_t *expected)
 {
     static const char *const not_decoded[] = {"api", "model", "reasoning_tokens", "source",
@@ -130,14 +143,10 @@ static void test_recordings_split_at_every_byte(void)
     int checked = 0;
 
     json_object_foreach (recordings, name, expected) {
-        bool is_chat = cv_json_text_is(expected, "api", "openai-chat");
-
-        if (!is_chat && !cv_json_text_is(expected, "api", "anthropic"))
-            continue;
-        check_recording(is_chat ? &cv_codec_openai_chat : &cv_codec_anthropic, name, expected);
+        check_recording(codec_of(expected), name, expected);
         checked++;
     }
-    g_assert_cmpint(checked, >=, 6);
+    g_assert_cmpint(checked, ==, 11);
 }
 
 static void test_interleaved_calls_are_kept_apart(void)
@@ -196,6 +205,68 @@ static void test_an_error_inside_a_stream_is_classified(void)
                    "{'failure':'the server reported an error: No credit','failure_kind':1}");
 }
 
+/* `events` is JSON with ' for ", one event a line. */
+static void assert_events_decode(const CvCodec *codec, const char *events, const char *expected)
+{
+    g_autoptr(GString) stream = g_string_new(events);
+
+    g_string_replace(stream, "'", "\"", 0);
+    g_string_replace(stream, "\n", "\n\ndata: ", 0);
+    g_string_append(g_string_prepend(stream, "data: "), "\n\n");
+    assert_decodes(codec, stream->str, expected);
+}
+
+static void test_openrouter_details_are_joined_under_their_signature(void)
+{
+    assert_events_decode(
+        &cv_codec_openai_chat,
+        "{'choices':[{'delta':{'reasoning_details':[{'type':'reasoning.text','text':'a'}]}}]}\n"
+        "{'choices':[{'delta':{'reasoning_details':[{'type':'reasoning.text','text':'b',"
+        "'signature':'S'},{'type':'reasoning.encrypted','data':'D'}]},'finish_reason':'stop'}]}",
+        "{'state':{'reasoning_details':[{'type':'reasoning.text','text':'ab','signature':'S'},"
+        "{'type':'reasoning.encrypted','data':'D'}]}}");
+}
+
+static void test_responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids(void)
+{
+    assert_events_decode(
+        &cv_codec_openai_responses,
+        "{'type':'response.output_item.done','item':{'type':'reasoning','id':'rs_1'}}\n"
+        "{'type':'response.output_item.done','item':{'type':'message','id':'msg_1',"
+        "'phase':'commentary','content':[{'text':'whole'}]}}\n"
+        "{'type':'response.completed'}",
+        "{'text':'whole','state':[{'type':'message','phase':'commentary',"
+        "'content':[{'text':'whole'}]}]}");
+}
+
+static void test_responses_errors_are_classified_in_both_forms(void)
+{
+    assert_events_decode(&cv_codec_openai_responses,
+                         "{'type':'error','code':'rate_limit_exceeded','message':'Wait'}",
+                         "{'failure':'the server reported an error: Wait','failure_kind':3}");
+    assert_events_decode(&cv_codec_openai_responses,
+                         "{'type':'response.failed','response':{'error':"
+                         "{'code':'context_length_exceeded','message':'Long'}}}",
+                         "{'failure':'the server reported an error: Long','failure_kind':4}");
+}
+
+static void test_gemini_may_block_a_prompt_or_botch_a_call(void)
+{
+    assert_events_decode(&cv_codec_gemini, "{'promptFeedback':{'blockReason':'SAFETY'}}",
+                         "{'stop_reason':'SAFETY','failure_kind':0}");
+    assert_events_decode(&cv_codec_gemini,
+                         "{'candidates':[{'finishReason':'MALFORMED_FUNCTION_CALL'}]}",
+                         "{'failure_kind':2}");
+}
+
+static void test_a_gemini_error_may_follow_the_events_bare(void)
+{
+    assert_decodes(&cv_codec_gemini,
+                   "data: {}\r\n\r\n{\n  \"error\": {\n    \"code\": 400,\n"
+                   "    \"message\": \"Bad\"\n  }\n}\n",
+                   "{'failure':'the server reported an error: Bad','failure_kind':1}");
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -206,6 +277,11 @@ int main(int count, char **arguments)
         CV_TEST(a_stream_without_a_stop_reason_has_failed),
         CV_TEST(a_reply_that_the_server_gave_up_on_has_failed),
         CV_TEST(an_error_inside_a_stream_is_classified),
+        CV_TEST(openrouter_details_are_joined_under_their_signature),
+        CV_TEST(responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids),
+        CV_TEST(responses_errors_are_classified_in_both_forms),
+        CV_TEST(gemini_may_block_a_prompt_or_botch_a_call),
+        CV_TEST(a_gemini_error_may_follow_the_events_bare),
         {0},
     };
 

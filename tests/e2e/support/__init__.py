@@ -12,7 +12,7 @@ holds each request until the test answers it, so a test fixes the order of event
 launcher, run    start covey in a clean environment, and watch it for faults
 actor            one conversation, seen from the model's side
 server           the loopback server; `exchange` is one request with its response
-chat, anthropic  with `responses`, the wire formats and their rules; `messages` is what they share
+chat, anthropic  with `responses` and `gemini`, the wire formats and rules; they share `messages`
 teams, keys      team files and dummy keys
 harnesses        the real coding CLIs, with a module for each
 processes        a process tree that is hard to end
@@ -21,6 +21,7 @@ processes        a process tree that is hard to end
 import pytest
 
 both_apis = pytest.mark.parametrize("api", ["openai", "anthropic"])
+every_api = pytest.mark.parametrize("api", ["openai", "anthropic", "responses", "google"])
 
 # A safety net for every wait. No test passes or fails by how long something takes.
 PATIENCE_SECONDS = 90

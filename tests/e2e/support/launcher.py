@@ -8,13 +8,19 @@ from pathlib import Path
 
 import yaml
 
-from .keys import KEYS
+from .keys import GOOGLE_KEY, KEYS
+from .responses import REASONING_MODEL
 from .run import PROMPT, Run
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("COVEY_BINARY", REPOSITORY / "build/covey")).resolve()
 
-MODELS = {"openai": "gpt-4o", "anthropic": "claude-sonnet-4-5"}
+MODELS = {
+    "openai": "openai/gpt-4o",
+    "anthropic": "anthropic/claude-sonnet-4-5",
+    "responses": f"openai/{REASONING_MODEL}",
+    "google": "google/gemini-3.5-flash",
+}
 
 
 @contextlib.contextmanager
@@ -47,17 +53,23 @@ class Launcher:
             "ANTHROPIC_API_KEY": KEYS["anthropic"],
             "ANTHROPIC_BASE_URL": model.url,
             "COVEY_MCP_CATALOG": f"{model.url}/no-catalog.yaml",
+            "GOOGLE_GEMINI_BASE_URL": model.url,
+            "MODEL_RUNNER_HOST": model.url,
             "G_SLICE": "always-malloc",
             "G_DEBUG": "fatal-warnings",
             "ASAN_OPTIONS": sanitizer_options,
             "UBSAN_OPTIONS": f"{sanitizer_options}:halt_on_error=1:print_stacktrace=1",
         }
+        # Not always: a coding CLI that found this key might call Google with it.
+        if api == "google":
+            self.environment["GOOGLE_API_KEY"] = GOOGLE_KEY
 
     def save(self, team):
         """Writes team.yaml from bytes, text or a mapping, whose model `main` gets defaults."""
         if isinstance(team, dict):
             models = team.get("models", {})
-            main = {"provider": self.api, "model": MODELS[self.api], **models.get("main", {})}
+            provider, _, name = MODELS[self.api].partition("/")
+            main = {"provider": provider, "model": name, **models.get("main", {})}
             team = yaml.safe_dump({**team, "models": {**models, "main": main}}, sort_keys=False)
         content = team.encode() if isinstance(team, str) else team
         (self.directory / "team.yaml").write_bytes(content)

@@ -1,12 +1,16 @@
-"""OpenAI's Responses API, as Codex uses it."""
+"""OpenAI's Responses API, as covey and Codex use it."""
 
 import json
 import uuid
+from itertools import pairwise
 
 from . import chat
 from .messages import Message, require, require_tool_names
 
 error_body = chat.error_body
+
+# This model reasons ahead of every reply, and is strict about getting its reasoning back.
+REASONING_MODEL = "gpt-5-mini"
 
 _CALLS = ("function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
@@ -37,6 +41,28 @@ def validate(body):
             require(item["call_id"] in unanswered, "orphan result")
             unanswered.remove(item["call_id"])
     require(not unanswered, "call without a result")
+    require(body.get("max_output_tokens", 16) >= 16, "max_output_tokens is too small")
+    require(not body.keys() & {"messages", "max_tokens", "frequency_penalty"}, "unknown field")
+    if body["model"] == REASONING_MODEL:
+        require(not body.keys() & {"temperature", "top_p"}, "sampling while reasoning")
+        _validate_reasoning(body["input"])
+
+
+def seal(reasoning_id):
+    return f"the encrypted content of {reasoning_id}"
+
+
+def _validate_reasoning(items):
+    """Nothing is stored, but the ID of an item names the reasoning that led to it."""
+    seen = set()
+    for item, following in pairwise([*items, {}]):
+        if item["type"] == "reasoning":
+            require("encrypted_content" in item, "reasoning not found")
+            require(item["encrypted_content"] == seal(item["id"]), "corrupt reasoning")
+            require(following.get("id", "").endswith(item["id"]), "reasoning without its item")
+            seen.add(item["id"])
+        elif "id" in item:
+            require(item["id"].partition("-")[2] in seen, "item without its reasoning")
 
 
 def _texts(content):
@@ -75,8 +101,16 @@ class Stream:
         self._id = f"resp_{uuid.uuid4().hex}"
         self._index = -1
         self._message = None
+        self._id_suffix = ""
         self.reported = None
         self._event("created", response={"id": self._id})
+        if body["model"] == REASONING_MODEL:
+            self._reason()
+
+    def _reason(self):
+        item = self._open_item("rs", type="reasoning", summary=[], encrypted_content="the encr")
+        self._close_item({**item, "encrypted_content": seal(item["id"])})
+        self._id_suffix = f"-{item['id']}"
 
     def _event(self, name, **fields):
         kind = f"response.{name}"
@@ -85,7 +119,7 @@ class Stream:
     def _open_item(self, prefix, **fields):
         self._close_message()
         self._index += 1
-        item = {"id": f"{prefix}_{uuid.uuid4().hex}", **fields}
+        item = {"id": f"{prefix}_{uuid.uuid4().hex[:24]}{self._id_suffix}", **fields}
         self._event("output_item.added", output_index=self._index, item=item)
         return item
 

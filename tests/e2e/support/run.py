@@ -15,7 +15,7 @@ import pytest
 from . import PATIENCE_SECONDS
 from .actor import Actor
 from .capture import Capture
-from .keys import KEYS, OTHER_KEY
+from .keys import GOOGLE_KEY, KEYS, OTHER_KEY
 
 PROMPT = "Get to work"
 FAULT = re.compile(r"Sanitizer|runtime error:|GLib\S*-(CRITICAL|WARNING|ERROR)")
@@ -125,7 +125,7 @@ class Run:
         assert not reports, "\n".join(reports)
         assert not FAULT.search(self.stderr), self.stderr
         sent = json.dumps([request.body for request in self._model.requests()])
-        for key in [*KEYS.values(), OTHER_KEY]:
+        for key in [*KEYS.values(), GOOGLE_KEY, OTHER_KEY]:
             assert key not in self.stdout + self.stderr, "a key was printed"
             assert key not in sent, "a key was shown to the model"
 

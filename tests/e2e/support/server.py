@@ -7,11 +7,13 @@ import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from . import anthropic, chat, responses
+from . import anthropic, chat, gemini, responses
 from .exchange import Exchange
-from .messages import InvalidRequestError, Request, Usage
+from .messages import InvalidRequestError, Request, Usage, require
 
 WIRES = {"messages": anthropic, "responses": responses}
+# Where Ollama and Docker Model Runner take a POST that is no prompt.
+PAGE_ENDINGS = ("/api/show", "/api/generate", "/_configure")
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -22,6 +24,9 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.exchanges = []
         self.rejections = []
+        # What a local server says about itself: from "GET /path" to JSON, or a function for it.
+        self.pages = {}
+        self.page_requests = []  # each is "GET /path" with its body
         self._inboxes = defaultdict(queue.SimpleQueue)
         self._refusals = {}
         self._lock = threading.Lock()
@@ -75,12 +80,30 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             super().handle()
 
+    def _serve_page(self, body):
+        name = f"{self.command} {self.path}"
+        self.server.page_requests.append((name, body))
+        page = self.server.pages.get(name)
+        exchange = Exchange(self.connection, chat, None, 0)
+        if page is None:
+            exchange.respond(404, "404 page not found", "text/plain")
+        else:
+            content = json.dumps(page() if callable(page) else page)
+            exchange.respond(200, content, "application/json")
+
+    def do_GET(self):
+        self._serve_page(None)
+
     def do_POST(self):
         length = int(self.headers["Content-Length"])
         content = self.rfile.read(length)
         if len(content) < length:
             return  # stopped while it was being sent
-        wire = WIRES.get(self.path.partition("?")[0].rpartition("/")[2], chat)
+        if self.path.endswith(PAGE_ENDINGS):
+            self._serve_page(json.loads(content))
+            return
+        usual = gemini if gemini.model_in(self.path) else chat
+        wire = WIRES.get(self.path.partition("?")[0].rpartition("/")[2], usual)
         try:
             request = self._read_request(wire, content)
         except (InvalidRequestError, LookupError, TypeError, ValueError) as error:
@@ -92,6 +115,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _read_request(self, wire, content):
         body = json.loads(content.decode())
+        if wire is gemini:
+            require("model" not in body, "unknown field")
+            body["model"] = gemini.model_in(self.path)
         wire.validate(body)
         headers = {name.lower(): value for name, value in self.headers.items()}
         return Request(self.path, headers, body, *wire.read(body))

@@ -1,0 +1,203 @@
+/* The events of Chat Completions, from OpenAI and the many servers that imitate it. */
+#include <string.h>
+
+#include "model/apis/readers.h"
+
+/* Every member but the first stays NULL unless the server sends such state. */
+typedef struct {
+    GHashTable *by_index; /* the call for each index that the stream has used */
+    GString *reasoning;
+    json_t *details;
+    GString *detail_text; /* of the last detail */
+    json_t *extras;
+} Stream;
+
+static void *state_new(void)
+{
+    Stream *stream = g_new0(Stream, 1);
+
+    stream->by_index = g_hash_table_new(NULL, NULL);
+    return stream;
+}
+
+static void state_free(void *state)
+{
+    Stream *stream = state;
+
+    g_hash_table_unref(stream->by_index);
+    if (stream->reasoning)
+        g_string_free(stream->reasoning, TRUE);
+    if (stream->detail_text)
+        g_string_free(stream->detail_text, TRUE);
+    json_decref(stream->details);
+    json_decref(stream->extras);
+    g_free(stream);
+}
+
+/* Not every server numbers its calls properly: a new ID starts a call even at a used index, and a
+ * piece with no index continues the last call. */
+static CvPartialCall *find_call(GHashTable *by_index, const json_t *piece, CvReply *reply)
+{
+    void *index = GINT_TO_POINTER((int)cv_json_get_integer(piece, "index", -1));
+    const char *id = cv_json_get_text(piece, "id");
+    bool has_id = id && *id;
+    CvPartialCall *call = g_hash_table_lookup(by_index, index);
+
+    if (!call || (has_id && call->id && strcmp(id, call->id) != 0))
+        call = cv_reply_add_call(reply);
+    if (has_id && !call->id)
+        call->id = g_strdup(id);
+    g_hash_table_insert(by_index, index, call);
+    g_hash_table_insert(by_index, GINT_TO_POINTER(-1), call);
+    return call;
+}
+
+/* Gemini's signature for a call. */
+static void note_extra(Stream *stream, const json_t *extra, const CvPartialCall *call,
+                       const CvReply *reply)
+{
+    guint index = 0;
+
+    g_ptr_array_find(reply->calls, call, &index);
+    if (!stream->extras)
+        stream->extras = json_array();
+    while (json_array_size(stream->extras) <= index)
+        json_array_append_new(stream->extras, json_null());
+    json_array_set_new(stream->extras, index, json_deep_copy(extra));
+}
+
+static void decode_call(Stream *stream, const json_t *piece, CvReply *reply)
+{
+    const json_t *function = json_object_get(piece, "function");
+    const json_t *extra = json_object_get(piece, "extra_content");
+    const char *name = cv_json_get_text(function, "name");
+    CvPartialCall *call = find_call(stream->by_index, piece, reply);
+
+    if (name && *name && !call->name)
+        call->name = g_strdup(name);
+    cv_partial_call_add_arguments(call, json_object_get(function, "arguments"));
+    if (json_is_object(extra))
+        note_extra(stream, extra, call, reply);
+}
+
+/* The member of one of OpenRouter's details that comes in pieces, or NULL if it comes whole. */
+static const char *streamed_member(const json_t *detail)
+{
+    if (cv_json_text_is(detail, "type", "reasoning.text"))
+        return "text";
+    return cv_json_text_is(detail, "type", "reasoning.summary") ? "summary" : NULL;
+}
+
+static void close_detail(Stream *stream)
+{
+    json_t *last = cv_codec_last(stream->details);
+
+    if (streamed_member(last))
+        cv_json_set_text(last, streamed_member(last), stream->detail_text->str);
+    g_string_truncate(stream->detail_text, 0);
+}
+
+/* A signature covers the whole text of its detail, so the pieces are joined again. */
+static void note_detail(Stream *stream, const json_t *piece)
+{
+    json_t *last = cv_codec_last(stream->details);
+    const char *member = streamed_member(piece);
+
+    if (!stream->details) {
+        stream->details = json_array();
+        stream->detail_text = g_string_new(NULL);
+    }
+    if (!member || g_strcmp0(member, streamed_member(last)) != 0 ||
+        cv_json_get_integer(piece, "index", 0) != cv_json_get_integer(last, "index", 0)) {
+        close_detail(stream);
+        json_array_append_new(stream->details, json_deep_copy(piece));
+    } else if (json_string_length(json_object_get(piece, "signature")) > 0) {
+        cv_json_set_text(last, "signature", cv_json_get_text(piece, "signature"));
+    }
+    if (member)
+        cv_codec_append_string(stream->detail_text, json_object_get(piece, member));
+}
+
+static void decode_reasoning(Stream *stream, const json_t *delta, CvReply *reply)
+{
+    const json_t *content = json_object_get(delta, "reasoning_content");
+    const json_t *details = json_object_get(delta, "reasoning_details");
+
+    cv_reply_add_text(reply, CV_CHANNEL_REASONING,
+                      json_is_string(content) ? content : json_object_get(delta, "reasoning"));
+    if (json_string_length(content) > 0 && !stream->reasoning)
+        stream->reasoning = g_string_new(NULL);
+    if (stream->reasoning)
+        cv_codec_append_string(stream->reasoning, content);
+    for (size_t i = 0; i < json_array_size(details); i++)
+        note_detail(stream, json_array_get(details, i));
+}
+
+static void decode_delta(Stream *stream, const json_t *delta, CvReply *reply)
+{
+    const json_t *content = json_object_get(delta, "content");
+    const json_t *calls = json_object_get(delta, "tool_calls");
+
+    cv_reply_add_text(reply, CV_CHANNEL_TEXT, content);
+    /* Nearly every delta is text alone. */
+    if (json_is_string(content) && json_object_size(delta) == 1)
+        return;
+    decode_reasoning(stream, delta, reply);
+    for (size_t i = 0; i < json_array_size(content); i++)
+        cv_reply_add_text(reply, CV_CHANNEL_TEXT,
+                          json_object_get(json_array_get(content, i), "text"));
+    cv_reply_add_text(reply, CV_CHANNEL_TEXT, json_object_get(delta, "refusal"));
+    for (size_t i = 0; i < json_array_size(calls); i++)
+        decode_call(stream, json_array_get(calls, i), reply);
+}
+
+static void decode_usage(const json_t *usage, CvReply *reply)
+{
+    const json_t *details = json_object_get(usage, "prompt_tokens_details");
+
+    reply->is_metered = true;
+    cv_codec_read_count(usage, "prompt_tokens", &reply->usage.input_tokens);
+    cv_codec_read_count(usage, "completion_tokens", &reply->usage.output_tokens);
+    cv_codec_read_count(usage, "prompt_cache_hit_tokens", &reply->usage.cache_read_tokens);
+    cv_codec_read_count(details, "cached_tokens", &reply->usage.cache_read_tokens);
+    cv_codec_read_count(details, "cache_write_tokens", &reply->usage.cache_write_tokens);
+}
+
+static CvStop stop_of(const char *reason)
+{
+    if (g_strcmp0(reason, "length") == 0 || g_strcmp0(reason, "model_length") == 0)
+        return CV_STOP_LENGTH;
+    return g_strcmp0(reason, "content_filter") == 0 ? CV_STOP_REJECTED : CV_STOP_END;
+}
+
+static void decode(void *state, const json_t *event, CvReply *reply)
+{
+    static const char *const broken_endings[] = {"abort", "error", "insufficient_system_resource",
+                                                 NULL};
+    const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
+    const json_t *usage = json_object_get(event, "usage");
+    const char *reason = cv_json_get_text(choice, "finish_reason");
+
+    decode_delta(state, json_object_get(choice, "delta"), reply);
+    if (json_is_object(usage))
+        decode_usage(usage, reply);
+    if (reason && g_strv_contains(broken_endings, reason))
+        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
+                       reason);
+    cv_reply_set_stop(reply, stop_of(reason), reason);
+}
+
+static json_t *keep(void *state)
+{
+    Stream *stream = state;
+
+    if (!stream->reasoning && !stream->details && !stream->extras)
+        return NULL;
+    if (stream->details)
+        close_detail(stream);
+    return json_pack("{ss* sO* sO*}", "reasoning_content",
+                     stream->reasoning ? stream->reasoning->str : NULL, "reasoning_details",
+                     stream->details, "extra_content", stream->extras);
+}
+
+const CvStreamReader cv_reader_openai_chat = {state_new, state_free, decode, keep};

@@ -1,0 +1,13 @@
+/* JSON Schemas by other hands, cut to what the APIs accept. */
+#pragma once
+
+#include "core/prompt.h"
+
+/* Returns the owned parameters of a tool, as a plain object at the top. */
+json_t *cv_schema_of_tool(const CvToolSpec *spec);
+
+/* Changes `schema` for OpenAI's strict mode: no further properties, and none optional. */
+void cv_schema_fit_openai(json_t *schema);
+
+/* Changes `schema` for Anthropic: no further properties, and bounds only in descriptions. */
+void cv_schema_fit_anthropic(json_t *schema);

@@ -1,0 +1,38 @@
+/* Where a model's requests go, and the headers that they carry. */
+#pragma once
+
+#include "model/providers.h"
+
+/* Starts zeroed. */
+typedef struct {
+    char *base_url; /* with no query, and no slash at its end */
+    char *url;
+    GPtrArray *headers;       /* NULL-terminated; holds the key */
+    const char *key_variable; /* where the key comes from, or NULL if none is wanted */
+    bool has_key;
+} CvModelEndpoint;
+
+/* Reports the mistakes that show without the environment. */
+void cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
+                             CvDiagnostics *diagnostics);
+
+/* Whether the model is on someone's own server, and only borrows OpenAI's API. */
+bool cv_model_endpoint_is_foreign(const CvProvider *provider, const CvModelConfig *config);
+
+/* The borrowed name of the variable that should hold the key and does not, or NULL. */
+const char *cv_model_endpoint_missing_key(const CvProvider *provider, const CvModelConfig *config);
+
+/* Reads the environment for the addresses and the key, and reports a variable that is unusable.
+ * `id` is the model's. */
+void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provider,
+                            const CvCodec *codec, const CvModelConfig *config, const char *id,
+                            CvDiagnostics *diagnostics);
+
+/* Adds the file's `http_headers`, each in place of any of the same name. */
+void cv_model_endpoint_add_own_headers(CvModelEndpoint *endpoint, const CvModelConfig *config,
+                                       CvDiagnostics *diagnostics);
+
+/* Whether the server is on this machine or its private network, going by its name alone. */
+bool cv_model_endpoint_is_local(const CvModelEndpoint *endpoint);
+
+void cv_model_endpoint_clear(CvModelEndpoint *endpoint);

@@ -1,0 +1,35 @@
+/* The questions that make a local server tell its real context window. Does no I/O. */
+#pragma once
+
+#include "model/model.h"
+
+typedef struct CvInquiry CvInquiry;
+
+typedef struct {
+    char *url;    /* owned */
+    char *body;   /* owned; NULL for a GET */
+    bool is_slow; /* it loads the model */
+} CvQuestion;
+
+typedef struct {
+    int64_t context_tokens; /* 0 if unknown */
+    bool cuts_prompts;      /* the server shortens a prompt that is too long, and does not say so */
+    char *warning;          /* owned, or NULL */
+} CvFindings;
+
+/* Whether there is anything to ask the model's server. */
+bool cv_inquiry_is_needed(const CvModel *model);
+
+/* Returns an owned inquiry. `model` is borrowed as long as it. */
+CvInquiry *cv_inquiry_new(const CvModel *model);
+
+/* Gives the next question, or returns false if there are no more. */
+bool cv_inquiry_next(CvInquiry *inquiry, CvQuestion *question);
+
+/* Takes note of the response to the last question. `status` is 0 if none came. */
+void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t length);
+
+CvFindings cv_inquiry_conclude(const CvInquiry *inquiry);
+
+/* Accepts NULL. */
+void cv_inquiry_free(CvInquiry *inquiry);
