@@ -20,6 +20,7 @@ struct CvInquiry {
     char *root; /* the base URL without its version */
     bool is_ollama;
     bool is_silent;
+    bool lacks_model;
     int64_t context_tokens;
     char *refusal; /* of Model Runner's settings */
 };
@@ -30,9 +31,34 @@ static bool ask_root(const CvInquiry *inquiry, CvQuestion *question, const char 
     return true;
 }
 
+static bool ask_if_ollama(const CvInquiry *inquiry, CvQuestion *question)
+{
+    return !inquiry->is_ollama && ask_root(inquiry, question, "/api/ps");
+}
+
+static int64_t read_if_ollama(CvInquiry *inquiry, const json_t *answer)
+{
+    inquiry->is_ollama = json_is_array(json_object_get(answer, "models"));
+    return 0;
+}
+
+/* Ollama decides the window as it loads the model, which a request with no prompt does. A
+ * Modelfile's num_ctx may be cut down then, and another client may have loaded it with its own. */
+static bool ask_to_load(const CvInquiry *inquiry, CvQuestion *question)
+{
+    if (!inquiry->is_ollama)
+        return false;
+
+    g_autoptr(json_t) body = json_pack("{so}", "model", cv_json_text(inquiry->model->id));
+
+    question->body = cv_json_dump(body);
+    question->is_slow = true;
+    return ask_root(inquiry, question, "/api/generate");
+}
+
 static bool ask_loaded_models(const CvInquiry *inquiry, CvQuestion *question)
 {
-    return ask_root(inquiry, question, "/api/ps");
+    return inquiry->is_ollama && ask_root(inquiry, question, "/api/ps");
 }
 
 static int64_t read_loaded_models(CvInquiry *inquiry, const json_t *answer)
@@ -40,7 +66,6 @@ static int64_t read_loaded_models(CvInquiry *inquiry, const json_t *answer)
     const json_t *models = json_object_get(answer, "models");
     g_autofree char *tagged = g_strconcat(inquiry->model->id, ":latest", NULL);
 
-    inquiry->is_ollama |= json_is_array(models);
     for (size_t i = 0; i < json_array_size(models); i++) {
         const json_t *model = json_array_get(models, i);
         const char *name = cv_json_get_text(model, "name");
@@ -50,44 +75,6 @@ static int64_t read_loaded_models(CvInquiry *inquiry, const json_t *answer)
             return cv_json_get_integer(model, "context_length", 0);
     }
     return 0;
-}
-
-static bool ask_ollama(const CvInquiry *inquiry, CvQuestion *question, const char *path)
-{
-    if (!inquiry->is_ollama)
-        return false;
-
-    g_autoptr(json_t) body = json_pack("{so}", "model", cv_json_text(inquiry->model->id));
-
-    question->body = cv_json_dump(body);
-    return ask_root(inquiry, question, path);
-}
-
-static bool ask_parameters(const CvInquiry *inquiry, CvQuestion *question)
-{
-    return ask_ollama(inquiry, question, "/api/show");
-}
-
-/* The length in `model_info` is what the model was trained for, and not what it is given. */
-static int64_t read_parameters(CvInquiry *inquiry G_GNUC_UNUSED, const json_t *answer)
-{
-    static const char name[] = "num_ctx";
-    const char *parameters = cv_json_get_text(answer, "parameters");
-    const char *line = parameters ? strstr(parameters, name) : NULL;
-
-    return line ? g_ascii_strtoll(line + strlen(name), NULL, 10) : 0;
-}
-
-/* Ollama decides the window as it loads the model, which a request with no prompt does. */
-static bool ask_to_load(const CvInquiry *inquiry, CvQuestion *question)
-{
-    question->is_slow = true;
-    return ask_ollama(inquiry, question, "/api/generate");
-}
-
-static bool ask_loaded_models_again(const CvInquiry *inquiry, CvQuestion *question)
-{
-    return inquiry->is_ollama && ask_loaded_models(inquiry, question);
 }
 
 static bool ask_llama_cpp(const CvInquiry *inquiry, CvQuestion *question)
@@ -173,13 +160,8 @@ static const Step model_runner_steps[] = {
 
 /* Any of these servers may stand behind an entry of `providers`. */
 static const Step other_steps[] = {
-    {ask_loaded_models, read_loaded_models},
-    {ask_parameters, read_parameters},
-    {ask_to_load, NULL},
-    {ask_loaded_models_again, read_loaded_models},
-    {ask_llama_cpp, read_llama_cpp},
-    {ask_vllm, read_vllm},
-    {0},
+    {ask_if_ollama, read_if_ollama}, {ask_to_load, NULL},   {ask_loaded_models, read_loaded_models},
+    {ask_llama_cpp, read_llama_cpp}, {ask_vllm, read_vllm}, {0},
 };
 
 bool cv_inquiry_is_needed(const CvModel *model)
@@ -227,8 +209,15 @@ void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t 
 
     inquiry->is_silent = status == 0;
     inquiry->context_tokens = CLAMP(tokens, 0, G_MAXINT);
+    if (status == 404 && step->ask == ask_to_load)
+        inquiry->lacks_model = json_object_get(answer, "error") != NULL;
     if (!is_success && step->ask == ask_to_configure)
         inquiry->refusal = status == 0 ? g_strdup("no answer") : g_strdup_printf("HTTP %d", status);
+}
+
+bool cv_inquiry_lacks_model(const CvInquiry *inquiry)
+{
+    return inquiry->lacks_model;
 }
 
 static char *describe_doubt(const CvInquiry *inquiry, int64_t known_tokens)
@@ -257,8 +246,10 @@ CvFindings cv_inquiry_conclude(const CvInquiry *inquiry)
     int64_t said = inquiry->model->context_tokens;
     int64_t found = inquiry->context_tokens;
     int64_t tokens = said > 0 && found > 0 ? MIN(said, found) : MAX(said, found);
+    int64_t real_tokens = found > 0 ? found : said;
 
-    return (CvFindings){tokens, inquiry->is_ollama, describe_doubt(inquiry, tokens)};
+    return (CvFindings){tokens, inquiry->is_ollama ? real_tokens : 0,
+                        describe_doubt(inquiry, tokens)};
 }
 
 void cv_inquiry_free(CvInquiry *inquiry)

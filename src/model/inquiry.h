@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     int64_t context_tokens; /* 0 if unknown */
-    bool cuts_prompts;      /* the server shortens a prompt that is too long, and does not say so */
+    int64_t cut_at_tokens;  /* the server silently shortens a prompt to this; 0 if not known to */
     char *warning;          /* owned, or NULL */
 } CvFindings;
 
@@ -28,6 +28,9 @@ bool cv_inquiry_next(CvInquiry *inquiry, CvQuestion *question);
 
 /* Takes note of the response to the last question. `status` is 0 if none came. */
 void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t length);
+
+/* Whether the server has said that it has no such model, so that there is nothing to learn yet. */
+bool cv_inquiry_lacks_model(const CvInquiry *inquiry);
 
 CvFindings cv_inquiry_conclude(const CvInquiry *inquiry);
 

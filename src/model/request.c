@@ -131,6 +131,20 @@ static void tag_state(Request *request)
             json_pack("{so}", request->model->settings.source, reply->provider_state);
 }
 
+/* The only sign of it is a prompt that fills the window to the token. */
+static void warn_if_prompt_was_cut(Request *request)
+{
+    CvReply *reply = &request->reply;
+    int64_t window = cv_survey_cut_at_tokens(request->model->survey);
+
+    if (window == 0 || reply->usage.input_tokens != window)
+        return;
+    g_free(reply->warning);
+    reply->warning = g_strdup_printf("%s: the server cut the prompt to its window of %" PRId64
+                                     " tokens; raise OLLAMA_CONTEXT_LENGTH where it runs",
+                                     request->model->label, window);
+}
+
 static void finish(Request *request, int status)
 {
     if (request->reply.failure.kind != CV_FAILURE_NONE)
@@ -157,6 +171,7 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     cv_decoder_end(request->decoder, status, error ? error->message : NULL);
     cv_reply_flush(&request->reply);
     tag_state(request);
+    warn_if_prompt_was_cut(request);
     if (status >= 300)
         read_retry_headers(transfer, failure);
     finish(request, status);
@@ -177,14 +192,13 @@ static void post(Request *request)
 /* Ollama would drop part of such a prompt, and answer as if it had read it all. */
 static void check_that_prompt_fits(Request *request)
 {
-    const CvModel *model = request->model;
+    int64_t window = cv_survey_cut_at_tokens(request->model->survey);
 
-    if (cv_survey_cuts_prompts(model->survey) && model->context_tokens > 0 &&
-        (int64_t)(request->prompt_bytes / MOST_BYTES_PER_TOKEN) > model->context_tokens)
+    if (window > 0 && (int64_t)(request->prompt_bytes / MOST_BYTES_PER_TOKEN) > window)
         cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
                        "the prompt does not fit the window of %" PRId64
                        " tokens; raise OLLAMA_CONTEXT_LENGTH where the server runs",
-                       model->context_tokens);
+                       window);
 }
 
 static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)

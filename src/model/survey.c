@@ -27,7 +27,7 @@ typedef struct {
     CvTimer *deadline;
     GString *answer;
     bool is_cancelled;
-    bool is_server_down;
+    bool is_too_early;
     CvDoneFn done;
     void *user;
 } Visit;
@@ -63,10 +63,11 @@ static void on_answer(CvTransfer *transfer, const GError *error, void *user)
 {
     Visit *visit = user;
     int status = cv_transfer_status(transfer);
+    bool is_server_down = error && status == 0 && error->code != CV_ERROR_CANCELLED;
 
     visit->transfer = NULL;
-    visit->is_server_down = error && status == 0 && error->code != CV_ERROR_CANCELLED;
     cv_inquiry_answer(visit->inquiry, status, visit->answer->str, visit->answer->len);
+    visit->is_too_early = is_server_down || cv_inquiry_lacks_model(visit->inquiry);
     g_clear_pointer(&visit->deadline, cv_timer_free);
     g_string_free(g_steal_pointer(&visit->answer), TRUE);
     cv_soon_schedule(&visit->step);
@@ -120,12 +121,12 @@ static void leave(Visit *visit)
     g_free(visit);
 }
 
-/* A server that is down is asked again before the next request, as it may have started by then. */
+/* A server that is down or lacks the model is asked again before the next request. */
 static void advance(void *user)
 {
     Visit *visit = user;
 
-    if (!visit->is_cancelled && !visit->is_server_down && !visit->survey->is_done) {
+    if (!visit->is_cancelled && !visit->is_too_early && !visit->survey->is_done) {
         if (ask(visit))
             return;
         conclude(visit);
@@ -166,9 +167,9 @@ char *cv_survey_take_warning(CvSurvey *survey)
     return g_steal_pointer(&survey->findings.warning);
 }
 
-bool cv_survey_cuts_prompts(const CvSurvey *survey)
+int64_t cv_survey_cut_at_tokens(const CvSurvey *survey)
 {
-    return survey->findings.cuts_prompts;
+    return survey ? survey->findings.cut_at_tokens : 0;
 }
 
 void cv_survey_free(CvSurvey *survey)

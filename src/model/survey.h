@@ -15,8 +15,8 @@ CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn do
 /* Returns the owned warning the first time, and afterwards NULL. */
 char *cv_survey_take_warning(CvSurvey *survey);
 
-/* As CvFindings has it. */
-bool cv_survey_cuts_prompts(const CvSurvey *survey);
+/* As CvFindings has it. Accepts NULL. */
+int64_t cv_survey_cut_at_tokens(const CvSurvey *survey);
 
 /* Only once nothing waits for it. Accepts NULL. */
 void cv_survey_free(CvSurvey *survey);

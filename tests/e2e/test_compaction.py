@@ -2,7 +2,7 @@
 
 import json
 
-import pytest
+from support import every_api
 from support.messages import Usage, call
 from support.run import PROMPT
 from support.teams import crew, solo, with_model
@@ -35,7 +35,7 @@ def fill(project, actor, count):
         actor.do(read(number))
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@every_api
 def test_a_task_that_outgrows_a_small_window_compacts_and_finishes(covey, model, project):
     run = covey.start(small(crew("shell")), "--yolo")
     worker = run.root.spawn("worker", "Read it all")
@@ -57,7 +57,7 @@ def test_a_task_that_outgrows_a_small_window_compacts_and_finishes(covey, model,
     assert "I have read" not in run.streamed_text()
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@every_api
 def test_an_overflow_error_leads_to_a_summary_and_another_try(covey, project):
     run = covey.start(solo("shell"), "--yolo")
     fill(project, run.root, 6)
@@ -74,6 +74,16 @@ def test_an_overflow_error_leads_to_a_summary_and_another_try(covey, project):
     run.conclude()
     statuses = [event["status"] for event in run.events("session_compaction")]
     assert statuses == ["started", "completed"]
+
+
+def test_the_compaction_model_writes_the_summary(covey, project):
+    run = covey.start(solo("shell", compaction_model="anthropic/claude-haiku-4-5"), "--yolo")
+    fill(project, run.root, 4)
+    run.root.exchange.refuse(400, OVERFLOW, "invalid_request_error")
+    assert run.actor(SUMMARY_REQUEST).request.body["model"] == "claude-haiku-4-5"
+    run.actor(SUMMARY_REQUEST).say("Four files so far.")
+    assert run.root.request.body["model"] == "gpt-4o"
+    run.conclude()
 
 
 def test_without_compaction_an_overflow_is_the_error(covey, project):

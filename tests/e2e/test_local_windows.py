@@ -4,10 +4,10 @@ import threading
 
 import pytest
 from support import PATIENCE_SECONDS
+from support.messages import Usage
 from support.teams import agent, solo
 
 NOTHING_LOADED = {"GET /api/ps": {"models": []}}
-TRAINED_FOR = {"model_info": {"qwen3.context_length": 262144}}
 
 
 def loaded(tokens):
@@ -40,13 +40,12 @@ def warnings_of(run):
     ("provider", "pages"),
     [
         ("ollama", {"GET /api/ps": loaded(8192)}),
-        ("ollama", {**NOTHING_LOADED, "POST /api/show": {"parameters": "top_k 4\nnum_ctx  8192"}}),
         ("mine", {"GET /api/ps": loaded(8192)}),
         ("mine", {"GET /props": {"default_generation_settings": {"n_ctx": 8192}}}),
         ("mine", {"GET /v1/models": {"data": [{"id": "qwen3", "max_model_len": 8192}]}}),
         ("dmr", {"GET /engines/llama.cpp/v1/models/qwen3": {"dmr": {"context_window": 8192}}}),
     ],
-    ids=["Ollama", "a Modelfile", "Ollama by another name", "llama.cpp", "vLLM", "Model Runner"],
+    ids=["Ollama", "Ollama by another name", "llama.cpp", "vLLM", "Model Runner"],
 )
 def test_the_servers_window_is_used(covey, model, local, provider, pages):
     model.pages = pages
@@ -54,13 +53,14 @@ def test_the_servers_window_is_used(covey, model, local, provider, pages):
     assert (window_of(run), warnings_of(run)) == (8192, [])
 
 
-def test_ollama_is_made_to_load_the_model_and_its_training_length_is_ignored(covey, model, local):
+@pytest.mark.parametrize("provider", ["ollama", "mine"])
+def test_ollama_is_asked_after_it_has_loaded_the_model_for_covey(covey, model, local, provider):
     def load():
         model.pages["GET /api/ps"] = loaded(4096)
         return {"done_reason": "load"}
 
-    model.pages = {**NOTHING_LOADED, "POST /api/show": TRAINED_FOR, "POST /api/generate": load}
-    assert window_of(covey.start(local("ollama")).conclude()) == 4096
+    model.pages = {"GET /api/ps": loaded(99000), "POST /api/generate": load}
+    assert window_of(covey.start(local(provider)).conclude()) == 4096
     assert ("POST /api/generate", {"model": "qwen3"}) in model.page_requests
 
 
@@ -85,6 +85,22 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(covey, model, local):
     run = covey.start(local("ollama", solo(model="local", instruction="Many words. " * 200)))
     assert "does not fit the window of 100 tokens" in run.finish(1).event("error")["error"]
     assert model.requests() == []
+
+
+def test_a_prompt_that_ollama_did_cut_is_warned_of(covey, model, local):
+    model.pages = {"GET /api/ps": loaded(3000)}
+    run = covey.start(local("ollama"))
+    run.root.exchange.usage = Usage(fresh_input=3000, output=1)
+    (warning,) = warnings_of(run.conclude())
+    assert "cut the prompt to its window of 3000 tokens" in warning
+
+
+def test_a_model_that_ollama_lacks_gets_its_error_and_no_word_of_windows(covey, model, local):
+    model.pages = {**NOTHING_LOADED, "POST /api/generate": {"error": "model 'qwen3' not found"}}
+    run = covey.start(local("ollama"))
+    run.root.exchange.refuse(404, "model 'qwen3' not found")
+    assert "not found" in run.finish(1).stderr
+    assert warnings_of(run) == []
 
 
 def test_another_server_is_not_asked_if_the_file_gives_the_window(covey, model, local):

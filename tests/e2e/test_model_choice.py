@@ -152,6 +152,8 @@ def test_a_fallback_takes_over_and_stays_for_the_cooldown(covey, model, status, 
     run.root.call("think", thought="a")
     run.conclude()
     assert asked(model) == ["gpt-4o"] * tries + ["claude-haiku-4-5"] * 2
+    (event,) = run.events("model_fallback")
+    assert (event["failed_model"], event["fallback_model"]) == ("openai/gpt-4o", HAIKU)
 
 
 def test_after_the_cooldown_the_agents_own_model_is_tried_again(covey, model):

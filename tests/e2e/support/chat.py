@@ -20,7 +20,8 @@ def validate(body):
         else:
             require(not unanswered, "call without a result straight after it")
             unanswered = _call_ids(message)
-        require(isinstance(message.get("content"), str) or "tool_calls" in message, "no content")
+        kinds = (str, list) if message["role"] == "user" else str
+        require(isinstance(message.get("content"), kinds) or "tool_calls" in message, "no content")
     require(not unanswered, "call without a result")
 
 
@@ -35,11 +36,19 @@ def _call_ids(message):
     return ids
 
 
+def _text_of(content):
+    return (
+        content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    )
+
+
 def read(body):
     """Returns the system prompt, the tools and the messages."""
     functions = [tool["function"] for tool in body.get("tools", [])]
     messages = [
-        Message(message["role"], message.get("content") or "", message.get("tool_call_id"))
+        Message(
+            message["role"], _text_of(message.get("content") or ""), message.get("tool_call_id")
+        )
         for message in body["messages"]
     ]
     system = messages.pop(0).text if messages[0].role == "system" else ""

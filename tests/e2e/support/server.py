@@ -13,7 +13,7 @@ from .messages import InvalidRequestError, Request, Usage, require
 
 WIRES = {"messages": anthropic, "responses": responses}
 # Where Ollama and Docker Model Runner take a POST that is no prompt.
-PAGE_ENDINGS = ("/api/show", "/api/generate", "/_configure")
+PAGE_ENDINGS = ("/api/generate", "/_configure")
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -25,6 +25,7 @@ class ModelServer(ThreadingHTTPServer):
         self.exchanges = []
         self.rejections = []
         # What a local server says about itself: from "GET /path" to JSON, or a function for it.
+        # JSON with an "error" is sent as a 404.
         self.pages = {}
         self.page_requests = []  # each is "GET /path" with its body
         self._inboxes = defaultdict(queue.SimpleQueue)
@@ -88,8 +89,9 @@ class _Handler(BaseHTTPRequestHandler):
         if page is None:
             exchange.respond(404, "404 page not found", "text/plain")
         else:
-            content = json.dumps(page() if callable(page) else page)
-            exchange.respond(200, content, "application/json")
+            content = page() if callable(page) else page
+            status = 404 if "error" in content else 200
+            exchange.respond(status, json.dumps(content), "application/json")
 
     def do_GET(self):
         self._serve_page(None)
