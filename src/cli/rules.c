@@ -128,6 +128,32 @@ static char *find_server_slip(const CvRule *rule, const GPtrArray *servers)
     return g_strdup_printf("the team has no MCP server '%s'%s", parts[1], hint);
 }
 
+static bool is_tool_of(const CvNode *toolset, const char *name)
+{
+    for (const CvToolsetType *const *type = cv_catalog_toolsets(); *type; type++) {
+        if (g_strcmp0((*type)->name, cv_node_get_text(toolset, "type")) != 0)
+            continue;
+        for (const CvTool *const *tool = (*type)->tools; tool && *tool; tool++) {
+            if (strcmp((*tool)->name, name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool team_has_built_in(const CvTeam *team, const char *name)
+{
+    for (size_t i = 0; i < cv_team_agent_count(team); i++) {
+        const CvNode *toolsets = cv_team_agent_at(team, i)->toolsets;
+
+        for (size_t j = 0; j < cv_node_count(toolsets); j++) {
+            if (is_tool_of(cv_node_at(toolsets, j), name))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* A slip in an allow rule only denies too much. In another it would leave a hole. */
 static void check_rule(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
                        CvPosition position, CvDiagnostics *diagnostics)
@@ -140,7 +166,7 @@ static void check_rule(const CvRule *rule, const CvTeam *team, CvVerdict verdict
     bool is_flag = position.line == 0;
 
     /* What a server's tools are called is known only once it runs. */
-    if (slip && !names_server && servers->len > 0)
+    if (slip && !names_server && servers->len > 0 && !team_has_built_in(team, rule->tool))
         cv_report_warning(diagnostics, position, "rule '%s' can match only an MCP tool: %s",
                           rule->text, slip);
     else if (slip && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))

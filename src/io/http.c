@@ -38,7 +38,8 @@ struct CvTransfer {
     CURLcode result;
     bool cancelled;
     bool met_private_address;
-    CvSoon finish; /* libcurl forbids removing a transfer from inside its callbacks */
+    CvSoon join; /* libcurl forbids adding or removing a transfer from inside its callbacks */
+    CvSoon finish;
     const CvHttpHandler *handler;
     void *user;
     char detail[CURL_ERROR_SIZE];
@@ -82,12 +83,26 @@ static void finish(void *user)
     g_autofree CvTransfer *transfer = user;
     g_autoptr(GError) error = describe_failure(transfer);
 
+    cv_soon_cancel(&transfer->join);
     curl_multi_remove_handle(transfer->shard->multi, transfer->easy);
     transfer->shard->transfers--;
     transfer->handler->done(transfer, error, transfer->user);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
     g_free(transfer->body);
+}
+
+static void join(void *user)
+{
+    CvTransfer *transfer = user;
+    CURLMcode code = curl_multi_add_handle(transfer->shard->multi, transfer->easy);
+
+    if (code == CURLM_RECURSIVE_API_CALL) {
+        cv_soon_schedule(&transfer->join);
+    } else if (code != CURLM_OK) {
+        transfer->result = CURLE_FAILED_INIT;
+        cv_soon_schedule(&transfer->finish);
+    }
 }
 
 static void cancel(CvOp *op)
@@ -263,15 +278,13 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
                              .body = request.body,
                              .handler = handler,
                              .user = user};
+    cv_soon_init(&transfer->join, http->loop, join, transfer);
     cv_soon_init(&transfer->finish, http->loop, finish, transfer);
     for (const char *const *header = request.headers; *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
     set_options(transfer, &request);
     transfer->shard->transfers++;
-    if (curl_multi_add_handle(transfer->shard->multi, transfer->easy) != CURLM_OK) {
-        transfer->result = CURLE_FAILED_INIT;
-        cv_soon_schedule(&transfer->finish);
-    }
+    join(transfer);
     return &transfer->op;
 }
 

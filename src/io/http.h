@@ -20,7 +20,7 @@ typedef struct {
 } CvHttpRequest;
 
 typedef struct {
-    /* `bytes` is borrowed for the call, which may cancel the transfer. */
+    /* `bytes` is borrowed for the call, which may cancel the transfer or start another. */
     void (*on_body)(const char *bytes, size_t length, void *user);
 
     /* `error` is set if the transfer broke or was cancelled, whatever the HTTP status.

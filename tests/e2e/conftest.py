@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("support")
 
 from support.launcher import Launcher  # noqa: E402
 from support.processes import ProcessTree  # noqa: E402
+from support.puppet import Puppet  # noqa: E402
 from support.server import ModelServer  # noqa: E402
 from support.site import Site  # noqa: E402
 
@@ -45,3 +46,15 @@ def site():
 def processes(project):
     with closing(ProcessTree(project)) as tree:
         yield tree
+
+
+@pytest.fixture
+def transport():
+    """That of `puppet`. A test that depends on it has it as a parameter."""
+    return "stdio"
+
+
+@pytest.fixture
+def puppet(transport):
+    with closing(Puppet(transport)) as server:
+        yield server

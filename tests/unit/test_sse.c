@@ -60,6 +60,17 @@ static void test_an_event_over_the_limit_fails(void)
     g_assert_cmpstr(error->message, ==, "a stream event is larger than 16 bytes");
 }
 
+static void test_an_id_counts_once_its_event_is_complete(void)
+{
+    static const char stream[] = "id: 1\nretry: 250\n\nid: 2\ndata: a\n";
+    g_autoptr(CvSse) sse = cv_sse_new(100, collect, NULL);
+
+    g_assert_cmpuint(cv_sse_retry_ms(sse, 1000), ==, 1000);
+    g_assert_true(cv_sse_feed(sse, stream, strlen(stream), NULL));
+    g_assert_cmpstr(cv_sse_last_id(sse), ==, "1");
+    g_assert_cmpuint(cv_sse_retry_ms(sse, 1000), ==, 250);
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -69,6 +80,7 @@ int main(int count, char **arguments)
         CV_TEST(comments_other_fields_and_empty_data_are_skipped),
         CV_TEST(an_unfinished_event_is_not_reported),
         CV_TEST(an_event_over_the_limit_fails),
+        CV_TEST(an_id_counts_once_its_event_is_complete),
         {0},
     };
 

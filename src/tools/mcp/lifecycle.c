@@ -66,7 +66,8 @@ static CvMcpRestart read_restart(const CvNode *node)
         if (g_strcmp0(cv_node_get_text(node, "restart"), restart_names[restart]) == 0)
             return restart;
     }
-    return !profile || g_str_equal(profile, "resilient") ? CV_MCP_RESTART_ON_FAILURE
+    /* A restart waits until the server is needed, so one that left by itself costs nothing. */
+    return !profile || g_str_equal(profile, "resilient") ? CV_MCP_RESTART_ALWAYS
                                                          : CV_MCP_RESTART_NEVER;
 }
 

@@ -5,6 +5,11 @@
 #include "tools/mcp/outline.h"
 #include "tools/mcp/protocol.h"
 
+enum {
+    /* Each costs one more try at parsing the line. */
+    MAX_BRACES_IN_NOISE = 8
+};
+
 struct CvMcpReader {
     CvMcpFraming framing;
     size_t max_message_bytes;
@@ -42,18 +47,8 @@ static json_t *parse(const char *text, size_t length, GError **error)
     return value ? value : json_loadb(text, length, JSON_DECODE_INT_AS_REAL, NULL);
 }
 
-static bool deliver(const CvMcpReader *reader, const char *text, size_t length)
+static bool deliver(const CvMcpReader *reader, const json_t *value)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) value = parse(text, length, &error);
-
-    if (!value) {
-        g_autofree char *reason = g_strdup_printf("its reply is not JSON: %s", error->message);
-        CvOutline outline = {0};
-
-        cv_outline_feed(&outline, text, length);
-        return fail_reply(reader, &outline, reason);
-    }
     if (is_message(value))
         reader->handler->on_message(value, reader->user);
     for (size_t i = 0; is_message(json_array_get(value, i)); i++)
@@ -61,14 +56,44 @@ static bool deliver(const CvMcpReader *reader, const char *text, size_t length)
     return is_message(value) || is_message(json_array_get(value, 0));
 }
 
+/* A server that logs without a line break puts its next message on the same line. Returns the
+ * owned object that ends the text, or NULL. */
+static json_t *parse_after_noise(const char *text, size_t length)
+{
+    const char *end = text + length;
+
+    for (int tries = 0; tries < MAX_BRACES_IN_NOISE; tries++) {
+        text = memchr(text + 1, '{', (size_t)(end - text - 1));
+        if (!text)
+            return NULL;
+
+        json_t *value = parse(text, (size_t)(end - text), NULL);
+
+        if (value)
+            return value;
+    }
+    return NULL;
+}
+
+static bool fail_malformed(const CvMcpReader *reader, const char *text, size_t length,
+                           const GError *error)
+{
+    g_autofree char *reason = g_strdup_printf("its reply is not JSON: %s", error->message);
+    CvOutline outline = {0};
+
+    cv_outline_feed(&outline, text, length);
+    return fail_reply(reader, &outline, reason);
+}
+
 static void read_text(const char *text, size_t length, void *user)
 {
     const CvMcpReader *reader = user;
-    bool is_json = text[0] == '{' || g_str_has_prefix(text, "[{");
-    /* A server that logs without a line break puts its next message on the same line. */
-    const char *start = is_json ? text : strchr(text, '{');
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) value = parse(text, length, &error);
 
-    if (!start || !deliver(reader, start, length - (size_t)(start - text)))
+    if (!value)
+        value = parse_after_noise(text, length);
+    if (!(value ? deliver(reader, value) : fail_malformed(reader, text, length, error)))
         reader->handler->on_text(text, reader->user);
 }
 

@@ -15,6 +15,7 @@ server           the loopback server; `exchange` is one request with its respons
 chat, anthropic  with `responses` and `gemini`, the wire formats and rules; they share `messages`
 teams, keys      team files and dummy keys
 harnesses        the real coding CLIs, with a module for each
+everything       a real MCP server; `puppet` is one that the test plays, through `relay`
 processes        a process tree that is hard to end
 """
 
