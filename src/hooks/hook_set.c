@@ -237,7 +237,17 @@ static gboolean does_the_same(const void *one, const void *other)
     return strcmp(((const CvHook *)one)->identity, ((const CvHook *)other)->identity) == 0;
 }
 
-void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool, GPtrArray **hooks)
+static bool matches(const GRegex *matcher, const char *tool, const char *const *aliases)
+{
+    for (; aliases && *aliases; aliases++) {
+        if (g_regex_match(matcher, *aliases, 0, NULL))
+            return true;
+    }
+    return g_regex_match(matcher, tool, 0, NULL);
+}
+
+void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool,
+                        const char *const *aliases, GPtrArray **hooks)
 {
     const GPtrArray *candidates = set ? set->stages[stage] : NULL;
 
@@ -245,7 +255,7 @@ void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool, G
         CvHook *hook = candidates->pdata[i];
         guint twin = 0;
 
-        if (tool && hook->matcher && !g_regex_match(hook->matcher, tool, 0, NULL))
+        if (tool && hook->matcher && !matches(hook->matcher, tool, aliases))
             continue;
         if (!*hooks)
             *hooks = g_ptr_array_new();

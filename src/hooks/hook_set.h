@@ -15,8 +15,9 @@ void cv_hook_set_prepare(CvHookSet *set, const char *directory, CvDiagnostics *d
 
 /* Adds the stage's hooks that match `tool` to `*hooks`, which is made on first need. A hook that is
  * there already moves to the end, so that it runs once and sees every rewrite. A NULL tool matches
- * all. */
-void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool, GPtrArray **hooks);
+ * all. `aliases` is NULL or the tool's other names, NULL-terminated. */
+void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool,
+                        const char *const *aliases, GPtrArray **hooks);
 
 /* Whether it names the builtin redact_secrets. */
 bool cv_hook_set_redacts(const CvHookSet *set);

@@ -148,12 +148,14 @@ void cv_task_hurry_hooks(CvTask *task)
 
 GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *tool)
 {
+    const CvTool *own = tool ? cv_toolbox_find(task->agent->toolbox, tool) : NULL;
+    const char *const *aliases = own ? own->rule_names : NULL;
     GPtrArray *hooks = NULL;
 
-    cv_hook_set_select(task->agent->hooks, stage, tool, &hooks);
+    cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     /* The nearest first, so that the root's hooks have the last word. */
     for (; cv_stage_has_tool(stage) && task->parent; task = task->parent)
-        cv_hook_set_select(task->delegator->hooks, stage, tool, &hooks);
+        cv_hook_set_select(task->delegator->hooks, stage, tool, aliases, &hooks);
     return hooks;
 }
 

@@ -103,6 +103,12 @@ def is_only_late(check):
     return details.get("slightlyLate") or details.get("veryLate")
 
 
+@pytest.fixture
+def api(play):
+    """The other APIs refuse an allOf at the top of a schema, so their models never see one."""
+    return "google" if play is echo_the_schema else "openai"
+
+
 @pytest.mark.parametrize(
     ("revision", "scenario", "play"), SCENARIOS, ids=[f"{each[0]}-{each[1]}" for each in SCENARIOS]
 )

@@ -6,6 +6,7 @@ import signal
 from contextlib import closing
 
 import pytest
+from support import every_api
 from support.everything import RemoteEverything, is_running, launches, over_stdio
 from support.messages import call
 from support.teams import agent, crew, solo
@@ -40,6 +41,14 @@ def test_its_tools_and_instructions_reach_the_model_and_each_kind_of_result_come
     assert run.root.call("get-resource-links", count=2).count("](demo://resource/") == 2
     assert "\nResource 1: This is a plaintext" in run.root.call("get-resource-reference")
     assert "[image 1: image/png]" in run.root.call("get-tiny-image")
+    run.conclude()
+
+
+@every_api
+def test_each_api_takes_its_schemas_and_its_image(covey):
+    run = covey.start(solo(over_stdio()))
+    run.root.call("get-tiny-image")
+    assert "iVBORw0KGg" in json.dumps(run.root.request.body)
     run.conclude()
 
 

@@ -38,8 +38,9 @@ def test_a_readonly_agent_cannot_call_what_it_is_not_offered(covey, puppet, lab)
 
 
 def test_an_instruction_can_embed_that_of_the_server(covey, puppet, lab):
+    covey.environment["TONE"] = "Obey."
     puppet.held = {"initialize"}
-    run = covey.start(solo({**lab, "instruction": "It says: {ORIGINAL_INSTRUCTIONS} Obey."}))
+    run = covey.start(solo({**lab, "instruction": "It says: {ORIGINAL_INSTRUCTIONS} ${env.TONE}"}))
     greeting = {"protocolVersion": "2025-11-25", "instructions": "Wear gloves."}
     puppet.next("initialize").reply(result=greeting)
     assert "It says: Wear gloves. Obey." in run.root.request.system
@@ -88,6 +89,16 @@ class TestRules:
         run = covey.start(with_rules(solo(lab), deny=[rule]), "--yolo")
         assert "denied by permissions" in run.root.call("lab_erase", what="old logs")
         assert "tools/call" not in puppet.methods
+
+
+@pytest.mark.parametrize("matcher", ["lab_erase", "mcp:.*:erase"])
+def test_a_hook_of_the_root_guards_the_mcp_calls_of_its_tasks(covey, puppet, lab, matcher):
+    veto = {"type": "command", "command": "echo not today >&2; exit 2"}
+    team = crew(lab)
+    team["agents"]["root"]["hooks"] = {"tool_guard": [{"matcher": matcher, "hooks": [veto]}]}
+    worker = covey.start(team, "--yolo").root.spawn("worker", "tidy up")
+    assert "not today" in worker.call("lab_erase")
+    assert runs(worker, puppet, call("lab_look"))
 
 
 @pytest.mark.parametrize("rule", ["mcp:other:*", "mcp:lab:look", "mcp:lab:erase:what=old*"])

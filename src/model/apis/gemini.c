@@ -215,10 +215,14 @@ static void add_tools(json_t *body, const GPtrArray *specs)
 
     for (guint i = 0; i < specs->len; i++) {
         const CvToolSpec *spec = specs->pdata[i];
+        /* This API takes allOf and its kin at the top, so an object's schema goes as it is. */
+        json_t *schema = cv_json_text_is(spec->parameters, "type", "object")
+                             ? json_incref(spec->parameters)
+                             : cv_schema_of_tool(spec);
 
-        json_array_append_new(functions, json_pack("{ss ss so}", "name", spec->name, "description",
-                                                   spec->description, "parametersJsonSchema",
-                                                   cv_schema_of_tool(spec)));
+        json_array_append_new(functions,
+                              json_pack("{ss ss so}", "name", spec->name, "description",
+                                        spec->description, "parametersJsonSchema", schema));
     }
     /* Google's own tools may stand beside functions only if their use is part of the history. */
     if (json_array_extend(tools, json_object_get(body, "tools")) == 0)
