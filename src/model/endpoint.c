@@ -36,7 +36,7 @@ void cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *co
     if (!url && !provider->base_url)
         cv_report_error(diagnostics, config->position, "provider '%s' needs a 'base_url'",
                         provider->name);
-    if (cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
+    if (url && cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
         report_bad_url("'base_url'", url->position, diagnostics);
     if (cv_node_text(variable) && !is_variable_name(variable->text))
         cv_report_error(diagnostics, variable->position,
