@@ -139,6 +139,14 @@ def test_a_deny_rule_with_a_stray_argument_passes_only_if_it_must_mean_an_mcp_to
     assert "never matches" in covey.check(with_rules(solo(lab, "fetch"), deny=[rule]), 1)
 
 
+@pytest.mark.parametrize(
+    ("command", "is_line"), [("npx -y @a/b", True), ("/opt/My App/run", False)]
+)
+def test_check_points_out_a_whole_line_in_command(covey, command, is_line):
+    report = covey.check(solo({"type": "mcp", "command": command}), 0)
+    assert ("put its arguments in 'args'" in report) == is_line
+
+
 def test_check_starts_no_server(covey, puppet, lab):
     covey.check(solo(lab), 0)
     assert puppet.peers == []

@@ -48,7 +48,7 @@ void cv_mcp_connection_set_version(CvMcpConnection *connection, const char *vers
 bool cv_mcp_connection_mirrors_arguments(const CvMcpConnection *connection);
 
 /* `handler` is borrowed until `done`. */
-CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *request,
+CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *options,
                              const CvMcpReplyHandler *handler, void *user);
 
 /* Asks the server to say when its tools change. If a modern server stops doing so, that is

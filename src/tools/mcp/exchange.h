@@ -36,4 +36,4 @@ CvOp *cv_mcp_exchange_start(const CvToolContext *context, const CvMcpExchangeOpt
                             const CvMcpExchangeHandler *handler, void *user);
 
 /* Sends a held exchange to `url`. Does nothing to any other. */
-void cv_mcp_exchange_release(CvOp *exchange, const char *url);
+void cv_mcp_exchange_release(CvOp *op, const char *url);

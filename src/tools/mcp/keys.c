@@ -120,6 +120,16 @@ static void check_source(const CvNode *server, CvDiagnostics *diagnostics)
                         "an MCP server needs just one of 'command', 'remote' and 'ref'");
 }
 
+/* A path may hold a space, but a bare name before one is a command line. */
+static void check_command(const CvNode *command, CvDiagnostics *diagnostics)
+{
+    if (cv_node_text(command) &&
+        g_regex_match_simple("^[\\w.-]+ +\\S", command->text, G_REGEX_RAW, 0))
+        cv_report_warning(
+            diagnostics, command->position,
+            "'command' is one program's name, which no shell reads; put its arguments in 'args'");
+}
+
 static void check_url(const CvNode *url, CvDiagnostics *diagnostics)
 {
     /* One with a variable in it is checked when the team is run. */
@@ -143,6 +153,7 @@ static void check_docker_reference(const CvNode *reference, CvDiagnostics *diagn
 static void check_server(const CvNode *server, CvDiagnostics *diagnostics)
 {
     check_source(server, diagnostics);
+    check_command(cv_node_get(server, "command"), diagnostics);
     check_url(cv_node_get(cv_node_get(server, "remote"), "url"), diagnostics);
 }
 
