@@ -19,6 +19,10 @@ const char *cv_error_code_name(CvErrorCode code)
         [CV_ERROR_MAX_TOKENS] = "max_output_tokens",
         [CV_ERROR_MAX_OUTPUT] = "max_output_bytes",
         [CV_ERROR_OVERFLOW] = "context_window",
+        [CV_ERROR_COST_BUDGET] = "max_cost",
+        [CV_ERROR_TOKEN_BUDGET] = "max_tokens",
+        [CV_ERROR_TIME_BUDGET] = "max_time",
+        [CV_ERROR_TIMEOUT] = "timeout",
     };
 
     return names[code];
@@ -31,12 +35,17 @@ const char *cv_error_stop_reason(const GError *error)
     if (error->code == CV_ERROR_CANCELLED || error->code == CV_ERROR_HOOK ||
         error->code == CV_ERROR_LOOP)
         return cv_error_code_name(error->code);
-    return "error";
+    return cv_error_code_is_budget(error->code) ? "budget_exceeded" : "error";
 }
 
 bool cv_error_code_is_limit(CvErrorCode code)
 {
     return code >= CV_ERROR_MAX_ITERATIONS;
+}
+
+bool cv_error_code_is_budget(CvErrorCode code)
+{
+    return code >= CV_ERROR_COST_BUDGET;
 }
 
 bool cv_fail(GError **error, const char *format, ...)

@@ -17,6 +17,11 @@ typedef enum {
     CV_ERROR_MAX_TOKENS,
     CV_ERROR_MAX_OUTPUT,
     CV_ERROR_OVERFLOW,
+    /* Of these, the rest are budgets. */
+    CV_ERROR_COST_BUDGET,
+    CV_ERROR_TOKEN_BUDGET,
+    CV_ERROR_TIME_BUDGET,
+    CV_ERROR_TIMEOUT,
 } CvErrorCode;
 
 GQuark cv_error_quark(void);
@@ -28,6 +33,7 @@ const char *cv_error_code_name(CvErrorCode code);
 const char *cv_error_stop_reason(const GError *error);
 
 bool cv_error_code_is_limit(CvErrorCode code);
+bool cv_error_code_is_budget(CvErrorCode code);
 
 /* Sets a CV_ERROR_FAILED error and returns false. `error` may be NULL. */
 bool cv_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -31,13 +31,18 @@ typedef struct {
     bool root_failed;
     bool root_answered;
     bool task_had_trouble;
+    GHashTable *open_items; /* the IDs of the tasks of --each that have not completed */
 } Run;
 
 static void on_event(CvListener *listener, CvEvent *event)
 {
     Run *run = (Run *)listener;
 
-    if (event->type == CV_EVENT_TASK_FINISHED) {
+    if (event->type == CV_EVENT_TASK_STARTED && !event->start.parent_id && run->options->items) {
+        g_hash_table_add(run->open_items, (char *)event->task_id);
+    } else if (event->type == CV_EVENT_TASK_FINISHED) {
+        if (event->result->status == CV_STATUS_COMPLETED)
+            g_hash_table_remove(run->open_items, event->task_id);
         run->task_had_trouble |= event->result->error || event->result->denials->len > 0;
     } else if (event->type == CV_EVENT_TURN_ENDED) {
         run->root_failed |= event->result->status != CV_STATUS_COMPLETED;
@@ -115,7 +120,7 @@ static void start(Run *run, uv_loop_t *loop, CvStore *store)
     cv_soon_init(&run->step, loop, advance, run);
     run->flush_deadline = cv_timer_new(loop, end_run, run);
     run->console = cv_console_new(loop, advance, run);
-    run->printer = cv_printer_new(run->console, run->options->print_mode);
+    run->printer = cv_printer_new(run->console, run->options->print_mode, run->options->items);
     run->progress = cv_progress_new(loop, run->console);
     run->session = cv_session_new(loop, &session_options);
     run->feeds[CV_STDOUT] = cv_session_subscribe(run->session, run->printer);
@@ -146,9 +151,12 @@ static int exit_code(const Run *run)
         return CV_EXIT_SIGNAL_BASE + run->signal_number;
     if (run->write_error && run->write_error != EPIPE)
         cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
+    if (!run->write_error && g_hash_table_size(run->open_items) > 0)
+        return CV_EXIT_TASK_ERROR;
     if (run->write_error || run->root_failed)
         return CV_EXIT_FAILURE;
-    if (!run->root_answered && (mode == CV_PRINT_LAST || mode == CV_PRINT_LAST_JSON)) {
+    if (!run->root_answered && !run->options->items &&
+        (mode == CV_PRINT_LAST || mode == CV_PRINT_LAST_JSON)) {
         cv_print_error("the root agent ended without a final answer");
         return CV_EXIT_FAILURE;
     }
@@ -160,7 +168,8 @@ int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
     CvStore *store = cv_memory_store_new(loop);
-    Run run = {.listener = {on_event, is_never_full}, .options = options};
+    g_autoptr(GHashTable) open_items = g_hash_table_new(NULL, NULL);
+    Run run = {.listener = {on_event, is_never_full}, .options = options, .open_items = open_items};
 
     start(&run, loop, store);
     uv_run(loop, UV_RUN_DEFAULT);

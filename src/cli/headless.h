@@ -7,6 +7,7 @@
 typedef struct {
     CvSessionOptions session;  /* without a store */
     const GPtrArray *commands; /* of CvCommand */
+    const GPtrArray *items;    /* the lines of --each, or NULL */
     CvPrintMode print_mode;
     bool fail_on_task_error;
 } CvHeadlessOptions;

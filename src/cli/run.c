@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/each.h"
 #include "cli/flags.h"
 #include "cli/headless.h"
 #include "cli/messages.h"
@@ -50,6 +51,7 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options)
         .models = options->models,
         .allow = options->allow,
         .deny = options->deny,
+        .limits = options->limits,
     };
 
     for (char **file = options->env_files; file && *file; file++)
@@ -84,10 +86,39 @@ static void print_choice_of_team(const CvRunOptions *options)
         fprintf(stderr, "covey: running %s\n", options->path ? options->path : "the built-in team");
 }
 
+static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options)
+{
+    return (CvSessionOptions){.roster = setup->roster,
+                              .root = setup->root,
+                              .policy = setup->policy,
+                              .limits = setup->limits,
+                              .secrets = setup->secrets,
+                              .directory = setup->directory,
+                              .max_parallel = options->max_parallel,
+                              .max_harnesses = options->max_harnesses,
+                              .max_tasks = options->max_tasks,
+                              .idle_timeout_ms = options->idle_timeout_ms};
+}
+
+static int run_headless(const CvSetup *setup, const CvRunOptions *options)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(CvEach) each = {0};
+    g_autoptr(GPtrArray) commands = options->each ? cv_each_read(options, setup, &each, &error)
+                                                  : cv_messages_read(options, setup, &error);
+    CvHeadlessOptions headless = {.session = session_options(setup, options),
+                                  .commands = commands,
+                                  .items = each.items,
+                                  .print_mode = print_mode(options),
+                                  .fail_on_task_error = options->fail_on_task_error};
+
+    headless.session.each = each.messages;
+    return commands ? cv_headless_run(&headless) : fail(options, error);
+}
+
 static int run_team(const CvRunOptions *options)
 {
     g_auto(CvSetup) setup = {0};
-    g_autoptr(GError) error = NULL;
 
     print_choice_of_team(options);
     if (!set_up(&setup, options))
@@ -95,24 +126,7 @@ static int run_team(const CvRunOptions *options)
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
     print_welcome(&setup);
-
-    g_autoptr(GPtrArray) commands = cv_messages_read(options, &setup, &error);
-    CvHeadlessOptions headless = {
-        .session = {.roster = setup.roster,
-                    .root = setup.root,
-                    .policy = setup.policy,
-                    .secrets = setup.secrets,
-                    .directory = setup.directory,
-                    .max_parallel = options->max_parallel,
-                    .max_harnesses = options->max_harnesses,
-                    .max_tasks = options->max_tasks,
-                    .idle_timeout_ms = options->idle_timeout_ms},
-        .commands = commands,
-        .print_mode = print_mode(options),
-        .fail_on_task_error = options->fail_on_task_error,
-    };
-
-    return commands ? cv_headless_run(&headless) : fail(options, error);
+    return run_headless(&setup, options);
 }
 
 int cv_command_run(char **arguments)

@@ -27,7 +27,7 @@ static const char closing[] =
     "does --flavor.\n"
     "\n"
     "Exit code: 0; 1 for an error in the command, the file or the root agent;\n"
-    "3 for --fail-on-task-error; 130 after Ctrl+C.\n";
+    "3 for --fail-on-task-error or --each; 130 after Ctrl+C.\n";
 
 static GOptionEntry *new_flags(CvRunOptions *options)
 {
@@ -60,6 +60,16 @@ static GOptionEntry *new_flags(CvRunOptions *options)
          "Coding CLIs running at once (default 4)", "N"},
         {"max-tasks", 0, 0, CV_FLAG_VALUE, &options->max_tasks_text,
          "Tasks that the session may start (default 1000)", "N"},
+        {"max-cost", 0, 0, CV_FLAG_VALUE, &options->max_cost_text,
+         "The most that the session may cost", "USD"},
+        {"max-tokens", 0, 0, CV_FLAG_VALUE, &options->max_tokens_text,
+         "The most input and output that it may use", "N"},
+        {"max-time", 0, 0, CV_FLAG_VALUE, &options->max_time_text, "The longest that it may work",
+         "TIME"},
+        {"each", 0, 0, CV_FLAG_VALUE, &options->each,
+         "Run one task a line, put in place of {} in MESSAGE", "FILE"},
+        {"background-approvals", 0, 0, CV_FLAG_VALUE, &options->background_approvals,
+         "For a task's unapproved call (default deny)", "deny|ask"},
         {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->idle_timeout_text,
          "Give up on a stream silent this long (default 5m)", "TIME"},
         {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
@@ -81,20 +91,53 @@ static bool parse_count(const char *flag, const char *text, size_t *count, GErro
     return true;
 }
 
+static bool parse_time(const char *flag, const char *text, uint64_t *time_ms, GError **error)
+{
+    if (text && !cv_duration_parse(text, time_ms, error)) {
+        g_prefix_error(error, "%s: ", flag);
+        return false;
+    }
+    return !text || *time_ms > 0 || cv_fail(error, "%s must be at least 1ms", flag);
+}
+
+static bool parse_amount(const char *flag, const char *text, double maximum, double *amount,
+                         GError **error)
+{
+    CvNode node = {.kind = CV_NODE_SCALAR, .text = (char *)text};
+
+    return !text || (cv_node_to_number(&node, amount) && *amount > 0 && *amount <= maximum) ||
+           cv_fail(error, "%s must be a number above 0 and at most %.0f, not '%s'", flag, maximum,
+                   text);
+}
+
+static bool parse_budget(CvRunOptions *options, GError **error)
+{
+    CvLimits *limits = &options->limits;
+
+    return parse_amount("--max-cost", options->max_cost_text, CV_MAX_COST, &limits->cost, error) &&
+           parse_amount("--max-tokens", options->max_tokens_text, CV_MAX_TOKENS, &limits->tokens,
+                        error) &&
+           parse_time("--max-time", options->max_time_text, &limits->time_ms, error);
+}
+
+static bool parse_approvals(CvRunOptions *options, GError **error)
+{
+    const char *text = options->background_approvals;
+
+    options->asks_for_tasks = g_strcmp0(text, "ask") == 0;
+    return !text || options->asks_for_tasks || strcmp(text, "deny") == 0 ||
+           cv_fail(error, "--background-approvals must be deny or ask, not '%s'", text);
+}
+
 static bool parse_limits(CvRunOptions *options, GError **error)
 {
     options->max_parallel = DEFAULT_MAX_PARALLEL;
     options->max_harnesses = DEFAULT_MAX_HARNESSES;
     options->max_tasks = DEFAULT_MAX_TASKS;
     options->idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
-    if (options->idle_timeout_text &&
-        !cv_duration_parse(options->idle_timeout_text, &options->idle_timeout_ms, error)) {
-        g_prefix_error(error, "--idle-timeout: ");
-        return false;
-    }
-    if (options->idle_timeout_ms == 0)
-        return cv_fail(error, "--idle-timeout must be at least 1ms");
-    return parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
+    return parse_time("--idle-timeout", options->idle_timeout_text, &options->idle_timeout_ms,
+                      error) &&
+           parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
                        error) &&
            parse_count("--max-harnesses", options->max_harnesses_text, &options->max_harnesses,
                        error) &&
@@ -131,7 +174,8 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
     if (options->wants_help)
         return true;
     split_operands(options);
-    return parse_limits(options, error);
+    return parse_limits(options, error) && parse_budget(options, error) &&
+           parse_approvals(options, error);
 }
 
 void cv_run_options_print_help(void)
@@ -151,6 +195,11 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->max_harnesses_text);
     g_free(options->max_tasks_text);
     g_free(options->idle_timeout_text);
+    g_free(options->max_cost_text);
+    g_free(options->max_tokens_text);
+    g_free(options->max_time_text);
+    g_free(options->each);
+    g_free(options->background_approvals);
     g_strfreev(options->flavors);
     g_strfreev(options->prompt_files);
     g_strfreev(options->attachments);

@@ -1,9 +1,7 @@
 /* The command line of covey run. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "config/limits.h"
 
 /* Starts zeroed, and owns what it points to. */
 typedef struct {
@@ -20,6 +18,11 @@ typedef struct {
     char *max_harnesses_text;
     char *max_tasks_text;
     char *idle_timeout_text;
+    char *max_cost_text;
+    char *max_tokens_text;
+    char *max_time_text;
+    char *each;
+    char *background_approvals;
     char **flavors;
     char **prompt_files;
     char **attachments;
@@ -36,6 +39,8 @@ typedef struct {
     size_t max_harnesses;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
+    CvLimits limits;
+    bool asks_for_tasks;
 } CvRunOptions;
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cli/catalog.h"
 #include "cli/rules.h"
+#include "runtime/spending.h"
 #include "tools/mcp/keys.h"
 
 static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
@@ -48,6 +49,15 @@ static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, 
     }
 }
 
+static CvLimits choose_limits(CvLimits flags, const CvTeam *team)
+{
+    CvLimits file = cv_limits_read(cv_team_get(team, "budget"));
+
+    return (CvLimits){flags.cost > 0 ? flags.cost : file.cost,
+                      flags.tokens > 0 ? flags.tokens : file.tokens,
+                      flags.time_ms > 0 ? flags.time_ms : file.time_ms};
+}
+
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
 {
     CvTeamSource source = {options->path, (const char *const *)options->flavors,
@@ -63,6 +73,7 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
     cv_mcp_check_definitions(setup->team, diagnostics);
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
+    setup->limits = choose_limits(options->limits, setup->team);
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
@@ -72,11 +83,41 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
                            setup->directory, diagnostics);
 }
 
+static bool has_cost_limit(const CvSetup *setup, const CvAgentConfig *agent)
+{
+    const CvNode *budgets = cv_team_get(setup->team, "budgets");
+    g_autoptr(GPtrArray) names = cv_node_names(cv_node_get(agent->node, "budgets"));
+
+    for (guint i = 0; i < names->len; i++) {
+        if (cv_limits_read(cv_node_get(budgets, names->pdata[i])).cost > 0)
+            return true;
+    }
+    return setup->limits.cost > 0;
+}
+
+static void check_prices(const CvSetup *setup, CvDiagnostics *diagnostics)
+{
+    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++) {
+        const CvAgentConfig *config = cv_team_agent_at(setup->team, i);
+        const CvAgent *agent = cv_roster_find(setup->roster, config->name);
+        const CvModel *model =
+            agent->system_prompt && agent->lineup ? cv_lineup_usual(agent->lineup) : NULL;
+
+        if (model && !model->is_priced && has_cost_limit(setup, config)) {
+            g_autoptr(GError) error = cv_unpriced_error(model->label);
+
+            cv_report_error(diagnostics, config->model_position, "%s", error->message);
+        }
+    }
+}
+
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
 {
     setup->secrets = cv_secrets_new();
     cv_roster_prepare(setup->roster, setup->root->config->name, setup->directory, setup->policy,
                       setup->secrets, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        check_prices(setup, diagnostics);
 }
 
 void cv_setup_clear(CvSetup *setup)

@@ -1,6 +1,7 @@
 /* From a team file and flags to everything that a session needs. */
 #pragma once
 
+#include "config/limits.h"
 #include "runtime/roster.h"
 
 /* Any of these may be NULL, and all are borrowed as long as the setup. */
@@ -14,6 +15,7 @@ typedef struct {
     char **models;
     char **allow;
     char **deny;
+    CvLimits limits; /* each that is set beats the file's */
 } CvSetupOptions;
 
 /* Starts zeroed. Its members are usable only if no error was reported. */
@@ -24,6 +26,7 @@ typedef struct {
     const CvAgent *root;
     CvPolicy *policy;
     CvSecrets *secrets;
+    CvLimits limits;
 } CvSetup;
 
 /* Reports every mistake that can be found without keys, network or child processes. */

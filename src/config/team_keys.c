@@ -1,5 +1,7 @@
 #include "config/team_keys.h"
 
+#include "config/limits.h"
+
 const char *const cv_safety_names[] = {"strict", "balanced", "restricted", "autonomous", NULL};
 
 CvSafety cv_safety_from_name(const char *name)
@@ -59,7 +61,7 @@ static const CvKey agent_keys[] = {
     {"safety", CV_ONE_OF(cv_safety_names), CV_KEY_OPTIONAL},
     {"hooks", NULL, CV_KEY_OPTIONAL},
     {"harness", NULL, CV_KEY_OPTIONAL},
-    {"budgets", NULL, CV_KEY_LACKING_GUARD},
+    {"budgets", &cv_shape_text_list, CV_KEY_OPTIONAL},
     {"redact_secrets", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"welcome_message", &cv_shape_text, CV_KEY_OPTIONAL},
     {"instruction_file", &cv_shape_text_or_list, CV_KEY_OPTIONAL},
@@ -126,8 +128,8 @@ static const CvKey team_keys[] = {
     {"runtime", CV_OBJECT(runtime_keys), CV_KEY_OPTIONAL},
     {"metadata", CV_OBJECT(metadata_keys), CV_KEY_OPTIONAL},
     {"version", CV_INTEGER(0, 16), CV_KEY_OPTIONAL},
-    {"budget", NULL, CV_KEY_LACKING_GUARD},
-    {"budgets", NULL, CV_KEY_LACKING},
+    {"budget", &cv_limits_shape, CV_KEY_OPTIONAL},
+    {"budgets", CV_MAP_OF(&cv_limits_shape), CV_KEY_OPTIONAL},
     {"mcps", CV_MAP_OF(NULL), CV_KEY_OPTIONAL},
     {"rag", NULL, CV_KEY_LACKING},
     {"toolsets", CV_MAP_OF(CV_MAP_OF(NULL)), CV_KEY_OPTIONAL},

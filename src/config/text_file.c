@@ -16,6 +16,22 @@ static int line_of(const char *text, const char *place)
     return line;
 }
 
+char *cv_text_file_decode(GString *content, const char *name, GError **error)
+{
+    const char *end = NULL;
+
+    cv_file_drop_byte_order_mark(content);
+    if (!g_utf8_validate_len(content->str, content->len, &end)) {
+        cv_fail(error, "cannot read %s: line %d is not UTF-8; save the file as UTF-8 text", name,
+                line_of(content->str, end));
+        return NULL;
+    }
+
+    g_autoptr(GRegex) ending = g_regex_new("\\r\\n?", G_REGEX_RAW, 0, NULL);
+
+    return g_regex_replace_literal(ending, content->str, -1, 0, "\n", 0, NULL);
+}
+
 char *cv_text_file_read(const char *path, GError **error)
 {
     /* Opening a pipe would wait for ever. */
@@ -25,18 +41,6 @@ char *cv_text_file_read(const char *path, GError **error)
     }
 
     g_autoptr(GString) content = cv_file_read(path, MAX_FILE_BYTES, error);
-    const char *end = NULL;
 
-    if (!content)
-        return NULL;
-    cv_file_drop_byte_order_mark(content);
-    if (!g_utf8_validate_len(content->str, content->len, &end)) {
-        cv_fail(error, "cannot read %s: line %d is not UTF-8; save the file as UTF-8 text", path,
-                line_of(content->str, end));
-        return NULL;
-    }
-
-    g_autoptr(GRegex) ending = g_regex_new("\\r\\n?", G_REGEX_RAW, 0, NULL);
-
-    return g_regex_replace_literal(ending, content->str, -1, 0, "\n", 0, NULL);
+    return content ? cv_text_file_decode(content, path, error) : NULL;
 }

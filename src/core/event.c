@@ -40,7 +40,14 @@ static void clear(void *data)
         g_free(event->compaction.summary);
         break;
     case CV_EVENT_NOTE:
+    case CV_EVENT_PAUSED:
         g_free(event->note);
+        break;
+    case CV_EVENT_QUESTION:
+    case CV_EVENT_QUESTION_CLOSED:
+    case CV_EVENT_OVERVIEW:
+    case CV_EVENT_BUDGET_EXCEEDED:
+        json_decref(event->details);
         break;
     case CV_EVENT_TASK_STARTED:
         g_free(event->start.task);
@@ -52,6 +59,7 @@ static void clear(void *data)
     case CV_EVENT_TEXT:
     case CV_EVENT_REASONING:
     case CV_EVENT_USAGE:
+    case CV_EVENT_INTERRUPTED:
     case CV_EVENT_AGENT_SWITCHED:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TURN_STARTED:

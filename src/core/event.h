@@ -9,25 +9,31 @@
 
 /* The comment on each type names the member of the union that it uses. */
 typedef enum {
-    CV_EVENT_TEXT,             /* delta */
-    CV_EVENT_REASONING,        /* delta */
-    CV_EVENT_MESSAGE,          /* message: it joined a conversation */
-    CV_EVENT_TOOL_CALL,        /* tool: the call is about to run, or has been refused */
-    CV_EVENT_TOOL_RESULT,      /* tool */
-    CV_EVENT_TOOL_DENIED,      /* denial */
-    CV_EVENT_USAGE,            /* usage */
-    CV_EVENT_RETRY,            /* retry: the text of the failed request is void */
-    CV_EVENT_FALLBACK,         /* fallback: the next try is at another model */
-    CV_EVENT_COMPACTION,       /* compaction */
-    CV_EVENT_AGENT_SWITCHED,   /* previous_agent: `agent` has taken over from it */
-    CV_EVENT_NOTE,             /* note: it is on the receipt too */
-    CV_EVENT_MAX_ITERATIONS,   /* max_iterations: the agent has used them all */
-    CV_EVENT_TURN_STARTED,     /* nothing: the root took a message from the user */
-    CV_EVENT_TURN_ENDED,       /* result: the root and all its tasks have ended */
-    CV_EVENT_TASK_STARTED,     /* start */
-    CV_EVENT_TASK_STATUS,      /* status: running or stopping */
-    CV_EVENT_TASK_FINISHED,    /* result */
-    CV_EVENT_TASK_REPORTED,    /* nothing: its parent has been given its result */
+    CV_EVENT_TEXT,            /* delta */
+    CV_EVENT_REASONING,       /* delta */
+    CV_EVENT_MESSAGE,         /* message: it joined a conversation */
+    CV_EVENT_TOOL_CALL,       /* tool: the call is about to run, or has been refused */
+    CV_EVENT_TOOL_RESULT,     /* tool */
+    CV_EVENT_TOOL_DENIED,     /* denial */
+    CV_EVENT_USAGE,           /* usage */
+    CV_EVENT_RETRY,           /* retry: the text of the failed request is void */
+    CV_EVENT_FALLBACK,        /* fallback: the next try is at another model */
+    CV_EVENT_COMPACTION,      /* compaction */
+    CV_EVENT_AGENT_SWITCHED,  /* previous_agent: `agent` has taken over from it */
+    CV_EVENT_NOTE,            /* note: it is on the receipt too */
+    CV_EVENT_PAUSED,          /* note: why it waits, until its next event; NULL if it now goes on */
+    CV_EVENT_QUESTION,        /* details: see runtime/questions.h */
+    CV_EVENT_QUESTION_CLOSED, /* details: {question} */
+    CV_EVENT_OVERVIEW,        /* details: see runtime/overview.h */
+    CV_EVENT_BUDGET_EXCEEDED, /* details: {budget, limit, used, max, config_path, message} */
+    CV_EVENT_INTERRUPTED,     /* nothing: the root's unfinished message will not go on */
+    CV_EVENT_MAX_ITERATIONS,  /* max_iterations: the agent has used them all */
+    CV_EVENT_TURN_STARTED,    /* nothing: the root has begun to work */
+    CV_EVENT_TURN_ENDED,      /* result: the root and all its tasks have ended */
+    CV_EVENT_TASK_STARTED,    /* start */
+    CV_EVENT_TASK_STATUS,     /* status: running, stopping, or queued again as it is continued */
+    CV_EVENT_TASK_FINISHED,   /* result */
+    CV_EVENT_TASK_REPORTED,   /* nothing: its parent has been given its result */
     CV_EVENT_SESSION_FINISHED, /* usage.total */
 } CvEventType;
 
@@ -86,6 +92,7 @@ typedef struct {
         } compaction;
         const char *previous_agent; /* borrowed */
         char *note;
+        json_t *details;
         int max_iterations;
         CvStatus status;
         CvResult *result;

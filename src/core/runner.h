@@ -13,6 +13,10 @@ struct CvRunner {
      * base/op.h, and by then no connection or process of the turn is left. */
     void (*start_turn)(CvRunner *runner, const char *message, CvDoneFn done, void *user);
 
+    /* Optional. The task's inbox has a message, which the running turn should take as soon as it
+     * can. What it leaves there starts another turn. */
+    void (*steer)(CvRunner *runner);
+
     /* Asks the running turn to end soon. May be repeated. */
     void (*cancel)(CvRunner *runner);
 

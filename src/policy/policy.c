@@ -5,9 +5,11 @@
 #include "policy/glob.h"
 #include "policy/safe_commands.h"
 
+/* Threads read it without a lock, so a grant replaces an array and leaves the old one as it is. */
 struct CvPolicy {
-    CvSafety safety;
-    GPtrArray *rules[CV_VERDICT_DENY + 1];
+    _Atomic(CvSafety) safety;
+    _Atomic(GPtrArray *) rules[CV_VERDICT_DENY + 1];
+    GPtrArray *replaced;
 };
 
 CvPolicy *cv_policy_new(CvSafety safety)
@@ -15,6 +17,7 @@ CvPolicy *cv_policy_new(CvSafety safety)
     CvPolicy *policy = g_new(CvPolicy, 1);
 
     policy->safety = safety;
+    policy->replaced = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
         policy->rules[i] = g_ptr_array_new_with_free_func((GDestroyNotify)cv_rule_free);
     return policy;
@@ -23,6 +26,22 @@ CvPolicy *cv_policy_new(CvSafety safety)
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule)
 {
     g_ptr_array_add(policy->rules[verdict], rule);
+}
+
+void cv_policy_grant(CvPolicy *policy, CvRule *rule)
+{
+    GPtrArray *old = policy->rules[CV_VERDICT_ALLOW];
+    GPtrArray *extended = g_ptr_array_copy(old, NULL, NULL);
+
+    g_ptr_array_add(extended, rule);
+    g_ptr_array_set_free_func(old, NULL);
+    g_ptr_array_add(policy->replaced, old);
+    policy->rules[CV_VERDICT_ALLOW] = extended;
+}
+
+void cv_policy_set_safety(CvPolicy *policy, CvSafety safety)
+{
+    policy->safety = safety;
 }
 
 /* An action on several paths is judged as one action for each. */
@@ -214,5 +233,6 @@ void cv_policy_free(CvPolicy *policy)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
         g_ptr_array_unref(policy->rules[i]);
+    g_ptr_array_unref(policy->replaced);
     g_free(policy);
 }

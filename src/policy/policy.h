@@ -22,12 +22,16 @@ CvPolicy *cv_policy_new(CvSafety safety);
 /* Takes `rule`. */
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule);
 
+/* These two may be used while other threads make queries. Takes `rule`, as an allow rule. */
+void cv_policy_grant(CvPolicy *policy, CvRule *rule);
+void cv_policy_set_safety(CvPolicy *policy, CvSafety safety);
+
 /* Deny rules, then allow rules, then ask rules, then the safety mode. The autonomous mode says yes
  * to every question and the restricted mode no. Does no I/O. */
 CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action);
 
 /* Whether a deny or an ask rule keeps `tool` from a file that it came upon itself, as in a search.
- * Like every query here, other threads may make it once all rules are added. */
+ * Like every query here, other threads may make it. */
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
                      const char *resolved_path);
 

@@ -104,10 +104,12 @@ static void end_turn(AgentLoop *loop)
     loop->done(error, loop->user);
 }
 
-/* An answer given while its tasks live is not its last. */
+/* An answer given while its tasks live, or with a message unread, is not its last. */
 static bool is_last_answer(const AgentLoop *loop)
 {
-    return loop->task->live_children == 0 && loop->task->unreported.length == 0;
+    const CvTask *task = loop->task;
+
+    return task->live_children == 0 && task->unreported.length == 0 && !task->inbox;
 }
 
 static void take_answer(AgentLoop *loop)
@@ -188,15 +190,20 @@ static void run_tools(AgentLoop *loop)
         batch->cancel(batch);
 }
 
-/* The notice is taken this late so that it covers every task that has ended by now. */
-static void add_notice(void *user)
+/* These are taken this late so that they cover all that has happened by now. */
+static void add_news(void *user)
 {
     AgentLoop *loop = user;
     g_autofree char *notice = cv_report_notice(loop->task);
+    char *message = cv_task_take_inbox(loop->task);
 
     if (notice)
         cv_conversation_add(&loop->conversation,
                             cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(loop->task, notice)));
+    if (message) {
+        loop->counts = (Counts){.iterations = 1, .overflows = loop->counts.overflows};
+        cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_USER, message));
+    }
 }
 
 static CvDraft make_draft(void *user)
@@ -265,7 +272,7 @@ static void on_model_done(const GError *error, void *user)
 
 static void call_model(AgentLoop *loop)
 {
-    static const CvModelCallHandler handler = {add_notice, make_draft, on_reply, on_model_done};
+    static const CvModelCallHandler handler = {add_news, make_draft, on_reply, on_model_done};
 
     loop->reply = NULL;
     await(loop, cv_model_call_start(loop->task, CV_PURPOSE_TURN, &handler, loop), after_text);
@@ -339,6 +346,15 @@ static void advance(void *user)
         loop->next(loop);
 }
 
+static void compact_on_request(AgentLoop *loop)
+{
+    await(loop,
+          cv_compaction_start(&loop->conversation, CV_COMPACT_MANUAL, on_operation_done, loop),
+          end_turn);
+    if (!loop->operation)
+        cv_task_tell_user(loop->task, "there is too little history to compact");
+}
+
 static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
 {
     AgentLoop *loop = (AgentLoop *)runner;
@@ -352,7 +368,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     }
     loop->done = done;
     loop->user = user;
-    await(loop, NULL, start_iteration);
+    await(loop, NULL, loop->task->only_compacts ? compact_on_request : start_iteration);
 }
 
 static void cancel(CvRunner *runner)
@@ -376,7 +392,8 @@ CvRunner *cv_agent_loop_new(CvTask *task)
 {
     AgentLoop *loop = g_new(AgentLoop, 1);
 
-    *loop = (AgentLoop){.runner = {start_turn, cancel, free_loop}, .task = task};
+    *loop = (AgentLoop){.runner = {.start_turn = start_turn, .cancel = cancel, .free = free_loop},
+                        .task = task};
     cv_conversation_init(&loop->conversation, task);
     cv_soon_init(&loop->step, task->step.loop, advance, loop);
     return &loop->runner;

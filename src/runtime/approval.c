@@ -1,5 +1,7 @@
 #include "runtime/approval.h"
 
+#include "policy/grant.h"
+#include "runtime/grants.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
@@ -100,11 +102,62 @@ static void finish(CvApproval *approval, const char *source)
     cv_soon_schedule(approval->wake);
 }
 
+static json_t *suggest_grant(const CvApproval *approval)
+{
+    g_autoptr(GPtrArray) rules = cv_grant_suggest(&approval->action);
+
+    return cv_json_texts(rules);
+}
+
+static void on_answer(const json_t *answer, const GError *error, void *user)
+{
+    CvApproval *approval = user;
+    const char *choice = json_string_value(answer);
+    g_autoptr(json_t) rules = suggest_grant(approval);
+
+    approval->question = NULL;
+    if (error) {
+        approval->refusal = g_strdup("Not run: the task was stopped.");
+    } else if (g_strcmp0(choice, "always") == 0) {
+        cv_tree_grant(approval->task->tree, rules);
+    } else if (g_strcmp0(choice, "everything") == 0) {
+        cv_tree_set_safety(approval->task->tree, CV_SAFETY_AUTONOMOUS);
+    } else if (g_strcmp0(choice, "once") != 0) {
+        note_denial(approval, "the user");
+        approval->refusal = g_strdup("The user rejected the tool call.");
+    }
+    finish(approval, "user");
+}
+
+static bool is_allowed_by_now(void *approval)
+{
+    return apply_rules(approval).verdict == CV_VERDICT_ALLOW;
+}
+
+/* `hook` is the cause if a hook wants the question, which no rule can then settle. */
+static void ask_user(CvApproval *approval, const char *hook)
+{
+    if (approval->is_cancelled || !cv_task_may_ask(approval->task)) {
+        deny_unasked(approval, hook);
+        finish(approval, hook ? "hook" : "rules");
+        return;
+    }
+
+    g_autoptr(json_t) details = json_pack(
+        "{ss ss sO so}", "kind", "approval", "tool", approval->action.tool, "arguments",
+        approval->action.arguments, "always", hook ? json_array() : suggest_grant(approval));
+    g_autofree char *text = cv_json_dump(details);
+    g_autofree char *masked = cv_secrets_mask(approval->task->tree->tools.secrets, text);
+
+    approval->question =
+        cv_question_ask(approval->task, cv_json_object_or_empty(masked),
+                        (CvQuestionHandler){on_answer, hook ? NULL : is_allowed_by_now}, approval);
+}
+
 static void after_guards(CvApproval *approval)
 {
     if (approval->outcome.asks) {
-        deny_unasked(approval, "a hook that wants it confirmed");
-        finish(approval, "hook");
+        ask_user(approval, "a hook that wants it confirmed");
     } else if (apply_rules(approval).verdict == CV_VERDICT_ALLOW) {
         finish(approval, "rules");
     } else if (approval->is_hook_approved) {
@@ -123,9 +176,12 @@ static bool is_approval(const CvHookOutcome *outcome)
 
 static void after_permission_hooks(CvApproval *approval)
 {
-    if (!is_approval(&approval->outcome))
-        deny_unasked(approval, NULL);
-    finish(approval, approval->refusal ? "rules" : "hook");
+    if (is_approval(&approval->outcome))
+        finish(approval, "hook");
+    else if (is_allowed_by_now(approval))
+        finish(approval, "rules");
+    else
+        ask_user(approval, NULL);
 }
 
 static void advance(void *user)
@@ -163,6 +219,13 @@ void cv_approval_record_refusal(CvApproval *approval, const char *cause)
         deny_unasked(approval, NULL);
     else
         deny(approval, cause);
+}
+
+void cv_approval_cancel(CvApproval *approval)
+{
+    approval->is_cancelled = true;
+    if (approval->question)
+        approval->question->cancel(approval->question);
 }
 
 void cv_approval_clear(CvApproval *approval)

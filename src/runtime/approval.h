@@ -1,4 +1,4 @@
-/* Decides whether a task's tool call may run: hooks, then the session's rules. */
+/* Decides whether a task's tool call may run: hooks, the session's rules, and then the user. */
 #pragma once
 
 #include "runtime/task.h"
@@ -17,6 +17,8 @@ typedef struct {
 
     int state;
     bool is_hook_approved;
+    bool is_cancelled;
+    CvOp *question;
     CvSoon step;
 } CvApproval;
 
@@ -25,11 +27,14 @@ typedef struct {
 void cv_approval_prepare(CvApproval *approval, const char *tool, const json_t *arguments);
 
 /* Follows cv_approval_prepare, and schedules `wake` once it is decided. A denial goes on the task's
- * receipt. Nobody can be asked, so what would prompt is denied. */
+ * receipt. If the user cannot be asked, what would prompt is denied. */
 void cv_approval_decide(CvApproval *approval);
 
 /* For a call that something else has refused already: puts it on the receipt, with the rules' own
  * reason if they have one and else with `cause`, and sets `refusal`. */
 void cv_approval_record_refusal(CvApproval *approval, const char *cause);
+
+/* Withdraws any question to the user. May be repeated, in any state. */
+void cv_approval_cancel(CvApproval *approval);
 
 void cv_approval_clear(CvApproval *approval);

@@ -83,6 +83,7 @@ void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
         task->runner->free(g_steal_pointer(&task->runner));
     task->agent = agent;
     task->successor = NULL;
+    cv_account_rebind(task);
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_AGENT_SWITCHED);
 

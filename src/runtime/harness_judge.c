@@ -161,6 +161,7 @@ static void cancel(CvOp *op)
     if (trial->is_foregone)
         return;
     trial->is_cancelled = true;
+    cv_approval_cancel(&trial->approval);
     if (trial->resolving)
         trial->resolving->cancel(trial->resolving);
 }

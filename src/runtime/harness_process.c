@@ -140,7 +140,10 @@ static void advance(void *user)
     /* After a failure it may be in the middle of retrying, and would not leave by itself. */
     if (verdict)
         let_leave(run, verdict->is_error ? GRACE_MS / 10 : GRACE_MS);
-    if (run->has_spoken && !run->is_leaving)
+    /* While covey owes it an answer, which may be the user's, its silence is no stall. */
+    if (!is_current && !run->is_leaving)
+        cv_timer_stop(run->watchdog);
+    else if ((run->has_spoken || !cv_timer_is_running(run->watchdog)) && !run->is_leaving)
         cv_timer_start(run->watchdog, cv_dialogue_allowed_silence_ms(run->dialogue));
     run->has_spoken &= !is_current;
 }

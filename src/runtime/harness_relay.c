@@ -137,6 +137,19 @@ static void end_call(CvRelay *relay, const CvNews *news)
     cv_task_note_activity(relay->task, "writing");
 }
 
+/* A CLI does not ask before a request, so this is the first chance to stop it. */
+static void enforce_budgets(const CvRelay *relay, const CvMeter *meter)
+{
+    CvTask *task = relay->task;
+    bool is_unbounded = relay->accounted.unpriced > 0 && cv_account_limits_cost(task);
+    g_autoptr(GError) error = is_unbounded
+                                  ? cv_unpriced_error(meter->model ? meter->model : "its model")
+                                  : cv_account_check(task);
+
+    if (error)
+        cv_task_fail(task, error);
+}
+
 /* The task is told only the difference from the last reading, so nothing is counted twice, and the
  * CLI's own cost takes the place of an estimate. */
 static void account(CvRelay *relay, const CvMeter *meter)
@@ -155,6 +168,7 @@ static void account(CvRelay *relay, const CvMeter *meter)
         context.limit = facts->context_tokens;
     cv_usage_add(&relay->accounted, &change);
     cv_task_note_usage(relay->task, &change, context);
+    enforce_budgets(relay, meter);
 }
 
 static void on_committed(void *user)

@@ -94,7 +94,8 @@ static void prepare(HarnessRunner *harness)
     const CvAgentConfig *config = harness->task->agent->config;
     const CvToolContext *context = &harness->task->tree->tools;
 
-    if (!cv_harness_check_hooks(harness->task, &harness->error)) {
+    harness->error = cv_account_check(harness->task);
+    if (harness->error || !cv_harness_check_hooks(harness->task, &harness->error)) {
         end_turn(harness);
         return;
     }
@@ -181,7 +182,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     harness->state = HARNESS_AWAITING_SLOT;
     cv_task_note_message(task, harness->message);
     cv_task_note_activity(task, "waiting for a harness slot");
-    cv_slots_acquire(&task->tree->harness_slots, &harness->ticket, !task->owes_report,
+    cv_slots_acquire(&task->tree->harness_slots, &harness->ticket, !task->is_background,
                      &harness->step);
 }
 
@@ -206,7 +207,8 @@ CvRunner *cv_harness_runner_new(CvTask *task)
 {
     HarnessRunner *harness = g_new(HarnessRunner, 1);
 
-    *harness = (HarnessRunner){.runner = {start_turn, cancel, free_runner}, .task = task};
+    *harness = (HarnessRunner){
+        .runner = {.start_turn = start_turn, .cancel = cancel, .free = free_runner}, .task = task};
     cv_soon_init(&harness->step, task->tree->tools.loop, advance, harness);
     return &harness->runner;
 }

@@ -88,6 +88,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     Opening *opening = (Opening *)runner;
 
     if (!message) {
+        opening->state = OPENING_HANDED_ON;
         opening->inner->start_turn(opening->inner, NULL, done, user);
         return;
     }
@@ -101,6 +102,14 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     else
         cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
                         "{ss}", "source", "startup");
+}
+
+static void steer(CvRunner *runner)
+{
+    const Opening *opening = (Opening *)runner;
+
+    if (opening->state == OPENING_HANDED_ON && opening->inner->steer)
+        opening->inner->steer(opening->inner);
 }
 
 static void cancel(CvRunner *runner)
@@ -126,7 +135,7 @@ CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner)
 {
     Opening *opening = g_new(Opening, 1);
 
-    *opening = (Opening){.runner = {start_turn, cancel, free_opening},
+    *opening = (Opening){.runner = {start_turn, steer, cancel, free_opening},
                          .inner = inner,
                          .task = task,
                          .context = g_string_new(NULL)};

@@ -1,11 +1,13 @@
 #include "runtime/model_call.h"
 
+#include "runtime/conversation.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
 /* Each state names what the call waits for. Just one thing wakes it in each; cancelling only makes
  * that happen sooner. */
 typedef enum {
+    AWAITING_BUDGET,
     AWAITING_SLOT,
     AWAITING_COMMIT,
     AWAITING_REPLY,
@@ -21,7 +23,9 @@ typedef struct {
 
     CallState state;
     CvSoon step;
+    CvClaim claim;
     CvTicket ticket;
+    CvLineup *lineup; /* the agent may be given another meanwhile */
     CvAttempt attempt;
     CvOp *request;
     CvTimer *backoff;
@@ -34,12 +38,27 @@ void cv_draft_clear(CvDraft *draft)
     g_ptr_array_unref(draft->history);
 }
 
+/* Before the slot, or new tasks that wait for budget could hold every slot that the rest need. */
+static void claim_budget(ModelCall *call)
+{
+    call->state = AWAITING_BUDGET;
+    if (!call->task->account.budgets) {
+        cv_soon_schedule(&call->step);
+        return;
+    }
+
+    g_auto(CvDraft) draft = call->handler->make_draft(call->user);
+
+    cv_claim_make(&call->claim, call->attempt.model,
+                  (int64_t)cv_prompt_bytes(&draft.prompt) / CV_GUESSED_BYTES_PER_TOKEN);
+}
+
 /* The root needs no slot. Of the rest, a task that has begun or that someone is blocked on goes
  * first: that gives whole results sooner, and keeps fewer histories in memory. */
 static void acquire_slot(ModelCall *call)
 {
     CvTask *task = call->task;
-    bool is_urgent = task->status != CV_STATUS_QUEUED || !task->owes_report;
+    bool is_urgent = task->status != CV_STATUS_QUEUED || !task->is_background;
 
     call->state = AWAITING_SLOT;
     cv_task_note_activity(task, "waiting for a slot");
@@ -71,8 +90,7 @@ static void plan_retry(ModelCall *call, const CvFailure *failure)
     const CvModel *failed = call->attempt.model;
     uint64_t delay_ms = 0;
 
-    if (!cv_lineup_retry(call->task->agent->lineup, &call->attempt, failure, &delay_ms,
-                         &call->error)) {
+    if (!cv_lineup_retry(call->lineup, &call->attempt, failure, &delay_ms, &call->error)) {
         if (failure->kind == CV_FAILURE_OVERFLOW)
             call->error->code = CV_ERROR_OVERFLOW;
         return;
@@ -100,12 +118,27 @@ static void tell_hooks(const ModelCall *call, const CvReply *reply, const CvUsag
     cv_task_notify(call->task, CV_STAGE_REPLY, NULL, "O", facts);
 }
 
+/* Whatever became of the reply, what the provider counted is billed. */
+static void bill(ModelCall *call, const CvReply *reply, const CvModel *model, const CvUsage *usage)
+{
+    CvContext context = {cv_usage_tokens(usage), model->context_tokens};
+
+    if (reply->is_metered) {
+        cv_claim_note_usage(&call->claim, usage);
+        cv_task_note_usage(call->task, usage,
+                           call->purpose == CV_PURPOSE_TURN ? context : call->task->context);
+    } else if (reply->failure.kind == CV_FAILURE_NONE || reply->text->len > 0) {
+        cv_claim_note_unmetered(&call->claim, model,
+                                (int64_t)reply->text->len / CV_GUESSED_BYTES_PER_TOKEN);
+    }
+    cv_claim_release(&call->claim);
+}
+
 static void on_reply(const CvReply *reply, void *user)
 {
     ModelCall *call = user;
     const CvModel *model = call->attempt.model;
     CvUsage usage = reply->usage;
-    CvContext context = {cv_usage_tokens(&usage), model->context_tokens};
 
     call->request = NULL;
     cv_model_set_cost(model, &usage);
@@ -118,10 +151,7 @@ static void on_reply(const CvReply *reply, void *user)
     } else if (!call->error) {
         plan_retry(call, &reply->failure);
     }
-    /* Whatever became of the reply, what the provider counted is billed. */
-    if (reply->is_metered)
-        cv_task_note_usage(call->task, &usage,
-                           call->purpose == CV_PURPOSE_TURN ? context : call->task->context);
+    bill(call, reply, model, &usage);
     if (call->state == AWAITING_REPLY)
         cv_soon_schedule(&call->step);
 }
@@ -140,6 +170,7 @@ static void send_request(ModelCall *call)
 static void finish(ModelCall *call)
 {
     cv_slots_release(&call->task->tree->slots, &call->ticket);
+    cv_claim_release(&call->claim);
     cv_soon_cancel(&call->step);
     call->handler->done(call->error, call->user);
     g_clear_error(&call->error);
@@ -151,14 +182,21 @@ static void advance(void *user)
     ModelCall *call = user;
 
     g_clear_pointer(&call->backoff, cv_timer_free);
+    if (!call->error)
+        call->error = g_steal_pointer(&call->claim.refusal);
+    /* Others may have spent more than was thought while this one waited for its slot. */
+    if (!call->error && call->state == AWAITING_SLOT)
+        call->error = cv_account_check(call->task);
     if (call->error || call->state == AWAITING_REPLY)
         finish(call);
+    else if (call->state == AWAITING_BUDGET)
+        acquire_slot(call);
     else if (call->state == AWAITING_SLOT)
         commit(call);
     else if (call->state == AWAITING_COMMIT)
         send_request(call);
     else
-        acquire_slot(call);
+        claim_budget(call);
 }
 
 static void cancel(CvOp *op)
@@ -171,7 +209,7 @@ static void cancel(CvOp *op)
         call->request->cancel(call->request);
     if (call->state == AWAITING_RETRY)
         cv_timer_stop(call->backoff);
-    if (call->state == AWAITING_RETRY || call->state == AWAITING_SLOT)
+    if (call->state != AWAITING_COMMIT && call->state != AWAITING_REPLY)
         cv_soon_schedule(&call->step);
 }
 
@@ -180,9 +218,15 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
 {
     ModelCall *call = g_new(ModelCall, 1);
 
-    *call = (ModelCall){{cancel}, task, purpose,
-                        handler,  user, .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
+    *call = (ModelCall){{cancel},
+                        task,
+                        purpose,
+                        handler,
+                        user,
+                        .claim = {.task = task, .wake = &call->step},
+                        .lineup = task->agent->lineup,
+                        .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
     cv_soon_init(&call->step, task->step.loop, advance, call);
-    acquire_slot(call);
+    claim_budget(call);
     return &call->op;
 }

@@ -157,7 +157,7 @@ char *cv_report_transfer(CvTask *viewer, const CvTask *task)
     for (guint i = 0; i < viewer->children->len; i++) {
         const CvTask *sibling = viewer->children->pdata[i];
 
-        sharers += !sibling->owes_report && !cv_status_is_final(sibling->status);
+        sharers += !sibling->is_background && !cv_status_is_final(sibling->status);
     }
     append_result(out, viewer, task, 0, MAX(viewer->allowance / sharers, MIN_ROOM_BYTES));
     return charge(viewer, out);

@@ -1,6 +1,8 @@
 #include "runtime/roster.h"
 
+#include "base/error.h"
 #include "base/redaction.h"
+#include "config/limits.h"
 #include "harness/drivers.h"
 #include "runtime/handoff.h"
 #include "runtime/system_prompt.h"
@@ -9,6 +11,7 @@ struct CvRoster {
     const CvTeam *team;
     GHashTable *agents; /* by name */
     GData *shared;
+    GPtrArray *old_lineups; /* requests and events may still refer to them */
 };
 
 static void free_agent(void *data)
@@ -34,6 +37,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     agent->redacts = cv_node_boolean(cv_node_get(config->node, "redact_secrets"), true) ||
                      cv_hook_set_redacts(agent->hooks);
     cv_handoff_check(config, diagnostics);
+    cv_limits_check_names(config, diagnostics);
     if (config->harness)
         agent->driver = cv_driver_resolve(config->harness, diagnostics);
     return agent;
@@ -46,6 +50,7 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 
     *roster = (CvRoster){
         .team = team, .agents = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_agent)};
+    roster->old_lineups = g_ptr_array_new_with_free_func((GDestroyNotify)cv_lineup_free);
     cv_lineup_check_team(team, diagnostics);
     for (size_t i = 0; i < cv_team_agent_count(team); i++) {
         const CvAgentConfig *config = cv_team_agent_at(team, i);
@@ -126,11 +131,37 @@ void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory
     }
 }
 
+bool cv_roster_set_model(CvRoster *roster, const char *name, const char *reference, GError **error)
+{
+    CvAgent *agent = g_hash_table_lookup(roster->agents, name);
+
+    if (!agent->lineup)
+        return cv_fail(error, "%s is a coding CLI, whose model is set in the team file", name);
+
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+    CvLineup *lineup =
+        cv_lineup_new_for(agent->config, reference, (CvPosition){.source = "/model"}, diagnostics);
+
+    if (lineup && cv_diagnostics_error_count(diagnostics) == 0)
+        cv_lineup_prepare(lineup, diagnostics);
+    if (lineup && cv_diagnostics_error_count(diagnostics) == 0) {
+        g_ptr_array_add(roster->old_lineups, agent->lineup);
+        agent->lineup = lineup;
+        return true;
+    }
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+
+    cv_lineup_free(lineup);
+    return cv_fail(error, "%s", g_strchomp(report));
+}
+
 void cv_roster_free(CvRoster *roster)
 {
     if (!roster)
         return;
     g_hash_table_unref(roster->agents);
+    g_ptr_array_unref(roster->old_lineups);
     g_datalist_clear(&roster->shared);
     g_free(roster);
 }

@@ -31,5 +31,8 @@ void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory
 /* Borrowed, or NULL. */
 const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
 
+/* Gives the prepared agent `name` another model, from its next request on. */
+bool cv_roster_set_model(CvRoster *roster, const char *name, const char *reference, GError **error);
+
 /* Accepts NULL. */
 void cv_roster_free(CvRoster *roster);

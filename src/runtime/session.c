@@ -2,9 +2,12 @@
 
 #include "base/text.h"
 #include "runtime/agent_loop.h"
+#include "runtime/controls.h"
+#include "runtime/each_runner.h"
 #include "runtime/handoff.h"
 #include "runtime/harness_runner.h"
 #include "runtime/lifecycle_hooks.h"
+#include "runtime/overview.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
@@ -26,7 +29,9 @@ struct CvSession {
     char *id;
     CvTree tree;
     SessionState state;
-    GQueue turns; /* of CvCommand */
+    GQueue controls; /* of CvCommand, as is the next */
+    GQueue turns;
+    CvAgent dispatcher; /* the root of a session with `each` */
     bool wants_finish;
     bool wants_abort;
     CvTaskWatch root_watch;
@@ -72,30 +77,74 @@ static void run_last_hooks(CvSession *session)
         close_session(session);
 }
 
-static void start_turn(CvSession *session)
+static void switch_agent(CvTree *tree, const char *name)
+{
+    const CvAgent *agent = name ? cv_roster_find(tree->roster, name) : NULL;
+
+    if (agent && agent->system_prompt)
+        cv_task_switch_agent(tree->root, agent, "command");
+    else
+        cv_task_tell_user(tree->root, "there is no such agent in this session");
+    cv_overview_refresh(tree);
+}
+
+static void compact(CvTask *root)
+{
+    root->only_compacts = root->agent->lineup != NULL;
+    if (root->only_compacts)
+        cv_task_begin(root, NULL);
+    else
+        cv_task_tell_user(root, "a coding CLI compacts its own history");
+}
+
+static void take_turn(CvSession *session)
 {
     g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns);
     CvTask *root = session->tree.root;
 
-    if (command->type == CV_COMMAND_SWITCH) {
-        cv_task_switch_agent(root, cv_roster_find(session->tree.roster, command->text), "command");
-        cv_soon_schedule(&session->step);
+    if (command->type == CV_COMMAND_SWITCH)
+        switch_agent(&session->tree, command->text);
+    else if (command->type == CV_COMMAND_COMPACT)
+        compact(root);
+    else
+        cv_task_begin(root, command->text);
+}
+
+/* A message to a task that has ended sets the root to work too. */
+static void follow_root(CvSession *session)
+{
+    if (session->state != SESSION_IDLE || session->tree.root->phase == CV_PHASE_IDLE)
         return;
-    }
     session->state = SESSION_IN_TURN;
-    cv_task_begin(root, command->text);
-    cv_task_watch(root, &session->root_watch);
+    cv_task_watch(session->tree.root, &session->root_watch);
+}
+
+static bool take_command(CvSession *session)
+{
+    if (session->wants_abort || session->state > SESSION_IN_TURN)
+        return false;
+    if (session->state == SESSION_IDLE && session->turns.length > 0) {
+        take_turn(session);
+        return true;
+    }
+
+    g_autoptr(CvCommand) control = g_queue_pop_head(&session->controls);
+
+    if (!control)
+        return false;
+    cv_controls_apply(&session->tree, control, &session->turns);
+    return true;
 }
 
 static void advance(void *user)
 {
     CvSession *session = user;
 
+    while (take_command(session))
+        follow_root(session);
     switch (session->state) {
     case SESSION_IDLE:
-        if (session->turns.length > 0 && !session->wants_abort)
-            start_turn(session);
-        else if (session->wants_finish || session->wants_abort)
+        if (session->wants_finish || session->wants_abort)
             run_last_hooks(session);
         break;
     case SESSION_IN_LAST_HOOKS:
@@ -115,7 +164,8 @@ static void on_turn_ended(void *user)
 {
     CvSession *session = user;
 
-    if (session->tree.root->status != CV_STATUS_COMPLETED)
+    if (session->tree.root->status != CV_STATUS_COMPLETED &&
+        session->tree.asking == CV_ASKING_NOBODY)
         g_queue_clear_full(&session->turns, cv_command_free);
     if (session->turns.length == 0 && !session->wants_abort)
         cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
@@ -148,6 +198,18 @@ static CvRunner *new_runner(CvTask *task)
     return cv_opening_runner_new(task, runner);
 }
 
+/* The agent's hooks are for its tasks; the root only borrows its name. */
+static void init_tree_for_each(CvSession *session, const CvSessionOptions *options)
+{
+    CvTree *tree = &session->tree;
+
+    session->dispatcher = *options->root;
+    session->dispatcher.hooks = NULL;
+    cv_tree_init(tree, &session->dispatcher, options->limits);
+    tree->max_tasks += options->each->len;
+    tree->root->runner = cv_each_runner_new(tree->root, options->each);
+}
+
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
 {
     CvSession *session = g_new(CvSession, 1);
@@ -157,17 +219,24 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     session->tree = (CvTree){
         .session_id = session->id,
         .roster = options->roster,
+        .policy = options->policy,
+        .asking = options->asking,
         .journal = cv_journal_new(loop, options->store, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets, http,
-                  report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork},
+                  report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
+                  .ask_user = cv_questions_ask_for_tool},
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
         .hook_slots.free = MAX_HOOK_PROCESSES,
         .max_tasks = options->max_tasks,
         .new_runner = new_runner,
     };
-    cv_tree_init(&session->tree, options->root);
+    if (options->each)
+        init_tree_for_each(session, options);
+    else
+        cv_tree_init(&session->tree, options->root, options->limits);
+    cv_overview_refresh(&session->tree);
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->closed, loop, on_closed, session);
@@ -184,6 +253,7 @@ void cv_session_send(CvSession *session, CvCommand command)
     switch (command.type) {
     case CV_COMMAND_MESSAGE:
     case CV_COMMAND_SWITCH:
+    case CV_COMMAND_COMPACT:
         g_queue_push_tail(&session->turns, cv_command_copy(command));
         break;
     case CV_COMMAND_FINISH:
@@ -191,6 +261,9 @@ void cv_session_send(CvSession *session, CvCommand command)
         break;
     case CV_COMMAND_ABORT:
         session->wants_abort = true;
+        break;
+    default:
+        g_queue_push_tail(&session->controls, cv_command_copy(command));
         break;
     }
     cv_soon_schedule(&session->step);
@@ -208,6 +281,7 @@ void cv_session_free(CvSession *session)
     cv_tree_clear(&session->tree);
     cv_journal_free(session->tree.journal);
     g_queue_clear_full(&session->turns, cv_command_free);
+    g_queue_clear_full(&session->controls, cv_command_free);
     g_free(session->id);
     g_free(session);
 }

@@ -2,16 +2,19 @@
 #pragma once
 
 #include "core/command.h"
-#include "runtime/roster.h"
+#include "runtime/tree.h"
 #include "store/feed.h"
 
 typedef struct CvSession CvSession;
 
 /* Everything here is borrowed as long as the session. */
 typedef struct {
-    const CvRoster *roster; /* prepared for `root` */
+    CvRoster *roster; /* prepared for `root` */
     const CvAgent *root;
-    const CvPolicy *policy;
+    CvPolicy *policy;
+    CvAsking asking;
+    CvLimits limits;
+    const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
     const CvSecrets *secrets;
     const char *directory; /* absolute and resolved */
     CvStore *store;
@@ -26,7 +29,8 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 /* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */
 CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener);
 
-/* Copies `command`. A turn that does not complete drops the messages queued behind it. */
+/* Copies `command`. With nobody to ask, a turn that does not complete drops the messages queued
+ * behind it. */
 void cv_session_send(CvSession *session, CvCommand command);
 
 /* Whether every task has ended and the last record is committed. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/task_hooks.h"
+#include "runtime/task_progress.h"
 
 enum {
     TITLE_CHARACTERS = 80,
@@ -40,6 +41,7 @@ void cv_task_set_status(CvTask *task, CvStatus status)
     if (status == CV_STATUS_RUNNING)
         task->started_ms = now_ms(task);
     task->status = status;
+    cv_account_update(task);
     if (!task->parent)
         return;
 
@@ -55,10 +57,17 @@ static void on_turn_done(const GError *error, void *user)
 
     task->phase = CV_PHASE_BETWEEN_TURNS;
     g_clear_pointer(&task->activity, g_free);
-    if (error)
+    task->is_interrupted &= error != NULL;
+    task->is_hushed |= task->is_interrupted;
+    if (task->is_interrupted) {
+        cv_transcript_abandon(&task->transcript);
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    } else if (error) {
         cv_task_fail(task, error);
-    else if (task->outcome == CV_STATUS_COMPLETED)
+    } else if (task->outcome == CV_STATUS_COMPLETED && !task->only_compacts) {
         cv_announce_answer(task);
+    }
+    task->only_compacts = false;
     cv_soon_schedule(&task->step);
 }
 
@@ -69,6 +78,8 @@ static void start_turn(CvTask *task, const char *message)
         task->runner = task->tree->new_runner(task);
     task->phase = CV_PHASE_IN_TURN;
     task->is_end_announced = false;
+    task->is_interrupted = false;
+    task->is_hushed = task->only_compacts;
     task->runner->start_turn(task->runner, message, on_turn_done, task);
 }
 
@@ -79,6 +90,8 @@ static void conclude(CvTask *task)
     CvEvent *record =
         cv_task_new_record(task, task->parent ? CV_EVENT_TASK_FINISHED : CV_EVENT_TURN_ENDED);
 
+    if (task->is_interrupted && task->outcome == CV_STATUS_COMPLETED)
+        task->outcome = CV_STATUS_STOPPED;
     result->status = task->outcome;
     result->is_structured = cv_node_get(task->agent->config->node, "structured_output") != NULL;
     result->runtime_ms = cv_task_runtime_ms(task);
@@ -89,6 +102,7 @@ static void conclude(CvTask *task)
     task->phase = CV_PHASE_COMMITTING;
     g_clear_pointer(&task->gathering, cv_timer_free);
     cv_task_record(task, record);
+    cv_account_update(task);
     cv_journal_wait(task->tree->journal, &task->committed);
 }
 
@@ -101,27 +115,59 @@ static void wind_up(CvTask *task)
         conclude(task);
 }
 
+static void count_child(CvTask *parent, int change)
+{
+    parent->live_children += (size_t)change;
+    cv_account_update(parent);
+}
+
 static void tell_parent(CvTask *task)
 {
     CvTask *parent = task->parent;
 
-    task->runner->free(g_steal_pointer(&task->runner));
-    parent->live_children--;
+    count_child(parent, -1);
     cv_announce_result(task);
-    if (task->owes_report)
+    if (task->owes_report) {
         g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
+        parent->is_hushed = false;
+    }
     cv_soon_schedule(&parent->step);
+}
+
+/* A task's figures add up over all that it has done, and the root's time is that of one turn. */
+static void open_result(CvTask *task)
+{
+    g_autoptr(CvResult) earlier = task->result;
+
+    task->result = cv_result_new();
+    task->result->usage = earlier->usage;
+    task->result->runtime_ms = task->parent ? earlier->runtime_ms : 0;
+    task->started_ms = 0;
+    task->outcome = CV_STATUS_COMPLETED;
+    task->is_interrupted = false;
+    task->phase = CV_PHASE_BETWEEN_TURNS;
+    if (!task->parent)
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
+    cv_task_set_status(task, CV_STATUS_QUEUED);
 }
 
 static void on_committed(void *user)
 {
     CvTask *task = user;
+
+    cv_transcript_clear(&task->transcript);
+    g_clear_pointer(&task->activity, g_free);
+    /* The message came too late for this result, but its sender waits for the next. */
+    if (task->inbox) {
+        open_result(task);
+        advance(task);
+        return;
+    }
+
     g_autoptr(GSList) watches = g_steal_pointer(&task->watches);
 
     task->phase = CV_PHASE_IDLE;
     task->status = task->result->status;
-    cv_transcript_clear(&task->transcript);
-    g_clear_pointer(&task->activity, g_free);
     if (task->parent)
         tell_parent(task);
     for (const GSList *link = watches; link; link = link->next) {
@@ -131,15 +177,20 @@ static void on_committed(void *user)
     }
 }
 
+static bool has_news(const CvTask *task)
+{
+    return task->unreported.length > 0 && !task->is_hushed;
+}
+
 static void sleep_or_wake(CvTask *task)
 {
     bool has_gathered = task->gathering && !cv_timer_is_running(task->gathering);
 
-    if (task->unreported.length > 0 && (task->live_children == 0 || has_gathered)) {
+    if (has_news(task) && (task->live_children == 0 || has_gathered)) {
         start_turn(task, NULL);
         return;
     }
-    if (task->unreported.length > 0 && !task->gathering) {
+    if (has_news(task) && !task->gathering) {
         task->gathering = cv_timer_new(task->step.loop, advance, task);
         cv_timer_start(task->gathering, GATHER_MS);
     }
@@ -152,17 +203,16 @@ static void advance(void *user)
     CvTask *task = user;
     bool is_ending = task->outcome != CV_STATUS_COMPLETED;
 
-    switch (task->phase) {
-    case CV_PHASE_BETWEEN_TURNS:
-        if (task->live_children == 0 && (is_ending || task->unreported.length == 0))
-            wind_up(task);
-        else if (!is_ending)
-            sleep_or_wake(task);
-        break;
-    case CV_PHASE_IDLE:
-    case CV_PHASE_IN_TURN:
-    case CV_PHASE_COMMITTING:
-        break;
+    if (task->phase != CV_PHASE_BETWEEN_TURNS)
+        return;
+    if (task->inbox) {
+        g_autofree char *message = cv_task_take_inbox(task);
+
+        start_turn(task, message);
+    } else if (task->live_children == 0 && (is_ending || !has_news(task))) {
+        wind_up(task);
+    } else if (!is_ending) {
+        sleep_or_wake(task);
     }
 }
 
@@ -173,6 +223,7 @@ static CvTask *new_task(CvTree *tree, const CvAgent *agent)
     *task = (CvTask){.tree = tree,
                      .agent = agent,
                      .status = CV_STATUS_QUEUED,
+                     .outcome = CV_STATUS_COMPLETED,
                      .result = cv_result_new(),
                      .children = g_ptr_array_new(),
                      .unreported_link.data = task};
@@ -197,9 +248,10 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text
     task->id = g_strconcat("agent_task_", uuid, NULL);
     task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
+    task->is_background = is_background;
     task->owes_report = is_background;
     g_ptr_array_add(parent->children, task);
-    parent->live_children++;
+    count_child(parent, 1);
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_TASK_STARTED);
 
@@ -209,22 +261,89 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text
     return task;
 }
 
+static void reopen(CvTask *task)
+{
+    CvTask *parent = task->parent;
+
+    if (parent && parent->phase == CV_PHASE_IDLE) {
+        reopen(parent);
+        cv_task_set_status(parent, CV_STATUS_RUNNING);
+        parent->is_hushed = true;
+    }
+    if (parent) {
+        if (task->owes_report)
+            g_queue_unlink(&parent->unreported, &task->unreported_link);
+        task->is_background = true;
+        task->owes_report = true;
+        count_child(parent, 1);
+    }
+    open_result(task);
+}
+
 void cv_task_begin(CvTask *task, const char *message)
+{
+    g_autofree char *scrubbed = message ? cv_task_scrub(task, message) : NULL;
+
+    g_assert(task->phase == CV_PHASE_IDLE);
+    if (cv_status_is_final(task->status) || !task->parent)
+        reopen(task);
+    start_turn(task, scrubbed);
+}
+
+static void drop_inbox(CvTask *task)
+{
+    g_autofree char *unread = cv_task_take_inbox(task);
+
+    if (unread)
+        cv_task_note_remark(task, "it ended before it read the last message sent to it");
+}
+
+void cv_task_post(CvTask *task, const char *message)
 {
     g_autofree char *scrubbed = cv_task_scrub(task, message);
 
-    g_assert(task->phase == CV_PHASE_IDLE);
-    if (cv_status_is_final(task->status)) {
-        g_autoptr(CvResult) earlier = task->result;
+    if (!task->inbox)
+        task->inbox = g_string_new(NULL);
+    cv_text_append_paragraph(task->inbox, scrubbed);
+    if (cv_task_is_ending(task))
+        drop_inbox(task);
+    else if (task->phase == CV_PHASE_IN_TURN && task->runner->steer)
+        task->runner->steer(task->runner);
+    for (const GSList *link = task->inbox_wakes; link; link = link->next)
+        cv_soon_schedule(link->data);
+    cv_soon_schedule(&task->step);
+}
 
-        task->result = cv_result_new();
-        task->result->usage = earlier->usage;
+char *cv_task_take_inbox(CvTask *task)
+{
+    return task->inbox ? g_string_free(g_steal_pointer(&task->inbox), FALSE) : NULL;
+}
+
+void cv_task_interrupt(CvTask *task)
+{
+    if (task->phase != CV_PHASE_IN_TURN || cv_task_is_ending(task))
+        return;
+    task->is_interrupted = true;
+    task->runner->cancel(task->runner);
+    cv_task_cancel_hooks(task);
+    for (guint i = 0; i < task->children->len; i++) {
+        if (!((CvTask *)task->children->pdata[i])->is_background)
+            cv_task_stop(task->children->pdata[i]);
     }
-    task->status = CV_STATUS_QUEUED;
-    task->outcome = CV_STATUS_COMPLETED;
-    if (!task->parent)
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
-    start_turn(task, scrubbed);
+}
+
+bool cv_task_is_ending(const CvTask *task)
+{
+    return task->phase != CV_PHASE_IDLE && task->outcome != CV_STATUS_COMPLETED;
+}
+
+bool cv_task_may_ask(const CvTask *task)
+{
+    CvAsking asking = task->tree->asking;
+
+    while (task->parent && !task->is_background)
+        task = task->parent;
+    return asking == CV_ASKING_ALL || (asking == CV_ASKING_ROOT && !task->parent);
 }
 
 bool cv_task_is_working(const CvTask *task)
@@ -240,32 +359,43 @@ char *cv_task_scrub(const CvTask *task, const char *text)
     return redacted ? redacted : g_steal_pointer(&masked);
 }
 
-static bool end_early(CvTask *task, CvStatus outcome)
+/* The tasks below one that has spent a budget have spent it too, and say so. */
+static void end_children(const CvTask *task, const GError *error)
 {
-    if (!cv_task_is_working(task) || task->outcome != CV_STATUS_COMPLETED)
-        return false;
-    task->outcome = outcome;
+    for (guint i = 0; i < task->children->len; i++) {
+        if (error && cv_error_code_is_budget(error->code))
+            cv_task_fail(task->children->pdata[i], error);
+        else
+            cv_task_stop(task->children->pdata[i]);
+    }
+}
+
+/* With no `error`, it is stopped. */
+static void end_early(CvTask *task, const GError *error)
+{
+    drop_inbox(task);
+    if (!cv_task_is_working(task) || cv_task_is_ending(task))
+        return;
+    task->outcome = error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
+    task->result->error = error ? g_error_copy(error) : NULL;
     if (task->phase == CV_PHASE_IN_TURN || task->live_children > 0)
         cv_task_set_status(task, CV_STATUS_STOPPING);
     if (task->phase == CV_PHASE_IN_TURN)
         task->runner->cancel(task->runner);
     cv_task_cancel_hooks(task);
-    for (guint i = 0; i < task->children->len; i++)
-        cv_task_stop(task->children->pdata[i]);
+    end_children(task, error);
     cv_soon_schedule(&task->step);
-    return true;
 }
 
 void cv_task_stop(CvTask *task)
 {
-    end_early(task, CV_STATUS_STOPPED);
+    end_early(task, NULL);
     cv_task_hurry_hooks(task);
 }
 
 void cv_task_fail(CvTask *task, const GError *error)
 {
-    if (end_early(task, CV_STATUS_FAILED))
-        task->result->error = g_error_copy(error);
+    end_early(task, error);
 }
 
 void cv_task_watch(CvTask *task, CvTaskWatch *watch)
@@ -307,7 +437,7 @@ uint64_t cv_task_runtime_ms(const CvTask *task)
 {
     if (task->phase == CV_PHASE_IDLE || task->phase == CV_PHASE_COMMITTING)
         return task->result->runtime_ms;
-    return task->started_ms > 0 ? now_ms(task) - task->started_ms : 0;
+    return task->result->runtime_ms + (task->started_ms > 0 ? now_ms(task) - task->started_ms : 0);
 }
 
 void cv_task_free(CvTask *task)
@@ -317,6 +447,7 @@ void cv_task_free(CvTask *task)
         task->runner->free(task->runner);
     cv_result_unref(task->result);
     g_ptr_array_unref(task->children);
+    cv_account_clear(&task->account);
     g_free(task->id);
     g_free(task->title);
     g_free(task->hook_context);

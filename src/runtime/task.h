@@ -6,6 +6,9 @@
  *   - If it ends its turn with children alive it sleeps, and is woken with their results.
  *   - If it fails or is stopped, its children are stopped.
  *   - A background task's result is reported to its parent once.
+ *   - It does not end with a message in its inbox, unless it fails or is stopped.
+ *
+ * A task that has ended may begin again, and all of that then holds anew.
  *
  * The fields are for reading. They change through this header and task_progress.h alone. */
 #pragma once
@@ -36,6 +39,8 @@ struct CvTask {
     char *id;
     char *title; /* the start of its task text */
     int depth;
+    bool is_background; /* else its parent is blocked on it, or it is the root */
+    CvAccount account;
 
     CvStatus status;
     CvResult *result; /* its receipt so far */
@@ -52,6 +57,8 @@ struct CvTask {
     const CvAgent *successor;
     char *answer;
     char *hook_context;
+    GString *inbox;     /* messages for it to take, or NULL */
+    bool only_compacts; /* in its next turn */
 
     GPtrArray *children;
     size_t live_children;
@@ -65,6 +72,9 @@ struct CvTask {
     CvSoon committed;
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
+    GSList *inbox_wakes; /* the CvSoon of its calls that a message cuts short */
+    bool is_interrupted;
+    bool is_hushed;     /* the children that have ended so far do not wake it */
     CvHookQueue *hooks; /* while some are to run */
     bool is_end_announced;
 };
@@ -75,8 +85,19 @@ CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text,
                           bool is_background);
 
-/* Sets an idle task to work. The root may begin again once it has ended, with its history. */
+/* Sets an idle task to work; one that has ended goes on with its history. Any task above it that
+ * has ended begins again too, asleep, so that the result has someone to go to. */
 void cv_task_begin(CvTask *task, const char *message);
+
+/* Adds to the inbox of a task that is not idle. */
+void cv_task_post(CvTask *task, const char *message);
+
+/* Returns the owned text of its inbox, or NULL. */
+char *cv_task_take_inbox(CvTask *task);
+
+/* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, and wake it as they
+ * end; if there are none, it ends as stopped. */
+void cv_task_interrupt(CvTask *task);
 
 /* Asks the task and all its descendants to end. Does nothing to one that is already ending. */
 void cv_task_stop(CvTask *task);
@@ -86,6 +107,12 @@ void cv_task_fail(CvTask *task, const GError *error);
 
 /* Whether it has begun and its result is still open. */
 bool cv_task_is_working(const CvTask *task);
+
+/* Whether it has failed or been stopped, and has yet to end. */
+bool cv_task_is_ending(const CvTask *task);
+
+/* Whether the user can be asked about its calls. */
+bool cv_task_may_ask(const CvTask *task);
 
 /* Returns an owned copy of outside text that its model may see: with keys masked and, unless the
  * agent has turned that off, other credentials too. */

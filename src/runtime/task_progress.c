@@ -119,19 +119,42 @@ void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
     record->usage.context = context;
     task->context = context;
     cv_task_record(task, record);
+    cv_account_charge(task, usage);
 }
 
 void cv_task_note_remark(CvTask *task, const char *remark)
 {
     if (g_ptr_array_find_with_equal_func(task->result->notes, remark, g_str_equal, NULL))
         return;
-
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
-
     /* The root's hooks also run between its turns, when its last result is shared already. */
     if (cv_task_is_working(task))
         g_ptr_array_add(task->result->notes, g_strdup(remark));
-    record->note = g_strdup(remark);
+    cv_task_tell_user(task, remark);
+}
+
+void cv_task_tell_user(CvTask *task, const char *text)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
+
+    record->note = cv_secrets_mask(task->tree->tools.secrets, text);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_pause(CvTask *task, const char *reason)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_PAUSED);
+
+    if (reason)
+        cv_task_note_activity(task, "%s", reason);
+    record->note = g_strdup(reason);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_details(CvTask *task, CvEventType type, json_t *details)
+{
+    CvEvent *record = cv_task_new_record(task, type);
+
+    record->details = details;
     cv_task_record(task, record);
 }
 

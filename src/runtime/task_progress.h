@@ -36,6 +36,15 @@ void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context);
 /* Puts a remark on its receipt, and tells the user, unless the receipt has it already. */
 void cv_task_note_remark(CvTask *task, const char *remark);
 
+/* Tells the user, and leaves the receipt as it is. */
+void cv_task_tell_user(CvTask *task, const char *text);
+
+/* It is held up for `reason`, or for NULL no longer. */
+void cv_task_note_pause(CvTask *task, const char *reason);
+
+/* Records an event of a type that has details, and takes them. */
+void cv_task_note_details(CvTask *task, CvEventType type, json_t *details);
+
 /* Takes `denial`. */
 void cv_task_note_denial(CvTask *task, CvDenial *denial);
 

@@ -2,9 +2,14 @@
 
 #include "runtime/receipt.h"
 #include "runtime/report_text.h"
+#include "runtime/steering.h"
 
-/* A call that ends when one task does. It needs no cancel handle: a caller is cancelled only as it
- * is stopped, which stops the task too. */
+enum {
+    MAX_TIMEOUT_SECONDS = 365 * 24 * 60 * 60
+};
+
+/* A call that ends when one task does. It needs no cancel handle: whatever cancels its caller
+ * stops the task too. */
 typedef struct {
     CvTaskWatch watch;
     CvSoon soon;
@@ -27,6 +32,25 @@ static void keep_vigil(CvInvocation *invocation, CvTask *task, CvCallback on_end
     cv_task_watch(task, &vigil->watch);
 }
 
+static bool read_limit(const json_t *arguments, const char *name, double maximum, double *value,
+                       GError **error)
+{
+    *value = json_number_value(json_object_get(arguments, name));
+    return *value <= maximum ||
+           cv_fail(error, "'%s' must be at most %.0f; leave it out for no limit", name, maximum);
+}
+
+static bool read_limits(const json_t *arguments, CvLimits *limits, GError **error)
+{
+    double seconds = 0;
+
+    if (!read_limit(arguments, "timeout", MAX_TIMEOUT_SECONDS, &seconds, error))
+        return false;
+    limits->time_ms = (uint64_t)seconds * 1000;
+    return read_limit(arguments, "max_cost", CV_MAX_COST, &limits->cost, error) &&
+           read_limit(arguments, "max_tokens", CV_MAX_TOKENS, &limits->tokens, error);
+}
+
 /* Fails the call and returns NULL if the task may not start. */
 static CvTask *spawn(CvInvocation *invocation, bool is_background)
 {
@@ -36,7 +60,10 @@ static CvTask *spawn(CvInvocation *invocation, bool is_background)
                        .expected_output =
                            cv_json_get_text(invocation->arguments, "expected_output"),
                        .is_background = is_background};
-    CvTask *task = cv_tree_spawn(invocation->caller->tree, invocation->caller, &request, &error);
+    CvTask *task =
+        read_limits(invocation->arguments, &request.limits, &error)
+            ? cv_tree_spawn(invocation->caller->tree, invocation->caller, &request, &error)
+            : NULL;
 
     if (!task)
         cv_invocation_fail(invocation, "%s", error->message);
@@ -121,6 +148,32 @@ static void start_stop(CvInvocation *invocation)
     }
 }
 
+/* A result that the sender has not had would otherwise be replaced unseen. */
+static void start_message(CvInvocation *invocation)
+{
+    CvTask *task = find_task(invocation);
+
+    if (!task)
+        return;
+
+    g_autoptr(GError) error = NULL;
+    bool has_ended = cv_status_is_final(task->status);
+    g_autofree char *unseen =
+        has_ended && task->owes_report ? cv_report_view(invocation->caller, task, 0) : NULL;
+    bool is_sent = cv_task_send(task, cv_json_get_text(invocation->arguments, "message"), &error);
+    GString *text = g_string_new(NULL);
+
+    if (!is_sent)
+        g_string_printf(text, "The message was not sent: %s", error->message);
+    else if (has_ended)
+        g_string_printf(text, "Task %s continues with your message.", task->id);
+    else
+        g_string_printf(text, "Task %s gets your message at its next step.", task->id);
+    if (unseen)
+        g_string_append_printf(text, "\n\nIts result until now:\n\n%s", unseen);
+    cv_invocation_finish(invocation, g_string_free(text, FALSE), !is_sent);
+}
+
 static void finish_transfer(void *user)
 {
     g_autofree Vigil *vigil = user;
@@ -151,11 +204,23 @@ void cv_task_tools_fork(CvInvocation *invocation, const char *message)
         cv_invocation_fail(invocation, "%s", error->message);
 }
 
-static const CvParameter spawn_parameters[] = {
-    {"agent", CV_PARAMETER_TEXT, true, .description = "The name of one of your sub-agents."},
-    {"task", CV_PARAMETER_TEXT, true,
-     .description = "What to do, with all that is needed: it sees none of your conversation."},
-    {"expected_output", CV_PARAMETER_TEXT, .description = "What its answer should contain."},
+#define SPAWN_PARAMETERS                                                                           \
+    {"agent", CV_PARAMETER_TEXT, true, .description = "The name of one of your sub-agents."},      \
+        {"task", CV_PARAMETER_TEXT, true,                                                          \
+         .description =                                                                            \
+             "What to do, with all that is needed: it sees none of your conversation."},           \
+    {                                                                                              \
+        "expected_output", CV_PARAMETER_TEXT, .description = "What its answer should contain."     \
+    }
+
+static const CvParameter transfer_parameters[] = {SPAWN_PARAMETERS, {0}};
+
+static const CvParameter run_parameters[] = {
+    SPAWN_PARAMETERS,
+    {"max_cost", CV_PARAMETER_AMOUNT, .description = "A limit in USD, its own tasks included."},
+    {"max_tokens", CV_PARAMETER_COUNT,
+     .description = "A limit on the input and output of all its requests together."},
+    {"timeout", CV_PARAMETER_COUNT, .description = "A limit in seconds."},
     {0},
 };
 
@@ -164,7 +229,7 @@ static const CvTool run_tool = {
     .description = "Start a sub-agent on a task in the background and get the task's ID at once. "
                    "Start all independent tasks in one reply, then call wait_background_agents for "
                    "their results.",
-    .parameters = spawn_parameters,
+    .parameters = run_parameters,
     .access = CV_ACCESS_DELEGATE,
     .start = start_run,
 };
@@ -213,11 +278,28 @@ static const CvTool stop_tool = {
     .start = start_stop,
 };
 
+static const CvParameter message_parameters[] = {
+    {"task_id", CV_PARAMETER_TEXT, true, .description = "The ID of one of your tasks."},
+    {"message", CV_PARAMETER_TEXT, true, .description = "What to tell it."},
+    {0},
+};
+
+static const CvTool message_tool = {
+    .name = "message_background_agent",
+    .description =
+        "Steer a running task, or give one that has ended more to do. It keeps its "
+        "history, so this is cheaper than starting another. Wait for its result as usual.",
+    .parameters = message_parameters,
+    .access = CV_ACCESS_DELEGATE,
+    .fits_own_result = true,
+    .start = start_message,
+};
+
 const CvToolsetType cv_toolset_background_agents = {
     .name = "background_agents",
     .options = &cv_toolset_shape,
     .tools = (const CvTool *const[]){&run_tool, &cv_tool_wait_background_agents, &list_tool,
-                                     &view_tool, &stop_tool, NULL},
+                                     &view_tool, &stop_tool, &message_tool, NULL},
     .instruction =
         "Background tasks run side by side while you go on working. When you need their results, "
         "call wait_background_agents once; never poll. If you end your turn while tasks run, you "
@@ -230,7 +312,7 @@ const CvToolsetType cv_toolset_background_agents = {
 static const CvTool transfer_tool = {
     .name = "transfer_task",
     .description = "Give a task to a sub-agent and wait for its answer.",
-    .parameters = spawn_parameters,
+    .parameters = transfer_parameters,
     .access = CV_ACCESS_READ,
     .fits_own_result = true,
     .start = start_transfer,

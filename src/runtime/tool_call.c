@@ -269,6 +269,7 @@ void cv_call_cancel(CvCall *call)
     CvOp *running = call->invocation.running;
 
     call->is_cancelled = true;
+    cv_approval_cancel(&call->approval);
     if (running)
         running->cancel(running);
 }

@@ -6,11 +6,13 @@
 #include "base/text.h"
 #include "runtime/task.h"
 
-void cv_tree_init(CvTree *tree, const CvAgent *root)
+void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
 {
     tree->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)cv_task_free);
     tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    tree->guarded_safety = CV_SAFETY_DEFAULT;
     tree->root = cv_task_new_root(tree, root);
+    cv_account_open(tree->root, limits);
 }
 
 static bool check_agent(const CvTask *parent, const char *name, GError **error)
@@ -44,6 +46,18 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
                                 chain->str);
 }
 
+static bool check_limits(const CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    const CvLineup *lineup = cv_roster_find(parent->tree->roster, spawn->agent)->lineup;
+    const CvModel *model = lineup ? cv_lineup_usual(lineup) : NULL;
+
+    if (model && !model->is_priced && (spawn->limits.cost > 0 || cv_account_limits_cost(parent))) {
+        g_propagate_error(error, cv_unpriced_error(model->label));
+        return false;
+    }
+    return true;
+}
+
 static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
                         GError **error)
 {
@@ -64,7 +78,7 @@ static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn 
                        "task limit reached: this session may start %zu task%s in all "
                        "(--max-tasks). Work with the results that you have.",
                        tree->max_tasks, cv_plural(tree->max_tasks));
-    return true;
+    return check_limits(parent, spawn, error);
 }
 
 static char *first_message(const CvSpawn *spawn)
@@ -77,9 +91,11 @@ static char *first_message(const CvSpawn *spawn)
 
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error)
 {
-    if (!check_spawn(tree, parent, spawn, error))
-        return NULL;
+    return check_spawn(tree, parent, spawn, error) ? cv_tree_add(tree, parent, spawn) : NULL;
+}
 
+CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn)
+{
     g_autofree char *text = cv_secrets_mask(tree->tools.secrets, spawn->task);
     g_autofree char *message = first_message(spawn);
     CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), text,
@@ -87,6 +103,7 @@ CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError
 
     g_ptr_array_add(tree->tasks, task);
     g_hash_table_insert(tree->by_id, task->id, task);
+    cv_account_open(task, spawn->limits);
     cv_task_begin(task, message);
     return task;
 }
@@ -123,4 +140,6 @@ void cv_tree_clear(CvTree *tree)
     g_hash_table_unref(tree->by_id);
     g_ptr_array_unref(tree->tasks);
     cv_task_free(tree->root);
+    cv_treasury_clear(&tree->treasury);
+    json_decref(tree->overview);
 }

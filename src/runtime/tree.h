@@ -3,18 +3,29 @@
 
 #include "core/runner.h"
 #include "model/request.h"
+#include "runtime/questions.h"
 #include "runtime/roster.h"
 #include "runtime/slots.h"
+#include "runtime/spending.h"
 #include "store/journal.h"
 
 enum {
     CV_MAX_DEPTH = 10
 };
 
+/* Whose calls the user is asked about. Those of the rest are denied. */
+typedef enum {
+    CV_ASKING_NOBODY,
+    CV_ASKING_ROOT, /* and the tasks that it is blocked on */
+    CV_ASKING_ALL,
+} CvAsking;
+
 typedef struct {
     /* Set by the session, and borrowed from it. */
     const char *session_id;
-    const CvRoster *roster;
+    CvRoster *roster;
+    CvPolicy *policy;
+    CvAsking asking;
     CvJournal *journal;
     CvModelClient models;
     CvToolContext tools;
@@ -29,6 +40,10 @@ typedef struct {
     GPtrArray *tasks; /* all but the root, in start order */
     GHashTable *by_id;
     CvUsage total;
+    CvTreasury treasury;
+    CvQuestions questions;
+    CvSafety guarded_safety; /* the last mode that was not autonomous */
+    json_t *overview;        /* the last one recorded */
 } CvTree;
 
 typedef struct {
@@ -37,13 +52,18 @@ typedef struct {
     const char *expected_output; /* or NULL */
     bool is_background;          /* else its parent is blocked on it, and takes its result itself */
     bool is_fork;                /* of its parent's own agent, to run a skill */
+    CvLimits limits;
 } CvSpawn;
 
-/* Completes a tree whose first fields are set, with an idle root. */
-void cv_tree_init(CvTree *tree, const CvAgent *root);
+/* Completes a tree whose first fields are set, with an idle root that has the session's `limits`.
+ */
+void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits);
 
 /* Starts a child of `parent` and returns it, or fails with a message for the parent's model. */
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error);
+
+/* The same with no guard, for a task that the user asked for. */
+CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn);
 
 /* The descendant of `viewer` with that ID, or NULL: other tasks are none of its business. */
 CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id);

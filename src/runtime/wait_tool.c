@@ -4,8 +4,8 @@
 #include "runtime/report_json.h"
 #include "runtime/task_tools.h"
 
-/* Like a stop or a transfer it needs no cancel handle: its tasks are stopped with its caller. */
 typedef struct {
+    CvOp op; /* first, so the handle converts back */
     CvInvocation *invocation;
     GPtrArray *ids; /* borrowed from the arguments or the tasks */
     bool are_ids_given;
@@ -13,6 +13,7 @@ typedef struct {
     size_t live;
     size_t ended;
     bool timed_out;
+    bool is_cancelled;
     CvTaskWatch watch; /* on each live task */
     CvTimer *deadline;
     CvSoon step;
@@ -25,8 +26,15 @@ static CvTask *task_at(const Wait *wait, guint index)
     return cv_tree_find(caller->tree, caller, wait->ids->pdata[index]);
 }
 
+/* A message must not have to wait for the tasks, which go on. */
+static bool is_cut_short(const Wait *wait)
+{
+    return wait->is_cancelled || wait->invocation->caller->inbox;
+}
+
 static void finish(Wait *wait)
 {
+    CvTask *caller = wait->invocation->caller;
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     bool has_unknown = wait->live + wait->ended < wait->ids->len;
     g_autoptr(json_t) report = json_pack("{sb}", "all_done", wait->live == 0 && !has_unknown);
@@ -42,10 +50,12 @@ static void finish(Wait *wait)
     }
     if (wait->timed_out && wait->live > 0)
         json_object_set_new(report, "timed_out", json_true());
+    if (is_cut_short(wait) && wait->live > 0)
+        json_object_set_new(report, "interrupted", json_true());
     if (has_unknown)
         cv_json_set_text(report, "error", "some task IDs were not found");
-    cv_invocation_finish(wait->invocation,
-                         cv_report_results(wait->invocation->caller, report, shown), has_unknown);
+    cv_invocation_finish(wait->invocation, cv_report_results(caller, report, shown), has_unknown);
+    caller->inbox_wakes = g_slist_remove(caller->inbox_wakes, &wait->step);
     cv_timer_free(wait->deadline);
     g_ptr_array_unref(wait->ids);
     g_free(wait);
@@ -55,7 +65,8 @@ static void advance(void *user)
 {
     Wait *wait = user;
 
-    if (wait->live == 0 || wait->timed_out || (wait->wants_any && wait->ended > 0))
+    if (wait->live == 0 || wait->timed_out || is_cut_short(wait) ||
+        (wait->wants_any && wait->ended > 0))
         finish(wait);
 }
 
@@ -73,6 +84,14 @@ static void on_deadline(void *user)
     Wait *wait = user;
 
     wait->timed_out = true;
+    cv_soon_schedule(&wait->step);
+}
+
+static void cancel(CvOp *op)
+{
+    Wait *wait = (Wait *)op;
+
+    wait->is_cancelled = true;
     cv_soon_schedule(&wait->step);
 }
 
@@ -122,7 +141,7 @@ static void watch_tasks(Wait *wait)
     }
     if (timeout_seconds > 0) {
         wait->deadline = cv_timer_new(wait->step.loop, on_deadline, wait);
-        cv_timer_start(wait->deadline, (uint64_t)timeout_seconds * 1000);
+        cv_timer_start(wait->deadline, (uint64_t)MIN(timeout_seconds, G_MAXINT) * 1000);
     }
     cv_soon_schedule(&wait->step);
 }
@@ -144,12 +163,15 @@ static void start(CvInvocation *invocation)
 
     Wait *wait = g_new(Wait, 1);
 
-    *wait = (Wait){.invocation = invocation,
+    *wait = (Wait){.op.cancel = cancel,
+                   .invocation = invocation,
                    .ids = g_steal_pointer(&ids),
                    .are_ids_given = json_array_size(given) > 0,
                    .wants_any = g_strcmp0(mode, "any") == 0,
                    .watch = {on_task_end, wait}};
     cv_soon_init(&wait->step, invocation->context->loop, advance, wait);
+    invocation->running = &wait->op;
+    invocation->caller->inbox_wakes = g_slist_prepend(invocation->caller->inbox_wakes, &wait->step);
     watch_tasks(wait);
 }
 

@@ -77,7 +77,7 @@ static void deliver_record(CvFeed *feed, CvEvent *record)
     if (is_reply)
         deliver_missed_text(feed, record);
     if (is_reply || record->type == CV_EVENT_RETRY || record->type == CV_EVENT_TASK_FINISHED ||
-        record->type == CV_EVENT_TURN_ENDED)
+        record->type == CV_EVENT_TURN_ENDED || record->type == CV_EVENT_INTERRUPTED)
         g_hash_table_remove(feed->text_given, record->task_id);
     feed->delivered++;
     feed->listener->on_event(feed->listener, record);

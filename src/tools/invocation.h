@@ -31,8 +31,9 @@ struct CvToolContext {
     /* Finishes the call with the answer of a new task of the caller's own agent. */
     void (*fork)(CvInvocation *invocation, const char *message);
 
-    /* Puts `question` to the user, by the rules of base/op.h. NULL when nobody is there. It has a
-     * "message", perhaps a "title" and a JSON "schema" for the answer, and lasts until `done`. */
+    /* Puts `question` to the user, by the rules of base/op.h, or returns NULL if nobody may be
+     * asked. It has a "message", perhaps a "title" and a JSON "schema" for the answer, and lasts
+     * until `done`. */
     CvOp *(*ask_user)(const CvInvocation *invocation, const json_t *question, CvAnswerFn done,
                       void *user);
 };

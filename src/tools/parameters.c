@@ -19,6 +19,8 @@ static json_t *type_schema(const CvParameter *parameter)
                          cv_parameters_schema(parameter->fields));
     case CV_PARAMETER_COUNT:
         return json_pack("{ss}", "type", "integer");
+    case CV_PARAMETER_AMOUNT:
+        return json_pack("{ss}", "type", "number");
     case CV_PARAMETER_BOOLEAN:
         return json_pack("{ss}", "type", "boolean");
     case CV_PARAMETER_OBJECT:
@@ -114,6 +116,9 @@ static bool check_value(const CvParameter *parameter, const json_t *value, GErro
     case CV_PARAMETER_COUNT:
         return (json_is_number(value) && number >= 0 && floor(number) == number) ||
                cv_fail(error, "'%s' must be a whole number that is not negative", parameter->name);
+    case CV_PARAMETER_AMOUNT:
+        return (json_is_number(value) && number >= 0) ||
+               cv_fail(error, "'%s' must be a number that is not negative", parameter->name);
     case CV_PARAMETER_BOOLEAN:
         return json_is_boolean(value) ||
                cv_fail(error, "'%s' must be true or false", parameter->name);

@@ -9,7 +9,8 @@ typedef enum {
     CV_PARAMETER_TEXT_LIST,
     CV_PARAMETER_PATH, /* resolved before the rules see it; a tool has at most one path or list */
     CV_PARAMETER_PATH_LIST,
-    CV_PARAMETER_COUNT, /* a whole number from 0 */
+    CV_PARAMETER_COUNT,  /* a whole number from 0 */
+    CV_PARAMETER_AMOUNT, /* any number from 0 */
     CV_PARAMETER_BOOLEAN,
     CV_PARAMETER_OBJECT, /* with any members */
     CV_PARAMETER_OBJECT_LIST,

@@ -15,10 +15,9 @@ static void start(CvInvocation *invocation)
 {
     const CvToolContext *context = invocation->context;
 
-    if (context->ask_user)
-        invocation->running =
-            context->ask_user(invocation, invocation->arguments, on_answer, invocation);
-    else
+    invocation->running =
+        context->ask_user(invocation, invocation->arguments, on_answer, invocation);
+    if (!invocation->running)
         cv_invocation_fail(invocation,
                            "There is nobody to ask: the session is non-interactive. Do not ask "
                            "again. Go on with your best judgement, and say in your answer what you "

@@ -68,11 +68,15 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_TEXT:
     case CV_EVENT_REASONING:
     case CV_EVENT_TOOL_RESULT:
+    case CV_EVENT_INTERRUPTED:
         set_activity(row, NULL);
         break;
     case CV_EVENT_TOOL_CALL:
         set_activity(row, cv_tool_call_summary(event->tool.call->name, event->tool.call->arguments,
                                                TITLE_CHARACTERS));
+        break;
+    case CV_EVENT_PAUSED:
+        set_activity(row, event->note ? cv_text_one_line(event->note, TITLE_CHARACTERS) : NULL);
         break;
     case CV_EVENT_RETRY:
         set_activity(row, g_strdup("waiting to retry"));
@@ -104,11 +108,15 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_TASK_FINISHED:
         set_status(board, row, event->result->status, event->time_us);
         set_activity(row, NULL);
-        row->runtime_ms += event->result->runtime_ms;
+        row->runtime_ms = event->result->runtime_ms + (event->task_id ? 0 : row->runtime_ms);
         break;
     case CV_EVENT_MESSAGE:
     case CV_EVENT_FALLBACK:
     case CV_EVENT_NOTE:
+    case CV_EVENT_QUESTION:
+    case CV_EVENT_QUESTION_CLOSED:
+    case CV_EVENT_OVERVIEW:
+    case CV_EVENT_BUDGET_EXCEEDED:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:
     case CV_EVENT_TASK_REPORTED:

@@ -200,6 +200,18 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_NOTE:
         append_line(out, event, "warning", json_pack("{so}", "message", cv_json_text(event->note)));
         break;
+    case CV_EVENT_PAUSED:
+        append_line(out, event, event->note ? "task_paused" : "task_resumed",
+                    json_pack("{ss*}", "reason", event->note));
+        break;
+    case CV_EVENT_BUDGET_EXCEEDED:
+        append_line(out, event, "budget_exceeded", json_incref(event->details));
+        break;
+    case CV_EVENT_QUESTION:
+    case CV_EVENT_QUESTION_CLOSED:
+    case CV_EVENT_OVERVIEW:
+    case CV_EVENT_INTERRUPTED:
+        break; /* these are between a session and a person */
     case CV_EVENT_MAX_ITERATIONS:
         append_line(out, event, "max_iterations_reached",
                     json_pack("{si}", "max_iterations", event->max_iterations));

@@ -11,6 +11,11 @@ typedef struct {
     CvPrintMode mode;
     bool is_mid_line;
     CvResult *last_turn;
+
+    const GPtrArray *items;
+    GQueue unprinted;    /* the IDs of their tasks, in order */
+    GHashTable *results; /* by ID, of those that ended ahead of their turn */
+    guint printed;
 } Printer;
 
 /* A file or a pipe gets the exact text; a terminal must not be driven by it. */
@@ -89,10 +94,59 @@ static void print_last(Printer *printer, const CvEvent *event)
     print_whole(printer, quoted ? quoted : printer->last_turn->output);
 }
 
+/* One that did not complete keeps its place, so that the results line up with the input. */
+static void print_item(Printer *printer, const CvResult *result)
+{
+    bool is_whole = result->status == CV_STATUS_COMPLETED;
+    g_autofree char *item = cv_text_one_line(printer->items->pdata[printer->printed], G_MAXINT);
+    g_autofree char *value = is_whole ? dump_answer(result) : g_strdup("null");
+    g_autofree char *heading =
+        g_strdup_printf("%s==> %s <==%s%s", printer->printed++ > 0 ? "\n" : "", item,
+                        is_whole ? "" : " ", is_whole ? "" : cv_status_name(result->status));
+
+    if (printer->mode == CV_PRINT_MESSAGES)
+        print_whole(printer, heading);
+    if (printer->mode == CV_PRINT_LAST_JSON)
+        print_whole(printer, value);
+    else if (printer->mode == CV_PRINT_LAST && !cv_result_has_answer(result))
+        print_text(printer, "\n", 1);
+    else
+        print_whole(printer, result->output);
+}
+
+static void print_items(Printer *printer, const CvEvent *event)
+{
+    void *id = (char *)event->task_id;
+
+    if (event->type == CV_EVENT_TASK_STARTED && !event->start.parent_id) {
+        g_queue_push_tail(&printer->unprinted, id);
+        g_hash_table_insert(printer->results, id, NULL);
+    }
+    if (event->type != CV_EVENT_TASK_FINISHED || !g_hash_table_contains(printer->results, id))
+        return;
+    g_hash_table_insert(printer->results, id, cv_result_ref(event->result));
+    while (printer->unprinted.head &&
+           g_hash_table_lookup(printer->results, printer->unprinted.head->data)) {
+        id = g_queue_pop_head(&printer->unprinted);
+        print_item(printer, g_hash_table_lookup(printer->results, id));
+        g_hash_table_remove(printer->results, id);
+    }
+}
+
+static void drop_result(void *result)
+{
+    if (result)
+        cv_result_unref(result);
+}
+
 static void on_event(CvListener *listener, CvEvent *event)
 {
     Printer *printer = (Printer *)listener;
 
+    if (printer->items && printer->mode != CV_PRINT_EVENTS) {
+        print_items(printer, event);
+        return;
+    }
     switch (printer->mode) {
     case CV_PRINT_MESSAGES:
         print_messages(printer, event);
@@ -112,16 +166,24 @@ static bool is_full(CvListener *listener)
     return cv_output_is_full(cv_console_output(((Printer *)listener)->console, CV_STDOUT));
 }
 
-CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode)
+CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode, const GPtrArray *items)
 {
     Printer *printer = g_new(Printer, 1);
 
-    *printer = (Printer){.listener = {on_event, is_full}, .console = console, .mode = mode};
+    *printer = (Printer){.listener = {on_event, is_full},
+                         .console = console,
+                         .mode = mode,
+                         .items = items,
+                         .results = g_hash_table_new_full(NULL, NULL, NULL, drop_result)};
     return &printer->listener;
 }
 
-void cv_printer_free(CvListener *printer)
+void cv_printer_free(CvListener *listener)
 {
-    g_clear_pointer(&((Printer *)printer)->last_turn, cv_result_unref);
+    Printer *printer = (Printer *)listener;
+
+    g_clear_pointer(&printer->last_turn, cv_result_unref);
+    g_queue_clear(&printer->unprinted);
+    g_hash_table_unref(printer->results);
     g_free(printer);
 }

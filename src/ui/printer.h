@@ -11,7 +11,8 @@ typedef enum {
     CV_PRINT_LAST_JSON, /* the same as a JSON string */
 } CvPrintMode;
 
-/* Returns an owned listener. `console` is borrowed as long. */
-CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode);
+/* Returns an owned listener. With `items`, the lines of --each, the result of each line's task
+ * takes the place of what the root says. Both pointers are borrowed as long. */
+CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode, const GPtrArray *items);
 
 void cv_printer_free(CvListener *printer);

@@ -71,7 +71,15 @@ def test_a_list_of_instructions_is_joined_by_blank_lines(covey):
 def test_the_task_tools_keep_their_names_and_parameters(covey):
     tools = covey.start(crew()).root.request.tools
     assert {name: set(schema["properties"]) for name, schema in tools.items()} == {
-        "run_background_agent": {"agent", "task", "expected_output"},
+        "run_background_agent": {
+            "agent",
+            "task",
+            "expected_output",
+            "max_cost",
+            "max_tokens",
+            "timeout",
+        },
+        "message_background_agent": {"task_id", "message"},
         "transfer_task": {"agent", "task", "expected_output"},
         "list_background_agents": set(),
         "view_background_agent": {"task_id", "offset"},

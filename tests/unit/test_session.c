@@ -140,7 +140,7 @@ static World *world_new(void)
 
     world->session = cv_session_new(loop, &options);
     world->feed = cv_session_subscribe(world->session, &world->listener);
-    cv_session_send(world->session, (CvCommand){CV_COMMAND_MESSAGE, "go"});
+    cv_session_send(world->session, (CvCommand){.type = CV_COMMAND_MESSAGE, .text = "go"});
     cv_session_send(world->session, (CvCommand){.type = CV_COMMAND_FINISH});
     return world;
 }

@@ -248,15 +248,20 @@ const CvToolsetType cv_toolset_skills = {
     .describe = describe,
 };
 
-char *cv_skills_message(const CvToolbox *toolbox, const char *name, const char *request)
+const GPtrArray *cv_skills_of(const CvToolbox *toolbox)
 {
     CvInvocation bound = {0};
 
     if (!cv_toolbox_bind(toolbox, read_tool.name, &bound, NULL) ||
         bound.toolset != &cv_toolset_skills)
         return NULL;
+    return ((const Skills *)bound.state)->skills;
+}
 
-    const CvSkill *skill = cv_skills_find(((const Skills *)bound.state)->skills, name);
+char *cv_skills_message(const CvToolbox *toolbox, const char *name, const char *request)
+{
+    const GPtrArray *skills = cv_skills_of(toolbox);
+    const CvSkill *skill = skills ? cv_skills_find(skills, name) : NULL;
 
     return skill ? cv_skill_message(skill, request) : NULL;
 }

@@ -5,6 +5,9 @@
 
 extern const CvToolsetType cv_toolset_skills;
 
+/* Its CvSkill, borrowed; NULL if it has none. `toolbox` must be prepared. */
+const GPtrArray *cv_skills_of(const CvToolbox *toolbox);
+
 /* Returns the owned message by which the user has an agent follow its skill `name`, or NULL if it
  * has no such skill. `toolbox` must be prepared. */
 char *cv_skills_message(const CvToolbox *toolbox, const char *name, const char *request);

@@ -1,0 +1,19 @@
+/* The tasks of `covey run --each`. */
+#pragma once
+
+#include "cli/run_options.h"
+#include "cli/setup.h"
+
+/* Starts zeroed, and owns its strings. */
+typedef struct {
+    GPtrArray *items;    /* the lines that are not blank */
+    GPtrArray *messages; /* one for each */
+} CvEach;
+
+/* Fills in `each`, and returns the owned array of the one CvCommand that starts it. Blocks. */
+GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEach *each,
+                        GError **error);
+
+void cv_each_clear(CvEach *each);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvEach, cv_each_clear)

@@ -1,0 +1,25 @@
+/* The ceilings of a budget, as a team file, a flag or a spawn gives them. */
+#pragma once
+
+#include "config/team.h"
+
+/* More than these is a mistake, and not a way to say "no limit". */
+#define CV_MAX_COST 1e6
+#define CV_MAX_TOKENS 1e12
+
+/* 0 is no limit. */
+typedef struct {
+    double cost; /* USD */
+    double tokens;
+    uint64_t time_ms;
+} CvLimits;
+
+extern const CvShape cv_limits_shape;
+
+/* `node` may be NULL. */
+CvLimits cv_limits_read(const CvNode *node);
+
+bool cv_limits_are_set(CvLimits limits);
+
+/* Reports the names in an agent's `budgets` that the team does not define. */
+void cv_limits_check_names(const CvAgentConfig *agent, CvDiagnostics *diagnostics);

@@ -1,0 +1,60 @@
+/* One allowance of cost, tokens and time, and the arithmetic of spending from it.
+ *
+ * It knows nothing of tasks; runtime/spending.h joins them to their budgets. */
+#pragma once
+
+#include "base/loop.h"
+#include "config/limits.h"
+
+typedef struct {
+    double cost;
+    double tokens;
+} CvAmount;
+
+typedef struct {
+    char *name;       /* "session", a name under `budgets`, or the ID of the task it was given to */
+    const char *path; /* static: "budget", "budgets" or NULL, for where the file would set it */
+    CvLimits limits;
+    void *owner; /* the task that all its spenders are below, or NULL */
+
+    CvAmount spent;
+    CvAmount reserved; /* for the requests in flight */
+    size_t in_flight;
+    size_t active;        /* tasks that have begun to spend, and wait for no other */
+    size_t finished;      /* tasks that have completed, */
+    CvAmount by_finished; /* and what they spent */
+    GQueue started;       /* the claims that wait, of tasks that have begun */
+    GQueue fresh;         /* and of those that have not */
+    bool is_announced;
+
+    size_t running; /* its clock goes while this is not 0 */
+    uint64_t used_ms;
+    uint64_t since_ms;
+    uv_loop_t *loop;
+    CvTimer *deadline; /* or NULL */
+    void *user;
+} CvBudget;
+
+/* Returns an owned budget. `on_deadline` is given it when its time runs out. */
+CvBudget *cv_budget_new(const char *name, const char *path, CvLimits limits, uv_loop_t *loop,
+                        CvCallback on_deadline);
+
+/* `total` grows by `part` times `factor`. */
+void cv_amount_add(CvAmount *total, CvAmount part, double factor);
+
+void cv_budget_start_clock(CvBudget *budget);
+void cv_budget_stop_clock(CvBudget *budget);
+
+bool cv_budget_is_spent(const CvBudget *budget);
+
+/* Whether the requests in flight may use up what is left. */
+bool cv_budget_is_promised(const CvBudget *budget);
+
+/* Whether the active tasks and one more, whose requests take about `request`, could all finish. */
+bool cv_budget_fits_another_task(const CvBudget *budget, CvAmount request);
+
+/* Only for a spent budget. Return an owned error, and the details of CV_EVENT_BUDGET_EXCEEDED. */
+GError *cv_budget_error(const CvBudget *budget);
+json_t *cv_budget_describe(const CvBudget *budget);
+
+void cv_budget_free(CvBudget *budget);

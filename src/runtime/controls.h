@@ -1,0 +1,9 @@
+/* Carries out the commands by which a user steers a session. */
+#pragma once
+
+#include "core/command.h"
+#include "runtime/tree.h"
+
+/* For the commands that act at once, but for CV_COMMAND_ABORT. What has to wait for the root to be
+ * idle is added to `turns`, a queue of owned CvCommand. */
+void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns);

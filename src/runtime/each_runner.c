@@ -1,0 +1,68 @@
+#include "runtime/each_runner.h"
+
+#include "runtime/task_progress.h"
+
+typedef struct {
+    CvRunner runner; /* first, so the handle converts back */
+    CvTask *root;
+    const GPtrArray *messages;
+    CvSoon step;
+    CvDoneFn done;
+    void *user;
+} EachRunner;
+
+static void end_turn(void *user)
+{
+    EachRunner *each = user;
+
+    each->done(NULL, each->user);
+}
+
+static void start_tasks(const EachRunner *each)
+{
+    CvTask *root = each->root;
+
+    for (guint i = 0; i < each->messages->len; i++)
+        cv_tree_add(root->tree, root,
+                    &(CvSpawn){.agent = root->agent->config->name,
+                               .task = each->messages->pdata[i],
+                               .is_background = true});
+}
+
+/* The results go to the user as events, so a turn to hear of them has only to take them. */
+static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+{
+    EachRunner *each = (EachRunner *)runner;
+    CvTask *root = each->root;
+
+    each->done = done;
+    each->user = user;
+    cv_task_note_running(root);
+    if (message && root->children->len == 0)
+        start_tasks(each);
+    while (root->unreported.head)
+        cv_task_mark_reported(root->unreported.head->data, root);
+    cv_soon_schedule(&each->step);
+}
+
+/* Each of its turns is over at once. */
+static void cancel(CvRunner *runner G_GNUC_UNUSED)
+{
+}
+
+static void free_runner(CvRunner *runner)
+{
+    g_free(runner);
+}
+
+CvRunner *cv_each_runner_new(CvTask *root, const GPtrArray *messages)
+{
+    EachRunner *each = g_new(EachRunner, 1);
+
+    *each =
+        (EachRunner){.runner = {.start_turn = start_turn, .cancel = cancel, .free = free_runner},
+                     .root = root,
+                     .messages = messages};
+    cv_soon_init(&each->step, root->step.loop, end_turn, each);
+    return &each->runner;
+}

@@ -1,0 +1,46 @@
+#include "runtime/grants.h"
+
+#include "runtime/overview.h"
+#include "runtime/task_progress.h"
+
+static void spread_change(CvTree *tree)
+{
+    cv_overview_refresh(tree);
+    cv_questions_review(&tree->questions);
+}
+
+void cv_tree_grant(CvTree *tree, const json_t *rules)
+{
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        CvRule *rule =
+            cv_rule_parse(json_string_value(json_array_get(rules, i)), tree->tools.directory, NULL);
+
+        if (rule)
+            cv_policy_grant(tree->policy, rule);
+    }
+    spread_change(tree);
+}
+
+static bool has_live_harness(const CvTree *tree)
+{
+    for (guint i = 0; i <= tree->tasks->len; i++) {
+        const CvTask *task = i < tree->tasks->len ? tree->tasks->pdata[i] : tree->root;
+
+        if (task->agent->driver && task->status == CV_STATUS_RUNNING)
+            return true;
+    }
+    return false;
+}
+
+void cv_tree_set_safety(CvTree *tree, CvSafety safety)
+{
+    CvSafety earlier = cv_policy_safety(tree->policy);
+
+    if (earlier != CV_SAFETY_AUTONOMOUS)
+        tree->guarded_safety = earlier;
+    else if (safety != earlier && has_live_harness(tree))
+        cv_task_tell_user(tree->root, "a coding CLI that is running was started with fewer checks, "
+                                      "and keeps that freedom until its turn ends");
+    cv_policy_set_safety(tree->policy, safety);
+    spread_change(tree);
+}

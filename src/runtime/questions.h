@@ -1,0 +1,35 @@
+/* What a session is waiting for its user to say.
+ *
+ * The details of CV_EVENT_QUESTION have a number, "question", and a "kind":
+ *   "approval"  "tool", "arguments", and "always": the rules that this answer would add, if any.
+ *               The answers are "once", "always" and "everything".
+ *   "input"     "message", perhaps a "title" and a JSON "schema". The answer fits the schema. */
+#pragma once
+
+#include "tools/invocation.h"
+
+/* Starts zeroed. */
+typedef struct {
+    GQueue open;
+    int64_t asked;
+} CvQuestions;
+
+typedef struct {
+    CvAnswerFn done;
+
+    /* Optional. Whether the rules have settled it meanwhile; it is then answered with "once". */
+    bool (*is_moot)(void *user);
+} CvQuestionHandler;
+
+/* Takes `details`. */
+CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, void *user);
+
+/* `answer` is NULL to decline. A question that is no longer open takes no notice. */
+void cv_questions_answer(CvQuestions *questions, int64_t number, json_t *answer);
+
+/* Closes those that a change of the rules has settled. */
+void cv_questions_review(CvQuestions *questions);
+
+/* For CvToolContext. */
+CvOp *cv_questions_ask_for_tool(const CvInvocation *invocation, const json_t *question,
+                                CvAnswerFn done, void *user);

@@ -1,0 +1,341 @@
+#include "runtime/spending.h"
+
+#include "runtime/task_progress.h"
+
+enum {
+    FIRST_SURPLUS_TOKENS = 1024
+};
+
+static void try_claim(CvClaim *claim, const CvBudget *reviewer);
+
+static guint count_budgets(const CvTask *task)
+{
+    return task && task->account.budgets ? task->account.budgets->len : 0;
+}
+
+static CvBudget *budget_at(const CvTask *task, guint index)
+{
+    return task->account.budgets->pdata[index];
+}
+
+static GError *announce(CvTask *task, CvBudget *budget)
+{
+    if (!budget->is_announced)
+        cv_task_note_details(task, CV_EVENT_BUDGET_EXCEEDED, cv_budget_describe(budget));
+    budget->is_announced = true;
+    return cv_budget_error(budget);
+}
+
+static void fail_if_bound(CvTask *task, CvBudget *budget)
+{
+    if (!cv_task_is_working(task) || count_budgets(task) == 0 ||
+        !g_ptr_array_find(task->account.budgets, budget, NULL))
+        return;
+
+    g_autoptr(GError) error = announce(task, budget);
+
+    cv_task_fail(task, error);
+}
+
+static void on_deadline(void *user)
+{
+    CvBudget *budget = user;
+    const CvTree *tree = budget->user;
+
+    fail_if_bound(budget->owner ? budget->owner : tree->root, budget);
+    for (guint i = 0; !budget->owner && i < tree->tasks->len; i++)
+        fail_if_bound(tree->tasks->pdata[i], budget);
+}
+
+static CvBudget *new_budget(const CvTask *task, const char *name, const char *path, CvLimits limits)
+{
+    CvBudget *budget = cv_budget_new(name, path, limits, task->step.loop, on_deadline);
+
+    budget->user = task->tree;
+    return budget;
+}
+
+static CvBudget *find_named(const CvTask *task, const char *name)
+{
+    CvTreasury *treasury = &task->tree->treasury;
+    const CvNode *definitions = cv_team_get(task->agent->config->team, "budgets");
+
+    if (!treasury->named)
+        treasury->named =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cv_budget_free);
+    if (!g_hash_table_contains(treasury->named, name))
+        g_hash_table_insert(
+            treasury->named, (char *)name,
+            new_budget(task, name, "budgets", cv_limits_read(cv_node_get(definitions, name))));
+    return g_hash_table_lookup(treasury->named, name);
+}
+
+static void bind_to(CvAccount *account, CvBudget *budget)
+{
+    if (!account->budgets)
+        account->budgets = g_ptr_array_new();
+    if (!g_ptr_array_find(account->budgets, budget, NULL))
+        g_ptr_array_add(account->budgets, budget);
+}
+
+static void bind_all(CvTask *task)
+{
+    const CvNode *names = cv_node_get(task->agent->config->node, "budgets");
+
+    for (guint i = 0; i < count_budgets(task->parent); i++)
+        bind_to(&task->account, budget_at(task->parent, i));
+    for (size_t i = 0; i < cv_node_count(names); i++)
+        bind_to(&task->account, find_named(task, cv_node_at(names, i)->text));
+    if (task->account.own)
+        bind_to(&task->account, task->account.own);
+}
+
+void cv_account_open(CvTask *task, CvLimits limits)
+{
+    if (cv_limits_are_set(limits)) {
+        task->account.own = task->parent ? new_budget(task, task->id, NULL, limits)
+                                         : new_budget(task, "session", "budget", limits);
+        task->account.own->owner = task;
+    }
+    bind_all(task);
+}
+
+static bool is_fresh(const CvClaim *claim)
+{
+    return !claim->task->account.has_begun && claim->task->is_background;
+}
+
+static GQueue *queue_for(const CvClaim *claim, CvBudget *budget)
+{
+    return is_fresh(claim) ? &budget->fresh : &budget->started;
+}
+
+/* A parent that failed at once would take down replies that are being paid for. */
+static bool must_wait(const CvClaim *claim, const CvBudget *budget)
+{
+    if (cv_budget_is_spent(budget))
+        return budget->in_flight > 0 && claim->task->live_children > 0;
+    return cv_budget_is_promised(budget) ||
+           (is_fresh(claim) && !cv_budget_fits_another_task(budget, claim->estimate));
+}
+
+static void review(CvBudget *budget)
+{
+    while (budget->started.head || budget->fresh.head) {
+        GQueue *queue = budget->started.head ? &budget->started : &budget->fresh;
+        CvClaim *claim = queue->head->data;
+
+        if (must_wait(claim, budget))
+            return;
+        g_queue_unlink(queue, &claim->link);
+        claim->obstacle = NULL;
+        try_claim(claim, budget);
+    }
+}
+
+static void review_all(const CvTask *task)
+{
+    for (guint i = 0; i < count_budgets(task); i++)
+        review(budget_at(task, i));
+}
+
+static void set_standing(CvTask *task, bool is_active, bool is_on_clock)
+{
+    CvAccount *account = &task->account;
+
+    for (guint i = 0; i < count_budgets(task); i++) {
+        CvBudget *budget = budget_at(task, i);
+
+        budget->active = budget->active + is_active - account->is_active;
+        if (is_on_clock && !account->is_on_clock)
+            cv_budget_start_clock(budget);
+        else if (!is_on_clock && account->is_on_clock)
+            cv_budget_stop_clock(budget);
+    }
+    account->is_active = is_active;
+    account->is_on_clock = is_on_clock;
+}
+
+static void update_standing(CvTask *task)
+{
+    bool is_running = cv_task_is_working(task) && task->status != CV_STATUS_QUEUED;
+
+    set_standing(task,
+                 cv_task_is_working(task) && task->is_background && task->account.has_begun &&
+                     task->live_children == 0,
+                 is_running);
+}
+
+static CvAmount amount_of(const CvUsage *usage)
+{
+    return (CvAmount){usage->cost, (double)cv_usage_tokens(usage)};
+}
+
+void cv_account_update(CvTask *task)
+{
+    bool has_completed = task->account.is_active && task->phase == CV_PHASE_COMMITTING &&
+                         task->outcome == CV_STATUS_COMPLETED;
+
+    for (guint i = 0; has_completed && i < count_budgets(task); i++) {
+        budget_at(task, i)->finished++;
+        cv_amount_add(&budget_at(task, i)->by_finished, amount_of(&task->result->usage), 1);
+    }
+    update_standing(task);
+    review_all(task);
+}
+
+void cv_account_rebind(CvTask *task)
+{
+    set_standing(task, false, false);
+    review_all(task);
+    g_clear_pointer(&task->account.budgets, g_ptr_array_unref);
+    bind_all(task);
+    update_standing(task);
+}
+
+bool cv_account_limits_cost(const CvTask *task)
+{
+    for (guint i = 0; i < count_budgets(task); i++) {
+        if (budget_at(task, i)->limits.cost > 0)
+            return true;
+    }
+    return false;
+}
+
+GError *cv_account_check(CvTask *task)
+{
+    for (guint i = 0; i < count_budgets(task); i++) {
+        if (cv_budget_is_spent(budget_at(task, i)))
+            return announce(task, budget_at(task, i));
+    }
+    return NULL;
+}
+
+void cv_account_charge(CvTask *task, const CvUsage *usage)
+{
+    for (guint i = 0; i < count_budgets(task); i++)
+        cv_amount_add(&budget_at(task, i)->spent, amount_of(usage), 1);
+    review_all(task);
+}
+
+GError *cv_unpriced_error(const char *model)
+{
+    return g_error_new(CV_ERROR, CV_ERROR_FAILED,
+                       "%s has no known price, so a cost limit could not hold it; give the model a "
+                       "'cost' in the team file, or limit tokens instead",
+                       model);
+}
+
+void cv_account_clear(CvAccount *account)
+{
+    g_clear_pointer(&account->budgets, g_ptr_array_unref);
+    g_clear_pointer(&account->own, cv_budget_free);
+}
+
+/* The tasks of a task that has begun are a part of its work, and go before other new ones. */
+static void enqueue(CvClaim *claim, CvBudget *budget)
+{
+    claim->link.data = claim;
+    claim->obstacle = budget;
+    if (is_fresh(claim) && claim->task->depth > 1)
+        g_queue_push_head_link(&budget->fresh, &claim->link);
+    else
+        g_queue_push_tail_link(queue_for(claim, budget), &claim->link);
+    if (!claim->has_paused)
+        cv_task_note_pause(claim->task, "waiting to see how much budget is left");
+    claim->has_paused = true;
+}
+
+static void grant(CvClaim *claim)
+{
+    CvTask *task = claim->task;
+
+    for (guint i = 0; i < count_budgets(task); i++) {
+        budget_at(task, i)->in_flight++;
+        cv_amount_add(&budget_at(task, i)->reserved, claim->estimate, 1);
+    }
+    if (claim->has_paused)
+        cv_task_note_pause(task, NULL);
+    claim->is_granted = true;
+    task->account.has_begun = true;
+    update_standing(task);
+}
+
+/* `reviewer` is the budget from the head of whose queue it comes, or NULL. */
+static void try_claim(CvClaim *claim, const CvBudget *reviewer)
+{
+    for (guint i = 0; i < count_budgets(claim->task); i++) {
+        CvBudget *budget = budget_at(claim->task, i);
+        bool would_overtake = budget != reviewer && is_fresh(claim) && budget->started.head;
+
+        if (would_overtake || must_wait(claim, budget)) {
+            enqueue(claim, budget);
+            return;
+        }
+    }
+    claim->refusal = cv_account_check(claim->task);
+    if (!claim->refusal)
+        grant(claim);
+    cv_soon_schedule(claim->wake);
+}
+
+static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_tokens)
+{
+    CvUsage usage = {.input_tokens = input_tokens, .output_tokens = output_tokens};
+
+    cv_model_set_cost(model, &usage);
+    return usage;
+}
+
+void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
+{
+    int64_t surplus = MAX(claim->task->tree->treasury.largest_surplus, FIRST_SURPLUS_TOKENS);
+    CvUsage estimate = price(model, prompt_tokens, surplus);
+
+    claim->prompt_tokens = prompt_tokens;
+    claim->estimate = amount_of(&estimate);
+    claim->has_paused = false;
+    if (model->is_priced || !cv_account_limits_cost(claim->task)) {
+        try_claim(claim, NULL);
+        return;
+    }
+    claim->refusal = cv_unpriced_error(model->label);
+    cv_soon_schedule(claim->wake);
+}
+
+void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)
+{
+    CvTreasury *treasury = &claim->task->tree->treasury;
+
+    if (claim->is_granted)
+        treasury->largest_surplus =
+            MAX(treasury->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
+}
+
+void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens)
+{
+    CvUsage guess = price(model, claim->prompt_tokens, output_tokens);
+
+    cv_account_charge(claim->task, &guess);
+}
+
+void cv_claim_release(CvClaim *claim)
+{
+    CvTask *task = claim->task;
+
+    if (claim->obstacle)
+        g_queue_unlink(queue_for(claim, claim->obstacle), &claim->link);
+    for (guint i = 0; claim->is_granted && i < count_budgets(task); i++) {
+        budget_at(task, i)->in_flight--;
+        cv_amount_add(&budget_at(task, i)->reserved, claim->estimate, -1);
+    }
+    claim->obstacle = NULL;
+    claim->is_granted = false;
+    g_clear_error(&claim->refusal);
+    review_all(task);
+}
+
+void cv_treasury_clear(CvTreasury *treasury)
+{
+    g_clear_pointer(&treasury->named, g_hash_table_unref);
+}

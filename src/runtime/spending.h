@@ -1,0 +1,75 @@
+/* Holds a task to its budgets: its own, its agent's, and those of every task above it.
+ *
+ * A request claims an estimate from all of them before it is sent. If they are spent, it fails; if
+ * the requests in flight could spend them, it waits for those. */
+#pragma once
+
+#include "model/model.h"
+#include "runtime/budget.h"
+
+typedef struct CvTask CvTask;
+
+/* A session's budgets. Starts zeroed. */
+typedef struct {
+    GHashTable *named;
+    /* The most that a request has taken beyond the estimate of its prompt. */
+    int64_t largest_surplus;
+} CvTreasury;
+
+/* A task's part. Starts zeroed. */
+typedef struct {
+    GPtrArray *budgets; /* all that bind it, or NULL */
+    CvBudget *own;      /* or NULL */
+    bool has_begun;
+    bool is_active;
+    bool is_on_clock;
+} CvAccount;
+
+/* One request's claim. It lives inside its owner, and starts zeroed but for the first fields. */
+typedef struct {
+    CvTask *task;
+    CvSoon *wake;
+
+    GError *refusal; /* for the owner to take */
+    int64_t prompt_tokens;
+    CvAmount estimate;
+    GList link;
+    CvBudget *obstacle; /* while it waits */
+    bool has_paused;
+    bool is_granted;
+} CvClaim;
+
+/* Gives a new task `limits`, if any is set, and the other budgets that bind it. */
+void cv_account_open(CvTask *task, CvLimits limits);
+
+/* Follows a change of the task's agent, between its requests. */
+void cv_account_rebind(CvTask *task);
+
+/* Follows a change of its status, its phase or whether it has live children. */
+void cv_account_update(CvTask *task);
+
+/* Whether a cost limit binds the task. Accepts NULL. */
+bool cv_account_limits_cost(const CvTask *task);
+
+/* Returns the owned error of a budget of the task's that is spent, or NULL. */
+GError *cv_account_check(CvTask *task);
+
+void cv_account_charge(CvTask *task, const CvUsage *usage);
+
+/* Returns the owned error for a cost limit that could never fire. */
+GError *cv_unpriced_error(const char *model);
+
+void cv_account_clear(CvAccount *account);
+
+/* Schedules `wake` once it is granted or has a refusal. */
+void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
+
+/* Its request has had a reply, whose usage is charged apart. If the provider counted nothing, pass
+ * the tokens that the reply seems to have, and the estimate is charged instead. */
+void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage);
+void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens);
+
+/* Gives up what it holds, or its place in the queue. */
+void cv_claim_release(CvClaim *claim);
+
+void cv_treasury_clear(CvTreasury *treasury);
