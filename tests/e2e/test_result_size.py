@@ -4,7 +4,7 @@ import json
 import re
 
 from support import both_apis
-from support.messages import call
+from support.messages import Usage, call
 from support.teams import crew, with_model
 
 WINDOW_TOKENS = 8000
@@ -96,3 +96,36 @@ def test_many_short_results_come_without_receipts_rather_than_not_at_all(covey):
     for worker in workers:
         worker.say("yes")
     assert [task["output"] for task in run.root.wait()["tasks"]] == ["yes"] * 50
+
+
+def test_twenty_results_of_a_megabyte_reach_a_small_parent_and_paging_rebuilds_one(covey, model):
+    window = 32000
+    texts = {f"job {job}": f'{job} 번째 "줄"\t{{}}\n' for job in range(20)}
+    texts = {job: "".join(map(line.format, range(52000))) for job, line in texts.items()}
+
+    def play(exchange):
+        subject = exchange.request.subject
+        if subject in texts:
+            return exchange.reply(texts[subject])
+        tokens = len(json.dumps(exchange.request.body, ensure_ascii=False).encode()) // 3
+        exchange.usage = Usage(fresh_input=tokens, output=20)
+        sizes.append(tokens)
+        return subject.startswith("Summarize") and exchange.reply("I am reading a result.")
+
+    sizes = []
+    model.play(play)
+    team = crew(model="big")
+    team["models"] = {
+        "main": {"provider_opts": {"context_size": window}},
+        "big": {"provider": "openai", "model": "gpt-4o"},
+    }
+    run = covey.start(team)
+    spawns = [call("run_background_agent", agent="worker", task=job) for job in texts]
+    entries = json.loads(run.root.do_all([*spawns, call("wait_background_agents")])[-1])["tasks"]
+
+    assert min(len(text.encode()) for text in texts.values()) > 10**6
+    assert [entry["status"] for entry in entries] == ["completed"] * 20
+    rest = read_pages(run.root, run.actor("job 19"), entries[19]["next_offset"])
+    assert entries[19]["output"] + rest == texts["job 19"]
+    run.conclude()
+    assert max(sizes) <= window

@@ -45,6 +45,19 @@ def test_mode_any_returns_when_one_task_has_ended(covey):
     run.conclude()
 
 
+def test_no_request_is_made_during_a_wait(covey, model):
+    run = covey.start(crew())
+    workers = run.root.spawn_all("worker", ["one", "two", "three"])
+    run.root.send(call("wait_background_agents"))
+    for worker in workers:
+        assert len(model.requests(run.root.subject)) == 2
+        worker.say("done")
+        assert worker.outcome["status"] == "completed"
+    assert len(json.loads(run.root.results()[0])["tasks"]) == 3
+    run.conclude()
+    assert len(model.requests(run.root.subject)) == 3
+
+
 def test_a_timeout_leaves_the_task_running(covey):
     run = covey.start(crew())
     worker = run.root.spawn("worker", "job")

@@ -1,5 +1,6 @@
 """Docker Agent's own example files, and the script that counts them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,9 @@ def test_the_script_gives_both_counts_and_the_reasons(count, tmp_path):
 
 
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
-def test_every_error_names_something_that_covey_lacks(count):
+def test_most_files_pass_and_every_error_names_something_that_covey_lacks(count):
     lines = count(CORPUS)
     assert [line for line in lines if line.startswith("fails") and ": covey " not in line] == []
+    passing, _, whole = map(int, re.findall(r"\d+", lines[-1]))
+    assert passing >= 143
+    assert whole >= 115

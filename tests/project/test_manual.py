@@ -28,16 +28,10 @@ def test_each_team_in_the_manual_is_clean(offline, tmp_path, name):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        "examples/demo/team.yaml",
-        "examples/background_agents.yaml",
-        "examples/background_agents_without_docker.yaml",
-        "examples/coding_harness_background_agents.yaml",
-        "bench/team.yaml",
-    ],
-)
+EXAMPLES = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "examples").glob("*.yaml"))
+
+
+@pytest.mark.parametrize("path", [*EXAMPLES, "examples/demo/team.yaml", "bench/team.yaml"])
 def test_each_team_in_the_checkout_is_clean(offline, path):
     result = offline("check", ROOT / path)
     assert (result.returncode, result.stderr) == (0, "")

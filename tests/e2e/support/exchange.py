@@ -47,6 +47,15 @@ class Exchange:
         self.stream.finish(ending)
         self.end_body()
 
+    def reply(self, text="", *calls):
+        """Gives a whole reply at once, and returns true."""
+        if text:
+            self.stream.text(text)
+        for index, each in enumerate(calls):
+            self.stream.call(f"call_{self.number}_{index}", each.name, [each.arguments])
+        self.finish()
+        return True
+
     def end_body(self):
         """Ends the HTTP response properly, whether or not the reply in it is complete."""
         self.send_chunk("")

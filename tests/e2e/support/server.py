@@ -30,6 +30,7 @@ class ModelServer(ThreadingHTTPServer):
         self.page_requests = []  # each is "GET /path" with its body
         self._inboxes = defaultdict(queue.SimpleQueue)
         self._refusals = {}
+        self._player = None
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -45,13 +46,17 @@ class ModelServer(ThreadingHTTPServer):
             inbox = self._inboxes[request.subject]
         if request.subject in self._refusals:
             exchange.refuse(*self._refusals[request.subject])
-        else:
+        elif not (self._player and self._player(exchange)):
             inbox.put(exchange)
         return exchange
 
     def refuse_all(self, subject, *refusal):
         """Answers every request of a conversation as Exchange.refuse would, however many come."""
         self._refusals[subject] = refusal
+
+    def play(self, player):
+        """Offers each request to `player` first, which returns true if it has answered."""
+        self._player = player
 
     def requests(self, subject=None):
         return [exchange.request for exchange in self._about(subject)]

@@ -1,0 +1,34 @@
+# Reviews every changed file, one task each, with no model deciding what to skip.
+#
+# It needs OPENAI_API_KEY.
+#
+#   git diff --name-only --diff-filter=d origin/main... |
+#     covey run --exec --each - --max-cost 5 --json --last review_in_ci.yaml "Review {}" >review.jsonl
+#   jq --slurp --exit-status 'all(.approved)' review.jsonl
+#
+# covey exits 3 unless every file was reviewed, and jq exits 1 unless every review approves.
+
+agents:
+  reviewer:
+    model: openai/gpt-4o
+    instruction: |
+      Review the file that you are given. `git diff origin/main... -- FILE` shows what changed, and
+      you may read other files to understand it. Report only faults that would matter in production.
+    max_iterations: 15
+    toolsets:
+      - type: filesystem
+        readonly: true
+      - type: shell
+    structured_output:
+      name: review
+      schema:
+        type: object
+        properties:
+          file: {type: string}
+          approved: {type: boolean}
+          findings: {type: array, items: {type: string}}
+        required: [file, approved, findings]
+        additionalProperties: false
+
+permissions:
+  allow: ["shell:cmd=git diff origin/main... -- *"]
