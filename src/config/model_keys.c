@@ -4,6 +4,7 @@ static const char *const api_types[] = {"openai_chatcompletions", "openai_respon
 
 static const CvKey provider_option_keys[] = {
     {"context_size", CV_INTEGER(1, 1e9), CV_KEY_OPTIONAL},
+    {"max_parallel", CV_INTEGER(1, 1e6), CV_KEY_OPTIONAL},
     {"api_type", CV_ONE_OF(api_types), CV_KEY_OPTIONAL},
     {"api_version", &cv_shape_text, CV_KEY_OPTIONAL},
     {"http_headers", CV_MAP_OF(&cv_shape_text), CV_KEY_OPTIONAL},

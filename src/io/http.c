@@ -288,6 +288,11 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
     return &transfer->op;
 }
 
+CvTransfer *cv_transfer_of(CvOp *op)
+{
+    return (CvTransfer *)op;
+}
+
 int cv_transfer_status(CvTransfer *transfer)
 {
     long status = 0;

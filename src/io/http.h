@@ -36,6 +36,9 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
 /* Only once every transfer is done. */
 void cv_http_free(CvHttp *http);
 
+/* The transfer that cv_http_start returned `op` for. */
+CvTransfer *cv_transfer_of(CvOp *op);
+
 /* The HTTP status, or 0 before one has arrived. */
 int cv_transfer_status(CvTransfer *transfer);
 

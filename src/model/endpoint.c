@@ -146,6 +146,14 @@ static void set_urls(CvModelEndpoint *endpoint, const char *written, const CvCod
     endpoint->url = g_string_free(url, FALSE);
 }
 
+static char *name_account(const CvModelEndpoint *endpoint)
+{
+    g_autofree char *both = g_strconcat(
+        endpoint->base_url, " ", endpoint->has_key ? g_getenv(endpoint->key_variable) : "", NULL);
+
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
+}
+
 void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provider,
                             const CvCodec *codec, const CvModelConfig *config, const char *id,
                             CvDiagnostics *diagnostics)
@@ -160,6 +168,7 @@ void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provide
         g_ptr_array_add(endpoint->headers, g_strdup(provider->header));
     endpoint->key_variable = choose_key_variable(provider, config);
     endpoint->has_key = is_set(endpoint->key_variable);
+    endpoint->account = name_account(endpoint);
     if (endpoint->has_key)
         add_key(endpoint, codec, config->position, diagnostics);
 }
@@ -208,5 +217,6 @@ void cv_model_endpoint_clear(CvModelEndpoint *endpoint)
 {
     g_free(endpoint->base_url);
     g_free(endpoint->url);
+    g_free(endpoint->account);
     g_clear_pointer(&endpoint->headers, g_ptr_array_unref);
 }

@@ -10,6 +10,7 @@ typedef struct {
     GPtrArray *headers;       /* NULL-terminated; holds the key */
     const char *key_variable; /* where the key comes from, or NULL if none is wanted */
     bool has_key;
+    char *account; /* alike for those that have the same base URL and key */
 } CvModelEndpoint;
 
 /* Reports the mistakes that show without the environment. */

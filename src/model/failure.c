@@ -18,7 +18,7 @@ void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, 
     if (failure->kind != CV_FAILURE_NONE)
         return;
     va_start(arguments, format);
-    *failure = (CvFailure){kind, g_strdup_vprintf(format, arguments), -1};
+    *failure = (CvFailure){kind, g_strdup_vprintf(format, arguments), .retry_after_ms = -1};
     va_end(arguments);
 }
 
@@ -43,7 +43,7 @@ static int64_t implied_status(const json_t *error)
         {"authentication_error", 401},    {"billing_error", 402},
         {"permission_error", 403},        {"not_found_error", 404},
         {"request_too_large", 413},       {"rate_limit_error", 429},
-        {"rate_limit_exceeded", 429},
+        {"rate_limit_exceeded", 429},     {"overloaded_error", 529},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
@@ -111,6 +111,11 @@ static CvFailureKind classify(int64_t status, const char *text)
     return kind_of_status(status);
 }
 
+static bool means_overload(int64_t status)
+{
+    return status == 503 || status == 529;
+}
+
 static void set_with_detail(CvFailure *failure, CvFailureKind kind, int status, const char *detail)
 {
     g_autofree char *line = cv_text_one_line(detail, MAX_DETAIL_CHARACTERS);
@@ -128,7 +133,8 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
     g_autofree char *whole = cv_json_dump(error);
     const char *message =
         json_is_string(error) ? json_string_value(error) : cv_json_get_text(error, "message");
-    CvFailureKind kind = classify(status >= 300 ? status : implied_status(error), whole);
+    int64_t meant_status = status >= 300 ? status : implied_status(error);
+    CvFailureKind kind = classify(meant_status, whole);
 
     if (failure->kind != CV_FAILURE_NONE)
         return;
@@ -137,6 +143,7 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
     set_with_detail(failure, is_exhausted(error, message) ? CV_FAILURE_FINAL : kind, status,
                     message);
     failure->retry_after_ms = read_retry_delay(error);
+    failure->is_overload = means_overload(meant_status);
 }
 
 static char *describe_page(const char *html)
@@ -174,6 +181,7 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
     g_autofree char *detail = describe_body(text, is_success);
 
     set_with_detail(failure, classify(status, detail), status, detail);
+    failure->is_overload = means_overload(status);
 }
 
 static int64_t parse_delay(const char *text, double unit_ms)
@@ -200,6 +208,12 @@ int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *secon
     int64_t left_ms = (int64_t)date * 1000 - g_get_real_time() / 1000;
 
     return date < 0 ? -1 : MAX(left_ms, 0);
+}
+
+bool cv_failure_is_refusal(const CvFailure *failure)
+{
+    return failure->kind == CV_FAILURE_RATE_LIMIT ||
+           (failure->kind == CV_FAILURE_TRANSIENT && failure->is_overload);
 }
 
 void cv_failure_clear(CvFailure *failure)

@@ -15,6 +15,7 @@ typedef struct {
     CvFailureKind kind;
     char *message;          /* owned */
     int64_t retry_after_ms; /* what the server asked for, or -1 */
+    bool is_overload;       /* transient, because the server has too much to do */
 } CvFailure;
 
 /* Each setter leaves an earlier failure as it is: the first cause is the true one. */
@@ -30,5 +31,8 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
 /* Reads the headers retry-after-ms and Retry-After, either of which may be NULL, as milliseconds.
  * Returns -1 if neither is usable. */
 int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *seconds_or_date);
+
+/* Whether the server wants fewer requests. */
+bool cv_failure_is_refusal(const CvFailure *failure);
 
 void cv_failure_clear(CvFailure *failure);

@@ -69,6 +69,7 @@ static void prepare_facts(CvModel *model)
     model->is_priced = facts || cost || model->script;
     model->context_tokens = (int64_t)cv_node_number(cv_model_option(config, "context_size"),
                                                     (double)model->context_tokens);
+    model->max_parallel = (size_t)cv_node_number(cv_model_option(config, "max_parallel"), 0);
     model->compaction_threshold =
         cv_node_number(cv_model_setting(config, "compaction_threshold"), 0);
     model->settings.max_output_tokens =

@@ -18,7 +18,8 @@ typedef struct {
     char *id;
     const CvCodec *codec;
     CvModelEndpoint endpoint;
-    CvSurvey *survey; /* of a local server, or NULL */
+    CvSurvey *survey;    /* of a local server, or NULL */
+    size_t max_parallel; /* 0 if the file sets none */
     bool is_priced;
     CvPrice price;
     int64_t context_tokens;      /* 0 if unknown; a local server's may be learnt with a request */

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+enum {
+    /* These servers queue requests in silence, which would look like a stall. */
+    LOCAL_MAX_PARALLEL = 2
+};
+
 const CvProvider cv_providers[] = {
     {"anthropic", &cv_codec_anthropic, "https://api.anthropic.com",
      .key_variable = "ANTHROPIC_API_KEY", .url_variable = "ANTHROPIC_BASE_URL",
@@ -47,9 +52,9 @@ const CvProvider cv_providers[] = {
      .auto_model = "deepseek-v4-flash-free", .has_responses = true},
     {"dmr", &cv_codec_openai_chat, "http://127.0.0.1:12434/engines/v1", .key_variable = NULL,
      .url_variable = "MODEL_RUNNER_HOST", .auto_model = "ai/qwen3:latest",
-     .dialect = CV_DIALECT_MODEL_RUNNER},
+     .max_parallel = LOCAL_MAX_PARALLEL, .dialect = CV_DIALECT_MODEL_RUNNER},
     {"ollama", &cv_codec_openai_chat, "http://localhost:11434/v1", .key_variable = NULL,
-     .dialect = CV_DIALECT_OLLAMA},
+     .max_parallel = LOCAL_MAX_PARALLEL, .dialect = CV_DIALECT_OLLAMA},
     {"azure", &cv_codec_openai_chat, NULL, .key_variable = "AZURE_API_KEY"},
     {"cloudflare-ai-gateway", &cv_codec_openai_chat,
      "https://gateway.ai.cloudflare.com/v1/${CLOUDFLARE_ACCOUNT_ID}/${CLOUDFLARE_GATEWAY_ID}/"

@@ -13,6 +13,7 @@ typedef struct {
     const char *url_variable;       /* overrides `base_url`, or NULL */
     const char *header;             /* that it requires, or NULL */
     const char *auto_model;         /* what `auto` picks, or NULL if it never picks this provider */
+    size_t max_parallel;            /* the default for that option, or 0 for no cap */
     CvDialect dialect;
     bool has_responses; /* for those of OpenAI's models that prefer that API */
 } CvProvider;

@@ -7,6 +7,7 @@
 #include "core/message.h"
 #include "core/usage.h"
 #include "model/failure.h"
+#include "model/rate_headers.h"
 
 typedef enum {
     CV_STOP_NONE, /* not yet given */
@@ -39,6 +40,8 @@ typedef struct {
     CvFailure failure;
     json_t *provider_state; /* owned, or NULL */
     char *warning;          /* for the user; owned, or NULL */
+
+    CvAllowance allowances[CV_ALLOWANCE_COUNT]; /* from the response's headers */
 
     /* Changed only by the functions below. */
     GString *text;

@@ -24,6 +24,7 @@ typedef struct {
     size_t prompt_bytes;
     CvOp *transfer; /* or, before it, the wait for the survey */
     CvTimer *watchdog;
+    bool has_read_allowances;
     CvReply reply;
     CvDecoder *decoder;
     const CvRequestHandler *handler;
@@ -50,6 +51,19 @@ static void on_silence(void *user)
     request->transfer->cancel(request->transfer);
 }
 
+static const char *get_header(const char *name, void *user)
+{
+    return cv_transfer_header(user, name);
+}
+
+/* Their delays count from the start of the response, which may be minutes before its end. */
+static void read_allowances(Request *request, CvTransfer *transfer)
+{
+    if (!request->has_read_allowances)
+        cv_allowances_read(request->reply.allowances, get_header, transfer);
+    request->has_read_allowances = true;
+}
+
 static void on_body(const char *bytes, size_t length, void *user)
 {
     Request *request = user;
@@ -57,6 +71,7 @@ static void on_body(const char *bytes, size_t length, void *user)
 
     if (reply->is_closed)
         return;
+    read_allowances(request, cv_transfer_of(request->transfer));
     cv_decoder_feed(request->decoder, bytes, length);
     cv_timer_start(request->watchdog,
                    reply->is_closed ? CLOSING_GRACE_MS : request->client->idle_timeout_ms);
@@ -172,6 +187,8 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     cv_reply_flush(&request->reply);
     tag_state(request);
     warn_if_prompt_was_cut(request);
+    if (status > 0)
+        read_allowances(request, transfer);
     if (status >= 300)
         read_retry_headers(transfer, failure);
     finish(request, status);

@@ -9,6 +9,7 @@
 typedef enum {
     AWAITING_BUDGET,
     AWAITING_SLOT,
+    AWAITING_PERMIT,
     AWAITING_COMMIT,
     AWAITING_REPLY,
     AWAITING_RETRY,
@@ -25,6 +26,7 @@ typedef struct {
     CvSoon step;
     CvClaim claim;
     CvTicket ticket;
+    CvPermit permit;
     CvLineup *lineup; /* the agent may be given another meanwhile */
     CvAttempt attempt;
     CvOp *request;
@@ -53,12 +55,20 @@ static void claim_budget(ModelCall *call)
                   (int64_t)cv_prompt_bytes(&draft.prompt) / CV_GUESSED_BYTES_PER_TOKEN);
 }
 
-/* The root needs no slot. Of the rest, a task that has begun or that someone is blocked on goes
- * first: that gives whole results sooner, and keeps fewer histories in memory. */
+/* After the root, a task that has begun or that someone is blocked on goes first: that gives whole
+ * results sooner, and keeps fewer histories in memory. */
+static CvRank rank_of(const CvTask *task)
+{
+    if (!task->parent)
+        return CV_RANK_ROOT;
+    return task->status != CV_STATUS_QUEUED || !task->is_background ? CV_RANK_BEGUN : CV_RANK_NEW;
+}
+
+/* The root needs no slot. One that comes back from the limiter has queued for a slot already. */
 static void acquire_slot(ModelCall *call)
 {
     CvTask *task = call->task;
-    bool is_urgent = task->status != CV_STATUS_QUEUED || !task->is_background;
+    bool is_urgent = rank_of(task) != CV_RANK_NEW || call->state == AWAITING_PERMIT;
 
     call->state = AWAITING_SLOT;
     cv_task_note_activity(task, "waiting for a slot");
@@ -85,7 +95,8 @@ static void on_delta(CvChannel channel, const char *text, size_t length, void *u
         cv_task_note_delta(call->task, channel, text, length);
 }
 
-static void plan_retry(ModelCall *call, const CvFailure *failure)
+/* The limiter's cool-down is waited out in its queue, so that the task keeps its rank. */
+static void plan_retry(ModelCall *call, const CvFailure *failure, uint64_t cool_down_ms)
 {
     const CvModel *failed = call->attempt.model;
     uint64_t delay_ms = 0;
@@ -95,13 +106,48 @@ static void plan_retry(ModelCall *call, const CvFailure *failure)
             call->error->code = CV_ERROR_OVERFLOW;
         return;
     }
-    cv_task_note_retry(call->task, failure->message, delay_ms);
+
+    bool waits_in_queue = call->attempt.model == failed && cool_down_ms > 0;
+
+    cv_task_note_retry(call->task, failure->message, waits_in_queue ? cool_down_ms : delay_ms);
     if (call->attempt.model != failed)
         cv_task_note_fallback(call->task, failed->label, call->attempt.model->label,
                               failure->message);
     call->state = AWAITING_RETRY;
     call->backoff = cv_timer_new(call->step.loop, call->step.run, call);
-    cv_timer_start(call->backoff, delay_ms);
+    cv_timer_start(call->backoff, waits_in_queue ? 0 : delay_ms);
+}
+
+static void on_permit(void *user)
+{
+    ModelCall *call = user;
+
+    cv_task_note_pause(call->task, NULL);
+    cv_soon_schedule(&call->step);
+}
+
+/* A request that is held up gives its slot back, for the tasks of other endpoints. */
+static bool pass_limiter(ModelCall *call)
+{
+    CvTask *task = call->task;
+    CvFailure failure = {0};
+
+    if (cv_permit_ask(&call->permit, task->tree->limiters, &call->attempt, rank_of(task), &failure))
+        return true;
+    cv_slots_release(&task->tree->slots, &call->ticket);
+    call->state = AWAITING_PERMIT;
+    if (failure.kind == CV_FAILURE_NONE) {
+        g_autofree char *reason = cv_permit_explain(&call->permit, call->attempt.model);
+
+        cv_task_note_pause(task, reason);
+        return false;
+    }
+    cv_claim_release(&call->claim);
+    plan_retry(call, &failure, 0);
+    cv_failure_clear(&failure);
+    if (call->error)
+        cv_soon_schedule(&call->step);
+    return false;
 }
 
 static void tell_hooks(const ModelCall *call, const CvReply *reply, const CvUsage *usage)
@@ -139,17 +185,19 @@ static void on_reply(const CvReply *reply, void *user)
     ModelCall *call = user;
     const CvModel *model = call->attempt.model;
     CvUsage usage = reply->usage;
+    uint64_t cool_down_ms = cv_permit_note_reply(&call->permit, reply);
 
     call->request = NULL;
     cv_model_set_cost(model, &usage);
     if (reply->warning)
         cv_task_note_remark(call->task, reply->warning);
+    cv_permit_release(&call->permit);
     cv_slots_release(&call->task->tree->slots, &call->ticket);
     if (!call->error && reply->failure.kind == CV_FAILURE_NONE) {
         call->handler->on_reply(reply, model, call->user);
         tell_hooks(call, reply, &usage);
     } else if (!call->error) {
-        plan_retry(call, &reply->failure);
+        plan_retry(call, &reply->failure, cool_down_ms);
     }
     bill(call, reply, model, &usage);
     if (call->state == AWAITING_REPLY)
@@ -163,12 +211,14 @@ static void send_request(ModelCall *call)
 
     cv_task_note_activity(call->task, call->purpose == CV_PURPOSE_TURN ? "writing" : "compacting");
     call->state = AWAITING_REPLY;
+    cv_permit_spend(&call->permit);
     call->request = cv_request_start(&call->task->tree->models, call->attempt.model, &draft.prompt,
                                      &handler, call);
 }
 
 static void finish(ModelCall *call)
 {
+    cv_permit_release(&call->permit);
     cv_slots_release(&call->task->tree->slots, &call->ticket);
     cv_claim_release(&call->claim);
     cv_soon_cancel(&call->step);
@@ -187,16 +237,27 @@ static void advance(void *user)
     /* Others may have spent more than was thought while this one waited for its slot. */
     if (!call->error && call->state == AWAITING_SLOT)
         call->error = cv_account_check(call->task);
-    if (call->error || call->state == AWAITING_REPLY)
-        finish(call);
-    else if (call->state == AWAITING_BUDGET)
+    switch (call->error ? AWAITING_REPLY : call->state) {
+    case AWAITING_BUDGET:
+    case AWAITING_PERMIT:
         acquire_slot(call);
-    else if (call->state == AWAITING_SLOT)
-        commit(call);
-    else if (call->state == AWAITING_COMMIT)
-        send_request(call);
-    else
+        break;
+    case AWAITING_SLOT:
+        if (pass_limiter(call))
+            commit(call);
+        break;
+    case AWAITING_COMMIT:
+        /* Another request may have been refused meanwhile. */
+        if (pass_limiter(call))
+            send_request(call);
+        break;
+    case AWAITING_REPLY:
+        finish(call);
+        break;
+    case AWAITING_RETRY:
         claim_budget(call);
+        break;
+    }
 }
 
 static void cancel(CvOp *op)
@@ -224,6 +285,7 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
                         handler,
                         user,
                         .claim = {.task = task, .wake = &call->step},
+                        .permit = {.wake = on_permit, .user = call},
                         .lineup = task->agent->lineup,
                         .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
     cv_soon_init(&call->step, task->step.loop, advance, call);

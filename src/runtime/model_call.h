@@ -1,5 +1,5 @@
-/* Gets one reply from a task's model: waits for budget, a slot and the journal, asks, tries again
- * if that may help, and bills the task. */
+/* Gets one reply from a task's model: waits for budget, a slot, the endpoint's limiter and the
+ * journal, asks, tries again if that may help, and bills the task. */
 #pragma once
 
 #include "runtime/task.h"

@@ -10,6 +10,7 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
 {
     tree->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)cv_task_free);
     tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    tree->limiters = cv_limiters_new(tree->tools.loop, tree->slots.free + 1); /* and the root */
     tree->guarded_safety = CV_SAFETY_DEFAULT;
     tree->root = cv_task_new_root(tree, root);
     cv_account_open(tree->root, limits);
@@ -140,6 +141,7 @@ void cv_tree_clear(CvTree *tree)
     g_hash_table_unref(tree->by_id);
     g_ptr_array_unref(tree->tasks);
     cv_task_free(tree->root);
+    cv_limiters_free(tree->limiters);
     cv_treasury_clear(&tree->treasury);
     json_decref(tree->overview);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/runner.h"
+#include "model/limiter.h"
 #include "model/request.h"
 #include "runtime/questions.h"
 #include "runtime/roster.h"
@@ -41,6 +42,7 @@ typedef struct {
     GHashTable *by_id;
     CvUsage total;
     CvTreasury treasury;
+    CvLimiters *limiters;
     CvQuestions questions;
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */

@@ -56,7 +56,7 @@ def test_a_queued_task_is_stopped_before_its_first_request(covey, model):
 def test_a_task_is_stopped_while_it_waits_to_retry(covey, model):
     run = covey.start(crew())
     worker = run.root.spawn("worker", "job")
-    worker.exchange.refuse(429, "slow down", "rate_limit_error", {"Retry-After": "300"})
+    worker.exchange.refuse(500, "try later", headers={"Retry-After": "300"})
     run.event("warning", task_id=worker.id)
 
     run.root.stop(worker)

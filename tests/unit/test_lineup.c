@@ -107,7 +107,7 @@ static void test_the_agents_model_stands_in_for_a_failed_compaction_model(void)
 {
     g_auto(World) world = world_new("thrifty", NULL);
     CvAttempt attempt = cv_lineup_begin(world.lineup, CV_PURPOSE_SUMMARY);
-    CvFailure failure = {CV_FAILURE_FINAL, (char *)"no such model", -1};
+    CvFailure failure = {CV_FAILURE_FINAL, (char *)"no such model", .retry_after_ms = -1};
     uint64_t delay_ms = 0;
 
     g_assert_true(cv_lineup_retry(world.lineup, &attempt, &failure, &delay_ms, NULL));

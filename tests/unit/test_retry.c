@@ -75,7 +75,7 @@ static void test_retry_after_in_each_form(void)
 
 static void test_five_tries_with_doubling_delays(void)
 {
-    CvFailure failure = {CV_FAILURE_TRANSIENT, (char *)"down", -1};
+    CvFailure failure = {CV_FAILURE_TRANSIENT, (char *)"down", .retry_after_ms = -1};
     g_autoptr(GError) error = NULL;
     CvRetry retry = {0};
     uint64_t delay_ms = 0;
@@ -91,7 +91,7 @@ static void test_five_tries_with_doubling_delays(void)
 
 static void test_a_rate_limit_is_waited_out_with_jitter_but_not_for_ever(void)
 {
-    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", 2000};
+    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", .retry_after_ms = 2000};
     g_autoptr(GHashTable) delays = g_hash_table_new(NULL, NULL);
     CvRetry retry = {0};
     uint64_t delay_ms = 0;
@@ -107,7 +107,7 @@ static void test_a_rate_limit_is_waited_out_with_jitter_but_not_for_ever(void)
 
 static void test_a_wait_of_hours_fails_at_once(void)
 {
-    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", 7200000};
+    CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", .retry_after_ms = 7200000};
     g_autoptr(GError) error = NULL;
     uint64_t delay_ms = 0;
 

@@ -22,6 +22,7 @@ class Exchange:
         self.answered = threading.Event()
         # No two counts are alike, so that a figure added to the wrong sum shows.
         self.usage = Usage(1000 + 13 * number, 400 + 7 * number, 200 + 3 * number, 50 + number)
+        self.headers = {}  # further ones for the reply
         self._connection = connection
         self._wire = wire
         self._stream = None
@@ -30,7 +31,7 @@ class Exchange:
     def stream(self):
         """The reply, which begins on first use."""
         if not self._stream:
-            self._send_head(200, {"Content-Type": "text/event-stream", **_CHUNKED})
+            self._send_head(200, {"Content-Type": "text/event-stream", **_CHUNKED, **self.headers})
             self._stream = self._wire.Stream(self.send_chunk, self.request.body, self.usage)
         return self._stream
 

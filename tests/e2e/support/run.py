@@ -87,6 +87,9 @@ class Run:
         """Waits for an event, and returns the first that matches."""
         return self._await(self._stdout, lambda: self.events(kind, **fields), (kind, fields))[0]
 
+    def await_events(self, kind, count, **fields):
+        self._await(self._stdout, lambda: len(self.events(kind, **fields)) >= count, (count, kind))
+
     def streamed_text(self, **fields):
         return "".join(event["content"] for event in self.events("agent_choice", **fields))
 

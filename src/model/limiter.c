@@ -1,0 +1,385 @@
+#include "model/limiter.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/text.h"
+#include "model/concurrency.h"
+#include "model/pace.h"
+
+struct CvLimiters {
+    uv_loop_t *loop;
+    size_t most;
+    GHashTable *by_account;
+    uint64_t arrivals;
+};
+
+typedef struct {
+    CvLimiters *all;
+    GPtrArray *lanes;
+    size_t cap;       /* the least max_parallel of its models, or 0 */
+    size_t usual_cap; /* the provider's, or 0 */
+    CvConcurrency learnt;
+    int64_t refused_at_us;
+    int64_t cool_until_us;
+    size_t waiting;
+    size_t promised;
+    size_t in_flight;
+    CvTimer *timer; /* while a permit waits for a time */
+} Limiter;
+
+/* One model's part of a limiter, so that one which is held up does not block the queue. */
+struct CvLane {
+    Limiter *limiter;
+    char *model_id;
+    /* Providers count by model, and a fallback that waited for the model it replaces would be of no
+     * use. So it keeps to its own cool-downs alone. */
+    bool is_fallback;
+    CvPace pace;
+    GQueue queues[CV_RANK_COUNT];
+    size_t waiting_with_fallback;
+    size_t promised;
+};
+
+static void free_lane(void *data)
+{
+    CvLane *lane = data;
+
+    cv_pace_clear(&lane->pace);
+    g_free(lane->model_id);
+    g_free(lane);
+}
+
+static void free_limiter(void *data)
+{
+    Limiter *limiter = data;
+
+    g_ptr_array_unref(limiter->lanes);
+    g_free(limiter);
+}
+
+CvLimiters *cv_limiters_new(uv_loop_t *loop, size_t most)
+{
+    CvLimiters *limiters = g_new(CvLimiters, 1);
+
+    *limiters = (CvLimiters){
+        .loop = loop,
+        .most = most,
+        .by_account = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_limiter)};
+    return limiters;
+}
+
+void cv_limiters_free(CvLimiters *limiters)
+{
+    g_hash_table_unref(limiters->by_account);
+    g_free(limiters);
+}
+
+static Limiter *find_limiter(CvLimiters *limiters, const CvModel *model)
+{
+    const char *account = model->endpoint.account ? model->endpoint.account : "";
+    Limiter *limiter = g_hash_table_lookup(limiters->by_account, account);
+
+    if (!limiter) {
+        limiter = g_new(Limiter, 1);
+        *limiter = (Limiter){.all = limiters, .lanes = g_ptr_array_new_with_free_func(free_lane)};
+        g_hash_table_insert(limiters->by_account, g_strdup(account), limiter);
+    }
+    if (model->max_parallel > 0 && (limiter->cap == 0 || model->max_parallel < limiter->cap))
+        limiter->cap = model->max_parallel;
+    limiter->usual_cap = MAX(limiter->usual_cap, model->provider->max_parallel);
+    return limiter;
+}
+
+static CvLane *find_lane(Limiter *limiter, const char *model_id)
+{
+    for (guint i = 0; i < limiter->lanes->len; i++) {
+        CvLane *lane = limiter->lanes->pdata[i];
+
+        if (strcmp(lane->model_id, model_id) == 0)
+            return lane;
+    }
+
+    CvLane *lane = g_new(CvLane, 1);
+
+    *lane = (CvLane){.limiter = limiter, .model_id = g_strdup(model_id)};
+    g_ptr_array_add(limiter->lanes, lane);
+    return lane;
+}
+
+static size_t cap_of(const Limiter *limiter)
+{
+    size_t cap = limiter->cap > 0 ? limiter->cap : limiter->usual_cap;
+
+    return cap > 0 ? MIN(cap, limiter->all->most) : limiter->all->most;
+}
+
+static size_t limit_of(const Limiter *limiter)
+{
+    size_t learnt = limiter->learnt.limit;
+
+    return learnt > 0 ? MIN(learnt, cap_of(limiter)) : cap_of(limiter);
+}
+
+static int64_t cool_until_us(const CvLane *lane)
+{
+    return MAX(lane->pace.cool_until_us, lane->is_fallback ? 0 : lane->limiter->cool_until_us);
+}
+
+static int64_t opens_at_us(const CvLane *lane, size_t promised)
+{
+    return MAX(cool_until_us(lane), cv_pace_allowed_at_us(&lane->pace, promised));
+}
+
+static bool is_hopeless(const CvLane *lane, int64_t now_us)
+{
+    return lane->pace.is_hopeless && now_us < lane->pace.cool_until_us;
+}
+
+/* Those with a promise may be waiting for the session's slots, and the root does not wait for them.
+ * So a promise is checked again before it is spent. */
+static bool may_start(const CvPermit *permit, int64_t now_us)
+{
+    const CvLane *lane = permit->lane;
+    const Limiter *limiter = lane->limiter;
+    bool is_next = permit->state == CV_PERMIT_PROMISED || permit->rank == CV_RANK_ROOT;
+
+    return limiter->in_flight + (is_next ? 0 : limiter->promised) < limit_of(limiter) &&
+           now_us >= opens_at_us(lane, is_next ? 0 : lane->promised);
+}
+
+static void count(CvPermit *permit, int change)
+{
+    CvLane *lane = permit->lane;
+
+    switch (permit->state) {
+    case CV_PERMIT_UNUSED:
+        break;
+    case CV_PERMIT_WAITING:
+        lane->limiter->waiting += (size_t)change;
+        lane->waiting_with_fallback += permit->has_fallback ? (size_t)change : 0;
+        break;
+    case CV_PERMIT_PROMISED:
+        lane->limiter->promised += (size_t)change;
+        lane->promised += (size_t)change;
+        break;
+    case CV_PERMIT_SPENT:
+        lane->limiter->in_flight += (size_t)change;
+        break;
+    }
+}
+
+/* One whose promise is taken back keeps its turn. */
+static void set_state(CvPermit *permit, CvPermitState state)
+{
+    GQueue *queue = &permit->lane->queues[permit->rank];
+
+    if (permit->state == CV_PERMIT_WAITING)
+        g_queue_unlink(queue, &permit->link);
+    if (state == CV_PERMIT_WAITING && permit->state == CV_PERMIT_PROMISED)
+        g_queue_push_head_link(queue, &permit->link);
+    else if (state == CV_PERMIT_WAITING)
+        g_queue_push_tail_link(queue, &permit->link);
+    count(permit, -1);
+    permit->state = state;
+    count(permit, 1);
+}
+
+static CvPermit *first_in(const CvLane *lane)
+{
+    for (CvRank rank = 0; rank < CV_RANK_COUNT; rank++) {
+        if (lane->queues[rank].head)
+            return lane->queues[rank].head->data;
+    }
+    return NULL;
+}
+
+static bool goes_before(const CvPermit *one, const CvPermit *other)
+{
+    return one->rank != other->rank ? one->rank < other->rank : one->arrival < other->arrival;
+}
+
+static CvPermit *next_to_start(const Limiter *limiter, int64_t now_us)
+{
+    CvPermit *next = NULL;
+
+    for (guint i = 0; i < limiter->lanes->len; i++) {
+        CvPermit *first = first_in(limiter->lanes->pdata[i]);
+
+        if (first && may_start(first, now_us) && (!next || goes_before(first, next)))
+            next = first;
+    }
+    return next;
+}
+
+static bool must_leave(const CvPermit *permit, int64_t now_us)
+{
+    return is_hopeless(permit->lane, now_us) ||
+           (permit->has_fallback && now_us < opens_at_us(permit->lane, 0));
+}
+
+/* They learn why when they ask again. */
+static void send_away(CvLane *lane, int64_t now_us)
+{
+    if (now_us >= opens_at_us(lane, 0) ||
+        (lane->waiting_with_fallback == 0 && !is_hopeless(lane, now_us)))
+        return;
+    for (CvRank rank = 0; rank < CV_RANK_COUNT; rank++) {
+        for (GList *link = lane->queues[rank].head; link;) {
+            CvPermit *permit = link->data;
+
+            link = link->next;
+            if (must_leave(permit, now_us)) {
+                set_state(permit, CV_PERMIT_UNUSED);
+                permit->wake(permit->user);
+            }
+        }
+    }
+}
+
+static void serve(void *user);
+
+static void serve_after(Limiter *limiter, uint64_t delay_ms)
+{
+    if (!limiter->timer)
+        limiter->timer = cv_timer_new(limiter->all->loop, serve, limiter);
+    cv_timer_start(limiter->timer, delay_ms);
+}
+
+static void set_timer(Limiter *limiter, int64_t now_us)
+{
+    int64_t next_us = G_MAXINT64;
+
+    for (guint i = 0; i < limiter->lanes->len; i++) {
+        const CvLane *lane = limiter->lanes->pdata[i];
+        const CvPermit *first = first_in(lane);
+        size_t promised = first && first->rank != CV_RANK_ROOT ? lane->promised : 0;
+
+        if (first && opens_at_us(lane, promised) > now_us)
+            next_us = MIN(next_us, opens_at_us(lane, promised));
+    }
+    if (next_us == G_MAXINT64)
+        g_clear_pointer(&limiter->timer, cv_timer_free);
+    else
+        serve_after(limiter, (uint64_t)(next_us - now_us) / 1000 + 1);
+}
+
+static void serve(void *user)
+{
+    Limiter *limiter = user;
+
+    if (limiter->waiting == 0 && !limiter->timer)
+        return;
+
+    int64_t now_us = g_get_monotonic_time();
+
+    for (guint i = 0; i < limiter->lanes->len; i++)
+        send_away(limiter->lanes->pdata[i], now_us);
+    for (CvPermit *next; (next = next_to_start(limiter, now_us));) {
+        set_state(next, CV_PERMIT_PROMISED);
+        next->wake(next->user);
+    }
+    set_timer(limiter, now_us);
+}
+
+/* What an endpoint took a while ago says little about the next burst. */
+static void forget_if_rested(Limiter *limiter, int64_t now_us)
+{
+    if (limiter->in_flight + limiter->promised + limiter->waiting == 0 &&
+        now_us - MAX(limiter->refused_at_us, limiter->cool_until_us) > G_TIME_SPAN_MINUTE)
+        limiter->learnt = (CvConcurrency){0};
+}
+
+static void join(CvPermit *permit, CvLimiters *limiters, const CvAttempt *attempt, CvRank rank)
+{
+    permit->lane = find_lane(find_limiter(limiters, attempt->model), attempt->model->id);
+    permit->lane->is_fallback |= attempt->place > 0 && attempt->purpose == CV_PURPOSE_TURN;
+    permit->rank = rank;
+    permit->has_fallback = attempt->models_left > 0;
+    permit->arrival = limiters->arrivals++;
+    permit->link.data = permit;
+}
+
+static void turn_away(CvPermit *permit, const CvModel *model, int64_t now_us, CvFailure *failure)
+{
+    if (is_hopeless(permit->lane, now_us))
+        cv_failure_set(failure, CV_FAILURE_FINAL, "%s", permit->lane->pace.refusal);
+    else
+        cv_failure_set(failure, CV_FAILURE_RATE_LIMIT, "%s is rate limited", model->label);
+    cv_permit_release(permit);
+}
+
+bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, const CvAttempt *attempt, CvRank rank,
+                   CvFailure *failure)
+{
+    int64_t now_us = g_get_monotonic_time();
+
+    if (permit->state == CV_PERMIT_UNUSED) {
+        join(permit, limiters, attempt, rank);
+        forget_if_rested(permit->lane->limiter, now_us);
+    }
+    if (must_leave(permit, now_us)) {
+        turn_away(permit, attempt->model, now_us, failure);
+        return false;
+    }
+
+    const CvPermit *first = first_in(permit->lane);
+    bool would_overtake = permit->state == CV_PERMIT_UNUSED && first && goes_before(first, permit);
+    bool is_allowed = !would_overtake && may_start(permit, now_us);
+
+    set_state(permit, is_allowed ? CV_PERMIT_PROMISED : CV_PERMIT_WAITING);
+    if (!is_allowed)
+        serve_after(permit->lane->limiter, 0);
+    return is_allowed;
+}
+
+char *cv_permit_explain(const CvPermit *permit, const CvModel *model)
+{
+    const CvLane *lane = permit->lane;
+    size_t limit = limit_of(lane->limiter);
+    int64_t left_us = opens_at_us(lane, lane->promised) - g_get_monotonic_time();
+
+    if (left_us > 0) {
+        g_autofree char *left = cv_duration_format((uint64_t)left_us / 1000 + 1);
+
+        return g_strdup_printf("rate limited: waiting %s for %s", left, model->label);
+    }
+    if (limit == lane->limiter->all->most)
+        return g_strdup_printf("rate limited: waiting its turn for %s", model->label);
+    return g_strdup_printf("%s: %s takes %zu request%s at once",
+                           limit == cap_of(lane->limiter) ? "max_parallel" : "rate limited",
+                           model->label, limit, cv_plural(limit));
+}
+
+void cv_permit_spend(CvPermit *permit)
+{
+    set_state(permit, CV_PERMIT_SPENT);
+    permit->number = ++permit->lane->pace.sent;
+}
+
+uint64_t cv_permit_note_reply(CvPermit *permit, const CvReply *reply)
+{
+    CvPace *pace = &permit->lane->pace;
+    Limiter *limiter = permit->lane->limiter;
+
+    cv_pace_note(pace, permit->number, reply);
+    if (reply->failure.kind == CV_FAILURE_NONE && limiter->waiting > 0 &&
+        permit->number > pace->sent_before_refusal)
+        cv_concurrency_note_reply(&limiter->learnt, cap_of(limiter));
+    if (!cv_failure_is_refusal(&reply->failure))
+        return 0;
+    limiter->refused_at_us = g_get_monotonic_time();
+    cv_concurrency_note_refusal(&limiter->learnt, limiter->in_flight - 1);
+    /* A wait of hours is for one model's daily quota, and the others have theirs. */
+    if (!pace->is_hopeless)
+        limiter->cool_until_us = MAX(limiter->cool_until_us, pace->cool_until_us);
+    return (uint64_t)MAX(cool_until_us(permit->lane) - limiter->refused_at_us, 0) / 1000;
+}
+
+void cv_permit_release(CvPermit *permit)
+{
+    if (permit->state == CV_PERMIT_UNUSED)
+        return;
+    set_state(permit, CV_PERMIT_UNUSED);
+    serve(permit->lane->limiter);
+}
