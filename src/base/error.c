@@ -28,6 +28,15 @@ const char *cv_error_code_name(CvErrorCode code)
     return names[code];
 }
 
+CvErrorCode cv_error_code_from_name(const char *name)
+{
+    CvErrorCode code = CV_ERROR_TIMEOUT;
+
+    while (code > CV_ERROR_FAILED && g_strcmp0(name, cv_error_code_name(code)) != 0)
+        code--;
+    return code;
+}
+
 const char *cv_error_stop_reason(const GError *error)
 {
     if (!error)

@@ -29,6 +29,9 @@ GQuark cv_error_quark(void);
 /* The stable name that events and receipts use for `code`. */
 const char *cv_error_code_name(CvErrorCode code);
 
+/* CV_ERROR_FAILED for a name that is unknown, or NULL. */
+CvErrorCode cv_error_code_from_name(const char *name);
+
 /* Docker Agent's coarser word for why a turn ended. `error` is NULL if it ended well. */
 const char *cv_error_stop_reason(const GError *error);
 

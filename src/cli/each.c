@@ -18,7 +18,14 @@ static char *fill_in(const char *message, const char *item)
 {
     g_auto(GStrv) parts = g_strsplit(message, "{}", -1);
 
-    return parts[1] ? g_strjoinv(item, parts) : g_strjoin(" ", message, item, NULL);
+    return parts[0] && parts[1] ? g_strjoinv(item, parts) : g_strjoin(" ", message, item, NULL);
+}
+
+void cv_each_init(CvEach *each, GPtrArray *items, const char *message)
+{
+    *each = (CvEach){items, g_strdup(message), g_ptr_array_new_with_free_func(g_free)};
+    for (guint i = 0; i < items->len; i++)
+        g_ptr_array_add(each->messages, fill_in(message, items->pdata[i]));
 }
 
 static bool read_items(CvEach *each, const char *source, const char *message, GError **error)
@@ -29,15 +36,13 @@ static bool read_items(CvEach *each, const char *source, const char *message, GE
                                           : cv_file_read(source, MAX_LIST_BYTES, error);
     g_autofree char *text = content ? cv_text_file_decode(content, name, error) : NULL;
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
 
-    each->items = g_ptr_array_new_with_free_func(g_free);
-    each->messages = g_ptr_array_new_with_free_func(g_free);
     for (char **line = lines; *line; line++) {
-        if (cv_text_is_blank(*line))
-            continue;
-        g_ptr_array_add(each->items, g_strdup(g_strchomp(*line)));
-        g_ptr_array_add(each->messages, fill_in(message, *line));
+        if (!cv_text_is_blank(*line))
+            g_ptr_array_add(items, g_strdup(g_strchomp(*line)));
     }
+    cv_each_init(each, items, message);
     return text != NULL;
 }
 
@@ -53,7 +58,7 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
                         GError **error)
 {
     g_autoptr(GPtrArray) commands =
-        check_operands(options, error) ? cv_messages_read(options, setup, error) : NULL;
+        check_operands(options, error) ? cv_messages_read(options, setup, false, error) : NULL;
 
     if (!commands)
         return NULL;
@@ -69,6 +74,7 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
 
 void cv_each_clear(CvEach *each)
 {
+    g_clear_pointer(&each->message, g_free);
     g_clear_pointer(&each->items, g_ptr_array_unref);
     g_clear_pointer(&each->messages, g_ptr_array_unref);
 }

@@ -6,9 +6,13 @@
 
 /* Starts zeroed, and owns its strings. */
 typedef struct {
-    GPtrArray *items;    /* the lines that are not blank */
-    GPtrArray *messages; /* one for each */
+    GPtrArray *items; /* the lines that are not blank */
+    char *message;
+    GPtrArray *messages; /* it, filled in for each */
 } CvEach;
+
+/* Takes `items`. */
+void cv_each_init(CvEach *each, GPtrArray *items, const char *message);
 
 /* Fills in `each`, and returns the owned array of the one CvCommand that starts it. Blocks. */
 GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEach *each,

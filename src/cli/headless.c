@@ -12,6 +12,10 @@ enum {
     FLUSH_GRACE_MS = 1000
 };
 
+enum {
+    OWN_FEED = CV_STDERR + 1
+};
+
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 typedef struct {
@@ -21,7 +25,7 @@ typedef struct {
     CvConsole *console;
     CvListener *printer;
     CvListener *progress;
-    CvFeed *feeds[CV_STDERR + 1];
+    CvFeed *feeds[OWN_FEED + 1];
     uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
     CvTimer *flush_deadline;
     CvSoon step;
@@ -43,9 +47,10 @@ static void on_event(CvListener *listener, CvEvent *event)
     } else if (event->type == CV_EVENT_TASK_FINISHED) {
         if (event->result->status == CV_STATUS_COMPLETED)
             g_hash_table_remove(run->open_items, event->task_id);
-        run->task_had_trouble |= event->result->error || event->result->denials->len > 0;
+        run->task_had_trouble |=
+            !event->is_history && (event->result->error || event->result->denials->len > 0);
     } else if (event->type == CV_EVENT_TURN_ENDED) {
-        run->root_failed |= event->result->status != CV_STATUS_COMPLETED;
+        run->root_failed |= !event->is_history && event->result->status != CV_STATUS_COMPLETED;
         run->root_answered = cv_result_has_answer(event->result);
     } else if (event->type == CV_EVENT_SESSION_FINISHED) {
         cv_soon_schedule(&run->step);
@@ -75,12 +80,15 @@ static void advance(void *user)
     /* With nobody left to read the answer, going on would only cost money. */
     run->write_error = cv_output_error(cv_console_output(run->console, CV_STDOUT));
     if ((run->write_error || run->signal_number) && !cv_session_is_finished(run->session))
-        cv_session_send(run->session, (CvCommand){.type = CV_COMMAND_ABORT});
+        cv_session_send(run->session,
+                        (CvCommand){.type = run->signal_number == SIGINT ? CV_COMMAND_ABORT
+                                                                         : CV_COMMAND_SUSPEND});
     cv_feed_resume(run->feeds[CV_STDOUT]);
     cv_feed_resume(run->feeds[CV_STDERR]);
     if (!cv_session_is_finished(run->session))
         return;
-    if (is_flushed(run, CV_STDOUT) && is_flushed(run, CV_STDERR))
+    if (is_flushed(run, CV_STDOUT) && is_flushed(run, CV_STDERR) &&
+        cv_feed_is_current(run->feeds[OWN_FEED]))
         end_run(run);
     else if (run->signal_number && !cv_timer_is_running(run->flush_deadline))
         cv_timer_start(run->flush_deadline, FLUSH_GRACE_MS);
@@ -112,20 +120,19 @@ static void watch_signals(Run *run)
     }
 }
 
-static void start(Run *run, uv_loop_t *loop, CvStore *store)
+static void start(Run *run, uv_loop_t *loop)
 {
-    CvSessionOptions session_options = run->options->session;
-
-    session_options.store = store;
     cv_soon_init(&run->step, loop, advance, run);
     run->flush_deadline = cv_timer_new(loop, end_run, run);
     run->console = cv_console_new(loop, advance, run);
     run->printer = cv_printer_new(run->console, run->options->print_mode, run->options->items);
     run->progress = cv_progress_new(loop, run->console);
-    run->session = cv_session_new(loop, &session_options);
+    run->session = cv_session_new(loop, &run->options->session);
     run->feeds[CV_STDOUT] = cv_session_subscribe(run->session, run->printer);
     run->feeds[CV_STDERR] = cv_session_subscribe(run->session, run->progress);
-    cv_session_subscribe(run->session, &run->listener);
+    run->feeds[OWN_FEED] = cv_session_subscribe(run->session, &run->listener);
+    for (size_t i = 0; i < G_N_ELEMENTS(run->feeds); i++)
+        cv_feed_watch(run->feeds[i], (CvCallback)cv_soon_schedule, &run->step);
     watch_signals(run);
     for (guint i = 0; i < run->options->commands->len; i++)
         cv_session_send(run->session, *(CvCommand *)run->options->commands->pdata[i]);
@@ -134,10 +141,10 @@ static void start(Run *run, uv_loop_t *loop, CvStore *store)
 
 static void release(Run *run)
 {
+    cv_session_free(run->session);
     for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
         cv_handle_free(run->signals[i]);
     cv_timer_free(run->flush_deadline);
-    cv_session_free(run->session);
     cv_progress_free(run->progress);
     cv_printer_free(run->printer);
     cv_console_free(run->console);
@@ -167,17 +174,12 @@ static int exit_code(const Run *run)
 int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
-    CvStore *store = cv_memory_store_new(loop);
     g_autoptr(GHashTable) open_items = g_hash_table_new(NULL, NULL);
     Run run = {.listener = {on_event, is_never_full}, .options = options, .open_items = open_items};
 
-    start(&run, loop, store);
+    start(&run, loop);
     uv_run(loop, UV_RUN_DEFAULT);
-    /* A feed may be in the middle of catching up. */
-    while (cv_loop_has_scheduled(loop))
-        uv_run(loop, UV_RUN_NOWAIT);
     release(&run);
-    store->free(store);
     cv_loop_free(loop);
     return exit_code(&run);
 }

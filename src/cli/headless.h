@@ -5,7 +5,7 @@
 #include "ui/printer.h"
 
 typedef struct {
-    CvSessionOptions session;  /* without a store */
+    CvSessionOptions session;
     const GPtrArray *commands; /* of CvCommand */
     const GPtrArray *items;    /* the lines of --each, or NULL */
     CvPrintMode print_mode;

@@ -14,7 +14,8 @@ enum {
     MAX_INPUT_BYTES = 32 * 1024 * 1024
 };
 
-static char *read_operand(const char *operand, GError **error)
+/* A blank one is an error, unless it `may_be_blank`. */
+static char *read_operand(const char *operand, bool may_be_blank, GError **error)
 {
     bool is_input = strcmp(operand, "-") == 0;
     g_autoptr(GString) text =
@@ -27,7 +28,7 @@ static char *read_operand(const char *operand, GError **error)
 
     g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
 
-    if (!cv_text_is_blank(message))
+    if (may_be_blank || !cv_text_is_blank(message))
         return g_strdup(is_input ? g_strchomp(message) : message);
     cv_fail(error,
             is_input ? "there is no message: standard input is empty" : "a message is empty");
@@ -86,21 +87,24 @@ static bool add_typed(Script *script, const char *typed, GError **error)
     return !command.text || add_message(script, command.text, error);
 }
 
-GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, GError **error)
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, bool may_be_none,
+                            GError **error)
 {
     static const char *const from_input[] = {"-", NULL};
     const char *const *given = (const char *const *)options->messages;
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(cv_command_free);
     Script script = {commands, setup->roster, setup->root, options->attachments};
 
+    if (!*given && isatty(STDIN_FILENO) && may_be_none)
+        return g_steal_pointer(&commands);
     if (!*given && isatty(STDIN_FILENO)) {
         cv_fail(error, "give a message: covey run [FILE] \"What to do\"");
         return NULL;
     }
     for (const char *const *operand = *given ? given : from_input; *operand; operand++) {
-        g_autofree char *typed = read_operand(*operand, error);
+        g_autofree char *typed = read_operand(*operand, may_be_none && !*given, error);
 
-        if (!typed || !add_typed(&script, typed, error))
+        if (!typed || (!cv_text_is_blank(typed) && !add_typed(&script, typed, error)))
             return NULL;
     }
     return g_steal_pointer(&commands);

@@ -6,4 +6,5 @@
 
 /* Returns them as an owned array of CvCommand, with slash commands expanded and the attachments
  * after the first. Blocks. */
-GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, GError **error);
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, bool may_be_none,
+                            GError **error);

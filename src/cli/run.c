@@ -8,6 +8,7 @@
 #include "cli/flags.h"
 #include "cli/headless.h"
 #include "cli/messages.h"
+#include "cli/opening.h"
 #include "cli/setup.h"
 #include "config/dotenv.h"
 #include "ui/event_json.h"
@@ -45,7 +46,7 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options)
         .path = options->path,
         .agent = options->agent,
         .directory = options->directory,
-        .safety = !options->safety && options->yolo ? "autonomous" : options->safety,
+        .safety = options->safety,
         .flavors = options->flavors,
         .prompt_files = options->prompt_files,
         .models = options->models,
@@ -86,12 +87,16 @@ static void print_choice_of_team(const CvRunOptions *options)
         fprintf(stderr, "covey: running %s\n", options->path ? options->path : "the built-in team");
 }
 
-static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options)
+static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options,
+                                        const CvOpening *opening)
 {
     return (CvSessionOptions){.roster = setup->roster,
                               .root = setup->root,
                               .policy = setup->policy,
                               .limits = setup->limits,
+                              .stored = opening->stored,
+                              .opening = opening->details,
+                              .retries_failed = options->retry_failed,
                               .secrets = setup->secrets,
                               .directory = setup->directory,
                               .max_parallel = options->max_parallel,
@@ -100,33 +105,61 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .idle_timeout_ms = options->idle_timeout_ms};
 }
 
-static int run_headless(const CvSetup *setup, const CvRunOptions *options)
+static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
+                                const CvOpening *opening, CvEach *each, GError **error)
+{
+    if (options->each)
+        return cv_each_read(options, setup, each, error);
+    if (cv_opening_recall_each(opening, each)) {
+        if (!*options->messages)
+            return g_ptr_array_new();
+        cv_fail(error, "a session of --each has no root to take a message; leave it out");
+        return NULL;
+    }
+
+    GPtrArray *commands = cv_messages_read(options, setup, options->session != NULL, error);
+
+    if (commands && commands->len == 0 && !opening->stored) {
+        cv_fail(error, "there is no session %s; 'covey sessions' lists them", opening->id);
+        g_clear_pointer(&commands, g_ptr_array_unref);
+    }
+    return commands;
+}
+
+static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening)
 {
     g_autoptr(GError) error = NULL;
     g_auto(CvEach) each = {0};
-    g_autoptr(GPtrArray) commands = options->each ? cv_each_read(options, setup, &each, &error)
-                                                  : cv_messages_read(options, setup, &error);
-    CvHeadlessOptions headless = {.session = session_options(setup, options),
+    g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, &error);
+
+    if (!commands || !cv_opening_complete(opening, options, setup, &each, &error))
+        return fail(options, error);
+
+    CvHeadlessOptions headless = {.session = session_options(setup, options, opening),
                                   .commands = commands,
                                   .items = each.items,
                                   .print_mode = print_mode(options),
                                   .fail_on_task_error = options->fail_on_task_error};
 
     headless.session.each = each.messages;
-    return commands ? cv_headless_run(&headless) : fail(options, error);
+    return cv_headless_run(&headless);
 }
 
-static int run_team(const CvRunOptions *options)
+static int run_team(CvRunOptions *options)
 {
     g_auto(CvSetup) setup = {0};
+    g_auto(CvOpening) opening = {0};
+    g_autoptr(GError) error = NULL;
 
+    if (!cv_opening_recall(&opening, options, &error))
+        return fail(options, error);
     print_choice_of_team(options);
     if (!set_up(&setup, options))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
     print_welcome(&setup);
-    return run_headless(&setup, options);
+    return run_headless(&setup, options, &opening);
 }
 
 int cv_command_run(char **arguments)

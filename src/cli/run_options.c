@@ -38,6 +38,10 @@ static GOptionEntry *new_flags(CvRunOptions *options)
         {"agent", 'a', 0, CV_FLAG_VALUE, &options->agent, "The agent to run as the root", "NAME"},
         {"model", 0, 0, CV_FLAG_VALUES, &options->models,
          "Use provider/model for one agent, or for all", "[AGENT=]MODEL"},
+        {"session", 0, 0, CV_FLAG_VALUE, &options->session,
+         "Resume a stored session; -1 is the newest", "ID"},
+        {"retry-failed", 0, 0, G_OPTION_ARG_NONE, &options->retry_failed,
+         "With --session: go on after an outage or a limit", NULL},
         {"flavor", 0, 0, CV_FLAG_VALUES, &options->flavors,
          "Apply a patch from the file's 'flavors'", "NAME"},
         {"prompt-file", 0, 0, CV_FLAG_VALUES, &options->prompt_files,
@@ -158,11 +162,18 @@ static void split_operands(CvRunOptions *options)
     const char *first = options->operands[0];
     bool names_team = first && !is_message(first);
 
+    options->names_team = names_team;
     options->messages = options->operands + names_team;
     if (!names_team)
         options->path = cv_team_source_find();
     else if (strcmp(first, "default") != 0 || g_file_test(first, G_FILE_TEST_IS_REGULAR))
         options->path = first;
+}
+
+static bool parse_values(CvRunOptions *options, GError **error)
+{
+    return parse_limits(options, error) && parse_budget(options, error) &&
+           parse_approvals(options, error);
 }
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
@@ -174,8 +185,80 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
     if (options->wants_help)
         return true;
     split_operands(options);
-    return parse_limits(options, error) && parse_budget(options, error) &&
-           parse_approvals(options, error);
+    if (options->retry_failed && !options->session)
+        return cv_fail(error, "--retry-failed needs --session, such as --session -1");
+    /* So that it is kept like any other mode. */
+    if (options->yolo && !options->safety)
+        options->safety = g_strdup("autonomous");
+    return parse_values(options, error);
+}
+
+/* The rest say how one run is shown, or what it is told. */
+static bool is_kept(const GOptionEntry *flag)
+{
+    static const char *const passing[] = {"session", "attach", "each", NULL};
+
+    return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(passing, flag->long_name);
+}
+
+static json_t *save_value(const GOptionEntry *flag, const char *value)
+{
+    bool is_path = g_strcmp0(flag->arg_description, "FILE") == 0 ||
+                   g_strcmp0(flag->arg_description, "DIR") == 0;
+    g_autofree char *absolute = is_path ? g_canonicalize_filename(value, NULL) : NULL;
+
+    return cv_json_text(absolute ? absolute : value);
+}
+
+json_t *cv_run_options_save(CvRunOptions *options)
+{
+    g_autofree GOptionEntry *flags = new_flags(options);
+    json_t *saved = json_object();
+
+    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
+        char *value = flag->arg == CV_FLAG_VALUE ? *(char **)flag->arg_data : NULL;
+        char **values = flag->arg == CV_FLAG_VALUES ? *(char ***)flag->arg_data : NULL;
+        g_autoptr(json_t) list = json_array();
+
+        if (value)
+            json_array_append_new(list, save_value(flag, value));
+        for (; values && *values; values++)
+            json_array_append_new(list, save_value(flag, *values));
+        if (is_kept(flag) && json_array_size(list) > 0)
+            json_object_set(saved, flag->long_name, list);
+    }
+    return saved;
+}
+
+static void inherit_list(char ***given, const json_t *saved)
+{
+    g_autoptr(GStrvBuilder) joined = g_strv_builder_new();
+    g_auto(GStrv) own = *given ? *given : g_new0(char *, 1);
+
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        const char *value = json_string_value(json_array_get(saved, i));
+
+        if (value && !g_strv_contains((const char *const *)own, value))
+            g_strv_builder_add(joined, value);
+    }
+    g_strv_builder_addv(joined, (const char **)own);
+    *given = g_strv_builder_end(joined);
+}
+
+bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error)
+{
+    g_autofree GOptionEntry *flags = new_flags(options);
+
+    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
+        const json_t *list = is_kept(flag) ? json_object_get(saved, flag->long_name) : NULL;
+        char **value = flag->arg_data;
+
+        if (list && flag->arg == CV_FLAG_VALUES)
+            inherit_list(flag->arg_data, list);
+        else if (list && !*value)
+            *value = g_strdup(json_string_value(json_array_get(list, 0)));
+    }
+    return parse_values(options, error);
 }
 
 void cv_run_options_print_help(void)
@@ -189,6 +272,7 @@ void cv_run_options_print_help(void)
 void cv_run_options_clear(CvRunOptions *options)
 {
     g_free(options->safety);
+    g_free(options->session);
     g_free(options->agent);
     g_free(options->directory);
     g_free(options->max_parallel_text);

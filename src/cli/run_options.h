@@ -11,6 +11,8 @@ typedef struct {
     gboolean yolo;
     gboolean fail_on_task_error;
     gboolean dry_run;
+    gboolean retry_failed;
+    char *session;
     char *safety;
     char *agent;
     char *directory;
@@ -33,6 +35,7 @@ typedef struct {
     char **operands;
     bool wants_help;
 
+    bool names_team;  /* else `path` is the default */
     const char *path; /* of the team file; NULL for the built-in team */
     char **messages;  /* the end of `operands` */
     size_t max_parallel;
@@ -44,6 +47,13 @@ typedef struct {
 } CvRunOptions;
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
+/* Returns the owned object of the flags that a resumed session keeps, by their names. */
+json_t *cv_run_options_save(CvRunOptions *options);
+
+/* Takes from such an object what the command line does not give. Lists are joined, the old first.
+ */
+bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error);
+
 void cv_run_options_print_help(void);
 
 void cv_run_options_clear(CvRunOptions *options);

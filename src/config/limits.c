@@ -22,6 +22,19 @@ CvLimits cv_limits_read(const CvNode *node)
     return limits;
 }
 
+json_t *cv_limits_encode(CvLimits limits)
+{
+    return json_pack("{sf sI sI}", "max_cost", limits.cost, "max_tokens", (json_int_t)limits.tokens,
+                     "max_time_ms", (json_int_t)limits.time_ms);
+}
+
+CvLimits cv_limits_decode(const json_t *fields)
+{
+    return (CvLimits){json_number_value(json_object_get(fields, "max_cost")),
+                      json_number_value(json_object_get(fields, "max_tokens")),
+                      (uint64_t)MAX(cv_json_get_integer(fields, "max_time_ms", 0), 0)};
+}
+
 bool cv_limits_are_set(CvLimits limits)
 {
     return limits.cost > 0 || limits.tokens > 0 || limits.time_ms > 0;

@@ -19,6 +19,10 @@ extern const CvShape cv_limits_shape;
 /* `node` may be NULL. */
 CvLimits cv_limits_read(const CvNode *node);
 
+/* As they are stored. The first returns an owned object; the second accepts any value. */
+json_t *cv_limits_encode(CvLimits limits);
+CvLimits cv_limits_decode(const json_t *fields);
+
 bool cv_limits_are_set(CvLimits limits);
 
 /* Reports the names in an agent's `budgets` that the team does not define. */

@@ -266,3 +266,8 @@ void cv_team_free(CvTeam *team)
     cv_document_free(team->document);
     g_free(team);
 }
+
+const CvNode *cv_team_document_root(const CvTeam *team)
+{
+    return cv_document_root(team->document);
+}

@@ -47,6 +47,8 @@ const CvAgentConfig *cv_team_find(const CvTeam *team, const char *name);
  * name as a mistake in --agent. */
 const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics);
 
+const CvNode *cv_team_document_root(const CvTeam *team);
+
 /* The value of a top-level key, or NULL. */
 const CvNode *cv_team_get(const CvTeam *team, const char *key);
 

@@ -20,6 +20,7 @@ typedef enum {
     CV_COMMAND_SAFETY,    /* `text` is the safety mode; NULL for the one before "autonomous" */
     CV_COMMAND_DESCRIBE,  /* send a CV_EVENT_OVERVIEW, if the last one is out of date */
     CV_COMMAND_ABORT,     /* stop the root and every task, and end the session */
+    CV_COMMAND_SUSPEND,   /* the same, but resuming the session takes their work up again */
 } CvCommandType;
 
 typedef struct {

@@ -1,5 +1,40 @@
 #include "core/event.h"
 
+const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT] = {
+    [CV_EVENT_TEXT] = {"text", CV_PAYLOAD_DELTA},
+    [CV_EVENT_REASONING] = {"reasoning", CV_PAYLOAD_DELTA},
+    [CV_EVENT_MESSAGE] = {"message", CV_PAYLOAD_MESSAGE},
+    [CV_EVENT_TOOL_CALL] = {"tool_call", CV_PAYLOAD_TOOL},
+    [CV_EVENT_TOOL_RESULT] = {"tool_result", CV_PAYLOAD_TOOL},
+    [CV_EVENT_TOOL_DENIED] = {"tool_denied", CV_PAYLOAD_DENIAL},
+    [CV_EVENT_USAGE] = {"usage", CV_PAYLOAD_USAGE},
+    [CV_EVENT_RETRY] = {"retry", CV_PAYLOAD_RETRY},
+    [CV_EVENT_FALLBACK] = {"fallback", CV_PAYLOAD_FALLBACK},
+    [CV_EVENT_COMPACTION] = {"compaction", CV_PAYLOAD_COMPACTION},
+    [CV_EVENT_AGENT_SWITCHED] = {"agent_switched", CV_PAYLOAD_PREVIOUS_AGENT},
+    [CV_EVENT_NOTE] = {"note", CV_PAYLOAD_NOTE},
+    [CV_EVENT_PAUSED] = {"paused", CV_PAYLOAD_NOTE},
+    [CV_EVENT_QUESTION] = {"question", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_QUESTION_CLOSED] = {"question_closed", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_OVERVIEW] = {"overview", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_BUDGET_EXCEEDED] = {"budget_exceeded", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_INTERRUPTED] = {"interrupted", CV_PAYLOAD_NOTHING},
+    [CV_EVENT_MAX_ITERATIONS] = {"max_iterations", CV_PAYLOAD_MAX_ITERATIONS},
+    [CV_EVENT_TURN_STARTED] = {"turn_started", CV_PAYLOAD_NOTHING},
+    [CV_EVENT_TURN_ENDED] = {"turn_ended", CV_PAYLOAD_RESULT},
+    [CV_EVENT_TASK_STARTED] = {"task_started", CV_PAYLOAD_START},
+    [CV_EVENT_TASK_STATUS] = {"task_status", CV_PAYLOAD_STATUS},
+    [CV_EVENT_TASK_FINISHED] = {"task_finished", CV_PAYLOAD_RESULT},
+    [CV_EVENT_TASK_REPORTED] = {"task_reported", CV_PAYLOAD_NOTHING},
+    [CV_EVENT_POSTED] = {"posted", CV_PAYLOAD_NOTE},
+    [CV_EVENT_REQUEST] = {"request", CV_PAYLOAD_NOTHING},
+    [CV_EVENT_FILE_CHANGED] = {"file_changed", CV_PAYLOAD_NOTE},
+    [CV_EVENT_ENDING] = {"ending", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_SETTING] = {"setting", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_SESSION_OPENED] = {"session_opened", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_SESSION_FINISHED] = {"session_finished", CV_PAYLOAD_USAGE},
+};
+
 CvEvent *cv_event_new(CvEventType type)
 {
     CvEvent *event = g_rc_box_new0(CvEvent);
@@ -18,54 +53,45 @@ static void clear(void *data)
 {
     CvEvent *event = data;
 
-    switch (event->type) {
-    case CV_EVENT_MESSAGE:
+    json_decref(event->facts);
+    switch (cv_event_kinds[event->type].payload) {
+    case CV_PAYLOAD_MESSAGE:
         cv_message_unref(event->message);
         break;
-    case CV_EVENT_TOOL_CALL:
-    case CV_EVENT_TOOL_RESULT:
+    case CV_PAYLOAD_TOOL:
         cv_message_unref(event->tool.request);
         g_clear_pointer(&event->tool.result, cv_message_unref);
         break;
-    case CV_EVENT_TOOL_DENIED:
+    case CV_PAYLOAD_DENIAL:
         cv_denial_unref(event->denial);
         break;
-    case CV_EVENT_RETRY:
+    case CV_PAYLOAD_RETRY:
         g_free(event->retry.reason);
         break;
-    case CV_EVENT_FALLBACK:
+    case CV_PAYLOAD_FALLBACK:
         g_free(event->fallback.reason);
         break;
-    case CV_EVENT_COMPACTION:
+    case CV_PAYLOAD_COMPACTION:
         g_free(event->compaction.summary);
         break;
-    case CV_EVENT_NOTE:
-    case CV_EVENT_PAUSED:
+    case CV_PAYLOAD_NOTE:
         g_free(event->note);
         break;
-    case CV_EVENT_QUESTION:
-    case CV_EVENT_QUESTION_CLOSED:
-    case CV_EVENT_OVERVIEW:
-    case CV_EVENT_BUDGET_EXCEEDED:
+    case CV_PAYLOAD_DETAILS:
         json_decref(event->details);
         break;
-    case CV_EVENT_TASK_STARTED:
+    case CV_PAYLOAD_START:
         g_free(event->start.task);
         break;
-    case CV_EVENT_TURN_ENDED:
-    case CV_EVENT_TASK_FINISHED:
+    case CV_PAYLOAD_RESULT:
         cv_result_unref(event->result);
         break;
-    case CV_EVENT_TEXT:
-    case CV_EVENT_REASONING:
-    case CV_EVENT_USAGE:
-    case CV_EVENT_INTERRUPTED:
-    case CV_EVENT_AGENT_SWITCHED:
-    case CV_EVENT_MAX_ITERATIONS:
-    case CV_EVENT_TURN_STARTED:
-    case CV_EVENT_TASK_STATUS:
-    case CV_EVENT_TASK_REPORTED:
-    case CV_EVENT_SESSION_FINISHED:
+    case CV_PAYLOAD_NOTHING:
+    case CV_PAYLOAD_DELTA:
+    case CV_PAYLOAD_USAGE:
+    case CV_PAYLOAD_PREVIOUS_AGENT:
+    case CV_PAYLOAD_MAX_ITERATIONS:
+    case CV_PAYLOAD_STATUS:
         break;
     }
 }

@@ -26,7 +26,7 @@ typedef enum {
     CV_EVENT_QUESTION_CLOSED, /* details: {question} */
     CV_EVENT_OVERVIEW,        /* details: see runtime/overview.h */
     CV_EVENT_BUDGET_EXCEEDED, /* details: {budget, limit, used, max, config_path, message} */
-    CV_EVENT_INTERRUPTED,     /* nothing: the root's unfinished message will not go on */
+    CV_EVENT_INTERRUPTED,     /* nothing: its unfinished message and calls will not go on */
     CV_EVENT_MAX_ITERATIONS,  /* max_iterations: the agent has used them all */
     CV_EVENT_TURN_STARTED,    /* nothing: the root has begun to work */
     CV_EVENT_TURN_ENDED,      /* result: the root and all its tasks have ended */
@@ -34,8 +34,45 @@ typedef enum {
     CV_EVENT_TASK_STATUS,     /* status: running, stopping, or queued again as it is continued */
     CV_EVENT_TASK_FINISHED,   /* result */
     CV_EVENT_TASK_REPORTED,   /* nothing: its parent has been given its result */
+    CV_EVENT_POSTED,          /* note: a message that it has yet to read */
+    CV_EVENT_REQUEST,         /* nothing: it is about to ask its model */
+    CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
+    CV_EVENT_ENDING,  /* details: {error, by_parent, is_suspended}: it failed or is being stopped */
+    CV_EVENT_SETTING, /* details: {allow}, {safety} or {model}: a change made by the user */
+    CV_EVENT_SESSION_OPENED,   /* details: how it was started or resumed */
     CV_EVENT_SESSION_FINISHED, /* usage.total */
 } CvEventType;
+
+enum {
+    CV_EVENT_TYPE_COUNT = CV_EVENT_SESSION_FINISHED + 1
+};
+
+/* The members of the union. */
+typedef enum {
+    CV_PAYLOAD_NOTHING,
+    CV_PAYLOAD_DELTA,
+    CV_PAYLOAD_MESSAGE,
+    CV_PAYLOAD_TOOL,
+    CV_PAYLOAD_DENIAL,
+    CV_PAYLOAD_USAGE,
+    CV_PAYLOAD_RETRY,
+    CV_PAYLOAD_START,
+    CV_PAYLOAD_FALLBACK,
+    CV_PAYLOAD_COMPACTION,
+    CV_PAYLOAD_PREVIOUS_AGENT,
+    CV_PAYLOAD_NOTE,
+    CV_PAYLOAD_DETAILS,
+    CV_PAYLOAD_MAX_ITERATIONS,
+    CV_PAYLOAD_STATUS,
+    CV_PAYLOAD_RESULT,
+} CvPayload;
+
+typedef struct {
+    const char *name; /* in the store, so it must never change */
+    CvPayload payload;
+} CvEventKind;
+
+extern const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT];
 
 typedef enum {
     CV_COMPACTION_STARTED, /* left out if no model has to be asked */
@@ -50,8 +87,10 @@ typedef struct {
     uint64_t number;        /* from 1; 0 for a delta */
     int64_t time_us;        /* since the epoch */
     bool needs_sync;        /* a side effect follows, so the commit must survive a power cut */
+    bool is_history;        /* it is from before this process opened the session */
+    json_t *facts;          /* what only a resumed session needs to know of it, or NULL */
     const char *session_id; /* borrowed */
-    const char *task_id;    /* borrowed; NULL for the root */
+    const char *task_id;    /* interned; NULL for the root */
     const char *agent;      /* borrowed */
     union {
         struct {
@@ -105,6 +144,8 @@ CvEvent *cv_event_new(CvEventType type);
 /* For records only: a delta lives on its sender's stack. */
 CvEvent *cv_event_ref(CvEvent *event);
 void cv_event_unref(CvEvent *event);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvEvent, cv_event_unref)
 
 /* Returns an owned, empty array that owns a reference to each record put in it. */
 GPtrArray *cv_event_array_new(void);

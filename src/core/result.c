@@ -71,6 +71,18 @@ CvResult *cv_result_new(void)
     return result;
 }
 
+CvResult *cv_result_without_output(const CvResult *result)
+{
+    CvResult *copy = (g_rc_box_dup)(sizeof *result, result);
+
+    copy->output = NULL;
+    copy->error = result->error ? g_error_copy(result->error) : NULL;
+    g_ptr_array_ref(copy->denials);
+    g_ptr_array_ref(copy->changed_files);
+    g_ptr_array_ref(copy->notes);
+    return copy;
+}
+
 CvResult *cv_result_ref(CvResult *result)
 {
     return g_rc_box_acquire(result);

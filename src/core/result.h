@@ -55,6 +55,9 @@ CvResult *cv_result_new(void);
 CvResult *cv_result_ref(CvResult *result);
 void cv_result_unref(CvResult *result);
 
+/* Returns an owned copy whose output is NULL. It shares the lists, which no longer change. */
+CvResult *cv_result_without_output(const CvResult *result);
+
 /* Whether it completed and its last message says something. Accepts NULL. */
 bool cv_result_has_answer(const CvResult *result);
 

@@ -15,6 +15,7 @@ void cv_usage_add(CvUsage *total, const CvUsage *part)
     total->output_tokens += part->output_tokens;
     total->cost += part->cost;
     total->unpriced += part->unpriced;
+    total->unmetered += part->unmetered;
     total->estimated += part->estimated;
 }
 
@@ -26,6 +27,7 @@ CvUsage cv_usage_difference(const CvUsage *later, const CvUsage *earlier)
                      .output_tokens = later->output_tokens - earlier->output_tokens,
                      .cost = later->cost - earlier->cost,
                      .unpriced = later->unpriced - earlier->unpriced,
+                     .unmetered = later->unmetered - earlier->unmetered,
                      .estimated = later->estimated - earlier->estimated};
 }
 
@@ -49,16 +51,18 @@ json_t *cv_usage_tokens_json(const CvUsage *usage)
     json_object_set_new(tokens, "output_tokens", json_integer(usage->output_tokens));
     json_object_set_new(tokens, "cached_input_tokens", json_integer(usage->cache_read_tokens));
     json_object_set_new(tokens, "cached_write_tokens", json_integer(usage->cache_write_tokens));
+    if (usage->unmetered > 0)
+        json_object_set_new(tokens, "unmetered_requests", json_integer(usage->unmetered));
     return tokens;
 }
 
 char *cv_usage_format_cost(const CvUsage *usage)
 {
-    const char *unknown_part = usage->unpriced ? " + ?" : "";
+    const char *unknown_part = usage->unpriced || usage->unmetered ? " + ?" : "";
     const char *mark = usage->estimated ? "~" : "";
 
     if (usage->cost <= 0)
-        return g_strdup(usage->unpriced ? "?" : "$0");
+        return g_strdup(*unknown_part ? "?" : "$0");
     if (usage->cost < 0.00005)
         return g_strdup_printf("%s<$0.0001%s", mark, unknown_part);
     return g_strdup_printf("%s$%.*f%s", mark, usage->cost < 1 ? 4 : 2, usage->cost, unknown_part);

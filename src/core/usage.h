@@ -11,6 +11,7 @@ typedef struct {
     double cost; /* USD, of the parts that have a price */
     /* Counts and not flags, so that a later figure can take an earlier one's place in a sum. */
     int unpriced;  /* the parts that have none, which make `cost` only a lower bound */
+    int unmetered; /* the requests that were lost with a process, and whose use is unknown */
     int estimated; /* the parts whose cost is not what anyone was billed */
 } CvUsage;
 

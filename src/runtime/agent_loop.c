@@ -6,6 +6,7 @@
 #include "runtime/compaction.h"
 #include "runtime/handoff.h"
 #include "runtime/loop_guard.h"
+#include "runtime/recall.h"
 #include "runtime/report_json.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
@@ -45,6 +46,8 @@ struct AgentLoop {
 
     CvMessage *reply; /* the last request's, in the history */
     bool is_reply_cut;
+    char *message; /* of this turn, until it has joined the history */
+    CvUnfinishedReply unfinished;
     GError *error; /* set to end the turn at the next step */
     CvDoneFn done;
     void *user;
@@ -52,6 +55,7 @@ struct AgentLoop {
 
 static void start_iteration(AgentLoop *loop);
 static void call_model(AgentLoop *loop);
+static void take_message(AgentLoop *loop);
 
 /* The first cause stands. */
 G_GNUC_PRINTF(3, 4)
@@ -97,6 +101,8 @@ static void end_turn(AgentLoop *loop)
     g_autoptr(GError) error = g_steal_pointer(&loop->error);
 
     end_iteration(loop, cv_error_stop_reason(error));
+    if (loop->message)
+        take_message(loop);
     loop->task->successor = NULL;
     g_clear_pointer(&loop->task->answer, g_free);
     cv_outcome_clear(&loop->hooks);
@@ -160,6 +166,7 @@ static void after_tools(AgentLoop *loop)
         take_tool_answer(loop);
         return;
     }
+    g_clear_pointer(&task->orphans, g_hash_table_unref);
     end_iteration(loop, "continue");
     loop->counts.idle_handoffs = only_handed_off ? loop->counts.idle_handoffs + 1 : 0;
     if (loop->counts.idle_handoffs > MAX_IDLE_HANDOFFS)
@@ -200,6 +207,7 @@ static void add_news(void *user)
     if (notice)
         cv_conversation_add(&loop->conversation,
                             cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(loop->task, notice)));
+    cv_task_record_reports(g_steal_pointer(&loop->task->new_reports));
     if (message) {
         loop->counts = (Counts){.iterations = 1, .overflows = loop->counts.overflows};
         cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_USER, message));
@@ -308,13 +316,12 @@ static void on_toolbox_warning(const char *text, void *user)
     cv_task_note_remark(((AgentLoop *)user)->task, text);
 }
 
-static void open_toolbox(AgentLoop *loop)
+static void open_toolbox(AgentLoop *loop, Step next)
 {
     static const CvOpenHandler handler = {on_toolbox_warning, on_operation_done};
     CvTask *task = loop->task;
 
-    await(loop, cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop),
-          run_request_hooks);
+    await(loop, cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop), next);
     if (loop->operation)
         cv_task_note_activity(task, "starting its tools");
 }
@@ -333,17 +340,47 @@ static void start_iteration(AgentLoop *loop)
     }
     loop->counts.iterations++;
     loop->is_in_iteration = true;
-    open_toolbox(loop);
+    open_toolbox(loop, run_request_hooks);
+}
+
+static void finish_old_calls(AgentLoop *loop)
+{
+    loop->reply = loop->unfinished.reply;
+    await(loop,
+          cv_tool_batch_resume(loop->task, loop->reply, loop->unfinished.calls,
+                               loop->conversation.history, on_operation_done, loop),
+          after_tools);
+    cv_unfinished_reply_clear(&loop->unfinished);
+    if (loop->error)
+        loop->operation->cancel(loop->operation);
 }
 
 static void advance(void *user)
 {
     AgentLoop *loop = user;
 
-    if (loop->error)
-        end_turn(loop);
-    else
+    if (!loop->error)
         loop->next(loop);
+    else if (loop->unfinished.reply)
+        finish_old_calls(loop);
+    else
+        end_turn(loop);
+}
+
+/* With no history, its first message is still in its inbox, and starts the next turn. */
+static void resume(AgentLoop *loop)
+{
+    const GPtrArray *history = loop->conversation.history;
+    const CvMessage *last = history->len > 0 ? history->pdata[history->len - 1] : NULL;
+
+    if (loop->unfinished.reply)
+        open_toolbox(loop, finish_old_calls);
+    else if (!last)
+        end_turn(loop);
+    else if (last->role == CV_ROLE_ASSISTANT)
+        take_answer(loop);
+    else
+        start_iteration(loop);
 }
 
 static void compact_on_request(AgentLoop *loop)
@@ -355,20 +392,42 @@ static void compact_on_request(AgentLoop *loop)
         cv_task_tell_user(loop->task, "there is too little history to compact");
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void take_message(AgentLoop *loop)
 {
-    AgentLoop *loop = (AgentLoop *)runner;
-
-    if (message) {
+    if (loop->message) {
         loop->counts = (Counts){0};
-        cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_USER, g_strdup(message)));
+        cv_conversation_add(&loop->conversation,
+                            cv_message_new(CV_ROLE_USER, g_steal_pointer(&loop->message)));
     } else {
         /* How often tasks wake it is not the model's doing, so hearing of them is free. */
         loop->counts.iterations--;
     }
+}
+
+static void open_turn(AgentLoop *loop)
+{
+    if (loop->task->is_resuming) {
+        resume(loop);
+    } else if (loop->task->only_compacts) {
+        compact_on_request(loop);
+    } else {
+        take_message(loop);
+        start_iteration(loop);
+    }
+}
+
+static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+{
+    AgentLoop *loop = (AgentLoop *)runner;
+    CvOp *recall = NULL;
+
     loop->done = done;
     loop->user = user;
-    await(loop, NULL, loop->task->only_compacts ? compact_on_request : start_iteration);
+    loop->message = g_strdup(message);
+    if (loop->task->has_past)
+        recall = cv_recall_start(&loop->conversation, &loop->unfinished, on_operation_done, loop);
+    loop->task->has_past = false;
+    await(loop, recall, open_turn);
 }
 
 static void cancel(CvRunner *runner)

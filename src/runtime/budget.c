@@ -37,20 +37,20 @@ static uint64_t used_ms(const CvBudget *budget)
     return budget->used_ms + (budget->running > 0 ? uv_now(budget->loop) - budget->since_ms : 0);
 }
 
-void cv_budget_start_clock(CvBudget *budget)
+void cv_budget_start_clock(CvBudget *budget, uint64_t now_ms)
 {
     uint64_t limit = budget->limits.time_ms;
 
     if (budget->running++ > 0 || limit == 0)
         return;
-    budget->since_ms = uv_now(budget->loop);
+    budget->since_ms = now_ms;
     cv_timer_start(budget->deadline, limit - MIN(budget->used_ms, limit));
 }
 
-void cv_budget_stop_clock(CvBudget *budget)
+void cv_budget_stop_clock(CvBudget *budget, uint64_t now_ms)
 {
     if (budget->running == 1 && budget->deadline) {
-        budget->used_ms = used_ms(budget);
+        budget->used_ms += now_ms - MIN(budget->since_ms, now_ms);
         cv_timer_stop(budget->deadline);
     }
     budget->running--;

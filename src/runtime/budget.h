@@ -42,8 +42,9 @@ CvBudget *cv_budget_new(const char *name, const char *path, CvLimits limits, uv_
 /* `total` grows by `part` times `factor`. */
 void cv_amount_add(CvAmount *total, CvAmount part, double factor);
 
-void cv_budget_start_clock(CvBudget *budget);
-void cv_budget_stop_clock(CvBudget *budget);
+/* The time is the loop's, or while a session is being restored, a record's. */
+void cv_budget_start_clock(CvBudget *budget, uint64_t now_ms);
+void cv_budget_stop_clock(CvBudget *budget, uint64_t now_ms);
 
 bool cv_budget_is_spent(const CvBudget *budget);
 

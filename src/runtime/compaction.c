@@ -145,7 +145,7 @@ static void ask_for_summary(Compaction *compaction)
     CvTask *task = compaction->conversation->task;
 
     if (compaction->tries++ == 0)
-        cv_task_note_compaction(task, CV_COMPACTION_STARTED, NULL, compaction->context);
+        cv_task_note_compaction(task, CV_COMPACTION_STARTED, NULL, NULL, compaction->context);
     compaction->call = cv_model_call_start(task, CV_PURPOSE_SUMMARY, &handler, compaction);
 }
 
@@ -174,7 +174,7 @@ static void apply(const Compaction *compaction)
 
     cv_task_note_context(conversation->task, context);
     cv_task_note_compaction(conversation->task, CV_COMPACTION_COMPLETED, compaction->summary,
-                            context);
+                            conversation->history, context);
     cv_task_notify(conversation->task, CV_STAGE_COMPACTED, NULL, "O", facts);
 }
 
@@ -183,7 +183,7 @@ static void give_up(Compaction *compaction)
     CvConversation *conversation = compaction->conversation;
 
     if (compaction->tries > 0)
-        cv_task_note_compaction(conversation->task, CV_COMPACTION_FAILED, NULL,
+        cv_task_note_compaction(conversation->task, CV_COMPACTION_FAILED, NULL, NULL,
                                 compaction->context);
     if (compaction->error->code == CV_ERROR_CANCELLED)
         return;

@@ -64,6 +64,9 @@ static bool set_model(CvTree *tree, const char *reference, GError **error)
         return cv_fail(error, "name a model, such as openai/gpt-4o");
     if (!cv_roster_set_model(tree->roster, tree->root->agent->config->name, reference, error))
         return false;
+    cv_task_note_details(
+        tree->root, CV_EVENT_SETTING,
+        json_pack("{ss ss}", "agent", tree->root->agent->config->name, "model", reference));
     cv_overview_refresh(tree);
     return true;
 }
@@ -97,6 +100,7 @@ static bool apply(CvTask *task, const CvCommand *command, GQueue *turns, GError 
     case CV_COMMAND_COMPACT:
     case CV_COMMAND_FINISH:
     case CV_COMMAND_ABORT:
+    case CV_COMMAND_SUSPEND:
         g_assert_not_reached();
     }
     return true;

@@ -4,6 +4,6 @@
 #include "core/command.h"
 #include "runtime/tree.h"
 
-/* For the commands that act at once, but for CV_COMMAND_ABORT. What has to wait for the root to be
- * idle is added to `turns`, a queue of owned CvCommand. */
+/* For the commands that act at once, but for those that end the session. What has to wait for the
+ * root to be idle is added to `turns`, a queue of owned CvCommand. */
 void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns);

@@ -76,6 +76,25 @@ CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply
     return message;
 }
 
+void cv_conversation_recount(CvConversation *conversation)
+{
+    const GPtrArray *history = conversation->history;
+    size_t bytes = draft_bytes(conversation);
+    size_t later = 0; /* than the last reply, which was the last to be counted */
+
+    for (guint i = history->len; i-- > 0;) {
+        if (((const CvMessage *)history->pdata[i])->role == CV_ROLE_ASSISTANT)
+            break;
+        later += cv_message_bytes(history->pdata[i]);
+    }
+    conversation->counted_tokens = conversation->task->context.tokens;
+    conversation->counted_bytes = conversation->counted_tokens > 0 ? bytes - MIN(later, bytes) : 0;
+    cv_task_note_context(
+        conversation->task,
+        (CvContext){cv_conversation_tokens(conversation),
+                    cv_lineup_usual(conversation->task->agent->lineup)->context_tokens});
+}
+
 /* What changes most often comes last, so that more of the prompt stays cached. */
 static char *make_system_text(const CvConversation *conversation)
 {

@@ -33,6 +33,9 @@ void cv_conversation_prompt(CvConversation *conversation, char *text);
 CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply *reply,
                                      const CvModel *model);
 
+/* Takes up the count of a history that was read back from the store. */
+void cv_conversation_recount(CvConversation *conversation);
+
 /* The next request, within the agent's history limits. */
 CvDraft cv_conversation_draft(const CvConversation *conversation);
 

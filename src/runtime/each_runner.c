@@ -30,18 +30,21 @@ static void start_tasks(const EachRunner *each)
 }
 
 /* The results go to the user as events, so a turn to hear of them has only to take them. */
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDoneFn done,
+                       void *user)
 {
     EachRunner *each = (EachRunner *)runner;
     CvTask *root = each->root;
 
     each->done = done;
     each->user = user;
+    g_free(cv_task_take_inbox(root));
     cv_task_note_running(root);
-    if (message && root->children->len == 0)
+    if (root->children->len == 0)
         start_tasks(each);
     while (root->unreported.head)
         cv_task_mark_reported(root->unreported.head->data, root);
+    cv_task_record_reports(g_steal_pointer(&root->new_reports));
     cv_soon_schedule(&each->step);
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/grants.h"
 
+#include <string.h>
+
 #include "runtime/overview.h"
 #include "runtime/task_progress.h"
 
@@ -9,7 +11,7 @@ static void spread_change(CvTree *tree)
     cv_questions_review(&tree->questions);
 }
 
-void cv_tree_grant(CvTree *tree, const json_t *rules)
+static void add_rules(CvTree *tree, const json_t *rules)
 {
     for (size_t i = 0; i < json_array_size(rules); i++) {
         CvRule *rule =
@@ -18,6 +20,16 @@ void cv_tree_grant(CvTree *tree, const json_t *rules)
         if (rule)
             cv_policy_grant(tree->policy, rule);
     }
+}
+
+void cv_tree_grant(CvTree *tree, json_t *rules)
+{
+    g_autofree char *text = cv_json_dump(rules);
+    g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, text);
+
+    add_rules(tree, rules);
+    if (strcmp(text, masked) == 0)
+        cv_task_note_details(tree->root, CV_EVENT_SETTING, json_pack("{sO}", "allow", rules));
     spread_change(tree);
 }
 
@@ -42,5 +54,12 @@ void cv_tree_set_safety(CvTree *tree, CvSafety safety)
         cv_task_tell_user(tree->root, "a coding CLI that is running was started with fewer checks, "
                                       "and keeps that freedom until its turn ends");
     cv_policy_set_safety(tree->policy, safety);
+    cv_task_note_details(tree->root, CV_EVENT_SETTING,
+                         json_pack("{ss?}", "safety", cv_safety_names[safety]));
     spread_change(tree);
+}
+
+void cv_tree_restore_grants(CvTree *tree, const json_t *setting)
+{
+    add_rules(tree, json_object_get(setting, "allow"));
 }

@@ -79,8 +79,8 @@ void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
 
     cv_task_notify(task, CV_STAGE_SWITCH, NULL, "{ss ss ss}", "from_agent", previous, "to_agent",
                    agent->config->name, "agent_switch_kind", kind);
-    if (task->runner && (task->agent->driver || agent->driver))
-        task->runner->free(g_steal_pointer(&task->runner));
+    if (task->agent->driver || agent->driver)
+        cv_task_forget(task, cv_journal_count(task->tree->journal) + 1);
     task->agent = agent;
     task->successor = NULL;
     cv_account_rebind(task);

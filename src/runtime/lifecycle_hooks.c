@@ -39,8 +39,9 @@ static void submit_prompt(Opening *opening, CvStage stage_of_task)
 {
     CvStage stage = opening->task->parent ? stage_of_task : CV_STAGE_PROMPT;
 
-    cv_task_consult(opening->task, at_stage(opening, OPENING_PROMPT, stage), "{ss}", "prompt",
-                    opening->message);
+    cv_task_consult(opening->task,
+                    at_stage(opening, OPENING_PROMPT, opening->message ? stage : CV_STAGE_NEVER),
+                    "{ss}", "prompt", opening->message);
 }
 
 /* A harness makes its own requests, so its whole turn counts as one. */
@@ -77,7 +78,7 @@ static void advance(void *user)
         hand_on(opening, error);
     } else if (opening->state == OPENING_SESSION) {
         opening->session_context = g_strdup(opening->context->str);
-        submit_prompt(opening, CV_STAGE_NEVER);
+        submit_prompt(opening, opening->task->has_past ? CV_STAGE_FOLLOW_UP : CV_STAGE_NEVER);
     } else {
         submit_request(opening);
     }
@@ -87,7 +88,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
 {
     Opening *opening = (Opening *)runner;
 
-    if (!message) {
+    if (!message && opening->session_context) {
         opening->state = OPENING_HANDED_ON;
         opening->inner->start_turn(opening->inner, NULL, done, user);
         return;
@@ -101,7 +102,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
         submit_prompt(opening, CV_STAGE_FOLLOW_UP);
     else
         cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
-                        "{ss}", "source", "startup");
+                        "{ss}", "source", opening->task->has_past ? "resume" : "startup");
 }
 
 static void steer(CvRunner *runner)

@@ -83,6 +83,7 @@ static void commit(ModelCall *call)
     cv_task_note_running(call->task);
     if (call->handler->on_slot)
         call->handler->on_slot(call->user);
+    cv_task_record(call->task, cv_task_new_record(call->task, CV_EVENT_REQUEST));
     call->state = AWAITING_COMMIT;
     cv_journal_wait(call->task->tree->journal, &call->step);
 }

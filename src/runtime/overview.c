@@ -92,10 +92,7 @@ static json_t *describe_rules(const CvPolicy *policy, CvVerdict verdict)
 
 static json_t *describe_limits(const CvBudget *budget)
 {
-    CvLimits limits = budget ? budget->limits : (CvLimits){0};
-
-    return json_pack("{sf sI sI}", "max_cost", limits.cost, "max_tokens", (json_int_t)limits.tokens,
-                     "max_time_ms", (json_int_t)limits.time_ms);
+    return cv_limits_encode(budget ? budget->limits : (CvLimits){0});
 }
 
 static json_t *describe(const CvTree *tree)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "runtime/receipt.h"
 #include "runtime/report_text.h"
+#include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 
 enum {
@@ -14,9 +15,15 @@ enum {
 static const char how_to_read_on[] =
     "Cut to fit your context. view_background_agent gives the rest, from next_offset.";
 
-static const char *final_output(const CvTask *task)
+static size_t final_length(const CvTask *task)
 {
-    return task && cv_status_is_final(task->status) ? task->result->output : "";
+    return task && cv_status_is_final(task->status) ? cv_task_output_length(task) : 0;
+}
+
+/* Returns the owned start of its final output, of at least `length` bytes if it has them. */
+static char *read_final_output(const CvTask *task, size_t length)
+{
+    return length > 0 && final_length(task) > 0 ? cv_task_read_output(task, length) : g_strdup("");
 }
 
 /* Returns the number of bytes of `text` whose JSON form takes at most `room`, and sets `taken` to
@@ -39,7 +46,7 @@ static size_t fit_escaped(const char *text, size_t room, size_t *taken)
 /* A brief entry keeps only a receipt that has something to tell. */
 static json_t *describe(const char *id, const CvTask *task, size_t output_room, bool is_brief)
 {
-    const char *output = final_output(task);
+    g_autofree char *output = read_final_output(task, output_room);
     size_t unused = 0;
     size_t shown = fit_escaped(output, output_room, &unused);
     bool is_done = task && cv_status_is_final(task->status);
@@ -52,7 +59,7 @@ static json_t *describe(const char *id, const CvTask *task, size_t output_room, 
         json_object_set_new(entry, "output", json_stringn(output, shown));
     if (is_done && task->result->error)
         cv_json_set_text(entry, "error", task->result->error->message);
-    if (output[shown]) {
+    if (shown < final_length(task)) {
         json_object_set_new(entry, "truncated", json_true());
         json_object_set_new(entry, "next_offset", json_integer((json_int_t)shown));
     }
@@ -86,22 +93,40 @@ static int ascending(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-/* The most that any one output may take if all are to fit in `room`, or SIZE_MAX if they do. */
-static size_t fair_share(const GPtrArray *tasks, size_t room)
+/* The most that any one may take if all are to fit in `room`, or SIZE_MAX if they do. */
+static size_t divide(size_t *sizes, size_t count, size_t room)
 {
-    g_autofree size_t *sizes = g_new(size_t, tasks->len + 1);
-
-    for (guint i = 0; i < tasks->len; i++)
-        fit_escaped(final_output(tasks->pdata[i]), SIZE_MAX, &sizes[i]);
-    qsort(sizes, tasks->len, sizeof *sizes, ascending);
-    for (guint i = 0; i < tasks->len; i++) {
-        size_t share = room / (tasks->len - i);
+    qsort(sizes, count, sizeof *sizes, ascending);
+    for (size_t i = 0; i < count; i++) {
+        size_t share = room / (count - i);
 
         if (sizes[i] > share)
             return share;
         room -= sizes[i];
     }
     return SIZE_MAX;
+}
+
+static size_t fair_share(const GPtrArray *tasks, size_t room)
+{
+    g_autofree size_t *sizes = g_new(size_t, tasks->len + 1);
+
+    for (guint i = 0; i < tasks->len; i++)
+        sizes[i] = final_length(tasks->pdata[i]);
+
+    /* Escapes can only lower the share, so an output over this one need not be read to measure. */
+    size_t most = divide(sizes, tasks->len, room);
+
+    for (guint i = 0; i < tasks->len; i++) {
+        sizes[i] = final_length(tasks->pdata[i]);
+
+        g_autofree char *output =
+            sizes[i] <= most ? read_final_output(tasks->pdata[i], most) : NULL;
+
+        if (output)
+            fit_escaped(output, SIZE_MAX, &sizes[i]);
+    }
+    return divide(sizes, tasks->len, room);
 }
 
 static void add_tasks(json_t *report, const CvTask *viewer, const GPtrArray *ids, size_t share,
@@ -167,7 +192,7 @@ char *cv_report_notice(CvTask *parent)
     g_autoptr(json_t) report = json_pack("{sb}", "all_done", parent->live_children == 0);
 
     for (const GList *link = parent->unreported.head; link; link = link->next)
-        g_ptr_array_add(ids, ((CvTask *)link->data)->id);
+        g_ptr_array_add(ids, (char *)((CvTask *)link->data)->id);
 
     g_autofree char *results = cv_report_results(parent, report, ids);
 

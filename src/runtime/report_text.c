@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "base/text.h"
 #include "runtime/receipt.h"
+#include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 
 enum {
@@ -78,10 +79,10 @@ char *cv_report_list(CvTask *viewer)
 static void append_page(GString *out, const CvTask *viewer, const CvTask *task, size_t offset,
                         size_t room)
 {
-    const char *output = cv_task_output(task);
-    size_t length = strlen(output);
-    size_t start = cv_text_fit(output, length, offset);
-    size_t end = start + cv_text_fit(output + start, length - start, room);
+    g_autofree char *output = cv_task_read_output(task, offset + room);
+    size_t length = cv_task_output_length(task);
+    size_t start = cv_text_fit(output, strlen(output), offset);
+    size_t end = start + cv_text_fit(output + start, strlen(output + start), room);
 
     g_string_append_len(out, output + start, (gssize)(end - start));
     if (offset > 0 && start == length)
@@ -98,7 +99,7 @@ static void append_page(GString *out, const CvTask *viewer, const CvTask *task, 
 static void append_result(GString *out, const CvTask *viewer, const CvTask *task, size_t offset,
                           size_t room)
 {
-    bool has_output = *task->result->output != '\0';
+    bool has_output = cv_task_output_length(task) > 0;
 
     if (task->status == CV_STATUS_FAILED)
         g_string_append_printf(out, "<task failed>\nError: %s", task->result->error->message);
@@ -118,7 +119,7 @@ static void append_live_output(GString *out, const CvTask *viewer, CvTask *task,
 {
     int views = offset == 0 ? cv_task_count_view(task) : 0;
 
-    if (*cv_task_output(task)) {
+    if (cv_task_output_length(task) > 0) {
         append_page(out, viewer, task, offset, room);
         g_string_append(out, "\n\n[still running...]");
     } else {

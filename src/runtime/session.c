@@ -8,6 +8,7 @@
 #include "runtime/harness_runner.h"
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/overview.h"
+#include "runtime/resume.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
@@ -26,7 +27,7 @@ typedef enum {
 } SessionState;
 
 struct CvSession {
-    char *id;
+    CvStore *own_store;
     CvTree tree;
     SessionState state;
     GQueue controls; /* of CvCommand, as is the next */
@@ -34,6 +35,8 @@ struct CvSession {
     CvAgent dispatcher; /* the root of a session with `each` */
     bool wants_finish;
     bool wants_abort;
+    bool wants_suspension;
+    bool steers_with_message; /* its first, which should not have to wait for the resumed work */
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
@@ -151,7 +154,9 @@ static void advance(void *user)
         run_last_hooks(session);
         break;
     case SESSION_IN_TURN:
-        if (session->wants_abort)
+        if (session->wants_suspension)
+            cv_task_suspend(session->tree.root);
+        else if (session->wants_abort)
             cv_task_stop(session->tree.root);
         break;
     case SESSION_CLOSING:
@@ -210,18 +215,37 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
     tree->root->runner = cv_each_runner_new(tree->root, options->each);
 }
 
+static void open_session(CvSession *session, const CvSessionOptions *options)
+{
+    CvTree *tree = &session->tree;
+    g_auto(CvRestoration) restoration = cv_restore(tree, options->stored->reader);
+    g_autofree char *opening = cv_json_dump(options->opening);
+    g_autofree char *masked = cv_secrets_mask(options->secrets, opening);
+
+    cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED, cv_json_object_or_empty(masked));
+    cv_overview_refresh(tree);
+    cv_resume(&restoration, options->retries_failed);
+    follow_root(session);
+    session->steers_with_message = session->state == SESSION_IN_TURN;
+}
+
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
 {
     CvSession *session = g_new(CvSession, 1);
     CvHttp *http = cv_http_new(loop);
+    CvStore *store = options->store ? options->store : cv_store_new(loop, options->stored->writer);
+    uint64_t stored = cv_database_last_number(options->stored->reader);
 
-    *session = (CvSession){.id = g_uuid_string_random(), .root_watch = {on_turn_ended, session}};
+    *session = (CvSession){.own_store = options->store ? NULL : store,
+                           .root_watch = {on_turn_ended, session}};
     session->tree = (CvTree){
-        .session_id = session->id,
+        .session_id = options->stored->id,
+        .store = store,
+        .shelf = options->stored->reader,
         .roster = options->roster,
         .policy = options->policy,
         .asking = options->asking,
-        .journal = cv_journal_new(loop, options->store, on_store_failure, session),
+        .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets, http,
                   report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
@@ -236,10 +260,10 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         init_tree_for_each(session, options);
     else
         cv_tree_init(&session->tree, options->root, options->limits);
-    cv_overview_refresh(&session->tree);
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->closed, loop, on_closed, session);
+    open_session(session, options);
     return session;
 }
 
@@ -250,6 +274,10 @@ CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener)
 
 void cv_session_send(CvSession *session, CvCommand command)
 {
+    if (command.type == CV_COMMAND_MESSAGE && session->steers_with_message &&
+        session->turns.length == 0 && !cv_task_is_ending(session->tree.root))
+        command.type = CV_COMMAND_INPUT;
+    session->steers_with_message = false;
     switch (command.type) {
     case CV_COMMAND_MESSAGE:
     case CV_COMMAND_SWITCH:
@@ -260,7 +288,9 @@ void cv_session_send(CvSession *session, CvCommand command)
         session->wants_finish = true;
         break;
     case CV_COMMAND_ABORT:
+    case CV_COMMAND_SUSPEND:
         session->wants_abort = true;
+        session->wants_suspension |= command.type == CV_COMMAND_SUSPEND;
         break;
     default:
         g_queue_push_tail(&session->controls, cv_command_copy(command));
@@ -276,12 +306,17 @@ bool cv_session_is_finished(const CvSession *session)
 
 void cv_session_free(CvSession *session)
 {
+    uv_loop_t *loop = session->step.loop;
+
     g_assert(cv_session_is_finished(session));
+    while (cv_loop_has_scheduled(loop) || session->tree.store->is_busy(session->tree.store))
+        uv_run(loop, cv_loop_has_scheduled(loop) ? UV_RUN_NOWAIT : UV_RUN_ONCE);
     cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
     cv_journal_free(session->tree.journal);
     g_queue_clear_full(&session->turns, cv_command_free);
     g_queue_clear_full(&session->controls, cv_command_free);
-    g_free(session->id);
+    if (session->own_store)
+        session->own_store->free(session->own_store);
     g_free(session);
 }

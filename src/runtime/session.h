@@ -3,6 +3,7 @@
 
 #include "core/command.h"
 #include "runtime/tree.h"
+#include "store/archive.h"
 #include "store/feed.h"
 
 typedef struct CvSession CvSession;
@@ -16,14 +17,18 @@ typedef struct {
     CvLimits limits;
     const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
     const CvSecrets *secrets;
-    const char *directory; /* absolute and resolved */
-    CvStore *store;
+    const char *directory;   /* absolute and resolved */
+    CvStoredSession *stored; /* any records in it must have passed cv_restore_check */
+    json_t *opening;         /* the details of CV_EVENT_SESSION_OPENED */
+    bool retries_failed;     /* see cv_resume */
+    CvStore *store;          /* NULL for the usual one */
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
 } CvSessionOptions;
 
+/* A session with records is restored, which blocks, and goes on with its unfinished work. */
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 
 /* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */
@@ -36,5 +41,6 @@ void cv_session_send(CvSession *session, CvCommand command);
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);
 
-/* Only once it is finished and nothing is scheduled on the loop. */
+/* Only once it is finished. It first runs the loop until no feed is in the middle of catching up.
+ */
 void cv_session_free(CvSession *session);

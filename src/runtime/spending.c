@@ -139,21 +139,26 @@ static void review_all(const CvTask *task)
         review(budget_at(task, i));
 }
 
+void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms)
+{
+    for (guint i = 0; is_on != task->account.is_on_clock && i < count_budgets(task); i++) {
+        if (is_on)
+            cv_budget_start_clock(budget_at(task, i), now_ms);
+        else
+            cv_budget_stop_clock(budget_at(task, i), now_ms);
+    }
+    task->account.is_on_clock = is_on;
+}
+
 static void set_standing(CvTask *task, bool is_active, bool is_on_clock)
 {
-    CvAccount *account = &task->account;
-
     for (guint i = 0; i < count_budgets(task); i++) {
         CvBudget *budget = budget_at(task, i);
 
-        budget->active = budget->active + is_active - account->is_active;
-        if (is_on_clock && !account->is_on_clock)
-            cv_budget_start_clock(budget);
-        else if (!is_on_clock && account->is_on_clock)
-            cv_budget_stop_clock(budget);
+        budget->active = budget->active + is_active - task->account.is_active;
     }
-    account->is_active = is_active;
-    account->is_on_clock = is_on_clock;
+    task->account.is_active = is_active;
+    cv_account_set_clock(task, is_on_clock, uv_now(task->step.loop));
 }
 
 static void update_standing(CvTask *task)
@@ -197,6 +202,15 @@ bool cv_account_limits_cost(const CvTask *task)
 {
     for (guint i = 0; i < count_budgets(task); i++) {
         if (budget_at(task, i)->limits.cost > 0)
+            return true;
+    }
+    return false;
+}
+
+bool cv_account_is_spent(const CvTask *task)
+{
+    for (guint i = 0; i < count_budgets(task); i++) {
+        if (cv_budget_is_spent(budget_at(task, i)))
             return true;
     }
     return false;

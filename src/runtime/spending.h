@@ -48,6 +48,11 @@ void cv_account_rebind(CvTask *task);
 /* Follows a change of its status, its phase or whether it has live children. */
 void cv_account_update(CvTask *task);
 
+/* For restoring a session; in a live one, the clocks follow the task by themselves. */
+void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms);
+
+bool cv_account_is_spent(const CvTask *task);
+
 /* Whether a cost limit binds the task. Accepts NULL. */
 bool cv_account_limits_cost(const CvTask *task);
 

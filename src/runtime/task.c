@@ -4,8 +4,10 @@
 
 #include "base/redaction.h"
 #include "base/text.h"
+#include "core/value_codec.h"
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/task_hooks.h"
+#include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 
 enum {
@@ -68,6 +70,7 @@ static void on_turn_done(const GError *error, void *user)
         cv_announce_answer(task);
     }
     task->only_compacts = false;
+    task->is_resuming = false;
     cv_soon_schedule(&task->step);
 }
 
@@ -99,9 +102,11 @@ static void conclude(CvTask *task)
                                   ? cv_transcript_last_message(&task->transcript)
                                   : cv_transcript_all(&task->transcript));
     record->result = cv_result_ref(result);
+    record->needs_sync = true;
     task->phase = CV_PHASE_COMMITTING;
     g_clear_pointer(&task->gathering, cv_timer_free);
     cv_task_record(task, record);
+    task->shelf.record = cv_journal_count(task->tree->journal);
     cv_account_update(task);
     cv_journal_wait(task->tree->journal, &task->committed);
 }
@@ -125,8 +130,13 @@ static void tell_parent(CvTask *task)
 {
     CvTask *parent = task->parent;
 
+    if (task->runner)
+        task->runner->free(g_steal_pointer(&task->runner));
+    task->has_past = true;
+    g_clear_pointer(&task->hook_context, g_free);
     count_child(parent, -1);
     cv_announce_result(task);
+    cv_task_shelve_output(task, task->shelf.record);
     if (task->owes_report) {
         g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
         parent->is_hushed = false;
@@ -134,8 +144,8 @@ static void tell_parent(CvTask *task)
     cv_soon_schedule(&parent->step);
 }
 
-/* A task's figures add up over all that it has done, and the root's time is that of one turn. */
-static void open_result(CvTask *task)
+/* The root's time is that of one turn. */
+void cv_task_renew_result(CvTask *task)
 {
     g_autoptr(CvResult) earlier = task->result;
 
@@ -145,6 +155,11 @@ static void open_result(CvTask *task)
     task->started_ms = 0;
     task->outcome = CV_STATUS_COMPLETED;
     task->is_interrupted = false;
+}
+
+static void open_result(CvTask *task)
+{
+    cv_task_renew_result(task);
     task->phase = CV_PHASE_BETWEEN_TURNS;
     if (!task->parent)
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
@@ -237,27 +252,19 @@ CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent)
     return new_task(tree, agent);
 }
 
-CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text,
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
                           bool is_background)
 {
     CvTask *task = new_task(parent->tree, agent);
-    g_autofree char *uuid = g_uuid_string_random();
 
     task->parent = parent;
     task->delegator = parent->agent;
-    task->id = g_strconcat("agent_task_", uuid, NULL);
+    task->id = id;
     task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
     task->is_background = is_background;
     task->owes_report = is_background;
     g_ptr_array_add(parent->children, task);
-    count_child(parent, 1);
-
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_TASK_STARTED);
-
-    record->start.parent_id = parent->id;
-    record->start.task = g_strdup(text);
-    cv_task_record(task, record);
     return task;
 }
 
@@ -283,11 +290,44 @@ static void reopen(CvTask *task)
 void cv_task_begin(CvTask *task, const char *message)
 {
     g_autofree char *scrubbed = message ? cv_task_scrub(task, message) : NULL;
+    bool is_new = task->parent && !cv_status_is_final(task->status);
 
     g_assert(task->phase == CV_PHASE_IDLE);
-    if (cv_status_is_final(task->status) || !task->parent)
+    if (is_new)
+        count_child(task->parent, 1);
+    else
         reopen(task);
+    /* A new task's message is in the record of its start. */
+    if (scrubbed && !is_new)
+        cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
     start_turn(task, scrubbed);
+}
+
+static void end_children(const CvTask *task, const GError *error);
+
+void cv_task_resume(CvTask *task)
+{
+    if (task->phase == CV_PHASE_IDLE)
+        reopen(task);
+    if (cv_task_is_ending(task)) {
+        end_children(task, task->result->error);
+        cv_soon_schedule(&task->step);
+        return;
+    }
+    /* A CLI keeps its own history, and needs only the message in its inbox. */
+    if (task->agent->driver && task->inbox) {
+        cv_soon_schedule(&task->step);
+        return;
+    }
+    task->is_resuming = true;
+    start_turn(task, NULL);
+}
+
+void cv_task_forget(CvTask *task, uint64_t first_record)
+{
+    if (task->runner)
+        task->runner->free(g_steal_pointer(&task->runner));
+    task->first_record = first_record;
 }
 
 static void drop_inbox(CvTask *task)
@@ -305,6 +345,7 @@ void cv_task_post(CvTask *task, const char *message)
     if (!task->inbox)
         task->inbox = g_string_new(NULL);
     cv_text_append_paragraph(task->inbox, scrubbed);
+    cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
     if (cv_task_is_ending(task))
         drop_inbox(task);
     else if (task->phase == CV_PHASE_IN_TURN && task->runner->steer)
@@ -371,13 +412,17 @@ static void end_children(const CvTask *task, const GError *error)
 }
 
 /* With no `error`, it is stopped. */
-static void end_early(CvTask *task, const GError *error)
+static void end_early(CvTask *task, const GError *error, bool is_suspended)
 {
     drop_inbox(task);
     if (!cv_task_is_working(task) || cv_task_is_ending(task))
         return;
     task->outcome = error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
     task->result->error = error ? g_error_copy(error) : NULL;
+    cv_task_note_details(task, CV_EVENT_ENDING,
+                         json_pack("{so* sb sb}", "error", cv_error_encode(error), "by_parent",
+                                   task->parent && cv_task_is_ending(task->parent), "is_suspended",
+                                   is_suspended));
     if (task->phase == CV_PHASE_IN_TURN || task->live_children > 0)
         cv_task_set_status(task, CV_STATUS_STOPPING);
     if (task->phase == CV_PHASE_IN_TURN)
@@ -389,13 +434,19 @@ static void end_early(CvTask *task, const GError *error)
 
 void cv_task_stop(CvTask *task)
 {
-    end_early(task, NULL);
+    end_early(task, NULL, false);
+    cv_task_hurry_hooks(task);
+}
+
+void cv_task_suspend(CvTask *task)
+{
+    end_early(task, NULL, true);
     cv_task_hurry_hooks(task);
 }
 
 void cv_task_fail(CvTask *task, const GError *error)
 {
-    end_early(task, error);
+    end_early(task, error, false);
 }
 
 void cv_task_watch(CvTask *task, CvTaskWatch *watch)
@@ -415,22 +466,35 @@ void cv_task_mark_reported(CvTask *task, const CvTask *viewer)
         return;
     task->owes_report = false;
     g_queue_unlink(&task->parent->unreported, &task->unreported_link);
-    cv_task_record(task, cv_task_new_record(task, CV_EVENT_TASK_REPORTED));
+    task->parent->new_reports = g_slist_prepend(task->parent->new_reports, task);
+}
+
+void cv_task_record_reports(GSList *reports)
+{
+    g_autoptr(GSList) in_order = g_slist_reverse(reports);
+
+    for (const GSList *link = in_order; link; link = link->next) {
+        const CvTask *task = link->data;
+
+        /* It may have been continued since. */
+        if (!task->owes_report)
+            cv_task_record(task, cv_task_new_record(task, CV_EVENT_TASK_REPORTED));
+    }
+}
+
+void cv_task_finish_call(CvInvocation *invocation, char *text, bool is_error)
+{
+    invocation->reported = g_steal_pointer(&invocation->caller->new_reports);
+    cv_invocation_finish(invocation, text, is_error);
 }
 
 int cv_task_count_view(CvTask *task)
 {
-    size_t length = strlen(cv_task_output(task));
+    size_t length = cv_task_output_length(task);
 
     task->views_of_the_same = length == task->viewed_length ? task->views_of_the_same + 1 : 1;
     task->viewed_length = length;
     return task->views_of_the_same;
-}
-
-const char *cv_task_output(const CvTask *task)
-{
-    return cv_status_is_final(task->status) ? task->result->output
-                                            : cv_transcript_all(&task->transcript);
 }
 
 uint64_t cv_task_runtime_ms(const CvTask *task)
@@ -448,7 +512,7 @@ void cv_task_free(CvTask *task)
     cv_result_unref(task->result);
     g_ptr_array_unref(task->children);
     cv_account_clear(&task->account);
-    g_free(task->id);
+    g_clear_pointer(&task->orphans, g_hash_table_unref);
     g_free(task->title);
     g_free(task->hook_context);
     g_free(task);

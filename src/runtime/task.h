@@ -36,14 +36,18 @@ struct CvTask {
     CvTask *parent;
     const CvAgent *agent;
     const CvAgent *delegator; /* the parent's agent when it started this task */
-    char *id;
-    char *title; /* the start of its task text */
+    const char *id;           /* interned */
+    char *title;              /* the start of its task text */
     int depth;
     bool is_background; /* else its parent is blocked on it, or it is the root */
     CvAccount account;
 
     CvStatus status;
     CvResult *result; /* its receipt so far */
+    struct {
+        uint64_t record;
+        size_t length;
+    } shelf; /* where its output is, if its result has none */
     CvTranscript transcript;
     CvContext context;
     char *activity;        /* what it is doing now, or NULL */
@@ -65,6 +69,12 @@ struct CvTask {
     GQueue unreported; /* children that have ended and owe a report */
     GList unreported_link;
 
+    uint64_t first_record; /* of its conversation */
+    bool has_past;         /* its conversation is in the store, and no runner holds it */
+    bool is_resuming;      /* its next turn finishes one that a process left unfinished */
+    GHashTable *orphans;   /* by call ID: the tasks that the calls of that turn had started */
+    GSList *new_reports;   /* children marked as reported, of which there is no record yet */
+
     CvTaskPhase phase;
     CvStatus outcome; /* COMPLETED until something goes wrong; the first cause stands */
     CvRunner *runner;
@@ -81,13 +91,23 @@ struct CvTask {
 
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 
-/* Records the child as started. cv_task_begin must follow. */
-CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *text,
+/* Adds an idle child to `parent`. `id` is interned. */
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
                           bool is_background);
 
 /* Sets an idle task to work; one that has ended goes on with its history. Any task above it that
  * has ended begins again too, asleep, so that the result has someone to go to. */
 void cv_task_begin(CvTask *task, const char *message);
+
+/* Sets a task to work on from where the store leaves it: one that has ended, or one that was
+ * restored between turns. Its parent must have been resumed first, if it is to be. */
+void cv_task_resume(CvTask *task);
+
+/* Starts its conversation afresh, at the record of that number. Only between turns. */
+void cv_task_forget(CvTask *task, uint64_t first_record);
+
+/* Gives it an empty receipt, and keeps the figures that add up over all its work. */
+void cv_task_renew_result(CvTask *task);
 
 /* Adds to the inbox of a task that is not idle. */
 void cv_task_post(CvTask *task, const char *message);
@@ -102,7 +122,10 @@ void cv_task_interrupt(CvTask *task);
 /* Asks the task and all its descendants to end. Does nothing to one that is already ending. */
 void cv_task_stop(CvTask *task);
 
-/* The same, but it ends as failed, with a copy of `error`. */
+/* The same, but a resumed session will take the work up again. */
+void cv_task_suspend(CvTask *task);
+
+/* As cv_task_stop, but it ends as failed, with a copy of `error`. */
 void cv_task_fail(CvTask *task, const GError *error);
 
 /* Whether it has begun and its result is still open. */
@@ -126,11 +149,15 @@ void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
  * task has ended and the viewer is its parent. */
 void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
 
+/* Records a list taken from `new_reports`, and frees it. That must be in the same turn of the loop
+ * as the record of the text that reports them, or a crash could part the two. */
+void cv_task_record_reports(GSList *reports);
+
+/* Finishes a call with `text`, which it takes, and which gives the caller's new reports. */
+void cv_task_finish_call(CvInvocation *invocation, char *text, bool is_error);
+
 /* Notes a look at a running task, and returns how many in a row have found no more text. */
 int cv_task_count_view(CvTask *task);
-
-/* Its text so far, or once it has ended, its output. Borrowed until the loop turns. */
-const char *cv_task_output(const CvTask *task);
 
 uint64_t cv_task_runtime_ms(const CvTask *task);
 

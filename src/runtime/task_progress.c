@@ -1,6 +1,7 @@
 #include "runtime/task_progress.h"
 
 #include "base/text.h"
+#include "core/value_codec.h"
 
 enum {
     ASSUMED_WINDOW_TOKENS = 128000,
@@ -83,10 +84,11 @@ void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *n
 }
 
 void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
-                             CvContext context)
+                             const GPtrArray *history, CvContext context)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_COMPACTION);
 
+    record->facts = history ? json_pack("{so}", "history", cv_history_encode(history)) : NULL;
     record->compaction.status = status;
     record->compaction.summary = g_strdup(summary);
     record->compaction.context = context;
@@ -126,27 +128,37 @@ void cv_task_note_remark(CvTask *task, const char *remark)
 {
     if (g_ptr_array_find_with_equal_func(task->result->notes, remark, g_str_equal, NULL))
         return;
+
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
+
     /* The root's hooks also run between its turns, when its last result is shared already. */
-    if (cv_task_is_working(task))
+    if (cv_task_is_working(task)) {
         g_ptr_array_add(task->result->notes, g_strdup(remark));
-    cv_task_tell_user(task, remark);
+        record->facts = json_pack("{sb}", "is_on_receipt", true);
+    }
+    record->note = g_strdup(remark);
+    cv_task_record(task, record);
 }
 
 void cv_task_tell_user(CvTask *task, const char *text)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
+    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, text);
 
-    record->note = cv_secrets_mask(task->tree->tools.secrets, text);
-    cv_task_record(task, record);
+    cv_task_note_text(task, CV_EVENT_NOTE, masked);
 }
 
 void cv_task_note_pause(CvTask *task, const char *reason)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_PAUSED);
-
     if (reason)
         cv_task_note_activity(task, "%s", reason);
-    record->note = g_strdup(reason);
+    cv_task_note_text(task, CV_EVENT_PAUSED, reason);
+}
+
+void cv_task_note_text(CvTask *task, CvEventType type, const char *text)
+{
+    CvEvent *record = cv_task_new_record(task, type);
+
+    record->note = g_strdup(text);
     cv_task_record(task, record);
 }
 
@@ -172,8 +184,10 @@ void cv_task_note_changed_file(CvTask *task, const char *path)
     GPtrArray *files = task->result->changed_files;
     g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, path);
 
-    if (!g_ptr_array_find_with_equal_func(files, masked, g_str_equal, NULL))
-        g_ptr_array_add(files, g_steal_pointer(&masked));
+    if (g_ptr_array_find_with_equal_func(files, masked, g_str_equal, NULL))
+        return;
+    cv_task_note_text(task, CV_EVENT_FILE_CHANGED, masked);
+    g_ptr_array_add(files, g_steal_pointer(&masked));
 }
 
 void cv_task_note_context(CvTask *task, CvContext context)

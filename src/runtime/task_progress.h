@@ -22,8 +22,9 @@ void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
                            const char *reason);
 
+/* `history` is what a completed one leaves, and else NULL. */
 void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
-                             CvContext context);
+                             const GPtrArray *history, CvContext context);
 
 /* What its hooks want its model to know during this turn. */
 void cv_task_note_hook_context(CvTask *task, const char *text);
@@ -41,6 +42,9 @@ void cv_task_tell_user(CvTask *task, const char *text);
 
 /* It is held up for `reason`, or for NULL no longer. */
 void cv_task_note_pause(CvTask *task, const char *reason);
+
+/* Records an event of a type that has a note. */
+void cv_task_note_text(CvTask *task, CvEventType type, const char *text);
 
 /* Records an event of a type that has details, and takes them. */
 void cv_task_note_details(CvTask *task, CvEventType type, json_t *details);

@@ -29,7 +29,10 @@ static void keep_vigil(CvInvocation *invocation, CvTask *task, CvCallback on_end
 
     *vigil = (Vigil){.watch = {schedule_vigil, vigil}, .invocation = invocation, .task = task};
     cv_soon_init(&vigil->soon, invocation->context->loop, on_end, vigil);
-    cv_task_watch(task, &vigil->watch);
+    if (cv_status_is_final(task->status))
+        cv_soon_schedule(&vigil->soon);
+    else
+        cv_task_watch(task, &vigil->watch);
 }
 
 static bool read_limit(const json_t *arguments, const char *name, double maximum, double *value,
@@ -59,7 +62,8 @@ static CvTask *spawn(CvInvocation *invocation, bool is_background)
                        .task = cv_json_get_text(invocation->arguments, "task"),
                        .expected_output =
                            cv_json_get_text(invocation->arguments, "expected_output"),
-                       .is_background = is_background};
+                       .is_background = is_background,
+                       .call_id = invocation->call_id};
     CvTask *task =
         read_limits(invocation->arguments, &request.limits, &error)
             ? cv_tree_spawn(invocation->caller->tree, invocation->caller, &request, &error)
@@ -106,7 +110,7 @@ static void start_view(CvInvocation *invocation)
     size_t offset = (size_t)cv_json_get_integer(invocation->arguments, "offset", 0);
 
     if (task)
-        cv_invocation_finish(invocation, cv_report_view(invocation->caller, task, offset), false);
+        cv_task_finish_call(invocation, cv_report_view(invocation->caller, task, offset), false);
 }
 
 static void fail_as_not_running(CvInvocation *invocation, const CvTask *task)
@@ -133,7 +137,7 @@ static void finish_stop(void *user)
     if (cv_receipt_is_notable(task->result))
         cv_receipt_append_text(text, task->result);
     cv_task_mark_reported(task, vigil->invocation->caller);
-    cv_invocation_finish(vigil->invocation, g_string_free(text, FALSE), false);
+    cv_task_finish_call(vigil->invocation, g_string_free(text, FALSE), false);
 }
 
 static void start_stop(CvInvocation *invocation)
@@ -171,16 +175,17 @@ static void start_message(CvInvocation *invocation)
         g_string_printf(text, "Task %s gets your message at its next step.", task->id);
     if (unseen)
         g_string_append_printf(text, "\n\nIts result until now:\n\n%s", unseen);
-    cv_invocation_finish(invocation, g_string_free(text, FALSE), !is_sent);
+    cv_task_finish_call(invocation, g_string_free(text, FALSE), !is_sent);
 }
 
 static void finish_transfer(void *user)
 {
     g_autofree Vigil *vigil = user;
 
-    cv_invocation_finish(vigil->invocation,
-                         cv_report_transfer(vigil->invocation->caller, vigil->task),
-                         vigil->task->status != CV_STATUS_COMPLETED);
+    cv_task_mark_reported(vigil->task, vigil->invocation->caller);
+    cv_task_finish_call(vigil->invocation,
+                        cv_report_transfer(vigil->invocation->caller, vigil->task),
+                        vigil->task->status != CV_STATUS_COMPLETED);
 }
 
 static void start_transfer(CvInvocation *invocation)
@@ -231,6 +236,7 @@ static const CvTool run_tool = {
                    "their results.",
     .parameters = run_parameters,
     .access = CV_ACCESS_DELEGATE,
+    .is_resumable = true,
     .start = start_run,
 };
 
@@ -243,6 +249,7 @@ static const CvTool list_tool = {
     .access = CV_ACCESS_READ,
     .is_polling = true,
     .fits_own_result = true,
+    .is_resumable = true,
     .start = start_list,
 };
 
@@ -261,6 +268,7 @@ static const CvTool view_tool = {
     .access = CV_ACCESS_READ,
     .is_polling = true,
     .fits_own_result = true,
+    .is_resumable = true,
     .start = start_view,
 };
 
@@ -275,6 +283,7 @@ static const CvTool stop_tool = {
                    "once they are gone. Its partial output can still be viewed.",
     .parameters = stop_parameters,
     .access = CV_ACCESS_DELEGATE,
+    .is_resumable = true,
     .start = start_stop,
 };
 
@@ -315,6 +324,7 @@ static const CvTool transfer_tool = {
     .parameters = transfer_parameters,
     .access = CV_ACCESS_READ,
     .fits_own_result = true,
+    .is_resumable = true,
     .start = start_transfer,
 };
 

@@ -9,6 +9,7 @@ typedef struct {
     void *user;
     size_t count;
     size_t unfinished;
+    CvSoon opened; /* counts as unfinished, in case every call is done already */
     CvCall calls[];
 } Batch;
 
@@ -40,6 +41,8 @@ static void put_in_order(Batch *batch)
     for (CvCall *call = batch->calls; call < batch->calls + batch->count; call++) {
         const CvTool *tool = call->invocation.tool;
 
+        if (call->result)
+            continue;
         if (tool && tool->is_ordered && last_ordered)
             last_ordered->follower = call;
         else
@@ -55,21 +58,47 @@ static void put_in_order(Batch *batch)
     }
 }
 
-CvOp *cv_tool_batch_start(CvTask *task, CvMessage *reply, bool is_cut_off, GPtrArray *history,
-                          CvDoneFn done, void *user)
+static Batch *new_batch(CvTask *task, CvMessage *reply, GPtrArray *history, CvDoneFn done,
+                        void *user)
 {
     size_t count = reply->call_count;
     Batch *batch = g_malloc(sizeof *batch + count * sizeof(CvCall));
 
-    *batch = (Batch){{cancel}, history, done, user, count, count};
+    *batch = (Batch){{cancel}, history, done, user, count, .unfinished = count};
     for (size_t i = 0; i < count; i++) {
-        CvCall *call = &batch->calls[i];
-
-        cv_call_init(call, task, reply, i);
-        call->is_incomplete = is_cut_off && i == count - 1;
-        call->on_done = on_call_done;
-        call->user = batch;
+        cv_call_init(&batch->calls[i], task, reply, i);
+        batch->calls[i].on_done = on_call_done;
+        batch->calls[i].user = batch;
     }
+    return batch;
+}
+
+CvOp *cv_tool_batch_start(CvTask *task, CvMessage *reply, bool is_cut_off, GPtrArray *history,
+                          CvDoneFn done, void *user)
+{
+    Batch *batch = new_batch(task, reply, history, done, user);
+
+    batch->calls[batch->count - 1].is_incomplete = is_cut_off;
+    put_in_order(batch);
+    return &batch->op;
+}
+
+CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *past,
+                           GPtrArray *history, CvDoneFn done, void *user)
+{
+    Batch *batch = new_batch(task, reply, history, done, user);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        CvCall *call = &batch->calls[i];
+        const CvTool *tool = call->invocation.tool;
+
+        call->result = past[i].result ? cv_message_ref(past[i].result) : NULL;
+        call->is_lost = past[i].has_begun && !(tool && tool->is_resumable);
+        batch->unfinished -= call->result != NULL;
+    }
+    batch->unfinished++;
+    cv_soon_init(&batch->opened, task->step.loop, on_call_done, batch);
+    cv_soon_schedule(&batch->opened);
     put_in_order(batch);
     return &batch->op;
 }

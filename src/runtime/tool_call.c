@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
+#include "runtime/tool_batch.h"
 
 enum {
     BYTES_PER_TOKEN = 4,
@@ -205,6 +206,7 @@ static void finish(CvCall *call)
     call->result->is_error = call->invocation.is_error;
     call->result->images = g_steal_pointer(&call->invocation.images);
     record(call, CV_EVENT_TOOL_RESULT);
+    cv_task_record_reports(g_steal_pointer(&call->invocation.reported));
     cv_invocation_clear(&call->invocation);
     cv_approval_clear(&call->approval);
     if (call->follower)
@@ -252,7 +254,10 @@ void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index)
     *call = (CvCall){
         .reply = reply,
         .request = request,
-        .invocation = {.context = &task->tree->tools, .caller = task, .wake = &call->step},
+        .invocation = {.context = &task->tree->tools,
+                       .caller = task,
+                       .call_id = request->id,
+                       .wake = &call->step},
         .approval = {.task = task, .wake = &call->step, .call_id = request->id},
     };
     cv_soon_init(&call->step, task->step.loop, advance, call);
@@ -261,6 +266,8 @@ void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index)
 
 void cv_call_begin(CvCall *call)
 {
+    if (call->is_lost)
+        cv_invocation_fail(&call->invocation, CV_UNKNOWN_OUTCOME);
     cv_soon_schedule(&call->step);
 }
 

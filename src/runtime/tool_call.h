@@ -25,6 +25,7 @@ typedef enum {
 struct CvCall {
     /* For the batch to set once the call is initialised. */
     bool is_incomplete; /* the reply was cut off inside it */
+    bool is_lost;       /* it began in a process that died */
     CvCall *leader;     /* a call that must start before this one does, or NULL */
     CvCall *led;        /* the call whose leader this is */
     CvCall *follower;   /* a call that begins when this one is done */

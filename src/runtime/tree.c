@@ -92,19 +92,59 @@ static char *first_message(const CvSpawn *spawn)
 
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error)
 {
+    CvTask *orphan = parent->orphans && spawn->call_id
+                         ? g_hash_table_lookup(parent->orphans, spawn->call_id)
+                         : NULL;
+
+    if (orphan)
+        return orphan;
     return check_spawn(tree, parent, spawn, error) ? cv_tree_add(tree, parent, spawn) : NULL;
 }
 
+static json_t *describe_spawn(const CvSpawn *spawn)
+{
+    json_t *facts = json_pack("{sb}", "is_background", spawn->is_background);
+    CvLimits limits = spawn->limits;
+
+    cv_json_set_text(facts, "call_id", spawn->call_id);
+    if (cv_limits_are_set(limits))
+        json_object_update_new(facts, cv_limits_encode(limits));
+    return facts;
+}
+
+CvTask *cv_tree_place(CvTree *tree, CvTask *parent, const CvEvent *start)
+{
+    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, start->agent),
+                                     start->task_id, start->start.task,
+                                     json_is_true(json_object_get(start->facts, "is_background")));
+
+    task->first_record = start->number;
+    g_ptr_array_add(tree->tasks, task);
+    g_hash_table_insert(tree->by_id, (char *)task->id, task);
+    cv_account_open(task, cv_limits_decode(start->facts));
+    return task;
+}
+
+/* The task is made from its record, just as a resumed session will make it. */
 CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn)
 {
-    g_autofree char *text = cv_secrets_mask(tree->tools.secrets, spawn->task);
+    g_autofree char *uuid = g_uuid_string_random();
+    g_autofree char *id = g_strconcat("agent_task_", uuid, NULL);
     g_autofree char *message = first_message(spawn);
-    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, spawn->agent), text,
-                                     spawn->is_background);
+    g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, message);
+    CvEvent *record = cv_task_new_record(parent, CV_EVENT_TASK_STARTED);
 
-    g_ptr_array_add(tree->tasks, task);
-    g_hash_table_insert(tree->by_id, task->id, task);
-    cv_account_open(task, spawn->limits);
+    record->task_id = g_intern_string(id);
+    record->agent = cv_roster_find(tree->roster, spawn->agent)->config->name;
+    record->start.parent_id = parent->id;
+    record->start.task = cv_secrets_mask(tree->tools.secrets, spawn->task);
+    record->facts = describe_spawn(spawn);
+    if (strcmp(masked, record->start.task) != 0)
+        cv_json_set_text(record->facts, "message", masked);
+    cv_task_record(parent, record);
+
+    CvTask *task = cv_tree_place(tree, parent, record);
+
     cv_task_begin(task, message);
     return task;
 }

@@ -28,6 +28,8 @@ typedef struct {
     CvPolicy *policy;
     CvAsking asking;
     CvJournal *journal;
+    CvStore *store;
+    CvDatabase *shelf; /* see runtime/task_output.h */
     CvModelClient models;
     CvToolContext tools;
     CvSlots slots; /* for model requests */
@@ -55,17 +57,22 @@ typedef struct {
     bool is_background;          /* else its parent is blocked on it, and takes its result itself */
     bool is_fork;                /* of its parent's own agent, to run a skill */
     CvLimits limits;
+    const char *call_id; /* of the call that asks for it, or NULL */
 } CvSpawn;
 
 /* Completes a tree whose first fields are set, with an idle root that has the session's `limits`.
  */
 void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits);
 
-/* Starts a child of `parent` and returns it, or fails with a message for the parent's model. */
+/* Starts a child of `parent` and returns it, or fails with a message for the parent's model. If
+ * that call had started one before a crash, it is returned instead. */
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error);
 
 /* The same with no guard, for a task that the user asked for. */
 CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn);
+
+/* Adds the idle task that a record of CV_EVENT_TASK_STARTED describes. */
+CvTask *cv_tree_place(CvTree *tree, CvTask *parent, const CvEvent *start);
 
 /* The descendant of `viewer` with that ID, or NULL: other tasks are none of its business. */
 CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id);

@@ -54,7 +54,7 @@ static void finish(Wait *wait)
         json_object_set_new(report, "interrupted", json_true());
     if (has_unknown)
         cv_json_set_text(report, "error", "some task IDs were not found");
-    cv_invocation_finish(wait->invocation, cv_report_results(caller, report, shown), has_unknown);
+    cv_task_finish_call(wait->invocation, cv_report_results(caller, report, shown), has_unknown);
     caller->inbox_wakes = g_slist_remove(caller->inbox_wakes, &wait->step);
     cv_timer_free(wait->deadline);
     g_ptr_array_unref(wait->ids);
@@ -103,7 +103,7 @@ static GPtrArray *unreported_ids(const CvTask *caller)
         const CvTask *child = caller->children->pdata[i];
 
         if (child->owes_report)
-            g_ptr_array_add(ids, child->id);
+            g_ptr_array_add(ids, (char *)child->id);
     }
     return ids;
 }
@@ -193,6 +193,7 @@ const CvTool cv_tool_wait_background_agents = {
     .parameters = parameters,
     .access = CV_ACCESS_READ,
     .is_polling = true,
+    .is_resumable = true,
     .fits_own_result = true,
     .start = start,
 };

@@ -3,24 +3,28 @@
 #include <string.h>
 
 enum {
-    RECORDS_PER_READ = 256
+    BYTES_PER_READ = 512 * 1024
 };
 
 struct CvFeed {
     CvStore *store;
     CvListener *listener;
+    CvCallback on_current;
+    void *user;
+    uint64_t inherited;
     uint64_t delivered;
     uint64_t published;
     bool is_reading;
     GHashTable *text_given; /* by task: the bytes of its present message that were delivered */
 };
 
-CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t published)
+CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t inherited, uint64_t published)
 {
     CvFeed *feed = g_new(CvFeed, 1);
 
     *feed = (CvFeed){.store = store,
                      .listener = listener,
+                     .inherited = inherited,
                      .published = published,
                      .text_given = g_hash_table_new(NULL, NULL)};
     cv_feed_resume(feed);
@@ -55,6 +59,7 @@ static void deliver_missed_text(CvFeed *feed, const CvEvent *record)
     size_t length = strlen(record->message->text);
     CvEvent delta = {.type = CV_EVENT_TEXT,
                      .time_us = record->time_us,
+                     .is_history = record->is_history,
                      .session_id = record->session_id,
                      .task_id = record->task_id,
                      .agent = record->agent};
@@ -74,13 +79,16 @@ static void deliver_record(CvFeed *feed, CvEvent *record)
     if (record->number != feed->delivered + 1 || record->number > feed->published ||
         feed->listener->is_full(feed->listener))
         return;
+    if (record->number <= feed->inherited)
+        record->is_history = true;
     if (is_reply)
         deliver_missed_text(feed, record);
     if (is_reply || record->type == CV_EVENT_RETRY || record->type == CV_EVENT_TASK_FINISHED ||
         record->type == CV_EVENT_TURN_ENDED || record->type == CV_EVENT_INTERRUPTED)
         g_hash_table_remove(feed->text_given, record->task_id);
     feed->delivered++;
-    feed->listener->on_event(feed->listener, record);
+    if (!record->is_history || record->type != CV_EVENT_SESSION_FINISHED)
+        feed->listener->on_event(feed->listener, record);
 }
 
 void cv_feed_offer(CvFeed *feed, CvEvent *event)
@@ -93,7 +101,7 @@ void cv_feed_offer(CvFeed *feed, CvEvent *event)
     }
 }
 
-static void on_read(const GPtrArray *records, void *user)
+static void on_read(const GPtrArray *records, const GError *error G_GNUC_UNUSED, void *user)
 {
     CvFeed *feed = user;
 
@@ -104,6 +112,14 @@ static void on_read(const GPtrArray *records, void *user)
     for (guint i = 0; i < records->len; i++)
         deliver_record(feed, records->pdata[i]);
     cv_feed_resume(feed);
+    if (feed->on_current && cv_feed_is_current(feed))
+        feed->on_current(feed->user);
+}
+
+void cv_feed_watch(CvFeed *feed, CvCallback on_current, void *user)
+{
+    feed->on_current = on_current;
+    feed->user = user;
 }
 
 void cv_feed_resume(CvFeed *feed)
@@ -111,7 +127,8 @@ void cv_feed_resume(CvFeed *feed)
     if (feed->is_reading || cv_feed_is_current(feed) || feed->listener->is_full(feed->listener))
         return;
     feed->is_reading = true;
-    feed->store->read(feed->store, feed->delivered + 1, RECORDS_PER_READ, on_read, feed);
+    feed->store->read(feed->store, (CvRecordQuery){.first = feed->delivered + 1}, BYTES_PER_READ,
+                      on_read, feed);
 }
 
 void cv_feed_free(CvFeed *feed)

@@ -9,14 +9,18 @@
 typedef struct CvFeed CvFeed;
 
 /* Returns an owned feed that starts at the first record. Both arguments are borrowed as long as
- * the feed. `published` is the number of the last record so far. */
-CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t published);
+ * the feed. `published` is the number of the last record so far, and `inherited` of the last that
+ * is history. An earlier process's CV_EVENT_SESSION_FINISHED is left out. */
+CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t inherited, uint64_t published);
 
 /* Offers the next record, or a delta. */
 void cv_feed_offer(CvFeed *feed, CvEvent *event);
 
 /* Tells the feed that its listener may have room again. */
 void cv_feed_resume(CvFeed *feed);
+
+/* Has `on_current` called each time that the feed has caught up from the store. */
+void cv_feed_watch(CvFeed *feed, CvCallback on_current, void *user);
 
 /* Whether the listener has had every record. */
 bool cv_feed_is_current(const CvFeed *feed);

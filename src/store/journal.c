@@ -8,6 +8,7 @@ typedef struct {
 
 struct CvJournal {
     CvStore *store;
+    uint64_t inherited; /* the records of earlier processes */
     uint64_t appended;
     uint64_t published;
     Group open;
@@ -72,11 +73,15 @@ static void flush(void *user)
         journal->store->commit(journal->store, journal->committing.records, on_committed, journal);
 }
 
-CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, CvDoneFn on_failure, void *user)
+CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, uint64_t stored, CvDoneFn on_failure,
+                          void *user)
 {
     CvJournal *journal = g_new(CvJournal, 1);
 
     *journal = (CvJournal){.store = store,
+                           .inherited = stored,
+                           .appended = stored,
+                           .published = stored,
                            .open = group_new(),
                            .committing = group_new(),
                            .feeds = g_ptr_array_new_with_free_func((GDestroyNotify)cv_feed_free),
@@ -103,6 +108,16 @@ void cv_journal_wait(CvJournal *journal, CvSoon *wake)
         cv_soon_schedule(wake);
 }
 
+uint64_t cv_journal_count(const CvJournal *journal)
+{
+    return journal->appended;
+}
+
+bool cv_journal_has_failed(const CvJournal *journal)
+{
+    return journal->has_failed;
+}
+
 void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta)
 {
     publish(journal, delta);
@@ -110,7 +125,7 @@ void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta)
 
 CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener)
 {
-    CvFeed *feed = cv_feed_new(journal->store, listener, journal->published);
+    CvFeed *feed = cv_feed_new(journal->store, listener, journal->inherited, journal->published);
 
     g_ptr_array_add(journal->feeds, feed);
     return feed;

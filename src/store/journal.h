@@ -8,16 +8,22 @@
 
 typedef struct CvJournal CvJournal;
 
-/* Returns an owned journal; `store` is borrowed as long. `on_failure` runs at most once, if a
- * commit fails, and before any waiter wakes: it must cancel whatever they would go on to do. From
- * then on records are published without being stored. */
-CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, CvDoneFn on_failure, void *user);
+/* Returns an owned journal; `store` is borrowed as long, and has `stored` records already.
+ * `on_failure` runs at most once, if a commit fails, and before any waiter wakes: it must cancel
+ * whatever they would go on to do. From then on records are published without being stored. */
+CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, uint64_t stored, CvDoneFn on_failure,
+                          void *user);
 
 /* Takes `record`. */
 void cv_journal_append(CvJournal *journal, CvEvent *record);
 
 /* Schedules `wake` once every record appended so far is committed. It cannot be withdrawn. */
 void cv_journal_wait(CvJournal *journal, CvSoon *wake);
+
+/* The number of the last record appended. */
+uint64_t cv_journal_count(const CvJournal *journal);
+
+bool cv_journal_has_failed(const CvJournal *journal);
 
 /* Passes a delta straight to the listeners. */
 void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta);

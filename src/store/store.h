@@ -1,26 +1,30 @@
-/* Where a session's records are kept. Callbacks follow the rules of base/op.h. */
+/* Where a running session's records are kept. Callbacks follow the rules of base/op.h. */
 #pragma once
 
 #include "base/loop.h"
 #include "base/op.h"
-#include "core/event.h"
+#include "store/database.h"
 
 typedef struct CvStore CvStore;
 
-/* `records` holds CvEvent and is borrowed for the call. */
-typedef void (*CvRecordsFn)(const GPtrArray *records, void *user);
+/* `records` holds CvEvent. Both arguments are borrowed for the call. */
+typedef void (*CvRecordsFn)(const GPtrArray *records, const GError *error, void *user);
 
 struct CvStore {
     /* Keeps all of `records` or none. They continue the numbers of the last commit, and are
      * borrowed until `done`. If any needs a sync, they are on disk by then. One at a time. */
     void (*commit)(CvStore *store, const GPtrArray *records, CvDoneFn done, void *user);
 
-    /* Gives up to `limit` records from the one numbered `first`: none if that was never kept. */
-    void (*read)(CvStore *store, uint64_t first, size_t limit, CvRecordsFn done, void *user);
+    /* Gives the records that match, after any commit that has begun. It stops at the one that
+     * brings them to about `max_bytes`. */
+    void (*read)(CvStore *store, CvRecordQuery query, size_t max_bytes, CvRecordsFn done,
+                 void *user);
 
-    /* Only once nothing is pending. */
+    bool (*is_busy)(const CvStore *store);
+
+    /* Only once it is not busy. */
     void (*free)(CvStore *store);
 };
 
-/* Returns an owned store that lasts as long as the process. */
-CvStore *cv_memory_store_new(uv_loop_t *loop);
+/* Returns an owned store that works on a thread of its own. `database` is borrowed as long. */
+CvStore *cv_store_new(uv_loop_t *loop, CvDatabase *database);

@@ -45,7 +45,8 @@ struct CvInvocation {
     void *state; /* of the toolset */
     const CvToolContext *context;
     CvTask *caller; /* opaque to all but the runtime's own tools */
-    CvSoon *wake;   /* scheduled when a step has ended */
+    const char *call_id;
+    CvSoon *wake; /* scheduled when a step has ended */
 
     json_t *arguments;
     CvActionPath *paths; /* of its path parameter, once resolved */
@@ -55,6 +56,7 @@ struct CvInvocation {
     CvOp *running;            /* while there is something to cancel */
     GPtrArray *changed_files; /* strings, or NULL */
     GArray *images;           /* from cv_images_new, or NULL */
+    GSList *reported;         /* the tasks whose results it gives, for the runtime */
     char *output;             /* NULL until finished */
     bool is_error;
 };

@@ -25,6 +25,7 @@ typedef struct {
     CvAccess access;
     bool is_ordered;      /* waits for the ordered calls before it in the same reply */
     bool is_polling;      /* repeating it is no sign of a loop */
+    bool is_resumable;    /* started again after a crash, it picks up where it was */
     bool fits_own_result; /* to its caller's context, so CV_MAX_RESULT_BYTES does not apply */
 
     /* Of a server's tool, and else NULL. */

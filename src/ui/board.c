@@ -120,6 +120,12 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:
     case CV_EVENT_TASK_REPORTED:
+    case CV_EVENT_POSTED:
+    case CV_EVENT_REQUEST:
+    case CV_EVENT_FILE_CHANGED:
+    case CV_EVENT_ENDING:
+    case CV_EVENT_SETTING:
+    case CV_EVENT_SESSION_OPENED:
     case CV_EVENT_SESSION_FINISHED:
         break;
     }

@@ -212,6 +212,13 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_OVERVIEW:
     case CV_EVENT_INTERRUPTED:
         break; /* these are between a session and a person */
+    case CV_EVENT_POSTED:
+    case CV_EVENT_REQUEST:
+    case CV_EVENT_FILE_CHANGED:
+    case CV_EVENT_ENDING:
+    case CV_EVENT_SETTING:
+    case CV_EVENT_SESSION_OPENED:
+        break; /* and these are for resuming it */
     case CV_EVENT_MAX_ITERATIONS:
         append_line(out, event, "max_iterations_reached",
                     json_pack("{si}", "max_iterations", event->max_iterations));

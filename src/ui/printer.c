@@ -147,6 +147,9 @@ static void on_event(CvListener *listener, CvEvent *event)
         print_items(printer, event);
         return;
     }
+    /* With no more to do, the last answer of a resumed session is the one that it had. */
+    if (event->is_history && printer->mode < CV_PRINT_LAST)
+        return;
     switch (printer->mode) {
     case CV_PRINT_MESSAGES:
         print_messages(printer, event);

@@ -123,6 +123,8 @@ static void on_event(CvListener *listener, CvEvent *event)
     Progress *progress = (Progress *)listener;
     const CvRow *row = cv_board_apply(&progress->board, event);
 
+    if (event->is_history)
+        return;
     if (event->type == CV_EVENT_TURN_STARTED && cv_console_is_live(progress->console))
         cv_timer_start(progress->redraw, REDRAW_MS);
     else if (event->type == CV_EVENT_TASK_STARTED)

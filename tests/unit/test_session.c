@@ -26,7 +26,7 @@ static const char script[] = "lead:\n"
 
 typedef struct {
     CvStore store; /* first, so the handle converts back */
-    CvStore *memory;
+    CvStore *inner;
     const GPtrArray *held; /* the commit in progress */
     CvDoneFn done;
     void *user;
@@ -38,6 +38,7 @@ typedef struct {
     Gate gate;
     uv_loop_t *loop;
     char *directory;
+    CvStoredSession *stored;
     CvSetup setup;
     CvSession *session;
     CvFeed *feed;
@@ -56,11 +57,19 @@ static void hold_commit(CvStore *store, const GPtrArray *records, CvDoneFn done,
     gate->user = user;
 }
 
-static void read_through(CvStore *store, uint64_t first, size_t limit, CvRecordsFn done, void *user)
+static void read_through(CvStore *store, CvRecordQuery query, size_t limit, CvRecordsFn done,
+                         void *user)
 {
-    CvStore *memory = ((Gate *)store)->memory;
+    CvStore *inner = ((Gate *)store)->inner;
 
-    memory->read(memory, first, limit, done, user);
+    inner->read(inner, query, limit, done, user);
+}
+
+static bool is_busy(const CvStore *store)
+{
+    const CvStore *inner = ((const Gate *)store)->inner;
+
+    return inner->is_busy(inner);
 }
 
 static void release_commit(Gate *gate)
@@ -68,7 +77,7 @@ static void release_commit(Gate *gate)
     if (!gate->held)
         return;
     gate->committed += gate->held->len;
-    gate->memory->commit(gate->memory, g_steal_pointer(&gate->held), gate->done, gate->user);
+    gate->inner->commit(gate->inner, g_steal_pointer(&gate->held), gate->done, gate->user);
 }
 
 static void on_event(CvListener *listener, CvEvent *event)
@@ -118,14 +127,17 @@ static World *world_new(void)
 {
     World *world = g_new(World, 1);
     uv_loop_t *loop = cv_loop_new();
+    CvStoredSession *stored = cv_archive_hold(NULL, NULL);
+    g_autoptr(json_t) opening = json_object();
 
-    *world =
-        (World){.listener = {on_event, is_full},
-                .gate = {{hold_commit, read_through, NULL}, .memory = cv_memory_store_new(loop)},
-                .loop = loop,
-                .directory = g_dir_make_tmp(NULL, NULL),
-                .records = cv_event_array_new(),
-                .root_text = g_string_new(NULL)};
+    *world = (World){.listener = {on_event, is_full},
+                     .gate = {{hold_commit, read_through, is_busy, NULL},
+                              .inner = cv_store_new(loop, stored->writer)},
+                     .stored = stored,
+                     .loop = loop,
+                     .directory = g_dir_make_tmp(NULL, NULL),
+                     .records = cv_event_array_new(),
+                     .root_text = g_string_new(NULL)};
     load_team(world);
 
     const CvSetup *setup = &world->setup;
@@ -134,6 +146,8 @@ static World *world_new(void)
                                 .policy = setup->policy,
                                 .secrets = setup->secrets,
                                 .directory = setup->directory,
+                                .stored = stored,
+                                .opening = opening,
                                 .store = &world->gate.store,
                                 .max_parallel = 1,
                                 .max_tasks = 10};
@@ -145,14 +159,20 @@ static World *world_new(void)
     return world;
 }
 
+static bool has_work_in_hand(const World *world)
+{
+    return cv_loop_has_scheduled(world->loop) || is_busy(&world->gate.store);
+}
+
 static void world_free(World *world)
 {
     static const char *const files[] = {"team.yaml", "script.yaml", "one", "two", ""};
 
-    while (cv_loop_has_scheduled(world->loop))
+    while (has_work_in_hand(world))
         uv_run(world->loop, UV_RUN_NOWAIT);
     cv_session_free(world->session);
-    world->gate.memory->free(world->gate.memory);
+    world->gate.inner->free(world->gate.inner);
+    cv_archive_release(world->stored);
     cv_loop_free(world->loop);
     cv_setup_clear(&world->setup);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
@@ -173,7 +193,7 @@ static void run_until_stuck(World *world)
 {
     do
         uv_run(world->loop, UV_RUN_NOWAIT);
-    while (cv_loop_has_scheduled(world->loop) || world->loop->active_reqs.count > 0);
+    while (has_work_in_hand(world) || world->loop->active_reqs.count > 0);
 }
 
 static void turn_once(World *world)
@@ -184,7 +204,7 @@ static void turn_once(World *world)
 
 static void run_to_the_end(World *world)
 {
-    while (!cv_session_is_finished(world->session) || cv_loop_has_scheduled(world->loop))
+    while (!cv_session_is_finished(world->session) || has_work_in_hand(world))
         turn_once(world);
 }
 
@@ -202,7 +222,8 @@ static bool holds_a_write(const Gate *gate)
     for (guint i = 0; gate->held && i < gate->held->len; i++) {
         const CvEvent *record = gate->held->pdata[i];
 
-        if (record->needs_sync && strcmp(record->tool.call->name, "write_file") == 0)
+        if (record->type == CV_EVENT_TOOL_CALL && record->needs_sync &&
+            strcmp(record->tool.call->name, "write_file") == 0)
             return true;
     }
     return false;
@@ -261,7 +282,8 @@ static bool abort_after(World *world, int turns)
 {
     for (; turns > 0 && !cv_session_is_finished(world->session); turns--) {
         turn_once(world);
-        while (world->loop->active_reqs.count > 0 && !cv_loop_has_scheduled(world->loop))
+        while ((world->loop->active_reqs.count > 0 || is_busy(&world->gate.store)) &&
+               !cv_loop_has_scheduled(world->loop))
             uv_run(world->loop, UV_RUN_ONCE);
     }
     cv_session_send(world->session, (CvCommand){.type = CV_COMMAND_ABORT});

@@ -20,8 +20,12 @@ CASES = [
 
 
 @pytest.mark.parametrize(("program", "name"), CASES)
-def test_unit(program, name):
-    environment = {"G_SLICE": "always-malloc", "COVEY_TESTS": str(HERE.parent)}
+def test_unit(program, name, tmp_path):
+    environment = {
+        "G_SLICE": "always-malloc",
+        "COVEY_TESTS": str(HERE.parent),
+        "HOME": str(tmp_path),
+    }
     if RECORDINGS.is_dir():
         environment["COVEY_RECORDINGS"] = str(RECORDINGS)
     run = subprocess.run(

@@ -1,0 +1,143 @@
+#include "cli/opening.h"
+
+#include <stdio.h>
+
+#include "core/value_codec.h"
+#include "runtime/restore.h"
+
+static bool note_opening(CvEvent *record, void *user)
+{
+    CvOpening *opening = user;
+
+    json_decref(opening->earlier);
+    opening->earlier = json_deep_copy(record->details);
+    opening->opened_at = record->number;
+    return true;
+}
+
+/* What the user changed while it ran is kept as if it had been a flag. */
+static bool note_setting(CvEvent *record, void *flags)
+{
+    const json_t *safety = json_object_get(record->details, "safety");
+    const char *model = cv_json_get_text(record->details, "model");
+
+    if (json_is_string(safety))
+        json_object_set_new(flags, "safety", json_pack("[O]", safety));
+    else if (safety)
+        json_object_del(flags, "safety");
+    if (model && !json_object_get(flags, "model"))
+        json_object_set_new(flags, "model", json_array());
+    if (model)
+        json_array_append_new(
+            json_object_get(flags, "model"),
+            json_sprintf("%s=%s", cv_member_text(record->details, "agent"), model));
+    return true;
+}
+
+static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
+{
+    json_t *flags = json_object_get(opening->earlier, "flags");
+    CvRecordQuery settings = {opening->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
+
+    if (options->each)
+        return cv_fail(error, "session %s has its tasks already; leave out --each", opening->id);
+    if (!options->names_team)
+        options->path = g_intern_string(cv_json_get_text(opening->earlier, "team"));
+    if (options->agent && !cv_json_text_is(opening->earlier, "root", options->agent))
+        return cv_fail(error, "session %s began with the agent '%s'; leave out --agent",
+                       opening->id, cv_member_text(opening->earlier, "root"));
+    if (!options->agent)
+        options->agent = g_strdup(cv_json_get_text(opening->earlier, "root"));
+    if (!options->directory)
+        options->directory = g_strdup(cv_json_get_text(opening->earlier, "directory"));
+    return cv_database_scan(opening->stored->reader, settings, note_setting, flags, error) &&
+           cv_run_options_inherit(options, flags, error);
+}
+
+bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error)
+{
+    CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
+
+    if (!options->session)
+        return true;
+    opening->id = cv_archive_resolve(options->session, error);
+    if (!opening->id || !cv_archive_has(opening->id))
+        return opening->id != NULL;
+    opening->stored = cv_archive_hold(opening->id, error);
+    if (!opening->stored ||
+        !cv_database_scan(opening->stored->reader, openings, note_opening, opening, error))
+        return false;
+    return !opening->earlier || inherit(opening, options, error);
+}
+
+static GPtrArray *copy_texts(const json_t *list)
+{
+    GPtrArray *texts = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *text = json_string_value(json_array_get(list, i));
+
+        g_ptr_array_add(texts, g_strdup(text ? text : ""));
+    }
+    return texts;
+}
+
+bool cv_opening_recall_each(const CvOpening *opening, CvEach *each)
+{
+    const json_t *items = json_object_get(opening->earlier, "items");
+
+    if (items)
+        cv_each_init(each, copy_texts(items), cv_member_text(opening->earlier, "message"));
+    return items != NULL;
+}
+
+/* Of the values, so that a change of comments or layout is none. */
+static char *digest_team(const CvTeam *team)
+{
+    g_autoptr(json_t) values = cv_node_to_json(cv_team_document_root(team));
+    g_autofree char *text = cv_json_dump(values);
+
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEach *each)
+{
+    g_autofree char *path = options->path ? g_canonicalize_filename(options->path, NULL) : NULL;
+    g_autofree char *digest = digest_team(setup->team);
+    json_t *details =
+        json_pack("{ss ss ss so}", "version", CV_VERSION, "team_digest", digest, "root",
+                  setup->root->config->name, "flags", cv_run_options_save(options));
+
+    cv_json_set_text(details, "team", path);
+    cv_json_set_text(details, "directory", setup->directory);
+    if (each && each->items) {
+        json_object_set_new(details, "items", cv_json_texts(each->items));
+        cv_json_set_text(details, "message", each->message);
+    }
+    return details;
+}
+
+bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetup *setup,
+                         const CvEach *each, GError **error)
+{
+    if (!opening->stored)
+        opening->stored = cv_archive_hold(opening->id, error);
+    if (!opening->stored || !cv_restore_check(opening->stored->reader, setup->roster, error))
+        return false;
+    opening->details = describe(options, setup, each);
+    if (opening->earlier && !json_equal(json_object_get(opening->earlier, "team_digest"),
+                                        json_object_get(opening->details, "team_digest")))
+        fputs("covey: warning: the team has changed since this session last ran; its tasks go on "
+              "with the new one\n",
+              stderr);
+    return true;
+}
+
+void cv_opening_clear(CvOpening *opening)
+{
+    cv_archive_release(opening->stored);
+    json_decref(opening->earlier);
+    json_decref(opening->details);
+    g_free(opening->id);
+    *opening = (CvOpening){0};
+}

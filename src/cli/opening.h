@@ -1,0 +1,32 @@
+/* How a run's session is started or resumed: which stored session it is, and what it keeps from the
+ * runs before it. These calls block. */
+#pragma once
+
+#include "cli/each.h"
+#include "store/archive.h"
+
+/* Starts zeroed. */
+typedef struct {
+    char *id;                /* that --session names, or NULL */
+    CvStoredSession *stored; /* NULL until it is held */
+    json_t *earlier;         /* the details of its last opening, if it is resumed; else NULL */
+    uint64_t opened_at;      /* the number of that record */
+    json_t *details;         /* of this one */
+} CvOpening;
+
+/* Before the team is loaded. If --session names a stored session, holds it, and fills in from it
+ * what `options` lacks. */
+bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error);
+
+/* Whether the resumed session was one of --each. If so, fills in `each`. */
+bool cv_opening_recall_each(const CvOpening *opening, CvEach *each);
+
+/* Once nothing else can fail. Holds a new session, or checks that the old one fits the team. Prints
+ * a warning if the file has changed. `each` may be NULL. */
+bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetup *setup,
+                         const CvEach *each, GError **error);
+
+/* Leaves it zeroed. */
+void cv_opening_clear(CvOpening *opening);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvOpening, cv_opening_clear)

@@ -1,0 +1,335 @@
+#include "runtime/restore.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "runtime/grants.h"
+#include "runtime/task_output.h"
+
+typedef struct {
+    const CvRoster *roster;
+    GHashTable *tasks; /* the IDs so far */
+    uint64_t count;
+    GError **error;
+    bool is_sound;
+} Check;
+
+static bool is_in_order(Check *check, const CvEvent *record)
+{
+    bool needs_task = record->type == CV_EVENT_TASK_FINISHED ||
+                      record->type == CV_EVENT_TASK_STATUS ||
+                      record->type == CV_EVENT_TASK_REPORTED;
+
+    if (record->number != ++check->count || (needs_task && !record->task_id))
+        return false;
+    if (record->type != CV_EVENT_TASK_STARTED)
+        return g_hash_table_contains(check->tasks, record->task_id);
+    return g_hash_table_contains(check->tasks, record->start.parent_id) &&
+           g_hash_table_add(check->tasks, (char *)record->task_id);
+}
+
+static bool check_record(CvEvent *record, void *user)
+{
+    Check *check = user;
+    const CvAgent *agent = cv_roster_find(check->roster, record->agent);
+
+    if (!is_in_order(check, record))
+        check->is_sound = cv_fail(check->error, "session %s is damaged at record %" PRIu64,
+                                  record->session_id, record->number);
+    else if (!agent || !agent->system_prompt)
+        check->is_sound =
+            cv_fail(check->error,
+                    "session %s used the agent '%s', which this team no longer has or "
+                    "its root cannot reach; put it back to resume",
+                    record->session_id, record->agent);
+    return check->is_sound;
+}
+
+bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error)
+{
+    g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
+    Check check = {roster, tasks, .error = error, .is_sound = true};
+
+    g_hash_table_add(tasks, NULL);
+    return cv_database_scan(database, (CvRecordQuery){0}, check_record, &check, error) &&
+           check.is_sound;
+}
+
+static void free_trace(void *data)
+{
+    CvTrace *trace = data;
+
+    g_string_free(trace->unread, TRUE);
+    g_free(trace->instruction);
+    json_decref(trace->ending);
+    g_free(trace);
+}
+
+CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task)
+{
+    CvTrace *trace = g_hash_table_lookup(restoration->traces, task);
+
+    if (!trace) {
+        trace = g_new(CvTrace, 1);
+        *trace = (CvTrace){.unread = g_string_new(NULL)};
+        g_hash_table_insert(restoration->traces, task, trace);
+    }
+    return trace;
+}
+
+static void start_clock(CvTask *task, CvTrace *trace, int64_t time_us)
+{
+    trace->has_run = true;
+    trace->running_us = time_us;
+    cv_account_set_clock(task, true, (uint64_t)time_us / 1000);
+}
+
+static void stop_clock(CvTask *task, CvTrace *trace, int64_t time_us)
+{
+    if (trace->running_us > 0 && time_us > trace->running_us)
+        task->result->runtime_ms += (uint64_t)(time_us - trace->running_us) / 1000;
+    trace->running_us = 0;
+    cv_account_set_clock(task, false, (uint64_t)time_us / 1000);
+}
+
+/* No time passes between one process's last record and the next one's first. */
+static void stop_all_clocks(const CvRestoration *restoration)
+{
+    GHashTableIter iterator;
+    void *task = NULL;
+    void *trace = NULL;
+
+    g_hash_table_iter_init(&iterator, restoration->traces);
+    while (g_hash_table_iter_next(&iterator, &task, &trace))
+        stop_clock(task, trace, restoration->last_time_us);
+}
+
+static CvTask *find_task(const CvTree *tree, const char *id)
+{
+    return id ? g_hash_table_lookup(tree->by_id, id) : tree->root;
+}
+
+static void restore_start(const CvRestoration *restoration, const CvEvent *record)
+{
+    CvTask *parent = find_task(restoration->tree, record->start.parent_id);
+    CvTask *task = cv_tree_place(restoration->tree, parent, record);
+    CvTrace *trace = cv_restoration_trace(restoration, task);
+    const char *message = cv_json_get_text(record->facts, "message");
+    const char *call_id = cv_json_get_text(record->facts, "call_id");
+    g_autofree char *scrubbed = cv_task_scrub(task, message ? message : record->start.task);
+
+    trace->is_open = true;
+    task->has_past = true;
+    g_string_assign(trace->unread, scrubbed);
+    if (call_id && !parent->orphans)
+        parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (call_id)
+        g_hash_table_insert(parent->orphans, g_strdup(call_id), task);
+}
+
+/* It is open already if this is only a resumed session saying that the work goes on. */
+static void restore_opening(CvTask *task, CvTrace *trace)
+{
+    if (!trace->is_open) {
+        if (!trace->is_late)
+            g_string_truncate(trace->unread, 0);
+        cv_task_renew_result(task);
+        task->is_background = task->parent != NULL;
+        task->owes_report = task->is_background;
+        trace->has_run = false;
+    }
+    task->status = CV_STATUS_QUEUED;
+    trace->is_open = true;
+    g_clear_pointer(&trace->ending, json_decref);
+}
+
+static void restore_status(CvTask *task, CvTrace *trace, const CvEvent *record)
+{
+    if (record->status == CV_STATUS_QUEUED)
+        restore_opening(task, trace);
+    else if (record->status == CV_STATUS_RUNNING)
+        start_clock(task, trace, record->time_us);
+}
+
+static void restore_reading(const CvTask *task, CvTrace *trace, const char *text)
+{
+    g_autofree char *taken = g_strchomp(g_strdup(text));
+    const char *rest =
+        g_str_has_prefix(trace->unread->str, taken) ? trace->unread->str + strlen(taken) : "";
+    GString *unread = g_string_new(cv_text_is_blank(rest) ? NULL : rest + strspn(rest, "\n"));
+
+    g_string_free(trace->unread, TRUE);
+    trace->unread = unread;
+    g_free(trace->instruction);
+    trace->instruction = task->agent->driver ? g_steal_pointer(&taken) : NULL;
+}
+
+static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
+{
+    if (message->role == CV_ROLE_USER && !message->is_implicit)
+        restore_reading(task, trace, message->text);
+    if (message->role != CV_ROLE_ASSISTANT)
+        return;
+    trace->is_in_request = false;
+    cv_transcript_append(&task->transcript, message->text, strlen(message->text));
+    cv_transcript_settle(&task->transcript);
+    g_clear_pointer(&task->orphans, g_hash_table_unref);
+}
+
+static void restore_usage(CvTask *task, CvTrace *trace, const CvEvent *record)
+{
+    trace->is_in_request = false;
+    task->context = record->usage.context;
+    task->account.has_begun = true;
+    cv_usage_add(&task->result->usage, &record->usage.request);
+    cv_usage_add(&task->tree->total, &record->usage.request);
+    cv_account_charge(task, &record->usage.request);
+}
+
+static void restore_switch(CvTask *task, CvTrace *trace, const CvEvent *record)
+{
+    const CvAgent *agent = cv_roster_find(task->tree->roster, record->agent);
+    bool is_running = trace->running_us > 0;
+
+    if (task->agent->driver || agent->driver)
+        cv_task_forget(task, record->number);
+    stop_clock(task, trace, record->time_us);
+    task->agent = agent;
+    cv_account_rebind(task);
+    if (is_running)
+        start_clock(task, trace, record->time_us);
+}
+
+static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
+{
+    stop_clock(task, trace, record->time_us);
+    trace->is_open = false;
+    trace->is_in_request = false;
+    cv_result_unref(task->result);
+    task->result = cv_result_ref(record->result);
+    task->status = task->result->status;
+    task->outcome = task->status;
+    cv_transcript_clear(&task->transcript);
+    g_clear_pointer(&task->orphans, g_hash_table_unref);
+    cv_task_shelve_output(task, record->number);
+}
+
+static void restore_question(const CvRestoration *restoration, CvTask *task, const CvEvent *record)
+{
+    int number = (int)cv_json_get_integer(record->details, "question", 0);
+
+    task->tree->questions.asked = MAX(task->tree->questions.asked, number);
+    if (record->type == CV_EVENT_QUESTION)
+        g_hash_table_insert(restoration->open_questions, GINT_TO_POINTER(number), task);
+    else
+        g_hash_table_remove(restoration->open_questions, GINT_TO_POINTER(number));
+}
+
+static void restore_receipt(CvResult *result, const CvEvent *record)
+{
+    if (record->type == CV_EVENT_TOOL_DENIED)
+        g_ptr_array_add(result->denials, cv_denial_ref(record->denial));
+    else if (record->type == CV_EVENT_FILE_CHANGED)
+        g_ptr_array_add(result->changed_files, g_strdup(record->note));
+    else if (json_is_true(json_object_get(record->facts, "is_on_receipt")))
+        g_ptr_array_add(result->notes, g_strdup(record->note));
+}
+
+static void restore_change(const CvRestoration *restoration, CvTask *task, const CvEvent *record)
+{
+    CvTrace *trace = cv_restoration_trace(restoration, task);
+
+    switch (record->type) {
+    case CV_EVENT_TURN_STARTED:
+        restore_opening(task, trace);
+        start_clock(task, trace, record->time_us);
+        break;
+    case CV_EVENT_TASK_STATUS:
+        restore_status(task, trace, record);
+        break;
+    case CV_EVENT_POSTED:
+        trace->is_late = !trace->is_open;
+        cv_text_append_paragraph(trace->unread, record->note);
+        break;
+    case CV_EVENT_MESSAGE:
+        restore_message(task, trace, record->message);
+        break;
+    case CV_EVENT_REQUEST:
+    case CV_EVENT_RETRY:
+    case CV_EVENT_INTERRUPTED:
+        trace->is_in_request = record->type == CV_EVENT_REQUEST;
+        break;
+    case CV_EVENT_USAGE:
+        restore_usage(task, trace, record);
+        break;
+    case CV_EVENT_COMPACTION:
+        trace->is_in_request = false;
+        task->context = record->compaction.context;
+        break;
+    case CV_EVENT_TOOL_DENIED:
+    case CV_EVENT_FILE_CHANGED:
+    case CV_EVENT_NOTE:
+        restore_receipt(task->result, record);
+        break;
+    case CV_EVENT_AGENT_SWITCHED:
+        restore_switch(task, trace, record);
+        break;
+    case CV_EVENT_MAX_ITERATIONS:
+        trace->max_iterations = record->max_iterations;
+        break;
+    case CV_EVENT_ENDING:
+        json_decref(trace->ending);
+        trace->ending = json_incref(record->details);
+        break;
+    case CV_EVENT_TURN_ENDED:
+    case CV_EVENT_TASK_FINISHED:
+        restore_end(task, trace, record);
+        break;
+    case CV_EVENT_TASK_REPORTED:
+        task->owes_report &= trace->is_open;
+        break;
+    case CV_EVENT_QUESTION:
+    case CV_EVENT_QUESTION_CLOSED:
+        restore_question(restoration, task, record);
+        break;
+    case CV_EVENT_SETTING:
+        cv_tree_restore_grants(task->tree, record->details);
+        break;
+    default:
+        break;
+    }
+}
+
+static bool restore_record(CvEvent *record, void *user)
+{
+    CvRestoration *restoration = user;
+
+    if (record->type == CV_EVENT_SESSION_OPENED)
+        stop_all_clocks(restoration);
+    else if (record->type == CV_EVENT_TASK_STARTED)
+        restore_start(restoration, record);
+    else
+        restore_change(restoration, find_task(restoration->tree, record->task_id), record);
+    restoration->last_time_us = record->time_us;
+    return true;
+}
+
+CvRestoration cv_restore(CvTree *tree, CvDatabase *database)
+{
+    CvRestoration restoration = {.tree = tree,
+                                 .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace),
+                                 .open_questions = g_hash_table_new(NULL, NULL)};
+
+    cv_database_scan(database, (CvRecordQuery){0}, restore_record, &restoration, NULL);
+    stop_all_clocks(&restoration);
+    tree->root->has_past = cv_status_is_final(tree->root->status) ||
+                           cv_restoration_trace(&restoration, tree->root)->is_open;
+    return restoration;
+}
+
+void cv_restoration_clear(CvRestoration *restoration)
+{
+    g_hash_table_unref(restoration->traces);
+    g_hash_table_unref(restoration->open_questions);
+}

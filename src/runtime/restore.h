@@ -1,0 +1,36 @@
+/* Rebuilds a task tree from its stored records. Nothing runs, and nothing is recorded. */
+#pragma once
+
+#include "runtime/task.h"
+
+/* What the records say of a task, besides what the task itself holds. */
+typedef struct {
+    bool is_open;       /* it had begun, and had not ended */
+    bool has_run;       /* since then, it had got a slot */
+    int64_t running_us; /* since when, or 0 */
+    bool is_in_request;
+    GString *unread;    /* the messages that it had been sent, and had not taken */
+    bool is_late;       /* the last of them came as it was ending, and so begins it again */
+    char *instruction;  /* the last that a harness had taken */
+    json_t *ending;     /* the details of CV_EVENT_ENDING, or NULL */
+    int max_iterations; /* the limit that it had reached, or 0 */
+} CvTrace;
+
+typedef struct {
+    CvTree *tree;
+    GHashTable *traces;         /* by task */
+    GHashTable *open_questions; /* from number to task */
+    int64_t last_time_us;
+} CvRestoration;
+
+/* Fails if the records are unsound, or name an agent that `roster` has not prepared. Blocks. */
+bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error);
+
+/* For a new tree, and records that have passed the check. Every task is left idle. Blocks. */
+CvRestoration cv_restore(CvTree *tree, CvDatabase *database);
+
+CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task);
+
+void cv_restoration_clear(CvRestoration *restoration);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvRestoration, cv_restoration_clear)

@@ -1,0 +1,122 @@
+#include "runtime/resume.h"
+
+#include "core/value_codec.h"
+#include "runtime/task_progress.h"
+
+static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError *error)
+{
+    int iterations = task->agent->config->max_iterations;
+
+    if (cv_account_is_spent(task))
+        return false;
+    if (error->code == CV_ERROR_MAX_ITERATIONS)
+        return iterations == 0 || iterations > trace->max_iterations;
+    return error->code == CV_ERROR_MODEL || cv_error_code_is_budget(error->code);
+}
+
+/* What ended only because its parent did shares its parent's fate. */
+static bool is_revived(const CvTask *task, const CvTrace *trace, bool retries_failed,
+                       GHashTable *revived)
+{
+    g_autoptr(GError) error = cv_error_decode(json_object_get(trace->ending, "error"));
+
+    if (json_is_true(json_object_get(trace->ending, "by_parent")))
+        return g_hash_table_contains(revived, task->parent) && !cv_account_is_spent(task);
+    if (json_is_true(json_object_get(trace->ending, "is_suspended")))
+        return true;
+    return retries_failed && error && is_retryable(task, trace, error);
+}
+
+/* Whether the CLI saved it or not, its last instruction is given again. */
+static void remind_harness(CvTrace *trace)
+{
+    g_autofree char *reminder = g_strdup_printf(
+        "You were interrupted, and a call that was running may or may not have taken effect. Check "
+        "what is done already, and then go on with this:\n\n%s%s",
+        trace->instruction, trace->unread->len > 0 ? "\n\n" : "");
+
+    g_string_prepend(trace->unread, reminder);
+}
+
+static void refill_inbox(CvTask *task, CvTrace *trace)
+{
+    if (trace->instruction)
+        remind_harness(trace);
+    if (trace->unread->len > 0)
+        task->inbox = g_string_new(trace->unread->str);
+}
+
+static void restore_outcome(CvTask *task, const CvTrace *trace)
+{
+    task->result->error = cv_error_decode(json_object_get(trace->ending, "error"));
+    task->outcome = task->result->error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
+    task->status = CV_STATUS_STOPPING;
+}
+
+static void say_what_was_lost(CvTask *task, const CvTrace *trace)
+{
+    cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    if (!trace->is_in_request && !(task->agent->driver && trace->has_run))
+        return;
+    cv_task_note_usage(task, &(CvUsage){.unmetered = 1}, task->context);
+    cv_task_note_remark(task, "a request was lost when covey was interrupted, and is unmetered");
+}
+
+static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)
+{
+    task->phase = CV_PHASE_BETWEEN_TURNS;
+    if (task->parent)
+        task->parent->live_children++;
+    say_what_was_lost(task, trace);
+    if (!goes_on) {
+        restore_outcome(task, trace);
+        return;
+    }
+    if (!task->parent)
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
+    cv_task_set_status(task, CV_STATUS_QUEUED);
+    if (trace->has_run)
+        cv_task_set_status(task, CV_STATUS_RUNNING);
+}
+
+static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
+{
+    cv_task_note_details(task, CV_EVENT_QUESTION_CLOSED,
+                         json_pack("{si}", "question", GPOINTER_TO_INT(number)));
+}
+
+/* Every task has its place before any of them moves. Returns whether it is to be resumed. */
+static bool put_in_place(CvTask *task, CvTrace *trace, bool retries_failed, GHashTable *revived)
+{
+    bool goes_on = trace->ending ? is_revived(task, trace, retries_failed, revived)
+                                 : trace->is_open || trace->is_late;
+
+    if (goes_on && trace->ending)
+        g_hash_table_add(revived, task);
+    if (goes_on)
+        refill_inbox(task, trace);
+    if (trace->is_open)
+        reopen(task, trace, goes_on);
+    else if (task->owes_report)
+        g_queue_push_tail_link(&task->parent->unreported, &task->unreported_link);
+    return goes_on || trace->is_open;
+}
+
+void cv_resume(const CvRestoration *restoration, bool retries_failed)
+{
+    const CvTree *tree = restoration->tree;
+    g_autoptr(GHashTable) revived = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) resumed = g_ptr_array_new();
+
+    g_hash_table_foreach(restoration->open_questions, close_question, NULL);
+    for (guint i = 0; i <= tree->tasks->len; i++) {
+        CvTask *task = i == 0 ? tree->root : tree->tasks->pdata[i - 1];
+
+        if (put_in_place(task, cv_restoration_trace(restoration, task), retries_failed, revived))
+            g_ptr_array_add(resumed, task);
+    }
+    for (guint i = 0; i < resumed->len; i++) {
+        cv_account_update(resumed->pdata[i]);
+        cv_task_resume(resumed->pdata[i]);
+    }
+}

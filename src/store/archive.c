@@ -1,0 +1,234 @@
+#include "store/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char journal_name[] = "journal.db";
+static const char lock_name[] = "lock";
+
+char *cv_archive_path(const char *id, const char *file)
+{
+    return g_build_filename(g_get_user_state_dir(), "covey", "sessions", id, file, NULL);
+}
+
+bool cv_archive_has(const char *id)
+{
+    g_autofree char *path = cv_archive_path(id, journal_name);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+typedef struct {
+    char *id;
+    int64_t opened_ns;
+} Entry;
+
+static int64_t read_opening_time(const char *id)
+{
+    g_autofree char *lock = cv_archive_path(id, lock_name);
+    g_autofree char *journal = cv_archive_path(id, journal_name);
+    struct stat facts = {0};
+
+    if (stat(lock, &facts) != 0)
+        stat(journal, &facts);
+    return facts.st_mtim.tv_sec * 1000000000LL + facts.st_mtim.tv_nsec;
+}
+
+static int newest_first(const void *left, const void *right)
+{
+    int64_t first = ((const Entry *)left)->opened_ns;
+    int64_t second = ((const Entry *)right)->opened_ns;
+
+    return (first < second) - (first > second);
+}
+
+GPtrArray *cv_archive_list(void)
+{
+    g_autofree char *path = cv_archive_path(NULL, NULL);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *id = NULL; folder && (id = g_dir_read_name(folder));) {
+        if (cv_archive_has(id))
+            g_array_append_vals(entries, &(Entry){g_strdup(id), read_opening_time(id)}, 1);
+    }
+    g_array_sort(entries, newest_first);
+    for (guint i = 0; i < entries->len; i++)
+        g_ptr_array_add(ids, g_array_index(entries, Entry, i).id);
+    return ids;
+}
+
+char *cv_archive_resolve(const char *name, GError **error)
+{
+    gint64 place = 0;
+
+    if (g_regex_match_simple("^\\w[\\w.-]{0,99}\\z", name, G_REGEX_RAW, 0))
+        return g_strdup(name);
+    if (!g_ascii_string_to_signed(name, 10, -G_MAXINT, -1, &place, NULL)) {
+        cv_fail(error,
+                "'%s' is no session's ID; give one from 'covey sessions', or -1 for the newest",
+                name);
+        return NULL;
+    }
+
+    g_autoptr(GPtrArray) ids = cv_archive_list();
+
+    if (-place <= ids->len)
+        return g_strdup(ids->pdata[-place - 1]);
+    cv_fail(error, "there is no session %s: %u are stored", name, ids->len);
+    return NULL;
+}
+
+bool cv_archive_is_live(const char *id)
+{
+    g_autofree char *path = cv_archive_path(id, lock_name);
+    struct flock probe = {.l_type = F_WRLCK};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return false;
+
+    bool is_held = fcntl(descriptor, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
+
+    close(descriptor);
+    return is_held;
+}
+
+CvDatabase *cv_archive_read(const char *id, GError **error)
+{
+    g_autofree char *path = cv_archive_path(id, journal_name);
+
+    if (cv_archive_has(id))
+        return cv_database_open(path, id, false, error);
+    cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
+    return NULL;
+}
+
+/* The kernel lets go of it however the process ends, so a lock is never stale. Returns the
+ * descriptor, or -1. */
+static int take_lock(const char *id, GError **error)
+{
+    g_autofree char *path = cv_archive_path(id, lock_name);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (descriptor >= 0 && fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        return descriptor;
+    if (descriptor >= 0 && errno == EAGAIN)
+        cv_fail(error, "session %s is running in another process", id);
+    else
+        cv_fail_errno(error, "lock", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+/* The kernel's own time stamps are too coarse to order sessions that start together. */
+static void stamp(int lock)
+{
+    struct timespec now[2];
+
+    clock_gettime(CLOCK_REALTIME, &now[0]);
+    now[1] = now[0];
+    futimens(lock, now);
+}
+
+/* An old file is checked through a connection that cannot change it. */
+static bool open_journal(CvStoredSession *session, GError **error)
+{
+    g_autofree char *path = cv_archive_path(session->id, journal_name);
+
+    if (cv_archive_has(session->id)) {
+        g_autoptr(CvDatabase) probe = cv_database_open(path, session->id, false, error);
+
+        if (!probe || !cv_database_verify(probe, error))
+            return false;
+    } else if (!cv_database_create(path, error)) {
+        return false;
+    }
+    session->writer = cv_database_open(path, session->id, true, error);
+    session->reader = session->writer ? cv_database_open(path, session->id, false, error) : NULL;
+    return session->reader != NULL;
+}
+
+CvStoredSession *cv_archive_hold(const char *id, GError **error)
+{
+    g_autofree char *fresh = g_uuid_string_random();
+    g_autoptr(CvStoredSession) session = g_new(CvStoredSession, 1);
+
+    *session = (CvStoredSession){.id = g_intern_string(id ? id : fresh), .lock = -1};
+    session->folder = cv_archive_path(session->id, NULL);
+    if (g_mkdir_with_parents(session->folder, 0700) != 0) {
+        cv_fail(error,
+                "cannot create %s: %s; set XDG_STATE_HOME to a folder that covey can write to",
+                session->folder, g_strerror(errno));
+        return NULL;
+    }
+    session->lock = take_lock(session->id, error);
+    if (session->lock < 0 || !open_journal(session, error))
+        return NULL;
+    stamp(session->lock);
+    return g_steal_pointer(&session);
+}
+
+/* Only its own files go. A folder in it may hold someone's work, and keeps this one there. */
+static bool remove_files(const char *path, GError **error)
+{
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+
+    for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+
+        if (g_unlink(file) != 0 && errno != EISDIR)
+            return cv_fail_errno(error, "remove", file);
+    }
+    g_rmdir(path);
+    return true;
+}
+
+static bool note_work(CvEvent *record, void *is_unused)
+{
+    *(bool *)is_unused = !record->task_id && record->type != CV_EVENT_TURN_STARTED;
+    return *(bool *)is_unused;
+}
+
+void cv_archive_release(CvStoredSession *session)
+{
+    if (!session)
+        return;
+
+    bool is_unused = true;
+    bool is_known = session->reader && cv_database_scan(session->reader, (CvRecordQuery){0},
+                                                        note_work, &is_unused, NULL);
+
+    cv_database_close(session->reader);
+    cv_database_close(session->writer);
+    if (session->lock >= 0 && ((is_known && is_unused) || !cv_archive_has(session->id)))
+        remove_files(session->folder, NULL);
+    if (session->lock >= 0)
+        close(session->lock);
+    g_free(session->folder);
+    g_free(session);
+}
+
+bool cv_archive_delete(const char *id, GError **error)
+{
+    g_autofree char *folder = cv_archive_path(id, NULL);
+
+    if (!cv_archive_has(id))
+        return cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
+
+    int lock = take_lock(id, error);
+
+    if (lock < 0)
+        return false;
+
+    bool is_gone = remove_files(folder, error);
+
+    close(lock);
+    return is_gone;
+}

@@ -1,0 +1,43 @@
+/* The stored sessions: a folder for each under $XDG_STATE_HOME/covey/sessions. These calls block.
+ */
+#pragma once
+
+#include "store/database.h"
+
+/* A session that this process holds, and that no other can run meanwhile. */
+typedef struct {
+    const char *id; /* interned */
+    char *folder;
+    int lock;
+    CvDatabase *writer;
+    CvDatabase *reader; /* for the loop's own thread */
+} CvStoredSession;
+
+/* Returns the owned array of their owned IDs, with the one last opened first. */
+GPtrArray *cv_archive_list(void);
+
+/* Returns the owned ID that `name` stands for: itself if it is a possible ID, and for -1, -2 and so
+ * on the session that many from the newest. */
+char *cv_archive_resolve(const char *name, GError **error);
+
+bool cv_archive_has(const char *id);
+
+/* Returns the owned path of a file in the session's folder, or of the folder for NULL. */
+char *cv_archive_path(const char *id, const char *file);
+
+/* Whether another process holds it. */
+bool cv_archive_is_live(const char *id);
+
+/* Returns an owned connection that only reads, whether or not the session is live. */
+CvDatabase *cv_archive_read(const char *id, GError **error);
+
+/* Returns the owned session, which is made if there is none. With no `id`, it gets a new one. */
+CvStoredSession *cv_archive_hold(const char *id, GError **error);
+
+/* Lets go of it. One in which no work was ever begun is removed. Accepts NULL. */
+void cv_archive_release(CvStoredSession *session);
+
+/* Fails if it is live. */
+bool cv_archive_delete(const char *id, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvStoredSession, cv_archive_release)
