@@ -80,6 +80,7 @@ CvResult *cv_result_without_output(const CvResult *result)
     g_ptr_array_ref(copy->denials);
     g_ptr_array_ref(copy->changed_files);
     g_ptr_array_ref(copy->notes);
+    json_incref(copy->worktree);
     return copy;
 }
 
@@ -97,6 +98,7 @@ static void clear_result(void *data)
     g_ptr_array_unref(result->denials);
     g_ptr_array_unref(result->changed_files);
     g_ptr_array_unref(result->notes);
+    json_decref(result->worktree);
 }
 
 void cv_result_unref(CvResult *result)

@@ -49,6 +49,7 @@ typedef struct {
     GPtrArray *denials;       /* CvDenial */
     GPtrArray *changed_files; /* strings, each once */
     GPtrArray *notes;         /* strings: what else its parent should know */
+    json_t *worktree; /* of a task that has its own: as in CV_EVENT_WORKTREE, when it ended */
 } CvResult;
 
 CvResult *cv_result_new(void);

@@ -233,6 +233,8 @@ json_t *cv_result_encode(const CvResult *result)
         append_to(fields, "changed_files", cv_json_text(result->changed_files->pdata[i]));
     for (guint i = 0; i < result->notes->len; i++)
         append_to(fields, "notes", cv_json_text(result->notes->pdata[i]));
+    if (result->worktree)
+        json_object_set_new(fields, "worktree", json_deep_copy(result->worktree));
     return fields;
 }
 
@@ -263,5 +265,6 @@ CvResult *cv_result_decode(const json_t *fields, const char *output)
         g_ptr_array_add(result->denials, cv_denial_decode(json_array_get(denials, i)));
     decode_texts(result->changed_files, json_object_get(fields, "changed_files"));
     decode_texts(result->notes, json_object_get(fields, "notes"));
+    result->worktree = json_deep_copy(json_object_get(fields, "worktree"));
     return result;
 }

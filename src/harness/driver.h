@@ -20,8 +20,9 @@ typedef struct {
     const char *session;     /* the CLI's ID of the conversation to go on with, or NULL */
     const char *directory;   /* absolute and resolved */
     const CvPolicy *policy;
-    bool is_guarded;  /* a hook must see each call */
-    bool is_readonly; /* the agent may make only calls that change nothing */
+    bool is_in_worktree; /* it may change no file outside the git checkout around `directory` */
+    bool is_guarded;     /* a hook must see each call */
+    bool is_readonly;    /* the agent may make only calls that change nothing */
     uint64_t idle_timeout_ms;
 } CvHarnessJob;
 

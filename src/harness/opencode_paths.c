@@ -163,3 +163,9 @@ bool cv_opencode_allow_path(json_t *patterns, const CvCondition *condition, cons
 
     return add_patterns(patterns, &reach, root, error);
 }
+
+void cv_opencode_keep_to_checkout(json_t *patterns)
+{
+    append_entry(patterns, "../*", "deny");
+    append_entry(patterns, ".git", "deny");
+}

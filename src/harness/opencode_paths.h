@@ -11,3 +11,6 @@
  * does. Runs git, and reads the folder that the pattern names. */
 bool cv_opencode_allow_path(json_t *patterns, const CvCondition *condition, const char *directory,
                             GError **error);
+
+/* Ends such `patterns` with denials of all that is outside the checkout, and of its .git. */
+void cv_opencode_keep_to_checkout(json_t *patterns);

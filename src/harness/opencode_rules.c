@@ -272,6 +272,8 @@ json_t *cv_opencode_translate_rules(const CvHarnessJob *job, CvLaunch *launch, G
             return NULL;
         json_object_set_new(rules, permissions[i].name, patterns);
     }
+    if (job->is_in_worktree)
+        cv_opencode_keep_to_checkout(json_object_get(rules, "edit"));
     /* The resources of MCP servers go under the permission to read files. */
     cv_json_set_text(json_object_get(rules, "read"), "mcp:*", "deny");
     return g_steal_pointer(&rules);

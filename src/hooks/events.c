@@ -27,7 +27,7 @@ const CvHookEvent cv_hook_events[] = {
     {"pre_compact", CV_STAGE_COMPACTION, CV_HOOK_BLOCKS | CV_HOOK_INFORMS},
     {"before_compaction", CV_STAGE_COMPACTION, CV_HOOK_BLOCKS},
     {"after_compaction", CV_STAGE_COMPACTED, 0},
-    {"worktree_create", CV_STAGE_WORKTREE, CV_HOOK_LACKING},
+    {"worktree_create", CV_STAGE_WORKTREE, CV_HOOK_BLOCKS},
     {"on_session_resume", CV_STAGE_NEVER, CV_HOOK_LACKING},
     {"after_agent_complete", CV_STAGE_NEVER, CV_HOOK_LACKING},
     {"before_agent_run", CV_STAGE_NEVER, CV_HOOK_LACKING | CV_HOOK_BLOCKS},

@@ -149,14 +149,24 @@ static char *choose_directory(const Run *run)
     return cv_path_absolute(run->job.directory, expanded);
 }
 
+/* So that a one-line hook can copy from the checkout without parsing its input. */
+static GStrv make_environment(const Run *run)
+{
+    const char *source = cv_json_get_text(run->job.input, "worktree_source_dir");
+    GStrv environment = g_strdupv(run->hook->environment);
+
+    return source ? g_environ_setenv(environment, "COVEY_SOURCE_DIR", source, TRUE) : environment;
+}
+
 static void start_command(Run *run)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_exit_of_command};
     g_auto(GStrv) arguments = make_arguments(run->hook);
+    g_auto(GStrv) environment = make_environment(run);
     g_autofree char *directory = choose_directory(run);
     g_autoptr(GString) input = g_string_new(NULL);
     CvProcessOptions options = {.arguments = (const char *const *)arguments,
-                                .environment = (const char *const *)run->hook->environment,
+                                .environment = (const char *const *)environment,
                                 .directory = directory,
                                 .has_input = true};
     CvProcess *process = cv_process_start(run->job.loop, &options, &handler, run);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "policy/glob.h"
 #include "policy/safe_commands.h"
 
@@ -10,11 +11,13 @@ struct CvPolicy {
     _Atomic(CvSafety) safety;
     _Atomic(GPtrArray *) rules[CV_VERDICT_DENY + 1];
     GPtrArray *replaced;
+    char *copies;
+    char *original;
 };
 
 CvPolicy *cv_policy_new(CvSafety safety)
 {
-    CvPolicy *policy = g_new(CvPolicy, 1);
+    CvPolicy *policy = g_new0(CvPolicy, 1);
 
     policy->safety = safety;
     policy->replaced = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -26,6 +29,21 @@ CvPolicy *cv_policy_new(CvSafety safety)
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule)
 {
     g_ptr_array_add(policy->rules[verdict], rule);
+}
+
+void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original)
+{
+    g_free(policy->copies);
+    g_free(policy->original);
+    policy->copies = g_strdup(copies);
+    policy->original = g_strdup(original);
+}
+
+char *cv_policy_original_path(const CvPolicy *policy, const char *path)
+{
+    const char *below = policy->copies && path ? cv_path_below(policy->copies, path) : NULL;
+
+    return below ? g_build_filename(policy->original, strchr(below, '/'), NULL) : g_strdup(path);
 }
 
 void cv_policy_grant(CvPolicy *policy, CvRule *rule)
@@ -85,6 +103,34 @@ static bool touches_kin(const CvRule *rule, CvAction part)
     return names_a_path(rule) && cv_rule_touches(rule, &part);
 }
 
+/* An action with its paths as they are judged. It owns those. */
+typedef CvAction Original;
+
+static Original original_of(const CvPolicy *policy, const CvAction *action)
+{
+    Original original = *action;
+    CvActionPath *paths = g_new(CvActionPath, action->path_count);
+
+    for (size_t i = 0; i < action->path_count; i++)
+        paths[i] = (CvActionPath){cv_policy_original_path(policy, action->paths[i].spelled),
+                                  cv_policy_original_path(policy, action->paths[i].resolved)};
+    original.paths = paths;
+    original.directory = cv_policy_original_path(policy, action->directory);
+    return original;
+}
+
+static void clear_original(Original *original)
+{
+    for (size_t i = 0; i < original->path_count; i++) {
+        g_free(original->paths[i].spelled);
+        g_free(original->paths[i].resolved);
+    }
+    g_free((CvActionPath *)original->paths);
+    g_free((char *)original->directory);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, clear_original)
+
 static const CvRule *find_touching(const GPtrArray *rules, const CvAction *action)
 {
     for (size_t index = 0; index < part_count(action); index++) {
@@ -141,7 +187,7 @@ static bool mode_allows(CvSafety safety, const CvAction *action)
     return action->access != CV_ACCESS_WRITE;
 }
 
-CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
+static CvDecision decide(const CvPolicy *policy, const CvAction *action)
 {
     const CvRule *denying = find_touching(policy->rules[CV_VERDICT_DENY], action);
 
@@ -158,20 +204,29 @@ CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
     return (CvDecision){CV_VERDICT_ASK, NULL};
 }
 
+CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
+{
+    g_auto(Original) original = original_of(policy, action);
+
+    return decide(policy, &original);
+}
+
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
                      const char *resolved_path)
 {
-    CvActionPath path = {(char *)resolved_path, (char *)resolved_path};
+    g_autofree char *original = cv_policy_original_path(policy, resolved_path);
+    g_autofree char *original_directory = cv_policy_original_path(policy, directory);
+    CvActionPath path = {original, original};
     CvAction action = {.tool = tool,
                        .access = CV_ACCESS_READ,
-                       .directory = directory,
+                       .directory = original_directory,
                        .path_key = "path",
                        .paths = &path,
                        .path_count = 1};
     const CvRule *asking = find_touching(policy->rules[CV_VERDICT_ASK], &action);
 
     if (asking && names_a_path(asking))
-        return cv_policy_decide(policy, &action).verdict != CV_VERDICT_ALLOW;
+        return decide(policy, &action).verdict != CV_VERDICT_ALLOW;
     return find_touching(policy->rules[CV_VERDICT_DENY], &action) != NULL;
 }
 
@@ -234,5 +289,7 @@ void cv_policy_free(CvPolicy *policy)
     for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
         g_ptr_array_unref(policy->rules[i]);
     g_ptr_array_unref(policy->replaced);
+    g_free(policy->copies);
+    g_free(policy->original);
     g_free(policy);
 }

@@ -22,6 +22,13 @@ CvPolicy *cv_policy_new(CvSafety safety);
 /* Takes `rule`. */
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule);
 
+/* Each folder in `copies` is a copy of the folder `original`, and a path in it is judged as the
+ * same path there. Both are copied, and may be NULL. Only before any thread makes a query. */
+void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original);
+
+/* Returns the owned path as which the absolute `path` is judged. */
+char *cv_policy_original_path(const CvPolicy *policy, const char *path);
+
 /* These two may be used while other threads make queries. Takes `rule`, as an allow rule. */
 void cv_policy_grant(CvPolicy *policy, CvRule *rule);
 void cv_policy_set_safety(CvPolicy *policy, CvSafety safety);

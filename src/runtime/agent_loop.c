@@ -321,7 +321,7 @@ static void open_toolbox(AgentLoop *loop, Step next)
     static const CvOpenHandler handler = {on_toolbox_warning, on_operation_done};
     CvTask *task = loop->task;
 
-    await(loop, cv_toolbox_open(task->agent->toolbox, &task->tree->tools, &handler, loop), next);
+    await(loop, cv_toolbox_open(task->agent->toolbox, task->tools, &handler, loop), next);
     if (loop->operation)
         cv_task_note_activity(task, "starting its tools");
 }

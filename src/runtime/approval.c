@@ -4,6 +4,7 @@
 #include "runtime/grants.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
+#include "runtime/worktree_view.h"
 
 enum {
     AWAITING_GUARDS,
@@ -67,9 +68,11 @@ static bool refuse_by_rules(CvApproval *approval)
     CvDecision decision = apply_rules(approval);
     g_autofree char *rule =
         decision.rule ? g_strdup_printf("the deny rule '%s'", decision.rule) : NULL;
+    g_autofree char *fence = cv_worktree_forbids(approval->task, &approval->action);
+    const char *obstacle = approval->forbidden_by ? approval->forbidden_by : fence;
 
-    if (approval->forbidden_by || decision.verdict == CV_VERDICT_DENY)
-        deny(approval, approval->forbidden_by ? approval->forbidden_by : rule);
+    if (obstacle || decision.verdict == CV_VERDICT_DENY)
+        deny(approval, obstacle ? obstacle : rule);
     return approval->refusal != NULL;
 }
 

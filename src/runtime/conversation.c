@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "runtime/history_limits.h"
 #include "runtime/task_progress.h"
+#include "runtime/worktree_view.h"
 
 void cv_conversation_init(CvConversation *conversation, CvTask *task)
 {
@@ -102,6 +103,7 @@ static char *make_system_text(const CvConversation *conversation)
     GString *text = g_string_new(task->agent->system_prompt);
 
     cv_text_append_paragraph(text, cv_toolbox_instructions(task->agent->toolbox));
+    cv_worktree_instruct(text, task);
     cv_text_append_paragraph(text, task->hook_context);
     cv_text_append_paragraph(text, conversation->request_context);
     return g_string_free(text, FALSE);
@@ -110,6 +112,9 @@ static char *make_system_text(const CvConversation *conversation)
 CvDraft cv_conversation_draft(const CvConversation *conversation)
 {
     const CvAgent *agent = conversation->task->agent;
+
+    cv_toolbox_focus(agent->toolbox, conversation->task->tools);
+
     char *system = make_system_text(conversation);
     GPtrArray *history = cv_history_limit(conversation->history, agent->config->node);
     CvPrompt prompt = {.agent = agent->config->name,

@@ -7,6 +7,7 @@ typedef struct {
     CvTask *root;
     const GPtrArray *messages;
     CvSoon step;
+    GError *error;
     CvDoneFn done;
     void *user;
 } EachRunner;
@@ -14,19 +15,22 @@ typedef struct {
 static void end_turn(void *user)
 {
     EachRunner *each = user;
+    g_autoptr(GError) error = g_steal_pointer(&each->error);
 
-    each->done(NULL, each->user);
+    each->done(error, each->user);
 }
 
-static void start_tasks(const EachRunner *each)
+static void start_tasks(EachRunner *each)
 {
     CvTask *root = each->root;
+    CvSpawn spawn = {.agent = root->agent->config->name, .is_background = true};
 
-    for (guint i = 0; i < each->messages->len; i++)
-        cv_tree_add(root->tree, root,
-                    &(CvSpawn){.agent = root->agent->config->name,
-                               .task = each->messages->pdata[i],
-                               .is_background = true});
+    if (!cv_tree_check_worktree(root->tree, &spawn, &each->error))
+        return;
+    for (guint i = 0; i < each->messages->len; i++) {
+        spawn.task = each->messages->pdata[i];
+        cv_tree_add(root->tree, root, &spawn);
+    }
 }
 
 /* The results go to the user as events, so a turn to hear of them has only to take them. */

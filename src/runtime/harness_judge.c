@@ -169,7 +169,7 @@ static void cancel(CvOp *op)
 CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, bool is_foregone,
                        CvJudgedFn done, void *user)
 {
-    const CvToolContext *context = &task->tree->tools;
+    const CvToolContext *context = task->tools;
     Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));
 
     *trial =

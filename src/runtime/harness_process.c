@@ -183,7 +183,7 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
                                CvHarnessDoneFn done, void *user)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
-    const CvToolContext *context = &task->tree->tools;
+    const CvToolContext *context = task->tools;
     CvProcessOptions options = {.arguments = (const char *const *)launch->arguments->pdata,
                                 .environment = (const char *const *)launch->environment,
                                 .directory = job->directory,

@@ -91,7 +91,7 @@ static void start_call(CvRelay *relay, const CvNews *news)
 
 static void note_change(const CvRelay *relay, const json_t *call)
 {
-    const char *directory = relay->task->tree->tools.directory;
+    const char *directory = relay->task->tools->directory;
     const char *written = cv_call_written_path(call);
     g_autofree char *path = written ? cv_path_absolute(directory, written) : NULL;
 

@@ -6,6 +6,7 @@
 #include "runtime/harness_judge.h"
 #include "runtime/harness_process.h"
 #include "runtime/task_progress.h"
+#include "runtime/worktree_view.h"
 
 /* Each state but the first names what the runner waits for. Just one thing wakes it in each. */
 typedef enum {
@@ -85,6 +86,7 @@ static char *make_instruction(const CvTask *task)
 {
     GString *text = g_string_new(task->agent->config->instruction);
 
+    cv_worktree_instruct(text, task);
     cv_text_append_paragraph(text, task->hook_context);
     return g_string_free(text, FALSE);
 }
@@ -92,7 +94,7 @@ static char *make_instruction(const CvTask *task)
 static void prepare(HarnessRunner *harness)
 {
     const CvAgentConfig *config = harness->task->agent->config;
-    const CvToolContext *context = &harness->task->tree->tools;
+    const CvToolContext *context = harness->task->tools;
 
     harness->error = cv_account_check(harness->task);
     if (harness->error || !cv_harness_check_hooks(harness->task, &harness->error)) {
@@ -109,6 +111,7 @@ static void prepare(HarnessRunner *harness)
                                   .session = harness->session,
                                   .directory = context->directory,
                                   .policy = context->policy,
+                                  .is_in_worktree = harness->task->worktree != NULL,
                                   .is_guarded = cv_harness_find_guard(harness->task) != NULL,
                                   .is_readonly = config->readonly,
                                   .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};

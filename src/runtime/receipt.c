@@ -47,10 +47,39 @@ static void append_list(GString *out, const char *label, const json_t *list)
         g_string_append_printf(out, "\n  %s", json_string_value(json_array_get(list, i)));
 }
 
+static json_t *shorten(const json_t *texts)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < MIN(json_array_size(texts), MAX_LISTED); i++)
+        json_array_append(list, json_array_get(texts, i));
+    return finish_list(list, json_array_size(texts));
+}
+
+void cv_receipt_append_list(GString *out, const char *label, const json_t *texts)
+{
+    g_autoptr(json_t) list = shorten(texts);
+
+    append_list(out, label, list);
+}
+
+static const char *diffstat_of(const CvResult *result)
+{
+    return cv_json_get_text(result->worktree, "diffstat");
+}
+
+static void append_diffstat(GString *out, const CvResult *result)
+{
+    g_autofree char *label = g_strdup_printf(
+        "Committed to %s, %s", cv_json_get_text(result->worktree, "branch"), diffstat_of(result));
+
+    cv_receipt_append_list(out, label, json_object_get(result->worktree, "files"));
+}
+
 bool cv_receipt_is_notable(const CvResult *result)
 {
     return result->denials->len > 0 || result->changed_files->len > 0 || result->notes->len > 0 ||
-           cv_result_limit(result);
+           cv_result_limit(result) || diffstat_of(result);
 }
 
 void cv_receipt_append_text(GString *out, const CvResult *result)
@@ -65,6 +94,8 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
     append_list(out, "Denied calls", denials);
     g_string_append_printf(out, "\nLimit hit: %s", limit ? limit : "none");
     append_list(out, "Files changed by file tools", files);
+    if (diffstat_of(result))
+        append_diffstat(out, result);
     g_string_append_printf(out, "\nTokens: %" PRId64 " in, %" PRId64 " out\nCost: %s",
                            result->usage.input_tokens, result->usage.output_tokens, cost);
     if (result->notes->len > 0)
@@ -80,6 +111,11 @@ json_t *cv_receipt_to_json(const CvResult *result)
                                 (json_int_t)result->usage.output_tokens);
 
     cv_usage_put_cost(&result->usage, receipt);
+    if (diffstat_of(result)) {
+        cv_json_set_text(receipt, "diffstat", diffstat_of(result));
+        json_object_set_new(receipt, "committed",
+                            shorten(json_object_get(result->worktree, "files")));
+    }
     if (result->notes->len > 0)
         json_object_set_new(receipt, "notes", list_texts(result->notes));
     return receipt;

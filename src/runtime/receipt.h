@@ -11,3 +11,6 @@ void cv_receipt_append_text(GString *out, const CvResult *result);
 
 /* Returns an owned object with the same facts. */
 json_t *cv_receipt_to_json(const CvResult *result);
+
+/* Appends a line with `label`, and the first of `texts` below it, as a receipt lists things. */
+void cv_receipt_append_list(GString *out, const char *label, const json_t *texts);

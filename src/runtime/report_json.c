@@ -7,6 +7,7 @@
 #include "runtime/report_text.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
+#include "runtime/worktree_view.h"
 
 enum {
     OUTPUT_FIELD_BYTES = sizeof "\"output\":\"\",1048576"
@@ -63,8 +64,10 @@ static json_t *describe(const char *id, const CvTask *task, size_t output_room, 
         json_object_set_new(entry, "truncated", json_true());
         json_object_set_new(entry, "next_offset", json_integer((json_int_t)shown));
     }
-    if (task && !is_brief)
+    if (task && !is_brief) {
+        cv_worktree_add_fields(entry, task);
         cv_json_set_text(entry, "agent", task->agent->config->name);
+    }
     if (is_done && (!is_brief || cv_receipt_is_notable(task->result)))
         json_object_set_new(entry, "receipt", cv_receipt_to_json(task->result));
     return entry;

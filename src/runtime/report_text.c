@@ -8,6 +8,7 @@
 #include "runtime/receipt.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
+#include "runtime/worktree_view.h"
 
 enum {
     MIN_ROOM_BYTES = 2048
@@ -139,6 +140,7 @@ char *cv_report_view(CvTask *viewer, CvTask *task, size_t offset)
 
     g_string_printf(out, "Task ID: %s\n", task->id);
     append_facts(out, task, "");
+    cv_worktree_append_text(out, task);
     g_string_append(out, "\n--- Output ---\n");
     if (cv_status_is_final(task->status))
         append_result(out, viewer, task, offset, room);
@@ -160,6 +162,7 @@ char *cv_report_transfer(CvTask *viewer, const CvTask *task)
 
         sharers += !sibling->is_background && !cv_status_is_final(sibling->status);
     }
+    cv_worktree_append_text(out, task);
     append_result(out, viewer, task, 0, MAX(viewer->allowance / sharers, MIN_ROOM_BYTES));
     return charge(viewer, out);
 }

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "runtime/grants.h"
 #include "runtime/task_output.h"
+#include "runtime/task_progress.h"
+#include "runtime/task_worktree.h"
 
 typedef struct {
     const CvRoster *roster;
@@ -29,12 +31,22 @@ static bool is_in_order(Check *check, const CvEvent *record)
            g_hash_table_add(check->tasks, (char *)record->task_id);
 }
 
+static bool has_sound_worktree(const CvEvent *record)
+{
+    const json_t *details = record->type == CV_EVENT_WORKTREE
+                                ? record->details
+                                : json_object_get(record->facts, "worktree");
+    g_autoptr(CvWorktree) worktree = details ? cv_worktree_from_json(details, NULL) : NULL;
+
+    return worktree || !details;
+}
+
 static bool check_record(CvEvent *record, void *user)
 {
     Check *check = user;
     const CvAgent *agent = cv_roster_find(check->roster, record->agent);
 
-    if (!is_in_order(check, record))
+    if (!is_in_order(check, record) || !has_sound_worktree(record))
         check->is_sound = cv_fail(check->error, "session %s is damaged at record %" PRIu64,
                                   record->session_id, record->number);
     else if (!agent || !agent->system_prompt)
@@ -292,6 +304,12 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
         restore_question(restoration, task, record);
+        break;
+    case CV_EVENT_TOOL_RESULT:
+        cv_task_learn_versions(task, json_object_get(record->facts, "file_versions"));
+        break;
+    case CV_EVENT_WORKTREE:
+        cv_task_restore_worktree(task, record->details);
         break;
     case CV_EVENT_SETTING:
         cv_tree_restore_grants(task->tree, record->details);

@@ -12,6 +12,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
+#include "runtime/worktree_runner.h"
 #include "tools/mcp/pool.h"
 
 enum {
@@ -200,7 +201,7 @@ static CvRunner *new_runner(CvTask *task)
 {
     CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
 
-    return cv_opening_runner_new(task, runner);
+    return cv_worktree_runner_new(task, cv_opening_runner_new(task, runner));
 }
 
 /* The agent's hooks are for its tasks; the root only borrows its name. */

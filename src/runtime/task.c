@@ -9,6 +9,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_worktree.h"
 
 enum {
     TITLE_CHARACTERS = 80,
@@ -116,7 +117,7 @@ static void wind_up(CvTask *task)
     if (!task->is_end_announced)
         cv_announce_ending(task);
     task->is_end_announced = true;
-    if (!cv_task_await_hooks(task, &task->step))
+    if (!cv_task_await_hooks(task, &task->step) && !cv_task_await_worktree(task, &task->step))
         conclude(task);
 }
 
@@ -237,6 +238,7 @@ static CvTask *new_task(CvTree *tree, const CvAgent *agent)
 
     *task = (CvTask){.tree = tree,
                      .agent = agent,
+                     .tools = &tree->tools,
                      .status = CV_STATUS_QUEUED,
                      .outcome = CV_STATUS_COMPLETED,
                      .result = cv_result_new(),
@@ -259,6 +261,8 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, 
 
     task->parent = parent;
     task->delegator = parent->agent;
+    task->tools = parent->tools;
+    task->worktree = parent->worktree;
     task->id = id;
     task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
@@ -512,6 +516,8 @@ void cv_task_free(CvTask *task)
     cv_result_unref(task->result);
     g_ptr_array_unref(task->children);
     cv_account_clear(&task->account);
+    cv_task_free_worktree(task);
+    json_decref(task->file_versions);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
     g_free(task->title);
     g_free(task->hook_context);

@@ -30,6 +30,7 @@ typedef struct {
 } CvTaskWatch;
 
 typedef struct CvHookQueue CvHookQueue;
+typedef struct CvTaskWorktree CvTaskWorktree;
 
 struct CvTask {
     CvTree *tree;
@@ -40,7 +41,12 @@ struct CvTask {
     char *title;              /* the start of its task text */
     int depth;
     bool is_background; /* else its parent is blocked on it, or it is the root */
+    bool owes_report;   /* its parent has yet to be given its result */
     CvAccount account;
+
+    const CvToolContext *tools; /* the tree's, or those of its worktree */
+    CvTaskWorktree *worktree;   /* the one that it works in, or NULL; see task_worktree.h */
+    bool owns_worktree;         /* else it is its parent's */
 
     CvStatus status;
     CvResult *result; /* its receipt so far */
@@ -52,7 +58,6 @@ struct CvTask {
     CvContext context;
     char *activity;        /* what it is doing now, or NULL */
     uint64_t started_ms;   /* when it first got a slot */
-    bool owes_report;      /* its parent has yet to be given its result */
     size_t allowance;      /* the bytes of results that its context can still take */
     size_t viewed_length;  /* of its transcript at the last view, */
     int views_of_the_same; /* and how many views in a row have found that */
@@ -63,6 +68,8 @@ struct CvTask {
     char *hook_context;
     GString *inbox;     /* messages for it to take, or NULL */
     bool only_compacts; /* in its next turn */
+
+    json_t *file_versions; /* those that it has seen, or NULL; see tools/filesystem/versions.h */
 
     GPtrArray *children;
     size_t live_children;
@@ -83,10 +90,10 @@ struct CvTask {
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
     GSList *inbox_wakes; /* the CvSoon of its calls that a message cuts short */
+    bool is_end_announced;
     bool is_interrupted;
     bool is_hushed;     /* the children that have ended so far do not wake it */
     CvHookQueue *hooks; /* while some are to run */
-    bool is_end_announced;
 };
 
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);

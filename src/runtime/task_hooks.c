@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "hooks/run.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_worktree.h"
 
 enum {
     GRACE_MS = 5000,
@@ -76,7 +77,7 @@ static void start_entry(CvHookQueue *queue)
 {
     const CvToolContext *context = &queue->task->tree->tools;
     Entry *entry = g_queue_pop_head(&queue->waiting);
-    CvHookJob job = {context->loop,    queue->task->tree->tools.directory,
+    CvHookJob job = {context->loop,    cv_task_present_directory(queue->task),
                      context->secrets, entry->hooks,
                      entry->input,     entry->outcome};
 
@@ -154,7 +155,8 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
 
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     /* The nearest first, so that the root's hooks have the last word. */
-    for (; cv_stage_has_tool(stage) && task->parent; task = task->parent)
+    for (; (cv_stage_has_tool(stage) || stage == CV_STAGE_WORKTREE) && task->parent;
+         task = task->parent)
         cv_hook_set_select(task->delegator->hooks, stage, tool, aliases, &hooks);
     return hooks;
 }
@@ -168,7 +170,7 @@ static json_t *make_input(const CvTask *task, const char *tool, json_t *facts)
     cv_json_set_text(input, "session_id", task->id ? task->id : task->tree->session_id);
     cv_json_set_text(input, "task_id", task->id);
     cv_json_set_text(input, "agent_name", task->agent->config->name);
-    cv_json_set_text(input, "cwd", task->tree->tools.directory);
+    cv_json_set_text(input, "cwd", cv_task_present_directory(task));
     cv_json_set_text(input, "tool_name", tool);
     json_object_update_new(input, facts);
     return input;

@@ -190,6 +190,15 @@ void cv_task_note_changed_file(CvTask *task, const char *path)
     g_ptr_array_add(files, g_steal_pointer(&masked));
 }
 
+void cv_task_learn_versions(CvTask *task, const json_t *versions)
+{
+    if (!versions)
+        return;
+    if (!task->file_versions)
+        task->file_versions = json_object();
+    json_object_update_new(task->file_versions, json_deep_copy(versions));
+}
+
 void cv_task_note_context(CvTask *task, CvContext context)
 {
     int64_t free_tokens =

@@ -59,3 +59,7 @@ void cv_task_note_context(CvTask *task, CvContext context);
 
 /* `bytes` of results have been added to its context since then. */
 void cv_task_note_context_growth(CvTask *task, size_t bytes);
+
+/* Adds to its `file_versions`, and records nothing. Accepts NULL. A file tool reads them on its
+ * thread, which is safe because a task's file tools run one after another. */
+void cv_task_learn_versions(CvTask *task, const json_t *versions);

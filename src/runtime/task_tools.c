@@ -3,6 +3,9 @@
 #include "runtime/receipt.h"
 #include "runtime/report_text.h"
 #include "runtime/steering.h"
+#include "runtime/task_worktree.h"
+#include "runtime/worktree_tools.h"
+#include "runtime/worktree_view.h"
 
 enum {
     MAX_TIMEOUT_SECONDS = 365 * 24 * 60 * 60
@@ -54,24 +57,21 @@ static bool read_limits(const json_t *arguments, CvLimits *limits, GError **erro
            read_limit(arguments, "max_tokens", CV_MAX_TOKENS, &limits->tokens, error);
 }
 
-/* Fails the call and returns NULL if the task may not start. */
-static CvTask *spawn(CvInvocation *invocation, bool is_background)
+static void spawn(CvInvocation *invocation, bool is_background, CvSpawnedFn spawned)
 {
+    const json_t *arguments = invocation->arguments;
     g_autoptr(GError) error = NULL;
-    CvSpawn request = {.agent = cv_json_get_text(invocation->arguments, "agent"),
-                       .task = cv_json_get_text(invocation->arguments, "task"),
-                       .expected_output =
-                           cv_json_get_text(invocation->arguments, "expected_output"),
+    CvSpawn request = {.agent = cv_json_get_text(arguments, "agent"),
+                       .task = cv_json_get_text(arguments, "task"),
+                       .expected_output = cv_json_get_text(arguments, "expected_output"),
                        .is_background = is_background,
-                       .call_id = invocation->call_id};
-    CvTask *task =
-        read_limits(invocation->arguments, &request.limits, &error)
-            ? cv_tree_spawn(invocation->caller->tree, invocation->caller, &request, &error)
-            : NULL;
+                       .call_id = invocation->call_id,
+                       .wants_worktree = json_is_true(json_object_get(arguments, "worktree"))};
 
-    if (!task)
+    if (read_limits(arguments, &request.limits, &error))
+        cv_spawn_for_call(invocation, request, spawned);
+    else
         cv_invocation_fail(invocation, "%s", error->message);
-    return task;
 }
 
 /* Fails the call and returns NULL if the caller has no such task. */
@@ -85,18 +85,26 @@ static CvTask *find_task(CvInvocation *invocation)
     return task;
 }
 
+static void announce_start(CvInvocation *invocation, CvTask *task)
+{
+    const CvWorktree *worktree = cv_task_own_worktree(task);
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "Background agent task started with ID: %s\nAgent: %s\nTask: %s",
+                    task->id, task->agent->config->name,
+                    cv_json_get_text(invocation->arguments, "task"));
+    if (worktree) {
+        g_string_append_c(text, '\n');
+        cv_worktree_append_text(text, task);
+    }
+    if (worktree && worktree->warning)
+        g_string_append_printf(text, "Note: %s", worktree->warning);
+    cv_invocation_finish(invocation, g_string_free(text, FALSE), false);
+}
+
 static void start_run(CvInvocation *invocation)
 {
-    const CvTask *task = spawn(invocation, true);
-
-    if (!task)
-        return;
-
-    char *text =
-        g_strdup_printf("Background agent task started with ID: %s\nAgent: %s\nTask: %s", task->id,
-                        task->agent->config->name, cv_json_get_text(invocation->arguments, "task"));
-
-    cv_invocation_finish(invocation, text, false);
+    spawn(invocation, true, announce_start);
 }
 
 static void start_list(CvInvocation *invocation)
@@ -188,25 +196,22 @@ static void finish_transfer(void *user)
                         vigil->task->status != CV_STATUS_COMPLETED);
 }
 
+static void await_transfer(CvInvocation *invocation, CvTask *task)
+{
+    keep_vigil(invocation, task, finish_transfer);
+}
+
 static void start_transfer(CvInvocation *invocation)
 {
-    CvTask *task = spawn(invocation, false);
-
-    if (task)
-        keep_vigil(invocation, task, finish_transfer);
+    spawn(invocation, false, await_transfer);
 }
 
 void cv_task_tools_fork(CvInvocation *invocation, const char *message)
 {
     CvTask *caller = invocation->caller;
     CvSpawn request = {.agent = caller->agent->config->name, .task = message, .is_fork = true};
-    g_autoptr(GError) error = NULL;
-    CvTask *task = cv_tree_spawn(caller->tree, caller, &request, &error);
 
-    if (task)
-        keep_vigil(invocation, task, finish_transfer);
-    else
-        cv_invocation_fail(invocation, "%s", error->message);
+    cv_spawn_for_call(invocation, request, await_transfer);
 }
 
 #define SPAWN_PARAMETERS                                                                           \
@@ -222,6 +227,9 @@ static const CvParameter transfer_parameters[] = {SPAWN_PARAMETERS, {0}};
 
 static const CvParameter run_parameters[] = {
     SPAWN_PARAMETERS,
+    {"worktree", CV_PARAMETER_BOOLEAN,
+     .description = "Give it its own git worktree and branch, from the last commit. Use it for "
+                    "tasks that edit files side by side, and merge each afterwards."},
     {"max_cost", CV_PARAMETER_AMOUNT, .description = "A limit in USD, its own tasks included."},
     {"max_tokens", CV_PARAMETER_COUNT,
      .description = "A limit on the input and output of all its requests together."},
@@ -307,8 +315,9 @@ static const CvTool message_tool = {
 const CvToolsetType cv_toolset_background_agents = {
     .name = "background_agents",
     .options = &cv_toolset_shape,
-    .tools = (const CvTool *const[]){&run_tool, &cv_tool_wait_background_agents, &list_tool,
-                                     &view_tool, &stop_tool, &message_tool, NULL},
+    .tools =
+        (const CvTool *const[]){&run_tool, &cv_tool_wait_background_agents, &list_tool, &view_tool,
+                                &stop_tool, &message_tool, &cv_tool_merge_background_agent, NULL},
     .instruction =
         "Background tasks run side by side while you go on working. When you need their results, "
         "call wait_background_agents once; never poll. If you end your turn while tasks run, you "

@@ -3,7 +3,7 @@
 
 #include "tools/tool.h"
 
-/* run, list, view, stop and wait. */
+/* run, wait, list, view, stop, message and merge. */
 extern const CvToolsetType cv_toolset_background_agents;
 
 /* transfer_task, which every agent with sub-agents has. */

@@ -27,6 +27,8 @@ static void record(const CvCall *call, CvEventType type)
     event->tool.call = call->request;
     event->tool.description = tool ? tool->description : NULL;
     event->tool.result = call->result ? cv_message_ref(call->result) : NULL;
+    if (call->invocation.versions)
+        event->facts = json_pack("{sO}", "file_versions", call->invocation.versions);
     event->needs_sync = !call->invocation.output && tool && tool->access != CV_ACCESS_READ;
     cv_task_record(task_of(call), event);
 }
@@ -73,9 +75,8 @@ static void resolve(CvCall *call)
 
 static const char *forbidding_setting(const CvInvocation *invocation)
 {
-    for (size_t i = 0; invocation->toolset->forbids && i < invocation->path_count; i++) {
-        const char *setting =
-            invocation->toolset->forbids(invocation->state, &invocation->paths[i]);
+    for (size_t i = 0; i < invocation->path_count; i++) {
+        const char *setting = cv_invocation_forbids(invocation, &invocation->paths[i]);
 
         if (setting)
             return setting;
@@ -101,6 +102,7 @@ static void commit(CvCall *call)
 static void start(CvCall *call)
 {
     call->has_run = true;
+    call->invocation.known_versions = task_of(call)->file_versions;
     call->invocation.tool->start(&call->invocation);
 }
 
@@ -201,6 +203,7 @@ static void finish(CvCall *call)
     apply_review(call);
     for (guint i = 0; changed && i < changed->len; i++)
         cv_task_note_changed_file(task_of(call), changed->pdata[i]);
+    cv_task_learn_versions(task_of(call), call->invocation.versions);
     call->result = cv_message_new(CV_ROLE_TOOL, make_result_text(call));
     call->result->call_id = g_strdup(call->request->id);
     call->result->is_error = call->invocation.is_error;
@@ -254,13 +257,14 @@ void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index)
     *call = (CvCall){
         .reply = reply,
         .request = request,
-        .invocation = {.context = &task->tree->tools,
+        .invocation = {.context = task->tools,
                        .caller = task,
                        .call_id = request->id,
                        .wake = &call->step},
         .approval = {.task = task, .wake = &call->step, .call_id = request->id},
     };
     cv_soon_init(&call->step, task->step.loop, advance, call);
+    cv_toolbox_focus(task->agent->toolbox, task->tools);
     cv_toolbox_bind(task->agent->toolbox, request->name, &call->invocation, NULL);
 }
 

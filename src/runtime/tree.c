@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "runtime/task.h"
+#include "runtime/task_worktree.h"
 
 void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
 {
@@ -12,6 +13,8 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
     tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     tree->limiters = cv_limiters_new(tree->tools.loop, tree->slots.free + 1); /* and the root */
     tree->guarded_safety = CV_SAFETY_DEFAULT;
+    cv_worktree_site_init(&tree->worktrees, tree->tools.directory);
+    cv_policy_set_mirror(tree->policy, tree->worktrees.folder, tree->worktrees.repository);
     tree->root = cv_task_new_root(tree, root);
     cv_account_open(tree->root, limits);
 }
@@ -59,8 +62,21 @@ static bool check_limits(const CvTask *parent, const CvSpawn *spawn, GError **er
     return true;
 }
 
-static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
-                        GError **error)
+static bool needs_worktree(const CvTree *tree, const CvSpawn *spawn)
+{
+    const CvNode *agent = cv_roster_find(tree->roster, spawn->agent)->config->node;
+
+    return !spawn->is_fork &&
+           (spawn->wants_worktree || cv_node_boolean(cv_node_get(agent, "worktree"), false));
+}
+
+bool cv_tree_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **error)
+{
+    return !needs_worktree(tree, spawn) || cv_worktree_site_check(&tree->worktrees, error);
+}
+
+bool cv_tree_check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
+                         GError **error)
 {
     if (spawn->is_fork && parent->parent && parent->parent->agent == parent->agent)
         return cv_fail(error, "you are already a skill's task. Follow its instructions yourself.");
@@ -79,7 +95,7 @@ static bool check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn 
                        "task limit reached: this session may start %zu task%s in all "
                        "(--max-tasks). Work with the results that you have.",
                        tree->max_tasks, cv_plural(tree->max_tasks));
-    return check_limits(parent, spawn, error);
+    return check_limits(parent, spawn, error) && cv_tree_check_worktree(tree, spawn, error);
 }
 
 static char *first_message(const CvSpawn *spawn)
@@ -90,25 +106,44 @@ static char *first_message(const CvSpawn *spawn)
                            spawn->expected_output);
 }
 
+CvWorktree *cv_tree_new_worktree(const CvTree *tree, const CvSpawn *spawn)
+{
+    if (!needs_worktree(tree, spawn))
+        return NULL;
+
+    g_autofree char *text = cv_task_scrub(tree->root, spawn->task);
+
+    return cv_worktree_new(&tree->worktrees, spawn->agent, text);
+}
+
+CvTask *cv_tree_find_orphan(const CvTask *parent, const CvSpawn *spawn)
+{
+    return parent->orphans && spawn->call_id ? g_hash_table_lookup(parent->orphans, spawn->call_id)
+                                             : NULL;
+}
+
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error)
 {
-    CvTask *orphan = parent->orphans && spawn->call_id
-                         ? g_hash_table_lookup(parent->orphans, spawn->call_id)
-                         : NULL;
+    CvTask *orphan = cv_tree_find_orphan(parent, spawn);
 
     if (orphan)
         return orphan;
-    return check_spawn(tree, parent, spawn, error) ? cv_tree_add(tree, parent, spawn) : NULL;
+    return cv_tree_check_spawn(tree, parent, spawn, error) ? cv_tree_add(tree, parent, spawn)
+                                                           : NULL;
 }
 
-static json_t *describe_spawn(const CvSpawn *spawn)
+static json_t *describe_spawn(const CvTree *tree, const CvSpawn *spawn)
 {
+    g_autoptr(CvWorktree) worktree =
+        spawn->plan ? cv_worktree_copy(spawn->plan) : cv_tree_new_worktree(tree, spawn);
     json_t *facts = json_pack("{sb}", "is_background", spawn->is_background);
     CvLimits limits = spawn->limits;
 
     cv_json_set_text(facts, "call_id", spawn->call_id);
     if (cv_limits_are_set(limits))
         json_object_update_new(facts, cv_limits_encode(limits));
+    if (worktree)
+        json_object_set_new(facts, "worktree", cv_worktree_to_json(worktree));
     return facts;
 }
 
@@ -122,6 +157,7 @@ CvTask *cv_tree_place(CvTree *tree, CvTask *parent, const CvEvent *start)
     g_ptr_array_add(tree->tasks, task);
     g_hash_table_insert(tree->by_id, (char *)task->id, task);
     cv_account_open(task, cv_limits_decode(start->facts));
+    cv_task_adopt_worktree(task, json_object_get(start->facts, "worktree"));
     return task;
 }
 
@@ -138,7 +174,7 @@ CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn)
     record->agent = cv_roster_find(tree->roster, spawn->agent)->config->name;
     record->start.parent_id = parent->id;
     record->start.task = cv_secrets_mask(tree->tools.secrets, spawn->task);
-    record->facts = describe_spawn(spawn);
+    record->facts = describe_spawn(tree, spawn);
     if (strcmp(masked, record->start.task) != 0)
         cv_json_set_text(record->facts, "message", masked);
     cv_task_record(parent, record);
@@ -182,6 +218,7 @@ void cv_tree_clear(CvTree *tree)
     g_ptr_array_unref(tree->tasks);
     cv_task_free(tree->root);
     cv_limiters_free(tree->limiters);
+    cv_worktree_site_clear(&tree->worktrees);
     cv_treasury_clear(&tree->treasury);
     json_decref(tree->overview);
 }

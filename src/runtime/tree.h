@@ -9,6 +9,7 @@
 #include "runtime/slots.h"
 #include "runtime/spending.h"
 #include "store/journal.h"
+#include "tools/worktree/worktree.h"
 
 enum {
     CV_MAX_DEPTH = 10
@@ -45,6 +46,7 @@ typedef struct {
     CvUsage total;
     CvTreasury treasury;
     CvLimiters *limiters;
+    CvWorktreeSite worktrees;
     CvQuestions questions;
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */
@@ -57,18 +59,35 @@ typedef struct {
     bool is_background;          /* else its parent is blocked on it, and takes its result itself */
     bool is_fork;                /* of its parent's own agent, to run a skill */
     CvLimits limits;
-    const char *call_id; /* of the call that asks for it, or NULL */
+    const char *call_id;    /* of the call that asks for it, or NULL */
+    bool wants_worktree;    /* which its agent may want too */
+    const CvWorktree *plan; /* that worktree, if it has been planned already */
 } CvSpawn;
 
 /* Completes a tree whose first fields are set, with an idle root that has the session's `limits`.
  */
 void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits);
 
+/* Whether `parent` may start that child. Fails with a message for the parent's model. */
+bool cv_tree_check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn *spawn,
+                         GError **error);
+
+/* The part of that check that fails if the child needs a worktree outside a repository. */
+bool cv_tree_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **error);
+
+/* After that check: returns an owned, unplanned worktree for the child, or NULL if it needs none.
+ */
+CvWorktree *cv_tree_new_worktree(const CvTree *tree, const CvSpawn *spawn);
+
+/* The child that the same call had started before a crash, or NULL. */
+CvTask *cv_tree_find_orphan(const CvTask *parent, const CvSpawn *spawn);
+
 /* Starts a child of `parent` and returns it, or fails with a message for the parent's model. If
  * that call had started one before a crash, it is returned instead. */
 CvTask *cv_tree_spawn(CvTree *tree, CvTask *parent, const CvSpawn *spawn, GError **error);
 
-/* The same with no guard, for a task that the user asked for. */
+/* The same with no guard but cv_tree_check_worktree, which is the caller's to make. For a task that
+ * the user asked for. */
 CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn);
 
 /* Adds the idle task that a record of CV_EVENT_TASK_STARTED describes. */

@@ -71,6 +71,18 @@ CvAction cv_invocation_action(const CvInvocation *invocation)
                       .path_count = invocation->path_count};
 }
 
+const char *cv_invocation_forbids(const CvInvocation *invocation, const CvActionPath *path)
+{
+    if (!invocation->toolset->forbids)
+        return NULL;
+
+    g_autofree char *spelled = cv_policy_original_path(invocation->context->policy, path->spelled);
+    g_autofree char *resolved =
+        cv_policy_original_path(invocation->context->policy, path->resolved);
+
+    return invocation->toolset->forbids(invocation->state, &(CvActionPath){spelled, resolved});
+}
+
 void cv_invocation_finish(CvInvocation *invocation, char *output, bool is_error)
 {
     g_assert(!invocation->output);
@@ -91,6 +103,7 @@ void cv_invocation_fail(CvInvocation *invocation, const char *format, ...)
 
 void cv_invocation_clear(CvInvocation *invocation)
 {
+    g_clear_pointer(&invocation->versions, json_decref);
     for (size_t i = 0; i < invocation->path_count; i++) {
         g_free(invocation->paths[i].spelled);
         g_free(invocation->paths[i].resolved);

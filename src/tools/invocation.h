@@ -46,7 +46,8 @@ struct CvInvocation {
     const CvToolContext *context;
     CvTask *caller; /* opaque to all but the runtime's own tools */
     const char *call_id;
-    CvSoon *wake; /* scheduled when a step has ended */
+    CvSoon *wake;                 /* scheduled when a step has ended */
+    const json_t *known_versions; /* or NULL; see filesystem/versions.h */
 
     json_t *arguments;
     CvActionPath *paths; /* of its path parameter, once resolved */
@@ -55,6 +56,7 @@ struct CvInvocation {
     /* Set by the tool. */
     CvOp *running;            /* while there is something to cancel */
     GPtrArray *changed_files; /* strings, or NULL */
+    json_t *versions;         /* of the files that it read or wrote, or NULL */
     GArray *images;           /* from cv_images_new, or NULL */
     GSList *reported;         /* the tasks whose results it gives, for the runtime */
     char *output;             /* NULL until finished */
@@ -66,6 +68,10 @@ void cv_invocation_resolve_paths(CvInvocation *invocation);
 
 /* The call as the rules see it, borrowed from `invocation`. */
 CvAction cv_invocation_action(const CvInvocation *invocation);
+
+/* The static name of the toolset's setting that keeps the call from `path`, or NULL. Any thread may
+ * ask. */
+const char *cv_invocation_forbids(const CvInvocation *invocation, const CvActionPath *path);
 
 /* Takes `output`, which may be any bytes, and schedules `wake`. */
 void cv_invocation_finish(CvInvocation *invocation, char *output, bool is_error);

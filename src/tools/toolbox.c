@@ -21,6 +21,7 @@ struct CvToolbox {
     GPtrArray *entries;
     guint fixed_count; /* of the entries, which are first, that do not come from a server */
     GString *instructions;
+    const CvToolContext *updated_for; /* only to compare */
 };
 
 static void free_entry(void *data)
@@ -177,6 +178,13 @@ void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context)
     if (has_changed)
         relist(toolbox);
     rewrite_instructions(toolbox, context);
+    toolbox->updated_for = context;
+}
+
+void cv_toolbox_focus(CvToolbox *toolbox, const CvToolContext *context)
+{
+    if (toolbox->updated_for && toolbox->updated_for != context)
+        cv_toolbox_update(toolbox, context);
 }
 
 const GPtrArray *cv_toolbox_toolsets(const CvToolbox *toolbox)

@@ -33,6 +33,10 @@ CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
 /* Takes over what the servers offer now, without waiting. Opening does this. */
 void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context);
 
+/* Tasks in different worktrees have different servers: updates it unless it was last updated for
+ * `context`. */
+void cv_toolbox_focus(CvToolbox *toolbox, const CvToolContext *context);
+
 /* Whether some of its tools are known only at run time. */
 bool cv_toolbox_has_servers(const CvToolbox *toolbox);
 

@@ -117,6 +117,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_QUESTION_CLOSED:
     case CV_EVENT_OVERVIEW:
     case CV_EVENT_BUDGET_EXCEEDED:
+    case CV_EVENT_WORKTREE:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:
     case CV_EVENT_TASK_REPORTED:

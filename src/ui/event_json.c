@@ -137,6 +137,8 @@ static json_t *task_result_fields(const CvResult *result)
     json_object_set_new(fields, "limit", cv_json_text(cv_result_limit(result)));
     json_object_set_new(fields, "files_changed", cv_json_texts(result->changed_files));
     json_object_set_new(fields, "notes", cv_json_texts(result->notes));
+    if (result->worktree)
+        json_object_set(fields, "worktree", result->worktree);
     json_object_set_new(fields, "runtime_ms", json_integer((json_int_t)result->runtime_ms));
     return fields;
 }
@@ -205,20 +207,20 @@ void cv_event_append_json(GString *out, const CvEvent *event)
                     json_pack("{ss*}", "reason", event->note));
         break;
     case CV_EVENT_BUDGET_EXCEEDED:
-        append_line(out, event, "budget_exceeded", json_incref(event->details));
+    case CV_EVENT_WORKTREE:
+        append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
         break;
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
     case CV_EVENT_OVERVIEW:
     case CV_EVENT_INTERRUPTED:
-        break; /* these are between a session and a person */
     case CV_EVENT_POSTED:
     case CV_EVENT_REQUEST:
     case CV_EVENT_FILE_CHANGED:
     case CV_EVENT_ENDING:
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:
-        break; /* and these are for resuming it */
+        break; /* these are between a session and a person, or for resuming it */
     case CV_EVENT_MAX_ITERATIONS:
         append_line(out, event, "max_iterations_reached",
                     json_pack("{si}", "max_iterations", event->max_iterations));

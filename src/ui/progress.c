@@ -18,6 +18,7 @@ typedef struct {
     CvBoard board;
     CvTimer *redraw;
     unsigned tick;
+    json_t *unmerged; /* from branch to what it holds */
 } Progress;
 
 static void redraw(void *user)
@@ -63,13 +64,19 @@ static void say_call(const Progress *progress, const CvRow *row, const CvToolCal
         say(progress, row, CV_STYLE_DIM, "calls", "%s", row->activity);
 }
 
-/* Most failed calls are the model's to deal with, but a task that did not start is news. */
+/* Most failed calls are the model's to deal with, but a task that did not start is news, and so
+ * is a merge. */
 static void say_result(const Progress *progress, const CvRow *row, const CvEvent *event)
 {
     g_autofree char *reason = cv_text_one_line(event->tool.result->text, SUMMARY_CHARACTERS);
 
     if (event->tool.result->is_error && strcmp(event->tool.call->name, "run_background_agent") == 0)
         say(progress, row, CV_STYLE_YELLOW, "could not start a task:", "%s", reason);
+    /* A denied merge has its own line. */
+    if (strcmp(event->tool.call->name, "merge_background_agent") == 0 &&
+        g_str_has_prefix(reason, "Task "))
+        say(progress, row, event->tool.result->is_error ? CV_STYLE_YELLOW : CV_STYLE_DIM,
+            "merge:", "%s", reason);
 }
 
 /* A task that keeps trying would flood the screen, so only its first denial is shown. */
@@ -110,12 +117,36 @@ static void say_ending(const Progress *progress, const CvRow *row, const CvResul
         say(progress, row, style, cv_status_name(result->status), "after %s", time);
 }
 
+static void note_worktree(const Progress *progress, const json_t *details)
+{
+    const char *branch = cv_json_get_text(details, "branch");
+    const char *diffstat = cv_json_get_text(details, "diffstat");
+
+    if (diffstat && cv_json_text_is(details, "state", "unmerged"))
+        cv_json_set_text(progress->unmerged, branch, diffstat);
+    else
+        json_object_del(progress->unmerged, branch);
+}
+
+static void list_unmerged(const Progress *progress)
+{
+    g_autoptr(GString) text = g_string_new("\nNot merged, and kept on these git branches:\n");
+    const char *branch = NULL;
+    json_t *diffstat = NULL;
+
+    json_object_foreach (progress->unmerged, branch, diffstat)
+        g_string_append_printf(text, "  %s  %s\n", branch, json_string_value(diffstat));
+    if (json_object_size(progress->unmerged) > 0)
+        cv_console_write(progress->console, CV_STDERR, text->str, text->len);
+}
+
 static void say_goodbye(Progress *progress)
 {
     g_autofree char *table = cv_board_table(&progress->board, progress->console);
 
     cv_timer_stop(progress->redraw);
     cv_console_write(progress->console, CV_STDERR, table, strlen(table));
+    list_unmerged(progress);
 }
 
 static void on_event(CvListener *listener, CvEvent *event)
@@ -123,6 +154,8 @@ static void on_event(CvListener *listener, CvEvent *event)
     Progress *progress = (Progress *)listener;
     const CvRow *row = cv_board_apply(&progress->board, event);
 
+    if (event->type == CV_EVENT_WORKTREE)
+        note_worktree(progress, event->details);
     if (event->is_history)
         return;
     if (event->type == CV_EVENT_TURN_STARTED && cv_console_is_live(progress->console))
@@ -163,6 +196,7 @@ CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console)
 
     *progress = (Progress){.listener = {on_event, is_full},
                            .console = console,
+                           .unmerged = json_object(),
                            .redraw = cv_timer_new(loop, redraw, progress)};
     cv_board_init(&progress->board);
     return &progress->listener;
@@ -173,6 +207,7 @@ void cv_progress_free(CvListener *listener)
     Progress *progress = (Progress *)listener;
 
     cv_timer_free(progress->redraw);
+    json_decref(progress->unmerged);
     cv_board_clear(&progress->board);
     g_free(progress);
 }

@@ -4,6 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.checkout import Checkout  # noqa: E402
 from support.launcher import Launcher  # noqa: E402
 from support.processes import ProcessTree  # noqa: E402
 from support.puppet import Puppet  # noqa: E402
@@ -58,3 +59,11 @@ def transport():
 def puppet(transport):
     with closing(Puppet(transport)) as server:
         yield server
+
+
+@pytest.fixture
+def checkout(covey):
+    """`project` as a git repository with one commit."""
+    repository = Checkout(covey)
+    repository.commit({"notes.txt": "first\n", ".gitignore": "*.log\n"})
+    return repository

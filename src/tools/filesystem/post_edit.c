@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/work.h"
 #include "config/variables.h"
 #include "tools/filesystem/tools.h"
+#include "tools/filesystem/versions.h"
 #include "tools/program.h"
 
 enum {
@@ -19,6 +21,7 @@ typedef struct {
     size_t next;
     CvOp *command;
     bool is_cancelled;
+    bool has_failed;
 } PostEdit;
 
 static void advance(const char *output, bool has_failed, void *user);
@@ -76,6 +79,21 @@ static bool run_next(PostEdit *edit)
     return false;
 }
 
+static void finish(const GError *cancellation G_GNUC_UNUSED, void *user)
+{
+    g_autofree PostEdit *edit = user;
+
+    cv_invocation_finish(edit->invocation, edit->result, edit->has_failed);
+}
+
+/* What a formatter has made of the task's own change is no one else's change. */
+static void renew_version(void *user)
+{
+    CvInvocation *invocation = ((PostEdit *)user)->invocation;
+
+    cv_version_note_file(invocation, invocation->paths->resolved);
+}
+
 static void advance(const char *output, bool has_failed, void *user)
 {
     PostEdit *edit = user;
@@ -83,12 +101,15 @@ static void advance(const char *output, bool has_failed, void *user)
     if (!has_failed && !edit->is_cancelled && run_next(edit))
         return;
 
+    g_autofree char *result = edit->result;
     const char *failure = has_failed ? "\nBut its post-edit command failed. " : NULL;
 
-    cv_invocation_finish(edit->invocation, g_strconcat(edit->result, failure, output, NULL),
-                         has_failed);
-    g_free(edit->result);
-    g_free(edit);
+    edit->result = g_strconcat(result, failure, output, NULL);
+    edit->has_failed = has_failed;
+    if (edit->command && edit->invocation->versions)
+        edit->command = cv_work_start(edit->invocation->context->loop, renew_version, finish, edit);
+    else
+        finish(NULL, edit);
 }
 
 static void cancel(CvOp *op)

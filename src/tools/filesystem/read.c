@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "tools/filesystem/job.h"
 #include "tools/filesystem/tools.h"
+#include "tools/filesystem/versions.h"
 
 /* Read past the limit, so that a key that straddles it is seen whole and masked before the cut. */
 enum {
@@ -63,6 +64,8 @@ static void cut_to_fit(GString *text, Range range)
 /* Returns the owned, valid text of a range of lines. */
 static char *read_range(const CvFileJob *job, const char *path, Range range, GError **error)
 {
+    cv_version_note_file(job->invocation, path);
+
     const char *name = cv_file_job_name(job, path);
     g_autoptr(FILE) stream = cv_file_job_open(job, path, error);
     g_autoptr(GString) text = g_string_new(NULL);

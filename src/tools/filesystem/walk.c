@@ -48,7 +48,7 @@ static bool is_hidden(const Walk *walk, const CvWalkEntry *entry, const CvIgnore
 
     return (walk->ignores_vcs && strcmp(entry->name, ".git") == 0) ||
            cv_ignore_matches(ignore, entry->path, entry->is_directory) ||
-           invocation->toolset->forbids(invocation->state, &path) ||
+           cv_invocation_forbids(invocation, &path) ||
            cv_policy_hides(invocation->context->policy, invocation->tool->name,
                            invocation->context->directory, entry->path);
 }

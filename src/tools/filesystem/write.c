@@ -6,6 +6,16 @@
 #include "base/error.h"
 #include "tools/filesystem/job.h"
 #include "tools/filesystem/tools.h"
+#include "tools/filesystem/versions.h"
+
+static bool check_fresh(const CvFileJob *job, GError **error)
+{
+    return !cv_version_is_stale(job->invocation, job->path) ||
+           cv_fail(error,
+                   "Not written: %s has changed since you last read it. Read it again, and make "
+                   "your change to what it holds now.",
+                   cv_file_job_name(job, job->path));
+}
 
 /* Replaces the file in one step, so that a failure loses nothing, and keeps its mode. */
 static bool save(CvFileJob *job, const char *content, size_t length, GError **error)
@@ -51,8 +61,9 @@ static bool write_file(CvFileJob *job, GError **error)
         return cv_fail(error,
                        "Not written: " CV_SECRET_MASK " stands for a key in this file, which "
                        "would be lost. Change the other lines with edit_file.");
-    if (!save(job, content, strlen(content), error))
+    if (!check_fresh(job, error) || !save(job, content, strlen(content), error))
         return false;
+    cv_version_note_content(job->invocation, job->path, content, strlen(content));
     g_string_append_printf(job->output, "File written successfully: %s (%zu bytes)",
                            cv_file_job_name(job, job->path), strlen(content));
     return true;
@@ -103,7 +114,7 @@ static bool edit_file(CvFileJob *job, GError **error)
     const json_t *edits = json_object_get(job->arguments, "edits");
     g_autoptr(GString) content = cv_file_job_read(job, job->path, error);
 
-    if (!content)
+    if (!content || !check_fresh(job, error))
         return false;
     for (size_t i = 0; i < json_array_size(edits); i++) {
         if (!apply_edit(content, json_array_get(edits, i), error)) {
@@ -113,6 +124,9 @@ static bool edit_file(CvFileJob *job, GError **error)
     }
     if (!save(job, content->str, content->len, error))
         return false;
+    /* An edit shows nothing of the rest of a file that was never read. */
+    if (cv_version_is_known(job->invocation, job->path))
+        cv_version_note_content(job->invocation, job->path, content->str, content->len);
     g_string_append_printf(job->output, "File edited successfully: %s",
                            cv_file_job_name(job, job->path));
     return true;

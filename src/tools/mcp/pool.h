@@ -1,4 +1,5 @@
-/* The MCP servers of one session. Toolsets with the same settings and directory share a server. */
+/* The MCP servers of one session or worktree. Toolsets with the same settings and directory share a
+ * server. */
 #pragma once
 
 #include "tools/mcp/server.h"
@@ -13,7 +14,7 @@ CvMcpServer *cv_mcp_pool_get(const CvToolContext *context, const CvMcpSettings *
 CvMcpServer *cv_mcp_pool_find(const CvToolContext *context, const CvMcpSettings *settings);
 
 /* Once no task is left: stops every server, and schedules `wake` when their processes, connections
- * and files are gone. */
+ * and files are gone. After that it may be used again. */
 void cv_mcp_pool_close(CvMcpPool *pool, CvSoon *wake);
 
 /* Only once it is closed. */

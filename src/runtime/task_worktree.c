@@ -1,0 +1,422 @@
+#include "runtime/task_worktree.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "runtime/task_hooks.h"
+#include "runtime/task_progress.h"
+#include "tools/mcp/pool.h"
+#include "tools/worktree/steps.h"
+
+/* Each phase but the first two names what is awaited, and only that leads to the next. */
+typedef enum {
+    PHASE_CLOSED,
+    PHASE_OPEN,
+    PHASE_PLANNING,
+    PHASE_RECORDING,
+    PHASE_CREATING,
+    PHASE_IN_HOOKS,
+    PHASE_ACTIVATING,
+    PHASE_STOPPING_SERVERS,
+    PHASE_FINISHING,
+    PHASE_MERGING,
+} Phase;
+
+struct CvTaskWorktree {
+    CvTask *owner;
+    CvWorktree *worktree;
+    char *directory; /* a copy that lasts, for `tools` */
+    CvToolContext tools;
+
+    Phase phase;
+    CvSoon step;
+    CvOp *operation;
+    GError *error; /* of what was awaited */
+    CvHookOutcome hooks;
+    bool has_plan;   /* that its spawn made, and that has not been carried out */
+    bool is_present; /* on the disk, as far as hooks need to know */
+    bool needs_closing;
+
+    GQueue entrants;
+    CvSoon *closed; /* the owner's, while it waits */
+    CvDoneFn merged;
+    void *merged_user;
+};
+
+/* A task that waits to take a turn in it. */
+typedef struct {
+    CvOp op; /* first, so the handle converts back */
+    CvTaskWorktree *place;
+    CvSoon finish;
+    GError *error;
+    CvDoneFn done;
+    void *user;
+} Entrant;
+
+static void record(const CvTaskWorktree *place)
+{
+    CvEvent *event = cv_task_new_record(place->owner, CV_EVENT_WORKTREE);
+
+    event->details = cv_worktree_to_json(place->worktree);
+    event->needs_sync = true;
+    cv_task_record(place->owner, event);
+}
+
+static void on_step_done(CvWorktree *after, const GError *error, void *user)
+{
+    CvTaskWorktree *place = user;
+
+    cv_worktree_free(place->worktree);
+    place->worktree = after;
+    place->operation = NULL;
+    place->error = error ? g_error_copy(error) : NULL;
+    cv_soon_schedule(&place->step);
+}
+
+static void take_step(CvTaskWorktree *place, Phase phase, CvWorktreeStep step, const CvTask *host)
+{
+    place->phase = phase;
+    place->operation =
+        cv_worktree_step_start(place->step.loop, step, place->worktree,
+                               host ? cv_task_worktree(host) : NULL, on_step_done, place);
+}
+
+static void note_warning(const CvTaskWorktree *place)
+{
+    if (place->worktree->warning)
+        cv_task_note_remark(place->owner, place->worktree->warning);
+}
+
+static void admit_entrants(CvTaskWorktree *place, const GError *error)
+{
+    for (Entrant *entrant; (entrant = g_queue_pop_head(&place->entrants));) {
+        entrant->error = error ? g_error_copy(error) : NULL;
+        cv_soon_schedule(&entrant->finish);
+    }
+}
+
+static void record_plan(CvTaskWorktree *place)
+{
+    place->phase = PHASE_RECORDING;
+    place->has_plan = false;
+    place->needs_closing = true;
+    note_warning(place);
+    if (place->worktree->state == CV_WORKTREE_PLANNED)
+        record(place);
+    cv_journal_wait(place->owner->tree->journal, &place->step);
+}
+
+/* Only while it is open or closed: takes up what is wanted of it. */
+static void serve(CvTaskWorktree *place)
+{
+    if (place->closed)
+        cv_soon_schedule(g_steal_pointer(&place->closed));
+    if (place->entrants.length == 0)
+        return;
+    if (place->phase == PHASE_OPEN)
+        admit_entrants(place, NULL);
+    else if (place->has_plan)
+        record_plan(place);
+    else
+        take_step(place, PHASE_PLANNING, CV_WORKTREE_PLAN, place->owner->parent);
+}
+
+static void rest(CvTaskWorktree *place, Phase phase)
+{
+    place->phase = phase;
+    serve(place);
+}
+
+static void run_hooks(CvTaskWorktree *place)
+{
+    const CvWorktree *worktree = place->worktree;
+    CvStage stage = worktree->is_prepared ? CV_STAGE_NEVER : CV_STAGE_WORKTREE;
+
+    place->phase = PHASE_IN_HOOKS;
+    place->is_present = true;
+    cv_task_consult(place->owner, (CvConsultation){stage, NULL, &place->hooks, &place->step},
+                    "{ss ss ss}", "worktree_path", worktree->path, "worktree_branch",
+                    worktree->branch, "worktree_source_dir", place->owner->tree->tools.directory);
+}
+
+/* One that was cancelled starts over if another task has come to wait since. */
+static void give_up_opening(CvTaskWorktree *place, const GError *cause)
+{
+    if (cause && cause->code != CV_ERROR_CANCELLED) {
+        g_autoptr(GError) error = g_error_copy(cause);
+
+        g_prefix_error(&error, "its worktree could not be made: ");
+        admit_entrants(place, error);
+    }
+    rest(place, PHASE_CLOSED);
+}
+
+static void go_on_opening(CvTaskWorktree *place)
+{
+    if (place->phase == PHASE_PLANNING)
+        record_plan(place);
+    else if (place->phase == PHASE_RECORDING)
+        take_step(place, PHASE_CREATING, CV_WORKTREE_CREATE, NULL);
+    else if (place->phase == PHASE_CREATING)
+        run_hooks(place);
+    else
+        take_step(place, PHASE_ACTIVATING, CV_WORKTREE_ACTIVATE, NULL);
+}
+
+static bool lists(const json_t *names, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Any of them may be ignored by git; finishing sifts them. */
+static void gather_written_files(const CvTaskWorktree *place, const CvTask *task)
+{
+    const CvWorktree *worktree = place->worktree;
+    const GPtrArray *written = task->result->changed_files;
+
+    for (guint i = 0; i < written->len; i++) {
+        g_autofree char *path = g_canonicalize_filename(written->pdata[i], worktree->directory);
+        const char *name = cv_path_below(worktree->path, path);
+
+        if (name && !lists(worktree->ignored, name))
+            json_array_append_new(worktree->ignored, cv_json_text(name));
+    }
+    for (guint i = 0; i < task->children->len; i++) {
+        const CvTask *child = task->children->pdata[i];
+
+        if (child->worktree == place)
+            gather_written_files(place, child);
+    }
+}
+
+static void after_finishing(CvTaskWorktree *place, const GError *error)
+{
+    place->needs_closing = false;
+    place->is_present = false;
+    if (error)
+        place->worktree->warning =
+            g_strdup_printf("its work could not be committed, and stays in %s: %s",
+                            place->worktree->path, error->message);
+    note_warning(place);
+    record(place);
+    rest(place, PHASE_CLOSED);
+}
+
+static void after_merging(CvTaskWorktree *place, const GError *error)
+{
+    place->needs_closing &= error != NULL;
+    record(place);
+    place->phase = PHASE_CLOSED;
+    place->merged(error, place->merged_user);
+    if (place->phase == PHASE_CLOSED)
+        serve(place);
+}
+
+static void advance(void *user)
+{
+    CvTaskWorktree *place = user;
+    g_autoptr(GError) error =
+        place->error ? g_steal_pointer(&place->error) : cv_outcome_error(&place->hooks);
+
+    cv_outcome_clear(&place->hooks);
+    switch (place->phase) {
+    case PHASE_CLOSED:
+    case PHASE_OPEN:
+        g_assert_not_reached();
+    case PHASE_PLANNING:
+    case PHASE_RECORDING:
+    case PHASE_CREATING:
+    case PHASE_IN_HOOKS:
+        if (error || place->entrants.length == 0)
+            give_up_opening(place, error);
+        else
+            go_on_opening(place);
+        break;
+    case PHASE_ACTIVATING:
+        record(place);
+        if (error)
+            give_up_opening(place, error);
+        else
+            rest(place, PHASE_OPEN);
+        break;
+    case PHASE_STOPPING_SERVERS:
+        gather_written_files(place, place->owner);
+        take_step(place, PHASE_FINISHING, CV_WORKTREE_FINISH, NULL);
+        break;
+    case PHASE_FINISHING:
+        after_finishing(place, error);
+        break;
+    case PHASE_MERGING:
+        after_merging(place, error);
+        break;
+    }
+}
+
+static bool is_at_rest(const CvTaskWorktree *place)
+{
+    return place->phase == PHASE_CLOSED || place->phase == PHASE_OPEN;
+}
+
+static CvTaskWorktree *own_place(const CvTask *task)
+{
+    return task->owns_worktree ? task->worktree : NULL;
+}
+
+void cv_task_adopt_worktree(CvTask *task, const json_t *details)
+{
+    if (!details)
+        return;
+
+    CvWorktree *worktree = cv_worktree_from_json(details, NULL);
+    CvTaskWorktree *place = g_new(CvTaskWorktree, 1);
+
+    *place = (CvTaskWorktree){.owner = task,
+                              .worktree = worktree,
+                              .directory = g_strdup(worktree->directory),
+                              .tools = task->tree->tools,
+                              .has_plan = worktree->base_commit != NULL};
+    place->tools.directory = place->directory;
+    place->tools.servers = cv_mcp_pool_new();
+    cv_soon_init(&place->step, task->step.loop, advance, place);
+    task->worktree = place;
+    task->owns_worktree = true;
+    task->tools = &place->tools;
+}
+
+void cv_task_restore_worktree(CvTask *task, const json_t *details)
+{
+    CvTaskWorktree *place = own_place(task);
+
+    if (!place)
+        return;
+    cv_worktree_free(place->worktree);
+    place->worktree = cv_worktree_from_json(details, NULL);
+    place->has_plan = false;
+    place->needs_closing = place->worktree->state <= CV_WORKTREE_ACTIVE;
+}
+
+const CvWorktree *cv_task_worktree(const CvTask *task)
+{
+    return task->worktree ? task->worktree->worktree : NULL;
+}
+
+const CvWorktree *cv_task_own_worktree(const CvTask *task)
+{
+    return own_place(task) ? task->worktree->worktree : NULL;
+}
+
+const char *cv_task_present_directory(const CvTask *task)
+{
+    while (task->worktree && !task->worktree->is_present)
+        task = task->worktree->owner->parent;
+    return task->tools->directory;
+}
+
+static void finish_entrant(void *user)
+{
+    g_autofree Entrant *entrant = user;
+    g_autoptr(GError) error = entrant->error;
+
+    entrant->done(error, entrant->user);
+}
+
+static void cancel_entrant(CvOp *op)
+{
+    Entrant *entrant = (Entrant *)op;
+    CvTaskWorktree *place = entrant->place;
+
+    g_queue_remove(&place->entrants, entrant);
+    if (!entrant->error)
+        entrant->error = cv_error_new_cancelled();
+    cv_soon_schedule(&entrant->finish);
+    if (place->entrants.length == 0 && place->operation)
+        place->operation->cancel(place->operation);
+}
+
+/* The rules on paths know only the worktrees of the checkout that the session runs in. */
+static bool check_site(const CvTaskWorktree *place, GError **error)
+{
+    const char *folder = place->owner->tree->worktrees.folder;
+
+    return (folder && cv_path_below(folder, place->worktree->path)) ||
+           cv_fail(error,
+                   "its worktree belongs to %s; run the session there, with the same "
+                   "XDG_STATE_HOME as before",
+                   place->worktree->repository);
+}
+
+CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user)
+{
+    CvTaskWorktree *place = task->worktree;
+    Entrant *entrant = g_new(Entrant, 1);
+
+    *entrant = (Entrant){.op.cancel = cancel_entrant, .place = place, .done = done, .user = user};
+    cv_soon_init(&entrant->finish, task->step.loop, finish_entrant, entrant);
+    if (!check_site(place, &entrant->error)) {
+        cv_soon_schedule(&entrant->finish);
+        return &entrant->op;
+    }
+    if (place->phase != PHASE_OPEN)
+        cv_task_note_activity(task, "preparing its worktree");
+    g_queue_push_tail(&place->entrants, entrant);
+    if (is_at_rest(place))
+        serve(place);
+    return &entrant->op;
+}
+
+bool cv_task_await_worktree(CvTask *task, CvSoon *wake)
+{
+    CvTaskWorktree *place = own_place(task);
+
+    if (!place)
+        return false;
+    if (is_at_rest(place) && !place->needs_closing) {
+        if (place->worktree->base_commit)
+            task->result->worktree = cv_worktree_to_json(place->worktree);
+        return false;
+    }
+    place->closed = wake;
+    if (is_at_rest(place)) {
+        place->phase = PHASE_STOPPING_SERVERS;
+        cv_task_note_activity(task, "committing its work");
+        cv_mcp_pool_close(place->tools.servers, &place->step);
+    }
+    return true;
+}
+
+bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, CvDoneFn done, void *user,
+                            GError **error)
+{
+    CvTaskWorktree *place = own_place(task);
+
+    if (!place || !place->worktree->base_commit)
+        return cv_fail(error, "it has no worktree of its own");
+    if (task->phase != CV_PHASE_IDLE)
+        return cv_fail(error, "it is still %s. Wait for it, or stop it.",
+                       cv_status_name(task->status));
+    if (place->phase != PHASE_CLOSED)
+        return cv_fail(error, "it is being merged already");
+    if (place->worktree->state == CV_WORKTREE_MERGED)
+        return cv_fail(error, "it has been merged already");
+    place->merged = done;
+    place->merged_user = user;
+    take_step(place, PHASE_MERGING, CV_WORKTREE_MERGE, caller);
+    return true;
+}
+
+void cv_task_free_worktree(CvTask *task)
+{
+    CvTaskWorktree *place = own_place(task);
+
+    if (!place)
+        return;
+    g_assert(place->phase == PHASE_CLOSED);
+    cv_mcp_pool_free(place->tools.servers);
+    cv_worktree_free(place->worktree);
+    g_free(place->directory);
+    g_free(place);
+}

@@ -1,0 +1,66 @@
+#include "runtime/worktree_merge.h"
+
+#include "runtime/receipt.h"
+#include "runtime/task_worktree.h"
+
+typedef struct {
+    const CvTask *task;
+    GString *report;
+    bool has_failed;
+    CvSoon finish;
+    CvMergedFn done;
+    void *user;
+} Merge;
+
+static void finish(void *user)
+{
+    g_autofree Merge *merge = user;
+    g_autoptr(GString) report = merge->report;
+
+    merge->done(report->str, merge->has_failed, merge->user);
+}
+
+static void describe_success(GString *report, const CvTask *task)
+{
+    const CvWorktree *worktree = cv_task_own_worktree(task);
+
+    if (worktree->state == CV_WORKTREE_MERGED) {
+        g_string_printf(report, "Task %s is merged.", task->id);
+        cv_receipt_append_list(report, worktree->diffstat, worktree->files);
+    } else {
+        g_string_printf(report, "Task %s has no changes to merge.", task->id);
+    }
+    if (worktree->warning)
+        g_string_append_printf(report, "\nNote: %s", worktree->warning);
+}
+
+static void on_merged(const GError *error, void *user)
+{
+    Merge *merge = user;
+
+    merge->has_failed = error != NULL;
+    if (error)
+        g_string_printf(merge->report, "Task %s was not merged, and nothing changed: %s",
+                        merge->task->id, error->message);
+    else
+        describe_success(merge->report, merge->task);
+    cv_journal_wait(merge->task->tree->journal, &merge->finish);
+}
+
+void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *user)
+{
+    CvTask *task = cv_tree_find(caller->tree, caller, task_id);
+    Merge *merge = g_new(Merge, 1);
+    g_autoptr(GError) error = NULL;
+
+    *merge = (Merge){.task = task, .report = g_string_new(NULL), .done = done, .user = user};
+    cv_soon_init(&merge->finish, caller->step.loop, finish, merge);
+    if (task && cv_task_merge_worktree(task, caller, on_merged, merge, &error))
+        return;
+    if (task)
+        g_string_printf(merge->report, "Task %s cannot be merged: %s", task_id, error->message);
+    else
+        g_string_printf(merge->report, "task not found: %s", task_id);
+    merge->has_failed = true;
+    cv_soon_schedule(&merge->finish);
+}

@@ -1,0 +1,12 @@
+/* Merges a task's work on behalf of a model or of the user, and says how that went. */
+#pragma once
+
+#include "runtime/task.h"
+
+/* `report` is borrowed for the call. */
+typedef void (*CvMergedFn)(const char *report, bool has_failed, void *user);
+
+/* Merges the descendant of `caller` with that ID into the checkout of `caller`, which for the root
+ * is the user's. No task need be at work, so a tree that was only restored will do. `done` runs
+ * exactly once, never inside this call, and the session must not finish before it has. */
+void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *user);

@@ -1,0 +1,15 @@
+/* The task tools' part in worktrees. */
+#pragma once
+
+#include "runtime/task.h"
+
+/* merge_background_agent. */
+extern const CvTool cv_tool_merge_background_agent;
+
+/* Must lead to the end of the call. */
+typedef void (*CvSpawnedFn)(CvInvocation *invocation, CvTask *task);
+
+/* Starts a child of the caller and passes it to `spawned`, or fails the call. A worktree is planned
+ * first, so that a repository that can have none is an error and not a failed task. The strings of
+ * `spawn` must last as long as the call. */
+void cv_spawn_for_call(CvInvocation *invocation, CvSpawn spawn, CvSpawnedFn spawned);

@@ -1,0 +1,23 @@
+/* Keeps a task from writing over a change that it has not seen.
+ *
+ * A version is a digest of a file's content, so a file that was only touched has not changed. A
+ * call finds those that its task has seen in `known_versions`, and leaves new ones in `versions`.
+ * These functions block. */
+#pragma once
+
+#include "tools/invocation.h"
+
+/* Notes `path` as it is now. Call it before reading, so that a change in between counts as unseen.
+ */
+void cv_version_note_file(CvInvocation *invocation, const char *path);
+
+/* Notes that the call has saved `content` as `path`. */
+void cv_version_note_content(CvInvocation *invocation, const char *path, const char *content,
+                             size_t length);
+
+/* Whether the task had read or written `path` before this call. */
+bool cv_version_is_known(const CvInvocation *invocation, const char *path);
+
+/* Whether the task knows `path`, and it now holds something else. A file that is gone has nothing
+ * to lose, and is not stale. */
+bool cv_version_is_stale(const CvInvocation *invocation, const char *path);

@@ -1,0 +1,150 @@
+#include "tools/worktree/folder.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* In case the state directory lies in a checkout, as it does where a home directory is one. */
+static void hide_from_git(CvGit *git, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, ".gitignore", NULL);
+
+    if (!git->error && !g_file_test(path, G_FILE_TEST_EXISTS))
+        g_file_set_contents(path, "*\n", -1, &git->error);
+}
+
+CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree)
+{
+    g_autofree char *folder = g_path_get_dirname(worktree->path);
+    int lock = g_mkdir_with_parents(folder, S_IRWXU) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+
+    if ((lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) && !git->error)
+        cv_fail_errno(&git->error, "keep worktrees in", folder);
+    hide_from_git(git, folder);
+    return lock;
+}
+
+void cv_worktree_unlock(CvWorktreeLock lock)
+{
+    close(lock);
+}
+
+bool cv_worktree_exists(const CvWorktree *worktree)
+{
+    return g_file_test(worktree->path, G_FILE_TEST_IS_DIR);
+}
+
+/* Whatever is found there can be thrown away. */
+static char *scratch_path(const CvWorktree *worktree)
+{
+    g_autofree char *folder = g_path_get_dirname(worktree->path);
+    g_autofree char *name = g_path_get_basename(worktree->path);
+
+    return g_build_filename(folder, ".scratch", name, NULL);
+}
+
+/* Not by pruning, which would also forget the user's own worktrees on a disk that is away. */
+static void forget_missing(CvGit *git, const CvWorktree *worktree)
+{
+    g_autofree char *scratch = scratch_path(worktree);
+    const char *const paths[] = {scratch, worktree->path};
+    g_autoptr(GPtrArray) known =
+        cv_git_list(git, worktree->repository, CV_WORDS("worktree", "list", "--porcelain", "-z"));
+
+    cv_git_erase(git, scratch);
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autofree char *entry = g_strconcat("worktree ", paths[i], NULL);
+
+        if (!g_file_test(paths[i], G_FILE_TEST_EXISTS) &&
+            g_ptr_array_find_with_equal_func(known, entry, g_str_equal, NULL))
+            cv_git_run(git, worktree->repository,
+                       CV_WORDS("worktree", "remove", "--force", "--force", paths[i]));
+    }
+}
+
+static void add_empty(CvGit *git, const CvWorktree *worktree, const char *scratch)
+{
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+    const char *top = worktree->repository;
+    g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
+    bool holds_work = tip && !cv_git_contains(git, top, worktree->base_commit, tip);
+
+    forget_missing(git, worktree);
+    cv_git_run(git, top,
+               CV_WORDS("worktree", "add", "--no-checkout", "-B", worktree->branch, scratch,
+                        holds_work ? tip : worktree->base_commit));
+}
+
+static void move_into_place(CvGit *git, const CvWorktree *worktree, const char *scratch)
+{
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+
+    cv_git_run(git, worktree->repository, CV_WORDS("worktree", "move", scratch, worktree->path));
+}
+
+/* A crash can come between a move and git's note of it. */
+static void repair(CvGit *git, const CvWorktree *worktree)
+{
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+
+    cv_git_run(git, worktree->repository, CV_WORDS("worktree", "repair", worktree->path));
+}
+
+void cv_worktree_create(CvGit *git, const CvWorktree *worktree)
+{
+    g_autofree char *scratch = scratch_path(worktree);
+
+    if (!cv_worktree_exists(worktree)) {
+        add_empty(git, worktree, scratch);
+        cv_git_run(git, scratch, CV_WORDS("reset", "--hard", "--quiet"));
+        move_into_place(git, worktree, scratch);
+    } else if (!worktree->is_prepared) {
+        repair(git, worktree);
+    }
+    /* covey may run in a folder that has no committed file. */
+    if (!git->error && g_mkdir_with_parents(worktree->directory, ACCESSPERMS) != 0)
+        cv_fail_errno(&git->error, "create", worktree->directory);
+}
+
+static void check_ignored(CvGit *git, const CvWorktree *worktree)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (size_t i = 0; i < json_array_size(worktree->ignored); i++)
+        g_ptr_array_add(paths, (char *)json_string_value(json_array_get(worktree->ignored, i)));
+
+    g_autofree char *names = cv_git_name_paths(paths);
+
+    if (paths->len > 0)
+        cv_git_fail(git, "the task wrote files that git ignores, which no branch holds: %s", names);
+}
+
+bool cv_worktree_remove(CvWorktree *worktree)
+{
+    CvGit git = {0};
+    const char *repository = worktree->repository;
+    g_autofree char *scratch = scratch_path(worktree);
+    g_autofree char *scratch_folder = g_path_get_dirname(scratch);
+    g_autofree char *tip = cv_git_find_branch(&git, repository, worktree->branch);
+
+    /* git refuses to move one that holds another repository, whose commits would be lost. */
+    if (cv_worktree_exists(worktree)) {
+        check_ignored(&git, worktree);
+        cv_git_erase(&git, scratch);
+        g_mkdir_with_parents(scratch_folder, S_IRWXU);
+        cv_git_run(&git, repository, CV_WORDS("worktree", "move", worktree->path, scratch));
+    }
+    forget_missing(&git, worktree);
+    if (tip)
+        cv_git_run(&git, repository, CV_WORDS("branch", "--delete", "--force", worktree->branch));
+    if (!git.error)
+        return true;
+    g_free(worktree->warning);
+    worktree->warning =
+        g_strdup_printf("the worktree %s is kept: %s", worktree->path, git.error->message);
+    g_error_free(git.error);
+    return false;
+}

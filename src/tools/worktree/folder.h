@@ -1,0 +1,24 @@
+/* Makes and removes a worktree's folder. Both happen elsewhere and take one rename, so that a
+ * folder at a worktree's path is whole, whenever a crash came. These calls block. */
+#pragma once
+
+#include "tools/worktree/git.h"
+#include "tools/worktree/worktree.h"
+
+/* Keeps every other thread and process of covey from the worktrees of one repository. */
+typedef int CvWorktreeLock;
+
+CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree);
+void cv_worktree_unlock(CvWorktreeLock lock);
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(CvWorktreeLock, cv_worktree_unlock, -1)
+
+bool cv_worktree_exists(const CvWorktree *worktree);
+
+/* Makes it unless it exists: from its branch if that holds work, else from its base. Takes the
+ * lock itself, and not for the time of the checkout. */
+void cv_worktree_create(CvGit *git, const CvWorktree *worktree);
+
+/* Removes it and its branch, whose work must be safe elsewhere. If something would still be lost,
+ * or git refuses, it sets the warning instead and returns false. Needs the lock. */
+bool cv_worktree_remove(CvWorktree *worktree);

@@ -1,0 +1,55 @@
+/* Runs git under the keeper, with no hooks, signing or prompts. These calls block.
+ *
+ * The first failure sticks: after it no command runs, and each gives false, NULL or an empty list.
+ * So a series of commands needs one check, at its end. `top` is the top of a checkout; git never
+ * looks for a repository above it. */
+#pragma once
+
+#include <glib.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Starts zeroed but for the first field. */
+typedef struct {
+    const atomic_bool *is_cancelled; /* or NULL */
+    GError *error;
+    int exit_code; /* of the last command */
+    bool lacks_name;
+    bool lacks_email;
+} CvGit;
+
+/* The `words` of a command, which follow "git". */
+#define CV_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Fails unless it exits with 0. */
+bool cv_git_run(CvGit *git, const char *top, const char *const *words);
+
+/* The same, with `paths` on its input, each ended by NUL. */
+bool cv_git_feed(CvGit *git, const char *top, const GPtrArray *paths, const char *const *words);
+
+/* Returns its owned output without the last line break, or NULL if it says no by exiting with 1. */
+char *cv_git_ask(CvGit *git, const char *top, const char *const *words);
+
+/* Returns the owned, NUL-ended items of its output. It may exit with 0 or 1. */
+GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words);
+
+/* Returns the owned ID of the commit that `name` stands for, or NULL. `name` may be NULL. */
+char *cv_git_find_commit(CvGit *git, const char *top, const char *name);
+
+/* The same for a branch, even if a tag has its name. */
+char *cv_git_find_branch(CvGit *git, const char *top, const char *branch);
+
+/* Whether the commit `whole` has the commit `part` in its history. */
+bool cv_git_contains(CvGit *git, const char *top, const char *whole, const char *part);
+
+/* Has later commits made in covey's name, as far as the user has set none. */
+void cv_git_identify(CvGit *git, const char *top);
+
+/* Removes a folder with all that is in it, if it exists. */
+bool cv_git_erase(CvGit *git, const char *folder);
+
+/* Sets the error, unless there is one, and returns false. */
+bool cv_git_fail(CvGit *git, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Returns an owned "a, b and 3 more" on one printable line. */
+char *cv_git_name_paths(const GPtrArray *paths);

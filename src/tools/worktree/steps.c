@@ -1,0 +1,234 @@
+#include "tools/worktree/steps.h"
+
+#include <string.h>
+
+#include "tools/worktree/commit.h"
+#include "tools/worktree/folder.h"
+#include "tools/worktree/merge.h"
+
+enum {
+    MAX_THREADS = 4
+};
+
+typedef struct {
+    CvOp op; /* first, so the handle converts back */
+    CvWorktreeStep step;
+    CvWorktree *worktree;
+    CvWorktree *host;
+    CvGit git;
+    atomic_bool is_cancelled;
+    uv_async_t *ended;
+    CvWorktreeDoneFn done;
+    void *user;
+} Job;
+
+/* Returns the borrowed top of the checkout to plan from or to merge into. */
+static const char *settle_host(Job *job)
+{
+    if (!job->host || !cv_worktree_exists(job->host))
+        return job->worktree->repository;
+    cv_worktree_commit(&job->git, job->host);
+    return job->host->path;
+}
+
+static void warn_of_uncommitted(CvGit *git, CvWorktree *worktree)
+{
+    g_autoptr(GPtrArray) entries =
+        cv_git_list(git, worktree->repository,
+                    CV_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files"));
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (guint i = 0; i < entries->len; i++)
+        g_ptr_array_add(paths, (char *)entries->pdata[i] + strlen("XY "));
+
+    g_autofree char *names = cv_git_name_paths(paths);
+
+    if (paths->len > 0)
+        worktree->warning = g_strconcat("the worktree starts from the last commit, without the "
+                                        "uncommitted changes to: ",
+                                        names, NULL);
+}
+
+static void start_afresh(CvWorktree *worktree, const char *base)
+{
+    g_free(worktree->base_commit);
+    worktree->base_commit = g_strdup(base);
+    g_clear_pointer(&worktree->commit, g_free);
+    g_clear_pointer(&worktree->diffstat, g_free);
+    json_array_clear(worktree->files);
+}
+
+static void plan(Job *job)
+{
+    CvGit *git = &job->git;
+    CvWorktree *worktree = job->worktree;
+
+    if (cv_worktree_exists(worktree))
+        return;
+
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+    const char *top = settle_host(job);
+    g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
+    g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
+
+    if (!head) {
+        cv_git_fail(git,
+                    "a worktree starts from a commit, and %s has none yet. Make the first commit, "
+                    "or do without a worktree.",
+                    top);
+        return;
+    }
+    if (!tip || !worktree->base_commit || cv_git_contains(git, top, head, tip))
+        start_afresh(worktree, head);
+    if (top == worktree->repository)
+        warn_of_uncommitted(git, worktree);
+    worktree->state = CV_WORKTREE_PLANNED;
+    worktree->is_prepared = false;
+    json_array_clear(worktree->ignored);
+}
+
+static void create(Job *job)
+{
+    cv_worktree_create(&job->git, job->worktree);
+}
+
+static void activate(Job *job)
+{
+    CvWorktree *worktree = job->worktree;
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(&job->git, worktree);
+
+    if (!worktree->is_prepared)
+        cv_worktree_note_preparation(&job->git, worktree);
+    if (job->git.error)
+        return;
+    worktree->is_prepared = true;
+    worktree->state = CV_WORKTREE_ACTIVE;
+}
+
+/* Returns the owned tip of its branch if that holds work which the checkout at `top` lacks. What
+ * the task has merged in from there is not its work. */
+static char *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
+{
+    cv_worktree_commit(git, worktree);
+    cv_worktree_sift_ignored(git, worktree);
+
+    g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
+    g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
+
+    if (!tip)
+        return NULL;
+
+    g_autofree char *since =
+        cv_git_ask(git, top, CV_WORDS("merge-base", tip, worktree->base_commit, head));
+
+    if (git->error || g_strcmp0(since, tip) == 0)
+        return NULL;
+    cv_worktree_measure(git, worktree, since ? since : worktree->base_commit, tip);
+    worktree->state = CV_WORKTREE_UNMERGED;
+    return g_steal_pointer(&tip);
+}
+
+static bool was_merged(CvGit *git, const CvWorktree *worktree, const char *top)
+{
+    g_autofree char *commit = cv_git_find_commit(git, top, worktree->commit);
+
+    return commit && cv_git_contains(git, top, "HEAD", commit);
+}
+
+static void retire(CvGit *git, CvWorktree *worktree, bool is_merged)
+{
+    if (git->error)
+        return;
+
+    bool is_removed = cv_worktree_remove(worktree);
+
+    if (is_merged)
+        worktree->state = CV_WORKTREE_MERGED;
+    else
+        worktree->state = is_removed ? CV_WORKTREE_REMOVED : CV_WORKTREE_UNMERGED;
+}
+
+static void finish(Job *job)
+{
+    CvGit *git = &job->git;
+    CvWorktree *worktree = job->worktree;
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+    g_autofree char *tip = take_stock(git, worktree, worktree->repository);
+
+    if (!tip)
+        retire(git, worktree, was_merged(git, worktree, worktree->repository));
+}
+
+static void merge(Job *job)
+{
+    CvGit *git = &job->git;
+    CvWorktree *worktree = job->worktree;
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+    const char *top = settle_host(job);
+    g_autofree char *tip = take_stock(git, worktree, top);
+    g_autofree char *message = g_strconcat("Merge: ", worktree->title, NULL);
+
+    if (tip)
+        cv_git_merge(git, top, tip, message);
+
+    bool is_merged = was_merged(git, worktree, top);
+
+    if (!is_merged && worktree->commit && worktree->state == CV_WORKTREE_UNMERGED)
+        cv_git_fail(git, "its branch %s no longer holds its work, which was the commit %.12s",
+                    worktree->branch, worktree->commit);
+    retire(git, worktree, is_merged);
+}
+
+static void run_in_thread(void *user, void *unused G_GNUC_UNUSED)
+{
+    static void (*const steps[])(Job *) = {
+        [CV_WORKTREE_PLAN] = plan,         [CV_WORKTREE_CREATE] = create,
+        [CV_WORKTREE_ACTIVATE] = activate, [CV_WORKTREE_FINISH] = finish,
+        [CV_WORKTREE_MERGE] = merge,
+    };
+    Job *job = user;
+
+    g_clear_pointer(&job->worktree->warning, g_free);
+    steps[job->step](job);
+    uv_async_send(job->ended);
+}
+
+static void on_ended(uv_async_t *ended)
+{
+    g_autofree Job *job = ended->data;
+    g_autoptr(GError) error = job->git.error;
+
+    cv_handle_free(ended);
+    cv_worktree_free(job->host);
+    job->done(job->worktree, error, job->user);
+}
+
+static void cancel(CvOp *op)
+{
+    Job *job = (Job *)op;
+
+    job->is_cancelled = job->step == CV_WORKTREE_PLAN || job->step == CV_WORKTREE_CREATE;
+}
+
+CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
+                             const CvWorktree *host, CvWorktreeDoneFn done, void *user)
+{
+    /* Not libuv's threads: a few slow checkouts would hold up every file tool. */
+    static GThreadPool *threads;
+    Job *job = g_new(Job, 1);
+
+    *job = (Job){.op.cancel = cancel,
+                 .step = step,
+                 .worktree = cv_worktree_copy(worktree),
+                 .host = host ? cv_worktree_copy(host) : NULL,
+                 .git.is_cancelled = &job->is_cancelled,
+                 .ended = g_new(uv_async_t, 1),
+                 .done = done,
+                 .user = user};
+    uv_async_init(loop, job->ended, on_ended);
+    job->ended->data = job;
+    if (!threads)
+        threads = g_thread_pool_new(run_in_thread, NULL, MAX_THREADS, FALSE, NULL);
+    g_thread_pool_push(threads, job, NULL);
+    return &job->op;
+}

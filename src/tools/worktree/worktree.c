@@ -1,0 +1,121 @@
+#include "tools/worktree/worktree.h"
+
+#include <stddef.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
+
+enum {
+    TITLE_CHARACTERS = 72
+};
+
+static const char *const state_names[] = {"planned", "active", "unmerged", "merged", "removed"};
+
+static const struct {
+    const char *name;
+    size_t offset;
+    bool is_required;
+} texts[] = {
+    {"repository", offsetof(CvWorktree, repository), true},
+    {"path", offsetof(CvWorktree, path), true},
+    {"directory", offsetof(CvWorktree, directory), true},
+    {"branch", offsetof(CvWorktree, branch), true},
+    {"title", offsetof(CvWorktree, title), true},
+    {"base_commit", offsetof(CvWorktree, base_commit), false},
+    {"preparation", offsetof(CvWorktree, preparation), false},
+    {"commit", offsetof(CvWorktree, commit), false},
+    {"diffstat", offsetof(CvWorktree, diffstat), false},
+    {"warning", offsetof(CvWorktree, warning), false},
+};
+
+static char **text_at(const CvWorktree *worktree, size_t index)
+{
+    return G_STRUCT_MEMBER_P(worktree, texts[index].offset);
+}
+
+const char *cv_worktree_state_name(CvWorktreeState state)
+{
+    return state_names[state];
+}
+
+static char *make_name(const char *agent)
+{
+    g_autofree char *plain = g_strcanon(g_strdup(agent), CV_WORKTREE_NAME_CHARACTERS, '_');
+
+    return g_strdup_printf("%.32s-%08x", plain, g_random_int());
+}
+
+CvWorktree *cv_worktree_new(const CvWorktreeSite *site, const char *agent, const char *task)
+{
+    g_autofree char *name = make_name(agent);
+    char *path = g_build_filename(site->folder, name, NULL);
+    const char *subfolder = cv_path_below(site->repository, site->directory);
+    CvWorktree worktree = {.repository = g_strdup(site->repository),
+                           .path = path,
+                           .directory = g_canonicalize_filename(subfolder, path),
+                           .branch = g_strconcat("covey-", name, NULL),
+                           .title = cv_text_one_line(task, TITLE_CHARACTERS),
+                           .files = json_array(),
+                           .ignored = json_array()};
+
+    return g_memdup2(&worktree, sizeof worktree);
+}
+
+json_t *cv_worktree_to_json(const CvWorktree *worktree)
+{
+    json_t *details = json_pack("{ss}", "state", state_names[worktree->state]);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        cv_json_set_text(details, texts[i].name, *text_at(worktree, i));
+    json_object_set_new(details, "is_prepared", json_boolean(worktree->is_prepared));
+    json_object_set_new(details, "files", json_deep_copy(worktree->files));
+    json_object_set_new(details, "ignored", json_deep_copy(worktree->ignored));
+    return details;
+}
+
+static bool read_state(const json_t *details, CvWorktreeState *state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(state_names); i++) {
+        *state = (CvWorktreeState)i;
+        if (cv_json_text_is(details, "state", state_names[i]))
+            return true;
+    }
+    return false;
+}
+
+CvWorktree *cv_worktree_from_json(const json_t *details, GError **error)
+{
+    g_autoptr(CvWorktree) worktree = g_new0(CvWorktree, 1);
+    bool is_whole = read_state(details, &worktree->state);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        *text_at(worktree, i) = g_strdup(cv_json_get_text(details, texts[i].name));
+        is_whole &= *text_at(worktree, i) || !texts[i].is_required;
+    }
+    worktree->is_prepared = json_is_true(json_object_get(details, "is_prepared"));
+    worktree->files = json_deep_copy(json_object_get(details, "files"));
+    worktree->ignored = json_deep_copy(json_object_get(details, "ignored"));
+    if (is_whole && json_is_array(worktree->files) && json_is_array(worktree->ignored))
+        return g_steal_pointer(&worktree);
+    cv_fail(error, "the record of a worktree is incomplete");
+    return NULL;
+}
+
+CvWorktree *cv_worktree_copy(const CvWorktree *worktree)
+{
+    g_autoptr(json_t) details = cv_worktree_to_json(worktree);
+
+    return cv_worktree_from_json(details, NULL);
+}
+
+void cv_worktree_free(CvWorktree *worktree)
+{
+    if (!worktree)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(*text_at(worktree, i));
+    json_decref(worktree->files);
+    json_decref(worktree->ignored);
+    g_free(worktree);
+}
