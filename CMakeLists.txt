@@ -26,7 +26,7 @@ add_executable(covey-keeper src/keeper/main.c src/keeper/descendants.c)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    glib-2.0>=2.74 gumbo jansson>=2.14 libcurl>=7.87 libuv>=1.44 sqlite3 yaml-0.1)
+    glib-2.0>=2.74 gumbo jansson>=2.14 libcurl>=7.87 libuv>=1.44 md4c ncursesw sqlite3 yaml-0.1)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(keeper/[^/]*|cli/main)\\.c$")

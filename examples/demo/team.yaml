@@ -6,9 +6,20 @@
 #   ANTHROPIC_API_KEY=... scripts/demo --model anthropic/claude-sonnet-4-6
 #   OPENAI_API_KEY=...    scripts/demo --model openai/gpt-4o
 
+models:
+  script:
+    provider: scripted
+    model: script.yaml
+    # Made up, so that there are a context share and a cost to watch. Nothing is billed.
+    provider_opts: {context_size: 4000}
+    cost: {input: 3, output: 15}
+
 agents:
   lead:
-    model: scripted/script.yaml
+    model: script
+    welcome_message: >-
+      Without `--model`, a script plays the model, at a made-up price. The tasks, tools and rules
+      are real.
     instruction: |
       Survey the repository in the working directory. Give each question to a scout of its own,
       all at once: its layout, its size, its tests, its manual, and whether the scouts may write
@@ -18,7 +29,7 @@ agents:
       - type: background_agents
 
   scout:
-    model: scripted/script.yaml
+    model: script
     description: Answers one question about the repository.
     instruction: |
       Answer in a line or two, from what your tools show. Of shell commands, you may use

@@ -20,8 +20,7 @@ size_t cv_text_fit(const char *text, size_t length, size_t limit)
     return limit;
 }
 
-/* Direction overrides count too: they make a line read as something it is not. */
-static bool is_control(gunichar character)
+bool cv_text_is_control(gunichar character)
 {
     return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
            (character >= 0x2066 && character <= 0x2069);
@@ -34,7 +33,7 @@ void cv_text_append_printable(GString *out, const char *text, size_t length)
 
         if (character == '\r')
             continue;
-        if (is_control(character) && character != '\n' && character != '\t')
+        if (cv_text_is_control(character) && character != '\n' && character != '\t')
             character = REPLACEMENT_CHARACTER;
         g_string_append_unichar(out, character);
     }
@@ -66,7 +65,8 @@ char *cv_text_one_line(const char *text, size_t max_characters)
                 continue;
             character = ' ';
         }
-        g_string_append_unichar(line, is_control(character) ? REPLACEMENT_CHARACTER : character);
+        g_string_append_unichar(line,
+                                cv_text_is_control(character) ? REPLACEMENT_CHARACTER : character);
         characters++;
     }
     if (line->len > 0 && !cv_text_is_blank(text)) {

@@ -10,6 +10,9 @@ bool cv_text_is_blank(const char *text);
 /* The largest length of at most `limit` bytes that does not split a character. */
 size_t cv_text_fit(const char *text, size_t length, size_t limit);
 
+/* Direction overrides count too: they make a line read as something it is not. */
+bool cv_text_is_control(gunichar character);
+
 /* Appends `text` with control characters other than newline and tab replaced, so that it cannot
  * drive a terminal. Carriage returns are dropped. `text` must be valid UTF-8. */
 void cv_text_append_printable(GString *out, const char *text, size_t length);

@@ -1,12 +1,14 @@
 /* covey run */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/each.h"
 #include "cli/flags.h"
 #include "cli/headless.h"
+#include "cli/interactive.h"
 #include "cli/messages.h"
 #include "cli/opening.h"
 #include "cli/setup.h"
@@ -38,8 +40,8 @@ static int fail(const CvRunOptions *options, const GError *error)
     return CV_EXIT_FAILURE;
 }
 
-/* Prints what is wrong, and returns whether the team can run. */
-static bool set_up(CvSetup *setup, const CvRunOptions *options)
+/* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. */
+static bool set_up(CvSetup *setup, const CvRunOptions *options, GString *warnings)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     CvSetupOptions wanted = {
@@ -65,6 +67,7 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options)
     bool has_errors = cv_diagnostics_error_count(diagnostics) > 0;
 
     fputs(report, stderr);
+    g_string_append(warnings, report);
     if (*report)
         print_as_event(options, has_errors, g_strchomp(report));
     return !has_errors;
@@ -145,8 +148,34 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
     return cv_headless_run(&headless);
 }
 
-static int run_team(CvRunOptions *options)
+/* A session of --each has no root to talk to. */
+static bool is_interactive(const CvRunOptions *options, const CvOpening *opening)
 {
+    return isatty(STDOUT_FILENO) && !options->exec && !options->json && !options->last &&
+           !options->each && !json_object_get(opening->earlier, "items");
+}
+
+static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+                           const char *warnings, bool *wants_another)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) commands = cv_messages_read(options, setup, true, &error);
+
+    if (commands && commands->len == 0 && options->attachments)
+        cv_fail(&error, "--attach needs a message on the command line");
+    if (error || !cv_opening_complete(opening, options, setup, NULL, &error))
+        return fail(options, error);
+
+    CvInteractiveOptions interactive = {session_options(setup, options, opening), commands,
+                                        warnings};
+
+    interactive.session.asking = options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
+    return cv_interactive_run(&interactive, wants_another);
+}
+
+static int run_team(CvRunOptions *options, bool *wants_another)
+{
+    g_autoptr(GString) warnings = g_string_new(NULL);
     g_auto(CvSetup) setup = {0};
     g_auto(CvOpening) opening = {0};
     g_autoptr(GError) error = NULL;
@@ -154,12 +183,30 @@ static int run_team(CvRunOptions *options)
     if (!cv_opening_recall(&opening, options, &error))
         return fail(options, error);
     print_choice_of_team(options);
-    if (!set_up(&setup, options))
+    if (!set_up(&setup, options, warnings))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
+    if (is_interactive(options, &opening))
+        return run_interactive(&setup, options, &opening, warnings->str, wants_another);
     print_welcome(&setup);
     return run_headless(&setup, options, &opening);
+}
+
+/* A new session has the same team and flags, but none of the first one's messages. */
+static int run_sessions(CvRunOptions *options)
+{
+    bool wants_another = false;
+    int exit_code = run_team(options, &wants_another);
+
+    while (wants_another) {
+        wants_another = false;
+        options->messages += g_strv_length(options->messages);
+        g_clear_pointer(&options->session, g_free);
+        g_clear_pointer(&options->attachments, g_strfreev);
+        exit_code = run_team(options, &wants_another);
+    }
+    return exit_code;
 }
 
 int cv_command_run(char **arguments)
@@ -170,7 +217,7 @@ int cv_command_run(char **arguments)
     if (!cv_run_options_parse(&options, arguments, &error))
         return fail(&options, error);
     if (!options.wants_help)
-        return run_team(&options);
+        return run_sessions(&options);
     cv_run_options_print_help();
     return CV_EXIT_SUCCESS;
 }

@@ -43,7 +43,7 @@ char *cv_format_count(int64_t count)
     return g_string_free(digits, FALSE);
 }
 
-static void append_totals(GString *out, const CvBoard *board)
+void cv_board_append_totals(GString *out, const CvBoard *board)
 {
     g_autofree char *counts = cv_status_format_counts(board->counts);
     g_autofree char *tokens = cv_format_count(cv_usage_tokens(&board->total));
@@ -104,7 +104,7 @@ char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsi
         append_status_row(out, row, console, spinner, columns);
         rows--;
     }
-    append_totals(totals, board);
+    cv_board_append_totals(totals, board);
     cv_console_style(console, out, CV_STYLE_CYAN, spinner);
     cv_console_style(console, out, CV_STYLE_BOLD, totals->str);
     g_string_append_c(out, '\n');
@@ -192,7 +192,7 @@ char *cv_board_table(const CvBoard *board, const CvConsole *console)
 
     if (board->rows->len > 1)
         append_rows(out, board, console);
-    append_totals(totals, board);
+    cv_board_append_totals(totals, board);
     cv_console_style(console, out, CV_STYLE_BOLD, totals->str);
     if (board->total.estimated)
         cv_console_style(console, out, CV_STYLE_DIM,

@@ -9,6 +9,9 @@ CvStyle cv_status_style(CvStatus status);
 /* Returns an owned "12,804". */
 char *cv_format_count(int64_t count);
 
+/* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */
+void cv_board_append_totals(GString *out, const CvBoard *board);
+
 /* The running tasks that fit, and the totals so far. `tick` turns the spinner. */
 char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsigned tick);
 

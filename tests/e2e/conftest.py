@@ -10,6 +10,7 @@ from support.processes import ProcessTree  # noqa: E402
 from support.puppet import Puppet  # noqa: E402
 from support.server import ModelServer  # noqa: E402
 from support.site import Site  # noqa: E402
+from support.terminal import Terminal  # noqa: E402
 
 
 @pytest.fixture
@@ -35,6 +36,12 @@ def covey(tmp_path, model, api):
 def project(covey):
     """The directory in which covey runs."""
     return covey.directory
+
+
+@pytest.fixture
+def terminal(covey, model, tmp_path_factory):
+    with closing(Terminal(covey, model, tmp_path_factory.mktemp("tmux") / "socket")) as screen:
+        yield screen
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ chat, anthropic  with `responses` and `gemini`, the wire formats and rules; they
 teams, keys      team files and dummy keys
 harnesses        the real coding CLIs, with a module for each
 everything       a real MCP server; `puppet` is one that the test plays, through `relay`
+terminal         covey in tmux, for the terminal UI
 processes        a process tree that is hard to end
 checkout         a git repository, and tasks in worktrees of it
 """

@@ -1,0 +1,8 @@
+/* The exact figures of an agent or a task, as the Inspector gives them. */
+#pragma once
+
+#include "ui/terminal/page.h"
+#include "ui/terminal/scene.h"
+
+void cv_facts_of_agent(CvPage *page, const CvScene *scene, const CvAgentCard *agent);
+void cv_facts_of_task(CvPage *page, const CvTaskCard *task);

@@ -1,0 +1,293 @@
+#include "ui/terminal/input.h"
+
+#include "ui/terminal/composer.h"
+#include "ui/terminal/leaving.h"
+#include "ui/terminal/slash.h"
+#include "ui/terminal/transcript_pane.h"
+
+bool cv_input_can_focus(const CvTerminalUi *ui, CvPane pane)
+{
+    bool is_inspecting = cv_inspector_is_open(&ui->inspector);
+
+    switch (pane) {
+    case CV_PANE_EDITOR:
+        break;
+    case CV_PANE_QUESTION:
+        return ui->question != NULL;
+    case CV_PANE_TASKS:
+        return !is_inspecting && (ui->scene.tasks->len > 1 || ui->is_zoomed);
+    case CV_PANE_AGENTS:
+    case CV_PANE_CHAT:
+        return !is_inspecting && !ui->is_zoomed;
+    case CV_PANE_TRANSCRIPT:
+    case CV_PANE_FACTS:
+        return is_inspecting;
+    }
+    return true;
+}
+
+static void move_focus(CvTerminalUi *ui, int step)
+{
+    do {
+        ui->focus = (CvPane)(((int)ui->focus + CV_PANE_COUNT + step) % CV_PANE_COUNT);
+    } while (!cv_input_can_focus(ui, ui->focus));
+}
+
+static void stop_task(CvTerminalUi *ui, const CvTaskCard *task)
+{
+    if (!task || !task->parent)
+        cv_ui_toast(ui, "That is no task. S stops everything.");
+    else if (!cv_task_card_is_live(task))
+        cv_ui_toast(ui, "#%zu has ended already.", task->row->number);
+    else
+        cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_STOP, .task_id = task->id});
+}
+
+static void lay_out_stopping(CvPage *page, const void *subject G_GNUC_UNUSED)
+{
+    cv_page_add_text(page, CV_INK_PLAIN,
+                     "This stops the agent and every task. Their output is kept.");
+}
+
+static void on_stopping_chosen(CvTerminalUi *ui, int is_confirmed)
+{
+    if (is_confirmed)
+        cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_STOP});
+}
+
+static void ask_to_stop_all(CvTerminalUi *ui)
+{
+    if (!cv_scene_is_live(&ui->scene)) {
+        cv_ui_toast(ui, "Nothing is at work.");
+        return;
+    }
+
+    CvDialog *dialog = cv_dialog_new("Stop everything?", CV_INK_WARNING, lay_out_stopping, NULL);
+
+    cv_dialog_add_choice(dialog, true, 'y', "Stop everything");
+    cv_dialog_add_choice(dialog, false, 'n', "Let it go on");
+    cv_ui_open_popup(ui, dialog, on_stopping_chosen);
+}
+
+static void go_back(CvTerminalUi *ui)
+{
+    CvInspector *inspector = &ui->inspector;
+
+    if (cv_inspector_is_open(inspector)) {
+        ui->focus = inspector->task ? CV_PANE_TASKS : CV_PANE_AGENTS;
+        cv_inspector_show(inspector, NULL, NULL);
+    } else {
+        ui->is_zoomed = false;
+        ui->focus = CV_PANE_EDITOR;
+    }
+}
+
+/* The keys that all panels share. `task` is the one in hand, or NULL. */
+static void act(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCard *task)
+{
+    if (stroke->code == CV_STROKE_ESCAPE || stroke->code == 'q') {
+        go_back(ui);
+    } else if (stroke->code == 's') {
+        stop_task(ui, task);
+    } else if (stroke->code == 'S') {
+        ask_to_stop_all(ui);
+    } else if (stroke->code == 'm' && task) {
+        cv_composer_address(ui, task);
+    } else if (stroke->code == '?') {
+        cv_slash_show_help(ui);
+    } else if (stroke->code == '/' || stroke->code == CV_STROKE_PASTE) {
+        ui->focus = CV_PANE_EDITOR;
+        cv_composer_apply(ui, stroke);
+    }
+}
+
+static bool opens(const CvStroke *stroke, bool has_moved)
+{
+    return stroke->code == CV_STROKE_ENTER || (stroke->code == CV_STROKE_CLICK && has_moved);
+}
+
+static void apply_to_tasks(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->scene, stroke);
+
+    if (opens(stroke, has_moved) && ui->tasks.selected)
+        cv_ui_inspect(ui, NULL, ui->tasks.selected);
+    else if (stroke->code == 'z')
+        ui->is_zoomed = !ui->is_zoomed;
+    else if (stroke->code == 'n' || stroke->code == 'N')
+        cv_task_panel_jump(&ui->tasks, &ui->scene, stroke->code == 'n' ? 1 : -1);
+    else
+        act(ui, stroke, ui->tasks.selected);
+}
+
+static void apply_to_agents(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    ui->agents.count = (int)ui->scene.agents->len;
+    if (opens(stroke, cv_list_apply(&ui->agents, stroke)))
+        cv_ui_inspect(ui, ui->scene.agents->pdata[ui->agents.selected], NULL);
+    else
+        act(ui, stroke, NULL);
+}
+
+static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
+{
+    CvInspector *inspector = &ui->inspector;
+
+    if (stroke->code == CV_STROKE_LEFT || stroke->code == CV_STROKE_RIGHT)
+        cv_inspector_step(inspector, &ui->scene, stroke->code == CV_STROKE_LEFT ? -1 : 1);
+    else if (pane == CV_PANE_FACTS)
+        cv_inspector_scroll_facts(inspector, stroke);
+    else
+        cv_transcript_pane_apply(&inspector->transcript, stroke);
+    if (inspector->task)
+        ui->tasks.selected = inspector->task;
+    act(ui, stroke, cv_inspector_conversation(inspector));
+}
+
+static void apply_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    bool is_paging = stroke->code == CV_STROKE_PAGE_UP || stroke->code == CV_STROKE_PAGE_DOWN;
+
+    if (is_paging && cv_inspector_is_open(&ui->inspector))
+        cv_transcript_pane_apply(&ui->inspector.transcript, stroke);
+    else if (is_paging)
+        cv_transcript_pane_apply(&ui->chat, stroke);
+    else if (stroke->code == CV_CONTROL('d') && !*cv_editor_text(cv_ui_editor(ui)))
+        cv_leave(ui, CV_UI_QUIT);
+    else if (!cv_stroke_is_mouse(stroke))
+        cv_composer_apply(ui, stroke);
+}
+
+static void answer(CvTerminalUi *ui, const json_t *value)
+{
+    g_autofree char *text = value ? cv_json_dump(value) : NULL;
+    int64_t number = ui->question->number;
+
+    cv_ui_send(ui, (CvCommand){CV_COMMAND_ANSWER, text, .question = number});
+    cv_scene_close_question(&ui->scene, number);
+    cv_ui_update_question(ui);
+}
+
+/* Text that is no answer was meant for the editor, by someone who had not seen the question yet. */
+static void apply_to_question(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    int decision = cv_dialog_apply(ui->question->dialog, stroke);
+    bool is_text = cv_stroke_is_character(stroke) || stroke->code == CV_STROKE_PASTE;
+
+    if (decision == CV_DIALOG_DISMISSED) {
+        answer(ui, NULL);
+    } else if (decision == CV_DIALOG_IGNORED && is_text) {
+        ui->focus = CV_PANE_EDITOR;
+        cv_composer_apply(ui, stroke);
+    } else if (decision >= 0 || decision == CV_DIALOG_SUBMITTED) {
+        g_autoptr(json_t) value = ui->question->decide(ui->question, decision);
+
+        if (value)
+            answer(ui, value);
+    }
+}
+
+static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
+{
+    switch (pane) {
+    case CV_PANE_EDITOR:
+        apply_to_editor(ui, stroke);
+        break;
+    case CV_PANE_QUESTION:
+        apply_to_question(ui, stroke);
+        break;
+    case CV_PANE_TASKS:
+        apply_to_tasks(ui, stroke);
+        break;
+    case CV_PANE_AGENTS:
+        apply_to_agents(ui, stroke);
+        break;
+    case CV_PANE_CHAT:
+        cv_transcript_pane_apply(&ui->chat, stroke);
+        act(ui, stroke, ui->scene.root);
+        break;
+    case CV_PANE_TRANSCRIPT:
+    case CV_PANE_FACTS:
+        apply_to_inspector(ui, pane, stroke);
+        break;
+    }
+}
+
+/* A click in the chat leaves the keys with the editor, where the next ones are likely to belong. */
+static void point(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    for (CvPane pane = 0; pane <= CV_PANE_FACTS; pane++) {
+        bool is_list = pane == CV_PANE_TASKS || pane == CV_PANE_AGENTS;
+        bool can_focus = cv_input_can_focus(ui, pane);
+
+        if (!cv_rect_contains(ui->boxes[pane], stroke->x, stroke->y) || !(can_focus || is_list))
+            continue;
+        if (stroke->code == CV_STROKE_CLICK && can_focus)
+            ui->focus = pane == CV_PANE_CHAT ? CV_PANE_EDITOR : pane;
+        apply_to_pane(ui, pane, stroke);
+        return;
+    }
+}
+
+static void apply_to_popup(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    int decision = cv_dialog_apply(ui->popup, stroke);
+
+    if (decision >= 0 || decision == CV_DIALOG_DISMISSED)
+        g_clear_pointer(&ui->popup, cv_dialog_free);
+    if (decision >= 0)
+        ui->on_choice(ui, decision);
+}
+
+/* The text goes into the history, so that a slip loses nothing. */
+static void clear_or_quit(CvTerminalUi *ui)
+{
+    CvEditor *editor = cv_ui_editor(ui);
+
+    if (ui->focus == CV_PANE_EDITOR && *cv_editor_text(editor) && !ui->popup && !ui->is_leaving)
+        cv_editor_commit(editor);
+    else
+        cv_leave(ui, CV_UI_QUIT);
+}
+
+static void toggle_calls(CvTerminalUi *ui)
+{
+    ui->chat.is_expanded = !ui->chat.is_expanded;
+    ui->inspector.transcript.is_expanded = ui->chat.is_expanded;
+}
+
+static void apply_to_screen(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    gunichar code = stroke->code;
+
+    if (code == CV_CONTROL('o'))
+        toggle_calls(ui);
+    else if (code == CV_STROKE_F1)
+        cv_slash_show_help(ui);
+    else if (code == CV_STROKE_PASTE_TOO_LONG)
+        cv_ui_toast(ui, "A paste may have %d MiB at most.", CV_MAX_PASTE_MIB);
+    else if (code == CV_STROKE_BACK_TAB ||
+             (code == CV_STROKE_TAB && !cv_composer_is_completing(ui)))
+        move_focus(ui, code == CV_STROKE_TAB ? 1 : -1);
+    else if (cv_stroke_is_mouse(stroke))
+        point(ui, stroke);
+    else
+        apply_to_pane(ui, ui->focus, stroke);
+}
+
+void cv_input_apply(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    g_clear_pointer(&ui->toast, g_free);
+    if (!cv_input_can_focus(ui, ui->focus))
+        ui->focus = CV_PANE_EDITOR;
+    if (stroke->code == CV_CONTROL('c'))
+        clear_or_quit(ui);
+    else if (stroke->code == CV_CONTROL('z'))
+        cv_screen_suspend(ui->screen);
+    else if (stroke->code == CV_CONTROL('l'))
+        cv_screen_repaint(ui->screen);
+    else if (ui->popup)
+        apply_to_popup(ui, stroke);
+    else if (!ui->is_leaving)
+        apply_to_screen(ui, stroke);
+}

@@ -1,0 +1,13 @@
+/* How the terminal UI comes to its end. */
+#pragma once
+
+#include "ui/terminal/state.h"
+
+/* For CV_UI_QUIT and CV_UI_NEW_SESSION. Asks first if there is work that it would stop. Asked again
+ * while the session is ending, it waits no longer. */
+void cv_leave(CvTerminalUi *ui, CvUiEnding ending);
+
+void cv_leave_by_signal(CvTerminalUi *ui, int signal_number);
+
+/* To be called when the session has finished. */
+void cv_leave_now(CvTerminalUi *ui);

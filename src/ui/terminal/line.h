@@ -1,0 +1,67 @@
+/* Styled text, measured in columns.
+ *
+ * Everything on the screen was read by cv_glyph_read, so that is the one place where outside text
+ * loses its power over the terminal. Any bytes may be passed to these functions. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One tone, and any of the attributes. */
+typedef unsigned CvInk;
+
+enum {
+    CV_INK_PLAIN,
+    CV_INK_FAINT,
+    CV_INK_ACCENT,
+    CV_INK_GOOD,
+    CV_INK_WARNING,
+    CV_INK_BAD,
+    CV_INK_CODE,
+    CV_INK_SELECTED,
+    CV_INK_TONE_MASK = 7,
+    CV_INK_BOLD = 8,
+    CV_INK_ITALIC = 16,
+    CV_INK_UNDERLINE = 32,
+};
+
+typedef struct {
+    unsigned character : 21; /* printable, a tab or a newline; 0 if there is nothing to show */
+    unsigned width : 3;
+    unsigned ink : 8;
+} CvGlyph;
+
+/* Reads one character, or one invalid byte, and moves `at` past it. */
+CvGlyph cv_glyph_read(const char **at, const char *end);
+
+typedef GArray CvLine; /* of CvGlyph */
+
+/* Returns an owned line that starts with `text`. */
+CvLine *cv_line_new(CvInk ink, const char *text);
+
+/* NULL adds nothing. */
+void cv_line_add(CvLine *line, CvInk ink, const char *text);
+void cv_line_add_bytes(CvLine *line, CvInk ink, const char *text, size_t length);
+void cv_line_add_format(CvLine *line, CvInk ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void cv_line_add_line(CvLine *line, const CvLine *more);
+
+/* Adds `text` in exactly `columns`, set to the left or to the right. */
+void cv_line_add_left(CvLine *line, CvInk ink, const char *text, int columns);
+void cv_line_add_right(CvLine *line, CvInk ink, const char *text, int columns);
+
+int cv_line_width(const CvLine *line);
+
+/* Repeats `filler`, which is one column wide, until the line takes `columns`. */
+void cv_line_fill(CvLine *line, CvInk ink, const char *filler, int columns);
+
+/* Makes it a single line of at most `columns`, with an ellipsis if something was cut. */
+void cv_line_cut(CvLine *line, int columns);
+
+/* Cuts or pads it to exactly `columns`. */
+void cv_line_fit(CvLine *line, int columns);
+
+/* Gives all of it the look of a selected row. */
+void cv_line_highlight(CvLine *line);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvLine, g_array_unref)

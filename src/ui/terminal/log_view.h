@@ -1,0 +1,33 @@
+/* A window on a log. It follows the end until it is scrolled, and lays out only what it shows. */
+#pragma once
+
+#include "ui/terminal/canvas.h"
+#include "ui/terminal/log.h"
+
+typedef struct {
+    size_t entry;
+    int line;
+} CvLogPlace;
+
+typedef struct {
+    CvLog *log;
+    bool is_expanded;
+    bool is_scrolled;
+    CvLogPlace top;
+    CvRect area;         /* where it was last drawn */
+    GHashTable *layouts; /* by entry number */
+} CvLogView;
+
+void cv_log_view_init(CvLogView *view);
+void cv_log_view_clear(CvLogView *view);
+
+/* Turns to the end of `log`, which is borrowed, unless that is the one in view. */
+void cv_log_view_show(CvLogView *view, CvLog *log);
+
+void cv_log_view_draw(CvLogView *view, CvCanvas *canvas, CvRect area, const char *spinner);
+
+/* Takes what cv_stroke_rows gives. */
+void cv_log_view_scroll(CvLogView *view, int rows);
+
+/* Expands or collapses the entry that was drawn on row `y` of the screen. */
+void cv_log_view_toggle(CvLogView *view, int y);

@@ -1,0 +1,6 @@
+/* Sets Markdown on a page. The text may stop anywhere, as a reply does while it streams. */
+#pragma once
+
+#include "ui/terminal/page.h"
+
+void cv_markdown_lay_out(CvPage *page, const char *text, size_t length);

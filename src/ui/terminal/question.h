@@ -1,0 +1,28 @@
+/* The dialog for a question of the session: a call to approve, or a form to fill in. */
+#pragma once
+
+#include "ui/terminal/dialog.h"
+#include "ui/terminal/scene.h"
+
+typedef struct CvQuestionView CvQuestionView;
+
+struct CvQuestionView {
+    int64_t number;
+    json_t *details;
+    char *asker;
+    CvDialog *dialog; /* a form has a new one for each field */
+
+    /* Takes what the dialog came to, other than being dismissed. Returns the owned answer, or NULL
+     * while there is more to ask. */
+    json_t *(*decide)(CvQuestionView *view, int decision);
+
+    json_t *filled; /* of a form: the fields so far */
+    size_t field;
+};
+
+CvQuestionView *cv_question_view_new(const CvOpenQuestion *question);
+void cv_question_view_free(CvQuestionView *view);
+
+/* For cv_question_view_new: each sets `dialog` and `decide`. */
+void cv_approval_dialog_open(CvQuestionView *view);
+void cv_form_open(CvQuestionView *view);

@@ -1,0 +1,55 @@
+#include "ui/terminal/state.h"
+
+void cv_ui_send(CvTerminalUi *ui, CvCommand command)
+{
+    ui->options.send(command, ui->options.user);
+}
+
+void cv_ui_toast(CvTerminalUi *ui, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_free(ui->toast);
+    ui->toast = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+void cv_ui_open_popup(CvTerminalUi *ui, CvDialog *dialog, CvChoiceFn on_choice)
+{
+    g_clear_pointer(&ui->popup, cv_dialog_free);
+    ui->popup = dialog;
+    ui->on_choice = on_choice;
+}
+
+void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task)
+{
+    cv_inspector_show(&ui->inspector, agent, task);
+    ui->focus = CV_PANE_TRANSCRIPT;
+    cv_timer_start(ui->next_overview, 0);
+}
+
+CvEditor *cv_ui_editor(const CvTerminalUi *ui)
+{
+    return ui->addressee ? ui->task_editor : ui->editor;
+}
+
+/* A question never takes the keys from someone who is in the middle of a message. */
+void cv_ui_update_question(CvTerminalUi *ui)
+{
+    const CvOpenQuestion *oldest = g_queue_peek_head(&ui->scene.questions);
+    bool is_typing = ui->focus == CV_PANE_EDITOR && (ui->addressee || *cv_editor_text(ui->editor));
+    bool had_one = ui->question != NULL;
+
+    if (had_one && oldest && ui->question->number == oldest->number)
+        return;
+    g_clear_pointer(&ui->question, cv_question_view_free);
+    if (oldest)
+        ui->question = cv_question_view_new(oldest);
+    if (oldest && !had_one) {
+        ui->focus_before_question = ui->focus;
+        ui->focus = is_typing ? ui->focus : CV_PANE_QUESTION;
+    } else if (!oldest && ui->focus == CV_PANE_QUESTION) {
+        ui->focus = ui->focus_before_question;
+    }
+}

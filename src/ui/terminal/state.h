@@ -1,0 +1,75 @@
+/* The state that the parts of the terminal UI share, and what they ask of each other. */
+#pragma once
+
+#include "ui/terminal/inspector.h"
+#include "ui/terminal/question.h"
+#include "ui/terminal/screen.h"
+#include "ui/terminal/task_panel.h"
+#include "ui/terminal/terminal_ui.h"
+
+/* In the order in which Tab visits them. */
+typedef enum {
+    CV_PANE_EDITOR,
+    CV_PANE_QUESTION,
+    CV_PANE_TASKS,
+    CV_PANE_AGENTS,
+    CV_PANE_CHAT,
+    CV_PANE_TRANSCRIPT,
+    CV_PANE_FACTS,
+} CvPane;
+
+enum {
+    CV_PANE_COUNT = CV_PANE_FACTS + 1
+};
+
+/* Takes the value of the choice. The popup has closed by then. */
+typedef void (*CvChoiceFn)(CvTerminalUi *ui, int value);
+
+struct CvTerminalUi {
+    CvListener listener; /* first, so the handle converts back */
+    CvTerminalUiOptions options;
+    CvScreen *screen;
+    CvScene scene;
+    char *warnings; /* until the chat has them */
+
+    CvPane focus;
+    CvRect boxes[CV_PANE_COUNT]; /* as last drawn; empty for a pane that was not */
+    char *toast;                 /* stands in for the hints until the next stroke */
+
+    CvLogView chat;
+    CvList agents;
+    CvTaskPanel tasks;
+    bool is_zoomed; /* the task tree has the whole width */
+    CvInspector inspector;
+    CvTimer *next_overview; /* toolsets change state without an event */
+
+    CvEditor *editor;
+    CvEditor *task_editor;
+    CvTaskCard *addressee; /* whom `task_editor` writes to; NULL while `editor` is in use */
+    CvPane focus_before_message;
+    CvList completions;
+
+    CvQuestionView *question; /* for the oldest open one */
+    CvPane focus_before_question;
+    CvDialog *popup; /* it takes every stroke */
+    CvChoiceFn on_choice;
+
+    bool is_leaving;
+    bool has_ended;
+    CvUiOutcome outcome;
+};
+
+void cv_ui_send(CvTerminalUi *ui, CvCommand command);
+void cv_ui_toast(CvTerminalUi *ui, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Takes `dialog`. `on_choice` may be NULL if it has no choices. */
+void cv_ui_open_popup(CvTerminalUi *ui, CvDialog *dialog, CvChoiceFn on_choice);
+
+/* Opens the Inspector on one of the two. */
+void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task);
+
+/* The editor that is in use. */
+CvEditor *cv_ui_editor(const CvTerminalUi *ui);
+
+/* Brings `question` in line with the scene's queue. */
+void cv_ui_update_question(CvTerminalUi *ui);

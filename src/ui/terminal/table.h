@@ -1,0 +1,19 @@
+/* Sets cells in columns that fit a page. */
+#pragma once
+
+#include "ui/terminal/page.h"
+
+typedef struct CvTable CvTable;
+
+/* The first row holds the headings. */
+CvTable *cv_table_new(guint columns);
+
+/* Cells are added row by row. Takes `text`. */
+void cv_table_add_cell(CvTable *table, CvLine *text, bool is_right_aligned);
+
+/* Wraps the widest columns. If even that will not do, each row becomes a list of its cells. */
+void cv_table_lay_out(const CvTable *table, CvPage *page);
+
+void cv_table_free(CvTable *table);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvTable, cv_table_free)

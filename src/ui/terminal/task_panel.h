@@ -1,0 +1,21 @@
+/* The tree of tasks. It draws only the rows in view, with as many columns as fit. */
+#pragma once
+
+#include "ui/terminal/list.h"
+#include "ui/terminal/scene.h"
+
+/* Starts zeroed. Until the user moves in it, it keeps the first live task in view. */
+typedef struct {
+    CvList list;
+    CvTaskCard *selected; /* NULL while there is no task */
+    bool is_steered;
+} CvTaskPanel;
+
+void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,
+                        bool has_focus);
+
+/* As cv_list_apply. */
+bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *stroke);
+
+/* Selects the nearest task after or before the selected one that failed or was denied a call. */
+void cv_task_panel_jump(CvTaskPanel *panel, CvScene *scene, int step);

@@ -1,0 +1,152 @@
+#include "ui/terminal/terminal_ui.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "ui/board_view.h"
+#include "ui/terminal/figures.h"
+#include "ui/terminal/frame.h"
+#include "ui/terminal/input.h"
+#include "ui/terminal/leaving.h"
+#include "ui/terminal/narration.h"
+
+enum {
+    STREAMING_INTERVAL_MS = 40,
+    OVERVIEW_INTERVAL_MS = 500,
+};
+
+static void show_warnings(CvTerminalUi *ui)
+{
+    g_autofree char *warnings = g_steal_pointer(&ui->warnings);
+
+    if (!cv_text_is_blank(warnings))
+        cv_log_add(&ui->scene.root->log, CV_ENTRY_NOTE, CV_INK_WARNING, g_strchomp(warnings));
+}
+
+static void on_event(CvListener *listener, CvEvent *event)
+{
+    CvTerminalUi *ui = (CvTerminalUi *)listener;
+    CvTaskCard *task = cv_scene_apply(&ui->scene, event);
+    bool is_in_view = &task->log == ui->chat.log || task == ui->inspector.task;
+
+    cv_narrate(&ui->scene, task, event);
+    if (ui->warnings && !event->is_history)
+        show_warnings(ui);
+    if (event->type == CV_EVENT_QUESTION || event->type == CV_EVENT_QUESTION_CLOSED)
+        cv_ui_update_question(ui);
+    else if (event->type == CV_EVENT_SESSION_FINISHED)
+        cv_leave_now(ui);
+    cv_screen_invalidate(ui->screen, is_in_view ? STREAMING_INTERVAL_MS : CV_SPINNER_INTERVAL_MS);
+}
+
+/* Events only change the scene, whose size is bounded, so a slow terminal holds nothing up. */
+static bool is_never_full(CvListener *listener G_GNUC_UNUSED)
+{
+    return false;
+}
+
+/* Keys that come before the first event can only be the start of a message. */
+static void on_stroke(const CvStroke *stroke, void *user)
+{
+    CvTerminalUi *ui = user;
+
+    if (ui->scene.root)
+        cv_input_apply(ui, stroke);
+    else if (stroke->code == CV_CONTROL('c'))
+        cv_leave(ui, CV_UI_QUIT);
+    else
+        cv_editor_apply(ui->editor, stroke);
+}
+
+static void draw(CvCanvas *canvas, void *user)
+{
+    CvTerminalUi *ui = user;
+
+    if (!ui->scene.root)
+        return;
+    cv_frame_draw(ui, canvas);
+    if (cv_scene_is_live(&ui->scene))
+        cv_screen_invalidate(ui->screen, CV_SPINNER_INTERVAL_MS);
+}
+
+static void on_stop_signal(int number, void *user)
+{
+    CvTerminalUi *ui = user;
+
+    cv_leave_by_signal(ui, number);
+    cv_screen_invalidate(ui->screen, 0);
+}
+
+static void ask_for_overview(void *user)
+{
+    CvTerminalUi *ui = user;
+
+    if (!cv_inspector_is_open(&ui->inspector) || ui->is_leaving)
+        return;
+    cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_DESCRIBE});
+    cv_timer_start(ui->next_overview, OVERVIEW_INTERVAL_MS);
+}
+
+CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *options,
+                                 GError **error)
+{
+    CvTerminalUi *ui = g_new(CvTerminalUi, 1);
+    CvScreen *screen =
+        cv_screen_open(loop, (CvScreenHandler){on_stroke, draw, on_stop_signal}, ui, error);
+
+    if (!screen) {
+        g_free(ui);
+        return NULL;
+    }
+    *ui = (CvTerminalUi){.listener = {on_event, is_never_full},
+                         .options = *options,
+                         .screen = screen,
+                         .warnings = g_strdup(options->warnings),
+                         .next_overview = cv_timer_new(loop, ask_for_overview, ui),
+                         .editor = cv_editor_new(),
+                         .task_editor = cv_editor_new()};
+    cv_scene_init(&ui->scene);
+    cv_log_view_init(&ui->chat);
+    cv_log_view_init(&ui->inspector.transcript);
+    return ui;
+}
+
+CvListener *cv_terminal_ui_listener(CvTerminalUi *ui)
+{
+    return &ui->listener;
+}
+
+char *cv_terminal_ui_summary(const CvTerminalUi *ui)
+{
+    const CvTaskCard *root = ui->scene.root;
+
+    if (!root || (root->row->status == CV_STATUS_QUEUED && !root->receipt->error))
+        return NULL;
+
+    const GError *error = root->receipt->error;
+    GString *summary = g_string_new(error ? "covey: error: " : NULL);
+
+    if (error) {
+        cv_text_append_printable(summary, error->message, strlen(error->message));
+        g_string_append_c(summary, '\n');
+    }
+    cv_board_append_totals(summary, &ui->scene.board);
+    g_string_append_c(summary, '\n');
+    return g_string_free(summary, FALSE);
+}
+
+void cv_terminal_ui_free(CvTerminalUi *ui)
+{
+    cv_screen_close(ui->screen);
+    cv_timer_free(ui->next_overview);
+    g_clear_pointer(&ui->popup, cv_dialog_free);
+    g_clear_pointer(&ui->question, cv_question_view_free);
+    cv_editor_free(ui->editor);
+    cv_editor_free(ui->task_editor);
+    cv_log_view_clear(&ui->chat);
+    cv_log_view_clear(&ui->inspector.transcript);
+    cv_scene_clear(&ui->scene);
+    g_free(ui->warnings);
+    g_free(ui->toast);
+    g_free(ui);
+}

@@ -1,0 +1,53 @@
+/* The full-screen front end. It knows a session only by its events and by the commands that it
+ * sends, so the session may be in another process. Given every record from the first, it shows what
+ * it would have shown live. A process has one at a time. */
+#pragma once
+
+#include "base/loop.h"
+#include "core/command.h"
+#include "core/event.h"
+
+typedef struct CvTerminalUi CvTerminalUi;
+
+typedef enum {
+    CV_UI_QUIT,        /* the session has finished */
+    CV_UI_NEW_SESSION, /* it has finished, and the user wants another */
+    CV_UI_DETACH,      /* the user has left without waiting for it, so it may still run */
+} CvUiEnding;
+
+typedef struct {
+    CvUiEnding ending;
+    int signal_number; /* that caused it, or 0 */
+    bool is_unasked;   /* the session finished by itself */
+} CvUiOutcome;
+
+typedef struct {
+    /* `command` is borrowed for the call. Never called from inside an event. */
+    void (*send)(CvCommand command, void *user);
+
+    /* Runs once, and must not free the UI before it has returned. */
+    void (*on_end)(CvUiOutcome outcome, void *user);
+
+    void *user;
+
+    /* The session outlives the UI: quitting offers to detach, and a signal detaches. Without it, a
+     * signal ends the session as it does a headless one, and CV_UI_DETACH comes only of a user who
+     * will not wait for that. */
+    bool can_detach;
+
+    const char *warnings; /* to show at the start, or NULL */
+} CvTerminalUiOptions;
+
+/* Takes over the controlling terminal, with its signals. Fails if there is none to draw on. */
+CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *options,
+                                 GError **error);
+
+/* Borrowed as long as the UI. */
+CvListener *cv_terminal_ui_listener(CvTerminalUi *ui);
+
+/* Returns owned, printable lines to leave on the terminal: the totals, after the root's error if
+ * its last turn failed. NULL if the session has never had a turn. */
+char *cv_terminal_ui_summary(const CvTerminalUi *ui);
+
+/* Gives the terminal back. */
+void cv_terminal_ui_free(CvTerminalUi *ui);
