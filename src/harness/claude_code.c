@@ -16,19 +16,34 @@ typedef struct {
     bool is_broken;     /* text has been shown that Claude Code then threw away */
     bool is_voided;     /* a retry has taken back all that was shown, `kept` too */
     bool has_spoken;
+    json_t *unheard; /* the set of the IDs of steering messages that it has not repeated */
 } Claude;
 
 /* Without client_composed, a leading "/" runs a command and "@path" reads a file unasked. */
+static void send_message(CvDialogue *dialogue, const char *message, const char *id)
+{
+    cv_dialogue_send(dialogue, json_pack("{ss ss* sb s{ss so}}", "type", "user", "uuid", id,
+                                         "client_composed", true, "message", "role", "user",
+                                         "content", cv_json_text(message)));
+}
+
 static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
 {
     Claude *claude = g_new(Claude, 1);
 
-    *claude = (Claude){job, dialogue, .kept = json_array()};
+    *claude = (Claude){job, dialogue, .kept = json_array(), .unheard = json_object()};
     cv_claude_meter_init(&claude->meter, dialogue);
-    cv_dialogue_send(dialogue,
-                     json_pack("{ss sb s{ss so}}", "type", "user", "client_composed", true,
-                               "message", "role", "user", "content", cv_json_text(job->message)));
+    send_message(dialogue, job->message, NULL);
     return claude;
+}
+
+static bool steer(void *state, const char *message, CvDialogue *dialogue)
+{
+    g_autofree char *id = g_uuid_string_random();
+
+    json_object_set_new(((Claude *)state)->unheard, id, json_true());
+    send_message(dialogue, message, id);
+    return true;
 }
 
 static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, bool is_rate_limit)
@@ -204,7 +219,6 @@ static void decode_system(Claude *claude, const json_t *event)
         decode_retry(claude, event);
     } else if (cv_json_text_is(event, "subtype", "init")) {
         claude->meter.is_subscription = cv_json_text_is(event, "apiKeySource", "none");
-        cv_dialogue_set_session(claude->dialogue, cv_json_get_text(event, "session_id"));
     } else if (cv_json_text_is(event, "task_type", "local_agent")) {
         /* A sub-agent at work has events of its own, so its silence is a stall. */
         cv_dialogue_stop_awaiting(claude->dialogue, cv_json_get_text(event, "tool_use_id"), 0);
@@ -229,13 +243,29 @@ static void decode_result(Claude *claude, const json_t *result)
     }
     repair_message(claude);
     cv_dialogue_end_message(claude->dialogue, claude->has_spoken ? NULL : text);
-    cv_dialogue_complete(claude->dialogue);
+    /* A message that came too late for this turn starts another. */
+    if (json_object_size(claude->unheard) == 0)
+        cv_dialogue_complete(claude->dialogue);
+}
+
+static void follow_conversation(const Claude *claude, const json_t *event)
+{
+    const char *id = cv_json_get_text(event, "uuid");
+
+    if (cv_json_text_is(event, "type", "stream_event") ||
+        cv_json_text_is(event, "type", "assistant"))
+        cv_dialogue_note_reply(claude->dialogue, cv_json_get_text(event, "session_id"));
+    else if (cv_json_text_is(event, "type", "user") && id &&
+             json_object_del(claude->unheard, id) == 0)
+        cv_dialogue_note_heard(claude->dialogue);
 }
 
 static void decode(void *state, json_t *event, CvDialogue *dialogue G_GNUC_UNUSED)
 {
     bool is_main = !cv_json_get_text(event, "parent_tool_use_id");
 
+    if (is_main)
+        follow_conversation(state, event);
     if (cv_json_text_is(event, "type", "stream_event") && is_main)
         decode_stream_event(state, event);
     else if (cv_json_text_is(event, "type", "assistant") || cv_json_text_is(event, "type", "user"))
@@ -261,6 +291,7 @@ static void close_dialogue(void *state)
 
     cv_claude_meter_clear(&claude->meter);
     json_decref(claude->kept);
+    json_decref(claude->unheard);
 }
 
 static const char *const efforts[] = {"low", "medium", "high", "xhigh", "max", NULL};
@@ -283,6 +314,7 @@ const CvDriver cv_driver_claude_code = {
     .open = open_dialogue,
     .decode = decode,
     .answer = answer,
+    .steer = steer,
     .interrupt = interrupt,
     .close = close_dialogue,
 };

@@ -92,6 +92,7 @@ bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error
         model += strlen("anthropic/");
     cv_launch_add(launch, "--print", "--verbose", "--include-partial-messages", NULL);
     cv_launch_add(launch, "--input-format", "stream-json", "--output-format", "stream-json", NULL);
+    cv_launch_add(launch, "--replay-user-messages", NULL);
     cv_launch_add(launch, "--permission-prompt-tool", "stdio", "--permission-mode", "manual", NULL);
     /* It offers these two only if they are named. It still asks about each call. */
     cv_launch_add(launch, "--allowedTools", "Grep,Glob", NULL);

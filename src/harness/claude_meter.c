@@ -81,22 +81,26 @@ void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result)
 {
     CvMeter *reading = &meter->meter;
     CvUsage live = live_total(meter);
-    CvUsage total = {.estimated = meter->is_subscription};
     const char *model = NULL;
     const json_t *usage = NULL;
 
     json_object_foreach (json_object_get(result, "model_usage_since_last_result"), model, usage) {
         CvUsage part = read_model_usage(usage);
 
-        cv_usage_add(&total, &part);
+        cv_usage_add(&meter->results, &part);
         if (g_str_has_prefix(model, reading->model ? reading->model : ""))
             reading->context.limit = cv_json_get_integer(usage, "contextWindow", 0);
     }
-    if (cv_usage_tokens(&total) == 0 || cv_usage_tokens(&total) < cv_usage_tokens(&live))
+    if (cv_usage_tokens(&meter->results) == 0 ||
+        cv_usage_tokens(&meter->results) < cv_usage_tokens(&live))
         return;
-    reading->total = total;
+    meter->settled = meter->results;
+    meter->request = (CvUsage){0};
+    reading->total = meter->results;
+    reading->total.estimated = meter->is_subscription;
     reading->has_cost = true;
     cv_dialogue_meter(meter->dialogue, *reading);
+    reading->has_cost = false;
 }
 
 void cv_claude_meter_clear(CvClaudeMeter *meter)

@@ -8,6 +8,7 @@ typedef struct {
     CvMeter meter;   /* as last reported for the main conversation */
     CvUsage settled; /* every request but the main conversation's latest */
     CvUsage request; /* that one */
+    CvUsage results; /* the sum of its results so far */
     int64_t fresh_input_tokens;
     GHashTable *counted; /* the IDs of replies */
     bool is_subscription;

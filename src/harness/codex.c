@@ -14,6 +14,7 @@ enum {
     REQUEST_LOGIN,
     REQUEST_SETTINGS,
     REQUEST_INTERRUPT,
+    REQUEST_STEER,
     REQUEST_FIRST_EXPLANATION,
 };
 
@@ -21,6 +22,9 @@ enum {
     METHOD_NOT_FOUND = -32601,
     TOO_MANY_REQUESTS = 429,
 };
+
+/* Codex repeats it with each steering message that it takes. */
+static const char steering_mark[] = "covey-steering";
 
 typedef struct {
     const CvHarnessJob *job;
@@ -114,7 +118,6 @@ static void start_turn(Codex *codex, const json_t *started)
     }
     keep_first(&codex->thread, json_object_get(started, "thread"), "id");
     keep_first(&codex->model, started, "model");
-    cv_dialogue_set_session(codex->dialogue, codex->thread);
 
     json_t *parameters =
         json_pack("{s[{ss so}] s{ss}}", "input", "type", "text", "text",
@@ -136,7 +139,7 @@ static void on_response(Codex *codex, const json_t *response)
 
         if (question)
             send_decision(codex, question, "decline");
-    } else if (error && id != REQUEST_INTERRUPT) {
+    } else if (error && id != REQUEST_INTERRUPT && id != REQUEST_STEER) {
         cv_dialogue_fail(codex->dialogue, cv_json_get_text(error, "message"));
     } else if (id == REQUEST_INITIALIZE) {
         log_in(codex);
@@ -202,6 +205,10 @@ static void on_item_started(Codex *codex, const json_t *parameters)
 {
     const json_t *item = json_object_get(parameters, "item");
 
+    if (!cv_json_text_is(item, "type", "userMessage"))
+        cv_dialogue_note_reply(codex->dialogue, codex->thread);
+    else if (cv_json_text_is(item, "clientId", steering_mark))
+        cv_dialogue_note_heard(codex->dialogue);
     /* A search has no query until it ends. */
     if (!cv_json_text_is(item, "type", "webSearch"))
         open_call(codex, item);
@@ -368,6 +375,20 @@ static void answer(void *state, json_t *question, const char *refusal,
                  json_pack("{so s[o]}", "threadId", cv_json_text(codex->thread), "items", message));
 }
 
+/* It is refused if the turn has just ended, and is then never heard. */
+static bool steer(void *state, const char *message, G_GNUC_UNUSED CvDialogue *dialogue)
+{
+    Codex *codex = state;
+
+    if (!codex->thread || !codex->turn)
+        return false;
+    send_request(codex, REQUEST_STEER, "turn/steer",
+                 json_pack("{ss ss ss s[{ss so}]}", "threadId", codex->thread, "expectedTurnId",
+                           codex->turn, "clientUserMessageId", steering_mark, "input", "type",
+                           "text", "text", cv_json_text(message)));
+    return true;
+}
+
 static bool interrupt(void *state, G_GNUC_UNUSED CvDialogue *dialogue)
 {
     Codex *codex = state;
@@ -415,6 +436,7 @@ const CvDriver cv_driver_codex = {
     .decode = decode,
     .decode_log = decode_log,
     .answer = answer,
+    .steer = steer,
     .interrupt = interrupt,
     .close = close_codex,
 };

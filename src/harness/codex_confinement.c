@@ -32,6 +32,8 @@ static const char *const disabled_features[] = {
     "goals",
     "memories",
     "multi_agent_v2",
+    /* With this, a steering message drops the reply in flight, and its tokens with it. */
+    "instant_interrupt",
     /* This one would hide a server that is down. */
     "unbounded_connection_retries",
 };

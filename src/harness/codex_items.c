@@ -85,7 +85,7 @@ void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *di
 {
     const json_t *usage = json_object_get(event, "usage");
 
-    cv_dialogue_set_session(dialogue, cv_json_get_text(event, "thread_id"));
+    cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "thread_id"));
     if (cv_json_text_is(event, "type", "item.completed")) {
         decode_exec_item(json_object_get(event, "item"), dialogue);
     } else if (cv_json_text_is(event, "type", "turn.failed")) {

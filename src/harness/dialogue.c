@@ -33,7 +33,8 @@ struct CvDialogue {
 
     GQueue news;
     CvReply message; /* the one being written */
-    char *session;
+    int heard;       /* steering messages since the last reply */
+    bool is_saved;
     int tries;
     int refusals;
     json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
@@ -210,9 +211,10 @@ bool cv_dialogue_interrupt(CvDialogue *dialogue)
            dialogue->driver->interrupt(dialogue->state, dialogue);
 }
 
-const char *cv_dialogue_session(const CvDialogue *dialogue)
+bool cv_dialogue_steer(CvDialogue *dialogue, const char *message)
 {
-    return dialogue->session;
+    return !dialogue->is_input_closed && dialogue->driver->steer &&
+           dialogue->driver->steer(dialogue->state, message, dialogue);
 }
 
 const char *cv_dialogue_stray_line(const CvDialogue *dialogue)
@@ -231,7 +233,6 @@ void cv_dialogue_free(CvDialogue *dialogue)
     g_string_free(dialogue->input, TRUE);
     json_decref(dialogue->pauses);
     g_free(dialogue->stray_line);
-    g_free(dialogue->session);
     g_free(dialogue);
 }
 
@@ -255,11 +256,21 @@ void cv_dialogue_close_input(CvDialogue *dialogue)
     dialogue->is_input_closed = true;
 }
 
-/* It goes back on a command line, where it must not pass for a flag. */
-void cv_dialogue_set_session(CvDialogue *dialogue, const char *id)
+void cv_dialogue_note_heard(CvDialogue *dialogue)
 {
-    if (id && !dialogue->session && g_ascii_isalnum(id[0]))
-        dialogue->session = g_strdup(id);
+    dialogue->heard++;
+    dialogue->is_saved = false;
+}
+
+void cv_dialogue_note_reply(CvDialogue *dialogue, const char *session)
+{
+    for (; dialogue->heard > 0; dialogue->heard--)
+        add_news(dialogue, (CvNews){.type = CV_NEWS_HEARD});
+    /* The ID goes back on a command line, where it must not pass for a flag. */
+    if (dialogue->is_saved || !session || !g_ascii_isalnum(session[0]))
+        return;
+    dialogue->is_saved = true;
+    add_news(dialogue, (CvNews){CV_NEWS_SAVED, .id = g_strdup(session)});
 }
 
 void cv_dialogue_add_text(CvDialogue *dialogue, CvChannel channel, const json_t *piece)

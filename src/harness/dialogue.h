@@ -34,9 +34,11 @@ void cv_dialogue_answer(CvDialogue *dialogue, const CvNews *question, const char
 /* Returns whether the CLI could be asked to end its turn. */
 bool cv_dialogue_interrupt(CvDialogue *dialogue);
 
-/* Both are borrowed, or NULL: the CLI's ID for the conversation, and the start of the last line
- * that was no event. */
-const char *cv_dialogue_session(const CvDialogue *dialogue);
+/* Returns whether the CLI could be given `message` now. Its model has it only at CV_NEWS_HEARD,
+ * which may never come. */
+bool cv_dialogue_steer(CvDialogue *dialogue, const char *message);
+
+/* The borrowed start of the last line that was no event, or NULL. */
 const char *cv_dialogue_stray_line(const CvDialogue *dialogue);
 
 /* Returns the owned end of its standard error as one line, without keys or colour. */
@@ -59,7 +61,12 @@ void cv_dialogue_send_text(CvDialogue *dialogue, const char *text);
 /* A verdict does this too. */
 void cv_dialogue_close_input(CvDialogue *dialogue);
 
-void cv_dialogue_set_session(CvDialogue *dialogue, const char *id);
+/* The oldest steering message is now in the conversation. That counts once a reply follows. */
+void cv_dialogue_note_heard(CvDialogue *dialogue);
+
+/* The model is replying, and the conversation so far can be resumed under the ID `session`. A CLI
+ * names the ID sooner, but may not have saved anything by then. May be repeated. */
+void cv_dialogue_note_reply(CvDialogue *dialogue, const char *session);
 
 /* Adds a JSON string to the message being written, and ignores any other value. */
 void cv_dialogue_add_text(CvDialogue *dialogue, CvChannel channel, const json_t *piece);

@@ -63,6 +63,10 @@ typedef struct {
      * if the driver never asks. */
     void (*answer)(void *state, json_t *question, const char *refusal, CvDialogue *dialogue);
 
+    /* Optional. Gives the running turn a further message, and returns false if that cannot be done
+     * yet. The driver calls cv_dialogue_note_heard once the CLI has put it in the conversation. */
+    bool (*steer)(void *state, const char *message, CvDialogue *dialogue);
+
     /* Optional. Asks the CLI to end its turn, and returns false if that cannot be asked yet. The
      * CLI has two seconds to give a verdict before it is sent SIGTERM. */
     bool (*interrupt)(void *state, CvDialogue *dialogue);

@@ -16,6 +16,8 @@ typedef enum {
     CV_NEWS_USAGE,     /* meter */
     CV_NEWS_RETRY,     /* text, delay_ms: the pieces since the last message are void */
     CV_NEWS_REMARK,    /* text: for the receipt */
+    CV_NEWS_HEARD,     /* its model has the oldest steering message that it did not have */
+    CV_NEWS_SAVED,     /* id: the conversation can be resumed, with all that it has heard */
     CV_NEWS_VERDICT,   /* is_error, and then text. Nothing but usage follows it */
 } CvNewsType;
 

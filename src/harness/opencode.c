@@ -180,7 +180,8 @@ static void decode(void *data, json_t *event, CvDialogue *dialogue)
     State *state = data;
     const json_t *part = json_object_get(event, "part");
 
-    cv_dialogue_set_session(dialogue, cv_json_get_text(event, "sessionID"));
+    if (part)
+        cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "sessionID"));
     if (cv_json_text_is(event, "type", "step_start")) {
         start_step(state);
     } else if (cv_json_text_is(event, "type", "text")) {

@@ -49,8 +49,10 @@ static const CvToolName tool_names[] = {
 
 typedef struct {
     CvMeter meter;
-    bool has_ended; /* and has not started again, as it does to retry or after compacting */
+    bool has_ended;  /* and has not started again, as it does to retry or after compacting */
+    bool has_prompt; /* so any further message of the user's is steering */
     bool has_replied;
+    char *session;
     char *failure; /* of the last reply */
 } Pi;
 
@@ -100,14 +102,38 @@ static void ask_for_state(CvDialogue *dialogue)
 }
 
 /* A message that starts with "/" would be taken for a command; after a space it is text. */
+static void send_message(CvDialogue *dialogue, const char *type, const char *message)
+{
+    g_autofree char *text = g_strconcat(message[0] == '/' ? " " : "", message, NULL);
+
+    cv_dialogue_send(dialogue, json_pack("{ss so}", "type", type, "message", cv_json_text(text)));
+}
+
 static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
 {
-    g_autofree char *message = g_strconcat(job->message[0] == '/' ? " " : "", job->message, NULL);
-
     ask_for_state(dialogue);
-    cv_dialogue_send(dialogue,
-                     json_pack("{ss so}", "type", "prompt", "message", cv_json_text(message)));
+    send_message(dialogue, "prompt", job->message);
     return g_new0(Pi, 1);
+}
+
+static bool steer(void *state, const char *message, CvDialogue *dialogue)
+{
+    const Pi *pi = state;
+
+    if (pi->has_prompt)
+        send_message(dialogue, "steer", message);
+    return pi->has_prompt;
+}
+
+/* It saves a new conversation only once that has a whole reply. */
+static void decode_message_start(Pi *pi, const json_t *message, CvDialogue *dialogue)
+{
+    if (cv_json_text_is(message, "role", "assistant"))
+        cv_dialogue_note_reply(dialogue, pi->has_replied ? pi->session : NULL);
+    else if (cv_json_text_is(message, "role", "user") && pi->has_prompt)
+        cv_dialogue_note_heard(dialogue);
+    else if (cv_json_text_is(message, "role", "user"))
+        pi->has_prompt = true;
 }
 
 static void meter_usage(Pi *pi, const json_t *usage, CvDialogue *dialogue)
@@ -136,6 +162,7 @@ static void decode_reply(Pi *pi, const json_t *message, CvDialogue *dialogue)
     const char *reason = cv_json_get_text(message, "errorMessage");
 
     pi->has_replied = true;
+    cv_dialogue_note_reply(dialogue, pi->session);
     pi->meter.provider = g_intern_string(cv_json_get_text(message, "provider"));
     pi->meter.model = g_intern_string(cv_json_get_text(message, "model"));
     meter_usage(pi, json_object_get(message, "usage"), dialogue);
@@ -204,7 +231,8 @@ static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
         cv_dialogue_fail(dialogue, cv_json_get_text(event, "error"));
     if (!cv_json_text_is(event, "command", "get_state"))
         return;
-    cv_dialogue_set_session(dialogue, cv_json_get_text(state, "sessionId"));
+    if (!pi->session)
+        pi->session = g_strdup(cv_json_get_text(state, "sessionId"));
     pi->meter.context.limit =
         cv_json_get_integer(json_object_get(state, "model"), "contextWindow", 0);
     if (!json_is_true(json_object_get(state, "isStreaming")) &&
@@ -244,6 +272,8 @@ static void decode(void *state, json_t *event, CvDialogue *dialogue)
 
     if (cv_json_text_is(event, "type", "message_update"))
         decode_update(json_object_get(event, "assistantMessageEvent"), dialogue);
+    else if (cv_json_text_is(event, "type", "message_start"))
+        decode_message_start(state, message, dialogue);
     else if (cv_json_text_is(event, "type", "message_end") &&
              cv_json_text_is(message, "role", "assistant"))
         decode_reply(state, message, dialogue);
@@ -271,8 +301,10 @@ static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
 
 static void close_dialogue(void *state)
 {
-    g_free(((Pi *)state)->failure);
-    g_free(state);
+    g_autofree Pi *pi = state;
+
+    g_free(pi->failure);
+    g_free(pi->session);
 }
 
 static const char *const efforts[] = {"off",  "minimal", "low", "medium",
@@ -296,6 +328,7 @@ const CvDriver cv_driver_pi = {
     .open = open_dialogue,
     .decode = decode,
     .answer = answer,
+    .steer = steer,
     .interrupt = interrupt,
     .conclude = conclude,
     .close = close_dialogue,

@@ -25,7 +25,7 @@ typedef struct {
     bool has_spoken; /* since the watchdog was last set */
     CvProcessExit exit;
     char *failure; /* covey's own reason, which outranks the CLI's */
-    CvHarnessDoneFn done;
+    CvDoneFn done;
     void *user;
 } Run;
 
@@ -107,7 +107,7 @@ static void finish(Run *run)
     if (run->exit.survivors > 0)
         cv_task_note_remark(run->task, "some of its processes could not be ended");
     cv_relay_free(run->relay);
-    run->done(error, cv_dialogue_session(run->dialogue), run->user);
+    run->done(error, run->user);
     cv_dialogue_free(run->dialogue);
     cv_timer_free(run->watchdog);
     g_free(run->failure);
@@ -180,7 +180,7 @@ static void on_ended(const CvProcessExit *exit, const GError *error, void *user)
 }
 
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvHarnessDoneFn done, void *user)
+                               CvDoneFn done, void *user)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
     const CvToolContext *context = task->tools;

@@ -26,6 +26,11 @@ struct CvRelay {
     bool is_catching_up;
     CvSoon caught_up;
 
+    /* A message stays in the task's inbox until the CLI has heard it, so that one which it never
+     * takes starts another turn. These are the lengths of the parts that it has been given. */
+    GQueue steers;
+    size_t steered_length;
+
     CvNews *question; /* being judged, or waiting for the journal */
     CvOp *judging;
     char *refusal;
@@ -213,6 +218,37 @@ static void add_message(const CvRelay *relay, CvNews *news)
     cv_task_note_message(relay->task, message);
 }
 
+static const char *skip_blank_lines(const char *text)
+{
+    return text + strspn(text, "\n");
+}
+
+static void steer(CvRelay *relay)
+{
+    const GString *inbox = relay->task->inbox;
+
+    if (relay->is_cancelled || !inbox || inbox->len == relay->steered_length)
+        return;
+    if (!cv_dialogue_steer(relay->dialogue, skip_blank_lines(inbox->str + relay->steered_length)))
+        return;
+    g_queue_push_tail(&relay->steers, GSIZE_TO_POINTER(inbox->len - relay->steered_length));
+    relay->steered_length = inbox->len;
+}
+
+/* A task that is ending has emptied its inbox. */
+static void note_heard(CvRelay *relay)
+{
+    size_t length = GPOINTER_TO_SIZE(g_queue_pop_head(&relay->steers));
+    const GString *inbox = relay->task->inbox;
+    g_autofree char *message = inbox && length > 0 ? g_strndup(inbox->str, length) : NULL;
+
+    if (!message)
+        return;
+    relay->steered_length -= length;
+    cv_task_shorten_inbox(relay->task, length);
+    cv_task_note_harness_message(relay->task, skip_blank_lines(message));
+}
+
 /* Takes `taken`. */
 static void apply(CvRelay *relay, CvNews *taken)
 {
@@ -247,6 +283,12 @@ static void apply(CvRelay *relay, CvNews *taken)
     case CV_NEWS_REMARK:
         cv_task_note_remark(relay->task, news->text);
         break;
+    case CV_NEWS_HEARD:
+        note_heard(relay);
+        break;
+    case CV_NEWS_SAVED:
+        cv_task_note_harness_saved(relay->task, news->id);
+        break;
     case CV_NEWS_VERDICT:
         relay->verdict = g_steal_pointer(&news);
         break;
@@ -263,6 +305,7 @@ static void on_caught_up(void *user)
 
 bool cv_relay_advance(CvRelay *relay)
 {
+    steer(relay);
     while (!relay->question && !relay->is_catching_up) {
         CvNews *news = cv_dialogue_take_news(relay->dialogue);
 
@@ -289,6 +332,7 @@ CvRelay *cv_relay_new(CvTask *task, CvDialogue *dialogue, CvSoon *wake)
     };
     cv_soon_init(&relay->committed, wake->loop, on_committed, relay);
     cv_soon_init(&relay->caught_up, wake->loop, on_caught_up, relay);
+    task->inbox_wakes = g_slist_prepend(task->inbox_wakes, wake);
     return relay;
 }
 
@@ -310,6 +354,8 @@ void cv_relay_free(CvRelay *relay)
 
     for (const GList *link = unfinished; link; link = link->next)
         record_results(relay, link->data, "The harness ended before this call did.", true);
+    relay->task->inbox_wakes = g_slist_remove(relay->task->inbox_wakes, relay->wake);
+    g_queue_clear(&relay->steers);
     g_hash_table_unref(relay->open_calls);
     g_clear_pointer(&relay->verdict, cv_news_free);
     g_free(relay);

@@ -1,4 +1,5 @@
-/* Carries a harness's news to its task, in order, and the rules' answers back. */
+/* Carries a harness's news to its task, in order, and the rules' answers and the task's later
+ * messages back. */
 #pragma once
 
 #include "harness/dialogue.h"
@@ -6,7 +7,8 @@
 
 typedef struct CvRelay CvRelay;
 
-/* Returns an owned relay. `wake` is scheduled when it can go on after a hold-up. */
+/* Returns an owned relay. `wake` is scheduled when it can go on after a hold-up, and when the
+ * task gets a message. */
 CvRelay *cv_relay_new(CvTask *task, CvDialogue *dialogue, CvSoon *wake);
 
 /* Passes on what news there is. Returns false if the rules or the journal hold up the rest. */

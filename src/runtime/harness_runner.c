@@ -20,12 +20,12 @@ typedef enum {
 typedef struct {
     CvRunner runner; /* first, so the handle converts back */
     CvTask *task;
-    char *session;
 
     HarnessState state;
     CvSoon step;
     CvTicket ticket;
-    CvMessage *message;
+    char *message;
+    char *session;
     char *instruction;
     CvHarnessJob job;
     char *guided_instruction; /* or NULL; the job borrows it */
@@ -47,7 +47,8 @@ static void end_turn(HarnessRunner *harness)
     cv_slots_release(&harness->task->tree->harness_slots, &harness->ticket);
     g_clear_pointer(&harness->guided_instruction, g_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
-    g_clear_pointer(&harness->message, cv_message_unref);
+    g_clear_pointer(&harness->message, g_free);
+    g_clear_pointer(&harness->session, g_free);
     g_clear_pointer(&harness->instruction, g_free);
     harness->done(error, harness->user);
 }
@@ -91,6 +92,18 @@ static char *make_instruction(const CvTask *task)
     return g_string_free(text, FALSE);
 }
 
+/* With what came while it waited for a slot, and what an earlier turn ended too soon to keep. */
+static void gather_messages(HarnessRunner *harness)
+{
+    const CvHarnessHistory *history = &harness->task->harness_history;
+    g_autofree char *late = cv_task_take_inbox(harness->task);
+
+    if (late)
+        cv_task_note_harness_message(harness->task, late);
+    harness->message = g_strdup(history->unsaved->str);
+    harness->session = g_strdup(history->session);
+}
+
 static void prepare(HarnessRunner *harness)
 {
     const CvAgentConfig *config = harness->task->agent->config;
@@ -101,13 +114,14 @@ static void prepare(HarnessRunner *harness)
         end_turn(harness);
         return;
     }
+    gather_messages(harness);
     harness->instruction = make_instruction(harness->task);
     cv_task_note_running(harness->task);
     cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
     harness->job = (CvHarnessJob){.options = config->harness,
                                   .model = config->harness_model,
                                   .instruction = harness->instruction,
-                                  .message = harness->message->text,
+                                  .message = harness->message,
                                   .session = harness->session,
                                   .directory = context->directory,
                                   .policy = context->policy,
@@ -127,14 +141,12 @@ static void commit(HarnessRunner *harness)
     cv_journal_wait(harness->task->tree->journal, &harness->step);
 }
 
-static void on_process_done(const GError *error, const char *session, void *user)
+static void on_process_done(const GError *error, void *user)
 {
     HarnessRunner *harness = user;
 
     harness->operation = NULL;
     harness->error = error ? g_error_copy(error) : NULL;
-    if (!harness->session)
-        harness->session = g_strdup(session);
     cv_soon_schedule(&harness->step);
 }
 
@@ -178,12 +190,11 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     HarnessRunner *harness = (HarnessRunner *)runner;
     CvTask *task = harness->task;
 
-    harness->message = cv_message_new(CV_ROLE_USER, g_strdup(message));
     harness->is_cancelled = false;
     harness->done = done;
     harness->user = user;
     harness->state = HARNESS_AWAITING_SLOT;
-    cv_task_note_message(task, harness->message);
+    cv_task_note_harness_message(task, message);
     cv_task_note_activity(task, "waiting for a harness slot");
     cv_slots_acquire(&task->tree->harness_slots, &harness->ticket, !task->is_background,
                      &harness->step);
@@ -202,7 +213,6 @@ static void cancel(CvRunner *runner)
 
 static void free_runner(CvRunner *runner)
 {
-    g_free(((HarnessRunner *)runner)->session);
     g_free(runner);
 }
 

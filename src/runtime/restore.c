@@ -9,6 +9,10 @@
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
 
+const char cv_harness_reminder[] =
+    "You were interrupted, and a call that was running may or may not have taken effect. Check "
+    "what is done already, and then go on with this:\n\n";
+
 typedef struct {
     const CvRoster *roster;
     GHashTable *tasks; /* the IDs so far */
@@ -73,7 +77,7 @@ static void free_trace(void *data)
     CvTrace *trace = data;
 
     g_string_free(trace->unread, TRUE);
-    g_free(trace->instruction);
+    g_string_free(trace->instruction, TRUE);
     json_decref(trace->ending);
     g_free(trace);
 }
@@ -84,7 +88,7 @@ CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task)
 
     if (!trace) {
         trace = g_new(CvTrace, 1);
-        *trace = (CvTrace){.unread = g_string_new(NULL)};
+        *trace = (CvTrace){.unread = g_string_new(NULL), .instruction = g_string_new(NULL)};
         g_hash_table_insert(restoration->traces, task, trace);
     }
     return trace;
@@ -164,17 +168,31 @@ static void restore_status(CvTask *task, CvTrace *trace, const CvEvent *record)
         start_clock(task, trace, record->time_us);
 }
 
-static void restore_reading(const CvTask *task, CvTrace *trace, const char *text)
+/* A reminder repeats the messages before it. */
+static void restore_instruction(CvTask *task, CvTrace *trace, const char *text)
 {
-    g_autofree char *taken = g_strchomp(g_strdup(text));
-    const char *rest =
-        g_str_has_prefix(trace->unread->str, taken) ? trace->unread->str + strlen(taken) : "";
+    bool is_reminder = g_str_has_prefix(text, cv_harness_reminder);
+
+    if (is_reminder) {
+        g_string_truncate(trace->instruction, 0);
+        cv_harness_history_settle(&task->harness_history, NULL);
+    }
+    cv_text_append_paragraph(trace->instruction,
+                             text + (is_reminder ? strlen(cv_harness_reminder) : 0));
+    cv_harness_history_add(&task->harness_history, text);
+}
+
+static void restore_reading(CvTask *task, CvTrace *trace, const char *text)
+{
+    g_autofree char *taken = g_strchomp(g_strdup(text + strspn(text, "\n")));
+    const char *posted = trace->unread->str + strspn(trace->unread->str, "\n");
+    const char *rest = g_str_has_prefix(posted, taken) ? posted + strlen(taken) : "";
     GString *unread = g_string_new(cv_text_is_blank(rest) ? NULL : rest + strspn(rest, "\n"));
 
     g_string_free(trace->unread, TRUE);
     trace->unread = unread;
-    g_free(trace->instruction);
-    trace->instruction = task->agent->driver ? g_steal_pointer(&taken) : NULL;
+    if (task->agent->driver)
+        restore_instruction(task, trace, text);
 }
 
 static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
@@ -206,6 +224,7 @@ static void restore_switch(CvTask *task, CvTrace *trace, const CvEvent *record)
 
     if (task->agent->driver || agent->driver)
         cv_task_forget(task, record->number);
+    g_string_truncate(trace->instruction, 0);
     stop_clock(task, trace, record->time_us);
     task->agent = agent;
     cv_account_rebind(task);
@@ -222,6 +241,8 @@ static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
     task->result = cv_result_ref(record->result);
     task->status = task->result->status;
     task->outcome = task->status;
+    if (task->status == CV_STATUS_COMPLETED)
+        g_string_truncate(trace->instruction, 0);
     cv_transcript_clear(&task->transcript);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
     cv_task_shelve_output(task, record->number);
@@ -283,6 +304,9 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     case CV_EVENT_FILE_CHANGED:
     case CV_EVENT_NOTE:
         restore_receipt(task->result, record);
+        break;
+    case CV_EVENT_HARNESS_SAVED:
+        cv_harness_history_settle(&task->harness_history, record->note);
         break;
     case CV_EVENT_AGENT_SWITCHED:
         restore_switch(task, trace, record);

@@ -9,11 +9,11 @@ typedef struct {
     bool has_run;       /* since then, it had got a slot */
     int64_t running_us; /* since when, or 0 */
     bool is_in_request;
-    GString *unread;    /* the messages that it had been sent, and had not taken */
-    bool is_late;       /* the last of them came as it was ending, and so begins it again */
-    char *instruction;  /* the last that a harness had taken */
-    json_t *ending;     /* the details of CV_EVENT_ENDING, or NULL */
-    int max_iterations; /* the limit that it had reached, or 0 */
+    GString *unread;      /* the messages that it had been sent, and had not taken */
+    bool is_late;         /* the last of them came as it was ending, and so begins it again */
+    GString *instruction; /* the messages that a harness had taken since it last completed */
+    json_t *ending;       /* the details of CV_EVENT_ENDING, or NULL */
+    int max_iterations;   /* the limit that it had reached, or 0 */
 } CvTrace;
 
 typedef struct {
@@ -22,6 +22,9 @@ typedef struct {
     GHashTable *open_questions; /* from number to task */
     int64_t last_time_us;
 } CvRestoration;
+
+/* What a harness that was interrupted is told, ahead of its instruction. */
+extern const char cv_harness_reminder[];
 
 /* Fails if the records are unsound, or name an agent that `roster` has not prepared. Blocks. */
 bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error);

@@ -27,21 +27,20 @@ static bool is_revived(const CvTask *task, const CvTrace *trace, bool retries_fa
     return retries_failed && error && is_retryable(task, trace, error);
 }
 
-/* Whether the CLI saved it or not, its last instruction is given again. */
-static void remind_harness(CvTrace *trace)
+/* Whether the CLI saved it or not, its instruction is given again. */
+static void remind_harness(CvTask *task, CvTrace *trace)
 {
-    g_autofree char *reminder = g_strdup_printf(
-        "You were interrupted, and a call that was running may or may not have taken effect. Check "
-        "what is done already, and then go on with this:\n\n%s%s",
-        trace->instruction, trace->unread->len > 0 ? "\n\n" : "");
+    g_autofree char *reminder = g_strconcat(cv_harness_reminder, trace->instruction->str,
+                                            trace->unread->len > 0 ? "\n\n" : "", NULL);
 
     g_string_prepend(trace->unread, reminder);
+    cv_harness_history_settle(&task->harness_history, NULL);
 }
 
 static void refill_inbox(CvTask *task, CvTrace *trace)
 {
-    if (trace->instruction)
-        remind_harness(trace);
+    if (trace->instruction->len > 0)
+        remind_harness(task, trace);
     if (trace->unread->len > 0)
         task->inbox = g_string_new(trace->unread->str);
 }

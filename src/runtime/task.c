@@ -331,6 +331,7 @@ void cv_task_forget(CvTask *task, uint64_t first_record)
 {
     if (task->runner)
         task->runner->free(g_steal_pointer(&task->runner));
+    cv_harness_history_clear(&task->harness_history);
     task->first_record = first_record;
 }
 
@@ -362,6 +363,13 @@ void cv_task_post(CvTask *task, const char *message)
 char *cv_task_take_inbox(CvTask *task)
 {
     return task->inbox ? g_string_free(g_steal_pointer(&task->inbox), FALSE) : NULL;
+}
+
+void cv_task_shorten_inbox(CvTask *task, size_t length)
+{
+    g_string_erase(task->inbox, 0, (gssize)length);
+    if (task->inbox->len == 0)
+        g_free(cv_task_take_inbox(task));
 }
 
 void cv_task_interrupt(CvTask *task)
@@ -518,6 +526,7 @@ void cv_task_free(CvTask *task)
     cv_account_clear(&task->account);
     cv_task_free_worktree(task);
     json_decref(task->file_versions);
+    cv_harness_history_clear(&task->harness_history);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
     g_free(task->title);
     g_free(task->hook_context);

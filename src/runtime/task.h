@@ -13,6 +13,7 @@
  * The fields are for reading. They change through this header and task_progress.h alone. */
 #pragma once
 
+#include "runtime/harness_history.h"
 #include "runtime/transcript.h"
 #include "runtime/tree.h"
 
@@ -80,7 +81,8 @@ struct CvTask {
     bool has_past;         /* its conversation is in the store, and no runner holds it */
     bool is_resuming;      /* its next turn finishes one that a process left unfinished */
     GHashTable *orphans;   /* by call ID: the tasks that the calls of that turn had started */
-    GSList *new_reports;   /* children marked as reported, of which there is no record yet */
+    CvHarnessHistory harness_history;
+    GSList *new_reports; /* children marked as reported, of which there is no record yet */
 
     CvTaskPhase phase;
     CvStatus outcome; /* COMPLETED until something goes wrong; the first cause stands */
@@ -89,7 +91,7 @@ struct CvTask {
     CvSoon committed;
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
-    GSList *inbox_wakes; /* the CvSoon of its calls that a message cuts short */
+    GSList *inbox_wakes; /* the CvSoon of whatever in its turn acts on a message */
     bool is_end_announced;
     bool is_interrupted;
     bool is_hushed;     /* the children that have ended so far do not wake it */
@@ -121,6 +123,9 @@ void cv_task_post(CvTask *task, const char *message);
 
 /* Returns the owned text of its inbox, or NULL. */
 char *cv_task_take_inbox(CvTask *task);
+
+/* Removes the first `length` bytes of its inbox, which must have as many. */
+void cv_task_shorten_inbox(CvTask *task, size_t length);
 
 /* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, and wake it as they
  * end; if there are none, it ends as stopped. */

@@ -60,6 +60,20 @@ void cv_task_note_message(CvTask *task, CvMessage *message)
     cv_task_record(task, record);
 }
 
+void cv_task_note_harness_message(CvTask *task, const char *text)
+{
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_strdup(text));
+
+    cv_harness_history_add(&task->harness_history, text);
+    cv_task_note_message(task, message);
+}
+
+void cv_task_note_harness_saved(CvTask *task, const char *session)
+{
+    cv_harness_history_settle(&task->harness_history, session);
+    cv_task_note_text(task, CV_EVENT_HARNESS_SAVED, session);
+}
+
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);

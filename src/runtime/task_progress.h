@@ -15,6 +15,12 @@ void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_
 /* A message has joined its conversation. */
 void cv_task_note_message(CvTask *task, CvMessage *message);
 
+/* Its harness is given a message. */
+void cv_task_note_harness_message(CvTask *task, const char *text);
+
+/* Its harness has kept every message so far, under the ID `session`. */
+void cv_task_note_harness_saved(CvTask *task, const char *session);
+
 /* A request failed and will be made again, so its text is void. */
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 

@@ -124,6 +124,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_POSTED:
     case CV_EVENT_REQUEST:
     case CV_EVENT_FILE_CHANGED:
+    case CV_EVENT_HARNESS_SAVED:
     case CV_EVENT_ENDING:
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:

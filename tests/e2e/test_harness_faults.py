@@ -166,7 +166,7 @@ def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
     del covey.environment["OPENAI_API_KEY"]
     report = " ".join(covey.launch("doctor").finish().stdout.split())
 
-    assert "OPENAI_API_KEY not set ANTHROPIC_API_KEY set" in report
+    assert "ANTHROPIC_API_KEY set OPENAI_API_KEY not set" in report
     assert "claude-code 9.9.9 (tested: " in report
     assert "cannot load module npm install -g @openai/codex@" in report
     assert "opencode not installed" in report

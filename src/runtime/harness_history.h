@@ -1,0 +1,17 @@
+/* A harness keeps its conversation itself. This is what covey needs to go on with it. */
+#pragma once
+
+#include <glib.h>
+
+/* Starts zeroed. */
+typedef struct {
+    char *session;    /* the CLI's ID for the conversation, or NULL */
+    GString *unsaved; /* the messages that the CLI is not known to have kept, or NULL */
+} CvHarnessHistory;
+
+void cv_harness_history_add(CvHarnessHistory *history, const char *message);
+
+/* The CLI has kept every message, under the ID `session`, or for NULL under the same as before. */
+void cv_harness_history_settle(CvHarnessHistory *history, const char *session);
+
+void cv_harness_history_clear(CvHarnessHistory *history);
