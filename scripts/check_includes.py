@@ -9,6 +9,7 @@ from pathlib import Path
 LAYERS = [
     "cli",
     "ui",
+    "serve",
     "runtime",
     "store",
     "harness",

@@ -2,6 +2,10 @@
  * exit code. */
 #pragma once
 
+#include <stdbool.h>
+
+#include "core/command.h"
+
 enum {
     CV_EXIT_SUCCESS = 0,
     CV_EXIT_FAILURE = 1,
@@ -12,3 +16,13 @@ enum {
 int cv_command_run(char **arguments);
 int cv_command_check(char **arguments);
 int cv_command_doctor(char **arguments);
+int cv_command_sessions(char **arguments);
+int cv_command_tasks(char **arguments);
+int cv_command_attach(char **arguments);
+
+/* As covey run --session ID. */
+int cv_resume_here(const char *session_id);
+
+/* As covey run --detach --session ID, with `first` for its message. No thread or database may be
+ * open. */
+int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json);

@@ -68,6 +68,24 @@ bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operand
     return true;
 }
 
+char **cv_flags_protect_numbers(char **arguments)
+{
+    g_autoptr(GStrvBuilder) moved = g_strv_builder_new();
+    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        if ((*arguments)[0] == '-' && g_ascii_isdigit((*arguments)[1]))
+            g_ptr_array_add(rest, *arguments);
+        else
+            g_strv_builder_add(moved, *arguments);
+    }
+    g_strv_builder_add(moved, "--");
+    for (guint i = 0; i < rest->len; i++)
+        g_strv_builder_add(moved, rest->pdata[i]);
+    g_strv_builder_addv(moved, (const char **)arguments + (*arguments != NULL));
+    return g_strv_builder_end(moved);
+}
+
 void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing)
 {
     printf("%s\nFlags:\n", introduction);

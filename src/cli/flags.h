@@ -12,6 +12,10 @@
 bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
                     GError **error);
 
+/* Returns an owned copy in which an argument such as -1 is an operand, and comes after the others.
+ * Only for commands whose flags take no values. */
+char **cv_flags_protect_numbers(char **arguments);
+
 /* Prints `introduction`, the flags and `closing` on standard output. */
 void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing);
 

@@ -1,10 +1,10 @@
 #include "cli/headless.h"
 
 #include <errno.h>
-#include <signal.h>
 
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/host.h"
 #include "ui/progress.h"
 
 /* How long an interrupted run waits for a reader that has stopped reading. */
@@ -16,21 +16,17 @@ enum {
     OWN_FEED = CV_STDERR + 1
 };
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-
 typedef struct {
     CvListener listener; /* first, so the handle converts back; it learns the outcome */
     const CvHeadlessOptions *options;
-    CvSession *session;
+    CvHost host;
     CvConsole *console;
     CvListener *printer;
     CvListener *progress;
     CvFeed *feeds[OWN_FEED + 1];
-    uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
     CvTimer *flush_deadline;
     CvSoon step;
 
-    int signal_number;
     int write_error;
     bool root_failed;
     bool root_answered;
@@ -50,16 +46,9 @@ static void on_event(CvListener *listener, CvEvent *event)
         run->task_had_trouble |=
             !event->is_history && (event->result->error || event->result->denials->len > 0);
     } else if (event->type == CV_EVENT_TURN_ENDED) {
-        run->root_failed |= !event->is_history && event->result->status != CV_STATUS_COMPLETED;
+        run->root_failed = !event->is_history && event->result->status != CV_STATUS_COMPLETED;
         run->root_answered = cv_result_has_answer(event->result);
-    } else if (event->type == CV_EVENT_SESSION_FINISHED) {
-        cv_soon_schedule(&run->step);
     }
-}
-
-static bool is_never_full(CvListener *listener G_GNUC_UNUSED)
-{
-    return false;
 }
 
 static void end_run(void *user)
@@ -79,45 +68,17 @@ static void advance(void *user)
 
     /* With nobody left to read the answer, going on would only cost money. */
     run->write_error = cv_output_error(cv_console_output(run->console, CV_STDOUT));
-    if ((run->write_error || run->signal_number) && !cv_session_is_finished(run->session))
-        cv_session_send(run->session,
-                        (CvCommand){.type = run->signal_number == SIGINT ? CV_COMMAND_ABORT
-                                                                         : CV_COMMAND_SUSPEND});
+    if (run->write_error && !run->host.signal_number && !cv_session_is_finished(run->host.session))
+        cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
     cv_feed_resume(run->feeds[CV_STDOUT]);
     cv_feed_resume(run->feeds[CV_STDERR]);
-    if (!cv_session_is_finished(run->session))
+    if (!cv_session_is_finished(run->host.session))
         return;
     if (is_flushed(run, CV_STDOUT) && is_flushed(run, CV_STDERR) &&
         cv_feed_is_current(run->feeds[OWN_FEED]))
         end_run(run);
-    else if (run->signal_number && !cv_timer_is_running(run->flush_deadline))
+    else if (run->host.signal_number && !cv_timer_is_running(run->flush_deadline))
         cv_timer_start(run->flush_deadline, FLUSH_GRACE_MS);
-}
-
-static void on_signal(uv_signal_t *handle, int signal_number)
-{
-    Run *run = handle->data;
-
-    run->signal_number = signal_number;
-    /* This restores the default action, which is what ends the process the second time. */
-    for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
-        g_clear_pointer(&run->signals[i], cv_handle_free);
-    advance(run);
-}
-
-static void watch_signals(Run *run)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        struct sigaction inherited;
-
-        sigaction(stop_signals[i], NULL, &inherited);
-        if (stop_signals[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
-            continue; /* under nohup */
-        run->signals[i] = g_new(uv_signal_t, 1);
-        uv_signal_init(run->step.loop, run->signals[i]);
-        run->signals[i]->data = run;
-        uv_signal_start(run->signals[i], on_signal, stop_signals[i]);
-    }
 }
 
 static void start(Run *run, uv_loop_t *loop)
@@ -127,23 +88,21 @@ static void start(Run *run, uv_loop_t *loop)
     run->console = cv_console_new(loop, advance, run);
     run->printer = cv_printer_new(run->console, run->options->print_mode, run->options->items);
     run->progress = cv_progress_new(loop, run->console);
-    run->session = cv_session_new(loop, &run->options->session);
-    run->feeds[CV_STDOUT] = cv_session_subscribe(run->session, run->printer);
-    run->feeds[CV_STDERR] = cv_session_subscribe(run->session, run->progress);
-    run->feeds[OWN_FEED] = cv_session_subscribe(run->session, &run->listener);
+    cv_host_start(&run->host, &run->options->session, &run->step);
+    cv_host_watch_signals(&run->host);
+    run->feeds[CV_STDOUT] = cv_session_subscribe(run->host.session, run->printer);
+    run->feeds[CV_STDERR] = cv_session_subscribe(run->host.session, run->progress);
+    run->feeds[OWN_FEED] = cv_session_subscribe(run->host.session, &run->listener);
     for (size_t i = 0; i < G_N_ELEMENTS(run->feeds); i++)
         cv_feed_watch(run->feeds[i], (CvCallback)cv_soon_schedule, &run->step);
-    watch_signals(run);
     for (guint i = 0; i < run->options->commands->len; i++)
-        cv_session_send(run->session, *(CvCommand *)run->options->commands->pdata[i]);
-    cv_session_send(run->session, (CvCommand){.type = CV_COMMAND_FINISH});
+        cv_session_send(run->host.session, *(CvCommand *)run->options->commands->pdata[i]);
+    cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 
 static void release(Run *run)
 {
-    cv_session_free(run->session);
-    for (size_t i = 0; i < G_N_ELEMENTS(run->signals); i++)
-        cv_handle_free(run->signals[i]);
+    cv_host_clear(&run->host);
     cv_timer_free(run->flush_deadline);
     cv_progress_free(run->progress);
     cv_printer_free(run->printer);
@@ -154,8 +113,8 @@ static int exit_code(const Run *run)
 {
     CvPrintMode mode = run->options->print_mode;
 
-    if (run->signal_number)
-        return CV_EXIT_SIGNAL_BASE + run->signal_number;
+    if (run->host.signal_number)
+        return CV_EXIT_SIGNAL_BASE + run->host.signal_number;
     if (run->write_error && run->write_error != EPIPE)
         cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
     if (!run->write_error && g_hash_table_size(run->open_items) > 0)
@@ -175,7 +134,9 @@ int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
     g_autoptr(GHashTable) open_items = g_hash_table_new(NULL, NULL);
-    Run run = {.listener = {on_event, is_never_full}, .options = options, .open_items = open_items};
+    Run run = {.listener = {on_event, cv_listener_is_never_full},
+               .options = options,
+               .open_items = open_items};
 
     start(&run, loop);
     uv_run(loop, UV_RUN_DEFAULT);

@@ -12,6 +12,5 @@ typedef struct {
     bool fail_on_task_error;
 } CvHeadlessOptions;
 
-/* Returns the exit code. A first SIGINT, SIGTERM or SIGHUP stops every task and lets the output
- * finish; a second ends the process at once, and leaves the cleaning up to the keepers. */
+/* Returns the exit code. */
 int cv_headless_run(const CvHeadlessOptions *options);

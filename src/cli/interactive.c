@@ -4,23 +4,40 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/detach.h"
 #include "cli/flags.h"
+#include "cli/host.h"
 #include "ui/terminal/terminal_ui.h"
 
 typedef struct {
-    CvSession *session;
+    CvListener listener; /* first, so the handle converts back */
+    CvTerminalUi *ui;    /* NULL once it has left */
+    CvHost host;
     CvUiOutcome outcome;
+    bool has_outcome;
     CvSoon ending;
 } Run;
 
+static void on_event(CvListener *listener, CvEvent *event)
+{
+    const Run *run = (Run *)listener;
+    CvListener *ui = run->ui ? cv_terminal_ui_listener(run->ui) : NULL;
+
+    if (ui)
+        ui->on_event(ui, event);
+}
+
 static void send_command(CvCommand command, void *user)
 {
-    cv_session_send(((Run *)user)->session, command);
+    cv_session_send(((Run *)user)->host.session, command);
 }
 
 static void stop_loop(void *user)
 {
-    uv_stop(((Run *)user)->ending.loop);
+    const Run *run = user;
+
+    if (run->ui ? run->has_outcome : cv_session_is_finished(run->host.session))
+        uv_stop(run->ending.loop);
 }
 
 /* The session counts as finished only once its last event has been given out. */
@@ -29,6 +46,7 @@ static void on_end(CvUiOutcome outcome, void *user)
     Run *run = user;
 
     run->outcome = outcome;
+    run->has_outcome = true;
     cv_soon_schedule(&run->ending);
 }
 
@@ -40,16 +58,31 @@ static void abandon(CvTerminalUi *ui, int signal_number)
     raise(signal_number);
 }
 
+static int go_on_detached(Run *run, const char *session_id)
+{
+    g_clear_pointer(&run->ui, cv_terminal_ui_free);
+    cv_detach_complete(session_id);
+    cv_host_watch_signals(&run->host);
+    cv_host_detach(&run->host);
+    if (!cv_session_is_finished(run->host.session))
+        uv_run(run->ending.loop, UV_RUN_DEFAULT);
+    cv_host_clear(&run->host);
+    return CV_EXIT_SUCCESS;
+}
+
 static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *options)
 {
-    run->session = cv_session_new(run->ending.loop, &options->session);
-    cv_session_subscribe(run->session, cv_terminal_ui_listener(ui));
+    run->ui = ui;
+    cv_host_start(&run->host, &options->session, &run->ending);
+    cv_session_subscribe(run->host.session, &run->listener);
     for (guint i = 0; i < options->commands->len; i++)
-        cv_session_send(run->session, *(CvCommand *)options->commands->pdata[i]);
+        send_command(*(CvCommand *)options->commands->pdata[i], run);
     uv_run(run->ending.loop, UV_RUN_DEFAULT);
+    if (run->outcome.ending == CV_UI_DETACH && !run->outcome.signal_number)
+        return go_on_detached(run, options->session.stored->id);
     if (run->outcome.ending == CV_UI_DETACH)
         abandon(ui, run->outcome.signal_number);
-    cv_session_free(run->session);
+    cv_host_clear(&run->host);
 
     g_autofree char *summary = cv_terminal_ui_summary(ui);
 
@@ -65,7 +98,7 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
 int cv_interactive_run(const CvInteractiveOptions *options, bool *wants_another)
 {
     uv_loop_t *loop = cv_loop_new();
-    Run run = {0};
+    Run run = {.listener = {on_event, cv_listener_is_never_full}};
     CvTerminalUiOptions wanted = {send_command, on_end, &run, .warnings = options->warnings};
     g_autoptr(GError) error = NULL;
     CvTerminalUi *ui = cv_terminal_ui_new(loop, &wanted, &error);

@@ -9,6 +9,6 @@ typedef struct {
     const char *warnings;      /* or NULL */
 } CvInteractiveOptions;
 
-/* Returns the exit code, and says whether the user asked for a new session. Signals act as they do
- * on a headless run. */
+/* After cv_detach_prepare. Returns the exit code, and says whether the user asked for a new
+ * session. Signals act as they do on a headless run. */
 int cv_interactive_run(const CvInteractiveOptions *options, bool *wants_another);

@@ -17,6 +17,9 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"run", cv_command_run, "Run a team"},
+    {"attach", cv_command_attach, "Open the terminal UI on a session"},
+    {"tasks", cv_command_tasks, "List, view, wait for, stop, message or merge a session's tasks"},
+    {"sessions", cv_command_sessions, "List, export or delete stored sessions"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
     {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
 };
@@ -50,6 +53,7 @@ static void prepare_process(void)
         setrlimit(RLIMIT_NOFILE, &files);
     }
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
 }
 
 static int run_command(char **arguments)

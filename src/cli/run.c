@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/detach.h"
+#include "cli/detached.h"
 #include "cli/each.h"
 #include "cli/flags.h"
 #include "cli/headless.h"
@@ -111,9 +113,17 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvEach *each, GError **error)
 {
+    bool was_of_each = cv_opening_recall_each(opening, each);
+
+    if (options->first_command) {
+        GPtrArray *only = g_ptr_array_new_with_free_func(cv_command_free);
+
+        g_ptr_array_add(only, cv_command_copy(*options->first_command));
+        return only;
+    }
     if (options->each)
         return cv_each_read(options, setup, each, error);
-    if (cv_opening_recall_each(opening, each)) {
+    if (was_of_each) {
         if (!*options->messages)
             return g_ptr_array_new();
         cv_fail(error, "a session of --each has no root to take a message; leave it out");
@@ -127,6 +137,12 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
         g_clear_pointer(&commands, g_ptr_array_unref);
     }
     return commands;
+}
+
+/* While a user is there. */
+static CvAsking asking_of(const CvRunOptions *options)
+{
+    return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
 }
 
 static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening)
@@ -145,14 +161,16 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
                                   .fail_on_task_error = options->fail_on_task_error};
 
     headless.session.each = each.messages;
-    return cv_headless_run(&headless);
+    if (!options->detach)
+        return cv_headless_run(&headless);
+    headless.session.asking = asking_of(options);
+    return cv_detached_run(&headless.session, commands, options->json);
 }
 
-/* A session of --each has no root to talk to. */
-static bool is_interactive(const CvRunOptions *options, const CvOpening *opening)
+static bool wants_ui(const CvRunOptions *options)
 {
     return isatty(STDOUT_FILENO) && !options->exec && !options->json && !options->last &&
-           !options->each && !json_object_get(opening->earlier, "items");
+           !options->each && !options->detach;
 }
 
 static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
@@ -169,7 +187,7 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
     CvInteractiveOptions interactive = {session_options(setup, options, opening), commands,
                                         warnings};
 
-    interactive.session.asking = options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
+    interactive.session.asking = asking_of(options);
     return cv_interactive_run(&interactive, wants_another);
 }
 
@@ -187,7 +205,8 @@ static int run_team(CvRunOptions *options, bool *wants_another)
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
-    if (is_interactive(options, &opening))
+    /* A session of --each has no root to talk to. */
+    if (wants_ui(options) && !json_object_get(opening.earlier, "items"))
         return run_interactive(&setup, options, &opening, warnings->str, wants_another);
     print_welcome(&setup);
     return run_headless(&setup, options, &opening);
@@ -196,6 +215,11 @@ static int run_team(CvRunOptions *options, bool *wants_another)
 /* A new session has the same team and flags, but none of the first one's messages. */
 static int run_sessions(CvRunOptions *options)
 {
+    g_autoptr(GError) error = NULL;
+
+    if ((options->detach || wants_ui(options)) && !cv_detach_prepare(&error))
+        return fail(options, error);
+
     bool wants_another = false;
     int exit_code = run_team(options, &wants_another);
 
@@ -220,4 +244,21 @@ int cv_command_run(char **arguments)
         return run_sessions(&options);
     cv_run_options_print_help();
     return CV_EXIT_SUCCESS;
+}
+
+int cv_resume_here(const char *session_id)
+{
+    const char *arguments[] = {"run", "--session", session_id, NULL};
+
+    return cv_command_run((char **)arguments);
+}
+
+int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json)
+{
+    const char *arguments[] = {"run", "--detach", "--session", session_id, NULL};
+    g_auto(CvRunOptions) options = {.json = prints_json, .first_command = &first};
+    g_autoptr(GError) error = NULL;
+
+    return cv_run_options_parse(&options, (char **)arguments, &error) ? run_sessions(&options)
+                                                                      : fail(&options, error);
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "cli/flags.h"
 #include "config/team_source.h"
+#include "store/archive.h"
 
 enum {
     DEFAULT_MAX_PARALLEL = 32,
@@ -42,6 +43,8 @@ static GOptionEntry *new_flags(CvRunOptions *options)
          "Resume a stored session; -1 is the newest", "ID"},
         {"retry-failed", 0, 0, G_OPTION_ARG_NONE, &options->retry_failed,
          "With --session: go on after an outage or a limit", NULL},
+        {"detach", 0, 0, G_OPTION_ARG_NONE, &options->detach,
+         "Run in the background, and print the session's ID", NULL},
         {"flavor", 0, 0, CV_FLAG_VALUES, &options->flavors,
          "Apply a patch from the file's 'flavors'", "NAME"},
         {"prompt-file", 0, 0, CV_FLAG_VALUES, &options->prompt_files,
@@ -148,19 +151,22 @@ static bool parse_limits(CvRunOptions *options, GError **error)
            parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
 }
 
-/* A lone word counts as a file, so that a misspelt name is an error and not a paid request. */
-static bool is_message(const char *operand)
+/* A lone word counts as a file, so that a misspelt name is an error and not a paid request. A
+ * stored session has its file already. */
+static bool is_message(const char *operand, const char *session)
 {
     if (g_file_test(operand, G_FILE_TEST_EXISTS) ||
         g_regex_match_simple("\\.(ya?ml|hcl)\\z", operand, G_REGEX_RAW, 0))
         return false;
+    if (session && (session[0] == '-' || cv_archive_has(session)))
+        return true;
     return g_regex_match_simple("[ \\t\\n]|^-$|^/[\\w-]+$", operand, G_REGEX_RAW, 0);
 }
 
 static void split_operands(CvRunOptions *options)
 {
     const char *first = options->operands[0];
-    bool names_team = first && !is_message(first);
+    bool names_team = first && !is_message(first, options->session);
 
     options->names_team = names_team;
     options->messages = options->operands + names_team;
@@ -187,6 +193,8 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
     split_operands(options);
     if (options->retry_failed && !options->session)
         return cv_fail(error, "--retry-failed needs --session, such as --session -1");
+    if (options->detach && (options->last || options->fail_on_task_error))
+        return cv_fail(error, "--detach does not wait for the outcome; 'covey tasks wait' does");
     /* So that it is kept like any other mode. */
     if (options->yolo && !options->safety)
         options->safety = g_strdup("autonomous");

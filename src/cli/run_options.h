@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/limits.h"
+#include "core/command.h"
 
 /* Starts zeroed, and owns what it points to. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     gboolean fail_on_task_error;
     gboolean dry_run;
     gboolean retry_failed;
+    gboolean detach;
     char *session;
     char *safety;
     char *agent;
@@ -44,6 +46,7 @@ typedef struct {
     uint64_t idle_timeout_ms;
     CvLimits limits;
     bool asks_for_tasks;
+    const CvCommand *first_command; /* borrowed; if set, it takes the place of the messages */
 } CvRunOptions;
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);

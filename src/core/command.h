@@ -10,11 +10,12 @@ typedef enum {
     CV_COMMAND_COMPACT, /* summarise the root's history */
     CV_COMMAND_FINISH,  /* end the session */
 
-    /* These act at once. A mistake in one comes back as a CV_EVENT_NOTE of the root. */
+    /* These act at once. With no `reply`, a mistake comes back as a CV_EVENT_NOTE of the root. */
     CV_COMMAND_INPUT,     /* the user's `text` steers a task or, if that has ended, continues it.
                            * For the root, it may be a /command of the team file */
     CV_COMMAND_INTERRUPT, /* cancel what the root is doing; its background tasks go on */
     CV_COMMAND_STOP,      /* stop a task and those below it; for the root, that is all of them */
+    CV_COMMAND_MERGE,     /* merge the worktree of a task that has ended into the user's checkout */
     CV_COMMAND_ANSWER,    /* `text` is the JSON that answers `question`, or NULL to decline */
     CV_COMMAND_MODEL,     /* `text` is the model of the root's agent from now on */
     CV_COMMAND_SAFETY,    /* `text` is the safety mode; NULL for the one before "autonomous" */
@@ -23,11 +24,19 @@ typedef enum {
     CV_COMMAND_SUSPEND,   /* the same, but resuming the session takes their work up again */
 } CvCommandType;
 
+/* Hears how a command went. It lives inside its owner. */
+typedef struct CvResponder {
+    /* Runs once, on the loop, when all that the command changed is committed. `text` may be NULL.
+     */
+    void (*finish)(struct CvResponder *reply, const char *text, const GError *error);
+} CvResponder;
+
 typedef struct {
     CvCommandType type;
     const char *text;
     const char *task_id; /* NULL for the root */
     gint64 question;
+    CvResponder *reply; /* or NULL */
 } CvCommand;
 
 /* Returns an owned copy, whose text is valid UTF-8. */

@@ -107,3 +107,8 @@ GPtrArray *cv_event_array_new(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)cv_event_unref);
 }
+
+bool cv_listener_is_never_full(CvListener *listener G_GNUC_UNUSED)
+{
+    return false;
+}

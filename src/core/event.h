@@ -161,3 +161,5 @@ typedef struct CvListener {
      * the text it missed as one delta a message. Missed reasoning is dropped. */
     bool (*is_full)(struct CvListener *listener);
 } CvListener;
+
+bool cv_listener_is_never_full(CvListener *listener);

@@ -9,6 +9,37 @@
 #include "runtime/steering.h"
 #include "runtime/task_progress.h"
 
+typedef struct {
+    CvResponder *reply;
+    char *text;
+    GError *error;
+    CvSoon committed;
+} Verdict;
+
+static void pass_verdict(void *user)
+{
+    g_autofree Verdict *verdict = user;
+
+    verdict->reply->finish(verdict->reply, verdict->text, verdict->error);
+    g_free(verdict->text);
+    g_clear_error(&verdict->error);
+}
+
+void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const GError *error)
+{
+    if (!reply) {
+        if (text || error)
+            cv_task_tell_user(tree->root, error ? error->message : text);
+        return;
+    }
+
+    Verdict *verdict = g_new(Verdict, 1);
+
+    *verdict = (Verdict){reply, g_strdup(text), .error = error ? g_error_copy(error) : NULL};
+    cv_soon_init(&verdict->committed, tree->tools.loop, pass_verdict, verdict);
+    cv_journal_wait(tree->journal, &verdict->committed);
+}
+
 static void queue_turn(GQueue *turns, CvCommandType type, const char *text)
 {
     g_queue_push_tail(turns, cv_command_copy((CvCommand){.type = type, .text = text}));
@@ -95,6 +126,7 @@ static bool apply(CvTask *task, const CvCommand *command, GQueue *turns, GError 
     case CV_COMMAND_DESCRIBE:
         cv_overview_refresh(task->tree);
         break;
+    case CV_COMMAND_MERGE:
     case CV_COMMAND_MESSAGE:
     case CV_COMMAND_SWITCH:
     case CV_COMMAND_COMPACT:
@@ -115,6 +147,5 @@ void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns)
         apply(task, command, turns, &error);
     else
         cv_fail(&error, "task not found: %s", command->task_id);
-    if (error)
-        cv_task_tell_user(tree->root, error->message);
+    cv_controls_reply(tree, command->reply, NULL, error);
 }

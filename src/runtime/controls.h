@@ -4,6 +4,10 @@
 #include "core/command.h"
 #include "runtime/tree.h"
 
-/* For the commands that act at once, but for those that end the session. What has to wait for the
- * root to be idle is added to `turns`, a queue of owned CvCommand. */
+/* For the commands that act at once, but for merging and those that end the session. What has to
+ * wait for the root to be idle is added to `turns`, a queue of owned CvCommand. */
 void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns);
+
+/* Says how a command went: to `reply` or, if that is NULL, in a note to the user. `text` and
+ * `error` may be NULL. */
+void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const GError *error);

@@ -63,6 +63,12 @@ void cv_questions_answer(CvQuestions *questions, int64_t number, json_t *answer)
     }
 }
 
+void cv_questions_decline_all(CvQuestions *questions)
+{
+    for (const GList *link = questions->open.head; link; link = link->next)
+        settle(link->data, NULL);
+}
+
 void cv_questions_review(CvQuestions *questions)
 {
     g_autoptr(json_t) once = json_string("once");

@@ -27,6 +27,8 @@ CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, 
 /* `answer` is NULL to decline. A question that is no longer open takes no notice. */
 void cv_questions_answer(CvQuestions *questions, int64_t number, json_t *answer);
 
+void cv_questions_decline_all(CvQuestions *questions);
+
 /* Closes those that a change of the rules has settled. */
 void cv_questions_review(CvQuestions *questions);
 

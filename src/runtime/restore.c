@@ -8,6 +8,7 @@
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
+#include "store/replay.h"
 
 const char cv_harness_reminder[] =
     "You were interrupted, and a call that was running may or may not have taken effect. Check "
@@ -15,25 +16,9 @@ const char cv_harness_reminder[] =
 
 typedef struct {
     const CvRoster *roster;
-    GHashTable *tasks; /* the IDs so far */
-    uint64_t count;
     GError **error;
     bool is_sound;
 } Check;
-
-static bool is_in_order(Check *check, const CvEvent *record)
-{
-    bool needs_task = record->type == CV_EVENT_TASK_FINISHED ||
-                      record->type == CV_EVENT_TASK_STATUS ||
-                      record->type == CV_EVENT_TASK_REPORTED;
-
-    if (record->number != ++check->count || (needs_task && !record->task_id))
-        return false;
-    if (record->type != CV_EVENT_TASK_STARTED)
-        return g_hash_table_contains(check->tasks, record->task_id);
-    return g_hash_table_contains(check->tasks, record->start.parent_id) &&
-           g_hash_table_add(check->tasks, (char *)record->task_id);
-}
 
 static bool has_sound_worktree(const CvEvent *record)
 {
@@ -50,7 +35,7 @@ static bool check_record(CvEvent *record, void *user)
     Check *check = user;
     const CvAgent *agent = cv_roster_find(check->roster, record->agent);
 
-    if (!is_in_order(check, record) || !has_sound_worktree(record))
+    if (!has_sound_worktree(record))
         check->is_sound = cv_fail(check->error, "session %s is damaged at record %" PRIu64,
                                   record->session_id, record->number);
     else if (!agent || !agent->system_prompt)
@@ -64,12 +49,11 @@ static bool check_record(CvEvent *record, void *user)
 
 bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error)
 {
-    g_autoptr(GHashTable) tasks = g_hash_table_new(NULL, NULL);
-    Check check = {roster, tasks, .error = error, .is_sound = true};
+    g_auto(CvReplay) replay = cv_replay_start(database);
+    Check check = {roster, error, .is_sound = true};
 
-    g_hash_table_add(tasks, NULL);
-    return cv_database_scan(database, (CvRecordQuery){0}, check_record, &check, error) &&
-           check.is_sound;
+    replay.omits_text = true;
+    return cv_replay_advance(&replay, CV_REPLAY_ALL, check_record, &check, error) && check.is_sound;
 }
 
 static void free_trace(void *data)

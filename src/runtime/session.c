@@ -12,6 +12,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
+#include "runtime/worktree_merge.h"
 #include "runtime/worktree_runner.h"
 #include "tools/mcp/pool.h"
 
@@ -34,10 +35,14 @@ struct CvSession {
     GQueue controls; /* of CvCommand, as is the next */
     GQueue turns;
     CvAgent dispatcher; /* the root of a session with `each` */
+    CvAsking asking;    /* while it is attended */
+    size_t merges;      /* of the user's, that are under way */
+    bool puts_off_finish;
     bool wants_finish;
     bool wants_abort;
     bool wants_suspension;
     bool steers_with_message; /* its first, which should not have to wait for the resumed work */
+    bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
@@ -77,7 +82,7 @@ static void run_last_hooks(CvSession *session)
     session->state = SESSION_IN_LAST_HOOKS;
     if (session->wants_abort)
         cv_task_hurry_hooks(root);
-    if (!cv_task_await_hooks(root, &session->step))
+    if (!cv_task_await_hooks(root, &session->step) && session->merges == 0)
         close_session(session);
 }
 
@@ -123,11 +128,49 @@ static void follow_root(CvSession *session)
     cv_task_watch(session->tree.root, &session->root_watch);
 }
 
+static bool is_closing(const CvSession *session)
+{
+    return session->wants_abort || session->state > SESSION_IN_TURN;
+}
+
+static void refuse(CvSession *session, const CvCommand *command)
+{
+    g_autoptr(GError) error = NULL;
+
+    cv_fail(&error, "the session is ending; try again once it has");
+    if (command->reply)
+        cv_controls_reply(&session->tree, command->reply, NULL, error);
+}
+
+typedef struct {
+    CvSession *session;
+    CvResponder *reply;
+} Merge;
+
+static void on_merged(const char *report, bool has_failed, void *user)
+{
+    g_autofree Merge *merge = user;
+    g_autoptr(GError) error = NULL;
+
+    if (has_failed)
+        cv_fail(&error, "%s", report);
+    cv_controls_reply(&merge->session->tree, merge->reply, report, error);
+    merge->session->merges--;
+    cv_soon_schedule(&merge->session->step);
+}
+
+static void start_merge(CvSession *session, const CvCommand *command)
+{
+    Merge merge = {session, command->reply};
+
+    session->merges++;
+    cv_merge_task(session->tree.root, command->task_id ? command->task_id : "root", on_merged,
+                  g_memdup2(&merge, sizeof merge));
+}
+
 static bool take_command(CvSession *session)
 {
-    if (session->wants_abort || session->state > SESSION_IN_TURN)
-        return false;
-    if (session->state == SESSION_IDLE && session->turns.length > 0) {
+    if (!is_closing(session) && session->state == SESSION_IDLE && session->turns.length > 0) {
         take_turn(session);
         return true;
     }
@@ -136,7 +179,12 @@ static bool take_command(CvSession *session)
 
     if (!control)
         return false;
-    cv_controls_apply(&session->tree, control, &session->turns);
+    if (is_closing(session))
+        refuse(session, control);
+    else if (control->type == CV_COMMAND_MERGE)
+        start_merge(session, control);
+    else
+        cv_controls_apply(&session->tree, control, &session->turns);
     return true;
 }
 
@@ -148,7 +196,7 @@ static void advance(void *user)
         follow_root(session);
     switch (session->state) {
     case SESSION_IDLE:
-        if (session->wants_finish || session->wants_abort)
+        if ((session->wants_finish && !session->puts_off_finish) || session->wants_abort)
             run_last_hooks(session);
         break;
     case SESSION_IN_LAST_HOOKS:
@@ -171,8 +219,9 @@ static void on_turn_ended(void *user)
     CvSession *session = user;
 
     if (session->tree.root->status != CV_STATUS_COMPLETED &&
-        session->tree.asking == CV_ASKING_NOBODY)
+        session->tree.asking == CV_ASKING_NOBODY && !session->ends_old_turn)
         g_queue_clear_full(&session->turns, cv_command_free);
+    session->ends_old_turn = false;
     if (session->turns.length == 0 && !session->wants_abort)
         cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
     session->state = SESSION_IDLE;
@@ -228,6 +277,7 @@ static void open_session(CvSession *session, const CvSessionOptions *options)
     cv_resume(&restoration, options->retries_failed);
     follow_root(session);
     session->steers_with_message = session->state == SESSION_IN_TURN;
+    session->ends_old_turn = cv_task_is_ending(tree->root);
 }
 
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
@@ -238,6 +288,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     uint64_t stored = cv_database_last_number(options->stored->reader);
 
     *session = (CvSession){.own_store = options->store ? NULL : store,
+                           .asking = options->asking,
                            .root_watch = {on_turn_ended, session}};
     session->tree = (CvTree){
         .session_id = options->stored->id,
@@ -273,6 +324,37 @@ CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener)
     return cv_journal_subscribe(session->tree.journal, listener);
 }
 
+void cv_session_tap(CvSession *session, CvListener *listener)
+{
+    cv_journal_tap(session->tree.journal, listener);
+}
+
+void cv_session_repeat_open_text(const CvSession *session, CvListener *listener)
+{
+    cv_task_repeat_open_text(session->tree.root, listener);
+    for (guint i = 0; i < session->tree.tasks->len; i++)
+        cv_task_repeat_open_text(session->tree.tasks->pdata[i], listener);
+}
+
+void cv_session_set_attended(CvSession *session, bool is_attended)
+{
+    session->puts_off_finish = is_attended;
+    session->tree.asking = is_attended ? session->asking : CV_ASKING_NOBODY;
+    if (!is_attended)
+        cv_questions_decline_all(&session->tree.questions);
+    cv_soon_schedule(&session->step);
+}
+
+/* The reply to one of these only says that it was taken, and so is that of a command that does
+ * nothing. */
+static void acknowledge(CvSession *session, CvResponder *reply)
+{
+    CvCommand nothing = {.type = CV_COMMAND_DESCRIBE, .reply = reply};
+
+    if (reply)
+        g_queue_push_tail(&session->controls, cv_command_copy(nothing));
+}
+
 void cv_session_send(CvSession *session, CvCommand command)
 {
     if (command.type == CV_COMMAND_MESSAGE && session->steers_with_message &&
@@ -284,14 +366,17 @@ void cv_session_send(CvSession *session, CvCommand command)
     case CV_COMMAND_SWITCH:
     case CV_COMMAND_COMPACT:
         g_queue_push_tail(&session->turns, cv_command_copy(command));
+        acknowledge(session, command.reply);
         break;
     case CV_COMMAND_FINISH:
         session->wants_finish = true;
+        acknowledge(session, command.reply);
         break;
     case CV_COMMAND_ABORT:
     case CV_COMMAND_SUSPEND:
         session->wants_abort = true;
         session->wants_suspension |= command.type == CV_COMMAND_SUSPEND;
+        cv_controls_reply(&session->tree, command.reply, NULL, NULL);
         break;
     default:
         g_queue_push_tail(&session->controls, cv_command_copy(command));

@@ -34,6 +34,16 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 /* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */
 CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener);
 
+/* `listener` gets every event from now on, and is never asked whether it is full. */
+void cv_session_tap(CvSession *session, CvListener *listener);
+
+/* Gives `listener` a delta with the text so far of each message that is being written. */
+void cv_session_repeat_open_text(const CvSession *session, CvListener *listener);
+
+/* For a session whose user comes and goes. With one there, CV_COMMAND_FINISH is put off. With none,
+ * nobody is asked, and the open questions are declined. */
+void cv_session_set_attended(CvSession *session, bool is_attended);
+
 /* Copies `command`. With nobody to ask, a turn that does not complete drops the messages queued
  * behind it. */
 void cv_session_send(CvSession *session, CvCommand command);

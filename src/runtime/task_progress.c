@@ -35,15 +35,34 @@ static void fail_for_length(CvTask *task)
     cv_task_fail(task, error);
 }
 
-void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length)
+static CvEvent new_delta(const CvTask *task, const char *text, size_t length, size_t offset)
 {
-    CvEvent delta = {.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING,
+    return (CvEvent){.type = CV_EVENT_TEXT,
                      .time_us = g_get_real_time(),
                      .session_id = task->tree->session_id,
                      .task_id = task->id,
                      .agent = task->agent->config->name,
-                     .delta = {text, length, task->transcript.open_length}};
+                     .delta = {text, length, offset}};
+}
 
+void cv_task_repeat_open_text(const CvTask *task, CvListener *listener)
+{
+    const GString *text = task->transcript.text;
+    size_t length = task->transcript.open_length;
+
+    if (length == 0)
+        return;
+
+    CvEvent delta = new_delta(task, text->str + text->len - length, length, 0);
+
+    listener->on_event(listener, &delta);
+}
+
+void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length)
+{
+    CvEvent delta = new_delta(task, text, length, task->transcript.open_length);
+
+    delta.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING;
     if (channel == CV_CHANNEL_TEXT && !cv_transcript_append(&task->transcript, text, length))
         fail_for_length(task);
     else

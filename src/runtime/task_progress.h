@@ -69,3 +69,6 @@ void cv_task_note_context_growth(CvTask *task, size_t bytes);
 /* Adds to its `file_versions`, and records nothing. Accepts NULL. A file tool reads them on its
  * thread, which is safe because a task's file tools run one after another. */
 void cv_task_learn_versions(CvTask *task, const json_t *versions);
+
+/* Gives `listener` the text so far of the message that it is writing, if there is any. */
+void cv_task_repeat_open_text(const CvTask *task, CvListener *listener);

@@ -20,30 +20,33 @@ static void finish(void *user)
     merge->done(report->str, merge->has_failed, merge->user);
 }
 
-static void describe_success(GString *report, const CvTask *task)
+char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const GError *error)
 {
-    const CvWorktree *worktree = cv_task_own_worktree(task);
+    if (error)
+        return g_strdup_printf("Task %s was not merged, and nothing changed: %s", task_id,
+                               error->message);
+
+    GString *report = g_string_new(NULL);
 
     if (worktree->state == CV_WORKTREE_MERGED) {
-        g_string_printf(report, "Task %s is merged.", task->id);
+        g_string_printf(report, "Task %s is merged.", task_id);
         cv_receipt_append_list(report, worktree->diffstat, worktree->files);
     } else {
-        g_string_printf(report, "Task %s has no changes to merge.", task->id);
+        g_string_printf(report, "Task %s has no changes to merge.", task_id);
     }
     if (worktree->warning)
         g_string_append_printf(report, "\nNote: %s", worktree->warning);
+    return g_string_free(report, FALSE);
 }
 
 static void on_merged(const GError *error, void *user)
 {
     Merge *merge = user;
+    g_autofree char *report =
+        cv_merge_describe(merge->task->id, cv_task_own_worktree(merge->task), error);
 
     merge->has_failed = error != NULL;
-    if (error)
-        g_string_printf(merge->report, "Task %s was not merged, and nothing changed: %s",
-                        merge->task->id, error->message);
-    else
-        describe_success(merge->report, merge->task);
+    g_string_assign(merge->report, report);
     cv_journal_wait(merge->task->tree->journal, &merge->finish);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/task.h"
+#include "tools/worktree/worktree.h"
 
 /* `report` is borrowed for the call. */
 typedef void (*CvMergedFn)(const char *report, bool has_failed, void *user);
@@ -10,3 +11,6 @@ typedef void (*CvMergedFn)(const char *report, bool has_failed, void *user);
  * is the user's. No task need be at work, so a tree that was only restored will do. `done` runs
  * exactly once, never inside this call, and the session must not finish before it has. */
 void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *user);
+
+/* Returns the owned report of a merge that left `worktree` as it is now. `error` may be NULL. */
+char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const GError *error);

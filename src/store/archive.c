@@ -142,7 +142,8 @@ static bool open_journal(CvStoredSession *session, GError **error)
 {
     g_autofree char *path = cv_archive_path(session->id, journal_name);
 
-    if (cv_archive_has(session->id)) {
+    session->is_new = !cv_archive_has(session->id);
+    if (!session->is_new) {
         g_autoptr(CvDatabase) probe = cv_database_open(path, session->id, false, error);
 
         if (!probe || !cv_database_verify(probe, error))
@@ -202,8 +203,9 @@ void cv_archive_release(CvStoredSession *session)
         return;
 
     bool is_unused = true;
-    bool is_known = session->reader && cv_database_scan(session->reader, (CvRecordQuery){0},
-                                                        note_work, &is_unused, NULL);
+    bool is_known =
+        session->is_new && session->reader &&
+        cv_database_scan(session->reader, (CvRecordQuery){0}, note_work, &is_unused, NULL);
 
     cv_database_close(session->reader);
     cv_database_close(session->writer);

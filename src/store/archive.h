@@ -9,6 +9,7 @@ typedef struct {
     const char *id; /* interned */
     char *folder;
     int lock;
+    bool is_new;
     CvDatabase *writer;
     CvDatabase *reader; /* for the loop's own thread */
 } CvStoredSession;
@@ -34,7 +35,7 @@ CvDatabase *cv_archive_read(const char *id, GError **error);
 /* Returns the owned session, which is made if there is none. With no `id`, it gets a new one. */
 CvStoredSession *cv_archive_hold(const char *id, GError **error);
 
-/* Lets go of it. One in which no work was ever begun is removed. Accepts NULL. */
+/* Lets go of it. A new one in which no work was begun is removed. Accepts NULL. */
 void cv_archive_release(CvStoredSession *session);
 
 /* Fails if it is live. */

@@ -264,7 +264,9 @@ bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit
                       GError **error)
 {
     g_autoptr(sqlite3_stmt) rows =
-        prepare(database, "SELECT * FROM records WHERE number >= ?1 AND (NOT ?2 OR task IS ?3)"
+        prepare(database, "SELECT number, time_us, type, task, agent, body,"
+                          " CASE WHEN NOT ?5 OR type IN ('task_started', 'posted') THEN text END"
+                          " FROM records WHERE number >= ?1 AND (NOT ?2 OR task IS ?3)"
                           " AND (?4 IS NULL OR type = ?4) ORDER BY number");
     int status = SQLITE_ERROR;
 
@@ -274,6 +276,7 @@ bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit
     sqlite3_bind_int(rows, 2, query.is_of_one_task);
     sqlite3_bind_text(rows, 3, query.task_id, -1, SQLITE_STATIC);
     sqlite3_bind_text(rows, 4, query.type, -1, SQLITE_STATIC);
+    sqlite3_bind_int(rows, 5, query.omits_text);
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         g_autoptr(CvEvent) record = decode_row(database, rows);
 

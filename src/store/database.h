@@ -16,6 +16,7 @@ typedef struct {
     bool is_of_one_task;
     const char *task_id; /* NULL for the root */
     const char *type;    /* the name of one, or NULL for any */
+    bool omits_text;     /* leaves out the long texts, but for what tasks were told to do */
 } CvRecordQuery;
 
 /* Makes an empty file at `path`, whole or not at all. */

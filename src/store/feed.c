@@ -41,34 +41,35 @@ static size_t text_given(const CvFeed *feed, const CvEvent *event)
     return GPOINTER_TO_SIZE(g_hash_table_lookup(feed->text_given, event->task_id));
 }
 
-/* After one missed delta the rest of that message is held back too, so the text has no holes. */
-static void deliver_delta(CvFeed *feed, CvEvent *delta)
+/* After one missed delta the rest of that message is held back too, so the text has no holes. What
+ * is repeated is cut off. */
+static void deliver_delta(CvFeed *feed, const CvEvent *offered)
 {
-    if (delta->type == CV_EVENT_TEXT) {
-        if (delta->delta.offset != text_given(feed, delta))
+    CvEvent delta = *offered;
+    size_t given = text_given(feed, &delta);
+    size_t end = delta.delta.offset + delta.delta.length;
+
+    if (delta.type == CV_EVENT_TEXT) {
+        if (delta.delta.offset > given || end <= given)
             return;
-        g_hash_table_insert(feed->text_given, (void *)delta->task_id,
-                            GSIZE_TO_POINTER(delta->delta.offset + delta->delta.length));
+        delta.delta.text += given - delta.delta.offset;
+        delta.delta.length = end - given;
+        delta.delta.offset = given;
+        g_hash_table_insert(feed->text_given, (void *)delta.task_id, GSIZE_TO_POINTER(end));
     }
-    feed->listener->on_event(feed->listener, delta);
+    feed->listener->on_event(feed->listener, &delta);
 }
 
 static void deliver_missed_text(CvFeed *feed, const CvEvent *record)
 {
-    size_t given = text_given(feed, record);
-    size_t length = strlen(record->message->text);
     CvEvent delta = {.type = CV_EVENT_TEXT,
                      .time_us = record->time_us,
                      .is_history = record->is_history,
                      .session_id = record->session_id,
                      .task_id = record->task_id,
-                     .agent = record->agent};
+                     .agent = record->agent,
+                     .delta = {record->message->text, strlen(record->message->text)}};
 
-    if (given >= length)
-        return;
-    delta.delta.text = record->message->text + given;
-    delta.delta.length = length - given;
-    delta.delta.offset = given;
     deliver_delta(feed, &delta);
 }
 

@@ -15,6 +15,7 @@ struct CvJournal {
     Group committing; /* empty while the store is idle */
     CvSoon flush;
     GPtrArray *feeds;
+    GSList *taps;
     bool has_failed;
     CvDoneFn on_failure;
     void *user;
@@ -33,6 +34,8 @@ static void group_clear(Group *group)
 
 static void publish(CvJournal *journal, CvEvent *event)
 {
+    for (const GSList *link = journal->taps; link; link = link->next)
+        ((CvListener *)link->data)->on_event(link->data, event);
     for (guint i = 0; i < journal->feeds->len; i++)
         cv_feed_offer(journal->feeds->pdata[i], event);
 }
@@ -131,10 +134,16 @@ CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener)
     return feed;
 }
 
+void cv_journal_tap(CvJournal *journal, CvListener *listener)
+{
+    journal->taps = g_slist_append(journal->taps, listener);
+}
+
 void cv_journal_free(CvJournal *journal)
 {
     group_clear(&journal->open);
     group_clear(&journal->committing);
     g_ptr_array_unref(journal->feeds);
+    g_slist_free(journal->taps);
     g_free(journal);
 }

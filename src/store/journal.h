@@ -31,5 +31,8 @@ void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta);
 /* Returns a feed that the journal owns. */
 CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener);
 
+/* `listener` gets every event from now on, full or not, before the feeds do. */
+void cv_journal_tap(CvJournal *journal, CvListener *listener);
+
 /* Only once nothing is scheduled on the loop. */
 void cv_journal_free(CvJournal *journal);

@@ -64,6 +64,8 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
 {
     CvRow *row = row_for(board, event);
 
+    if (event->type != CV_EVENT_ENDING)
+        row->last_us = event->time_us;
     switch (event->type) {
     case CV_EVENT_TEXT:
     case CV_EVENT_REASONING:
@@ -142,7 +144,12 @@ void cv_board_clear(CvBoard *board)
 
 uint64_t cv_row_runtime_ms(const CvRow *row)
 {
-    int64_t running_us = row->started_us > 0 ? g_get_real_time() - row->started_us : 0;
+    return cv_row_runtime_until_ms(row, g_get_real_time());
+}
+
+uint64_t cv_row_runtime_until_ms(const CvRow *row, int64_t time_us)
+{
+    int64_t running_us = row->started_us > 0 ? time_us - row->started_us : 0;
 
     return row->runtime_ms + (uint64_t)MAX(running_us, 0) / 1000;
 }

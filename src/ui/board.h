@@ -10,6 +10,7 @@ typedef struct {
     char *activity; /* its latest tool call, or NULL while it writes */
     CvStatus status;
     int64_t started_us;  /* 0 while it has not run */
+    int64_t last_us;     /* of its last event */
     uint64_t runtime_ms; /* of the turns that have ended */
     CvUsage usage;
     CvContext context;
@@ -32,3 +33,5 @@ void cv_board_clear(CvBoard *board);
 
 /* Up to now, if it is still running. */
 uint64_t cv_row_runtime_ms(const CvRow *row);
+
+uint64_t cv_row_runtime_until_ms(const CvRow *row, int64_t time_us);

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "ui/board.h"
-#include "ui/console.h"
+#include "ui/grid.h"
 
-CvStyle cv_status_style(CvStatus status);
+CvStyle cv_status_name_style(const char *name);
+
+/* Returns an owned grid for a list of tasks. */
+CvGrid *cv_task_grid_new(void);
+
+void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
 
 /* Returns an owned "12,804". */
 char *cv_format_count(int64_t count);

@@ -35,7 +35,7 @@ CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)
     console->is_terminal[CV_STDERR] = isatty(STDERR_FILENO) && !is_dumb;
     /* The program at the end of a pipe may well print to the same terminal. */
     console->is_live = console->is_terminal[CV_STDERR] && !S_ISFIFO(out.st_mode);
-    console->has_colour = console->is_terminal[CV_STDERR] && cv_text_is_blank(g_getenv("NO_COLOR"));
+    console->has_colour = cv_look_of(STDERR_FILENO).has_colour;
     return console;
 }
 
@@ -54,24 +54,30 @@ bool cv_console_is_live(const CvConsole *console)
     return console->is_live;
 }
 
-void cv_console_size(const CvConsole *console, size_t *columns, size_t *rows)
+CvLook cv_look_of(int descriptor)
 {
+    bool is_terminal = isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     struct winsize size = {0};
 
-    if (console->is_terminal[CV_STDERR])
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-    *columns = size.ws_col > 0 ? size.ws_col : 160;
-    *rows = size.ws_row > 0 ? size.ws_row : 24;
+    if (is_terminal)
+        ioctl(descriptor, TIOCGWINSZ, &size);
+    return (CvLook){is_terminal && cv_text_is_blank(g_getenv("NO_COLOR")),
+                    size.ws_col > 0 ? size.ws_col : 160, size.ws_row > 0 ? size.ws_row : 24};
 }
 
 void cv_console_style(const CvConsole *console, GString *out, CvStyle style, const char *text)
+{
+    cv_look_append((CvLook){.has_colour = console->has_colour}, out, style, text);
+}
+
+void cv_look_append(CvLook look, GString *out, CvStyle style, const char *text)
 {
     static const int codes[] = {
         [CV_STYLE_BOLD] = 1,   [CV_STYLE_DIM] = 2,     [CV_STYLE_RED] = 31,
         [CV_STYLE_GREEN] = 32, [CV_STYLE_YELLOW] = 33, [CV_STYLE_CYAN] = 36,
     };
 
-    if (console->has_colour && style != CV_STYLE_PLAIN)
+    if (look.has_colour && style != CV_STYLE_PLAIN)
         g_string_append_printf(out, "\033[%dm%s\033[0m", codes[style], text);
     else
         g_string_append(out, text);

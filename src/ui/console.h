@@ -19,6 +19,17 @@ typedef enum {
     CV_STYLE_CYAN,
 } CvStyle;
 
+/* How to write for one stream. */
+typedef struct {
+    bool has_colour; /* it is a terminal, and NO_COLOR is not set */
+    size_t columns;  /* its terminal's, or ample ones if it is none */
+    size_t rows;
+} CvLook;
+
+CvLook cv_look_of(int descriptor);
+
+void cv_look_append(CvLook look, GString *out, CvStyle style, const char *text);
+
 typedef struct CvConsole CvConsole;
 
 /* `on_change` runs when a stream has drained or failed. */
@@ -31,9 +42,6 @@ bool cv_console_is_terminal(const CvConsole *console, CvStream stream);
 
 /* Whether standard error can show status lines. */
 bool cv_console_is_live(const CvConsole *console);
-
-/* The size of standard error's terminal, or an ample one if it is none. */
-void cv_console_size(const CvConsole *console, size_t *columns, size_t *rows);
 
 /* Appends `text` for standard error, in colour unless that is no terminal or NO_COLOR is set. */
 void cv_console_style(const CvConsole *console, GString *out, CvStyle style, const char *text);

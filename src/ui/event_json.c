@@ -1,11 +1,17 @@
 #include "ui/event_json.h"
 
+char *cv_format_timestamp(int64_t time_us)
+{
+    g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(time_us / G_USEC_PER_SEC);
+    g_autoptr(GDateTime) moment = second ? g_date_time_add(second, time_us % G_USEC_PER_SEC) : NULL;
+
+    return moment ? g_date_time_format(moment, "%FT%T.%fZ") : g_strdup("");
+}
+
 /* Takes `fields`. */
 static void append_line(GString *out, const CvEvent *event, const char *type, json_t *fields)
 {
-    g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(event->time_us / G_USEC_PER_SEC);
-    g_autoptr(GDateTime) moment = g_date_time_add(second, event->time_us % G_USEC_PER_SEC);
-    g_autofree char *timestamp = g_date_time_format(moment, "%FT%T.%fZ");
+    g_autofree char *timestamp = cv_format_timestamp(event->time_us);
     g_autoptr(json_t) line = json_pack("{ss}", "type", type);
 
     cv_json_set_text(line, "task_id", event->task_id);
@@ -123,7 +129,7 @@ static json_t *total_fields(const CvUsage *usage)
     return fields;
 }
 
-static json_t *task_result_fields(const CvResult *result)
+json_t *cv_result_fields(const CvResult *result)
 {
     json_t *denied = json_array();
     json_t *fields = json_pack("{ss so so}", "status", cv_status_name(result->status), "output",
@@ -157,7 +163,7 @@ static void append_ending(GString *out, const CvEvent *event)
                     json_pack("{so ss}", "error", cv_json_text(error->message), "code",
                               cv_error_code_name(error->code)));
     if (event->type == CV_EVENT_TASK_FINISHED)
-        append_line(out, event, "task_finished", task_result_fields(event->result));
+        append_line(out, event, "task_finished", cv_result_fields(event->result));
     else
         append_line(out, event, "stream_stopped",
                     json_pack("{ss}", "reason", stop_reason(event->result)));

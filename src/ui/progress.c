@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "core/value_codec.h"
 #include "ui/board_view.h"
 
 enum {
@@ -18,7 +19,8 @@ typedef struct {
     CvBoard board;
     CvTimer *redraw;
     unsigned tick;
-    json_t *unmerged; /* from branch to what it holds */
+    const char *way_on; /* the flags that would take up what the last turn left undone, or NULL */
+    json_t *unmerged;   /* from branch to what it holds */
 } Progress;
 
 static void redraw(void *user)
@@ -108,7 +110,7 @@ static void say_retry(const Progress *progress, const CvRow *row, const CvEvent 
 static void say_ending(const Progress *progress, const CvRow *row, const CvResult *result)
 {
     g_autofree char *time = cv_duration_format(result->runtime_ms);
-    CvStyle style = cv_status_style(result->status);
+    CvStyle style = cv_status_name_style(cv_status_name(result->status));
 
     if (result->error)
         say(progress, row, style, row->number > 0 ? "failed:" : "error:", "%s",
@@ -140,13 +142,30 @@ static void list_unmerged(const Progress *progress)
         cv_console_write(progress->console, CV_STDERR, text->str, text->len);
 }
 
-static void say_goodbye(Progress *progress)
+static void note_ending(Progress *progress, const json_t *ending)
+{
+    g_autoptr(GError) error = cv_error_decode(json_object_get(ending, "error"));
+
+    if (json_is_true(json_object_get(ending, "is_suspended")))
+        progress->way_on = "";
+    else if (error && error->code == CV_ERROR_MODEL)
+        progress->way_on = " --retry-failed";
+    else if (error && cv_error_code_is_budget(error->code))
+        progress->way_on = " --retry-failed, with a higher limit";
+}
+
+static void say_goodbye(Progress *progress, const char *session_id)
 {
     g_autofree char *table = cv_board_table(&progress->board, progress->console);
+    g_autofree char *hint =
+        progress->way_on
+            ? g_strdup_printf("To go on: covey run --session %s%s\n", session_id, progress->way_on)
+            : g_strdup("");
 
     cv_timer_stop(progress->redraw);
     cv_console_write(progress->console, CV_STDERR, table, strlen(table));
     list_unmerged(progress);
+    cv_console_write(progress->console, CV_STDERR, hint, strlen(hint));
 }
 
 static void on_event(CvListener *listener, CvEvent *event)
@@ -181,8 +200,10 @@ static void on_event(CvListener *listener, CvEvent *event)
         say_retry(progress, row, event);
     else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)
         say_ending(progress, row, event->result);
+    else if (event->type == CV_EVENT_ENDING && !event->task_id)
+        note_ending(progress, event->details);
     else if (event->type == CV_EVENT_SESSION_FINISHED)
-        say_goodbye(progress);
+        say_goodbye(progress, event->session_id);
 }
 
 static bool is_full(CvListener *listener)

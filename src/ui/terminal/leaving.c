@@ -46,15 +46,12 @@ static void lay_out_warning(CvPage *page, const void *subject)
 {
     const CvScene *scene = subject;
     size_t live = cv_scene_live_tasks(scene);
+    const char *otherwise =
+        cv_scene_is_live(scene) ? "The agent is still at work." : "Nothing is at work.";
     g_autofree char *text =
         g_strdup_printf("%zu task%s still at work.", live, live == 1 ? " is" : "s are");
 
-    if (live > 0)
-        cv_page_add_text(page, CV_INK_PLAIN, text);
-    else
-        cv_page_add_text(page, CV_INK_PLAIN,
-                         cv_scene_is_live(scene) ? "The agent is still at work."
-                                                 : "Nothing is at work.");
+    cv_page_add_text(page, CV_INK_PLAIN, live > 0 ? text : otherwise);
 }
 
 static void ask(CvTerminalUi *ui, CvUiEnding ending)
@@ -63,7 +60,7 @@ static void ask(CvTerminalUi *ui, CvUiEnding ending)
     CvDialog *dialog = cv_dialog_new(title, CV_INK_WARNING, lay_out_warning, &ui->scene);
 
     dialog->is_live = true;
-    if (ui->options.can_detach && ending == CV_UI_QUIT)
+    if (ending == CV_UI_QUIT)
         cv_dialog_add_choice(dialog, CHOICE_DETACH, 'd', "Detach, and let the session run on");
     cv_dialog_add_choice(dialog, CHOICE_STOP, 'y', "Stop the work and leave");
     cv_dialog_add_choice(dialog, CHOICE_SUSPEND, 's', "Suspend it, to resume with --session");
@@ -79,8 +76,12 @@ void cv_leave(CvTerminalUi *ui, CvUiEnding ending)
         return;
     }
     ui->outcome.ending = ending;
-    if (cv_scene_is_live(&ui->scene) || ui->options.can_detach) {
+    if (cv_scene_is_live(&ui->scene)) {
         ask(ui, ending);
+        return;
+    }
+    if (ui->options.is_attached) {
+        detach(ui);
         return;
     }
     /* A message that was only just sent may have begun a turn that no event has told of yet. */
@@ -96,7 +97,7 @@ void cv_leave_by_signal(CvTerminalUi *ui, int signal_number)
     if (ui->has_ended)
         return;
     ui->outcome = (CvUiOutcome){CV_UI_QUIT, .signal_number = signal_number};
-    if (ui->options.can_detach || is_impatient)
+    if (ui->options.is_attached || is_impatient)
         detach(ui);
     else
         end_session(ui, signal_number == SIGINT ? CV_COMMAND_ABORT : CV_COMMAND_SUSPEND);

@@ -27,7 +27,7 @@ static void run_help(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
 
 static void run_new(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
 {
-    if (ui->options.can_detach)
+    if (ui->options.is_attached)
         cv_ui_toast(ui, "This screen is attached to one session; start another with covey run.");
     else
         cv_leave(ui, CV_UI_NEW_SESSION);

@@ -23,6 +23,7 @@ static void show_warnings(CvTerminalUi *ui)
         cv_log_add(&ui->scene.root->log, CV_ENTRY_NOTE, CV_INK_WARNING, g_strchomp(warnings));
 }
 
+/* Events only change the scene, whose size is bounded, so a slow terminal holds nothing up. */
 static void on_event(CvListener *listener, CvEvent *event)
 {
     CvTerminalUi *ui = (CvTerminalUi *)listener;
@@ -37,12 +38,6 @@ static void on_event(CvListener *listener, CvEvent *event)
     else if (event->type == CV_EVENT_SESSION_FINISHED)
         cv_leave_now(ui);
     cv_screen_invalidate(ui->screen, is_in_view ? STREAMING_INTERVAL_MS : CV_SPINNER_INTERVAL_MS);
-}
-
-/* Events only change the scene, whose size is bounded, so a slow terminal holds nothing up. */
-static bool is_never_full(CvListener *listener G_GNUC_UNUSED)
-{
-    return false;
 }
 
 /* Keys that come before the first event can only be the start of a message. */
@@ -98,7 +93,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
         g_free(ui);
         return NULL;
     }
-    *ui = (CvTerminalUi){.listener = {on_event, is_never_full},
+    *ui = (CvTerminalUi){.listener = {on_event, cv_listener_is_never_full},
                          .options = *options,
                          .screen = screen,
                          .warnings = g_strdup(options->warnings),

@@ -30,10 +30,10 @@ typedef struct {
 
     void *user;
 
-    /* The session outlives the UI: quitting offers to detach, and a signal detaches. Without it, a
-     * signal ends the session as it does a headless one, and CV_UI_DETACH comes only of a user who
-     * will not wait for that. */
-    bool can_detach;
+    /* The session is another process's, and a signal leaves it running. Else a signal ends the
+     * session as it does a headless one, and CV_UI_DETACH with a signal is a user who will not wait
+     * for that. */
+    bool is_attached;
 
     const char *warnings; /* to show at the start, or NULL */
 } CvTerminalUiOptions;

@@ -2,12 +2,14 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
 
 import yaml
 
+from .control import Control
 from .keys import GOOGLE_KEY, KEYS
 from .responses import REASONING_MODEL
 from .run import PROMPT, Run
@@ -105,6 +107,24 @@ class Launcher:
     def start(self, team, *flags, **options):
         return self.start_plain(team, "--json", *flags, **options)
 
+    def resume(self, *arguments, **options):
+        """Resumes the newest session."""
+        return self.launch("run", "--exec", "--json", "--session", "-1", *arguments, **options)
+
+    def command(self, *arguments, exit_code=0):
+        """Runs a command to its end."""
+        return self.launch(*arguments).finish(exit_code)
+
+    @property
+    def sessions(self):
+        """The folder of stored sessions."""
+        return self.home / ".local/state/covey/sessions"
+
+    def control(self):
+        """Connects to the only session, which must be live."""
+        [folder] = self.sessions.iterdir()
+        return Control(folder)
+
     def check(self, team, exit_code):
         """Returns what `covey check` prints."""
         run = self.launch("check", self.save(team)).finish(exit_code)
@@ -119,3 +139,15 @@ class Launcher:
         finally:
             for run in self._runs:
                 run.process.kill()
+            self._end_detached_sessions()
+
+    def _end_detached_sessions(self):
+        for socket in self.sessions.glob("*/control"):
+            with (
+                contextlib.suppress(OSError),
+                contextlib.closing(Control(socket.parent)) as control,
+            ):
+                control.signal(signal.SIGTERM)
+                control.await_exit()
+        reports = [report.read_text() for report in self.sanitizer_reports.iterdir()]
+        assert not reports, "\n".join(reports)

@@ -123,6 +123,13 @@ class Run:
         self.interrupt()
         return self.finish(130)
 
+    def kill(self):
+        """Ends it as a crash would. The requests that it leaves unanswered are dropped."""
+        self.process.kill()
+        self.finish(-signal.SIGKILL)
+        self._model.drop_unanswered()
+        return self
+
     def _check_for_faults(self):
         reports = [report.read_text() for report in self._reports.iterdir()]
         assert not reports, "\n".join(reports)

@@ -68,6 +68,12 @@ class ModelServer(ThreadingHTTPServer):
     def unanswered(self):
         return [each.request.subject for each in self.exchanges if not each.answered.is_set()]
 
+    def drop_unanswered(self):
+        with self._lock:
+            self._inboxes.clear()
+        for exchange in self.exchanges:
+            exchange.answered.set()
+
     def close(self):
         self.shutdown()
         self.server_close()

@@ -44,11 +44,11 @@ class Terminal:
         self._is_open = True
         self.see(SHELL_PROMPT)
 
-    def run(self, *arguments, variables="TERM=tmux-256color"):
+    def run(self, *arguments, variables="TERM=tmux-256color", command="run"):
         """Types covey's command line at the shell, which is opened if need be."""
         if not self._is_open:
             self.open()
-        line = shlex.join([str(self._launcher.binary), "run", *arguments])
+        line = shlex.join([str(self._launcher.binary), command, *arguments])
         self.send(f'{variables} {line}; echo "exit=$?"')
 
     def start(self, team, *flags, message=PROMPT, **options):
@@ -58,7 +58,7 @@ class Terminal:
 
     @property
     def pid(self):
-        """covey's, while it is the shell's only child."""
+        """covey's, while it is the shell's only child. That of `run` stands in for another."""
         return int(subprocess.check_output(["pgrep", "-P", self.ask("#{pane_pid}")]))
 
     @property

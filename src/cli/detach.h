@@ -1,0 +1,14 @@
+/* How a running process leaves its shell. A process cannot go to the background by itself, and one
+ * with threads cannot fork, so it forks first, and the parent stands in for it until then. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Before any thread or database is opened. Returns only in the child. The parent passes signals on
+ * and ends as the child does. */
+bool cv_detach_prepare(GError **error);
+
+/* Says on standard error how to reach the session, lets go of the terminal and the standard
+ * streams, and has the parent exit with 0. */
+void cv_detach_complete(const char *session_id);

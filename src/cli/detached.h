@@ -1,0 +1,9 @@
+/* Runs a session in the background, until it is idle and nobody is attached. */
+#pragma once
+
+#include "runtime/session.h"
+
+/* After cv_detach_prepare. Once the last of `commands` is accepted and stored, it prints the
+ * session's ID and leaves the shell; if that one is refused, it says why and the session is left as
+ * it was. Returns the exit code. */
+int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, bool prints_json);

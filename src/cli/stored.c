@@ -1,0 +1,78 @@
+#include "cli/stored.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "store/archive.h"
+#include "store/replay.h"
+
+typedef struct {
+    CvLedger *ledger;
+    CvExport *export;
+} Reading;
+
+char *cv_stored_resolve(const char *name, GError **error)
+{
+    g_autofree char *id = cv_archive_resolve(name ? name : "-1", error);
+
+    if (!id || cv_archive_has(id))
+        return g_steal_pointer(&id);
+    cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
+    return NULL;
+}
+
+static bool take_record(CvEvent *record, void *user)
+{
+    const Reading *reading = user;
+    const CvLedgerEntry *entry = cv_ledger_apply(reading->ledger, record);
+
+    if (reading->export)
+        cv_export_add(reading->export, entry, record);
+    return true;
+}
+
+bool cv_stored_read(CvLedger *ledger, CvExport *export, GError **error)
+{
+    /* Asked first: if it ends meanwhile, the records say so. */
+    ledger->is_live = cv_archive_is_live(ledger->session_id);
+
+    g_autoptr(CvDatabase) database = cv_archive_read(ledger->session_id, error);
+    g_auto(CvReplay) replay = cv_replay_start(database);
+
+    replay.omits_text = !export;
+    return database && cv_replay_advance(&replay, CV_REPLAY_ALL, take_record,
+                                         &(Reading){ledger, export}, error);
+}
+
+void cv_print_json(json_t *value)
+{
+    g_autofree char *line = cv_json_dump(value);
+
+    puts(line);
+    json_decref(value);
+}
+
+void cv_print_text(FILE *stream, const char *text, size_t length)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    if (stream == stdout && !isatty(STDOUT_FILENO))
+        g_string_append_len(shown, text, (gssize)length);
+    else
+        cv_text_append_printable(shown, text, length);
+    fwrite(shown->str, 1, shown->len, stream);
+}
+
+int cv_conclude(int exit_code, const GError *error)
+{
+    bool is_written = fflush(stdout) == 0 && !ferror(stdout);
+
+    if (error)
+        cv_print_error("%s", error->message);
+    else if (!is_written && errno != EPIPE)
+        cv_print_error("cannot write to standard output: %s", g_strerror(errno));
+    return error || !is_written ? CV_EXIT_FAILURE : exit_code;
+}

@@ -1,0 +1,16 @@
+/* The socket in a live session's folder. Each function returns an owned, non-blocking descriptor,
+ * or -1. */
+#pragma once
+
+#include <glib.h>
+
+/* Only for the process that holds the session: whatever socket is there is stale, and replaced. */
+int cv_control_socket_listen(const char *session_id, GError **error);
+
+/* Turns away a process of another user. Sets errno. */
+int cv_control_socket_accept(int listener);
+
+/* Sets errno. */
+int cv_control_socket_connect(const char *session_id);
+
+void cv_control_socket_remove(const char *session_id);

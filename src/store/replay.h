@@ -1,0 +1,25 @@
+/* Reads a session's records in order, and vouches for that order: none is missing, and each is of
+ * the root or of a task that has started. It can go on as the session grows. These calls block. */
+#pragma once
+
+#include "store/database.h"
+
+#define CV_REPLAY_ALL UINT64_MAX
+
+typedef struct {
+    CvDatabase *database; /* borrowed */
+    bool omits_text;      /* as in CvRecordQuery */
+    uint64_t count;       /* of the records visited */
+    GHashTable *tasks;
+} CvReplay;
+
+CvReplay cv_replay_start(CvDatabase *database);
+
+/* Visits the records after those visited before, up to the number `last`. */
+bool cv_replay_advance(CvReplay *replay, uint64_t last, CvVisitFn visit, void *user,
+                       GError **error);
+
+/* Accepts one that is zeroed. */
+void cv_replay_clear(CvReplay *replay);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvReplay, cv_replay_clear)

@@ -1,0 +1,53 @@
+/* What the records of a session say of it and of its tasks, for a process that does not run it. */
+#pragma once
+
+#include "ui/board.h"
+
+typedef struct CvLedgerEntry {
+    const char *id; /* interned; NULL for the root */
+    const struct CvLedgerEntry *parent;
+    const CvRow *row;
+    const char *agent; /* interned; its name as it is, which the row may have cut */
+    char *task;        /* for the root, its first message; or NULL */
+    CvResult *result;  /* NULL unless it has ended */
+    json_t *ending;    /* the details of CV_EVENT_ENDING, or NULL */
+    json_t *worktree;  /* the latest details of its own, or NULL */
+} CvLedgerEntry;
+
+typedef struct {
+    const char *session_id;
+    bool is_live; /* for the owner to set */
+    CvBoard board;
+    GPtrArray *entries; /* by number, from the root's */
+    json_t *opening;    /* the details of the last CV_EVENT_SESSION_OPENED, or NULL */
+    int64_t first_us;
+    int64_t last_us;
+} CvLedger;
+
+void cv_ledger_init(CvLedger *ledger, const char *session_id);
+
+/* Returns the borrowed entry that the event is about, brought up to date. */
+const CvLedgerEntry *cv_ledger_apply(CvLedger *ledger, const CvEvent *event);
+
+/* Whether `name` is its ID, its number with or without a #, or "root" for the root. */
+bool cv_ledger_entry_is(const CvLedgerEntry *entry, const char *name);
+
+const CvLedgerEntry *cv_ledger_find(const CvLedger *ledger, const char *name, GError **error);
+
+/* Returns an owned array of borrowed entries, unless one is not found. */
+GPtrArray *cv_ledger_find_all(const CvLedger *ledger, const char *const *names, GError **error);
+
+/* Whether it is not at work now, and resuming the session would set it to work. */
+bool cv_ledger_is_interrupted(const CvLedger *ledger, const CvLedgerEntry *entry);
+
+bool cv_ledger_is_at_work(const CvLedger *ledger, const CvLedgerEntry *entry);
+
+/* The name of a CvStatus, "interrupted", or "idle" for a root that has had no turn. */
+const char *cv_ledger_status(const CvLedger *ledger, const CvLedgerEntry *entry);
+
+uint64_t cv_ledger_runtime_ms(const CvLedger *ledger, const CvLedgerEntry *entry);
+
+/* Accepts one that is zeroed. */
+void cv_ledger_clear(CvLedger *ledger);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvLedger, cv_ledger_clear)

@@ -1,0 +1,96 @@
+"""Sessions that go on without a terminal, and terminals that attach to them."""
+
+import signal
+from contextlib import closing
+
+import pytest
+from support.messages import call, write
+from support.teams import crew, solo
+from support.terminal import Terminal
+
+
+@pytest.fixture
+def second(covey, model, tmp_path_factory):
+    with closing(Terminal(covey, model, tmp_path_factory.mktemp("tmux") / "socket")) as screen:
+        yield screen
+
+
+def test_work_outlives_its_terminal_and_attaching_finds_the_results(covey, terminal, second):
+    terminal.start(crew())
+    workers = terminal.root.spawn_all("worker", ["alpha", "beta"])
+    terminal.root.send(call("wait_background_agents"))
+    workers[0].exchange.stream.text("Begun before, ")
+    terminal.see("0 of 2 done")
+    terminal.press("C-c")
+    terminal.see("Detach")
+    terminal.press("d")
+    assert "covey attach" in terminal.finish()
+    terminal.close()
+
+    with closing(covey.control()) as control:
+        workers[0].say("ended after.")
+        workers[1].say("Beta result.")
+        assert "Begun before, ended after." in terminal.root.results()[0]
+        terminal.root.say("Both are in.")
+        control.await_exit()
+
+    second.run(command="attach")
+    second.see("> Get to work", "Both are in.", "✓ 1 alpha", "✓ 2 beta")
+    second.click("2 beta")
+    second.see("Beta result.")
+
+
+def test_several_terminals_attach_and_only_they_are_asked(covey, project, terminal, second):
+    started = covey.start_plain(solo("filesystem"), "--detach").finish()
+    assert started.stdout.strip() == next(covey.sessions.iterdir()).name
+    root = terminal.root
+    assert "non-interactive" in root.do(write("unattended"))
+    root.exchange.stream.text("Half a reply")
+
+    for screen in (terminal, second):
+        screen.run(started.stdout.strip(), command="attach")
+        screen.see("> Get to work", "Half a reply")
+    root.send(write("approved"))
+    second.see("Allow")
+    terminal.see("Allow")
+    terminal.press("y")
+    root.say("Written now.")
+    second.see("Written now.", without="Allow")
+    assert [path.name for path in project.glob("*ed")] == ["approved"]
+
+    terminal.close()
+    second.send("One more thing")
+    root.say("Here it is.")
+    second.see("Here it is.")
+    with closing(covey.control()) as control:
+        second.close()
+        control.await_exit()
+
+
+def test_an_attached_terminal_is_told_when_the_session_dies(covey, terminal):
+    covey.start(solo(), "--detach").finish().event("session_detached")
+    terminal.root.arrive()
+    terminal.run(command="attach")
+    terminal.see("> Get to work")
+    with closing(covey.control()) as control:
+        control.signal(signal.SIGKILL)
+    assert "process has gone" in terminal.finish(1)
+
+
+def test_a_mistake_is_reported_before_detaching(covey):
+    del covey.environment["OPENAI_API_KEY"]
+    run = covey.start_plain(solo(), "--detach").finish(1)
+    assert "OPENAI_API_KEY" in run.stderr
+    assert run.stdout == ""
+
+
+def test_each_runs_detached_from_standard_input(covey, model):
+    model.play(lambda exchange: exchange.reply(exchange.request.subject.upper()))
+    flags = ["--detach", "--each", "-"]
+    covey.start_plain(solo(), *flags, messages=["Do {}"], stdin=b"a\nb\n").finish()
+    results = covey.command("tasks", "wait", "--json").events()
+    assert [each["output"] for each in results[:2]] == ["DO A", "DO B"]
+
+
+def test_attach_needs_a_terminal(covey):
+    assert "needs a terminal" in covey.command("attach", exit_code=1).stderr

@@ -1,0 +1,253 @@
+"""What --session takes up again, and what it leaves as it was."""
+
+import json
+import signal
+
+import pytest
+from support import every_api
+from support.messages import Usage, call, shell, write
+from support.run import PROMPT
+from support.teams import agent, crew, solo
+
+THOUSAND = Usage(fresh_input=900, output=100)
+
+
+def spent(run):
+    usage = run.event("session_finished")["usage"]
+    return usage["input_tokens"] + usage["output_tokens"]
+
+
+def endings(run):
+    return {each["task_id"]: each["status"] for each in run.events("task_finished")}
+
+
+@every_api
+def test_a_message_continues_the_conversation_as_it_was(covey):
+    first = covey.start(solo("think"))
+    first.root.call("think", thought="한국어 \x1b[0m")
+    before = first.root.request
+    first.conclude("First answer")
+
+    second = covey.resume("And now?")
+    after = second.root.request
+    assert after.messages[: len(before.messages)] == before.messages
+    assert [each.text for each in after.messages[-2:]] == ["First answer", "And now?"]
+    assert after.system == before.system
+    second.conclude()
+    assert second.events()[0]["session_id"] == first.events()[0]["session_id"]
+
+
+def test_a_finished_session_with_no_message_makes_no_request(covey, model):
+    covey.start(solo()).conclude("The answer")
+    assert covey.resume("--last").finish().stdout == '"The answer"\n'
+    assert len(model.requests()) == 1
+
+
+def test_only_the_interrupted_tasks_go_on_under_their_ids(covey, model):
+    first = covey.start(crew("think"))
+    done, stopped, cut = first.root.spawn_all("worker", ["done", "stopped", "cut"])
+    first.root.collect(done, "early result")
+    stopped.arrive()
+    first.root.stop(stopped)
+    cut.call("think", thought="a whole step")
+    cut.begin("half a reply")
+    first.root.send(call("wait_background_agents"))
+    first.await_events("tool_call", 7)
+    first.kill()
+
+    second = covey.resume()
+    assert "half a reply" not in json.dumps(second.actor("cut").request.body)
+    assert len(second.actor("cut").request.results) == 1
+    second.actor("cut").say("late result")
+    waited = json.loads(second.root.request.messages[-1].text)["tasks"]
+    assert [(each["task_id"], each["output"]) for each in waited] == [(cut.id, "late result")]
+    assert "early result" in second.root.view(done)
+    assert "stopped" in second.root.view(stopped)
+    second.conclude()
+
+    assert endings(second) == {cut.id: "completed"}
+    assert [len(model.requests(name)) for name in ("done", "stopped")] == [1, 1]
+    assert second.event("session_finished")["usage"]["unmetered_requests"] == 1
+    assert "1 request lost" in second.stderr
+
+
+def test_a_call_that_was_running_is_reported_and_never_run_again(covey, processes, project):
+    first = covey.start(solo("shell"), "--yolo")
+    first.root.send(shell(f"echo ran >> log\n{processes.command()}"))
+    processes.await_start()
+    first.kill()
+
+    second = covey.resume()
+    assert "unknown" in second.root.request.messages[-1].text
+    second.conclude()
+    assert (project / "log").read_text() == "ran\n"
+
+
+def test_a_transfer_finds_its_task_again(covey):
+    first = covey.start(crew())
+    child = first.root.transfer("worker", "part")
+    child.arrive()
+    first.kill()
+
+    second = covey.resume()
+    second.actor("part").say("the part")
+    assert "the part" in second.root.request.messages[-1].text
+    second.conclude()
+    assert endings(second) == {child.id: "completed"}
+    assert second.events("task_started") == []
+
+
+@pytest.mark.parametrize("cause", [signal.SIGTERM, signal.SIGHUP])
+def test_work_that_a_shutdown_stopped_is_taken_up_again(covey, cause):
+    first = covey.start(crew())
+    lead = first.root.spawn("lead", "lead it")
+    worker = lead.spawn("worker", "do it")
+    worker.arrive()
+    for parent in (lead, first.root):
+        parent.say("I will wait.")
+    first.await_events("message_added", 2, message="I will wait.")
+    first.process.send_signal(cause)
+    first.finish(128 + cause)
+    assert f"covey run --session {first.events()[0]['session_id']}" in first.stderr
+
+    second = covey.resume()
+    second.actor("do it").say("done")
+    assert second.actor("lead it").request.noticed[0]["output"] == "done"
+    second.actor("lead it").say("led")
+    assert [each["output"] for each in second.root.request.noticed] == ["led"]
+    second.conclude()
+
+
+def test_work_that_the_user_stopped_stays_stopped(covey, model):
+    first = covey.start(crew())
+    first.root.spawn("worker", "do it").arrive()
+    first.root.arrive()
+    first.abort()
+    count = len(model.requests())
+    assert endings(covey.resume().finish()) == {}
+    assert len(model.requests()) == count
+
+
+def test_a_message_that_was_not_read_yet_survives(covey):
+    first = covey.start(crew("think"))
+    worker = first.root.spawn("worker", "do it")
+    worker.arrive()
+    first.root.call("message_background_agent", task_id=worker.id, message="in French")
+    first.kill()
+
+    again = covey.resume().actor("do it")
+    again.call("think", thought="so")
+    assert "\n".join(again.request.texts("user")).count("in French") == 1
+
+
+def test_what_was_spent_still_counts_until_the_limit_is_raised(covey, model):
+    first = covey.start(solo("think"), "--max-tokens", "1500")
+    for thought in "ab":
+        first.root.exchange.usage = THOUSAND
+        first.root.send(call("think", thought=thought))
+    first.finish(1)
+
+    assert "1500" in covey.resume("More").finish(1).event("error")["error"].replace(",", "")
+    covey.resume("--retry-failed").finish()
+    assert len(model.requests()) == 2
+
+    last = covey.resume("--retry-failed", "--max-tokens", "9000")
+    last.root.exchange.usage = THOUSAND
+    assert spent(last.conclude()) == 3000
+
+
+def test_retry_failed_continues_a_task_after_a_quota_but_not_a_stopped_one(covey, model):
+    first = covey.start(crew())
+    poor, stopped = first.root.spawn_all("worker", ["poor", "stopped"])
+    poor.exchange.refuse(429, "You exceeded your current quota", "insufficient_quota")
+    stopped.arrive()
+    first.root.stop(stopped)
+    assert first.root.wait(poor)["tasks"][0]["status"] == "failed"
+    first.conclude()
+    assert endings(covey.resume().finish()) == {}
+
+    second = covey.resume("--retry-failed")
+    second.actor("poor").say("paid up")
+    assert second.root.request.noticed[-1]["output"] == "paid up"
+    assert endings(second.conclude()) == {poor.id: "completed"}
+
+
+def test_rules_and_the_directory_are_kept_and_can_be_added_to(covey, project):
+    (project / "inner").mkdir()
+    flags = ["--allow", "write_file", "--deny", "write_file:path=a", "--working-dir", "inner"]
+    covey.start(solo("filesystem"), *flags).conclude()
+
+    second = covey.resume("--deny", "write_file:path=b", "Write them")
+    second.root.do_all([write(name) for name in "abc"])
+    second.conclude()
+    assert [path.name for path in (project / "inner").iterdir()] == ["c"]
+
+
+def test_a_compacted_history_comes_back_compacted(covey, model):
+    first = covey.start(solo("think"))
+    for number in range(3):
+        first.root.call("think", thought=f"thought {number} " * 50)
+    first.root.exchange.refuse(400, "maximum context length exceeded", "context_length_exceeded")
+    model.play(lambda exchange: exchange.reply("The gist."))
+    first.finish()
+    assert first.events("session_compaction", status="completed")
+    before = model.requests()[-1].messages
+
+    covey.resume("Go on").finish()
+    assert model.requests()[-1].messages[:-2] == before
+
+
+def test_each_goes_on_with_the_lines_that_are_left(covey, model, project):
+    (project / "lines").write_text("a\nb\nc\n")
+    model.play(lambda exchange: exchange.request.subject != "Do b" and exchange.reply("first"))
+    first = covey.start(solo(), "--each", "lines", messages=["Do {}"])
+    first.await_events("task_finished", 2)
+    first.kill()
+
+    model.play(lambda exchange: exchange.reply("second"))
+    assert covey.resume("--last").finish().stdout.split() == ['"first"', '"second"', '"first"']
+
+
+def test_two_processes_cannot_run_one_session(covey):
+    first = covey.start(solo())
+    first.root.arrive()
+    assert "is running in another process" in covey.resume("Hello").finish(1).stderr
+    first.conclude()
+
+
+def test_a_session_can_be_named(covey):
+    covey.start(solo(), "--session", "nightly").conclude("One")
+    again = covey.launch("run", "--exec", "--session", "nightly", "And then?")
+    assert again.root.request.texts("assistant") == ["One"]
+    again.conclude()
+
+
+@pytest.mark.parametrize(
+    ("name", "complaint"),
+    [("-1", "there is no session -1"), ("../x", "no session's ID"), ("typo", "no session typo")],
+)
+def test_a_session_that_does_not_exist_is_an_error(covey, name, complaint):
+    run = covey.start(solo(), "--session", name, messages=[]).finish(1)
+    assert complaint in run.stderr
+    assert list(covey.sessions.glob("*")) == []
+
+
+def test_a_changed_team_is_named_and_one_that_lacks_an_agent_is_refused(covey):
+    first = covey.start(crew())
+    first.root.spawn("worker", "do it").arrive()
+    first.kill()
+
+    covey.save({"agents": {"root": agent()}})
+    assert "used the agent 'worker'" in covey.resume().finish(1).stderr
+
+    covey.save(crew(instruction="Be brief."))
+    second = covey.resume()
+    assert "Be brief." in second.actor("do it").request.system
+    assert "the team has changed" in second.stderr
+
+
+def test_the_prompt_survives_a_crash_before_the_first_reply(covey):
+    first = covey.start(solo())
+    first.root.arrive()
+    first.kill()
+    assert covey.resume().root.request.texts("user") == [PROMPT]
