@@ -43,6 +43,7 @@ endif()
 add_executable(covey src/cli/main.c)
 target_link_libraries(covey PRIVATE covey-library)
 add_dependencies(covey covey-keeper)
+include(packaging/install.cmake)
 
 add_executable(bench-model-server EXCLUDE_FROM_ALL bench/model_server.c bench/replies.c)
 target_link_libraries(bench-model-server PRIVATE covey-library)

@@ -14,7 +14,9 @@ enum {
 };
 
 int cv_command_run(char **arguments);
+int cv_command_init(char **arguments);
 int cv_command_check(char **arguments);
+int cv_command_schema(char **arguments);
 int cv_command_doctor(char **arguments);
 int cv_command_sessions(char **arguments);
 int cv_command_tasks(char **arguments);
@@ -26,3 +28,7 @@ int cv_resume_here(const char *session_id);
 /* As covey run --detach --session ID, with `first` for its message. No thread or database may be
  * open. */
 int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json);
+
+/* For the build and for shells, so the help leaves them out. */
+int cv_command_man(char **arguments);
+int cv_command_complete(char **arguments);

@@ -96,6 +96,8 @@ void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, co
             g_string_printf(name, "-%c, ", flags->short_name);
         g_string_append_printf(name, "--%s %s", flags->long_name,
                                flags->arg_description ? flags->arg_description : "");
+        if (name->len > HELP_COLUMN - 4)
+            g_string_append_printf(name, "\n%*s", HELP_COLUMN, "");
         printf("  %-*s%s\n", HELP_COLUMN - 2, name->str, flags->description);
     }
     printf("  %-*s%s\n\n%s", HELP_COLUMN - 2, "-h, --help", "Show this help", closing);

@@ -16,7 +16,8 @@ bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operand
  * Only for commands whose flags take no values. */
 char **cv_flags_protect_numbers(char **arguments);
 
-/* Prints `introduction`, the flags and `closing` on standard output. */
+/* Prints `introduction`, the flags and `closing` on standard output. The man page and completion
+ * read that: see help_page.h. */
 void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing);
 
 /* Prints "covey: error: MESSAGE" on standard error, safe for a terminal. */

@@ -20,7 +20,9 @@ static const struct {
     {"attach", cv_command_attach, "Open the terminal UI on a session"},
     {"tasks", cv_command_tasks, "List, view, wait for, stop, message or merge a session's tasks"},
     {"sessions", cv_command_sessions, "List, export or delete stored sessions"},
+    {"init", cv_command_init, "Write a small team for the key or coding CLI that you have"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
+    {"schema", cv_command_schema, "Print a JSON Schema of team files, for editors"},
     {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
 };
 
@@ -86,6 +88,10 @@ int main(int count, char **arguments)
         print_usage(stderr);
         return CV_EXIT_FAILURE;
     }
+    if (strcmp(arguments[1], "__complete") == 0)
+        return cv_command_complete(arguments + 1);
+    if (strcmp(arguments[1], "__man") == 0)
+        return cv_command_man(arguments + 1);
     if (g_strv_contains(help_words, arguments[1]))
         print_usage(stdout);
     else if (g_strv_contains(version_words, arguments[1]))

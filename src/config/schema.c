@@ -88,7 +88,7 @@ static void check_items(const CvNode *node, const CvShape *shape, const char *na
     }
 }
 
-static GPtrArray *list_rows(const CvKey *table)
+GPtrArray *cv_schema_rows(const CvKey *table)
 {
     GPtrArray *rows = g_ptr_array_new();
 
@@ -136,7 +136,7 @@ static const char *report_stray_key(const CvNode *key, const CvShape *shape, con
 static void check_object(const CvNode *node, const CvShape *shape, const char *name,
                          CvDiagnostics *diagnostics)
 {
-    g_autoptr(GPtrArray) rows = list_rows(shape->keys);
+    g_autoptr(GPtrArray) rows = cv_schema_rows(shape->keys);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GHashTable) misspelt = g_hash_table_new(NULL, NULL);
 

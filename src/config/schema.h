@@ -61,6 +61,9 @@ extern const CvShape cv_shape_boolean;
 extern const CvShape cv_shape_count; /* a whole number from 0 */
 extern const CvShape cv_shape_duration;
 
+/* Returns an owned array of the borrowed rows of `table`, and of the tables that it ends in. */
+GPtrArray *cv_schema_rows(const CvKey *table);
+
 /* Reports every way in which `node` departs from `shape`. Messages call the node `name`. */
 void cv_schema_check(const CvNode *node, const CvShape *shape, const char *name,
                      CvDiagnostics *diagnostics);

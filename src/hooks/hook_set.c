@@ -62,9 +62,9 @@ static const CvKey matcher_keys[] = {
 static const CvShape matchers_shape = {.kind = CV_SHAPE_ONE_OR_LIST,
                                        .item = CV_OBJECT(matcher_keys)};
 
-static void check_shape(const CvNode *hooks, CvDiagnostics *diagnostics)
+GArray *cv_hook_set_keys(void)
 {
-    g_autoptr(GArray) keys = g_array_new(TRUE, TRUE, sizeof(CvKey));
+    GArray *keys = g_array_new(TRUE, TRUE, sizeof(CvKey));
 
     for (const CvHookEvent *event = cv_hook_events; event->name; event++) {
         CvKey key = {event->name, cv_stage_has_tool(event->stage) ? &matchers_shape : &hooks_shape,
@@ -74,6 +74,13 @@ static void check_shape(const CvNode *hooks, CvDiagnostics *diagnostics)
             key.use = event->traits & CV_HOOK_BLOCKS ? CV_KEY_LACKING_GUARD : CV_KEY_LACKING;
         g_array_append_val(keys, key);
     }
+    return keys;
+}
+
+static void check_shape(const CvNode *hooks, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GArray) keys = cv_hook_set_keys();
+
     cv_schema_check(hooks, CV_OBJECT(&g_array_index(keys, CvKey, 0)), "hooks", diagnostics);
 }
 

@@ -1,10 +1,14 @@
 /* The `hooks` of one agent. */
 #pragma once
 
+#include "config/schema.h"
 #include "config/team.h"
 #include "hooks/hook.h"
 
 typedef struct CvHookSet CvHookSet;
+
+/* Returns the owned table of `hooks`: an array of CvKey. */
+GArray *cv_hook_set_keys(void);
 
 /* Returns an owned set, or NULL if the agent has no hooks, and reports their mistakes. Needs no
  * environment. `agent` is borrowed as long as the set. Every other function accepts NULL. */

@@ -179,7 +179,8 @@ static void cancel(CvOp *op)
     cv_process_stop((CvProcess *)op);
 }
 
-/* The keeper is installed beside covey. Found once, as the link changes if covey is replaced. */
+/* The keeper is beside covey in a build folder, and in libexec once installed. Found once, as the
+ * link changes if covey is replaced. */
 static const char *keeper_path(void)
 {
     static char *path;
@@ -187,8 +188,12 @@ static const char *keeper_path(void)
     if (g_once_init_enter(&path)) {
         g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
         g_autofree char *directory = g_path_get_dirname(self ? self : "/");
+        g_autofree char *beside = g_build_filename(directory, "covey-keeper", NULL);
 
-        g_once_init_leave(&path, g_build_filename(directory, "covey-keeper", NULL));
+        g_once_init_leave(
+            &path, g_file_test(beside, G_FILE_TEST_EXISTS)
+                       ? g_steal_pointer(&beside)
+                       : g_build_filename(directory, CV_KEEPER_DIRECTORY, "covey-keeper", NULL));
     }
     return path;
 }

@@ -23,8 +23,7 @@ static const CvKey untyped_keys[] = {
 
 static const CvShape untyped_shape = {.kind = CV_SHAPE_OBJECT, .keys = untyped_keys};
 
-/* Docker Agent's other toolsets. A team runs without them, as fewer tools is never less safe. */
-static const char *const lacking_types[] = {
+const char *const cv_lacking_toolsets[] = {
     "a2a", "background_jobs", "calculator",      "datetime",     "environment", "git",
     "lsp", "mcp_catalog",     "model_picker",    "open_url",     "openapi",     "plan",
     "rag", "scheduler",       "session_context", "session_plan", "tasks",       "webhook",
@@ -59,7 +58,7 @@ static const CvToolsetType *find_type(const CvToolsetType *const *types, const C
             return *types;
         g_ptr_array_add(names, (char *)(*types)->name);
     }
-    if (g_strv_contains(lacking_types, name->text))
+    if (g_strv_contains(cv_lacking_toolsets, name->text))
         cv_report_lack(diagnostics, name->position, "toolset '%s'", name->text);
     else
         cv_report_unknown(diagnostics, name->position, "toolset", name->text, names);

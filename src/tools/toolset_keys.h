@@ -3,6 +3,10 @@
 
 #include "tools/tool.h"
 
+/* Docker Agent's other toolsets, NULL-terminated. A team runs without them, as fewer tools is never
+ * less safe. */
+extern const char *const cv_lacking_toolsets[];
+
 /* Returns the type that `options` names, or NULL, and reports the entry's mistakes. `types` is the
  * NULL-terminated list of what a file may name. */
 const CvToolsetType *cv_toolset_read_type(const CvNode *options, const CvAgentConfig *agent,
