@@ -27,11 +27,12 @@ add_executable(covey-keeper src/keeper/main.c src/keeper/descendants.c)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     glib-2.0>=2.74 gumbo jansson>=2.14 libcurl>=7.87 libuv>=1.44 md4c ncursesw sqlite3 yaml-0.1)
+find_library(HTTP_PARSER http_parser REQUIRED) # it has no pkg-config file
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/(keeper/[^/]*|cli/main)\\.c$")
 add_library(covey-library STATIC ${library_sources})
-target_link_libraries(covey-library PUBLIC PkgConfig::LIBRARIES m)
+target_link_libraries(covey-library PUBLIC PkgConfig::LIBRARIES ${HTTP_PARSER} m)
 if(COVEY_SANITIZE)
     foreach(target covey-library covey-keeper)
         target_compile_options(${target} PUBLIC

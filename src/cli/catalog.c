@@ -8,13 +8,8 @@
 #include "tools/skills/toolset.h"
 
 static const CvToolsetType *const further_toolsets[] = {
-    &cv_toolset_background_agents,
-    &cv_toolset_mcp,
-    &cv_toolset_skills,
-    &cv_toolset_transfer,
-    &cv_toolset_handoff,
-    &cv_toolset_answer,
-    NULL,
+    &cv_toolset_background_agents, &cv_toolset_guest_tasks, &cv_toolset_mcp,    &cv_toolset_skills,
+    &cv_toolset_transfer,          &cv_toolset_handoff,     &cv_toolset_answer, NULL,
 };
 
 const CvToolsetType *const *cv_catalog_toolsets(void)

@@ -49,22 +49,36 @@ static bool print_harness(const CvDriver *driver)
     return output != NULL;
 }
 
-static void print_harnesses(void)
+/* Returns the first that can be run and can lead a team, or NULL. */
+static const CvDriver *print_harnesses(void)
 {
+    const CvDriver *leader = NULL;
+
     puts("Coding CLIs");
-    for (const CvDriver *const *driver = cv_drivers; *driver; driver++)
-        print_harness(*driver);
+    for (const CvDriver *const *driver = cv_drivers; *driver; driver++) {
+        if (print_harness(*driver) && (*driver)->can_lead && !leader)
+            leader = *driver;
+    }
+    return leader;
 }
 
-static void print_keys(void)
+/* Returns whether any is set. */
+static bool print_keys(void)
 {
+    bool has_any = false;
+
     puts("API keys");
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
-        if (provider->key_variable)
-            printf("  %-19s%s\n", provider->key_variable,
-                   cv_text_is_blank(g_getenv(provider->key_variable)) ? "not set" : "set");
+        if (!provider->key_variable)
+            continue;
+
+        bool is_set = !cv_text_is_blank(g_getenv(provider->key_variable));
+
+        printf("  %-19s%s\n", provider->key_variable, is_set ? "set" : "not set");
+        has_any |= is_set;
     }
     puts("");
+    return has_any;
 }
 
 /* Returns whether every CLI that the team uses can be run. */
@@ -103,10 +117,8 @@ static bool print_environment(CvSetup *setup)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
 
+    setup->needs_every_agent = true;
     cv_setup_prepare(setup, diagnostics);
-    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++)
-        cv_roster_prepare(setup->roster, cv_team_agent_at(setup->team, i)->name, setup->directory,
-                          setup->policy, setup->secrets, diagnostics);
     return print_section("\nKeys and variables", diagnostics);
 }
 
@@ -131,8 +143,14 @@ static int examine_machine(CvDiagnostics *diagnostics)
     g_autofree char *report = cv_diagnostics_format(diagnostics);
 
     fputs(report, stderr);
-    print_keys();
-    print_harnesses();
+
+    bool has_key = print_keys();
+    const CvDriver *leader = print_harnesses();
+
+    if (leader && !has_key)
+        printf("\nYou need no API key: %s can lead a team on its own login.\n"
+               "examples/led_by_claude_code.yaml, in covey's source, shows how.\n",
+               leader->name);
     return cv_diagnostics_error_count(diagnostics) > 0 ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }
 

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "harness/opencode_shell.h"
+#include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"
 
 static const struct {
@@ -21,6 +22,7 @@ static const struct {
     {"tasks", cv_command_tasks, "List, view, wait for, stop, message or merge a session's tasks"},
     {"sessions", cv_command_sessions, "List, export or delete stored sessions"},
     {"init", cv_command_init, "Write a small team for the key or coding CLI that you have"},
+    {"serve", cv_command_serve, "Offer a team to an MCP host: covey serve mcp FILE"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
     {"schema", cv_command_schema, "Print a JSON Schema of team files, for editors"},
     {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
@@ -83,6 +85,8 @@ int main(int count, char **arguments)
         return cv_opencode_shell_run(arguments[2]);
     if (cv_conversion_is_wanted(count, arguments))
         return cv_conversion_run(arguments);
+    if (cv_mcp_bridge_is_wanted(count, arguments))
+        return cv_mcp_bridge_run(arguments);
     prepare_process();
     if (count < 2) {
         print_usage(stderr);

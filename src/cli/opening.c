@@ -38,15 +38,21 @@ static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
 {
     json_t *flags = json_object_get(opening->earlier, "flags");
     CvRecordQuery settings = {opening->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
+    bool was_served = json_is_true(json_object_get(opening->earlier, "is_served"));
 
     if (options->each)
         return cv_fail(error, "session %s has its tasks already; leave out --each", opening->id);
+    if (options->is_serving && !was_served)
+        return cv_fail(error, "session %s was not served; resume it with 'covey run --session'",
+                       opening->id);
+    opening->is_served = was_served;
     if (!options->names_team)
         options->path = g_intern_string(cv_json_get_text(opening->earlier, "team"));
     if (options->agent && !cv_json_text_is(opening->earlier, "root", options->agent))
         return cv_fail(error, "session %s began with the agent '%s'; leave out --agent",
                        opening->id, cv_member_text(opening->earlier, "root"));
-    if (!options->agent)
+    /* To a host it offered every agent, unless the flag was given, and then that is kept. */
+    if (!options->agent && !was_served)
         options->agent = g_strdup(cv_json_get_text(opening->earlier, "root"));
     if (!options->directory)
         options->directory = g_strdup(cv_json_get_text(opening->earlier, "directory"));
@@ -58,6 +64,7 @@ bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error
 {
     CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
 
+    opening->is_served = options->is_serving;
     if (!options->session)
         return true;
     opening->id = cv_archive_resolve(options->session, error);
@@ -125,6 +132,8 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
     if (!opening->stored || !cv_restore_check(opening->stored->reader, setup->roster, error))
         return false;
     opening->details = describe(options, setup, each);
+    if (opening->is_served)
+        json_object_set_new(opening->details, "is_served", json_true());
     if (opening->earlier && !json_equal(json_object_get(opening->earlier, "team_digest"),
                                         json_object_get(opening->details, "team_digest")))
         fputs("covey: warning: the team has changed since this session last ran; its tasks go on "

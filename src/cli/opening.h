@@ -11,6 +11,7 @@ typedef struct {
     CvStoredSession *stored; /* NULL until it is held */
     json_t *earlier;         /* the details of its last opening, if it is resumed; else NULL */
     uint64_t opened_at;      /* the number of that record */
+    bool is_served;          /* its root is an MCP host, even if none is there for this run */
     json_t *details;         /* of this one */
 } CvOpening;
 

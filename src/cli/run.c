@@ -1,4 +1,4 @@
-/* covey run */
+/* covey run, and covey serve */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,8 +13,10 @@
 #include "cli/interactive.h"
 #include "cli/messages.h"
 #include "cli/opening.h"
+#include "cli/serving.h"
 #include "cli/setup.h"
 #include "config/dotenv.h"
+#include "serve/mcp_door.h"
 #include "ui/event_json.h"
 
 static CvPrintMode print_mode(const CvRunOptions *options)
@@ -43,7 +45,8 @@ static int fail(const CvRunOptions *options, const GError *error)
 }
 
 /* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. */
-static bool set_up(CvSetup *setup, const CvRunOptions *options, GString *warnings)
+static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *opening,
+                   GString *warnings)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     CvSetupOptions wanted = {
@@ -56,11 +59,14 @@ static bool set_up(CvSetup *setup, const CvRunOptions *options, GString *warning
         .models = options->models,
         .allow = options->allow,
         .deny = options->deny,
+        .needs_every_agent = opening->is_served && !options->agent,
         .limits = options->limits,
     };
 
     for (char **file = options->env_files; file && *file; file++)
         cv_dotenv_load(*file, diagnostics);
+    if (options->is_serving)
+        options->token = cv_serving_take_token();
     cv_setup_load(setup, &wanted, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0)
         cv_setup_prepare(setup, diagnostics);
@@ -99,11 +105,13 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .root = setup->root,
                               .policy = setup->policy,
                               .limits = setup->limits,
+                              .is_served = opening->is_served,
                               .stored = opening->stored,
                               .opening = opening->details,
                               .retries_failed = options->retry_failed,
                               .secrets = setup->secrets,
                               .directory = setup->directory,
+                              .door_type = &cv_mcp_door_type,
                               .max_parallel = options->max_parallel,
                               .max_harnesses = options->max_harnesses,
                               .max_tasks = options->max_tasks,
@@ -123,10 +131,11 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
     }
     if (options->each)
         return cv_each_read(options, setup, each, error);
-    if (was_of_each) {
+    if (was_of_each || opening->is_served) {
         if (!*options->messages)
             return g_ptr_array_new();
-        cv_fail(error, "a session of --each has no root to take a message; leave it out");
+        cv_fail(error, "a session of %s has no root to take a message; leave it out",
+                was_of_each ? "--each" : "'covey serve'");
         return NULL;
     }
 
@@ -191,6 +200,18 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
     return cv_interactive_run(&interactive, wants_another);
 }
 
+static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!cv_opening_complete(opening, options, setup, NULL, &error))
+        return fail(options, error);
+
+    CvSessionOptions session = session_options(setup, options, opening);
+
+    return cv_serving_run(&session, options, setup);
+}
+
 static int run_team(CvRunOptions *options, bool *wants_another)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
@@ -201,10 +222,12 @@ static int run_team(CvRunOptions *options, bool *wants_another)
     if (!cv_opening_recall(&opening, options, &error))
         return fail(options, error);
     print_choice_of_team(options);
-    if (!set_up(&setup, options, warnings))
+    if (!set_up(&setup, options, &opening, warnings))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
+    if (options->is_serving)
+        return run_served(&setup, options, &opening);
     /* A session of --each has no root to talk to. */
     if (wants_ui(options) && !json_object_get(opening.earlier, "items"))
         return run_interactive(&setup, options, &opening, warnings->str, wants_another);
@@ -242,8 +265,29 @@ int cv_command_run(char **arguments)
         return fail(&options, error);
     if (!options.wants_help)
         return run_sessions(&options);
-    cv_run_options_print_help();
+    cv_run_options_print_help(false);
     return CV_EXIT_SUCCESS;
+}
+
+int cv_command_serve(char **arguments)
+{
+    g_auto(CvRunOptions) options = {.is_serving = true};
+    g_autoptr(GError) error = NULL;
+    bool names_protocol = g_strcmp0(arguments[1], "mcp") == 0;
+
+    /* The parser skips the first word, and names it in messages. */
+    if (names_protocol)
+        *++arguments = (char *)"serve mcp";
+    if (!cv_run_options_parse(&options, arguments, &error) && names_protocol)
+        return fail(&options, error);
+    if (options.wants_help) {
+        cv_run_options_print_help(true);
+        return CV_EXIT_SUCCESS;
+    }
+    if (names_protocol)
+        return run_team(&options, &(bool){false});
+    cv_print_error("covey serves only MCP: covey serve mcp FILE");
+    return CV_EXIT_FAILURE;
 }
 
 int cv_resume_here(const char *session_id)

@@ -30,13 +30,61 @@ static const char closing[] =
     "Exit code: 0; 1 for an error in the command, the file or the root agent;\n"
     "3 for --fail-on-task-error or --each; 130 after Ctrl+C.\n";
 
+static const char serving_introduction[] =
+    "Usage: covey serve mcp [FLAG]... [FILE]\n"
+    "\n"
+    "Offer a team to an MCP host: the task tools, and one blocking tool for each agent.\n"
+    "The host takes the root's place. No one is asked to approve a call, so allow what\n"
+    "the agents need. With no FILE: covey.yaml, else docker-agent.yaml.\n";
+
+static const char serving_closing[] =
+    "With --http, a host must send the bearer token in COVEY_MCP_TOKEN. If that is not\n"
+    "set, covey makes one and prints it.\n"
+    "\n"
+    "Example: claude mcp add covey -- covey serve mcp \"$PWD/team.yaml\"\n";
+
+static bool is_offered(const GOptionEntry *flag, bool is_serving)
+{
+    static const char *const of_serve[] = {"http", "listen", "tool-name", NULL};
+    static const char *const of_run[] = {"exec",
+                                         "json",
+                                         "last",
+                                         "detach",
+                                         "attach",
+                                         "each",
+                                         "background-approvals",
+                                         "fail-on-task-error",
+                                         NULL};
+
+    return !flag->long_name || !g_strv_contains(is_serving ? of_run : of_serve, flag->long_name);
+}
+
+static GOptionEntry *select_flags(const GOptionEntry *flags, size_t count, bool is_serving)
+{
+    GArray *offered = g_array_new(FALSE, FALSE, sizeof *flags);
+
+    for (size_t i = 0; i < count; i++) {
+        if (is_offered(&flags[i], is_serving))
+            g_array_append_val(offered, flags[i]);
+    }
+    return (GOptionEntry *)g_array_free(offered, FALSE);
+}
+
 static GOptionEntry *new_flags(CvRunOptions *options)
 {
     const GOptionEntry flags[] = {
         {"exec", 0, 0, G_OPTION_ARG_NONE, &options->exec, "Run headless: answer, then exit", NULL},
         {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print one JSON event per line", NULL},
         {"last", 0, 0, G_OPTION_ARG_NONE, &options->last, "Print only the final answer", NULL},
-        {"agent", 'a', 0, CV_FLAG_VALUE, &options->agent, "The agent to run as the root", "NAME"},
+        {"http", 0, 0, G_OPTION_ARG_NONE, &options->http, "Serve over HTTP, and not stdio", NULL},
+        {"listen", 'l', 0, CV_FLAG_VALUE, &options->listen,
+         "A loopback address (default 127.0.0.1:8081)", "HOST:PORT"},
+        {"tool-name", 0, 0, CV_FLAG_VALUE, &options->tool_name,
+         "With --agent: the name of its tool", "NAME"},
+        {"agent", 'a', 0, CV_FLAG_VALUE, &options->agent,
+         options->is_serving ? "Offer just this agent and its sub-agents"
+                             : "The agent to run as the root",
+         "NAME"},
         {"model", 0, 0, CV_FLAG_VALUES, &options->models,
          "Use provider/model for one agent, or for all", "[AGENT=]MODEL"},
         {"session", 0, 0, CV_FLAG_VALUE, &options->session,
@@ -84,7 +132,7 @@ static GOptionEntry *new_flags(CvRunOptions *options)
         G_OPTION_ENTRY_NULL,
     };
 
-    return g_memdup2(flags, sizeof flags);
+    return select_flags(flags, G_N_ELEMENTS(flags), options->is_serving);
 }
 
 /* Leaves `count` as it is if the flag was not given. */
@@ -166,7 +214,7 @@ static bool is_message(const char *operand, const char *session)
 static void split_operands(CvRunOptions *options)
 {
     const char *first = options->operands[0];
-    bool names_team = first && !is_message(first, options->session);
+    bool names_team = first && (options->is_serving || !is_message(first, options->session));
 
     options->names_team = names_team;
     options->messages = options->operands + names_team;
@@ -180,6 +228,15 @@ static bool parse_values(CvRunOptions *options, GError **error)
 {
     return parse_limits(options, error) && parse_budget(options, error) &&
            parse_approvals(options, error);
+}
+
+static bool check_serving(const CvRunOptions *options, GError **error)
+{
+    if (options->is_serving && *options->messages)
+        return cv_fail(error, "give one team file and no message; the host sends the messages");
+    if (options->listen && !options->http)
+        return cv_fail(error, "--listen needs --http");
+    return !options->tool_name || options->agent || cv_fail(error, "--tool-name needs --agent");
 }
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
@@ -198,13 +255,13 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
     /* So that it is kept like any other mode. */
     if (options->yolo && !options->safety)
         options->safety = g_strdup("autonomous");
-    return parse_values(options, error);
+    return check_serving(options, error) && parse_values(options, error);
 }
 
 /* The rest say how one run is shown, or what it is told. */
 static bool is_kept(const GOptionEntry *flag)
 {
-    static const char *const passing[] = {"session", "attach", "each", NULL};
+    static const char *const passing[] = {"session", "attach", "each", "listen", "tool-name", NULL};
 
     return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(passing, flag->long_name);
 }
@@ -269,18 +326,24 @@ bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError *
     return parse_values(options, error);
 }
 
-void cv_run_options_print_help(void)
+void cv_run_options_print_help(bool is_serving)
 {
-    CvRunOptions unused = {0};
+    CvRunOptions unused = {.is_serving = is_serving};
     g_autofree GOptionEntry *flags = new_flags(&unused);
 
-    cv_flags_print_help(introduction, flags, closing);
+    if (is_serving)
+        cv_flags_print_help(serving_introduction, flags, serving_closing);
+    else
+        cv_flags_print_help(introduction, flags, closing);
 }
 
 void cv_run_options_clear(CvRunOptions *options)
 {
     g_free(options->safety);
     g_free(options->session);
+    g_free(options->listen);
+    g_free(options->tool_name);
+    g_free(options->token);
     g_free(options->agent);
     g_free(options->directory);
     g_free(options->max_parallel_text);

@@ -1,4 +1,4 @@
-/* The command line of covey run. */
+/* The command line of covey run, and of covey serve mcp, which has most of the same flags. */
 #pragma once
 
 #include "config/limits.h"
@@ -37,6 +37,12 @@ typedef struct {
     char **operands;
     bool wants_help;
 
+    bool is_serving; /* set before it is parsed; these are of that command alone */
+    gboolean http;
+    char *listen;
+    char *tool_name;
+    char *token;
+
     bool names_team;  /* else `path` is the default */
     const char *path; /* of the team file; NULL for the built-in team */
     char **messages;  /* the end of `operands` */
@@ -57,7 +63,7 @@ json_t *cv_run_options_save(CvRunOptions *options);
  */
 bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error);
 
-void cv_run_options_print_help(void);
+void cv_run_options_print_help(bool is_serving);
 
 void cv_run_options_clear(CvRunOptions *options);
 

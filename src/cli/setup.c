@@ -64,6 +64,7 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
                            (const char *const *)options->prompt_files};
 
     setup->directory = resolve_directory(options->directory, diagnostics);
+    setup->needs_every_agent = options->needs_every_agent;
     setup->team = cv_team_load(&source, (const char *const *)options->models, diagnostics);
     if (!setup->team)
         return;
@@ -116,6 +117,9 @@ void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
     setup->secrets = cv_secrets_new();
     cv_roster_prepare(setup->roster, setup->root->config->name, setup->directory, setup->policy,
                       setup->secrets, diagnostics);
+    for (size_t i = 0; setup->needs_every_agent && i < cv_team_agent_count(setup->team); i++)
+        cv_roster_prepare(setup->roster, cv_team_agent_at(setup->team, i)->name, setup->directory,
+                          setup->policy, setup->secrets, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0)
         check_prices(setup, diagnostics);
 }

@@ -15,7 +15,8 @@ typedef struct {
     char **models;
     char **allow;
     char **deny;
-    CvLimits limits; /* each that is set beats the file's */
+    bool needs_every_agent; /* and not just those that the root can reach */
+    CvLimits limits;        /* each that is set beats the file's */
 } CvSetupOptions;
 
 /* Starts zeroed. Its members are usable only if no error was reported. */
@@ -27,6 +28,7 @@ typedef struct {
     CvPolicy *policy;
     CvSecrets *secrets;
     CvLimits limits;
+    bool needs_every_agent;
 } CvSetup;
 
 /* Reports every mistake that can be found without keys, network or child processes. */

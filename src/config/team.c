@@ -131,8 +131,6 @@ static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *
     const CvNode *toolsets = cv_node_get(node, "toolsets");
 
     read_agent_model(loader, agent);
-    agent->sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents"));
-    agent->lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0;
     agent->toolsets = toolsets && toolsets->kind == CV_NODE_LIST ? toolsets : NULL;
     agent->max_iterations = read_count(node, "max_iterations", 0);
     agent->max_identical_calls =
@@ -142,12 +140,11 @@ static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *
 /* A model for all agents is not meant for a CLI, which may know nothing of that provider. */
 static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
 {
-    static const char *const lacking[] = {"sub_agents", "max_iterations", "skills"};
+    static const char *const lacking[] = {"max_iterations", "skills"};
     const char *override = find_override(loader, agent->name, false);
 
     agent->harness_model = override ? override : cv_node_get_text(agent->harness, "model");
     agent->ignored_toolsets = cv_node_get(node, "toolsets");
-    agent->sub_agents = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lacking); i++) {
         const CvNode *value = cv_node_get(node, lacking[i]);
 
@@ -172,6 +169,8 @@ static CvAgentConfig read_agent(Loader *loader, const CvNode *key, const CvNode 
     };
 
     cv_commands_check(cv_node_get(node, "commands"), loader->agent_names, loader->diagnostics);
+    agent.sub_agents = read_sub_agents(loader, cv_node_get(node, "sub_agents"));
+    agent.lists_sub_agents = cv_node_count(cv_node_get(node, "sub_agents")) > 0;
     if (agent.harness)
         read_harness_agent(loader, node, &agent);
     else

@@ -126,6 +126,13 @@ static void decode_speech(Claude *claude, const json_t *block)
         end_message(claude);
 }
 
+/* It has no other MCP server. */
+static bool is_task_tool(const Claude *claude, const char *tool)
+{
+    return claude->job->task_tools && tool &&
+           g_str_has_prefix(tool, "mcp__" CV_TASK_TOOL_SERVER "__");
+}
+
 /* The call may be in a queue behind others. It runs only once it has been asked about. */
 static void announce_call(const Claude *claude, const json_t *block)
 {
@@ -134,6 +141,8 @@ static void announce_call(const Claude *claude, const json_t *block)
     g_autoptr(json_t) input =
         cv_claude_pin_input(tool, json_object_get(block, "input"), claude->job->directory);
 
+    if (is_task_tool(claude, tool))
+        return;
     cv_dialogue_start_call(claude->dialogue, id, cv_claude_calls(tool, input));
     cv_dialogue_stop_awaiting(claude->dialogue, id, 0);
 }
@@ -169,6 +178,17 @@ static void respond(json_t *question, json_t *response, CvDialogue *dialogue)
                      json_pack("{ss so}", "type", "control_response", "response", response));
 }
 
+static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
+                   CvDialogue *dialogue)
+{
+    json_t *judged = json_object_get(json_object_get(question, "request"), "input");
+    json_t *decision =
+        refusal ? json_pack("{ss so}", "behavior", "deny", "message", cv_json_text(refusal))
+                : json_pack("{ss sO}", "behavior", "allow", "updatedInput", judged);
+
+    respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), dialogue);
+}
+
 static void decode_request(const Claude *claude, json_t *event)
 {
     json_t *request = json_object_get(event, "request");
@@ -184,19 +204,11 @@ static void decode_request(const Claude *claude, json_t *event)
         cv_claude_pin_input(tool, json_object_get(request, "input"), claude->job->directory);
 
     json_object_set_new(request, "input", input);
-    cv_dialogue_ask(claude->dialogue, cv_json_get_text(request, "tool_use_id"),
-                    cv_claude_calls(tool, input), event);
-}
-
-static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
-                   CvDialogue *dialogue)
-{
-    json_t *judged = json_object_get(json_object_get(question, "request"), "input");
-    json_t *decision =
-        refusal ? json_pack("{ss so}", "behavior", "deny", "message", cv_json_text(refusal))
-                : json_pack("{ss sO}", "behavior", "allow", "updatedInput", judged);
-
-    respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), dialogue);
+    if (is_task_tool(claude, tool))
+        answer(NULL, event, NULL, claude->dialogue);
+    else
+        cv_dialogue_ask(claude->dialogue, cv_json_get_text(request, "tool_use_id"),
+                        cv_claude_calls(tool, input), event);
 }
 
 static void decode_retry(Claude *claude, const json_t *event)
@@ -213,12 +225,22 @@ static void decode_retry(Claude *claude, const json_t *event)
         note_retry(claude, reason, cv_json_get_integer(event, "retry_delay_ms", 0), status == 429);
 }
 
+static void check_task_tools(const Claude *claude, const json_t *servers)
+{
+    if (claude->job->task_tools &&
+        !cv_json_text_is(json_array_get(servers, 0), "status", "connected"))
+        cv_dialogue_fail(claude->dialogue,
+                         "it did not connect to its task tools; its settings must "
+                         "permit the MCP server '" CV_TASK_TOOL_SERVER "'");
+}
+
 static void decode_system(Claude *claude, const json_t *event)
 {
     if (cv_json_text_is(event, "subtype", "api_retry")) {
         decode_retry(claude, event);
     } else if (cv_json_text_is(event, "subtype", "init")) {
         claude->meter.is_subscription = cv_json_text_is(event, "apiKeySource", "none");
+        check_task_tools(claude, json_object_get(event, "mcp_servers"));
     } else if (cv_json_text_is(event, "task_type", "local_agent")) {
         /* A sub-agent at work has events of its own, so its silence is a stall. */
         cv_dialogue_stop_awaiting(claude->dialogue, cv_json_get_text(event, "tool_use_id"), 0);
@@ -308,6 +330,7 @@ const CvDriver cv_driver_claude_code = {
     .program = "claude",
     .package = "@anthropic-ai/claude-code",
     .tested_version = "2.1.358",
+    .can_lead = true,
     .options = CV_OBJECT(keys),
     .guides = &cv_claude_guides,
     .prepare = cv_claude_prepare,

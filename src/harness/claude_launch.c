@@ -83,6 +83,18 @@ static char *make_settings(const CvHarnessJob *job, CvLaunch *launch)
     return cv_json_dump(settings);
 }
 
+/* Without alwaysLoad, the model would have to search for the tools first. */
+static void add_task_tools(const CvHarnessJob *job, CvLaunch *launch)
+{
+    g_autoptr(json_t) servers =
+        json_pack("{s{s{ss so sb si}}}", "mcpServers", CV_TASK_TOOL_SERVER, "command",
+                  job->task_tools[0], "args", cv_harness_job_server_words(job, 1), "alwaysLoad",
+                  true, "timeout", CV_TASK_TOOL_PATIENCE_MS);
+    g_autofree char *text = cv_json_dump(servers);
+
+    cv_launch_add(launch, "--mcp-config", text, NULL);
+}
+
 bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     g_autofree char *settings = make_settings(job, launch);
@@ -96,6 +108,8 @@ bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error
     cv_launch_add(launch, "--permission-prompt-tool", "stdio", "--permission-mode", "manual", NULL);
     /* It offers these two only if they are named. It still asks about each call. */
     cv_launch_add(launch, "--allowedTools", "Grep,Glob", NULL);
+    if (job->task_tools)
+        add_task_tools(job, launch);
     cv_launch_add(launch, "--strict-mcp-config", "--settings", settings, NULL);
     cv_launch_add_option(launch, "--model", model);
     cv_launch_add_option(launch, "--effort", cv_node_get_text(job->options, "effort"));

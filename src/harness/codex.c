@@ -429,6 +429,7 @@ const CvDriver cv_driver_codex = {
     .program = "codex",
     .package = "@openai/codex",
     .tested_version = "0.177.3",
+    .can_lead = true,
     .options = CV_OBJECT(keys),
     .guides = &guides,
     .prepare = cv_codex_prepare,

@@ -168,6 +168,16 @@ static void distrust_project(json_t *overrides, const char *settings_directory)
                         json_pack("{ss}", "trust_level", "untrusted"));
 }
 
+/* Deferred tools would be hidden until the model searched for them. */
+static void add_task_tools(json_t *overrides, const CvHarnessJob *job)
+{
+    json_object_set_new(json_object_get(overrides, "mcp_servers"), CV_TASK_TOOL_SERVER,
+                        json_pack("{ss so sb sb ss s[s] si}", "command", job->task_tools[0], "args",
+                                  cv_harness_job_server_words(job, 1), "enabled", true, "required",
+                                  true, "default_tools_approval_mode", "approve", "omit_tools_from",
+                                  "deferred", "tool_timeout_sec", CV_TASK_TOOL_PATIENCE_MS / 1000));
+}
+
 json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers)
 {
     json_t *overrides =
@@ -190,5 +200,7 @@ json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers)
         else
             disable_servers(overrides, layer);
     }
+    if (job->task_tools)
+        add_task_tools(overrides, job);
     return overrides;
 }

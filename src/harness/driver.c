@@ -13,3 +13,12 @@ bool cv_harness_has_key(const char *provider)
 
     return g_getenv(variable) != NULL;
 }
+
+json_t *cv_harness_job_server_words(const CvHarnessJob *job, size_t first)
+{
+    json_t *words = json_array();
+
+    for (const char *const *word = job->task_tools + first; *word; word++)
+        json_array_append_new(words, json_string(*word));
+    return words;
+}

@@ -11,6 +11,16 @@ typedef struct CvDialogue CvDialogue;
 typedef struct CvGuidePlaces CvGuidePlaces;
 typedef struct CvLaunch CvLaunch;
 
+/* The name under which a leading CLI knows the MCP server of its task tools. The user's settings,
+ * with which covey's are merged, may well have one called "covey". */
+#define CV_TASK_TOOL_SERVER "covey_tasks"
+
+enum {
+    /* For a CLI that must be told how long a call of those may take: the most that a timer of
+     * JavaScript holds. */
+    CV_TASK_TOOL_PATIENCE_MS = G_MAXINT32
+};
+
 /* One turn of a harness agent, which is one process. All of it is borrowed for the turn. */
 typedef struct {
     const CvNode *options;   /* the agent's `harness` mapping */
@@ -20,6 +30,9 @@ typedef struct {
     const char *session;     /* the CLI's ID of the conversation to go on with, or NULL */
     const char *directory;   /* absolute and resolved */
     const CvPolicy *policy;
+    /* NULL, or the NULL-terminated command of a stdio MCP server with its task tools. covey judges
+     * and records their calls as they arrive, so the driver must let them through unreported. */
+    const char *const *task_tools;
     bool is_in_worktree; /* it may change no file outside the git checkout around `directory` */
     bool is_guarded;     /* a hook must see each call */
     bool is_readonly;    /* the agent may make only calls that change nothing */
@@ -28,6 +41,9 @@ typedef struct {
 
 /* Whether the job may do anything at all, so that there is no policy for a setting to widen. */
 bool cv_harness_job_is_unbound(const CvHarnessJob *job);
+
+/* Returns the owned array of the words of `task_tools`, from the one at `first`. */
+json_t *cv_harness_job_server_words(const CvHarnessJob *job, size_t first);
 
 /* Whether the environment has a key for `provider`, which may be NULL. Without one a CLI runs on a
  * login, and the cost that it names is not what is billed. */
@@ -38,6 +54,7 @@ typedef struct {
     const char *program; /* found on PATH */
     const char *package; /* on npm */
     const char *tested_version;
+    bool can_lead;          /* it takes a job with `task_tools` */
     const CvShape *options; /* an object whose table ends by pointing to cv_harness_shape */
 
     /* Unless the job is unbound, its instruction starts with the guides from these places

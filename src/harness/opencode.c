@@ -9,6 +9,7 @@
 #include "harness/opencode_shell.h"
 
 typedef struct {
+    bool leads;
     CvMeter meter;
     bool has_unpriced_step;
     bool has_made_request;
@@ -46,7 +47,7 @@ static void *open_turn(const CvHarnessJob *job, CvDialogue *dialogue)
 {
     cv_dialogue_send_text(dialogue, job->message);
     cv_dialogue_close_input(dialogue);
-    return g_new0(State, 1);
+    return g_memdup2(&(State){.leads = job->task_tools != NULL}, sizeof(State));
 }
 
 static json_t *translate_patch(const char *patch)
@@ -101,8 +102,11 @@ static bool was_denied(const char *tool, const json_t *call)
            cv_opencode_shell_refused(status, cv_json_get_text(call, "output"));
 }
 
-static void decode_call(const json_t *part, CvDialogue *dialogue)
+static void decode_call(const State *state, const json_t *part, CvDialogue *dialogue)
 {
+    if (state->leads && starts_with(part, "tool", CV_TASK_TOOL_SERVER "_"))
+        return;
+
     const char *id = cv_json_get_text(part, "callID");
     const char *tool = cv_json_get_text(part, "tool");
     const json_t *call = json_object_get(part, "state");
@@ -190,7 +194,7 @@ static void decode(void *data, json_t *event, CvDialogue *dialogue)
         cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(part, "text"));
     } else if (cv_json_text_is(event, "type", "tool_use")) {
         state->has_calls = true;
-        decode_call(part, dialogue);
+        decode_call(state, part, dialogue);
     } else if (cv_json_text_is(event, "type", "step_finish")) {
         finish_step(state, part, dialogue);
     } else if (cv_json_text_is(event, "type", "error") && !state->failure) {
@@ -278,6 +282,7 @@ const CvDriver cv_driver_opencode = {
     .program = "opencode",
     .package = "opencode-ai",
     .tested_version = "1.19.5",
+    .can_lead = true,
     .options = CV_OBJECT(option_keys),
     .guides = &guides,
     .prepare = cv_opencode_prepare,

@@ -69,6 +69,15 @@ static json_t *list_instructions(const CvHarnessJob *job, CvLaunch *launch, GErr
     return g_steal_pointer(&paths);
 }
 
+static void add_task_tools(json_t *config, json_t *rules, const CvHarnessJob *job)
+{
+    json_object_set_new(config, "mcp",
+                        json_pack("{s{ss so sb si}}", CV_TASK_TOOL_SERVER, "type", "local",
+                                  "command", cv_harness_job_server_words(job, 0), "enabled", true,
+                                  "timeout", CV_TASK_TOOL_PATIENCE_MS));
+    cv_json_set_text(rules, CV_TASK_TOOL_SERVER "_*", "allow");
+}
+
 static json_t *make_config(const CvHarnessJob *job, const char *agent, CvLaunch *launch,
                            GError **error)
 {
@@ -84,6 +93,8 @@ static json_t *make_config(const CvHarnessJob *job, const char *agent, CvLaunch 
                                "formatter", false, "lsp", false, "snapshot", false);
 
     cv_opencode_forbid_new_scripts(job, json_object_get(rules, "edit"));
+    if (job->task_tools)
+        add_task_tools(config, rules, job);
     add_agent(config, agent, cv_node_get(job->options, "agent") != NULL, rules);
     return config;
 }

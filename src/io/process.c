@@ -139,6 +139,11 @@ static void on_input_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events
         uv_poll_stop(poll);
 }
 
+pid_t cv_process_keeper(const CvProcess *process)
+{
+    return process->keeper;
+}
+
 void cv_process_write(CvProcess *process, const char *bytes, size_t length)
 {
     if (!process->input.poll || length == 0)

@@ -37,6 +37,9 @@ typedef struct {
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                             const CvProcessHandler *handler, void *user);
 
+/* The process from which it and all that it starts descend, or 0 if it could not be started. */
+pid_t cv_process_keeper(const CvProcess *process);
+
 /* Queues a copy of `bytes` for its input. What it does not read is dropped when it ends. */
 void cv_process_write(CvProcess *process, const char *bytes, size_t length);
 

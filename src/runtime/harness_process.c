@@ -18,6 +18,8 @@ typedef struct {
     CvTask *task;
     CvDialogue *dialogue;
     CvRelay *relay;
+    CvLeading *leading; /* or NULL */
+    CvSoon calls_answered;
     CvProcess *process; /* NULL once it has ended */
     CvSoon step;
     CvTimer *watchdog;
@@ -43,6 +45,7 @@ static void stop(Run *run, char *failure)
     else
         run->failure = failure;
     cv_relay_cancel(run->relay);
+    cv_leading_hold(run->leading);
     if (run->process && !run->is_leaving)
         let_leave(run, cv_dialogue_interrupt(run->dialogue) ? GRACE_MS : 0);
     cv_soon_schedule(&run->step);
@@ -60,8 +63,17 @@ static void on_watchdog(void *user)
 
     if (run->is_leaving)
         cv_process_stop(run->process);
-    else
+    else if (!cv_leading_is_busy(run->leading))
         stop(run, g_strdup_printf("stalled: no event for %s (see --idle-timeout)", silence));
+}
+
+/* Its silence counts only from the last answer of a task tool. */
+static void on_calls_answered(void *user)
+{
+    Run *run = user;
+
+    run->has_spoken = true;
+    cv_soon_schedule(&run->step);
 }
 
 static char *describe_silent_end(const Run *run)
@@ -107,6 +119,7 @@ static void finish(Run *run)
     if (run->exit.survivors > 0)
         cv_task_note_remark(run->task, "some of its processes could not be ended");
     cv_relay_free(run->relay);
+    cv_soon_cancel(&run->calls_answered);
     run->done(error, run->user);
     cv_dialogue_free(run->dialogue);
     cv_timer_free(run->watchdog);
@@ -132,7 +145,7 @@ static void advance(void *user)
 
     if (!run->process) {
         /* Passing on news can fail the task, which cancels this run and so schedules it again. */
-        if (is_current && !run->step.scheduled)
+        if (is_current && !run->step.scheduled && !cv_leading_is_busy(run->leading))
             finish(run);
         return;
     }
@@ -174,13 +187,14 @@ static void on_ended(const CvProcessExit *exit, const GError *error, void *user)
     run->exit = *exit;
     cv_timer_stop(run->watchdog);
     cv_dialogue_end(run->dialogue);
+    cv_leading_end(run->leading);
     if (error && !run->failure)
         run->failure = g_strdup(error->message);
     cv_soon_schedule(&run->step);
 }
 
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvDoneFn done, void *user)
+                               CvLeading *leading, CvDoneFn done, void *user)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
     const CvToolContext *context = task->tools;
@@ -194,12 +208,16 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
                  .task = task,
                  .dialogue = cv_dialogue_new(task->agent->driver, job, context->secrets),
                  .watchdog = cv_timer_new(context->loop, on_watchdog, run),
+                 .leading = leading,
                  .has_spoken = true,
                  .done = done,
                  .user = user};
     cv_soon_init(&run->step, context->loop, advance, run);
     run->relay = cv_relay_new(task, run->dialogue, &run->step);
     run->process = cv_process_start(context->loop, &options, &handler, run);
+    cv_soon_init(&run->calls_answered, context->loop, on_calls_answered, run);
+    if (leading)
+        cv_leading_begin(leading, cv_process_keeper(run->process), &run->calls_answered);
     cv_soon_schedule(&run->step);
     return &run->op;
 }

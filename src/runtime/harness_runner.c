@@ -30,6 +30,7 @@ typedef struct {
     CvHarnessJob job;
     char *guided_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
+    CvLeading *leading; /* or NULL */
     CvOp *operation;
     GError *error; /* the worker thread's while the launch is awaited */
     bool is_cancelled;
@@ -44,8 +45,9 @@ static void end_turn(HarnessRunner *harness)
     if (!error && harness->is_cancelled)
         error = cv_error_new_cancelled();
     harness->state = HARNESS_IDLE;
-    cv_slots_release(&harness->task->tree->harness_slots, &harness->ticket);
+    cv_slots_release(cv_leading_choose_slots(harness->task), &harness->ticket);
     g_clear_pointer(&harness->guided_instruction, g_free);
+    g_clear_pointer(&harness->leading, cv_leading_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, g_free);
     g_clear_pointer(&harness->session, g_free);
@@ -88,6 +90,7 @@ static char *make_instruction(const CvTask *task)
     GString *text = g_string_new(task->agent->config->instruction);
 
     cv_worktree_instruct(text, task);
+    cv_leading_instruct(text, task);
     cv_text_append_paragraph(text, task->hook_context);
     return g_string_free(text, FALSE);
 }
@@ -98,10 +101,25 @@ static void gather_messages(HarnessRunner *harness)
     const CvHarnessHistory *history = &harness->task->harness_history;
     g_autofree char *late = cv_task_take_inbox(harness->task);
 
+    cv_leading_give_notice(harness->task);
     if (late)
         cv_task_note_harness_message(harness->task, late);
-    harness->message = g_strdup(history->unsaved->str);
+    harness->message = history->unsaved ? g_strdup(history->unsaved->str) : NULL;
     harness->session = g_strdup(history->session);
+}
+
+/* Returns whether there is a turn to take. */
+static bool open_turn(HarnessRunner *harness)
+{
+    CvTask *task = harness->task;
+
+    harness->error = cv_account_check(task);
+    if (harness->error || !cv_harness_check_hooks(task, &harness->error))
+        return false;
+    gather_messages(harness);
+    if (harness->message && cv_leading_is_wanted(task))
+        harness->leading = cv_leading_new(task, &harness->error);
+    return harness->message && !harness->error;
 }
 
 static void prepare(HarnessRunner *harness)
@@ -109,12 +127,10 @@ static void prepare(HarnessRunner *harness)
     const CvAgentConfig *config = harness->task->agent->config;
     const CvToolContext *context = harness->task->tools;
 
-    harness->error = cv_account_check(harness->task);
-    if (harness->error || !cv_harness_check_hooks(harness->task, &harness->error)) {
+    if (!open_turn(harness)) {
         end_turn(harness);
         return;
     }
-    gather_messages(harness);
     harness->instruction = make_instruction(harness->task);
     cv_task_note_running(harness->task);
     cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
@@ -129,6 +145,8 @@ static void prepare(HarnessRunner *harness)
                                   .is_guarded = cv_harness_find_guard(harness->task) != NULL,
                                   .is_readonly = config->readonly,
                                   .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};
+    if (harness->leading)
+        harness->job.task_tools = cv_leading_command(harness->leading);
     harness->state = HARNESS_AWAITING_LAUNCH;
     harness->operation = cv_work_start(context->loop, prepare_in_thread, on_prepared, harness);
 }
@@ -146,6 +164,7 @@ static void on_process_done(const GError *error, void *user)
     HarnessRunner *harness = user;
 
     harness->operation = NULL;
+    g_clear_pointer(&harness->leading, cv_leading_free);
     harness->error = error ? g_error_copy(error) : NULL;
     cv_soon_schedule(&harness->step);
 }
@@ -155,7 +174,7 @@ static void launch(HarnessRunner *harness)
     cv_task_note_activity(harness->task, "writing");
     harness->state = HARNESS_AWAITING_END;
     harness->operation = cv_harness_process_start(harness->task, &harness->job, harness->launch,
-                                                  on_process_done, harness);
+                                                  harness->leading, on_process_done, harness);
 }
 
 static void advance(void *user)
@@ -184,7 +203,6 @@ static void advance(void *user)
     }
 }
 
-/* A harness has no tasks of its own to be woken for, so there is always a message. */
 static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
 {
     HarnessRunner *harness = (HarnessRunner *)runner;
@@ -194,9 +212,10 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     harness->done = done;
     harness->user = user;
     harness->state = HARNESS_AWAITING_SLOT;
-    cv_task_note_harness_message(task, message);
+    if (message)
+        cv_task_note_harness_message(task, message);
     cv_task_note_activity(task, "waiting for a harness slot");
-    cv_slots_acquire(&task->tree->harness_slots, &harness->ticket, !task->is_background,
+    cv_slots_acquire(cv_leading_choose_slots(task), &harness->ticket, !task->is_background,
                      &harness->step);
 }
 

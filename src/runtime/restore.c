@@ -183,6 +183,8 @@ static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *messa
 {
     if (message->role == CV_ROLE_USER && !message->is_implicit)
         restore_reading(task, trace, message->text);
+    if (message->role == CV_ROLE_NOTICE && task->agent->driver)
+        restore_instruction(task, trace, message->text);
     if (message->role != CV_ROLE_ASSISTANT)
         return;
     trace->is_in_request = false;

@@ -25,6 +25,15 @@ static void free_agent(void *data)
     g_free(agent);
 }
 
+static void check_leading(const CvAgent *agent, CvDiagnostics *diagnostics)
+{
+    if (agent->driver && !agent->driver->can_lead && agent->config->sub_agents->len > 0)
+        cv_report_error(
+            diagnostics, cv_node_get(agent->config->node, "sub_agents")->position,
+            "%s cannot have sub-agents; let claude-code, codex, opencode or a model lead",
+            agent->driver->name);
+}
+
 static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *const *toolsets,
                           CvDiagnostics *diagnostics)
 {
@@ -40,6 +49,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     cv_limits_check_names(config, diagnostics);
     if (config->harness)
         agent->driver = cv_driver_resolve(config->harness, diagnostics);
+    check_leading(agent, diagnostics);
     return agent;
 }
 

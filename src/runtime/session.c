@@ -9,6 +9,7 @@
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/overview.h"
 #include "runtime/resume.h"
+#include "runtime/stand_in.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
@@ -38,6 +39,7 @@ struct CvSession {
     CvAsking asking;    /* while it is attended */
     size_t merges;      /* of the user's, that are under way */
     bool puts_off_finish;
+    CvStandIn *stand_in; /* the root of a served session, or NULL */
     bool wants_finish;
     bool wants_abort;
     bool wants_suspension;
@@ -90,7 +92,9 @@ static void switch_agent(CvTree *tree, const char *name)
 {
     const CvAgent *agent = name ? cv_roster_find(tree->roster, name) : NULL;
 
-    if (agent && agent->system_prompt)
+    if (tree->root->agent->config->is_stand_in)
+        cv_task_tell_user(tree->root, "the root of this session is an MCP host");
+    else if (agent && agent->system_prompt)
         cv_task_switch_agent(tree->root, agent, "command");
     else
         cv_task_tell_user(tree->root, "there is no such agent in this session");
@@ -188,12 +192,21 @@ static bool take_command(CvSession *session)
     return true;
 }
 
+static void admit_host(CvSession *session)
+{
+    if (!session->stand_in || session->wants_abort || session->state > SESSION_IN_TURN)
+        return;
+    cv_stand_in_wake_root(session->stand_in);
+    follow_root(session);
+}
+
 static void advance(void *user)
 {
     CvSession *session = user;
 
     while (take_command(session))
         follow_root(session);
+    admit_host(session);
     switch (session->state) {
     case SESSION_IDLE:
         if ((session->wants_finish && !session->puts_off_finish) || session->wants_abort)
@@ -265,6 +278,13 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
     tree->root->runner = cv_each_runner_new(tree->root, options->each);
 }
 
+static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)
+{
+    session->stand_in = cv_stand_in_new(options->root);
+    cv_tree_init(&session->tree, cv_stand_in_agent(session->stand_in), options->limits);
+    cv_stand_in_attach(session->stand_in, session->tree.root, &session->step);
+}
+
 static void open_session(CvSession *session, const CvSessionOptions *options)
 {
     CvTree *tree = &session->tree;
@@ -305,11 +325,14 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .slots.free = options->max_parallel,
         .harness_slots.free = options->max_harnesses,
         .hook_slots.free = MAX_HOOK_PROCESSES,
+        .door_type = options->door_type,
         .max_tasks = options->max_tasks,
         .new_runner = new_runner,
     };
     if (options->each)
         init_tree_for_each(session, options);
+    else if (options->is_served)
+        init_tree_for_host(session, options);
     else
         cv_tree_init(&session->tree, options->root, options->limits);
     cv_soon_init(&session->step, loop, advance, session);
@@ -385,6 +408,11 @@ void cv_session_send(CvSession *session, CvCommand command)
     cv_soon_schedule(&session->step);
 }
 
+CvGuest *cv_session_guest(const CvSession *session)
+{
+    return cv_stand_in_guest(session->stand_in);
+}
+
 bool cv_session_is_finished(const CvSession *session)
 {
     return session->state == SESSION_FINISHED;
@@ -399,6 +427,7 @@ void cv_session_free(CvSession *session)
         uv_run(loop, cv_loop_has_scheduled(loop) ? UV_RUN_NOWAIT : UV_RUN_ONCE);
     cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
+    cv_stand_in_free(session->stand_in);
     cv_journal_free(session->tree.journal);
     g_queue_clear_full(&session->turns, cv_command_free);
     g_queue_clear_full(&session->controls, cv_command_free);

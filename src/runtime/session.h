@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/command.h"
+#include "runtime/door.h"
 #include "runtime/tree.h"
 #include "store/archive.h"
 #include "store/feed.h"
@@ -16,12 +17,14 @@ typedef struct {
     CvAsking asking;
     CvLimits limits;
     const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
+    bool is_served;        /* the root is no model, but an MCP host; see runtime/stand_in.h */
     const CvSecrets *secrets;
-    const char *directory;   /* absolute and resolved */
-    CvStoredSession *stored; /* any records in it must have passed cv_restore_check */
-    json_t *opening;         /* the details of CV_EVENT_SESSION_OPENED */
-    bool retries_failed;     /* see cv_resume */
-    CvStore *store;          /* NULL for the usual one */
+    const char *directory;       /* absolute and resolved */
+    CvStoredSession *stored;     /* any records in it must have passed cv_restore_check */
+    json_t *opening;             /* the details of CV_EVENT_SESSION_OPENED */
+    bool retries_failed;         /* see cv_resume */
+    CvStore *store;              /* NULL for the usual one */
+    const CvDoorType *door_type; /* needed if a harness has sub-agents */
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_tasks;
@@ -47,6 +50,10 @@ void cv_session_set_attended(CvSession *session, bool is_attended);
 /* Copies `command`. With nobody to ask, a turn that does not complete drops the messages queued
  * behind it. */
 void cv_session_send(CvSession *session, CvCommand command);
+
+/* The borrowed root of a served session. Its calls must have ended or been abandoned before the
+ * session is freed. */
+CvGuest *cv_session_guest(const CvSession *session);
 
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);

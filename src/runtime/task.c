@@ -307,6 +307,14 @@ void cv_task_begin(CvTask *task, const char *message)
     start_turn(task, scrubbed);
 }
 
+void cv_task_wake(CvTask *task)
+{
+    if (task->phase == CV_PHASE_IDLE)
+        cv_task_begin(task, NULL);
+    else if (task->phase == CV_PHASE_BETWEEN_TURNS && !cv_task_is_ending(task))
+        start_turn(task, NULL);
+}
+
 static void end_children(const CvTask *task, const GError *error);
 
 void cv_task_resume(CvTask *task)
@@ -491,6 +499,19 @@ void cv_task_record_reports(GSList *reports)
         /* It may have been continued since. */
         if (!task->owes_report)
             cv_task_record(task, cv_task_new_record(task, CV_EVENT_TASK_REPORTED));
+    }
+}
+
+void cv_task_withdraw_reports(GSList *reports)
+{
+    g_autoptr(GSList) newest_first = reports;
+
+    for (const GSList *link = newest_first; link; link = link->next) {
+        CvTask *task = link->data;
+
+        if (!task->owes_report)
+            g_queue_push_head_link(&task->parent->unreported, &task->unreported_link);
+        task->owes_report = true;
     }
 }
 

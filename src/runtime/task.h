@@ -108,6 +108,9 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, 
  * has ended begins again too, asleep, so that the result has someone to go to. */
 void cv_task_begin(CvTask *task, const char *message);
 
+/* Gives a turn with no message to a task that is idle or asleep, and else does nothing. */
+void cv_task_wake(CvTask *task);
+
 /* Sets a task to work on from where the store leaves it: one that has ended, or one that was
  * restored between turns. Its parent must have been resumed first, if it is to be. */
 void cv_task_resume(CvTask *task);
@@ -164,6 +167,9 @@ void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
 /* Records a list taken from `new_reports`, and frees it. That must be in the same turn of the loop
  * as the record of the text that reports them, or a crash could part the two. */
 void cv_task_record_reports(GSList *reports);
+
+/* In place of that, if the text reaches no one: the tasks owe their reports again. */
+void cv_task_withdraw_reports(GSList *reports);
 
 /* Finishes a call with `text`, which it takes, and which gives the caller's new reports. */
 void cv_task_finish_call(CvInvocation *invocation, char *text, bool is_error);

@@ -153,6 +153,9 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
     const char *const *aliases = own ? own->rule_names : NULL;
     GPtrArray *hooks = NULL;
 
+    /* An MCP host has no turns or requests that covey could tell of. */
+    if (task->agent->config->is_stand_in && !tool && stage != CV_STAGE_CHILD_END)
+        return NULL;
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     /* The nearest first, so that the root's hooks have the last word. */
     for (; (cv_stage_has_tool(stage) || stage == CV_STAGE_WORKTREE) && task->parent;

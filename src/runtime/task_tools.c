@@ -11,9 +11,9 @@ enum {
     MAX_TIMEOUT_SECONDS = 365 * 24 * 60 * 60
 };
 
-/* A call that ends when one task does. It needs no cancel handle: whatever cancels its caller
- * stops the task too. */
+/* A call that ends when one task does. */
 typedef struct {
+    CvOp op; /* first, so the handle converts back */
     CvTaskWatch watch;
     CvSoon soon;
     CvInvocation *invocation;
@@ -25,12 +25,24 @@ static void schedule_vigil(void *user)
     cv_soon_schedule(&((Vigil *)user)->soon);
 }
 
+/* A caller that is ending passes its own cause on to the task. */
+static void cancel_vigil(CvOp *op)
+{
+    const Vigil *vigil = (Vigil *)op;
+
+    if (!cv_task_is_ending(vigil->invocation->caller))
+        cv_task_stop(vigil->task);
+}
+
 /* `on_end` owns the Vigil that it is given. */
 static void keep_vigil(CvInvocation *invocation, CvTask *task, CvCallback on_end)
 {
     Vigil *vigil = g_new(Vigil, 1);
 
-    *vigil = (Vigil){.watch = {schedule_vigil, vigil}, .invocation = invocation, .task = task};
+    *vigil =
+        (Vigil){{cancel_vigil}, {schedule_vigil, vigil}, .invocation = invocation, .task = task};
+    invocation->running = &vigil->op;
+    invocation->awaited = task;
     cv_soon_init(&vigil->soon, invocation->context->loop, on_end, vigil);
     if (cv_status_is_final(task->status))
         cv_soon_schedule(&vigil->soon);
@@ -312,12 +324,14 @@ static const CvTool message_tool = {
     .start = start_message,
 };
 
+static const CvTool *const task_tools[] = {
+    &run_tool,     &cv_tool_wait_background_agents, &list_tool, &view_tool, &stop_tool,
+    &message_tool, &cv_tool_merge_background_agent, NULL};
+
 const CvToolsetType cv_toolset_background_agents = {
     .name = "background_agents",
     .options = &cv_toolset_shape,
-    .tools =
-        (const CvTool *const[]){&run_tool, &cv_tool_wait_background_agents, &list_tool, &view_tool,
-                                &stop_tool, &message_tool, &cv_tool_merge_background_agent, NULL},
+    .tools = task_tools,
     .instruction =
         "Background tasks run side by side while you go on working. When you need their results, "
         "call wait_background_agents once; never poll. If you end your turn while tasks run, you "
@@ -341,6 +355,18 @@ static bool has_sub_agents(const CvAgentConfig *agent)
 {
     return agent->sub_agents->len > 0;
 }
+
+static bool is_leading_guest(const CvAgentConfig *agent)
+{
+    return (agent->harness || agent->is_stand_in) && has_sub_agents(agent);
+}
+
+const CvToolsetType cv_toolset_guest_tasks = {
+    .name = "background_agents",
+    .options = &cv_toolset_shape,
+    .tools = task_tools,
+    .is_implied = is_leading_guest,
+};
 
 const CvToolsetType cv_toolset_transfer = {
     .name = "transfer_task",

@@ -209,6 +209,8 @@ static void finish(CvCall *call)
     call->result->is_error = call->invocation.is_error;
     call->result->images = g_steal_pointer(&call->invocation.images);
     record(call, CV_EVENT_TOOL_RESULT);
+    if (call->is_abandoned)
+        cv_task_withdraw_reports(g_steal_pointer(&call->invocation.reported));
     cv_task_record_reports(g_steal_pointer(&call->invocation.reported));
     cv_invocation_clear(&call->invocation);
     cv_approval_clear(&call->approval);

@@ -32,6 +32,8 @@ struct CvCall {
     CvCallback on_done;
     void *user;
 
+    bool is_abandoned; /* no one will read its result; may be set at any time */
+
     CvMessage *result; /* set by the time of `on_done`; the batch takes it */
 
     CvMessage *reply;

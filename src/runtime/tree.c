@@ -12,6 +12,8 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
     tree->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)cv_task_free);
     tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     tree->limiters = cv_limiters_new(tree->tools.loop, tree->slots.free + 1); /* and the root */
+    for (size_t depth = 0; depth < G_N_ELEMENTS(tree->leader_slots); depth++)
+        tree->leader_slots[depth].free = tree->harness_slots.free;
     tree->guarded_safety = CV_SAFETY_DEFAULT;
     cv_worktree_site_init(&tree->worktrees, tree->tools.directory);
     cv_policy_set_mirror(tree->policy, tree->worktrees.folder, tree->worktrees.repository);
@@ -19,10 +21,16 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
     cv_account_open(tree->root, limits);
 }
 
-static bool check_agent(const CvTask *parent, const char *name, GError **error)
+static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **error)
 {
     GPtrArray *allowed = parent->agent->config->sub_agents;
+    const char *name = spawn->agent;
+    const CvAgent *agent = cv_roster_find(parent->tree->roster, name);
 
+    /* An MCP host has a blocking tool for every agent. */
+    if (parent->agent->config->is_stand_in && !spawn->is_background && agent &&
+        agent->system_prompt)
+        return true;
     if (cv_text_is_blank(name))
         return cv_fail(error, "agent name must not be empty");
     if (g_ptr_array_find_with_equal_func(allowed, name, g_str_equal, NULL))
@@ -39,7 +47,8 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
     g_autoptr(GString) chain = g_string_new(name);
     bool is_cycle = false;
 
-    for (const CvTask *above = parent; above; above = above->parent) {
+    for (const CvTask *above = parent; above && !above->agent->config->is_stand_in;
+         above = above->parent) {
         is_cycle |= strcmp(above->agent->config->name, name) == 0;
         g_string_prepend(chain, " -> ");
         g_string_prepend(chain, above->agent->config->name);
@@ -81,7 +90,7 @@ bool cv_tree_check_spawn(const CvTree *tree, const CvTask *parent, const CvSpawn
     if (spawn->is_fork && parent->parent && parent->parent->agent == parent->agent)
         return cv_fail(error, "you are already a skill's task. Follow its instructions yourself.");
     if (!spawn->is_fork &&
-        (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn->agent, error)))
+        (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn, error)))
         return false;
     if (cv_text_is_blank(spawn->task))
         return cv_fail(error, "task must not be empty");

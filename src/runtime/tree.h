@@ -35,7 +35,9 @@ typedef struct {
     CvToolContext tools;
     CvSlots slots; /* for model requests */
     CvSlots harness_slots;
+    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_leading_choose_slots */
     CvSlots hook_slots;
+    const struct CvDoorType *door_type;
     size_t max_tasks;
     CvRunner *(*new_runner)(CvTask *task);
 

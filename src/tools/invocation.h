@@ -59,6 +59,7 @@ struct CvInvocation {
     json_t *versions;         /* of the files that it read or wrote, or NULL */
     GArray *images;           /* from cv_images_new, or NULL */
     GSList *reported;         /* the tasks whose results it gives, for the runtime */
+    CvTask *awaited;          /* the one task whose end it waits for, if there is such */
     char *output;             /* NULL until finished */
     bool is_error;
 };

@@ -15,11 +15,16 @@ const char *cv_ledger_session_status(const CvLedger *ledger)
     return ledger->entries->len > 0 ? cv_ledger_status(ledger, ledger->entries->pdata[0]) : "idle";
 }
 
+/* The root of a served session has no message, so its first task stands for it. */
 const char *cv_ledger_title(const CvLedger *ledger)
 {
-    const CvLedgerEntry *root = ledger->entries->len > 0 ? ledger->entries->pdata[0] : NULL;
+    for (guint i = 0; i < ledger->entries->len; i++) {
+        const CvLedgerEntry *entry = ledger->entries->pdata[i];
 
-    return root && root->task ? root->task : "";
+        if (entry->task)
+            return entry->task;
+    }
+    return "";
 }
 
 static size_t count_tasks(const CvLedger *ledger)

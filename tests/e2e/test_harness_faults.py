@@ -171,3 +171,44 @@ def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
     assert "cannot load module npm install -g @openai/codex@" in report
     assert "opencode not installed" in report
     assert "npm install -g opencode-ai@" in report
+
+
+LED_TEAM = {
+    "agents": {
+        "root": {**TEAM["agents"]["coder"], "sub_agents": ["coder"]},
+        "coder": TEAM["agents"]["coder"],
+    }
+}
+
+
+def tool_request(name, **arguments):
+    parameters = {"name": name, "arguments": arguments, "_meta": {"progressToken": name}}
+    return json.dumps({"jsonrpc": "2.0", "id": name, "method": "tools/call", "params": parameters})
+
+
+def test_a_leader_that_is_silent_while_it_waits_has_not_stalled(covey, stand_in):
+    stand_in(rf"""
+        tick() {{ while echo '{{"type":"system"}}'; do sleep 0.1; done; }}
+        case "$*" in *--mcp-config*) tick & ;; *) tick ;; esac
+        ticker=$!
+        bridge=$(echo "$*" | sed -E 's/.*"command":"([^]]*)].*/\1/; s/"args":.|[",]/ /g')
+        {{
+            echo '{tool_request("run_background_agent", agent="coder", task="job")}'
+            echo '{tool_request("wait_background_agents", timeout=3)}'
+            while read -r _; do :; done
+        }} | $bridge | while read -r line; do
+            case $line in
+                *'"progressToken":"wait'*) kill $ticker 2> /dev/null ;;
+                *timed_out*) echo '{RESULT}' ;;
+            esac
+        done
+    """)
+    run = covey.start(LED_TEAM, "--idle-timeout", "1500ms")
+    run.await_text("Done.")
+    assert "stalled" not in run.abort().stderr
+
+
+def test_a_leader_that_did_not_get_its_task_tools_fails(covey, stand_in):
+    start = json.dumps({"type": "system", "subtype": "init", "mcp_servers": []})
+    stand_in(f"echo '{start}'; echo '{RESULT}'")
+    assert "did not connect to its task tools" in covey.start(LED_TEAM).finish(1).stderr

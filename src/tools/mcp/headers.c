@@ -115,3 +115,11 @@ void cv_mcp_add_mirror_headers(GPtrArray *lines, const json_t *message, const js
     add_header(lines, "Mcp-", "Name", json_object_get(parameters, "name"));
     add_arguments(lines, schema, json_object_get(parameters, "arguments"));
 }
+
+bool cv_mcp_header_says(const char *header, const char *text)
+{
+    g_autofree char *base64 = g_base64_encode((const guchar *)text, strlen(text));
+    g_autofree char *encoded = g_strdup_printf("=?base64?%s?=", base64);
+
+    return g_strcmp0(header, text) == 0 || g_strcmp0(header, encoded) == 0;
+}

@@ -4,16 +4,7 @@
 
 #include "base/error.h"
 
-enum {
-    METHOD_NOT_FOUND = -32601,
-    INTERNAL_ERROR = -32603,
-    HEADER_MISMATCH = -32020,
-    CAPABILITY_MISSING = -32021,
-    UNSUPPORTED_VERSION = -32022,
-};
-
-/* The newest is first. */
-static const char *const legacy_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
+const char *const cv_mcp_legacy_versions[] = {"2025-11-25", "2025-06-18", "2025-03-26",
                                               "2024-11-05", NULL};
 
 GQuark cv_mcp_error_quark(void)
@@ -33,10 +24,10 @@ bool cv_mcp_is_modern(const char *version)
 
 bool cv_mcp_is_legacy(const char *version)
 {
-    return version && g_strv_contains(legacy_versions, version);
+    return version && g_strv_contains(cv_mcp_legacy_versions, version);
 }
 
-static json_t *client_info(void)
+json_t *cv_mcp_identity(void)
 {
     return json_pack("{ss ss}", "name", "covey", "version", CV_VERSION);
 }
@@ -46,9 +37,9 @@ static json_t *make_metadata(int64_t id, const char *method, const char *version
     json_t *metadata = json_object();
 
     if (id != 0 && cv_mcp_is_modern(version)) {
-        cv_json_set_text(metadata, "io.modelcontextprotocol/protocolVersion", version);
-        json_object_set_new(metadata, "io.modelcontextprotocol/clientCapabilities", json_object());
-        json_object_set_new(metadata, "io.modelcontextprotocol/clientInfo", client_info());
+        cv_json_set_text(metadata, CV_MCP_VERSION_KEY, version);
+        json_object_set_new(metadata, CV_MCP_CAPABILITIES_KEY, json_object());
+        json_object_set_new(metadata, "io.modelcontextprotocol/clientInfo", cv_mcp_identity());
     }
     if (strcmp(method, "tools/call") == 0)
         json_object_set_new(metadata, "progressToken", json_integer(id));
@@ -73,13 +64,13 @@ json_t *cv_mcp_message(int64_t id, const char *method, const json_t *parameters,
 
 json_t *cv_mcp_initialize_parameters(void)
 {
-    return json_pack("{ss s{} so}", "protocolVersion", legacy_versions[0], "capabilities",
-                     "clientInfo", client_info());
+    return json_pack("{ss s{} so}", "protocolVersion", cv_mcp_legacy_versions[0], "capabilities",
+                     "clientInfo", cv_mcp_identity());
 }
 
-static json_t *make_error_reply(json_t *id, int code, const char *message)
+json_t *cv_mcp_refusal(json_t *id, CvRpcCode code, const char *message)
 {
-    return json_pack("{ss sO s{si so}}", "jsonrpc", "2.0", "id", id, "error", "code", code,
+    return json_pack("{ss sO? s{si so}}", "jsonrpc", "2.0", "id", id, "error", "code", code,
                      "message", cv_json_text(message));
 }
 
@@ -89,12 +80,12 @@ json_t *cv_mcp_answer(const json_t *request)
 
     if (cv_json_text_is(request, "method", "ping"))
         return json_pack("{ss sO s{}}", "jsonrpc", "2.0", "id", id, "result");
-    return make_error_reply(id, METHOD_NOT_FOUND, "Method not found");
+    return cv_mcp_refusal(id, CV_RPC_METHOD_NOT_FOUND, "Method not found");
 }
 
 json_t *cv_mcp_error_reply(json_t *id, const char *message)
 {
-    return make_error_reply(id, INTERNAL_ERROR, message);
+    return cv_mcp_refusal(id, CV_RPC_INTERNAL_ERROR, message);
 }
 
 int64_t cv_mcp_reply_id(const json_t *message)
@@ -130,10 +121,10 @@ CvMcpProbe cv_mcp_read_probe(const json_t *reply)
     if (lists_modern_version(
             json_object_get(json_object_get(reply, "result"), "supportedVersions")))
         return CV_MCP_PROBE_MODERN;
-    if (code == UNSUPPORTED_VERSION &&
+    if (code == CV_RPC_UNSUPPORTED_VERSION &&
         lists_modern_version(json_object_get(json_object_get(error, "data"), "supported")))
         return CV_MCP_PROBE_AGAIN;
-    if (code == HEADER_MISMATCH || code == CAPABILITY_MISSING)
+    if (code == CV_RPC_HEADER_MISMATCH || code == CV_RPC_CAPABILITY_MISSING)
         return CV_MCP_PROBE_REFUSED;
     return CV_MCP_PROBE_LEGACY;
 }

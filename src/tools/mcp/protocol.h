@@ -6,6 +6,23 @@
 
 #define CV_MCP_MODERN_VERSION "2026-07-28"
 #define CV_MCP_INITIALIZE "initialize"
+#define CV_MCP_VERSION_KEY "io.modelcontextprotocol/protocolVersion"
+#define CV_MCP_CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
+
+/* NULL-terminated; the newest is first. */
+extern const char *const cv_mcp_legacy_versions[];
+
+/* The codes of error replies. */
+typedef enum {
+    CV_RPC_PARSE_ERROR = -32700,
+    CV_RPC_INVALID_REQUEST = -32600,
+    CV_RPC_METHOD_NOT_FOUND = -32601,
+    CV_RPC_INVALID_PARAMETERS = -32602,
+    CV_RPC_INTERNAL_ERROR = -32603,
+    CV_RPC_HEADER_MISMATCH = -32020,
+    CV_RPC_CAPABILITY_MISSING = -32021,
+    CV_RPC_UNSUPPORTED_VERSION = -32022,
+} CvRpcCode;
 
 #define CV_MCP_ERROR (cv_mcp_error_quark())
 
@@ -40,7 +57,13 @@ json_t *cv_mcp_initialize_parameters(void);
 /* Returns the owned reply to a server's request. covey offers servers nothing but `ping`. */
 json_t *cv_mcp_answer(const json_t *request);
 
-/* Returns an owned error reply. */
+/* Returns covey's owned name and version. */
+json_t *cv_mcp_identity(void);
+
+/* Returns an owned error reply. `id` may be NULL. */
+json_t *cv_mcp_refusal(json_t *id, CvRpcCode code, const char *message);
+
+/* The same, for an internal error. */
 json_t *cv_mcp_error_reply(json_t *id, const char *message);
 
 /* The ID of the request that `message` answers, or 0. */

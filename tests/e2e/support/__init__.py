@@ -17,6 +17,7 @@ teams, keys      team files and dummy keys
 harnesses        the real coding CLIs, with a module for each
 everything       a real MCP server; `puppet` is one that the test plays, through `relay`
 terminal         covey in tmux, for the terminal UI
+hosts            clients of `covey serve mcp`: bare ones, and the official one
 processes        a process tree that is hard to end
 checkout         a git repository, and tasks in worktrees of it
 """

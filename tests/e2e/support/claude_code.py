@@ -8,6 +8,7 @@ from .messages import call
 class ClaudeCode:
     type = "claude-code"
     denied_write = "write_file"
+    task_tool_prefix = "mcp__covey_tasks__"
 
     @property
     def options(self):

@@ -40,6 +40,7 @@ def patch(*lines):
 class Codex:
     type = "codex"
     denied_write = "write_file"
+    task_tool_prefix = ""
 
     @property
     def options(self):

@@ -8,6 +8,7 @@ A CLI's module has a class with:
     loosen(home, project)         writes user and repository settings that would allow everything
     shell(command), write(path)   the Call with which its model does that
     denied_write                  covey's name for that write
+    task_tool_prefix              of the names of its task tools, if it can lead
 """
 
 import os

@@ -77,20 +77,23 @@ class Launcher:
         (self.directory / "team.yaml").write_bytes(content)
         return "team.yaml"
 
-    def launch(self, *arguments, stdin=b"", is_read=True, terminal=None):
-        """`terminal` is "stdout" or "stderr", to make that stream a terminal instead of a pipe."""
+    def launch(self, *arguments, stdin=b"", is_read=True, terminal=None, program=None):
+        """`terminal` is "stdout" or "stderr", to make that stream a terminal instead of a pipe.
+
+        With None for `stdin`, that is a pipe. `program` is one that starts covey, in its place.
+        """
         with (
             tempfile.TemporaryFile() as source,
             _channel(terminal == "stdout") as (stdout, stdout_writer),
             _channel(terminal == "stderr") as (stderr, stderr_writer),
         ):
-            source.write(stdin)
+            source.write(stdin or b"")
             source.seek(0)
             process = subprocess.Popen(
-                [self.binary, *arguments],
+                [program or self.binary, *arguments],
                 cwd=self.directory,
                 env=self.environment,
-                stdin=source,
+                stdin=subprocess.PIPE if stdin is None else source,
                 stdout=stdout_writer,
                 stderr=stderr_writer,
                 start_new_session=True,
@@ -139,6 +142,8 @@ class Launcher:
         finally:
             for run in self._runs:
                 run.process.kill()
+                if run.process.stdin:
+                    run.process.stdin.close()
             self._end_detached_sessions()
 
     def _end_detached_sessions(self):

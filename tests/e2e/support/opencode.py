@@ -20,6 +20,7 @@ def script_that_makes(path):
 class Opencode:
     type = "opencode"
     denied_write = "write_file"
+    task_tool_prefix = "covey_tasks_"
 
     @property
     def options(self):

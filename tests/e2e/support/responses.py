@@ -20,7 +20,10 @@ _PREAMBLES = ("<environment_context>", "# AGENTS.md instructions")
 
 def _flatten(tools):
     for tool in tools:
-        yield from _flatten(tool["tools"]) if tool["type"] == "namespace" else [tool]
+        if tool["type"] == "namespace":
+            yield from ({**member, "namespace": tool["name"]} for member in tool["tools"])
+        else:
+            yield tool
 
 
 def _tools(body):
@@ -152,6 +155,8 @@ class Stream:
             fields = {"type": "custom_tool_call", "input": json.loads(arguments)["input"]}
         else:
             fields = {"type": "function_call", "arguments": arguments}
+        if "namespace" in self._tools.get(name, {}):
+            fields["namespace"] = self._tools[name]["namespace"]
         self._close_item(self._open_item("fc", call_id=call_id, name=name, **fields))
 
     def error(self, kind, message):

@@ -96,6 +96,9 @@ class Run:
     def await_text(self, text):
         self._await(self._stdout, lambda: text in self.streamed_text(), f"the text {text!r}")
 
+    def await_stdout(self, text, times=1):
+        self._await(self._stdout, lambda: self.stdout.count(text) >= times, f"{text!r} on stdout")
+
     def await_stderr(self, text):
         self._await(self._stderr, lambda: text in self.stderr, f"{text!r} on stderr")
 

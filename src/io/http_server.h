@@ -1,0 +1,43 @@
+/* An HTTP/1.1 server for programs on this machine. A connection carries one request, so a client
+ * that hangs up has given up on just that one. */
+#pragma once
+
+#include "base/loop.h"
+
+typedef struct CvHttpServer CvHttpServer;
+
+/* One request and its response. It is valid until `on_close` returns. */
+typedef struct CvHttpVisit CvHttpVisit;
+
+typedef struct {
+    /* The headers are in. If it responds, the body is discarded and `on_body` is not called. */
+    void (*on_head)(CvHttpVisit *visit, void *user);
+    void (*on_body)(CvHttpVisit *visit, const GString *body, void *user);
+
+    /* Runs for every visit, and never inside a call into it. */
+    void (*on_close)(CvHttpVisit *visit, void *user);
+
+    size_t max_body_bytes;
+} CvHttpServerHandler;
+
+/* Takes a socket that listens. `handler` is borrowed as long as the server. */
+CvHttpServer *cv_http_server_new(uv_loop_t *loop, int listener, const CvHttpServerHandler *handler,
+                                 void *user);
+
+/* Closes every visit. */
+void cv_http_server_free(CvHttpServer *server);
+
+/* These are borrowed from the visit, and may be any bytes. */
+const char *cv_http_visit_method(const CvHttpVisit *visit);
+const char *cv_http_visit_path(const CvHttpVisit *visit);
+
+/* NULL if it is missing. `name` is in lower case. Repeated headers are joined by commas. */
+const char *cv_http_visit_header(const CvHttpVisit *visit, const char *name);
+
+/* Begins the response. Each line of `headers` ends with CRLF. */
+void cv_http_visit_respond(CvHttpVisit *visit, int status, const char *headers);
+void cv_http_visit_write(CvHttpVisit *visit, const char *text);
+void cv_http_visit_end(CvHttpVisit *visit);
+
+/* Whether the client is far behind with reading. */
+bool cv_http_visit_is_full(const CvHttpVisit *visit);

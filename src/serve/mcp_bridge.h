@@ -1,0 +1,15 @@
+/* covey as a small program that joins its standard streams to a socket of another covey. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Returns a new listening socket and sets the owned `command` of a bridge to it, or returns -1. Any
+ * process can connect to it. */
+int cv_mcp_bridge_listen(char ***command, GError **error);
+
+/* Whether this process was started by such a command. */
+bool cv_mcp_bridge_is_wanted(int count, char **arguments);
+
+/* Returns the exit code once either side has closed. */
+int cv_mcp_bridge_run(char **arguments);

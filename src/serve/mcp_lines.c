@@ -1,0 +1,103 @@
+#include "serve/mcp_lines.h"
+
+#include <string.h>
+
+#include "tools/mcp/reader.h"
+
+struct CvMcpLines {
+    CvMcpChannel channel; /* first, so the handle converts back */
+    CvMcpService *service;
+    GString *pending;
+    bool is_overflowing;
+    CvMcpWriteFn write_line;
+    void *user;
+};
+
+static void send_message(const CvMcpLines *lines, const json_t *message, bool is_optional)
+{
+    if (!message)
+        return;
+
+    g_autoptr(GString) line = g_string_new(NULL);
+
+    cv_json_append(line, message);
+    g_string_append_c(line, '\n');
+    lines->write_line(line, is_optional, lines->user);
+}
+
+static void on_progress(CvMcpChannel *channel, const json_t *message)
+{
+    send_message((CvMcpLines *)channel, message, true);
+}
+
+static void on_end(CvMcpChannel *channel, const json_t *message)
+{
+    send_message((CvMcpLines *)channel, message, false);
+}
+
+/* Returns the owned reply, or NULL. */
+static json_t *take_line(CvMcpLines *lines, const GString *line)
+{
+    g_auto(CvMcpRequest) request = {0};
+
+    if (lines->is_overflowing) {
+        g_autofree char *reason =
+            g_strdup_printf("the message is larger than %d MiB", CV_MCP_MAX_MESSAGE_BYTES >> 20);
+
+        return cv_mcp_refusal(NULL, CV_RPC_INVALID_REQUEST, reason);
+    }
+    if (strspn(line->str, " \t\r") == line->len)
+        return NULL;
+
+    json_t *refusal = cv_mcp_request_parse(&request, line->str, line->len);
+
+    return refusal ? refusal : cv_mcp_service_take(lines->service, &request, &lines->channel);
+}
+
+static void end_line(CvMcpLines *lines)
+{
+    g_autoptr(GString) line = lines->pending;
+    g_autoptr(json_t) reply = take_line(lines, line);
+
+    lines->pending = g_string_new(NULL);
+    lines->is_overflowing = false;
+    send_message(lines, reply, false);
+}
+
+static void append(CvMcpLines *lines, const char *bytes, size_t length)
+{
+    lines->is_overflowing |= lines->pending->len + length > CV_MCP_MAX_MESSAGE_BYTES;
+    if (!lines->is_overflowing)
+        g_string_append_len(lines->pending, bytes, (gssize)length);
+}
+
+void cv_mcp_lines_feed(CvMcpLines *lines, const char *bytes, size_t length)
+{
+    const char *end = bytes + length;
+
+    for (const char *newline; (newline = memchr(bytes, '\n', (size_t)(end - bytes)));) {
+        append(lines, bytes, (size_t)(newline - bytes));
+        end_line(lines);
+        bytes = newline + 1;
+    }
+    append(lines, bytes, (size_t)(end - bytes));
+}
+
+CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, void *user)
+{
+    CvMcpLines *lines = g_new(CvMcpLines, 1);
+
+    *lines = (CvMcpLines){.channel = {on_progress, on_end, NULL},
+                          .service = service,
+                          .pending = g_string_new(NULL),
+                          .write_line = write_line,
+                          .user = user};
+    return lines;
+}
+
+void cv_mcp_lines_free(CvMcpLines *lines)
+{
+    cv_mcp_service_drop(lines->service, &lines->channel);
+    g_string_free(lines->pending, TRUE);
+    g_free(lines);
+}

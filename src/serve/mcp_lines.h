@@ -1,0 +1,19 @@
+/* One client that sends and reads a message a line, as MCP does over stdio. Does no I/O. */
+#pragma once
+
+#include "serve/mcp_service.h"
+
+typedef struct CvMcpLines CvMcpLines;
+
+/* `line` has its line ending, and is borrowed for the call. It may be left out if `is_optional`
+ * and the client is not keeping up. */
+typedef void (*CvMcpWriteFn)(const GString *line, bool is_optional, void *user);
+
+/* `service` is borrowed as long as the result. */
+CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, void *user);
+
+/* A line that is too long or no message gets an error reply, and the stream goes on. */
+void cv_mcp_lines_feed(CvMcpLines *lines, const char *bytes, size_t length);
+
+/* Cancels the client's open calls. */
+void cv_mcp_lines_free(CvMcpLines *lines);

@@ -1,0 +1,41 @@
+/* The tools that a guest is offered over MCP, and the calls of covey's that they stand for. Does no
+ * I/O. */
+#pragma once
+
+#include "runtime/task.h"
+
+typedef struct CvMcpTools CvMcpTools;
+
+/* A tool that gives one agent a message and waits for its answer. */
+typedef struct {
+    const CvAgentConfig *agent;
+    char *name;
+} CvAgentTool;
+
+/* Returns an owned array of CvAgentTool: one for `only`, or if that is NULL for every agent. `name`
+ * is NULL, or replaces that of `only`. Fails if two tools would have one name. */
+GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const char *name,
+                           GError **error);
+
+/* Returns the owned offer of the tools of `agent`. `agent_tools`, unless NULL, take the place of
+ * transfer_task. Both are borrowed as long as the offer. */
+CvMcpTools *cv_mcp_tools_new(const CvAgent *agent, const GArray *agent_tools);
+
+/* The borrowed array for `tools/list`. */
+json_t *cv_mcp_tools_list(const CvMcpTools *tools);
+
+/* Owns `arguments`. */
+typedef struct {
+    const char *tool; /* NULL if none has the name */
+    json_t *arguments;
+    bool is_agent_tool;
+} CvMcpCall;
+
+/* `arguments` is an object or NULL. Fails with a message for the guest's model. */
+bool cv_mcp_tools_translate(const CvMcpTools *tools, const char *name, json_t *arguments,
+                            CvMcpCall *call, GError **error);
+
+/* Returns the owned result of `tools/call`. */
+json_t *cv_mcp_tools_result(const char *text, bool is_error, bool is_agent_tool);
+
+void cv_mcp_tools_free(CvMcpTools *tools);
