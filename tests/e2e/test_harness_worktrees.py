@@ -31,6 +31,10 @@ def test_claude_code_and_codex_edit_apart_and_both_are_merged(covey, model, chec
     for name, task in tasks.items():
         assert "is merged" in merge(run.root, task)
         assert checkout.read(f"{name}.txt") == "written\n"
+    for task in tasks.values():
+        run.root.call("message_background_agent", task_id=task.id, message="Anything else?")
+        assert "Done." in task.request.texts("assistant")
+        assert run.root.collect(task, "Nothing.")["status"] == "completed"
     run.conclude()
     assert checkout.is_tidy()
 
