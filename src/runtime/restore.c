@@ -255,6 +255,27 @@ static void restore_receipt(CvResult *result, const CvEvent *record)
         g_ptr_array_add(result->notes, g_strdup(record->note));
 }
 
+/* What a task works with, as against how far it has got. */
+static void restore_surroundings(CvTask *task, const CvEvent *record)
+{
+    switch (record->type) {
+    case CV_EVENT_HARNESS_SAVED:
+        cv_harness_history_settle(&task->harness_history, record->note);
+        break;
+    case CV_EVENT_TOOL_RESULT:
+        cv_task_learn_versions(task, json_object_get(record->facts, "file_versions"));
+        break;
+    case CV_EVENT_WORKTREE:
+        cv_task_restore_worktree(task, record->details);
+        break;
+    case CV_EVENT_SETTING:
+        cv_tree_restore_grants(task->tree, record->details);
+        break;
+    default:
+        break;
+    }
+}
+
 static void restore_change(const CvRestoration *restoration, CvTask *task, const CvEvent *record)
 {
     CvTrace *trace = cv_restoration_trace(restoration, task);
@@ -291,9 +312,6 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     case CV_EVENT_NOTE:
         restore_receipt(task->result, record);
         break;
-    case CV_EVENT_HARNESS_SAVED:
-        cv_harness_history_settle(&task->harness_history, record->note);
-        break;
     case CV_EVENT_AGENT_SWITCHED:
         restore_switch(task, trace, record);
         break;
@@ -315,16 +333,8 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     case CV_EVENT_QUESTION_CLOSED:
         restore_question(restoration, task, record);
         break;
-    case CV_EVENT_TOOL_RESULT:
-        cv_task_learn_versions(task, json_object_get(record->facts, "file_versions"));
-        break;
-    case CV_EVENT_WORKTREE:
-        cv_task_restore_worktree(task, record->details);
-        break;
-    case CV_EVENT_SETTING:
-        cv_tree_restore_grants(task->tree, record->details);
-        break;
     default:
+        restore_surroundings(task, record);
         break;
     }
 }

@@ -169,6 +169,48 @@ static void append_ending(GString *out, const CvEvent *event)
                     json_pack("{ss}", "reason", stop_reason(event->result)));
 }
 
+static void append_lifecycle(GString *out, const CvEvent *event)
+{
+    switch (event->type) {
+    case CV_EVENT_PAUSED:
+        append_line(out, event, event->note ? "task_paused" : "task_resumed",
+                    json_pack("{ss*}", "reason", event->note));
+        break;
+    case CV_EVENT_BUDGET_EXCEEDED:
+    case CV_EVENT_WORKTREE:
+        append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
+        break;
+    case CV_EVENT_MAX_ITERATIONS:
+        append_line(out, event, "max_iterations_reached",
+                    json_pack("{si}", "max_iterations", event->max_iterations));
+        break;
+    case CV_EVENT_TURN_STARTED:
+        append_line(out, event, "stream_started", json_object());
+        break;
+    case CV_EVENT_TURN_ENDED:
+    case CV_EVENT_TASK_FINISHED:
+        append_ending(out, event);
+        break;
+    case CV_EVENT_TASK_STARTED:
+        append_line(out, event, "task_started",
+                    json_pack("{ss? ss}", "parent_task_id", event->start.parent_id, "task",
+                              event->start.task));
+        break;
+    case CV_EVENT_TASK_STATUS:
+        append_line(out, event, "task_status",
+                    json_pack("{ss}", "status", cv_status_name(event->status)));
+        break;
+    case CV_EVENT_TASK_REPORTED:
+        append_line(out, event, "task_reported", json_object());
+        break;
+    case CV_EVENT_SESSION_FINISHED:
+        append_line(out, event, "session_finished", total_fields(&event->usage.total));
+        break;
+    default:
+        g_assert_not_reached();
+    }
+}
+
 void cv_event_append_json(GString *out, const CvEvent *event)
 {
     switch (event->type) {
@@ -209,12 +251,17 @@ void cv_event_append_json(GString *out, const CvEvent *event)
         append_line(out, event, "warning", json_pack("{so}", "message", cv_json_text(event->note)));
         break;
     case CV_EVENT_PAUSED:
-        append_line(out, event, event->note ? "task_paused" : "task_resumed",
-                    json_pack("{ss*}", "reason", event->note));
-        break;
     case CV_EVENT_BUDGET_EXCEEDED:
     case CV_EVENT_WORKTREE:
-        append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
+    case CV_EVENT_MAX_ITERATIONS:
+    case CV_EVENT_TURN_STARTED:
+    case CV_EVENT_TURN_ENDED:
+    case CV_EVENT_TASK_FINISHED:
+    case CV_EVENT_TASK_STARTED:
+    case CV_EVENT_TASK_STATUS:
+    case CV_EVENT_TASK_REPORTED:
+    case CV_EVENT_SESSION_FINISHED:
+        append_lifecycle(out, event);
         break;
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
@@ -228,32 +275,6 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:
         break; /* these are between a session and a person, or for resuming it */
-    case CV_EVENT_MAX_ITERATIONS:
-        append_line(out, event, "max_iterations_reached",
-                    json_pack("{si}", "max_iterations", event->max_iterations));
-        break;
-    case CV_EVENT_TURN_STARTED:
-        append_line(out, event, "stream_started", json_object());
-        break;
-    case CV_EVENT_TURN_ENDED:
-    case CV_EVENT_TASK_FINISHED:
-        append_ending(out, event);
-        break;
-    case CV_EVENT_TASK_STARTED:
-        append_line(out, event, "task_started",
-                    json_pack("{ss? ss}", "parent_task_id", event->start.parent_id, "task",
-                              event->start.task));
-        break;
-    case CV_EVENT_TASK_STATUS:
-        append_line(out, event, "task_status",
-                    json_pack("{ss}", "status", cv_status_name(event->status)));
-        break;
-    case CV_EVENT_TASK_REPORTED:
-        append_line(out, event, "task_reported", json_object());
-        break;
-    case CV_EVENT_SESSION_FINISHED:
-        append_line(out, event, "session_finished", total_fields(&event->usage.total));
-        break;
     }
 }
 
