@@ -109,15 +109,26 @@ const char *cv_json_get_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+/* Far above any real count, and low enough that sums and unit changes cannot overflow. */
+static const double largest = 1e12;
+
 int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback)
 {
-    /* Far above any real count, and low enough that sums and unit changes cannot overflow. */
-    const double largest = 1e12;
     const json_t *member = json_object_get(object, key);
 
     if (!json_is_number(member))
         return fallback;
     return (int64_t)CLAMP(json_number_value(member), -largest, largest);
+}
+
+int64_t cv_json_get_count(const json_t *object, const char *key)
+{
+    return (int64_t)cv_json_get_amount(object, key);
+}
+
+double cv_json_get_amount(const json_t *object, const char *key)
+{
+    return CLAMP(json_number_value(json_object_get(object, key)), 0, largest);
 }
 
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected)

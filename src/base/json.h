@@ -37,4 +37,8 @@ const char *cv_json_get_text(const json_t *object, const char *key);
 /* Returns a numeric member, cut to a whole number, or `fallback`. */
 int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback);
 
+/* The same for what cannot be negative, such as tokens and dollars. They fall back on 0. */
+int64_t cv_json_get_count(const json_t *object, const char *key);
+double cv_json_get_amount(const json_t *object, const char *key);
+
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected);

@@ -24,7 +24,7 @@ static char *read_operand(const char *operand, bool may_be_blank, GError **error
 
     if (!text)
         return NULL;
-    cv_file_drop_byte_order_mark(text);
+    cv_file_apply_byte_order_mark(text);
 
     g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
 

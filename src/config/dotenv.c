@@ -87,11 +87,13 @@ void cv_dotenv_load(const char *path, CvDiagnostics *diagnostics)
     if (!content) {
         cv_report_error(diagnostics, (CvPosition){.source = "--env-from-file"}, "%s",
                         error->message);
-    } else if (!g_utf8_validate_len(content->str, content->len, &invalid)) {
-        cv_report_error(diagnostics, line_of(path, content->str, invalid),
-                        "this is UTF-16 or a legacy encoding; save the file as UTF-8 text");
-    } else {
-        cv_file_drop_byte_order_mark(content);
-        apply_entries(path, content->str, diagnostics);
+        return;
     }
+    cv_file_apply_byte_order_mark(content);
+    g_string_replace(content, "\r\n", "\n", 0); /* also inside a value of several lines */
+    if (g_utf8_validate_len(content->str, content->len, &invalid))
+        apply_entries(path, content->str, diagnostics);
+    else
+        cv_report_error(diagnostics, line_of(path, content->str, invalid),
+                        "this line is in a legacy encoding, or is no text; save the file as UTF-8");
 }

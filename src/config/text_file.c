@@ -20,7 +20,7 @@ char *cv_text_file_decode(GString *content, const char *name, GError **error)
 {
     const char *end = NULL;
 
-    cv_file_drop_byte_order_mark(content);
+    cv_file_apply_byte_order_mark(content);
     if (!g_utf8_validate_len(content->str, content->len, &end)) {
         cv_fail(error, "cannot read %s: line %d is not UTF-8; save the file as UTF-8 text", name,
                 line_of(content->str, end));

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Returns the owned text, with no byte order mark and "\n" for every line ending. Fails unless
- * `path` is a regular file of UTF-8 text, of at most 1 MiB. Blocks. */
+ * `path` is a regular file of UTF-8 or UTF-16, of at most 1 MiB. Blocks. */
 char *cv_text_file_read(const char *path, GError **error);
 
 /* The same for bytes that were read from `name`, which it may change. */

@@ -64,13 +64,12 @@ bool cv_claude_meter_reply(CvClaudeMeter *meter, const json_t *message, bool is_
 
 static CvUsage read_model_usage(const json_t *usage)
 {
-    CvUsage counts = {.cache_read_tokens = cv_json_get_integer(usage, "cacheReadInputTokens", 0),
-                      .cache_write_tokens =
-                          cv_json_get_integer(usage, "cacheCreationInputTokens", 0),
-                      .output_tokens = cv_json_get_integer(usage, "outputTokens", 0),
-                      .cost = json_number_value(json_object_get(usage, "costUSD"))};
+    CvUsage counts = {.cache_read_tokens = cv_json_get_count(usage, "cacheReadInputTokens"),
+                      .cache_write_tokens = cv_json_get_count(usage, "cacheCreationInputTokens"),
+                      .output_tokens = cv_json_get_count(usage, "outputTokens"),
+                      .cost = cv_json_get_amount(usage, "costUSD")};
 
-    counts.input_tokens = cv_json_get_integer(usage, "inputTokens", 0) + counts.cache_read_tokens +
+    counts.input_tokens = cv_json_get_count(usage, "inputTokens") + counts.cache_read_tokens +
                           counts.cache_write_tokens;
     return counts;
 }
@@ -89,7 +88,7 @@ void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result)
 
         cv_usage_add(&meter->results, &part);
         if (g_str_has_prefix(model, reading->model ? reading->model : ""))
-            reading->context.limit = cv_json_get_integer(usage, "contextWindow", 0);
+            reading->context.limit = cv_json_get_count(usage, "contextWindow");
     }
     if (cv_usage_tokens(&meter->results) == 0 ||
         cv_usage_tokens(&meter->results) < cv_usage_tokens(&live))

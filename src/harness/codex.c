@@ -230,10 +230,10 @@ static void on_item_completed(Codex *codex, const json_t *parameters)
 
 static CvUsage read_counts(const json_t *counts)
 {
-    return (CvUsage){.input_tokens = cv_json_get_integer(counts, "inputTokens", 0),
-                     .cache_read_tokens = cv_json_get_integer(counts, "cachedInputTokens", 0),
-                     .cache_write_tokens = cv_json_get_integer(counts, "cacheWriteInputTokens", 0),
-                     .output_tokens = cv_json_get_integer(counts, "outputTokens", 0)};
+    return (CvUsage){.input_tokens = cv_json_get_count(counts, "inputTokens"),
+                     .cache_read_tokens = cv_json_get_count(counts, "cachedInputTokens"),
+                     .cache_write_tokens = cv_json_get_count(counts, "cacheWriteInputTokens"),
+                     .output_tokens = cv_json_get_count(counts, "outputTokens")};
 }
 
 /* Usage comes when the model has the results of its calls. A command that is still open then runs
@@ -254,8 +254,7 @@ static void on_usage(Codex *codex, const json_t *parameters)
     const json_t *usage = json_object_get(parameters, "tokenUsage");
     CvUsage total = read_counts(json_object_get(usage, "total"));
     CvUsage last = read_counts(json_object_get(usage, "last"));
-    CvContext context = {cv_usage_tokens(&last),
-                         cv_json_get_integer(usage, "modelContextWindow", 0)};
+    CvContext context = {cv_usage_tokens(&last), cv_json_get_count(usage, "modelContextWindow")};
 
     if (!codex->turn || !cv_json_text_is(parameters, "turnId", codex->turn)) {
         codex->earlier_turns = total;

@@ -92,10 +92,10 @@ void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *di
         cv_dialogue_fail(dialogue, cv_json_get_text(json_object_get(event, "error"), "message"));
     } else if (cv_json_text_is(event, "type", "turn.completed")) {
         CvUsage total = {
-            .input_tokens = cv_json_get_integer(usage, "input_tokens", 0),
-            .cache_read_tokens = cv_json_get_integer(usage, "cached_input_tokens", 0),
-            .cache_write_tokens = cv_json_get_integer(usage, "cache_write_input_tokens", 0),
-            .output_tokens = cv_json_get_integer(usage, "output_tokens", 0),
+            .input_tokens = cv_json_get_count(usage, "input_tokens"),
+            .cache_read_tokens = cv_json_get_count(usage, "cached_input_tokens"),
+            .cache_write_tokens = cv_json_get_count(usage, "cache_write_input_tokens"),
+            .output_tokens = cv_json_get_count(usage, "output_tokens"),
         };
 
         cv_dialogue_meter(dialogue, (CvMeter){total, .provider = "openai", .model = model});

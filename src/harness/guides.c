@@ -83,7 +83,7 @@ static void add_file(Reading *reading, const char *path, int depth)
         leave_out(reading, path, "it cannot be read, or takes the guides past 1 MiB");
         return;
     }
-    cv_file_drop_byte_order_mark(bytes);
+    cv_file_apply_byte_order_mark(bytes);
 
     g_autofree char *content = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
     g_autofree char *heading = g_strdup_printf("Instructions from %s:", path);

@@ -121,21 +121,18 @@ static void decode_call(const State *state, const json_t *part, CvDialogue *dial
                          has_failed || is_denied || g_strcmp0(tool, "invalid") == 0);
 }
 
-static int64_t count(const json_t *tokens, const char *key)
-{
-    return CLAMP(cv_json_get_integer(tokens, key, 0), 0, G_MAXINT32);
-}
-
 static void decode_usage(State *state, const json_t *part, CvDialogue *dialogue)
 {
     const json_t *tokens = json_object_get(part, "tokens");
     const json_t *cache = json_object_get(tokens, "cache");
     CvUsage step = {
-        .input_tokens = count(tokens, "input") + count(cache, "read") + count(cache, "write"),
-        .cache_read_tokens = count(cache, "read"),
-        .cache_write_tokens = count(cache, "write"),
-        .output_tokens = count(tokens, "output") + count(tokens, "reasoning"),
-        .cost = json_number_value(json_object_get(part, "cost")),
+        .input_tokens = cv_json_get_count(tokens, "input") + cv_json_get_count(cache, "read") +
+                        cv_json_get_count(cache, "write"),
+        .cache_read_tokens = cv_json_get_count(cache, "read"),
+        .cache_write_tokens = cv_json_get_count(cache, "write"),
+        .output_tokens =
+            cv_json_get_count(tokens, "output") + cv_json_get_count(tokens, "reasoning"),
+        .cost = cv_json_get_amount(part, "cost"),
     };
 
     if (cv_usage_tokens(&step) == 0)

@@ -139,14 +139,14 @@ static void decode_message_start(Pi *pi, const json_t *message, CvDialogue *dial
 static void meter_usage(Pi *pi, const json_t *usage, CvDialogue *dialogue)
 {
     CvUsage request = {
-        .cache_read_tokens = cv_json_get_integer(usage, "cacheRead", 0),
-        .cache_write_tokens = cv_json_get_integer(usage, "cacheWrite", 0),
-        .output_tokens = cv_json_get_integer(usage, "output", 0),
-        .cost = json_number_value(json_object_get(json_object_get(usage, "cost"), "total")),
+        .cache_read_tokens = cv_json_get_count(usage, "cacheRead"),
+        .cache_write_tokens = cv_json_get_count(usage, "cacheWrite"),
+        .output_tokens = cv_json_get_count(usage, "output"),
+        .cost = cv_json_get_amount(json_object_get(usage, "cost"), "total"),
     };
 
-    request.input_tokens = cv_json_get_integer(usage, "input", 0) + request.cache_read_tokens +
-                           request.cache_write_tokens;
+    request.input_tokens =
+        cv_json_get_count(usage, "input") + request.cache_read_tokens + request.cache_write_tokens;
     if (cv_usage_tokens(&request) == 0)
         return;
     cv_usage_add(&pi->meter.total, &request);
@@ -233,8 +233,7 @@ static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
         return;
     if (!pi->session)
         pi->session = g_strdup(cv_json_get_text(state, "sessionId"));
-    pi->meter.context.limit =
-        cv_json_get_integer(json_object_get(state, "model"), "contextWindow", 0);
+    pi->meter.context.limit = cv_json_get_count(json_object_get(state, "model"), "contextWindow");
     if (!json_is_true(json_object_get(state, "isStreaming")) &&
         !json_is_true(json_object_get(state, "isCompacting")))
         conclude(pi, dialogue);

@@ -113,3 +113,14 @@ char *cv_glob_escape(const char *text)
     }
     return g_string_free(pattern, FALSE);
 }
+
+char *cv_glob_unescape(const char *pattern, size_t length)
+{
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; i < length; i++) {
+        i += pattern[i] == '\\' && i + 1 < length;
+        g_string_append_c(text, pattern[i]);
+    }
+    return g_string_free(text, FALSE);
+}

@@ -15,3 +15,6 @@ size_t cv_glob_literal_length(const char *pattern);
 
 /* Returns an owned pattern that matches just `text`, also as the value in a rule. */
 char *cv_glob_escape(const char *text);
+
+/* Returns the owned text that the first `length` bytes match, among which is no wildcard. */
+char *cv_glob_unescape(const char *pattern, size_t length);

@@ -37,7 +37,7 @@ static char *follow_links(const char *pattern, const char *directory)
     while (pattern[length] && length > 0 && pattern[length] != '/')
         length--;
 
-    g_autofree char *fixed = g_strndup(pattern, length);
+    g_autofree char *fixed = cv_glob_unescape(pattern, length);
     g_autofree char *resolved = length > 0 ? cv_path_resolve(directory, fixed, NULL) : NULL;
 
     if (!resolved)
@@ -284,7 +284,8 @@ static bool append_condition(GString *rule, const char *key, const char *value)
     g_autofree char *shown = cv_text_one_line(value, MAX_SUGGESTED_CHARACTERS);
     g_autofree char *pattern = cv_glob_escape(value);
 
-    g_string_append_printf(rule, ":%s=%s", usual_key(key), pattern);
+    /* Unescaped, a folder called "~" would be read as the home folder. */
+    g_string_append_printf(rule, ":%s=%s%s", usual_key(key), value[0] == '~' ? "\\" : "", pattern);
     return strcmp(shown, value) == 0 && check_spelling(key, pattern, NULL);
 }
 

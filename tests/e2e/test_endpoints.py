@@ -103,34 +103,6 @@ def test_a_key_cannot_add_a_header(covey, model):
     assert model.requests() == []
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "OPENAI_API_KEY={}",
-        '\ufeff# keys\r\n\r\nexport OPENAI_API_KEY="{}"\r\n',
-        "OTHER=1\nOPENAI_API_KEY = '{}'  # mine\n",
-    ],
-    ids=["bare", "from Windows", "spaced and commented"],
-)
-def test_env_from_file_supplies_the_key(covey, project, content):
-    del covey.environment["OPENAI_API_KEY"]
-    (project / ".env").write_bytes(content.format(OTHER_KEY).encode())
-    assert key_of(covey.start(solo(), "--env-from-file", ".env").root.request) == OTHER_KEY
-
-
-@pytest.mark.parametrize(
-    ("content", "complaint"),
-    [
-        (f"A=1\n{OTHER_KEY}\n".encode(), ".env:2:"),
-        (f"OPENAI_API_KEY={OTHER_KEY}".encode("utf-16"), "UTF-16"),
-    ],
-    ids=["no name", "UTF-16"],
-)
-def test_a_bad_env_file_is_explained_without_showing_it(covey, project, content, complaint):
-    (project / ".env").write_bytes(content)
-    assert complaint in covey.start_plain(solo(), "--env-from-file", ".env").finish(1).stderr
-
-
 def test_a_query_in_the_base_url_stays_at_the_end(covey, model):
     request = covey.start(with_model(solo(), base_url=f"{model.url}/v1?version=1")).root.request
     assert request.path == "/v1/chat/completions?version=1"

@@ -1,8 +1,10 @@
 """Each tool of the filesystem toolset."""
 
+import ctypes
 import json
 import os
 import re
+import struct
 
 import pytest
 from support.messages import call, write
@@ -123,6 +125,34 @@ def test_write_file_makes_directories_and_keeps_a_files_mode(root, project):
     assert (project / "new/place/글.txt").read_bytes() == "새 글\r\n".encode()
     assert (project / "notes.txt").read_text() == "replaced"
     assert (project / "notes.txt").stat().st_mode & 0o777 == 0o751
+
+
+def watch(folder):
+    """Returns a function that lists what has happened in `folder` since, by inotify."""
+    kinds = {0x2: "modify", 0x40: "move from", 0x80: "move to", 0x100: "create"}
+    libc = ctypes.CDLL(None)
+    descriptor = libc.inotify_init1(os.O_NONBLOCK)
+    excludes_unlinked = 0x4000000
+    assert libc.inotify_add_watch(descriptor, bytes(folder), sum(kinds) | excludes_unlinked) >= 0
+
+    def events():
+        with open(descriptor, "rb") as stream:
+            while header := stream.read(16):
+                _, kind, _, length = struct.unpack("iIII", header)
+                yield kinds[kind], stream.read(length).rstrip(b"\0").decode()
+
+    return events
+
+
+def test_a_file_has_no_name_until_it_is_whole_so_a_crash_leaves_no_part(root, project):
+    events = watch(project / "src")
+    root.do_all([write("src/new.c"), write("src/main.c")])
+
+    # The kernel calls a file without a name "#" and its number.
+    created, interim, *renaming = [event for event in events() if not event[1].startswith("#")]
+    assert created == ("create", "new.c")
+    assert renaming == [("move from", interim[1]), ("move to", "main.c")]
+    assert (project / "src/main.c").read_text() == "written"
 
 
 def test_edit_file_applies_all_its_edits_or_none(root, project):

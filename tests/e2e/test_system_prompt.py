@@ -52,7 +52,7 @@ def test_a_bad_instruction_file_is_an_error(covey, project, settings, complaint)
     save(project.parent / "outside.md", "private")
     (project / "link.md").symlink_to("../outside.md")
     save(project / "korean.md", "Hello\n안녕".encode("cp949"))
-    save(project / "wide.md", "Hello".encode("utf-16"))
+    save(project / "wide.md", "Hello".encode("utf-16-le"))
     assert complaint in covey.check(solo(**settings), exit_code=1)
 
 

@@ -32,6 +32,8 @@ SAVED_AS = {
     "quoted version": f'version: "2"\n{CLEAN}'.encode(),
     "bare version": f"version: 15\n{CLEAN}".encode(),
     "empty keys": f"{CLEAN}    toolsets:\nmodels:\n".encode(),
+    "comments": ("# 팀\n" + CLEAN.replace("gpt-4o", "gpt-4o  # cheap")).encode(),
+    "capitals and quotes": f"{CLEAN}    readonly: True\n    add_date: 'No'\n".encode(),
     "anchor and merge": MERGED.encode(),
 }
 

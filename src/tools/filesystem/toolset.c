@@ -69,7 +69,7 @@ static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagno
                         error ? error->message : "it holds NUL bytes; save it as UTF-8");
         return NULL;
     }
-    cv_file_drop_byte_order_mark(lines);
+    cv_file_apply_byte_order_mark(lines);
     g_string_append(lines, "\n/.agentsignore");
     return cv_ignore_new(NULL, directory, lines->str);
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "tools/filesystem/job.h"
 #include "tools/filesystem/tools.h"
 #include "tools/filesystem/versions.h"
@@ -17,28 +18,21 @@ static bool check_fresh(const CvFileJob *job, GError **error)
                    cv_file_job_name(job, job->path));
 }
 
-/* Replaces the file in one step, so that a failure loses nothing, and keeps its mode. */
 static bool save(CvFileJob *job, const char *content, size_t length, GError **error)
 {
     const char *name = cv_file_job_name(job, job->path);
     g_autofree char *directory = g_path_get_dirname(job->path);
     struct stat old;
     bool exists = stat(job->path, &old) == 0;
-    int mode = exists ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
 
     if (exists && !S_ISREG(old.st_mode))
         return cv_fail(error, "cannot write %s: it is not a regular file", name);
     if (exists ? access(job->path, W_OK) : g_mkdir_with_parents(directory, ACCESSPERMS))
         return cv_fail_errno(error, "write", name);
-    if (!g_file_set_contents_full(job->path, content, (gssize)length,
-                                  G_FILE_SET_CONTENTS_CONSISTENT, mode, error))
+    if (!cv_file_replace(job->path, name, content, length, exists ? &old : NULL, error))
         return false;
     job->invocation->changed_files = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(job->invocation->changed_files, g_utf8_make_valid(name, -1));
-    /* The umask has narrowed the mode. Only root can keep another's file theirs. */
-    if (exists && (chmod(job->path, (mode_t)mode) != 0 ||
-                   (geteuid() == 0 && chown(job->path, old.st_uid, old.st_gid) != 0)))
-        g_string_append(job->output, "The file's mode or owner could not be kept.\n");
     return true;
 }
 
