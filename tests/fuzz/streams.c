@@ -277,10 +277,11 @@ static void on_mcp_message(const json_t *message, void *story)
     g_autoptr(GArray) images = cv_images_new();
     g_autofree char *content = cv_mcp_read_content(result, images);
     g_autofree char *progress = cv_mcp_progress_text(json_object_get(message, "params"));
-    g_autoptr(json_t) answer = json_object_get(message, "id") ? cv_mcp_answer(message) : NULL;
     g_autoptr(json_t) parameters = json_object();
     g_autoptr(GError) error = NULL;
 
+    if (json_object_get(message, "id"))
+        json_decref(cv_mcp_answer(message));
     cv_mcp_decline_input(result, parameters, NULL);
     cv_mcp_check_reply(message, &error);
     g_string_append_printf(story, "%" G_GINT64_FORMAT " %d %d\n", cv_mcp_reply_id(message),

@@ -64,12 +64,13 @@ static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagno
     g_autoptr(GString) lines = cv_file_read(path, MAX_IGNORE_FILE_BYTES, &error);
     CvPosition position = {.source = ".agentsignore"};
 
+    if (lines)
+        cv_file_apply_byte_order_mark(lines);
     if (!lines || strlen(lines->str) != lines->len) {
         cv_report_error(diagnostics, position, "%s",
                         error ? error->message : "it holds NUL bytes; save it as UTF-8");
         return NULL;
     }
-    cv_file_apply_byte_order_mark(lines);
     g_string_append(lines, "\n/.agentsignore");
     return cv_ignore_new(NULL, directory, lines->str);
 }
