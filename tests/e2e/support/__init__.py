@@ -20,6 +20,7 @@ terminal         covey in tmux, for the terminal UI
 hosts            clients of `covey serve mcp`: bare ones, and the official one
 processes        a process tree that is hard to end
 checkout         a git repository, and tasks in worktrees of it
+chaos            a whole session played at random
 """
 
 import pytest
