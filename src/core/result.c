@@ -106,6 +106,14 @@ void cv_result_unref(CvResult *result)
     g_rc_box_release_full(result, clear_result);
 }
 
+void cv_result_inherit_receipt(CvResult *result, const CvResult *earlier)
+{
+    for (guint i = 0; i < earlier->denials->len; i++)
+        g_ptr_array_add(result->denials, cv_denial_ref(earlier->denials->pdata[i]));
+    for (guint i = 0; i < earlier->changed_files->len; i++)
+        g_ptr_array_add(result->changed_files, g_strdup(earlier->changed_files->pdata[i]));
+}
+
 bool cv_result_has_answer(const CvResult *result)
 {
     return result && result->status == CV_STATUS_COMPLETED && !cv_text_is_blank(result->output);

@@ -59,6 +59,9 @@ void cv_result_unref(CvResult *result);
 /* Returns an owned copy whose output is NULL. It shares the lists, which no longer change. */
 CvResult *cv_result_without_output(const CvResult *result);
 
+/* Adds the denials and the changed files of `earlier`. */
+void cv_result_inherit_receipt(CvResult *result, const CvResult *earlier);
+
 /* Whether it completed and its last message says something. Accepts NULL. */
 bool cv_result_has_answer(const CvResult *result);
 

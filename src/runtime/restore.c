@@ -229,7 +229,9 @@ static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
     task->outcome = task->status;
     if (task->status == CV_STATUS_COMPLETED)
         g_string_truncate(trace->instruction, 0);
-    cv_transcript_clear(&task->transcript);
+    /* One that ended early may be revived. */
+    if (!trace->ending)
+        cv_transcript_clear(&task->transcript);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
     cv_task_shelve_output(task, record->number);
 }
@@ -297,8 +299,11 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
         break;
     case CV_EVENT_REQUEST:
     case CV_EVENT_RETRY:
-    case CV_EVENT_INTERRUPTED:
         trace->is_in_request = record->type == CV_EVENT_REQUEST;
+        break;
+    case CV_EVENT_INTERRUPTED:
+        trace->is_in_request = false;
+        task->is_revived = !trace->is_open;
         break;
     case CV_EVENT_USAGE:
         restore_usage(task, trace, record);

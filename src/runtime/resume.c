@@ -92,6 +92,18 @@ static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)
         cv_task_set_status(task, CV_STATUS_RUNNING);
 }
 
+/* The record lets a later resume tell this from the task being given a new message. */
+static void settle_ended(CvTask *task, bool revives)
+{
+    task->is_revived = revives;
+    if (revives)
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    else
+        cv_transcript_clear(&task->transcript);
+    if (task->owes_report)
+        g_queue_push_tail_link(&task->parent->unreported, &task->unreported_link);
+}
+
 static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
 {
     cv_task_note_details(task, CV_EVENT_QUESTION_CLOSED,
@@ -110,8 +122,8 @@ static bool put_in_place(CvTask *task, CvTrace *trace, bool retries_failed, GHas
         refill_inbox(task, trace);
     if (trace->is_open)
         reopen(task, trace, goes_on);
-    else if (task->owes_report)
-        g_queue_push_tail_link(&task->parent->unreported, &task->unreported_link);
+    else
+        settle_ended(task, goes_on && trace->ending);
     return goes_on || trace->is_open;
 }
 

@@ -153,6 +153,11 @@ void cv_task_renew_result(CvTask *task)
     task->result = cv_result_new();
     task->result->usage = earlier->usage;
     task->result->runtime_ms = task->parent ? earlier->runtime_ms : 0;
+    if (task->is_revived)
+        cv_result_inherit_receipt(task->result, earlier);
+    else
+        cv_transcript_clear(&task->transcript);
+    task->is_revived = false;
     task->started_ms = 0;
     task->outcome = CV_STATUS_COMPLETED;
     task->is_interrupted = false;

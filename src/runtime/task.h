@@ -79,6 +79,7 @@ struct CvTask {
 
     uint64_t first_record; /* of its conversation */
     bool has_past;         /* its conversation is in the store, and no runner holds it */
+    bool is_revived;       /* it ended early, and its next result takes up that one's work */
     bool is_resuming;      /* its next turn finishes one that a process left unfinished */
     GHashTable *orphans;   /* by call ID: the tasks that the calls of that turn had started */
     CvHarnessHistory harness_history;

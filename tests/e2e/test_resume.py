@@ -118,6 +118,25 @@ def test_work_that_a_shutdown_stopped_is_taken_up_again(covey, cause):
     second.conclude()
 
 
+def test_a_shutdown_costs_a_task_neither_its_text_nor_its_receipt(covey):
+    first = covey.start(crew("filesystem"), "--allow", "write_file:path=./kept")
+    worker = first.root.spawn("worker", "job")
+    worker.exchange.reply("So far.", write("kept"), write("denied"))
+    worker.arrive()
+    first.process.terminate()
+    first.finish(128 + signal.SIGTERM)
+
+    second = covey.resume()
+    second.actor("job").arrive()
+    second.kill()
+
+    third = covey.resume()
+    third.actor("job").fail()
+    end = third.event("task_finished")
+    assert (end["output"], end["files_changed"]) == ("So far.", ["kept"])
+    assert [denial["arguments"]["path"] for denial in end["denied"]] == ["denied"]
+
+
 def test_work_that_the_user_stopped_stays_stopped(covey, model):
     first = covey.start(crew())
     first.root.spawn("worker", "do it").arrive()
