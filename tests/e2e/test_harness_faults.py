@@ -186,7 +186,7 @@ def tool_request(name, **arguments):
     return json.dumps({"jsonrpc": "2.0", "id": name, "method": "tools/call", "params": parameters})
 
 
-def test_a_leader_that_is_silent_while_it_waits_has_not_stalled(covey, stand_in):
+def test_a_leader_that_is_silent_while_it_waits_has_not_stalled(covey, project, stand_in):
     stand_in(rf"""
         tick() {{ while echo '{{"type":"system"}}'; do sleep 0.1; done; }}
         case "$*" in *--mcp-config*) tick & ;; *) tick ;; esac
@@ -195,7 +195,7 @@ def test_a_leader_that_is_silent_while_it_waits_has_not_stalled(covey, stand_in)
         {{
             echo '{tool_request("run_background_agent", agent="coder", task="job")}'
             echo '{tool_request("wait_background_agents", timeout=3)}'
-            while read -r _; do :; done
+            while read -r line; do echo "$line" >> heard; done
         }} | $bridge | while read -r line; do
             case $line in
                 *'"progressToken":"wait'*) kill $ticker 2> /dev/null ;;
@@ -205,7 +205,7 @@ def test_a_leader_that_is_silent_while_it_waits_has_not_stalled(covey, stand_in)
     """)
     run = covey.start(LED_TEAM, "--idle-timeout", "1500ms")
     run.await_text("Done.")
-    assert "stalled" not in run.abort().stderr
+    assert "interrupt" not in (project / "heard").read_text()
 
 
 def test_a_leader_that_did_not_get_its_task_tools_fails(covey, stand_in):
