@@ -160,7 +160,7 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
     g_auto(CvEach) each = {0};
     g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, &error);
 
-    if (!commands || !cv_opening_complete(opening, options, setup, &each, &error))
+    if (error || !cv_opening_complete(opening, options, setup, &each, &error))
         return fail(options, error);
 
     CvHeadlessOptions headless = {.session = session_options(setup, options, opening),

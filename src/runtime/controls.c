@@ -6,6 +6,7 @@
 #include "runtime/grants.h"
 #include "runtime/overview.h"
 #include "runtime/slash_command.h"
+#include "runtime/stand_in.h"
 #include "runtime/steering.h"
 #include "runtime/task_progress.h"
 
@@ -57,6 +58,8 @@ static bool take_input(CvTask *root, const char *input, GQueue *turns, GError **
 {
     g_auto(CvCommandText) command = {0};
 
+    if (root->agent->config->is_stand_in)
+        return cv_fail(error, CV_STAND_IN_REFUSAL);
     if (cv_text_is_blank(input))
         return cv_fail(error, "the message is empty");
     if (!cv_slash_command_expand(root->agent, input, &command))

@@ -92,9 +92,7 @@ static void switch_agent(CvTree *tree, const char *name)
 {
     const CvAgent *agent = name ? cv_roster_find(tree->roster, name) : NULL;
 
-    if (tree->root->agent->config->is_stand_in)
-        cv_task_tell_user(tree->root, "the root of this session is an MCP host");
-    else if (agent && agent->system_prompt)
+    if (agent && agent->system_prompt)
         cv_task_switch_agent(tree->root, agent, "command");
     else
         cv_task_tell_user(tree->root, "there is no such agent in this session");
@@ -115,7 +113,9 @@ static void take_turn(CvSession *session)
     g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns);
     CvTask *root = session->tree.root;
 
-    if (command->type == CV_COMMAND_SWITCH)
+    if (session->stand_in)
+        cv_task_tell_user(root, CV_STAND_IN_REFUSAL);
+    else if (command->type == CV_COMMAND_SWITCH)
         switch_agent(&session->tree, command->text);
     else if (command->type == CV_COMMAND_COMPACT)
         compact(root);

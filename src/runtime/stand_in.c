@@ -1,6 +1,5 @@
 #include "runtime/stand_in.h"
 
-#include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
 
 struct CvStandIn {
@@ -30,31 +29,17 @@ static void advance(void *user)
         cv_soon_schedule(stand_in->wake);
 }
 
-static void refuse_message(CvTask *root)
-{
-    cv_task_tell_user(root, "the root of this session is an MCP host, which takes no messages");
-}
-
 /* The root is never noted as running, so a time budget counts only while some task is, and the
  * host can still read results once it is spent. */
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDoneFn done,
+                       void *user)
 {
     CvStandIn *stand_in = (CvStandIn *)runner;
 
     stand_in->done = done;
     stand_in->user = user;
-    if (message)
-        refuse_message(stand_in->root);
     cv_guest_admit(stand_in->guest);
     cv_soon_schedule(&stand_in->step);
-}
-
-static void steer(CvRunner *runner)
-{
-    CvTask *root = ((CvStandIn *)runner)->root;
-
-    g_free(cv_task_take_inbox(root));
-    refuse_message(root);
 }
 
 static void cancel(CvRunner *runner)
@@ -74,7 +59,8 @@ CvStandIn *cv_stand_in_new(const CvAgent *agent)
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     CvStandIn *stand_in = g_new(CvStandIn, 1);
 
-    *stand_in = (CvStandIn){.runner = {start_turn, steer, cancel, keep}, .config = *agent->config};
+    *stand_in = (CvStandIn){.runner = {.start_turn = start_turn, .cancel = cancel, .free = keep},
+                            .config = *agent->config};
     stand_in->config.is_stand_in = true;
     stand_in->config.toolsets = NULL;
     stand_in->config.sub_agents = g_ptr_array_new();

@@ -176,6 +176,7 @@ def test_other_commands_reach_a_served_session(covey):
     first = host.spawn("worker", "count sheep")
     host.spawn("worker", "count goats")
     host.run.actor("count goats").arrive()
+    assert "is an MCP host" in covey.command("tasks", "message", "root", "Hi", exit_code=1).stderr
     covey.command("tasks", "stop", first)
     assert host.wait(mode="any")["tasks"][0]["status"] == "stopped"
     host.leave()

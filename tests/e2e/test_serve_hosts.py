@@ -15,6 +15,8 @@ from support.launcher import REPOSITORY
 from support.messages import call
 from support.teams import crew
 
+DEFAULT_URL = "http://127.0.0.1:8081/mcp"
+
 
 @pytest.mark.needs_node
 @pytest.mark.parametrize("revision", ["legacy", "modern"])
@@ -54,14 +56,12 @@ def test_the_official_client_runs_waits_for_views_and_stops_tasks(covey, transpo
     host.leave()
 
 
-def set_up_as_in_the_manual(covey, start, **variables):
+def set_up_as_in_the_manual(covey, start, url=DEFAULT_URL):
     """Runs the line of the manual that starts so, in a shell."""
     manual = (REPOSITORY / "docs/serving.md").read_text().replace("\\\n", "")
     [line] = [line for line in manual.splitlines() if line.startswith(start)]
-    for old, new in variables.items():
-        line = line.replace(old, new)
     covey.environment["PATH"] += f":{covey.binary.parent}"
-    covey.launch("-c", line, program="sh").finish()
+    covey.launch("-c", line.replace(DEFAULT_URL, url), program="sh").finish()
 
 
 def count_sheep(run, prefix):
@@ -79,8 +79,7 @@ def count_sheep(run, prefix):
 def test_claude_code_starts_a_task_and_gets_its_result(covey, model, transport):
     install(covey, model, ClaudeCode())
     if transport == "http":
-        address = {"http://127.0.0.1:8081/mcp": HttpServer(covey, crew()).url}
-        set_up_as_in_the_manual(covey, "claude mcp add --transport http", **address)
+        set_up_as_in_the_manual(covey, "claude mcp add --transport", HttpServer(covey, crew()).url)
     else:
         covey.save(crew())
         set_up_as_in_the_manual(covey, "claude mcp add covey")
@@ -88,12 +87,21 @@ def test_claude_code_starts_a_task_and_gets_its_result(covey, model, transport):
     count_sheep(covey.launch(*flags, program="claude", stdin=JOB.encode()), "mcp__covey__")
 
 
-def test_codex_starts_a_task_and_gets_its_result(covey, model, project):
+def save_environment(covey):
+    names = covey.environment.keys() - {"PATH", "HOME"}
+    lines = [f"{name}={covey.environment[name]}\n" for name in names]
+    (covey.directory / ".env").write_text("".join(lines))
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_codex_starts_a_task_and_gets_its_result(covey, model, transport):
     install(covey, model, Codex())
-    covey.save(crew())
-    needed = [name for name in covey.environment if name not in ("PATH", "HOME")]
-    (project / ".env").write_text("".join(f"{name}={covey.environment[name]}\n" for name in needed))
-    set_up_as_in_the_manual(covey, "codex mcp add covey -- ")
+    if transport == "http":
+        set_up_as_in_the_manual(covey, "codex mcp add covey --url", HttpServer(covey, crew()).url)
+    else:
+        covey.save(crew())
+        save_environment(covey)
+        set_up_as_in_the_manual(covey, "codex mcp add covey -- ")
     flags = ["exec", "--skip-git-repo-check", "--model", "gpt-5.5"]
     # The test's model does not search for tools, and no one is there to approve their calls.
     for setting in ('omit_tools_from=["deferred"]', 'default_tools_approval_mode="approve"'):
