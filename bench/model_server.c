@@ -1,7 +1,8 @@
-/* The loopback model of the fan-out benchmark: bench-model-server WORKERS
+/* The loopback model of the fan-out benchmark: bench-model-server WORKERS [SECONDS]
  *
- * Prints its port, and exits after five minutes. Each worker's text is 200 deltas over 2 s; a
- * stream that is late catches up. GET /stats tells how many were finished, and the most at once. */
+ * Prints its port, and exits after five minutes. Each worker's text is 100 deltas a second, for 2 s
+ * unless told otherwise; a stream that is late catches up. GET /stats tells how many were finished,
+ * and the most at once. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
@@ -14,8 +15,8 @@
 #include "replies.h"
 
 enum {
-    DELTAS = 200,
-    STREAM_MS = 2000,
+    DELTA_INTERVAL_MS = 10,
+    USUAL_SECONDS = 2,
     LIFETIME_MS = 300000,
     /* Streams are paced a slice at a time, so that a full sweep never starves accept. */
     SLICE = 512,
@@ -33,6 +34,7 @@ typedef struct {
 
 typedef struct {
     long workers;
+    long deltas; /* of each worker */
     int listener;
     int epoll;
     GArray *connections; /* by descriptor */
@@ -148,13 +150,13 @@ static void pace(Server *server, int descriptor, int64_t time_ms)
     if (!connection->is_streaming || connection->is_finishing || connection->out->len > 0)
         return;
 
-    int64_t due = DELTAS * MIN(time_ms - connection->started_ms, STREAM_MS) / STREAM_MS;
+    int64_t due = MIN((time_ms - connection->started_ms) / DELTA_INTERVAL_MS, server->deltas);
 
     for (; connection->deltas_sent < due; connection->deltas_sent++)
         cv_replies_append_word(connection->out);
-    connection->is_finishing = due == DELTAS;
+    connection->is_finishing = due == server->deltas;
     if (connection->is_finishing)
-        cv_replies_append_end(connection->out, "stop", DELTAS);
+        cv_replies_append_end(connection->out, "stop", server->deltas);
     flush(server, descriptor);
 }
 
@@ -220,15 +222,17 @@ int main(int count, char **arguments)
 {
     struct rlimit files;
 
-    if (count != 2) {
-        fputs("usage: bench-model-server WORKERS\n", stderr);
+    if (count != 2 && count != 3) {
+        fputs("usage: bench-model-server WORKERS [SECONDS]\n", stderr);
         return 2;
     }
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
 
+    long seconds = count == 3 ? strtol(arguments[2], NULL, 10) : USUAL_SECONDS;
     Server server = {.workers = strtol(arguments[1], NULL, 10),
+                     .deltas = seconds * 1000 / DELTA_INTERVAL_MS,
                      .listener = listen_on_loopback(),
                      .epoll = epoll_create1(0),
                      .connections = g_array_new(FALSE, TRUE, sizeof(Connection))};

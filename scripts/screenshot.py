@@ -82,7 +82,7 @@ def render(text: str, columns: int, rows: int, theme: tuple[str, str]) -> Image.
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/screenshot", description=__doc__)
-    parser.add_argument("--size", default="120x26", metavar="COLUMNSxROWS")
+    parser.add_argument("--size", default="120x24", metavar="COLUMNSxROWS")
     parser.add_argument("--light", action="store_true")
     parser.add_argument("--output", default=ROOT / "docs/terminal-ui.png", metavar="FILE")
     options = parser.parse_args()

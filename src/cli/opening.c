@@ -136,9 +136,9 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
         json_object_set_new(opening->details, "is_served", json_true());
     if (opening->earlier && !json_equal(json_object_get(opening->earlier, "team_digest"),
                                         json_object_get(opening->details, "team_digest")))
-        fputs("covey: warning: the team has changed since this session last ran; its tasks go on "
-              "with the new one\n",
-              stderr);
+        opening->warning = "covey: warning: the team has changed since this session last ran; its "
+                           "tasks go on with the new one\n";
+    fputs(opening->warning ? opening->warning : "", stderr);
     return true;
 }
 

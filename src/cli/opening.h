@@ -13,6 +13,7 @@ typedef struct {
     uint64_t opened_at;      /* the number of that record */
     bool is_served;          /* its root is an MCP host, even if none is there for this run */
     json_t *details;         /* of this one */
+    const char *warning;     /* that cv_opening_complete printed, or NULL */
 } CvOpening;
 
 /* Before the team is loaded. If --session names a stored session, holds it, and fills in from it

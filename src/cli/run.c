@@ -118,6 +118,18 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .idle_timeout_ms = options->idle_timeout_ms};
 }
 
+static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
+                                const CvOpening *opening, bool may_be_none, GError **error)
+{
+    GPtrArray *commands = cv_messages_read(options, setup, may_be_none, error);
+
+    if (commands && commands->len == 0 && options->session && !opening->stored) {
+        cv_fail(error, "there is no session %s; 'covey sessions' lists them", opening->id);
+        g_clear_pointer(&commands, g_ptr_array_unref);
+    }
+    return commands;
+}
+
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvEach *each, GError **error)
 {
@@ -138,14 +150,7 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
                 was_of_each ? "--each" : "'covey serve'");
         return NULL;
     }
-
-    GPtrArray *commands = cv_messages_read(options, setup, options->session != NULL, error);
-
-    if (commands && commands->len == 0 && !opening->stored) {
-        cv_fail(error, "there is no session %s; 'covey sessions' lists them", opening->id);
-        g_clear_pointer(&commands, g_ptr_array_unref);
-    }
-    return commands;
+    return read_messages(setup, options, opening, options->session != NULL, error);
 }
 
 /* While a user is there. */
@@ -186,15 +191,16 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
                            const char *warnings, bool *wants_another)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) commands = cv_messages_read(options, setup, true, &error);
+    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, true, &error);
 
     if (commands && commands->len == 0 && options->attachments)
         cv_fail(&error, "--attach needs a message on the command line");
     if (error || !cv_opening_complete(opening, options, setup, NULL, &error))
         return fail(options, error);
 
+    g_autofree char *all_warnings = g_strconcat(warnings, opening->warning, NULL);
     CvInteractiveOptions interactive = {session_options(setup, options, opening), commands,
-                                        warnings};
+                                        all_warnings};
 
     interactive.session.asking = asking_of(options);
     return cv_interactive_run(&interactive, wants_another);

@@ -465,6 +465,7 @@ void cv_task_stop(CvTask *task)
 
 void cv_task_suspend(CvTask *task)
 {
+    task->tree->is_suspended = true;
     end_early(task, NULL, true);
     cv_task_hurry_hooks(task);
 }

@@ -195,6 +195,15 @@ static char *make_result_text(CvCall *call)
     return text;
 }
 
+/* A wait that a suspension cut short would call its tasks stopped, though they are to go on. With
+ * no result on record, it runs again instead. */
+static bool is_left_for_resuming(const CvCall *call)
+{
+    const CvTool *tool = call->invocation.tool;
+
+    return task_of(call)->tree->is_suspended && tool && tool->is_polling && tool->is_resumable;
+}
+
 static void finish(CvCall *call)
 {
     const GPtrArray *changed = call->invocation.changed_files;
@@ -208,8 +217,9 @@ static void finish(CvCall *call)
     call->result->call_id = g_strdup(call->request->id);
     call->result->is_error = call->invocation.is_error;
     call->result->images = g_steal_pointer(&call->invocation.images);
-    record(call, CV_EVENT_TOOL_RESULT);
-    if (call->is_abandoned)
+    if (!is_left_for_resuming(call))
+        record(call, CV_EVENT_TOOL_RESULT);
+    if (call->is_abandoned || is_left_for_resuming(call))
         cv_task_withdraw_reports(g_steal_pointer(&call->invocation.reported));
     cv_task_record_reports(g_steal_pointer(&call->invocation.reported));
     cv_invocation_clear(&call->invocation);

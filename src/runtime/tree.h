@@ -49,6 +49,7 @@ typedef struct {
     CvTreasury treasury;
     CvLimiters *limiters;
     CvWorktreeSite worktrees;
+    bool is_suspended;
     CvQuestions questions;
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */

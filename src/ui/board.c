@@ -20,7 +20,8 @@ static void free_row(void *data)
 void cv_board_init(CvBoard *board)
 {
     *board = (CvBoard){.rows = g_ptr_array_new_with_free_func(free_row),
-                       .by_id = g_hash_table_new(NULL, NULL)};
+                       .by_id = g_hash_table_new(NULL, NULL),
+                       .unmerged = json_object()};
 }
 
 /* Every event of a task carries the very same string as its ID, so its address will do. */
@@ -60,12 +61,19 @@ static void set_activity(CvRow *row, char *activity)
     row->activity = activity;
 }
 
-const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
+static void note_worktree(CvBoard *board, const json_t *details)
 {
-    CvRow *row = row_for(board, event);
+    const char *branch = cv_json_get_text(details, "branch");
+    const char *diffstat = cv_json_get_text(details, "diffstat");
 
-    if (event->type != CV_EVENT_ENDING)
-        row->last_us = event->time_us;
+    if (diffstat && cv_json_text_is(details, "state", "unmerged"))
+        cv_json_set_text(board->unmerged, branch, diffstat);
+    else
+        json_object_del(board->unmerged, branch);
+}
+
+static void follow_activity(CvRow *row, const CvEvent *event)
+{
     switch (event->type) {
     case CV_EVENT_TEXT:
     case CV_EVENT_REASONING:
@@ -82,6 +90,27 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         break;
     case CV_EVENT_RETRY:
         set_activity(row, g_strdup("waiting to retry"));
+        break;
+    default:
+        break;
+    }
+}
+
+const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
+{
+    CvRow *row = row_for(board, event);
+
+    if (event->type != CV_EVENT_ENDING)
+        row->last_us = event->time_us;
+    switch (event->type) {
+    case CV_EVENT_TEXT:
+    case CV_EVENT_REASONING:
+    case CV_EVENT_TOOL_RESULT:
+    case CV_EVENT_INTERRUPTED:
+    case CV_EVENT_TOOL_CALL:
+    case CV_EVENT_PAUSED:
+    case CV_EVENT_RETRY:
+        follow_activity(row, event);
         break;
     case CV_EVENT_COMPACTION:
         set_activity(
@@ -112,6 +141,9 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         set_activity(row, NULL);
         row->runtime_ms = event->result->runtime_ms + (event->task_id ? 0 : row->runtime_ms);
         break;
+    case CV_EVENT_WORKTREE:
+        note_worktree(board, event->details);
+        break;
     case CV_EVENT_MESSAGE:
     case CV_EVENT_FALLBACK:
     case CV_EVENT_NOTE:
@@ -119,7 +151,6 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_QUESTION_CLOSED:
     case CV_EVENT_OVERVIEW:
     case CV_EVENT_BUDGET_EXCEEDED:
-    case CV_EVENT_WORKTREE:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TASK_STARTED:
     case CV_EVENT_TASK_REPORTED:
@@ -140,6 +171,7 @@ void cv_board_clear(CvBoard *board)
 {
     g_ptr_array_unref(board->rows);
     g_hash_table_unref(board->by_id);
+    json_decref(board->unmerged);
 }
 
 uint64_t cv_row_runtime_ms(const CvRow *row)

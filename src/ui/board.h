@@ -22,6 +22,7 @@ typedef struct {
     GHashTable *by_id;
     size_t counts[CV_STATUS_COUNT]; /* of tasks, without the root */
     CvUsage total;
+    json_t *unmerged; /* from a worktree's branch to what it holds */
 } CvBoard;
 
 void cv_board_init(CvBoard *board);

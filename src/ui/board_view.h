@@ -22,3 +22,6 @@ char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsi
 
 /* The closing table: a row for each task, and the totals. */
 char *cv_board_table(const CvBoard *board, const CvConsole *console);
+
+/* The branches whose work has not been merged, or "". */
+char *cv_board_unmerged(const CvBoard *board);

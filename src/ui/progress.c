@@ -20,7 +20,6 @@ typedef struct {
     CvTimer *redraw;
     unsigned tick;
     const char *way_on; /* the flags that would take up what the last turn left undone, or NULL */
-    json_t *unmerged;   /* from branch to what it holds */
 } Progress;
 
 static void redraw(void *user)
@@ -119,29 +118,6 @@ static void say_ending(const Progress *progress, const CvRow *row, const CvResul
         say(progress, row, style, cv_status_name(result->status), "after %s", time);
 }
 
-static void note_worktree(const Progress *progress, const json_t *details)
-{
-    const char *branch = cv_json_get_text(details, "branch");
-    const char *diffstat = cv_json_get_text(details, "diffstat");
-
-    if (diffstat && cv_json_text_is(details, "state", "unmerged"))
-        cv_json_set_text(progress->unmerged, branch, diffstat);
-    else
-        json_object_del(progress->unmerged, branch);
-}
-
-static void list_unmerged(const Progress *progress)
-{
-    g_autoptr(GString) text = g_string_new("\nNot merged, and kept on these git branches:\n");
-    const char *branch = NULL;
-    json_t *diffstat = NULL;
-
-    json_object_foreach (progress->unmerged, branch, diffstat)
-        g_string_append_printf(text, "  %s  %s\n", branch, json_string_value(diffstat));
-    if (json_object_size(progress->unmerged) > 0)
-        cv_console_write(progress->console, CV_STDERR, text->str, text->len);
-}
-
 static void note_ending(Progress *progress, const json_t *ending)
 {
     g_autoptr(GError) error = cv_error_decode(json_object_get(ending, "error"));
@@ -157,6 +133,7 @@ static void note_ending(Progress *progress, const json_t *ending)
 static void say_goodbye(Progress *progress, const char *session_id)
 {
     g_autofree char *table = cv_board_table(&progress->board, progress->console);
+    g_autofree char *unmerged = cv_board_unmerged(&progress->board);
     g_autofree char *hint =
         progress->way_on
             ? g_strdup_printf("To go on: covey run --session %s%s\n", session_id, progress->way_on)
@@ -164,7 +141,7 @@ static void say_goodbye(Progress *progress, const char *session_id)
 
     cv_timer_stop(progress->redraw);
     cv_console_write(progress->console, CV_STDERR, table, strlen(table));
-    list_unmerged(progress);
+    cv_console_write(progress->console, CV_STDERR, unmerged, strlen(unmerged));
     cv_console_write(progress->console, CV_STDERR, hint, strlen(hint));
 }
 
@@ -173,8 +150,6 @@ static void on_event(CvListener *listener, CvEvent *event)
     Progress *progress = (Progress *)listener;
     const CvRow *row = cv_board_apply(&progress->board, event);
 
-    if (event->type == CV_EVENT_WORKTREE)
-        note_worktree(progress, event->details);
     if (event->is_history)
         return;
     if (event->type == CV_EVENT_TURN_STARTED && cv_console_is_live(progress->console))
@@ -217,7 +192,6 @@ CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console)
 
     *progress = (Progress){.listener = {on_event, is_full},
                            .console = console,
-                           .unmerged = json_object(),
                            .redraw = cv_timer_new(loop, redraw, progress)};
     cv_board_init(&progress->board);
     return &progress->listener;
@@ -228,7 +202,6 @@ void cv_progress_free(CvListener *listener)
     Progress *progress = (Progress *)listener;
 
     cv_timer_free(progress->redraw);
-    json_decref(progress->unmerged);
     cv_board_clear(&progress->board);
     g_free(progress);
 }

@@ -87,6 +87,7 @@ def test_a_transfer_finds_its_task_again(covey):
     first = covey.start(crew())
     child = first.root.transfer("worker", "part")
     child.arrive()
+    first.event("task_started")
     first.kill()
 
     second = covey.resume()

@@ -54,6 +54,6 @@ def test_the_manual_and_the_help_list_the_same_flags(offline):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        text = (page.parent / target if target else page).read_text()
+        text = (page.parent / target if target else page).read_text(errors="replace")
         headings = [line.lower().replace(" ", "-") for line in re.findall(r"#+ (.*)", text)]
         assert not anchor or anchor in headings

@@ -149,7 +149,7 @@ static void lay_out_line(CvPage *page, const char *margin, char sign, const char
 {
     static const struct {
         char sign;
-        const char *shown;
+        char shown[3];
         CvInk ink;
     } kinds[] = {
         {'+', "+ ", CV_INK_GOOD},          {'-', "- ", CV_INK_BAD},

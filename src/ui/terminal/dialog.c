@@ -127,8 +127,8 @@ static void draw_body(CvDialog *dialog, CvCanvas *canvas, CvRect box, CvRect are
     dialog->body_area = area;
     dialog->top = CLAMP(dialog->top, 0, hidden);
     cv_canvas_put_page(canvas, area, dialog->body, dialog->top);
-    cv_canvas_scrollbar(canvas, box, dialog->ink, dialog->top, area.height,
-                        cv_page_height(dialog->body));
+    cv_canvas_scrollbar(canvas, (CvRect){box.x, box.y, box.width, area.height + 2}, dialog->ink,
+                        dialog->top, area.height, cv_page_height(dialog->body));
     if (dialog->top == hidden)
         return;
     more = g_strdup_printf("↓ %d more (PgDn)", hidden - dialog->top);

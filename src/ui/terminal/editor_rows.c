@@ -10,7 +10,10 @@ static bool continues_cluster(const GString *text, size_t offset)
         return false;
     if (g_str_has_prefix(g_utf8_prev_char(at), JOINER))
         return true;
-    return cv_glyph_read(&at, text->str + text->len).width == 0;
+
+    CvGlyph glyph = cv_glyph_read(&at, text->str + text->len);
+
+    return !glyph.width;
 }
 
 size_t cv_cluster_end(const GString *text, size_t start)

@@ -150,6 +150,8 @@ static void add_receipt(CvPage *page, const CvResult *receipt)
     }
     add_rest_count(page, denials);
     add_texts(page, "Changed", receipt->changed_files);
+    add_fact(page, "Branch", CV_INK_PLAIN, cv_json_get_text(receipt->worktree, "branch"));
+    add_fact(page, "", CV_INK_PLAIN, cv_json_get_text(receipt->worktree, "diffstat"));
     add_texts(page, "Notes", receipt->notes);
     if (cv_page_height(page) == start)
         cv_page_add_text(page, CV_INK_FAINT, "Nothing denied or changed.");

@@ -145,7 +145,8 @@ static bool read_field(CvDialog *dialog, Field field, json_t **value)
     if (cv_text_is_blank(text) && !field.is_optional)
         dialog->problem = g_strdup("Type an answer, or decline with Esc.");
     else if (!cv_text_is_blank(text) && !cv_json_schema_check(field.schema, typed, &error))
-        dialog->problem = g_strdup(error->message);
+        dialog->problem =
+            g_strconcat("The answer", error->message + (*error->message == '$'), NULL);
     else if (!cv_text_is_blank(text))
         *value = g_steal_pointer(&typed);
     return !dialog->problem;

@@ -10,7 +10,7 @@
 
 enum {
     MIN_BOX_ROWS = 3,
-    MIN_SIDEBAR_COLUMNS = 36,
+    MIN_SIDEBAR_COLUMNS = 38,
     MAX_SIDEBAR_COLUMNS = 64,
     MIN_FACTS_COLUMNS = 34,
     MAX_FACTS_COLUMNS = 44,
@@ -51,13 +51,11 @@ static void draw_chat(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
 
 static void draw_tasks(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
 {
-    bool is_inspected = ui->inspector.task != NULL;
-
     ui->boxes[CV_PANE_TASKS] = box;
-    if (is_inspected)
+    ui->tasks.is_inspected = ui->inspector.task != NULL;
+    if (ui->tasks.is_inspected)
         ui->tasks.selected = ui->inspector.task;
-    cv_task_panel_draw(&ui->tasks, &ui->scene, canvas, box,
-                       has_focus(ui, CV_PANE_TASKS) || is_inspected);
+    cv_task_panel_draw(&ui->tasks, &ui->scene, canvas, box, has_focus(ui, CV_PANE_TASKS));
 }
 
 /* On a low screen, only the pane that has the focus is sure of its place. */
@@ -131,7 +129,10 @@ static void draw_question(CvTerminalUi *ui, CvCanvas *canvas, CvRect *area)
 
     ui->boxes[CV_PANE_QUESTION] = box;
     cv_dialog_draw(ui->question->dialog, canvas, box, has_focus(ui, CV_PANE_QUESTION));
-    if (waiting > 0)
+    if (ui->is_question_unvisited || ui->focus == CV_PANE_EDITOR)
+        cv_canvas_caption(canvas, box, CV_CORNER_BOTTOM_LEFT, CV_INK_WARNING | CV_INK_BOLD,
+                          "Tab to answer");
+    else if (waiting > 0)
         cv_canvas_caption(canvas, box, CV_CORNER_BOTTOM_LEFT, CV_INK_WARNING, queue);
 }
 

@@ -28,9 +28,15 @@ bool cv_input_can_focus(const CvTerminalUi *ui, CvPane pane)
 
 static void move_focus(CvTerminalUi *ui, int step)
 {
+    CvPane next = ui->focus;
+
     do {
-        ui->focus = (CvPane)(((int)ui->focus + CV_PANE_COUNT + step) % CV_PANE_COUNT);
-    } while (!cv_input_can_focus(ui, ui->focus));
+        next = (CvPane)(((int)next + CV_PANE_COUNT + step) % CV_PANE_COUNT);
+    } while (!cv_input_can_focus(ui, next));
+    if (next == CV_PANE_QUESTION || (ui->is_question_unvisited && step > 0))
+        cv_ui_turn_to_question(ui);
+    else
+        ui->focus = next;
 }
 
 static void stop_task(CvTerminalUi *ui, const CvTaskCard *task)
@@ -222,7 +228,9 @@ static void point(CvTerminalUi *ui, const CvStroke *stroke)
 
         if (!cv_rect_contains(ui->boxes[pane], stroke->x, stroke->y) || !(can_focus || is_list))
             continue;
-        if (stroke->code == CV_STROKE_CLICK && can_focus)
+        if (stroke->code == CV_STROKE_CLICK && pane == CV_PANE_QUESTION)
+            cv_ui_turn_to_question(ui);
+        else if (stroke->code == CV_STROKE_CLICK && can_focus)
             ui->focus = pane == CV_PANE_CHAT ? CV_PANE_EDITOR : pane;
         apply_to_pane(ui, pane, stroke);
         return;

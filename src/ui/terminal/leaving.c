@@ -2,10 +2,11 @@
 
 #include <signal.h>
 
+/* In the order of the dialog. */
 typedef enum {
     CHOICE_STOP,
-    CHOICE_SUSPEND,
     CHOICE_DETACH,
+    CHOICE_SUSPEND,
     CHOICE_STAY,
 } Choice;
 
@@ -54,17 +55,24 @@ static void lay_out_warning(CvPage *page, const void *subject)
     cv_page_add_text(page, CV_INK_PLAIN, live > 0 ? text : otherwise);
 }
 
+/* Leaving undoes what coming did: it ends a session that this process began, and no other. */
+static Choice usual_choice(const CvTerminalUi *ui)
+{
+    return ui->options.is_attached ? CHOICE_DETACH : CHOICE_STOP;
+}
+
 static void ask(CvTerminalUi *ui, CvUiEnding ending)
 {
     const char *title = ending == CV_UI_QUIT ? "Quit?" : "Start a new session?";
     CvDialog *dialog = cv_dialog_new(title, CV_INK_WARNING, lay_out_warning, &ui->scene);
 
     dialog->is_live = true;
+    cv_dialog_add_choice(dialog, CHOICE_STOP, 'y', "Stop the work and leave");
     if (ending == CV_UI_QUIT)
         cv_dialog_add_choice(dialog, CHOICE_DETACH, 'd', "Detach, and let the session run on");
-    cv_dialog_add_choice(dialog, CHOICE_STOP, 'y', "Stop the work and leave");
     cv_dialog_add_choice(dialog, CHOICE_SUSPEND, 's', "Suspend it, to resume with --session");
     cv_dialog_add_choice(dialog, CHOICE_STAY, 'n', "Stay");
+    dialog->selected = usual_choice(ui);
     cv_ui_open_popup(ui, dialog, on_choice);
 }
 
@@ -76,17 +84,22 @@ void cv_leave(CvTerminalUi *ui, CvUiEnding ending)
         return;
     }
     ui->outcome.ending = ending;
-    if (cv_scene_is_live(&ui->scene)) {
+    if (ui->popup && ui->on_choice == on_choice)
+        on_choice(ui, usual_choice(ui));
+    else if (cv_scene_is_live(&ui->scene))
         ask(ui, ending);
-        return;
-    }
-    if (ui->options.is_attached) {
+    else if (ui->options.is_attached)
         detach(ui);
-        return;
-    }
-    /* A message that was only just sent may have begun a turn that no event has told of yet. */
-    cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_STOP});
-    end_session(ui, CV_COMMAND_FINISH);
+    else
+        end_session(ui, CV_COMMAND_FINISH);
+}
+
+void cv_leave_late_turn(void *user)
+{
+    CvTerminalUi *ui = user;
+
+    if (!ui->has_ended)
+        end_session(ui, CV_COMMAND_ABORT);
 }
 
 /* A terminal that closes is noticed twice, so a second SIGHUP is no sign of impatience. */

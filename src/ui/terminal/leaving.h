@@ -3,11 +3,14 @@
 
 #include "ui/terminal/state.h"
 
-/* For CV_UI_QUIT and CV_UI_NEW_SESSION. Asks first if there is work that it would stop. Asked again
- * while the session is ending, it waits no longer. */
+/* For CV_UI_QUIT and CV_UI_NEW_SESSION. Asks first if there is work that it would stop. Called
+ * again, it takes that for a yes, and while the session is ending, it waits no longer. */
 void cv_leave(CvTerminalUi *ui, CvUiEnding ending);
 
 void cv_leave_by_signal(CvTerminalUi *ui, int signal_number);
 
 /* To be called when the session has finished. */
 void cv_leave_now(CvTerminalUi *ui);
+
+/* Stops a turn that began after the user chose to leave, for a message sent just before. */
+void cv_leave_late_turn(void *user);

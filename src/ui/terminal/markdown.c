@@ -146,10 +146,11 @@ static void write_table(Writer *writer)
 
 static void open_list(Writer *writer, MD_BLOCKTYPE type, const void *detail)
 {
-    const MD_BLOCK_OL_DETAIL *numbered = type == MD_BLOCK_OL ? detail : NULL;
-    Container list = {.type = type, .next_number = numbered ? numbered->start : 0};
+    const MD_BLOCK_OL_DETAIL *numbered = detail;
+    const MD_BLOCK_UL_DETAIL *bulleted = detail;
+    Container list = {.type = type, .next_number = type == MD_BLOCK_OL ? numbered->start : 0};
 
-    list.is_tight = numbered ? numbered->is_tight : ((const MD_BLOCK_UL_DETAIL *)detail)->is_tight;
+    list.is_tight = type == MD_BLOCK_OL ? numbered->is_tight : bulleted->is_tight;
     open_container(writer, list, "");
 }
 

@@ -11,7 +11,7 @@
 enum {
     SUMMARY_CHARACTERS = 160,
     /* A wide fan-out that goes wrong must not push the conversation off the screen. */
-    MAX_NOTES_IN_A_ROW = 5,
+    MAX_WARNINGS_IN_A_ROW = 5,
 };
 
 static void retitle_wait(CvTaskCard *task)
@@ -63,17 +63,17 @@ static void tell_message(CvLog *log, const CvMessage *message)
     if (message->role == CV_ROLE_USER && !message->is_implicit)
         cv_log_add(log, CV_ENTRY_USER, CV_INK_PLAIN, message->text);
     else if (message->role == CV_ROLE_NOTICE)
-        cv_log_note(log, CV_INK_FAINT, "was given the results of its tasks");
+        cv_log_note(log, CV_INK_FAINT, "got the results of finished tasks");
     if (message->role != CV_ROLE_TOOL)
         cv_log_end_message(log);
 }
 
-static bool ends_in_notes(const CvLog *log)
+static bool ends_in_warnings(const CvLog *log)
 {
-    for (size_t back = 1; back <= MAX_NOTES_IN_A_ROW; back++) {
+    for (size_t back = 1; back <= MAX_WARNINGS_IN_A_ROW; back++) {
         const CvEntry *entry = cv_log_entry(log, cv_log_end(log) - back);
 
-        if (!entry || entry->kind != CV_ENTRY_NOTE)
+        if (!entry || entry->kind != CV_ENTRY_NOTE || entry->ink == CV_INK_FAINT)
             return false;
     }
     return true;
@@ -84,7 +84,7 @@ static void tell_root(const CvScene *scene, const CvTaskCard *task, CvInk ink, c
 {
     g_autofree char *name = cv_figure_task_name(task);
 
-    if (task->parent && !ends_in_notes(&scene->root->log))
+    if (task->parent && !ends_in_warnings(&scene->root->log))
         cv_log_note(&scene->root->log, ink, "%s %s", name, news);
 }
 
@@ -109,6 +109,12 @@ static void cut_short(CvLog *log)
 {
     cv_log_end_message(log);
     cv_log_end_call(log, NULL, "It ended with no result.", true);
+}
+
+static void tell_interruption(CvLog *log)
+{
+    cut_short(log);
+    cv_log_note(log, CV_INK_FAINT, "interrupted");
 }
 
 static void tell_ending(const CvScene *scene, CvTaskCard *task, const CvResult *result)
@@ -207,7 +213,7 @@ void cv_narrate(CvScene *scene, CvTaskCard *task, const CvEvent *event)
     else if (event->type == CV_EVENT_TOOL_DENIED)
         tell_denial(scene, task, event->denial);
     else if (event->type == CV_EVENT_INTERRUPTED)
-        cut_short(log);
+        tell_interruption(log);
     else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)
         tell_ending(scene, task, event->result);
     else

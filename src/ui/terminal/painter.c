@@ -86,6 +86,9 @@ static void rehearse_farewell(CvPainter *painter)
     discard(painter);
     endwin();
     collect(painter, painter->farewell);
+    /* With no alternate screen to leave, the shell would write over the last frame. */
+    if (!tigetstr("rmcup"))
+        g_string_append(painter->farewell, "\033[H\033[J");
 }
 
 CvPainter *cv_painter_new(GError **error)
@@ -100,7 +103,6 @@ CvPainter *cv_painter_new(GError **error)
     CvPainter *painter = g_new(CvPainter, 1);
 
     setlocale(LC_CTYPE, "C.UTF-8");
-    use_env(FALSE);
     *painter = (CvPainter){.memory = memory,
                            .screen = newterm(NULL, memory, memory),
                            .farewell = g_string_new(MODES_OFF)};
@@ -154,7 +156,8 @@ void cv_painter_paint(CvPainter *painter, const CvCanvas *frame, GString *out)
     /* Coming back from endwin resets the size, so that goes first. */
     if (isendwin())
         refresh();
-    if (frame->width != painter->shown.width || frame->height != painter->shown.height) {
+    if (!painter->shown.cells || frame->width != painter->shown.width ||
+        frame->height != painter->shown.height) {
         resize_term(frame->height, frame->width);
         cv_canvas_reset(&painter->shown, frame->width, frame->height);
         clear();

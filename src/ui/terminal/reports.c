@@ -33,7 +33,7 @@ static const char *const key_rows[][2] = {
     {"Esc", "Back"},
 };
 
-void cv_report_keys(CvPage *page, const void *scene G_GNUC_UNUSED)
+void cv_report_keys(CvPage *page, const void *subject G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(key_rows); i++) {
         g_autofree char *keys =

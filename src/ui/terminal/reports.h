@@ -3,6 +3,6 @@
 
 #include "ui/terminal/page.h"
 
-void cv_report_keys(CvPage *page, const void *scene);
-void cv_report_cost(CvPage *page, const void *scene);
-void cv_report_permissions(CvPage *page, const void *scene);
+void cv_report_keys(CvPage *page, const void *subject);
+void cv_report_cost(CvPage *page, const void *subject);
+void cv_report_permissions(CvPage *page, const void *subject);

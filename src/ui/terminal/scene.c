@@ -290,6 +290,12 @@ bool cv_task_card_is_asleep(const CvTaskCard *task)
     return task->pace == CV_PACE_ANSWERED && task->live_children > 0;
 }
 
+static bool is_working(const CvTaskCard *task)
+{
+    return task->row->status != CV_STATUS_QUEUED && task->open_questions == 0 &&
+           !cv_task_card_is_asleep(task);
+}
+
 CvAgentLoad cv_scene_agent_load(const CvScene *scene, const CvAgentCard *agent)
 {
     CvAgentLoad load = {0};
@@ -299,7 +305,7 @@ CvAgentLoad cv_scene_agent_load(const CvScene *scene, const CvAgentCard *agent)
 
         if (task->agent != agent || !cv_task_card_is_live(task))
             continue;
-        load.working += task->row->status != CV_STATUS_QUEUED && !cv_task_card_is_asleep(task);
+        load.working += is_working(task);
         if (task->row->context.tokens > load.context.tokens)
             load.context = task->row->context;
     }

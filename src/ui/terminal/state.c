@@ -34,11 +34,13 @@ CvEditor *cv_ui_editor(const CvTerminalUi *ui)
     return ui->addressee ? ui->task_editor : ui->editor;
 }
 
-/* A question never takes the keys from someone who is in the middle of a message. */
+/* A question takes the keys only from an empty editor: elsewhere, the next one may be on its way,
+ * and would be taken for the answer. */
 void cv_ui_update_question(CvTerminalUi *ui)
 {
     const CvOpenQuestion *oldest = g_queue_peek_head(&ui->scene.questions);
-    bool is_typing = ui->focus == CV_PANE_EDITOR && (ui->addressee || *cv_editor_text(ui->editor));
+    bool is_idle =
+        ui->focus == CV_PANE_EDITOR && !ui->addressee && !ui->popup && !*cv_editor_text(ui->editor);
     bool had_one = ui->question != NULL;
 
     if (had_one && oldest && ui->question->number == oldest->number)
@@ -46,10 +48,17 @@ void cv_ui_update_question(CvTerminalUi *ui)
     g_clear_pointer(&ui->question, cv_question_view_free);
     if (oldest)
         ui->question = cv_question_view_new(oldest);
-    if (oldest && !had_one) {
-        ui->focus_before_question = ui->focus;
-        ui->focus = is_typing ? ui->focus : CV_PANE_QUESTION;
-    } else if (!oldest && ui->focus == CV_PANE_QUESTION) {
+    if (oldest && !had_one && is_idle)
+        cv_ui_turn_to_question(ui);
+    else if (!oldest && ui->focus == CV_PANE_QUESTION)
         ui->focus = ui->focus_before_question;
-    }
+    ui->is_question_unvisited = oldest && ui->focus != CV_PANE_QUESTION;
+}
+
+void cv_ui_turn_to_question(CvTerminalUi *ui)
+{
+    if (ui->focus != CV_PANE_QUESTION)
+        ui->focus_before_question = ui->focus;
+    ui->focus = CV_PANE_QUESTION;
+    ui->is_question_unvisited = false;
 }

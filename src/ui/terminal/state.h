@@ -51,12 +51,14 @@ struct CvTerminalUi {
 
     CvQuestionView *question; /* for the oldest open one */
     CvPane focus_before_question;
-    CvDialog *popup; /* it takes every stroke */
+    bool is_question_unvisited; /* Tab then leads to it from anywhere */
+    CvDialog *popup;            /* it takes every stroke */
     CvChoiceFn on_choice;
 
     bool is_leaving;
     bool has_ended;
     CvUiOutcome outcome;
+    CvSoon late_turn;
 };
 
 void cv_ui_send(CvTerminalUi *ui, CvCommand command);
@@ -73,3 +75,6 @@ CvEditor *cv_ui_editor(const CvTerminalUi *ui);
 
 /* Brings `question` in line with the scene's queue. */
 void cv_ui_update_question(CvTerminalUi *ui);
+
+/* Gives it the focus, which goes back to where it was once no question is left. */
+void cv_ui_turn_to_question(CvTerminalUi *ui);

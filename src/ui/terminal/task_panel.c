@@ -1,5 +1,7 @@
 #include "ui/terminal/task_panel.h"
 
+#include <string.h>
+
 #include "ui/terminal/figures.h"
 
 enum {
@@ -8,7 +10,7 @@ enum {
     COST_COLUMNS = 8,
     TOKEN_COLUMNS = 8,
     AGENT_COLUMNS = 12,
-    BRIEF_ACTIVITY_COLUMNS = 8,
+    BRIEF_ACTIVITY_COLUMNS = 9,
     MAX_INDENT_LEVELS = 4,
     /* The least widths for all figures on one line, and for the agent and its tokens too. */
     ONE_LINE_COLUMNS = 52,
@@ -97,7 +99,7 @@ static void draw_headings(CvCanvas *canvas, CvRect area)
     cv_line_add_left(line, CV_INK_BOLD, " Doing", room / 3);
     cv_line_add_right(line, CV_INK_BOLD, "Tokens", TOKEN_COLUMNS);
     cv_line_add_right(line, CV_INK_BOLD, "Time", TIME_COLUMNS);
-    cv_line_add_right(line, CV_INK_BOLD, "Full", SHARE_COLUMNS);
+    cv_line_add_right(line, CV_INK_BOLD, "Ctx", SHARE_COLUMNS);
     cv_line_add_right(line, CV_INK_BOLD, "Cost", COST_COLUMNS);
     cv_canvas_put(canvas, area, 0, line);
 }
@@ -126,8 +128,10 @@ static CvLine *brief_row(const CvTaskCard *task, int width)
     int figure_columns = TIME_COLUMNS - 1 + SHARE_COLUMNS;
     g_autofree char *cost = cv_figure_cost(&task->row->usage);
     CvLine *line = name_task(task, width - figure_columns - BRIEF_ACTIVITY_COLUMNS);
+    const char *activity = cv_figure_activity(task);
+    g_autofree char *first_word = g_strdup_printf(" %.*s", (int)strcspn(activity, " :"), activity);
 
-    add_activity(line, task, BRIEF_ACTIVITY_COLUMNS);
+    cv_line_add_left(line, cv_figure_activity_ink(task), first_word, BRIEF_ACTIVITY_COLUMNS);
     if (cv_task_card_is_live(task)) {
         add_time(line, task, TIME_COLUMNS - 1);
         add_share(line, task);
@@ -197,6 +201,7 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, Cv
     CvList *list = &panel->list;
     CvRect inside = cv_rect_inside(box);
     CvInk ink = has_focus ? CV_INK_ACCENT : CV_INK_FAINT;
+    bool shows_selection = has_focus || panel->is_inspected;
     bool takes_two_lines = inside.width < TABLE_COLUMNS && (int)tree->len * 2 <= inside.height;
 
     draw_frame(scene, canvas, box, ink);
@@ -208,7 +213,7 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, Cv
         draw_headings(canvas, cv_rect_take_top(&inside, 1));
     if (!panel->selected)
         panel->selected = tree->pdata[0];
-    if (!panel->is_steered && !has_focus)
+    if (!panel->is_steered && !shows_selection)
         follow_live_tasks(panel, tree);
     list->selected = panel->selected->position;
 
@@ -218,7 +223,7 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, Cv
         const CvTaskCard *task = tree->pdata[list->top + row / list->item_height];
         g_autoptr(CvLine) line = row_line(list, task, row % list->item_height);
 
-        if (has_focus && task == panel->selected)
+        if (shows_selection && task == panel->selected)
             cv_line_highlight(line);
         cv_canvas_put(canvas, inside, row, line);
     }

@@ -9,6 +9,7 @@ typedef struct {
     CvList list;
     CvTaskCard *selected; /* NULL while there is no task */
     bool is_steered;
+    bool is_inspected; /* the Inspector is open on the selected task */
 } CvTaskPanel;
 
 void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,

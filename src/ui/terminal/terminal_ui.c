@@ -35,6 +35,8 @@ static void on_event(CvListener *listener, CvEvent *event)
         show_warnings(ui);
     if (event->type == CV_EVENT_QUESTION || event->type == CV_EVENT_QUESTION_CLOSED)
         cv_ui_update_question(ui);
+    else if (event->type == CV_EVENT_TURN_STARTED && ui->is_leaving && !event->is_history)
+        cv_soon_schedule(&ui->late_turn);
     else if (event->type == CV_EVENT_SESSION_FINISHED)
         cv_leave_now(ui);
     cv_screen_invalidate(ui->screen, is_in_view ? STREAMING_INTERVAL_MS : CV_SPINNER_INTERVAL_MS);
@@ -100,6 +102,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
                          .next_overview = cv_timer_new(loop, ask_for_overview, ui),
                          .editor = cv_editor_new(),
                          .task_editor = cv_editor_new()};
+    cv_soon_init(&ui->late_turn, loop, cv_leave_late_turn, ui);
     cv_scene_init(&ui->scene);
     cv_log_view_init(&ui->chat);
     cv_log_view_init(&ui->inspector.transcript);
@@ -119,6 +122,7 @@ char *cv_terminal_ui_summary(const CvTerminalUi *ui)
         return NULL;
 
     const GError *error = root->receipt->error;
+    g_autofree char *unmerged = cv_board_unmerged(&ui->scene.board);
     GString *summary = g_string_new(error ? "covey: error: " : NULL);
 
     if (error) {
@@ -126,13 +130,14 @@ char *cv_terminal_ui_summary(const CvTerminalUi *ui)
         g_string_append_c(summary, '\n');
     }
     cv_board_append_totals(summary, &ui->scene.board);
-    g_string_append_c(summary, '\n');
+    g_string_append_printf(summary, "\n%s", unmerged);
     return g_string_free(summary, FALSE);
 }
 
 void cv_terminal_ui_free(CvTerminalUi *ui)
 {
     cv_screen_close(ui->screen);
+    cv_soon_cancel(&ui->late_turn);
     cv_timer_free(ui->next_overview);
     g_clear_pointer(&ui->popup, cv_dialog_free);
     g_clear_pointer(&ui->question, cv_question_view_free);

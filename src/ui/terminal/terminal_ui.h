@@ -45,8 +45,8 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
 /* Borrowed as long as the UI. */
 CvListener *cv_terminal_ui_listener(CvTerminalUi *ui);
 
-/* Returns owned, printable lines to leave on the terminal: the totals, after the root's error if
- * its last turn failed. NULL if the session has never had a turn. */
+/* Returns owned, printable lines to leave on the terminal: the totals and any unmerged branches,
+ * after the root's error if its last turn failed. NULL if the session has never had a turn. */
 char *cv_terminal_ui_summary(const CvTerminalUi *ui);
 
 /* Gives the terminal back. */

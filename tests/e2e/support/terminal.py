@@ -28,12 +28,12 @@ class Terminal:
         self._socket = socket
         self._actors = {}
         self._is_open = False
-        self.environment = {**launcher.environment, "PS1": f"{SHELL_PROMPT} ", "HISTFILE": ""}
 
     def tmux(self, *arguments, stdin=None):
         command = ["tmux", "-u", "-f", os.devnull, "-S", self._socket, *map(str, arguments)]
+        environment = {**self._launcher.environment, "PS1": f"{SHELL_PROMPT} ", "HISTFILE": ""}
         return subprocess.check_output(
-            command, env=self.environment, cwd=self._launcher.directory, input=stdin, text=True
+            command, env=environment, cwd=self._launcher.directory, input=stdin, text=True
         )
 
     def ask(self, variables):
@@ -87,9 +87,9 @@ class Terminal:
         self.type(text)
         self.press("Enter")
 
-    def paste(self, text):
+    def paste(self, text, *flags):
         self.tmux("load-buffer", "-", stdin=text)
-        self.tmux("paste-buffer", "-p", "-d")
+        self.tmux("paste-buffer", "-p", "-d", *flags)
 
     def click(self, text, button=0):
         """On the first place that shows `text`, which has no wide character to its left."""

@@ -1,0 +1,109 @@
+"""What the terminal UI asks the user: approvals, and the forms of user_prompt."""
+
+import json
+
+from support.messages import call, shell, write
+from support.teams import crew, solo
+
+
+def test_a_call_is_allowed_once_or_rejected_with_all_of_it_in_view(terminal, project):
+    (project / "poem").write_text("roses are red\nviolets are blue\n")
+    terminal.start(solo("shell", "filesystem"))
+    terminal.root.send(shell(f"touch made # {'long ' * 40}end"))
+    terminal.see(r"Run shell for root\?", r"\$ touch made # long", "long end")
+    terminal.press("y")
+    terminal.root.results()
+    assert (project / "made").exists()
+
+    edit = {"oldText": "roses are red\nviolets are blue", "newText": "roses are red\nso are bricks"}
+    terminal.root.send(call("edit_file", path="poem", edits=[edit]))
+    terminal.see("path: poem", "  roses are red", "- violets are blue", r"\+ so are bricks")
+    terminal.press("n")
+    assert terminal.root.results() == ["The user rejected the tool call."]
+    assert "violets" in (project / "poem").read_text()
+
+    terminal.root.send(write("long", "".join(f"line {number}\n" for number in range(200))))
+    terminal.see(r"\+ line 0", r"↓ \d+ more")
+    terminal.press("End")
+    terminal.see(r"\+ line 199", without="PgDn")
+    terminal.press("4")
+    terminal.root.results()
+    terminal.see("─ yolo ╮")
+    terminal.root.do(shell("touch unasked"))
+    assert (project / "unasked").exists()
+
+
+def test_a_grant_reaches_a_running_task_whose_own_prompts_are_denied(terminal, project):
+    terminal.start(crew("shell"))
+    worker = terminal.root.spawn("worker", "job")
+    assert "requires user confirmation" in worker.do(shell("touch early"))
+    terminal.root.send(shell("touch first.txt"))
+    terminal.see(r"3 Always allow shell:cmd=touch \*", "1 job !1")
+    terminal.press("3")
+    terminal.root.results()
+    worker.do(shell("touch late"))
+    assert {path.name for path in project.iterdir()} == {"team.yaml", "first.txt", "late"}
+    terminal.send("/permissions")
+    terminal.see(r"Allow .*\n.*• shell:cmd=touch")
+
+
+def test_tasks_ask_in_one_queue_while_the_others_go_on(terminal, project):
+    terminal.start(crew("shell"), "--background-approvals", "ask")
+    first, second, third = terminal.root.spawn_all("worker", ["first", "second", "third"])
+    first.send(shell("touch one"))
+    terminal.see(r"Run shell for #1 worker \(first\)\?")
+    second.send(shell("touch two"))
+    third.say("No need to ask.")
+    terminal.see("1 more waiting", "✓ 3 third", r"\? 2 second")
+
+    # The second key is from before the next question was on the screen.
+    terminal.type("yy")
+    terminal.see(r"Run shell for #2 worker \(second\)\?", r"\$ touch two")
+    terminal.press("n")
+    assert second.results() == ["The user rejected the tool call."]
+    first.results()
+    assert {path.name for path in project.iterdir()} == {"team.yaml", "one"}
+
+
+def test_a_question_does_not_take_the_keys_of_someone_who_is_typing(terminal, project):
+    terminal.start(solo("shell"))
+    terminal.type("I sa")
+    terminal.see("> I sa")
+    terminal.root.send(shell("touch made"))
+    terminal.see("Run shell for root", "Tab to answer")
+    terminal.type("y 4 times")
+    terminal.see("> I say 4 times", "Run shell for root")
+    terminal.press("Tab", "Escape")
+    assert terminal.root.results() == ["The user rejected the tool call."]
+    assert not (project / "made").exists()
+
+
+def test_a_form_asks_for_each_field_and_explains_a_wrong_answer(terminal):
+    terminal.start(solo("user_prompt"))
+    fields = {
+        "colour": {"type": "string", "enum": ["red", "green"]},
+        "count": {"type": "integer", "maximum": 10},
+        "tags": {"type": "array", "items": {"type": "string"}},
+        "note": {"type": "string"},
+        "sure": {"type": "boolean"},
+    }
+    schema = {"type": "object", "properties": fields, "required": ["colour", "count", "sure"]}
+    terminal.root.send(call("user_prompt", title="Order", message="What now?", schema=schema))
+    terminal.see("root asks: Order", r"colour \(1 of 5\)", "2 green")
+    terminal.press("Down", "Enter")
+    terminal.see(r"count \(2 of 5\)")
+    terminal.send("12")
+    terminal.see("The answer does not meet maximum: 10")
+    terminal.press("C-u")
+    terminal.send("7")
+    terminal.send("가, b")
+    terminal.press("Enter")
+    terminal.see(r"sure \(5 of 5\)", "2 No")
+    terminal.press("2")
+    content = {"colour": "green", "count": 7, "tags": ["가", "b"], "sure": False}
+    assert json.loads(terminal.root.results()[0]) == {"action": "accept", "content": content}
+
+    terminal.root.send(call("user_prompt", message="Your name?"))
+    terminal.see("Enter answer")
+    terminal.press("Escape")
+    assert json.loads(terminal.root.results()[0]) == {"action": "decline"}

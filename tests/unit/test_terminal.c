@@ -1,0 +1,70 @@
+/* The terminal UI's readers of Markdown and of keys, fed input that is cut at every byte. */
+#include <locale.h>
+#include <string.h>
+
+#include "suite.h"
+#include "ui/terminal/markdown.h"
+#include "ui/terminal/strokes.h"
+
+static void test_markdown_fits_its_page_wherever_it_stops(void)
+{
+    static const char text[] =
+        "# 제목\n\n> - **a** [link](http://a.example/long/address)\n"
+        ">   1. nested &amp; `code`\n> -\n\n| 이름 | b |\n|--:|---|\n"
+        "| a long cell that has to wrap | 🎉 |\n\n```diff\n-\told\n+new\n```\n"
+        "- [x] done\n\n---\n";
+
+    setlocale(LC_CTYPE, "C.UTF-8");
+    for (int width = 16; width <= 48; width += 8) {
+        for (size_t length = 1; length < sizeof text; length++) {
+            g_autoptr(CvPage) page = cv_page_new(width);
+            g_autofree char *start = g_memdup2(text, length);
+
+            cv_markdown_lay_out(page, start, length);
+            g_assert_true(length < strlen("# 제목") || cv_page_height(page) > 0);
+            for (int line = 0; line < cv_page_height(page); line++)
+                g_assert_cmpint(cv_line_width(cv_page_line(page, line)), <=, width);
+        }
+    }
+}
+
+static void note_stroke(const CvStroke *stroke, void *notes)
+{
+    g_string_append_printf(notes, "%X@%d,%d%s ", stroke->code, stroke->x, stroke->y,
+                           stroke->text ? stroke->text : "");
+}
+
+static void test_strokes_are_the_same_however_their_bytes_are_split(void)
+{
+    static const char bytes[] = "한\033[1;5D\033[<0;12;3M\033[<0;12;3m\033[200~a\r\n\033[A\033[201~"
+                                "\xff\033b\033[13;2u";
+    g_autoptr(GString) expected = g_string_new(NULL);
+
+    note_stroke(&(CvStroke){.code = 0xD55C}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | CV_STROKE_LEFT}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_CLICK, .x = 11, .y = 2}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_PASTE, .text = "a\n\033[A"}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 'b'}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_NEWLINE}, expected);
+    for (size_t split = 0; split < sizeof bytes; split++) {
+        g_autoptr(GString) notes = g_string_new(NULL);
+        CvStrokeReader *reader = cv_stroke_reader_new(note_stroke, notes);
+
+        cv_stroke_reader_feed(reader, bytes, split);
+        g_assert_cmpuint(cv_stroke_reader_feed(reader, bytes + split, strlen(bytes) - split), ==,
+                         0);
+        g_assert_cmpstr(notes->str, ==, expected->str);
+        cv_stroke_reader_free(reader);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    const CvTest tests[] = {
+        CV_TEST(markdown_fits_its_page_wherever_it_stops),
+        CV_TEST(strokes_are_the_same_however_their_bytes_are_split),
+        {0},
+    };
+
+    return cv_run_tests(count, arguments, tests);
+}
