@@ -91,6 +91,21 @@ need_harnesses() {
     need_npm_packages tests/harnesses.json build-harnesses "the pinned coding CLIs (about 1.3 GB)"
 }
 
+# Unpacked and not installed, since installing it would start a web server.
+need_nginx() {
+    if [ -x build-nginx/usr/sbin/nginx ] || ! command -v apt-get >/dev/null; then
+        return
+    fi
+    need_packages openssl
+    say "Unpacking Debian's nginx into build-nginx"
+    mkdir -p build-nginx
+    (
+        cd build-nginx || exit 1
+        apt-get download -qq nginx || { as_root apt-get update -qq && apt-get download -qq nginx; }
+        dpkg-deb --extract nginx_*.deb .
+    ) 2>&1 | { grep -v '^W: Download is performed unsandboxed' >&2 || true; }
+}
+
 # Warnings are errors in CI only, so that a newer compiler cannot keep a user from building.
 werror="-DCOVEY_WERROR=${CI:+ON}"
 

@@ -54,18 +54,6 @@ json_t *cv_json_object_or_empty(const char *text)
     return json_is_object(value) ? g_steal_pointer(&value) : json_object();
 }
 
-static int append_piece(const char *piece, size_t length, void *out)
-{
-    g_string_append_len(out, piece, (gssize)length);
-    return 0;
-}
-
-void cv_json_append(GString *out, const json_t *value)
-{
-    json_dump_callback(value, append_piece, out,
-                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
 char *cv_json_dump(const json_t *value)
 {
     GString *out = g_string_new(NULL);

@@ -19,7 +19,11 @@ json_t *cv_json_object_or_empty(const char *text);
 /* Appends compact JSON, with keys in the order they were set. */
 void cv_json_append(GString *out, const json_t *value);
 
-/* Returns the same as an owned string. */
+/* Returns an owned value that is written as `value` is now, at the cost of a copy. It is good for
+ * nothing but to be written. */
+json_t *cv_json_freeze(const json_t *value);
+
+/* Returns what cv_json_append writes, as an owned string. */
 char *cv_json_dump(const json_t *value);
 
 /* Returns an owned string value, with invalid UTF-8 repaired, or JSON null for NULL. */

@@ -2,30 +2,45 @@
 
 #include <string.h>
 
-/* A longer text is no delta, and not worth a copy. */
 enum {
-    MAX_REMEMBERED_BYTES = 4096
+    MAX_PATTERNS = 12,
+    /* A larger text is no delta, and not worth a copy. */
+    MAX_REMEMBERED_BYTES = 4096,
+    MAX_SLOTS = 48,
+    MAX_DIGITS = 18,
 };
 
-/* A string value: its node, and where it stands in the text, quotes included. */
+/* Where a string, quotes included, or a number stands in a text. */
 typedef struct {
-    json_t *node;
     size_t start;
     size_t length;
-} Slot;
+} Span;
+
+typedef struct {
+    json_t *tree;
+    GString *text; /* that the tree came from */
+    size_t slot_count;
+    json_t *nodes[MAX_SLOTS]; /* its strings and integers, in the order of the text */
+    Span spans[MAX_SLOTS];
+} Pattern;
 
 struct CvJsonSeries {
-    json_t *tree;
-    GString *text; /* that the tree came from; empty if it cannot be patched */
-    GArray *slots; /* in the order of the text */
+    GQueue patterns; /* the one last used first */
+    json_t *loose;   /* the last tree, if it could not be a pattern */
 };
 
 CvJsonSeries *cv_json_series_new(void)
 {
-    CvJsonSeries *series = g_new(CvJsonSeries, 1);
+    return g_new0(CvJsonSeries, 1);
+}
 
-    *series = (CvJsonSeries){NULL, g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(Slot))};
-    return series;
+static void free_pattern(void *data)
+{
+    Pattern *pattern = data;
+
+    json_decref(pattern->tree);
+    g_string_free(pattern->text, TRUE);
+    g_free(pattern);
 }
 
 /* The length of the quoted string that `text` starts with, or 0 if it starts with none. */
@@ -40,47 +55,115 @@ static size_t string_length(const char *text, size_t length)
     return 0;
 }
 
-/* Moves `cursor` on to the next string of the text. Its length is 0 if there is none. */
-static void next_string(const GString *text, Slot *cursor)
+/* The same for an integer that has no sign and surely fits. */
+static size_t integer_length(const char *text, size_t length)
+{
+    size_t digits = 0;
+
+    while (digits < length && g_ascii_isdigit(text[digits]))
+        digits++;
+    return digits > MAX_DIGITS || (digits > 1 && text[0] == '0') ? 0 : digits;
+}
+
+/* Moves `cursor` on to the next string or number of the text. Its length is 0 if there is none. */
+static void advance(const GString *text, Span *cursor)
 {
     cursor->start += cursor->length;
-    cursor->start += strcspn(text->str + cursor->start, "\"");
-    cursor->length = string_length(text->str + cursor->start, text->len - cursor->start);
+    cursor->start += strcspn(text->str + cursor->start, "\"-0123456789");
+
+    const char *token = text->str + cursor->start;
+
+    cursor->length = *token == '"' ? string_length(token, text->len - cursor->start)
+                                   : strspn(token, "+-.eE0123456789");
 }
 
 /* jansson keeps members in the order it read them, so the tree and the text go in step. */
-static void find_slots(CvJsonSeries *series, json_t *node, Slot *cursor)
+static void find_slots(Pattern *pattern, json_t *node, Span *cursor)
 {
     const char *key = NULL;
     json_t *member = NULL;
 
-    if (json_is_string(node)) {
-        next_string(series->text, cursor);
-        cursor->node = node;
-        g_array_append_val(series->slots, *cursor);
+    if (json_is_string(node) || json_is_number(node))
+        advance(pattern->text, cursor);
+    if ((json_is_string(node) || json_is_integer(node)) && pattern->slot_count++ < MAX_SLOTS) {
+        pattern->nodes[pattern->slot_count - 1] = node;
+        pattern->spans[pattern->slot_count - 1] = *cursor;
     }
     for (size_t i = 0; i < json_array_size(node); i++)
-        find_slots(series, json_array_get(node, i), cursor);
+        find_slots(pattern, json_array_get(node, i), cursor);
     json_object_foreach (node, key, member) {
-        next_string(series->text, cursor);
-        find_slots(series, member, cursor);
+        advance(pattern->text, cursor);
+        find_slots(pattern, member, cursor);
     }
 }
 
 static void remember(CvJsonSeries *series, const char *text, size_t length)
 {
-    Slot cursor = {0};
+    Pattern *pattern = g_new(Pattern, 1);
+    Span cursor = {0};
 
-    g_string_truncate(series->text, 0);
-    g_array_set_size(series->slots, 0);
-    if (!series->tree || length > MAX_REMEMBERED_BYTES)
+    *pattern =
+        (Pattern){json_incref(series->loose), .text = g_string_new_len(text, (gssize)length)};
+    find_slots(pattern, pattern->tree, &cursor);
+    advance(pattern->text, &cursor);
+    /* A repeated key leaves the text with more in it than the tree, and the two out of step. */
+    if (cursor.length > 0 || pattern->slot_count > MAX_SLOTS) {
+        free_pattern(pattern);
         return;
-    g_string_append_len(series->text, text, (gssize)length);
-    find_slots(series, series->tree, &cursor);
-    next_string(series->text, &cursor);
-    /* A repeated key leaves the text with more strings than the tree, and the two out of step. */
-    if (cursor.length > 0)
-        g_string_truncate(series->text, 0);
+    }
+    g_queue_push_head(&series->patterns, pattern);
+    if (series->patterns.length > MAX_PATTERNS)
+        free_pattern(g_queue_pop_tail(&series->patterns));
+}
+
+static size_t common_length(const char *left, const char *right, size_t length)
+{
+    size_t same = 0;
+
+    while (same + sizeof(uint64_t) <= length &&
+           memcmp(left + same, right + same, sizeof(uint64_t)) == 0)
+        same += sizeof(uint64_t);
+    while (same < length && left[same] == right[same])
+        same++;
+    return same;
+}
+
+/* A text that has a pattern's form: where its slots are, and which may hold something else. */
+typedef struct {
+    Span spans[MAX_SLOTS];
+    uint64_t changed;
+} Match;
+
+/* Runs of equal bytes are skipped whole, so the work is in the differences and not in the slots. */
+static bool find_match(const Pattern *pattern, const char *text, size_t length, Match *match)
+{
+    const GString *old = pattern->text;
+    size_t old_at = 0;
+    size_t at = 0;
+    size_t same = common_length(old->str, text, MIN(old->len, length));
+
+    match->changed = 0;
+    for (size_t i = 0; i < pattern->slot_count; i++) {
+        Span slot = pattern->spans[i];
+        size_t start = at + (slot.start - old_at);
+
+        if (slot.start > old_at + same)
+            return false;
+        match->spans[i] = (Span){start, slot.length};
+        /* A number has only ended once the byte after it is the same too. */
+        if (slot.start + slot.length < old_at + same)
+            continue;
+        match->changed |= UINT64_C(1) << i;
+        match->spans[i].length = json_is_string(pattern->nodes[i])
+                                     ? string_length(text + start, length - start)
+                                     : integer_length(text + start, length - start);
+        if (match->spans[i].length == 0)
+            return false;
+        old_at = slot.start + slot.length;
+        at = start + match->spans[i].length;
+        same = common_length(old->str + old_at, text + at, MIN(old->len - old_at, length - at));
+    }
+    return old_at + same == old->len && at + same == length;
 }
 
 static bool needs_decoding(const char *quoted, size_t length)
@@ -103,57 +186,69 @@ static bool set_string(json_t *node, const char *quoted, size_t length)
            json_string_setn(node, json_string_value(value), json_string_length(value)) == 0;
 }
 
-static bool equal_bytes(const char *left, size_t left_length, const char *right,
-                        size_t right_length)
+static bool set_integer(json_t *node, const char *digits, size_t length)
 {
-    return left_length == right_length && memcmp(left, right, left_length) == 0;
+    json_int_t value = 0;
+
+    for (size_t i = 0; i < length; i++)
+        value = value * 10 + (digits[i] - '0');
+    return json_integer_set(node, value) == 0;
 }
 
-/* On failure the tree is left half patched, and must be replaced. */
-static bool patch(CvJsonSeries *series, const char *text, size_t length)
+/* On failure the tree is left half patched. */
+static bool patch(Pattern *pattern, const char *text, size_t length, const Match *match)
 {
-    const char *old = series->text->str;
-    size_t old_at = 0;
-    size_t at = 0;
+    if (!match->changed)
+        return true;
+    for (size_t i = 0; i < pattern->slot_count; i++) {
+        Span span = pattern->spans[i] = match->spans[i];
+        json_t *node = pattern->nodes[i];
 
-    for (guint i = 0; i < series->slots->len; i++) {
-        Slot *slot = &g_array_index(series->slots, Slot, i);
-        size_t gap = slot->start - old_at;
-
-        if (!equal_bytes(old + old_at, gap, text + at, MIN(gap, length - at)))
+        if ((match->changed >> i & 1) && !(json_is_string(node) ? set_string : set_integer)(
+                                             node, text + span.start, span.length))
             return false;
-        at += gap;
-
-        size_t quoted = string_length(text + at, length - at);
-
-        if (quoted == 0 || (!equal_bytes(old + slot->start, slot->length, text + at, quoted) &&
-                            !set_string(slot->node, text + at, quoted)))
-            return false;
-        old_at = slot->start + slot->length;
-        *slot = (Slot){slot->node, at, quoted};
-        at += quoted;
     }
-    return equal_bytes(old + old_at, series->text->len - old_at, text + at, length - at);
+    g_string_append_len(g_string_truncate(pattern->text, 0), text, (gssize)length);
+    return true;
+}
+
+static const json_t *reuse(CvJsonSeries *series, const char *text, size_t length)
+{
+    GList *link = series->patterns.head;
+    Match match;
+
+    while (link && !find_match(link->data, text, length, &match))
+        link = link->next;
+    if (!link)
+        return NULL;
+    if (!patch(link->data, text, length, &match)) {
+        free_pattern(link->data);
+        g_queue_delete_link(&series->patterns, link);
+        return NULL;
+    }
+    if (link->prev) {
+        g_queue_unlink(&series->patterns, link);
+        g_queue_push_head_link(&series->patterns, link);
+    }
+    return ((Pattern *)link->data)->tree;
 }
 
 const json_t *cv_json_series_parse(CvJsonSeries *series, const char *text, size_t length,
                                    GError **error)
 {
-    if (series->text->len > 0 && length <= MAX_REMEMBERED_BYTES && patch(series, text, length)) {
-        g_string_truncate(series->text, 0);
-        g_string_append_len(series->text, text, (gssize)length);
-        return series->tree;
-    }
-    json_decref(series->tree);
-    series->tree = cv_json_parse(text, length, error);
-    remember(series, text, length);
-    return series->tree;
+    bool is_small = length <= MAX_REMEMBERED_BYTES;
+    const json_t *tree = is_small ? reuse(series, text, length) : NULL;
+
+    json_decref(series->loose);
+    series->loose = tree ? NULL : cv_json_parse(text, length, error);
+    if (series->loose && is_small)
+        remember(series, text, length);
+    return tree ? tree : series->loose;
 }
 
 void cv_json_series_free(CvJsonSeries *series)
 {
-    json_decref(series->tree);
-    g_string_free(series->text, TRUE);
-    g_array_unref(series->slots);
+    g_queue_clear_full(&series->patterns, free_pattern);
+    json_decref(series->loose);
     g_free(series);
 }

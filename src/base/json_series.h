@@ -1,7 +1,9 @@
-/* Parses a series of JSON texts, cheaply when one differs from the last only inside strings.
+/* Parses a series of JSON texts, cheaply when one differs from a recent one only in its strings and
+ * whole numbers.
  *
- * Nearly every event of a model's stream is the one before it with another word in it. Building a
- * tree for each was most of covey's work under load, so the last tree is kept and patched. */
+ * Nearly every event of a model's stream is an earlier one with another word or count in it.
+ * Building a tree for each was most of covey's work under load, so a few trees are kept and
+ * patched. */
 #pragma once
 
 #include "base/json.h"

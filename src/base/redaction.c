@@ -68,6 +68,10 @@ static gboolean replace(const GMatchInfo *match, GString *out, void *has_replace
 char *cv_redact(const char *text)
 {
     bool has_replaced = false;
+
+    if (!g_regex_match(compiled(), text, 0, NULL))
+        return NULL;
+
     g_autofree char *result =
         g_regex_replace_eval(compiled(), text, -1, 0, 0, replace, &has_replaced, NULL);
 

@@ -8,6 +8,7 @@ typedef struct {
     const char *name;
     const char *description;
     json_t *parameters; /* a JSON Schema */
+    json_t *frozen;     /* the same from cv_json_freeze, or NULL */
 } CvToolSpec;
 
 typedef struct {

@@ -1,43 +1,54 @@
 #include "io/http.h"
 
-#include <curl/curl.h>
-#include <sys/epoll.h>
+#include <errno.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "io/address.h"
-#include "io/poller.h"
+#include "io/shards.h"
 
 enum {
-    /* The work of one multi handle grows with the square of its transfers. */
-    TRANSFERS_PER_SHARD = 100,
-    RECEIVE_BUFFER_BYTES = 8 * 1024,
+    RECEIVE_BUFFER_BYTES = 4 * 1024,
+    MAX_PIECE_BYTES = 64 * 1024,
     CONNECT_TIMEOUT_MS = 30000,
+    DESCRIPTOR_WAIT_MS = 100,
 };
 
 struct CvHttp {
     uv_loop_t *loop;
-    CvPoller *poller;
-    GPtrArray *shards;
+    CvShards *shards;
+    CURLSH *shared;      /* addresses and TLS sessions */
+    GHashTable *lookups; /* by origin: the transfer that is looking its host up */
+    GQueue starved;      /* transfers that found no descriptor free */
+    CvTimer *starved_retry;
+    CvTransfer *receiver; /* whose bytes are in `received`, or NULL */
+    GString *received;
 };
 
-typedef struct {
-    CvHttp *http;
-    CURLM *multi;
-    CvTimer *timer;
-    int transfers;
-    bool is_public_only; /* so that no guarded request reuses an unchecked connection */
-} Shard;
+typedef enum {
+    SETBACK_NONE,
+    SETBACK_PRIVATE_ADDRESS,
+    /* After these it starts again, as nothing has been sent. */
+    SETBACK_NO_DESCRIPTOR,
+    SETBACK_SAME_LOOKUP,
+} Setback;
 
 struct CvTransfer {
     CvOp op; /* first, so the handle converts back */
-    Shard *shard;
+    CvHttp *http;
+    CvShard *shard;
     CURL *easy;
+    char *origin; /* its URL up to the path */
     struct curl_slist *headers;
     char *body;
     CURLcode result;
+    Setback setback;
     bool cancelled;
-    bool met_private_address;
+    bool is_public_only;
+    GQueue followers; /* transfers that wait for its lookup */
+    GQueue *queue;    /* that it waits in, or NULL */
+    GList link;
     CvSoon join; /* libcurl forbids adding or removing a transfer from inside its callbacks */
     CvSoon finish;
     const CvHttpHandler *handler;
@@ -63,7 +74,7 @@ static GError *describe_failure(const CvTransfer *transfer)
         return cv_error_new_cancelled();
     if (transfer->result == CURLE_OK)
         return NULL;
-    if (transfer->met_private_address && transfer->result == CURLE_COULDNT_CONNECT)
+    if (transfer->setback == SETBACK_PRIVATE_ADDRESS && transfer->result == CURLE_COULDNT_CONNECT)
         return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
                                    "the host has a private address, which is refused unless the "
                                    "toolset has 'allow_private_ips: true'");
@@ -71,32 +82,114 @@ static GError *describe_failure(const CvTransfer *transfer)
     const char *cause =
         transfer->detail[0] ? transfer->detail : curl_easy_strerror(transfer->result);
 
-    if (transfer->shard->is_public_only && is_proxy_set())
+    if (transfer->is_public_only && is_proxy_set())
         return g_error_new(
             CV_ERROR, CV_ERROR_FAILED,
             "%s; the proxy is used only if the toolset has 'allow_private_ips: true'", cause);
     return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED, cause);
 }
 
+static void wait_in(GQueue *queue, CvTransfer *transfer)
+{
+    transfer->queue = queue;
+    g_queue_push_tail_link(queue, &transfer->link);
+}
+
+static CvTransfer *leave_queue(CvTransfer *transfer)
+{
+    if (transfer->queue)
+        g_queue_unlink(g_steal_pointer(&transfer->queue), &transfer->link);
+    return transfer;
+}
+
+static void retry_starved(void *user)
+{
+    CvHttp *http = user;
+
+    while (http->starved.head)
+        cv_soon_schedule(&leave_queue(http->starved.head->data)->join);
+}
+
+/* Its followers find the address in the shared cache, or else fail as it did. */
+static void end_lookup(CvTransfer *transfer)
+{
+    bool has_failed = !transfer->cancelled && transfer->setback == SETBACK_NONE &&
+                      (transfer->result == CURLE_COULDNT_RESOLVE_HOST ||
+                       transfer->result == CURLE_COULDNT_RESOLVE_PROXY);
+
+    if (g_hash_table_lookup(transfer->http->lookups, transfer->origin) == transfer)
+        g_hash_table_remove(transfer->http->lookups, transfer->origin);
+    while (transfer->followers.head) {
+        CvTransfer *follower = leave_queue(transfer->followers.head->data);
+
+        if (has_failed) {
+            follower->setback = SETBACK_NONE;
+            follower->result = transfer->result;
+            g_strlcpy(follower->detail, transfer->detail, sizeof follower->detail);
+        }
+        cv_soon_schedule(&follower->finish);
+    }
+}
+
+/* libcurl would start a thread for each transfer that misses its cache. */
+static int before_lookup(void *resolver G_GNUC_UNUSED, void *reserved G_GNUC_UNUSED, void *user)
+{
+    CvTransfer *transfer = user;
+    CvTransfer *leader = g_hash_table_lookup(transfer->http->lookups, transfer->origin);
+
+    if (!leader || leader == transfer) {
+        g_hash_table_insert(transfer->http->lookups, transfer->origin, transfer);
+        return 0;
+    }
+    transfer->setback = SETBACK_SAME_LOOKUP;
+    wait_in(&leader->followers, leave_queue(transfer));
+    return 1;
+}
+
+static void start_again(CvTransfer *transfer)
+{
+    CvHttp *http = transfer->http;
+
+    if (transfer->setback == SETBACK_NO_DESCRIPTOR) {
+        if (http->starved.length == 0)
+            cv_timer_start(http->starved_retry, DESCRIPTOR_WAIT_MS);
+        wait_in(&http->starved, transfer);
+    } else if (!transfer->queue) {
+        cv_soon_schedule(&transfer->join);
+    }
+}
+
 static void finish(void *user)
 {
-    g_autofree CvTransfer *transfer = user;
-    g_autoptr(GError) error = describe_failure(transfer);
+    CvTransfer *transfer = user;
 
     cv_soon_cancel(&transfer->join);
-    curl_multi_remove_handle(transfer->shard->multi, transfer->easy);
-    transfer->shard->transfers--;
+    curl_multi_remove_handle(cv_shard_multi(transfer->shard), transfer->easy);
+    end_lookup(transfer);
+    if (transfer->setback >= SETBACK_NO_DESCRIPTOR && !transfer->cancelled) {
+        start_again(transfer);
+        return;
+    }
+
+    g_autoptr(GError) error = describe_failure(transfer);
+
+    leave_queue(transfer);
+    cv_shard_leave(transfer->shard);
     transfer->handler->done(transfer, error, transfer->user);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
+    g_free(transfer->origin);
     g_free(transfer->body);
+    g_free(transfer);
 }
 
 static void join(void *user)
 {
     CvTransfer *transfer = user;
-    CURLMcode code = curl_multi_add_handle(transfer->shard->multi, transfer->easy);
+    CURLMcode code = curl_multi_add_handle(cv_shard_multi(transfer->shard), transfer->easy);
 
+    transfer->setback = SETBACK_NONE;
+    transfer->result = CURLE_OK;
     if (code == CURLM_RECURSIVE_API_CALL) {
         cv_soon_schedule(&transfer->join);
     } else if (code != CURLM_OK) {
@@ -113,122 +206,82 @@ static void cancel(CvOp *op)
     cv_soon_schedule(&transfer->finish);
 }
 
+static void hand_over(void *user)
+{
+    CvHttp *http = user;
+    CvTransfer *transfer = g_steal_pointer(&http->receiver);
+
+    if (transfer && !transfer->cancelled)
+        transfer->handler->on_body(http->received->str, http->received->len, transfer->user);
+    g_string_truncate(http->received, 0);
+}
+
+/* libcurl calls once for each chunk, which is one delta. What a read brings is handed over as one
+ * piece, so that all that follows is done once for it. */
 static size_t on_body(char *bytes, size_t size, size_t count, void *user)
 {
     CvTransfer *transfer = user;
+    CvHttp *http = transfer->http;
 
-    if (!transfer->cancelled)
-        transfer->handler->on_body(bytes, size * count, transfer->user);
+    if (http->receiver != transfer || http->received->len >= MAX_PIECE_BYTES)
+        hand_over(http);
+    http->receiver = transfer;
+    g_string_append_len(http->received, bytes, (gssize)(size * count));
     return size * count;
 }
 
-static void drive(Shard *shard, curl_socket_t socket, int flags)
+static void on_done(CURL *easy, CURLcode result)
 {
-    int unused = 0;
+    char *owner = NULL;
 
-    curl_multi_socket_action(shard->multi, socket, flags, &unused);
-    for (const CURLMsg *message; (message = curl_multi_info_read(shard->multi, &unused));) {
-        char *owner = NULL;
+    curl_easy_getinfo(easy, CURLINFO_PRIVATE, &owner);
 
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+    CvTransfer *transfer = (void *)owner;
 
-        CvTransfer *transfer = (void *)owner;
-
-        transfer->result = message->data.result;
-        cv_soon_schedule(&transfer->finish);
-    }
-}
-
-static void on_socket_ready(int socket, uint32_t events, void *shard)
-{
-    int readable = events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0;
-    int writable = events & EPOLLOUT ? CURL_CSELECT_OUT : 0;
-
-    drive(shard, socket, readable | writable);
-}
-
-static void on_timeout(void *shard)
-{
-    drive(shard, CURL_SOCKET_TIMEOUT, 0);
-}
-
-static int watch_socket(CURL *easy G_GNUC_UNUSED, curl_socket_t socket, int what, void *user,
-                        void *assigned G_GNUC_UNUSED)
-{
-    Shard *shard = user;
-    uint32_t readable = what & CURL_POLL_IN ? EPOLLIN : 0;
-    uint32_t writable = what & CURL_POLL_OUT ? EPOLLOUT : 0;
-
-    if (what == CURL_POLL_REMOVE)
-        cv_poller_forget(shard->http->poller, socket);
-    else
-        cv_poller_watch(shard->http->poller, socket, readable | writable, shard);
-    return 0;
-}
-
-static int set_timer(CURLM *multi G_GNUC_UNUSED, long timeout_ms, void *user)
-{
-    Shard *shard = user;
-
-    if (timeout_ms < 0)
-        cv_timer_stop(shard->timer);
-    else
-        cv_timer_start(shard->timer, (uint64_t)timeout_ms);
-    return 0;
-}
-
-static Shard *shard_new(CvHttp *http, bool is_public_only)
-{
-    Shard *shard = g_new(Shard, 1);
-
-    *shard = (Shard){.http = http,
-                     .is_public_only = is_public_only,
-                     .multi = curl_multi_init(),
-                     .timer = cv_timer_new(http->loop, on_timeout, shard)};
-    curl_multi_setopt(shard->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
-    curl_multi_setopt(shard->multi, CURLMOPT_SOCKETDATA, shard);
-    curl_multi_setopt(shard->multi, CURLMOPT_TIMERFUNCTION, set_timer);
-    curl_multi_setopt(shard->multi, CURLMOPT_TIMERDATA, shard);
-    /* By default the pool shrinks with the transfers, and closes connections between turns. */
-    curl_multi_setopt(shard->multi, CURLMOPT_MAXCONNECTS, (long)TRANSFERS_PER_SHARD);
-    return shard;
-}
-
-static void shard_free(void *data)
-{
-    Shard *shard = data;
-
-    curl_multi_cleanup(shard->multi);
-    cv_timer_free(shard->timer);
-    g_free(shard);
-}
-
-static Shard *shard_with_room(CvHttp *http, bool is_public_only)
-{
-    for (guint i = 0; i < http->shards->len; i++) {
-        Shard *shard = http->shards->pdata[i];
-
-        if (shard->transfers < TRANSFERS_PER_SHARD && shard->is_public_only == is_public_only)
-            return shard;
-    }
-
-    Shard *shard = shard_new(http, is_public_only);
-
-    g_ptr_array_add(http->shards, shard);
-    return shard;
+    /* One address may have had no descriptor, and the next one have served. */
+    if (transfer->setback == SETBACK_NO_DESCRIPTOR && result != CURLE_COULDNT_CONNECT)
+        transfer->setback = SETBACK_NONE;
+    transfer->result = result;
+    cv_soon_schedule(&transfer->finish);
 }
 
 /* Judges the very address that is dialled, so DNS cannot give another after the check. */
-static curl_socket_t open_if_public(void *user, curlsocktype purpose G_GNUC_UNUSED,
-                                    struct curl_sockaddr *peer)
+static curl_socket_t open_socket(void *user, curlsocktype purpose G_GNUC_UNUSED,
+                                 struct curl_sockaddr *peer)
 {
     CvTransfer *transfer = user;
     struct in6_addr address;
 
-    if (cv_address_from_socket(&peer->addr, &address) && cv_address_is_public(&address))
-        return socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
-    transfer->met_private_address = true;
-    return CURL_SOCKET_BAD;
+    end_lookup(transfer);
+    if (transfer->is_public_only &&
+        !(cv_address_from_socket(&peer->addr, &address) && cv_address_is_public(&address))) {
+        transfer->setback = SETBACK_PRIVATE_ADDRESS;
+        return CURL_SOCKET_BAD;
+    }
+
+    int descriptor = socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+
+    if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
+        transfer->setback = SETBACK_NO_DESCRIPTOR;
+    return descriptor;
+}
+
+/* A folder of certificates is read only for the one that is needed. A bundle takes 30 ms to load,
+ * once for each shard, and is loaded for every connection if a folder is set beside it. */
+static void set_trust(CURL *easy)
+{
+    const char *bundle = g_getenv("SSL_CERT_FILE");
+    const char *folder = g_getenv("SSL_CERT_DIR");
+    char *usual_folder = NULL;
+
+    curl_easy_getinfo(easy, CURLINFO_CAPATH, &usual_folder);
+    if (!cv_text_is_blank(bundle)) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    } else if (!cv_text_is_blank(folder) || usual_folder) {
+        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+        curl_easy_setopt(easy, CURLOPT_CAPATH, cv_text_is_blank(folder) ? usual_folder : folder);
+    }
 }
 
 static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
@@ -253,17 +306,26 @@ static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Otherwise cancelling during a DNS lookup blocks until the lookup ends. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-    /* Debian's default directory turns off the cache of the CA bundle. */
-    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_SHARE, transfer->http->shared);
+    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_FUNCTION, before_lookup);
+    curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
+    set_trust(easy);
     /* Waits to learn whether a connection being opened can carry this request too. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
     if (request->accepts_compression)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-    if (request->is_public_only) {
+    if (request->is_public_only)
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_if_public);
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    }
+}
+
+static char *origin_of(const char *url)
+{
+    const char *slashes = strstr(url, "//");
+    const char *host = slashes ? slashes + 2 : url;
+
+    return g_strndup(url, (size_t)(host - url) + strcspn(host, "/?#"));
 }
 
 CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user)
@@ -271,7 +333,12 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
     CvTransfer *transfer = g_new(CvTransfer, 1);
 
     *transfer = (CvTransfer){.op.cancel = cancel,
-                             .shard = shard_with_room(http, request.is_public_only),
+                             .http = http,
+                             /* No guarded request may reuse a connection that was not checked. */
+                             .shard = cv_shards_enter(http->shards, request.is_public_only),
+                             .is_public_only = request.is_public_only,
+                             .origin = origin_of(request.url),
+                             .link.data = transfer,
                              .easy = curl_easy_init(),
                              /* Without this, a large body waits a second for "100 Continue". */
                              .headers = curl_slist_append(NULL, "Expect:"),
@@ -283,7 +350,6 @@ CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *ha
     for (const char *const *header = request.headers; *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
     set_options(transfer, &request);
-    transfer->shard->transfers++;
     join(transfer);
     return &transfer->op;
 }
@@ -324,15 +390,23 @@ CvHttp *cv_http_new(uv_loop_t *loop)
 
     curl_global_init(CURL_GLOBAL_DEFAULT);
     *http = (CvHttp){.loop = loop,
-                     .poller = cv_poller_new(loop, on_socket_ready),
-                     .shards = g_ptr_array_new_with_free_func(shard_free)};
+                     .shards = cv_shards_new(loop, (CvShardsHandler){hand_over, on_done}, http),
+                     .shared = curl_share_init(),
+                     .lookups = g_hash_table_new(g_str_hash, g_str_equal),
+                     .starved_retry = cv_timer_new(loop, retry_starved, http),
+                     .received = g_string_new(NULL)};
+    curl_share_setopt(http->shared, CURLSHOPT_SHARE, CURL_LOCK_DATA_DNS);
+    curl_share_setopt(http->shared, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
     return http;
 }
 
 void cv_http_free(CvHttp *http)
 {
-    g_ptr_array_unref(http->shards);
-    cv_poller_free(http->poller);
+    cv_shards_free(http->shards);
+    curl_share_cleanup(http->shared);
+    g_hash_table_unref(http->lookups);
+    cv_timer_free(http->starved_retry);
+    g_string_free(http->received, TRUE);
     g_free(http);
     curl_global_cleanup();
 }

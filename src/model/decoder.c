@@ -18,7 +18,6 @@ struct CvDecoder {
     void *state;
     CvReply *reply;
     CvSse *sse;
-    CvJsonSeries *events;
     GString *opening; /* the body, until an event shows that it is a stream; then NULL */
     size_t bytes_fed;
 };
@@ -41,6 +40,17 @@ static bool is_error(const json_t *event)
     return error && !json_is_null(error);
 }
 
+/* One for all streams: their events have the same few forms, and a set of trees for each would take
+ * more memory than the rest of its task. */
+static const json_t *parse_event(const char *data, size_t length, GError **error)
+{
+    static CvJsonSeries *events;
+
+    if (!events)
+        events = cv_json_series_new();
+    return cv_json_series_parse(events, data, length, error);
+}
+
 static void on_event(const char *data, size_t length, void *user)
 {
     CvDecoder *decoder = user;
@@ -52,7 +62,7 @@ static void on_event(const char *data, size_t length, void *user)
     if (is_over(reply))
         return;
 
-    const json_t *event = cv_json_series_parse(decoder->events, data, length, &problem);
+    const json_t *event = parse_event(data, length, &problem);
 
     /* Skipping it would drop part of the reply without a word. */
     if (!event)
@@ -72,7 +82,6 @@ CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)
                            .state = codec->reader->state_new(),
                            .reply = reply,
                            .sse = cv_sse_new(MAX_EVENT_BYTES, on_event, decoder),
-                           .events = cv_json_series_new(),
                            .opening = g_string_new(NULL)};
     return decoder;
 }
@@ -134,7 +143,6 @@ void cv_decoder_free(CvDecoder *decoder)
 {
     drop_opening(decoder);
     cv_sse_free(decoder->sse);
-    cv_json_series_free(decoder->events);
     decoder->reader->state_free(decoder->state);
     g_free(decoder);
 }

@@ -106,7 +106,7 @@ static void end_turn(AgentLoop *loop)
     loop->task->successor = NULL;
     g_clear_pointer(&loop->task->answer, g_free);
     cv_outcome_clear(&loop->hooks);
-    cv_loop_guard_clear(&loop->guard);
+    loop->guard = (CvLoopGuard){0};
     loop->done(error, loop->user);
 }
 

@@ -5,12 +5,10 @@
 
 /* Starts zeroed. */
 typedef struct {
-    json_t *last_calls;
+    uint64_t last_digest;
     int repeats;
 } CvLoopGuard;
 
 /* Returns how many replies in a row have now made these very calls. Calls to list, view or wait
  * are invisible: they neither count nor break a run. */
 int cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply, const CvToolbox *toolbox);
-
-void cv_loop_guard_clear(CvLoopGuard *guard);

@@ -34,8 +34,11 @@ static size_t fit_escaped(const char *text, size_t room, size_t *taken)
     size_t length = 0;
 
     for (*taken = 0; text[length]; length++) {
-        bool has_short_escape = strchr("\"\\\n\r\t", text[length]) != NULL;
-        size_t cost = has_short_escape ? 2 : (guchar)text[length] < ' ' ? 6 : 1;
+        guchar byte = (guchar)text[length];
+        size_t cost = byte == '"' || byte == '\\' ? 2 : 1;
+
+        if (byte < ' ')
+            cost = strchr("\n\r\t", byte) ? 2 : 6;
 
         if (*taken + cost > room)
             return cv_text_fit(text, length + 1, length);

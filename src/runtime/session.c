@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include "base/text.h"
+#include "io/shards.h"
 #include "runtime/agent_loop.h"
 #include "runtime/controls.h"
 #include "runtime/each_runner.h"
@@ -322,7 +323,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .tools = {loop, options->directory, options->policy, options->secrets, http,
                   report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
                   .ask_user = cv_questions_ask_for_tool},
-        .slots.free = options->max_parallel,
+        .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
         .harness_slots.free = options->max_harnesses,
         .hook_slots.free = MAX_HOOK_PROCESSES,
         .door_type = options->door_type,

@@ -1,5 +1,6 @@
 #include "runtime/task.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #include "base/redaction.h"
@@ -15,6 +16,7 @@ enum {
     TITLE_CHARACTERS = 80,
     /* How long a sleeping parent lets more tasks end, so that they cost it one request. */
     GATHER_MS = 50,
+    TASKS_PER_TRIM = 200,
 };
 
 static void advance(void *user);
@@ -127,6 +129,15 @@ static void count_child(CvTask *parent, int change)
     cv_account_update(parent);
 }
 
+/* A wide fan-out leaves the heap full of holes, too small for the report that now follows. */
+static void give_back_memory(CvTree *tree, const CvTask *parent)
+{
+    if (++tree->ended_since_trim < TASKS_PER_TRIM || parent->live_children > 0)
+        return;
+    tree->ended_since_trim = 0;
+    malloc_trim(0);
+}
+
 static void tell_parent(CvTask *task)
 {
     CvTask *parent = task->parent;
@@ -136,6 +147,7 @@ static void tell_parent(CvTask *task)
     task->has_past = true;
     g_clear_pointer(&task->hook_context, g_free);
     count_child(parent, -1);
+    give_back_memory(task->tree, parent);
     cv_announce_result(task);
     cv_task_shelve_output(task, task->shelf.record);
     if (task->owes_report) {

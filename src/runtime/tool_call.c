@@ -141,10 +141,10 @@ static void review_result(CvCall *call)
 {
     CvInvocation *invocation = &call->invocation;
     CvTask *task = task_of(call);
-    g_autofree char *valid = g_utf8_make_valid(invocation->output, -1);
     CvStage stage = call->has_run ? CV_STAGE_TOOL_RESULT : CV_STAGE_NEVER;
 
-    replace_output(call, cv_task_scrub(task, valid));
+    replace_output(call, g_utf8_make_valid(invocation->output, -1));
+    replace_output(call, cv_task_scrub(task, invocation->output));
     call->state = CV_CALL_AWAITING_RESULT_HOOKS;
     cv_task_consult(
         task, (CvConsultation){stage, call->request->name, &call->approval.outcome, &call->step},

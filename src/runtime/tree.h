@@ -45,6 +45,7 @@ typedef struct {
     CvTask *root;
     GPtrArray *tasks; /* all but the root, in start order */
     GHashTable *by_id;
+    size_t ended_since_trim;
     CvUsage total;
     CvTreasury treasury;
     CvLimiters *limiters;

@@ -29,6 +29,7 @@ static void free_entry(void *data)
     Entry *entry = data;
 
     json_decref(entry->spec.parameters);
+    json_decref(entry->spec.frozen);
     g_free(entry);
 }
 
@@ -54,7 +55,7 @@ static void add_tool(CvToolbox *toolbox, CvToolset *toolset, const CvTool *tool)
 
     json_t *schema =
         tool->parameters ? cv_parameters_schema(tool->parameters) : json_incref(tool->schema);
-    Entry entry = {{tool->name, tool->description, schema}, tool, toolset};
+    Entry entry = {{tool->name, tool->description, schema, cv_json_freeze(schema)}, tool, toolset};
 
     g_ptr_array_add(toolbox->entries, g_memdup2(&entry, sizeof entry));
     toolset->tool_count++;

@@ -1,4 +1,4 @@
-/* The JSON wrapper, and the parser that patches its last tree. */
+/* The JSON wrapper, and its two fast paths against the library that they stand in for. */
 #include <string.h>
 
 #include "base/json_series.h"
@@ -23,17 +23,37 @@ static const char *pick(const char *const *choices, size_t count)
     return choices[g_test_rand_int_range(0, (int)count)];
 }
 
-/* Each % in a frame takes a piece, which may be sound or may break out of its string. */
+/* Each % in a frame takes a piece, which may be sound or may break out of its string, and each # a
+ * number. */
 static GString *random_text(const char *frame)
 {
     static const char *const pieces[] = {
         "",        "word",    " two words", "한", "\\n", "\\\"",        "\\\\", "\\u0000",
         "\\ud83d", "\\ude00", "\xff",       "\"", "\\",  "\",\"b\":\"", "\t",   "\\x",
     };
+    static const char *const numbers[] = {
+        "0",
+        "7",
+        "12",
+        "123",
+        "-4",
+        "-0",
+        "1.5",
+        "1e3",
+        "007",
+        "",
+        "1,2",
+        "null",
+        "\"1\"",
+        "999999999999999999",
+        "9223372036854775808",
+    };
     GString *text = g_string_new(NULL);
 
     for (; *frame; frame++) {
-        if (*frame != '%')
+        if (*frame == '#')
+            g_string_append(text, pick(numbers, g_test_rand_bit() ? 4 : G_N_ELEMENTS(numbers)));
+        else if (*frame != '%')
             g_string_append_c(text, *frame);
         for (int left = *frame == '%' ? g_test_rand_int_range(0, 3) : 0; left > 0; left--)
             g_string_append(text, pick(pieces, g_test_rand_bit() ? 3 : G_N_ELEMENTS(pieces)));
@@ -41,21 +61,24 @@ static GString *random_text(const char *frame)
     return text;
 }
 
+static const char *const frames[] = {
+    "{\"a\":\"%\",\"list\":[{\"delta\":{\"content\":\"%\"}},#,\"%\"],\"end\":null}",
+    "{\"a\":\"%\",\"list\":[{\"delta\":{\"content\":\"%\"}},2,\"%\"],\"end\":true} ",
+    "{\"a\":\"%\",\"b\":\"%\",\"a\":\"%\"}",
+    "{\"a\":\"%\",\"a\":#}",
+    "{\"a\":#,\"b\":#,\"a\":#}",
+    "{\"%\":\"%\",\"9\":[#,#.5,#, #,{},[],false]}",
+    "\"%\"",
+    "#",
+    "[\"%\"",
+};
+
 static void test_a_series_parses_like_the_full_parser(void)
 {
-    static const char *const frames[] = {
-        "{\"a\":\"%\",\"list\":[{\"delta\":{\"content\":\"%\"}},1,\"%\"],\"end\":null}",
-        "{\"a\":\"%\",\"list\":[{\"delta\":{\"content\":\"%\"}},2,\"%\"],\"end\":null} ",
-        "{\"a\":\"%\",\"b\":\"%\",\"a\":\"%\"}",
-        "{\"a\":\"%\",\"a\":7}",
-        "{\"%\":\"%\"}",
-        "\"%\"",
-        "[\"%\"",
-    };
     g_autoptr(CvJsonSeries) series = cv_json_series_new();
     const char *frame = frames[0];
 
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 40000; round++) {
         frame = round % 10 == 9 ? pick(frames, G_N_ELEMENTS(frames)) : frame;
 
         g_autoptr(GString) text = random_text(frame);
@@ -64,6 +87,21 @@ static void test_a_series_parses_like_the_full_parser(void)
 
         if (expected ? !json_equal(expected, actual) : actual != NULL)
             g_error("the parsers disagree on %s", text->str);
+    }
+}
+
+static void test_values_are_written_as_jansson_writes_them(void)
+{
+    for (int round = 0; round < 10000; round++) {
+        g_autoptr(GString) text = random_text(pick(frames, G_N_ELEMENTS(frames)));
+        char byte = (char)(round % 128);
+        g_autoptr(json_t) value =
+            json_pack("[o? s%]", cv_json_parse(text->str, text->len, NULL), &byte, (size_t)1);
+        g_autoptr(json_t) frozen = cv_json_freeze(value);
+        g_autofree char *expected = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(15));
+        g_autofree char *written = cv_json_dump(round % 3 ? value : frozen);
+
+        g_assert_cmpstr(written, ==, expected);
     }
 }
 
@@ -82,6 +120,7 @@ int main(int count, char **arguments)
     const CvTest tests[] = {
         CV_TEST(text_that_jansson_refuses_is_repaired),
         CV_TEST(a_series_parses_like_the_full_parser),
+        CV_TEST(values_are_written_as_jansson_writes_them),
         CV_TEST(a_series_reuses_its_tree),
         {0},
     };

@@ -17,7 +17,7 @@ static bool is_plain_object(const json_t *schema)
 json_t *cv_schema_of_tool(const CvToolSpec *spec)
 {
     if (is_plain_object(spec->parameters))
-        return json_incref(spec->parameters);
+        return json_incref(spec->frozen ? spec->frozen : spec->parameters);
 
     json_t *schema =
         json_is_object(spec->parameters) ? json_deep_copy(spec->parameters) : json_object();

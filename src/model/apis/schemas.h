@@ -3,7 +3,7 @@
 
 #include "core/prompt.h"
 
-/* Returns the owned parameters of a tool, as a plain object at the top. */
+/* Returns the owned parameters of a tool, as a plain object at the top. They may be frozen. */
 json_t *cv_schema_of_tool(const CvToolSpec *spec);
 
 /* Changes `schema` for OpenAI's strict mode: no further properties, and none optional. */

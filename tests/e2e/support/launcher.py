@@ -12,7 +12,7 @@ import yaml
 from .control import Control
 from .keys import GOOGLE_KEY, KEYS
 from .responses import REASONING_MODEL
-from .run import PROMPT, Run
+from .run import PROMPT, Run, check_reports
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("COVEY_BINARY", REPOSITORY / "build/covey")).resolve()
@@ -154,5 +154,4 @@ class Launcher:
             ):
                 control.signal(signal.SIGTERM)
                 control.await_exit()
-        reports = [report.read_text() for report in self.sanitizer_reports.iterdir()]
-        assert not reports, "\n".join(reports)
+        check_reports(self.sanitizer_reports)

@@ -21,6 +21,14 @@ PROMPT = "Get to work"
 FAULT = re.compile(r"Sanitizer|runtime error:|GLib\S*-(CRITICAL|WARNING|ERROR)")
 
 
+def check_reports(folder):
+    """Fails once for what the sanitizers have written there."""
+    reports = {path: path.read_text() for path in folder.iterdir()}
+    for path in reports:
+        path.unlink()
+    assert not reports, "\n".join(reports.values())
+
+
 class Run:
     def __init__(self, process, stdout, stderr, model, reports):
         self.process = process
@@ -134,8 +142,7 @@ class Run:
         return self
 
     def _check_for_faults(self):
-        reports = [report.read_text() for report in self._reports.iterdir()]
-        assert not reports, "\n".join(reports)
+        check_reports(self._reports)
         assert not FAULT.search(self.stderr), self.stderr
         sent = json.dumps([request.body for request in self._model.requests()])
         for key in [*KEYS.values(), GOOGLE_KEY, OTHER_KEY]:

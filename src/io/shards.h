@@ -1,0 +1,32 @@
+/* libcurl's multi handles on the loop. There are many, each with a few transfers and their
+ * connections, because the work of one grows with the square of its transfers. */
+#pragma once
+
+#include <curl/curl.h>
+
+#include "base/loop.h"
+
+typedef struct CvShards CvShards;
+typedef struct CvShard CvShard;
+
+typedef struct {
+    CvCallback after_io; /* libcurl has returned from reading and writing */
+    void (*on_done)(CURL *easy, CURLcode result);
+} CvShardsHandler;
+
+CvShards *cv_shards_new(uv_loop_t *loop, CvShardsHandler handler, void *user);
+
+/* Takes a place in a shard, which is borrowed until that is given up. Only transfers of one `kind`
+ * share a shard, and so its connections. */
+CvShard *cv_shards_enter(CvShards *shards, int kind);
+
+CURLM *cv_shard_multi(const CvShard *shard);
+
+/* One that stays empty for some seconds closes its connections. */
+void cv_shard_leave(CvShard *shard);
+
+/* How many transfers leave enough descriptors for files and child processes. */
+size_t cv_shards_capacity(void);
+
+/* Only once every place is given up. */
+void cv_shards_free(CvShards *shards);
