@@ -121,6 +121,7 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
 
     trace->is_open = true;
     task->has_past = true;
+    task->unread_text = g_strdup(scrubbed);
     g_string_assign(trace->unread, scrubbed);
     if (call_id && !parent->orphans)
         parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -141,6 +142,7 @@ static void restore_opening(CvTask *task, CvTrace *trace)
     }
     task->status = CV_STATUS_QUEUED;
     trace->is_open = true;
+    trace->is_late = false;
     g_clear_pointer(&trace->ending, json_decref);
 }
 
@@ -181,6 +183,7 @@ static void restore_reading(CvTask *task, CvTrace *trace, const char *text)
 
 static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
 {
+    g_clear_pointer(&task->unread_text, g_free);
     if (message->role == CV_ROLE_USER && !message->is_implicit)
         restore_reading(task, trace, message->text);
     if (message->role == CV_ROLE_NOTICE && task->agent->driver)
@@ -314,7 +317,10 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
         break;
     case CV_EVENT_TOOL_DENIED:
     case CV_EVENT_FILE_CHANGED:
+        restore_receipt(task->result, record);
+        break;
     case CV_EVENT_NOTE:
+        trace->is_late = false; /* after its end, a note says that a stop has dropped the message */
         restore_receipt(task->result, record);
         break;
     case CV_EVENT_AGENT_SWITCHED:

@@ -308,16 +308,27 @@ static void reopen(CvTask *task)
     open_result(task);
 }
 
+/* One that ended before it had read its task text could make nothing of the message alone. */
+static char *compose_message(const CvTask *task, const char *message)
+{
+    g_autofree char *scrubbed = cv_task_scrub(task, message);
+
+    return task->unread_text ? g_strjoin("\n\n", task->unread_text, scrubbed, NULL)
+                             : g_steal_pointer(&scrubbed);
+}
+
 void cv_task_begin(CvTask *task, const char *message)
 {
-    g_autofree char *scrubbed = message ? cv_task_scrub(task, message) : NULL;
+    g_autofree char *scrubbed = message ? compose_message(task, message) : NULL;
     bool is_new = task->parent && !cv_status_is_final(task->status);
 
     g_assert(task->phase == CV_PHASE_IDLE);
-    if (is_new)
+    if (is_new) {
+        task->unread_text = g_strdup(scrubbed);
         count_child(task->parent, 1);
-    else
+    } else {
         reopen(task);
+    }
     /* A new task's message is in the record of its start. */
     if (scrubbed && !is_new)
         cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
@@ -568,6 +579,7 @@ void cv_task_free(CvTask *task)
     cv_harness_history_clear(&task->harness_history);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
     g_free(task->title);
+    g_free(task->unread_text);
     g_free(task->hook_context);
     g_free(task);
 }

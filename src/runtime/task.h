@@ -67,6 +67,7 @@ struct CvTask {
     const CvAgent *successor;
     char *answer;
     char *hook_context;
+    char *unread_text;  /* its task text, until that has joined its conversation */
     GString *inbox;     /* messages for it to take, or NULL */
     bool only_compacts; /* in its next turn */
 

@@ -75,6 +75,7 @@ void cv_task_note_message(CvTask *task, CvMessage *message)
 
     if (message->role == CV_ROLE_ASSISTANT)
         cv_transcript_settle(&task->transcript);
+    g_clear_pointer(&task->unread_text, g_free);
     record->message = cv_message_ref(message);
     cv_task_record(task, record);
 }

@@ -2,6 +2,8 @@
 
 import json
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 from support import every_api
@@ -136,6 +138,25 @@ def test_a_shutdown_costs_a_task_neither_its_text_nor_its_receipt(covey):
     end = third.event("task_finished")
     assert (end["output"], end["files_changed"]) == ("So far.", ["kept"])
     assert [denial["arguments"]["path"] for denial in end["denied"]] == ["denied"]
+
+
+def test_a_message_that_once_came_late_does_not_run_a_task_again(covey):
+    first = covey.start(crew())
+    worker = first.root.spawn("worker", "job")
+    first.root.collect(worker, "one")
+    first.root.call("message_background_agent", task_id=worker.id, message="More.")
+    first.root.collect(worker, "two")
+    first.conclude()
+    # As they are stored when the message arrives while the first result is being committed.
+    [folder] = covey.sessions.iterdir()
+    with closing(sqlite3.connect(folder / "journal.db")) as database, database:
+        [posted] = database.execute("SELECT number FROM records WHERE text = 'More.'").fetchone()
+        swap = "UPDATE records SET number = ? WHERE number = ?"
+        database.executemany(swap, [(0, posted), (posted, posted - 1), (posted - 1, 0)])
+
+    second = covey.resume("Again.")
+    assert "two" in second.root.view(worker)
+    assert second.conclude().events("task_status") == []
 
 
 def test_work_that_the_user_stopped_stays_stopped(covey, model):

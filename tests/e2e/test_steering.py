@@ -37,6 +37,7 @@ def test_a_task_does_not_end_with_a_message_unread(covey):
     worker.say("Finished, I thought.")
     assert worker.request.texts("user") == ["job", "One more thing.\n\nAnd another."]
     assert run.root.collect(worker, "Now finished.")["output"] == "Now finished."
+    run.conclude()
     assert len(endings(run, worker)) == 1
 
 
@@ -93,6 +94,16 @@ def test_stopped_and_failed_tasks_can_go_on(covey):
     for task in (stopped, failed):
         message(run.root, task, "Try again.")
         assert run.root.collect(task, "It worked.")["status"] == "completed"
+
+
+def test_a_task_stopped_before_it_read_its_text_gets_it_with_the_next_message(covey, project):
+    hooks = {"session_start": [{"type": "command", "command": "test -e go || sleep 300"}]}
+    run = covey.start(crew(hooks=hooks))
+    worker = run.root.spawn("worker", "job")
+    run.root.stop(worker)
+    (project / "go").touch()
+    run.root.call("message_background_agent", task_id=worker.id, message="Go on.")
+    assert worker.request.texts("user") == ["job\n\nGo on."]
 
 
 def test_a_message_cuts_a_wait_short_and_the_tasks_go_on(covey):

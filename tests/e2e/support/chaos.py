@@ -52,6 +52,7 @@ class Chaos:
         self._arrivals = queue.SimpleQueue()
         self._held = []
         self._ids = {}
+        self._has_erred = set()
         self._has_sent_probes = False
         model.play(lambda exchange: self._arrivals.put(exchange) or True)
 
@@ -94,16 +95,15 @@ class Chaos:
     def _reply(self):
         exchange, name = self._take(self._held)
         is_leaf = name.count("/") == len(AGENTS) - 1
-        move = self._choose(
-            {"answer": 3, "refuse": 0.4, "throttle": 0.3, "call": 2 if is_leaf else 7}
-        )
+        move = self._choose({"answer": 3, "refuse": 0.4, "err": 0.1, "call": 2 if is_leaf else 7})
         if move == "answer":
             self._answer(exchange, name)
         elif move == "refuse":
             self.refused.add(name)
             exchange.refuse(400, "unwell", "invalid_request_error")
-        elif move == "throttle":
-            exchange.refuse(429, "slow down", "rate_limit_error", {"retry-after-ms": "1"})
+        elif move == "err" and name not in self._has_erred:
+            self._has_erred.add(name)  # once, so that the retry cannot be the last
+            exchange.refuse(500, "try again")
         elif is_leaf:
             exchange.reply("Thinking.", call("think", thought="so"))
         else:
