@@ -2,8 +2,10 @@
 
 import contextlib
 import json
+import os
 import select
 import socket
+import struct
 import threading
 import time
 
@@ -64,6 +66,12 @@ class Exchange:
 
     def hang_up(self):
         self._connection.shutdown(socket.SHUT_RDWR)
+        self.answered.set()
+
+    def reset(self):
+        """Drops the connection with a TCP reset."""
+        self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        os.close(self._connection.detach())
         self.answered.set()
 
     def abandon(self):

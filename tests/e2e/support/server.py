@@ -125,6 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
             exchange.refuse(400, str(error), "invalid_request_error")
         else:
             self.server.admit(self.connection, wire, request).answered.wait()
+            self.close_connection |= self.connection.fileno() < 0
 
     def _read_request(self, wire, content):
         body = json.loads(content.decode())
