@@ -10,6 +10,7 @@ enum {
     MAX_FILE_BYTES = 8 * 1024 * 1024,
     MAX_DEPTH = 64,
     MAX_VALUES = 1000000,
+    MAX_TEXT_MIB = 32,
 };
 
 struct CvDocument {
@@ -21,6 +22,7 @@ struct CvDocument {
 typedef struct {
     CvNode *node;
     size_t values;
+    size_t text_bytes;
     int height;
 } Anchor;
 
@@ -32,6 +34,7 @@ typedef struct {
     CvDocument *document;
     GHashTable *anchors;
     size_t values;
+    size_t text_bytes;
     int deepest;
     CvDiagnostics *diagnostics;
 } Builder;
@@ -85,6 +88,7 @@ static CvNode *read_scalar(Builder *builder)
     CvNode *node = new_node(builder, CV_NODE_SCALAR);
 
     node->text = g_strdup((const char *)builder->event.data.scalar.value);
+    builder->text_bytes += builder->event.data.scalar.length;
     node->is_quoted = builder->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     if (!node->is_quoted && g_strv_contains(nulls, node->text))
         node->kind = CV_NODE_NULL;
@@ -210,6 +214,13 @@ static CvNode *read_alias(Builder *builder, int depth)
                         name);
         return NULL;
     }
+    builder->text_bytes += anchor->text_bytes;
+    if (builder->text_bytes > (size_t)MAX_TEXT_MIB << 20) {
+        cv_report_error(builder->diagnostics, event_position(builder),
+                        "the file holds more than %d MiB of text once its aliases are expanded",
+                        MAX_TEXT_MIB);
+        return NULL;
+    }
     return charge(builder, anchor->values, depth + anchor->height) ? anchor->node : NULL;
 }
 
@@ -239,12 +250,14 @@ static CvNode *read_node(Builder *builder, int depth)
 
     g_autofree char *name = NULL;
     size_t values_before = builder->values;
+    size_t bytes_before = builder->text_bytes;
     int deepest_before = builder->deepest;
 
     builder->deepest = depth;
 
     CvNode *node = read_value(builder, depth, &name);
-    Anchor anchor = {node, builder->values - values_before, builder->deepest - depth};
+    Anchor anchor = {node, builder->values - values_before, builder->text_bytes - bytes_before,
+                     builder->deepest - depth};
 
     builder->deepest = MAX(builder->deepest, deepest_before);
     if (node && name)

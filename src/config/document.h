@@ -6,7 +6,7 @@
 typedef struct CvDocument CvDocument;
 
 /* Returns an owned document, or reports why there is none: the file cannot be read, is not YAML,
- * is empty, or is past a limit (8 MiB, 64 levels, a million values with aliases expanded).
+ * is empty, or is past a limit (see docs/limits.md).
  * A repeated key is reported too, but leaves a usable document. */
 CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics);
 

@@ -10,6 +10,8 @@ enum {
     MAX_EVENT_BYTES = 32 * 1024 * 1024,
     /* Of the stream with its framing, which for text is some fifty times what it carries. */
     MAX_STREAM_BYTES = 1024 * 1024 * 1024,
+    MAX_REPLY_MIB = 64,
+    MAX_CALLS = 50000,
     MAX_ERROR_BODY_BYTES = 64 * 1024,
 };
 
@@ -51,6 +53,16 @@ static const json_t *parse_event(const char *data, size_t length, GError **error
     return cv_json_series_parse(events, data, length, error);
 }
 
+static void check_size(CvReply *reply)
+{
+    if (reply->calls->len > MAX_CALLS)
+        cv_failure_set(&reply->failure, CV_FAILURE_FINAL, "the reply has more than %d calls",
+                       MAX_CALLS);
+    else if (reply->bytes > (size_t)MAX_REPLY_MIB << 20)
+        cv_failure_set(&reply->failure, CV_FAILURE_FINAL, "the reply is larger than %d MiB",
+                       MAX_REPLY_MIB);
+}
+
 static void on_event(const char *data, size_t length, void *user)
 {
     CvDecoder *decoder = user;
@@ -72,6 +84,7 @@ static void on_event(const char *data, size_t length, void *user)
         cv_reply_fail(reply, event);
     else
         decoder->reader->decode(decoder->state, event, reply);
+    check_size(reply);
 }
 
 CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)

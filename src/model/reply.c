@@ -57,6 +57,7 @@ static void release(CvReply *reply, CvChannel channel, size_t length)
 
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece)
 {
+    reply->bytes += json_string_length(piece);
     if (json_string_length(piece) > 0)
         append_string(reply->held[channel], piece);
 }
@@ -78,16 +79,20 @@ CvPartialCall *cv_reply_add_call(CvReply *reply)
     CvPartialCall *call = g_new0(CvPartialCall, 1);
 
     call->arguments = g_string_new(NULL);
+    call->reply_bytes = &reply->bytes;
     g_ptr_array_add(reply->calls, call);
     return call;
 }
 
 void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece)
 {
+    size_t length = call->arguments->len;
+
     if (json_is_string(piece))
         append_string(call->arguments, piece);
     else if (json_object_size(piece) > 0)
         cv_json_append(call->arguments, piece);
+    *call->reply_bytes += call->arguments->len - length;
 }
 
 void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason)

@@ -28,6 +28,7 @@ typedef struct {
     char *id; /* NULL until given, like `name` */
     char *name;
     GString *arguments;
+    size_t *reply_bytes; /* its reply's `bytes` */
 } CvPartialCall;
 
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
     GString *text;
     GString *held[CV_CHANNEL_REASONING + 1]; /* not yet reported */
     GPtrArray *calls;                        /* CvPartialCall */
+    size_t bytes;                            /* of all the text, reasoning and arguments added */
     const CvSecrets *secrets;
     CvDeltaFn on_delta;
     void *user;

@@ -2,6 +2,11 @@
 
 #include "runtime/tool_call.h"
 
+enum {
+    /* Or a reply could start more processes and connections than the system allows. */
+    MAX_CALLS_AT_ONCE = 128
+};
+
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     GPtrArray *history;
@@ -33,8 +38,20 @@ static void cancel(CvOp *op)
         cv_call_cancel(&batch->calls[i]);
 }
 
+/* The calls of a lane run one after another. */
+static void join_lane(CvCall **last_in_lane, CvCall *call)
+{
+    if (*last_in_lane)
+        (*last_in_lane)->follower = call;
+    else
+        cv_call_begin(call);
+    *last_in_lane = call;
+}
+
 static void put_in_order(Batch *batch)
 {
+    CvCall *lanes[MAX_CALLS_AT_ONCE] = {0};
+    size_t in_lanes = 0;
     CvCall *last_ordered = NULL;
     CvCall *last_on_tree = NULL;
 
@@ -43,17 +60,18 @@ static void put_in_order(Batch *batch)
 
         if (call->result)
             continue;
-        if (tool && tool->is_ordered && last_ordered)
-            last_ordered->follower = call;
-        else
-            cv_call_begin(call);
         if (tool && tool->is_ordered) {
-            last_ordered = call;
+            join_lane(&last_ordered, call);
         } else if (tool && (tool->access == CV_ACCESS_DELEGATE || tool->is_polling)) {
+            cv_call_begin(call);
             call->leader = last_on_tree;
             if (last_on_tree)
                 last_on_tree->led = call;
             last_on_tree = call;
+        } else if (tool && tool->is_resumable) {
+            cv_call_begin(call); /* it only waits for a task, and tasks queue for slots */
+        } else {
+            join_lane(&lanes[in_lanes++ % MAX_CALLS_AT_ONCE], call);
         }
     }
 }
