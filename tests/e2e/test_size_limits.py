@@ -176,7 +176,7 @@ def test_a_file_to_edit_or_search(covey, project):
     assert "successfully" in run.root.do(edit)
     os.truncate(project / "file", 1 << 40)
     assert "larger than 16 MiB" in run.root.do(edit)
-    assert "skipped" in run.root.call("search_files_content", path=".", query="new")
+    assert "Skipped 1" in run.root.call("search_files_content", path=".", query="new")
     run.conclude()
 
 
