@@ -47,8 +47,12 @@ target_link_libraries(covey PRIVATE covey-library)
 add_dependencies(covey covey-keeper)
 include(packaging/install.cmake)
 
+pkg_check_modules(FLOOR_LIBRARIES REQUIRED IMPORTED_TARGET libcurl libuv)
 add_executable(bench-model-server EXCLUDE_FROM_ALL bench/model_server.c bench/replies.c)
-target_link_libraries(bench-model-server PRIVATE covey-library)
+add_executable(bench-floor EXCLUDE_FROM_ALL bench/floor.c)
+add_custom_target(bench DEPENDS bench-model-server bench-floor)
+target_link_libraries(bench-floor PRIVATE PkgConfig::FLOOR_LIBRARIES)
+target_link_libraries(bench-model-server PRIVATE PkgConfig::LIBRARIES)
 
 if(COVEY_TESTS)
     file(GLOB test_sources CONFIGURE_DEPENDS tests/unit/*.c)

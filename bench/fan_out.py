@@ -1,109 +1,117 @@
-"""Measures covey on the fan-out workload; scripts/bench builds and runs this."""
+"""covey, the floor and the peers side by side on the fan-out workload."""
 
 import argparse
-import json
-import os
+import shutil
 import statistics
-import subprocess
-import sys
-import tempfile
-import time
-import urllib.request
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parent.parent
-WORKER_TEXT = " word" * 200
+from plot import draw_costs
+from rig import DELTAS, ROOT, Cost, covey_run, print_heading, print_row, require, rig, summarise
 
+PEERS = {"AI SDK": "ai-sdk", "LangGraph": "langgraph", "OpenAI Agents": "openai-agents"}
+MOST_PEER_TASKS = 1000  # at 10,000 they take many minutes and gigabytes
 
-class Measurement(NamedTuple):
-    cpu_seconds: float
-    peak_mib: float
-    wall_seconds: float
+Costs = dict[str, dict[int, list[Cost]]]
 
 
-def run_covey(url: str, tasks: int, flags: list[str], output: Path) -> Measurement:
-    limits = ["--max-parallel", str(tasks), "--max-tasks", str(tasks)]
-    command = [str(ROOT / "build/covey"), "run", "--exec", *limits, *flags]
-    started = time.monotonic()
-    with output.open("w") as stdout, output.with_suffix(".log").open("w") as stderr:
-        process = subprocess.Popen(
-            [*command, str(ROOT / "bench/team.yaml"), "Go."],
-            env={"BENCH_URL": url},
-            stdout=stdout,
-            stderr=stderr,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"covey failed:\n{output.with_suffix('.log').read_text()[-2000:]}")
-    cpu_seconds = usage.ru_utime + usage.ru_stime
-    return Measurement(cpu_seconds, usage.ru_maxrss / 1024, time.monotonic() - started)
+def run_covey(tasks: int, flags: tuple[str, ...] = ()) -> Cost:
+    with rig(workers=tasks) as bench:
+        cost = bench.measure(*covey_run(tasks, *flags))
+        bench.check_all_at_once(tasks)
+        bench.check_results(tasks)
+        return cost
 
 
-def check_server(url: str, tasks: int) -> None:
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url + "/stats") as reply:
-        stats = json.load(reply)
-    if stats["workers_finished"] != tasks or stats["peak_concurrent_streams"] < 0.9 * tasks:
-        sys.exit(f"the run does not count, as the tasks did not all stream at once: {stats}")
+def run_floor(tasks: int) -> Cost:
+    with rig(workers=tasks) as bench:
+        program = str(ROOT / "build/bench-floor")
+        cost = bench.measure(program, str(tasks), f"{bench.url}/v1/chat/completions")
+        require(bench.stats()["workers_finished"] == tasks, "the floor left streams unfinished")
+        return cost
 
 
-def check_events(output: Path, tasks: int) -> None:
-    """What the lead's wait returned must hold every worker's whole text."""
-    with output.open() as lines:
-        waits = [json.loads(line) for line in lines if '\\"all_done\\"' in line]
-    results = [
-        task.get("output") for wait in waits for task in json.loads(wait["response"])["tasks"]
+def run_peer(tasks: int, name: str) -> Cost:
+    with rig(workers=tasks) as bench:
+        script = str(ROOT / f"build-peers/{name}.mjs")
+        cost = bench.measure(shutil.which("node") or "node", script, f"{bench.url}/v1")
+        is_whole = int(bench.output.read_text()) == len(" word") * DELTAS * tasks
+        require(is_whole and bench.stats()["workers_finished"] == tasks, f"{name} lost text")
+        return cost
+
+
+def programs_for(tasks: int, has_peers: bool) -> dict[str, Callable[[int], Cost]]:
+    programs: dict[str, Callable[[int], Cost]] = {
+        "floor": run_floor,
+        "covey": run_covey,
+        "covey --json": partial(run_covey, flags=("--json",)),
+    }
+    if has_peers and tasks <= MOST_PEER_TASKS:
+        programs |= {title: partial(run_peer, name=name) for title, name in PEERS.items()}
+    return programs
+
+
+def measure(counts: list[int], runs: int, has_peers: bool) -> Costs:
+    """The programs take turns, so that a change in the machine's load reaches them all."""
+    costs: Costs = {}
+    print_heading("Tasks", "Program", "CPU seconds", "Peak MiB", "Wall seconds")
+    for tasks in counts:
+        programs = programs_for(tasks, has_peers)
+        rounds = [[program(tasks) for program in programs.values()] for _ in range(runs)]
+        for name, own in zip(programs, zip(*rounds, strict=True), strict=True):
+            costs.setdefault(name, {})[tasks] = list(own)
+            cpu, memory, wall = zip(*own, strict=True)
+            print_row(
+                f"{tasks:,}", name, summarise(cpu, 2), summarise(memory, 0), summarise(wall, 2)
+            )
+    return costs
+
+
+def print_ratio(title: str, above: list[Cost], below: list[Cost]) -> None:
+    cells = [
+        summarise([a[field] / max(b[field], 0.01) for a, b in zip(above, below, strict=True)], 2)
+        for field in range(len(Cost._fields))
     ]
-    if results != [WORKER_TEXT] * tasks:
-        sys.exit("the run does not count, as the lead did not get every result whole")
+    print_row(title, *cells)
 
 
-def check_log(log: Path, tasks: int) -> None:
-    if f"({tasks} completed)" not in log.read_text():
-        sys.exit("the run does not count, as not every task completed")
+def best_peer(costs: Costs, tasks: int) -> list[Cost]:
+    """For each figure, the runs of the peer that does best on it."""
+    runs = [costs[name][tasks] for name in PEERS]
+    columns = [
+        min(([cost[field] for cost in own] for own in runs), key=statistics.median)
+        for field in range(len(Cost._fields))
+    ]
+    return [Cost(*figures) for figures in zip(*columns, strict=True)]
 
 
-def measure(tasks: int, flags: list[str]) -> Measurement:
-    program = [str(ROOT / "build/bench-model-server"), str(tasks)]
-    with (
-        subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as server,
-        tempfile.TemporaryDirectory() as directory,
-    ):
-        try:
-            assert server.stdout is not None
-            url = f"http://127.0.0.1:{server.stdout.readline().strip()}"
-            output = Path(directory) / "output"
-            measurement = run_covey(url, tasks, flags, output)
-            check_server(url, tasks)
-            check_log(output.with_suffix(".log"), tasks)
-            if "--json" in flags:
-                check_events(output, tasks)
-            return measurement
-        finally:
-            server.terminate()
-
-
-def summarise(values: list[float], digits: int) -> str:
-    median, low, high = statistics.median(values), min(values), max(values)
-    return f"{median:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+def print_ratios(costs: Costs, counts: list[int]) -> None:
+    covey = costs["covey"]
+    print_heading("Ratio", "CPU", "Memory", "Wall time")
+    for tasks in counts[-2:]:
+        print_ratio(f"covey to the floor, {tasks:,} tasks", covey[tasks], costs["floor"][tasks])
+    for tasks in list(costs.get("AI SDK", {}))[-1:]:
+        print_ratio(f"Best peer to covey, {tasks:,} tasks", best_peer(costs, tasks), covey[tasks])
+    if len(counts) > 1:
+        fewer, more = counts[-2:]
+        print_ratio(f"covey, {more:,} tasks to {fewer:,}", covey[more], covey[fewer])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("--tasks", type=int, default=1000)
+    parser.add_argument("--tasks", type=int, nargs="+", default=[1, 100, 1000, 10000])
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--peers", action="store_true", help="also run the three Node peers")
+    parser.add_argument("--plot", type=Path, help="draw cost against tasks in this SVG file")
     options = parser.parse_args()
 
-    print(f"{options.tasks} tasks; median (range) of {options.runs} runs\n")
-    print("| Output | CPU seconds | Peak MiB | Wall seconds |\n|---|---|---|---|")
-    # Plain first: a child's peak memory starts from this process's, which reading events raises.
-    outputs: dict[str, list[str]] = {"plain": [], "`--json`": ["--json"]}
-    for name, flags in outputs.items():
-        runs = [measure(options.tasks, flags) for _ in range(options.runs)]
-        cpu = summarise([run.cpu_seconds for run in runs], 2)
-        memory = summarise([run.peak_mib for run in runs], 0)
-        wall = summarise([run.wall_seconds for run in runs], 2)
-        print(f"| {name} | {cpu} | {memory} | {wall} |")
+    print(f"Median (range) of {options.runs} runs")
+    costs = measure(options.tasks, options.runs, options.peers)
+    print_ratios(costs, options.tasks)
+    if options.plot:
+        del costs["covey --json"]
+        options.plot.write_text(draw_costs(costs))
 
 
 if __name__ == "__main__":

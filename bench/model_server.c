@@ -1,12 +1,12 @@
-/* The loopback model of the fan-out benchmark: bench-model-server WORKERS [SECONDS]
+/* The loopback model of the benchmarks; --help lists its options.
  *
- * Prints its port, and exits after five minutes. Each worker's text is 100 deltas a second, for 2 s
- * unless told otherwise; a stream that is late catches up. GET /stats tells how many were finished,
- * and the most at once. */
+ * Prints its port, and exits after ten minutes. A text is 200 deltas at an even pace, and a stream
+ * that is late catches up. GET /stats tells what it has served. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -15,9 +15,8 @@
 #include "replies.h"
 
 enum {
-    DELTA_INTERVAL_MS = 10,
-    USUAL_SECONDS = 2,
-    LIFETIME_MS = 300000,
+    DELTAS = 200,
+    LIFETIME_MS = 600000,
     /* Streams are paced a slice at a time, so that a full sweep never starves accept. */
     SLICE = 512,
     MAX_EVENTS = 1024,
@@ -33,14 +32,16 @@ typedef struct {
 } Connection;
 
 typedef struct {
-    long workers;
-    long deltas; /* of each worker */
+    CvWorkload workload;
+    int stream_ms;
     int listener;
     int epoll;
     GArray *connections; /* by descriptor */
     long streams;
     long peak_streams;
     long finished;
+    long request_bytes;
+    int64_t first_request_us;
 } Server;
 
 static int64_t now_ms(void)
@@ -88,8 +89,10 @@ static void flush(Server *server, int descriptor)
 static void answer_stats(const Server *server, Connection *connection)
 {
     g_autofree char *body =
-        g_strdup_printf("{\"workers_finished\":%ld,\"peak_concurrent_streams\":%ld}\n",
-                        server->finished, server->peak_streams);
+        g_strdup_printf("{\"workers_finished\":%ld,\"streams\":%ld,\"peak_concurrent_streams\":%ld,"
+                        "\"request_bytes\":%ld,\"first_request_us\":%" G_GINT64_FORMAT "}\n",
+                        server->finished, server->streams, server->peak_streams,
+                        server->request_bytes, server->first_request_us);
 
     g_string_append_printf(connection->out, "HTTP/1.1 200 OK\r\nContent-Length: %zu\r\n\r\n%s",
                            strlen(body), body);
@@ -97,9 +100,10 @@ static void answer_stats(const Server *server, Connection *connection)
 
 static void answer_model(Server *server, Connection *connection, const char *body)
 {
-    g_autoptr(json_t) request = cv_json_object_or_empty(body);
-
-    connection->is_streaming = cv_replies_append(connection->out, request, server->workers);
+    if (server->first_request_us == 0)
+        server->first_request_us = g_get_monotonic_time();
+    server->request_bytes += (long)strlen(body);
+    connection->is_streaming = cv_replies_append(connection->out, body, &server->workload);
     connection->started_ms = now_ms();
     connection->deltas_sent = 0;
     server->streams += connection->is_streaming;
@@ -120,7 +124,8 @@ static void answer_if_whole(Server *server, Connection *connection)
 
     if (!length)
         answer_stats(server, connection);
-    else if (strlen(body) >= strtoul(length + strlen(length_header), NULL, 10))
+    else if (connection->in->len - (size_t)(body - request) >=
+             strtoul(length + strlen(length_header), NULL, 10))
         answer_model(server, connection, body);
     else
         return;
@@ -150,13 +155,14 @@ static void pace(Server *server, int descriptor, int64_t time_ms)
     if (!connection->is_streaming || connection->is_finishing || connection->out->len > 0)
         return;
 
-    int64_t due = MIN((time_ms - connection->started_ms) / DELTA_INTERVAL_MS, server->deltas);
+    int64_t due =
+        DELTAS * MIN(time_ms - connection->started_ms, server->stream_ms) / server->stream_ms;
 
     for (; connection->deltas_sent < due; connection->deltas_sent++)
-        cv_replies_append_word(connection->out);
-    connection->is_finishing = due == server->deltas;
+        cv_replies_append_delta(connection->out, &server->workload);
+    connection->is_finishing = due == DELTAS;
     if (connection->is_finishing)
-        cv_replies_append_end(connection->out, "stop", server->deltas);
+        cv_replies_append_end(connection->out, "stop", DELTAS);
     flush(server, descriptor);
 }
 
@@ -218,25 +224,40 @@ static void serve(Server *server)
     }
 }
 
+static void read_options(Server *server, int count, char **arguments)
+{
+    CvWorkload *workload = &server->workload;
+    const GOptionEntry options[] = {
+        {"workers", 0, 0, G_OPTION_ARG_INT, &workload->workers, "That the lead starts", "1"},
+        {"thoughts", 0, 0, G_OPTION_ARG_INT, &workload->thoughts, "Calls before a text", "1"},
+        {"thought-bytes", 0, 0, G_OPTION_ARG_INT, &workload->thought_bytes, "Padding of each", "0"},
+        {"words", 0, 0, G_OPTION_ARG_INT, &workload->words_per_delta, "In each delta", "1"},
+        {"stamps", 0, 0, G_OPTION_ARG_NONE, &workload->has_stamps, "Send times, not words", NULL},
+        {"stream-ms", 0, 0, G_OPTION_ARG_INT, &server->stream_ms, "How long a text takes", "2000"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    g_option_context_add_main_entries(context, options, NULL);
+    if (!g_option_context_parse(context, &count, &arguments, &error))
+        g_error("%s", error->message);
+    server->stream_ms = MAX(server->stream_ms, 1);
+}
+
 int main(int count, char **arguments)
 {
+    Server server = {.workload = {.workers = 1, .thoughts = 1, .words_per_delta = 1},
+                     .stream_ms = 2000,
+                     .epoll = epoll_create1(0),
+                     .connections = g_array_new(FALSE, TRUE, sizeof(Connection))};
     struct rlimit files;
 
-    if (count != 2 && count != 3) {
-        fputs("usage: bench-model-server WORKERS [SECONDS]\n", stderr);
-        return 2;
-    }
+    read_options(&server, count, arguments);
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
-
-    long seconds = count == 3 ? strtol(arguments[2], NULL, 10) : USUAL_SECONDS;
-    Server server = {.workers = strtol(arguments[1], NULL, 10),
-                     .deltas = seconds * 1000 / DELTA_INTERVAL_MS,
-                     .listener = listen_on_loopback(),
-                     .epoll = epoll_create1(0),
-                     .connections = g_array_new(FALSE, TRUE, sizeof(Connection))};
-
+    server.listener = listen_on_loopback();
     watch(&server, server.listener, EPOLLIN);
     serve(&server);
     return 0;

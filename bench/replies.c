@@ -11,6 +11,9 @@
     ENVELOPE "\"choices\":[{\"index\":0,\"delta\":{" delta "},\"logprobs\":null,"                  \
              "\"finish_reason\":" finish "}]}\n\n"
 
+static const char tool_role[] = "\"role\":\"tool\"";
+static const char wait_name[] = "\"wait_background_agents\"";
+
 G_GNUC_PRINTF(2, 3)
 static void append_chunk(GString *out, const char *format, ...)
 {
@@ -38,15 +41,24 @@ static void append_call(GString *out, long index, const char *name, const char *
         index, escaped_arguments);
 }
 
-void cv_replies_append_word(GString *out)
+void cv_replies_append_delta(GString *out, const CvWorkload *workload)
 {
-    static GString *word;
+    static GString *delta;
 
-    if (!word) {
-        word = g_string_new(NULL);
-        append_chunk(word, CHOICE("\"content\":\" word\"", "null"));
+    if (workload->has_stamps) {
+        append_chunk(out, CHOICE("\"content\":\" %" G_GINT64_FORMAT "\"", "null"),
+                     g_get_monotonic_time());
+        return;
     }
-    g_string_append_len(out, word->str, (gssize)word->len);
+    if (!delta) {
+        g_autoptr(GString) words = g_string_new(NULL);
+
+        for (int i = 0; i < workload->words_per_delta; i++)
+            g_string_append(words, " word");
+        delta = g_string_new(NULL);
+        append_chunk(delta, CHOICE("\"content\":\"%s\"", "null"), words->str);
+    }
+    g_string_append_len(out, delta->str, (gssize)delta->len);
 }
 
 void cv_replies_append_end(GString *out, const char *reason, long tokens)
@@ -77,35 +89,59 @@ static void append_one_call(GString *out, const char *name, const char *escaped_
     cv_replies_append_end(out, "tool_calls", 10);
 }
 
-bool cv_replies_append(GString *out, const json_t *request, long workers)
+static int count(const char *text, const char *part)
 {
-    const json_t *messages = json_object_get(request, "messages");
-    bool is_lead = cv_json_text_is(request, "model", "lead");
-    bool has_results = false;
-    bool has_waited = false;
+    int found = 0;
 
-    for (size_t i = 0; i < json_array_size(messages); i++) {
-        const json_t *message = json_array_get(messages, i);
-        const json_t *call = json_array_get(json_object_get(message, "tool_calls"), 0);
+    for (; (text = strstr(text, part)); text += strlen(part))
+        found++;
+    return found;
+}
 
-        has_results |= cv_json_text_is(message, "role", "tool");
-        has_waited |=
-            cv_json_text_is(json_object_get(call, "function"), "name", "wait_background_agents");
-    }
-    g_string_append(out, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
-                         "Transfer-Encoding: chunked\r\n\r\n");
-    append_chunk(out, CHOICE("\"role\":\"assistant\",\"content\":\"\"", "null"));
-    if (!is_lead && has_results)
-        return true;
-    if (!is_lead) {
-        append_one_call(out, "think", "{\\\"thought\\\":\\\"Plan the answer first.\\\"}");
-    } else if (!has_results) {
+/* Returns what follows the last order in the lead's history, or NULL. */
+static const char *since_order(const char *body)
+{
+    const char *last = NULL;
+
+    for (; (body = strstr(body, "\"Go.\"")); body++)
+        last = body;
+    return last;
+}
+
+static void append_thought(GString *out, int number, const CvWorkload *workload)
+{
+    g_autofree char *arguments =
+        g_strdup_printf("{\\\"thought\\\":\\\"Plan step %d of the answer.%*s\\\"}", number,
+                        workload->thought_bytes, "");
+
+    append_one_call(out, "think", arguments);
+}
+
+static void append_lead(GString *out, const char *body, const char *turn, int workers)
+{
+    if (!strstr(turn, tool_role)) {
         append_spawns(out, workers);
-    } else if (!has_waited) {
+    } else if (strstr(body, wait_name) && !strstr(turn, wait_name)) {
         append_one_call(out, "wait_background_agents", "{}");
     } else {
         append_chunk(out, CHOICE("\"content\":\"done\"", "null"));
         cv_replies_append_end(out, "stop", 1);
     }
-    return false;
+}
+
+/* A request is searched and not parsed, so that the server takes little of the machine. */
+bool cv_replies_append(GString *out, const char *body, const CvWorkload *workload)
+{
+    bool is_lead = strstr(body, "\"model\":\"lead\"") != NULL;
+    const char *turn = is_lead ? since_order(body) : NULL;
+    int thoughts = is_lead ? workload->thoughts : count(body, tool_role);
+
+    g_string_append(out, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
+                         "Transfer-Encoding: chunked\r\n\r\n");
+    append_chunk(out, CHOICE("\"role\":\"assistant\",\"content\":\"\"", "null"));
+    if (turn)
+        append_lead(out, body, turn, workload->workers);
+    else if (thoughts < workload->thoughts)
+        append_thought(out, thoughts, workload);
+    return !turn && thoughts >= workload->thoughts;
 }

@@ -1,16 +1,24 @@
 /* What the benchmark's model says, as Chat Completions events in HTTP chunks.
  *
- * The model "lead" starts every worker in one reply, waits for them, and says "done". The model
- * "worker" calls think once, and then streams its text. */
+ * Told "Go.", the model "lead" starts every worker in one reply, waits for them if it is offered
+ * the tool, and says "done". The model "worker" calls think, and then streams its text. */
 #pragma once
 
-#include "base/json.h"
+#include <glib.h>
+#include <stdbool.h>
 
-/* Appends the reply to `request`. Returns true if it is a worker's text, which is left open for
- * cv_replies_append_word and cv_replies_append_end. */
-bool cv_replies_append(GString *out, const json_t *request, long workers);
+typedef struct {
+    int workers;
+    int thoughts;        /* the calls of think that each makes */
+    int thought_bytes;   /* of padding in each */
+    int words_per_delta; /* of five characters */
+    gboolean has_stamps; /* a delta is instead the microsecond of its sending */
+} CvWorkload;
 
-/* One delta, of five characters. */
-void cv_replies_append_word(GString *out);
+/* Appends the reply to the request `body`. Returns true if it is a text, which is left open for
+ * cv_replies_append_delta and cv_replies_append_end. */
+bool cv_replies_append(GString *out, const char *body, const CvWorkload *workload);
+
+void cv_replies_append_delta(GString *out, const CvWorkload *workload);
 
 void cv_replies_append_end(GString *out, const char *reason, long tokens);

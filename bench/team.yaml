@@ -20,3 +20,13 @@ agents:
     model: mock/worker
     toolsets:
       - type: think
+
+flavors:
+  # A lead that is given wave after wave of tasks, and must not grow with them.
+  waves:
+    models:
+      lead:
+        provider_opts: {context_size: 8000}
+    agents:
+      lead:
+        num_history_items: 100

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from fan_out import ROOT, check_server, summarise
+from rig import TEAM, Rig, rig, summarise
 from terminal_session import TerminalSession
 
 TASKS = 200
@@ -36,36 +35,28 @@ class Load(NamedTuple):
 
 
 @contextlib.contextmanager
-def fan_out(*flags: str) -> Iterator[tuple[TerminalSession, str]]:
-    program = [str(ROOT / "build/bench-model-server"), str(TASKS), str(STREAM_SECONDS)]
+def fan_out(*flags: str) -> Iterator[tuple[TerminalSession, Rig]]:
+    arguments = [*flags, "--max-parallel", str(TASKS), TEAM, "Go."]
     with (
-        subprocess.Popen(program, stdout=subprocess.PIPE, text=True) as server,
-        tempfile.TemporaryDirectory() as home,
+        rig(workers=TASKS, stream_ms=STREAM_SECONDS * 1000) as bench,
+        contextlib.closing(TerminalSession(arguments, bench.environment)) as session,
     ):
-        try:
-            assert server.stdout is not None
-            url = f"http://127.0.0.1:{server.stdout.readline().strip()}"
-            arguments = [*flags, "--max-parallel", str(TASKS), str(ROOT / "bench/team.yaml"), "Go."]
-            session = TerminalSession(arguments, {"BENCH_URL": url, "HOME": home})
-            with contextlib.closing(session):
-                yield session, url
-        finally:
-            server.terminate()
+        yield session, bench
 
 
 def measure_headless() -> float:
-    with fan_out("--exec") as (session, url):
+    with fan_out("--exec") as (session, bench):
         session.read_for(SETTLING_SECONDS)
         before = session.cpu_seconds()
         session.read_for(MEASURED_SECONDS)
         cpu_percent = (session.cpu_seconds() - before) / MEASURED_SECONDS * 100
         session.read_until("done")
-        check_server(url, TASKS)
+        bench.check_all_at_once(TASKS)
         return cpu_percent
 
 
 def measure_screen(keys: str) -> Load:
-    with fan_out() as (session, url):
+    with fan_out() as (session, bench):
         session.read_for(SETTLING_SECONDS)
         session.write(keys)
         if keys:
@@ -77,7 +68,7 @@ def measure_screen(keys: str) -> Load:
         cpu_percent = (session.cpu_seconds() - before) / (time.monotonic() - began) * 100
 
         session.read_for(STREAM_SECONDS - MEASURED_SECONDS + SETTLING_SECONDS)
-        check_server(url, TASKS)
+        bench.check_all_at_once(TASKS)
         written = len(session.output)
         session.read_for(IDLE_SECONDS)
         return Load(cpu_percent, echoes_ms, len(session.output) - written)

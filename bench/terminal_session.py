@@ -13,7 +13,8 @@ import time
 from pathlib import Path
 from typing import IO
 
-ROOT = Path(__file__).resolve().parent.parent
+from rig import COVEY
+
 COLUMNS, ROWS = 160, 48
 PATIENCE_SECONDS = 60
 KEYS_PER_SECOND = 20
@@ -32,7 +33,7 @@ class TerminalSession:
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", ROWS, COLUMNS, 0, 0))
         os.set_blocking(self._master, False)
         self._process = subprocess.Popen(
-            [str(ROOT / "build/covey"), "run", *arguments],
+            [COVEY, "run", *arguments],
             env={**environment, "TERM": "xterm-256color"},
             stdin=stdin or slave,
             stdout=slave,
