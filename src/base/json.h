@@ -23,6 +23,9 @@ void cv_json_append(GString *out, const json_t *value);
  * nothing but to be written. */
 json_t *cv_json_freeze(const json_t *value);
 
+/* The same for a text that is known to be sound JSON. */
+json_t *cv_json_freeze_text(const char *text);
+
 /* Returns what cv_json_append writes, as an owned string. */
 char *cv_json_dump(const json_t *value);
 

@@ -8,13 +8,19 @@
 /* The one key of a frozen value. It is not UTF-8, so no object from outside can have it. */
 static const char frozen_key[] = "\xff";
 
-json_t *cv_json_freeze(const json_t *value)
+json_t *cv_json_freeze_text(const char *text)
 {
-    g_autofree char *text = cv_json_dump(value);
     json_t *frozen = json_object();
 
     json_object_set_new_nocheck(frozen, frozen_key, json_string_nocheck(text));
     return frozen;
+}
+
+json_t *cv_json_freeze(const json_t *value)
+{
+    g_autofree char *text = cv_json_dump(value);
+
+    return cv_json_freeze_text(text);
 }
 
 static void put(GString *out, const char *bytes, size_t length)

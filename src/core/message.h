@@ -21,6 +21,7 @@ typedef struct {
     /* The same with keys left in, if there were any; else NULL. Only for running the call: a dummy
      * key can be a word that belongs in a file. */
     char *unmasked;
+    bool is_sound; /* `arguments` is known to be a JSON object that needs no repair */
 } CvToolCall;
 
 typedef struct {

@@ -235,7 +235,6 @@ static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
     /* One that ended early may be revived. */
     if (!trace->ending)
         cv_transcript_clear(&task->transcript);
-    g_clear_pointer(&task->orphans, g_hash_table_unref);
     cv_task_shelve_output(task, record->number);
 }
 

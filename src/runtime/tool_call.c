@@ -195,13 +195,13 @@ static char *make_result_text(CvCall *call)
     return text;
 }
 
-/* A wait that a suspension cut short would call its tasks stopped, though they are to go on. With
- * no result on record, it runs again instead. */
+/* A wait or a transfer that a suspension cut short would call its tasks stopped, though they are to
+ * go on. With no result on record, it is taken up again instead. */
 static bool is_left_for_resuming(const CvCall *call)
 {
     const CvTool *tool = call->invocation.tool;
 
-    return task_of(call)->tree->is_suspended && tool && tool->is_polling && tool->is_resumable;
+    return task_of(call)->tree->is_suspended && tool && tool->is_resumable;
 }
 
 static void finish(CvCall *call)

@@ -85,12 +85,13 @@ def test_a_call_that_was_running_is_reported_and_never_run_again(covey, processe
     assert (project / "log").read_text() == "ran\n"
 
 
-def test_a_transfer_finds_its_task_again(covey):
+@pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_a_transfer_finds_its_task_again(covey, cause):
     first = covey.start(crew())
     child = first.root.transfer("worker", "part")
     child.arrive()
     first.event("task_started")
-    first.kill()
+    first.kill(cause)
 
     second = covey.resume()
     second.actor("part").say("the part")

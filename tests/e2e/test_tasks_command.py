@@ -91,9 +91,7 @@ def test_interrupted_tasks_are_shown_so_and_can_be_kept_from_resuming(covey, mod
     lead.spawn("worker", "nested").arrive()
     run.root.spawn("worker", "other").arrive()
     waiter = covey.launch("tasks", "wait", "3")
-    run.process.send_signal(cause)
-    run.finish(-cause if cause == signal.SIGKILL else 128 + cause)
-    model.drop_unanswered()
+    run.kill(cause)
 
     assert "interrupted" in waiter.finish(3).stdout
     assert statuses(covey) == ["interrupted"] * 4

@@ -124,7 +124,7 @@ static GPtrArray *history_with_image(const char *media_type)
 
     reply->call_count = 1;
     reply->calls = g_new(CvToolCall, 1);
-    *reply->calls = (CvToolCall){g_strdup("c"), g_strdup("look"), g_strdup("{}"), NULL};
+    *reply->calls = (CvToolCall){g_strdup("c"), g_strdup("look"), g_strdup("{}"), .unmasked = NULL};
     result->images = cv_images_new();
     g_array_append_val(result->images, image);
     g_ptr_array_add(history, cv_message_new(CV_ROLE_USER, g_strdup("Look.")));

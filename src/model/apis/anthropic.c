@@ -65,9 +65,8 @@ static void pair_call(const Encoder *encoder, const CvToolCall *call, const CvMe
     static const CvIdRule rule = {1, 64, "_-"};
     const char *id = cv_history_fit_id(encoder->ids, call->id, &rule);
 
-    json_array_append_new(blocks,
-                          json_pack("{ss ss ss so}", "type", "tool_use", "id", id, "name",
-                                    call->name, "input", cv_json_object_or_empty(call->arguments)));
+    json_array_append_new(blocks, json_pack("{ss ss ss so}", "type", "tool_use", "id", id, "name",
+                                            call->name, "input", cv_history_arguments(call)));
     json_array_append_new(answers,
                           json_pack("{ss ss so sb}", "type", "tool_result", "tool_use_id", id,
                                     "content", encode_content(encoder->settings, result),

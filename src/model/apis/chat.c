@@ -134,11 +134,9 @@ static const char *fit_id(const Encoder *encoder, const char *id)
 /* Some servers parse the arguments of past calls, so what is no object goes back as {}. */
 static json_t *encode_call(const CvToolCall *call, const char *id, json_t *extra)
 {
-    g_autoptr(json_t) parsed = cv_json_parse(call->arguments, strlen(call->arguments), NULL);
-
     return json_pack("{ss ss s{ss ss} sO*}", "id", id, "type", "function", "function", "name",
-                     call->name, "arguments", json_is_object(parsed) ? call->arguments : "{}",
-                     "extra_content", json_is_object(extra) ? extra : NULL);
+                     call->name, "arguments", cv_history_arguments_text(call), "extra_content",
+                     json_is_object(extra) ? extra : NULL);
 }
 
 static json_t *encode_image(const CvImage *image)

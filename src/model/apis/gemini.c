@@ -148,7 +148,7 @@ static json_t *pair_call(const CvRequestSettings *settings, json_t *function,
     g_autoptr(json_t) images = json_array();
 
     cv_json_set_text(function, "name", call->name);
-    json_object_set_new(function, "args", cv_json_object_or_empty(call->arguments));
+    json_object_set_new(function, "args", cv_history_arguments(call));
     cv_history_append_images(settings, result, encode_image,
                              is_before_gemini_3(settings) ? loose_images : images);
     return json_pack("{s{sO* ss s{so} sO*}}", "functionResponse", "id",

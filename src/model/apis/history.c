@@ -61,6 +61,34 @@ static bool can_send(const CvRequestSettings *settings, const CvMessage *result,
            strlen(image->base64) <= MAX_IMAGE_BASE64_BYTES;
 }
 
+/* Parsing every past call for every request was most of the cost of a long conversation. No other
+ * thread reads the mark. */
+static bool is_sound(const CvToolCall *call)
+{
+    if (!call->is_sound) {
+        g_autoptr(json_t) parsed = json_loads(call->arguments, JSON_REJECT_DUPLICATES, NULL);
+
+        ((CvToolCall *)call)->is_sound = json_is_object(parsed);
+    }
+    return call->is_sound;
+}
+
+const char *cv_history_arguments_text(const CvToolCall *call)
+{
+    if (is_sound(call))
+        return call->arguments;
+
+    g_autoptr(json_t) repaired = cv_json_parse(call->arguments, strlen(call->arguments), NULL);
+
+    return json_is_object(repaired) ? call->arguments : "{}";
+}
+
+json_t *cv_history_arguments(const CvToolCall *call)
+{
+    return is_sound(call) ? cv_json_freeze_text(call->arguments)
+                          : cv_json_object_or_empty(call->arguments);
+}
+
 json_t *cv_history_result_text(const CvRequestSettings *settings, const CvMessage *result)
 {
     size_t left_out = 0;

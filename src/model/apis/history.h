@@ -20,6 +20,11 @@ GHashTable *cv_history_ids_new(void);
  * in each request. The result is added to `used`, and borrowed from it. */
 const char *cv_history_fit_id(GHashTable *used, const char *id, const CvIdRule *rule);
 
+/* Both give the arguments of a past call, or an empty object for what is no object: as borrowed
+ * text, and as an owned value that may be frozen. */
+const char *cv_history_arguments_text(const CvToolCall *call);
+json_t *cv_history_arguments(const CvToolCall *call);
+
 /* Returns the owned text of a tool's result, with a note if some of its images cannot be sent. */
 json_t *cv_history_result_text(const CvRequestSettings *settings, const CvMessage *result);
 

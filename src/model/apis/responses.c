@@ -91,11 +91,10 @@ static json_t *pair_call(const Encoder *encoder, json_t *item, const CvToolCall 
 {
     static const CvIdRule rule = {1, 64, "_-"};
     const char *id = cv_history_fit_id(encoder->ids, call->id, &rule);
-    g_autoptr(json_t) parsed = cv_json_parse(call->arguments, strlen(call->arguments), NULL);
 
     cv_json_set_text(item, "call_id", id);
     cv_json_set_text(item, "name", call->name);
-    cv_json_set_text(item, "arguments", json_is_object(parsed) ? call->arguments : "{}");
+    cv_json_set_text(item, "arguments", cv_history_arguments_text(call));
     return json_pack("{ss ss so}", "type", "function_call_output", "call_id", id, "output",
                      encode_output(encoder->settings, result));
 }

@@ -134,10 +134,10 @@ class Run:
         self.interrupt()
         return self.finish(130)
 
-    def kill(self):
-        """Ends it as a crash would. The requests that it leaves unanswered are dropped."""
-        self.process.kill()
-        self.finish(-signal.SIGKILL)
+    def kill(self, cause=signal.SIGKILL):
+        """Ends it as a crash or a shutdown would. Its unanswered requests are dropped."""
+        self.process.send_signal(cause)
+        self.finish(-cause if cause == signal.SIGKILL else 128 + cause)
         self._model.drop_unanswered()
         return self
 
