@@ -27,7 +27,8 @@ add_executable(covey-keeper src/keeper/main.c src/keeper/descendants.c)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    glib-2.0>=2.74 gumbo jansson>=2.14 libcurl>=7.87 libuv>=1.44 md4c ncursesw sqlite3 yaml-0.1)
+    glib-2.0>=2.74 gumbo jansson>=2.14 libcurl>=7.87 libnats>=3.4 libuv>=1.44 md4c ncursesw sqlite3
+    yaml-0.1)
 find_library(HTTP_PARSER http_parser REQUIRED) # it has no pkg-config file
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)

@@ -10,6 +10,7 @@ LAYERS = [
     "cli",
     "ui",
     "serve",
+    "remote",
     "runtime",
     "store",
     "harness",

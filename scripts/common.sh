@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config ca-certificates
     libcurl4-openssl-dev libglib2.0-dev libgumbo-dev libhttp-parser-dev libjansson-dev libmd4c-dev
-    libncurses-dev libsqlite3-dev libuv1-dev libyaml-dev)
+    libnats-dev libncurses-dev libsqlite3-dev libuv1-dev libyaml-dev)
 
 # Debian's own Python, which sees Debian's modules whatever else is on PATH.
 python=python3

@@ -14,6 +14,15 @@ def node_major_version():
     return int(version.stdout.lstrip("v").split(".")[0])
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--runner",
+        choices=["local", "remote"],
+        default="local",
+        help="where the background tasks of a test run, unless it says",
+    )
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("needs_node") and node_major_version() < 22:
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip

@@ -16,6 +16,7 @@ enum {
 int cv_command_run(char **arguments);
 int cv_command_init(char **arguments);
 int cv_command_serve(char **arguments);
+int cv_command_worker(char **arguments);
 int cv_command_check(char **arguments);
 int cv_command_schema(char **arguments);
 int cv_command_doctor(char **arguments);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -66,6 +67,25 @@ bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operand
         *operands = g_new0(char *, 1);
     *wants_help = help;
     return true;
+}
+
+bool cv_flag_parse_count(const char *flag, const char *text, size_t *count, GError **error)
+{
+    guint64 value = *count;
+
+    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &value, NULL))
+        return cv_fail(error, "%s must be a whole number from 1, not '%s'", flag, text);
+    *count = (size_t)value;
+    return true;
+}
+
+bool cv_flag_parse_time(const char *flag, const char *text, uint64_t *time_ms, GError **error)
+{
+    if (text && !cv_duration_parse(text, time_ms, error)) {
+        g_prefix_error(error, "%s: ", flag);
+        return false;
+    }
+    return !text || *time_ms > 0 || cv_fail(error, "%s must be at least 1ms", flag);
 }
 
 char **cv_flags_protect_numbers(char **arguments)

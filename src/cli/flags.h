@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Values are kept as the bytes given, whatever the locale. */
 #define CV_FLAG_VALUE G_OPTION_ARG_FILENAME
@@ -11,6 +12,10 @@
 /* Sets the owned `operands`, never to NULL, and `wants_help` for -h or --help. */
 bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
                     GError **error);
+
+/* Each leaves its result as it is if `text` is NULL, as for a flag that was not given. */
+bool cv_flag_parse_count(const char *flag, const char *text, size_t *count, GError **error);
+bool cv_flag_parse_time(const char *flag, const char *text, uint64_t *time_ms, GError **error);
 
 /* Returns an owned copy in which an argument such as -1 is an operand, and comes after the others.
  * Only for commands whose flags take no values. */

@@ -23,6 +23,7 @@ static const struct {
     {"sessions", cv_command_sessions, "List, export or delete stored sessions"},
     {"init", cv_command_init, "Write a small team for the key or coding CLI that you have"},
     {"serve", cv_command_serve, "Offer a team to an MCP host: covey serve mcp FILE"},
+    {"worker", cv_command_worker, "Run the background tasks of sessions on other machines"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
     {"schema", cv_command_schema, "Print a JSON Schema of team files, for editors"},
     {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},

@@ -65,6 +65,8 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *openi
 
     for (char **file = options->env_files; file && *file; file++)
         cv_dotenv_load(*file, diagnostics);
+    if (options->address)
+        cv_queue_address_take_environment(options->address);
     if (options->is_serving)
         options->token = cv_serving_take_token();
     cv_setup_load(setup, &wanted, diagnostics);
@@ -112,6 +114,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .secrets = setup->secrets,
                               .directory = setup->directory,
                               .door_type = &cv_mcp_door_type,
+                              .dispatch = cv_dispatcher_handle(setup->dispatcher),
                               .max_parallel = options->max_parallel,
                               .max_harnesses = options->max_harnesses,
                               .max_tasks = options->max_tasks,
@@ -218,6 +221,15 @@ static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *op
     return cv_serving_run(&session, options, setup);
 }
 
+static bool join_queue(CvSetup *setup, const CvRunOptions *options, GError **error)
+{
+    if (!options->address)
+        return !options->lease_text || cv_fail(error, "--lease needs --queue");
+    cv_queue_address_add_secrets(options->address, setup->secrets);
+    setup->dispatcher = cv_dispatcher_connect(options->address, options->lease_ms, error);
+    return setup->dispatcher != NULL;
+}
+
 static int run_team(CvRunOptions *options, bool *wants_another)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
@@ -232,6 +244,8 @@ static int run_team(CvRunOptions *options, bool *wants_another)
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
+    if (!join_queue(&setup, options, &error))
+        return fail(options, error);
     if (options->is_serving)
         return run_served(&setup, options, &opening);
     /* A session of --each has no root to talk to. */

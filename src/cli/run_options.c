@@ -2,17 +2,15 @@
 
 #include <string.h>
 
-#include "base/duration.h"
 #include "base/error.h"
 #include "cli/flags.h"
 #include "config/team_source.h"
+#include "remote/protocol.h"
 #include "store/archive.h"
 
 enum {
-    DEFAULT_MAX_PARALLEL = 32,
-    DEFAULT_MAX_HARNESSES = 4,
     DEFAULT_MAX_TASKS = 1000,
-    DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
+    DEFAULT_LEASE_MS = 10 * 1000,
 };
 
 static const char introduction[] =
@@ -123,6 +121,10 @@ static GOptionEntry *new_flags(CvRunOptions *options)
          "TIME"},
         {"each", 0, 0, CV_FLAG_VALUE, &options->each,
          "Run one task a line, put in place of {} in MESSAGE", "FILE"},
+        {"queue", 0, 0, CV_FLAG_VALUE, &options->queue,
+         "Send background tasks to workers, through NATS", "URL"},
+        {"lease", 0, 0, CV_FLAG_VALUE, &options->lease_text,
+         "How long a worker may be silent (default 10s)", "TIME"},
         {"background-approvals", 0, 0, CV_FLAG_VALUE, &options->background_approvals,
          "For a task's unapproved call (default deny)", "deny|ask"},
         {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->idle_timeout_text,
@@ -133,26 +135,6 @@ static GOptionEntry *new_flags(CvRunOptions *options)
     };
 
     return select_flags(flags, G_N_ELEMENTS(flags), options->is_serving);
-}
-
-/* Leaves `count` as it is if the flag was not given. */
-static bool parse_count(const char *flag, const char *text, size_t *count, GError **error)
-{
-    guint64 value = *count;
-
-    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &value, NULL))
-        return cv_fail(error, "%s must be a whole number from 1, not '%s'", flag, text);
-    *count = (size_t)value;
-    return true;
-}
-
-static bool parse_time(const char *flag, const char *text, uint64_t *time_ms, GError **error)
-{
-    if (text && !cv_duration_parse(text, time_ms, error)) {
-        g_prefix_error(error, "%s: ", flag);
-        return false;
-    }
-    return !text || *time_ms > 0 || cv_fail(error, "%s must be at least 1ms", flag);
 }
 
 static bool parse_amount(const char *flag, const char *text, double maximum, double *amount,
@@ -172,7 +154,7 @@ static bool parse_budget(CvRunOptions *options, GError **error)
     return parse_amount("--max-cost", options->max_cost_text, CV_MAX_COST, &limits->cost, error) &&
            parse_amount("--max-tokens", options->max_tokens_text, CV_MAX_TOKENS, &limits->tokens,
                         error) &&
-           parse_time("--max-time", options->max_time_text, &limits->time_ms, error);
+           cv_flag_parse_time("--max-time", options->max_time_text, &limits->time_ms, error);
 }
 
 static bool parse_approvals(CvRunOptions *options, GError **error)
@@ -186,17 +168,17 @@ static bool parse_approvals(CvRunOptions *options, GError **error)
 
 static bool parse_limits(CvRunOptions *options, GError **error)
 {
-    options->max_parallel = DEFAULT_MAX_PARALLEL;
-    options->max_harnesses = DEFAULT_MAX_HARNESSES;
+    options->max_parallel = CV_DEFAULT_MAX_PARALLEL;
+    options->max_harnesses = CV_DEFAULT_MAX_HARNESSES;
     options->max_tasks = DEFAULT_MAX_TASKS;
-    options->idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
-    return parse_time("--idle-timeout", options->idle_timeout_text, &options->idle_timeout_ms,
-                      error) &&
-           parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
-                       error) &&
-           parse_count("--max-harnesses", options->max_harnesses_text, &options->max_harnesses,
-                       error) &&
-           parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
+    options->idle_timeout_ms = CV_DEFAULT_IDLE_TIMEOUT_MS;
+    return cv_flag_parse_time("--idle-timeout", options->idle_timeout_text,
+                              &options->idle_timeout_ms, error) &&
+           cv_flag_parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
+                               error) &&
+           cv_flag_parse_count("--max-harnesses", options->max_harnesses_text,
+                               &options->max_harnesses, error) &&
+           cv_flag_parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
 }
 
 /* A lone word counts as a file, so that a misspelt name is an error and not a paid request. A
@@ -224,10 +206,26 @@ static void split_operands(CvRunOptions *options)
         options->path = first;
 }
 
+/* Only what is left of the URL is ever stored. */
+static bool parse_queue(CvRunOptions *options, GError **error)
+{
+    options->lease_ms = DEFAULT_LEASE_MS;
+    if (!cv_flag_parse_time("--lease", options->lease_text, &options->lease_ms, error))
+        return false;
+    if (options->lease_ms < CV_MIN_LEASE_MS || options->lease_ms > CV_MAX_LEASE_MS)
+        return cv_fail(error, "--lease must be from 1s to 1h");
+    if (!options->queue || options->address)
+        return true;
+    options->address = cv_queue_address_parse(options->queue, error);
+    g_free(options->queue);
+    options->queue = options->address ? g_strdup(options->address->url) : NULL;
+    return options->address != NULL;
+}
+
 static bool parse_values(CvRunOptions *options, GError **error)
 {
-    return parse_limits(options, error) && parse_budget(options, error) &&
-           parse_approvals(options, error);
+    return parse_queue(options, error) && parse_limits(options, error) &&
+           parse_budget(options, error) && parse_approvals(options, error);
 }
 
 static bool check_serving(const CvRunOptions *options, GError **error)
@@ -354,6 +352,9 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->max_tokens_text);
     g_free(options->max_time_text);
     g_free(options->each);
+    g_free(options->queue);
+    g_free(options->lease_text);
+    cv_queue_address_free(options->address);
     g_free(options->background_approvals);
     g_strfreev(options->flavors);
     g_strfreev(options->prompt_files);

@@ -3,6 +3,13 @@
 
 #include "config/limits.h"
 #include "core/command.h"
+#include "remote/address.h"
+
+enum {
+    CV_DEFAULT_MAX_PARALLEL = 32,
+    CV_DEFAULT_MAX_HARNESSES = 4,
+    CV_DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
+};
 
 /* Starts zeroed, and owns what it points to. */
 typedef struct {
@@ -27,6 +34,8 @@ typedef struct {
     char *max_time_text;
     char *each;
     char *background_approvals;
+    char *queue; /* once it is parsed, with no credentials */
+    char *lease_text;
     char **flavors;
     char **prompt_files;
     char **attachments;
@@ -50,6 +59,8 @@ typedef struct {
     size_t max_harnesses;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
+    uint64_t lease_ms;
+    CvQueueAddress *address; /* of `queue`, or NULL */
     CvLimits limits;
     bool asks_for_tasks;
     const CvCommand *first_command; /* borrowed; if set, it takes the place of the messages */

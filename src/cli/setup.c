@@ -124,8 +124,19 @@ void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
         check_prices(setup, diagnostics);
 }
 
+void cv_setup_prepare_some(CvSetup *setup, const GPtrArray *names, CvDiagnostics *diagnostics)
+{
+    setup->secrets = cv_secrets_new();
+
+    CvToolsetSetup tools = {
+        .directory = setup->directory, .policy = setup->policy, .secrets = setup->secrets};
+
+    cv_roster_prepare_some(setup->roster, names, tools, diagnostics);
+}
+
 void cv_setup_clear(CvSetup *setup)
 {
+    cv_dispatcher_free(setup->dispatcher);
     g_clear_pointer(&setup->secrets, cv_secrets_free);
     cv_policy_free(setup->policy);
     cv_roster_free(setup->roster);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/limits.h"
+#include "remote/session/dispatcher.h"
 #include "runtime/roster.h"
 
 /* Any of these may be NULL, and all are borrowed as long as the setup. */
@@ -29,6 +30,7 @@ typedef struct {
     CvSecrets *secrets;
     CvLimits limits;
     bool needs_every_agent;
+    CvDispatcher *dispatcher; /* of a session that has a queue, once it is connected */
 } CvSetup;
 
 /* Reports every mistake that can be found without keys, network or child processes. */
@@ -36,6 +38,9 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
 
 /* After a load with no error: reads the environment, and reports what it lacks. */
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics);
+
+/* The same for a worker, which runs the agents in `names`. */
+void cv_setup_prepare_some(CvSetup *setup, const GPtrArray *names, CvDiagnostics *diagnostics);
 
 void cv_setup_clear(CvSetup *setup);
 

@@ -19,6 +19,7 @@ const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT] = {
     [CV_EVENT_OVERVIEW] = {"overview", CV_PAYLOAD_DETAILS},
     [CV_EVENT_BUDGET_EXCEEDED] = {"budget_exceeded", CV_PAYLOAD_DETAILS},
     [CV_EVENT_WORKTREE] = {"worktree", CV_PAYLOAD_DETAILS},
+    [CV_EVENT_ATTEMPT] = {"task_attempt", CV_PAYLOAD_DETAILS},
     [CV_EVENT_INTERRUPTED] = {"interrupted", CV_PAYLOAD_NOTHING},
     [CV_EVENT_MAX_ITERATIONS] = {"max_iterations", CV_PAYLOAD_MAX_ITERATIONS},
     [CV_EVENT_TURN_STARTED] = {"turn_started", CV_PAYLOAD_NOTHING},

@@ -27,6 +27,7 @@ typedef enum {
     CV_EVENT_OVERVIEW,        /* details: see runtime/overview.h */
     CV_EVENT_BUDGET_EXCEEDED, /* details: {budget, limit, used, max, config_path, message} */
     CV_EVENT_WORKTREE,        /* details: see tools/worktree/worktree.h */
+    CV_EVENT_ATTEMPT,         /* details: {attempt, worker, state}: see docs/remote.md */
     CV_EVENT_INTERRUPTED,     /* nothing: its unfinished message and calls will not go on */
     CV_EVENT_MAX_ITERATIONS,  /* max_iterations: the agent has used them all */
     CV_EVENT_TURN_STARTED,    /* nothing: the root has begun to work */

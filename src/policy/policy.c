@@ -62,6 +62,17 @@ void cv_policy_set_safety(CvPolicy *policy, CvSafety safety)
     policy->safety = safety;
 }
 
+/* Threads see the change bit by bit, so what forbids comes first. */
+void cv_policy_replace(CvPolicy *policy, CvPolicy *successor)
+{
+    for (size_t i = G_N_ELEMENTS(policy->rules); i-- > 0;) {
+        g_ptr_array_add(policy->replaced, policy->rules[i]);
+        policy->rules[i] = g_ptr_array_ref(successor->rules[i]);
+    }
+    policy->safety = successor->safety;
+    cv_policy_free(successor);
+}
+
 /* An action on several paths is judged as one action for each. */
 static size_t part_count(const CvAction *action)
 {

@@ -33,6 +33,9 @@ char *cv_policy_original_path(const CvPolicy *policy, const char *path);
 void cv_policy_grant(CvPolicy *policy, CvRule *rule);
 void cv_policy_set_safety(CvPolicy *policy, CvSafety safety);
 
+/* So may this: it gives `policy` the rules and the mode of `successor`, which it takes. */
+void cv_policy_replace(CvPolicy *policy, CvPolicy *successor);
+
 /* Deny rules, then allow rules, then ask rules, then the safety mode. The autonomous mode says yes
  * to every question and the restricted mode no. Does no I/O. */
 CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action);

@@ -115,6 +115,8 @@ static bool is_last_answer(const AgentLoop *loop)
 {
     const CvTask *task = loop->task;
 
+    if (task->tree->overseer && task->tree->overseer->has_open_children)
+        return false;
     return task->live_children == 0 && task->unreported.length == 0 && !task->inbox;
 }
 

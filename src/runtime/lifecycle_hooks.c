@@ -144,8 +144,11 @@ CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner)
     return &opening->runner;
 }
 
+/* A remote task's own hooks run on its worker, here and in cv_announce_ending. */
 void cv_announce_answer(CvTask *task)
 {
+    if (task->is_remote)
+        return;
     cv_task_notify(task, CV_STAGE_STOP, NULL, "{ss}", "stop_response",
                    cv_transcript_last_message(&task->transcript));
 }
@@ -163,6 +166,8 @@ static void announce_error(CvTask *task, const GError *error)
 
 void cv_announce_ending(CvTask *task)
 {
+    if (task->is_remote)
+        return;
     if (task->result->error)
         announce_error(task, task->result->error);
     /* The root's session goes on after its turn. */

@@ -44,7 +44,7 @@ void cv_draft_clear(CvDraft *draft)
 static void claim_budget(ModelCall *call)
 {
     call->state = AWAITING_BUDGET;
-    if (!call->task->account.budgets) {
+    if (!call->task->account.budgets && !call->task->tree->overseer) {
         cv_soon_schedule(&call->step);
         return;
     }
@@ -280,15 +280,16 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
 {
     ModelCall *call = g_new(ModelCall, 1);
 
-    *call = (ModelCall){{cancel},
-                        task,
-                        purpose,
-                        handler,
-                        user,
-                        .claim = {.task = task, .wake = &call->step},
-                        .permit = {.wake = on_permit, .user = call},
-                        .lineup = task->agent->lineup,
-                        .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
+    *call = (ModelCall){
+        {cancel},
+        task,
+        purpose,
+        handler,
+        user,
+        .claim = {.task = task, .wake = &call->step, .hears_news = handler->on_slot != NULL},
+        .permit = {.wake = on_permit, .user = call},
+        .lineup = task->agent->lineup,
+        .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
     cv_soon_init(&call->step, task->step.loop, advance, call);
     claim_budget(call);
     return &call->op;

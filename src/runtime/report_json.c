@@ -191,6 +191,8 @@ char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
 
 char *cv_report_notice(CvTask *parent)
 {
+    if (parent->tree->overseer)
+        return parent->tree->overseer->take_notice(parent->tree->overseer);
     if (parent->unreported.length == 0)
         return NULL;
 

@@ -51,6 +51,8 @@ static void append_list_entry(GString *out, const CvTask *task)
     g_string_append_printf(out, "ID: %s\n", task->id);
     append_facts(out, task, "  ");
     g_string_append_printf(out, "  Task:    %s\n", task->title);
+    if (task->worker)
+        g_string_append_printf(out, "  Worker:  %s\n", task->worker);
     if (task->activity)
         g_string_append_printf(out, "  Activity: %s\n", task->activity);
     g_string_append_printf(out, "  Tokens:  %" PRId64 "\n  Cost:    %s\n  Context: %s\n\n",

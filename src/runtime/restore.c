@@ -123,10 +123,7 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
     task->has_past = true;
     task->unread_text = g_strdup(scrubbed);
     g_string_assign(trace->unread, scrubbed);
-    if (call_id && !parent->orphans)
-        parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (call_id)
-        g_hash_table_insert(parent->orphans, g_strdup(call_id), task);
+    cv_tree_note_origin(task, call_id);
 }
 
 /* It is open already if this is only a resumed session saying that the work goes on. */

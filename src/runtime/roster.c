@@ -98,46 +98,70 @@ static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnos
     cv_hook_set_prepare(agent->hooks, setup->directory, diagnostics);
 }
 
-static void add_neighbours(GQueue *reached, const CvAgentConfig *agent)
+static void add_successors(GQueue *reached, const CvAgentConfig *agent)
 {
     g_autoptr(GPtrArray) names = cv_handoff_choices(agent);
+
+    for (guint i = 0; i < names->len; i++)
+        g_queue_push_tail(reached, names->pdata[i]);
+    if (cv_handoff_forced(agent))
+        g_queue_push_tail(reached, (char *)cv_handoff_forced(agent));
+}
+
+static void add_neighbours(GQueue *reached, const CvAgentConfig *agent)
+{
     const CvNode *commands = cv_node_get(agent->node, "commands");
 
-    g_ptr_array_extend(names, agent->sub_agents, NULL, NULL);
+    add_successors(reached, agent);
+    for (guint i = 0; i < agent->sub_agents->len; i++)
+        g_queue_push_tail(reached, agent->sub_agents->pdata[i]);
     for (size_t i = 0; i < cv_node_count(commands); i++) {
         const char *successor = cv_node_get_text(cv_node_at(commands, i), "agent");
 
         if (successor)
-            g_ptr_array_add(names, (char *)successor);
+            g_queue_push_tail(reached, (char *)successor);
     }
-    if (cv_handoff_forced(agent))
-        g_ptr_array_add(names, (char *)cv_handoff_forced(agent));
-    for (guint i = 0; i < names->len; i++)
-        g_queue_push_tail(reached, names->pdata[i]);
+}
+
+static void prepare_from(CvRoster *roster, const char *first, CvToolsetSetup setup,
+                         void (*add_next)(GQueue *reached, const CvAgentConfig *agent),
+                         CvDiagnostics *diagnostics)
+{
+    g_autoptr(GQueue) reached = g_queue_new();
+
+    cv_providers_add_keys(setup.secrets);
+    add_named_keys(cv_team_get(roster->team, "models"), setup.secrets);
+    add_named_keys(cv_team_get(roster->team, "providers"), setup.secrets);
+    setup.shared = &roster->shared;
+    for (const char *name = first; name; name = g_queue_pop_head(reached)) {
+        CvAgent *agent = g_hash_table_lookup(roster->agents, name);
+
+        if (agent->system_prompt)
+            continue;
+        setup.agent = agent->config;
+        prepare_agent(agent, &setup, diagnostics);
+        add_next(reached, agent->config);
+    }
 }
 
 void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
                        const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics)
 {
-    g_autoptr(GQueue) reached = g_queue_new();
+    CvToolsetSetup setup = {.directory = directory, .policy = policy, .secrets = secrets};
 
-    cv_providers_add_keys(secrets);
-    add_named_keys(cv_team_get(roster->team, "models"), secrets);
-    add_named_keys(cv_team_get(roster->team, "providers"), secrets);
-    for (const char *name = root; name; name = g_queue_pop_head(reached)) {
-        CvAgent *agent = g_hash_table_lookup(roster->agents, name);
+    prepare_from(roster, root, setup, add_neighbours, diagnostics);
+}
 
-        if (agent->system_prompt)
-            continue;
+void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetSetup setup,
+                            CvDiagnostics *diagnostics)
+{
+    for (guint i = 0; i < names->len; i++)
+        prepare_from(roster, names->pdata[i], setup, add_successors, diagnostics);
+    for (size_t i = 0; i < cv_team_agent_count(roster->team); i++) {
+        const CvAgent *agent = cv_roster_find(roster, cv_team_agent_at(roster->team, i)->name);
 
-        CvToolsetSetup setup = {.agent = agent->config,
-                                .directory = directory,
-                                .policy = policy,
-                                .secrets = secrets,
-                                .shared = &roster->shared};
-
-        prepare_agent(agent, &setup, diagnostics);
-        add_neighbours(reached, agent->config);
+        if (!agent->system_prompt)
+            cv_hook_set_prepare(agent->hooks, setup.directory, diagnostics);
     }
 }
 

@@ -28,6 +28,11 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
                        const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics);
 
+/* The same for a worker, which runs the agents in `names` and those that they hand off to. Of the
+ * others it needs only the hooks. `setup` needs no agent or options. */
+void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetSetup setup,
+                            CvDiagnostics *diagnostics);
+
 /* Borrowed, or NULL. */
 const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
 

@@ -1,21 +1,17 @@
 #include "runtime/session.h"
 
-#include "base/text.h"
 #include "io/shards.h"
-#include "runtime/agent_loop.h"
 #include "runtime/controls.h"
 #include "runtime/each_runner.h"
 #include "runtime/handoff.h"
-#include "runtime/harness_runner.h"
-#include "runtime/lifecycle_hooks.h"
 #include "runtime/overview.h"
 #include "runtime/resume.h"
+#include "runtime/runners.h"
 #include "runtime/stand_in.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
 #include "runtime/worktree_merge.h"
-#include "runtime/worktree_runner.h"
 #include "tools/mcp/pool.h"
 
 enum {
@@ -57,6 +53,8 @@ static void on_closed(void *user)
     CvSession *session = user;
 
     session->state = SESSION_FINISHED;
+    if (session->tree.dispatch)
+        session->tree.dispatch->close(session->tree.dispatch);
     g_clear_pointer(&session->tree.models.http, cv_http_free);
 }
 
@@ -252,21 +250,6 @@ static void on_store_failure(const GError *error, void *user)
     cv_soon_schedule(&session->step);
 }
 
-static void report_progress(const CvInvocation *invocation, const char *text)
-{
-    g_autofree char *masked = cv_secrets_mask(invocation->context->secrets, text);
-    g_autofree char *line = cv_text_one_line(masked, 120);
-
-    cv_task_note_activity(invocation->caller, "calling %s: %s", invocation->tool->name, line);
-}
-
-static CvRunner *new_runner(CvTask *task)
-{
-    CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
-
-    return cv_worktree_runner_new(task, cv_opening_runner_new(task, runner));
-}
-
 /* The agent's hooks are for its tasks; the root only borrows its name. */
 static void init_tree_for_each(CvSession *session, const CvSessionOptions *options)
 {
@@ -321,14 +304,15 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
         .tools = {loop, options->directory, options->policy, options->secrets, http,
-                  report_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
+                  cv_task_note_call_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
                   .ask_user = cv_questions_ask_for_tool},
         .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
         .harness_slots.free = options->max_harnesses,
         .hook_slots.free = MAX_HOOK_PROCESSES,
         .door_type = options->door_type,
         .max_tasks = options->max_tasks,
-        .new_runner = new_runner,
+        .new_runner = cv_runner_new,
+        .dispatch = options->dispatch,
     };
     if (options->each)
         init_tree_for_each(session, options);
@@ -339,6 +323,8 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->closed, loop, on_closed, session);
+    if (options->dispatch)
+        options->dispatch->open(options->dispatch, &session->tree);
     open_session(session, options);
     return session;
 }

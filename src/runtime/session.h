@@ -25,6 +25,7 @@ typedef struct {
     bool retries_failed;         /* see cv_resume */
     CvStore *store;              /* NULL for the usual one */
     const CvDoorType *door_type; /* needed if a harness has sub-agents */
+    CvDispatch *dispatch;        /* NULL to run every task here */
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_tasks;

@@ -15,6 +15,7 @@ static void grant_free_slots(CvSlots *slots)
 
 void cv_slots_acquire(CvSlots *slots, CvTicket *ticket, bool is_urgent, CvSoon *wake)
 {
+    slots = slots->pool ? slots->pool : slots;
     *ticket = (CvTicket){
         .link.data = ticket,
         .queue = is_urgent ? &slots->urgent : &slots->ordinary,
@@ -26,6 +27,7 @@ void cv_slots_acquire(CvSlots *slots, CvTicket *ticket, bool is_urgent, CvSoon *
 
 void cv_slots_release(CvSlots *slots, CvTicket *ticket)
 {
+    slots = slots->pool ? slots->pool : slots;
     if (ticket->queue)
         g_queue_unlink(ticket->queue, &ticket->link);
     slots->free += ticket->is_granted;

@@ -6,7 +6,8 @@
 
 #include "base/loop.h"
 
-typedef struct {
+typedef struct CvSlots {
+    struct CvSlots *pool; /* if set, the places are those of that one */
     size_t free;
     GQueue urgent;
     GQueue ordinary;

@@ -309,6 +309,10 @@ void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
     claim->prompt_tokens = prompt_tokens;
     claim->estimate = amount_of(&estimate);
     claim->has_paused = false;
+    if (claim->task->tree->overseer) {
+        claim->task->tree->overseer->claim(claim->task->tree->overseer, claim);
+        return;
+    }
     if (model->is_priced || !cv_account_limits_cost(claim->task)) {
         try_claim(claim, NULL);
         return;
@@ -337,6 +341,8 @@ void cv_claim_release(CvClaim *claim)
 {
     CvTask *task = claim->task;
 
+    if (task->tree->overseer)
+        task->tree->overseer->release(task->tree->overseer, claim);
     if (claim->obstacle)
         g_queue_unlink(queue_for(claim, claim->obstacle), &claim->link);
     for (guint i = 0; claim->is_granted && i < count_budgets(task); i++) {

@@ -33,6 +33,8 @@ CvEvent *cv_task_new_record(const CvTask *task, CvEventType type)
 
 void cv_task_record(const CvTask *task, CvEvent *record)
 {
+    if (task->tree->overseer)
+        task->tree->overseer->note(task->tree->overseer, record);
     cv_journal_append(task->tree->journal, record);
 }
 
@@ -285,6 +287,7 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, 
     task->depth = parent->depth + 1;
     task->is_background = is_background;
     task->owes_report = is_background;
+    task->is_remote = parent->tree->dispatch && (is_background || parent->is_remote);
     g_ptr_array_add(parent->children, task);
     return task;
 }

@@ -43,6 +43,8 @@ struct CvTask {
     int depth;
     bool is_background; /* else its parent is blocked on it, or it is the root */
     bool owes_report;   /* its parent has yet to be given its result */
+    bool is_remote;     /* its turns are taken on workers */
+    const char *worker; /* interned: the name of the last of those, or NULL */
     CvAccount account;
 
     const CvToolContext *tools; /* the tree's, or those of its worktree */

@@ -26,6 +26,14 @@ void cv_task_note_activity(CvTask *task, const char *format, ...)
     va_end(arguments);
 }
 
+void cv_task_note_call_progress(const CvInvocation *invocation, const char *text)
+{
+    g_autofree char *masked = cv_secrets_mask(invocation->context->secrets, text);
+    g_autofree char *line = cv_text_one_line(masked, 120);
+
+    cv_task_note_activity(invocation->caller, "calling %s: %s", invocation->tool->name, line);
+}
+
 static void fail_for_length(CvTask *task)
 {
     g_autoptr(GError) error = g_error_new(CV_ERROR, CV_ERROR_MAX_OUTPUT,
@@ -63,6 +71,8 @@ void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_
     CvEvent delta = new_delta(task, text, length, task->transcript.open_length);
 
     delta.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING;
+    if (task->tree->overseer)
+        task->tree->overseer->note(task->tree->overseer, &delta);
     if (channel == CV_CHANNEL_TEXT && !cv_transcript_append(&task->transcript, text, length))
         fail_for_length(task);
     else

@@ -9,6 +9,9 @@ void cv_task_note_running(CvTask *task);
 
 void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The `report_progress` of CvToolContext. */
+void cv_task_note_call_progress(const CvInvocation *invocation, const char *text);
+
 /* A piece of the message being written. Text past the task's limit fails it. */
 void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length);
 

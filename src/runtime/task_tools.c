@@ -374,3 +374,10 @@ const CvToolsetType cv_toolset_transfer = {
     .tools = (const CvTool *const[]){&transfer_tool, NULL},
     .is_implied = has_sub_agents,
 };
+
+bool cv_task_tools_include(const CvInvocation *invocation)
+{
+    return invocation->toolset == &cv_toolset_background_agents ||
+           invocation->toolset == &cv_toolset_guest_tasks ||
+           invocation->toolset == &cv_toolset_transfer;
+}

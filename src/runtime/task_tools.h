@@ -1,7 +1,7 @@
 /* The tools with which an agent works the task tree. */
 #pragma once
 
-#include "tools/tool.h"
+#include "tools/invocation.h"
 
 /* run, wait, list, view, stop, message and merge. */
 extern const CvToolsetType cv_toolset_background_agents;
@@ -13,6 +13,9 @@ extern const CvToolsetType cv_toolset_guest_tasks;
 extern const CvToolsetType cv_toolset_transfer;
 
 extern const CvTool cv_tool_wait_background_agents;
+
+/* Whether the tool that `invocation` is bound to is one of these. */
+bool cv_task_tools_include(const CvInvocation *invocation);
 
 /* The `fork` of CvToolContext. */
 void cv_task_tools_fork(CvInvocation *invocation, const char *message);

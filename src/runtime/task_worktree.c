@@ -130,7 +130,9 @@ static void rest(CvTaskWorktree *place, Phase phase)
 static void run_hooks(CvTaskWorktree *place)
 {
     const CvWorktree *worktree = place->worktree;
-    CvStage stage = worktree->is_prepared ? CV_STAGE_NEVER : CV_STAGE_WORKTREE;
+    /* A remote task works in a copy on its worker, and the hooks run there. */
+    CvStage stage =
+        worktree->is_prepared || place->owner->is_remote ? CV_STAGE_NEVER : CV_STAGE_WORKTREE;
 
     place->phase = PHASE_IN_HOOKS;
     place->is_present = true;

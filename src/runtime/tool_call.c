@@ -101,9 +101,14 @@ static void commit(CvCall *call)
 
 static void start(CvCall *call)
 {
+    CvOverseer *overseer = task_of(call)->tree->overseer;
+
     call->has_run = true;
     call->invocation.known_versions = task_of(call)->file_versions;
-    call->invocation.tool->start(&call->invocation);
+    if (overseer)
+        overseer->start_call(overseer, &call->invocation);
+    else
+        call->invocation.tool->start(&call->invocation);
 }
 
 /* Does `work`, which must lead to the next step. A call that has failed or been refused still takes

@@ -125,6 +125,17 @@ CvWorktree *cv_tree_new_worktree(const CvTree *tree, const CvSpawn *spawn)
     return cv_worktree_new(&tree->worktrees, spawn->agent, text);
 }
 
+void cv_tree_note_origin(CvTask *task, const char *call_id)
+{
+    CvTask *parent = task->parent;
+
+    if (!call_id)
+        return;
+    if (!parent->orphans)
+        parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(parent->orphans, g_strdup(call_id), task);
+}
+
 CvTask *cv_tree_find_orphan(const CvTask *parent, const CvSpawn *spawn)
 {
     return parent->orphans && spawn->call_id ? g_hash_table_lookup(parent->orphans, spawn->call_id)
@@ -190,6 +201,8 @@ CvTask *cv_tree_add(CvTree *tree, CvTask *parent, const CvSpawn *spawn)
 
     CvTask *task = cv_tree_place(tree, parent, record);
 
+    if (parent->is_remote)
+        cv_tree_note_origin(task, spawn->call_id);
     cv_task_begin(task, message);
     return task;
 }

@@ -4,6 +4,7 @@
 #include "core/runner.h"
 #include "model/limiter.h"
 #include "model/request.h"
+#include "runtime/placement.h"
 #include "runtime/questions.h"
 #include "runtime/roster.h"
 #include "runtime/slots.h"
@@ -22,7 +23,7 @@ typedef enum {
     CV_ASKING_ALL,
 } CvAsking;
 
-typedef struct {
+struct CvTree {
     /* Set by the session, and borrowed from it. */
     const char *session_id;
     CvRoster *roster;
@@ -40,6 +41,8 @@ typedef struct {
     const struct CvDoorType *door_type;
     size_t max_tasks;
     CvRunner *(*new_runner)(CvTask *task);
+    CvDispatch *dispatch; /* or NULL */
+    CvOverseer *overseer; /* or NULL */
 
     /* Tasks are freed only with the tree, so a pointer to one is good for the whole session. */
     CvTask *root;
@@ -54,7 +57,7 @@ typedef struct {
     CvQuestions questions;
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */
-} CvTree;
+};
 
 typedef struct {
     const char *agent;
@@ -82,6 +85,9 @@ bool cv_tree_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **e
 /* After that check: returns an owned, unplanned worktree for the child, or NULL if it needs none.
  */
 CvWorktree *cv_tree_new_worktree(const CvTree *tree, const CvSpawn *spawn);
+
+/* Notes that the call `call_id` of its parent started `task`, in case that call is made again. */
+void cv_tree_note_origin(CvTask *task, const char *call_id);
 
 /* The child that the same call had started before a crash, or NULL. */
 CvTask *cv_tree_find_orphan(const CvTask *parent, const CvSpawn *spawn);

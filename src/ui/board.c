@@ -1,6 +1,7 @@
 #include "ui/board.h"
 
 #include "base/text.h"
+#include "core/value_codec.h"
 
 enum {
     AGENT_CHARACTERS = 32,
@@ -14,6 +15,7 @@ static void free_row(void *data)
     g_free(row->agent);
     g_free(row->title);
     g_free(row->activity);
+    g_free(row->worker);
     g_free(row);
 }
 
@@ -120,6 +122,10 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_AGENT_SWITCHED:
         g_free(row->agent);
         row->agent = cv_text_one_line(event->agent, AGENT_CHARACTERS);
+        break;
+    case CV_EVENT_ATTEMPT:
+        g_free(row->worker);
+        row->worker = cv_text_one_line(cv_member_text(event->details, "worker"), TITLE_CHARACTERS);
         break;
     case CV_EVENT_TOOL_DENIED:
         row->denials++;

@@ -8,6 +8,7 @@ typedef struct {
     char *agent;
     char *title;
     char *activity; /* its latest tool call, or NULL while it writes */
+    char *worker;   /* the last that it ran on, or NULL */
     CvStatus status;
     int64_t started_us;  /* 0 while it has not run */
     int64_t last_us;     /* of its last event */

@@ -178,6 +178,7 @@ static void append_lifecycle(GString *out, const CvEvent *event)
         break;
     case CV_EVENT_BUDGET_EXCEEDED:
     case CV_EVENT_WORKTREE:
+    case CV_EVENT_ATTEMPT:
         append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
         break;
     case CV_EVENT_MAX_ITERATIONS:
@@ -253,6 +254,7 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_PAUSED:
     case CV_EVENT_BUDGET_EXCEEDED:
     case CV_EVENT_WORKTREE:
+    case CV_EVENT_ATTEMPT:
     case CV_EVENT_MAX_ITERATIONS:
     case CV_EVENT_TURN_STARTED:
     case CV_EVENT_TURN_ENDED:

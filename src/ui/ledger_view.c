@@ -81,6 +81,7 @@ json_t *cv_ledger_entry_to_json(const CvLedger *ledger, const CvLedgerEntry *ent
     json_object_set_new(object, "runtime_ms",
                         json_integer((json_int_t)cv_ledger_runtime_ms(ledger, entry)));
     put_usage(object, &entry->row->usage);
+    cv_json_set_text(object, "worker", entry->row->worker);
     if (entry->worktree)
         json_object_set(object, "worktree", entry->worktree);
     return object;

@@ -156,6 +156,8 @@ static void on_event(CvListener *listener, CvEvent *event)
         cv_timer_start(progress->redraw, REDRAW_MS);
     else if (event->type == CV_EVENT_TASK_STARTED)
         say(progress, row, CV_STYLE_CYAN, "started:", "%s", row->title);
+    else if (event->type == CV_EVENT_ATTEMPT && cv_json_text_is(event->details, "state", "began"))
+        say(progress, row, CV_STYLE_DIM, "runs on", "%s", row->worker);
     else if (event->type == CV_EVENT_TOOL_CALL)
         say_call(progress, row, event->tool.call);
     else if (event->type == CV_EVENT_TOOL_RESULT)

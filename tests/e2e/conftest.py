@@ -27,8 +27,14 @@ def model():
 
 
 @pytest.fixture
-def covey(tmp_path, model, api):
-    with closing(Launcher(tmp_path.resolve(), model, api)) as launcher:
+def runner(request):
+    """Where background tasks run. A test of both is marked with `both_runners`."""
+    return request.config.getoption("--runner")
+
+
+@pytest.fixture
+def covey(tmp_path, model, api, runner):
+    with closing(Launcher(tmp_path.resolve(), model, api, runner)) as launcher:
         yield launcher
 
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import both_apis, every_api
+from support import both_apis, both_runners, every_api
 from support.messages import Usage
 from support.teams import crew, solo, with_model
 
@@ -25,6 +25,7 @@ def billed(usage, prices=PRICES):
 
 
 @every_api
+@both_runners
 def test_each_task_has_its_own_figures_and_the_session_their_sum(covey, model):
     run = covey.start(with_model(crew("think"), cost=PRICES))
     workers = run.root.spawn_all("worker", ["short", "longer", "longest"])

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support import both_runners
 from support.launcher import REPOSITORY
 from support.messages import Usage, call
 from support.run import PROMPT
@@ -54,6 +55,7 @@ def test_runaway_spawning_ends_near_the_budget(covey, model, limit):
     assert [each["config_path"] for each in run.events("budget_exceeded")] == [f"budget.{name}"]
 
 
+@both_runners
 def test_a_tight_budget_gives_whole_results_rather_than_many_halves(covey, model):
     def play(exchange):
         exchange.usage = THOUSAND
@@ -71,6 +73,7 @@ def test_a_tight_budget_gives_whole_results_rather_than_many_halves(covey, model
     assert run.event("task_paused")["reason"] == "waiting to see how much budget is left"
 
 
+@both_runners
 def test_a_task_waits_for_the_requests_in_flight_instead_of_failing(covey):
     run = covey.start(crew())
     lead = spawn(run.root, run, "lead", "lead", max_tokens=100000)
@@ -107,6 +110,7 @@ def test_a_task_at_its_limit_fails_names_it_and_keeps_its_output(covey, limits, 
     assert run.root.collect(sibling, "fine")["status"] == "completed"
 
 
+@both_runners
 def test_a_child_spends_from_its_ancestors_whatever_it_is_given(covey):
     run = covey.start(crew("think"))
     lead = spawn(run.root, run, "lead", "lead", max_tokens=50000)
@@ -120,6 +124,7 @@ def test_a_child_spends_from_its_ancestors_whatever_it_is_given(covey):
     run.conclude()
 
 
+@both_runners
 def test_a_named_budget_is_one_pot_for_its_agents(covey):
     team = {**crew("think", budgets=["work"]), "budgets": {"work": {"max_tokens": 1000}}}
     run = covey.start(team)
@@ -131,6 +136,7 @@ def test_a_named_budget_is_one_pot_for_its_agents(covey):
     assert run.root.collect(run.root.spawn("lead", "free"), "fine")["status"] == "completed"
 
 
+@both_runners
 def test_a_timeout_ends_a_task_in_mid_reply(covey, model):
     def play(exchange):
         if exchange.request.subject == "job":
@@ -159,6 +165,7 @@ def test_max_time_ends_the_session(covey):
     assert run.event("error")["code"] == "max_time"
 
 
+@both_runners
 def test_a_server_that_counts_nothing_cannot_get_around_a_limit(covey, model):
     model.play(lambda each: each.reply("word " * 300, call("think", thought=str(each.number))))
     run = covey.start(with_model(solo("think"), track_usage=False), "--max-tokens", "5000")

@@ -3,12 +3,12 @@
 import re
 
 import pytest
-from support import both_apis
+from support import and_remote, both_apis
 from support.actor import TASK_ID
 from support.messages import call
 from support.teams import agent, crew
 
-pytestmark = both_apis
+pytestmark = and_remote(both_apis)
 
 DELEGATING_TOOLS = ["run_background_agent", "transfer_task"]
 

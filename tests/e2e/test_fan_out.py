@@ -3,12 +3,12 @@
 import json
 import re
 
-from support import every_api
+from support import and_remote, every_api
 from support.actor import TASK_ID
 from support.messages import call
 from support.teams import agent, crew
 
-pytestmark = every_api
+pytestmark = and_remote(every_api)
 
 JOBS = [f"job {number}" for number in range(25)]
 

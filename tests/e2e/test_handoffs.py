@@ -1,6 +1,7 @@
 """Another agent takes over a conversation, with its history."""
 
 import pytest
+from support import both_runners
 from support.messages import call
 from support.run import PROMPT
 from support.teams import agent, crew
@@ -35,6 +36,7 @@ def test_force_handoff_follows_the_answer(covey):
     assert run.conclude("The final text.").stdout == "The final text.\n"
 
 
+@both_runners
 def test_a_task_hands_off_inside_itself(covey):
     team = crew(force_handoff="editor")
     team["agents"]["editor"] = agent()

@@ -5,6 +5,7 @@ import shlex
 import subprocess
 
 import pytest
+from support import both_runners
 from support.harnesses import JOB, each_harness, harness_team, install
 from support.messages import shell, write
 from support.run import PROMPT
@@ -92,6 +93,7 @@ def test_a_matcher_covers_the_whole_name(covey, project):
     assert not (project / "touched").exists()
 
 
+@both_runners
 def test_the_tool_hooks_of_an_agent_bind_every_task_below_it(covey, project):
     team = crew("shell")
     team["agents"]["root"]["hooks"] = {"pre_tool_use": on_tool(LOG, FORBID, matcher="shell")}
@@ -142,6 +144,7 @@ def test_hooks_rewrite_a_result_and_add_to_it(covey):
     assert run.root.do(shell("echo original")) == "rewritten\n\nadded"
 
 
+@both_runners
 def test_a_block_after_a_call_fails_that_task_and_withholds_the_result(covey, model):
     run = covey.start(crew("shell", hooks={"post_tool_use": on_tool(FORBID)}), "--yolo")
     worker = run.root.spawn("worker", "Work")
@@ -177,6 +180,7 @@ def test_a_failing_observer_does_not_stop_the_run(covey, on_error, warnings):
     assert len(run.events("warning", message=message)) == warnings
 
 
+@both_runners
 def test_a_parent_hears_how_its_task_ended(covey, project):
     team = crew(hooks={"on_error": [LOG]})
     team["agents"]["root"]["hooks"] = {"subagent_stop": [LOG]}

@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
-from support import both_apis
+from support import and_remote, both_apis
 from support.messages import call
 from support.teams import agent, crew
 
-pytestmark = both_apis
+pytestmark = and_remote(both_apis)
 
 LEVELS = [f"level{depth}" for depth in range(12)]
 CHAIN = {

@@ -2,9 +2,11 @@
 
 import json
 
-from support import both_apis
+from support import both_apis, both_runners
 from support.messages import call, shell
 from support.teams import crew
+
+pytestmark = both_runners
 
 
 def message(sender, task, text):

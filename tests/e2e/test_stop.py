@@ -1,10 +1,10 @@
 """Stop really stops, and a failure reaches down the tree but never sideways."""
 
-from support import PATIENCE_SECONDS, both_apis
+from support import PATIENCE_SECONDS, and_remote, both_apis
 from support.messages import call
 from support.teams import crew
 
-pytestmark = both_apis
+pytestmark = and_remote(both_apis)
 
 
 def test_stop_ends_the_connection_and_keeps_the_partial_output(covey, model):

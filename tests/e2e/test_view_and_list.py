@@ -2,10 +2,10 @@
 
 import re
 
-from support import both_apis
+from support import and_remote, both_apis
 from support.teams import crew
 
-pytestmark = both_apis
+pytestmark = and_remote(both_apis)
 
 
 def output_of(view):

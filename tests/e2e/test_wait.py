@@ -2,11 +2,11 @@
 
 import json
 
-from support import both_apis
+from support import and_remote, both_apis
 from support.messages import call
 from support.teams import crew
 
-pytestmark = both_apis
+pytestmark = and_remote(both_apis)
 
 
 def statuses(report):

@@ -39,16 +39,22 @@ const char *cv_worktree_state_name(CvWorktreeState state)
     return state_names[state];
 }
 
-static char *make_name(const char *agent)
+static char *make_name(const char *agent, guint32 number)
 {
     g_autofree char *plain = g_strcanon(g_strdup(agent), CV_WORKTREE_NAME_CHARACTERS, '_');
 
-    return g_strdup_printf("%.32s-%08x", plain, g_random_int());
+    return g_strdup_printf("%.32s-%08x", plain, number);
 }
 
 CvWorktree *cv_worktree_new(const CvWorktreeSite *site, const char *agent, const char *task)
 {
-    g_autofree char *name = make_name(agent);
+    return cv_worktree_new_numbered(site, agent, task, g_random_int());
+}
+
+CvWorktree *cv_worktree_new_numbered(const CvWorktreeSite *site, const char *agent,
+                                     const char *task, guint32 number)
+{
+    g_autofree char *name = make_name(agent, number);
     char *path = g_build_filename(site->folder, name, NULL);
     const char *subfolder = cv_path_below(site->repository, site->directory);
     CvWorktree worktree = {.repository = g_strdup(site->repository),

@@ -38,6 +38,10 @@ typedef struct {
 /* Returns an owned worktree with a new name, at a site that has passed its check. */
 CvWorktree *cv_worktree_new(const CvWorktreeSite *site, const char *agent, const char *task);
 
+/* The same, with the name that `number` stands for. */
+CvWorktree *cv_worktree_new_numbered(const CvWorktreeSite *site, const char *agent,
+                                     const char *task, guint32 number);
+
 /* Returns the owned details of CV_EVENT_WORKTREE: the members above, under their names. */
 json_t *cv_worktree_to_json(const CvWorktree *worktree);
 

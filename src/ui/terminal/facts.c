@@ -197,6 +197,7 @@ void cv_facts_of_task(CvPage *page, const CvTaskCard *task)
     cv_line_add_left(status, CV_INK_FAINT, "Status", LABEL_COLUMNS);
     cv_figure_add_status(status, task);
     cv_line_add_format(status, CV_INK_PLAIN, " %s, %s", cv_status_name(row->status), time);
+    add_fact(page, "Worker", CV_INK_PLAIN, row->worker);
     add_model(page, task->agent);
     add_context(page, task->agent, row->context);
     add_usage(page, &row->usage);

@@ -44,6 +44,10 @@ static CvLine *name_task(const CvTaskCard *task, int columns)
     cv_figure_add_status(line, task);
     cv_line_add_format(line, CV_INK_FAINT, " %zu ", task->row->number);
     cv_line_add(line, CV_INK_PLAIN, task->row->title);
+    if (task->row->worker) {
+        cv_line_add_format(mark, CV_INK_FAINT, " @%s", task->row->worker);
+        cv_line_cut(mark, columns / 3);
+    }
     if (task->row->denials > 0)
         cv_line_add_format(mark, CV_INK_WARNING | CV_INK_BOLD, " !%zu", task->row->denials);
     cv_line_cut(line, columns - cv_line_width(mark));

@@ -18,6 +18,7 @@ harnesses        the real coding CLIs, with a module for each
 everything       a real MCP server; `puppet` is one that the test plays, through `relay`
 terminal         covey in tmux, for the terminal UI
 hosts            clients of `covey serve mcp`: bare ones, and the official one
+nats             a real NATS server, for workers
 processes        a process tree that is hard to end
 checkout         a git repository, and tasks in worktrees of it
 chaos            a whole session played at random
@@ -27,6 +28,14 @@ import pytest
 
 both_apis = pytest.mark.parametrize("api", ["openai", "anthropic"])
 every_api = pytest.mark.parametrize("api", ["openai", "anthropic", "responses", "google"])
+both_runners = pytest.mark.parametrize("runner", ["local", "remote"])
+
+
+def and_remote(apis):
+    """Adds to a mark of APIs one run on a worker, which has the same codecs."""
+    cases = [(api, "local") for api in apis.args[1]]
+    return pytest.mark.parametrize(("api", "runner"), [*cases, ("openai", "remote")])
+
 
 # A safety net for every wait. No test passes or fails by how long something takes.
 PATIENCE_SECONDS = 90

@@ -1,6 +1,7 @@
 """Starts covey with nothing of the machine's but PATH, and with every provider on loopback."""
 
 import contextlib
+import itertools
 import os
 import signal
 import subprocess
@@ -11,6 +12,7 @@ import yaml
 
 from .control import Control
 from .keys import GOOGLE_KEY, KEYS
+from .nats import NatsServer
 from .responses import REASONING_MODEL
 from .run import PROMPT, Run, check_reports
 
@@ -24,6 +26,11 @@ MODELS = {
     "google": "google/gemini-3.5-flash",
 }
 
+# The flags of a run that are a worker's to heed, each with a value.
+WORKER_FLAGS = {"--max-parallel", "--max-harnesses", "--idle-timeout", "--model", "--working-dir"}
+# No worker is lost by chance, however busy the machine is.
+LONG_LEASE = ("--lease", "5m")
+
 
 @contextlib.contextmanager
 def _channel(is_terminal):
@@ -36,8 +43,11 @@ def _channel(is_terminal):
 
 
 class Launcher:
-    def __init__(self, folder, model, api):
+    def __init__(self, folder, model, api, runner="local"):
         self.api = api
+        self.runner = runner
+        self.nats = NatsServer(folder / "jetstream")
+        self._workers = []
         self.binary = BINARY
         self.directory = folder / "project"
         self._model = model
@@ -105,7 +115,27 @@ class Launcher:
         return run
 
     def start_plain(self, team, *flags, messages=(PROMPT,), **options):
-        return self.launch("run", "--exec", *flags, self.save(team), *messages, **options)
+        path = self.save(team)
+        if self.runner == "remote":
+            pairs = [pair for pair in itertools.pairwise(flags) if pair[0] in WORKER_FLAGS]
+            self.start_worker(path, *itertools.chain(*pairs))
+            flags = (*flags, *self.queue_flags, *LONG_LEASE)
+        return self.launch("run", "--exec", *flags, path, *messages, **options)
+
+    @property
+    def queue_flags(self):
+        """The server is started if need be."""
+        if not self.nats.port:
+            self.nats.start()
+        return "--queue", self.nats.url
+
+    def start_worker(self, *arguments):
+        """Returns once it takes tasks."""
+        queue = () if "--queue" in arguments else self.queue_flags
+        worker = self.launch("worker", *queue, *arguments)
+        self._workers.append(worker)
+        worker.await_stderr(" is ready at ")
+        return worker
 
     def start(self, team, *flags, **options):
         return self.start_plain(team, "--json", *flags, **options)
@@ -136,7 +166,7 @@ class Launcher:
     def close(self):
         """A run that a test leaves in mid-flight must stop cleanly from wherever it is."""
         try:
-            for run in self._runs:
+            for run in sorted(self._runs, key=lambda run: run in self._workers):
                 if run.exit_code is None:
                     run.abort()
         finally:
@@ -144,6 +174,7 @@ class Launcher:
                 run.process.kill()
                 if run.process.stdin:
                     run.process.stdin.close()
+            self.nats.close()
             self._end_detached_sessions()
 
     def _end_detached_sessions(self):

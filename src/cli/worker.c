@@ -1,0 +1,179 @@
+/* covey worker */
+#include "remote/worker/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/flags.h"
+#include "cli/setup.h"
+#include "cli/worker_options.h"
+#include "config/dotenv.h"
+#include "remote/protocol.h"
+#include "remote/queue.h"
+#include "serve/mcp_door.h"
+
+enum {
+    LINE_CHARACTERS = 2000
+};
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+typedef struct {
+    CvWorker *worker;
+    uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
+    bool is_draining;
+    int exit_code;
+} Service;
+
+static void print_line(const char *text)
+{
+    g_autofree char *line = cv_text_one_line(text, LINE_CHARACTERS);
+
+    fprintf(stderr, "covey: %s\n", line);
+}
+
+/* This restores the default action. */
+static void unwatch_signals(void *user)
+{
+    Service *service = user;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(service->signals); i++)
+        g_clear_pointer(&service->signals[i], cv_handle_free);
+}
+
+static void on_signal(uv_signal_t *handle, int signal_number)
+{
+    Service *service = handle->data;
+
+    if (signal_number != SIGINT && !service->is_draining) {
+        service->is_draining = true;
+        cv_worker_drain(service->worker);
+        return;
+    }
+    service->exit_code = CV_EXIT_SIGNAL_BASE + signal_number;
+    unwatch_signals(service);
+    cv_worker_leave(service->worker);
+}
+
+static void watch_signals(Service *service, uv_loop_t *loop)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        struct sigaction inherited;
+
+        sigaction(stop_signals[i], NULL, &inherited);
+        if (stop_signals[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
+            continue; /* under nohup */
+        service->signals[i] = g_new(uv_signal_t, 1);
+        uv_signal_init(loop, service->signals[i]);
+        service->signals[i]->data = service;
+        uv_signal_start(service->signals[i], on_signal, stop_signals[i]);
+    }
+}
+
+/* Returns an owned array of names that the team owns. */
+static GPtrArray *choose_agents(const CvTeam *team, char *const *wanted, CvDiagnostics *diagnostics)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (size_t i = 0; !wanted && i < cv_team_agent_count(team); i++)
+        g_ptr_array_add(names, (char *)cv_team_agent_at(team, i)->name);
+    for (; wanted && *wanted; wanted++) {
+        const CvAgentConfig *agent = cv_team_root(team, *wanted, diagnostics);
+
+        if (agent && !g_ptr_array_find(names, agent->name, NULL))
+            g_ptr_array_add(names, (char *)agent->name);
+    }
+    return names;
+}
+
+/* Prints what is wrong. Returns the owned array of the agents to run, or NULL if it cannot. */
+static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+    g_autoptr(GPtrArray) agents = NULL;
+    CvSetupOptions wanted = {.path = flags->path,
+                             .directory = flags->directory,
+                             .safety = flags->safety,
+                             .flavors = flags->flavors,
+                             .prompt_files = flags->prompt_files,
+                             .models = flags->models,
+                             .allow = flags->allow,
+                             .deny = flags->deny};
+
+    for (char **file = flags->env_files; file && *file; file++)
+        cv_dotenv_load(*file, diagnostics);
+    cv_queue_address_take_environment(flags->address);
+    cv_setup_load(setup, &wanted, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        agents = choose_agents(setup->team, flags->agents, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        cv_setup_prepare_some(setup, agents, diagnostics);
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+
+    fputs(report, stderr);
+    return cv_diagnostics_error_count(diagnostics) == 0 ? g_steal_pointer(&agents) : NULL;
+}
+
+static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
+                 const CvWorkerFlags *flags)
+{
+    uv_loop_t *loop = cv_loop_new();
+    Service service = {0};
+    bool is_ceiling =
+        (flags->safety || flags->allow) && cv_policy_safety(setup->policy) != CV_SAFETY_AUTONOMOUS;
+    CvWorkerOptions options = {.bus = bus,
+                               .name = flags->name,
+                               .team = setup->team,
+                               .roster = setup->roster,
+                               .agents = agents,
+                               .rules = {setup->policy, is_ceiling, setup->directory},
+                               .secrets = setup->secrets,
+                               .door_type = &cv_mcp_door_type,
+                               .max_parallel = flags->max_parallel,
+                               .max_harnesses = flags->max_harnesses,
+                               .idle_timeout_ms = flags->idle_timeout_ms,
+                               .log = print_line,
+                               .on_closed = unwatch_signals,
+                               .user = &service};
+
+    service.worker = cv_worker_new(loop, &options);
+    watch_signals(&service, loop);
+    uv_run(loop, UV_RUN_DEFAULT);
+    if (cv_worker_was_refused(service.worker))
+        service.exit_code = CV_EXIT_FAILURE;
+    cv_worker_free(service.worker);
+    cv_loop_free(loop);
+    return service.exit_code;
+}
+
+static int work(const CvWorkerFlags *flags, GError **error)
+{
+    g_auto(CvSetup) setup = {0};
+    g_autoptr(GPtrArray) agents = set_up(&setup, flags);
+    g_autoptr(CvBus) bus =
+        agents ? cv_queue_connect(flags->address, CV_SURVEY_SUBJECT, error) : NULL;
+
+    if (!bus)
+        return CV_EXIT_FAILURE;
+    cv_queue_address_add_secrets(flags->address, setup.secrets);
+    return serve(bus, &setup, agents, flags);
+}
+
+int cv_command_worker(char **arguments)
+{
+    g_auto(CvWorkerFlags) flags = {0};
+    g_autoptr(GError) error = NULL;
+    int exit_code =
+        cv_worker_flags_parse(&flags, arguments, &error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+
+    if (flags.wants_help)
+        cv_worker_flags_print_help();
+    else if (!error)
+        exit_code = work(&flags, &error);
+    if (error)
+        cv_print_error("%s", error->message);
+    return exit_code;
+}

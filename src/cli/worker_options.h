@@ -1,0 +1,40 @@
+/* The command line of covey worker. */
+#pragma once
+
+#include <stdint.h>
+
+#include "remote/address.h"
+
+/* Starts zeroed, and owns what it points to. */
+typedef struct {
+    char *queue;
+    char *name; /* once it is parsed, printable and never NULL */
+    char *safety;
+    char *directory;
+    char *max_parallel_text;
+    char *max_harnesses_text;
+    char *idle_timeout_text;
+    char **agents;
+    char **flavors;
+    char **prompt_files;
+    char **models;
+    char **env_files;
+    char **allow;
+    char **deny;
+    char **operands;
+    bool wants_help;
+
+    const char *path; /* of the team file; NULL for the built-in team */
+    CvQueueAddress *address;
+    size_t max_parallel;
+    size_t max_harnesses;
+    uint64_t idle_timeout_ms;
+} CvWorkerFlags;
+
+bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **error);
+
+void cv_worker_flags_print_help(void);
+
+void cv_worker_flags_clear(CvWorkerFlags *flags);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvWorkerFlags, cv_worker_flags_clear)

@@ -1,0 +1,57 @@
+/* What sessions and workers say to each other. Does no I/O.
+ *
+ * A packet starts with a line of JSON that has "covey", the version, and "from", a mailbox. By the
+ * topic that it is sent to, it is:
+ *   ticket    {attempt, lane, lease_ms}: an offer of a turn. Tickets go through
+ *             the queue, or straight to a worker. `attempt` is a UUID, and new for each offer.
+ *   declined  {}: the reply to a ticket that came straight
+ *   frame     a part of an attempt's messages; see remote/tether.h
+ *   gone      {attempt}: the sender has no such attempt, or has just ended it
+ *   profile   {name, team, agents, has_repository}: a worker's answer to CV_SURVEY_SUBJECT
+ *
+ * A tether carries messages, each with a "type". One with an "id" gets a "reply" with the same.
+ *   From a worker: hello, event, activity, release, abandon, done; and with an id sync, claim,
+ * call, question, pull and push. From a session: job, post, rules, cancel, reply, and held for a
+ * reply that will take a while.
+ */
+#pragma once
+
+#include "config/team.h"
+#include "core/event.h"
+#include "remote/bus.h"
+
+#define CV_SURVEY_SUBJECT "covey.survey"
+
+enum {
+    CV_PROTOCOL_VERSION = 1,
+    CV_WORKER_NAME_CHARACTERS = 64,
+    CV_MIN_LEASE_MS = 1000,
+    CV_MAX_LEASE_MS = 60 * 60 * 1000,
+};
+
+/* Adds the version and the mailbox to `fields`, and returns them. */
+json_t *cv_packet_sign(const CvBus *bus, json_t *fields);
+
+/* Signs and takes `fields`, and sends them to a topic of a mailbox. */
+void cv_packet_send(CvBus *bus, const char *mailbox, const char *topic, json_t *fields);
+
+/* Returns the owned first line of a packet about an attempt, unless it is malformed or of another
+ * version. */
+json_t *cv_packet_read(const CvPacket *packet, GError **error);
+
+/* The borrowed "attempt" of such a line. */
+const char *cv_packet_attempt(const json_t *header);
+
+/* Returns the owned digest of all that a session and its workers must agree on in a team. */
+char *cv_team_fingerprint(const CvTeam *team);
+
+/* Returns the owned name of the lane for such tickets. Only a worker that could run them takes from
+ * it, and it takes from an urgent lane first. */
+char *cv_lane_name(const char *fingerprint, const char *agent, bool needs_repository,
+                   bool is_urgent);
+
+/* Returns an owned message of the type "event", for a record or a delta. */
+json_t *cv_event_pack(const CvEvent *event);
+
+/* Returns the owned record in such a message, with no task; NULL for a delta or an unknown type. */
+CvEvent *cv_event_unpack(json_t *message);

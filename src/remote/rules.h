@@ -1,0 +1,18 @@
+/* A session's rules as they travel with a task, and as a worker's own narrow them. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* What a worker adds. Its members are borrowed. */
+typedef struct {
+    const CvPolicy *policy;
+    bool is_ceiling; /* its mode and allow rules bind too, and not only what it denies */
+    const char *directory;
+} CvOwnRules;
+
+/* Returns an owned object. `directory` is the session's. */
+json_t *cv_rules_pack(const CvPolicy *policy, const char *directory);
+
+/* Returns an owned policy that allows only what both allow, or fails on a rule that is malformed.
+ */
+CvPolicy *cv_rules_narrow(const json_t *packed, const CvOwnRules *own, GError **error);

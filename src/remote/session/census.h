@@ -1,0 +1,21 @@
+/* What a session knows of the workers, so that it can say why none takes a task. */
+#pragma once
+
+#include "remote/protocol.h"
+
+/* Starts zeroed. */
+typedef struct {
+    json_t *latest;  /* the profiles that have answered the last survey, */
+    json_t *earlier; /* and the one before, so that a slow worker is not taken for gone */
+} CvCensus;
+
+void cv_census_survey(CvCensus *census, CvBus *bus);
+
+/* Takes in a packet of the topic "profile", of any protocol version. */
+void cv_census_note(CvCensus *census, const CvPacket *packet);
+
+/* Returns the owned reason why no worker can run such a task, or NULL if one can. */
+char *cv_census_explain(const CvCensus *census, const char *fingerprint, const char *agent,
+                        bool needs_repository);
+
+void cv_census_clear(CvCensus *census);

@@ -1,0 +1,12 @@
+/* What the remote runners of one session share. */
+#pragma once
+
+#include "remote/session/offers.h"
+
+typedef struct {
+    CvBus *bus;
+    uint64_t lease_ms;
+    CvOffers *offers;
+    GHashTable *by_attempt; /* the CvAssignment of each attempt that is under way */
+    GHashTable *by_task;    /* the same */
+} CvDesk;

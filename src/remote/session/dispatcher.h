@@ -1,0 +1,19 @@
+/* A session's side of the queue. */
+#pragma once
+
+#include "remote/address.h"
+#include "runtime/placement.h"
+
+typedef struct CvDispatcher CvDispatcher;
+
+/* Returns an owned dispatcher for one session, unless the server cannot be used. Blocks. */
+CvDispatcher *cv_dispatcher_connect(const CvQueueAddress *address, uint64_t lease_ms,
+                                    GError **error);
+
+/* For CvSessionOptions; borrowed. NULL goes to NULL. */
+CvDispatch *cv_dispatcher_handle(CvDispatcher *dispatcher);
+
+/* Only once its session is freed. Blocks. Accepts NULL. */
+void cv_dispatcher_free(CvDispatcher *dispatcher);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDispatcher, cv_dispatcher_free)

@@ -1,0 +1,51 @@
+/* Keeps a remote task's worktree here in step with its copy on the worker. */
+#include "base/work.h"
+#include "core/value_codec.h"
+#include "remote/session/errands.h"
+#include "runtime/task_worktree.h"
+#include "tools/worktree/bundle.h"
+
+typedef struct {
+    CvErrand errand; /* first, so the handle converts back */
+    CvWorktree *worktree;
+    json_t *request; /* a copy, for the thread */
+    json_t *parcel;
+    CvGit git;
+} Exchange;
+
+static void exchange_in_thread(void *user)
+{
+    Exchange *exchange = user;
+    const json_t *request = exchange->request;
+
+    if (!exchange->worktree)
+        cv_git_fail(&exchange->git, "the task has no worktree");
+    else if (cv_json_text_is(request, "type", "push"))
+        cv_bundle_merge(&exchange->git, exchange->worktree, json_object_get(request, "parcel"));
+    else
+        exchange->parcel =
+            cv_bundle_pack(&exchange->git, exchange->worktree, json_object_get(request, "known"));
+}
+
+static void finish(const GError *unused G_GNUC_UNUSED, void *user)
+{
+    g_autofree Exchange *exchange = user;
+    g_autoptr(GError) error = exchange->git.error;
+
+    cv_errand_end(&exchange->errand, json_pack("{so* so*}", "parcel", exchange->parcel, "error",
+                                               cv_error_encode(error)));
+    cv_worktree_free(exchange->worktree);
+    json_decref(exchange->request);
+}
+
+/* It cannot be cancelled: even the work of a task that was stopped is kept. */
+void cv_errand_start_git(CvAssignment *assignment, json_t *request)
+{
+    const CvWorktree *worktree = cv_task_worktree(assignment->task);
+    Exchange *exchange = g_new(Exchange, 1);
+
+    *exchange = (Exchange){.worktree = worktree ? cv_worktree_copy(worktree) : NULL,
+                           .request = json_deep_copy(request)};
+    cv_errand_begin(&exchange->errand, assignment, request);
+    cv_work_start(assignment->wake->loop, exchange_in_thread, finish, exchange);
+}

@@ -1,0 +1,10 @@
+/* The message that sets a worker to a turn. It says what to work on and names agents of the team;
+ * it holds no command, key or setting of any. */
+#pragma once
+
+#include "remote/session/assignment.h"
+#include "remote/session/past.h"
+
+/* Returns an owned job. If the task is a harness that cannot go on in its CLI's session there, the
+ * turn's message is first replaced by one that retells the conversation. */
+json_t *cv_job_make(const CvAssignment *assignment, const CvPast *past, bool is_resuming);

@@ -1,0 +1,42 @@
+/* The turns of a session that wait for a worker.
+ *
+ * An offer stands here until it is taken, and its ticket is only a pointer to it. So a ticket may
+ * be lost or doubled: it is put on the queue again whenever it might be missing, and the first
+ * worker to call gets the turn. */
+#pragma once
+
+#include "remote/protocol.h"
+#include "runtime/task.h"
+
+typedef struct CvOffers CvOffers;
+typedef struct CvOffer CvOffer;
+
+typedef struct {
+    CvTask *task;
+    bool is_urgent;
+    const char *favourite; /* the mailbox of a worker to ask before the queue, or NULL */
+
+    /* The offer is freed after this. `attempt` and `worker`, a mailbox, are borrowed for the call.
+     */
+    void (*on_taken)(const char *attempt, const char *worker, void *user);
+    void *user;
+} CvOfferOptions;
+
+/* Returns an owned, empty set. `bus` and `tree` are borrowed as long. */
+CvOffers *cv_offers_new(CvBus *bus, CvTree *tree, uint64_t lease_ms);
+
+/* Returns a handle that is valid until the offer is taken or withdrawn. */
+CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options);
+void cv_offers_withdraw(CvOffers *offers, CvOffer *offer);
+
+/* A worker has called. Does nothing if there is no such offer. */
+void cv_offers_take(CvOffers *offers, const char *attempt, const char *worker);
+
+/* Takes in a packet of one of its own topics, or returns false. */
+bool cv_offers_receive(CvOffers *offers, const CvPacket *packet);
+
+/* `outage` says why the server is out of reach; it is NULL once the server is back. */
+void cv_offers_note_link(CvOffers *offers, const char *outage);
+
+/* Only once it is empty. */
+void cv_offers_free(CvOffers *offers);

@@ -1,0 +1,88 @@
+/* A worker's question to the user. What an answer grants for good is granted here, and reaches the
+ * worker as the session's rules. */
+#include "remote/session/errands.h"
+#include "runtime/grants.h"
+
+typedef struct {
+    CvErrand errand; /* first, so the handle converts back */
+    int64_t number;  /* the worker's */
+    bool is_approval;
+    json_t *always;
+    CvOp *asking;
+} Question;
+
+static void on_answer(const json_t *answer, const GError *error G_GNUC_UNUSED, void *user)
+{
+    g_autofree Question *question = user;
+    g_autoptr(json_t) always = question->always;
+    CvTree *tree = question->errand.assignment->task->tree;
+    const char *choice = question->is_approval ? json_string_value(answer) : NULL;
+    bool grants_rules = g_strcmp0(choice, "always") == 0;
+    bool grants_everything = g_strcmp0(choice, "everything") == 0;
+
+    if (grants_rules && json_is_array(always))
+        cv_tree_grant(tree, always);
+    if (grants_everything)
+        cv_tree_set_safety(tree, CV_SAFETY_AUTONOMOUS);
+    if (grants_rules || grants_everything)
+        cv_assignment_send_rules(question->errand.assignment);
+    cv_errand_end(&question->errand,
+                  json_pack("{so*}", "answer",
+                            grants_rules || grants_everything ? json_string("once")
+                                                              : json_deep_copy(answer)));
+}
+
+static void cancel(CvErrand *errand)
+{
+    CvOp *asking = ((Question *)errand)->asking;
+
+    asking->cancel(asking);
+}
+
+static bool holds_only_texts(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!json_is_string(json_array_get(list, i)))
+            return false;
+    }
+    return json_is_array(list);
+}
+
+static bool is_sound(const json_t *details)
+{
+    if (cv_json_text_is(details, "kind", "input"))
+        return cv_json_get_text(details, "message") != NULL;
+    return cv_json_text_is(details, "kind", "approval") && cv_json_get_text(details, "tool") &&
+           json_is_object(json_object_get(details, "arguments")) &&
+           holds_only_texts(json_object_get(details, "always"));
+}
+
+void cv_errand_start_question(CvAssignment *assignment, json_t *request)
+{
+    json_t *details = json_object_get(request, "details");
+    Question *question = g_new(Question, 1);
+
+    *question = (Question){.errand.cancel = cancel,
+                           .number = cv_json_get_integer(details, "question", 0),
+                           .is_approval = cv_json_text_is(details, "kind", "approval"),
+                           .always = json_deep_copy(json_object_get(details, "always"))};
+    cv_errand_begin(&question->errand, assignment, request);
+    if (!is_sound(details) || !cv_task_may_ask(assignment->task) ||
+        cv_task_is_ending(assignment->task)) {
+        on_answer(NULL, NULL, question);
+        return;
+    }
+    question->asking = cv_question_ask(assignment->task, json_deep_copy(details),
+                                       (CvQuestionHandler){.done = on_answer}, question);
+    cv_errand_hold(&question->errand);
+}
+
+void cv_errands_close_question(const CvAssignment *assignment, int64_t number)
+{
+    for (const GList *link = assignment->errands.head; link; link = link->next) {
+        CvErrand *errand = link->data;
+
+        if (errand->cancel == cancel && ((Question *)errand)->number == number)
+            cancel(errand);
+    }
+}

@@ -1,0 +1,343 @@
+#include "remote/session/remote_runner.h"
+
+#include <string.h>
+
+#include "remote/session/attempts.h"
+#include "remote/session/job.h"
+#include "runtime/conversation.h"
+#include "runtime/task_progress.h"
+
+enum {
+    /* A task may be what kills its workers. */
+    MAX_LOSSES_IN_A_TURN = 5
+};
+
+typedef enum {
+    REMOTE_IDLE,
+    REMOTE_RECALLING,
+    REMOTE_READY,
+    REMOTE_CLAIMING,
+    REMOTE_OFFERED,
+    REMOTE_ASSIGNED,
+    REMOTE_WINDING_UP,
+} RemoteState;
+
+typedef struct {
+    CvRunner runner; /* first, so the handle converts back */
+    CvDesk *desk;
+    CvTask *task;
+
+    RemoteState state;
+    CvSoon step;
+    CvSoon committed;
+    CvPast past;
+    CvClaim claim;
+    CvOffer *offer;
+    CvAssignment *assignment;
+    CvEvent *beginning; /* of that, once it has its job */
+    GSList *closed;     /* the assignments that still have errands */
+    char *loss;         /* why the last was lost, until it is written off */
+    int losses;
+    bool has_silent_worker; /* which it would be a waste of time to ask again */
+
+    char *message;
+    GError *error;
+    CvDoneFn done;
+    void *user;
+} RemoteRunner;
+
+static void enter(RemoteRunner *remote, RemoteState state)
+{
+    remote->state = state;
+    cv_soon_schedule(&remote->step);
+}
+
+/* Takes `error`, which may be NULL. The first cause stands. */
+static void set_error(RemoteRunner *remote, GError *error)
+{
+    if (remote->error)
+        g_clear_error(&error);
+    else
+        remote->error = error;
+}
+
+static void on_records(const GPtrArray *records, const GError *error, void *user)
+{
+    RemoteRunner *remote = user;
+
+    remote->past = cv_past_read(records);
+    set_error(remote, error ? g_error_copy(error) : NULL);
+    if (cv_past_attempt_is(&remote->past, "began"))
+        cv_attempt_write_off(remote->desk, remote->task, &remote->past, remote->loss);
+    g_clear_pointer(&remote->loss, g_free);
+    enter(remote, REMOTE_READY);
+}
+
+static void read_records(void *user)
+{
+    const CvTask *task = ((RemoteRunner *)user)->task;
+    CvRecordQuery query = {task->first_record, .is_of_one_task = true, .task_id = task->id};
+
+    task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_records, user);
+}
+
+static void recall(RemoteRunner *remote)
+{
+    remote->state = REMOTE_RECALLING;
+    cv_past_clear(&remote->past);
+    cv_journal_wait(remote->task->tree->journal, &remote->committed);
+}
+
+static void on_taken(const char *attempt, const char *worker, void *user)
+{
+    RemoteRunner *remote = user;
+    CvAssignment terms = {remote->desk, remote->task, &remote->step, &remote->claim,
+                          .message = &remote->message};
+
+    remote->offer = NULL;
+    remote->assignment = cv_assignment_new(terms, attempt, worker);
+    enter(remote, REMOTE_ASSIGNED);
+}
+
+/* Its files and its CLI's session are where it last ran. Those of a task that its parent is blocked
+ * on are where the parent runs. */
+static const char *choose_favourite(const RemoteRunner *remote)
+{
+    const CvAssignment *above = g_hash_table_lookup(remote->desk->by_task, remote->task->parent);
+
+    if (remote->past.attempt && !remote->has_silent_worker)
+        return cv_attempt_mailbox(remote->past.attempt);
+    return above && !remote->task->is_background ? cv_tether_peer(above->tether) : NULL;
+}
+
+static void offer(RemoteRunner *remote)
+{
+    CvTask *task = remote->task;
+    CvOfferOptions options = {.task = task,
+                              .is_urgent = remote->past.attempt || task->parent->is_remote,
+                              .favourite = choose_favourite(remote),
+                              .on_taken = on_taken,
+                              .user = remote};
+
+    remote->state = REMOTE_OFFERED;
+    remote->offer = cv_offers_add(remote->desk->offers, &options);
+}
+
+static int64_t guess_first_prompt(const RemoteRunner *remote)
+{
+    const CvAgent *agent = remote->task->agent;
+    g_autoptr(GPtrArray) no_history = cv_history_new();
+    CvPrompt prompt = {.system = agent->system_prompt,
+                       .tools = cv_toolbox_specs(agent->toolbox),
+                       .history = no_history};
+    size_t bytes = cv_prompt_bytes(&prompt) + (remote->message ? strlen(remote->message) : 0);
+
+    return (int64_t)bytes / CV_GUESSED_BYTES_PER_TOKEN;
+}
+
+/* A new task waits for its budget here, or all that wait would gather on the first worker. */
+static void claim_or_offer(RemoteRunner *remote)
+{
+    CvTask *task = remote->task;
+
+    if (!task->account.budgets || task->account.has_begun || !task->agent->lineup) {
+        offer(remote);
+        return;
+    }
+    remote->state = REMOTE_CLAIMING;
+    remote->claim.wake = &remote->step;
+    cv_claim_make(&remote->claim, cv_lineup_usual(task->agent->lineup), guess_first_prompt(remote));
+}
+
+static void send_job(RemoteRunner *remote)
+{
+    CvAssignment *assignment = remote->assignment;
+    bool is_resuming = remote->task->is_resuming || remote->losses > 0;
+
+    remote->beginning = cv_attempt_begin(assignment, &remote->past);
+    cv_assignment_send_job(assignment, cv_job_make(assignment, &remote->past, is_resuming));
+    cv_past_clear(&remote->past);
+}
+
+static void close_assignment(RemoteRunner *remote)
+{
+    cv_assignment_close(remote->assignment);
+    remote->closed = g_slist_prepend(remote->closed, g_steal_pointer(&remote->assignment));
+    g_clear_pointer(&remote->beginning, cv_event_unref);
+}
+
+static void note_loss(RemoteRunner *remote)
+{
+    CvTask *task = remote->task;
+
+    remote->loss = g_strdup(remote->assignment->loss);
+    remote->has_silent_worker = cv_tether_has_lapsed(remote->assignment->tether);
+    cv_transcript_abandon(&task->transcript);
+    cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    if (remote->assignment->is_in_request || task->agent->driver) {
+        cv_task_note_usage(task, &(CvUsage){.unmetered = 1}, task->context);
+        cv_task_note_remark(task, "a request was lost with its worker, and is unmetered");
+    }
+    if (++remote->losses < MAX_LOSSES_IN_A_TURN)
+        return;
+
+    g_autoptr(GError) error = g_error_new(
+        CV_ERROR, CV_ERROR_MODEL, "it lost its worker %d times in a row; the last was %s (%s)",
+        remote->losses, task->worker, remote->loss);
+
+    cv_task_fail(task, error);
+}
+
+static void follow_assignment(RemoteRunner *remote)
+{
+    CvAssignment *assignment = remote->assignment;
+
+    if (assignment->is_done) {
+        set_error(remote, g_steal_pointer(&assignment->error));
+        cv_attempt_end(remote->task, remote->beginning, "ended");
+        close_assignment(remote);
+        enter(remote, REMOTE_WINDING_UP);
+    } else if (assignment->has_job && assignment->loss) {
+        note_loss(remote);
+        close_assignment(remote);
+        recall(remote);
+    } else if (!assignment->has_job && (assignment->loss || remote->error)) {
+        close_assignment(remote);
+        enter(remote, REMOTE_READY);
+    } else if (!assignment->has_job && assignment->worker) {
+        send_job(remote);
+    }
+}
+
+static void free_idle_assignments(RemoteRunner *remote)
+{
+    for (GSList *link = remote->closed, *next = NULL; link; link = next) {
+        CvAssignment *assignment = link->data;
+
+        next = link->next;
+        if (assignment->errands.length > 0)
+            continue;
+        remote->closed = g_slist_delete_link(remote->closed, link);
+        cv_assignment_free(assignment);
+    }
+}
+
+/* A message that no worker has read still belongs to the conversation, should the task go on. The
+ * task keeps its first one itself. */
+static void keep_message(RemoteRunner *remote)
+{
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_steal_pointer(&remote->message));
+
+    if (remote->task->unread_text)
+        return;
+    if (remote->task->agent->driver)
+        cv_task_note_harness_message(remote->task, message->text);
+    else
+        cv_task_note_message(remote->task, message);
+}
+
+static void end_turn(RemoteRunner *remote)
+{
+    g_autoptr(GError) error = g_steal_pointer(&remote->error);
+
+    if (remote->message)
+        keep_message(remote);
+    remote->state = REMOTE_IDLE;
+    remote->task->has_past = true;
+    cv_claim_release(&remote->claim);
+    cv_past_clear(&remote->past);
+    cv_soon_cancel(&remote->step);
+    remote->done(error, remote->user);
+}
+
+static void advance(void *user)
+{
+    RemoteRunner *remote = user;
+
+    free_idle_assignments(remote);
+    if (remote->state == REMOTE_CLAIMING)
+        set_error(remote, g_steal_pointer(&remote->claim.refusal));
+    switch (remote->state) {
+    case REMOTE_IDLE:
+    case REMOTE_RECALLING:
+        break;
+    case REMOTE_READY:
+        if (remote->error)
+            enter(remote, REMOTE_WINDING_UP);
+        else
+            claim_or_offer(remote);
+        break;
+    case REMOTE_CLAIMING:
+        if (remote->error)
+            enter(remote, REMOTE_WINDING_UP);
+        else if (remote->claim.is_granted)
+            offer(remote);
+        break;
+    case REMOTE_OFFERED:
+        if (!remote->error)
+            break;
+        cv_offers_withdraw(remote->desk->offers, g_steal_pointer(&remote->offer));
+        enter(remote, REMOTE_WINDING_UP);
+        break;
+    case REMOTE_ASSIGNED:
+        follow_assignment(remote);
+        break;
+    case REMOTE_WINDING_UP:
+        if (!remote->closed)
+            end_turn(remote);
+        break;
+    }
+}
+
+static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+{
+    RemoteRunner *remote = (RemoteRunner *)runner;
+
+    remote->message = g_strdup(message);
+    remote->losses = 0;
+    remote->has_silent_worker = false;
+    remote->done = done;
+    remote->user = user;
+    if (remote->task->has_past)
+        recall(remote);
+    else
+        enter(remote, REMOTE_READY);
+}
+
+static void steer(CvRunner *runner)
+{
+    const RemoteRunner *remote = (RemoteRunner *)runner;
+
+    if (remote->assignment)
+        cv_assignment_send_inbox(remote->assignment);
+}
+
+static void cancel(CvRunner *runner)
+{
+    RemoteRunner *remote = (RemoteRunner *)runner;
+
+    set_error(remote, cv_error_new_cancelled());
+    if (remote->assignment)
+        cv_assignment_cancel(remote->assignment);
+    cv_soon_schedule(&remote->step);
+}
+
+static void free_runner(CvRunner *runner)
+{
+    cv_soon_cancel(&((RemoteRunner *)runner)->step);
+    g_free(runner);
+}
+
+CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task)
+{
+    RemoteRunner *remote = g_new(RemoteRunner, 1);
+
+    *remote = (RemoteRunner){
+        .runner = {.start_turn = start_turn, .steer = steer, .cancel = cancel, .free = free_runner},
+        .desk = desk,
+        .task = task,
+        .claim.task = task};
+    cv_soon_init(&remote->step, task->step.loop, advance, remote);
+    cv_soon_init(&remote->committed, task->step.loop, read_records, remote);
+    return &remote->runner;
+}

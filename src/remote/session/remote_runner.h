@@ -1,0 +1,10 @@
+/* The runner whose turns are taken by workers.
+ *
+ * Each turn is offered anew and goes on from the task's records, so a task that sleeps holds
+ * nothing on any worker, and a turn whose worker is lost is simply offered again. */
+#pragma once
+
+#include "remote/session/desk.h"
+
+/* `desk` is borrowed as long as the runner. */
+CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task);

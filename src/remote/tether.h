@@ -1,0 +1,69 @@
+/* Ties one attempt on a worker to its session: their messages, and the lease on the attempt.
+ *
+ * Messages of any size arrive once and in order, through a restart of the server too: they are one
+ * stream of bytes, cut into frames, and what a frame's receiver lacks is sent again.
+ *
+ * Both ends send a frame at each beat. The session's end is cut when it has had none for the lease.
+ * The worker's is cut sooner, and counts from when it sent the last frame that the session is known
+ * to have had, so it stops before the session can give the task to another. */
+#pragma once
+
+#include "remote/protocol.h"
+
+enum {
+    CV_TETHER_MAX_MESSAGE_BYTES = 512 * 1024 * 1024
+};
+
+typedef struct CvTether CvTether;
+
+/* None of these may free the tether. */
+typedef struct {
+    /* `message` is borrowed for the call. */
+    void (*on_message)(json_t *message, void *user);
+
+    /* Runs at most once, and nothing passes after it. `reason` is about the other end: "it ...". */
+    void (*on_cut)(const char *reason, void *user);
+
+    /* Optional. The last chance to send something with the next frame. */
+    CvCallback on_flush;
+} CvTetherHandler;
+
+/* The strings are copied. */
+typedef struct {
+    CvBus *bus;
+    uv_loop_t *loop;
+    const char *attempt;
+    const char *peer; /* its mailbox */
+    uint64_t lease_ms;
+    bool is_of_worker;
+    const CvTetherHandler *handler;
+    void *user;
+} CvTetherOptions;
+
+/* Returns an owned tether. Until a worker's has heard from its peer, a packet with a status comes
+ * under the topic "absent.ATTEMPT" for each frame that found nobody. */
+CvTether *cv_tether_new(const CvTetherOptions *options);
+
+const char *cv_tether_peer(const CvTether *tether);
+
+/* Takes `message`. Does nothing once the tether is cut. */
+void cv_tether_send(CvTether *tether, json_t *message);
+
+/* Whether it is "frame" or "gone". */
+bool cv_tether_is_topic(const char *topic);
+
+/* Takes in a packet of such a topic, whose first line is `header`. One from any but
+ * its peer is told that there is no such attempt. */
+void cv_tether_receive(CvTether *tether, const CvPacket *packet, const json_t *header);
+
+/* Whether it was cut because the lease ran out. */
+bool cv_tether_has_lapsed(const CvTether *tether);
+
+/* Calls `on_cut`, unless that has been called. The peer is not told. */
+void cv_tether_cut(CvTether *tether, const char *reason);
+
+/* Tells the peer that the attempt is over, and drops what is unsent. Accepts NULL. */
+void cv_tether_free(CvTether *tether);
+
+/* Tells the process at `mailbox` that this one has no such attempt. */
+void cv_tether_disown(CvBus *bus, const char *mailbox, const char *attempt);

@@ -1,0 +1,311 @@
+#include "remote/worker/worker.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "base/text.h"
+#include "core/value_codec.h"
+#include "io/shards.h"
+#include "remote/queue.h"
+#include "remote/worker/intake.h"
+#include "remote/worker/stint.h"
+#include "runtime/task_progress.h"
+#include "tools/mcp/pool.h"
+
+enum {
+    MAX_HOOK_PROCESSES = 32
+};
+
+struct CvWorker {
+    CvWorkerOptions options;
+    CvWorkshop shop;
+    char *fingerprint;
+    CvIntake *intake;    /* NULL once it is closing */
+    GHashTable *busy[2]; /* those of model agents, and of harnesses */
+    bool is_draining;
+    bool was_refused;
+    CvSoon step;
+    CvSoon servers_stopped;
+};
+
+static GHashTable *busy_like(const CvWorker *worker, const CvAgent *agent)
+{
+    return worker->busy[agent->driver != NULL];
+}
+
+static bool has_room(const CvAgent *agent, void *user)
+{
+    const CvWorker *worker = user;
+    size_t limit = agent->driver ? worker->options.max_harnesses : worker->options.max_parallel;
+
+    return !worker->is_draining && g_hash_table_size(busy_like(worker, agent)) < limit;
+}
+
+static void on_stint_change(CvStint *stint, void *user)
+{
+    CvWorker *worker = user;
+    GHashTable *busy = busy_like(worker, cv_stint_agent(stint));
+
+    if (cv_stint_is_busy(stint))
+        g_hash_table_add(busy, stint);
+    else if (g_hash_table_remove(busy, stint))
+        cv_intake_refill(worker->intake);
+    if (!cv_stint_is_over(stint))
+        return;
+    g_hash_table_remove(worker->shop.stints, cv_stint_attempt(stint));
+    cv_stint_free(stint);
+    cv_soon_schedule(&worker->step);
+}
+
+static void start_stint(CvWorker *worker, const json_t *header, const CvIntakeLane *lane,
+                        const char *handle)
+{
+    int64_t lease_ms = cv_json_get_integer(header, "lease_ms", 0);
+    CvStintTicket ticket = {.attempt = cv_packet_attempt(header),
+                            .session = cv_member_text(header, "from"),
+                            .handle = handle,
+                            .lease_ms = (uint64_t)CLAMP(lease_ms, CV_MIN_LEASE_MS, CV_MAX_LEASE_MS),
+                            .agent = lane->agent,
+                            .needs_repository = lane->needs_repository};
+    CvStint *stint = cv_stint_new(&worker->shop, &ticket, on_stint_change, worker);
+
+    g_hash_table_insert(worker->shop.stints, (char *)cv_stint_attempt(stint), stint);
+    on_stint_change(stint, worker);
+}
+
+static void take_queued_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
+{
+    const CvIntakeLane *lane = cv_intake_find(worker->intake, cv_queue_lane_of(packet));
+
+    if (lane && has_room(lane->agent, worker))
+        start_stint(worker, header, lane, packet->reply);
+    else
+        cv_queue_give_back(worker->shop.bus, packet->reply);
+}
+
+/* It goes on with work that began here, and so need not wait for room. Slots still hold it. */
+static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
+{
+    const CvIntakeLane *lane = cv_intake_find(worker->intake, cv_json_get_text(header, "lane"));
+
+    if (lane && !worker->is_draining)
+        start_stint(worker, header, lane, NULL);
+    else if (packet->reply)
+        cv_bus_send_json(worker->shop.bus, packet->reply, NULL,
+                         cv_packet_sign(worker->shop.bus, json_object()));
+}
+
+static void route(CvWorker *worker, const CvPacket *packet, const json_t *header)
+{
+    const char *attempt = cv_packet_attempt(header);
+    CvStint *stint = g_hash_table_lookup(worker->shop.stints, attempt);
+    bool is_queued = cv_queue_lane_of(packet) != NULL;
+
+    if (stint && cv_tether_is_topic(packet->topic))
+        cv_stint_receive(stint, packet, header);
+    else if (stint)
+        cv_stint_note_ticket(stint, is_queued ? packet->reply : NULL);
+    else if (is_queued)
+        take_queued_ticket(worker, packet, header);
+    else if (strcmp(packet->topic, "ticket") == 0)
+        take_straight_ticket(worker, packet, header);
+    else if (strcmp(packet->topic, "frame") == 0)
+        cv_tether_disown(worker->shop.bus, cv_member_text(header, "from"), attempt);
+}
+
+/* No session makes such a ticket for this worker's lanes, so no task is lost with it. */
+static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) header = cv_packet_read(packet, &error);
+
+    if (header) {
+        route(worker, packet, header);
+        return;
+    }
+    cv_workshop_log(&worker->shop, "dropped %s", error->message);
+    if (cv_queue_lane_of(packet))
+        cv_queue_remove(worker->shop.bus, packet->reply);
+}
+
+static void answer_survey(const CvWorker *worker, const char *reply)
+{
+    const GPtrArray *names = worker->options.agents;
+    json_t *agents = json_object();
+
+    for (guint i = 0; i < names->len; i++)
+        json_object_set_new(agents, names->pdata[i], json_true());
+    cv_bus_send_json(
+        worker->shop.bus, reply, NULL,
+        cv_packet_sign(worker->shop.bus,
+                       json_pack("{so ss so sb}", "name", cv_json_text(worker->shop.name), "team",
+                                 worker->fingerprint, "agents", agents, "has_repository",
+                                 cv_worktree_site_check(&worker->shop.site, NULL))));
+}
+
+static void note_absence(const CvWorker *worker, const char *attempt)
+{
+    CvStint *stint = g_hash_table_lookup(worker->shop.stints, attempt);
+
+    if (stint)
+        cv_stint_note_absence(stint);
+}
+
+static void on_packet(const CvPacket *packet, void *user)
+{
+    CvWorker *worker = user;
+
+    if (cv_intake_receive(worker->intake, packet))
+        return;
+    if (strcmp(packet->subject, CV_SURVEY_SUBJECT) == 0) {
+        if (packet->reply && !worker->is_draining)
+            answer_survey(worker, packet->reply);
+    } else if (g_str_has_prefix(packet->topic, "absent.")) {
+        note_absence(worker, packet->topic + strlen("absent."));
+    } else if (cv_queue_lane_of(packet) || cv_tether_is_topic(packet->topic) ||
+               strcmp(packet->topic, "ticket") == 0) {
+        take_attempt_packet(worker, packet);
+    }
+}
+
+static void on_link(bool is_up, void *user)
+{
+    CvWorker *worker = user;
+
+    cv_workshop_log(&worker->shop, "the queue at %s is %s", cv_bus_url(worker->shop.bus),
+                    is_up ? "back" : "out of reach; trying again");
+    if (is_up)
+        cv_intake_declare(worker->intake);
+}
+
+static void on_problem(const char *text, bool is_final, void *user)
+{
+    CvWorker *worker = user;
+
+    cv_workshop_log(&worker->shop, "the queue %s: %s",
+                    is_final ? "has closed the connection for good" : "says", text);
+    worker->was_refused |= is_final;
+    if (is_final)
+        cv_worker_leave(worker);
+}
+
+static void on_ready(void *user)
+{
+    const CvWorker *worker = user;
+    g_autofree char *agents = cv_names_join(worker->options.agents);
+
+    cv_workshop_log(&worker->shop, "%s is ready at %s for: %s", worker->shop.name,
+                    cv_bus_url(worker->shop.bus), agents);
+}
+
+static void on_servers_stopped(void *user)
+{
+    CvWorker *worker = user;
+
+    g_clear_pointer(&worker->shop.models.http, cv_http_free);
+    g_clear_pointer(&worker->shop.limiters, cv_limiters_free);
+    worker->options.on_closed(worker->options.user);
+}
+
+static void close_if_done(void *user)
+{
+    CvWorker *worker = user;
+
+    if (!worker->is_draining || !worker->intake || g_hash_table_size(worker->shop.stints) > 0)
+        return;
+    cv_bus_unlisten(worker->shop.bus);
+    g_clear_pointer(&worker->intake, cv_intake_free);
+    cv_mcp_pool_close(worker->shop.tools.servers, &worker->servers_stopped);
+}
+
+static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *options)
+{
+    CvHttp *http = cv_http_new(loop);
+
+    *shop = (CvWorkshop){
+        .bus = options->bus,
+        .name = options->name,
+        .roster = options->roster,
+        .rules = options->rules,
+        .models = {loop, http, options->secrets, options->idle_timeout_ms},
+        .tools = {.loop = loop,
+                  .directory = options->rules.directory,
+                  .secrets = options->secrets,
+                  .http = http,
+                  .report_progress = cv_task_note_call_progress,
+                  .servers = cv_mcp_pool_new(),
+                  .ask_user = cv_questions_ask_for_tool},
+        .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
+        .harness_slots.free = options->max_harnesses,
+        .hook_slots.free = MAX_HOOK_PROCESSES,
+        .limiters = cv_limiters_new(loop, options->max_parallel),
+        .door_type = options->door_type,
+        .stints = g_hash_table_new(g_str_hash, g_str_equal),
+        .leftovers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                           (GDestroyNotify)cv_worktree_free),
+        .log = options->log,
+    };
+    for (size_t depth = 0; depth < G_N_ELEMENTS(shop->leader_slots); depth++)
+        shop->leader_slots[depth].free = options->max_harnesses;
+    cv_worktree_site_init(&shop->site, options->rules.directory);
+}
+
+CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
+{
+    static const CvBusHandler bus_handler = {on_packet, on_link, on_problem};
+    static const CvIntakeHandler intake_handler = {has_room, on_ready};
+    CvWorker *worker = g_new(CvWorker, 1);
+    g_autoptr(GPtrArray) agents = g_ptr_array_new();
+
+    *worker = (CvWorker){.options = *options,
+                         .fingerprint = cv_team_fingerprint(options->team),
+                         .busy = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
+    equip(&worker->shop, loop, options);
+    for (guint i = 0; i < options->agents->len; i++)
+        g_ptr_array_add(agents, (void *)cv_roster_find(options->roster, options->agents->pdata[i]));
+    cv_soon_init(&worker->step, loop, close_if_done, worker);
+    cv_soon_init(&worker->servers_stopped, loop, on_servers_stopped, worker);
+    worker->intake =
+        cv_intake_new(&worker->shop, worker->fingerprint, agents, &intake_handler, worker);
+    cv_bus_listen(options->bus, loop, &bus_handler, worker);
+    return worker;
+}
+
+void cv_worker_drain(CvWorker *worker)
+{
+    guint count = g_hash_table_size(worker->shop.stints);
+
+    if (!worker->is_draining)
+        cv_workshop_log(&worker->shop, "%s takes no more tasks, and has %u under way",
+                        worker->shop.name, count);
+    worker->is_draining = true;
+    cv_soon_schedule(&worker->step);
+}
+
+void cv_worker_leave(CvWorker *worker)
+{
+    GHashTableIter iterator;
+    void *stint = NULL;
+
+    cv_worker_drain(worker);
+    g_hash_table_iter_init(&iterator, worker->shop.stints);
+    while (g_hash_table_iter_next(&iterator, NULL, &stint))
+        cv_stint_abandon(stint);
+}
+
+bool cv_worker_was_refused(const CvWorker *worker)
+{
+    return worker->was_refused;
+}
+
+void cv_worker_free(CvWorker *worker)
+{
+    cv_mcp_pool_free(worker->shop.tools.servers);
+    cv_worktree_site_clear(&worker->shop.site);
+    g_hash_table_unref(worker->shop.stints);
+    g_hash_table_unref(worker->shop.leftovers);
+    for (size_t i = 0; i < G_N_ELEMENTS(worker->busy); i++)
+        g_hash_table_unref(worker->busy[i]);
+    g_free(worker->fingerprint);
+    g_free(worker);
+}

@@ -1,0 +1,31 @@
+/* What the attempts on one worker share. */
+#pragma once
+
+#include "remote/bus.h"
+#include "remote/rules.h"
+#include "runtime/door.h"
+#include "runtime/tree.h"
+
+typedef struct {
+    CvBus *bus;
+    const char *name;
+    CvRoster *roster;
+    CvOwnRules rules;
+    CvModelClient models;
+    CvToolContext tools; /* with no policy and no `fork` */
+    CvWorktreeSite site;
+    CvSlots slots;
+    CvSlots harness_slots;
+    CvSlots leader_slots[CV_MAX_DEPTH + 1];
+    CvSlots hook_slots;
+    const CvDoorType *door_type;
+    CvLimiters *limiters;
+    GHashTable *stints;    /* by attempt */
+    GHashTable *leftovers; /* by attempt: the CvWorktree whose work did not reach its session */
+
+    /* Tells the worker's operator. `text` may hold anything. */
+    void (*log)(const char *text);
+} CvWorkshop;
+
+/* Masks keys, and logs. */
+void cv_workshop_log(const CvWorkshop *shop, const char *format, ...) G_GNUC_PRINTF(2, 3);
