@@ -173,3 +173,21 @@ def test_the_terminal(model, terminal):
 
     terminal.see("Before", r"%s%n", r"\$\{env.OPENAI_API_KEY\}", r"\[2J.*0;owned", "After")
     assert terminal.ask("#{pane_title}") == title
+
+
+@pytest.mark.parametrize("runner", ["remote"])
+def test_the_subjects_of_the_queue(covey, model):
+    def echo(exchange):
+        return exchange.request.subject != PROMPT and exchange.reply(
+            exchange.request.texts("user")[0]
+        )
+
+    model.play(echo)
+    run = covey.start(
+        {"agents": {"root": agent(delegates_to=AWKWARD), **dict.fromkeys(AWKWARD, agent())}}
+    )
+    spawns = [call("run_background_agent", agent=text, task=text) for text in AWKWARD]
+    report = json.loads(run.root.do_all([*spawns, call("wait_background_agents")])[-1])
+
+    assert [task["output"] for task in report["tasks"]] == AWKWARD
+    assert len(run.conclude().events("task_attempt", state="began")) == len(AWKWARD)

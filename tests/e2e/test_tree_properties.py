@@ -93,7 +93,8 @@ def check_messages_are_read_once(story, chaos):
         ends = story.of(name, "task_finished")
         accepted = sum(text.startswith(f"Task {ends[0]['task_id']} ") for text in results)
         read = "".join(event["message"] for event in story.of(name, "user_message"))
-        if all(end["status"] == "completed" for end in ends):
+        was_dropped = "ended before it read" in json.dumps(story.of(name, "warning"))
+        if not was_dropped and all(end["status"] == "completed" for end in ends):
             assert read.count("message ") >= accepted, f"a message to {name} was lost"
 
 

@@ -16,7 +16,7 @@ static const struct {
     {"team", cv_fuzz_team},       {"sse", cv_fuzz_sse},           {"provider", cv_fuzz_provider},
     {"harness", cv_fuzz_harness}, {"mcp", cv_fuzz_mcp},           {"shell", cv_fuzz_shell},
     {"rule", cv_fuzz_rule},       {"markdown", cv_fuzz_markdown}, {"control", cv_fuzz_control},
-    {"records", cv_fuzz_records},
+    {"records", cv_fuzz_records}, {"queue", cv_fuzz_queue},
 };
 
 void cv_fuzz_write(const char *name, const char *bytes, size_t length)

@@ -25,6 +25,9 @@ void cv_fuzz_markdown(const GString *input);
 void cv_fuzz_control(const GString *input);
 void cv_fuzz_records(const GString *input);
 
+/* queue.c */
+void cv_fuzz_queue(const GString *input);
+
 /* Writes a file in the present directory, which is an empty one of this process's own. */
 void cv_fuzz_write(const char *name, const char *bytes, size_t length);
 
