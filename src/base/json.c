@@ -62,12 +62,29 @@ char *cv_json_dump(const json_t *value)
     return g_string_free(out, FALSE);
 }
 
+/* Several times as fast as jansson's check, which each text in a history passes for each request.
+ */
+static bool is_ascii(const char *text, size_t length)
+{
+    uint64_t seen = 0;
+    size_t at = 0;
+
+    for (uint64_t word = 0; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
+        seen |= word;
+    }
+    for (; at < length; at++)
+        seen |= (guchar)text[at];
+    return (seen & UINT64_MAX / 0xff * 0x80) == 0;
+}
+
 json_t *cv_json_text(const char *text)
 {
     if (!text)
         return json_null();
 
-    json_t *value = json_string(text);
+    size_t length = strlen(text);
+    json_t *value = is_ascii(text, length) ? json_stringn_nocheck(text, length) : json_string(text);
 
     if (value)
         return value;

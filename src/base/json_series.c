@@ -18,7 +18,9 @@ typedef struct {
 
 typedef struct {
     json_t *tree;
-    GString *text; /* that the tree came from */
+    GString *text;                               /* that the tree came from */
+    const json_t *(*picker)(const json_t *tree); /* that chose `pick`, or NULL */
+    const json_t *pick;
     size_t slot_count;
     json_t *nodes[MAX_SLOTS]; /* its strings and integers, in the order of the text */
     Span spans[MAX_SLOTS];
@@ -26,7 +28,7 @@ typedef struct {
 
 struct CvJsonSeries {
     GQueue patterns; /* the one last used first */
-    json_t *loose;   /* the last tree, if it could not be a pattern */
+    json_t *loose;   /* the last tree, unless it was a patched one */
 };
 
 CvJsonSeries *cv_json_series_new(void)
@@ -208,7 +210,7 @@ static bool patch(Pattern *pattern, const char *text, size_t length, const Match
                                              node, text + span.start, span.length))
             return false;
     }
-    g_string_append_len(g_string_truncate(pattern->text, 0), text, (gssize)length);
+    memcpy(g_string_set_size(pattern->text, length)->str, text, length);
     return true;
 }
 
@@ -244,6 +246,19 @@ const json_t *cv_json_series_parse(CvJsonSeries *series, const char *text, size_
     if (series->loose && is_small)
         remember(series, text, length);
     return tree ? tree : series->loose;
+}
+
+const json_t *cv_json_series_pick(CvJsonSeries *series, const json_t *(*find)(const json_t *tree))
+{
+    if (series->loose)
+        return find(series->loose);
+
+    Pattern *last = series->patterns.head->data;
+
+    if (last->picker != find)
+        last->pick = find(last->tree);
+    last->picker = find;
+    return last->pick;
 }
 
 void cv_json_series_free(CvJsonSeries *series)

@@ -17,6 +17,10 @@ CvJsonSeries *cv_json_series_new(void);
 const json_t *cv_json_series_parse(CvJsonSeries *series, const char *text, size_t length,
                                    GError **error);
 
+/* After a parse that succeeded, returns the part of its tree that `find` picks, or NULL. `find` is
+ * asked once for each form, so it must go only by keys and types. */
+const json_t *cv_json_series_pick(CvJsonSeries *series, const json_t *(*find)(const json_t *tree));
+
 void cv_json_series_free(CvJsonSeries *series);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvJsonSeries, cv_json_series_free)

@@ -46,6 +46,21 @@ static void put_escape(GString *out, guchar byte)
         g_string_append_printf(out, "\\u%04X", byte);
 }
 
+/* Whether any of the eight bytes may need an escape. A byte below n borrows from its top bit when n
+ * is taken from it. */
+static bool may_need_escape(const char *bytes)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t word = 0;
+
+    memcpy(&word, bytes, sizeof word);
+
+    uint64_t borrows =
+        (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+
+    return borrows & ~word & ones * 0x80;
+}
+
 /* jansson lets only UTF-8 into a string. */
 static void put_string(GString *out, const char *text, size_t length)
 {
@@ -53,6 +68,9 @@ static void put_string(GString *out, const char *text, size_t length)
 
     g_string_append_c(out, '"');
     for (size_t i = 0; i < length; i++) {
+        while (i + sizeof(uint64_t) < length && !may_need_escape(text + i))
+            i += sizeof(uint64_t);
+
         guchar byte = (guchar)text[i];
 
         if (byte >= ' ' && byte != '"' && byte != '\\')

@@ -4,7 +4,12 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* None can match a quote, or begin or end inside an escape of JSON. */
+enum {
+    SHORTEST_TOKEN = 10
+};
+
+/* None can match a quote, or begin or end inside an escape of JSON. All but the first are one
+ * token, as may_hold_one sees it. */
 static const char pattern[] =
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
     "(?:[A-Za-z0-9+/=:,\\s]++|\\\\[nrt/]|-(?!----))*+"
@@ -65,11 +70,27 @@ static gboolean replace(const GMatchInfo *match, GString *out, void *has_replace
     return FALSE;
 }
 
+/* The pattern costs a hundred instructions a byte, so it is first tried on the long tokens alone.
+ */
+static bool may_hold_one(const char *text)
+{
+    g_autoptr(GString) tokens = g_string_new(NULL);
+
+    for (const char *end = text; *text; text = end + (*end != '\0')) {
+        for (end = text; g_ascii_isalnum(*end) || (*end >= '-' && *end <= ':') || *end == '_';)
+            end++;
+        if (end - text >= SHORTEST_TOKEN)
+            g_string_append_c(g_string_append_len(tokens, text, end - text), ' ');
+    }
+    return tokens->len > 0 &&
+           (strstr(tokens->str, "-----BEGIN") || g_regex_match(compiled(), tokens->str, 0, NULL));
+}
+
 char *cv_redact(const char *text)
 {
     bool has_replaced = false;
 
-    if (!g_regex_match(compiled(), text, 0, NULL))
+    if (!may_hold_one(text))
         return NULL;
 
     g_autofree char *result =

@@ -154,6 +154,26 @@ static size_t line_length(const char *bytes, size_t length)
     return carriage_return ? (size_t)(carriage_return - bytes) : before_newline;
 }
 
+/* Nearly every event is one line of data and a blank one, and is taken here in one step. Returns
+ * its length, or 0 if `bytes` does not begin with such a one. */
+static size_t take_plain_event(CvSse *sse, const char *bytes, size_t length, size_t line)
+{
+    static const char field[] = "data: ";
+    const size_t skipped = sizeof field - 1;
+    bool is_between_events =
+        sse->line->len + sse->data->len + sse->name->len + sse->id->len + sse->last_id->len == 0 &&
+        !sse->is_spilling && !sse->stray;
+
+    if (!is_between_events || line <= skipped || line + 2 > length || line > sse->max_event_bytes ||
+        memcmp(bytes, field, skipped) != 0 || memcmp(bytes + line, "\n\n", 2) != 0)
+        return 0;
+    memcpy(g_string_set_size(sse->data, line - skipped)->str, bytes + skipped, line - skipped);
+    sse->seen_line = true;
+    sse->on_event(sse->data->str, sse->data->len, sse->user);
+    g_string_truncate(sse->data, 0);
+    return line + 2;
+}
+
 bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error)
 {
     while (length > 0) {
@@ -162,6 +182,13 @@ bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error)
         sse->after_carriage_return = false;
 
         size_t taken = line_length(bytes, length);
+        size_t whole = take_plain_event(sse, bytes, length, taken);
+
+        bytes += whole;
+        length -= whole;
+        if (whole > 0)
+            continue;
+
         bool is_too_large = sse->line->len + sse->data->len + taken > sse->max_event_bytes;
 
         if (is_too_large && !sse->spill)

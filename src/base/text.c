@@ -42,6 +42,9 @@ void cv_text_append_printable(GString *out, const char *text, size_t length)
 /* Reads one character, or one invalid byte as a replacement, and moves `at` past it. */
 static gunichar read_character(const char **at)
 {
+    if ((guchar)(*at)[0] < 0x80)
+        return (guchar) * (*at)++;
+
     gunichar character = g_utf8_get_char_validated(*at, -1);
 
     if (!g_unichar_validate(character)) {
@@ -83,7 +86,9 @@ size_t cv_text_width(const char *text)
     while (*text) {
         gunichar character = read_character(&text);
 
-        if (!g_unichar_iszerowidth(character))
+        if (character < 0x80)
+            width++;
+        else if (!g_unichar_iszerowidth(character))
             width += g_unichar_iswide(character) ? 2 : 1;
     }
     return width;

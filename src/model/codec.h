@@ -44,6 +44,10 @@ typedef struct {
 
     /* Returns the owned reasoning state that the API wants back with the reply, or NULL. */
     json_t *(*keep)(void *state);
+
+    /* Optional. Returns the string of an event whose keys and types show that it is a piece of text
+     * and nothing else, and otherwise NULL. Such an event is not decoded. */
+    const json_t *(*find_plain_text)(const json_t *event);
 } CvStreamReader;
 
 typedef struct {

@@ -44,13 +44,13 @@ static bool is_error(const json_t *event)
 
 /* One for all streams: their events have the same few forms, and a set of trees for each would take
  * more memory than the rest of its task. */
-static const json_t *parse_event(const char *data, size_t length, GError **error)
+static CvJsonSeries *shared_events(void)
 {
     static CvJsonSeries *events;
 
     if (!events)
         events = cv_json_series_new();
-    return cv_json_series_parse(events, data, length, error);
+    return events;
 }
 
 static void check_size(CvReply *reply)
@@ -61,6 +61,21 @@ static void check_size(CvReply *reply)
     else if (reply->bytes > (size_t)MAX_REPLY_MIB << 20)
         cv_failure_set(&reply->failure, CV_FAILURE_FINAL, "the reply is larger than %d MiB",
                        MAX_REPLY_MIB);
+}
+
+static void apply(const CvDecoder *decoder, const json_t *event)
+{
+    const CvStreamReader *reader = decoder->reader;
+    const json_t *text = reader->find_plain_text
+                             ? cv_json_series_pick(shared_events(), reader->find_plain_text)
+                             : NULL;
+
+    if (text)
+        cv_reply_add_text(decoder->reply, CV_CHANNEL_TEXT, text);
+    else if (is_error(event))
+        cv_reply_fail(decoder->reply, event);
+    else
+        reader->decode(decoder->state, event, decoder->reply);
 }
 
 static void on_event(const char *data, size_t length, void *user)
@@ -74,16 +89,14 @@ static void on_event(const char *data, size_t length, void *user)
     if (is_over(reply))
         return;
 
-    const json_t *event = parse_event(data, length, &problem);
+    const json_t *event = cv_json_series_parse(shared_events(), data, length, &problem);
 
     /* Skipping it would drop part of the reply without a word. */
     if (!event)
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
                        "the stream holds an event that is not JSON: %s", problem->message);
-    else if (is_error(event))
-        cv_reply_fail(reply, event);
     else
-        decoder->reader->decode(decoder->state, event, reply);
+        apply(decoder, event);
     check_size(reply);
 }
 

@@ -59,8 +59,9 @@ static json_t *describe(const char *id, const CvTask *task, size_t output_room, 
 
     if (!task)
         json_object_set_new(entry, "error", json_sprintf("task not found: %s", id));
+    output[shown] = '\0';
     if (shown > 0)
-        json_object_set_new(entry, "output", json_stringn(output, shown));
+        cv_json_set_text(entry, "output", output);
     if (is_done && task->result->error)
         cv_json_set_text(entry, "error", task->result->error->message);
     if (shown < final_length(task)) {

@@ -163,4 +163,4 @@ static void decode(void *state, const json_t *event, CvReply *reply)
         reply->is_closed = true;
 }
 
-const CvStreamReader cv_reader_anthropic = {state_new, state_free, decode, keep};
+const CvStreamReader cv_reader_anthropic = {state_new, state_free, decode, keep, NULL};

@@ -134,9 +134,9 @@ static const char *fit_id(const Encoder *encoder, const char *id)
 /* Some servers parse the arguments of past calls, so what is no object goes back as {}. */
 static json_t *encode_call(const CvToolCall *call, const char *id, json_t *extra)
 {
-    return json_pack("{ss ss s{ss ss} sO*}", "id", id, "type", "function", "function", "name",
-                     call->name, "arguments", cv_history_arguments_text(call), "extra_content",
-                     json_is_object(extra) ? extra : NULL);
+    return json_pack("{ss ss s{ss so} sO*}", "id", id, "type", "function", "function", "name",
+                     call->name, "arguments", cv_json_text(cv_history_arguments_text(call)),
+                     "extra_content", json_is_object(extra) ? extra : NULL);
 }
 
 static json_t *encode_image(const CvImage *image)

@@ -139,9 +139,6 @@ static void decode_delta(Stream *stream, const json_t *delta, CvReply *reply)
     const json_t *calls = json_object_get(delta, "tool_calls");
 
     cv_reply_add_text(reply, CV_CHANNEL_TEXT, content);
-    /* Nearly every delta is text alone. */
-    if (json_is_string(content) && json_object_size(delta) == 1)
-        return;
     decode_reasoning(stream, delta, reply);
     for (size_t i = 0; i < json_array_size(content); i++)
         cv_reply_add_text(reply, CV_CHANNEL_TEXT,
@@ -200,4 +197,16 @@ static json_t *keep(void *state)
                      stream->details, "extra_content", stream->extras);
 }
 
-const CvStreamReader cv_reader_openai_chat = {state_new, state_free, decode, keep};
+static const json_t *find_plain_text(const json_t *event)
+{
+    const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
+    const json_t *delta = json_object_get(choice, "delta");
+    const json_t *content = json_object_get(delta, "content");
+    bool has_more = json_object_size(delta) > 1 || json_object_get(event, "error") ||
+                    json_is_object(json_object_get(event, "usage")) ||
+                    json_is_string(json_object_get(choice, "finish_reason"));
+
+    return json_is_string(content) && !has_more ? content : NULL;
+}
+
+const CvStreamReader cv_reader_openai_chat = {state_new, state_free, decode, keep, find_plain_text};

@@ -120,4 +120,4 @@ static json_t *keep(void *state)
     return stream->is_worth_keeping ? json_incref(stream->parts) : NULL;
 }
 
-const CvStreamReader cv_reader_gemini = {state_new, state_free, decode, keep};
+const CvStreamReader cv_reader_gemini = {state_new, state_free, decode, keep, NULL};

@@ -208,4 +208,4 @@ static json_t *keep(void *state)
     return is_worth_keeping && json_array_size(kept) > 0 ? g_steal_pointer(&kept) : NULL;
 }
 
-const CvStreamReader cv_reader_openai_responses = {state_new, state_free, decode, keep};
+const CvStreamReader cv_reader_openai_responses = {state_new, state_free, decode, keep, NULL};
