@@ -130,7 +130,7 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
 static void restore_opening(CvTask *task, CvTrace *trace)
 {
     if (!trace->is_open) {
-        if (!trace->is_late)
+        if (!trace->is_late && !task->is_revived)
             g_string_truncate(trace->unread, 0);
         cv_task_renew_result(task);
         task->is_background = task->parent != NULL;

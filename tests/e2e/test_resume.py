@@ -141,6 +141,21 @@ def test_a_shutdown_costs_a_task_neither_its_text_nor_its_receipt(covey):
     assert [denial["arguments"]["path"] for denial in end["denied"]] == ["denied"]
 
 
+def test_a_task_that_is_cut_off_twice_before_it_begins_still_gets_its_text(covey, project):
+    hooks = {"session_start": [{"type": "command", "command": "test -e go || sleep 300"}]}
+    first = covey.start(crew(hooks=hooks))
+    first.root.spawn("worker", "job")
+    first.process.terminate()
+    first.finish(128 + signal.SIGTERM)
+
+    second = covey.resume()
+    second.event("task_status", status="queued")
+    second.kill()
+
+    (project / "go").touch()
+    assert covey.resume().actor("job").request.texts("user") == ["job"]
+
+
 def test_a_message_that_once_came_late_does_not_run_a_task_again(covey):
     first = covey.start(crew())
     worker = first.root.spawn("worker", "job")

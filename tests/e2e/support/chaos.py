@@ -76,7 +76,8 @@ class Chaos:
                 self._held.append(self._arrivals.get())
             self._held = [each for each in self._held if not each.is_disconnected()]
             of_tasks = [each for each in self._held if each.request.subject != PROMPT]
-            assert len(of_tasks) <= SLOTS
+            # A worker's slots come on top of the session's.
+            assert len(of_tasks) <= SLOTS or self._covey.runner == "remote"
             if any(map(is_wanted, self._held)):
                 return True
             if self.runs[-1].process.poll() is not None:

@@ -83,7 +83,9 @@ class Run:
 
     def events(self, kind=None, **fields):
         """The --json events so far that have these fields. None matches a missing field."""
-        self._events += map(json.loads, self._stdout.lines[len(self._events) :])
+        lines = self._stdout.lines[len(self._events) :]
+        # A kill can cut the last line short.
+        self._events += [json.loads(line) for line in lines if line.endswith(b"\n")]
         wanted = {**fields, "type": kind} if kind else fields
         return [
             event
