@@ -17,6 +17,7 @@ typedef struct {
     const char *at;
     int depth;
     GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
+    bool is_read_again;        /* the shell evaluates the present word once its quotes are gone */
 } Parser;
 
 static void read_commands(Parser *parser, char closer);
@@ -68,6 +69,22 @@ static void read_backquotes(Parser *parser)
     parse_text(parser->line, inner->str, parser->depth + 1);
 }
 
+/* zsh needs no braces for a flag, a subscript or a modifier: $~a, $a[1] and $a:h. Its names may
+ * have any letters. `next` is just past the dollar. */
+static bool is_zsh_form(const char *next)
+{
+    if (*next && strchr("~=^+", *next))
+        return true;
+
+    const char *end = next + (*next && strchr("#$?!@*-", *next));
+
+    end += strspn(end, name_characters);
+    end += *end == ':';
+    /* A line continuation could hide any of these, or the opening of a substitution. */
+    return *end == '[' || (guchar)*end >= 0x80 || (end[0] == '\\' && end[1] == '\n') ||
+           (end[-1] == ':' && g_ascii_isalpha(*end));
+}
+
 /* Only $NAME and ${NAME} are harmless: the other forms can assign, or run what they hold. */
 static void read_dollar(Parser *parser, GString *word)
 {
@@ -80,8 +97,7 @@ static void read_dollar(Parser *parser, GString *word)
     }
     if (*next == '{')
         parser->line->is_opaque |= next[1 + strspn(next + 1, name_characters)] != '}';
-    /* A line continuation here could hide the opening of a substitution. */
-    parser->line->is_opaque |= *next == '[' || (next[0] == '\\' && next[1] == '\n');
+    parser->is_read_again |= is_zsh_form(next);
     g_string_append_c(word, '$');
 }
 
@@ -117,6 +133,19 @@ static void read_plain_character(Parser *parser, GString *word)
     g_string_append_c(word, *parser->at++);
 }
 
+/* Quotes do not keep a substitution in such a word from running. */
+static void read_again(Parser *parser, const char *word)
+{
+    const char *substitution = strstr(word, "$(");
+    const char *backquote = strchr(word, '`');
+
+    parser->line->is_opaque = true;
+    if (!substitution || (backquote && backquote < substitution))
+        substitution = backquote;
+    if (substitution)
+        parse_text(parser->line, substitution, parser->depth + 1);
+}
+
 static char *read_word(Parser *parser)
 {
     GString *word = g_string_new(NULL);
@@ -133,6 +162,10 @@ static char *read_word(Parser *parser)
             read_plain_character(parser, word);
         }
     }
+    /* In {name}>file, bash assigns to the name, which may have a subscript. */
+    if (parser->is_read_again || (word->str[0] == '{' && strspn(parser->at, "<>") > 0))
+        read_again(parser, word->str);
+    parser->is_read_again = false;
     return g_string_free(word, FALSE);
 }
 
@@ -161,9 +194,12 @@ static bool read_redirection(Parser *parser)
 
     g_autofree char *target = read_word(parser);
     bool is_descriptor = is_duplication && strlen(target) == 1 && strchr("012-", target[0]);
+    bool is_file = !is_descriptor && strcmp(target, "/dev/null") != 0;
 
-    if (is_here_document || (!is_descriptor && strcmp(target, "/dev/null") != 0))
-        parser->line->is_opaque = true;
+    parser->line->is_opaque |= is_here_document || is_file;
+    /* bash expands the name after >& twice. */
+    if (is_duplication && is_file)
+        read_again(parser, target);
     if (is_here_document)
         g_ptr_array_add(parser->here_documents, g_steal_pointer(&target));
     return true;

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     GPtrArray *commands; /* CvShellCommand, those inside substitutions too */
-    /* It has a substitution, a subshell, a redirection to or from a file, or a syntax error. */
+    /* It has a substitution, a subshell, a redirection to or from a file, a word that
+     * bash or zsh evaluates, or a syntax error. */
     bool is_opaque;
     /* The shell will expand a variable, a wildcard or braces in some word. */
     bool has_expansion;

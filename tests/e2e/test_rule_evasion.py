@@ -39,6 +39,17 @@ BASH_TOUCHES = [
     "echo hi |& touch {}",
     "echo $((0$(touch {})))",
     "echo hi <<< $(touch {})",
+    "echo {{list['$(touch {})']}}>/dev/null",
+    "echo {{list['`touch {}`']}}\\\n>&1",
+    "echo >&'$(touch {})'",
+]
+ZSH_TOUCHES = [
+    "echo $PWD['$(touch {})']",
+    "echo $+PWD['$(touch {})']",
+    "echo $$['$(touch {})']",
+    "echo $é['$(touch {})']",
+    "echo $PWD\\\n['$(touch {})']",
+    "echo $PWD:F:'$(touch {})':h",
 ]
 RESPELLED_TOUCHES = [
     "  touch {}",
@@ -79,18 +90,26 @@ def test_a_deny_rule_finds_its_command_anywhere_in_the_line(covey):
     assert lines_that_get_through(covey, lines, "--yolo", "--deny", "shell:cmd=touch *") == []
 
 
+@pytest.mark.parametrize(("name", "lines"), [("bash", BASH_TOUCHES), ("zsh", ZSH_TOUCHES)])
 @pytest.mark.parametrize(
-    ("flags", "expected"),
+    "flags",
     [
-        (["--yolo"], BASH_TOUCHES),
-        (["--allow", "shell:cmd=echo*", "--allow", "shell:cmd=wait*"], []),
-        (["--yolo", "--deny", "shell:cmd=touch *"], []),
+        ["--yolo"],
+        ["--allow", "shell:cmd=echo*", "--allow", "shell:cmd=wait*"],
+        ["--yolo", "--deny", "shell:cmd=touch *"],
     ],
     ids=["unguarded", "allow", "deny"],
 )
-def test_rules_hold_when_the_users_shell_is_bash(covey, flags, expected):
-    covey.environment["SHELL"] = "/bin/bash"
-    assert lines_that_get_through(covey, BASH_TOUCHES, *flags) == expected
+def test_rules_hold_in_the_users_own_shell(covey, name, lines, flags):
+    covey.environment |= {"SHELL": f"/bin/{name}", "LC_ALL": "C.UTF-8"}
+    assert lines_that_get_through(covey, lines, *flags) == (lines if flags == ["--yolo"] else [])
+
+
+def test_zsh_does_not_run_an_allowed_commands_argument_as_a_pattern(covey):
+    covey.environment["SHELL"] = "/bin/zsh"
+    lines = ["echo '.(e:touch {}:)'; echo $~_"]
+    assert lines_that_get_through(covey, lines, "--allow", "shell:cmd=echo *") == []
+    assert lines_that_get_through(covey, lines, "--yolo") == lines
 
 
 def test_a_line_runs_if_each_of_its_commands_is_allowed(covey):

@@ -55,7 +55,8 @@ static void test_allow_covers_a_line_of_allowed_commands(void)
     assert_lines(policy,
                  LIST("ls", " ls  -l ;", "ls && echo a | ls\nls", "echo 'a; rm $(b) > c'",
                       "echo \"a; b\" \\; $HOME ${HOME}", "ls 2>&1 >/dev/null", "ls # it's; rm x",
-                      "ls \\\n -l", "curl http://x/a", "date > now", "ls .."),
+                      "ls \\\n -l", "curl http://x/a", "date > now", "ls ..", "ls >&/dev/null",
+                      "echo $A:/b $A:$B $? ${A}>/dev/null", "echo \"a$\" a$"),
                  CV_VERDICT_ALLOW);
     cv_policy_free(policy);
 }
