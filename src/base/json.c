@@ -17,34 +17,47 @@ static bool is_surrogate(const char *at, const char *second_digits)
            g_ascii_tolower(at[2]) == 'd' && strchr(second_digits, g_ascii_tolower(at[3]));
 }
 
-static void replace_lone_surrogates(char *text)
+static void replace_escapes(char *text, bool replaces_nul)
 {
     for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
         if (is_surrogate(at, "89ab") && is_surrogate(at + ESCAPE_BYTES, "cdef"))
             at += ESCAPE_BYTES;
-        else if (is_surrogate(at, "89abcdef"))
+        else if (is_surrogate(at, "89abcdef") ||
+                 (replaces_nul && strncmp(at, "\\u0000", ESCAPE_BYTES) == 0))
             memcpy(at + 2, (const char[]){'f', 'f', 'f', 'd'}, 4);
     }
 }
 
-json_t *cv_json_parse(const char *text, size_t length, GError **error)
+static json_t *parse_repaired(const char *text, size_t length, bool is_lossy, GError **error)
 {
-    json_error_t problem;
-    json_t *value = json_loadb(text, length, parse_flags, &problem);
-
-    if (value)
-        return value;
-
     g_autofree char *repaired = g_utf8_make_valid(text, (gssize)length);
+    json_error_t problem;
 
-    replace_lone_surrogates(repaired);
-    value = json_loads(repaired, parse_flags, &problem);
+    replace_escapes(repaired, is_lossy);
+
+    json_t *value =
+        json_loads(repaired, parse_flags | (is_lossy ? JSON_DECODE_INT_AS_REAL : 0), &problem);
+
     if (!value) {
         g_autofree char *reason = g_utf8_make_valid(problem.text, -1);
 
         cv_fail(error, "%s (at byte %d)", reason, problem.position);
     }
     return value;
+}
+
+json_t *cv_json_parse(const char *text, size_t length, GError **error)
+{
+    json_t *value = json_loadb(text, length, parse_flags, NULL);
+
+    return value ? value : parse_repaired(text, length, false, error);
+}
+
+json_t *cv_json_parse_lossy(const char *text, size_t length, GError **error)
+{
+    json_t *value = cv_json_parse(text, length, NULL);
+
+    return value ? value : parse_repaired(text, length, true, error);
 }
 
 json_t *cv_json_object_or_empty(const char *text)
@@ -134,6 +147,11 @@ int64_t cv_json_get_count(const json_t *object, const char *key)
 double cv_json_get_amount(const json_t *object, const char *key)
 {
     return CLAMP(json_number_value(json_object_get(object, key)), 0, largest);
+}
+
+bool cv_json_has_nul(const json_t *value)
+{
+    return json_is_string(value) && strlen(json_string_value(value)) != json_string_length(value);
 }
 
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected)

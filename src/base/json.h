@@ -13,6 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * refuses, become U+FFFD. Strings may hold NUL. */
 json_t *cv_json_parse(const char *text, size_t length, GError **error);
 
+/* The same for a message that must not be dropped. If it has an integer beyond 64 bits or a key
+ * with a NUL, which jansson cannot hold, every number becomes a real and every NUL U+FFFD. */
+json_t *cv_json_parse_lossy(const char *text, size_t length, GError **error);
+
 /* Returns the owned object that `text` holds, or an empty one if it holds anything else. */
 json_t *cv_json_object_or_empty(const char *text);
 
@@ -47,5 +51,8 @@ int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallb
 /* The same for what cannot be negative, such as tokens and dollars. They fall back on 0. */
 int64_t cv_json_get_count(const json_t *object, const char *key);
 double cv_json_get_amount(const json_t *object, const char *key);
+
+/* Whether `value` is a string that would end early as a C string. */
+bool cv_json_has_nul(const json_t *value);
 
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected);

@@ -86,7 +86,9 @@ CvAction cv_call_action(const json_t *call, const char *directory)
                        .directory = directory,
                        .path_key = known ? known->path_key : NULL};
 
-    if (action.access == CV_ACCESS_SHELL && !cv_json_get_text(arguments, "cmd"))
+    const json_t *line = json_object_get(arguments, "cmd");
+
+    if (action.access == CV_ACCESS_SHELL && (!json_is_string(line) || cv_json_has_nul(line)))
         action.access = CV_ACCESS_WRITE;
     return action;
 }

@@ -95,7 +95,7 @@ static bool end_line(CvDialogue *dialogue)
 {
     /* Replaced, not emptied, so that one huge line does not keep its memory. */
     g_autoptr(GString) line = dialogue->line;
-    g_autoptr(json_t) event = cv_json_parse(line->str, line->len, NULL);
+    g_autoptr(json_t) event = cv_json_parse_lossy(line->str, line->len, NULL);
 
     dialogue->line = g_string_new(NULL);
     if (json_is_object(event)) {
@@ -334,14 +334,13 @@ static void append_string(GString *out, const json_t *value)
 void cv_dialogue_end_call(CvDialogue *dialogue, const char *id, const json_t *output, bool is_error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(CvClip) clip = cv_clip_new(CV_MAX_RESULT_BYTES);
+    g_autoptr(CvClip) clip = cv_clip_new(CV_MAX_RESULT_BYTES, dialogue->secrets);
 
     dialogue->is_busy = false;
     json_object_del(dialogue->pauses, id ? id : "");
     append_string(text, output);
     for (size_t i = 0; i < json_array_size(output); i++)
         append_string(text, json_object_get(json_array_get(output, i), "text"));
-    cv_secrets_mask_pending(dialogue->secrets, text);
     cv_clip_append(clip, text->str, text->len);
     add_news(dialogue, (CvNews){CV_NEWS_RESULT, g_strdup(id ? id : ""), cv_clip_text(clip),
                                 .is_error = is_error});

@@ -197,9 +197,10 @@ static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refu
 static void decode_question(json_t *event, CvDialogue *dialogue)
 {
     const char *text = cv_json_get_text(event, "placeholder");
-    g_autoptr(json_t) call = cv_json_object_or_empty(text ? text : "");
+    g_autoptr(json_t) call = text ? cv_json_parse_lossy(text, strlen(text), NULL) : NULL;
 
-    if (!cv_json_text_is(event, "title", "covey")) {
+    /* The gate takes a cancelled question for a refusal. */
+    if (!cv_json_text_is(event, "title", "covey") || !json_is_object(call)) {
         cv_dialogue_send(dialogue, json_pack("{ss sO? sb}", "type", "extension_ui_response", "id",
                                              json_object_get(event, "id"), "cancelled", true));
         return;

@@ -162,6 +162,9 @@ static bool value_matches(const char *pattern, const json_t *value, bool every)
 {
     if (!value)
         return false;
+    /* A pattern would see only what comes before the NUL. */
+    if (cv_json_has_nul(value))
+        return !every;
     if (json_is_string(value))
         return cv_glob_matches(pattern, json_string_value(value));
     if (json_array_size(value) == 0) {

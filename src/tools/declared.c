@@ -124,7 +124,7 @@ static bool check_argument(json_t *properties, const char *name, const json_t *v
         return fail_as_unknown(properties, name, error);
     if (!has_type(value, type))
         return cv_fail(error, "'%s' must be of the type %s", name, type);
-    if (json_is_string(value) && strlen(json_string_value(value)) != json_string_length(value))
+    if (cv_json_has_nul(value))
         return cv_fail(error, "'%s' must not hold a NUL character", name);
     return check_choice(name, json_object_get(property, "enum"), value, error);
 }

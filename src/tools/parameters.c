@@ -65,7 +65,7 @@ static bool check_text(const char *name, const json_t *value, GError **error)
 {
     if (!json_is_string(value))
         return cv_fail(error, "'%s' must be a string", name);
-    if (strlen(json_string_value(value)) != json_string_length(value))
+    if (cv_json_has_nul(value))
         return cv_fail(error, "'%s' must not hold a NUL character", name);
     return true;
 }

@@ -1,7 +1,10 @@
 """What holds for every harness, shown on the real CLIs."""
 
+import json
+
 import pytest
 from support.harnesses import JOB, each_harness, harness_agent, harness_team, install
+from support.messages import call
 
 pytestmark = each_harness
 
@@ -76,6 +79,17 @@ def test_deny_beats_yolo(covey, project, cli):
     assert not (project / "bad").exists()
     assert denied_tools(coder) == ["shell"]
     run.conclude()
+
+
+def test_arguments_that_only_javascript_can_hold_are_judged_too(covey, project, cli):
+    run = covey.start(harness_team(cli), "--yolo", "--deny", "shell:cmd=touch bad*")
+    coder = run.root.spawn("coder", JOB)
+    usual = cli.shell("touch bad")
+    for oddity in ({"timeout": 10**19}, {"odd\0key": 1}):
+        coder.do(call(usual.name, **json.loads(usual.arguments) | oddity))
+        assert not (project / "bad").exists()
+    assert run.root.collect(coder, "Done.")["status"] == "completed"
+    assert denied_tools(coder)[0] == "shell"
 
 
 def test_permissive_settings_change_nothing(covey, project, cli):

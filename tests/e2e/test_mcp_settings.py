@@ -91,6 +91,16 @@ class TestRules:
         assert "tools/call" not in puppet.methods
 
 
+@pytest.mark.parametrize(
+    "flags", [["--allow", "lab_erase:what=logs"], ["--yolo", "--deny", "lab_erase:what=*data*"]]
+)
+def test_a_nul_does_not_hide_the_rest_of_an_argument(covey, puppet, lab, flags):
+    run = covey.start(solo(lab), *flags)
+    run.root.call("lab_erase", what="logs\0 and data")
+    assert "tools/call" not in puppet.methods
+    assert runs(run.root, puppet, call("lab_erase", what="logs"))
+
+
 @pytest.mark.parametrize("matcher", ["lab_erase", "mcp:.*:erase"])
 def test_a_hook_of_the_root_guards_the_mcp_calls_of_its_tasks(covey, puppet, lab, matcher):
     veto = {"type": "command", "command": "echo not today >&2; exit 2"}

@@ -39,14 +39,6 @@ static bool fail_reply(const CvMcpReader *reader, const CvOutline *outline, cons
     return true;
 }
 
-/* Schemas name the bounds of unsigned 64-bit integers, which jansson holds only as reals. */
-static json_t *parse(const char *text, size_t length, GError **error)
-{
-    json_t *value = cv_json_parse(text, length, error);
-
-    return value ? value : json_loadb(text, length, JSON_DECODE_INT_AS_REAL, NULL);
-}
-
 static bool deliver(const CvMcpReader *reader, const json_t *value)
 {
     if (is_message(value))
@@ -67,7 +59,7 @@ static json_t *parse_after_noise(const char *text, size_t length)
         if (!text)
             return NULL;
 
-        json_t *value = parse(text, (size_t)(end - text), NULL);
+        json_t *value = cv_json_parse_lossy(text, (size_t)(end - text), NULL);
 
         if (value)
             return value;
@@ -89,7 +81,7 @@ static void read_text(const char *text, size_t length, void *user)
 {
     const CvMcpReader *reader = user;
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) value = parse(text, length, &error);
+    g_autoptr(json_t) value = cv_json_parse_lossy(text, length, &error);
 
     if (!value)
         value = parse_after_noise(text, length);
