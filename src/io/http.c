@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "io/address.h"
+#include "io/route.h"
 #include "io/shards.h"
 
 enum {
@@ -56,18 +56,6 @@ struct CvTransfer {
     char detail[CURL_ERROR_SIZE];
 };
 
-static bool is_proxy_set(void)
-{
-    static const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
-                                        "ALL_PROXY"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (!cv_text_is_blank(g_getenv(names[i])))
-            return true;
-    }
-    return false;
-}
-
 static GError *describe_failure(const CvTransfer *transfer)
 {
     if (transfer->cancelled)
@@ -82,7 +70,7 @@ static GError *describe_failure(const CvTransfer *transfer)
     const char *cause =
         transfer->detail[0] ? transfer->detail : curl_easy_strerror(transfer->result);
 
-    if (transfer->is_public_only && is_proxy_set())
+    if (transfer->is_public_only && cv_route_has_proxy())
         return g_error_new(
             CV_ERROR, CV_ERROR_FAILED,
             "%s; the proxy is used only if the toolset has 'allow_private_ips: true'", cause);
@@ -266,24 +254,6 @@ static curl_socket_t open_socket(void *user, curlsocktype purpose G_GNUC_UNUSED,
     return descriptor;
 }
 
-/* A folder of certificates is read only for the one that is needed. A bundle takes 30 ms to load,
- * once for each shard, and is loaded for every connection if a folder is set beside it. */
-static void set_trust(CURL *easy)
-{
-    const char *bundle = g_getenv("SSL_CERT_FILE");
-    const char *folder = g_getenv("SSL_CERT_DIR");
-    char *usual_folder = NULL;
-
-    curl_easy_getinfo(easy, CURLINFO_CAPATH, &usual_folder);
-    if (!cv_text_is_blank(bundle)) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, bundle);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    } else if (!cv_text_is_blank(folder) || usual_folder) {
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, cv_text_is_blank(folder) ? usual_folder : folder);
-    }
-}
-
 static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
 {
     CURL *easy = transfer->easy;
@@ -311,13 +281,11 @@ static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
     curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, transfer);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    set_trust(easy);
+    cv_route_set(easy, url, !request->is_public_only);
     /* Waits to learn whether a connection being opened can carry this request too. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
     if (request->accepts_compression)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-    if (request->is_public_only)
-        curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }
 
 static char *origin_of(const char *url)

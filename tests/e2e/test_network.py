@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import ssl
 import subprocess
 
 import pytest
@@ -49,6 +50,11 @@ def test_a_folder_of_certificates_is_trusted(covey, front):
     covey.start(solo()).conclude()
 
 
+def test_a_folder_of_certificates_is_trusted_beside_a_bundle(covey, front):
+    covey.environment["SSL_CERT_FILE"] = ssl.get_default_verify_paths().openssl_cafile
+    test_a_folder_of_certificates_is_trusted(covey, front)
+
+
 def test_an_unknown_certificate_is_refused_at_once(covey, model, front):
     run = covey.start(solo()).finish(1)
     assert "certificate" in run.event("error")["error"]
@@ -59,6 +65,13 @@ def test_a_proxy_carries_the_requests(covey, model):
     covey.environment["http_proxy"] = model.url
     run = covey.start(with_model(solo(), base_url="http://model.invalid/v1"))
     assert run.root.request.path == "http://model.invalid/v1/chat/completions"
+    run.conclude()
+
+
+def test_a_server_on_this_machine_is_not_reached_through_the_proxy(covey, model):
+    covey.environment["http_proxy"] = model.url
+    run = covey.start(solo())
+    assert run.root.request.path == "/v1/chat/completions"
     run.conclude()
 
 

@@ -1,0 +1,13 @@
+/* What the environment says about reaching a server: the proxy, and the certificates to trust. */
+#pragma once
+
+#include <curl/curl.h>
+#include <stdbool.h>
+
+/* Whether any variable names a proxy that libcurl would use. */
+bool cv_route_has_proxy(void);
+
+/* Applies SSL_CERT_FILE and SSL_CERT_DIR to a transfer for `url`. It keeps libcurl's choice of
+ * proxy if it `may_use_proxy`, unless the host is this machine, which a proxy would take for its
+ * own. */
+void cv_route_set(CURL *easy, const char *url, bool may_use_proxy);
