@@ -14,19 +14,23 @@ struct CvClip {
     GString *tail; /* up to twice `half`, so that trimming it is rare */
     size_t half;
     uint64_t total;
+    const CvSecrets *secrets; /* or NULL */
+    GString *pending;         /* what may be the start of a key */
 };
 
-CvClip *cv_clip_new(size_t max_bytes)
+CvClip *cv_clip_new(size_t max_bytes, const CvSecrets *secrets)
 {
     CvClip *clip = g_new(CvClip, 1);
 
     *clip = (CvClip){.head = g_string_new(NULL),
                      .tail = g_string_new(NULL),
-                     .half = (max_bytes - MARKER_BYTES) / 2};
+                     .half = (max_bytes - MARKER_BYTES) / 2,
+                     .secrets = secrets,
+                     .pending = g_string_new(NULL)};
     return clip;
 }
 
-void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
+static void keep(CvClip *clip, const char *bytes, size_t length)
 {
     size_t for_head = MIN(length, clip->half - clip->head->len);
 
@@ -35,6 +39,15 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
     g_string_append_len(clip->tail, bytes + for_head, (gssize)(length - for_head));
     if (clip->tail->len > 2 * clip->half)
         g_string_erase(clip->tail, 0, (gssize)(clip->tail->len - clip->half));
+}
+
+void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
+{
+    GString *pending = g_string_append_len(clip->pending, bytes, (gssize)length);
+    size_t ready = clip->secrets ? cv_secrets_mask_pending(clip->secrets, pending) : pending->len;
+
+    keep(clip, pending->str, ready);
+    g_string_erase(pending, 0, (gssize)ready);
 }
 
 /* Repairs `bytes`, in which each bad byte grows to three, and cuts the result to `limit`. */
@@ -50,8 +63,10 @@ static void append_repaired(GString *out, const char *bytes, size_t length, size
         g_string_append_len(out, valid, (gssize)cv_text_fit(valid, valid_length, limit));
 }
 
-char *cv_clip_text(const CvClip *clip)
+char *cv_clip_text(CvClip *clip)
 {
+    keep(clip, clip->pending->str, clip->pending->len);
+    g_string_truncate(clip->pending, 0);
     if (clip->total <= 2 * clip->half) {
         g_autoptr(GString) whole = g_string_new_len(clip->head->str, (gssize)clip->head->len);
 
@@ -71,9 +86,9 @@ char *cv_clip_text(const CvClip *clip)
 
 char *cv_clip_string(const char *text, size_t max_bytes)
 {
-    g_autoptr(CvClip) clip = cv_clip_new(max_bytes);
+    g_autoptr(CvClip) clip = cv_clip_new(max_bytes, NULL);
 
-    cv_clip_append(clip, text, strlen(text));
+    keep(clip, text, strlen(text));
     return cv_clip_text(clip);
 }
 
@@ -81,5 +96,6 @@ void cv_clip_free(CvClip *clip)
 {
     g_string_free(clip->head, TRUE);
     g_string_free(clip->tail, TRUE);
+    g_string_free(clip->pending, TRUE);
     g_free(clip);
 }

@@ -3,17 +3,20 @@
 
 #include <glib.h>
 
+#include "base/secrets.h"
+
 typedef struct CvClip CvClip;
 
 /* Returns an owned buffer whose text, if the stream is valid UTF-8, has at most `max_bytes`. 80 of
- * them are kept for the line in the middle. */
-CvClip *cv_clip_new(size_t max_bytes);
+ * them are kept for the line in the middle. `secrets` is NULL or borrowed: they are masked before
+ * anything is cut, as a cut could leave half of a key. */
+CvClip *cv_clip_new(size_t max_bytes, const CvSecrets *secrets);
 
 void cv_clip_append(CvClip *clip, const char *bytes, size_t length);
 
-/* Returns what was kept as owned, valid UTF-8, with a line in the middle that says how many bytes
- * were left out. */
-char *cv_clip_text(const CvClip *clip);
+/* Ends the stream. Returns what was kept as owned, valid UTF-8, with a line in the middle that says
+ * how many bytes were left out. */
+char *cv_clip_text(CvClip *clip);
 
 /* The same for a string that is whole already. */
 char *cv_clip_string(const char *text, size_t max_bytes);

@@ -101,3 +101,18 @@ const char *cv_path_shortest(const char *directory, const char *path)
 
     return below ? below : path;
 }
+
+char *cv_path_find_above(const char *directory, const char *name, GFileTest test)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(directory);
+
+    if (g_file_test(path, test))
+        return g_strdup(directory);
+    return strcmp(parent, directory) == 0 ? NULL : cv_path_find_above(parent, name, test);
+}
+
+char *cv_path_checkout(const char *directory)
+{
+    return cv_path_find_above(directory, ".git", G_FILE_TEST_EXISTS);
+}

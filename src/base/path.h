@@ -17,3 +17,10 @@ const char *cv_path_below(const char *directory, const char *path);
 
 /* The rest below `directory` if there is one, else `path`. */
 const char *cv_path_shortest(const char *directory, const char *path);
+
+/* Returns the owned folder, from the absolute `directory` upwards, in which `name` passes `test`;
+ * or NULL. Blocks. */
+char *cv_path_find_above(const char *directory, const char *name, GFileTest test);
+
+/* The same for the top of the git checkout that holds `directory`. */
+char *cv_path_checkout(const char *directory);

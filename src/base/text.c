@@ -102,6 +102,11 @@ void cv_text_append_paragraph(GString *out, const char *text)
         g_string_append_printf(out, "%s%s", out->len > 0 ? "\n\n" : "", trimmed);
 }
 
+int cv_text_compare_items(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
 const char *cv_plural(size_t count)
 {
     return count == 1 ? "" : "s";

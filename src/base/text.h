@@ -28,5 +28,8 @@ size_t cv_text_width(const char *text);
  * Blank text, or NULL, adds nothing. */
 void cv_text_append_paragraph(GString *out, const char *text);
 
+/* For g_ptr_array_sort of strings: by their bytes, whatever the locale. */
+int cv_text_compare_items(const void *left, const void *right);
+
 /* "s" unless `count` is 1. */
 const char *cv_plural(size_t count);

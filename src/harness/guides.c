@@ -94,11 +94,6 @@ static void add_file(Reading *reading, const char *path, int depth)
         add_imports(reading, path, content, depth);
 }
 
-static int compare_paths(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 /* Sorted, so that the prompt is the same each time and can be cached. */
 static void add_folder(Reading *reading, const char *folder, int depth)
 {
@@ -107,7 +102,7 @@ static void add_folder(Reading *reading, const char *folder, int depth)
 
     for (const char *name; listing && (name = g_dir_read_name(listing));)
         g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, cv_text_compare_items);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
 
@@ -162,19 +157,14 @@ static void search_user_folder(Reading *reading)
 static GPtrArray *list_folders(const CvGuidePlaces *places, const char *directory)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *top =
+        places->starts_at_repository ? cv_path_checkout(directory) : g_strdup("/");
 
     for (char *folder = g_strdup(directory);; folder = g_path_get_dirname(folder)) {
-        g_autofree char *marker = g_build_filename(folder, ".git", NULL);
-
         g_ptr_array_add(folders, folder);
-        if (places->starts_at_repository && g_file_test(marker, G_FILE_TEST_EXISTS))
+        if (!top || strcmp(folder, top) == 0)
             return folders;
-        if (strcmp(folder, "/") == 0)
-            break;
     }
-    if (places->starts_at_repository)
-        g_ptr_array_set_size(folders, 1);
-    return folders;
 }
 
 char *cv_guides_read(const CvGuidePlaces *places, const CvHarnessJob *job, CvLaunch *launch)

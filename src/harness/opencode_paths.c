@@ -130,22 +130,11 @@ static size_t fixed_length(const char *pattern)
     return length;
 }
 
-static char *unescape(const char *pattern, size_t length)
-{
-    GString *text = g_string_new(NULL);
-
-    for (size_t i = 0; i < length; i++) {
-        i += pattern[i] == '\\' && i + 1 < length;
-        g_string_append_c(text, pattern[i]);
-    }
-    return g_string_free(text, FALSE);
-}
-
 bool cv_opencode_allow_path(json_t *patterns, const CvCondition *condition, const char *directory,
                             GError **error)
 {
     const char *pattern = condition->path_pattern;
-    g_autofree char *fixed = unescape(pattern, fixed_length(pattern));
+    g_autofree char *fixed = cv_glob_unescape(pattern, fixed_length(pattern));
     g_autofree char *spelled = g_build_filename(fixed[0] == '/' ? "/" : directory, fixed, NULL);
     g_autofree char *folder = cv_path_resolve("/", spelled, error);
     Reach reach = {.folder = folder, .rest = pattern + fixed_length(pattern)};

@@ -88,18 +88,12 @@ static bool check_plugins(const char *folder, GError **error)
     return strcmp(parent, folder) == 0 || check_plugins(parent, error);
 }
 
-static bool may_do_anything(const CvHarnessJob *job)
-{
-    return cv_policy_safety(job->policy) == CV_SAFETY_AUTONOMOUS && !job->is_readonly &&
-           cv_policy_rules(job->policy, CV_VERDICT_DENY)->len == 0;
-}
-
 bool cv_opencode_check_scripts(const CvHarnessJob *job, GError **error)
 {
     g_autofree char *current = g_build_filename(g_get_user_config_dir(), "opencode", NULL);
     g_autofree char *older = g_build_filename(g_get_home_dir(), ".opencode", NULL);
 
-    if (may_do_anything(job))
+    if (cv_harness_job_is_unbound(job))
         return true;
     return check_tools(current, error) && check_tools(older, error) &&
            check_tools(g_getenv("OPENCODE_CONFIG_DIR"), error) &&
@@ -113,7 +107,7 @@ void cv_opencode_forbid_new_scripts(const CvHarnessJob *job, json_t *patterns)
                                          "*opencode/plugins/*", "*opencode.json",
                                          "*opencode.jsonc"};
 
-    if (may_do_anything(job))
+    if (cv_harness_job_is_unbound(job))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         json_object_del(patterns, places[i]);

@@ -5,6 +5,7 @@
 
 #include "config/schema.h"
 #include "config/surroundings.h"
+#include "tools/prompt_files.h"
 
 static int64_t read_count(const CvNode *hook)
 {
@@ -43,7 +44,7 @@ static void add_prompt_files(const CvBuiltinCall *call)
 {
     g_autoptr(GPtrArray) names = cv_node_names(cv_node_get(call->hook->node, "args"));
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = cv_surroundings_prompt_files(call->directory, names, 0, &error);
+    g_autofree char *text = cv_prompt_files_read(call->directory, names, 0, call->policy, &error);
 
     cv_outcome_add_context(call->outcome, text);
     if (error)

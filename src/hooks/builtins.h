@@ -3,10 +3,13 @@
 
 #include "hooks/hook.h"
 
+#include "policy/policy.h"
+
 typedef struct {
     const CvHook *hook;
     const json_t *input;
     const char *directory;
+    const CvPolicy *policy;
     CvHookOutcome *outcome;
 } CvBuiltinCall;
 

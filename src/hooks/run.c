@@ -70,20 +70,12 @@ static void on_error_output(const char *bytes, size_t length, void *user)
     cv_clip_append(((Run *)user)->complaint, bytes, length);
 }
 
-/* Takes `text`. */
-static char *mask(const Run *run, char *text)
-{
-    g_autofree char *taken = text;
-
-    return g_strstrip(cv_secrets_mask(run->job.secrets, taken));
-}
-
 static void interpret(Run *run, int status)
 {
     const CvHookJob *job = &run->job;
-    g_autofree char *complaint = mask(run, cv_clip_text(run->complaint));
-    g_autofree char *output =
-        mask(run, g_utf8_make_valid(run->output->str, (gssize)run->output->len));
+    g_autofree char *complaint = g_strstrip(cv_clip_text(run->complaint));
+    g_autofree char *printed = g_utf8_make_valid(run->output->str, (gssize)run->output->len);
+    g_autofree char *output = g_strstrip(cv_secrets_mask(job->secrets, printed));
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 
     if (code == BLOCKING_EXIT_CODE && run->hook->event->traits & CV_HOOK_BLOCKS)
@@ -177,7 +169,7 @@ static void start_command(Run *run)
     cv_process_close_input(process);
     run->running = (CvOp *)process;
     run->output = g_string_new(NULL);
-    run->complaint = cv_clip_new(MAX_COMPLAINT_BYTES);
+    run->complaint = cv_clip_new(MAX_COMPLAINT_BYTES, run->job.secrets);
     run->deadline = cv_timer_new(run->job.loop, on_deadline, run);
     cv_timer_start(run->deadline, run->hook->timeout_ms);
 }
@@ -186,8 +178,8 @@ static void run_builtin_in_thread(void *user)
 {
     const Run *run = user;
 
-    run->hook->builtin->run(
-        &(CvBuiltinCall){run->hook, run->job.input, run->job.directory, run->job.outcome});
+    run->hook->builtin->run(&(CvBuiltinCall){run->hook, run->job.input, run->job.directory,
+                                             run->job.policy, run->job.outcome});
 }
 
 /* It is cancelled only along with the run, which knows that already. */

@@ -6,11 +6,13 @@
 #include "base/op.h"
 #include "base/secrets.h"
 #include "hooks/hook.h"
+#include "policy/policy.h"
 
 /* All of it is borrowed until `done`, and nobody else may use `input` or `outcome` meanwhile. */
 typedef struct {
     uv_loop_t *loop;
     const char *directory;
+    const CvPolicy *policy;
     const CvSecrets *secrets; /* masked in what the hooks print */
     const GPtrArray *hooks;
     json_t *input; /* the object that each hook is given */

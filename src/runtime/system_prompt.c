@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/surroundings.h"
+#include "tools/prompt_files.h"
 
 static void append_sub_agents(GString *prompt, const CvToolsetSetup *setup)
 {
@@ -29,7 +30,8 @@ static void append_prompt_files(GString *prompt, const CvToolsetSetup *setup,
 
     g_autoptr(GPtrArray) names = cv_node_names(files);
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = cv_surroundings_prompt_files(setup->directory, names, depth, &error);
+    g_autofree char *text =
+        cv_prompt_files_read(setup->directory, names, depth, setup->policy, &error);
 
     if (text)
         cv_text_append_paragraph(prompt, text);

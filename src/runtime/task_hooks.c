@@ -77,9 +77,13 @@ static void start_entry(CvHookQueue *queue)
 {
     const CvToolContext *context = &queue->task->tree->tools;
     Entry *entry = g_queue_pop_head(&queue->waiting);
-    CvHookJob job = {context->loop,    cv_task_present_directory(queue->task),
-                     context->secrets, entry->hooks,
-                     entry->input,     entry->outcome};
+    CvHookJob job = {.loop = context->loop,
+                     .directory = cv_task_present_directory(queue->task),
+                     .policy = context->policy,
+                     .secrets = context->secrets,
+                     .hooks = entry->hooks,
+                     .input = entry->input,
+                     .outcome = entry->outcome};
 
     queue->current = entry;
     queue->running = cv_hooks_run(&job, on_hooks_done, queue);

@@ -11,28 +11,17 @@
 
 typedef struct {
     CvProcess *process;
-    const CvSecrets *secrets;
     CvTimer *deadline;
     uint64_t timeout_ms;
     bool timed_out;
-    GString *unmasked; /* output that may be the start of a key */
     CvClip *output;
     CvProgramDoneFn done;
     void *user;
 } Run;
 
-/* Masked before it is clipped, as a cut could leave half of a key. */
 static void on_output(const char *bytes, size_t length, void *user)
 {
-    Run *run = user;
-    GString *unmasked = run->unmasked;
-
-    g_string_append_len(unmasked, bytes, (gssize)length);
-
-    size_t ready = cv_secrets_mask_pending(run->secrets, unmasked);
-
-    cv_clip_append(run->output, unmasked->str, ready);
-    g_string_erase(unmasked, 0, (gssize)ready);
+    cv_clip_append(((Run *)user)->output, bytes, length);
 }
 
 static void on_deadline(void *user)
@@ -73,11 +62,9 @@ static void append_leftovers(GString *result, const CvProcessExit *exit)
 static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 {
     g_autofree Run *run = user;
-    g_autoptr(GString) unmasked = run->unmasked;
     g_autoptr(CvClip) clip = run->output;
     g_autoptr(GString) result = g_string_new(NULL);
 
-    cv_clip_append(clip, unmasked->str, unmasked->len);
     append_failure(result, run, exit->wait_status, error);
 
     g_autofree char *output = cv_clip_text(clip);
@@ -129,11 +116,10 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
                                 .directory = program->directory};
     Run *run = g_new(Run, 1);
 
-    *run = (Run){.secrets = context->secrets,
-                 .deadline = cv_timer_new(context->loop, on_deadline, run),
+    *run = (Run){.deadline = cv_timer_new(context->loop, on_deadline, run),
                  .timeout_ms = program->timeout_ms,
-                 .unmasked = g_string_new(NULL),
-                 .output = cv_clip_new(CV_RESULT_BODY_BYTES),
+
+                 .output = cv_clip_new(CV_RESULT_BODY_BYTES, context->secrets),
                  .done = done,
                  .user = user};
     if (run->timeout_ms > 0)

@@ -107,6 +107,11 @@ def test_ignore_vcs_can_be_turned_off(covey, project):
     assert "team.yaml" in run.root.call("directory_tree", path=".")
 
 
+def test_a_gitignore_may_have_a_byte_order_mark_and_crlf(root, project):
+    (project / ".gitignore").write_bytes("\ufeffbuild/\r\nsrc/\r\n".encode())
+    assert files_matching(root, "two") == ["notes.txt"]
+
+
 def test_search_finds_text_or_a_pattern_and_honours_exclusions(root):
     assert files_matching(root, "two") == ["notes.txt", "src/deep/한글.md", "src/main.c"]
     assert files_matching(root, "two", excludePatterns=["*.md", "notes.txt"]) == ["src/main.c"]

@@ -95,3 +95,10 @@ def test_cutting_an_error_short_leaves_no_part_of_a_key(covey):
     run = covey.start(solo())
     run.root.exchange.stream.error("invalid_request_error", "x" * 485 + KEYS["openai"])
     assert KEYS["openai"][:12] not in run.finish(1).stderr
+
+
+def test_cutting_a_hooks_complaint_short_leaves_no_part_of_a_key(covey):
+    script = 'printf "%940s%s%2000s" a "$OPENAI_API_KEY" b >&2; exit 2'
+    hooks = {"pre_tool_use": [{"hooks": [{"type": "command", "command": script}]}]}
+    result = covey.start(solo("think", hooks=hooks)).root.call("think", thought="hm")
+    assert f"a{MASK}" in result

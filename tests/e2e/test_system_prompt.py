@@ -144,6 +144,19 @@ def test_prompt_files_are_the_nearest_and_the_one_at_home(covey, project):
     ]
 
 
+def test_a_prompt_file_that_links_to_a_denied_file_is_left_out(covey, project):
+    save(project / ".env", "a private matter")
+    save(project / "CLAUDE.md", "Be kind.")
+    (project / "AGENTS.md").symlink_to(".env")
+    names = ["AGENTS.md", "CLAUDE.md"]
+    hook = {"type": "builtin", "command": "add_prompt_files", "args": names}
+    team = solo("filesystem", add_prompt_files=names, hooks={"turn_start": [hook]})
+    run = covey.start(team, "--deny", "read_file:path=.env")
+    sent = str(run.root.request.body)
+    assert (sent.count("Be kind."), sent.count("a private matter")) == (2, 0)
+    assert sent.count("AGENTS.md is left out") == 2
+
+
 def test_nested_prompt_files_are_listed_to_a_depth(covey, project):
     for folder in ("b", "a", "a/two", "a/two/three", ".hidden", "node_modules"):
         save(project / folder / "AGENTS.md", "not shown")

@@ -87,7 +87,7 @@ static void test_a_secret_is_masked_wherever_the_stream_splits(void)
 
 static void test_clip_keeps_both_ends(void)
 {
-    g_autoptr(CvClip) clip = cv_clip_new(88);
+    g_autoptr(CvClip) clip = cv_clip_new(88, NULL);
 
     cv_clip_append(clip, "abc한", 6);
     assert_text(cv_clip_text(clip), "abc한");

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "tools/filesystem/ignore.h"
 #include "tools/filesystem/tools.h"
 
@@ -23,6 +24,8 @@ static CvIgnore *load_ignore(const Walk *walk, const char *directory, const CvIg
     g_autofree char *path = g_build_filename(directory, ".gitignore", NULL);
     g_autoptr(GString) lines = walk->ignores_vcs ? cv_file_job_read(walk->job, path, NULL) : NULL;
 
+    if (lines)
+        cv_file_drop_byte_order_mark(lines);
     return cv_ignore_new(outer, directory, lines ? lines->str : "");
 }
 

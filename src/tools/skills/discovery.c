@@ -4,7 +4,7 @@
 
 #include "base/names.h"
 #include "base/path.h"
-#include "config/surroundings.h"
+#include "base/text.h"
 
 enum {
     ONE_LEVEL = 1,
@@ -82,11 +82,6 @@ static void read_folder(Search *search, const char *folder, const char *name)
                           error->message);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* A link may stand for a skill, as installers make them, but is not searched any deeper. */
 static void search_in(Search *search, const char *base, const char *below, int levels)
 {
@@ -99,7 +94,7 @@ static void search_in(Search *search, const char *base, const char *below, int l
         if (name[0] != '.' && strcmp(name, "node_modules") != 0)
             g_ptr_array_add(names, g_strdup(name));
     }
-    g_ptr_array_sort(names, by_text);
+    g_ptr_array_sort(names, cv_text_compare_items);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *folder = g_build_filename(parent, names->pdata[i], NULL);
 
@@ -143,7 +138,7 @@ static void search_disk(Search *search, const char *start)
 {
     g_autofree char *home = cv_path_resolve("/", g_get_home_dir(), NULL);
     g_autofree char *top =
-        home && cv_path_below(home, start) ? g_strdup(home) : cv_surroundings_checkout(start);
+        home && cv_path_below(home, start) ? g_strdup(home) : cv_path_checkout(start);
 
     search_in(search, g_get_home_dir(), ".codex/skills", ALL_LEVELS);
     search_in(search, g_get_home_dir(), ".claude/skills", ONE_LEVEL);

@@ -9,16 +9,6 @@ enum {
     DIGEST_CHARACTERS = 8
 };
 
-static char *find_repository(const char *directory)
-{
-    g_autofree char *marker = g_build_filename(directory, ".git", NULL);
-    g_autofree char *parent = g_path_get_dirname(directory);
-
-    if (g_file_test(marker, G_FILE_TEST_EXISTS))
-        return g_strdup(directory);
-    return strcmp(parent, directory) == 0 ? NULL : find_repository(parent);
-}
-
 static char *choose_folder(const char *repository)
 {
     g_autofree char *name = g_path_get_basename(repository);
@@ -34,7 +24,7 @@ static char *choose_folder(const char *repository)
 void cv_worktree_site_init(CvWorktreeSite *site, const char *directory)
 {
     site->directory = g_strdup(directory);
-    site->repository = find_repository(directory);
+    site->repository = cv_path_checkout(directory);
     site->folder = site->repository ? choose_folder(site->repository) : NULL;
 }
 
