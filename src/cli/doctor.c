@@ -149,7 +149,7 @@ static int examine_machine(CvDiagnostics *diagnostics)
 
     if (leader && !has_key)
         printf("\nYou need no API key: %s can lead a team on its own login.\n"
-               "examples/led_by_claude_code.yaml, in covey's source, shows how.\n",
+               "'covey init' writes one, and examples/led_by_claude_code.yaml is another.\n",
                leader->name);
     return cv_diagnostics_error_count(diagnostics) > 0 ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }

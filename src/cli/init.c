@@ -35,7 +35,24 @@ static const char model_team[] =
     "    readonly: true\n"
     "    toolsets: [{type: filesystem}]\n";
 
-static const char harness_team[] =
+static const char led_team[] =
+    "agents:\n"
+    "  root:\n"
+    "    harness: {type: %s}\n"
+    "    instruction: |\n"
+    "      Split the question into independent parts, and start a reader for each part\n"
+    "      at once. Wait for them, and combine their answers.\n"
+    "    sub_agents: [reader]\n"
+    "    # Commands that only read, such as ls and grep, need no approval.\n"
+    "    safety: balanced\n"
+    "\n"
+    "  reader:\n"
+    "    harness: {type: %s}\n"
+    "    description: Reads the project's files to answer one question.\n"
+    "    instruction: Answer from the files, and cite their paths.\n";
+
+/* For a CLI that cannot lead. */
+static const char lone_team[] =
     "agents:\n"
     "  root:\n"
     "    harness: {type: %s}\n"
@@ -60,6 +77,12 @@ static const char *find_key_variable(const CvProvider *provider)
     return NULL;
 }
 
+static char *make_harness_team(const CvDriver *driver)
+{
+    return driver->can_lead ? g_strdup_printf(led_team, driver->name, driver->name)
+                            : g_strdup_printf(lone_team, driver->name);
+}
+
 static Choice choose(void)
 {
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
@@ -74,7 +97,7 @@ static Choice choose(void)
         g_autofree char *program = g_find_program_in_path((*driver)->program);
 
         if (program)
-            return (Choice){g_strdup_printf(harness_team, (*driver)->name),
+            return (Choice){make_harness_team(*driver),
                             g_strdup_printf("%s, on its own login", (*driver)->name)};
     }
     return (Choice){0};

@@ -1,10 +1,12 @@
 """covey init writes a team that runs."""
 
+import json
 import os
 
 import pytest
 from support.codex import Codex
 from support.harnesses import JOB, PROGRAMS, install
+from support.messages import call
 from support.run import PROMPT
 
 
@@ -31,7 +33,13 @@ def test_with_a_key_the_team_has_background_readers(covey, project, missing, cho
     run.conclude()
 
 
-def test_with_only_a_cli_the_team_can_read_but_not_write(covey, model, project, tmp_path):
+def task_tool(name, **arguments):
+    """Codex's default model calls MCP tools from a script."""
+    script = f"text(await tools.mcp__covey_tasks__{name}({json.dumps(arguments)}))"
+    return call("exec", input=script)
+
+
+def test_with_only_a_cli_it_leads_readers_that_cannot_write(covey, model, project, tmp_path):
     cli = Codex()
     install(covey, model, cli)
     environment = covey.environment
@@ -45,11 +53,24 @@ def test_with_only_a_cli_the_team_can_read_but_not_write(covey, model, project, 
     (project / "notes").write_text("voles")
     run = covey.launch("run", "--json", "내 팀.yaml", JOB)
     root = run.actor(JOB)
-    assert "voles" in root.do(cli.shell("cat notes"))
-    root.do(cli.shell("touch touched"))
+    spawn = task_tool("run_background_agent", agent="reader", task="[job two]")
+    assert "task started" in root.do(spawn)
+    reader = run.actor("[job two]")
+    assert "voles" in reader.do(cli.shell("cat notes"))
+    reader.do(cli.shell("touch touched"))
+    reader.say("Voles.")
+    assert "Voles." in root.do(task_tool("wait_background_agents"))
     root.say("It is about voles.")
     run.finish()
     assert not (project / "touched").exists()
+
+
+def test_a_cli_that_cannot_lead_works_alone(covey, tmp_path):
+    (tmp_path / "pi").touch(mode=0o700)
+    covey.environment["PATH"] = str(tmp_path)
+    drop_keys(covey)
+    covey.command("init")
+    assert covey.command("check").stdout == "covey.yaml: ok, 1 agent\n"
 
 
 def test_with_neither_it_says_what_to_set(covey, project):
