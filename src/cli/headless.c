@@ -31,7 +31,7 @@ typedef struct {
     bool root_failed;
     bool root_answered;
     bool task_had_trouble;
-    GHashTable *open_items; /* the IDs of the tasks of --each that have not completed */
+    GHashTable *items; /* by the ID of each task of --each: whether it has completed */
 } Run;
 
 static void on_event(CvListener *listener, CvEvent *event)
@@ -39,10 +39,11 @@ static void on_event(CvListener *listener, CvEvent *event)
     Run *run = (Run *)listener;
 
     if (event->type == CV_EVENT_TASK_STARTED && !event->start.parent_id && run->options->items) {
-        g_hash_table_add(run->open_items, (char *)event->task_id);
+        g_hash_table_insert(run->items, (char *)event->task_id, GINT_TO_POINTER(false));
     } else if (event->type == CV_EVENT_TASK_FINISHED) {
-        if (event->result->status == CV_STATUS_COMPLETED)
-            g_hash_table_remove(run->open_items, event->task_id);
+        if (g_hash_table_contains(run->items, event->task_id))
+            g_hash_table_insert(run->items, (char *)event->task_id,
+                                GINT_TO_POINTER(event->result->status == CV_STATUS_COMPLETED));
         run->task_had_trouble |=
             !event->is_history && (event->result->error || event->result->denials->len > 0);
     } else if (event->type == CV_EVENT_TURN_ENDED) {
@@ -109,6 +110,13 @@ static void release(Run *run)
     cv_console_free(run->console);
 }
 
+static bool has_open_item(const Run *run)
+{
+    g_autoptr(GList) completions = g_hash_table_get_values(run->items);
+
+    return g_list_find(completions, GINT_TO_POINTER(false)) != NULL;
+}
+
 static int exit_code(const Run *run)
 {
     CvPrintMode mode = run->options->print_mode;
@@ -117,7 +125,7 @@ static int exit_code(const Run *run)
         return CV_EXIT_SIGNAL_BASE + run->host.signal_number;
     if (run->write_error && run->write_error != EPIPE)
         cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
-    if (!run->write_error && g_hash_table_size(run->open_items) > 0)
+    if (!run->write_error && has_open_item(run))
         return CV_EXIT_TASK_ERROR;
     if (run->write_error || run->root_failed)
         return CV_EXIT_FAILURE;
@@ -133,10 +141,9 @@ static int exit_code(const Run *run)
 int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
-    g_autoptr(GHashTable) open_items = g_hash_table_new(NULL, NULL);
-    Run run = {.listener = {on_event, cv_listener_is_never_full},
-               .options = options,
-               .open_items = open_items};
+    g_autoptr(GHashTable) items = g_hash_table_new(NULL, NULL);
+    Run run = {
+        .listener = {on_event, cv_listener_is_never_full}, .options = options, .items = items};
 
     start(&run, loop);
     uv_run(loop, UV_RUN_DEFAULT);

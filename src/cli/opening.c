@@ -24,7 +24,7 @@ static bool note_setting(CvEvent *record, void *flags)
     if (json_is_string(safety))
         json_object_set_new(flags, "safety", json_pack("[O]", safety));
     else if (safety)
-        json_object_del(flags, "safety");
+        json_object_set_new(flags, "safety", json_pack("[s]", "default"));
     if (model && !json_object_get(flags, "model"))
         json_object_set_new(flags, "model", json_array());
     if (model)
@@ -131,6 +131,7 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
         opening->stored = cv_archive_hold(opening->id, error);
     if (!opening->stored || !cv_restore_check(opening->stored->reader, setup->roster, error))
         return false;
+    cv_archive_make_newest(opening->stored);
     opening->details = describe(options, setup, each);
     if (opening->is_served)
         json_object_set_new(opening->details, "is_served", json_true());

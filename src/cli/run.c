@@ -126,10 +126,9 @@ static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *option
 {
     GPtrArray *commands = cv_messages_read(options, setup, may_be_none, error);
 
-    if (commands && commands->len == 0 && options->session && !opening->stored) {
-        cv_fail(error, "there is no session %s; 'covey sessions' lists them", opening->id);
+    if (commands && commands->len == 0 && options->session &&
+        !cv_archive_require(opening->id, error))
         g_clear_pointer(&commands, g_ptr_array_unref);
-    }
     return commands;
 }
 

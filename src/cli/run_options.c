@@ -106,7 +106,7 @@ static GOptionEntry *new_flags(CvRunOptions *options)
         {"deny", 0, 0, CV_FLAG_VALUES, &options->deny, "Refuse them, even with --yolo", "RULE"},
         {"yolo", 0, 0, G_OPTION_ARG_NONE, &options->yolo, "Approve all that no rule denies", NULL},
         {"safety", 0, 0, CV_FLAG_VALUE, &options->safety,
-         "strict, balanced, restricted or autonomous", "MODE"},
+         "default, strict, balanced, restricted or autonomous", "MODE"},
         {"max-parallel", 0, 0, CV_FLAG_VALUE, &options->max_parallel_text,
          "Model requests of tasks at once (default 32)", "N"},
         {"max-harnesses", 0, 0, CV_FLAG_VALUE, &options->max_harnesses_text,
@@ -264,8 +264,22 @@ static bool is_kept(const GOptionEntry *flag)
     return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(passing, flag->long_name);
 }
 
+/* The name of a scripted model is a path. */
+static json_t *save_model(const char *value)
+{
+    g_auto(GStrv) parts = g_regex_split_simple("^((?:[^=/]*=)?scripted/)", value, G_REGEX_RAW, 0);
+    g_autofree char *script =
+        g_strv_length(parts) == 3 ? g_canonicalize_filename(parts[2], NULL) : NULL;
+    g_autofree char *absolute = script ? g_strconcat(parts[1], script, NULL) : NULL;
+
+    return cv_json_text(absolute ? absolute : value);
+}
+
 static json_t *save_value(const GOptionEntry *flag, const char *value)
 {
+    if (strcmp(flag->long_name, "model") == 0)
+        return save_model(value);
+
     bool is_path = g_strcmp0(flag->arg_description, "FILE") == 0 ||
                    g_strcmp0(flag->arg_description, "DIR") == 0;
     g_autofree char *absolute = is_path ? g_canonicalize_filename(value, NULL) : NULL;

@@ -25,6 +25,8 @@ static CvSafety choose_safety(const char *flag, const CvTeam *team, const CvAgen
     static const CvShape mode = {.kind = CV_SHAPE_CHOICE, .choices = cv_safety_names};
     CvNode value = {.kind = CV_NODE_SCALAR, .position.source = "--safety", .text = (char *)flag};
 
+    if (g_strcmp0(flag, "default") == 0)
+        return CV_SAFETY_DEFAULT;
     if (flag) {
         cv_schema_check(&value, &mode, "safety mode", diagnostics);
         return cv_safety_from_name(flag);

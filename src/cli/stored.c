@@ -18,10 +18,7 @@ char *cv_stored_resolve(const char *name, GError **error)
 {
     g_autofree char *id = cv_archive_resolve(name ? name : "-1", error);
 
-    if (!id || cv_archive_has(id))
-        return g_steal_pointer(&id);
-    cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
-    return NULL;
+    return id && cv_archive_require(id, error) ? g_steal_pointer(&id) : NULL;
 }
 
 static bool take_record(CvEvent *record, void *user)

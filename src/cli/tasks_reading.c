@@ -12,6 +12,15 @@
 #include "ui/event_json.h"
 #include "ui/ledger_view.h"
 
+static void mention_resuming(const CvLedger *ledger)
+{
+    if (ledger->is_live || ledger->entries->len == 0 ||
+        !cv_ledger_is_interrupted(ledger, ledger->entries->pdata[0]))
+        return;
+    fflush(stdout);
+    fprintf(stderr, "To go on: covey run --session %s\n", ledger->session_id);
+}
+
 int cv_tasks_list(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvLedger) ledger = {0};
@@ -25,6 +34,7 @@ int cv_tasks_list(const CvTasksRequest *request, GError **error)
     if (!request->json)
         cv_ledger_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
     fputs(table->str, stdout);
+    mention_resuming(&ledger);
     return CV_EXIT_SUCCESS;
 }
 
@@ -194,5 +204,6 @@ int cv_tasks_wait(const CvTasksRequest *request, GError **error)
         print_result(&client.ledger, entries->pdata[i], request->json);
         exit_code = MAX(exit_code, outcome_of(entries->pdata[i]));
     }
+    mention_resuming(&client.ledger);
     return exit_code;
 }

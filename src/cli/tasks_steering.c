@@ -91,8 +91,11 @@ static void stop_stored(const CvTasksRequest *request, const char *const *names,
     for (guint i = tops ? ledger->entries->len : 0; i > 0; i--) {
         const CvLedgerEntry *entry = ledger->entries->pdata[i - 1];
 
-        if (is_within(entry, tops) && cv_ledger_is_interrupted(ledger, entry))
-            amend(&amendment, entry, CV_EVENT_ENDING, json_object());
+        if (!is_within(entry, tops) || !cv_ledger_is_interrupted(ledger, entry))
+            continue;
+        amend(&amendment, entry, CV_EVENT_ENDING, json_object());
+        if (!entry->parent)
+            amend(&amendment, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
     }
     if (tops && commit_amendment(&amendment, error))
         print_statuses(ledger, tops, request->json);

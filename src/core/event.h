@@ -40,9 +40,12 @@ typedef enum {
     CV_EVENT_REQUEST,         /* nothing: it is about to ask its model */
     CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
     CV_EVENT_HARNESS_SAVED,   /* note: the ID under which its CLI has all its messages so far */
-    CV_EVENT_ENDING,  /* details: {error, by_parent, is_suspended}: it failed or is being stopped */
-    CV_EVENT_SETTING, /* details: {allow}, {safety} or {model}: a change made by the user */
-    CV_EVENT_SESSION_OPENED,   /* details: how it was started or resumed */
+    CV_EVENT_CHARGE, /* details: {cost, tokens}: what budgets were charged for a reply with no usage
+                      */
+    CV_EVENT_QUEUE,  /* details: see runtime/turn_queue.h */
+    CV_EVENT_ENDING, /* details: {error, by_parent, is_suspended}: it failed or is being stopped */
+    CV_EVENT_SETTING,        /* details: {allow}, {safety} or {model}: a change made by the user */
+    CV_EVENT_SESSION_OPENED, /* details: how it was started or resumed */
     CV_EVENT_SESSION_FINISHED, /* usage.total */
 } CvEventType;
 

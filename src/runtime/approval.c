@@ -11,6 +11,7 @@ enum {
     AWAITING_PERMISSION_HOOKS,
 };
 
+static const char asking_hook[] = "a hook that wants it confirmed";
 static const char advice[] = "Do not retry it or work around it: go on without it, and say in your "
                              "answer what you could not do.";
 
@@ -49,12 +50,17 @@ static void deny(CvApproval *approval, const char *cause)
                         approval->action.tool, cause ? cause : "the restricted mode", advice);
 }
 
+/* With no user at all, the words are Docker Agent's. */
 static void deny_unasked(CvApproval *approval, const char *cause)
 {
+    const CvTask *task = approval->task;
+    bool is_passed_over = task->tree->asking != CV_ASKING_NOBODY && !cv_task_may_ask(task);
+    const char *obstacle =
+        is_passed_over ? "a background task cannot ask for it" : "the session is non-interactive";
+
     note_denial(approval, cause);
-    approval->refusal = g_strdup_printf(
-        "Tool '%s' requires user confirmation but the session is non-interactive. %s",
-        approval->action.tool, advice);
+    approval->refusal = g_strdup_printf("Tool '%s' requires user confirmation but %s. %s",
+                                        approval->action.tool, obstacle, advice);
 }
 
 static CvDecision apply_rules(const CvApproval *approval)
@@ -125,6 +131,9 @@ static void on_answer(const json_t *answer, const GError *error, void *user)
         cv_tree_grant(approval->task->tree, rules);
     } else if (g_strcmp0(choice, "everything") == 0) {
         cv_tree_set_safety(approval->task->tree, CV_SAFETY_AUTONOMOUS);
+    } else if (!choice && !cv_task_may_ask(approval->task)) {
+        /* The user has detached, and has rejected nothing. */
+        deny_unasked(approval, approval->state == AWAITING_GUARDS ? asking_hook : NULL);
     } else if (g_strcmp0(choice, "once") != 0) {
         note_denial(approval, "the user");
         approval->refusal = g_strdup("The user rejected the tool call.");
@@ -160,7 +169,7 @@ static void ask_user(CvApproval *approval, const char *hook)
 static void after_guards(CvApproval *approval)
 {
     if (approval->outcome.asks) {
-        ask_user(approval, "a hook that wants it confirmed");
+        ask_user(approval, asking_hook);
     } else if (apply_rules(approval).verdict == CV_VERDICT_ALLOW) {
         finish(approval, "rules");
     } else if (approval->is_hook_approved) {

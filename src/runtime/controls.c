@@ -6,7 +6,6 @@
 #include "runtime/grants.h"
 #include "runtime/overview.h"
 #include "runtime/slash_command.h"
-#include "runtime/stand_in.h"
 #include "runtime/steering.h"
 #include "runtime/task_progress.h"
 
@@ -58,8 +57,8 @@ static bool take_input(CvTask *root, const char *input, GQueue *turns, GError **
 {
     g_auto(CvCommandText) command = {0};
 
-    if (root->agent->config->is_stand_in)
-        return cv_fail(error, CV_STAND_IN_REFUSAL);
+    if (root->tree->root_refusal)
+        return cv_fail(error, "%s", root->tree->root_refusal);
     if (cv_text_is_blank(input))
         return cv_fail(error, "the message is empty");
     if (!cv_slash_command_expand(root->agent, input, &command))

@@ -91,7 +91,9 @@ static void on_read(const GPtrArray *records, const GError *error, void *user)
 static void read_records(void *user)
 {
     const CvTask *task = ((Recall *)user)->conversation->task;
-    CvRecordQuery query = {task->first_record, .is_of_one_task = true, .task_id = task->id};
+    uint64_t first = MAX(task->first_record, task->span.first);
+    CvRecordQuery query = {first, .is_of_one_task = true, .task_id = task->id,
+                           .last = MAX(first, task->span.last)};
 
     task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_read, user);
 }

@@ -266,6 +266,9 @@ static void restore_surroundings(CvTask *task, const CvEvent *record)
     case CV_EVENT_TOOL_RESULT:
         cv_task_learn_versions(task, json_object_get(record->facts, "file_versions"));
         break;
+    case CV_EVENT_CHARGE:
+        cv_account_restore_charge(task, record->details);
+        break;
     case CV_EVENT_WORKTREE:
         cv_task_restore_worktree(task, record->details);
         break;
@@ -281,6 +284,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
 {
     CvTrace *trace = cv_restoration_trace(restoration, task);
 
+    cv_task_extend_span(task, record);
     switch (record->type) {
     case CV_EVENT_TURN_STARTED:
         restore_opening(task, trace);
@@ -354,6 +358,8 @@ static bool restore_record(CvEvent *record, void *user)
         stop_all_clocks(restoration);
     else if (record->type == CV_EVENT_TASK_STARTED)
         restore_start(restoration, record);
+    else if (record->type == CV_EVENT_QUEUE)
+        json_object_update(restoration->queue, record->details);
     else
         restore_change(restoration, find_task(restoration->tree, record->task_id), record);
     restoration->last_time_us = record->time_us;
@@ -364,7 +370,8 @@ CvRestoration cv_restore(CvTree *tree, CvDatabase *database)
 {
     CvRestoration restoration = {.tree = tree,
                                  .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace),
-                                 .open_questions = g_hash_table_new(NULL, NULL)};
+                                 .open_questions = g_hash_table_new(NULL, NULL),
+                                 .queue = json_object()};
 
     cv_database_scan(database, (CvRecordQuery){0}, restore_record, &restoration, NULL);
     stop_all_clocks(&restoration);
@@ -377,4 +384,5 @@ void cv_restoration_clear(CvRestoration *restoration)
 {
     g_hash_table_unref(restoration->traces);
     g_hash_table_unref(restoration->open_questions);
+    json_decref(restoration->queue);
 }

@@ -20,6 +20,7 @@ typedef struct {
     CvTree *tree;
     GHashTable *traces;         /* by task */
     GHashTable *open_questions; /* from number to task */
+    json_t *queue;              /* the details of the last CV_EVENT_QUEUE, or none */
     int64_t last_time_us;
 } CvRestoration;
 

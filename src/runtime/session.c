@@ -11,6 +11,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
+#include "runtime/turn_queue.h"
 #include "runtime/worktree_merge.h"
 #include "tools/mcp/pool.h"
 
@@ -30,8 +31,8 @@ struct CvSession {
     CvStore *own_store;
     CvTree tree;
     SessionState state;
-    GQueue controls; /* of CvCommand, as is the next */
-    GQueue turns;
+    GQueue controls; /* of CvCommand */
+    CvTurnQueue turns;
     CvAgent dispatcher; /* the root of a session with `each` */
     CvAsking asking;    /* while it is attended */
     size_t merges;      /* of the user's, that are under way */
@@ -109,11 +110,13 @@ static void compact(CvTask *root)
 
 static void take_turn(CvSession *session)
 {
-    g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns);
+    g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns.commands);
     CvTask *root = session->tree.root;
+    bool starts_each = root->agent == &session->dispatcher && root->children->len == 0 &&
+                       command->type == CV_COMMAND_MESSAGE;
 
-    if (session->stand_in)
-        cv_task_tell_user(root, CV_STAND_IN_REFUSAL);
+    if (session->tree.root_refusal && !starts_each)
+        cv_task_tell_user(root, session->tree.root_refusal);
     else if (command->type == CV_COMMAND_SWITCH)
         switch_agent(&session->tree, command->text);
     else if (command->type == CV_COMMAND_COMPACT)
@@ -173,7 +176,8 @@ static void start_merge(CvSession *session, const CvCommand *command)
 
 static bool take_command(CvSession *session)
 {
-    if (!is_closing(session) && session->state == SESSION_IDLE && session->turns.length > 0) {
+    if (!is_closing(session) && session->state == SESSION_IDLE &&
+        session->turns.commands.length > 0) {
         take_turn(session);
         return true;
     }
@@ -187,7 +191,7 @@ static bool take_command(CvSession *session)
     else if (control->type == CV_COMMAND_MERGE)
         start_merge(session, control);
     else
-        cv_controls_apply(&session->tree, control, &session->turns);
+        cv_controls_apply(&session->tree, control, &session->turns.commands);
     return true;
 }
 
@@ -199,12 +203,23 @@ static void admit_host(CvSession *session)
     follow_root(session);
 }
 
+/* A suspension keeps them for the process that resumes the session. */
+static void record_turns(CvSession *session)
+{
+    if (session->state > SESSION_IN_TURN)
+        return;
+    if (session->wants_abort && !session->wants_suspension)
+        g_queue_clear_full(&session->turns.commands, cv_command_free);
+    cv_turn_queue_record(&session->turns, session->tree.root);
+}
+
 static void advance(void *user)
 {
     CvSession *session = user;
 
     while (take_command(session))
         follow_root(session);
+    record_turns(session);
     admit_host(session);
     switch (session->state) {
     case SESSION_IDLE:
@@ -231,10 +246,11 @@ static void on_turn_ended(void *user)
     CvSession *session = user;
 
     if (session->tree.root->status != CV_STATUS_COMPLETED &&
-        session->tree.asking == CV_ASKING_NOBODY && !session->ends_old_turn)
-        g_queue_clear_full(&session->turns, cv_command_free);
+        session->tree.asking == CV_ASKING_NOBODY && !session->ends_old_turn &&
+        !session->wants_suspension)
+        g_queue_clear_full(&session->turns.commands, cv_command_free);
     session->ends_old_turn = false;
-    if (session->turns.length == 0 && !session->wants_abort)
+    if (session->turns.commands.length == 0 && !session->wants_abort)
         cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
     session->state = SESSION_IDLE;
     cv_soon_schedule(&session->step);
@@ -259,6 +275,7 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
     session->dispatcher.hooks = NULL;
     cv_tree_init(tree, &session->dispatcher, options->limits);
     tree->max_tasks += options->each->len;
+    tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
     tree->root->runner = cv_each_runner_new(tree->root, options->each);
 }
 
@@ -267,6 +284,8 @@ static void init_tree_for_host(CvSession *session, const CvSessionOptions *optio
     session->stand_in = cv_stand_in_new(options->root);
     cv_tree_init(&session->tree, cv_stand_in_agent(session->stand_in), options->limits);
     cv_stand_in_attach(session->stand_in, session->tree.root, &session->step);
+    session->tree.root_refusal =
+        "the root of this session is an MCP host; tell that, or one of its tasks";
 }
 
 static void open_session(CvSession *session, const CvSessionOptions *options)
@@ -279,9 +298,11 @@ static void open_session(CvSession *session, const CvSessionOptions *options)
     cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED, cv_json_object_or_empty(masked));
     cv_overview_refresh(tree);
     cv_resume(&restoration, options->retries_failed);
+    cv_turn_queue_restore(&session->turns, restoration.queue);
     follow_root(session);
     session->steers_with_message = session->state == SESSION_IN_TURN;
     session->ends_old_turn = cv_task_is_ending(tree->root);
+    cv_soon_schedule(&session->step);
 }
 
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
@@ -368,14 +389,14 @@ static void acknowledge(CvSession *session, CvResponder *reply)
 void cv_session_send(CvSession *session, CvCommand command)
 {
     if (command.type == CV_COMMAND_MESSAGE && session->steers_with_message &&
-        session->turns.length == 0 && !cv_task_is_ending(session->tree.root))
+        session->turns.commands.length == 0 && !cv_task_is_ending(session->tree.root))
         command.type = CV_COMMAND_INPUT;
     session->steers_with_message = false;
     switch (command.type) {
     case CV_COMMAND_MESSAGE:
     case CV_COMMAND_SWITCH:
     case CV_COMMAND_COMPACT:
-        g_queue_push_tail(&session->turns, cv_command_copy(command));
+        g_queue_push_tail(&session->turns.commands, cv_command_copy(command));
         acknowledge(session, command.reply);
         break;
     case CV_COMMAND_FINISH:
@@ -416,7 +437,7 @@ void cv_session_free(CvSession *session)
     cv_tree_clear(&session->tree);
     cv_stand_in_free(session->stand_in);
     cv_journal_free(session->tree.journal);
-    g_queue_clear_full(&session->turns, cv_command_free);
+    cv_turn_queue_clear(&session->turns);
     g_queue_clear_full(&session->controls, cv_command_free);
     if (session->own_store)
         session->own_store->free(session->own_store);

@@ -48,7 +48,7 @@ void cv_session_repeat_open_text(const CvSession *session, CvListener *listener)
  * nobody is asked, and the open questions are declined. */
 void cv_session_set_attended(CvSession *session, bool is_attended);
 
-/* Copies `command`. With nobody to ask, a turn that does not complete drops the messages queued
+/* Copies `command`. With nobody to ask, a turn that fails or is stopped drops the messages queued
  * behind it. */
 void cv_session_send(CvSession *session, CvCommand command);
 

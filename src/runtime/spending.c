@@ -225,11 +225,22 @@ GError *cv_account_check(CvTask *task)
     return NULL;
 }
 
-void cv_account_charge(CvTask *task, const CvUsage *usage)
+static void charge(CvTask *task, CvAmount amount)
 {
     for (guint i = 0; i < count_budgets(task); i++)
-        cv_amount_add(&budget_at(task, i)->spent, amount_of(usage), 1);
+        cv_amount_add(&budget_at(task, i)->spent, amount, 1);
     review_all(task);
+}
+
+void cv_account_charge(CvTask *task, const CvUsage *usage)
+{
+    charge(task, amount_of(usage));
+}
+
+void cv_account_restore_charge(CvTask *task, const json_t *details)
+{
+    charge(task, (CvAmount){json_number_value(json_object_get(details, "cost")),
+                            json_number_value(json_object_get(details, "tokens"))});
 }
 
 GError *cv_unpriced_error(const char *model)
@@ -333,8 +344,13 @@ void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)
 void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens)
 {
     CvUsage guess = price(model, claim->prompt_tokens, output_tokens);
+    CvAmount amount = amount_of(&guess);
 
-    cv_account_charge(claim->task, &guess);
+    if (count_budgets(claim->task) == 0)
+        return;
+    cv_task_note_details(claim->task, CV_EVENT_CHARGE,
+                         json_pack("{sf sf}", "cost", amount.cost, "tokens", amount.tokens));
+    charge(claim->task, amount);
 }
 
 void cv_claim_release(CvClaim *claim)

@@ -62,6 +62,9 @@ GError *cv_account_check(CvTask *task);
 
 void cv_account_charge(CvTask *task, const CvUsage *usage);
 
+/* From the details of a stored CV_EVENT_CHARGE. */
+void cv_account_restore_charge(CvTask *task, const json_t *details);
+
 /* Returns the owned error for a cost limit that could never fire. */
 GError *cv_unpriced_error(const char *model);
 

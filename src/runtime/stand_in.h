@@ -6,9 +6,6 @@
 
 #include "runtime/guest.h"
 
-#define CV_STAND_IN_REFUSAL                                                                        \
-    "the root of this session is an MCP host; tell that, or one of its tasks"
-
 typedef struct CvStandIn CvStandIn;
 
 /* Returns an owned stand-in for `agent`: it has that agent's name, sub-agents, budgets

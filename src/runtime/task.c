@@ -31,11 +31,22 @@ CvEvent *cv_task_new_record(const CvTask *task, CvEventType type)
     return record;
 }
 
-void cv_task_record(const CvTask *task, CvEvent *record)
+void cv_task_extend_span(CvTask *task, const CvEvent *record)
+{
+    if (record->type != CV_EVENT_MESSAGE && record->type != CV_EVENT_COMPACTION &&
+        cv_event_kinds[record->type].payload != CV_PAYLOAD_TOOL)
+        return;
+    if (task->span.first == 0)
+        task->span.first = record->number;
+    task->span.last = record->number;
+}
+
+void cv_task_record(CvTask *task, CvEvent *record)
 {
     if (task->tree->overseer)
         task->tree->overseer->note(task->tree->overseer, record);
     cv_journal_append(task->tree->journal, record);
+    cv_task_extend_span(task, record);
 }
 
 static uint64_t now_ms(const CvTask *task)
@@ -526,7 +537,7 @@ void cv_task_record_reports(GSList *reports)
     g_autoptr(GSList) in_order = g_slist_reverse(reports);
 
     for (const GSList *link = in_order; link; link = link->next) {
-        const CvTask *task = link->data;
+        CvTask *task = link->data;
 
         /* It may have been continued since. */
         if (!task->owes_report)

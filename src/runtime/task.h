@@ -81,10 +81,14 @@ struct CvTask {
     GList unreported_link;
 
     uint64_t first_record; /* of its conversation */
-    bool has_past;         /* its conversation is in the store, and no runner holds it */
-    bool is_revived;       /* it ended early, and its next result takes up that one's work */
-    bool is_resuming;      /* its next turn finishes one that a process left unfinished */
-    GHashTable *orphans;   /* by call ID: the tasks that the calls of that turn had started */
+    struct {
+        uint64_t first;
+        uint64_t last;
+    } span; /* of the records that recall.h reads, or zeroes; the store has no index by task */
+    bool has_past;       /* its conversation is in the store, and no runner holds it */
+    bool is_revived;     /* it ended early, and its next result takes up that one's work */
+    bool is_resuming;    /* its next turn finishes one that a process left unfinished */
+    GHashTable *orphans; /* by call ID: the tasks that the calls of that turn had started */
     CvHarnessHistory harness_history;
     GSList *new_reports; /* children marked as reported, of which there is no record yet */
 
@@ -187,7 +191,10 @@ uint64_t cv_task_runtime_ms(const CvTask *task);
 CvEvent *cv_task_new_record(const CvTask *task, CvEventType type);
 
 /* Takes `record`. */
-void cv_task_record(const CvTask *task, CvEvent *record);
+void cv_task_record(CvTask *task, CvEvent *record);
+
+/* Keeps its `span` up to date with a record of its own that has a number. */
+void cv_task_extend_span(CvTask *task, const CvEvent *record);
 
 /* Changes a status that is not final, and records the change. */
 void cv_task_set_status(CvTask *task, CvStatus status);

@@ -40,6 +40,7 @@ struct CvTree {
     CvSlots hook_slots;
     const struct CvDoorType *door_type;
     size_t max_tasks;
+    const char *root_refusal; /* why the root takes no message, if it is no model; else NULL */
     CvRunner *(*new_runner)(CvTask *task);
     CvDispatch *dispatch; /* or NULL */
     CvOverseer *overseer; /* or NULL */

@@ -22,6 +22,12 @@ bool cv_archive_has(const char *id)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+bool cv_archive_require(const char *id, GError **error)
+{
+    return cv_archive_has(id) ||
+           cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
+}
+
 typedef struct {
     char *id;
     int64_t opened_ns;
@@ -80,7 +86,11 @@ char *cv_archive_resolve(const char *name, GError **error)
 
     if (-place <= ids->len)
         return g_strdup(ids->pdata[-place - 1]);
-    cv_fail(error, "there is no session %s: %u are stored", name, ids->len);
+    if (ids->len == 0)
+        cv_fail(error, "there is no session yet; 'covey run' starts one");
+    else
+        cv_fail(error, "there is no session %s: %u %s stored", name, ids->len,
+                ids->len == 1 ? "is" : "are");
     return NULL;
 }
 
@@ -103,10 +113,7 @@ CvDatabase *cv_archive_read(const char *id, GError **error)
 {
     g_autofree char *path = cv_archive_path(id, journal_name);
 
-    if (cv_archive_has(id))
-        return cv_database_open(path, id, false, error);
-    cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
-    return NULL;
+    return cv_archive_require(id, error) ? cv_database_open(path, id, false, error) : NULL;
 }
 
 /* The kernel lets go of it however the process ends, so a lock is never stale. Returns the
@@ -128,13 +135,13 @@ static int take_lock(const char *id, GError **error)
 }
 
 /* The kernel's own time stamps are too coarse to order sessions that start together. */
-static void stamp(int lock)
+void cv_archive_make_newest(const CvStoredSession *session)
 {
     struct timespec now[2];
 
     clock_gettime(CLOCK_REALTIME, &now[0]);
     now[1] = now[0];
-    futimens(lock, now);
+    futimens(session->lock, now);
 }
 
 /* An old file is checked through a connection that cannot change it. */
@@ -172,7 +179,6 @@ CvStoredSession *cv_archive_hold(const char *id, GError **error)
     session->lock = take_lock(session->id, error);
     if (session->lock < 0 || !open_journal(session, error))
         return NULL;
-    stamp(session->lock);
     return g_steal_pointer(&session);
 }
 
@@ -221,8 +227,8 @@ bool cv_archive_delete(const char *id, GError **error)
 {
     g_autofree char *folder = cv_archive_path(id, NULL);
 
-    if (!cv_archive_has(id))
-        return cv_fail(error, "there is no session %s; 'covey sessions' lists them", id);
+    if (!cv_archive_require(id, error))
+        return false;
 
     int lock = take_lock(id, error);
 

@@ -14,7 +14,7 @@ typedef struct {
     CvDatabase *reader; /* for the loop's own thread */
 } CvStoredSession;
 
-/* Returns the owned array of their owned IDs, with the one last opened first. */
+/* Returns the owned array of their owned IDs, with the one last run first. */
 GPtrArray *cv_archive_list(void);
 
 /* Returns the owned ID that `name` stands for: itself if it is a possible ID, and for -1, -2 and so
@@ -22,6 +22,9 @@ GPtrArray *cv_archive_list(void);
 char *cv_archive_resolve(const char *name, GError **error);
 
 bool cv_archive_has(const char *id);
+
+/* The same, but says so if there is no such session. */
+bool cv_archive_require(const char *id, GError **error);
 
 /* Returns the owned path of a file in the session's folder, or of the folder for NULL. */
 char *cv_archive_path(const char *id, const char *file);
@@ -34,6 +37,10 @@ CvDatabase *cv_archive_read(const char *id, GError **error);
 
 /* Returns the owned session, which is made if there is none. With no `id`, it gets a new one. */
 CvStoredSession *cv_archive_hold(const char *id, GError **error);
+
+/* Puts it first in cv_archive_list. Only running it should, or -2 would shift under a user who
+ * merely stops or merges a task. */
+void cv_archive_make_newest(const CvStoredSession *session);
 
 /* Lets go of it. A new one in which no work was begun is removed. Accepts NULL. */
 void cv_archive_release(CvStoredSession *session);

@@ -266,7 +266,7 @@ bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit
     g_autoptr(sqlite3_stmt) rows =
         prepare(database, "SELECT number, time_us, type, task, agent, body,"
                           " CASE WHEN NOT ?5 OR type IN ('task_started', 'posted') THEN text END"
-                          " FROM records WHERE number >= ?1 AND (NOT ?2 OR task IS ?3)"
+                          " FROM records WHERE number BETWEEN ?1 AND ?6 AND (NOT ?2 OR task IS ?3)"
                           " AND (?4 IS NULL OR type = ?4) ORDER BY number");
     int status = SQLITE_ERROR;
 
@@ -277,6 +277,7 @@ bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit
     sqlite3_bind_text(rows, 3, query.task_id, -1, SQLITE_STATIC);
     sqlite3_bind_text(rows, 4, query.type, -1, SQLITE_STATIC);
     sqlite3_bind_int(rows, 5, query.omits_text);
+    sqlite3_bind_int64(rows, 6, query.last > 0 ? (int64_t)query.last : INT64_MAX);
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         g_autoptr(CvEvent) record = decode_row(database, rows);
 

@@ -17,6 +17,7 @@ typedef struct {
     const char *task_id; /* NULL for the root */
     const char *type;    /* the name of one, or NULL for any */
     bool omits_text;     /* leaves out the long texts, but for what tasks were told to do */
+    uint64_t last;       /* or 0 for no end */
 } CvRecordQuery;
 
 /* Makes an empty file at `path`, whole or not at all. */

@@ -14,7 +14,7 @@ typedef struct CvJournal CvJournal;
 CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, uint64_t stored, CvDoneFn on_failure,
                           void *user);
 
-/* Takes `record`. */
+/* Takes `record` and gives it its number. It may be read until the loop turns. */
 void cv_journal_append(CvJournal *journal, CvEvent *record);
 
 /* Schedules `wake` once every record appended so far is committed. It cannot be withdrawn. */

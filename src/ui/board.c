@@ -164,6 +164,8 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_REQUEST:
     case CV_EVENT_FILE_CHANGED:
     case CV_EVENT_HARNESS_SAVED:
+    case CV_EVENT_CHARGE:
+    case CV_EVENT_QUEUE:
     case CV_EVENT_ENDING:
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:

@@ -273,6 +273,8 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_REQUEST:
     case CV_EVENT_FILE_CHANGED:
     case CV_EVENT_HARNESS_SAVED:
+    case CV_EVENT_CHARGE:
+    case CV_EVENT_QUEUE:
     case CV_EVENT_ENDING:
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:

@@ -114,7 +114,7 @@ static void print_item(Printer *printer, const CvResult *result)
         print_whole(printer, result->output);
 }
 
-static void print_items(Printer *printer, const CvEvent *event)
+static void hold_result(Printer *printer, const CvEvent *event)
 {
     void *id = (char *)event->task_id;
 
@@ -122,12 +122,27 @@ static void print_items(Printer *printer, const CvEvent *event)
         g_queue_push_tail(&printer->unprinted, id);
         g_hash_table_insert(printer->results, id, NULL);
     }
-    if (event->type != CV_EVENT_TASK_FINISHED || !g_hash_table_contains(printer->results, id))
+    if (!g_hash_table_contains(printer->results, id))
         return;
-    g_hash_table_insert(printer->results, id, cv_result_ref(event->result));
+    if (event->type == CV_EVENT_TASK_FINISHED)
+        g_hash_table_insert(printer->results, id, cv_result_ref(event->result));
+    else if (event->type == CV_EVENT_TASK_STATUS && event->status == CV_STATUS_QUEUED)
+        g_hash_table_insert(printer->results, id, NULL);
+}
+
+/* A stored result may be about to be replaced. By the first ending in this process, every task that
+ * it resumes has been queued again. */
+static void print_items(Printer *printer, const CvEvent *event)
+{
+    hold_result(printer, event);
+    if (event->is_history ||
+        (event->type != CV_EVENT_TASK_FINISHED && event->type != CV_EVENT_SESSION_FINISHED))
+        return;
+
     while (printer->unprinted.head &&
            g_hash_table_lookup(printer->results, printer->unprinted.head->data)) {
-        id = g_queue_pop_head(&printer->unprinted);
+        void *id = g_queue_pop_head(&printer->unprinted);
+
         print_item(printer, g_hash_table_lookup(printer->results, id));
         g_hash_table_remove(printer->results, id);
     }

@@ -67,6 +67,16 @@ def test_several_terminals_attach_and_only_they_are_asked(covey, project, termin
         control.await_exit()
 
 
+def test_detaching_from_a_question_is_no_rejection(covey, terminal):
+    terminal.start(solo("filesystem"))
+    terminal.root.send(write("unanswered"))
+    terminal.see("Allow once")
+    terminal.press("C-c")
+    terminal.see("Detach")
+    terminal.press("d")
+    assert "non-interactive" in terminal.root.results()[0]
+
+
 def test_an_attached_terminal_is_told_when_the_session_dies(covey, terminal):
     covey.start(solo(), "--detach").finish().event("session_detached")
     terminal.root.arrive()

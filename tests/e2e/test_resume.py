@@ -6,10 +6,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import every_api
+from support import PATIENCE_SECONDS, every_api
 from support.messages import Usage, call, shell, write
 from support.run import PROMPT
-from support.teams import agent, crew, solo
+from support.teams import agent, crew, solo, with_model
 
 THOUSAND = Usage(fresh_input=900, output=100)
 
@@ -254,15 +254,89 @@ def test_a_compacted_history_comes_back_compacted(covey, model):
     assert model.requests()[-1].messages[:-2] == before
 
 
-def test_each_goes_on_with_the_lines_that_are_left(covey, model, project):
+@pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_each_goes_on_with_the_lines_that_are_left(covey, model, project, cause):
     (project / "lines").write_text("a\nb\nc\n")
     model.play(lambda exchange: exchange.request.subject != "Do b" and exchange.reply("first"))
     first = covey.start(solo(), "--each", "lines", messages=["Do {}"])
     first.await_events("task_finished", 2)
-    first.kill()
+    first.actor("Do b").arrive()
+    first.kill(cause)
 
     model.play(lambda exchange: exchange.reply("second"))
     assert covey.resume("--last").finish().stdout.split() == ['"first"', '"second"', '"first"']
+
+
+def test_each_prints_and_judges_the_latest_result_of_every_line(covey, model, project):
+    (project / "lines").write_text("a\nb\n")
+    first = covey.start(solo(), "--each", "lines", messages=["Do {}"])
+    first.actor("Do a").fail()
+    first.actor("Do b").say("B")
+    first.finish(3)
+    second = covey.resume("--last", "--retry-failed")
+    second.actor("Do a").say("A")
+    assert second.finish().stdout.split() == ['"A"', '"B"']
+
+    covey.command("tasks", "message", "2", "Again")
+    with closing(covey.control()) as control:
+        model.inbox("Do b").get(timeout=PATIENCE_SECONDS).refuse(400, "no more")
+        control.await_exit()
+    assert covey.resume("--last").finish(3).stdout.split() == ['"A"', "null"]
+
+
+@pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_messages_that_had_not_had_their_turn_get_it_once(covey, model, cause):
+    first = covey.start(solo(), messages=[PROMPT, "Second", "Third"])
+    first.root.say("One")
+    first.root.arrive()
+    first.kill(cause)
+
+    model.play(lambda exchange: exchange.reply("Done"))
+    covey.resume("Fourth").finish()
+    covey.resume().finish()
+    assert model.requests()[-1].texts("user") == [PROMPT, "Second", "Third", "Fourth"]
+    assert len(model.requests()) == 5
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_stopping_drops_those_messages_for_good(covey, model, is_live):
+    first = covey.start(solo(), messages=[PROMPT, "Second"])
+    first.root.arrive()
+    if is_live:
+        first.abort()
+    else:
+        first.kill()
+        covey.command("tasks", "stop", "--all")
+    again = covey.resume()
+    again.finish(0 if is_live else 1)
+    assert len(model.requests()) == 1
+
+
+def test_what_a_server_did_not_count_is_still_spent(covey, model):
+    model.play(lambda each: each.reply("word " * 300, call("think", thought=str(each.number))))
+    covey.start(with_model(solo("think"), track_usage=False), "--max-tokens", "5000").finish(1)
+    before = len(model.requests())
+    assert covey.resume("More").finish(1).event("error")["code"] == "max_tokens"
+    assert len(model.requests()) == before
+
+
+def test_leaving_the_files_autonomous_mode_lasts(covey, project):
+    first = covey.start(solo("filesystem", safety="autonomous"))
+    first.root.arrive()
+    with closing(covey.control()) as control:
+        assert control.ask(b'{"command":"safety","id":1}') == {"reply": 1}
+    first.conclude()
+
+    second = covey.resume("Write it")
+    assert "requires user confirmation" in second.root.do(write("file"))
+    second.conclude()
+
+
+def test_a_script_given_by_flag_is_found_from_another_folder(covey, project):
+    (project / "script.yaml").write_text("root: [steps: [say: 'got {{message}}']]")
+    covey.start(solo(), "--model", "root=scripted/script.yaml").finish()
+    covey.directory = covey.home
+    assert covey.resume("--last", "more").finish().stdout == '"got more"\n'
 
 
 def test_two_processes_cannot_run_one_session(covey):
@@ -281,7 +355,7 @@ def test_a_session_can_be_named(covey):
 
 @pytest.mark.parametrize(
     ("name", "complaint"),
-    [("-1", "there is no session -1"), ("../x", "no session's ID"), ("typo", "no session typo")],
+    [("-1", "there is no session yet"), ("../x", "no session's ID"), ("typo", "no session typo")],
 )
 def test_a_session_that_does_not_exist_is_an_error(covey, name, complaint):
     run = covey.start(solo(), "--session", name, messages=[]).finish(1)

@@ -95,6 +95,7 @@ def test_interrupted_tasks_are_shown_so_and_can_be_kept_from_resuming(covey, mod
 
     assert "interrupted" in waiter.finish(3).stdout
     assert statuses(covey) == ["interrupted"] * 4
+    assert "To go on: covey run --session" in covey.command("tasks").stderr
     covey.command("tasks", "stop", "1")
     assert statuses(covey) == ["interrupted", "stopped", "stopped", "interrupted"]
 
@@ -128,6 +129,24 @@ def test_a_message_to_an_ended_session_continues_the_task_in_the_background(cove
     model.play(lambda woken: woken.reply("Noted"))
     exchange.reply("Second result")
     assert [each["output"] for each in tasks(covey, "wait")] == ["Second result", "Noted"]
+
+
+def test_a_root_that_is_no_model_refuses_a_message(covey):
+    run = covey.start(solo(), "--each", "-", messages=["Do {}"], stdin=b"a")
+    run.actor("Do a").arrive()
+    refusal = "has no root to talk to"
+    assert refusal in covey.command("tasks", "message", "root", "Hello", exit_code=1).stderr
+    run.actor("Do a").say("Done")
+    run.finish()
+    assert refusal in covey.command("tasks", "message", "root", "Hello", exit_code=1).stderr
+
+
+def test_stopping_in_an_older_session_does_not_make_it_the_newest(covey):
+    covey.start(solo(), "--session", "older").conclude()
+    covey.start(solo(), "--session", "newer").conclude()
+    covey.command("tasks", "stop", "--all", "--session", "-2")
+    listed = covey.command("sessions", "--json").events()
+    assert [each["session_id"] for each in listed] == ["newer", "older"]
 
 
 def test_work_is_merged_in_a_live_session_and_with_no_key_in_an_ended_one(covey, checkout):

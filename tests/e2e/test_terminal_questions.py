@@ -36,7 +36,7 @@ def test_a_call_is_allowed_once_or_rejected_with_all_of_it_in_view(terminal, pro
 def test_a_grant_reaches_a_running_task_whose_own_prompts_are_denied(terminal, project):
     terminal.start(crew("shell"))
     worker = terminal.root.spawn("worker", "job")
-    assert "requires user confirmation" in worker.do(shell("touch early"))
+    assert "confirmation but a background task cannot ask" in worker.do(shell("touch early"))
     terminal.root.send(shell("touch first.txt"))
     terminal.see(r"3 Always allow shell:cmd=touch \*", "1 job !1")
     terminal.press("3")

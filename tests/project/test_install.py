@@ -88,7 +88,7 @@ def test_every_command_and_flag_is_completed(offline):
     ("words", "expected"),
     [
         (["run", "--background-approvals", ""], ["deny", "ask"]),
-        (["run", "--safety", "="], ["strict", "balanced", "restricted", "autonomous"]),
+        (["run", "--safety", "="], ["default", "strict", "balanced", "restricted", "autonomous"]),
         (["run", "-a", ""], []),
         (["run", "--session", "-1", ""], [":files"]),
         (["schema", ""], []),
