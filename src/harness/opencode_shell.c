@@ -6,6 +6,7 @@
 
 #include "harness/calls.h"
 #include "harness/launch.h"
+#include "policy/rule_texts.h"
 
 enum {
     REFUSED_STATUS = 126,
@@ -15,28 +16,25 @@ enum {
 static const char rules_variable[] = "COVEY_OPENCODE_RULES";
 static const char refusal_start[] = "covey denied this command: ";
 
-/* In the order of CvVerdict. */
-static const char *const verdict_names[] = {"allow", "ask", "deny"};
-
-static json_t *encode_rules(const GPtrArray *rules)
+static json_t *encode_policy(const CvPolicy *policy)
 {
-    json_t *texts = json_array();
+    json_t *fields = json_pack("{si}", "safety", (int)cv_policy_safety(policy));
+    const char *copies = NULL;
+    const char *original = NULL;
 
-    for (guint i = 0; i < rules->len; i++)
-        json_array_append_new(texts, cv_json_text(((const CvRule *)rules->pdata[i])->text));
-    return texts;
+    cv_policy_get_mirror(policy, &copies, &original);
+    cv_json_set_text(fields, "copies", copies);
+    cv_json_set_text(fields, "original", original);
+    for (CvVerdict verdict = CV_VERDICT_ALLOW; verdict <= CV_VERDICT_DENY; verdict++)
+        json_object_set_new(fields, cv_verdict_name(verdict), cv_rule_texts_list(policy, verdict));
+    return fields;
 }
 
 char *cv_opencode_shell_prepare(const CvHarnessJob *job, CvLaunch *launch)
 {
     g_autoptr(json_t) settings =
-        json_pack("{so si sb}", "directory", cv_json_text(job->directory), "safety",
-                  (int)cv_policy_safety(job->policy), "readonly", job->is_readonly);
-
-    for (CvVerdict verdict = CV_VERDICT_ALLOW; verdict <= CV_VERDICT_DENY; verdict++)
-        json_object_set_new(settings, verdict_names[verdict],
-                            encode_rules(cv_policy_rules(job->policy, verdict)));
-
+        json_pack("{so so sb}", "directory", cv_json_text(job->directory), "policy",
+                  encode_policy(job->policy), "readonly", job->is_readonly);
     g_autofree char *text = cv_json_dump(settings);
 
     cv_launch_set_variable(launch, rules_variable, text);
@@ -49,28 +47,19 @@ bool cv_opencode_shell_is_wanted(int count, char **arguments)
     return count == 3 && strcmp(arguments[1], "-c") == 0 && g_getenv(rules_variable);
 }
 
-static bool add_rules(CvPolicy *policy, CvVerdict verdict, const json_t *texts,
-                      const char *directory)
+static CvPolicy *decode_policy(const json_t *fields, const char *directory)
 {
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = json_string_value(json_array_get(texts, i));
-        CvRule *rule = text ? cv_rule_parse(text, directory, NULL) : NULL;
+    CvPolicy *policy = cv_policy_new(cv_json_get_integer(fields, "safety", CV_SAFETY_STRICT));
 
-        if (!rule)
-            return false;
-        cv_policy_add(policy, verdict, rule);
-    }
-    return true;
-}
+    cv_policy_set_mirror(policy, cv_json_get_text(fields, "copies"),
+                         cv_json_get_text(fields, "original"));
 
-static CvPolicy *decode_policy(const json_t *settings, const char *directory)
-{
-    CvPolicy *policy = cv_policy_new(cv_json_get_integer(settings, "safety", CV_SAFETY_STRICT));
+    g_autofree char *original = cv_policy_original_path(policy, directory);
 
     for (CvVerdict verdict = CV_VERDICT_ALLOW; policy && verdict <= CV_VERDICT_DENY; verdict++) {
-        const json_t *texts = json_object_get(settings, verdict_names[verdict]);
+        const json_t *texts = json_object_get(fields, cv_verdict_name(verdict));
 
-        if (!add_rules(policy, verdict, texts, directory))
+        if (!cv_rule_texts_add(policy, verdict, texts, original, NULL))
             g_clear_pointer(&policy, cv_policy_free);
     }
     return policy;
@@ -107,7 +96,8 @@ static char *find_objection(const char *line)
     if (json_is_true(json_object_get(settings, "readonly")))
         return g_strdup("this agent is read-only");
 
-    CvPolicy *policy = directory ? decode_policy(settings, directory) : NULL;
+    CvPolicy *policy =
+        directory ? decode_policy(json_object_get(settings, "policy"), directory) : NULL;
     char *objection = policy ? judge(policy, directory, line)
                              : g_strdup("the rules that it was handed cannot be read");
 

@@ -26,6 +26,9 @@ void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule);
  * same path there. Both are copied, and may be NULL. Only before any thread makes a query. */
 void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original);
 
+/* Sets both to what that was given, borrowed. */
+void cv_policy_get_mirror(const CvPolicy *policy, const char **copies, const char **original);
+
 /* Returns the owned path as which the absolute `path` is judged. */
 char *cv_policy_original_path(const CvPolicy *policy, const char *path);
 

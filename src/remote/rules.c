@@ -4,19 +4,7 @@
 
 #include "base/error.h"
 #include "core/value_codec.h"
-
-/* In the order of CvVerdict. */
-static const char *const verdict_names[] = {"allow", "ask", "deny"};
-
-static json_t *list_rules(const CvPolicy *policy, CvVerdict verdict)
-{
-    const GPtrArray *rules = cv_policy_rules(policy, verdict);
-    json_t *texts = json_array();
-
-    for (guint i = 0; i < rules->len; i++)
-        json_array_append_new(texts, cv_json_text(((const CvRule *)rules->pdata[i])->text));
-    return texts;
-}
+#include "policy/rule_texts.h"
 
 json_t *cv_rules_pack(const CvPolicy *policy, const char *directory)
 {
@@ -25,7 +13,7 @@ json_t *cv_rules_pack(const CvPolicy *policy, const char *directory)
                                cv_json_text(directory));
 
     for (CvVerdict verdict = CV_VERDICT_ALLOW; verdict <= CV_VERDICT_DENY; verdict++)
-        json_object_set_new(packed, verdict_names[verdict], list_rules(policy, verdict));
+        json_object_set_new(packed, cv_verdict_name(verdict), cv_rule_texts_list(policy, verdict));
     return packed;
 }
 
@@ -52,7 +40,7 @@ static bool lists(const json_t *texts, const json_t *text)
 static json_t *choose_allowances(const json_t *packed, CvSafety safety, const CvOwnRules *own)
 {
     json_t *given = json_object_get(packed, "allow");
-    g_autoptr(json_t) offered = list_rules(own->policy, CV_VERDICT_ALLOW);
+    g_autoptr(json_t) offered = cv_rule_texts_list(own->policy, CV_VERDICT_ALLOW);
     json_t *common = json_array();
 
     for (size_t i = 0; i < json_array_size(given); i++) {
@@ -67,10 +55,10 @@ static json_t *choose_allowances(const json_t *packed, CvSafety safety, const Cv
 /* A rule that spells out the session's directory holds for the worker's too. */
 static json_t *choose_restraints(const json_t *packed, CvVerdict verdict, const CvOwnRules *own)
 {
-    const json_t *given = json_object_get(packed, verdict_names[verdict]);
+    const json_t *given = json_object_get(packed, cv_verdict_name(verdict));
     g_autofree char *there = g_strconcat("=", cv_member_text(packed, "directory"), "/", NULL);
     g_autofree char *here = g_strconcat("=", own->directory, "/", NULL);
-    json_t *all = list_rules(own->policy, verdict);
+    json_t *all = cv_rule_texts_list(own->policy, verdict);
 
     for (size_t i = 0; i < json_array_size(given); i++) {
         json_t *rule = json_array_get(given, i);
@@ -84,20 +72,6 @@ static json_t *choose_restraints(const json_t *packed, CvVerdict verdict, const 
     return all;
 }
 
-static bool add_rules(CvPolicy *policy, CvVerdict verdict, const json_t *texts,
-                      const char *directory, GError **error)
-{
-    for (size_t i = 0; i < json_array_size(texts); i++) {
-        const char *text = json_string_value(json_array_get(texts, i));
-        CvRule *rule = cv_rule_parse(text ? text : "", directory, error);
-
-        if (!rule)
-            return false;
-        cv_policy_add(policy, verdict, rule);
-    }
-    return true;
-}
-
 CvPolicy *cv_rules_narrow(const json_t *packed, const CvOwnRules *own, GError **error)
 {
     CvSafety safety = cv_safety_from_name(cv_json_get_text(packed, "safety"));
@@ -109,7 +83,7 @@ CvPolicy *cv_rules_narrow(const json_t *packed, const CvOwnRules *own, GError **
                                       ? choose_allowances(packed, safety, own)
                                       : choose_restraints(packed, verdict, own);
 
-        if (!add_rules(policy, verdict, texts, own->directory, error))
+        if (!cv_rule_texts_add(policy, verdict, texts, own->directory, error))
             g_clear_pointer(&policy, cv_policy_free);
     }
     if (!policy)

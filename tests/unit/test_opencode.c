@@ -4,6 +4,7 @@
 
 #include "harness/launch.h"
 #include "harness/opencode_rules.h"
+#include "harness/opencode_shell.h"
 #include "replay.h"
 #include "suite.h"
 
@@ -236,6 +237,24 @@ static void test_a_deny_rule_that_cannot_hold_refuses_the_job(void)
     assert_translation((Setting){.allow = "*", .deny = "*:cmd=rm *"}, "edit", everything, NULL);
 }
 
+/* If the line were allowed, it would replace this process and fail the suite. */
+static void test_its_shell_judges_a_worktree_as_the_checkout(void)
+{
+    g_autofree char *present = realpath(".", NULL);
+    g_autofree char *copies = g_path_get_dirname(present);
+    CvPolicy *policy = cv_policy_new(CV_SAFETY_AUTONOMOUS);
+    CvHarnessJob job = {.directory = present, .policy = policy};
+    g_autoptr(CvLaunch) launch = cv_launch_new("opencode", present);
+
+    cv_policy_add(policy, CV_VERDICT_DENY, cv_rule_parse("shell:cwd=/no/project", "/", NULL));
+    cv_policy_set_mirror(policy, copies, "/no/project");
+    g_free(cv_opencode_shell_prepare(&job, launch));
+    g_setenv("COVEY_OPENCODE_RULES", g_environ_getenv(launch->environment, "COVEY_OPENCODE_RULES"),
+             TRUE);
+    g_assert_cmpint(cv_opencode_shell_run("exit 1"), ==, 126);
+    cv_policy_free(policy);
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -250,6 +269,7 @@ int main(int count, char **arguments)
         CV_TEST(an_allow_rule_that_would_be_wider_is_left_out),
         CV_TEST(a_checkout_is_the_root_and_its_links_count),
         CV_TEST(a_deny_rule_that_cannot_hold_refuses_the_job),
+        CV_TEST(its_shell_judges_a_worktree_as_the_checkout),
         {0},
     };
 
