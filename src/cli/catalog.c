@@ -7,20 +7,22 @@
 #include "tools/mcp/toolset.h"
 #include "tools/skills/toolset.h"
 
-static const CvToolsetType *const further_toolsets[] = {
-    &cv_toolset_background_agents, &cv_toolset_guest_tasks, &cv_toolset_mcp,    &cv_toolset_skills,
-    &cv_toolset_transfer,          &cv_toolset_handoff,     &cv_toolset_answer, NULL,
-};
+#define FURTHER_TOOLSETS(ROW)                                                                      \
+    ROW(cv_toolset_background_agents)                                                              \
+    ROW(cv_toolset_guest_tasks)                                                                    \
+    ROW(cv_toolset_mcp)                                                                            \
+    ROW(cv_toolset_skills)                                                                         \
+    ROW(cv_toolset_transfer)                                                                       \
+    ROW(cv_toolset_handoff)                                                                        \
+    ROW(cv_toolset_answer)
+
+#define ADDRESS_OF(name) &(name),
 
 const CvToolsetType *const *cv_catalog_toolsets(void)
 {
-    static const CvToolsetType *all[32];
-    size_t count = 0;
+    static const CvToolsetType *const all[] = {CV_BUILTIN_TOOLSETS(ADDRESS_OF)
+                                                   FURTHER_TOOLSETS(ADDRESS_OF) NULL};
 
-    for (const CvToolsetType *const *type = cv_builtin_toolsets; *type; type++)
-        all[count++] = *type;
-    for (const CvToolsetType *const *type = further_toolsets; *type; type++)
-        all[count++] = *type;
     return all;
 }
 

@@ -58,7 +58,7 @@ typedef struct {
     const CvShape *options; /* an object whose table ends by pointing to cv_harness_shape */
 
     /* Unless the job is unbound, its instruction starts with the guides from these places
-     * (guides.h), and the driver must keep the CLI from reading them itself. */
+     * (guides.h), and the driver must keep the CLI from reading them itself. May be NULL. */
     const CvGuidePlaces *guides;
 
     /* Adds arguments, variables and files to `launch`, or refuses the job with a message for the
@@ -77,7 +77,7 @@ typedef struct {
     bool (*decode_log)(void *state, const char *line, CvDialogue *dialogue);
 
     /* Answers what was given to cv_dialogue_ask. `refusal` is NULL to allow the call. May be NULL
-     * if the driver never asks. */
+     * if the driver never asks; `prepare` must then make the CLI keep the policy, or refuse. */
     void (*answer)(void *state, json_t *question, const char *refusal, CvDialogue *dialogue);
 
     /* Optional. Gives the running turn a further message, and returns false if that cannot be done
@@ -97,7 +97,12 @@ typedef struct {
 /* The keys that every harness has: `type` and `model`. */
 extern const CvShape cv_harness_shape;
 
-extern const CvDriver cv_driver_claude_code;
-extern const CvDriver cv_driver_codex;
-extern const CvDriver cv_driver_opencode;
-extern const CvDriver cv_driver_pi;
+/* A row declares a driver, and puts it in cv_drivers (drivers.h). */
+#define CV_DRIVERS(ROW)                                                                            \
+    ROW(cv_driver_claude_code)                                                                     \
+    ROW(cv_driver_codex)                                                                           \
+    ROW(cv_driver_opencode)                                                                        \
+    ROW(cv_driver_pi)
+
+#define CV_DECLARE_DRIVER(name) extern const CvDriver name;
+CV_DRIVERS(CV_DECLARE_DRIVER)

@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-const CvDriver *const cv_drivers[] = {
-    &cv_driver_claude_code, //
-    &cv_driver_codex,       &cv_driver_opencode, &cv_driver_pi, NULL,
-};
+#define ADDRESS_OF(name) &(name),
+
+const CvDriver *const cv_drivers[] = {CV_DRIVERS(ADDRESS_OF) NULL};
 
 static const CvKey common_keys[] = {
     {"type", &cv_shape_text, CV_KEY_REQUIRED},

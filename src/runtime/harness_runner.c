@@ -67,7 +67,7 @@ static void prepare_in_thread(void *user)
         return;
     }
     harness->launch = cv_launch_new(program, harness->job.directory);
-    if (!cv_harness_job_is_unbound(&harness->job)) {
+    if (driver->guides && !cv_harness_job_is_unbound(&harness->job)) {
         harness->guided_instruction =
             cv_guides_read(driver->guides, &harness->job, harness->launch);
         harness->job.instruction = harness->guided_instruction;

@@ -3,16 +3,18 @@
 
 #include "tools/tool.h"
 
-extern const CvToolsetType cv_toolset_api;
-extern const CvToolsetType cv_toolset_fetch;
-extern const CvToolsetType cv_toolset_file;
-extern const CvToolsetType cv_toolset_filesystem;
-extern const CvToolsetType cv_toolset_memory;
-extern const CvToolsetType cv_toolset_script;
-extern const CvToolsetType cv_toolset_shell;
-extern const CvToolsetType cv_toolset_think;
-extern const CvToolsetType cv_toolset_todo;
-extern const CvToolsetType cv_toolset_user_prompt;
+/* A row declares a toolset, and puts it in the catalog. */
+#define CV_BUILTIN_TOOLSETS(ROW)                                                                   \
+    ROW(cv_toolset_api)                                                                            \
+    ROW(cv_toolset_fetch)                                                                          \
+    ROW(cv_toolset_file)                                                                           \
+    ROW(cv_toolset_filesystem)                                                                     \
+    ROW(cv_toolset_memory)                                                                         \
+    ROW(cv_toolset_script)                                                                         \
+    ROW(cv_toolset_shell)                                                                          \
+    ROW(cv_toolset_think)                                                                          \
+    ROW(cv_toolset_todo)                                                                           \
+    ROW(cv_toolset_user_prompt)
 
-/* All of the above, NULL-terminated. */
-extern const CvToolsetType *const cv_builtin_toolsets[];
+#define CV_DECLARE_TOOLSET(name) extern const CvToolsetType name;
+CV_BUILTIN_TOOLSETS(CV_DECLARE_TOOLSET)
