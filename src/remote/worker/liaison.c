@@ -78,17 +78,33 @@ static void pass_question(const CvLiaison *liaison, json_t *details)
                   on_answer, g_memdup2(&question, sizeof question));
 }
 
+static void send_text(void *user)
+{
+    const CvLiaison *liaison = user;
+    CvEvent delta = {.type = liaison->text_type, .delta = {liaison->text->str, liaison->text->len}};
+
+    if (liaison->text->len > 0)
+        cv_uplink_tell(liaison->uplink, cv_event_pack(&delta));
+    g_string_truncate(liaison->text, 0);
+}
+
 /* The session makes its own record of a result, a message sent or a worktree. */
 static void note(CvOverseer *overseer, const CvEvent *event)
 {
     CvLiaison *liaison = (CvLiaison *)overseer;
 
-    if (event->type == CV_EVENT_QUESTION) {
+    if (event->type != liaison->text_type)
+        send_text(liaison);
+    if (cv_event_kinds[event->type].payload == CV_PAYLOAD_DELTA) {
+        liaison->text_type = event->type;
+        g_string_append_len(liaison->text, event->delta.text, (gssize)event->delta.length);
+        cv_soon_schedule(&liaison->send_text);
+    } else if (event->type == CV_EVENT_QUESTION) {
         pass_question(liaison, event->details);
     } else if (event->type != CV_EVENT_TASK_FINISHED && event->type != CV_EVENT_POSTED &&
                event->type != CV_EVENT_WORKTREE) {
         cv_uplink_tell(liaison->uplink, cv_event_pack(event));
-        liaison->has_unsynced |= cv_event_kinds[event->type].payload != CV_PAYLOAD_DELTA;
+        liaison->has_unsynced = true;
         liaison->has_budgets |= event->type == CV_EVENT_AGENT_SWITCHED;
     }
 }
@@ -286,8 +302,10 @@ void cv_liaison_init(CvLiaison *liaison, CvUplink *uplink, CvCourier *courier, c
                            .uplink = uplink,
                            .courier = courier,
                            .records = cv_event_array_new(),
+                           .text = g_string_new(NULL),
                            .has_budgets = json_is_true(json_object_get(job, "has_budgets"))};
     cv_soon_init(&liaison->finish_read, uplink->wake->loop, finish_read, liaison);
+    cv_soon_init(&liaison->send_text, uplink->wake->loop, send_text, liaison);
     cv_soon_init(&liaison->skip_commit, uplink->wake->loop, finish_commit, liaison);
     for (size_t i = 0; i < json_array_size(records); i++) {
         CvEvent *record = cv_event_unpack(json_array_get(records, i));
@@ -299,6 +317,8 @@ void cv_liaison_init(CvLiaison *liaison, CvUplink *uplink, CvCourier *courier, c
 
 void cv_liaison_clear(CvLiaison *liaison)
 {
+    cv_soon_cancel(&liaison->send_text);
+    g_string_free(liaison->text, TRUE);
     g_ptr_array_unref(liaison->records);
     g_free(take_notice(&liaison->overseer));
 }

@@ -18,6 +18,10 @@ typedef struct {
     CvRecordsFn on_read;
     void *reader;
 
+    GString *text; /* the deltas of this turn of the loop, which go as one */
+    CvEventType text_type;
+    CvSoon send_text;
+
     bool has_unsynced; /* records were sent since the last commit */
     CvSoon skip_commit;
     CvDoneFn on_committed;
