@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import time
@@ -53,7 +54,7 @@ def daemon(bench: Rig, name: str, *command: str) -> Iterator[Daemon]:
         try:
             yield Daemon(process, log)
         finally:
-            process.kill()
+            process.send_signal(signal.SIGINT)
 
 
 class Fleet:
@@ -74,7 +75,9 @@ class Fleet:
 
 
 def session(tasks: int, *flags: str) -> list[str]:
-    return [COVEY, "run", "--exec", "--max-tasks", str(tasks), *flags, TEAM, "Go."]
+    """A session waits for workers for ever, and so has a limit in case they die."""
+    limits = ["--max-tasks", str(tasks), *flags]
+    return ["/usr/bin/timeout", "--foreground", "5m", COVEY, "run", "--exec", *limits, TEAM, "Go."]
 
 
 def measure(tasks: int, workers: int, slots: int, stream_ms: int) -> Figures:

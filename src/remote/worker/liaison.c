@@ -88,6 +88,14 @@ static void send_text(void *user)
     g_string_truncate(liaison->text, 0);
 }
 
+/* A model's task need not wait for the session to store the others, as long as they are in order.
+ */
+static bool is_acted_on(const CvLiaison *liaison, const CvEvent *record)
+{
+    return liaison->task->agent->driver || record->type == CV_EVENT_REQUEST ||
+           record->type == CV_EVENT_TOOL_CALL;
+}
+
 /* The session makes its own record of a result, a message sent or a worktree. */
 static void note(CvOverseer *overseer, const CvEvent *event)
 {
@@ -104,7 +112,7 @@ static void note(CvOverseer *overseer, const CvEvent *event)
     } else if (event->type != CV_EVENT_TASK_FINISHED && event->type != CV_EVENT_POSTED &&
                event->type != CV_EVENT_WORKTREE) {
         cv_uplink_tell(liaison->uplink, cv_event_pack(event));
-        liaison->has_unsynced = true;
+        liaison->has_unsynced |= is_acted_on(liaison, event);
         liaison->has_budgets |= event->type == CV_EVENT_AGENT_SWITCHED;
     }
 }

@@ -22,7 +22,7 @@ typedef struct {
     CvEventType text_type;
     CvSoon send_text;
 
-    bool has_unsynced; /* records were sent since the last commit */
+    bool has_unsynced; /* a record that will be acted on was sent since the last commit */
     CvSoon skip_commit;
     CvDoneFn on_committed;
     void *committer;
