@@ -129,7 +129,8 @@ def failover_seconds() -> float:
         fleet.workers[int(first["worker"])].process.kill()
         killed = time.monotonic()
         run.await_line('"attempt":2')
-        return time.monotonic() - killed
+        seconds = time.monotonic() - killed
+    return seconds
 
 
 def main() -> None:

@@ -111,7 +111,9 @@ CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *pas
         const CvTool *tool = call->invocation.tool;
 
         call->result = past[i].result ? cv_message_ref(past[i].result) : NULL;
-        call->is_lost = past[i].has_begun && !(tool && tool->is_resumable);
+        /* A worker runs only what its own model asks for. */
+        call->is_lost =
+            (past[i].has_begun || task->tree->overseer) && !(tool && tool->is_resumable);
         batch->unfinished -= call->result != NULL;
     }
     batch->unfinished++;

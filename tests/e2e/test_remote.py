@@ -5,7 +5,7 @@ from support.claude_code import ClaudeCode
 from support.harnesses import JOB, harness_team, install
 from support.launcher import LONG_LEASE
 from support.messages import call, shell, write
-from support.teams import crew, with_rules
+from support.teams import agent, crew, with_rules
 
 
 @pytest.fixture
@@ -171,6 +171,28 @@ def test_a_harness_goes_on_in_its_session_or_is_retold_it_elsewhere(covey, model
     assert run.root.collect(coder, "Third answer.")["output"] == "Third answer."
 
 
+@pytest.mark.parametrize("runner", ["remote"])
+def test_a_harness_leads_from_a_worker(covey, model):
+    cli = ClaudeCode()
+    install(covey, model, cli)
+    team = harness_team(cli, sub_agents=["worker"])
+    team["agents"]["worker"] = agent()
+    run = covey.start(team)
+    coder = run.root.spawn("coder", JOB)
+    start_task = cli.task_tool_prefix + "run_background_agent"
+    coder.do_all([call(start_task, agent="worker", task=task) for task in ("early", "late")])
+    run.actor("early").say("Early answer.")
+    wait = call(cli.task_tool_prefix + "wait_background_agents", task_ids=[run.actor("early").id])
+    assert "Early answer." in coder.do(wait)
+
+    coder.say("I will wait for the other.")
+    run.event("task_attempt", task_id=coder.id, state="ended")
+    run.actor("late").say("Late answer.")
+    told = str(coder.request.body)
+    assert (told.count("Early answer."), told.count("Late answer.")) == (1, 1)
+    assert run.root.collect(coder, "Both.")["output"] == "Both."
+
+
 def test_the_terminal_ui_names_the_worker_and_approves_its_calls(covey, terminal, far):
     team = crew("shell")
     covey.start_worker(covey.save(team), "--name", "build-7", "--working-dir", str(far))
@@ -184,3 +206,13 @@ def test_the_terminal_ui_names_the_worker_and_approves_its_calls(covey, terminal
     terminal.press("y")
     task.results()
     assert (far / "approved").exists()
+
+    terminal.root.send(call("wait_background_agents"))
+    task.say("Done.")
+    terminal.root.say("All done.")
+    terminal.see("All done.")
+    terminal.send("/new")
+    terminal.see("Enter send", without="All done.")
+    terminal.send("Second session")
+    terminal.actor("Second session").spawn("worker", "another job").arrive()
+    terminal.see("another job @build-7")

@@ -13,7 +13,7 @@ from support.teams import crew
 
 JOBS = [f"job {number}" for number in range(50)]
 SLOTS = 4
-# A worker that a busy machine holds up may lose a task too, and every test here allows for that.
+# For the tests that wait for a lease to end.
 SHORT_LEASE = ("--lease", "4s")
 
 
@@ -226,3 +226,20 @@ def test_a_task_that_keeps_losing_its_worker_fails(covey):
         run.next_exchange("job")
         worker.abort()
     assert "it lost its worker 5 times in a row" in task.outcome["error"]
+
+
+def test_a_call_that_comes_with_a_conversation_is_never_run(covey, project):
+    hold = {"type": "command", "command": "test -e go || sleep 300"}
+    team = crew("shell", hooks={"tool_input_transform": [{"hooks": [hold]}]})
+    first = covey.start_worker(covey.save(team))
+    run = covey.start(team, "--yolo", *covey.queue_flags, *LONG_LEASE)
+    task = run.root.spawn("worker", "job")
+    task.send(shell("touch made"))
+    run.event("token_usage", task_id=task.id)
+    first.abort()
+    assert run.events("tool_call", task_id=task.id) == []
+
+    (project / "go").touch()
+    covey.start_worker("team.yaml")
+    assert "unknown" in task.results()[0]
+    assert not (project / "made").exists()

@@ -9,6 +9,7 @@ import pytest
 from support.launcher import LONG_LEASE
 from support.messages import shell
 from support.nats import Client
+from support.nats_credentials import issue
 from support.teams import crew
 
 PASSWORD = "open@sesame/9"
@@ -78,6 +79,20 @@ def test_a_token(covey):
     covey.environment["COVEY_QUEUE_TOKEN"] = PASSWORD
     covey.start_worker(covey.save(crew()))
     complete_a_task(covey.start(crew(), *covey.queue_flags, *LONG_LEASE))
+
+
+def test_a_creds_file_with_just_the_permissions_in_the_manual(covey, tmp_path):
+    settings, credentials = issue(
+        tmp_path, ["covey.>", "$JS.API.>", "$JS.ACK.>"], ["covey.>", "_INBOX.>"]
+    )
+    url = covey.nats.start("--config", settings).url
+    assert all("refused the credentials" in each for each in complaints(covey, url))
+
+    covey.environment["COVEY_QUEUE_CREDS"] = str(credentials)
+    worker = covey.start_worker("team.yaml")
+    run = covey.start(crew(), *covey.queue_flags, *LONG_LEASE)
+    complete_a_task(run)
+    assert "the queue says" not in run.conclude().stderr + worker.stderr
 
 
 def certify(folder, name, host):

@@ -18,7 +18,7 @@ harnesses        the real coding CLIs, with a module for each
 everything       a real MCP server; `puppet` is one that the test plays, through `relay`
 terminal         covey in tmux, for the terminal UI
 hosts            clients of `covey serve mcp`: bare ones, and the official one
-nats             a real NATS server, for workers
+nats             a real NATS server, for workers; `nats_credentials` signs its users
 processes        a process tree that is hard to end
 checkout         a git repository, and tasks in worktrees of it
 chaos            a whole session played at random
