@@ -197,6 +197,23 @@ def test_a_message_that_was_not_read_yet_survives(covey):
     assert "\n".join(again.request.texts("user")).count("in French") == 1
 
 
+def test_an_unread_message_survives_one_shutdown_after_another(covey, model):
+    first = covey.start(crew())
+    workers = first.root.spawn_all("worker", ["ahead", "behind"])
+    for worker in workers:
+        worker.arrive()
+    covey.command("tasks", "message", "2", "in French")
+    first.kill(signal.SIGTERM)
+    second = covey.resume("--max-parallel", "1")
+    second.actor("ahead").arrive()
+    second.kill(signal.SIGTERM)
+
+    model.play(lambda exchange: exchange.reply("Done"))
+    result = covey.resume().finish().event("task_finished", task_id=workers[1].id)
+    assert model.requests("behind")[-1].texts("user") == ["behind", "in French"]
+    assert result["notes"] == []
+
+
 def test_what_was_spent_still_counts_until_the_limit_is_raised(covey, model):
     first = covey.start(solo("think"), "--max-tokens", "1500")
     for thought in "ab":
