@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "cli/stored.h"
 #include "serve/follower.h"
 #include "ui/terminal/terminal_ui.h"

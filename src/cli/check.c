@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "cli/setup.h"
 
 static const char introduction[] =

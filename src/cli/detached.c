@@ -4,8 +4,8 @@
 
 #include "cli/commands.h"
 #include "cli/detach.h"
-#include "cli/flags.h"
 #include "cli/host.h"
+#include "cli/printing.h"
 
 typedef struct {
     CvResponder reply; /* first, so the handle converts back */

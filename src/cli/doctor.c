@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/doctor_servers.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "config/dotenv.h"
 #include "harness/drivers.h"
 #include "io/capture.h"

@@ -122,16 +122,3 @@ void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, co
     }
     printf("  %-*s%s\n\n%s", HELP_COLUMN - 2, "-h, --help", "Show this help", closing);
 }
-
-void cv_print_error(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *line = cv_text_one_line(message, 2000);
-
-    va_end(arguments);
-    fprintf(stderr, "covey: error: %s\n", line);
-}

@@ -24,6 +24,3 @@ char **cv_flags_protect_numbers(char **arguments);
 /* Prints `introduction`, the flags and `closing` on standard output. The man page and completion
  * read that: see help_page.h. */
 void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing);
-
-/* Prints "covey: error: MESSAGE" on standard error, safe for a terminal. */
-void cv_print_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

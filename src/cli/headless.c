@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/host.h"
+#include "cli/printing.h"
 #include "ui/progress.h"
 
 /* How long an interrupted run waits for a reader that has stopped reading. */

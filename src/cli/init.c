@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "config/team_source.h"
 #include "harness/drivers.h"
 #include "model/providers.h"

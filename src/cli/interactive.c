@@ -5,8 +5,8 @@
 
 #include "cli/commands.h"
 #include "cli/detach.h"
-#include "cli/flags.h"
 #include "cli/host.h"
+#include "cli/printing.h"
 #include "ui/terminal/terminal_ui.h"
 
 typedef struct {

@@ -7,7 +7,7 @@
 
 #include "base/names.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
+#include "cli/printing.h"
 #include "harness/opencode_shell.h"
 #include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/help_page.h"
+#include "cli/printing.h"
 #include "model/providers.h"
 
 static const char opening[] = ".TH COVEY 1 \"\" \"covey " CV_VERSION "\" \"User Commands\"\n"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/value_codec.h"
-#include "runtime/restore.h"
+#include "runtime/restore_check.h"
 
 static bool note_opening(CvEvent *record, void *user)
 {

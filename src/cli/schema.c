@@ -4,6 +4,7 @@
 #include "cli/catalog.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "config/editor_schema.h"
 #include "config/team_keys.h"
 #include "harness/drivers.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/host.h"
+#include "cli/printing.h"
 #include "io/loopback.h"
 #include "serve/mcp_http.h"
 #include "serve/mcp_stdio.h"

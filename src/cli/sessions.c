@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/printing.h"
 #include "cli/stored.h"
 #include "store/archive.h"
 #include "ui/ledger_view.h"

@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "cli/client.h"
 #include "cli/commands.h"
+#include "cli/printing.h"
 #include "cli/stored.h"
 #include "cli/task_verbs.h"
 #include "runtime/receipt.h"

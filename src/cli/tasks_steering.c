@@ -3,62 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/amendment.h"
 #include "cli/client.h"
 #include "cli/commands.h"
-#include "cli/stored.h"
+#include "cli/printing.h"
 #include "cli/task_verbs.h"
 #include "runtime/worktree_merge.h"
-#include "store/archive.h"
 #include "tools/worktree/steps.h"
 #include "ui/ledger_view.h"
-
-/* A session that was found not to be live, and that no process can start meanwhile. */
-typedef struct {
-    CvStoredSession *stored;
-    CvLedger ledger;
-    GPtrArray *records; /* to be added */
-} Amendment;
-
-static bool begin_amendment(Amendment *amendment, const char *id, GError **error)
-{
-    amendment->records = cv_event_array_new();
-    cv_ledger_init(&amendment->ledger, id);
-    amendment->stored = cv_archive_hold(id, error);
-    if (!amendment->stored || !cv_stored_read(&amendment->ledger, NULL, error))
-        return false;
-    amendment->ledger.is_live = false;
-    return true;
-}
-
-/* Takes `details`. */
-static void amend(Amendment *amendment, const CvLedgerEntry *entry, CvEventType type,
-                  json_t *details)
-{
-    CvEvent *record = cv_event_new(type);
-
-    record->number =
-        cv_database_last_number(amendment->stored->reader) + amendment->records->len + 1;
-    record->needs_sync = true;
-    record->task_id = entry->id;
-    record->agent = entry->agent;
-    record->details = details;
-    g_ptr_array_add(amendment->records, record);
-    cv_ledger_apply(&amendment->ledger, record);
-}
-
-static bool commit_amendment(const Amendment *amendment, GError **error)
-{
-    return cv_database_append(amendment->stored->writer, amendment->records, error);
-}
-
-static void clear_amendment(Amendment *amendment)
-{
-    g_clear_pointer(&amendment->records, g_ptr_array_unref);
-    cv_ledger_clear(&amendment->ledger);
-    cv_archive_release(amendment->stored);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Amendment, clear_amendment)
 
 static void print_statuses(const CvLedger *ledger, const GPtrArray *entries, bool prints_json)
 {
@@ -82,9 +34,9 @@ static bool is_within(const CvLedgerEntry *entry, GPtrArray *tops)
 /* From the last, since whether a task counts as interrupted may hang on those above it. */
 static void stop_stored(const CvTasksRequest *request, const char *const *names, GError **error)
 {
-    g_auto(Amendment) amendment = {0};
+    g_auto(CvAmendment) amendment = {0};
     const CvLedger *ledger = &amendment.ledger;
-    g_autoptr(GPtrArray) tops = begin_amendment(&amendment, request->session_id, error)
+    g_autoptr(GPtrArray) tops = cv_amendment_begin(&amendment, request->session_id, error)
                                     ? cv_ledger_find_all(ledger, names, error)
                                     : NULL;
 
@@ -93,11 +45,11 @@ static void stop_stored(const CvTasksRequest *request, const char *const *names,
 
         if (!is_within(entry, tops) || !cv_ledger_is_interrupted(ledger, entry))
             continue;
-        amend(&amendment, entry, CV_EVENT_ENDING, json_object());
+        cv_amendment_add(&amendment, entry, CV_EVENT_ENDING, json_object());
         if (!entry->parent)
-            amend(&amendment, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
+            cv_amendment_add(&amendment, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
     }
-    if (tops && commit_amendment(&amendment, error))
+    if (tops && cv_amendment_commit(&amendment, error))
         print_statuses(ledger, tops, request->json);
 }
 
@@ -182,9 +134,9 @@ static CvWorktree *read_unmerged(const CvLedger *ledger, const CvLedgerEntry *en
 /* Returns the owned report. It needs neither the team nor its keys. */
 static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError **error)
 {
-    g_auto(Amendment) amendment = {0};
+    g_auto(CvAmendment) amendment = {0};
     const CvLedgerEntry *entry =
-        begin_amendment(&amendment, request->session_id, error)
+        cv_amendment_begin(&amendment, request->session_id, error)
             ? cv_ledger_find(&amendment.ledger, request->operands[0], error)
             : NULL;
     g_autoptr(CvWorktree) before = entry ? read_unmerged(&amendment.ledger, entry, error) : NULL;
@@ -199,8 +151,8 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     g_autoptr(GError) failure = merge.error;
     g_autofree char *report = cv_merge_describe(entry->id, after, failure);
 
-    amend(&amendment, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
-    if (commit_amendment(&amendment, error) && failure)
+    cv_amendment_add(&amendment, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
+    if (cv_amendment_commit(&amendment, error) && failure)
         cv_fail(error, "%s", report);
     return g_steal_pointer(&report);
 }

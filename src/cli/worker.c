@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
+#include "cli/printing.h"
 #include "cli/setup.h"
 #include "cli/worker_options.h"
 #include "config/dotenv.h"

@@ -10,6 +10,7 @@
 #include "runtime/report_json.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/tool_batch.h"
 
 enum {

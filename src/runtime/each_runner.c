@@ -1,6 +1,7 @@
 #include "runtime/each_runner.h"
 
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 
 typedef struct {
     CvRunner runner; /* first, so the handle converts back */

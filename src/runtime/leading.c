@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runtime/report_json.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
 struct CvLeading {

@@ -7,6 +7,7 @@
 #include "runtime/report_text.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/worktree_view.h"
 
 enum {

@@ -8,6 +8,7 @@
 #include "runtime/receipt.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/worktree_view.h"
 
 enum {

@@ -1,6 +1,5 @@
 #include "runtime/restore.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -8,53 +7,10 @@
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
-#include "store/replay.h"
 
 const char cv_harness_reminder[] =
     "You were interrupted, and a call that was running may or may not have taken effect. Check "
     "what is done already, and then go on with this:\n\n";
-
-typedef struct {
-    const CvRoster *roster;
-    GError **error;
-    bool is_sound;
-} Check;
-
-static bool has_sound_worktree(const CvEvent *record)
-{
-    const json_t *details = record->type == CV_EVENT_WORKTREE
-                                ? record->details
-                                : json_object_get(record->facts, "worktree");
-    g_autoptr(CvWorktree) worktree = details ? cv_worktree_from_json(details, NULL) : NULL;
-
-    return worktree || !details;
-}
-
-static bool check_record(CvEvent *record, void *user)
-{
-    Check *check = user;
-    const CvAgent *agent = cv_roster_find(check->roster, record->agent);
-
-    if (!has_sound_worktree(record))
-        check->is_sound = cv_fail(check->error, "session %s is damaged at record %" PRIu64,
-                                  record->session_id, record->number);
-    else if (!agent || !agent->system_prompt)
-        check->is_sound =
-            cv_fail(check->error,
-                    "session %s used the agent '%s', which this team no longer has or "
-                    "its root cannot reach; put it back to resume",
-                    record->session_id, record->agent);
-    return check->is_sound;
-}
-
-bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error)
-{
-    g_auto(CvReplay) replay = cv_replay_start(database);
-    Check check = {roster, error, .is_sound = true};
-
-    replay.omits_text = true;
-    return cv_replay_advance(&replay, CV_REPLAY_ALL, check_record, &check, error) && check.is_sound;
-}
 
 static void free_trace(void *data)
 {

@@ -27,10 +27,7 @@ typedef struct {
 /* What a harness that was interrupted is told, ahead of its instruction. */
 extern const char cv_harness_reminder[];
 
-/* Fails if the records are unsound, or name an agent that `roster` has not prepared. Blocks. */
-bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error);
-
-/* For a new tree, and records that have passed the check. Every task is left idle. Blocks. */
+/* For a new tree, and records that have passed restore_check.h. Every task is left idle. Blocks. */
 CvRestoration cv_restore(CvTree *tree, CvDatabase *database);
 
 CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task);

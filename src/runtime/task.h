@@ -10,7 +10,8 @@
  *
  * A task that has ended may begin again, and all of that then holds anew.
  *
- * The fields are for reading. They change through this header and task_progress.h alone. */
+ * The fields are for reading. They change through this header and the other task_*.h, or as a
+ * session is restored. */
 #pragma once
 
 #include "runtime/harness_history.h"
@@ -167,23 +168,6 @@ char *cv_task_scrub(const CvTask *task, const char *text);
 /* `watch` is called once when the task has ended, which it must not have yet. */
 void cv_task_watch(CvTask *task, CvTaskWatch *watch);
 void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
-
-/* Notes that `viewer` has been given the result of `task`. That settles the report only if the
- * task has ended and the viewer is its parent. */
-void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
-
-/* Records a list taken from `new_reports`, and frees it. That must be in the same turn of the loop
- * as the record of the text that reports them, or a crash could part the two. */
-void cv_task_record_reports(GSList *reports);
-
-/* In place of that, if the text reaches no one: the tasks owe their reports again. */
-void cv_task_withdraw_reports(GSList *reports);
-
-/* Finishes a call with `text`, which it takes, and which gives the caller's new reports. */
-void cv_task_finish_call(CvInvocation *invocation, char *text, bool is_error);
-
-/* Notes a look at a running task, and returns how many in a row have found no more text. */
-int cv_task_count_view(CvTask *task);
 
 uint64_t cv_task_runtime_ms(const CvTask *task);
 

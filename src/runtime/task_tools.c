@@ -3,6 +3,7 @@
 #include "runtime/receipt.h"
 #include "runtime/report_text.h"
 #include "runtime/steering.h"
+#include "runtime/task_reports.h"
 #include "runtime/task_worktree.h"
 #include "runtime/worktree_tools.h"
 #include "runtime/worktree_view.h"

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/tool_batch.h"
 
 enum {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "runtime/report_json.h"
+#include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
 typedef struct {

@@ -18,6 +18,13 @@ CvStyle cv_status_name_style(const char *name)
     return strcmp(name, cv_status_name(CV_STATUS_FAILED)) == 0 ? CV_STYLE_RED : CV_STYLE_YELLOW;
 }
 
+const char *cv_spinner_frame(uint64_t tick)
+{
+    static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
+
+    return frames[tick % G_N_ELEMENTS(frames)];
+}
+
 char *cv_format_count(int64_t count)
 {
     GString *digits = g_string_new(NULL);
@@ -60,8 +67,7 @@ static void append_status_row(GString *out, const CvRow *row, const CvConsole *c
 
 char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsigned tick)
 {
-    static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
-    const char *spinner = frames[tick % G_N_ELEMENTS(frames)];
+    const char *spinner = cv_spinner_frame(tick);
     g_autoptr(GString) totals = g_string_new(" ");
     GString *out = g_string_new(NULL);
     CvLook look = cv_look_of(STDERR_FILENO);

@@ -1,4 +1,4 @@
-/* The board as text for standard error. Each function returns owned, whole lines. */
+/* The board, and its figures, as text. The cv_board_ functions give owned, whole lines. */
 #pragma once
 
 #include "ui/board.h"
@@ -10,6 +10,9 @@ CvStyle cv_status_name_style(const char *name);
 CvGrid *cv_task_grid_new(void);
 
 void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
+
+/* Static, and one column wide. */
+const char *cv_spinner_frame(uint64_t tick);
 
 /* Returns an owned "12,804". */
 char *cv_format_count(int64_t count);

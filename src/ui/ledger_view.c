@@ -16,7 +16,7 @@ const char *cv_ledger_session_status(const CvLedger *ledger)
 }
 
 /* The root of a served session has no message, so its first task stands for it. */
-const char *cv_ledger_title(const CvLedger *ledger)
+static const char *title_of(const CvLedger *ledger)
 {
     for (guint i = 0; i < ledger->entries->len; i++) {
         const CvLedgerEntry *entry = ledger->entries->pdata[i];
@@ -93,7 +93,7 @@ json_t *cv_ledger_to_json(const CvLedger *ledger)
     g_autofree char *updated = cv_format_timestamp(ledger->last_us);
     json_t *object = json_pack("{ss ss so ss ss sO? sO? sI}", "session_id", ledger->session_id,
                                "status", cv_ledger_session_status(ledger), "title",
-                               cv_json_text(cv_ledger_title(ledger)), "started", started, "updated",
+                               cv_json_text(title_of(ledger)), "started", started, "updated",
                                updated, "team", json_object_get(ledger->opening, "team"),
                                "directory", json_object_get(ledger->opening, "directory"),
                                "task_count", (json_int_t)count_tasks(ledger));
@@ -127,5 +127,5 @@ void cv_session_grid_add(CvGrid *grid, const CvLedger *ledger)
     cv_grid_add(grid, cv_status_name_style(status), g_strdup(status));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_format_count((int64_t)count_tasks(ledger)));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_usage_format_cost(&ledger->board.total));
-    cv_grid_add(grid, CV_STYLE_PLAIN, cv_text_one_line(cv_ledger_title(ledger), TITLE_CHARACTERS));
+    cv_grid_add(grid, CV_STYLE_PLAIN, cv_text_one_line(title_of(ledger), TITLE_CHARACTERS));
 }

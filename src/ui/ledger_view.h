@@ -17,9 +17,6 @@ json_t *cv_ledger_entry_to_json(const CvLedger *ledger, const CvLedgerEntry *ent
 /* "running" if it is live, else the status of its root. */
 const char *cv_ledger_session_status(const CvLedger *ledger);
 
-/* Its first message, borrowed, or "". */
-const char *cv_ledger_title(const CvLedger *ledger);
-
 /* Returns an owned object about the session as a whole. */
 json_t *cv_ledger_to_json(const CvLedger *ledger);
 

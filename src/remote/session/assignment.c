@@ -8,6 +8,7 @@
 #include "remote/session/errands.h"
 #include "remote/session/mirror.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 
 enum {
     ACTIVITY_CHARACTERS = 200

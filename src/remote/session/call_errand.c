@@ -3,6 +3,7 @@
 
 #include "core/value_codec.h"
 #include "remote/session/errands.h"
+#include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "core/value_codec.h"
 #include "remote/session/errands.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
 static void copy(CvTask *task, CvEvent *record)

@@ -4,6 +4,7 @@
 #include "runtime/conversation.h"
 #include "runtime/report_json.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_reports.h"
 
 typedef struct {
     CvErrand errand; /* first, so the handle converts back */

@@ -3,15 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ui/board_view.h"
+
 static const double warning_share = 0.70;
 static const double alarming_share = 0.85;
 
 const char *cv_figure_spinner(void)
 {
-    static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
-    guint64 tick = (guint64)g_get_monotonic_time() / 1000 / CV_SPINNER_INTERVAL_MS;
-
-    return frames[tick % G_N_ELEMENTS(frames)];
+    return cv_spinner_frame((uint64_t)g_get_monotonic_time() / 1000 / CV_SPINNER_INTERVAL_MS);
 }
 
 char *cv_figure_tokens(int64_t count)

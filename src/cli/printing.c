@@ -1,0 +1,50 @@
+#include "cli/printing.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+
+void cv_print_error(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *line = cv_text_one_line(message, 2000);
+
+    va_end(arguments);
+    fprintf(stderr, "covey: error: %s\n", line);
+}
+
+void cv_print_json(json_t *value)
+{
+    g_autofree char *line = cv_json_dump(value);
+
+    puts(line);
+    json_decref(value);
+}
+
+void cv_print_text(FILE *stream, const char *text, size_t length)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    if (stream == stdout && !isatty(STDOUT_FILENO))
+        g_string_append_len(shown, text, (gssize)length);
+    else
+        cv_text_append_printable(shown, text, length);
+    fwrite(shown->str, 1, shown->len, stream);
+}
+
+int cv_conclude(int exit_code, const GError *error)
+{
+    bool is_written = fflush(stdout) == 0 && !ferror(stdout);
+
+    if (error)
+        cv_print_error("%s", error->message);
+    else if (!is_written && errno != EPIPE)
+        cv_print_error("cannot write to standard output: %s", g_strerror(errno));
+    return error || !is_written ? CV_EXIT_FAILURE : exit_code;
+}
