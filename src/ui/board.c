@@ -105,15 +105,6 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     if (event->type != CV_EVENT_ENDING)
         row->last_us = event->time_us;
     switch (event->type) {
-    case CV_EVENT_TEXT:
-    case CV_EVENT_REASONING:
-    case CV_EVENT_TOOL_RESULT:
-    case CV_EVENT_INTERRUPTED:
-    case CV_EVENT_TOOL_CALL:
-    case CV_EVENT_PAUSED:
-    case CV_EVENT_RETRY:
-        follow_activity(row, event);
-        break;
     case CV_EVENT_COMPACTION:
         set_activity(
             row, g_strdup(event->compaction.status == CV_COMPACTION_STARTED ? "compacting" : NULL));
@@ -150,26 +141,8 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_WORKTREE:
         note_worktree(board, event->details);
         break;
-    case CV_EVENT_MESSAGE:
-    case CV_EVENT_FALLBACK:
-    case CV_EVENT_NOTE:
-    case CV_EVENT_QUESTION:
-    case CV_EVENT_QUESTION_CLOSED:
-    case CV_EVENT_OVERVIEW:
-    case CV_EVENT_BUDGET_EXCEEDED:
-    case CV_EVENT_MAX_ITERATIONS:
-    case CV_EVENT_TASK_STARTED:
-    case CV_EVENT_TASK_REPORTED:
-    case CV_EVENT_POSTED:
-    case CV_EVENT_REQUEST:
-    case CV_EVENT_FILE_CHANGED:
-    case CV_EVENT_HARNESS_SAVED:
-    case CV_EVENT_CHARGE:
-    case CV_EVENT_QUEUE:
-    case CV_EVENT_ENDING:
-    case CV_EVENT_SETTING:
-    case CV_EVENT_SESSION_OPENED:
-    case CV_EVENT_SESSION_FINISHED:
+    default:
+        follow_activity(row, event);
         break;
     }
     return row;

@@ -15,4 +15,4 @@ typedef enum {
  * takes the place of what the root says. Both pointers are borrowed as long. */
 CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode, const GPtrArray *items);
 
-void cv_printer_free(CvListener *printer);
+void cv_printer_free(CvListener *listener);

@@ -151,11 +151,12 @@ static void await_predecessor(CvStint *stint)
 {
     CvStint *earlier =
         g_hash_table_lookup(stint->shop->stints, cv_member_text(stint->job, "follows"));
+    bool is_at_work = earlier && earlier->understudy && !earlier->successor;
 
-    stint->has_predecessor = earlier && earlier->understudy && !earlier->successor;
+    stint->has_predecessor = is_at_work;
     stint->state = STINT_AWAITING_PREDECESSOR;
     cv_soon_schedule(&stint->step);
-    if (!stint->has_predecessor)
+    if (!is_at_work)
         return;
     earlier->successor = stint;
     cv_tether_cut(earlier->tether, "it has begun another attempt");
