@@ -6,7 +6,10 @@
 
 enum {
     BATCH_FROM_SOCKETS = 64,
-    BATCH_PAUSE_MS = 30,
+    /* The more streams there are, the less anyone follows one of them. */
+    SOCKETS_PER_PAUSE_MS = 10,
+    SHORTEST_PAUSE_MS = 30,
+    LONGEST_PAUSE_MS = 45,
 };
 
 struct CvPoller {
@@ -30,7 +33,8 @@ static void on_any_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G
 
     if (watched >= BATCH_FROM_SOCKETS) {
         uv_poll_stop(poll);
-        cv_timer_start(poller->pause, BATCH_PAUSE_MS);
+        cv_timer_start(poller->pause,
+                       CLAMP(watched / SOCKETS_PER_PAUSE_MS, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS));
     }
     for (int i = 0; i < count; i++) {
         /* Looked up late, as an earlier callback may have forgotten this socket. */
