@@ -11,6 +11,10 @@
 #include "io/capture.h"
 #include "model/providers.h"
 
+enum {
+    NAME_COLUMNS = 30
+};
+
 static const char introduction[] =
     "Usage: covey doctor [FILE]\n"
     "\n"
@@ -27,6 +31,11 @@ static char *find_version(const char *output)
     return g_regex_match(pattern, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
+static void print_name(const char *name)
+{
+    printf("  %-*s ", NAME_COLUMNS, name);
+}
+
 /* Returns whether it can be run. */
 static bool print_harness(const CvDriver *driver)
 {
@@ -37,7 +46,7 @@ static bool print_harness(const CvDriver *driver)
              : NULL;
     g_autofree char *version = output ? find_version(output) : NULL;
 
-    printf("  %-19s", driver->name);
+    print_name(driver->name);
     if (!path)
         printf("not installed (tested: %s)\n", driver->tested_version);
     else if (error)
@@ -46,7 +55,7 @@ static bool print_harness(const CvDriver *driver)
     else
         printf("%s (tested: %s)\n", version ? version : "unknown version", driver->tested_version);
     if (g_strcmp0(version, driver->tested_version) != 0)
-        printf("  %-19snpm install -g %s@%s\n", "", driver->package, driver->tested_version);
+        printf("    npm install -g %s@%s\n", driver->package, driver->tested_version);
     return output != NULL;
 }
 
@@ -66,16 +75,18 @@ static const CvDriver *print_harnesses(void)
 /* Returns whether any is set. */
 static bool print_keys(void)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     bool has_any = false;
 
     puts("API keys");
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
-        if (!provider->key_variable)
+        if (!provider->key_variable || !g_hash_table_add(seen, (char *)provider->key_variable))
             continue;
 
         bool is_set = !cv_text_is_blank(g_getenv(provider->key_variable));
 
-        printf("  %-19s%s\n", provider->key_variable, is_set ? "set" : "not set");
+        print_name(provider->key_variable);
+        puts(is_set ? "set" : "not set");
         has_any |= is_set;
     }
     puts("");

@@ -173,6 +173,15 @@ def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
     assert "npm install -g opencode-ai@" in report
 
 
+def test_doctor_lists_each_key_once_and_apart_from_its_state(covey):
+    keys = covey.launch("doctor").finish().stdout.split("\n\n")[0].splitlines()[1:]
+    states = dict(line.split(maxsplit=1) for line in keys)
+
+    assert len(states) == len(keys)
+    assert set(states.values()) == {"set", "not set"}
+    assert states["OVH_AI_ENDPOINTS_ACCESS_TOKEN"] == "not set"
+
+
 LED_TEAM = {
     "agents": {
         "root": {**TEAM["agents"]["coder"], "sub_agents": ["coder"]},
