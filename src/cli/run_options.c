@@ -206,6 +206,23 @@ static void split_operands(CvRunOptions *options)
         options->path = first;
 }
 
+/* A word with nothing after it may as well have been meant as a message. */
+static bool check_lone_word(const CvRunOptions *options, GError **error)
+{
+    const char *word = options->path;
+
+    if (!options->names_team || !word || options->is_serving || *options->messages ||
+        strpbrk(word, "./") || g_file_test(word, G_FILE_TEST_EXISTS))
+        return true;
+
+    const char *team = cv_team_source_find();
+
+    return cv_fail(error,
+                   "there is no team file '%s'; to send one word as a message, put the team "
+                   "before it: covey run %s WORD",
+                   word, team ? team : "default");
+}
+
 /* Only what is left of the URL is ever stored. */
 static bool parse_queue(CvRunOptions *options, GError **error)
 {
@@ -253,7 +270,8 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
     /* So that it is kept like any other mode. */
     if (options->yolo && !options->safety)
         options->safety = g_strdup("autonomous");
-    return check_serving(options, error) && parse_values(options, error);
+    return check_lone_word(options, error) && check_serving(options, error) &&
+           parse_values(options, error);
 }
 
 /* The rest say how one run is shown, or what it is told. */

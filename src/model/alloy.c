@@ -111,8 +111,9 @@ static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *
         if (!provider->auto_model || cv_model_endpoint_missing_key(provider, &config))
             continue;
         g_array_append_val(configs, config);
+        /* With no place in the file, so that it is said once and not for each agent. */
         if (!provider->key_variable)
-            cv_report_warning(diagnostics, member->position,
+            cv_report_warning(diagnostics, (CvPosition){.source = "covey"},
                               "no API key is set, so 'auto' is %s/%s on Docker Model Runner; for "
                               "another, set ANTHROPIC_API_KEY, OPENAI_API_KEY or GOOGLE_API_KEY, "
                               "or use --model",

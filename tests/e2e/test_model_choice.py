@@ -2,6 +2,7 @@
 
 import pytest
 from support.keys import GOOGLE_KEY, OTHER_KEY
+from support.run import PROMPT
 from support.teams import solo, with_model
 
 AT_ONCE = {"retry-after-ms": "0"}
@@ -103,6 +104,12 @@ def test_auto_without_a_key_is_model_runner_and_says_so(covey):
     assert request.path == "/engines/v1/chat/completions"
     assert request.body["model"] == "ai/qwen3:latest"
     assert "no API key is set" in run.conclude().stderr
+
+
+def test_the_lack_of_a_key_is_told_once_for_a_whole_team(covey):
+    remove_keys(covey, "ANTHROPIC", "OPENAI")
+    run = covey.launch("run", "default", PROMPT)
+    assert run.conclude().stderr.count("no API key is set") == 1
 
 
 def test_a_variable_decides_what_auto_is(covey):

@@ -128,3 +128,12 @@ def test_with_no_file_the_first_default_one_runs(covey, project, names):
 def test_what_looks_like_a_file_is_never_sent_as_a_message(covey, model, operand, complaint):
     assert complaint in covey.launch("run", operand, PROMPT).finish(1).stderr
     assert model.requests() == []
+
+
+def test_a_lone_word_is_refused_with_the_way_to_send_it(covey, model):
+    assert "covey run default WORD" in covey.launch("run", "hello").finish(1).stderr
+    assert model.requests() == []
+
+    run = covey.launch("run", "default", "hello")
+    run.actor("hello").say("Hello to you.")
+    assert "Hello to you." in run.finish().stdout
