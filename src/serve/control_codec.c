@@ -73,8 +73,8 @@ bool cv_control_decode_delta(const json_t *message, CvEvent *delta)
     *delta =
         (CvEvent){.type = is_reasoning ? CV_EVENT_REASONING : CV_EVENT_TEXT,
                   .time_us = g_get_real_time(),
-                  .task_id = g_intern_string(cv_json_get_text(message, "task")),
-                  .agent = g_intern_string(cv_member_text(message, "agent")),
+                  .task_id = cv_json_get_text(message, "task"),
+                  .agent = cv_member_text(message, "agent"),
                   .delta = {text, strlen(text), (size_t)cv_json_get_integer(message, "offset", 0)}};
     return true;
 }

@@ -18,6 +18,6 @@
 json_t *cv_control_encode_command(const CvCommand *command, int64_t id);
 json_t *cv_control_encode_delta(const CvEvent *delta);
 
-/* What these fill in borrows from `message`. */
+/* What these fill in borrows from `message`; not even a task id is interned. */
 bool cv_control_decode_command(const json_t *message, CvCommand *command, GError **error);
 bool cv_control_decode_delta(const json_t *message, CvEvent *delta);

@@ -82,17 +82,27 @@ static void take_reply(CvFollower *follower, const json_t *message)
         reply->finish(reply, cv_json_get_text(message, "text"), error);
 }
 
+/* What is interned is never freed, so the task is only looked up: its records have interned it. */
+static void offer_delta(CvFollower *follower, CvEvent *delta)
+{
+    const char *task_id = g_quark_to_string(g_quark_try_string(delta->task_id));
+
+    if ((delta->task_id && !task_id) || !g_hash_table_contains(follower->replay.tasks, task_id))
+        return;
+    delta->session_id = follower->options.session_id;
+    delta->task_id = task_id;
+    delta->agent = g_intern_string(delta->agent);
+    cv_feed_offer(follower->feed, delta);
+}
+
 static void take_news(CvFollower *follower, const json_t *message)
 {
     CvEvent delta = {0};
 
-    if (!cv_control_decode_delta(message, &delta)) {
-        if (!read_up_to(follower, (uint64_t)cv_json_get_integer(message, "stored", 0)))
-            hang_up(follower);
-    } else if (g_hash_table_contains(follower->replay.tasks, delta.task_id)) {
-        delta.session_id = follower->options.session_id;
-        cv_feed_offer(follower->feed, &delta);
-    }
+    if (cv_control_decode_delta(message, &delta))
+        offer_delta(follower, &delta);
+    else if (!read_up_to(follower, (uint64_t)cv_json_get_integer(message, "stored", 0)))
+        hang_up(follower);
 }
 
 static void on_message(const json_t *message, const GError *error, void *user)

@@ -98,6 +98,8 @@ void cv_fuzz_control(const GString *input)
     if (cv_control_decode_delta(message, &delta)) {
         g_autoptr(json_t) sent = cv_control_encode_delta(&delta);
 
+        /* Borrowed: a name that was interned would be kept for good. */
+        g_assert_true(delta.task_id == cv_json_get_text(message, "task"));
         g_assert_true(cv_control_decode_delta(sent, &delta_again));
         g_assert_cmpstr(delta.delta.text, ==, delta_again.delta.text);
         delta.session_id = "session";
