@@ -14,7 +14,8 @@ static const size_t parse_flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
 static bool is_surrogate(const char *at, const char *second_digits)
 {
     return strnlen(at, ESCAPE_BYTES) == ESCAPE_BYTES && at[0] == '\\' && at[1] == 'u' &&
-           g_ascii_tolower(at[2]) == 'd' && strchr(second_digits, g_ascii_tolower(at[3]));
+           g_ascii_tolower(at[2]) == 'd' && strchr(second_digits, g_ascii_tolower(at[3])) &&
+           g_ascii_isxdigit(at[4]) && g_ascii_isxdigit(at[5]);
 }
 
 static void replace_escapes(char *text, bool replaces_nul)

@@ -108,8 +108,9 @@ static void remember(CvJsonSeries *series, const char *text, size_t length)
         (Pattern){json_incref(series->loose), .text = g_string_new_len(text, (gssize)length)};
     find_slots(pattern, pattern->tree, &cursor);
     advance(pattern->text, &cursor);
-    /* A repeated key leaves the text with more in it than the tree, and the two out of step. */
-    if (cursor.length > 0 || pattern->slot_count > MAX_SLOTS) {
+    /* A repeated key leaves the text with more in it than the tree, and the two out of step. So
+     * does a NUL after a bare value, which jansson skips. */
+    if (cursor.start < length || pattern->slot_count > MAX_SLOTS) {
         free_pattern(pattern);
         return;
     }

@@ -18,6 +18,13 @@ static void test_text_that_jansson_refuses_is_repaired(void)
     assert_reads_as("\"\\\\ud83d \xff\"", "\\ud83d �");
 }
 
+static void test_repair_leaves_a_broken_escape_broken(void)
+{
+    static const char text[] = "[\"\\ud8,\"a\"]";
+
+    g_assert_null(cv_json_parse(text, strlen(text), NULL));
+}
+
 static const char *pick(const char *const *choices, size_t count)
 {
     return choices[g_test_rand_int_range(0, (int)count)];
@@ -115,13 +122,25 @@ static void test_a_series_reuses_its_tree(void)
     g_assert_cmpstr(cv_json_get_text(first, "a"), ==, "y\n");
 }
 
+static void test_a_series_takes_no_form_from_a_text_with_a_nul(void)
+{
+    static const char first[] = "[true\0,\"a\"]";
+    static const char broken[] = "[true\"b\"\0,\"a\"]";
+    g_autoptr(CvJsonSeries) series = cv_json_series_new();
+
+    cv_json_series_parse(series, first, sizeof first - 1, NULL);
+    g_assert_null(cv_json_series_parse(series, broken, sizeof broken - 1, NULL));
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
         CV_TEST(text_that_jansson_refuses_is_repaired),
+        CV_TEST(repair_leaves_a_broken_escape_broken),
         CV_TEST(a_series_parses_like_the_full_parser),
         CV_TEST(values_are_written_as_jansson_writes_them),
         CV_TEST(a_series_reuses_its_tree),
+        CV_TEST(a_series_takes_no_form_from_a_text_with_a_nul),
         {0},
     };
 
