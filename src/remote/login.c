@@ -5,6 +5,10 @@
 
 #include "base/error.h"
 
+enum {
+    SIGNED_LOGIN_ATTEMPTS = 4
+};
+
 /* Returns libnats's owned account of its last failure, without the place in its own source. */
 static char *last_failure(natsStatus status)
 {
@@ -40,6 +44,22 @@ static natsStatus add_tls(const CvQueueAddress *address, natsOptions *options)
     if (status == NATS_OK && certificate)
         status = natsOptions_LoadCertificatesChain(
             options, certificate, address->key_file ? address->key_file : certificate);
+    return status;
+}
+
+/*
+ * libnats 3.4 takes a signature whose first byte is zero for an empty one and leaves it out, so
+ * one good login in 256 is refused. The server gives each attempt something new to sign.
+ */
+static natsStatus open_connection(const CvQueueAddress *address, natsOptions *options,
+                                  natsConnection **connection)
+{
+    int attempts_left = address->credentials_file ? SIGNED_LOGIN_ATTEMPTS : 1;
+    natsStatus status;
+
+    do
+        status = natsConnection_Connect(connection, options);
+    while (status == NATS_CONNECTION_AUTH_FAILED && --attempts_left > 0);
     return status;
 }
 
@@ -80,7 +100,7 @@ natsConnection *cv_login(const CvQueueAddress *address, natsOptions *options, GE
     if (status == NATS_OK)
         status = add_tls(address, options);
     if (status == NATS_OK)
-        status = natsConnection_Connect(&connection, options);
+        status = open_connection(address, options, &connection);
     if (status != NATS_OK)
         explain(address->url, status, error);
     return connection;

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from support.launcher import LONG_LEASE
 from support.messages import shell
-from support.nats import Client
+from support.nats import Cable, Client
 from support.nats_credentials import issue
 from support.teams import crew
 
@@ -93,6 +93,21 @@ def test_a_creds_file_with_just_the_permissions_in_the_manual(covey, tmp_path):
     run = covey.start(crew(), *covey.queue_flags, *LONG_LEASE)
     complete_a_task(run)
     assert "the queue says" not in run.conclude().stderr + worker.stderr
+
+
+def test_a_login_that_lost_its_signature_is_tried_again(covey, tmp_path):
+    settings, credentials = issue(tmp_path, [">"], [">"])
+    covey.environment["COVEY_QUEUE_CREDS"] = str(credentials)
+    team = covey.save(crew())
+    with closing(Cable(covey.nats.start("--config", settings))) as cable:
+        cable.signatures_to_lose = 1
+        assert "refused" not in covey.start_worker(team, "--queue", cable.url).stderr
+        assert cable.signatures_to_lose == 0
+
+        cable.signatures_to_lose = 100
+        refused = covey.launch("worker", "--queue", cable.url, team).finish(1)
+        assert "refused the credentials" in refused.stderr
+        assert cable.signatures_to_lose == 96
 
 
 def certify(folder, name, host):

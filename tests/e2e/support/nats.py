@@ -3,6 +3,7 @@
 import contextlib
 import json
 import random
+import re
 import shutil
 import socket
 import subprocess
@@ -99,6 +100,7 @@ class Cable:
         self._sockets = []
         self._lock = threading.Lock()
         self._is_plugged = True
+        self.signatures_to_lose = 0
         self.url = f"nats://127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
@@ -115,7 +117,16 @@ class Cable:
             far = socket.create_connection(("127.0.0.1", self._server.port))
             self._sockets += [near, far]
         for pair in [(near, far), (far, near)]:
-            threading.Thread(target=_pump, args=pair, daemon=True).start()
+            threading.Thread(target=self._pump, args=pair, daemon=True).start()
+
+    def _pump(self, source, sink):
+        with contextlib.suppress(OSError):
+            while data := source.recv(65536):
+                if self.signatures_to_lose and data.startswith(b"CONNECT "):
+                    self.signatures_to_lose -= 1
+                    data = re.sub(rb'"sig":"[^"]*",', b"", data)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
 
     def unplug(self):
         with self._lock:
@@ -133,10 +144,3 @@ class Cable:
         self.unplug()
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
-
-
-def _pump(source, sink):
-    with contextlib.suppress(OSError):
-        while data := source.recv(65536):
-            sink.sendall(data)
-        sink.shutdown(socket.SHUT_WR)
