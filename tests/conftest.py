@@ -1,7 +1,8 @@
-"""What holds for every test: the Node 22 marker, and the closing count."""
+"""What holds for every test: the Node 22 marker, signals, and the closing count."""
 
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -21,6 +22,12 @@ def pytest_addoption(parser):
         default="local",
         help="where the background tasks of a test run, unless it says",
     )
+
+
+def pytest_configure():
+    # Under nohup every covey would inherit an ignored SIGHUP. A handler is not inherited.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_runtest_setup(item):
