@@ -48,6 +48,8 @@ struct CvBus {
     natsConnection *connection;
     natsSubscription *own;
     natsSubscription *broadcast;
+    int deliverer_count; /* libnats runs a thread for each subscription */
+    uv_sem_t ended_deliverers;
 
     GThread *sender;
     GAsyncQueue *departures;
@@ -134,6 +136,21 @@ static void on_error(natsConnection *connection, natsSubscription *subscription 
     arrive(bus, (Arrival){ARRIVAL_PROBLEM, .problem = last_error(connection)});
 }
 
+static void on_deliverer_ended(void *user)
+{
+    CvBus *bus = user;
+
+    uv_sem_post(&bus->ended_deliverers);
+}
+
+/* The thread still holds its subscription here and cannot be joined, so its very end is watched. */
+static void on_last_delivery(void *bus)
+{
+    static GPrivate ending = G_PRIVATE_INIT(on_deliverer_ended);
+
+    g_private_set(&ending, bus);
+}
+
 static bool publish(natsConnection *connection, const Departure *departure)
 {
     const GString *bytes = departure->bytes;
@@ -191,8 +208,13 @@ static bool subscribe(CvBus *bus, natsSubscription **subscription, const char *s
     natsStatus status =
         natsConnection_Subscribe(subscription, bus->connection, subject, on_message, bus);
 
-    return status == NATS_OK || cv_fail(error, "cannot subscribe to %s at %s: %s", subject,
-                                        bus->url, natsStatus_GetText(status));
+    if (status == NATS_OK)
+        status = natsSubscription_SetOnCompleteCB(*subscription, on_last_delivery, bus);
+    if (status != NATS_OK)
+        return cv_fail(error, "cannot subscribe to %s at %s: %s", subject, bus->url,
+                       natsStatus_GetText(status));
+    bus->deliverer_count++;
+    return true;
 }
 
 CvBus *cv_bus_connect(const CvQueueAddress *address, const char *broadcast, GError **error)
@@ -205,6 +227,7 @@ CvBus *cv_bus_connect(const CvQueueAddress *address, const char *broadcast, GErr
     bus->mailbox = g_strconcat(MAILBOX_PREFIX, uuid, NULL);
     bus->arrivals = g_async_queue_new_full(free_arrival);
     bus->departures = g_async_queue_new();
+    uv_sem_init(&bus->ended_deliverers, 0);
     bus->connection = cv_login(address, options, error);
     natsOptions_Destroy(options);
 
@@ -341,6 +364,22 @@ void cv_bus_send_json(CvBus *bus, const char *subject, const char *topic, json_t
     cv_bus_send(bus, subject, topic, bytes);
 }
 
+/*
+ * Messages may still be coming in. libnats 3.4 crashes if a subscription is destroyed while one is
+ * being read, and leaks those that a thread lets go of once the library is closing.
+ */
+static void disconnect(CvBus *bus)
+{
+    natsConnection_Close(bus->connection);
+    for (int i = 0; i < bus->deliverer_count; i++)
+        uv_sem_wait(&bus->ended_deliverers);
+    natsSubscription_Destroy(bus->own);
+    natsSubscription_Destroy(bus->broadcast);
+    natsConnection_Destroy(bus->connection);
+    /* Its threads call back until they have ended. */
+    nats_CloseAndWait(0);
+}
+
 void cv_bus_free(CvBus *bus)
 {
     Departure last = {0};
@@ -352,11 +391,8 @@ void cv_bus_free(CvBus *bus)
         g_async_queue_push(bus->departures, &last);
         g_thread_join(bus->sender);
     }
-    natsSubscription_Destroy(bus->own);
-    natsSubscription_Destroy(bus->broadcast);
-    natsConnection_Destroy(bus->connection);
-    /* Its threads call back until they have ended. */
-    nats_CloseAndWait(0);
+    disconnect(bus);
+    uv_sem_destroy(&bus->ended_deliverers);
     g_async_queue_unref(bus->departures);
     g_async_queue_unref(bus->arrivals);
     g_free(bus->mailbox);

@@ -158,6 +158,19 @@ def test_a_task_waits_for_a_worker_with_the_same_team(covey):
     assert run.root.collect(task, "Done.")["status"] == "completed"
 
 
+def test_a_worker_leaves_cleanly_while_messages_keep_coming(covey):
+    team = covey.save(crew())
+    for _ in range(10):
+        worker = covey.start_worker(team)
+        with closing(Client(covey.nats)) as peer:
+            peer.subscribe("echo")
+            peer.publish("covey.survey", {}, times=2000)
+            peer.publish("echo", b"")
+            peer.publish("covey.survey", {}, times=30000)
+            peer.receive()
+            worker.abort()
+
+
 def test_malformed_messages_and_other_versions_are_named_and_lose_no_task(covey):
     run = covey.start(crew(), *covey.queue_flags, *LONG_LEASE)
     with closing(Client(covey.nats)) as peer:

@@ -73,9 +73,9 @@ class Client:
         while self._lines.readline() != b"PONG\r\n":
             pass
 
-    def publish(self, subject, content):
+    def publish(self, subject, content, times=1):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
-        self._socket.sendall(f"PUB {subject} {len(data)}\r\n".encode() + data + b"\r\n")
+        self._socket.sendall((f"PUB {subject} {len(data)}\r\n".encode() + data + b"\r\n") * times)
 
     def receive(self):
         """Returns the subject, the subject for a reply or None, and the bytes."""
