@@ -64,7 +64,7 @@ int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, 
     send_commands(&run, commands);
     cv_host_detach(&run.host);
     uv_run(loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run.host);
+    cv_host_clear(&run.host, NULL);
     cv_loop_free(loop);
     return run.is_detached ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

@@ -101,9 +101,9 @@ static void start(Run *run, uv_loop_t *loop)
     cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 
-static void release(Run *run)
+static void release(Run *run, GError **error)
 {
-    cv_host_clear(&run->host);
+    cv_host_clear(&run->host, error);
     cv_timer_free(run->flush_deadline);
     cv_progress_free(run->progress);
     cv_printer_free(run->printer);
@@ -142,12 +142,17 @@ int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
     g_autoptr(GHashTable) items = g_hash_table_new(NULL, NULL);
+    g_autoptr(GError) error = NULL;
     Run run = {
         .listener = {on_event, cv_listener_is_never_full}, .options = options, .items = items};
 
     start(&run, loop);
     uv_run(loop, UV_RUN_DEFAULT);
-    release(&run);
+    release(&run, &error);
     cv_loop_free(loop);
+    if (error) {
+        cv_print_error("%s", error->message);
+        run.root_failed = true;
+    }
     return exit_code(&run);
 }

@@ -68,8 +68,12 @@ void cv_host_detach(CvHost *host)
     cv_session_send(host->session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 
-void cv_host_clear(CvHost *host)
+void cv_host_clear(CvHost *host, GError **error)
 {
+    const GError *failure = cv_session_untold_failure(host->session);
+
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
     unwatch_signals(host);
     cv_session_free(host->session);
     cv_control_server_free(host->control);

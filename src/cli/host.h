@@ -27,5 +27,5 @@ void cv_host_watch_signals(CvHost *host);
 /* The session has no terminal from now on. It ends once it is idle and no UI is attached. */
 void cv_host_detach(CvHost *host);
 
-/* Only once the session is finished. */
-void cv_host_clear(CvHost *host);
+/* Only once the session is finished. Sets `error` to its untold failure, if it has one. */
+void cv_host_clear(CvHost *host, GError **error);

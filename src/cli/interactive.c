@@ -66,12 +66,14 @@ static int go_on_detached(Run *run, const char *session_id)
     cv_host_detach(&run->host);
     if (!cv_session_is_finished(run->host.session))
         uv_run(run->ending.loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run->host);
+    cv_host_clear(&run->host, NULL);
     return CV_EXIT_SUCCESS;
 }
 
 static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *options)
 {
+    g_autoptr(GError) error = NULL;
+
     run->ui = ui;
     cv_host_start(&run->host, &options->session, &run->ending);
     cv_session_subscribe(run->host.session, &run->listener);
@@ -82,17 +84,19 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
         return go_on_detached(run, options->session.stored->id);
     if (run->outcome.ending == CV_UI_DETACH)
         abandon(ui, run->outcome.signal_number);
-    cv_host_clear(&run->host);
+    cv_host_clear(&run->host, &error);
 
     g_autofree char *summary = cv_terminal_ui_summary(ui);
 
     cv_terminal_ui_free(ui);
+    if (error)
+        cv_print_error("%s", error->message);
     if (summary)
         fprintf(stderr, "%sTo go on: covey run --session %s\n", summary,
                 options->session.stored->id);
     if (run->outcome.signal_number)
         return CV_EXIT_SIGNAL_BASE + run->outcome.signal_number;
-    return run->outcome.is_unasked ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
+    return run->outcome.is_unasked || error ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }
 
 int cv_interactive_run(const CvInteractiveOptions *options, bool *wants_another)

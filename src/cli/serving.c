@@ -136,12 +136,12 @@ static void start(Serving *serving, uv_loop_t *loop, const CvSessionOptions *ses
         serving->stdio = cv_mcp_stdio_new(loop, serving->service, on_host_gone, serving);
 }
 
-static void release(Serving *serving)
+static void release(Serving *serving, GError **error)
 {
     g_clear_pointer(&serving->http, cv_mcp_http_free);
     g_clear_pointer(&serving->stdio, cv_mcp_stdio_free);
     cv_mcp_service_free(serving->service);
-    cv_host_clear(&serving->host);
+    cv_host_clear(&serving->host, error);
     cv_timer_free(serving->flush_deadline);
     cv_progress_free(serving->progress);
     cv_console_free(serving->console);
@@ -150,6 +150,7 @@ static void release(Serving *serving)
 static int serve(Serving *serving, const CvSessionOptions *session)
 {
     uv_loop_t *loop = cv_loop_new();
+    g_autoptr(GError) error = NULL;
 
     start(serving, loop, session);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -157,11 +158,13 @@ static int serve(Serving *serving, const CvSessionOptions *session)
     /* Else only a store that cannot be written ends it. */
     bool was_asked_to_end = serving->is_host_gone;
 
-    release(serving);
+    release(serving, &error);
     cv_loop_free(loop);
+    if (error)
+        cv_print_error("%s", error->message);
     if (serving->host.signal_number)
         return CV_EXIT_SIGNAL_BASE + serving->host.signal_number;
-    return was_asked_to_end ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+    return was_asked_to_end && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 
 int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,

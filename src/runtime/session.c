@@ -43,6 +43,7 @@ struct CvSession {
     bool wants_suspension;
     bool steers_with_message; /* its first, which should not have to wait for the resumed work */
     bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
+    GError *untold_failure;
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
@@ -260,9 +261,12 @@ static void on_turn_ended(void *user)
 static void on_store_failure(const GError *error, void *user)
 {
     CvSession *session = user;
+    CvTask *root = session->tree.root;
 
     session->wants_abort = true;
-    cv_task_fail(session->tree.root, error);
+    if (!cv_task_is_working(root) || cv_task_is_ending(root))
+        session->untold_failure = g_error_copy(error);
+    cv_task_fail(root, error);
     cv_soon_schedule(&session->step);
 }
 
@@ -426,6 +430,11 @@ bool cv_session_is_finished(const CvSession *session)
     return session->state == SESSION_FINISHED;
 }
 
+const GError *cv_session_untold_failure(const CvSession *session)
+{
+    return session->untold_failure;
+}
+
 void cv_session_free(CvSession *session)
 {
     uv_loop_t *loop = session->step.loop;
@@ -438,6 +447,7 @@ void cv_session_free(CvSession *session)
     cv_stand_in_free(session->stand_in);
     cv_journal_free(session->tree.journal);
     cv_turn_queue_clear(&session->turns);
+    g_clear_error(&session->untold_failure);
     g_queue_clear_full(&session->controls, cv_command_free);
     if (session->own_store)
         session->own_store->free(session->own_store);

@@ -59,6 +59,10 @@ CvGuest *cv_session_guest(const CvSession *session);
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);
 
+/* A failure of the store ends the root's turn with that error. If there was no turn to end, no
+ * event tells of it, and this returns it, borrowed. Else NULL. */
+const GError *cv_session_untold_failure(const CvSession *session);
+
 /* Only once it is finished. It first runs the loop until no feed is in the middle of catching up.
  */
 void cv_session_free(CvSession *session);

@@ -188,6 +188,15 @@ def test_other_commands_reach_a_served_session(covey):
     assert "count sheep" in covey.command("sessions").stdout
 
 
+def test_a_disk_that_fills_while_the_server_is_idle_is_named(covey):
+    host = over_stdio(covey, crew())
+    host.spawn("worker", "count sheep")
+    host.run.actor("count sheep").say("twelve")
+    host.wait()
+    resource.prlimit(host.run.process.pid, resource.RLIMIT_FSIZE, (1, 1))
+    assert "cannot write to" in host.leave(1).stderr
+
+
 def test_a_full_disk_ends_the_server_and_loses_nothing_that_was_stored(covey, model):
     host = over_stdio(covey, crew())
     host.spawn("worker", "count sheep")

@@ -78,6 +78,22 @@ def test_a_state_folder_that_cannot_be_made_is_named_before_any_request(covey, m
     assert model.requests() == []
 
 
+def test_a_disk_that_fills_after_the_answer_fails_the_run(covey, project):
+    fill = {"type": "command", "command": "prlimit --pid $(cat pid) --fsize=1"}
+    run = covey.start(solo(hooks={"session_end": [fill]}))
+    (project / "pid").write_text(str(run.process.pid))
+    run.root.say("The answer")
+    assert "cannot write to" in run.finish(1).stderr
+
+
+def test_a_disk_that_fills_under_an_idle_terminal_is_named(terminal):
+    terminal.start(solo(), message=None)
+    resource.prlimit(terminal.session_pid, resource.RLIMIT_FSIZE, (1, 1))
+    terminal.send("/yolo")
+    terminal.finish(1)
+    terminal.see("error: cannot write to")
+
+
 def test_a_full_disk_ends_the_run_and_what_was_stored_can_be_resumed(covey, model, project):
     first = covey.start(crew("shell"), "--yolo")
     done, cut = first.root.spawn_all("worker", ["done", "cut"])

@@ -62,6 +62,11 @@ class Terminal:
         return int(subprocess.check_output(["pgrep", "-P", self.ask("#{pane_pid}")]))
 
     @property
+    def session_pid(self):
+        """Of the process that `pid` stands in for, while that is its only child."""
+        return int(subprocess.check_output(["pgrep", "-P", str(self.pid)]))
+
+    @property
     def root(self):
         return self.actor(PROMPT)
 
