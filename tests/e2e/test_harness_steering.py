@@ -73,8 +73,7 @@ def test_after_sigkill_it_resumes_its_own_session(covey, model, processes, cli):
     coder.send(cli.shell(processes.command()))
     processes.await_start()
     killed.event("token_usage", task_id=task_id)
-    killed.process.kill()
-    killed.finish(-9)
+    killed.kill_and_await_children()
     assert processes.survivors(PATIENCE_SECONDS) == []
 
     run = covey.start(team, "--yolo", "--session", "-1", messages=())

@@ -142,7 +142,7 @@ def test_after_a_crash_it_hears_of_the_task_that_it_was_blocked_on(covey):
     run = covey.start(led_team(), messages=[JOB])
     run.actor(JOB).send(tool("transfer_task", agent="worker", task="count sheep"))
     run.actor("count sheep").arrive()
-    run.kill()
+    run.kill_and_await_children()
 
     run = covey.resume()
     root = run.actor(JOB)

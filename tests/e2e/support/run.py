@@ -5,6 +5,7 @@ import json
 import os
 import queue
 import re
+import select
 import signal
 import subprocess
 import threading
@@ -142,6 +143,21 @@ class Run:
         self.finish(-cause if cause == signal.SIGKILL else 128 + cause)
         self._model.drop_unanswered()
         return self
+
+    def kill_and_await_children(self):
+        """For a run with a coding CLI, which may send a last request while its keeper ends it."""
+        children = subprocess.check_output(["pgrep", "-P", str(self.process.pid)])
+        with contextlib.ExitStack() as stack:
+            handles = []
+            for child in children.split():
+                with contextlib.suppress(ProcessLookupError):
+                    handles.append(os.pidfd_open(int(child)))
+                    stack.callback(os.close, handles[-1])
+            self.kill()
+            for handle in handles:
+                has_ended = select.select([handle], [], [], PATIENCE_SECONDS)[0]
+                assert has_ended, "a child outlived covey"
+        self._model.drop_unanswered()
 
     def _check_for_faults(self):
         check_reports(self._reports)
