@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+from support.children import children_of
 from support.harnesses import HARNESSES, JOB, harness_agent, harness_team, install
 from support.launcher import Launcher
 from support.server import ModelServer
@@ -84,8 +85,7 @@ def measure_time(cli, runs):
 
 def own_memory_kib(pid):
     """The memory, mapped files apart, of covey and its keepers, which are its only children."""
-    children = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout
-    rollups = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in [pid, *children.split()]]
+    rollups = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in [pid, *children_of(pid)]]
     return sum(int(rollup.split("\nAnonymous:")[1].split()[0]) for rollup in rollups)
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import queue
 import re
-import select
 import signal
 import subprocess
 import threading
@@ -16,6 +15,7 @@ import pytest
 from . import PATIENCE_SECONDS
 from .actor import Actor
 from .capture import Capture
+from .children import children_ending
 from .keys import GOOGLE_KEY, KEYS, OTHER_KEY
 
 PROMPT = "Get to work"
@@ -146,17 +146,8 @@ class Run:
 
     def kill_and_await_children(self):
         """For a run with a coding CLI, which may send a last request while its keeper ends it."""
-        children = subprocess.check_output(["pgrep", "-P", str(self.process.pid)])
-        with contextlib.ExitStack() as stack:
-            handles = []
-            for child in children.split():
-                with contextlib.suppress(ProcessLookupError):
-                    handles.append(os.pidfd_open(int(child)))
-                    stack.callback(os.close, handles[-1])
+        with children_ending(self.process.pid, "a child outlived covey"):
             self.kill()
-            for handle in handles:
-                has_ended = select.select([handle], [], [], PATIENCE_SECONDS)[0]
-                assert has_ended, "a child outlived covey"
         self._model.drop_unanswered()
 
     def _check_for_faults(self):

@@ -4,9 +4,7 @@ import contextlib
 import os
 import queue
 import re
-import select
 import shlex
-import signal
 import subprocess
 import time
 
@@ -14,6 +12,7 @@ import pytest
 
 from . import PATIENCE_SECONDS
 from .actor import Actor
+from .children import children_ending, only_child_of
 from .run import PROMPT
 
 SHELL_PROMPT = "ready>"
@@ -59,12 +58,12 @@ class Terminal:
     @property
     def pid(self):
         """covey's, while it is the shell's only child. That of `run` stands in for another."""
-        return int(subprocess.check_output(["pgrep", "-P", self.ask("#{pane_pid}")]))
+        return only_child_of(self.ask("#{pane_pid}"))
 
     @property
     def session_pid(self):
         """Of the process that `pid` stands in for, while that is its only child."""
-        return int(subprocess.check_output(["pgrep", "-P", str(self.pid)]))
+        return only_child_of(self.pid)
 
     @property
     def root(self):
@@ -136,16 +135,9 @@ class Terminal:
         """A covey that still runs must end cleanly when its terminal goes."""
         if not self._is_open:
             return
-        children = subprocess.run(["pgrep", "-P", self.ask("#{pane_pid}")], capture_output=True)
-        handles = [os.pidfd_open(int(pid)) for pid in children.stdout.split()]
-        self.tmux("kill-server")
-        self._is_open = False
-        for handle in handles:
-            has_ended = select.select([handle], [], [], PATIENCE_SECONDS)[0]
-            with contextlib.suppress(ProcessLookupError):
-                signal.pidfd_send_signal(handle, signal.SIGKILL)
-            os.close(handle)
-            assert has_ended, "covey outlived its terminal"
+        with children_ending(self.ask("#{pane_pid}"), "covey outlived its terminal"):
+            self.tmux("kill-server")
+            self._is_open = False
         self._check_for_faults()
 
     def _check_for_faults(self):
