@@ -41,6 +41,9 @@ struct CvProcess {
     void *user;
 };
 
+/* What cv_process_set_lock was given, or -1. */
+static int shared_lock = -1;
+
 static void close_channel(Channel *channel)
 {
     cv_handle_free(g_steal_pointer(&channel->poll));
@@ -71,8 +74,10 @@ static bool read_output(CvProcess *process, Channel *channel)
 
 static void drain(CvProcess *process, Channel *channel)
 {
-    for (int reads = 0; reads < FINAL_READS && read_output(process, channel);)
-        reads++;
+    for (int reads = 0; reads < FINAL_READS; reads++) {
+        if (!read_output(process, channel))
+            break;
+    }
     close_channel(channel);
 }
 
@@ -203,6 +208,18 @@ static const char *keeper_path(void)
     return path;
 }
 
+/* It moves above the keeper's own descriptors, or making those could overwrite it. */
+void cv_process_set_lock(int descriptor)
+{
+    if (shared_lock >= 0)
+        close(shared_lock);
+    shared_lock = descriptor;
+    if (descriptor >= 0 && descriptor <= CV_KEEPER_LOCK) {
+        shared_lock = fcntl(descriptor, F_DUPFD_CLOEXEC, CV_KEEPER_LOCK + 1);
+        close(descriptor);
+    }
+}
+
 static void hand_over_descriptors(const CvProcess *process, posix_spawn_file_actions_t *actions)
 {
     const Channel *errors = process->errors.far_end >= 0 ? &process->errors : &process->output;
@@ -214,8 +231,12 @@ static void hand_over_descriptors(const CvProcess *process, posix_spawn_file_act
     posix_spawn_file_actions_adddup2(actions, process->output.far_end, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(actions, errors->far_end, STDERR_FILENO);
     posix_spawn_file_actions_adddup2(actions, process->socket.far_end, CV_KEEPER_SOCKET);
+    if (shared_lock >= 0)
+        posix_spawn_file_actions_adddup2(actions, shared_lock, CV_KEEPER_LOCK);
+    else
+        posix_spawn_file_actions_addclose(actions, CV_KEEPER_LOCK);
     /* libcurl's sockets lack close-on-exec. */
-    posix_spawn_file_actions_addclosefrom_np(actions, CV_KEEPER_SOCKET + 1);
+    posix_spawn_file_actions_addclosefrom_np(actions, CV_KEEPER_LOCK + 1);
 }
 
 /* Returns an errno. posix_spawn, unlike fork, costs the same however much memory covey holds.
@@ -248,34 +269,51 @@ static int spawn_keeper(CvProcess *process, const CvProcessOptions *options)
     return error;
 }
 
-static bool open_channel(CvProcess *process, Channel *channel)
+static void adopt_ends(CvProcess *process, Channel *channel, int near_end, int far_end)
 {
-    bool is_input = channel == &process->input;
+    *channel = (Channel){.descriptor = near_end, .poll = g_new(uv_poll_t, 1), .far_end = far_end};
+    uv_poll_init(process->finish.loop, channel->poll, near_end);
+    channel->poll->data = process;
+}
+
+static bool open_pipe(CvProcess *process, Channel *channel)
+{
     int ends[2];
 
-    if (channel == &process->socket ? socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)
-                                    : pipe2(ends, O_CLOEXEC))
+    if (pipe2(ends, O_CLOEXEC) != 0)
         return false;
-    *channel = (Channel){ends[is_input], g_new(uv_poll_t, 1), ends[!is_input]};
-    uv_poll_init(process->finish.loop, channel->poll, channel->descriptor);
-    channel->poll->data = process;
+    if (channel == &process->input)
+        adopt_ends(process, channel, ends[1], ends[0]);
+    else
+        adopt_ends(process, channel, ends[0], ends[1]);
     return true;
+}
+
+/* Sets errno if it fails. */
+static bool open_channels(CvProcess *process, const CvProcessOptions *options)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    adopt_ends(process, &process->socket, ends[0], ends[1]);
+    if (options->has_input && !open_pipe(process, &process->input))
+        return false;
+    if (process->handler->on_error_output && !open_pipe(process, &process->errors))
+        return false;
+    return open_pipe(process, &process->output);
 }
 
 /* Returns an errno. */
 static int launch(CvProcess *process, const CvProcessOptions *options)
 {
     Channel *channels[] = {&process->socket, &process->output, &process->input, &process->errors};
-    bool is_wanted[] = {true, true, options->has_input, process->handler->on_error_output != NULL};
-    int error = 0;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
         *channels[i] = (Channel){.descriptor = -1, .far_end = -1};
-        if (is_wanted[i] && !open_channel(process, channels[i]))
-            error = errno;
-    }
-    if (error == 0)
-        error = spawn_keeper(process, options);
+
+    int error = open_channels(process, options) ? spawn_keeper(process, options) : errno;
+
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
         if (channels[i]->far_end >= 0)
             close(channels[i]->far_end);

@@ -33,6 +33,11 @@ typedef struct {
     void (*done)(const CvProcessExit *exit, const GError *error, void *user);
 } CvProcessHandler;
 
+/* Takes `descriptor`, and closes the one before; -1 is none. The keeper of each process that starts
+ * from now on holds a copy, so a lock on it lasts until they are all gone, even if covey is killed.
+ * Only while no other thread starts a process. */
+void cv_process_set_lock(int descriptor);
+
 /* Starts a program in a new session. `handler` is borrowed until `done`. */
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                             const CvProcessHandler *handler, void *user);

@@ -149,6 +149,8 @@ int main(int count, char **arguments)
         return 2;
     }
 
+    fcntl(CV_KEEPER_LOCK, F_SETFD, FD_CLOEXEC);
+
     Keeper keeper = {.signals = watch_signals()};
 
     if (keeper.signals < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {

@@ -4,11 +4,13 @@
  *
  * runs the program in the directory, with the keeper's standard streams and environment.
  * CV_KEEPER_SOCKET is a sequenced-packet socket to covey. When it reaches its end, because covey
- * shut it down or died, the keeper ends the program and all its descendants. */
+ * shut it down or died, the keeper ends the program and all its descendants.
+ * CV_KEEPER_LOCK, if it is open, stays so until the keeper exits. The program gets neither. */
 #pragma once
 
 enum {
     CV_KEEPER_SOCKET = 3,
+    CV_KEEPER_LOCK = 4,
     CV_KEEPER_GRACE_MS = 2000, /* from SIGTERM to SIGKILL */
 };
 

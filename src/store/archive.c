@@ -1,11 +1,13 @@
 #include "store/archive.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/process.h"
+#include "store/lock.h"
 
 static const char journal_name[] = "journal.db";
 static const char lock_name[] = "lock";
@@ -97,16 +99,8 @@ char *cv_archive_resolve(const char *name, GError **error)
 bool cv_archive_is_live(const char *id)
 {
     g_autofree char *path = cv_archive_path(id, lock_name);
-    struct flock probe = {.l_type = F_WRLCK};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
-    if (descriptor < 0)
-        return false;
-
-    bool is_held = fcntl(descriptor, F_OFD_GETLK, &probe) == 0 && probe.l_type != F_UNLCK;
-
-    close(descriptor);
-    return is_held;
+    return cv_lock_is_taken(path);
 }
 
 CvDatabase *cv_archive_read(const char *id, GError **error)
@@ -116,22 +110,19 @@ CvDatabase *cv_archive_read(const char *id, GError **error)
     return cv_archive_require(id, error) ? cv_database_open(path, id, false, error) : NULL;
 }
 
-/* The kernel lets go of it however the process ends, so a lock is never stale. Returns the
- * descriptor, or -1. */
-static int take_lock(const char *id, GError **error)
+/* Nothing of a killed run may still be at work when its tasks are taken up or merged. */
+static bool take_locks(CvStoredSession *session, GError **error)
 {
-    g_autofree char *path = cv_archive_path(id, lock_name);
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    g_autofree char *path = cv_archive_path(session->id, lock_name);
 
-    if (descriptor >= 0 && fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
-        return descriptor;
-    if (descriptor >= 0 && errno == EAGAIN)
-        cv_fail(error, "session %s is running in another process", id);
-    else
-        cv_fail_errno(error, "lock", path);
-    if (descriptor >= 0)
-        close(descriptor);
-    return -1;
+    session->lock = cv_lock_take(path, session->id, error);
+    if (session->lock < 0)
+        return false;
+
+    int children_lock = cv_lock_take_for_children(path, session->id, error);
+
+    cv_process_set_lock(children_lock);
+    return children_lock >= 0;
 }
 
 /* The kernel's own time stamps are too coarse to order sessions that start together. */
@@ -176,8 +167,7 @@ CvStoredSession *cv_archive_hold(const char *id, GError **error)
                 session->folder, g_strerror(errno));
         return NULL;
     }
-    session->lock = take_lock(session->id, error);
-    if (session->lock < 0 || !open_journal(session, error))
+    if (!take_locks(session, error) || !open_journal(session, error))
         return NULL;
     return g_steal_pointer(&session);
 }
@@ -197,10 +187,22 @@ static bool remove_files(const char *path, GError **error)
     return true;
 }
 
-static bool note_work(CvEvent *record, void *is_unused)
+static bool note_work(CvEvent *record, void *user)
 {
-    *(bool *)is_unused = !record->task_id && record->type != CV_EVENT_TURN_STARTED;
-    return *(bool *)is_unused;
+    bool *has_work = user;
+
+    *has_work = record->task_id || record->type == CV_EVENT_TURN_STARTED;
+    return !*has_work;
+}
+
+static bool is_worth_keeping(const CvStoredSession *session)
+{
+    bool has_work = false;
+
+    if (!session->is_new || !session->reader)
+        return cv_archive_has(session->id);
+    return !cv_database_scan(session->reader, (CvRecordQuery){0}, note_work, &has_work, NULL) ||
+           has_work;
 }
 
 void cv_archive_release(CvStoredSession *session)
@@ -208,17 +210,16 @@ void cv_archive_release(CvStoredSession *session)
     if (!session)
         return;
 
-    bool is_unused = true;
-    bool is_known =
-        session->is_new && session->reader &&
-        cv_database_scan(session->reader, (CvRecordQuery){0}, note_work, &is_unused, NULL);
+    bool is_kept = is_worth_keeping(session);
 
     cv_database_close(session->reader);
     cv_database_close(session->writer);
-    if (session->lock >= 0 && ((is_known && is_unused) || !cv_archive_has(session->id)))
-        remove_files(session->folder, NULL);
-    if (session->lock >= 0)
+    if (session->lock >= 0) {
+        if (!is_kept)
+            remove_files(session->folder, NULL);
+        cv_process_set_lock(-1);
         close(session->lock);
+    }
     g_free(session->folder);
     g_free(session);
 }
@@ -226,11 +227,12 @@ void cv_archive_release(CvStoredSession *session)
 bool cv_archive_delete(const char *id, GError **error)
 {
     g_autofree char *folder = cv_archive_path(id, NULL);
+    g_autofree char *lock_path = cv_archive_path(id, lock_name);
 
     if (!cv_archive_require(id, error))
         return false;
 
-    int lock = take_lock(id, error);
+    int lock = cv_lock_take(lock_path, id, error);
 
     if (lock < 0)
         return false;

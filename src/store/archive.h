@@ -1,5 +1,4 @@
-/* The stored sessions: a folder for each under $XDG_STATE_HOME/covey/sessions. These calls block.
- */
+/* The stored sessions, each a folder in $XDG_STATE_HOME/covey/sessions. These calls block. */
 #pragma once
 
 #include "store/database.h"
@@ -8,13 +7,13 @@
 typedef struct {
     const char *id; /* interned */
     char *folder;
-    int lock;
-    bool is_new;
+    int lock;    /* a descriptor */
+    bool is_new; /* this process made it */
     CvDatabase *writer;
     CvDatabase *reader; /* for the loop's own thread */
 } CvStoredSession;
 
-/* Returns the owned array of their owned IDs, with the one last run first. */
+/* Returns an owned array of their IDs, with the one last run first. */
 GPtrArray *cv_archive_list(void);
 
 /* Returns the owned ID that `name` stands for: itself if it is a possible ID, and for -1, -2 and so
@@ -35,7 +34,9 @@ bool cv_archive_is_live(const char *id);
 /* Returns an owned connection that only reads, whether or not the session is live. */
 CvDatabase *cv_archive_read(const char *id, GError **error);
 
-/* Returns the owned session, which is made if there is none. With no `id`, it gets a new one. */
+/* Returns the owned session, which is made if there is none. With no `id`, it gets a new one. Fails
+ * if it is live, and waits for the child processes of a run that was killed. A process holds one
+ * session at a time. */
 CvStoredSession *cv_archive_hold(const char *id, GError **error);
 
 /* Puts it first in cv_archive_list. Only running it should, or -2 would shift under a user who

@@ -86,3 +86,17 @@ def test_stopping_one_task_spares_the_processes_of_another(run, processes):
     before = processes.survivors()
     run.root.stop(idle)
     assert processes.survivors() == before
+
+
+def test_a_command_inherits_only_its_standard_streams(covey):
+    run = covey.start(solo("shell"), "--yolo")
+    assert run.root.do(shell("ls /proc/$$/fd; true")).split() == ["0", "1", "2"]
+
+
+def test_a_resume_does_not_begin_until_those_of_a_killed_run_are_gone(covey, run, processes):
+    start_in_a_grandchild(run, processes)
+    run.kill()
+
+    resumed = covey.resume()
+    resumed.actor("job").arrive()
+    assert processes.survivors() == []

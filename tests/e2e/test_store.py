@@ -1,11 +1,14 @@
 """The files of a stored session: who can read them, what is in them, and damage to them."""
 
+import os
 import resource
+import signal
 import sqlite3
 import stat
 from contextlib import closing
 
 import pytest
+from support.children import only_child_of
 from support.keys import KEYS
 from support.messages import shell
 from support.teams import crew, solo
@@ -76,6 +79,19 @@ def test_a_state_folder_that_cannot_be_made_is_named_before_any_request(covey, m
     covey.environment["XDG_STATE_HOME"] = str(project / "file/state")
     assert "set XDG_STATE_HOME" in covey.start(solo()).finish(1).stderr
     assert model.requests() == []
+
+
+def test_a_resume_gives_up_on_a_suspended_keeper_and_says_what_to_do(covey, processes):
+    killed = covey.start(solo("shell"), "--yolo")
+    killed.root.send(shell(processes.command(), timeout=300))
+    processes.await_start()
+    keeper = only_child_of(killed.process.pid)
+    os.kill(keeper, signal.SIGSTOP)
+    killed.kill()
+
+    assert "suspended cv-keeper" in covey.resume().finish(1).stderr
+    os.kill(keeper, signal.SIGCONT)
+    covey.resume().conclude()
 
 
 def test_a_disk_that_fills_after_the_answer_fails_the_run(covey, project):

@@ -1,0 +1,87 @@
+#include "store/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+/* Each is a lock on that byte of the file. */
+typedef enum {
+    CLAIM_SESSION,
+    CLAIM_CHILDREN,
+} Claim;
+
+enum {
+    /* A keeper is done within seven seconds, unless someone has suspended it. */
+    PATIENCE_MS = 15000,
+    PAUSE_MS = 10,
+};
+
+static struct flock range_of(Claim claim)
+{
+    return (struct flock){.l_type = F_WRLCK, .l_start = claim, .l_len = 1};
+}
+
+/* Returns a descriptor of its own for the claim, or -1 with errno, which is EAGAIN if it is taken.
+ * Unlike a plain record lock, this kind passes to a child with the descriptor. */
+static int try_to_take(const char *path, Claim claim)
+{
+    struct flock range = range_of(claim);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+    if (descriptor < 0 || fcntl(descriptor, F_OFD_SETLK, &range) == 0)
+        return descriptor;
+
+    int cause = errno;
+
+    close(descriptor);
+    errno = cause;
+    return -1;
+}
+
+int cv_lock_take(const char *path, const char *id, GError **error)
+{
+    int descriptor = try_to_take(path, CLAIM_SESSION);
+
+    if (descriptor < 0 && errno == EAGAIN)
+        cv_fail(error, "session %s is running in another process", id);
+    else if (descriptor < 0)
+        cv_fail_errno(error, "lock", path);
+    return descriptor;
+}
+
+bool cv_lock_is_taken(const char *path)
+{
+    struct flock range = range_of(CLAIM_SESSION);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (descriptor < 0)
+        return false;
+
+    bool is_taken = fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+
+    close(descriptor);
+    return is_taken;
+}
+
+/* It tries again and again because the kernel's own wait for a lock has no time limit. */
+int cv_lock_take_for_children(const char *path, const char *id, GError **error)
+{
+    for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += PAUSE_MS) {
+        int descriptor = try_to_take(path, CLAIM_CHILDREN);
+
+        if (descriptor >= 0)
+            return descriptor;
+        if (errno != EAGAIN) {
+            cv_fail_errno(error, "lock", path);
+            return -1;
+        }
+        g_usleep(PAUSE_MS * G_TIME_SPAN_MILLISECOND);
+    }
+    cv_fail(error,
+            "processes from the last run of session %s have not ended; look for a suspended "
+            "cv-keeper in 'ps', and send it SIGCONT",
+            id);
+    return -1;
+}
