@@ -1,10 +1,11 @@
-/* IP addresses, and which of them are on the public internet. Does no I/O. */
+/* IP addresses, and which of them are on the public internet. Does no I/O.
+ *
+ * An IPv4 address is held in its mapped form, ::ffff:a.b.c.d. */
 #pragma once
 
 #include <netinet/in.h>
 #include <stdbool.h>
 
-/* An IPv4 address is held in its mapped form, ::ffff:a.b.c.d. */
 typedef struct {
     struct in6_addr address;
     unsigned prefix_bits;
@@ -23,4 +24,5 @@ bool cv_address_is_public(const struct in6_addr *address);
 /* Accepts "ADDRESS/BITS", and an address alone. */
 bool cv_network_parse(const char *text, CvNetwork *network);
 
+/* Whether the first `prefix_bits` of both addresses are the same. */
 bool cv_network_contains(const CvNetwork *network, const struct in6_addr *address);

@@ -1,5 +1,7 @@
 #include "io/capture.h"
 
+#include <sys/wait.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "io/process.h"
@@ -7,6 +9,7 @@
 enum {
     PATIENCE_MS = 20000,
     MAX_KEPT_BYTES = 64 * 1024,
+    MAX_QUOTED_LENGTH = 200,
 };
 
 typedef struct {
@@ -41,14 +44,29 @@ static void on_deadline(void *user)
     cv_process_stop(capture->process);
 }
 
+static void describe_exit(Capture *capture, int wait_status)
+{
+    g_autofree char *complaint = cv_text_one_line(capture->errors->str, MAX_QUOTED_LENGTH);
+
+    if (*complaint)
+        cv_fail(&capture->error, "%s", complaint);
+    else if (WIFEXITED(wait_status))
+        cv_fail(&capture->error, "it exited with code %d", WEXITSTATUS(wait_status));
+    else
+        cv_fail(&capture->error, "it was ended by signal %d", WTERMSIG(wait_status));
+}
+
 static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 {
     Capture *capture = user;
-    g_autofree char *complaint = cv_text_one_line(capture->errors->str, 200);
 
-    if (!capture->error && (error || exit->wait_status != 0))
-        cv_fail(&capture->error, "%s", error ? error->message : complaint);
     cv_timer_free(capture->deadline);
+    if (capture->error)
+        return; /* it ran out of time */
+    if (error)
+        capture->error = g_error_copy(error);
+    else if (exit->wait_status != 0)
+        describe_exit(capture, exit->wait_status);
 }
 
 char *cv_process_capture(const char *const *arguments, const char *directory, GError **error)
@@ -57,7 +75,9 @@ char *cv_process_capture(const char *const *arguments, const char *directory, GE
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) errors = g_string_new(NULL);
-    CvProcessOptions options = {arguments, (const char *const *)environment, directory, false};
+    CvProcessOptions options = {.arguments = arguments,
+                                .environment = (const char *const *)environment,
+                                .directory = directory};
     uv_loop_t *loop = cv_loop_new();
     Capture capture = {.output = output, .errors = errors};
 

@@ -3,6 +3,6 @@
 
 #include <glib.h>
 
-/* Returns the owned start of its standard output. Fails if it cannot be run, exits with an error or
- * takes over 20 seconds, and then quotes its standard error. */
+/* Returns the owned start of its standard output. Fails if it cannot be run, takes over 20 seconds
+ * or exits with an error; then the message is its standard error, if it wrote any. */
 char *cv_process_capture(const char *const *arguments, const char *directory, GError **error);

@@ -29,7 +29,6 @@ struct CvHttp {
 typedef enum {
     SETBACK_NONE,
     SETBACK_PRIVATE_ADDRESS,
-    /* After these it starts again, as nothing has been sent. */
     SETBACK_NO_DESCRIPTOR,
     SETBACK_SAME_LOOKUP,
 } Setback;
@@ -134,6 +133,13 @@ static int before_lookup(void *resolver G_GNUC_UNUSED, void *reserved G_GNUC_UNU
     return 1;
 }
 
+/* After these setbacks nothing has been sent. */
+static bool should_start_again(const CvTransfer *transfer)
+{
+    return !transfer->cancelled &&
+           (transfer->setback == SETBACK_NO_DESCRIPTOR || transfer->setback == SETBACK_SAME_LOOKUP);
+}
+
 static void start_again(CvTransfer *transfer)
 {
     CvHttp *http = transfer->http;
@@ -154,7 +160,7 @@ static void finish(void *user)
     cv_soon_cancel(&transfer->join);
     curl_multi_remove_handle(cv_shard_multi(transfer->shard), transfer->easy);
     end_lookup(transfer);
-    if (transfer->setback >= SETBACK_NO_DESCRIPTOR && !transfer->cancelled) {
+    if (should_start_again(transfer)) {
         start_again(transfer);
         return;
     }

@@ -28,9 +28,11 @@ typedef struct {
     void (*done)(CvTransfer *transfer, const GError *error, void *user);
 } CvHttpHandler;
 
+/* Returns an owned client, whose transfers share connections, addresses and TLS sessions. */
 CvHttp *cv_http_new(uv_loop_t *loop);
 
-/* `handler` is borrowed until `done`. Cancelling closes the connection, or resets the stream. */
+/* Follows the rules of base/op.h. `handler` is borrowed until `done`, and all of `request` but its
+ * body only for the call. Cancelling closes the connection, or resets the stream. */
 CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user);
 
 /* Only once every transfer is done. */

@@ -20,7 +20,8 @@ typedef struct {
     size_t max_body_bytes;
 } CvHttpServerHandler;
 
-/* Takes a socket that listens. `handler` is borrowed as long as the server. */
+/* Returns an owned server, which takes a socket that listens. `handler` is borrowed as long as the
+ * server. */
 CvHttpServer *cv_http_server_new(uv_loop_t *loop, int listener, const CvHttpServerHandler *handler,
                                  void *user);
 
@@ -34,9 +35,13 @@ const char *cv_http_visit_path(const CvHttpVisit *visit);
 /* NULL if it is missing. `name` is in lower case. Repeated headers are joined by commas. */
 const char *cv_http_visit_header(const CvHttpVisit *visit, const char *name);
 
-/* Begins the response. Each line of `headers` ends with CRLF. */
+/* Begins the response, once. Each line of `headers` ends with CRLF. */
 void cv_http_visit_respond(CvHttpVisit *visit, int status, const char *headers);
+
+/* Queues a copy of `text` as more of the body. */
 void cv_http_visit_write(CvHttpVisit *visit, const char *text);
+
+/* Ends the response. The visit closes when the client hangs up, or else after 30 seconds. */
 void cv_http_visit_end(CvHttpVisit *visit);
 
 /* Whether the client is far behind with reading. */

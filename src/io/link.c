@@ -80,7 +80,11 @@ static bool write_some(CvLink *link)
         write(link->descriptor, output->str + link->written, output->len - link->written);
 
     link->is_deaf |= count < 0 && errno != EAGAIN && errno != EINTR;
-    link->written = link->is_deaf ? output->len : link->written + (size_t)MAX(count, 0);
+    if (link->is_deaf)
+        link->written = output->len;
+    else if (count > 0)
+        link->written += (size_t)count;
+    /* Erasing after every write would move a long queue again and again. */
     if (link->written >= output->len / 2) {
         g_string_erase(output, 0, (gssize)link->written);
         link->written = 0;

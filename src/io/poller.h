@@ -13,12 +13,14 @@ typedef struct CvPoller CvPoller;
 /* `events` is a set of EPOLL flags. `owner` is what was given to cv_poller_watch. */
 typedef void (*CvPollerFn)(int socket, uint32_t events, void *owner);
 
+/* Returns an owned poller. `on_ready` may watch and forget any socket. */
 CvPoller *cv_poller_new(uv_loop_t *loop, CvPollerFn on_ready);
 
-/* Starts or changes a watch. */
+/* Starts or changes a watch. `owner` is not NULL, and is borrowed until the socket is forgotten. */
 void cv_poller_watch(CvPoller *poller, int socket, uint32_t events, void *owner);
 
 /* Call before the socket is closed. */
 void cv_poller_forget(CvPoller *poller, int socket);
 
+/* Closes none of the sockets. */
 void cv_poller_free(CvPoller *poller);

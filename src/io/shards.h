@@ -14,15 +14,17 @@ typedef struct {
     void (*on_done)(CURL *easy, CURLcode result);
 } CvShardsHandler;
 
+/* Returns the owned shards. `user` is for `after_io`. */
 CvShards *cv_shards_new(uv_loop_t *loop, CvShardsHandler handler, void *user);
 
 /* Takes a place in a shard, which is borrowed until that is given up. Only transfers of one `kind`
  * share a shard, and so its connections. */
 CvShard *cv_shards_enter(CvShards *shards, int kind);
 
+/* Borrowed from the shard. The holder of a place adds its transfer to it, and removes it. */
 CURLM *cv_shard_multi(const CvShard *shard);
 
-/* One that stays empty for some seconds closes its connections. */
+/* Gives up a place. A shard that stays empty for some seconds closes its connections. */
 void cv_shard_leave(CvShard *shard);
 
 /* How many transfers leave enough descriptors for files and child processes. */

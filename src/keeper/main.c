@@ -110,9 +110,10 @@ static void end_descendants(Keeper *keeper)
 
     keeper->report.leftovers = keeper->program ? 0 : signalled;
     cv_descendants_signal(SIGCONT); /* a suspended process cannot act on SIGTERM */
-    for (long left_ms = CV_KEEPER_GRACE_MS; left_ms > 0 && reap(keeper);) {
+    for (long left_ms = CV_KEEPER_GRACE_MS; left_ms > 0; left_ms = deadline_ms - now_ms()) {
+        if (!reap(keeper))
+            return;
         wait_for_news(keeper, (int)left_ms);
-        left_ms = deadline_ms - now_ms();
     }
     /* Bounded, as a process of another user or one stuck in the kernel may never go. */
     for (int round = 0; round < KILL_ROUNDS && reap(keeper); round++) {

@@ -21,12 +21,23 @@ static const char *const migrations[] = {
     " type TEXT NOT NULL, task TEXT, agent TEXT NOT NULL, body TEXT NOT NULL, text TEXT)",
 };
 
+/* In the order of the table, which every statement on whole rows keeps. */
+typedef enum {
+    COLUMN_NUMBER,
+    COLUMN_TIME,
+    COLUMN_TYPE,
+    COLUMN_TASK,
+    COLUMN_AGENT,
+    COLUMN_BODY,
+    COLUMN_TEXT,
+} Column;
+
 struct CvDatabase {
     sqlite3 *connection;
     char *path;
     const char *session_id;
     sqlite3_stmt *insert;
-    bool syncs;
+    bool syncs; /* whether the connection is set to sync each commit */
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
@@ -183,6 +194,17 @@ uint64_t cv_database_last_number(CvDatabase *database)
     return (uint64_t)number;
 }
 
+/* SQLite counts parameters from 1. */
+static int parameter_of(Column column)
+{
+    return (int)column + 1;
+}
+
+static void bind_text(sqlite3_stmt *statement, Column column, const char *text)
+{
+    sqlite3_bind_text(statement, parameter_of(column), text, -1, SQLITE_STATIC);
+}
+
 static bool insert(const CvDatabase *database, const CvEvent *record, GString *buffer,
                    GError **error)
 {
@@ -190,13 +212,14 @@ static bool insert(const CvDatabase *database, const CvEvent *record, GString *b
     g_autoptr(json_t) body = cv_record_encode(record);
 
     cv_json_append(g_string_truncate(buffer, 0), body);
-    sqlite3_bind_int64(statement, 1, (int64_t)record->number);
-    sqlite3_bind_int64(statement, 2, record->time_us);
-    sqlite3_bind_text(statement, 3, cv_event_kinds[record->type].name, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 4, record->task_id, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 5, record->agent, -1, SQLITE_STATIC);
-    sqlite3_bind_text64(statement, 6, buffer->str, buffer->len, SQLITE_STATIC, SQLITE_UTF8);
-    sqlite3_bind_text(statement, 7, cv_record_text(record), -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, parameter_of(COLUMN_NUMBER), (int64_t)record->number);
+    sqlite3_bind_int64(statement, parameter_of(COLUMN_TIME), record->time_us);
+    bind_text(statement, COLUMN_TYPE, cv_event_kinds[record->type].name);
+    bind_text(statement, COLUMN_TASK, record->task_id);
+    bind_text(statement, COLUMN_AGENT, record->agent);
+    sqlite3_bind_text64(statement, parameter_of(COLUMN_BODY), buffer->str, buffer->len,
+                        SQLITE_STATIC, SQLITE_UTF8);
+    bind_text(statement, COLUMN_TEXT, cv_record_text(record));
 
     bool is_done = sqlite3_step(statement) == SQLITE_DONE || fail(database, "write to", error);
 
@@ -231,59 +254,79 @@ bool cv_database_append(CvDatabase *database, const GPtrArray *records, GError *
 }
 
 /* Returns the owned text of a column, repaired to UTF-8, or NULL. */
-static char *read_column(sqlite3_stmt *row, int column)
+static char *read_column(sqlite3_stmt *row, Column column)
 {
-    const char *text = (const char *)sqlite3_column_text(row, column);
+    const char *text = (const char *)sqlite3_column_text(row, (int)column);
 
     return text ? g_utf8_make_valid(text, -1) : NULL;
 }
 
+static json_t *read_body(sqlite3_stmt *row)
+{
+    const char *source = (const char *)sqlite3_column_text(row, COLUMN_BODY);
+    size_t length = (size_t)sqlite3_column_bytes(row, COLUMN_BODY);
+
+    return source ? cv_json_parse(source, length, NULL) : NULL;
+}
+
+/* Returns the owned record, or NULL if the row is damaged. */
 static CvEvent *decode_row(const CvDatabase *database, sqlite3_stmt *row)
 {
-    g_autofree char *type = read_column(row, 2);
-    g_autofree char *task = read_column(row, 3);
-    g_autofree char *agent = read_column(row, 4);
-    g_autofree char *text = read_column(row, 6);
-    const char *source = (const char *)sqlite3_column_text(row, 5);
-    g_autoptr(json_t) body =
-        source ? cv_json_parse(source, (size_t)sqlite3_column_bytes(row, 5), NULL) : NULL;
-    CvEvent *record =
-        type && agent && json_is_object(body) ? cv_record_decode(type, body, text) : NULL;
+    g_autofree char *type = read_column(row, COLUMN_TYPE);
+    g_autofree char *task = read_column(row, COLUMN_TASK);
+    g_autofree char *agent = read_column(row, COLUMN_AGENT);
+    g_autofree char *text = read_column(row, COLUMN_TEXT);
+    g_autoptr(json_t) body = read_body(row);
+
+    if (!type || !agent || !json_is_object(body))
+        return NULL;
+
+    CvEvent *record = cv_record_decode(type, body, text);
 
     if (!record)
         return NULL;
-    record->number = (uint64_t)sqlite3_column_int64(row, 0);
-    record->time_us = sqlite3_column_int64(row, 1);
+    record->number = (uint64_t)sqlite3_column_int64(row, COLUMN_NUMBER);
+    record->time_us = sqlite3_column_int64(row, COLUMN_TIME);
     record->session_id = database->session_id;
     record->task_id = g_intern_string(task);
     record->agent = g_intern_string(agent);
     return record;
 }
 
+/* Returns an owned statement that borrows the texts of `query`, or NULL. */
+static sqlite3_stmt *select_rows(const CvDatabase *database, const CvRecordQuery *query)
+{
+    sqlite3_stmt *rows =
+        prepare(database, "SELECT number, time_us, type, task, agent, body,"
+                          " CASE WHEN NOT ?1 OR type IN ('task_started', 'posted') THEN text END"
+                          " FROM records WHERE number BETWEEN ?2 AND ?3 AND (NOT ?4 OR task IS ?5)"
+                          " AND (?6 IS NULL OR type = ?6) ORDER BY number");
+
+    if (!rows)
+        return NULL;
+    sqlite3_bind_int(rows, 1, query->omits_text);
+    sqlite3_bind_int64(rows, 2, (int64_t)query->first);
+    sqlite3_bind_int64(rows, 3, query->last > 0 ? (int64_t)query->last : INT64_MAX);
+    sqlite3_bind_int(rows, 4, query->is_of_one_task);
+    sqlite3_bind_text(rows, 5, query->task_id, -1, SQLITE_STATIC);
+    sqlite3_bind_text(rows, 6, query->type, -1, SQLITE_STATIC);
+    return rows;
+}
+
 bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit, void *user,
                       GError **error)
 {
-    g_autoptr(sqlite3_stmt) rows =
-        prepare(database, "SELECT number, time_us, type, task, agent, body,"
-                          " CASE WHEN NOT ?5 OR type IN ('task_started', 'posted') THEN text END"
-                          " FROM records WHERE number BETWEEN ?1 AND ?6 AND (NOT ?2 OR task IS ?3)"
-                          " AND (?4 IS NULL OR type = ?4) ORDER BY number");
+    g_autoptr(sqlite3_stmt) rows = select_rows(database, &query);
     int status = SQLITE_ERROR;
 
     if (!rows)
         return fail(database, "read", error);
-    sqlite3_bind_int64(rows, 1, (int64_t)query.first);
-    sqlite3_bind_int(rows, 2, query.is_of_one_task);
-    sqlite3_bind_text(rows, 3, query.task_id, -1, SQLITE_STATIC);
-    sqlite3_bind_text(rows, 4, query.type, -1, SQLITE_STATIC);
-    sqlite3_bind_int(rows, 5, query.omits_text);
-    sqlite3_bind_int64(rows, 6, query.last > 0 ? (int64_t)query.last : INT64_MAX);
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         g_autoptr(CvEvent) record = decode_row(database, rows);
 
         if (!record)
             return cv_fail(error, "cannot read %s: record %lld is damaged", database->path,
-                           sqlite3_column_int64(rows, 0));
+                           sqlite3_column_int64(rows, COLUMN_NUMBER));
         if (!visit(record, user))
             return true;
     }

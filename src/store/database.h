@@ -12,12 +12,12 @@ typedef bool (*CvVisitFn)(CvEvent *record, void *user);
 
 /* Which records a scan visits. Zeroed, it is all of them. */
 typedef struct {
-    uint64_t first;
+    uint64_t first; /* the lowest number */
     bool is_of_one_task;
-    const char *task_id; /* NULL for the root */
+    const char *task_id; /* of that task; NULL for the root */
     const char *type;    /* the name of one, or NULL for any */
     bool omits_text;     /* leaves out the long texts, but for what tasks were told to do */
-    uint64_t last;       /* or 0 for no end */
+    uint64_t last;       /* the highest number, or 0 for no end */
 } CvRecordQuery;
 
 /* Makes an empty file at `path`, whole or not at all. */
@@ -37,7 +37,8 @@ uint64_t cv_database_last_number(CvDatabase *database);
 /* Keeps all of `records` or none. If any needs a sync, they are on disk when it returns. */
 bool cv_database_append(CvDatabase *database, const GPtrArray *records, GError **error);
 
-/* In the order of their numbers. */
+/* Visits the records that match, in the order of their numbers. Fails at one that is damaged; a
+ * scan that `visit` ends has not failed. */
 bool cv_database_scan(CvDatabase *database, CvRecordQuery query, CvVisitFn visit, void *user,
                       GError **error);
 

@@ -23,15 +23,17 @@ void cv_journal_wait(CvJournal *journal, CvSoon *wake);
 /* The number of the last record appended. */
 uint64_t cv_journal_count(const CvJournal *journal);
 
+/* Whether a commit has failed, so that nothing more is stored. */
 bool cv_journal_has_failed(const CvJournal *journal);
 
 /* Passes a delta straight to the listeners. */
 void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta);
 
-/* Returns a feed that the journal owns. */
+/* Returns a feed from the first record, which the journal owns. `listener` is borrowed as long. */
 CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener);
 
-/* `listener` gets every event from now on, full or not, before the feeds do. */
+/* `listener` gets every event from now on, full or not, before the feeds do. It is borrowed as long
+ * as the journal. */
 void cv_journal_tap(CvJournal *journal, CvListener *listener);
 
 /* Only once nothing is scheduled on the loop. */

@@ -13,9 +13,9 @@ typedef struct {
 
 CvReplay cv_replay_start(CvDatabase *database)
 {
-    CvReplay replay = {database, .tasks = g_hash_table_new(NULL, NULL)};
+    CvReplay replay = {.database = database, .tasks = g_hash_table_new(NULL, NULL)};
 
-    g_hash_table_add(replay.tasks, NULL);
+    g_hash_table_add(replay.tasks, NULL); /* the root */
     return replay;
 }
 
@@ -49,7 +49,7 @@ static bool check_and_visit(CvEvent *record, void *user)
 bool cv_replay_advance(CvReplay *replay, uint64_t last, CvVisitFn visit, void *user, GError **error)
 {
     Pass pass = {replay, last, visit, user, error, .is_sound = true};
-    CvRecordQuery query = {replay->count + 1, .omits_text = replay->omits_text};
+    CvRecordQuery query = {.first = replay->count + 1, .omits_text = replay->omits_text};
 
     return last <= replay->count ||
            (cv_database_scan(replay->database, query, check_and_visit, &pass, error) &&

@@ -10,12 +10,14 @@ typedef struct {
     CvDatabase *database; /* borrowed */
     bool omits_text;      /* as in CvRecordQuery */
     uint64_t count;       /* of the records visited */
-    GHashTable *tasks;
+    GHashTable *tasks;    /* the IDs seen so far */
 } CvReplay;
 
+/* Returns a replay that is before the first record, and must be cleared. */
 CvReplay cv_replay_start(CvDatabase *database);
 
-/* Visits the records after those visited before, up to the number `last`. */
+/* Visits the records after those visited before, up to the number `last` or until `visit` returns
+ * false. Fails at one that is damaged or out of order. */
 bool cv_replay_advance(CvReplay *replay, uint64_t last, CvVisitFn visit, void *user,
                        GError **error);
 

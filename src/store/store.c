@@ -15,7 +15,7 @@ typedef struct {
     GThread *thread;
     GAsyncQueue *waiting;
     GAsyncQueue *finished;
-    uv_async_t *bell;
+    uv_async_t *bell; /* keeps the loop alive only while a job is pending */
     size_t pending;
 } Store;
 

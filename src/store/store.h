@@ -20,6 +20,7 @@ struct CvStore {
     void (*read)(CvStore *store, CvRecordQuery query, size_t max_bytes, CvRecordsFn done,
                  void *user);
 
+    /* Whether a commit or a read is still to call back. */
     bool (*is_busy)(const CvStore *store);
 
     /* Only once it is not busy. */
