@@ -2,9 +2,10 @@
 #
 # It needs ANTHROPIC_API_KEY.
 #
-#   covey run --exec research_on_a_budget.yaml \
+#   covey run --exec --allow fetch research_on_a_budget.yaml \
 #     "Compare the job queues described at https://docs.nats.io and https://redis.io/docs"
 #
+# The flag lets the readers fetch pages. Without it, each fetch is denied.
 # The readers share a smaller pot, so the lead always has something left to write its answer with.
 
 budget:

@@ -52,7 +52,7 @@ scout:
       - takes: 400ms
         call:
           - read_file: {path: README.md, line: 3, limit: 1}
-          - shell: {cmd: "ls docs | wc -l"}
+          - shell: {cmd: "ls docs | grep -c '[.]md$'"}
       - takes: 2200ms
         say: |
           - The manual has {{results.1}} pages, and the README begins:
