@@ -1,6 +1,12 @@
-"""The checks that the harness makes of every run can fail. A shell stands in for covey."""
+"""The support code's checks can fail, and its waits end. A shell stands in for covey."""
+
+import re
+from contextlib import closing
 
 import pytest
+from support.codex import Codex
+from support.harnesses import install
+from support.nats import Client
 
 
 @pytest.mark.parametrize(
@@ -24,3 +30,15 @@ def test_waiting_for_a_process_that_has_ended_fails_with_its_last_words(covey):
     covey.binary = "/bin/sh"
     with pytest.raises(pytest.fail.Exception, match="last words"):
         covey.launch("-c", "echo last words >&2").root.arrive()
+
+
+def test_subscribing_at_a_server_that_hangs_up_fails(covey):
+    covey.nats.start("--user", "me", "--pass", "dummy")
+    with closing(Client(covey.nats)) as client, pytest.raises((AssertionError, ConnectionError)):
+        client.subscribe("anything")
+
+
+def test_codex_run_without_covey_does_not_fetch_plugins(covey, model):
+    install(covey, model, Codex())
+    features = covey.launch("features", "list", program="codex").finish().stdout
+    assert re.search(r"^plugins .* false$", features, re.MULTILINE), features

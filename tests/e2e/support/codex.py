@@ -4,11 +4,13 @@ import json
 
 from .messages import call
 
+# With plugins on, a Codex that covey has not started asks GitHub and chatgpt.com for their list.
 SETTINGS = """\
 model_provider = "mock"
 chatgpt_base_url = "{url}"
 check_for_update_on_startup = false
 analytics.enabled = false
+features.plugins = false
 model_providers.mock.name = "mock"
 model_providers.mock.base_url = "{url}/v1"
 model_providers.mock.wire_api = "responses"

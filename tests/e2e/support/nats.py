@@ -70,8 +70,8 @@ class Client:
 
     def subscribe(self, subject):
         self._socket.sendall(f"SUB {subject} {subject}\r\nPING\r\n".encode())
-        while self._lines.readline() != b"PONG\r\n":
-            pass
+        while (line := self._lines.readline()) != b"PONG\r\n":
+            assert line, "the server hung up"
 
     def publish(self, subject, content, times=1):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()
@@ -84,7 +84,8 @@ class Client:
             if line == b"PING\r\n":
                 self._socket.sendall(b"PONG\r\n")
         _, subject, _, *reply, length = line.decode().split()
-        return subject, next(iter(reply), None), self._lines.read(int(length) + 2)[:-2]
+        content = self._lines.read(int(length) + 2).removesuffix(b"\r\n")
+        return subject, reply[0] if reply else None, content
 
     def close(self):
         self._lines.close()
@@ -100,7 +101,7 @@ class Cable:
         self._sockets = []
         self._lock = threading.Lock()
         self._is_plugged = True
-        self.signatures_to_lose = 0
+        self.signatures_to_lose = 0  # so many logins arrive without theirs
         self.url = f"nats://127.0.0.1:{self._listener.getsockname()[1]}"
         threading.Thread(target=self._accept, daemon=True).start()
 
