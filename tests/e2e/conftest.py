@@ -1,3 +1,5 @@
+"""The fixtures of the end-to-end tests. support/__init__.py explains their parts."""
+
 from contextlib import closing
 
 import pytest

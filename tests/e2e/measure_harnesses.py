@@ -2,18 +2,15 @@
 
 import argparse
 import contextlib
-import resource
 import statistics
 import subprocess
-import tempfile
 import threading
 import time
 from pathlib import Path
 
 from support.children import children_of
 from support.harnesses import HARNESSES, JOB, harness_agent, harness_team, install
-from support.launcher import Launcher
-from support.server import ModelServer
+from support.standalone import children_cpu_ms, covey_and_model
 
 # How a script would run each without covey. The model's name follows, and the task is on stdin.
 DIRECT = {
@@ -35,31 +32,20 @@ COLUMNS = [
 
 @contextlib.contextmanager
 def workplace(cli):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.closing(ModelServer()) as model,
-        contextlib.closing(Launcher(Path(folder).resolve(), model, "openai")) as covey,
-    ):
+    with covey_and_model() as (covey, model):
         install(covey, model, cli)
         yield covey, model
 
 
 def answer_once(model):
-    exchange = model.inbox(JOB).get(timeout=120)
-    exchange.stream.text("Done.")
-    exchange.finish()
-
-
-def children_cpu_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    model.inbox(JOB).get(timeout=120).reply("Done.")
 
 
 def time_ms(command, covey, model):
     """The elapsed and CPU time of one turn of one reply, from the process's start to its end."""
     answering = threading.Thread(target=answer_once, args=(model,))
     answering.start()
-    cpu_before = children_cpu_seconds()
+    cpu_before = children_cpu_ms()
     started = time.perf_counter()
     subprocess.run(
         command,
@@ -71,7 +57,7 @@ def time_ms(command, covey, model):
     )
     elapsed = time.perf_counter() - started
     answering.join()
-    return {"elapsed": elapsed * 1000, "cpu": (children_cpu_seconds() - cpu_before) * 1000}
+    return {"elapsed": elapsed * 1000, "cpu": children_cpu_ms() - cpu_before}
 
 
 def measure_time(cli, runs):
@@ -115,6 +101,8 @@ def main():
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--only", choices=DIRECT)
     options = parser.parse_args()
+    if options.runs < 2:
+        parser.error("--runs must be at least 2, to give quartiles")
 
     print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))

@@ -1,15 +1,10 @@
-"""Measures covey's CPU time at one size of each input and at ten times it: scripts/bench scaling"""
+"""Measures covey's CPU time at one size of each input and at ten times it."""
 
+import argparse
 import json
-import resource
-import sys
-import tempfile
-from contextlib import closing
-from pathlib import Path
 
-from support.launcher import Launcher
 from support.messages import call, shell
-from support.server import ModelServer
+from support.standalone import children_cpu_ms, covey_and_model
 from support.teams import agent, crew, solo, with_model, with_rules
 
 RUNS = 3
@@ -90,33 +85,37 @@ WORKLOADS = {
 }
 
 
-def children_cpu_ms():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return 1000 * (usage.ru_utime + usage.ru_stime)
-
-
 def measure(workload, size):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(ModelServer()) as model,
-        closing(Launcher(Path(folder), model, "openai")) as covey,
-    ):
+    with covey_and_model() as (covey, model):
         before = children_cpu_ms()
         workload(covey, model, size)
         return children_cpu_ms() - before
 
 
+def least_cpu_ms(workload, size):
+    return min(measure(workload, size) for _ in range(RUNS))
+
+
+def read_chosen_names():
+    names = [workload.__name__ for workload, _ in WORKLOADS.values()]
+    parser = argparse.ArgumentParser(prog="scripts/bench scaling", description=__doc__)
+    parser.add_argument("inputs", nargs="*", help=f"all by default: {', '.join(names)}")
+    chosen = parser.parse_args().inputs
+    for name in chosen:
+        if name not in names:
+            parser.error(f"there is no input called {name}; --help lists them")
+    return chosen or names
+
+
 def main():
+    chosen = read_chosen_names()
     print("| Input | Size | CPU ms | At ten times the size | Ratio |\n|---|---|---|---|---|")
-    for name, (workload, size) in WORKLOADS.items():
-        if workload.__name__ in sys.argv or len(sys.argv) == 1:
-            small, large = (
-                min(measure(workload, n) for _ in range(RUNS)) for n in (size, 10 * size)
-            )
-            print(
-                f"| {name} | {size:,} | {small:.0f} | {large:.0f} | {large / small:.1f} |",
-                flush=True,
-            )
+    for title, (workload, size) in WORKLOADS.items():
+        if workload.__name__ not in chosen:
+            continue
+        small, large = least_cpu_ms(workload, size), least_cpu_ms(workload, 10 * size)
+        figures = f"{size:,} | {small:.0f} | {large:.0f} | {large / small:.1f}"
+        print(f"| {title} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,18 +6,17 @@ the sanitizers find no fault and no leak. scripts/soak builds covey and runs thi
 
 import argparse
 import json
+import mmap
 import random
 import re
-import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from support.launcher import Launcher
 from support.messages import Usage, call, shell
-from support.server import ModelServer
+from support.standalone import covey_and_model
 from support.teams import crew
 
 WORKERS_PER_LEAD = 9
@@ -25,6 +24,7 @@ TRIES = 5
 TOKENS_PER_REPLY = 1000
 IDLE_TIMEOUT = "10s"
 DEADLINE_SECONDS = 1800
+TOO_MANY_DESCRIPTORS = 200
 
 
 def stall(exchange, _chance):
@@ -104,9 +104,13 @@ class Model:
         return chance.choices([*FAULTS, None], [*FAULTS.values(), 1 - sum(FAULTS.values())])[0]
 
     def _foresee(self, name, fault):
+        """Follows covey's rule for retries, in which being throttled uses up no try."""
         self.faults[fault.__name__ if fault else "none"] += 1
-        self.replies[name] += fault is None
-        self._tries[name] = self._tries[name] + (fault is not throttle) if fault else 0
+        if fault is None:
+            self.replies[name] += 1
+            self._tries[name] = 0
+        elif fault is not throttle:
+            self._tries[name] += 1
         if fault is refuse or self._tries[name] == TRIES:
             self.must_fail.add(name)
 
@@ -160,7 +164,8 @@ def watch(process):
         with suppress(OSError):
             folder = Path(f"/proc/{process.pid}")
             descriptors = max(descriptors, len(list((folder / "fd").iterdir())))
-            mebibytes = max(mebibytes, int((folder / "statm").read_text().split()[1]) // 256)
+            resident_pages = int((folder / "statm").read_text().split()[1])
+            mebibytes = max(mebibytes, resident_pages * mmap.PAGESIZE // 2**20)
         time.sleep(0.2)
     return descriptors, mebibytes
 
@@ -184,7 +189,7 @@ def soak(covey, server, tasks, seed):
 
     assert server.rejections == []
     assert not (covey.directory / "ne").exists(), "a call that was cut short has run"
-    assert descriptors < 200, f"{descriptors} descriptors were open at once"
+    assert descriptors < TOO_MANY_DESCRIPTORS, f"{descriptors} descriptors were open at once"
     print(f"{statuses.total()} tasks in {time.monotonic() - started:.0f} s: {json.dumps(statuses)}")
     print(f"{model.faults.total()} requests, by fault: {json.dumps(model.faults)}")
     print(f"At most {descriptors} descriptors and {mebibytes} MiB. Every status is true.")
@@ -195,11 +200,7 @@ def main():
     parser.add_argument("--tasks", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(ModelServer()) as server,
-        closing(Launcher(Path(folder), server, "openai")) as covey,
-    ):
+    with covey_and_model() as (covey, server):
         soak(covey, server, options.tasks, options.seed)
 
 

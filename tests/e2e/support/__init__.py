@@ -9,7 +9,8 @@ holds each request until the test answers it, so a test fixes the order of event
     assert run.root.wait()["tasks"][0]["output"] == "twelve"
     run.conclude()
 
-launcher, run    start covey in a clean environment, and watch it for faults
+launcher, run    start covey in a clean environment, and watch it for faults; `capture` reads it
+control          a bare connection to a live session
 actor            one conversation, seen from the model's side
 server           the loopback server; `exchange` is one request with its response
 chat, anthropic  with `responses` and `gemini`, the wire formats and rules; they share `messages`
@@ -19,9 +20,12 @@ everything       a real MCP server; `puppet` is one that the test plays, through
 terminal         covey in tmux, for the terminal UI
 hosts            clients of `covey serve mcp`: bare ones, and the official one
 nats             a real NATS server, for workers; `nats_credentials` signs its users
-processes        a process tree that is hard to end
+site             a web server, for the tools that make requests
+processes        a process tree that is hard to end; `children` finds those of any process
+descriptors      waits for a process's end or a connection's
 checkout         a git repository, and tasks in worktrees of it
 chaos            a whole session played at random
+standalone       a launcher and a model, for a program that is not a test
 """
 
 import pytest

@@ -29,6 +29,7 @@ TEAM = {
         for depth, name in enumerate(AGENTS)
     }
 }
+EXIT_CODES = (0, 1, 128 + signal.SIGTERM, -signal.SIGTERM, -signal.SIGKILL)
 PROBES = [f"{PROMPT}/probe {number}" for number in range(SLOTS)]
 
 
@@ -54,7 +55,7 @@ class Chaos:
         self._ids = {}
         self._has_erred = set()
         self._has_sent_probes = False
-        model.play(lambda exchange: self._arrivals.put(exchange) or True)
+        model.play(self._claim)
 
     def play(self, steps):
         self.runs.append(self._covey.start(TEAM, f"--max-parallel={SLOTS}"))
@@ -64,6 +65,11 @@ class Chaos:
             moves = {self._reply: 92, self._interfere: 5, self._crash: 2, self._suspend: 1}
             self._choose(moves)()
         self._wind_down()
+
+    def _claim(self, exchange):
+        """Runs on the server's threads."""
+        self._arrivals.put(exchange)
+        return True
 
     def _choose(self, weights):
         return self._chance.choices(list(weights), list(weights.values()))[0]
@@ -178,9 +184,7 @@ class Chaos:
         """A session that had ended, or may have, is given more to do."""
         run = self.runs[-1]
         exit_code = run.process.wait(PATIENCE_SECONDS)
-        assert exit_code in (0, 1, 128 + signal.SIGTERM, -signal.SIGTERM, -signal.SIGKILL), (
-            run.stderr
-        )
+        assert exit_code in EXIT_CODES, run.stderr
         run.finish(exit_code)
         assert exit_code != 1 or PROMPT in self.refused, run.stderr
         has_ended = exit_code in (0, 1)

@@ -37,9 +37,9 @@ def _call_ids(message):
 
 
 def _text_of(content):
-    return (
-        content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-    )
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content)
 
 
 def read(body):

@@ -42,9 +42,8 @@ class Checkout:
     def worktrees(self):
         """All but the checkout itself."""
         lines = self.git("worktree", "list", "--porcelain").splitlines()
-        return {Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")} - {
-            self.path
-        }
+        places = {Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")}
+        return places - {self.path}
 
     def is_tidy(self):
         return (self.status, self.branches, self.worktrees) == ("", {"main"}, set())

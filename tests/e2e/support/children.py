@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import select
 import signal
 import subprocess
 
 from . import PATIENCE_SECONDS
+from .descriptors import is_readable
 
 
 def children_of(pid):
@@ -29,7 +29,7 @@ def children_ending(pid, complaint):
     try:
         yield
         for handle in handles:
-            assert select.select([handle], [], [], PATIENCE_SECONDS)[0], complaint
+            assert is_readable(handle, PATIENCE_SECONDS), complaint
     finally:
         for handle in handles:
             with contextlib.suppress(ProcessLookupError):

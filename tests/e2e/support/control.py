@@ -2,18 +2,19 @@
 
 import json
 import os
-import select
 import signal
 import socket
 import struct
 
 from . import PATIENCE_SECONDS
+from .descriptors import is_readable
 
 
 class Control:
     def __init__(self, folder):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.settimeout(PATIENCE_SECONDS)
+        # By way of a descriptor, since the whole path may be too long for a socket's address.
         place = os.open(folder, os.O_PATH)
         try:
             self.socket.connect(f"/proc/self/fd/{place}/control")
@@ -34,7 +35,7 @@ class Control:
         signal.pidfd_send_signal(self._process, number)
 
     def await_exit(self):
-        assert select.select([self._process], [], [], PATIENCE_SECONDS)[0], "it still runs"
+        assert is_readable(self._process, PATIENCE_SECONDS), "it still runs"
 
     def close(self):
         self._lines.close()

@@ -10,6 +10,8 @@ from .launcher import REPOSITORY
 PACKAGES = REPOSITORY / "build-mcp-packages/node_modules"
 PROGRAM = PACKAGES / "@modelcontextprotocol/server-everything/dist/index.js"
 
+_MODES_AND_PATHS = {"streamable": ("streamableHttp", "mcp"), "sse": ("sse", "sse")}
+
 # Left to itself, it listens on every interface and cannot say which free port it got.
 _LOOPBACK_ONLY = """data:text/javascript,
 import net from 'node:net';
@@ -40,9 +42,7 @@ class RemoteEverything:
     """`transport` is "streamable" or "sse"."""
 
     def __init__(self, transport):
-        self._mode, path = {"streamable": ("streamableHttp", "mcp"), "sse": ("sse", "sse")}[
-            transport
-        ]
+        self._mode, path = _MODES_AND_PATHS[transport]
         self._port = 0
         self._start()
         self.url = f"http://127.0.0.1:{self._port}/{path}"

@@ -3,12 +3,12 @@
 import contextlib
 import json
 import os
-import select
 import socket
 import struct
 import threading
 import time
 
+from .descriptors import has_hung_up
 from .messages import Usage
 
 # Goes out as a byte that UTF-8 never has.
@@ -89,9 +89,7 @@ class Exchange:
 
     def is_disconnected(self, within_seconds=0):
         """Whether covey has closed the connection of a reply that is not complete."""
-        watch = select.poll()
-        watch.register(self._connection, select.POLLRDHUP)
-        return bool(watch.poll(within_seconds * 1000))
+        return has_hung_up(self._connection, within_seconds)
 
     def _send_head(self, status, headers):
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())

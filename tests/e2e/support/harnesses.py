@@ -35,14 +35,14 @@ HARNESSES = [
 # A task with such a text is found among whatever else a CLI puts in its first messages.
 JOB = "[job one]"
 
-# The others run on any Node.
-each_harness = pytest.mark.parametrize(
-    "cli",
-    [
-        pytest.param(cli, id=cli.type, marks=[pytest.mark.needs_node] * isinstance(cli, Pi))
-        for cli in HARNESSES
-    ],
-)
+
+def _case_for(cli):
+    """pi needs Node 22, and the others run on any Node."""
+    marks = [pytest.mark.needs_node] if isinstance(cli, Pi) else []
+    return pytest.param(cli, id=cli.type, marks=marks)
+
+
+each_harness = pytest.mark.parametrize("cli", [_case_for(cli) for cli in HARNESSES])
 
 
 def install(covey, model, *clis):

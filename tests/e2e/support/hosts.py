@@ -9,9 +9,9 @@ from pathlib import Path
 from . import PATIENCE_SECONDS
 from .actor import TASK_ID
 from .everything import PACKAGES
+from .puppet import MODERN
 
 TOKEN = "a-dummy-token-for-the-tests"
-MODERN = "2026-07-28"
 MODERN_METADATA = {
     "io.modelcontextprotocol/protocolVersion": MODERN,
     "io.modelcontextprotocol/clientCapabilities": {},

@@ -1,4 +1,8 @@
-"""Starts covey with nothing of the machine's but PATH, and with every provider on loopback."""
+"""Starts covey with nothing of the machine's but PATH.
+
+OpenAI, Anthropic, Gemini, Docker Model Runner and Docker's MCP catalog lead to the loopback model.
+The other providers have no variable for that, so a test of one, Ollama too, must give a `base_url`.
+"""
 
 import contextlib
 import itertools
@@ -166,7 +170,8 @@ class Launcher:
     def close(self):
         """A run that a test leaves in mid-flight must stop cleanly from wherever it is."""
         try:
-            for run in sorted(self._runs, key=lambda run: run in self._workers):
+            workers_last = sorted(self._runs, key=lambda run: run in self._workers)
+            for run in workers_last:
                 if run.exit_code is None:
                     run.abort()
         finally:
@@ -176,6 +181,7 @@ class Launcher:
                     run.process.stdin.close()
             self.nats.close()
             self._end_detached_sessions()
+            check_reports(self.sanitizer_reports)
 
     def _end_detached_sessions(self):
         for socket in self.sessions.glob("*/control"):
@@ -185,4 +191,3 @@ class Launcher:
             ):
                 control.signal(signal.SIGTERM)
                 control.await_exit()
-        check_reports(self.sanitizer_reports)

@@ -5,6 +5,7 @@ import binascii
 import json
 import subprocess
 
+# The first five bits of a key spell its first letter in base 32: S, O, A or U.
 SEED = 18 << 3
 KINDS = {"operator": 14 << 3, "account": 0, "user": 20 << 3}
 UNLIMITED = {"subs": -1, "data": -1, "payload": -1}

@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-import select
 import signal
 
 from . import PATIENCE_SECONDS
+from .descriptors import is_readable
 
 # Each member ends by itself if a test is killed before it can clean up.
 MEMBER = """sh -c 'echo $$ > pids; exec sleep 300'"""
@@ -35,7 +35,7 @@ class ProcessTree:
 
     def await_start(self):
         while len(self._handles) < self._expected:
-            assert _is_readable(self._reports, PATIENCE_SECONDS), "the command did not start"
+            assert is_readable(self._reports, PATIENCE_SECONDS), "the command did not start"
             for pid in map(int, os.read(self._reports, 4096).split()):
                 self._handles[pid] = os.pidfd_open(pid)
         assert len(self.survivors()) == self._expected
@@ -45,7 +45,7 @@ class ProcessTree:
 
     def survivors(self, after_seconds=0):
         handles = self._handles.items()
-        return [pid for pid, handle in handles if not _is_readable(handle, after_seconds)]
+        return [pid for pid, handle in handles if not is_readable(handle, after_seconds)]
 
     def close(self):
         for handle in self._handles.values():
@@ -58,9 +58,3 @@ class ProcessTree:
 def _open_fifo(path):
     os.mkfifo(path)
     return os.open(path, os.O_RDWR)
-
-
-def _is_readable(descriptor, within_seconds):
-    watch = select.poll()
-    watch.register(descriptor, select.POLLIN)
-    return bool(watch.poll(within_seconds * 1000))

@@ -9,7 +9,6 @@ It answers the handshake and lists its tools by itself. Any other message waits 
 import contextlib
 import json
 import queue
-import select
 import socket
 import sys
 import threading
@@ -19,6 +18,7 @@ from pathlib import Path
 from socketserver import StreamRequestHandler
 
 from . import PATIENCE_SECONDS
+from .descriptors import has_hung_up
 
 MODERN = "2026-07-28"
 RELAY = Path(__file__).with_name("relay.py")
@@ -117,9 +117,7 @@ class _Peer:
             self.connection.shutdown(socket.SHUT_RDWR)
 
     def await_hang_up(self):
-        watch = select.poll()
-        watch.register(self.connection, select.POLLRDHUP)
-        assert watch.poll(PATIENCE_SECONDS * 1000), "covey did not hang up"
+        assert has_hung_up(self.connection, PATIENCE_SECONDS), "covey did not hang up"
 
 
 class _Pipe(_Peer, StreamRequestHandler):

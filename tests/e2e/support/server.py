@@ -84,6 +84,13 @@ class ModelServer(ThreadingHTTPServer):
         return [each for each in self.exchanges if subject in (None, each.request.subject)]
 
 
+def _wire_for(path):
+    if gemini.model_in(path):
+        return gemini
+    last_part = path.partition("?")[0].rpartition("/")[2]
+    return WIRES.get(last_part, chat)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -115,8 +122,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.endswith(PAGE_ENDINGS):
             self._serve_page(json.loads(content))
             return
-        usual = gemini if gemini.model_in(self.path) else chat
-        wire = WIRES.get(self.path.partition("?")[0].rpartition("/")[2], usual)
+        wire = _wire_for(self.path)
         try:
             request = self._read_request(wire, content)
         except (InvalidRequestError, LookupError, TypeError, ValueError) as error:
@@ -125,7 +131,7 @@ class _Handler(BaseHTTPRequestHandler):
             exchange.refuse(400, str(error), "invalid_request_error")
         else:
             self.server.admit(self.connection, wire, request).answered.wait()
-            self.close_connection |= self.connection.fileno() < 0
+            self.close_connection |= self.connection.fileno() < 0  # after Exchange.reset
 
     def _read_request(self, wire, content):
         body = json.loads(content.decode())

@@ -13,7 +13,7 @@ import pytest
 from . import PATIENCE_SECONDS
 from .actor import Actor
 from .children import children_ending, only_child_of
-from .run import PROMPT
+from .run import PROMPT, check_reports
 
 SHELL_PROMPT = "ready>"
 
@@ -138,13 +138,9 @@ class Terminal:
         with children_ending(self.ask("#{pane_pid}"), "covey outlived its terminal"):
             self.tmux("kill-server")
             self._is_open = False
-        self._check_for_faults()
-
-    def _check_for_faults(self):
-        reports = [report.read_text() for report in self._launcher.sanitizer_reports.iterdir()]
-        assert not reports, "\n".join(reports)
+        check_reports(self._launcher.sanitizer_reports)
 
     def _give_up(self, description):
         screen = self.screen()
-        self._check_for_faults()
+        check_reports(self._launcher.sanitizer_reports)
         pytest.fail(f"waited in vain for {description}\n{screen}")
