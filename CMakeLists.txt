@@ -48,6 +48,7 @@ target_link_libraries(covey PRIVATE covey-library)
 add_dependencies(covey covey-keeper)
 include(packaging/install.cmake)
 
+# The programs of the benchmarks, which only the target `bench` builds.
 pkg_check_modules(FLOOR_LIBRARIES REQUIRED IMPORTED_TARGET libcurl libuv)
 add_executable(bench-model-server EXCLUDE_FROM_ALL bench/model_server.c bench/replies.c)
 add_executable(bench-floor EXCLUDE_FROM_ALL bench/floor.c)
@@ -68,6 +69,7 @@ if(COVEY_TESTS OR COVEY_LIBFUZZER)
     file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
     add_executable(fuzz ${fuzz_sources})
     target_link_libraries(fuzz PRIVATE covey-library)
+    # The queue's target has its own versions of these, so that it needs no NATS server.
     foreach(function mailbox max_bytes send send_json)
         target_link_options(fuzz PRIVATE LINKER:--wrap=cv_bus_${function})
     endforeach()

@@ -3,14 +3,24 @@
 import argparse
 import json
 import signal
-import statistics
 import subprocess
 import time
 from collections.abc import Callable
 
 from fan_out import run_covey
 from nginx import nginx
-from rig import DELTAS, covey_run, print_heading, print_row, require, rig, summarise
+from rig import (
+    DELTAS,
+    LEAST_CPU_SECONDS,
+    Cost,
+    covey_run,
+    percentile_99,
+    print_heading,
+    print_row,
+    require,
+    rig,
+    summarise,
+)
 
 THOUGHT_BYTES = 1000
 
@@ -49,8 +59,7 @@ def latency(scale: int) -> Figures:
         for sent_us in event["content"].split()
     ]
     require(len(delays_ms) == tasks * DELTAS, "not every token had its event")
-    percentile = statistics.quantiles(delays_ms, n=100)[98]
-    return {f"A token to its event, {tasks:,} tasks, p99 ms": percentile}
+    return {f"A token to its event, {tasks:,} tasks, p99 ms": percentile_99(delays_ms)}
 
 
 def tls(tasks: int) -> Figures:
@@ -68,20 +77,22 @@ def tls(tasks: int) -> Figures:
     }
 
 
-def converse(turns: int) -> tuple[float, float, float]:
+def converse(turns: int) -> tuple[Cost, int]:
+    """Returns the cost, and the bytes of all requests."""
     with rig(thoughts=turns, thought_bytes=THOUGHT_BYTES, stream_ms=1) as bench:
         cost = bench.measure(*covey_run(1))
         bench.check_results(1)
-        return cost.cpu_seconds, cost.peak_mib, bench.stats()["request_bytes"]
+        return cost, bench.stats()["request_bytes"]
 
 
 def long_conversation(turns: int) -> Figures:
-    short, long = converse(turns // 10), converse(turns)
+    short, short_bytes = converse(turns // 10)
+    long, long_bytes = converse(turns)
     return {
-        f"One task of {turns:,} turns, CPU seconds": long[0],
-        f"Growth from {turns // 10:,} turns: bytes sent, times": long[2] / short[2],
-        "The same, CPU, times": long[0] / max(short[0], 0.01),
-        "The same, peak memory, times": long[1] / short[1],
+        f"One task of {turns:,} turns, CPU seconds": long.cpu_seconds,
+        f"Growth from {turns // 10:,} turns: bytes sent, times": long_bytes / short_bytes,
+        "The same, CPU, times": long.cpu_seconds / max(short.cpu_seconds, LEAST_CPU_SECONDS),
+        "The same, peak memory, times": long.peak_mib / short.peak_mib,
     }
 
 
@@ -96,7 +107,7 @@ def interrupt(scale: int) -> Figures:
         while bench.stats()["streams"] < tasks:
             require(covey.poll() is None, "covey ended early")
             time.sleep(0.1)
-        time.sleep(scale / 500)
+        time.sleep(scale / 500)  # so that the tasks have some text to store
         started = time.monotonic()
         covey.send_signal(signal.SIGINT)
         covey.wait()

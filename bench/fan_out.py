@@ -8,7 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from plot import draw_costs
-from rig import DELTAS, ROOT, Cost, covey_run, print_heading, print_row, require, rig, summarise
+from rig import (
+    DELTAS,
+    LEAST_CPU_SECONDS,
+    ROOT,
+    Cost,
+    covey_run,
+    print_heading,
+    print_row,
+    require,
+    rig,
+    summarise,
+)
 
 PEERS = {"AI SDK": "ai-sdk", "LangGraph": "langgraph", "OpenAI Agents": "openai-agents"}
 MOST_PEER_TASKS = 1000  # at 10,000 they take many minutes and gigabytes
@@ -68,12 +79,17 @@ def measure(counts: list[int], runs: int, has_peers: bool) -> Costs:
     return costs
 
 
+def divide(above: Cost, below: Cost) -> tuple[float, float, float]:
+    return (
+        above.cpu_seconds / max(below.cpu_seconds, LEAST_CPU_SECONDS),
+        above.peak_mib / below.peak_mib,
+        above.wall_seconds / below.wall_seconds,
+    )
+
+
 def print_ratio(title: str, above: list[Cost], below: list[Cost]) -> None:
-    cells = [
-        summarise([a[field] / max(b[field], 0.01) for a, b in zip(above, below, strict=True)], 2)
-        for field in range(len(Cost._fields))
-    ]
-    print_row(title, *cells)
+    ratios = map(divide, above, below)
+    print_row(title, *(summarise(column, 2) for column in zip(*ratios, strict=True)))
 
 
 def best_peer(costs: Costs, tasks: int) -> list[Cost]:

@@ -21,15 +21,7 @@ IDLE_SECONDS = 11  # covey closes a connection that has been idle for ten
 @contextlib.contextmanager
 def held_session(bench: Rig, tasks: int) -> Iterator[int]:
     """Gives the process ID of a detached session, which stays because a client attends it."""
-    flags = [
-        "--detach",
-        "--flavor",
-        "waves",
-        "--max-tasks",
-        str(tasks),
-        "--max-parallel",
-        str(WAVE),
-    ]
+    flags = ["--detach", "--flavor=waves", f"--max-tasks={tasks}", f"--max-parallel={WAVE}"]
     [detached] = bench.ask_covey("run", *flags, TEAM, "Stand by")
     folder = os.open(bench.home / ".local/state/covey/sessions" / detached["session_id"], os.O_PATH)
     with socket.socket(socket.AF_UNIX) as control:
@@ -62,6 +54,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench long-session", description=__doc__)
     parser.add_argument("--tasks", type=int, default=2000)
     tasks = parser.parse_args().tasks
+    if tasks % (10 * WAVE):
+        parser.error(f"--tasks must be a multiple of {10 * WAVE}, so that a tenth is whole waves")
     early = tasks // 10
 
     print_heading("Finished tasks", "Resident MiB", "Descriptors")

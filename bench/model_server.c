@@ -1,6 +1,6 @@
 /* The loopback model of the benchmarks; --help lists its options.
  *
- * Prints its port, and exits after ten minutes. A text is 200 deltas at an even pace, and a stream
+ * Prints its port, and exits after ten minutes. A text's deltas come at an even pace, and a stream
  * that is late catches up. GET /stats tells what it has served. */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -15,11 +15,12 @@
 #include "replies.h"
 
 enum {
-    DELTAS = 200,
     LIFETIME_MS = 600000,
     /* Streams are paced a slice at a time, so that a full sweep never starves accept. */
     SLICE = 512,
     MAX_EVENTS = 1024,
+    STREAMING_PAUSE_MS = 2,
+    IDLE_PAUSE_MS = 1000,
 };
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
 
 typedef struct {
     CvWorkload workload;
+    int deltas; /* in each text */
     int stream_ms;
     int listener;
     int epoll;
@@ -155,14 +157,14 @@ static void pace(Server *server, int descriptor, int64_t time_ms)
     if (!connection->is_streaming || connection->is_finishing || connection->out->len > 0)
         return;
 
-    int64_t due =
-        DELTAS * MIN(time_ms - connection->started_ms, server->stream_ms) / server->stream_ms;
+    int64_t elapsed_ms = MIN(time_ms - connection->started_ms, server->stream_ms);
+    int64_t due = server->deltas * elapsed_ms / server->stream_ms;
 
     for (; connection->deltas_sent < due; connection->deltas_sent++)
         cv_replies_append_delta(connection->out, &server->workload);
-    connection->is_finishing = due == DELTAS;
+    connection->is_finishing = due == server->deltas;
     if (connection->is_finishing)
-        cv_replies_append_end(connection->out, "stop", DELTAS);
+        cv_replies_append_end(connection->out, "stop", server->deltas);
     flush(server, descriptor);
 }
 
@@ -206,7 +208,7 @@ static void serve(Server *server)
 
     for (int64_t deadline_ms = now_ms() + LIFETIME_MS; now_ms() < deadline_ms;) {
         struct epoll_event events[MAX_EVENTS];
-        int pause_ms = server->streams > 0 ? 2 : 1000;
+        int pause_ms = server->streams > 0 ? STREAMING_PAUSE_MS : IDLE_PAUSE_MS;
         int ready = epoll_wait(server->epoll, events, MAX_EVENTS, cursor > 0 ? 0 : pause_ms);
 
         for (int i = 0; i < ready; i++) {
@@ -231,6 +233,7 @@ static void read_options(Server *server, int count, char **arguments)
         {"workers", 0, 0, G_OPTION_ARG_INT, &workload->workers, "That the lead starts", "1"},
         {"thoughts", 0, 0, G_OPTION_ARG_INT, &workload->thoughts, "Calls before a text", "1"},
         {"thought-bytes", 0, 0, G_OPTION_ARG_INT, &workload->thought_bytes, "Padding of each", "0"},
+        {"deltas", 0, 0, G_OPTION_ARG_INT, &server->deltas, "In each text", "200"},
         {"words", 0, 0, G_OPTION_ARG_INT, &workload->words_per_delta, "In each delta", "1"},
         {"stamps", 0, 0, G_OPTION_ARG_NONE, &workload->has_stamps, "Send times, not words", NULL},
         {"stream-ms", 0, 0, G_OPTION_ARG_INT, &server->stream_ms, "How long a text takes", "2000"},
@@ -248,6 +251,7 @@ static void read_options(Server *server, int count, char **arguments)
 int main(int count, char **arguments)
 {
     Server server = {.workload = {.workers = 1, .thoughts = 1, .words_per_delta = 1},
+                     .deltas = 200,
                      .stream_ms = 2000,
                      .epoll = epoll_create1(0),
                      .connections = g_array_new(FALSE, TRUE, sizeof(Connection))};

@@ -4,12 +4,11 @@ import math
 import statistics
 from typing import NamedTuple
 
-from rig import Cost
+from rig import LEAST_CPU_SECONDS, Cost
 
 COLOURS = {"covey": "#0969da", "floor": "#6e7781"}
 PEER_COLOURS = ["#cf222e", "#bf8700", "#8250df"]
 PANEL_WIDTH, PANEL_HEIGHT, TOP, GAP = 330, 240, 40, 70
-LEAST_CPU_SECONDS = 0.01  # the resolution of the measurement
 
 Lines = dict[str, dict[int, float]]
 

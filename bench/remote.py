@@ -41,7 +41,8 @@ class Daemon(NamedTuple):
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        user_ticks, system_ticks = int(fields[11]), int(fields[12])
+        return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
 
 
 @contextlib.contextmanager
@@ -99,22 +100,23 @@ def measure(tasks: int, workers: int, slots: int, stream_ms: int) -> Figures:
 
 
 def print_figures(name: str, runs: list[Figures]) -> None:
-    cpu = [statistics.median(column) for column in list(zip(*runs, strict=True))[1:4]]
+    medians = Figures(*(statistics.median(column) for column in zip(*runs, strict=True)))
+    cpu = [medians.session_cpu_ms, medians.worker_cpu_ms, medians.server_cpu_ms]
     print_row(
         name,
         summarise([run.wall_ms for run in runs], 2),
         summarise([1000 / run.wall_ms for run in runs], 0),
         *(f"{each:.2f}" if each else "" for each in cpu),
-        f"{statistics.median(run.session_mib for run in runs):.0f}",
+        f"{medians.session_mib:.0f}",
     )
 
 
 def compare(
-    title: str, tasks: int, runs: int, slots: int, stream_ms: int, sizes: list[int]
+    title: str, tasks: int, runs: int, *, slots: int, stream_ms: int, fleets: list[int]
 ) -> None:
     cpu = ["Session CPU, ms", "Workers' CPU, ms", "Server CPU, ms"]
     print_heading(title, "Wall, ms a task", "Tasks a second", *cpu, "Session MiB")
-    for workers in sizes:
+    for workers in fleets:
         name = f"{workers} worker{'s' * (workers > 1)}" if workers else "No queue"
         print_figures(name, [measure(tasks, workers, slots, stream_ms) for _ in range(runs)])
 
@@ -122,7 +124,7 @@ def compare(
 def failover_seconds() -> float:
     """From SIGKILL of a task's worker until the other has begun it, with the default lease."""
     with rig(stream_ms=60_000) as bench, contextlib.ExitStack() as stack:
-        fleet = Fleet(stack, bench, 2, SLOTS)
+        fleet = Fleet(stack, bench, workers=2, slots=SLOTS)
         run = stack.enter_context(daemon(bench, "run", *session(1, "--json", *fleet.flags)))
         first = json.loads(run.await_line(r'\{"type":"task_attempt".*\n')[0])
         run.await_line('"agent_choice"')
@@ -141,9 +143,12 @@ def main() -> None:
     tasks, runs = options.tasks, options.runs
 
     print(f"{tasks} tasks; median (range) of {runs} runs")
-    compare("One at a time", tasks, runs, 1, 1, [0, 1])
-    compare(f"{SLOTS} slots each, instant", tasks, runs, SLOTS, 1, [0, 1, 2, 4])
-    compare(f"{SLOTS} slots each, {PACED_MS} ms", tasks, runs, SLOTS, PACED_MS, [1, 2, 4])
+    compare("One at a time", tasks, runs, slots=1, stream_ms=1, fleets=[0, 1])
+    title = f"{SLOTS} slots each"
+    compare(f"{title}, instant", tasks, runs, slots=SLOTS, stream_ms=1, fleets=[0, 1, 2, 4])
+    compare(
+        f"{title}, {PACED_MS} ms", tasks, runs, slots=SLOTS, stream_ms=PACED_MS, fleets=[1, 2, 4]
+    )
     failovers = [failover_seconds() for _ in range(runs)]
     print(f"\nFrom a worker's death to the next attempt: {summarise(failovers, 1)} s")
 

@@ -117,8 +117,23 @@ static void append_thought(GString *out, int number, const CvWorkload *workload)
     append_one_call(out, "think", arguments);
 }
 
-static void append_lead(GString *out, const char *body, const char *turn, int workers)
+/* This and append_lead return what cv_replies_append does. */
+static bool append_worker(GString *out, const char *body, const CvWorkload *workload)
 {
+    int thoughts = count(body, tool_role);
+
+    if (thoughts >= workload->thoughts)
+        return true;
+    append_thought(out, thoughts, workload);
+    return false;
+}
+
+static bool append_lead(GString *out, const char *body, int workers)
+{
+    const char *turn = since_order(body);
+
+    if (!turn)
+        return true;
     if (!strstr(turn, tool_role)) {
         append_spawns(out, workers);
     } else if (strstr(body, wait_name) && !strstr(turn, wait_name)) {
@@ -127,21 +142,16 @@ static void append_lead(GString *out, const char *body, const char *turn, int wo
         append_chunk(out, CHOICE("\"content\":\"done\"", "null"));
         cv_replies_append_end(out, "stop", 1);
     }
+    return false;
 }
 
 /* A request is searched and not parsed, so that the server takes little of the machine. */
 bool cv_replies_append(GString *out, const char *body, const CvWorkload *workload)
 {
-    bool is_lead = strstr(body, "\"model\":\"lead\"") != NULL;
-    const char *turn = is_lead ? since_order(body) : NULL;
-    int thoughts = is_lead ? workload->thoughts : count(body, tool_role);
-
     g_string_append(out, "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
                          "Transfer-Encoding: chunked\r\n\r\n");
     append_chunk(out, CHOICE("\"role\":\"assistant\",\"content\":\"\"", "null"));
-    if (turn)
-        append_lead(out, body, turn, workload->workers);
-    else if (thoughts < workload->thoughts)
-        append_thought(out, thoughts, workload);
-    return !turn && thoughts >= workload->thoughts;
+    if (strstr(body, "\"model\":\"lead\""))
+        return append_lead(out, body, workload->workers);
+    return append_worker(out, body, workload);
 }

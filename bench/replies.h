@@ -1,7 +1,8 @@
 /* What the benchmark's model says, as Chat Completions events in HTTP chunks.
  *
  * Told "Go.", the model "lead" starts every worker in one reply, waits for them if it is offered
- * the tool, and says "done". The model "worker" calls think, and then streams its text. */
+ * the tool, and says "done". Until it is told that, it answers with a text. The model "worker"
+ * calls think, and then streams its text. */
 #pragma once
 
 #include <glib.h>
@@ -19,6 +20,8 @@ typedef struct {
  * cv_replies_append_delta and cv_replies_append_end. */
 bool cv_replies_append(GString *out, const char *body, const CvWorkload *workload);
 
+/* `workload` must be the same in every call, since the first delta is kept for reuse. */
 void cv_replies_append_delta(GString *out, const CvWorkload *workload);
 
+/* Appends the finish reason, the usage with `tokens` of output, and the end of the HTTP body. */
 void cv_replies_append_end(GString *out, const char *reason, long tokens);

@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 COVEY = str(ROOT / "build/covey")
 TEAM = str(ROOT / "bench/team.yaml")
-DELTAS = 200
+DELTAS = 200  # in a text, unless the server is told otherwise
+LEAST_CPU_SECONDS = 0.01  # the resolution of GNU time
 
 
 class Cost(NamedTuple):
@@ -73,6 +74,7 @@ class Rig:
 
 @contextlib.contextmanager
 def rig(**server_options: int | bool) -> Iterator[Rig]:
+    """The options are the flags of bench-model-server, with _ for -."""
     flags = [
         f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
         for name, value in server_options.items()
@@ -98,6 +100,10 @@ def covey_run(tasks: int, *flags: str) -> list[str]:
 def summarise(values: Sequence[float], digits: int) -> str:
     median, low, high = statistics.median(values), min(values), max(values)
     return f"{median:,.{digits}f} ({low:,.{digits}f}-{high:,.{digits}f})"
+
+
+def percentile_99(values: Sequence[float]) -> float:
+    return statistics.quantiles(values, n=100)[98]
 
 
 def print_row(*cells: str) -> None:

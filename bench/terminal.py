@@ -3,14 +3,13 @@
 import argparse
 import contextlib
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rig import TEAM, Rig, rig, summarise
+from rig import TEAM, Rig, percentile_99, print_heading, print_row, require, rig, summarise
 from terminal_session import TerminalSession
 
 TASKS = 200
@@ -18,6 +17,12 @@ SETTLING_SECONDS = 1
 MEASURED_SECONDS = 8
 STREAM_SECONDS = 11
 IDLE_SECONDS = 3
+DELTAS_PER_SECOND = 100
+WORKLOAD = {
+    "workers": TASKS,
+    "stream_ms": STREAM_SECONDS * 1000,
+    "deltas": STREAM_SECONDS * DELTAS_PER_SECOND,
+}
 
 # The keys that lead to each screen, and end with the focus in the editor.
 SCREENS = {"Chat and panels": "", "Inspector on a streaming task": "\t\r\x1b[Z"}
@@ -38,7 +43,7 @@ class Load(NamedTuple):
 def fan_out(*flags: str) -> Iterator[tuple[TerminalSession, Rig]]:
     arguments = [*flags, "--max-parallel", str(TASKS), TEAM, "Go."]
     with (
-        rig(workers=TASKS, stream_ms=STREAM_SECONDS * 1000) as bench,
+        rig(**WORKLOAD) as bench,
         contextlib.closing(TerminalSession(arguments, bench.environment)) as session,
     ):
         yield session, bench
@@ -93,8 +98,7 @@ def slowest_echo_ms(message: str) -> float:
         deadline = time.monotonic() + 60
         echoes_ms = [session.type_key()]
         while b"END-OF-REPLY" not in session.output:
-            if time.monotonic() > deadline:
-                sys.exit("the run does not count, as the reply never ended")
+            require(time.monotonic() < deadline, "the reply never ended")
             echoes_ms.append(session.type_key())
             session.write("\x0c")  # draws it all again, so that the words come in one piece
         return max(echoes_ms + [session.type_key() for _ in range(10)])
@@ -106,32 +110,31 @@ def paste_ms() -> float:
 
 
 def print_loads(runs: int) -> None:
-    print("| Screen | CPU, % of a core | Above headless | Keys | Echo median, ms ", end="")
-    print("| Echo p99, ms | Bytes when idle |\n|---|---|---|---|---|---|---|")
+    columns = ["Above headless", "Keys", "Echo median, ms", "Echo p99, ms", "Bytes when idle"]
+    print_heading("Screen", "CPU, % of a core", *columns)
     headless = [measure_headless() for _ in range(runs)]
-    print(f"| Headless | {summarise(headless, 1)} | | | | | |")
+    print_row("Headless", summarise(headless, 1), *[""] * len(columns))
     for name, keys in SCREENS.items():
         loads = [measure_screen(keys) for _ in range(runs)]
         cpu = [load.cpu_percent for load in loads]
-        if min(cpu) < min(headless) / 2:
-            sys.exit("the runs do not count, as the process that did the work was not measured")
+        require(min(cpu) >= min(headless) / 2, "the process that did the work was not measured")
         echoes = [echo for load in loads for echo in load.echoes_ms]
         cells = [
             summarise(cpu, 1),
             f"{statistics.median(cpu) - statistics.median(headless):.1f}",
             str(len(echoes)),
             f"{statistics.median(echoes):.1f}",
-            f"{statistics.quantiles(echoes, n=100)[98]:.1f}",
+            f"{percentile_99(echoes):.1f}",
             str(sum(load.idle_bytes for load in loads)),
         ]
-        print(f"| {name} | {' | '.join(cells)} |")
+        print_row(name, *cells)
 
 
 def print_long_inputs(runs: int) -> None:
-    print("| Input | Slowest echo, ms |\n|---|---|")
+    print_heading("Input", "Slowest echo, ms")
     for name, message in LONG_MESSAGES.items():
-        print(f"| {name} | {summarise([slowest_echo_ms(message) for _ in range(runs)], 0)} |")
-    print(f"| A 1 MB paste | {summarise([paste_ms() for _ in range(runs)], 0)} |")
+        print_row(name, summarise([slowest_echo_ms(message) for _ in range(runs)], 0))
+    print_row("A 1 MB paste", summarise([paste_ms() for _ in range(runs)], 0))
 
 
 def main() -> None:
@@ -139,9 +142,8 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
 
-    print(f"{TASKS} streaming tasks; median (range) of {options.runs} runs\n")
+    print(f"{TASKS} streaming tasks; median (range) of {options.runs} runs")
     print_loads(options.runs)
-    print()
     print_long_inputs(options.runs)
 
 

@@ -7,13 +7,12 @@ import random
 import select
 import struct
 import subprocess
-import sys
 import termios
 import time
 from pathlib import Path
 from typing import IO
 
-from rig import COVEY
+from rig import COVEY, require
 
 COLUMNS, ROWS = 160, 48
 PATIENCE_SECONDS = 60
@@ -67,8 +66,7 @@ class TerminalSession:
     def read_until(self, text: str, start: int = 0) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self.output.find(text.encode(), start) < 0:
-            if time.monotonic() > deadline:
-                sys.exit(f"the run does not count, as the screen never showed {text!r}")
+            require(time.monotonic() < deadline, f"the screen never showed {text!r}")
             self._read(1)
 
     def write(self, text: str) -> None:
