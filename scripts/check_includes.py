@@ -48,8 +48,11 @@ def check_file(path: Path, layer: str) -> list[str]:
 
 def main() -> int:
     source = Path(sys.argv[1] if len(sys.argv) > 1 else "src")
+    paths = sorted(source.rglob("*.[ch]"))
+    if not paths:
+        sys.exit(f"there is no C source in {source}")
     problems = []
-    for path in sorted(source.rglob("*.[ch]")):
+    for path in paths:
         problems += check_file(path, path.relative_to(source).parts[0])
     for problem in problems:
         print(problem, file=sys.stderr)

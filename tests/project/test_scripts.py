@@ -1,0 +1,36 @@
+"""A script that is given a wrong argument says so, and does not seem to have done its work."""
+
+import subprocess
+import sys
+
+import pytest
+
+
+def run(*command, cwd):
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=120)
+
+
+@pytest.mark.parametrize("flag", ["--help", "--prefix=there"])
+def test_install_does_not_take_a_flag_for_its_prefix(root, tmp_path, flag):
+    result = run(root / "scripts/install", flag, cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (1, "Usage: scripts/install [PREFIX]\n")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_include_check_does_not_pass_a_folder_with_no_source(root, tmp_path):
+    result = run(sys.executable, root / "scripts/check_includes.py", "missing", cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (1, "there is no C source in missing\n")
+
+
+@pytest.mark.parametrize(
+    ("program", "arguments", "complaint"),
+    [
+        ("tests/e2e/measure_scaling.py", ["agnets"], "there is no input called agnets"),
+        ("tests/e2e/measure_harnesses.py", ["--runs", "1"], "--runs must be at least 2"),
+        ("bench/long_session.py", ["--tasks", "120"], "--tasks must be a multiple of 500"),
+    ],
+)
+def test_a_benchmark_refuses_what_it_cannot_measure(root, tmp_path, program, arguments, complaint):
+    result = run(sys.executable, root / program, *arguments, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert complaint in result.stderr
