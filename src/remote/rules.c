@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "core/value_codec.h"
+#include "policy/glob.h"
 #include "policy/rule_texts.h"
 
 json_t *cv_rules_pack(const CvPolicy *policy, const char *directory)
@@ -52,23 +52,48 @@ static json_t *choose_allowances(const json_t *packed, CvSafety safety, const Cv
     return common;
 }
 
+/* Returns an owned expression that finds `directory` where it starts a path in a rule. A colon in
+ * it may be written with or without an escape. */
+static GRegex *new_directory_finder(const char *directory)
+{
+    g_autofree char *as_pattern = cv_glob_escape(directory);
+    g_autofree char *escaped = g_regex_escape_string(as_pattern, -1);
+    g_autofree char *plain = g_regex_escape_string(directory, -1);
+    g_autofree char *expression = g_strdup_printf("(?<=[= ])(%s|%s)(?=[/*: ]|$)", escaped, plain);
+
+    return g_regex_new(expression, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+}
+
 /* A rule that spells out the session's directory holds for the worker's too. */
+static void add_moved_rules(json_t *all, const json_t *given, const char *there, const char *here)
+{
+    g_autoptr(GRegex) finder = new_directory_finder(there);
+    g_autofree char *replacement = cv_glob_escape(here);
+
+    for (size_t i = 0; finder && i < json_array_size(given); i++) {
+        const char *rule = json_string_value(json_array_get(given, i));
+        g_autofree char *moved =
+            rule ? g_regex_replace_literal(finder, rule, -1, 0, replacement, 0, NULL) : NULL;
+
+        if (moved && strcmp(moved, rule) != 0)
+            json_array_append_new(all, cv_json_text(moved));
+    }
+}
+
 static json_t *choose_restraints(const json_t *packed, CvVerdict verdict, const CvOwnRules *own)
 {
     const json_t *given = json_object_get(packed, cv_verdict_name(verdict));
-    g_autofree char *there = g_strconcat("=", cv_member_text(packed, "directory"), "/", NULL);
-    g_autofree char *here = g_strconcat("=", own->directory, "/", NULL);
+    const char *there = cv_json_get_text(packed, "directory");
     json_t *all = cv_rule_texts_list(own->policy, verdict);
 
     for (size_t i = 0; i < json_array_size(given); i++) {
         json_t *rule = json_array_get(given, i);
-        g_autoptr(GString) moved = g_string_new(json_string_value(rule));
 
         if (!lists(all, rule))
             json_array_append(all, rule);
-        if (strcmp(there, here) != 0 && g_string_replace(moved, there, here, 0) > 0)
-            json_array_append_new(all, cv_json_text(moved->str));
     }
+    if (json_array_size(given) > 0 && there && strcmp(there, own->directory) != 0)
+        add_moved_rules(all, given, there, own->directory);
     return all;
 }
 

@@ -52,6 +52,37 @@ def test_a_deny_rule_of_the_session_holds_on_a_worker(covey, project, far):
 
 
 @pytest.mark.parametrize(
+    ("session", "spelling", "worker"),
+    [("near", "near", "far"), ("near", "near", "far[1]"), ("near[1]", r"near\[1]", "far")],
+)
+def test_a_deny_rule_that_spells_the_sessions_directory_holds_for_the_workers(
+    covey, project, session, spelling, worker
+):
+    covey.directory /= session
+    far = project / worker
+    for folder in (covey.directory, far):
+        folder.mkdir()
+    rules = [
+        f"write_file:path={project}/{spelling}/kept/*",
+        f"list_directory:path={project}/{spelling}",
+        f"shell:cmd=touch {project}/{spelling}/made",
+        f"write_file:path={project}/{spelling}by/*",
+    ]
+    run = start(covey, crew("shell", "filesystem"), "--yolo", *(f"--deny={rule}" for rule in rules))
+    covey.start_worker("team.yaml", "--working-dir", str(far))
+    results = run.root.spawn("worker", "job").do_all(
+        [
+            write("kept/file"),
+            call("list_directory", path="."),
+            shell(f"touch '{far}/made'"),
+            write(f"{far}by/file"),
+        ]
+    )
+    assert ["deny rule" in result for result in results] == [True, True, True, False]
+    assert list(far.iterdir()) == []
+
+
+@pytest.mark.parametrize(
     ("session", "worker", "made"),
     [
         ([], ["--allow", "shell"], set()),
