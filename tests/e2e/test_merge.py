@@ -92,6 +92,25 @@ def test_a_task_can_resolve_its_conflict_and_go_on_after_its_merge(run, checkout
     assert (checkout.read("more.txt"), checkout.is_tidy()) == ("written", True)
 
 
+@pytest.mark.parametrize(
+    ("file", "setting"),
+    [
+        (".git/config", "[grep]\npatternType = fixed\n"),
+        (".git/info/attributes", "* conflict-marker-size=32\n"),
+    ],
+)
+def test_conflict_markers_are_found_whatever_git_is_set_to(run, checkout, file, setting):
+    with (checkout.path / file).open("a") as settings:
+        settings.write(setting)
+    task = spawn_apart(run, run.root, "job")
+    checkout.commit({"notes.txt": "ours\n"})
+    git = "git -c user.name=A -c user.email=a@example.com"
+    task.do(shell(f"echo theirs > notes.txt; {git} commit -qam Theirs; {git} merge main"))
+    run.root.collect(task, "Gave up.")
+    assert "conflict markers are left in: notes.txt" in merge(run.root, task)
+    assert checkout.read("notes.txt") == "ours\n"
+
+
 def test_a_task_in_a_worktree_starts_from_and_merges_into_its_own(run, checkout):
     lead = spawn_apart(run, run.root, "lead", "lead")
     lead.do(write("plan.txt", "the plan"))

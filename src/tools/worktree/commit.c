@@ -62,10 +62,11 @@ static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
                     CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"));
 }
 
+/* A user's settings can change how git reads a pattern, and make the markers longer. */
 static bool has_conflict_markers(CvGit *git, const char *top, const char *path)
 {
-    g_autofree char *yes =
-        cv_git_ask(git, top, CV_WORDS("grep", "--quiet", "-e", "^<<<<<<< ", "--", path));
+    g_autofree char *yes = cv_git_ask(
+        git, top, CV_WORDS("grep", "--quiet", "--extended-regexp", "-e", "^<{7,} ", "--", path));
 
     return yes != NULL;
 }
