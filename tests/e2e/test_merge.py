@@ -1,6 +1,8 @@
 """merge_background_agent, and worktrees across a crash."""
 
 import signal
+import sqlite3
+from contextlib import closing
 
 import pytest
 from support.checkout import merge, spawn_apart
@@ -152,6 +154,19 @@ def test_worktrees_survive_a_crash(covey, run, checkout):
     run.conclude()
     assert {checkout.read(f"{name}.txt") for name in ("done", "before", "after")} == {"written"}
     assert checkout.is_tidy()
+
+
+@pytest.mark.parametrize("member", ["files", "ignored"])
+def test_a_stored_worktree_that_lists_no_name_is_called_damaged(covey, run, member):
+    spawn_apart(run, run.root, "job").do(write("work.txt"))
+    run.kill()
+    [journal] = covey.sessions.glob("*/journal.db")
+    with closing(sqlite3.connect(journal)) as database, database:
+        database.execute(
+            "UPDATE records SET body = json_set(body, ?, json('[1]')) WHERE type = 'worktree'",
+            [f"$.details.{member}"],
+        )
+    assert "is damaged at record" in covey.resume().finish(1).stderr
 
 
 def test_a_suspended_task_is_committed_and_goes_on(covey, run, checkout):
