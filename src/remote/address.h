@@ -1,9 +1,9 @@
 /* Where a queue's server is, and how to log in there. Does no I/O. */
 #pragma once
 
-#include "base/secrets.h"
-
 #include <stdbool.h>
+
+#include "base/secrets.h"
 
 /* It owns its members. All but the first may be NULL. */
 typedef struct {
@@ -17,13 +17,14 @@ typedef struct {
     char *key_file;
 } CvQueueAddress;
 
-/* Returns an owned address. The error never repeats `url`, which may hold a password. */
+/* Returns an owned address, or NULL. The error never repeats `url`, which may hold a password. */
 CvQueueAddress *cv_queue_address_parse(const char *url, GError **error);
 
 /* Fills in what it lacks from the COVEY_QUEUE_ variables, and removes those from the environment,
  * so that no child process inherits them. */
 void cv_queue_address_take_environment(CvQueueAddress *address);
 
+/* Adds its password and its token. */
 void cv_queue_address_add_secrets(const CvQueueAddress *address, CvSecrets *secrets);
 
 /* Accepts NULL. */

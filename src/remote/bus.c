@@ -14,6 +14,7 @@ enum {
     RECONNECT_MS = 200,
     PING_MS = 2000,
     FAREWELL_MS = 1000,
+    RECONNECT_FOR_EVER = -1,
 };
 
 typedef enum {
@@ -34,7 +35,7 @@ typedef struct {
     char *problem;
 } Arrival;
 
-/* With no subject, it tells the thread to end. */
+/* With no subject, it tells the sender's thread to end. */
 typedef struct {
     char *subject;
     char *reply;
@@ -56,7 +57,7 @@ struct CvBus {
     atomic_bool is_closing;
 
     GAsyncQueue *arrivals; /* its lock guards `bell` too */
-    uv_async_t *bell;
+    uv_async_t *bell;      /* wakes the loop; NULL while nobody listens */
     const CvBusHandler *handler;
     void *user;
 };
@@ -127,13 +128,13 @@ static char *last_error(natsConnection *connection)
 
 static void on_closed(natsConnection *connection, void *bus)
 {
-    arrive(bus, (Arrival){ARRIVAL_CLOSED, .problem = last_error(connection)});
+    arrive(bus, (Arrival){.kind = ARRIVAL_CLOSED, .problem = last_error(connection)});
 }
 
 static void on_error(natsConnection *connection, natsSubscription *subscription G_GNUC_UNUSED,
                      natsStatus status G_GNUC_UNUSED, void *bus)
 {
-    arrive(bus, (Arrival){ARRIVAL_PROBLEM, .problem = last_error(connection)});
+    arrive(bus, (Arrival){.kind = ARRIVAL_PROBLEM, .problem = last_error(connection)});
 }
 
 static void on_deliverer_ended(void *user)
@@ -170,7 +171,11 @@ static void *send_in_thread(void *user)
     CvBus *bus = user;
     bool has_given_up = false;
 
-    for (Departure *next; (next = g_async_queue_pop(bus->departures))->subject;) {
+    for (;;) {
+        Departure *next = g_async_queue_pop(bus->departures);
+
+        if (!next->subject)
+            break;
         if (!has_given_up && !publish(bus->connection, next))
             has_given_up = bus->is_closing;
         free_departure(next);
@@ -191,7 +196,7 @@ static natsOptions *new_options(CvBus *bus)
     natsOptions_SetTimeout(options, TIMEOUT_MS);
     natsOptions_SetWriteDeadline(options, TIMEOUT_MS);
     natsOptions_SetPingInterval(options, PING_MS);
-    natsOptions_SetMaxReconnect(options, -1);
+    natsOptions_SetMaxReconnect(options, RECONNECT_FOR_EVER);
     natsOptions_SetReconnectWait(options, RECONNECT_MS);
     /* Else each message waits a millisecond for company. */
     natsOptions_SetSendAsap(options, true);
@@ -349,8 +354,9 @@ void cv_bus_unlisten(CvBus *bus)
 
 void cv_bus_send(CvBus *bus, const char *subject, const char *topic, GString *bytes)
 {
-    Departure departure = {g_strdup(subject),
-                           topic ? g_strconcat(bus->mailbox, ".", topic, NULL) : NULL, bytes};
+    Departure departure = {.subject = g_strdup(subject),
+                           .reply = topic ? g_strconcat(bus->mailbox, ".", topic, NULL) : NULL,
+                           .bytes = bytes};
 
     g_async_queue_push(bus->departures, g_memdup2(&departure, sizeof departure));
 }

@@ -1,7 +1,9 @@
 /* One process's connection to a NATS server, bridged to the loop.
  *
  * libnats blocks and has threads of its own, so all that it sends and receives passes through two
- * queues. Delivery is at most once: what is sent while the server is away is dropped. */
+ * queues. Delivery is at most once: what is sent while the server is away is dropped.
+ *
+ * Use a bus only from the loop's thread, and only one at a time: freeing it shuts libnats down. */
 #pragma once
 
 #include "base/json.h"
@@ -12,14 +14,14 @@ typedef struct CvBus CvBus;
 
 typedef struct {
     const char *subject;
-    const char *topic; /* what follows the mailbox in `subject`; "" if nothing does, or not that */
+    const char *topic; /* what follows "MAILBOX." in `subject`; "" for any other subject */
     const char *reply; /* the subject to answer on, or NULL */
     int status;        /* of a message from the server itself, or 0 */
     const char *bytes;
     size_t length;
 } CvPacket;
 
-/* All arguments are borrowed for the call. */
+/* These run on the loop. All arguments are borrowed for the call. */
 typedef struct {
     void (*on_packet)(const CvPacket *packet, void *user);
 
@@ -30,8 +32,8 @@ typedef struct {
     void (*on_problem)(const char *text, bool is_final, void *user);
 } CvBusHandler;
 
-/* Returns an owned bus that reconnects for ever. It receives what is sent to its mailbox, and to
- * `broadcast` unless that is NULL. Blocks. */
+/* Returns an owned bus that reconnects for ever, or NULL if the first connection fails. It receives
+ * what is sent to its mailbox, and to `broadcast` unless that is NULL. Blocks. */
 CvBus *cv_bus_connect(const CvQueueAddress *address, const char *broadcast, GError **error);
 
 /* Both are borrowed as long as the bus. A mailbox is a subject, new for each bus. */
@@ -47,7 +49,8 @@ size_t cv_bus_max_bytes(const CvBus *bus);
 /* Returns the owned JSON reply to a request, or NULL if nobody gives one. Blocks. */
 json_t *cv_bus_request(CvBus *bus, const char *subject, const json_t *body);
 
-/* Keeps `loop` alive until cv_bus_unlisten. `handler` is borrowed as long. */
+/* Hands over what has arrived, and what arrives until cv_bus_unlisten. For that time it keeps
+ * `loop` alive and borrows `handler`. */
 void cv_bus_listen(CvBus *bus, uv_loop_t *loop, const CvBusHandler *handler, void *user);
 void cv_bus_unlisten(CvBus *bus);
 
@@ -57,7 +60,7 @@ void cv_bus_send(CvBus *bus, const char *subject, const char *topic, GString *by
 /* The same, and takes `body`. */
 void cv_bus_send_json(CvBus *bus, const char *subject, const char *topic, json_t *body);
 
-/* Sends what is left. Blocks. Accepts NULL. */
+/* Sends what is left. Not while it listens. Blocks. Accepts NULL. */
 void cv_bus_free(CvBus *bus);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvBus, cv_bus_free)

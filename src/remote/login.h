@@ -5,5 +5,5 @@
 
 #include "remote/address.h"
 
-/* Adds the address to `options`, and returns an owned connection. Blocks. */
+/* Adds the address to `options`, and returns an owned connection or NULL. Blocks. */
 natsConnection *cv_login(const CvQueueAddress *address, natsOptions *options, GError **error);

@@ -24,6 +24,11 @@ void cv_packet_send(CvBus *bus, const char *mailbox, const char *topic, json_t *
     cv_bus_send_json(bus, subject, NULL, cv_packet_sign(bus, fields));
 }
 
+bool cv_packet_has_topic(const CvPacket *packet, const char *topic)
+{
+    return strcmp(packet->topic, topic) == 0;
+}
+
 json_t *cv_packet_read(const CvPacket *packet, GError **error)
 {
     const char *end = memchr(packet->bytes, '\n', packet->length);
@@ -62,14 +67,13 @@ char *cv_team_fingerprint(const CvTeam *team)
 }
 
 /* A digest, as an agent's name may hold what a subject may not. */
-char *cv_lane_name(const char *fingerprint, const char *agent, bool needs_repository,
-                   bool is_urgent)
+char *cv_lane_name(const char *fingerprint, const char *agent, CvLaneKind kind)
 {
     g_autofree char *key = g_strdup_printf("%d %s %s", CV_PROTOCOL_VERSION, fingerprint, agent);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
 
-    return g_strdup_printf("%.*s%s%s", LANE_CHARACTERS, digest, needs_repository ? "-git" : "",
-                           is_urgent ? "-urgent" : "");
+    return g_strdup_printf("%.*s%s%s", LANE_CHARACTERS, digest, kind.needs_repository ? "-git" : "",
+                           kind.is_urgent ? "-urgent" : "");
 }
 
 json_t *cv_event_pack(const CvEvent *event)

@@ -1,18 +1,19 @@
-/* What sessions and workers say to each other. Does no I/O.
+/* What sessions and workers say to each other.
  *
  * A packet starts with a line of JSON that has "covey", the version, and "from", a mailbox. By the
  * topic that it is sent to, it is:
- *   ticket    {attempt, lane, lease_ms}: an offer of a turn. Tickets go through
- *             the queue, or straight to a worker. `attempt` is a UUID, and new for each offer.
+ *   ticket    {attempt, lane, lease_ms}: an offer of a turn. Tickets go through the queue, or
+ *             straight to a worker. `attempt` is a UUID, and new for each offer.
  *   declined  {}: the reply to a ticket that came straight
  *   frame     a part of an attempt's messages; see remote/tether.h
  *   gone      {attempt}: the sender has no such attempt, or has just ended it
  *   profile   {name, team, agents, has_repository}: a worker's answer to CV_SURVEY_SUBJECT
  *
- * A tether carries messages, each with a "type". One with an "id" gets a "reply" with the same.
- *   From a worker: hello, event, activity, release, abandon, done; and with an id sync, claim,
- * call, question, pull and push. From a session: job, post, rules, cancel, reply, and held for a
- * reply that will take a while.
+ * A tether carries messages, each with a "type". A worker's request also has an "id". The session
+ * answers it with a "reply" of that id, and first with "held" if that will take a while.
+ *   From a worker   hello, event, activity, release, abandon, done
+ *   Its requests    sync, claim, call, question, pull, push
+ *   From a session  job, post, rules, cancel, reply, held
  */
 #pragma once
 
@@ -21,6 +22,11 @@
 #include "remote/bus.h"
 
 #define CV_SURVEY_SUBJECT "covey.survey"
+
+#define CV_TOPIC_TICKET "ticket"
+#define CV_TOPIC_FRAME "frame"
+#define CV_TOPIC_GONE "gone"
+#define CV_TOPIC_PROFILE "profile"
 
 enum {
     CV_PROTOCOL_VERSION = 1,
@@ -35,8 +41,10 @@ json_t *cv_packet_sign(const CvBus *bus, json_t *fields);
 /* Signs and takes `fields`, and sends them to a topic of a mailbox. */
 void cv_packet_send(CvBus *bus, const char *mailbox, const char *topic, json_t *fields);
 
-/* Returns the owned first line of a packet about an attempt, unless it is malformed or of another
- * version. */
+bool cv_packet_has_topic(const CvPacket *packet, const char *topic);
+
+/* Returns the owned first line of a packet about an attempt. Fails if that is malformed or of
+ * another version. */
 json_t *cv_packet_read(const CvPacket *packet, GError **error);
 
 /* The borrowed "attempt" of such a line. */
@@ -45,10 +53,14 @@ const char *cv_packet_attempt(const json_t *header);
 /* Returns the owned digest of all that a session and its workers must agree on in a team. */
 char *cv_team_fingerprint(const CvTeam *team);
 
-/* Returns the owned name of the lane for such tickets. Only a worker that could run them takes from
- * it, and it takes from an urgent lane first. */
-char *cv_lane_name(const char *fingerprint, const char *agent, bool needs_repository,
-                   bool is_urgent);
+/* The queue has a lane of each kind for each agent of a team. */
+typedef struct {
+    bool needs_repository; /* its tasks have worktrees */
+    bool is_urgent;        /* workers ask it for tickets before the others */
+} CvLaneKind;
+
+/* Returns the owned name of a lane. Only a worker that could run its tickets takes from it. */
+char *cv_lane_name(const char *fingerprint, const char *agent, CvLaneKind kind);
 
 /* Returns an owned message of the type "event", for a record or a delta. */
 json_t *cv_event_pack(const CvEvent *event);

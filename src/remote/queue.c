@@ -13,6 +13,7 @@ enum {
     /* A worker holds a ticket only until the ticket's session has answered. */
     HOLD_MS = 3000,
     MAX_WAITING_PULLS = 100000,
+    UNLIMITED = -1,
     /* An operator has made the stream, with settings of their own. */
     ERROR_NAME_IN_USE = 10058,
 };
@@ -52,6 +53,7 @@ CvBus *cv_queue_connect(const CvQueueAddress *address, const char *broadcast, GE
     return NULL;
 }
 
+/* The reply goes to a topic that nobody reads: a failure shows in what is asked next. */
 void cv_queue_declare(CvBus *bus)
 {
     cv_bus_send_json(bus, CREATE_STREAM, "unheeded", describe_stream());
@@ -65,7 +67,7 @@ void cv_queue_declare_lane(CvBus *bus, const char *lane, const char *topic)
     json_t *config =
         json_pack("{ss ss+ ss sI si si sI}", "durable_name", lane, "filter_subject", LANE_PREFIX,
                   lane, "ack_policy", "explicit", "ack_wait", nanoseconds(HOLD_MS), "max_waiting",
-                  MAX_WAITING_PULLS, "max_ack_pending", -1, "inactive_threshold",
+                  MAX_WAITING_PULLS, "max_ack_pending", UNLIMITED, "inactive_threshold",
                   nanoseconds(CV_QUEUE_KEEP_MS));
 
     cv_bus_send_json(bus, subject, topic,

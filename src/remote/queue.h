@@ -15,9 +15,10 @@ enum {
 /* As cv_bus_connect, and then makes sure of the stream. */
 CvBus *cv_queue_connect(const CvQueueAddress *address, const char *broadcast, GError **error);
 
-/* These make what is missing, as on a server that came back empty. The second has its reply under
- * `topic`. */
+/* Makes the stream if it is missing, as on a server that came back empty. */
 void cv_queue_declare(CvBus *bus);
+
+/* The same for a lane's consumer. The server's reply comes under `topic`. */
 void cv_queue_declare_lane(CvBus *bus, const char *lane, const char *topic);
 
 /* Takes `ticket`. The server's receipt comes under `topic`. */

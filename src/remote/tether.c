@@ -11,9 +11,12 @@ enum {
     /* The rest of the default lease is more than a keeper takes to end its processes. */
     WORKER_LEASE_PERCENT = 70,
     MAX_FRAME_BYTES = 256 * 1024,
+    MAX_MESSAGE_BYTES = 512 * 1024 * 1024,
     HEADER_BYTES = 512,
     /* The most that may be under way. The server drops a client that falls far behind. */
     WINDOW_BYTES = 1024 * 1024,
+    /* Receiving this much is confirmed at once, so that the window does not close between beats. */
+    CONFIRMATION_BYTES = WINDOW_BYTES / 4,
 };
 
 struct CvTether {
@@ -32,7 +35,7 @@ struct CvTether {
     int64_t sent;
     GString *incoming; /* the start of a message */
     int64_t received;
-    int64_t announced; /* as received */
+    int64_t announced; /* `received`, as the peer was last told it */
     bool has_gap;      /* and the peer is still to be told */
     bool has_asked;    /* for what it lacks, since the last beat */
     bool owes_frame;
@@ -66,7 +69,8 @@ void cv_tether_cut(CvTether *tether, const char *reason)
     tether->handler->on_cut(reason, tether->user);
 }
 
-static bool holds(CvTether *tether)
+/* Cuts the tether if its lease has run out. Returns whether it still holds. */
+static bool check_lease(CvTether *tether)
 {
     if (!tether->is_cut && now_ms() - tether->renewed_ms > tether->patience_ms) {
         tether->has_lapsed = true;
@@ -87,8 +91,9 @@ static void send_frame(CvTether *tether, size_t length)
                                (json_int_t)tether->sent, "received", (json_int_t)tether->received,
                                "has_gap", tether->has_gap, "clock", (json_int_t)now_ms(), "echo",
                                (json_int_t)tether->peer_clock_ms));
-    bool is_calling = tether->is_of_worker && tether->peer_clock_ms == 0;
-    g_autofree char *topic = is_calling ? g_strconcat("absent.", tether->attempt, NULL) : NULL;
+    bool awaits_first_answer = tether->is_of_worker && tether->peer_clock_ms == 0;
+    g_autofree char *topic =
+        awaits_first_answer ? g_strconcat(CV_TETHER_ABSENCE_PREFIX, tether->attempt, NULL) : NULL;
     GString *frame = g_string_sized_new(HEADER_BYTES + length);
 
     cv_json_append(frame, header);
@@ -102,10 +107,14 @@ static void send_frame(CvTether *tether, size_t length)
     tether->owes_frame = false;
 }
 
+static int64_t outgoing_end(const CvTether *tether)
+{
+    return tether->dropped + (int64_t)tether->outgoing->len;
+}
+
 static size_t next_frame_length(const CvTether *tether)
 {
-    int64_t end = tether->dropped + (int64_t)tether->outgoing->len;
-    int64_t sendable = MIN(end, tether->confirmed + WINDOW_BYTES) - tether->sent;
+    int64_t sendable = MIN(outgoing_end(tether), tether->confirmed + WINDOW_BYTES) - tether->sent;
     int64_t room = (int64_t)cv_bus_max_bytes(tether->bus) - HEADER_BYTES;
 
     return (size_t)MAX(MIN(sendable, MIN(room, MAX_FRAME_BYTES)), 0);
@@ -117,6 +126,7 @@ static void flush(void *user)
 
     if (tether->handler->on_flush)
         tether->handler->on_flush(tether->user);
+    /* What that sent goes out below, and needs no flush of its own. */
     cv_soon_cancel(&tether->flush);
     while (tether->owes_frame || next_frame_length(tether) > 0)
         send_frame(tether, next_frame_length(tether));
@@ -132,7 +142,7 @@ static void on_beat(void *user)
 {
     CvTether *tether = user;
 
-    if (!holds(tether))
+    if (!check_lease(tether))
         return;
     tether->has_asked = false;
     owe_frame(tether);
@@ -147,7 +157,7 @@ CvTether *cv_tether_new(const CvTetherOptions *options)
     *tether = (CvTether){.bus = options->bus,
                          .attempt = g_strdup(options->attempt),
                          .peer = g_strdup(options->peer),
-                         .subject = g_strconcat(options->peer, ".frame", NULL),
+                         .subject = g_strconcat(options->peer, ".", CV_TOPIC_FRAME, NULL),
                          .is_of_worker = options->is_of_worker,
                          .handler = options->handler,
                          .user = options->user,
@@ -177,6 +187,7 @@ void cv_tether_send(CvTether *tether, json_t *message)
     json_decref(message);
 }
 
+/* The session echoes the worker's clock, which tells the worker which of its frames has arrived. */
 static void renew(CvTether *tether, const json_t *header)
 {
     int64_t heard_ms = tether->is_of_worker ? cv_json_get_integer(header, "echo", 0) : now_ms();
@@ -187,7 +198,7 @@ static void renew(CvTether *tether, const json_t *header)
 
 static void note_confirmation(CvTether *tether, const json_t *header)
 {
-    int64_t end = tether->dropped + (int64_t)tether->outgoing->len;
+    int64_t end = outgoing_end(tether);
     int64_t received = cv_json_get_integer(header, "received", 0);
 
     tether->confirmed = CLAMP(received, tether->confirmed, end);
@@ -210,26 +221,27 @@ static void deliver(CvTether *tether)
     if (cv_json_get_text(message, "type"))
         tether->handler->on_message(message, tether->user);
     else
-        cv_tether_cut(tether, "it sent a malformed message");
+        cv_tether_cut(tether, CV_TETHER_MALFORMED);
 }
 
 static void take_bytes(CvTether *tether, const char *bytes, const char *end)
 {
     tether->received += end - bytes;
-    if (tether->received - tether->announced >= WINDOW_BYTES / 4)
+    if (tether->received - tether->announced >= CONFIRMATION_BYTES)
         owe_frame(tether);
     while (bytes < end && !tether->is_cut) {
         const char *line_end = memchr(bytes, '\n', (size_t)(end - bytes));
 
         g_string_append_len(tether->incoming, bytes, (line_end ? line_end : end) - bytes);
         bytes = line_end ? line_end + 1 : end;
-        if (tether->incoming->len > CV_TETHER_MAX_MESSAGE_BYTES)
+        if (tether->incoming->len > MAX_MESSAGE_BYTES)
             cv_tether_cut(tether, "it sent a message that is too long");
         else if (line_end)
             deliver(tether);
     }
 }
 
+/* A frame may start with bytes that have come before, or start beyond some that were lost. */
 static void take_frame(CvTether *tether, const CvPacket *packet, const json_t *header)
 {
     const char *end = packet->bytes + packet->length;
@@ -248,22 +260,23 @@ static void take_frame(CvTether *tether, const CvPacket *packet, const json_t *h
     }
 }
 
-bool cv_tether_is_topic(const char *topic)
+bool cv_tether_is_packet(const CvPacket *packet)
 {
-    return strcmp(topic, "frame") == 0 || strcmp(topic, "gone") == 0;
+    return cv_packet_has_topic(packet, CV_TOPIC_FRAME) ||
+           cv_packet_has_topic(packet, CV_TOPIC_GONE);
 }
 
 /* The lease is checked first: a process that was frozen must not act on what came meanwhile. */
 void cv_tether_receive(CvTether *tether, const CvPacket *packet, const json_t *header)
 {
-    bool is_frame = strcmp(packet->topic, "frame") == 0;
+    bool is_frame = cv_packet_has_topic(packet, CV_TOPIC_FRAME);
 
     if (!cv_json_text_is(header, "from", tether->peer)) {
         if (is_frame)
             cv_tether_disown(tether->bus, cv_member_text(header, "from"), tether->attempt);
     } else if (!is_frame) {
         cv_tether_cut(tether, "it gave the attempt up");
-    } else if (holds(tether)) {
+    } else if (check_lease(tether)) {
         take_frame(tether, packet, header);
     }
 }
@@ -285,5 +298,5 @@ void cv_tether_free(CvTether *tether)
 
 void cv_tether_disown(CvBus *bus, const char *mailbox, const char *attempt)
 {
-    cv_packet_send(bus, mailbox, "gone", json_pack("{ss}", "attempt", attempt));
+    cv_packet_send(bus, mailbox, CV_TOPIC_GONE, json_pack("{ss}", "attempt", attempt));
 }

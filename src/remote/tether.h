@@ -10,9 +10,11 @@
 
 #include "remote/protocol.h"
 
-enum {
-    CV_TETHER_MAX_MESSAGE_BYTES = 512 * 1024 * 1024
-};
+/* Starts the topic on which the server tells a worker that its session is not there. */
+#define CV_TETHER_ABSENCE_PREFIX "absent."
+
+/* A reason for cv_tether_cut. */
+#define CV_TETHER_MALFORMED "it sent a malformed message"
 
 typedef struct CvTether CvTether;
 
@@ -28,7 +30,7 @@ typedef struct {
     CvCallback on_flush;
 } CvTetherHandler;
 
-/* The strings are copied. */
+/* The strings are copied. The rest is borrowed as long as the tether. */
 typedef struct {
     CvBus *bus;
     uv_loop_t *loop;
@@ -44,16 +46,17 @@ typedef struct {
  * under the topic "absent.ATTEMPT" for each frame that found nobody. */
 CvTether *cv_tether_new(const CvTetherOptions *options);
 
+/* Borrowed as long as the tether. */
 const char *cv_tether_peer(const CvTether *tether);
 
 /* Takes `message`. Does nothing once the tether is cut. */
 void cv_tether_send(CvTether *tether, json_t *message);
 
-/* Whether it is "frame" or "gone". */
-bool cv_tether_is_topic(const char *topic);
+/* Whether `packet` is for some tether: its topic is "frame" or "gone". */
+bool cv_tether_is_packet(const CvPacket *packet);
 
-/* Takes in a packet of such a topic, whose first line is `header`. One from any but
- * its peer is told that there is no such attempt. */
+/* Takes in such a packet, whose first line is `header`. If anyone but its peer sent a frame, that
+ * sender is told that there is no such attempt. */
 void cv_tether_receive(CvTether *tether, const CvPacket *packet, const json_t *header);
 
 /* Whether it was cut because the lease ran out. */

@@ -38,6 +38,11 @@ static void take_activity(CvAssignment *assignment, json_t *message)
     cv_task_note_activity(assignment->task, "%s", text);
 }
 
+static void take_release(CvAssignment *assignment, json_t *message G_GNUC_UNUSED)
+{
+    cv_errands_release_claim(assignment);
+}
+
 static void take_done(CvAssignment *assignment, json_t *message)
 {
     assignment->is_done = true;
@@ -45,6 +50,7 @@ static void take_done(CvAssignment *assignment, json_t *message)
     cv_soon_schedule(assignment->wake);
 }
 
+/* What a worker may send between its job and its end. */
 static const struct {
     const char *type;
     void (*take)(CvAssignment *assignment, json_t *message);
@@ -53,7 +59,7 @@ static const struct {
     {"activity", take_activity},
     {"sync", cv_errand_start_sync},
     {"claim", cv_errand_start_claim},
-    {"release", cv_errands_release},
+    {"release", take_release},
     {"call", cv_errand_start_call},
     {"question", cv_errand_start_question},
     {"pull", cv_errand_start_git},
@@ -77,7 +83,7 @@ static void on_message(json_t *message, void *user)
             return;
         }
     }
-    cv_tether_cut(assignment->tether, "it sent a malformed message");
+    cv_tether_cut(assignment->tether, CV_TETHER_MALFORMED);
 }
 
 static void on_cut(const char *reason, void *user)
@@ -109,7 +115,7 @@ CvAssignment *cv_assignment_new(CvAssignment terms, const char *attempt, const c
     return assignment;
 }
 
-/* Returns `message`. */
+/* Adds what a worker cannot see of the task's place in the tree, and returns `message`. */
 static json_t *add_standing(const CvAssignment *assignment, json_t *message)
 {
     const CvTask *task = assignment->task;
@@ -182,7 +188,7 @@ void cv_assignment_close(CvAssignment *assignment)
     g_clear_pointer(&assignment->tether, cv_tether_free);
     g_hash_table_remove_all(assignment->reports);
     cancel_errands(assignment);
-    cv_errands_release(assignment, NULL);
+    cv_errands_release_claim(assignment);
 }
 
 void cv_assignment_free(CvAssignment *assignment)

@@ -22,12 +22,12 @@ typedef struct {
     char *attempt;
     CvTether *tether; /* NULL once it is closed */
     bool has_job;
-    GQueue errands;
+    GQueue errands;      /* the CvErrand of each request that awaits its reply */
     GHashTable *reports; /* by call ID: the `reported` of a call whose result is not recorded yet */
-    size_t posted_length; /* of the task's inbox: what the worker has been sent */
-    bool knows_allowance; /* since the last change of the conversation */
-    bool is_in_request;
-    size_t unmetered_bytes; /* of the reply to the present claim, unless it has been metered */
+    size_t posted_length;   /* of the task's inbox: what the worker has been sent */
+    bool knows_allowance;   /* since the last change of the conversation */
+    bool is_in_request;     /* to the model, and its usage would be lost with the worker */
+    size_t unmetered_bytes; /* of the reply to the present claim, until it is metered; else 0 */
 } CvAssignment;
 
 /* Something that the worker has asked for, and waits for. It lives inside its owner. */
@@ -50,16 +50,19 @@ void cv_assignment_send_inbox(CvAssignment *assignment);
 void cv_assignment_send_rules(CvAssignment *assignment);
 void cv_assignment_cancel(CvAssignment *assignment);
 
-/* Nothing more is heard from its worker. Its errands are cancelled. */
+/* Nothing more is heard from its worker, which is told so. Its errands are cancelled and its claim
+ * is released. Only once. */
 void cv_assignment_close(CvAssignment *assignment);
 
 /* Only once it is closed and has no errands. */
 void cv_assignment_free(CvAssignment *assignment);
 
+/* Makes `errand` the one that answers `request`. Its owner must keep it until cv_errand_end. */
 void cv_errand_begin(CvErrand *errand, CvAssignment *assignment, const json_t *request);
 
 /* Tells the worker that the reply will take a while, so that it can take other work. */
 void cv_errand_hold(const CvErrand *errand);
 
-/* Takes `reply`, and adds what the worker needs to know of the task by now. */
+/* Takes `reply`, adds what the worker needs to know of the task by now, and sends it unless the
+ * assignment is closed. */
 void cv_errand_end(CvErrand *errand, json_t *reply);

@@ -61,7 +61,7 @@ static void note_loss(CvTask *task, const CvEvent *attempt, const char *reason)
     cv_task_note_remark(task, remark);
 }
 
-/* A CLI is told as its conversation is retold. */
+/* A CLI needs no advice here: the retelling of its conversation has the same warning. */
 static void note_effects(CvTask *task, const CvPast *past)
 {
     g_autofree char *tools = cv_names_join(past->effects);

@@ -16,6 +16,6 @@ void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state);
 const char *cv_attempt_id(const CvEvent *record);
 const char *cv_attempt_mailbox(const CvEvent *record);
 
-/* Ends the last attempt of `past` as lost, and tells its worker. `reason` is from its tether, or
- * NULL if the process that ran the session died. */
+/* Ends the last attempt of `past` as lost. `reason` is from its tether, or NULL if the process that
+ * ran the session died: then the worker does not know yet, and is told here. */
 void cv_attempt_write_off(const CvDesk *desk, CvTask *task, const CvPast *past, const char *reason);

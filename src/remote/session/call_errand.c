@@ -10,7 +10,7 @@ typedef struct {
     CvErrand errand; /* first, so the handle converts back */
     CvInvocation invocation;
     char *call_id;
-    char *fork;     /* the message, or NULL */
+    char *fork;     /* the message of a skill's fork, or NULL for a tool's call */
     bool is_unread; /* whoever made it has left */
     CvSoon finish;
 } Call;

@@ -19,7 +19,7 @@ void cv_census_survey(CvCensus *census, CvBus *bus)
     json_decref(census->earlier);
     census->earlier = census->latest;
     census->latest = json_array();
-    cv_bus_send_json(bus, CV_SURVEY_SUBJECT, "profile", cv_packet_sign(bus, json_object()));
+    cv_bus_send_json(bus, CV_SURVEY_SUBJECT, CV_TOPIC_PROFILE, cv_packet_sign(bus, json_object()));
 }
 
 void cv_census_note(CvCensus *census, const CvPacket *packet)
@@ -83,8 +83,10 @@ char *cv_census_explain(const CvCensus *census, const char *fingerprint, const c
             const json_t *profile = json_array_get(rounds[round], i);
             Fit fit = judge(profile, fingerprint, agent, needs_repository);
 
-            nearest = fit > best ? profile : nearest;
-            best = MAX(fit, best);
+            if (fit > best) {
+                best = fit;
+                nearest = profile;
+            }
         }
     }
     return describe(best, nearest, agent);

@@ -9,6 +9,7 @@ typedef struct {
     json_t *earlier; /* and the one before, so that a slow worker is not taken for gone */
 } CvCensus;
 
+/* Asks every worker for its profile, and forgets the answers to the survey before the last. */
 void cv_census_survey(CvCensus *census, CvBus *bus);
 
 /* Takes in a packet of the topic "profile", of any protocol version. */
@@ -18,4 +19,5 @@ void cv_census_note(CvCensus *census, const CvPacket *packet);
 char *cv_census_explain(const CvCensus *census, const char *fingerprint, const char *agent,
                         bool needs_repository);
 
+/* Leaves it zeroed. */
 void cv_census_clear(CvCensus *census);

@@ -1,4 +1,5 @@
-/* What the remote runners of one session share. */
+/* What the remote runners of one session share. Its dispatcher owns all of it but the assignments,
+ * which enter and leave the tables themselves. */
 #pragma once
 
 #include "remote/session/offers.h"
@@ -8,5 +9,5 @@ typedef struct {
     uint64_t lease_ms;
     CvOffers *offers;
     GHashTable *by_attempt; /* the CvAssignment of each attempt that is under way */
-    GHashTable *by_task;    /* the same */
+    GHashTable *by_task;    /* the same, by CvTask */
 } CvDesk;

@@ -1,7 +1,5 @@
 #include "remote/session/dispatcher.h"
 
-#include <string.h>
-
 #include "core/value_codec.h"
 #include "remote/queue.h"
 #include "remote/session/assignment.h"
@@ -34,7 +32,7 @@ static void route(const CvDesk *desk, const CvPacket *packet, const json_t *head
 {
     const char *attempt = cv_packet_attempt(header);
     const char *worker = cv_member_text(header, "from");
-    bool is_frame = strcmp(packet->topic, "frame") == 0;
+    bool is_frame = cv_packet_has_topic(packet, CV_TOPIC_FRAME);
 
     if (is_frame)
         cv_offers_take(desk->offers, attempt, worker);
@@ -51,7 +49,7 @@ static void on_packet(const CvPacket *packet, void *user)
 {
     CvDispatcher *dispatcher = user;
 
-    if (cv_offers_receive(dispatcher->desk.offers, packet) || !cv_tether_is_topic(packet->topic))
+    if (cv_offers_receive(dispatcher->desk.offers, packet) || !cv_tether_is_packet(packet))
         return;
 
     g_autoptr(GError) error = NULL;

@@ -1,4 +1,4 @@
-/* A session's side of the queue. */
+/* A session's side of the queue: it makes the remote runners, and routes packets to them. */
 #pragma once
 
 #include "remote/address.h"
@@ -6,7 +6,7 @@
 
 typedef struct CvDispatcher CvDispatcher;
 
-/* Returns an owned dispatcher for one session, unless the server cannot be used. Blocks. */
+/* Returns an owned dispatcher for one session, or NULL if the server cannot be used. Blocks. */
 CvDispatcher *cv_dispatcher_connect(const CvQueueAddress *address, uint64_t lease_ms,
                                     GError **error);
 

@@ -1,4 +1,5 @@
-/* What a session does for a worker that asks. Each takes the request, which is borrowed. */
+/* What a session does for a worker that asks. Requests are outside input, and borrowed for the
+ * call. */
 #pragma once
 
 #include "remote/session/assignment.h"
@@ -9,8 +10,8 @@ void cv_errand_start_sync(CvAssignment *assignment, json_t *request);
 /* Holds a request to the task's budgets, and replies with {error} or perhaps a {notice}. */
 void cv_errand_start_claim(CvAssignment *assignment, json_t *request);
 
-/* Gives up that claim. `message` is not used. */
-void cv_errands_release(CvAssignment *assignment, json_t *message);
+/* Gives up that claim. A reply whose usage never came is charged by its size. */
+void cv_errands_release_claim(CvAssignment *assignment);
 
 /* Runs a task tool or a skill's fork, and replies with {text, is_error, allowance}. */
 void cv_errand_start_call(CvAssignment *assignment, json_t *request);
@@ -28,5 +29,5 @@ void cv_errands_close_question(const CvAssignment *assignment, int64_t number);
  * that. Either may reply with {error}. */
 void cv_errand_start_git(CvAssignment *assignment, json_t *request);
 
-/* For those that give results: lowers the task's allowance to that in `request`. */
+/* For errands whose replies join the conversation: takes the task's allowance from `request`. */
 void cv_errands_note_allowance(CvAssignment *assignment, const json_t *request);

@@ -17,9 +17,7 @@ static json_t *list_guardians(const CvTask *task)
     return names;
 }
 
-/* A CLI keeps its sessions on its own machine. One that leads hears of its tasks as its turn
- * starts.
- */
+/* A CLI keeps its sessions on its own machine, so anywhere else it must be retold them. */
 static void add_harness_history(json_t *job, const CvAssignment *assignment, const CvPast *past)
 {
     CvHarnessHistory *history = &assignment->task->harness_history;
@@ -34,6 +32,7 @@ static void add_harness_history(json_t *job, const CvAssignment *assignment, con
         *message = cv_past_retell(past, news);
         cv_harness_history_clear(history);
     }
+    /* One that leads hears of its tasks as its turn starts. */
     cv_leading_give_notice(assignment->task);
     cv_json_set_text(job, "harness_session", history->session);
     cv_json_set_text(job, "harness_unsaved", history->unsaved ? history->unsaved->str : NULL);

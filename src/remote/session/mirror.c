@@ -8,6 +8,7 @@
 #include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
+/* Records a worker's record as the task's own. */
 static void copy(CvTask *task, CvEvent *record)
 {
     record->session_id = task->tree->session_id;
@@ -48,6 +49,7 @@ static void note_message(CvAssignment *assignment, CvMessage *message)
     if (message->role == CV_ROLE_ASSISTANT) {
         assignment->knows_allowance = false;
         assignment->is_in_request = false;
+        /* Never 0, so that even an empty reply has its prompt charged. */
         assignment->unmetered_bytes = cv_message_bytes(message) + 1;
         g_clear_pointer(&task->orphans, g_hash_table_unref);
     }
@@ -82,8 +84,8 @@ static void note_result(const CvAssignment *assignment, CvEvent *record)
     cv_task_record_reports(reports);
 }
 
-/* A CLI makes no claims, so this is the first chance to stop it. Nor does the session know that the
- * worker's model has a price. */
+/* A CLI makes no claims, so this is the first chance to hold it to its budgets. Only here, too,
+ * does the session learn whether the worker's model has a price. */
 static void note_usage(CvAssignment *assignment, const CvEvent *record)
 {
     CvTask *task = assignment->task;
@@ -210,5 +212,5 @@ void cv_mirror_event(CvAssignment *assignment, json_t *message)
     else if (cv_json_text_is(message, "kind", cv_event_kinds[CV_EVENT_REASONING].name))
         cv_task_note_delta(assignment->task, CV_CHANNEL_REASONING, text, strlen(text));
     else
-        cv_tether_cut(assignment->tether, "it sent a malformed message");
+        cv_tether_cut(assignment->tether, CV_TETHER_MALFORMED);
 }

@@ -7,6 +7,10 @@
 #include "remote/session/census.h"
 #include "runtime/task_progress.h"
 
+/* The topics of replies to tickets. Each is followed by its offer's attempt. */
+#define STORED_PREFIX "stored."
+#define DECLINED_PREFIX "declined."
+
 enum {
     TICK_MS = 1000,
     /* For a favourite's answer, and for the server's receipt. */
@@ -16,7 +20,7 @@ enum {
 
 typedef enum {
     OFFER_WITH_FAVOURITE,
-    OFFER_SENT,
+    OFFER_SENT, /* to the queue, which has yet to confirm it */
     OFFER_STORED,
 } OfferState;
 
@@ -59,7 +63,7 @@ static json_t *make_ticket(const CvOffers *offers, const CvOffer *offer)
 
 static void put(CvOffers *offers, CvOffer *offer)
 {
-    g_autofree char *topic = g_strconcat("stored.", offer->attempt, NULL);
+    g_autofree char *topic = g_strconcat(STORED_PREFIX, offer->attempt, NULL);
 
     offer->state = OFFER_SENT;
     offer->since_ms = now_ms(offers);
@@ -68,8 +72,8 @@ static void put(CvOffers *offers, CvOffer *offer)
 
 static void ask_favourite(CvOffers *offers, CvOffer *offer, const char *mailbox)
 {
-    g_autofree char *subject = g_strconcat(mailbox, ".ticket", NULL);
-    g_autofree char *topic = g_strconcat("declined.", offer->attempt, NULL);
+    g_autofree char *subject = g_strconcat(mailbox, ".", CV_TOPIC_TICKET, NULL);
+    g_autofree char *topic = g_strconcat(DECLINED_PREFIX, offer->attempt, NULL);
 
     offer->state = OFFER_WITH_FAVOURITE;
     offer->since_ms = now_ms(offers);
@@ -167,12 +171,12 @@ CvOffers *cv_offers_new(CvBus *bus, CvTree *tree, uint64_t lease_ms)
 CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options)
 {
     CvTask *task = options->task;
+    CvLaneKind kind = {.needs_repository = task->worktree != NULL, .is_urgent = options->is_urgent};
     CvOffer *offer = g_new(CvOffer, 1);
 
     *offer = (CvOffer){.options = *options,
                        .attempt = g_uuid_string_random(),
-                       .lane = cv_lane_name(offers->fingerprint, task->agent->config->name,
-                                            task->worktree != NULL, options->is_urgent),
+                       .lane = cv_lane_name(offers->fingerprint, task->agent->config->name, kind),
                        .link.data = offer};
     g_queue_push_tail_link(&offers->waiting, &offer->link);
     g_hash_table_insert(offers->by_attempt, offer->attempt, offer);
@@ -219,19 +223,25 @@ static void note_receipt(CvOffers *offers, CvOffer *offer, const CvPacket *packe
         offer->state = OFFER_STORED;
 }
 
+static void note_declining(CvOffers *offers, CvOffer *offer)
+{
+    if (offer && offer->state == OFFER_WITH_FAVOURITE)
+        put(offers, offer);
+}
+
 bool cv_offers_receive(CvOffers *offers, const CvPacket *packet)
 {
     const char *dot = strchr(packet->topic, '.');
     CvOffer *offer = dot ? g_hash_table_lookup(offers->by_attempt, dot + 1) : NULL;
 
-    if (g_str_has_prefix(packet->topic, "stored."))
+    if (g_str_has_prefix(packet->topic, STORED_PREFIX))
         note_receipt(offers, offer, packet);
-    else if (strcmp(packet->topic, "profile") == 0)
+    else if (g_str_has_prefix(packet->topic, DECLINED_PREFIX))
+        note_declining(offers, offer);
+    else if (cv_packet_has_topic(packet, CV_TOPIC_PROFILE))
         cv_census_note(&offers->census, packet);
-    else if (!g_str_has_prefix(packet->topic, "declined."))
+    else
         return false;
-    else if (offer && offer->state == OFFER_WITH_FAVOURITE)
-        put(offers, offer);
     return true;
 }
 

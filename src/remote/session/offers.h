@@ -16,8 +16,8 @@ typedef struct {
     bool is_urgent;
     const char *favourite; /* the mailbox of a worker to ask before the queue, or NULL */
 
-    /* The offer is freed after this. `attempt` and `worker`, a mailbox, are borrowed for the call.
-     */
+    /* `worker` is a mailbox. Both strings are borrowed for the call, after which the offer is
+     * freed. */
     void (*on_taken)(const char *attempt, const char *worker, void *user);
     void *user;
 } CvOfferOptions;
@@ -25,8 +25,10 @@ typedef struct {
 /* Returns an owned, empty set. `bus` and `tree` are borrowed as long. */
 CvOffers *cv_offers_new(CvBus *bus, CvTree *tree, uint64_t lease_ms);
 
-/* Returns a handle that is valid until the offer is taken or withdrawn. */
+/* Returns a borrowed handle, valid until the offer is taken or withdrawn. */
 CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options);
+
+/* Frees the offer, and does not call `on_taken`. */
 void cv_offers_withdraw(CvOffers *offers, CvOffer *offer);
 
 /* A worker has called. Does nothing if there is no such offer. */

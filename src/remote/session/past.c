@@ -1,7 +1,5 @@
 #include "remote/session/past.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "remote/protocol.h"
 
@@ -16,7 +14,7 @@ static bool is_of_conversation(const CvEvent *record)
            record->type == CV_EVENT_TOOL_RESULT || record->type == CV_EVENT_COMPACTION;
 }
 
-/* A call is recorded before it is judged. */
+/* A call is recorded before it is judged, so a denial takes one back. */
 static void note_effect(GPtrArray *called, const CvEvent *record)
 {
     guint index = 0;

@@ -4,13 +4,14 @@
 
 #include "core/event.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, and owns its members. */
 typedef struct {
     GPtrArray *conversation; /* the records from which runtime/recall.h rebuilds it, or NULL */
     CvEvent *attempt;        /* the last CV_EVENT_ATTEMPT, or NULL */
-    GPtrArray *effects;      /* the tools with side effects that it called, each once; or NULL */
+    GPtrArray *effects;      /* the tools with side effects which that attempt called, or NULL */
 } CvPast;
 
+/* `records` holds every CvEvent of one task, in order. */
 CvPast cv_past_read(const GPtrArray *records);
 
 /* Whether the last attempt is in that `state`. */

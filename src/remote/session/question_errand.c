@@ -7,29 +7,34 @@ typedef struct {
     CvErrand errand; /* first, so the handle converts back */
     int64_t number;  /* the worker's */
     bool is_approval;
-    json_t *always;
+    json_t *always; /* the rules that an approval for always grants */
     CvOp *asking;
 } Question;
 
+/* Returns whether the answer is one that grants something for good. */
+static bool grant(const Question *question, const json_t *answer)
+{
+    CvAssignment *assignment = question->errand.assignment;
+    const char *choice = question->is_approval ? json_string_value(answer) : NULL;
+
+    if (g_strcmp0(choice, "always") == 0)
+        cv_tree_grant(assignment->task->tree, question->always);
+    else if (g_strcmp0(choice, "everything") == 0)
+        cv_tree_set_safety(assignment->task->tree, CV_SAFETY_AUTONOMOUS);
+    else
+        return false;
+    cv_assignment_send_rules(assignment);
+    return true;
+}
+
+/* The worker is told "once", or it would add to rules that are only a copy of the session's. */
 static void on_answer(const json_t *answer, const GError *error G_GNUC_UNUSED, void *user)
 {
     g_autofree Question *question = user;
-    g_autoptr(json_t) always = question->always;
-    CvTree *tree = question->errand.assignment->task->tree;
-    const char *choice = question->is_approval ? json_string_value(answer) : NULL;
-    bool grants_rules = g_strcmp0(choice, "always") == 0;
-    bool grants_everything = g_strcmp0(choice, "everything") == 0;
+    json_t *passed_on = grant(question, answer) ? json_string("once") : json_deep_copy(answer);
 
-    if (grants_rules && json_is_array(always))
-        cv_tree_grant(tree, always);
-    if (grants_everything)
-        cv_tree_set_safety(tree, CV_SAFETY_AUTONOMOUS);
-    if (grants_rules || grants_everything)
-        cv_assignment_send_rules(question->errand.assignment);
-    cv_errand_end(&question->errand,
-                  json_pack("{so*}", "answer",
-                            grants_rules || grants_everything ? json_string("once")
-                                                              : json_deep_copy(answer)));
+    cv_errand_end(&question->errand, json_pack("{so*}", "answer", passed_on));
+    json_decref(question->always);
 }
 
 static void cancel(CvErrand *errand)

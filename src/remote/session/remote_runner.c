@@ -14,12 +14,12 @@ enum {
 
 typedef enum {
     REMOTE_IDLE,
-    REMOTE_RECALLING,
+    REMOTE_RECALLING, /* it reads the task's records */
     REMOTE_READY,
-    REMOTE_CLAIMING,
+    REMOTE_CLAIMING, /* it waits for the budget of the task's first request */
     REMOTE_OFFERED,
     REMOTE_ASSIGNED,
-    REMOTE_WINDING_UP,
+    REMOTE_WINDING_UP, /* it waits for the errands of closed assignments */
 } RemoteState;
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     CvClaim claim;
     CvOffer *offer;
     CvAssignment *assignment;
-    CvEvent *beginning; /* of that, once it has its job */
+    CvEvent *beginning; /* the record of that assignment's start, once it has its job */
     GSList *closed;     /* the assignments that still have errands */
     char *loss;         /* why the last was lost, until it is written off */
     int losses;
@@ -75,10 +75,11 @@ static void on_records(const GPtrArray *records, const GError *error, void *user
 
 static void read_records(void *user)
 {
-    const CvTask *task = ((RemoteRunner *)user)->task;
+    RemoteRunner *remote = user;
+    const CvTask *task = remote->task;
     CvRecordQuery query = {task->first_record, .is_of_one_task = true, .task_id = task->id};
 
-    task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_records, user);
+    task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_records, remote);
 }
 
 static void recall(RemoteRunner *remote)
@@ -91,7 +92,10 @@ static void recall(RemoteRunner *remote)
 static void on_taken(const char *attempt, const char *worker, void *user)
 {
     RemoteRunner *remote = user;
-    CvAssignment terms = {remote->desk, remote->task, &remote->step, &remote->claim,
+    CvAssignment terms = {.desk = remote->desk,
+                          .task = remote->task,
+                          .wake = &remote->step,
+                          .claim = &remote->claim,
                           .message = &remote->message};
 
     remote->offer = NULL;
@@ -166,6 +170,15 @@ static void close_assignment(RemoteRunner *remote)
     g_clear_pointer(&remote->beginning, cv_event_unref);
 }
 
+static void fail_for_losses(const RemoteRunner *remote)
+{
+    g_autoptr(GError) error = g_error_new(
+        CV_ERROR, CV_ERROR_MODEL, "it lost its worker %d times in a row; the last was %s (%s)",
+        remote->losses, remote->task->worker, remote->loss);
+
+    cv_task_fail(remote->task, error);
+}
+
 static void note_loss(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
@@ -178,14 +191,8 @@ static void note_loss(RemoteRunner *remote)
         cv_task_note_usage(task, &(CvUsage){.unmetered = 1}, task->context);
         cv_task_note_remark(task, "a request was lost with its worker, and is unmetered");
     }
-    if (++remote->losses < MAX_LOSSES_IN_A_TURN)
-        return;
-
-    g_autoptr(GError) error = g_error_new(
-        CV_ERROR, CV_ERROR_MODEL, "it lost its worker %d times in a row; the last was %s (%s)",
-        remote->losses, task->worker, remote->loss);
-
-    cv_task_fail(task, error);
+    if (++remote->losses >= MAX_LOSSES_IN_A_TURN)
+        fail_for_losses(remote);
 }
 
 static void follow_assignment(RemoteRunner *remote)

@@ -6,5 +6,5 @@
 
 #include "remote/session/desk.h"
 
-/* `desk` is borrowed as long as the runner. */
+/* Returns an owned runner, which borrows both arguments as long as it lives. */
 CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task);

@@ -128,7 +128,7 @@ void cv_errand_start_claim(CvAssignment *assignment, json_t *request)
         cv_errand_hold(&errand->errand);
 }
 
-void cv_errands_release(CvAssignment *assignment, json_t *message G_GNUC_UNUSED)
+void cv_errands_release_claim(CvAssignment *assignment)
 {
     CvClaim *claim = assignment->claim;
 

@@ -11,8 +11,8 @@ typedef struct {
     CvTripKind kind;
     CvWorktree *worktree;
     CvGit git;
-    json_t *known;
-    json_t *parcel;
+    json_t *known;  /* commits that the receiver of the parcel has */
+    json_t *parcel; /* as in tools/worktree/bundle.h */
     CvDoneFn done;
     void *user;
 } Trip;
@@ -103,9 +103,9 @@ static void on_packed(const GError *unused G_GNUC_UNUSED, void *user)
     Trip *trip = user;
     CvUplink *uplink = trip->courier->uplink;
     bool is_push = trip->kind == CV_TRIP_PUSH;
+    bool has_nothing_to_push = is_push && !json_object_get(trip->parcel, "bundle");
 
-    if (trip->git.error || trip->kind == CV_TRIP_REMOVE ||
-        (is_push && !json_object_get(trip->parcel, "bundle")))
+    if (trip->git.error || trip->kind == CV_TRIP_REMOVE || has_nothing_to_push)
         finish(NULL, trip);
     else if (is_push)
         cv_uplink_ask(uplink, json_pack("{ss sO}", "type", "push", "parcel", trip->parcel),
@@ -135,7 +135,10 @@ CvCourier *cv_courier_new(CvUplink *uplink, const char *repository)
 void cv_courier_send(CvCourier *courier, CvTripKind kind, const CvWorktree *worktree, CvDoneFn done,
                      void *user)
 {
-    Trip trip = {courier, kind, worktree ? cv_worktree_copy(worktree) : NULL, .done = done,
+    Trip trip = {.courier = courier,
+                 .kind = kind,
+                 .worktree = worktree ? cv_worktree_copy(worktree) : NULL,
+                 .done = done,
                  .user = user};
 
     g_queue_push_tail(&courier->trips, g_memdup2(&trip, sizeof trip));

@@ -1,7 +1,7 @@
 /* Carries commits between a task's worktree in its session and the copy of that on this worker.
  *
- * Trips are made one at a time, in the order in which they were asked for. None can be cancelled.
- */
+ * Trips are made one at a time, in the order in which they were asked for. None can be cancelled,
+ * but one that needs the session fails with CV_ERROR_CANCELLED once the uplink is closed. */
 #pragma once
 
 #include "base/op.h"
@@ -24,7 +24,8 @@ CvCourier *cv_courier_new(CvUplink *uplink, const char *repository);
 void cv_courier_send(CvCourier *courier, CvTripKind kind, const CvWorktree *worktree, CvDoneFn done,
                      void *user);
 
-/* The latest commit that both sides are known to have, borrowed until the loop turns. */
+/* The latest commit that both sides are known to have, borrowed until the loop turns. NULL until a
+ * fetch has succeeded. */
 const char *cv_courier_shared_commit(const CvCourier *courier);
 
 bool cv_courier_is_idle(const CvCourier *courier);

@@ -4,16 +4,28 @@
 
 #include "remote/queue.h"
 
+/* The topics of the server's replies. Each is followed by the name of a lane. */
+#define DECLARED_PREFIX "lane."
+#define PULLED_PREFIX "pull."
+
 enum {
     TICK_MS = 1000,
-    PULL_EXPIRED = 408,
+    STATUS_PULL_EXPIRED = 408,
+};
+
+/* In the order in which they are pulled from. */
+static const CvLaneKind lane_kinds[] = {
+    {.is_urgent = true, .needs_repository = true},
+    {.is_urgent = true, .needs_repository = false},
+    {.is_urgent = false, .needs_repository = true},
+    {.is_urgent = false, .needs_repository = false},
 };
 
 struct CvIntake {
     const CvWorkshop *shop;
     const CvIntakeHandler *handler;
     void *user;
-    GPtrArray *lanes; /* the urgent ones first */
+    GPtrArray *lanes; /* CvIntakeLane, in that order */
     CvSoon refill;
     CvTimer *tick;
     bool was_ready;
@@ -43,7 +55,7 @@ const CvIntakeLane *cv_intake_find(const CvIntake *intake, const char *name)
 
 static void declare(const CvIntake *intake, CvIntakeLane *lane)
 {
-    g_autofree char *topic = g_strconcat("lane.", lane->name, NULL);
+    g_autofree char *topic = g_strconcat(DECLARED_PREFIX, lane->name, NULL);
 
     lane->is_declared = false;
     lane->asked_ms = now_ms(intake);
@@ -67,7 +79,7 @@ static void refill(void *user)
         if (lane->asked_ms > 0 || !intake->handler->has_room(lane->agent, intake->user))
             continue;
 
-        g_autofree char *topic = g_strconcat("pull.", lane->name, NULL);
+        g_autofree char *topic = g_strconcat(PULLED_PREFIX, lane->name, NULL);
 
         lane->asked_ms = now_ms(intake);
         cv_queue_pull(intake->shop->bus, lane->name, topic);
@@ -127,18 +139,20 @@ static void note_declaration(CvIntake *intake, CvIntakeLane *lane, const CvPacke
     }
 }
 
+/* A pull is answered by a ticket, which is the worker's to take, or by a status. */
 bool cv_intake_receive(CvIntake *intake, const CvPacket *packet)
 {
-    bool is_declaration = g_str_has_prefix(packet->topic, "lane.");
-    bool is_own = is_declaration || g_str_has_prefix(packet->topic, "pull.");
+    bool is_declaration = g_str_has_prefix(packet->topic, DECLARED_PREFIX);
+    bool is_own = is_declaration || g_str_has_prefix(packet->topic, PULLED_PREFIX);
     CvIntakeLane *lane = is_own ? find(intake, strchr(packet->topic, '.') + 1)
                                 : find(intake, cv_queue_lane_of(packet));
+    bool ends_pull = !is_own || packet->status == STATUS_PULL_EXPIRED;
 
     if (!lane)
         return is_own;
     if (is_declaration)
         note_declaration(intake, lane, packet);
-    else if (lane->is_declared && (!is_own || packet->status == PULL_EXPIRED))
+    else if (lane->is_declared && ends_pull)
         lane->asked_ms = 0;
     cv_intake_refill(intake);
     return is_own;
@@ -151,16 +165,15 @@ static void free_lane(void *data)
 }
 
 static void add_lanes(CvIntake *intake, const char *fingerprint, const GPtrArray *agents,
-                      bool needs_repository, bool is_urgent)
+                      CvLaneKind kind)
 {
-    if (needs_repository && !cv_worktree_site_check(&intake->shop->site, NULL))
+    if (kind.needs_repository && !cv_worktree_site_check(&intake->shop->site, NULL))
         return;
     for (guint i = 0; i < agents->len; i++) {
         const CvAgent *agent = agents->pdata[i];
-        CvIntakeLane lane = {
-            .name = cv_lane_name(fingerprint, agent->config->name, needs_repository, is_urgent),
-            .agent = agent,
-            .needs_repository = needs_repository};
+        CvIntakeLane lane = {.name = cv_lane_name(fingerprint, agent->config->name, kind),
+                             .agent = agent,
+                             .needs_repository = kind.needs_repository};
 
         g_ptr_array_add(intake->lanes, g_memdup2(&lane, sizeof lane));
     }
@@ -177,10 +190,8 @@ CvIntake *cv_intake_new(const CvWorkshop *shop, const char *fingerprint, const G
                          .lanes = g_ptr_array_new_with_free_func(free_lane),
                          .tick = cv_timer_new(shop->tools.loop, on_tick, intake)};
     cv_soon_init(&intake->refill, shop->tools.loop, refill, intake);
-    add_lanes(intake, fingerprint, agents, true, true);
-    add_lanes(intake, fingerprint, agents, false, true);
-    add_lanes(intake, fingerprint, agents, true, false);
-    add_lanes(intake, fingerprint, agents, false, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(lane_kinds); i++)
+        add_lanes(intake, fingerprint, agents, lane_kinds[i]);
     cv_intake_declare(intake);
     cv_timer_start(intake->tick, TICK_MS);
     return intake;

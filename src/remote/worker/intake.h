@@ -27,7 +27,7 @@ typedef struct {
 CvIntake *cv_intake_new(const CvWorkshop *shop, const char *fingerprint, const GPtrArray *agents,
                         const CvIntakeHandler *handler, void *user);
 
-/* Borrowed, or NULL. */
+/* Returns the borrowed lane, or NULL if this worker has none such. `name` may be NULL. */
 const CvIntakeLane *cv_intake_find(const CvIntake *intake, const char *name);
 
 /* Makes sure of the stream and the lanes, as after the server was away. */

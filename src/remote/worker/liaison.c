@@ -47,6 +47,7 @@ static void finish_read(void *user)
     g_ptr_array_set_size(liaison->records, 0);
 }
 
+/* The task reads only its own conversation, once, and that came with the job. */
 static void read_records(CvStore *store, CvRecordQuery query G_GNUC_UNUSED,
                          size_t max_bytes G_GNUC_UNUSED, CvRecordsFn done, void *user)
 {
@@ -88,8 +89,8 @@ static void send_text(void *user)
     g_string_truncate(liaison->text, 0);
 }
 
-/* A model's task need not wait for the session to store the others, as long as they are in order.
- */
+/* Whether a side effect follows, so that the task must wait for the session to store the record.
+ * The others need only stay in order. */
 static bool is_acted_on(const CvLiaison *liaison, const CvEvent *record)
 {
     return liaison->task->agent->driver || record->type == CV_EVENT_REQUEST ||
@@ -113,6 +114,7 @@ static void note(CvOverseer *overseer, const CvEvent *event)
                event->type != CV_EVENT_WORKTREE) {
         cv_uplink_tell(liaison->uplink, cv_event_pack(event));
         liaison->has_unsynced |= is_acted_on(liaison, event);
+        /* The agent that takes over may have budgets of its own. */
         liaison->has_budgets |= event->type == CV_EVENT_AGENT_SWITCHED;
     }
 }
@@ -126,10 +128,12 @@ static void note_allowance(CvTask *task, const json_t *reply)
 
 static void note_trip_failure(CvTask *task, const char *what, const GError *error)
 {
-    g_autofree char *remark = error ? g_strconcat(what, error->message, NULL) : NULL;
+    if (!error || error->code == CV_ERROR_CANCELLED)
+        return;
 
-    if (error && error->code != CV_ERROR_CANCELLED)
-        cv_task_note_remark(task, remark);
+    g_autofree char *remark = g_strconcat(what, error->message, NULL);
+
+    cv_task_note_remark(task, remark);
 }
 
 static void note_pull_failure(CvTask *task, const GError *error)
@@ -268,7 +272,8 @@ static void forward(CvInvocation *invocation, json_t *request)
     CvLiaison *liaison = (CvLiaison *)invocation->caller->tree->overseer;
     Call *call = g_new(Call, 1);
 
-    *call = (Call){{cancel_call}, liaison, invocation, .request = request};
+    *call = (Call){
+        .op.cancel = cancel_call, .liaison = liaison, .invocation = invocation, .request = request};
     invocation->running = &call->op;
     json_object_update_new(request, json_pack("{ss so sI}", "type", "call", "call_id",
                                               cv_json_text(invocation->call_id), "allowance",
@@ -305,7 +310,11 @@ void cv_liaison_init(CvLiaison *liaison, CvUplink *uplink, CvCourier *courier, c
 {
     const json_t *records = json_object_get(job, "records");
 
-    *liaison = (CvLiaison){.overseer = {note, claim, release, take_notice, start_call, false},
+    *liaison = (CvLiaison){.overseer = {.note = note,
+                                        .claim = claim,
+                                        .release = release,
+                                        .take_notice = take_notice,
+                                        .start_call = start_call},
                            .store = {.commit = commit, .read = read_records},
                            .uplink = uplink,
                            .courier = courier,

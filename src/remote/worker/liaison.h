@@ -27,13 +27,13 @@ typedef struct {
     CvDoneFn on_committed;
     void *committer;
 
-    bool has_budgets;
-    bool is_claimed; /* the session must hear of the release */
-    CvClaim *claim;  /* while it waits */
-    GString *notice; /* or NULL */
+    bool has_budgets; /* or may have, so that each request must be claimed from the session */
+    bool is_claimed;  /* the session must hear of the release */
+    CvClaim *claim;   /* while it waits */
+    GString *notice;  /* or NULL */
 } CvLiaison;
 
-/* `uplink` and `courier` are borrowed as long as the liaison. */
+/* `uplink` and `courier`, which may be NULL, are borrowed as long as the liaison. */
 void cv_liaison_init(CvLiaison *liaison, CvUplink *uplink, CvCourier *courier, const json_t *job);
 
 /* The `fork` of CvToolContext. */

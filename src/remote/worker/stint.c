@@ -1,7 +1,5 @@
 #include "remote/worker/stint.h"
 
-#include <string.h>
-
 #include "core/value_codec.h"
 #include "remote/queue.h"
 #include "remote/worker/understudy.h"
@@ -25,7 +23,7 @@ struct CvStint {
     char *attempt;
     char *handle; /* until its ticket is off the queue */
     const CvAgent *agent;
-    void (*on_change)(CvStint *stint, void *user);
+    CvStintFn on_change;
     void *user;
 
     StintState state;
@@ -41,7 +39,7 @@ struct CvStint {
     char *activity;     /* as it was last sent */
     CvStint *successor; /* a later attempt at the same task that waits for this one, or NULL */
     bool has_predecessor;
-    bool is_answered;
+    bool is_answered; /* its session has replied, or is known to be absent */
     bool is_cut;
 };
 
@@ -129,8 +127,11 @@ static void report(CvStint *stint, const GError *error)
 
 static void begin_turn(CvStint *stint)
 {
-    CvUnderstudyOptions options = {stint->shop, stint->agent, &stint->uplink, stint->courier,
-                                   &stint->step};
+    CvUnderstudyOptions options = {.shop = stint->shop,
+                                   .agent = stint->agent,
+                                   .uplink = &stint->uplink,
+                                   .courier = stint->courier,
+                                   .wake = &stint->step};
     g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
 
     g_prefix_error(&error, "its worktree could not be made on the worker %s: ", stint->shop->name);
@@ -141,6 +142,7 @@ static void begin_turn(CvStint *stint)
         return;
     }
     stint->state = STINT_AWAITING_TURN;
+    /* It holds the whole conversation, of which the understudy now has its own copy. */
     json_object_clear(stint->job);
     for (size_t i = 0; i < json_array_size(stint->early); i++)
         cv_understudy_receive(stint->understudy, json_array_get(stint->early, i));
@@ -174,9 +176,12 @@ static void take_job(CvStint *stint)
         begin_turn(stint);
 }
 
-static bool has_copy(const CvStint *stint)
+static void after_turn(CvStint *stint)
 {
-    return stint->courier && cv_worktree_exists(cv_task_worktree(task_of(stint)));
+    if (stint->courier && cv_worktree_exists(cv_task_worktree(task_of(stint))))
+        send_courier(stint, CV_TRIP_PUSH, STINT_AWAITING_PUSH);
+    else
+        report(stint, NULL);
 }
 
 /* Work that has not reached the session is never removed. */
@@ -231,10 +236,8 @@ static void move_on(CvStint *stint)
         begin_turn(stint);
         break;
     case STINT_AWAITING_TURN:
-        if (cv_understudy_has_ended(stint->understudy) && has_copy(stint))
-            send_courier(stint, CV_TRIP_PUSH, STINT_AWAITING_PUSH);
-        else if (cv_understudy_has_ended(stint->understudy))
-            report(stint, NULL);
+        if (cv_understudy_has_ended(stint->understudy))
+            after_turn(stint);
         break;
     case STINT_AWAITING_PUSH:
         after_push(stint);
@@ -260,8 +263,8 @@ static void advance(void *user)
     stint->on_change(stint, stint->user);
 }
 
-CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket,
-                      void (*on_change)(CvStint *stint, void *user), void *user)
+CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket, CvStintFn on_change,
+                      void *user)
 {
     static const CvTetherHandler handler = {on_message, on_cut, send_activity};
     CvStint *stint = g_new(CvStint, 1);

@@ -16,11 +16,15 @@ typedef struct {
     bool needs_repository;
 } CvStintTicket;
 
-/* Returns an owned stint that calls the ticket's session. `on_change(stint, user)` runs when it may
- * have become busy or no longer so, or be over; it may free a stint that is over. */
-CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket,
-                      void (*on_change)(CvStint *stint, void *user), void *user);
+/* Runs whenever cv_stint_is_busy or cv_stint_is_over may have changed. It may free a stint that is
+ * over. */
+typedef void (*CvStintFn)(CvStint *stint, void *user);
 
+/* Returns an owned stint that calls the ticket's session. `shop` is borrowed as long. */
+CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket, CvStintFn on_change,
+                      void *user);
+
+/* Both are borrowed as long as the stint. */
 const char *cv_stint_attempt(const CvStint *stint);
 const CvAgent *cv_stint_agent(const CvStint *stint);
 
@@ -33,7 +37,7 @@ bool cv_stint_is_over(const CvStint *stint);
 /* Takes in a packet for its tether. */
 void cv_stint_receive(CvStint *stint, const CvPacket *packet, const json_t *header);
 
-/* Its ticket has come again, with that handle. */
+/* Its ticket has come again. `handle` is NULL if it came straight. */
 void cv_stint_note_ticket(CvStint *stint, const char *handle);
 
 /* The server says that nobody is at its session's mailbox. */

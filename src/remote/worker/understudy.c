@@ -15,8 +15,8 @@ struct CvUnderstudy {
     CvWorkshop *shop;
     CvLiaison liaison;
     CvTree tree;
-    CvLimiters *unused_limiters; /* the tree's own */
-    CvAgent extra;               /* of the tasks above it, which never run; it has no hooks */
+    CvLimiters *unused_limiters; /* the tree's own, kept aside while it uses the worker's */
+    CvAgent idle_agent;          /* of the tasks above it, which never run; it has no hooks */
     CvTask *task;
     char *session_id;
     char *task_id;
@@ -70,7 +70,7 @@ static void plant_tree(CvUnderstudy *understudy, CvPolicy *policy)
                      .overseer = &understudy->liaison.overseer};
     tree->tools.policy = policy;
     tree->tools.fork = cv_liaison_fork;
-    cv_tree_init(tree, &understudy->extra, (CvLimits){0});
+    cv_tree_init(tree, &understudy->idle_agent, (CvLimits){0});
     for (size_t depth = 0; depth < G_N_ELEMENTS(tree->leader_slots); depth++)
         tree->leader_slots[depth].pool = &shop->leader_slots[depth];
     understudy->unused_limiters = tree->limiters;
@@ -91,7 +91,7 @@ static CvTask *add_guardians(CvUnderstudy *understudy, const json_t *names)
     CvTask *last = understudy->tree.root;
 
     for (size_t i = 0; i < json_array_size(names); i++) {
-        last = add_task(understudy, last, &understudy->extra);
+        last = add_task(understudy, last, &understudy->idle_agent);
         last->delegator =
             cv_roster_find(understudy->shop->roster, json_string_value(json_array_get(names, i)));
     }
@@ -181,7 +181,7 @@ static void note_standing(CvUnderstudy *understudy, const json_t *message)
 
     if (!may_ask)
         return;
-    /* Nor may the user's approval lift a worker's ceiling. */
+    /* Under a ceiling nobody is asked, as an approval would lift it. */
     understudy->tree.asking = json_is_true(may_ask) && !understudy->shop->rules.is_ceiling
                                   ? CV_ASKING_ALL
                                   : CV_ASKING_NOBODY;
@@ -200,10 +200,10 @@ static void take_inbox(CvTask *task, const json_t *message)
 CvUnderstudy *cv_understudy_start(const CvUnderstudyOptions *options, const json_t *job,
                                   GError **error)
 {
-    CvPolicy *policy =
-        check_job(options, job, error)
-            ? cv_rules_narrow(json_object_get(job, "rules"), &options->shop->rules, error)
-            : NULL;
+    if (!check_job(options, job, error))
+        return NULL;
+
+    CvPolicy *policy = cv_rules_narrow(json_object_get(job, "rules"), &options->shop->rules, error);
 
     if (!policy)
         return NULL;
@@ -211,17 +211,19 @@ CvUnderstudy *cv_understudy_start(const CvUnderstudyOptions *options, const json
     CvUnderstudy *understudy = g_new(CvUnderstudy, 1);
 
     *understudy = (CvUnderstudy){.shop = options->shop,
-                                 .extra = *options->agent,
+                                 .idle_agent = *options->agent,
                                  .session_id = g_strdup(cv_member_text(job, "session")),
                                  .task_id = g_strdup(cv_member_text(job, "task")),
                                  .watch = {on_end, understudy},
                                  .wake = options->wake};
-    understudy->extra.hooks = NULL;
+    understudy->idle_agent.hooks = NULL;
     cv_soon_init(&understudy->settled, options->wake->loop, on_settled, understudy);
     cv_liaison_init(&understudy->liaison, options->uplink, options->courier, job);
     plant_tree(understudy, policy);
-    understudy->task = add_task(
-        understudy, add_guardians(understudy, json_object_get(job, "guardians")), options->agent);
+
+    CvTask *parent = add_guardians(understudy, json_object_get(job, "guardians"));
+
+    understudy->task = add_task(understudy, parent, options->agent);
     understudy->liaison.task = understudy->task;
     give_past(understudy->task, job);
     if (options->courier)

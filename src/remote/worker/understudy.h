@@ -16,7 +16,7 @@ typedef struct {
     CvSoon *wake;       /* scheduled when it has ended */
 } CvUnderstudyOptions;
 
-/* Returns an owned understudy at work on `job`, unless this worker cannot do that job. */
+/* Returns an owned understudy at work on `job`. Fails if the job or its rules are malformed. */
 CvUnderstudy *cv_understudy_start(const CvUnderstudyOptions *options, const json_t *job,
                                   GError **error);
 

@@ -12,10 +12,20 @@ static void settle(CvUplink *uplink, GList *link, const json_t *reply)
     g_autofree Request *request = link->data;
 
     g_queue_delete_link(&uplink->waiting, link);
-    uplink->held -= request->is_held;
+    if (request->is_held)
+        uplink->held--;
     if (request->is_held || !reply)
         cv_soon_schedule(uplink->wake);
     request->on_reply(reply, request->user);
+}
+
+static GList *find_request(const CvUplink *uplink, json_int_t id)
+{
+    GList *link = uplink->waiting.head;
+
+    while (link && ((const Request *)link->data)->id != id)
+        link = link->next;
+    return link;
 }
 
 static void refuse_all(void *user)
@@ -54,10 +64,8 @@ void cv_uplink_ask(CvUplink *uplink, json_t *request, CvReplyFn on_reply, void *
 
 void cv_uplink_receive(CvUplink *uplink, const json_t *message)
 {
-    GList *link = uplink->waiting.head;
+    GList *link = find_request(uplink, cv_json_get_integer(message, "id", 0));
 
-    while (link && ((Request *)link->data)->id != cv_json_get_integer(message, "id", 0))
-        link = link->next;
     if (!link || uplink->is_closed)
         return;
 

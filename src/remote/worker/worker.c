@@ -20,8 +20,9 @@ struct CvWorker {
     CvWorkerOptions options;
     CvWorkshop shop;
     char *fingerprint;
-    CvIntake *intake;    /* NULL once it is closing */
-    GHashTable *busy[2]; /* those of model agents, and of harnesses */
+    CvIntake *intake;           /* NULL once it is closing */
+    GHashTable *busy_models;    /* the stints that count against max_parallel */
+    GHashTable *busy_harnesses; /* and against max_harnesses */
     bool is_draining;
     bool was_refused;
     CvSoon step;
@@ -30,7 +31,7 @@ struct CvWorker {
 
 static GHashTable *busy_like(const CvWorker *worker, const CvAgent *agent)
 {
-    return worker->busy[agent->driver != NULL];
+    return agent->driver ? worker->busy_harnesses : worker->busy_models;
 }
 
 static bool has_room(const CvAgent *agent, void *user)
@@ -83,7 +84,16 @@ static void take_queued_ticket(CvWorker *worker, const CvPacket *packet, const j
         cv_queue_give_back(worker->shop.bus, packet->reply);
 }
 
-/* It goes on with work that began here, and so need not wait for room. Slots still hold it. */
+/* Takes `fields`. The packet must have a subject to reply on. */
+static void answer(const CvWorker *worker, const CvPacket *packet, json_t *fields)
+{
+    CvBus *bus = worker->shop.bus;
+
+    cv_bus_send_json(bus, packet->reply, NULL, cv_packet_sign(bus, fields));
+}
+
+/* It goes on with work that began here, and so need not wait for room. The worker's slots still
+ * limit its requests and processes. */
 static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
     const CvIntakeLane *lane = cv_intake_find(worker->intake, cv_json_get_text(header, "lane"));
@@ -91,8 +101,7 @@ static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const
     if (lane && !worker->is_draining)
         start_stint(worker, header, lane, NULL);
     else if (packet->reply)
-        cv_bus_send_json(worker->shop.bus, packet->reply, NULL,
-                         cv_packet_sign(worker->shop.bus, json_object()));
+        answer(worker, packet, json_object());
 }
 
 static void route(CvWorker *worker, const CvPacket *packet, const json_t *header)
@@ -101,19 +110,18 @@ static void route(CvWorker *worker, const CvPacket *packet, const json_t *header
     CvStint *stint = g_hash_table_lookup(worker->shop.stints, attempt);
     bool is_queued = cv_queue_lane_of(packet) != NULL;
 
-    if (stint && cv_tether_is_topic(packet->topic))
+    if (stint && cv_tether_is_packet(packet))
         cv_stint_receive(stint, packet, header);
     else if (stint)
         cv_stint_note_ticket(stint, is_queued ? packet->reply : NULL);
     else if (is_queued)
         take_queued_ticket(worker, packet, header);
-    else if (strcmp(packet->topic, "ticket") == 0)
+    else if (cv_packet_has_topic(packet, CV_TOPIC_TICKET))
         take_straight_ticket(worker, packet, header);
-    else if (strcmp(packet->topic, "frame") == 0)
+    else if (cv_packet_has_topic(packet, CV_TOPIC_FRAME))
         cv_tether_disown(worker->shop.bus, cv_member_text(header, "from"), attempt);
 }
 
-/* No session makes such a ticket for this worker's lanes, so no task is lost with it. */
 static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
 {
     g_autoptr(GError) error = NULL;
@@ -124,23 +132,22 @@ static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
         return;
     }
     cv_workshop_log(&worker->shop, "dropped %s", error->message);
+    /* No session puts an unreadable ticket in this worker's lanes, so no task is lost with it. */
     if (cv_queue_lane_of(packet))
         cv_queue_remove(worker->shop.bus, packet->reply);
 }
 
-static void answer_survey(const CvWorker *worker, const char *reply)
+/* Returns its owned answer to a survey. */
+static json_t *make_profile(const CvWorker *worker)
 {
     const GPtrArray *names = worker->options.agents;
     json_t *agents = json_object();
 
     for (guint i = 0; i < names->len; i++)
         json_object_set_new(agents, names->pdata[i], json_true());
-    cv_bus_send_json(
-        worker->shop.bus, reply, NULL,
-        cv_packet_sign(worker->shop.bus,
-                       json_pack("{so ss so sb}", "name", cv_json_text(worker->shop.name), "team",
-                                 worker->fingerprint, "agents", agents, "has_repository",
-                                 cv_worktree_site_check(&worker->shop.site, NULL))));
+    return json_pack("{so ss so sb}", "name", cv_json_text(worker->shop.name), "team",
+                     worker->fingerprint, "agents", agents, "has_repository",
+                     cv_worktree_site_check(&worker->shop.site, NULL));
 }
 
 static void note_absence(const CvWorker *worker, const char *attempt)
@@ -159,11 +166,11 @@ static void on_packet(const CvPacket *packet, void *user)
         return;
     if (strcmp(packet->subject, CV_SURVEY_SUBJECT) == 0) {
         if (packet->reply && !worker->is_draining)
-            answer_survey(worker, packet->reply);
-    } else if (g_str_has_prefix(packet->topic, "absent.")) {
-        note_absence(worker, packet->topic + strlen("absent."));
-    } else if (cv_queue_lane_of(packet) || cv_tether_is_topic(packet->topic) ||
-               strcmp(packet->topic, "ticket") == 0) {
+            answer(worker, packet, make_profile(worker));
+    } else if (g_str_has_prefix(packet->topic, CV_TETHER_ABSENCE_PREFIX)) {
+        note_absence(worker, packet->topic + strlen(CV_TETHER_ABSENCE_PREFIX));
+    } else if (cv_queue_lane_of(packet) || cv_tether_is_packet(packet) ||
+               cv_packet_has_topic(packet, CV_TOPIC_TICKET)) {
         take_attempt_packet(worker, packet);
     }
 }
@@ -259,7 +266,8 @@ CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
 
     *worker = (CvWorker){.options = *options,
                          .fingerprint = cv_team_fingerprint(options->team),
-                         .busy = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
+                         .busy_models = g_hash_table_new(NULL, NULL),
+                         .busy_harnesses = g_hash_table_new(NULL, NULL)};
     equip(&worker->shop, loop, options);
     for (guint i = 0; i < options->agents->len; i++)
         g_ptr_array_add(agents, (void *)cv_roster_find(options->roster, options->agents->pdata[i]));
@@ -304,8 +312,8 @@ void cv_worker_free(CvWorker *worker)
     cv_worktree_site_clear(&worker->shop.site);
     g_hash_table_unref(worker->shop.stints);
     g_hash_table_unref(worker->shop.leftovers);
-    for (size_t i = 0; i < G_N_ELEMENTS(worker->busy); i++)
-        g_hash_table_unref(worker->busy[i]);
+    g_hash_table_unref(worker->busy_models);
+    g_hash_table_unref(worker->busy_harnesses);
     g_free(worker->fingerprint);
     g_free(worker);
 }

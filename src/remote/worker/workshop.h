@@ -1,4 +1,4 @@
-/* What the attempts on one worker share. */
+/* What the attempts on one worker share. The worker makes and frees it, and outlasts them. */
 #pragma once
 
 #include "remote/bus.h"
@@ -20,7 +20,7 @@ typedef struct {
     CvSlots hook_slots;
     const CvDoorType *door_type;
     CvLimiters *limiters;
-    GHashTable *stints;    /* by attempt */
+    GHashTable *stints;    /* by attempt: each CvStint */
     GHashTable *leftovers; /* by attempt: the CvWorktree whose work did not reach its session */
 
     /* Tells the worker's operator. `text` may hold anything. */
