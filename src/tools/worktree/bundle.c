@@ -1,15 +1,18 @@
 #include "tools/worktree/bundle.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "tools/worktree/commit.h"
 #include "tools/worktree/folder.h"
 #include "tools/worktree/merge.h"
 
+/* Two lists of this length stay within MAX_KNOWN_COMMITS. */
+#define ONLY_RECENT "--max-count=200"
+
 enum {
-    MAX_KNOWN_COMMITS = 512
+    MAX_KNOWN_COMMITS = 512,
+    MAX_BUNDLE_BYTES = 256 * 1024 * 1024,
 };
 
 /* The path of a file that is removed with it, or NULL. */
@@ -52,10 +55,10 @@ json_t *cv_bundle_list_commits(CvGit *git, const char *repository)
 {
     json_t *commits = json_array();
 
-    add_commits(git, repository, commits, CV_WORDS("rev-list", "--max-count=200", "--all", "--"));
-    add_commits(git, repository, commits,
-                CV_WORDS("rev-list", "--max-count=200", "--first-parent", "--ignore-missing",
-                         "HEAD", "--"));
+    add_commits(git, repository, commits, CV_WORDS("rev-list", ONLY_RECENT, "--all", "--"));
+    add_commits(
+        git, repository, commits,
+        CV_WORDS("rev-list", ONLY_RECENT, "--first-parent", "--ignore-missing", "HEAD", "--"));
     return commits;
 }
 
@@ -101,8 +104,8 @@ static char *read_as_base64(CvGit *git, const char *path)
 {
     g_autoptr(GMappedFile) file = git->error ? NULL : g_mapped_file_new(path, FALSE, &git->error);
 
-    if (file && g_mapped_file_get_length(file) > CV_BUNDLE_MAX_BYTES)
-        cv_git_fail(git, "the commits to send take more than %d MiB", CV_BUNDLE_MAX_BYTES >> 20);
+    if (file && g_mapped_file_get_length(file) > MAX_BUNDLE_BYTES)
+        cv_git_fail(git, "the commits to send take more than %d MiB", MAX_BUNDLE_BYTES >> 20);
     if (git->error)
         return NULL;
     return g_base64_encode((const guchar *)g_mapped_file_get_contents(file),
@@ -112,7 +115,7 @@ static char *read_as_base64(CvGit *git, const char *path)
 static char *make_bundle(CvGit *git, const CvWorktree *worktree, const json_t *shared)
 {
     g_auto(TemporaryFile) path = new_temporary(git);
-    g_autofree char *reference = g_strconcat("refs/heads/", worktree->branch, NULL);
+    g_autofree char *reference = cv_git_branch_reference(worktree->branch);
 
     if (!path)
         return NULL;
@@ -133,9 +136,13 @@ json_t *cv_bundle_pack(CvGit *git, const CvWorktree *worktree, const json_t *kno
     cv_worktree_commit(git, worktree);
 
     g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
-    g_autoptr(json_t) shared = tip ? find_shared(git, top, known) : NULL;
+
+    if (!tip)
+        return parcel;
+
+    g_autoptr(json_t) shared = find_shared(git, top, known);
     g_autofree char *bundle =
-        tip && has_more(git, top, tip, shared) ? make_bundle(git, worktree, shared) : NULL;
+        has_more(git, top, tip, shared) ? make_bundle(git, worktree, shared) : NULL;
 
     cv_json_set_text(parcel, "tip", tip);
     cv_json_set_text(parcel, "bundle", bundle);

@@ -1,13 +1,6 @@
 #include "tools/worktree/commit.h"
 
-#include <string.h>
-
-#include "base/text.h"
 #include "tools/worktree/folder.h"
-
-enum {
-    MAX_NAME_CHARACTERS = 200
-};
 
 static GPtrArray *list_staged(CvGit *git, const char *top, const char *since)
 {
@@ -65,10 +58,8 @@ static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
 /* A user's settings can change how git reads a pattern, and make the markers longer. */
 static bool has_conflict_markers(CvGit *git, const char *top, const char *path)
 {
-    g_autofree char *yes = cv_git_ask(
+    return cv_git_confirms(
         git, top, CV_WORDS("grep", "--quiet", "--extended-regexp", "-e", "^<{7,} ", "--", path));
-
-    return yes != NULL;
 }
 
 /* A task with only file tools resolves a conflict without telling git, so the content decides. */
@@ -128,7 +119,7 @@ void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
     if (!worktree->is_prepared || !cv_worktree_exists(worktree))
         return;
 
-    g_autofree char *reference = g_strconcat("refs/heads/", worktree->branch, NULL);
+    g_autofree char *reference = cv_git_branch_reference(worktree->branch);
     g_autofree char *current =
         cv_git_ask(git, worktree->path, CV_WORDS("symbolic-ref", "--quiet", "HEAD"));
     bool has_strayed = g_strcmp0(current, reference) != 0;
@@ -139,65 +130,4 @@ void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
     commit_files(git, worktree);
     if (has_strayed)
         return_to_branch(git, worktree, reference);
-}
-
-static json_t *describe_file(const char *numstat)
-{
-    g_auto(GStrv) fields = g_strsplit(numstat, "\t", 3);
-    g_autofree char *name = cv_text_one_line(fields[2], MAX_NAME_CHARACTERS);
-
-    if (strcmp(fields[0], "-") == 0)
-        return json_sprintf("%s (binary)", name);
-    return json_sprintf("%s +%s -%s", name, fields[0], fields[1]);
-}
-
-void cv_worktree_measure(CvGit *git, CvWorktree *worktree, const char *since, const char *tip)
-{
-    const char *top = worktree->repository;
-    g_autoptr(GPtrArray) lines =
-        cv_git_list(git, top, CV_WORDS("diff-tree", "-r", "--numstat", "-z", since, tip, "--"));
-    g_autofree char *total =
-        cv_git_ask(git, top, CV_WORDS("diff-tree", "-r", "--shortstat", since, tip, "--"));
-
-    if (!total)
-        return;
-    json_array_clear(worktree->files);
-    for (guint i = 0; i < lines->len; i++)
-        json_array_append_new(worktree->files, describe_file(lines->pdata[i]));
-    g_free(worktree->diffstat);
-    worktree->diffstat = g_strdup(*total ? g_strstrip(total) : "0 files changed");
-    g_free(worktree->commit);
-    worktree->commit = g_strdup(tip);
-}
-
-/* Each of `ignored` is a file, or a folder that ends in a slash. */
-static bool is_among(const GPtrArray *ignored, const char *path)
-{
-    for (guint i = 0; i < ignored->len; i++) {
-        const char *entry = ignored->pdata[i];
-
-        if (g_str_has_suffix(entry, "/") ? g_str_has_prefix(path, entry) : strcmp(path, entry) == 0)
-            return true;
-    }
-    return false;
-}
-
-void cv_worktree_sift_ignored(CvGit *git, CvWorktree *worktree)
-{
-    if (!cv_worktree_exists(worktree))
-        json_array_clear(worktree->ignored);
-    if (json_array_size(worktree->ignored) == 0)
-        return;
-
-    g_autoptr(GPtrArray) ignored = cv_git_list(
-        git, worktree->path,
-        CV_WORDS("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"));
-
-    for (size_t i = json_array_size(worktree->ignored); i > 0 && !git->error; i--) {
-        const char *name = json_string_value(json_array_get(worktree->ignored, i - 1));
-        g_autofree char *path = g_build_filename(worktree->path, name, NULL);
-
-        if (!is_among(ignored, name) || !g_file_test(path, G_FILE_TEST_EXISTS))
-            json_array_remove(worktree->ignored, i - 1);
-    }
 }

@@ -37,7 +37,7 @@ bool cv_worktree_exists(const CvWorktree *worktree)
     return g_file_test(worktree->path, G_FILE_TEST_IS_DIR);
 }
 
-/* Whatever is found there can be thrown away. */
+/* Returns the owned path where it is made and removed. Whatever is there can be thrown away. */
 static char *scratch_path(const CvWorktree *worktree)
 {
     g_autofree char *folder = g_path_get_dirname(worktree->path);

@@ -8,6 +8,7 @@
 /* Keeps every other thread and process of covey from the worktrees of one repository. */
 typedef int CvWorktreeLock;
 
+/* Waits for the lock, so whoever holds it must not ask again. A failure is set in `git`. */
 CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree);
 void cv_worktree_unlock(CvWorktreeLock lock);
 

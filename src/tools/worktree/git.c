@@ -113,7 +113,8 @@ static GStrv make_environment(const char *top)
     return g_environ_setenv(environment, "LC_ALL", "C", TRUE);
 }
 
-/* Returns its owned output, which is empty after a failure. */
+/* Returns its owned output, which is empty after a failure. The process has a loop of its own, as
+ * this thread has none. */
 static GString *execute(Command command, const char *top, const char *const *arguments)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_done};
@@ -124,7 +125,10 @@ static GString *execute(Command command, const char *top, const char *const *arg
 
     g_auto(GStrv) environment = make_environment(top);
     g_autoptr(GString) complaint = g_string_new(NULL);
-    CvProcessOptions options = {arguments, (const char *const *)environment, top, true};
+    CvProcessOptions options = {.arguments = arguments,
+                                .environment = (const char *const *)environment,
+                                .directory = top,
+                                .has_input = true};
     uv_loop_t *loop = cv_loop_new();
 
     command.complaint = complaint;
@@ -182,6 +186,13 @@ char *cv_git_ask(CvGit *git, const char *top, const char *const *words)
     return g_strndup(output->str, output->len - (g_str_has_suffix(output->str, "\n") ? 1 : 0));
 }
 
+bool cv_git_confirms(CvGit *git, const char *top, const char *const *words)
+{
+    g_autofree char *output = cv_git_ask(git, top, words);
+
+    return output != NULL;
+}
+
 GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words)
 {
     GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
@@ -190,6 +201,20 @@ GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words)
     for (size_t start = 0; start < output->len; start += strlen(output->str + start) + 1)
         g_ptr_array_add(items, g_strdup(output->str + start));
     return items;
+}
+
+GPtrArray *cv_git_list_uncommitted(CvGit *git, const char *top, CvGitIgnored ignored)
+{
+    const char *flag = ignored == CV_GIT_WITH_IGNORED ? "--ignored=matching" : "--ignored=no";
+    g_autoptr(GPtrArray) entries = cv_git_list(
+        git, top,
+        CV_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", flag));
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    /* Two letters of status and a space come before each path. */
+    for (guint i = 0; i < entries->len; i++)
+        g_ptr_array_add(paths, g_strdup((const char *)entries->pdata[i] + strlen("XY ")));
+    return paths;
 }
 
 char *cv_git_find_commit(CvGit *git, const char *top, const char *name)
@@ -205,17 +230,19 @@ char *cv_git_find_commit(CvGit *git, const char *top, const char *name)
 
 char *cv_git_find_branch(CvGit *git, const char *top, const char *branch)
 {
-    g_autofree char *reference = g_strconcat("refs/heads/", branch, NULL);
+    g_autofree char *reference = cv_git_branch_reference(branch);
 
     return cv_git_find_commit(git, top, reference);
 }
 
+char *cv_git_branch_reference(const char *branch)
+{
+    return g_strconcat("refs/heads/", branch, NULL);
+}
+
 bool cv_git_contains(CvGit *git, const char *top, const char *whole, const char *part)
 {
-    g_autofree char *yes =
-        cv_git_ask(git, top, CV_WORDS("merge-base", "--is-ancestor", part, whole));
-
-    return yes != NULL;
+    return cv_git_confirms(git, top, CV_WORDS("merge-base", "--is-ancestor", part, whole));
 }
 
 void cv_git_identify(CvGit *git, const char *top)

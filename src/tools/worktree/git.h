@@ -2,7 +2,7 @@
  *
  * The first failure sticks: after it no command runs, and each gives false, NULL or an empty list.
  * So a series of commands needs one check, at its end. `top` is the top of a checkout; git never
- * looks for a repository above it. */
+ * looks for a repository above it. Any thread but the loop's may make these calls. */
 #pragma once
 
 #include <glib.h>
@@ -11,9 +11,9 @@
 
 /* Starts zeroed but for the first field. */
 typedef struct {
-    const atomic_bool *is_cancelled; /* or NULL */
-    GError *error;
-    int exit_code; /* of the last command */
+    const atomic_bool *is_cancelled; /* or NULL; setting it stops the command, which then fails */
+    GError *error;                   /* the first failure, for its owner to free */
+    int exit_code;                   /* of the last command */
     bool lacks_name;
     bool lacks_email;
 } CvGit;
@@ -30,8 +30,19 @@ bool cv_git_feed(CvGit *git, const char *top, const GPtrArray *paths, const char
 /* Returns its owned output without the last line break, or NULL if it says no by exiting with 1. */
 char *cv_git_ask(CvGit *git, const char *top, const char *const *words);
 
+/* Whether it says yes by exiting with 0, rather than no by exiting with 1. */
+bool cv_git_confirms(CvGit *git, const char *top, const char *const *words);
+
 /* Returns the owned, NUL-ended items of its output. It may exit with 0 or 1. */
 GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words);
+
+typedef enum {
+    CV_GIT_WITHOUT_IGNORED,
+    CV_GIT_WITH_IGNORED,
+} CvGitIgnored;
+
+/* Returns the owned paths that are changed, staged or untracked. */
+GPtrArray *cv_git_list_uncommitted(CvGit *git, const char *top, CvGitIgnored ignored);
 
 /* Returns the owned ID of the commit that `name` stands for, or NULL. `name` may be NULL. */
 char *cv_git_find_commit(CvGit *git, const char *top, const char *name);
@@ -39,10 +50,13 @@ char *cv_git_find_commit(CvGit *git, const char *top, const char *name);
 /* The same for a branch, even if a tag has its name. */
 char *cv_git_find_branch(CvGit *git, const char *top, const char *branch);
 
+/* Returns the owned full name of a branch, which cannot be taken for a tag. */
+char *cv_git_branch_reference(const char *branch);
+
 /* Whether the commit `whole` has the commit `part` in its history. */
 bool cv_git_contains(CvGit *git, const char *top, const char *whole, const char *part);
 
-/* Has later commits made in covey's name, as far as the user has set none. */
+/* Call it before a commit: if the user has set no name or no email, later commands use covey's. */
 void cv_git_identify(CvGit *git, const char *top);
 
 /* Removes a folder with all that is in it, if it exists. */

@@ -1,7 +1,5 @@
 #include "tools/worktree/merge.h"
 
-#include <string.h>
-
 static const struct {
     const char *marker;
     const char *name;
@@ -36,6 +34,7 @@ static char *make_merge_commit(CvGit *git, const char *top, const char *head, co
         return NULL;
     }
 
+    /* The merged tree comes first, and then each file that conflicts. */
     g_autofree char *tree = g_ptr_array_steal_index(items, 0);
     g_autofree char *conflicts = cv_git_name_paths(items);
 
@@ -55,17 +54,12 @@ static void explain_obstacle(CvGit *git, const char *top, const char *head, cons
     g_autoptr(GError) refusal = g_steal_pointer(&git->error);
     g_autoptr(GPtrArray) changed =
         cv_git_list(git, top, CV_WORDS("diff-tree", "-r", "--name-only", "-z", head, commit, "--"));
-    g_autoptr(GPtrArray) dirty =
-        cv_git_list(git, top,
-                    CV_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-                             "--ignored=matching"));
+    g_autoptr(GPtrArray) dirty = cv_git_list_uncommitted(git, top, CV_GIT_WITH_IGNORED);
     g_autoptr(GPtrArray) both = g_ptr_array_new();
 
     for (guint i = 0; i < dirty->len; i++) {
-        char *path = (char *)dirty->pdata[i] + strlen("XY ");
-
-        if (g_ptr_array_find_with_equal_func(changed, path, g_str_equal, NULL))
-            g_ptr_array_add(both, path);
+        if (g_ptr_array_find_with_equal_func(changed, dirty->pdata[i], g_str_equal, NULL))
+            g_ptr_array_add(both, dirty->pdata[i]);
     }
 
     g_autofree char *names = cv_git_name_paths(both);
@@ -92,8 +86,10 @@ void cv_git_merge(CvGit *git, const char *top, const char *tip, const char *mess
                                   ? g_strdup(tip)
                                   : make_merge_commit(git, top, head, tip, message);
 
-    if (!git->error && !cv_git_run(git, top,
-                                   CV_WORDS("merge", "--quiet", "--ff-only", "--no-squash",
-                                            "--no-overwrite-ignore", commit)))
+    if (git->error)
+        return;
+    if (!cv_git_run(git, top,
+                    CV_WORDS("merge", "--quiet", "--ff-only", "--no-squash",
+                             "--no-overwrite-ignore", commit)))
         explain_obstacle(git, top, head, commit);
 }

@@ -1,7 +1,5 @@
 #include "tools/worktree/site.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/path.h"
 

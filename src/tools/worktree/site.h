@@ -7,14 +7,14 @@
 /* Those that mean nothing to git or to a shell. */
 #define CV_WORKTREE_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 
-/* All are absolute and resolved. */
+/* It owns its members, which are absolute and resolved. */
 typedef struct {
     char *directory;  /* where the session works */
     char *repository; /* the top of the checkout around that, or NULL if there is none */
     char *folder;     /* holds a folder for each worktree; NULL with no repository */
 } CvWorktreeSite;
 
-/* Creates nothing. Blocks. */
+/* `directory` is absolute and resolved. Creates nothing. Blocks. */
 void cv_worktree_site_init(CvWorktreeSite *site, const char *directory);
 
 /* Fails if it can have no worktrees. */

@@ -1,9 +1,8 @@
 #include "tools/worktree/steps.h"
 
-#include <string.h>
-
 #include "tools/worktree/commit.h"
 #include "tools/worktree/folder.h"
+#include "tools/worktree/inventory.h"
 #include "tools/worktree/merge.h"
 
 enum {
@@ -33,14 +32,8 @@ static const char *settle_host(Job *job)
 
 static void warn_of_uncommitted(CvGit *git, CvWorktree *worktree)
 {
-    g_autoptr(GPtrArray) entries =
-        cv_git_list(git, worktree->repository,
-                    CV_WORDS("status", "--porcelain", "-z", "--no-renames", "--untracked-files"));
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-
-    for (guint i = 0; i < entries->len; i++)
-        g_ptr_array_add(paths, (char *)entries->pdata[i] + strlen("XY "));
-
+    g_autoptr(GPtrArray) paths =
+        cv_git_list_uncommitted(git, worktree->repository, CV_GIT_WITHOUT_IGNORED);
     g_autofree char *names = cv_git_name_paths(paths);
 
     if (paths->len > 0)
@@ -118,6 +111,7 @@ static char *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
     if (!tip)
         return NULL;
 
+    /* With no `head`, the words end before it, and only the base counts. */
     g_autofree char *since =
         cv_git_ask(git, top, CV_WORDS("merge-base", tip, worktree->base_commit, head));
 
@@ -207,7 +201,8 @@ static void cancel(CvOp *op)
 {
     Job *job = (Job *)op;
 
-    job->is_cancelled = job->step == CV_WORKTREE_PLAN || job->step == CV_WORKTREE_CREATE;
+    if (job->step == CV_WORKTREE_PLAN || job->step == CV_WORKTREE_CREATE)
+        job->is_cancelled = true;
 }
 
 CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,

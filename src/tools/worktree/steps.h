@@ -1,5 +1,5 @@
 /* The steps of a worktree's life. Each looks at what is really there, so any may be repeated, or
- * taken from details that a crash has left behind the facts. */
+ * start from a record that a crash has left out of date. */
 #pragma once
 
 #include "base/loop.h"

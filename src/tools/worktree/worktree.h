@@ -35,7 +35,8 @@ typedef struct {
     char *warning; /* from the last step, or NULL */
 } CvWorktree;
 
-/* Returns an owned worktree with a new name, at a site that has passed its check. */
+/* Returns an owned worktree with a new name, at a site that has passed its check. The start of the
+ * text `task` is its title. */
 CvWorktree *cv_worktree_new(const CvWorktreeSite *site, const char *agent, const char *task);
 
 /* The same, with the name that `number` stands for. */
@@ -48,6 +49,7 @@ json_t *cv_worktree_to_json(const CvWorktree *worktree);
 /* Returns an owned worktree, or fails if `details` are not those of one. */
 CvWorktree *cv_worktree_from_json(const json_t *details, GError **error);
 
+/* Returns an owned copy that shares nothing with the original, so a thread may have it. */
 CvWorktree *cv_worktree_copy(const CvWorktree *worktree);
 
 const char *cv_worktree_state_name(CvWorktreeState state);
