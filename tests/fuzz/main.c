@@ -1,10 +1,8 @@
 /* Runs the target that COVEY_FUZZ_TARGET names: under libFuzzer, or else on each file given. */
-#include <glib/gstdio.h>
 #include <locale.h>
 #include <stdint.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "targets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
@@ -18,25 +16,6 @@ static const struct {
     {"rule", cv_fuzz_rule},       {"markdown", cv_fuzz_markdown}, {"control", cv_fuzz_control},
     {"records", cv_fuzz_records}, {"queue", cv_fuzz_queue},
 };
-
-void cv_fuzz_write(const char *name, const char *bytes, size_t length)
-{
-    g_remove(name);
-    g_assert_true(g_file_set_contents_full(name, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE,
-                                           0600, NULL));
-}
-
-void cv_fuzz_assert_text(const char *text)
-{
-    g_assert_true(!text || g_utf8_validate(text, -1, NULL));
-}
-
-void cv_fuzz_assert_printable(const char *text)
-{
-    cv_fuzz_assert_text(text);
-    for (const char *at = text; at && *at; at = g_utf8_next_char(at))
-        g_assert_true(*at == '\n' || *at == '\t' || !cv_text_is_control(g_utf8_get_char(at)));
-}
 
 static CvFuzzFn prepare(void)
 {

@@ -37,6 +37,7 @@ static size_t value_length(const char *start, const char *end)
     return value ? (size_t)place.position : 0;
 }
 
+/* The seed's lowest bit chooses the kind of change, and its higher bits the value and the place. */
 size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t capacity, unsigned seed)
 {
     char *text = (char *)bytes;

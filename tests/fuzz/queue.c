@@ -2,6 +2,7 @@
  * of the bus's, so nothing is sent anywhere. */
 #include <string.h>
 
+#include "checks.h"
 #include "remote/queue.h"
 #include "remote/rules.h"
 #include "remote/tether.h"
@@ -52,7 +53,8 @@ void __wrap_cv_bus_send_json(CvBus *bus, const char *subject, const char *topic,
 static void assert_ceiling_holds(const json_t *packed)
 {
     CvPolicy *ceiling = cv_policy_new(CV_SAFETY_STRICT);
-    CvPolicy *policy = cv_rules_narrow(packed, &(CvOwnRules){ceiling, true, "/worker"}, NULL);
+    CvOwnRules own = {.policy = ceiling, .is_ceiling = true, .directory = "/worker"};
+    CvPolicy *policy = cv_rules_narrow(packed, &own, NULL);
     g_autoptr(json_t) arguments = json_pack("{ss}", "cmd", "ls");
     CvAction action = {"shell", CV_ACCESS_SHELL, arguments, .directory = "/worker"};
 
@@ -104,8 +106,13 @@ void cv_fuzz_queue(const GString *input)
     uv_loop_t *loop = cv_loop_new();
     CvTether *tether = NULL;
 
-    tether = cv_tether_new(&(CvTetherOptions){NULL, loop, UUID, MAILBOX, CV_MAX_LEASE_MS,
-                                              .is_of_worker = input->len % 2, &handler, &tether});
+    tether = cv_tether_new(&(CvTetherOptions){.loop = loop,
+                                              .attempt = UUID,
+                                              .peer = MAILBOX,
+                                              .lease_ms = CV_MAX_LEASE_MS,
+                                              .is_of_worker = input->len % 2,
+                                              .handler = &handler,
+                                              .user = &tether});
     for (char **packet = packets; *packet; packet++) {
         receive(tether, *packet);
         uv_run(loop, UV_RUN_NOWAIT);

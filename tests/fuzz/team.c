@@ -1,6 +1,7 @@
 /* What a user writes: team files, the expressions in them, and files of variables. */
 #include <stdlib.h>
 
+#include "checks.h"
 #include "cli/setup.h"
 #include "config/dotenv.h"
 #include "config/expand.h"

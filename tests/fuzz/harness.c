@@ -1,0 +1,53 @@
+/* What a coding CLI prints, for each driver. */
+#include "checks.h"
+#include "harness/calls.h"
+#include "harness/dialogue.h"
+#include "harness/drivers.h"
+#include "story.h"
+#include "targets.h"
+
+static void tell_news(GString *story, CvDialogue *dialogue, const CvNews *news)
+{
+    const CvUsage *total = &news->meter.total;
+
+    g_assert_true(total->input_tokens >= 0 && total->output_tokens >= 0 && total->cost >= 0);
+    /* Where one piece of text ends and the next begins does depend on the cuts. */
+    if (news->type == CV_NEWS_TEXT || news->type == CV_NEWS_REASONING)
+        return;
+    g_string_append_printf(story, "%d %d ", news->type, news->is_error);
+    cv_fuzz_tell_masked(story, news->text);
+    for (size_t i = 0; i < json_array_size(news->calls); i++)
+        cv_fuzz_tell(story, cv_call_action(json_array_get(news->calls, i), "/project").tool);
+    if (news->type == CV_NEWS_QUESTION)
+        cv_dialogue_answer(dialogue, news, story->len % 2 ? "no" : NULL);
+}
+
+static void read_harness(const GString *input, size_t size, const void *driver, GString *story)
+{
+    CvPolicy *policy = cv_policy_new(CV_SAFETY_DEFAULT);
+    CvHarnessJob job = {
+        .instruction = "", .message = "Do the task.", .directory = "/project", .policy = policy};
+    CvDialogue *dialogue = cv_dialogue_new(driver, &job, cv_fuzz_secrets());
+
+    for (size_t at = 0; at < input->len; at += size)
+        cv_dialogue_feed(dialogue, input->str + at, MIN(size, input->len - at));
+    cv_dialogue_steer(dialogue, "Be brief.");
+    cv_dialogue_feed_errors(dialogue, input->str, input->len);
+    cv_dialogue_interrupt(dialogue);
+    cv_dialogue_allowed_silence_ms(dialogue);
+    cv_dialogue_end(dialogue);
+    for (CvNews *news; (news = cv_dialogue_take_news(dialogue)); cv_news_free(news))
+        tell_news(story, dialogue, news);
+
+    g_autofree char *errors = cv_dialogue_error_tail(dialogue);
+
+    cv_fuzz_assert_printable(errors);
+    cv_dialogue_free(dialogue);
+    cv_policy_free(policy);
+}
+
+void cv_fuzz_harness(const GString *input)
+{
+    for (const CvDriver *const *driver = cv_drivers; *driver; driver++)
+        cv_fuzz_assert_cuts_do_not_matter(read_harness, input, *driver);
+}
