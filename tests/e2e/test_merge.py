@@ -26,12 +26,6 @@ def continue_with(run, task, text):
     run.root.call("message_background_agent", task_id=task.id, message=text)
 
 
-def crash_and_resume(covey, run):
-    run.process.kill()
-    run.finish(-signal.SIGKILL)
-    return covey.launch("run", "--exec", "--json", "--yolo", "--session", "-1")
-
-
 def test_uncommitted_edits_in_the_way_are_named_and_kept(run, checkout):
     task = finished(run, "job", *map(write, ["notes.txt", "new.txt", "other.txt"]))
     (checkout.path / "notes.txt").write_text("mine")
@@ -138,7 +132,8 @@ def test_worktrees_survive_a_crash(covey, run, checkout):
         actor.arrive()
     ids = {task.subject: task.id for task in (merged, done, lead)}
 
-    run = crash_and_resume(covey, run)
+    run.kill()
+    run = covey.resume("--yolo")
     root, lead, helper = run.root, run.actor("lead"), run.actor("helper")
     assert "the task's worktree" in helper.do(write(checkout.path / "stray.txt"))
     helper.do(write("after.txt"))
@@ -147,7 +142,7 @@ def test_worktrees_survive_a_crash(covey, run, checkout):
     lead.say("Done.")
     root.call("wait_background_agents", task_ids=[ids["lead"]])
     assert "done.txt +1 -0" in root.call("view_background_agent", task_id=ids["done"])
-    results = root.do_all([call("merge_background_agent", task_id=id) for id in ids.values()])
+    results = root.do_all([call("merge_background_agent", task_id=each) for each in ids.values()])
     assert "merged already" in results[0]
     assert "done.txt +1 -0" in results[1]
     assert "after.txt +1 -0\n  before.txt +1 -0" in results[2]
@@ -176,7 +171,7 @@ def test_a_suspended_task_is_committed_and_goes_on(covey, run, checkout):
     run.process.terminate()
     assert task.branch in run.finish(128 + signal.SIGTERM).stderr.partition("Not merged")[2]
 
-    run = covey.launch("run", "--exec", "--json", "--yolo", "--session", "-1")
+    run = covey.resume("--yolo")
     run.actor("job").do(write("after.txt"))
     run.actor("job").say("Done.")
     assert run.root.wait(task)["tasks"][0]["receipt"]["diffstat"].startswith("2 files changed")
@@ -192,7 +187,7 @@ def test_a_crash_during_the_hook_runs_it_again(covey, checkout):
     run.root.transfer("worker", "job")
     run.finish(-signal.SIGKILL)
 
-    run = crash_and_resume(covey, run)
+    run = covey.resume("--yolo")
     assert run.actor("job").call("read_file", path="state") == "ready\n"
     assert len(checkout.worktrees) == 1
     run.actor("job").say("Done.")

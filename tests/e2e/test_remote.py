@@ -99,9 +99,8 @@ def test_a_workers_rules_only_narrow(covey, far, session, worker, made):
 
 
 def test_the_permissions_of_a_workers_file_may_differ_and_only_narrow(covey, project, far):
-    (project / covey.save(with_rules(crew("shell"), allow=["shell"], deny=["*:cmd=* a"]))).rename(
-        project / "own.yaml"
-    )
+    own_team = with_rules(crew("shell"), allow=["shell"], deny=["*:cmd=* a"])
+    (project / covey.save(own_team)).rename(project / "own.yaml")
     covey.start_worker("own.yaml", "--working-dir", str(far))
     run = start(covey, crew("shell"), "--allow", "shell:cmd=touch *")
     run.root.spawn("worker", "job").do_all([shell("touch a"), shell("touch b"), shell("mkdir c")])
@@ -247,3 +246,19 @@ def test_the_terminal_ui_names_the_worker_and_approves_its_calls(covey, terminal
     terminal.send("Second session")
     terminal.actor("Second session").spawn("worker", "another job").arrive()
     terminal.see("another job @build-7")
+
+
+@pytest.mark.parametrize("key", ["3", "4"], ids=["always", "everything"])
+def test_an_approval_for_good_reaches_the_worker(covey, terminal, far, key):
+    team = crew("shell")
+    covey.start_worker(covey.save(team), "--working-dir", str(far))
+    terminal.start(team, "--background-approvals", "ask", *covey.queue_flags, *LONG_LEASE)
+    task = terminal.root.spawn("worker", "job")
+    task.send(shell("touch approved"))
+    terminal.see("touch approved", "[Aa]lways")
+    terminal.press(key)
+    task.results()
+
+    (far / "approved").unlink()
+    task.do(shell("touch approved"))
+    assert (far / "approved").exists()

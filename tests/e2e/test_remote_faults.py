@@ -30,17 +30,13 @@ class Fleet:
         self.run = covey.start(team, "--yolo", *covey.queue_flags, *lease)
         tasks = {task.id: task for task in self.run.root.spawn_all("worker", JOBS)}
         self.run.root.send(call("wait_background_agents"))
-        self.run.event("tool_call", tool_call=self._wait_call())
+        self.run.await_events("tool_call", len(JOBS) + 1)
         self.run.await_events("task_attempt", 2 * SLOTS, state="began")
         self.held = {name: [] for name in self.workers}
         for event in self.run.events("task_attempt", state="began")[: 2 * SLOTS]:
             tasks[event["task_id"]].arrive()
             self.held[event["worker"]].append(tasks[event["task_id"]])
         self.ids = list(tasks)
-
-    def _wait_call(self):
-        self.run.await_events("tool_call", len(JOBS) + 1)
-        return self.run.events("tool_call")[-1]["tool_call"]
 
     def answer_from_now_on(self, *names):
         """Answers each new request, and those that the named workers have made."""

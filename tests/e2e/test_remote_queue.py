@@ -58,7 +58,7 @@ def test_wrong_credentials_are_named_and_not_shown(covey):
         assert "not-this-one" not in complaint
 
 
-def test_a_password_is_neither_shown_nor_stored_nor_inherited(covey, model):
+def test_a_password_is_neither_shown_nor_stored_nor_inherited(covey):
     url = covey.nats.start("--user", "me", "--pass", PASSWORD).url
     run = covey.start(crew("shell"), "--yolo", "--queue", url.replace("//", f"//me:{ESCAPED}@"))
     secrets = {"COVEY_QUEUE_USER": "me", "COVEY_QUEUE_PASSWORD": PASSWORD}
@@ -159,6 +159,7 @@ def test_a_task_waits_for_a_worker_with_the_same_team(covey):
 
 
 def test_a_worker_leaves_cleanly_while_messages_keep_coming(covey):
+    """The echo shows that the flood has begun. abort() fails on a crash or a leak."""
     team = covey.save(crew())
     for _ in range(10):
         worker = covey.start_worker(team)

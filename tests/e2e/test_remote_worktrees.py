@@ -1,7 +1,5 @@
 """Worktrees on a worker that has its own clone."""
 
-import subprocess
-
 import pytest
 from support.checkout import merge, spawn_apart
 from support.launcher import LONG_LEASE
@@ -81,9 +79,7 @@ def test_its_own_tasks_see_its_work_and_it_sees_theirs(covey, checkout, clone):
 
     run.root.collect(lead, "Done.")
     merge(run.root, lead)
-    assert [checkout.read(f"{name}.txt") for name in ("plan", "shared", "apart")] == [
-        "the plan"
-    ] * 3
+    assert {checkout.read(f"{name}.txt") for name in ("plan", "shared", "apart")} == {"the plan"}
 
 
 def test_work_that_conflicts_in_a_shared_worktree_fails_and_is_kept(covey, checkout, clone):
@@ -102,7 +98,7 @@ def test_work_that_conflicts_in_a_shared_worktree_fails_and_is_kept(covey, check
 
 def test_a_worker_in_another_repository_says_so(covey, checkout, tmp_path):
     other = tmp_path.resolve() / "other"
-    subprocess.run(["git", "init", "--quiet", other], check=True, env=covey.environment)
+    checkout.git("init", "--quiet", other)
     checkout.git("-C", other, "commit", "--quiet", "--allow-empty", "--message", "Unrelated")
     run, _ = start(covey, other)
     assert "run the worker in a clone" in spawn_apart(run, run.root, "job").outcome["error"]

@@ -42,10 +42,8 @@ def test_eight_tasks_write_the_same_path(covey, checkout):
     run.conclude()
     assert checkout.worktrees == {task.place for task in tasks[1:]}
     assert checkout.branches == {"main", *(task.branch for task in tasks[1:])}
-    assert [task.branch in run.stderr.partition("Not merged")[2] for task in tasks] == [
-        False,
-        *[True] * 7,
-    ]
+    listed = run.stderr.partition("Not merged")[2]
+    assert [task for task in tasks if task.branch in listed] == tasks[1:]
 
 
 def test_no_file_tool_reaches_outside(covey, checkout):
