@@ -72,6 +72,19 @@ static const CvDriver *print_harnesses(void)
     return leader;
 }
 
+/* Returns whether it is set. Providers may share a variable, and it is printed once. */
+static bool print_key(const char *variable, GHashTable *seen)
+{
+    if (!variable || !g_hash_table_add(seen, (char *)variable))
+        return false;
+
+    bool is_set = !cv_text_is_blank(g_getenv(variable));
+
+    print_name(variable);
+    puts(is_set ? "set" : "not set");
+    return is_set;
+}
+
 /* Returns whether any is set. */
 static bool print_keys(void)
 {
@@ -80,14 +93,8 @@ static bool print_keys(void)
 
     puts("API keys");
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
-        if (!provider->key_variable || !g_hash_table_add(seen, (char *)provider->key_variable))
-            continue;
-
-        bool is_set = !cv_text_is_blank(g_getenv(provider->key_variable));
-
-        print_name(provider->key_variable);
-        puts(is_set ? "set" : "not set");
-        has_any |= is_set;
+        has_any |= print_key(provider->key_variable, seen);
+        has_any |= print_key(provider->other_key_variable, seen);
     }
     puts("");
     return has_any;

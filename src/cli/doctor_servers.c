@@ -1,13 +1,11 @@
 #include "cli/doctor_servers.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "tools/mcp/pool.h"
-
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+#include "cli/stop_signals.h"
 
 typedef struct Trial Trial;
 
@@ -22,7 +20,7 @@ struct Trial {
     CvToolContext context;
     Part *parts;
     size_t part_count;
-    uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
+    CvStopSignals signals;
     CvSoon step;
     CvSoon closed;
     int exit_code;
@@ -78,12 +76,15 @@ static void advance(void *user)
         if (trial->parts[i].opening)
             return;
     }
-    for (size_t i = 0; i < trial->part_count && trial->exit_code < CV_EXIT_SIGNAL_BASE; i++)
+
+    bool is_interrupted = trial->exit_code >= CV_EXIT_SIGNAL_BASE;
+
+    for (size_t i = 0; i < trial->part_count && !is_interrupted; i++)
         report(trial, trial->parts[i].agent);
     cv_mcp_pool_close(trial->context.servers, &trial->closed);
 }
 
-/* What they would say is in the report. */
+/* The report asks each toolbox for its warnings, once all have opened. */
 static void ignore_warning(const char *text G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
 {
 }
@@ -97,9 +98,9 @@ static void on_open(const GError *error G_GNUC_UNUSED, void *user)
 }
 
 /* Dying at once would leave the gateway's secrets on disk. */
-static void on_signal(uv_signal_t *handle, int signal_number)
+static void on_signal(int signal_number, void *user)
 {
-    Trial *trial = handle->data;
+    Trial *trial = user;
 
     trial->exit_code = CV_EXIT_SIGNAL_BASE + signal_number;
     for (size_t i = 0; i < trial->part_count; i++) {
@@ -110,22 +111,11 @@ static void on_signal(uv_signal_t *handle, int signal_number)
     }
 }
 
-static void watch_signals(Trial *trial)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        trial->signals[i] = g_new(uv_signal_t, 1);
-        uv_signal_init(trial->context.loop, trial->signals[i]);
-        trial->signals[i]->data = trial;
-        uv_signal_start(trial->signals[i], on_signal, stop_signals[i]);
-    }
-}
-
 static void on_closed(void *user)
 {
     Trial *trial = user;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
-        cv_handle_free(trial->signals[i]);
+    cv_stop_signals_unwatch(&trial->signals);
     cv_mcp_pool_free(trial->context.servers);
     cv_http_free(trial->context.http);
 }
@@ -163,7 +153,7 @@ int cv_doctor_try_servers(const CvSetup *setup)
 
     cv_soon_init(&trial.step, loop, advance, &trial);
     cv_soon_init(&trial.closed, loop, on_closed, &trial);
-    watch_signals(&trial);
+    cv_stop_signals_watch(&trial.signals, loop, on_signal, &trial);
     open_toolboxes(&trial, setup);
     cv_soon_schedule(&trial.step);
     uv_run(loop, UV_RUN_DEFAULT);

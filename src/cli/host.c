@@ -3,40 +3,20 @@
 #include <signal.h>
 #include <stdio.h>
 
-static const int stop_signals[CV_HOST_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP};
-
-/* This restores the default action. */
-static void unwatch_signals(CvHost *host)
+static void on_signal(int signal_number, void *user)
 {
-    for (size_t i = 0; i < CV_HOST_SIGNAL_COUNT; i++)
-        g_clear_pointer(&host->signals[i], cv_handle_free);
-}
-
-static void on_signal(uv_signal_t *handle, int signal_number)
-{
-    CvHost *host = handle->data;
+    CvHost *host = user;
+    CvCommandType ending = signal_number == SIGINT ? CV_COMMAND_ABORT : CV_COMMAND_SUSPEND;
 
     host->signal_number = signal_number;
-    unwatch_signals(host);
-    cv_session_send(
-        host->session,
-        (CvCommand){.type = signal_number == SIGINT ? CV_COMMAND_ABORT : CV_COMMAND_SUSPEND});
+    cv_stop_signals_unwatch(&host->signals);
+    cv_session_send(host->session, (CvCommand){.type = ending});
     cv_soon_schedule(host->on_change);
 }
 
 void cv_host_watch_signals(CvHost *host)
 {
-    for (size_t i = 0; i < CV_HOST_SIGNAL_COUNT; i++) {
-        struct sigaction inherited;
-
-        sigaction(stop_signals[i], NULL, &inherited);
-        if (stop_signals[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
-            continue; /* under nohup */
-        host->signals[i] = g_new(uv_signal_t, 1);
-        uv_signal_init(host->on_change->loop, host->signals[i]);
-        host->signals[i]->data = host;
-        uv_signal_start(host->signals[i], on_signal, stop_signals[i]);
-    }
+    cv_stop_signals_watch(&host->signals, host->on_change->loop, on_signal, host);
 }
 
 static void on_event(CvListener *tap, CvEvent *event)
@@ -74,7 +54,7 @@ void cv_host_clear(CvHost *host, GError **error)
 
     if (failure)
         g_propagate_error(error, g_error_copy(failure));
-    unwatch_signals(host);
+    cv_stop_signals_unwatch(&host->signals);
     cv_session_free(host->session);
     cv_control_server_free(host->control);
 }

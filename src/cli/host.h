@@ -3,18 +3,15 @@
  * the process at once, and leaves the cleaning up to the keepers. */
 #pragma once
 
+#include "cli/stop_signals.h"
 #include "serve/control_server.h"
-
-enum {
-    CV_HOST_SIGNAL_COUNT = 3
-};
 
 typedef struct {
     CvListener tap; /* first, so the handle converts back */
     CvSession *session;
     CvControlServer *control; /* NULL, after a warning, if there can be no socket */
     int signal_number;        /* of the first, or 0 */
-    uv_signal_t *signals[CV_HOST_SIGNAL_COUNT];
+    CvStopSignals signals;
     CvSoon *on_change;
 } CvHost;
 

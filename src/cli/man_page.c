@@ -69,14 +69,20 @@ static void print_page(const CvHelpPage *page)
     }
 }
 
+static void print_key(const char *variable, const CvProvider *provider)
+{
+    if (!variable)
+        return;
+    printf(".TP 31\n.B %s\n", variable);
+    print_text(provider->name);
+}
+
 static void print_keys(void)
 {
     puts(".SH ENVIRONMENT\nThe API key of each provider:");
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
-        if (!provider->key_variable)
-            continue;
-        printf(".TP 31\n.B %s\n", provider->key_variable);
-        print_text(provider->name);
+        print_key(provider->key_variable, provider);
+        print_key(provider->other_key_variable, provider);
     }
 }
 

@@ -13,16 +13,15 @@
 #include "remote/protocol.h"
 #include "remote/queue.h"
 #include "serve/mcp_door.h"
+#include "cli/stop_signals.h"
 
 enum {
     LINE_CHARACTERS = 2000
 };
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-
 typedef struct {
     CvWorker *worker;
-    uv_signal_t *signals[G_N_ELEMENTS(stop_signals)];
+    CvStopSignals signals;
     bool is_draining;
     int exit_code;
 } Service;
@@ -34,18 +33,16 @@ static void print_line(const char *text)
     fprintf(stderr, "covey: %s\n", line);
 }
 
-/* This restores the default action. */
-static void unwatch_signals(void *user)
+static void on_closed(void *user)
 {
     Service *service = user;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(service->signals); i++)
-        g_clear_pointer(&service->signals[i], cv_handle_free);
+    cv_stop_signals_unwatch(&service->signals);
 }
 
-static void on_signal(uv_signal_t *handle, int signal_number)
+static void on_signal(int signal_number, void *user)
 {
-    Service *service = handle->data;
+    Service *service = user;
 
     if (signal_number != SIGINT && !service->is_draining) {
         service->is_draining = true;
@@ -53,23 +50,8 @@ static void on_signal(uv_signal_t *handle, int signal_number)
         return;
     }
     service->exit_code = CV_EXIT_SIGNAL_BASE + signal_number;
-    unwatch_signals(service);
+    cv_stop_signals_unwatch(&service->signals);
     cv_worker_leave(service->worker);
-}
-
-static void watch_signals(Service *service, uv_loop_t *loop)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        struct sigaction inherited;
-
-        sigaction(stop_signals[i], NULL, &inherited);
-        if (stop_signals[i] == SIGHUP && inherited.sa_handler == SIG_IGN)
-            continue; /* under nohup */
-        service->signals[i] = g_new(uv_signal_t, 1);
-        uv_signal_init(loop, service->signals[i]);
-        service->signals[i]->data = service;
-        uv_signal_start(service->signals[i], on_signal, stop_signals[i]);
-    }
 }
 
 /* Returns an owned array of names that the team owns. */
@@ -136,11 +118,11 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
                                .max_harnesses = flags->max_harnesses,
                                .idle_timeout_ms = flags->idle_timeout_ms,
                                .log = print_line,
-                               .on_closed = unwatch_signals,
+                               .on_closed = on_closed,
                                .user = &service};
 
     service.worker = cv_worker_new(loop, &options);
-    watch_signals(&service, loop);
+    cv_stop_signals_watch(&service.signals, loop, on_signal, &service);
     uv_run(loop, UV_RUN_DEFAULT);
     if (cv_worker_was_refused(service.worker))
         service.exit_code = CV_EXIT_FAILURE;
