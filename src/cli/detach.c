@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,6 +81,13 @@ bool cv_detach_prepare(GError **error)
     return true;
 }
 
+static bool is_file(int descriptor)
+{
+    struct stat facts;
+
+    return fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
 void cv_detach_complete(const char *session_id)
 {
     int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -87,8 +95,12 @@ void cv_detach_complete(const char *session_id)
     fprintf(stderr, "The session goes on in the background. To see it: covey attach %s\n",
             session_id);
     fflush(stdout);
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        dup2(nowhere, descriptor);
+    dup2(nowhere, STDIN_FILENO);
+    dup2(nowhere, STDOUT_FILENO);
+    /* Someone waits for a pipe or a terminal to close. Nobody does for a file, which is the one
+     * place left for an error that the store cannot take. */
+    if (!is_file(STDERR_FILENO))
+        dup2(nowhere, STDERR_FILENO);
     close(nowhere);
     setsid();
     prctl(PR_SET_PDEATHSIG, 0);

@@ -10,5 +10,5 @@
 bool cv_detach_prepare(GError **error);
 
 /* Says on standard error how to reach the session, lets go of the terminal and the standard
- * streams, and has the parent exit with 0. */
+ * streams, and has the parent exit with 0. Standard error stays open if it is a file. */
 void cv_detach_complete(const char *session_id);

@@ -25,9 +25,14 @@ static void on_reply(CvResponder *reply, const char *text G_GNUC_UNUSED, const G
         cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
         return;
     }
+    /* The user stays to hear why, as the session ends. */
+    if (!cv_host_is_stored(&run->host))
+        return;
     /* An ID has no character that JSON would escape. */
-    printf(run->prints_json ? "{\"type\":\"session_detached\",\"session_id\":\"%s\"}\n" : "%s\n",
-           run->session_id);
+    if (run->prints_json)
+        printf("{\"type\":\"session_detached\",\"session_id\":\"%s\"}\n", run->session_id);
+    else
+        puts(run->session_id);
     cv_detach_complete(run->session_id);
     run->is_detached = true;
 }
@@ -40,15 +45,15 @@ static void advance(void *user)
         uv_stop(run->step.loop);
 }
 
+/* Only the last asks for a reply. With none to send, one that changes nothing does. */
 static void send_commands(Run *run, const GPtrArray *commands)
 {
     CvCommand last = {.type = CV_COMMAND_DESCRIBE};
 
-    for (guint i = 0; i < commands->len; i++) {
-        if (i > 0)
-            cv_session_send(run->host.session, last);
-        last = *(CvCommand *)commands->pdata[i];
-    }
+    for (guint i = 0; i + 1 < commands->len; i++)
+        cv_session_send(run->host.session, *(CvCommand *)commands->pdata[i]);
+    if (commands->len > 0)
+        last = *(CvCommand *)commands->pdata[commands->len - 1];
     last.reply = &run->reply;
     cv_session_send(run->host.session, last);
 }
@@ -56,7 +61,8 @@ static void send_commands(Run *run, const GPtrArray *commands)
 int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, bool prints_json)
 {
     uv_loop_t *loop = cv_loop_new();
-    Run run = {{on_reply}, .session_id = options->stored->id, .prints_json = prints_json};
+    g_autoptr(GError) error = NULL;
+    Run run = {.reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
 
     cv_soon_init(&run.step, loop, advance, &run);
     cv_host_start(&run.host, options, &run.step);
@@ -64,7 +70,9 @@ int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, 
     send_commands(&run, commands);
     cv_host_detach(&run.host);
     uv_run(loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run.host, NULL);
+    cv_host_clear(&run.host, &error);
     cv_loop_free(loop);
-    return run.is_detached ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+    if (error)
+        cv_print_error("%s", error->message);
+    return run.is_detached && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

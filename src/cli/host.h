@@ -10,19 +10,29 @@ typedef struct {
     CvListener tap; /* first, so the handle converts back */
     CvSession *session;
     CvControlServer *control; /* NULL, after a warning, if there can be no socket */
-    int signal_number;        /* of the first, or 0 */
     CvStopSignals signals;
+    int signal_number; /* of the first, or 0 */
     CvSoon *on_change;
+    CvDatabase *reader;   /* borrowed */
+    uint64_t last_record; /* the number of the last that the session has given out */
+    GError *turn_error;   /* of the root's last turn, or NULL */
+    bool is_detached;
 } CvHost;
 
-/* Schedules `on_change` when a signal has come, and when the session has finished. */
+/* Makes the session on the loop of `on_change`, which it borrows, and schedules that when a signal
+ * has come and when the session has finished. The host must not move from now on. */
 void cv_host_start(CvHost *host, const CvSessionOptions *options, CvSoon *on_change);
 
-/* Unless the terminal UI is doing that. */
+/* Not while the terminal UI is open, which watches them itself. */
 void cv_host_watch_signals(CvHost *host);
 
 /* The session has no terminal from now on. It ends once it is idle and no UI is attached. */
 void cv_host_detach(CvHost *host);
 
-/* Only once the session is finished. Sets `error` to its untold failure, if it has one. */
+/* Whether the store has every record so far. After a failed write, a session still gives out its
+ * events and replies, but stores none, and soon ends. Blocks. */
+bool cv_host_is_stored(const CvHost *host);
+
+/* Only once the session is finished. Sets `error` to a failure of the store that the user has not
+ * been told of: one that ended no turn, or any in a detached session. */
 void cv_host_clear(CvHost *host, GError **error);

@@ -60,14 +60,18 @@ static void abandon(CvTerminalUi *ui, int signal_number)
 
 static int go_on_detached(Run *run, const char *session_id)
 {
+    g_autoptr(GError) error = NULL;
+
     g_clear_pointer(&run->ui, cv_terminal_ui_free);
     cv_detach_complete(session_id);
     cv_host_watch_signals(&run->host);
     cv_host_detach(&run->host);
     if (!cv_session_is_finished(run->host.session))
         uv_run(run->ending.loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run->host, NULL);
-    return CV_EXIT_SUCCESS;
+    cv_host_clear(&run->host, &error);
+    if (error)
+        cv_print_error("%s", error->message);
+    return error ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }
 
 static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *options)

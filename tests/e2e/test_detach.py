@@ -1,10 +1,14 @@
 """Sessions that go on without a terminal, and terminals that attach to them."""
 
+import resource
 import signal
+import socket
+import struct
 from contextlib import closing
 
 import pytest
 from support.messages import call, write
+from support.run import PROMPT
 from support.teams import crew, solo
 from support.terminal import Terminal
 
@@ -92,6 +96,59 @@ def test_a_mistake_is_reported_before_detaching(covey):
     run = covey.start_plain(solo(), "--detach").finish(1)
     assert "OPENAI_API_KEY" in run.stderr
     assert run.stdout == ""
+
+
+@pytest.mark.parametrize("is_idle", [False, True], ids=["in a turn", "idle"])
+def test_a_session_that_cannot_be_stored_does_not_detach(covey, model, is_idle):
+    covey.start(solo(), "--session", "old").conclude()
+    # The disk has room for the session as it is, but not for the record of these flags.
+    rules = [f"--deny=shell:cmd={letter * 100_000}" for letter in "abc"]
+    messages = [] if is_idle else ["Go on"]
+    command = ["run", "--detach", "--session", "old", *rules, *messages]
+    run = covey.launch("--fsize=200000", covey.binary, *command, program="prlimit").finish(1)
+
+    assert "error: cannot write to" in run.stderr
+    assert "goes on in the background" not in run.stderr
+    assert (run.stdout, len(model.requests())) == ("", 1)
+
+
+def fill_the_disk(control):
+    """The journal is longer than this already, and a log is shorter."""
+    credentials = control.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    resource.prlimit(struct.unpack("3i", credentials)[0], resource.RLIMIT_FSIZE, (2000, 2000))
+
+
+def test_a_write_that_fails_in_a_detached_turn_is_named_in_the_log(covey, project, terminal):
+    command = ["run", "--detach", covey.save(solo()), PROMPT]
+    covey.launch("-c", 'exec "$@" 2> log', "sh", covey.binary, *command, program="sh").finish()
+    request = terminal.root.arrive()
+    with closing(covey.control()) as control:
+        fill_the_disk(control)
+        request.reply("Never stored.")
+        control.await_exit()
+    assert "error: cannot write to" in (project / "log").read_text()
+
+
+def test_a_write_that_fails_while_it_is_detached_and_idle_is_named_in_the_log(
+    covey, project, terminal, second
+):
+    terminal.start(solo(), variables="TERM=tmux-256color 2> log")
+    terminal.root.arrive()
+    terminal.press("C-c")
+    terminal.see("Detach")
+    terminal.press("d")
+    terminal.finish()
+    second.run(command="attach")
+    second.see("> Get to work")
+    terminal.root.say("Now idle.")
+    covey.command("tasks", "wait")
+
+    with closing(covey.control()) as control:
+        fill_the_disk(control)
+        second.send("/yolo")
+        control.await_exit()
+    assert "error: cannot write to" in (project / "log").read_text()
+    second.finish(1)
 
 
 def test_each_runs_detached_from_standard_input(covey, model):
