@@ -1,9 +1,9 @@
 /* covey attach */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
 #include "cli/stored.h"
 #include "serve/follower.h"
 #include "ui/terminal/terminal_ui.h"
@@ -13,6 +13,8 @@ static const char introduction[] =
     "\n"
     "Open the terminal UI on a session, by default the newest. Several terminals may\n"
     "attach at once. A session that is not running is resumed in this one.\n";
+
+static const char closing[] = "'covey sessions' lists the sessions.\n";
 
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
@@ -79,37 +81,39 @@ static int leave(Attachment *attachment, const char *id, GError **error)
     return CV_EXIT_SUCCESS;
 }
 
-/* Returns -1 if the session is not live. */
-static int attach(uv_loop_t *loop, const char *id, GError **error)
+/* Returns the exit code once the user has left, or the session has gone. */
+static int show(Attachment *attachment, uv_loop_t *loop, const char *id, GError **error)
 {
-    Attachment attachment = {.listener.on_event = on_event};
-    CvFollowerOptions following = {id, &attachment.listener, true, on_session_end, &attachment};
-    CvTerminalUiOptions wanted = {send_command, on_ui_end, &attachment, .is_attached = true};
-    g_autoptr(CvFollower) follower = cv_follower_new(loop, following, error);
+    CvTerminalUiOptions options = {
+        .send = send_command, .on_end = on_ui_end, .user = attachment, .is_attached = true};
 
-    if (!follower || !cv_follower_is_live(follower))
-        return follower ? -1 : CV_EXIT_FAILURE;
-    attachment.follower = follower;
-    attachment.ui = cv_terminal_ui_new(loop, &wanted, error);
-    if (!attachment.ui)
+    attachment->ui = cv_terminal_ui_new(loop, &options, error);
+    if (!attachment->ui)
         return CV_EXIT_FAILURE;
-    cv_soon_init(&attachment.ending, loop, stop_loop, loop);
+    cv_soon_init(&attachment->ending, loop, stop_loop, loop);
     uv_run(loop, UV_RUN_DEFAULT);
-    return leave(&attachment, id, error);
+    return leave(attachment, id, error);
 }
 
-static int attach_or_resume(const char *name, GError **error)
+static int attach_or_resume(const char *id, GError **error)
 {
-    g_autofree char *id = cv_stored_resolve(name, error);
-
-    if (!id)
-        return CV_EXIT_FAILURE;
-
     uv_loop_t *loop = cv_loop_new();
-    int exit_code = attach(loop, id, error);
+    Attachment attachment = {.listener.on_event = on_event};
+    CvFollowerOptions options = {.session_id = id,
+                                 .listener = &attachment.listener,
+                                 .attends = true,
+                                 .on_end = on_session_end,
+                                 .user = &attachment};
 
+    attachment.follower = cv_follower_new(loop, options, error);
+
+    bool is_live = attachment.follower && cv_follower_is_live(attachment.follower);
+    int exit_code = is_live ? show(&attachment, loop, id, error) : CV_EXIT_FAILURE;
+
+    /* Resuming forks, so the session's database must be closed first. */
+    cv_follower_free(attachment.follower);
     cv_loop_free(loop);
-    return exit_code >= 0 ? exit_code : cv_resume_here(id);
+    return is_live || *error ? exit_code : cv_resume_here(id, error);
 }
 
 static bool check_usage(char **operands, GError **error)
@@ -120,19 +124,17 @@ static bool check_usage(char **operands, GError **error)
            cv_fail(error, "attach needs a terminal; 'covey tasks' does not");
 }
 
-int cv_command_attach(char **arguments)
+int cv_command_attach(char **arguments, GError **error)
 {
-    const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
     g_auto(GStrv) moved = cv_flags_protect_numbers(arguments);
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
-    int exit_code = CV_EXIT_SUCCESS;
+    g_auto(GStrv) operands = cv_flags_parse(moved, (CvSyntax){introduction, NULL, closing}, error);
 
-    if (cv_flags_parse(moved, flags, &operands, &wants_help, &error) && !wants_help &&
-        check_usage(operands, &error))
-        exit_code = attach_or_resume(operands[0], &error);
-    if (wants_help)
-        cv_flags_print_help(introduction, flags, "'covey sessions' lists the sessions.\n");
-    return cv_conclude(exit_code, error);
+    if (!operands)
+        return CV_EXIT_SUCCESS;
+    if (!check_usage(operands, error))
+        return CV_EXIT_FAILURE;
+
+    g_autofree char *id = cv_stored_resolve(operands[0], error);
+
+    return id ? attach_or_resume(id, error) : CV_EXIT_FAILURE;
 }

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
 #include "cli/setup.h"
 
 static const char introduction[] =
@@ -12,6 +11,8 @@ static const char introduction[] =
     "\n"
     "Report every mistake in a team file. Needs no keys, and starts nothing.\n"
     "FILE may be left out where there is a covey.yaml or a docker-agent.yaml.\n";
+
+static const char closing[] = "Exit code: 0, or 1 if there is an error.\n";
 
 static void mention_ignored_toolsets(const CvTeam *team, CvDiagnostics *diagnostics)
 {
@@ -46,30 +47,22 @@ static int check_file(const char *path, char **flavors)
     return CV_EXIT_SUCCESS;
 }
 
-int cv_command_check(char **arguments)
+int cv_command_check(char **arguments, GError **error)
 {
     g_auto(GStrv) flavors = NULL;
     const GOptionEntry flags[] = {
         {"flavor", 0, 0, CV_FLAG_VALUES, &flavors, "Apply this patch from 'flavors' first", "NAME"},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
+    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
-    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error)) {
-        cv_print_error("%s", error->message);
-        return CV_EXIT_FAILURE;
-    }
-    if (wants_help) {
-        cv_flags_print_help(introduction, flags, "Exit code: 0, or 1 if there is an error.\n");
+    if (!operands)
         return CV_EXIT_SUCCESS;
-    }
 
     const char *path = operands[0] ? operands[0] : cv_team_source_find();
 
     if (!path || g_strv_length(operands) > 1) {
-        cv_print_error("give one team file: covey check FILE");
+        cv_fail(error, "give one team file: covey check FILE");
         return CV_EXIT_FAILURE;
     }
     return check_file(path, flavors);

@@ -81,7 +81,8 @@ static void offer(const CvHelpPage *page, char **words)
         puts(":files");
 }
 
-int cv_command_complete(char **arguments)
+/* It fails in silence, as a message would land in the line that the user is typing. */
+int cv_command_complete(char **arguments, GError **error G_GNUC_UNUSED)
 {
     char **words = arguments + 1;
     g_autoptr(CvHelpPage) overview = words[0] ? cv_help_page_read(NULL, NULL) : NULL;

@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/printing.h"
 
 static pid_t stand_in_id;
 
@@ -94,7 +95,7 @@ void cv_detach_complete(const char *session_id)
 
     fprintf(stderr, "The session goes on in the background. To see it: covey attach %s\n",
             session_id);
-    fflush(stdout);
+    cv_print_flush();
     dup2(nowhere, STDIN_FILENO);
     dup2(nowhere, STDOUT_FILENO);
     /* Someone waits for a pipe or a terminal to close. Nobody does for a file, which is the one

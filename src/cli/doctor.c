@@ -5,8 +5,6 @@
 #include "cli/commands.h"
 #include "cli/doctor_servers.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
-#include "config/dotenv.h"
 #include "harness/drivers.h"
 #include "io/capture.h"
 #include "model/providers.h"
@@ -20,6 +18,8 @@ static const char introduction[] =
     "\n"
     "Say which API keys are set and which coding CLIs are installed, and how to get the rest.\n"
     "With a team file, check just what it needs, and start and stop each of its MCP servers.\n";
+
+static const char closing[] = "Exit code: 0, or 1 if the team lacks something that it needs.\n";
 
 /* Returns the owned last thing in `output` that looks like a version, as warnings come first. */
 static char *find_version(const char *output)
@@ -153,8 +153,9 @@ static int examine_team(const CvSetupOptions *options, CvDiagnostics *diagnostic
     bool has_harnesses = print_team_harnesses(&setup);
     int exit_code = cv_doctor_try_servers(&setup);
 
-    return exit_code == CV_EXIT_SUCCESS && !(has_keys && has_harnesses) ? CV_EXIT_FAILURE
-                                                                        : exit_code;
+    if (exit_code != CV_EXIT_SUCCESS)
+        return exit_code;
+    return has_keys && has_harnesses ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 
 static int examine_machine(CvDiagnostics *diagnostics)
@@ -173,7 +174,7 @@ static int examine_machine(CvDiagnostics *diagnostics)
     return cv_diagnostics_error_count(diagnostics) > 0 ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }
 
-int cv_command_doctor(char **arguments)
+int cv_command_doctor(char **arguments, GError **error)
 {
     g_autofree char *directory = NULL;
     g_auto(GStrv) env_files = NULL;
@@ -183,22 +184,15 @@ int cv_command_doctor(char **arguments)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
+    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
-    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error) ||
-        g_strv_length(operands) > 1) {
-        cv_print_error("%s", error ? error->message : "give one team file, or none");
+    if (!operands)
+        return CV_EXIT_SUCCESS;
+    if (g_strv_length(operands) > 1) {
+        cv_fail(error, "give one team file, or none");
         return CV_EXIT_FAILURE;
     }
-    if (wants_help) {
-        cv_flags_print_help(introduction, flags,
-                            "Exit code: 0, or 1 if the team lacks something that it needs.\n");
-        return CV_EXIT_SUCCESS;
-    }
-    for (char **file = env_files; file && *file; file++)
-        cv_dotenv_load(*file, diagnostics);
+    cv_setup_read_env_files(env_files, diagnostics);
     if (!operands[0])
         return examine_machine(diagnostics);
     return examine_team(&(CvSetupOptions){.path = operands[0], .directory = directory},

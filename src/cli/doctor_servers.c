@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "tools/mcp/pool.h"
 #include "cli/stop_signals.h"
+#include "cli/printing.h"
 
 typedef struct Trial Trial;
 
@@ -135,7 +136,7 @@ static void open_toolboxes(Trial *trial, const CvSetup *setup)
     }
     if (has_servers)
         puts("\nMCP servers");
-    fflush(stdout);
+    cv_print_flush();
 }
 
 int cv_doctor_try_servers(const CvSetup *setup)

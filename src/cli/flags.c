@@ -6,10 +6,10 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/names.h"
-#include "base/text.h"
 
 enum {
-    HELP_COLUMN = 26
+    NAME_COLUMNS = 24,
+    MIN_GAP = 2, /* between a flag and its description, which else starts the next line */
 };
 
 /* Flags of `docker agent run`, which deserve better than to be called misspelt. */
@@ -18,6 +18,23 @@ static const char lacking_flags[] =
     "hide-tool-(calls|results)|on-event|hook-[a-z-]+|lean|sidebar|theme|app-name|agent-picker|"
     "disable-commands|remote|sandbox|code-mode-tools|models-gateway|debug|log-file|"
     "(data|config|cache)-dir)$";
+
+static void print_help(CvSyntax syntax)
+{
+    printf("%s\nFlags:\n", syntax.introduction);
+    for (const GOptionEntry *flag = syntax.flags; flag->long_name; flag++) {
+        g_autoptr(GString) name = g_string_new(NULL);
+
+        if (flag->short_name)
+            g_string_printf(name, "-%c, ", flag->short_name);
+        g_string_append_printf(name, "--%s %s", flag->long_name,
+                               flag->arg_description ? flag->arg_description : "");
+        if (name->len + MIN_GAP > NAME_COLUMNS)
+            g_string_append_printf(name, "\n  %*s", NAME_COLUMNS, "");
+        printf("  %-*s%s\n", NAME_COLUMNS, name->str, flag->description);
+    }
+    printf("  %-*s%s\n\n%s", NAME_COLUMNS, "-h, --help", "Show this help", syntax.closing);
+}
 
 static bool explain_error(const GError *problem, const char *command, const GOptionEntry *flags,
                           GError **error)
@@ -45,28 +62,34 @@ static bool explain_error(const GError *problem, const char *command, const GOpt
                    flag, command);
 }
 
-bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
-                    GError **error)
+char **cv_flags_parse(char **arguments, CvSyntax syntax, GError **error)
 {
+    static const GOptionEntry no_flags[] = {G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_auto(GStrv) copy = g_strdupv(arguments);
+    g_auto(GStrv) operands = NULL;
     g_autoptr(GError) problem = NULL;
-    gboolean help = FALSE;
+    gboolean wants_help = FALSE;
     const GOptionEntry common[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &help, NULL, NULL},
-        {G_OPTION_REMAINING, 0, 0, CV_FLAG_VALUES, operands, NULL, NULL},
+        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, NULL, NULL},
+        {G_OPTION_REMAINING, 0, 0, CV_FLAG_VALUES, &operands, NULL, NULL},
         G_OPTION_ENTRY_NULL,
     };
 
+    if (!syntax.flags)
+        syntax.flags = no_flags;
     g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, flags, NULL);
+    g_option_context_add_main_entries(context, syntax.flags, NULL);
     g_option_context_add_main_entries(context, common, NULL);
-    if (!g_option_context_parse_strv(context, &copy, &problem))
-        return explain_error(problem, arguments[0], flags, error);
-    if (!*operands)
-        *operands = g_new0(char *, 1);
-    *wants_help = help;
-    return true;
+    if (!g_option_context_parse_strv(context, &copy, &problem)) {
+        explain_error(problem, arguments[0], syntax.flags, error);
+        return NULL;
+    }
+    if (wants_help) {
+        print_help(syntax);
+        return NULL;
+    }
+    return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
 }
 
 bool cv_flag_parse_count(const char *flag, const char *text, size_t *count, GError **error)
@@ -91,34 +114,18 @@ bool cv_flag_parse_time(const char *flag, const char *text, uint64_t *time_ms, G
 char **cv_flags_protect_numbers(char **arguments)
 {
     g_autoptr(GStrvBuilder) moved = g_strv_builder_new();
-    g_autoptr(GPtrArray) rest = g_ptr_array_new();
+    g_autoptr(GPtrArray) numbers = g_ptr_array_new();
 
     for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
         if ((*arguments)[0] == '-' && g_ascii_isdigit((*arguments)[1]))
-            g_ptr_array_add(rest, *arguments);
+            g_ptr_array_add(numbers, *arguments);
         else
             g_strv_builder_add(moved, *arguments);
     }
     g_strv_builder_add(moved, "--");
-    for (guint i = 0; i < rest->len; i++)
-        g_strv_builder_add(moved, rest->pdata[i]);
-    g_strv_builder_addv(moved, (const char **)arguments + (*arguments != NULL));
+    for (guint i = 0; i < numbers->len; i++)
+        g_strv_builder_add(moved, numbers->pdata[i]);
+    if (*arguments)
+        g_strv_builder_addv(moved, (const char **)arguments + 1);
     return g_strv_builder_end(moved);
-}
-
-void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing)
-{
-    printf("%s\nFlags:\n", introduction);
-    for (; flags->long_name; flags++) {
-        g_autoptr(GString) name = g_string_new(NULL);
-
-        if (flags->short_name)
-            g_string_printf(name, "-%c, ", flags->short_name);
-        g_string_append_printf(name, "--%s %s", flags->long_name,
-                               flags->arg_description ? flags->arg_description : "");
-        if (name->len > HELP_COLUMN - 4)
-            g_string_append_printf(name, "\n%*s", HELP_COLUMN, "");
-        printf("  %-*s%s\n", HELP_COLUMN - 2, name->str, flags->description);
-    }
-    printf("  %-*s%s\n\n%s", HELP_COLUMN - 2, "-h, --help", "Show this help", closing);
 }

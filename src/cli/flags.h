@@ -9,9 +9,18 @@
 #define CV_FLAG_VALUE G_OPTION_ARG_FILENAME
 #define CV_FLAG_VALUES G_OPTION_ARG_FILENAME_ARRAY
 
-/* Sets the owned `operands`, never to NULL, and `wants_help` for -h or --help. */
-bool cv_flags_parse(char **arguments, const GOptionEntry *flags, char ***operands, bool *wants_help,
-                    GError **error);
+/* A command's flags, and the text around them in its help. The man page and completion are made
+ * from that help: see help_page.h. */
+typedef struct {
+    const char *introduction;
+    const GOptionEntry *flags; /* NULL if it has none */
+    const char *closing;
+} CvSyntax;
+
+/* Fills in what the flags point to, and returns the owned operands. Returns NULL if the command is
+ * not to run: with `error` for a mistake, and without once it has printed the help that was asked
+ * for. The first argument is the command's name, for messages. */
+char **cv_flags_parse(char **arguments, CvSyntax syntax, GError **error);
 
 /* Each leaves its result as it is if `text` is NULL, as for a flag that was not given. */
 bool cv_flag_parse_count(const char *flag, const char *text, size_t *count, GError **error);
@@ -20,7 +29,3 @@ bool cv_flag_parse_time(const char *flag, const char *text, uint64_t *time_ms, G
 /* Returns an owned copy in which an argument such as -1 is an operand, and comes after the others.
  * Only for commands whose flags take no values. */
 char **cv_flags_protect_numbers(char **arguments);
-
-/* Prints `introduction`, the flags and `closing` on standard output. The man page and completion
- * read that: see help_page.h. */
-void cv_flags_print_help(const char *introduction, const GOptionEntry *flags, const char *closing);

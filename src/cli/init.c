@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
 #include "config/team_source.h"
 #include "harness/drivers.h"
 #include "model/providers.h"
@@ -15,6 +14,10 @@ static const char introduction[] =
     "\n"
     "Write a small team for the first API key that is set, or else the first coding CLI\n"
     "that is installed. FILE is covey.yaml by default, and is never overwritten.\n";
+
+static const char closing[] = "Exit code: 0, or 1 if nothing was written.\n";
+
+static const char default_path[] = "covey.yaml";
 
 static const char model_team[] =
     "models:\n"
@@ -122,7 +125,7 @@ static bool create_file(const char *path, const char *text, GError **error)
 
 static void print_next_step(const char *path, const char *reason)
 {
-    g_autofree char *name = cv_text_one_line(path ? path : "covey.yaml", G_MAXINT);
+    g_autofree char *name = cv_text_one_line(path ? path : default_path, G_MAXINT);
     g_autofree char *quoted = g_shell_quote(name);
 
     printf("Wrote %s for %s. Try:\n\n  covey run %s%s\"What does this project do?\"\n", name,
@@ -143,30 +146,21 @@ static bool write_team(const char *path, GError **error)
     if (!team)
         return cv_fail(error, "no API key is set and no coding CLI is installed; set one such as "
                               "ANTHROPIC_API_KEY or OPENAI_API_KEY, or see 'covey doctor'");
-    if (!create_file(path ? path : "covey.yaml", team, error))
+    if (!create_file(path ? path : default_path, team, error))
         return false;
     print_next_step(path, reason);
     return true;
 }
 
-int cv_command_init(char **arguments)
+int cv_command_init(char **arguments, GError **error)
 {
-    const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
+    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
 
-    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error) ||
-        g_strv_length(operands) > 1) {
-        cv_print_error("%s", error ? error->message : "give one file to write, or none");
+    if (!operands)
+        return CV_EXIT_SUCCESS;
+    if (g_strv_length(operands) > 1) {
+        cv_fail(error, "give one file to write, or none");
         return CV_EXIT_FAILURE;
     }
-    if (wants_help) {
-        cv_flags_print_help(introduction, flags, "Exit code: 0, or 1 if nothing was written.\n");
-        return CV_EXIT_SUCCESS;
-    }
-    if (write_team(operands[0], &error))
-        return CV_EXIT_SUCCESS;
-    cv_print_error("%s", error->message);
-    return CV_EXIT_FAILURE;
+    return write_team(operands[0], error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

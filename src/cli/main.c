@@ -1,3 +1,5 @@
+/* Finds the command that was asked for, and turns how it ended into an exit code. */
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -12,10 +14,11 @@
 #include "harness/opencode_shell.h"
 #include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"
+#include "base/error.h"
 
 static const struct {
     const char *name;
-    int (*run)(char **arguments);
+    int (*run)(char **arguments, GError **error);
     const char *summary;
 } commands[] = {
     {"run", cv_command_run, "Run a team"},
@@ -64,27 +67,55 @@ static void prepare_process(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static int run_command(char **arguments)
+static int run_command(char **arguments, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(arguments[0], commands[i].name) == 0)
-            return commands[i].run(arguments);
+            return commands[i].run(arguments, error);
         g_ptr_array_add(names, (char *)commands[i].name);
     }
 
     g_autofree char *hint = cv_names_hint(names, arguments[0]);
 
-    cv_print_error("unknown command '%s'%s", arguments[0], hint);
+    cv_fail(error, "unknown command '%s'%s", arguments[0], hint);
     return CV_EXIT_FAILURE;
 }
 
-int main(int count, char **arguments)
+static int dispatch(char **arguments, GError **error)
 {
     static const char *const help_words[] = {"--help", "-h", "help", NULL};
     static const char *const version_words[] = {"--version", "version", NULL};
 
+    if (strcmp(arguments[0], "__complete") == 0)
+        return cv_command_complete(arguments, error);
+    if (strcmp(arguments[0], "__man") == 0)
+        return cv_command_man(arguments, error);
+    if (g_strv_contains(help_words, arguments[0]))
+        print_usage(stdout);
+    else if (g_strv_contains(version_words, arguments[0]))
+        puts("covey " CV_VERSION);
+    else
+        return run_command(arguments, error);
+    return CV_EXIT_SUCCESS;
+}
+
+/* A reader that has left, as `head` does, is no cause for a message. */
+static int conclude(int exit_code, const GError *error)
+{
+    int write_error = cv_print_flush();
+
+    if (error)
+        cv_print_error("%s", error->message);
+    else if (write_error && write_error != EPIPE)
+        cv_print_error("cannot write to standard output: %s", g_strerror(write_error));
+    return error || write_error ? CV_EXIT_FAILURE : exit_code;
+}
+
+int main(int count, char **arguments)
+{
+    /* covey also starts itself as a helper, in these three roles. */
     if (cv_opencode_shell_is_wanted(count, arguments))
         return cv_opencode_shell_run(arguments[2]);
     if (cv_conversion_is_wanted(count, arguments))
@@ -96,15 +127,9 @@ int main(int count, char **arguments)
         print_usage(stderr);
         return CV_EXIT_FAILURE;
     }
-    if (strcmp(arguments[1], "__complete") == 0)
-        return cv_command_complete(arguments + 1);
-    if (strcmp(arguments[1], "__man") == 0)
-        return cv_command_man(arguments + 1);
-    if (g_strv_contains(help_words, arguments[1]))
-        print_usage(stdout);
-    else if (g_strv_contains(version_words, arguments[1]))
-        puts("covey " CV_VERSION);
-    else
-        return run_command(arguments + 1);
-    return CV_EXIT_SUCCESS;
+
+    g_autoptr(GError) error = NULL;
+    int exit_code = dispatch(arguments + 1, &error);
+
+    return conclude(exit_code, error);
 }

@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/help_page.h"
-#include "cli/printing.h"
 #include "model/providers.h"
 
 static const char opening[] = ".TH COVEY 1 \"\" \"covey " CV_VERSION "\" \"User Commands\"\n"
@@ -109,12 +108,7 @@ static bool print_manual(GError **error)
     return true;
 }
 
-int cv_command_man(char **arguments G_GNUC_UNUSED)
+int cv_command_man(char **arguments G_GNUC_UNUSED, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-
-    if (print_manual(&error))
-        return CV_EXIT_SUCCESS;
-    cv_print_error("%s", error->message);
-    return CV_EXIT_FAILURE;
+    return print_manual(error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

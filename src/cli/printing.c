@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
+
+enum {
+    MAX_ERROR_CHARACTERS = 2000
+};
 
 void cv_print_error(const char *format, ...)
 {
@@ -13,7 +16,7 @@ void cv_print_error(const char *format, ...)
     va_start(arguments, format);
 
     g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *line = cv_text_one_line(message, 2000);
+    g_autofree char *line = cv_text_one_line(message, MAX_ERROR_CHARACTERS);
 
     va_end(arguments);
     fprintf(stderr, "covey: error: %s\n", line);
@@ -38,13 +41,12 @@ void cv_print_text(FILE *stream, const char *text, size_t length)
     fwrite(shown->str, 1, shown->len, stream);
 }
 
-int cv_conclude(int exit_code, const GError *error)
+/* The stream remembers that it has failed, but not why. */
+int cv_print_flush(void)
 {
-    bool is_written = fflush(stdout) == 0 && !ferror(stdout);
+    static int first_error;
 
-    if (error)
-        cv_print_error("%s", error->message);
-    else if (!is_written && errno != EPIPE)
-        cv_print_error("cannot write to standard output: %s", g_strerror(errno));
-    return error || !is_written ? CV_EXIT_FAILURE : exit_code;
+    if ((fflush(stdout) != 0 || ferror(stdout)) && first_error == 0)
+        first_error = errno ? errno : EIO;
+    return first_error;
 }

@@ -11,9 +11,9 @@ void cv_print_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Takes `value`, and prints it on a line of standard output. */
 void cv_print_json(json_t *value);
 
-/* Prints outside text: as it is, unless `stream` is a terminal, which it must not drive. */
+/* Prints outside text, which must be UTF-8. It stays as it is only on a standard output that is no
+ * terminal; elsewhere it loses its control characters. */
 void cv_print_text(FILE *stream, const char *text, size_t length);
 
-/* Returns the exit code of a command that has ended, after printing its `error` or that standard
- * output could not be written. */
-int cv_conclude(int exit_code, const GError *error);
+/* Flushes standard output. Returns 0, or the errno with which it was first seen to have failed. */
+int cv_print_flush(void);

@@ -15,7 +15,6 @@
 #include "cli/printing.h"
 #include "cli/serving.h"
 #include "cli/setup.h"
-#include "config/dotenv.h"
 #include "serve/mcp_door.h"
 #include "ui/event_json.h"
 
@@ -34,14 +33,7 @@ static void print_as_event(const CvRunOptions *options, bool is_error, const cha
         return;
     cv_startup_problem_append_json(line, is_error, message);
     fputs(line->str, stdout);
-    fflush(stdout);
-}
-
-static int fail(const CvRunOptions *options, const GError *error)
-{
-    cv_print_error("%s", error->message);
-    print_as_event(options, true, error->message);
-    return CV_EXIT_FAILURE;
+    cv_print_flush();
 }
 
 /* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. */
@@ -63,8 +55,7 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *openi
         .limits = options->limits,
     };
 
-    for (char **file = options->env_files; file && *file; file++)
-        cv_dotenv_load(*file, diagnostics);
+    cv_setup_read_env_files(options->env_files, diagnostics);
     if (options->address)
         cv_queue_address_take_environment(options->address);
     if (options->is_serving)
@@ -161,14 +152,13 @@ static CvAsking asking_of(const CvRunOptions *options)
     return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
 }
 
-static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening)
+static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     g_auto(CvEach) each = {0};
-    g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, &error);
+    g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, error);
 
-    if (error || !cv_opening_complete(opening, options, setup, &each, &error))
-        return fail(options, error);
+    if (*error || !cv_opening_complete(opening, options, setup, &each, error))
+        return CV_EXIT_FAILURE;
 
     CvHeadlessOptions headless = {.session = session_options(setup, options, opening),
                                   .commands = commands,
@@ -190,15 +180,14 @@ static bool wants_ui(const CvRunOptions *options)
 }
 
 static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
-                           const char *warnings, bool *wants_another)
+                           const char *warnings, bool *wants_another, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, true, &error);
+    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, true, error);
 
     if (commands && commands->len == 0 && options->attachments)
-        cv_fail(&error, "--attach needs a message on the command line");
-    if (error || !cv_opening_complete(opening, options, setup, NULL, &error))
-        return fail(options, error);
+        cv_fail(error, "--attach needs a message on the command line");
+    if (*error || !cv_opening_complete(opening, options, setup, NULL, error))
+        return CV_EXIT_FAILURE;
 
     g_autofree char *all_warnings = g_strconcat(warnings, opening->warning, NULL);
     CvInteractiveOptions interactive = {session_options(setup, options, opening), commands,
@@ -208,16 +197,14 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
     return cv_interactive_run(&interactive, wants_another);
 }
 
-static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening)
+static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-
-    if (!cv_opening_complete(opening, options, setup, NULL, &error))
-        return fail(options, error);
+    if (!cv_opening_complete(opening, options, setup, NULL, error))
+        return CV_EXIT_FAILURE;
 
     CvSessionOptions session = session_options(setup, options, opening);
 
-    return cv_serving_run(&session, options, setup);
+    return cv_serving_run(&session, options, setup, error);
 }
 
 static bool join_queue(CvSetup *setup, const CvRunOptions *options, GError **error)
@@ -229,99 +216,96 @@ static bool join_queue(CvSetup *setup, const CvRunOptions *options, GError **err
     return setup->dispatcher != NULL;
 }
 
-static int run_team(CvRunOptions *options, bool *wants_another)
+static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
     g_auto(CvSetup) setup = {0};
     g_auto(CvOpening) opening = {0};
-    g_autoptr(GError) error = NULL;
 
-    if (!cv_opening_recall(&opening, options, &error))
-        return fail(options, error);
+    if (!cv_opening_recall(&opening, options, error))
+        return CV_EXIT_FAILURE;
     print_choice_of_team(options);
     if (!set_up(&setup, options, &opening, warnings))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
-    if (!join_queue(&setup, options, &error))
-        return fail(options, error);
+    if (!join_queue(&setup, options, error))
+        return CV_EXIT_FAILURE;
     if (options->is_serving)
-        return run_served(&setup, options, &opening);
+        return run_served(&setup, options, &opening, error);
     /* A session of --each has no root to talk to. */
     if (wants_ui(options) && !json_object_get(opening.earlier, "items"))
-        return run_interactive(&setup, options, &opening, warnings->str, wants_another);
+        return run_interactive(&setup, options, &opening, warnings->str, wants_another, error);
     print_welcome(&setup);
-    return run_headless(&setup, options, &opening);
+    return run_headless(&setup, options, &opening, error);
 }
 
 /* A new session has the same team and flags, but none of the first one's messages. */
-static int run_sessions(CvRunOptions *options)
+static int run_sessions(CvRunOptions *options, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-
-    if ((options->detach || wants_ui(options)) && !cv_detach_prepare(&error))
-        return fail(options, error);
+    if ((options->detach || wants_ui(options)) && !cv_detach_prepare(error))
+        return CV_EXIT_FAILURE;
 
     bool wants_another = false;
-    int exit_code = run_team(options, &wants_another);
+    int exit_code = run_team(options, &wants_another, error);
 
     while (wants_another) {
         wants_another = false;
         options->messages += g_strv_length(options->messages);
         g_clear_pointer(&options->session, g_free);
         g_clear_pointer(&options->attachments, g_strfreev);
-        exit_code = run_team(options, &wants_another);
+        exit_code = run_team(options, &wants_another, error);
     }
     return exit_code;
 }
 
-int cv_command_run(char **arguments)
+static int parse_and_run(CvRunOptions *options, char **arguments, GError **error)
 {
-    g_auto(CvRunOptions) options = {0};
-    g_autoptr(GError) error = NULL;
+    int exit_code = CV_EXIT_SUCCESS;
 
-    if (!cv_run_options_parse(&options, arguments, &error))
-        return fail(&options, error);
-    if (!options.wants_help)
-        return run_sessions(&options);
-    cv_run_options_print_help(false);
-    return CV_EXIT_SUCCESS;
+    if (cv_run_options_parse(options, arguments, error))
+        exit_code = run_sessions(options, error);
+    if (*error)
+        print_as_event(options, true, (*error)->message);
+    return exit_code;
 }
 
-int cv_command_serve(char **arguments)
+int cv_command_run(char **arguments, GError **error)
+{
+    g_auto(CvRunOptions) options = {0};
+
+    return parse_and_run(&options, arguments, error);
+}
+
+int cv_command_serve(char **arguments, GError **error)
 {
     g_auto(CvRunOptions) options = {.is_serving = true};
-    g_autoptr(GError) error = NULL;
     bool names_protocol = g_strcmp0(arguments[1], "mcp") == 0;
+    bool wants_another = false;
 
     /* The parser skips the first word, and names it in messages. */
     if (names_protocol)
         *++arguments = (char *)"serve mcp";
-    if (!cv_run_options_parse(&options, arguments, &error) && names_protocol)
-        return fail(&options, error);
-    if (options.wants_help) {
-        cv_run_options_print_help(true);
+    if (!cv_run_options_parse(&options, arguments, error) && !*error)
         return CV_EXIT_SUCCESS;
+    if (!names_protocol) {
+        g_clear_error(error);
+        cv_fail(error, "covey serves only MCP: covey serve mcp FILE");
     }
-    if (names_protocol)
-        return run_team(&options, &(bool){false});
-    cv_print_error("covey serves only MCP: covey serve mcp FILE");
-    return CV_EXIT_FAILURE;
+    return *error ? CV_EXIT_FAILURE : run_team(&options, &wants_another, error);
 }
 
-int cv_resume_here(const char *session_id)
+int cv_resume_here(const char *session_id, GError **error)
 {
     const char *arguments[] = {"run", "--session", session_id, NULL};
 
-    return cv_command_run((char **)arguments);
+    return cv_command_run((char **)arguments, error);
 }
 
-int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json)
+int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json, GError **error)
 {
     const char *arguments[] = {"run", "--detach", "--session", session_id, NULL};
     g_auto(CvRunOptions) options = {.json = prints_json, .first_command = &first};
-    g_autoptr(GError) error = NULL;
 
-    return cv_run_options_parse(&options, (char **)arguments, &error) ? run_sessions(&options)
-                                                                      : fail(&options, error);
+    return parse_and_run(&options, (char **)arguments, error);
 }

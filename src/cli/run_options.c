@@ -257,11 +257,12 @@ static bool check_serving(const CvRunOptions *options, GError **error)
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
 {
     g_autofree GOptionEntry *flags = new_flags(options);
+    CvSyntax syntax = options->is_serving ? (CvSyntax){serving_introduction, flags, serving_closing}
+                                          : (CvSyntax){introduction, flags, closing};
 
-    if (!cv_flags_parse(arguments, flags, &options->operands, &options->wants_help, error))
+    options->operands = cv_flags_parse(arguments, syntax, error);
+    if (!options->operands)
         return false;
-    if (options->wants_help)
-        return true;
     split_operands(options);
     if (options->retry_failed && !options->session)
         return cv_fail(error, "--retry-failed needs --session, such as --session -1");
@@ -354,17 +355,6 @@ bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError *
             *value = g_strdup(json_string_value(json_array_get(list, 0)));
     }
     return parse_values(options, error);
-}
-
-void cv_run_options_print_help(bool is_serving)
-{
-    CvRunOptions unused = {.is_serving = is_serving};
-    g_autofree GOptionEntry *flags = new_flags(&unused);
-
-    if (is_serving)
-        cv_flags_print_help(serving_introduction, flags, serving_closing);
-    else
-        cv_flags_print_help(introduction, flags, closing);
 }
 
 void cv_run_options_clear(CvRunOptions *options)

@@ -44,7 +44,6 @@ typedef struct {
     char **allow;
     char **deny;
     char **operands;
-    bool wants_help;
 
     bool is_serving; /* set before it is parsed; these are of that command alone */
     gboolean http;
@@ -66,15 +65,15 @@ typedef struct {
     const CvCommand *first_command; /* borrowed; if set, it takes the place of the messages */
 } CvRunOptions;
 
+/* Returns whether to run. If not, it has set `error` or printed the help. */
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
+
 /* Returns the owned object of the flags that a resumed session keeps, by their names. */
 json_t *cv_run_options_save(CvRunOptions *options);
 
 /* Takes from such an object what the command line does not give. Lists are joined, the old first.
  */
 bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error);
-
-void cv_run_options_print_help(bool is_serving);
 
 void cv_run_options_clear(CvRunOptions *options);
 

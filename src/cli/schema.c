@@ -4,13 +4,13 @@
 #include "cli/catalog.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
 #include "config/editor_schema.h"
 #include "config/team_keys.h"
 #include "harness/drivers.h"
 #include "hooks/hook_set.h"
 #include "tools/mcp/keys.h"
 #include "tools/toolset_keys.h"
+#include "base/error.h"
 
 static const char introduction[] =
     "Usage: covey schema\n"
@@ -100,23 +100,16 @@ static void print_schema(void)
     puts(text);
 }
 
-int cv_command_schema(char **arguments)
+int cv_command_schema(char **arguments, GError **error)
 {
-    const GOptionEntry flags[] = {G_OPTION_ENTRY_NULL};
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
+    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
 
-    if (!cv_flags_parse(arguments, flags, &operands, &wants_help, &error) || operands[0]) {
-        cv_print_error("%s", error ? error->message : "covey schema takes no argument");
+    if (!operands)
+        return CV_EXIT_SUCCESS;
+    if (operands[0]) {
+        cv_fail(error, "covey schema takes no argument");
         return CV_EXIT_FAILURE;
     }
-    if (wants_help)
-        cv_flags_print_help(introduction, flags, closing);
-    else
-        print_schema();
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return CV_EXIT_SUCCESS;
-    cv_print_error("cannot write to standard output");
-    return CV_EXIT_FAILURE;
+    print_schema();
+    return CV_EXIT_SUCCESS;
 }

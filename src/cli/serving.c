@@ -168,19 +168,16 @@ static int serve(Serving *serving, const CvSessionOptions *session)
 }
 
 int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,
-                   const CvSetup *setup)
+                   const CvSetup *setup, GError **error)
 {
-    g_autoptr(GError) error = NULL;
     g_autoptr(GArray) agent_tools = cv_agent_tools_new(
-        setup->team, options->agent ? setup->root->config : NULL, options->tool_name, &error);
+        setup->team, options->agent ? setup->root->config : NULL, options->tool_name, error);
     Serving serving = {.agent_tools = agent_tools};
     int exit_code = CV_EXIT_FAILURE;
 
-    if (agent_tools && (!options->http || listen_for_hosts(&serving, options, &error))) {
+    if (agent_tools && (!options->http || listen_for_hosts(&serving, options, error))) {
         cv_secrets_add(setup->secrets, serving.token);
         exit_code = serve(&serving, session);
-    } else {
-        cv_print_error("%s", error->message);
     }
     g_free(serving.token);
     return exit_code;

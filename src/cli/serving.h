@@ -9,6 +9,6 @@
  * as a task that had it could act as the root. */
 char *cv_serving_take_token(void);
 
-/* Returns the exit code. */
+/* Returns the exit code. Sets `error` only if it could not begin to serve. */
 int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,
-                   const CvSetup *setup);
+                   const CvSetup *setup, GError **error);

@@ -33,12 +33,15 @@ static int list_sessions(bool prints_json)
         g_autoptr(GError) error = NULL;
 
         cv_ledger_init(&ledger, ids->pdata[i]);
-        if (!cv_stored_read(&ledger, NULL, &error))
-            exit_code = cv_conclude(exit_code, error);
-        else if (prints_json)
+        if (!cv_stored_read(&ledger, NULL, &error)) {
+            cv_print_flush();
+            cv_print_error("%s", error->message);
+            exit_code = CV_EXIT_FAILURE;
+        } else if (prints_json) {
             cv_print_json(cv_ledger_to_json(&ledger));
-        else
+        } else {
             cv_session_grid_add(grid, &ledger);
+        }
     }
     cv_grid_append(table, grid, cv_look_of(STDOUT_FILENO));
     if (!prints_json)
@@ -57,7 +60,7 @@ static void export_session(const char *name, bool prints_json, GError **error)
         cv_export_write(export, stdout);
 }
 
-/* The session is all that knows of them. */
+/* Once the session is gone, nothing else would lead the user to them. */
 static void mention_worktrees(const CvLedger *ledger)
 {
     for (guint i = 0; i < ledger->entries->len; i++) {
@@ -70,20 +73,19 @@ static void mention_worktrees(const CvLedger *ledger)
     }
 }
 
-static bool delete_session(const char *id, bool prints_json, GError **error)
+static void delete_session(const char *id, bool prints_json, GError **error)
 {
     g_auto(CvLedger) ledger = {0};
 
     cv_ledger_init(&ledger, id);
-    cv_stored_read(&ledger, NULL, NULL);
+    cv_stored_read(&ledger, NULL, NULL); /* a damaged one can be deleted too */
     if (!cv_archive_delete(id, error))
-        return false;
+        return;
     if (prints_json)
         cv_print_json(json_pack("{so sb}", "session_id", cv_json_text(id), "deleted", true));
     else
         printf("Deleted %s\n", id);
     mention_worktrees(&ledger);
-    return true;
 }
 
 /* All are resolved first, since deleting one changes what -2 stands for. */
@@ -113,7 +115,7 @@ static int run_verb(char **operands, bool prints_json, GError **error)
     return CV_EXIT_SUCCESS;
 }
 
-int cv_command_sessions(char **arguments)
+int cv_command_sessions(char **arguments, GError **error)
 {
     gboolean prints_json = FALSE;
     const GOptionEntry flags[] = {
@@ -121,14 +123,7 @@ int cv_command_sessions(char **arguments)
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) moved = cv_flags_protect_numbers(arguments);
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
-    int exit_code = CV_EXIT_SUCCESS;
+    g_auto(GStrv) operands = cv_flags_parse(moved, (CvSyntax){introduction, flags, closing}, error);
 
-    if (cv_flags_parse(moved, flags, &operands, &wants_help, &error) && !wants_help)
-        exit_code = run_verb(operands, prints_json, &error);
-    if (wants_help)
-        cv_flags_print_help(introduction, flags, closing);
-    return cv_conclude(exit_code, error);
+    return operands ? run_verb(operands, prints_json, error) : CV_EXIT_SUCCESS;
 }

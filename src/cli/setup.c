@@ -5,6 +5,7 @@
 #include "cli/rules.h"
 #include "runtime/spending.h"
 #include "tools/mcp/keys.h"
+#include "config/dotenv.h"
 
 static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
 {
@@ -58,6 +59,12 @@ static CvLimits choose_limits(CvLimits flags, const CvTeam *team)
     return (CvLimits){flags.cost > 0 ? flags.cost : file.cost,
                       flags.tokens > 0 ? flags.tokens : file.tokens,
                       flags.time_ms > 0 ? flags.time_ms : file.time_ms};
+}
+
+void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics)
+{
+    for (; paths && *paths; paths++)
+        cv_dotenv_load(*paths, diagnostics);
 }
 
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)

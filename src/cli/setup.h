@@ -1,4 +1,4 @@
-/* From a team file and flags to everything that a session needs. */
+/* From a team file and flags to everything that a session needs. These calls block. */
 #pragma once
 
 #include "config/limits.h"
@@ -20,7 +20,7 @@ typedef struct {
     CvLimits limits;        /* each that is set beats the file's */
 } CvSetupOptions;
 
-/* Starts zeroed. Its members are usable only if no error was reported. */
+/* Starts zeroed, and owns its members. They are usable only if no error was reported. */
 typedef struct {
     char *directory;
     CvTeam *team;
@@ -32,6 +32,10 @@ typedef struct {
     bool needs_every_agent;
     CvDispatcher *dispatcher; /* of a session that has a queue, once it is connected */
 } CvSetup;
+
+/* Sets the variables of these files, NULL or NULL-terminated, in the environment. Before any thread
+ * starts, and before the team is loaded. */
+void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics);
 
 /* Reports every mistake that can be found without keys, network or child processes. */
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics);

@@ -3,7 +3,6 @@
 
 #include "cli/commands.h"
 #include "cli/flags.h"
-#include "cli/printing.h"
 #include "cli/stored.h"
 #include "cli/task_verbs.h"
 
@@ -21,13 +20,15 @@ static const char introduction[] =
 static const char closing[] =
     "Exit code: 0; 1 for an error; 3 if a task that was waited for did not complete.\n";
 
-static const struct {
+typedef struct {
     const char *name;
     int (*run)(const CvTasksRequest *request, GError **error);
-    guint least;
-    guint most;
-    const char *usage;
-} verbs[] = {
+    guint min_operands;
+    guint max_operands;
+    const char *usage; /* what follows its name */
+} Verb;
+
+static const Verb verbs[] = {
     {"list", cv_tasks_list, 0, 0, ""},
     {"view", cv_tasks_view, 1, 1, " TASK"},
     {"wait", cv_tasks_wait, 0, G_MAXUINT, ""},
@@ -36,45 +37,45 @@ static const struct {
     {"merge", cv_tasks_merge, 1, 1, " TASK"},
 };
 
-static size_t find_verb(const char *name)
+static const Verb *find_verb(const char *name, GError **error)
 {
-    size_t place = 0;
-
-    while (place < G_N_ELEMENTS(verbs) && strcmp(verbs[place].name, name) != 0)
-        place++;
-    return place;
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (strcmp(verbs[i].name, name) == 0)
+            return &verbs[i];
+    }
+    cv_fail(error, "use covey tasks list, view, wait, stop, message or merge");
+    return NULL;
 }
 
-static bool check_usage(const CvTasksRequest *request, size_t verb, GError **error)
+static bool check_usage(const CvTasksRequest *request, const Verb *verb, GError **error)
 {
     guint count = g_strv_length((char **)request->operands);
+    bool is_in_range = count >= verb->min_operands && count <= verb->max_operands;
 
-    if (verb == G_N_ELEMENTS(verbs))
-        return cv_fail(error, "use covey tasks list, view, wait, stop, message or merge");
-    if (request->follow && verbs[verb].run != cv_tasks_view)
+    if (request->follow && verb->run != cv_tasks_view)
         return cv_fail(error, "--follow is only for covey tasks view");
-    if (request->all && verbs[verb].run != cv_tasks_stop)
+    if (request->all && verb->run != cv_tasks_stop)
         return cv_fail(error, "--all is only for covey tasks stop");
-    if (request->all ? count == 0 : count >= verbs[verb].least && count <= verbs[verb].most)
+    if (request->all ? count == 0 : is_in_range)
         return true;
-    return cv_fail(error, "use covey tasks %s%s", verbs[verb].name, verbs[verb].usage);
+    return cv_fail(error, "use covey tasks %s%s", verb->name, verb->usage);
 }
 
 static int run_verb(CvTasksRequest *request, char **operands, const char *session, GError **error)
 {
-    size_t verb = find_verb(operands[0] ? operands[0] : "list");
+    const Verb *verb = find_verb(operands[0] ? operands[0] : "list", error);
 
-    request->operands = (const char *const *)operands + (operands[0] != NULL);
-    if (!check_usage(request, verb, error))
+    request->operands = (const char *const *)(operands[0] ? operands + 1 : operands);
+    if (!verb || !check_usage(request, verb, error))
         return CV_EXIT_FAILURE;
 
     g_autofree char *id = cv_stored_resolve(session, error);
 
     request->session_id = id;
-    return id ? verbs[verb].run(request, error) : CV_EXIT_FAILURE;
+    return id ? verb->run(request, error) : CV_EXIT_FAILURE;
 }
 
-int cv_command_tasks(char **arguments)
+int cv_command_tasks(char **arguments, GError **error)
 {
     CvTasksRequest request = {0};
     g_autofree char *session = NULL;
@@ -86,14 +87,7 @@ int cv_command_tasks(char **arguments)
         {"all", 0, 0, G_OPTION_ARG_NONE, &request.all, "With stop: the root and every task", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) error = NULL;
-    bool wants_help = false;
-    int exit_code = CV_EXIT_SUCCESS;
+    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
-    if (cv_flags_parse(arguments, flags, &operands, &wants_help, &error) && !wants_help)
-        exit_code = run_verb(&request, operands, session, &error);
-    if (wants_help)
-        cv_flags_print_help(introduction, flags, closing);
-    return cv_conclude(exit_code, error);
+    return operands ? run_verb(&request, operands, session, error) : CV_EXIT_SUCCESS;
 }

@@ -18,7 +18,7 @@ static void mention_resuming(const CvLedger *ledger)
     if (ledger->is_live || ledger->entries->len == 0 ||
         !cv_ledger_is_interrupted(ledger, ledger->entries->pdata[0]))
         return;
-    fflush(stdout);
+    cv_print_flush();
     fprintf(stderr, "To go on: covey run --session %s\n", ledger->session_id);
 }
 
@@ -58,7 +58,7 @@ static void print_standing(const CvLedger *ledger, const CvLedgerEntry *entry)
     if (entry->result && cv_receipt_is_notable(entry->result))
         cv_receipt_append_text(text, entry->result);
     g_string_append_c(text, '\n');
-    fflush(stdout);
+    cv_print_flush();
     cv_print_text(stderr, text->str, text->len);
 }
 
@@ -130,7 +130,7 @@ static int follow(CvClient *client, View *view, const CvLedgerEntry *entry, GErr
     view->is_streaming = !view->request->json;
     if (view->is_streaming)
         print_so_far(view);
-    while (cv_ledger_is_at_work(&client->ledger, entry) && fflush(stdout) == 0) {
+    while (cv_ledger_is_at_work(&client->ledger, entry) && cv_print_flush() == 0) {
         if (!cv_client_listen(client, error))
             return CV_EXIT_FAILURE;
     }

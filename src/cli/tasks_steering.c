@@ -100,7 +100,7 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
 
     if (!client.ledger.is_live) {
         cv_client_clear(&client);
-        return cv_resume_detached(request->session_id, input, request->json);
+        return cv_resume_detached(request->session_id, input, request->json, error);
     }
     g_ptr_array_add(entries, (void *)entry);
     if (cv_client_request(&client, input, error))

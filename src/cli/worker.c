@@ -6,10 +6,8 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/printing.h"
 #include "cli/setup.h"
 #include "cli/worker_options.h"
-#include "config/dotenv.h"
 #include "remote/protocol.h"
 #include "remote/queue.h"
 #include "serve/mcp_door.h"
@@ -84,8 +82,7 @@ static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags)
                              .allow = flags->allow,
                              .deny = flags->deny};
 
-    for (char **file = flags->env_files; file && *file; file++)
-        cv_dotenv_load(*file, diagnostics);
+    cv_setup_read_env_files(flags->env_files, diagnostics);
     cv_queue_address_take_environment(flags->address);
     cv_setup_load(setup, &wanted, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0)
@@ -144,18 +141,9 @@ static int work(const CvWorkerFlags *flags, GError **error)
     return serve(bus, &setup, agents, flags);
 }
 
-int cv_command_worker(char **arguments)
+int cv_command_worker(char **arguments, GError **error)
 {
     g_auto(CvWorkerFlags) flags = {0};
-    g_autoptr(GError) error = NULL;
-    int exit_code =
-        cv_worker_flags_parse(&flags, arguments, &error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 
-    if (flags.wants_help)
-        cv_worker_flags_print_help();
-    else if (!error)
-        exit_code = work(&flags, &error);
-    if (error)
-        cv_print_error("%s", error->message);
-    return exit_code;
+    return cv_worker_flags_parse(&flags, arguments, error) ? work(&flags, error) : CV_EXIT_SUCCESS;
 }

@@ -80,10 +80,9 @@ bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **erro
 {
     g_autofree GOptionEntry *table = new_table(flags);
 
-    if (!cv_flags_parse(arguments, table, &flags->operands, &flags->wants_help, error))
+    flags->operands = cv_flags_parse(arguments, (CvSyntax){introduction, table, closing}, error);
+    if (!flags->operands)
         return false;
-    if (flags->wants_help)
-        return true;
     if (!flags->queue)
         return cv_fail(error, "give the queue to take tasks from: --queue nats://HOST:PORT");
     if (g_strv_length(flags->operands) > 1)
@@ -92,14 +91,6 @@ bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **erro
     flags->address = cv_queue_address_parse(flags->queue, error);
     choose_name(flags);
     return flags->address && parse_limits(flags, error);
-}
-
-void cv_worker_flags_print_help(void)
-{
-    CvWorkerFlags unused = {0};
-    g_autofree GOptionEntry *table = new_table(&unused);
-
-    cv_flags_print_help(introduction, table, closing);
 }
 
 void cv_worker_flags_clear(CvWorkerFlags *flags)

@@ -22,7 +22,6 @@ typedef struct {
     char **allow;
     char **deny;
     char **operands;
-    bool wants_help;
 
     const char *path; /* of the team file; NULL for the built-in team */
     CvQueueAddress *address;
@@ -31,9 +30,8 @@ typedef struct {
     uint64_t idle_timeout_ms;
 } CvWorkerFlags;
 
+/* Returns whether to run. If not, it has set `error` or printed the help. */
 bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **error);
-
-void cv_worker_flags_print_help(void);
 
 void cv_worker_flags_clear(CvWorkerFlags *flags);
 
