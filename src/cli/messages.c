@@ -14,8 +14,8 @@ enum {
     MAX_INPUT_BYTES = 32 * 1024 * 1024
 };
 
-/* A blank one is an error, unless it `may_be_blank`. */
-static char *read_operand(const char *operand, bool may_be_blank, GError **error)
+/* Returns the owned text, which is blank only if it is optional. */
+static char *read_operand(const char *operand, CvMessageNeed need, GError **error)
 {
     bool is_input = strcmp(operand, "-") == 0;
     g_autoptr(GString) text =
@@ -28,7 +28,7 @@ static char *read_operand(const char *operand, bool may_be_blank, GError **error
 
     g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
 
-    if (may_be_blank || !cv_text_is_blank(message))
+    if (need == CV_MESSAGES_OPTIONAL || !cv_text_is_blank(message))
         return g_strdup(is_input ? g_strchomp(message) : message);
     cv_fail(error,
             is_input ? "there is no message: standard input is empty" : "a message is empty");
@@ -87,25 +87,43 @@ static bool add_typed(Script *script, const char *typed, GError **error)
     return !command.text || add_message(script, command.text, error);
 }
 
-GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, bool may_be_none,
+static bool add_operands(Script *script, char *const *operands, GError **error)
+{
+    for (; *operands; operands++) {
+        g_autofree char *typed = read_operand(*operands, CV_MESSAGES_REQUIRED, error);
+
+        if (!typed || !add_typed(script, typed, error))
+            return false;
+    }
+    return true;
+}
+
+/* With no operand the message is standard input, unless that is a terminal. */
+static bool add_input(Script *script, CvMessageNeed need, GError **error)
+{
+    if (isatty(STDIN_FILENO))
+        return need == CV_MESSAGES_OPTIONAL ||
+               cv_fail(error, "give a message: covey run [FILE] \"What to do\"");
+
+    g_autofree char *typed = read_operand("-", need, error);
+
+    return typed && (cv_text_is_blank(typed) || add_typed(script, typed, error));
+}
+
+bool cv_messages_refuse_attachments(char *const *attachments, GError **error)
+{
+    return !attachments || cv_fail(error, "--attach needs a message on the command line");
+}
+
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
                             GError **error)
 {
-    static const char *const from_input[] = {"-", NULL};
-    const char *const *given = (const char *const *)options->messages;
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(cv_command_free);
     Script script = {commands, setup->roster, setup->root, options->attachments};
+    bool is_read = *options->messages ? add_operands(&script, options->messages, error)
+                                      : add_input(&script, need, error);
 
-    if (!*given && isatty(STDIN_FILENO) && may_be_none)
-        return g_steal_pointer(&commands);
-    if (!*given && isatty(STDIN_FILENO)) {
-        cv_fail(error, "give a message: covey run [FILE] \"What to do\"");
+    if (!is_read || !cv_messages_refuse_attachments(script.attachments, error))
         return NULL;
-    }
-    for (const char *const *operand = *given ? given : from_input; *operand; operand++) {
-        g_autofree char *typed = read_operand(*operand, may_be_none && !*given, error);
-
-        if (!typed || (!cv_text_is_blank(typed) && !add_typed(&script, typed, error)))
-            return NULL;
-    }
     return g_steal_pointer(&commands);
 }

@@ -4,7 +4,15 @@
 #include "cli/run_options.h"
 #include "cli/setup.h"
 
+typedef enum {
+    CV_MESSAGES_REQUIRED,
+    CV_MESSAGES_OPTIONAL, /* there may be none: the session is resumed, or has a terminal UI */
+} CvMessageNeed;
+
 /* Returns them as an owned array of CvCommand, with slash commands expanded and the attachments
- * after the first. With none given, it is an error unless there `may_be_none`. Blocks. */
-GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, bool may_be_none,
+ * after the first. Fails if there are attachments and no message to carry them. Blocks. */
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
                             GError **error);
+
+/* For a run that sends no message at all: fails if it was given attachments. */
+bool cv_messages_refuse_attachments(char *const *attachments, GError **error);

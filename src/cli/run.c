@@ -87,8 +87,11 @@ static void print_welcome(const CvSetup *setup)
 /* The user must be able to see which team a command with no FILE ran. */
 static void print_choice_of_team(const CvRunOptions *options)
 {
+    const char *team = options->path ? options->path : "the built-in team";
+    g_autofree char *name = cv_text_one_line(team, G_MAXINT);
+
     if (options->messages == options->operands)
-        fprintf(stderr, "covey: running %s\n", options->path ? options->path : "the built-in team");
+        fprintf(stderr, "covey: running %s\n", name);
 }
 
 static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options,
@@ -112,10 +115,11 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .idle_timeout_ms = options->idle_timeout_ms};
 }
 
+/* With no message, --session must name one that exists, or it would start one with nothing to do. */
 static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
-                                const CvOpening *opening, bool may_be_none, GError **error)
+                                const CvOpening *opening, CvMessageNeed need, GError **error)
 {
-    GPtrArray *commands = cv_messages_read(options, setup, may_be_none, error);
+    GPtrArray *commands = cv_messages_read(options, setup, need, error);
 
     if (commands && commands->len == 0 && options->session &&
         !cv_archive_require(opening->id, error))
@@ -123,6 +127,17 @@ static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *option
     return commands;
 }
 
+/* For a resumed session whose root is no model. `kind` is what began it. */
+static GPtrArray *read_none(const CvRunOptions *options, const char *kind, GError **error)
+{
+    if (*options->messages) {
+        cv_fail(error, "a session of %s has no root to take a message; leave it out", kind);
+        return NULL;
+    }
+    return cv_messages_refuse_attachments(options->attachments, error) ? g_ptr_array_new() : NULL;
+}
+
+/* Returns the owned array of the CvCommand that a run with no UI starts with. */
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvEach *each, GError **error)
 {
@@ -136,14 +151,10 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
     }
     if (options->each)
         return cv_each_read(options, setup, each, error);
-    if (was_of_each || opening->is_served) {
-        if (!*options->messages)
-            return g_ptr_array_new();
-        cv_fail(error, "a session of %s has no root to take a message; leave it out",
-                was_of_each ? "--each" : "'covey serve'");
-        return NULL;
-    }
-    return read_messages(setup, options, opening, options->session != NULL, error);
+    if (was_of_each || opening->is_served)
+        return read_none(options, was_of_each ? "--each" : "'covey serve'", error);
+    return read_messages(setup, options, opening,
+                         options->session ? CV_MESSAGES_OPTIONAL : CV_MESSAGES_REQUIRED, error);
 }
 
 /* While a user is there. */
@@ -157,7 +168,7 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
     g_auto(CvEach) each = {0};
     g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, error);
 
-    if (*error || !cv_opening_complete(opening, options, setup, &each, error))
+    if (!commands || !cv_opening_complete(opening, options, setup, &each, error))
         return CV_EXIT_FAILURE;
 
     CvHeadlessOptions headless = {.session = session_options(setup, options, opening),
@@ -182,11 +193,9 @@ static bool wants_ui(const CvRunOptions *options)
 static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
                            const char *warnings, bool *wants_another, GError **error)
 {
-    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, true, error);
+    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, CV_MESSAGES_OPTIONAL, error);
 
-    if (commands && commands->len == 0 && options->attachments)
-        cv_fail(error, "--attach needs a message on the command line");
-    if (*error || !cv_opening_complete(opening, options, setup, NULL, error))
+    if (!commands || !cv_opening_complete(opening, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
 
     g_autofree char *all_warnings = g_strconcat(warnings, opening->warning, NULL);

@@ -7,6 +7,7 @@ from support.messages import shell, write
 from support.run import PROMPT
 from support.teams import agent, crew, solo
 
+COMMANDS = "run attach tasks sessions init serve worker check schema doctor"
 RUN_FLAGS = """
     --exec --json --last --agent --model --working-dir --env-from-file --yolo --safety --allow
     --deny --max-parallel --max-tasks --idle-timeout --fail-on-task-error
@@ -17,8 +18,8 @@ def test_version(covey):
     assert re.fullmatch(r"covey \d+\.\d+\.\d+\n", covey.launch("--version").finish().stdout)
 
 
-def test_help_names_every_command_and_flag(covey):
-    assert {"run", "check"} <= set(covey.launch("--help").finish().stdout.split())
+def test_help_names_every_command_and_the_main_flags(covey):
+    assert set(COMMANDS.split()) <= set(covey.launch("--help").finish().stdout.split())
     assert "covey check FILE" in covey.launch("check", "--help").finish().stdout
     assert set(RUN_FLAGS.split()) <= set(covey.launch("run", "--help").finish().stdout.split())
 
@@ -124,6 +125,14 @@ def test_attachments_follow_the_first_message_only(covey, project):
     assert root.request.texts("user") == [f"{PROMPT}\n\n{attached}", "More"]
 
 
+@pytest.mark.parametrize("first_flags", [[], ["--each", "lines"]], ids=str)
+def test_an_attachment_with_no_message_to_carry_it_is_an_error(covey, model, project, first_flags):
+    (project / "lines").write_text("one\n")
+    model.play(lambda exchange: exchange.reply("Done."))
+    covey.start(solo(), *first_flags).finish()
+    assert "--attach needs a message" in covey.resume("--attach", "lines").finish(1).stderr
+
+
 def test_a_dry_run_looks_for_keys_and_makes_no_request(covey, model):
     assert covey.start_plain(solo(), "--dry-run", messages=[]).finish().stdout == ""
     del covey.environment["OPENAI_API_KEY"], covey.environment["OPENAI_BASE_URL"]
@@ -191,3 +200,12 @@ def test_a_tasks_trouble_sets_the_exit_code_only_on_request(covey, fate, flags, 
             worker.say("done")
     run.root.wait()
     assert run.conclude("The answer.", exit_code).streamed_text(task_id=None) == "The answer."
+
+
+def test_the_path_of_a_resumed_team_cannot_drive_the_terminal(covey, project):
+    covey.directory = project / "odd\x1b[2Jname"
+    covey.directory.mkdir()
+    covey.start(solo()).conclude()
+    stderr = covey.resume("--dry-run").finish().stderr
+    assert "name/team.yaml" in stderr
+    assert "\x1b" not in stderr
