@@ -12,7 +12,7 @@ typedef struct {
     GPtrArray *records; /* to be added */
 } CvAmendment;
 
-/* Holds the session and reads it. Fails if it has become live. */
+/* Holds the session and reads it. Fails if it has become live, and must be cleared then too. */
 bool cv_amendment_begin(CvAmendment *amendment, const char *id, GError **error);
 
 /* For a `type` that has details. Takes `details`. */

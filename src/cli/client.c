@@ -73,8 +73,9 @@ static bool is_any_at_work(const CvClient *client, const GPtrArray *entries)
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error)
 {
     while (is_any_at_work(client, entries)) {
-        if (!cv_client_listen(client, error) ||
-            (!is_any_at_work(client, entries) && !bring_up_to_date(client, error)))
+        if (!cv_client_listen(client, error))
+            return false;
+        if (!is_any_at_work(client, entries) && !bring_up_to_date(client, error))
             return false;
     }
     return true;
@@ -82,7 +83,7 @@ bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error)
 
 bool cv_client_open(CvClient *client, const char *session_id, GError **error)
 {
-    CvFollowerOptions options = {session_id, &client->listener, .on_end = on_end, .user = client};
+    CvFollowerOptions options = {.session_id = session_id, .listener = &client->listener, .on_end = on_end, .user = client};
 
     client->listener.on_event = on_event;
     client->reply.finish = on_reply;
@@ -91,6 +92,14 @@ bool cv_client_open(CvClient *client, const char *session_id, GError **error)
     client->loop = cv_loop_new();
     client->follower = cv_follower_new(client->loop, options, error);
     return client->follower && bring_up_to_date(client, error);
+}
+
+const CvLedgerEntry *cv_client_open_task(CvClient *client, const char *session_id, const char *name,
+                                         GError **error)
+{
+    if (!cv_client_open(client, session_id, error))
+        return NULL;
+    return cv_ledger_find(&client->ledger, name, error);
 }
 
 bool cv_client_request(CvClient *client, CvCommand command, GError **error)

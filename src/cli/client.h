@@ -4,6 +4,7 @@
 #include "serve/follower.h"
 #include "ui/ledger.h"
 
+/* `entry` is that of the event's task. Both are borrowed for the call. */
 typedef void (*CvObserveFn)(const CvLedgerEntry *entry, const CvEvent *event, void *user);
 
 /* Starts zeroed, but for the optional `observe` and `user`. */
@@ -22,8 +23,12 @@ typedef struct {
     GError *refusal;
 } CvClient;
 
-/* Returns once the ledger is up to date. */
+/* Returns once the ledger is up to date. It must be cleared even if this fails. */
 bool cv_client_open(CvClient *client, const char *session_id, GError **error);
+
+/* The same, and returns the borrowed entry of the task that `name` stands for, or NULL. */
+const CvLedgerEntry *cv_client_open_task(CvClient *client, const char *session_id, const char *name,
+                                         GError **error);
 
 /* Returns once none of these entries of its ledger is at work. */
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error);

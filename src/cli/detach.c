@@ -15,8 +15,8 @@
 
 static pid_t stand_in_id;
 
-/* Takes the default action, although the signal is blocked. */
-static void suffer(int number)
+/* The signal is blocked, so it acts only when it is let through. */
+static void take_default_action(int number)
 {
     sigset_t one;
 
@@ -37,8 +37,9 @@ static void follow_child(pid_t child)
         return;
     if (WIFEXITED(status))
         _exit(WEXITSTATUS(status));
+    /* The child has left any core dump, and the stand-in's would replace it. */
     prctl(PR_SET_DUMPABLE, WIFSTOPPED(status));
-    suffer(WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status));
+    take_default_action(WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status));
     if (WIFSIGNALED(status))
         _exit(CV_EXIT_SIGNAL_BASE + WTERMSIG(status));
 }

@@ -28,6 +28,18 @@ void cv_each_init(CvEach *each, GPtrArray *items, const char *message)
         g_ptr_array_add(each->messages, fill_in(message, items->pdata[i]));
 }
 
+static GPtrArray *split_items(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
+
+    for (char **line = lines; *line; line++) {
+        if (!cv_text_is_blank(*line))
+            g_ptr_array_add(items, g_strdup(g_strchomp(*line)));
+    }
+    return items;
+}
+
 static bool read_items(CvEach *each, const char *source, const char *message, GError **error)
 {
     bool is_input = strcmp(source, "-") == 0;
@@ -35,14 +47,9 @@ static bool read_items(CvEach *each, const char *source, const char *message, GE
     g_autoptr(GString) content = is_input ? cv_file_read_stream(stdin, name, MAX_LIST_BYTES, error)
                                           : cv_file_read(source, MAX_LIST_BYTES, error);
     g_autofree char *text = content ? cv_text_file_decode(content, name, error) : NULL;
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-    GPtrArray *items = g_ptr_array_new_with_free_func(g_free);
 
-    for (char **line = lines; *line; line++) {
-        if (!cv_text_is_blank(*line))
-            g_ptr_array_add(items, g_strdup(g_strchomp(*line)));
-    }
-    cv_each_init(each, items, message);
+    if (text)
+        cv_each_init(each, split_items(text), message);
     return text != NULL;
 }
 

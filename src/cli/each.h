@@ -8,7 +8,7 @@
 typedef struct {
     GPtrArray *items; /* the lines that are not blank */
     char *message;
-    GPtrArray *messages; /* it, filled in for each */
+    GPtrArray *messages; /* `message`, filled in for each item */
 } CvEach;
 
 /* Takes `items`. */

@@ -12,12 +12,13 @@ enum {
     FLUSH_GRACE_MS = 1000
 };
 
+/* The feeds are those of the two streams, and then the one that learns the outcome. */
 enum {
     OWN_FEED = CV_STDERR + 1
 };
 
 typedef struct {
-    CvListener listener; /* first, so the handle converts back; it learns the outcome */
+    CvListener listener; /* first, so the handle converts back */
     const CvHeadlessOptions *options;
     CvHost host;
     CvConsole *console;

@@ -12,5 +12,5 @@ typedef struct {
     bool fail_on_task_error;
 } CvHeadlessOptions;
 
-/* Returns the exit code. */
+/* Borrows all of `options`, prints its own errors, and returns the exit code. */
 int cv_headless_run(const CvHeadlessOptions *options);

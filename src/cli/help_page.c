@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* As in "  -a, --agent NAME  What it does", where the text may also start the next line. */
 static const char entry_pattern[] = "^  (?:(?<short>-\\w), )?(?<name>[-a-z][-\\w]*)"
                                     "(?: (?<value>\\S+(?: \\S+)*))?(?:  +| ?\\n +)(?<text>\\S.*)";
 
@@ -76,10 +77,10 @@ static CvHelpPage *parse(const char *text)
         g_strstrip(*paragraph);
         if (g_str_has_prefix(*paragraph, "Usage:"))
             page->usage = *paragraph;
+        else if (g_str_has_prefix(*paragraph, "Flags:"))
+            g_ptr_array_extend_and_steal(page->flags, cv_help_entries(*paragraph));
         else
-            g_ptr_array_extend_and_steal(g_str_has_prefix(*paragraph, "Flags:") ? page->flags
-                                                                                : page->commands,
-                                         cv_help_entries(*paragraph));
+            g_ptr_array_extend_and_steal(page->commands, cv_help_entries(*paragraph));
     }
     add_usage_words(page);
     return page;

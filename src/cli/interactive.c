@@ -32,6 +32,7 @@ static void send_command(CvCommand command, void *user)
     cv_session_send(((Run *)user)->host.session, command);
 }
 
+/* The loop runs first until the UI has ended and then, if that detached, until the session has. */
 static void stop_loop(void *user)
 {
     const Run *run = user;
@@ -40,7 +41,7 @@ static void stop_loop(void *user)
         uv_stop(run->ending.loop);
 }
 
-/* The session counts as finished only once its last event has been given out. */
+/* The loop stops on a later turn, as the session counts as finished only after its last event. */
 static void on_end(CvUiOutcome outcome, void *user)
 {
     Run *run = user;
@@ -50,7 +51,8 @@ static void on_end(CvUiOutcome outcome, void *user)
     cv_soon_schedule(&run->ending);
 }
 
-/* The keepers clean up, and the store has what a resumed session needs. */
+/* For a user who will not wait: the process dies of the signal. The keepers clean up, and the store
+ * has what a resumed session needs. */
 static void abandon(CvTerminalUi *ui, int signal_number)
 {
     cv_terminal_ui_free(ui);
@@ -107,7 +109,7 @@ int cv_interactive_run(const CvInteractiveOptions *options, bool *wants_another)
 {
     uv_loop_t *loop = cv_loop_new();
     Run run = {.listener = {on_event, cv_listener_is_never_full}};
-    CvTerminalUiOptions wanted = {send_command, on_end, &run, .warnings = options->warnings};
+    CvTerminalUiOptions wanted = {.send = send_command, .on_end = on_end, .user = &run, .warnings = options->warnings};
     g_autoptr(GError) error = NULL;
     CvTerminalUi *ui = cv_terminal_ui_new(loop, &wanted, &error);
     int exit_code = CV_EXIT_FAILURE;

@@ -4,6 +4,7 @@
 
 #include "core/value_codec.h"
 #include "runtime/restore_check.h"
+#include "cli/kept_flags.h"
 
 static bool note_opening(CvEvent *record, void *user)
 {
@@ -15,22 +16,9 @@ static bool note_opening(CvEvent *record, void *user)
     return true;
 }
 
-/* What the user changed while it ran is kept as if it had been a flag. */
 static bool note_setting(CvEvent *record, void *flags)
 {
-    const json_t *safety = json_object_get(record->details, "safety");
-    const char *model = cv_json_get_text(record->details, "model");
-
-    if (json_is_string(safety))
-        json_object_set_new(flags, "safety", json_pack("[O]", safety));
-    else if (safety)
-        json_object_set_new(flags, "safety", json_pack("[s]", "default"));
-    if (model && !json_object_get(flags, "model"))
-        json_object_set_new(flags, "model", json_array());
-    if (model)
-        json_array_append_new(
-            json_object_get(flags, "model"),
-            json_sprintf("%s=%s", cv_member_text(record->details, "agent"), model));
+    cv_kept_flags_add_setting(flags, record->details);
     return true;
 }
 
@@ -51,13 +39,13 @@ static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
     if (options->agent && !cv_json_text_is(opening->earlier, "root", options->agent))
         return cv_fail(error, "session %s began with the agent '%s'; leave out --agent",
                        opening->id, cv_member_text(opening->earlier, "root"));
-    /* To a host it offered every agent, unless the flag was given, and then that is kept. */
+    /* A served session with no --agent offers every agent, and so must be left with none. */
     if (!options->agent && !was_served)
         options->agent = g_strdup(cv_json_get_text(opening->earlier, "root"));
     if (!options->directory)
         options->directory = g_strdup(cv_json_get_text(opening->earlier, "directory"));
     return cv_database_scan(opening->stored->reader, settings, note_setting, flags, error) &&
-           cv_run_options_inherit(options, flags, error);
+           cv_kept_flags_inherit(options, flags, error);
 }
 
 bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error)
@@ -68,8 +56,10 @@ bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error
     if (!options->session)
         return true;
     opening->id = cv_archive_resolve(options->session, error);
-    if (!opening->id || !cv_archive_has(opening->id))
-        return opening->id != NULL;
+    if (!opening->id)
+        return false;
+    if (!cv_archive_has(opening->id))
+        return true; /* it is the name for a new one */
     opening->stored = cv_archive_hold(opening->id, error);
     if (!opening->stored ||
         !cv_database_scan(opening->stored->reader, openings, note_opening, opening, error))
@@ -89,13 +79,15 @@ static GPtrArray *copy_texts(const json_t *list)
     return texts;
 }
 
-bool cv_opening_recall_each(const CvOpening *opening, CvEach *each)
+bool cv_opening_was_of_each(const CvOpening *opening)
 {
-    const json_t *items = json_object_get(opening->earlier, "items");
+    return json_object_get(opening->earlier, "items") != NULL;
+}
 
-    if (items)
-        cv_each_init(each, copy_texts(items), cv_member_text(opening->earlier, "message"));
-    return items != NULL;
+void cv_opening_recall_each(const CvOpening *opening, CvEach *each)
+{
+    cv_each_init(each, copy_texts(json_object_get(opening->earlier, "items")),
+                 cv_member_text(opening->earlier, "message"));
 }
 
 /* Of the values, so that a change of comments or layout is none. */
@@ -113,7 +105,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     g_autofree char *digest = digest_team(setup->team);
     json_t *details =
         json_pack("{ss ss ss so}", "version", CV_VERSION, "team_digest", digest, "root",
-                  setup->root->config->name, "flags", cv_run_options_save(options));
+                  setup->root->config->name, "flags", cv_kept_flags_save(options));
 
     cv_json_set_text(details, "team", path);
     cv_json_set_text(details, "directory", setup->directory);
@@ -139,7 +131,8 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
                                         json_object_get(opening->details, "team_digest")))
         opening->warning = "covey: warning: the team has changed since this session last ran; its "
                            "tasks go on with the new one\n";
-    fputs(opening->warning ? opening->warning : "", stderr);
+    if (opening->warning)
+        fputs(opening->warning, stderr);
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "cli/each.h"
 #include "store/archive.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, and owns its members but `warning`. */
 typedef struct {
     char *id;                /* that --session names, or NULL */
     CvStoredSession *stored; /* NULL until it is held */
@@ -20,8 +20,11 @@ typedef struct {
  * what `options` lacks. */
 bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error);
 
-/* Whether the resumed session was one of --each. If so, fills in `each`. */
-bool cv_opening_recall_each(const CvOpening *opening, CvEach *each);
+/* Whether it resumes a session of --each. */
+bool cv_opening_was_of_each(const CvOpening *opening);
+
+/* Only if so. Fills in `each` with that session's lines and message. */
+void cv_opening_recall_each(const CvOpening *opening, CvEach *each);
 
 /* Once nothing else can fail. Holds a new session, or checks that the old one fits the team. Prints
  * a warning if the file has changed. `each` may be NULL. */

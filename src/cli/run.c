@@ -25,6 +25,7 @@ static CvPrintMode print_mode(const CvRunOptions *options)
     return options->json ? CV_PRINT_EVENTS : CV_PRINT_MESSAGES;
 }
 
+/* A program that reads --json events learns so of what comes before the session. */
 static void print_as_event(const CvRunOptions *options, bool is_error, const char *message)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -109,10 +110,10 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .directory = setup->directory,
                               .door_type = &cv_mcp_door_type,
                               .dispatch = cv_dispatcher_handle(setup->dispatcher),
-                              .max_parallel = options->max_parallel,
-                              .max_harnesses = options->max_harnesses,
+                              .max_parallel = options->capacity.max_parallel,
+                              .max_harnesses = options->capacity.max_harnesses,
                               .max_tasks = options->max_tasks,
-                              .idle_timeout_ms = options->idle_timeout_ms};
+                              .idle_timeout_ms = options->capacity.idle_timeout_ms};
 }
 
 /* With no message, --session must name one that exists, or it would start one with nothing to do. */
@@ -141,8 +142,10 @@ static GPtrArray *read_none(const CvRunOptions *options, const char *kind, GErro
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvEach *each, GError **error)
 {
-    bool was_of_each = cv_opening_recall_each(opening, each);
+    bool was_of_each = cv_opening_was_of_each(opening);
 
+    if (was_of_each)
+        cv_opening_recall_each(opening, each);
     if (options->first_command) {
         GPtrArray *only = g_ptr_array_new_with_free_func(cv_command_free);
 
@@ -157,7 +160,7 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
                          options->session ? CV_MESSAGES_OPTIONAL : CV_MESSAGES_REQUIRED, error);
 }
 
-/* While a user is there. */
+/* Who may ask while a user is there to answer. */
 static CvAsking asking_of(const CvRunOptions *options)
 {
     return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
@@ -243,7 +246,7 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
     if (options->is_serving)
         return run_served(&setup, options, &opening, error);
     /* A session of --each has no root to talk to. */
-    if (wants_ui(options) && !json_object_get(opening.earlier, "items"))
+    if (wants_ui(options) && !cv_opening_was_of_each(&opening))
         return run_interactive(&setup, options, &opening, warnings->str, wants_another, error);
     print_welcome(&setup);
     return run_headless(&setup, options, &opening, error);

@@ -68,7 +68,7 @@ static GOptionEntry *select_flags(const GOptionEntry *flags, size_t count, bool 
     return (GOptionEntry *)g_array_free(offered, FALSE);
 }
 
-static GOptionEntry *new_flags(CvRunOptions *options)
+GOptionEntry *cv_run_options_flags(CvRunOptions *options)
 {
     const GOptionEntry flags[] = {
         {"exec", 0, 0, G_OPTION_ARG_NONE, &options->exec, "Run headless: answer, then exit", NULL},
@@ -107,9 +107,9 @@ static GOptionEntry *new_flags(CvRunOptions *options)
         {"yolo", 0, 0, G_OPTION_ARG_NONE, &options->yolo, "Approve all that no rule denies", NULL},
         {"safety", 0, 0, CV_FLAG_VALUE, &options->safety,
          "default, strict, balanced, restricted or autonomous", "MODE"},
-        {"max-parallel", 0, 0, CV_FLAG_VALUE, &options->max_parallel_text,
+        {"max-parallel", 0, 0, CV_FLAG_VALUE, &options->capacity.max_parallel_text,
          "Model requests of tasks at once (default 32)", "N"},
-        {"max-harnesses", 0, 0, CV_FLAG_VALUE, &options->max_harnesses_text,
+        {"max-harnesses", 0, 0, CV_FLAG_VALUE, &options->capacity.max_harnesses_text,
          "Coding CLIs running at once (default 4)", "N"},
         {"max-tasks", 0, 0, CV_FLAG_VALUE, &options->max_tasks_text,
          "Tasks that the session may start (default 1000)", "N"},
@@ -127,7 +127,7 @@ static GOptionEntry *new_flags(CvRunOptions *options)
          "How long a worker may be silent (default 10s)", "TIME"},
         {"background-approvals", 0, 0, CV_FLAG_VALUE, &options->background_approvals,
          "For a task's unapproved call (default deny)", "deny|ask"},
-        {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->idle_timeout_text,
+        {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->capacity.idle_timeout_text,
          "Give up on a stream silent this long (default 5m)", "TIME"},
         {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
          "Exit 3 if a task failed or had a call denied", NULL},
@@ -168,16 +168,8 @@ static bool parse_approvals(CvRunOptions *options, GError **error)
 
 static bool parse_limits(CvRunOptions *options, GError **error)
 {
-    options->max_parallel = CV_DEFAULT_MAX_PARALLEL;
-    options->max_harnesses = CV_DEFAULT_MAX_HARNESSES;
     options->max_tasks = DEFAULT_MAX_TASKS;
-    options->idle_timeout_ms = CV_DEFAULT_IDLE_TIMEOUT_MS;
-    return cv_flag_parse_time("--idle-timeout", options->idle_timeout_text,
-                              &options->idle_timeout_ms, error) &&
-           cv_flag_parse_count("--max-parallel", options->max_parallel_text, &options->max_parallel,
-                               error) &&
-           cv_flag_parse_count("--max-harnesses", options->max_harnesses_text,
-                               &options->max_harnesses, error) &&
+    return cv_capacity_parse(&options->capacity, error) &&
            cv_flag_parse_count("--max-tasks", options->max_tasks_text, &options->max_tasks, error);
 }
 
@@ -199,7 +191,7 @@ static void split_operands(CvRunOptions *options)
     bool names_team = first && (options->is_serving || !is_message(first, options->session));
 
     options->names_team = names_team;
-    options->messages = options->operands + names_team;
+    options->messages = names_team ? options->operands + 1 : options->operands;
     if (!names_team)
         options->path = cv_team_source_find();
     else if (strcmp(first, "default") != 0 || g_file_test(first, G_FILE_TEST_IS_REGULAR))
@@ -223,7 +215,7 @@ static bool check_lone_word(const CvRunOptions *options, GError **error)
                    word, team ? team : "default");
 }
 
-/* Only what is left of the URL is ever stored. */
+/* The URL gives way to one without its credentials, since that is stored with the session. */
 static bool parse_queue(CvRunOptions *options, GError **error)
 {
     options->lease_ms = DEFAULT_LEASE_MS;
@@ -239,7 +231,7 @@ static bool parse_queue(CvRunOptions *options, GError **error)
     return options->address != NULL;
 }
 
-static bool parse_values(CvRunOptions *options, GError **error)
+bool cv_run_options_parse_values(CvRunOptions *options, GError **error)
 {
     return parse_queue(options, error) && parse_limits(options, error) &&
            parse_budget(options, error) && parse_approvals(options, error);
@@ -256,7 +248,7 @@ static bool check_serving(const CvRunOptions *options, GError **error)
 
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error)
 {
-    g_autofree GOptionEntry *flags = new_flags(options);
+    g_autofree GOptionEntry *flags = cv_run_options_flags(options);
     CvSyntax syntax = options->is_serving ? (CvSyntax){serving_introduction, flags, serving_closing}
                                           : (CvSyntax){introduction, flags, closing};
 
@@ -268,93 +260,11 @@ bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **erro
         return cv_fail(error, "--retry-failed needs --session, such as --session -1");
     if (options->detach && (options->last || options->fail_on_task_error))
         return cv_fail(error, "--detach does not wait for the outcome; 'covey tasks wait' does");
-    /* So that it is kept like any other mode. */
+    /* As a mode it is kept for a resumed session, which a flag with no value is not. */
     if (options->yolo && !options->safety)
         options->safety = g_strdup("autonomous");
     return check_lone_word(options, error) && check_serving(options, error) &&
-           parse_values(options, error);
-}
-
-/* The rest say how one run is shown, or what it is told. */
-static bool is_kept(const GOptionEntry *flag)
-{
-    static const char *const passing[] = {"session", "attach", "each", "listen", "tool-name", NULL};
-
-    return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(passing, flag->long_name);
-}
-
-/* The name of a scripted model is a path. */
-static json_t *save_model(const char *value)
-{
-    g_auto(GStrv) parts = g_regex_split_simple("^((?:[^=/]*=)?scripted/)", value, G_REGEX_RAW, 0);
-    g_autofree char *script =
-        g_strv_length(parts) == 3 ? g_canonicalize_filename(parts[2], NULL) : NULL;
-    g_autofree char *absolute = script ? g_strconcat(parts[1], script, NULL) : NULL;
-
-    return cv_json_text(absolute ? absolute : value);
-}
-
-static json_t *save_value(const GOptionEntry *flag, const char *value)
-{
-    if (strcmp(flag->long_name, "model") == 0)
-        return save_model(value);
-
-    bool is_path = g_strcmp0(flag->arg_description, "FILE") == 0 ||
-                   g_strcmp0(flag->arg_description, "DIR") == 0;
-    g_autofree char *absolute = is_path ? g_canonicalize_filename(value, NULL) : NULL;
-
-    return cv_json_text(absolute ? absolute : value);
-}
-
-json_t *cv_run_options_save(CvRunOptions *options)
-{
-    g_autofree GOptionEntry *flags = new_flags(options);
-    json_t *saved = json_object();
-
-    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
-        char *value = flag->arg == CV_FLAG_VALUE ? *(char **)flag->arg_data : NULL;
-        char **values = flag->arg == CV_FLAG_VALUES ? *(char ***)flag->arg_data : NULL;
-        g_autoptr(json_t) list = json_array();
-
-        if (value)
-            json_array_append_new(list, save_value(flag, value));
-        for (; values && *values; values++)
-            json_array_append_new(list, save_value(flag, *values));
-        if (is_kept(flag) && json_array_size(list) > 0)
-            json_object_set(saved, flag->long_name, list);
-    }
-    return saved;
-}
-
-static void inherit_list(char ***given, const json_t *saved)
-{
-    g_autoptr(GStrvBuilder) joined = g_strv_builder_new();
-    g_auto(GStrv) own = *given ? *given : g_new0(char *, 1);
-
-    for (size_t i = 0; i < json_array_size(saved); i++) {
-        const char *value = json_string_value(json_array_get(saved, i));
-
-        if (value && !g_strv_contains((const char *const *)own, value))
-            g_strv_builder_add(joined, value);
-    }
-    g_strv_builder_addv(joined, (const char **)own);
-    *given = g_strv_builder_end(joined);
-}
-
-bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error)
-{
-    g_autofree GOptionEntry *flags = new_flags(options);
-
-    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
-        const json_t *list = is_kept(flag) ? json_object_get(saved, flag->long_name) : NULL;
-        char **value = flag->arg_data;
-
-        if (list && flag->arg == CV_FLAG_VALUES)
-            inherit_list(flag->arg_data, list);
-        else if (list && !*value)
-            *value = g_strdup(json_string_value(json_array_get(list, 0)));
-    }
-    return parse_values(options, error);
+           cv_run_options_parse_values(options, error);
 }
 
 void cv_run_options_clear(CvRunOptions *options)
@@ -366,10 +276,8 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->token);
     g_free(options->agent);
     g_free(options->directory);
-    g_free(options->max_parallel_text);
-    g_free(options->max_harnesses_text);
+    cv_capacity_clear(&options->capacity);
     g_free(options->max_tasks_text);
-    g_free(options->idle_timeout_text);
     g_free(options->max_cost_text);
     g_free(options->max_tokens_text);
     g_free(options->max_time_text);

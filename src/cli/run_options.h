@@ -4,14 +4,9 @@
 #include "config/limits.h"
 #include "core/command.h"
 #include "remote/address.h"
+#include "cli/capacity.h"
 
-enum {
-    CV_DEFAULT_MAX_PARALLEL = 32,
-    CV_DEFAULT_MAX_HARNESSES = 4,
-    CV_DEFAULT_IDLE_TIMEOUT_MS = 5 * 60 * 1000,
-};
-
-/* Starts zeroed, and owns what it points to. */
+/* Starts zeroed, and owns what it points to, but for `path`, `messages` and `first_command`. */
 typedef struct {
     gboolean exec;
     gboolean json;
@@ -25,10 +20,7 @@ typedef struct {
     char *safety;
     char *agent;
     char *directory;
-    char *max_parallel_text;
-    char *max_harnesses_text;
     char *max_tasks_text;
-    char *idle_timeout_text;
     char *max_cost_text;
     char *max_tokens_text;
     char *max_time_text;
@@ -45,19 +37,19 @@ typedef struct {
     char **deny;
     char **operands;
 
-    bool is_serving; /* set before it is parsed; these are of that command alone */
+    /* Of covey serve mcp alone. */
+    bool is_serving; /* set before it is parsed */
     gboolean http;
     char *listen;
     char *tool_name;
-    char *token;
+    char *token; /* from the environment, once the env files are read; or NULL */
 
+    /* What parsing makes of all that. */
     bool names_team;  /* else `path` is the default */
     const char *path; /* of the team file; NULL for the built-in team */
     char **messages;  /* the end of `operands` */
-    size_t max_parallel;
-    size_t max_harnesses;
+    CvCapacity capacity;
     size_t max_tasks;
-    uint64_t idle_timeout_ms;
     uint64_t lease_ms;
     CvQueueAddress *address; /* of `queue`, or NULL */
     CvLimits limits;
@@ -68,12 +60,12 @@ typedef struct {
 /* Returns whether to run. If not, it has set `error` or printed the help. */
 bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
 
-/* Returns the owned object of the flags that a resumed session keeps, by their names. */
-json_t *cv_run_options_save(CvRunOptions *options);
+/* Returns the owned table of the command's flags, which points into `options`. */
+GOptionEntry *cv_run_options_flags(CvRunOptions *options);
 
-/* Takes from such an object what the command line does not give. Lists are joined, the old first.
- */
-bool cv_run_options_inherit(CvRunOptions *options, const json_t *saved, GError **error);
+/* Works out the numbers and choices from the flags' texts. Parsing does so; it must be repeated
+ * whenever a text has been filled in since. */
+bool cv_run_options_parse_values(CvRunOptions *options, GError **error);
 
 void cv_run_options_clear(CvRunOptions *options);
 

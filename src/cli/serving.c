@@ -154,17 +154,14 @@ static int serve(Serving *serving, const CvSessionOptions *session)
 
     start(serving, loop, session);
     uv_run(loop, UV_RUN_DEFAULT);
-
-    /* Else only a store that cannot be written ends it. */
-    bool was_asked_to_end = serving->is_host_gone;
-
     release(serving, &error);
     cv_loop_free(loop);
     if (error)
         cv_print_error("%s", error->message);
     if (serving->host.signal_number)
         return CV_EXIT_SIGNAL_BASE + serving->host.signal_number;
-    return was_asked_to_end && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+    /* With no signal and the host still there, only a failure of the store can have ended it. */
+    return serving->is_host_gone && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 
 int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,

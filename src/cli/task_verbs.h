@@ -1,4 +1,5 @@
-/* The verbs of covey tasks. Each blocks, and returns the exit code unless it sets `error`. */
+/* The verbs of covey tasks. Each blocks, and returns the exit code unless it sets `error`, which
+ * must not be NULL. */
 #pragma once
 
 #include <glib.h>

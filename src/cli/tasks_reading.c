@@ -102,12 +102,13 @@ static void keep_text(CvTranscript *transcript, const CvEvent *event)
 static void observe(const CvLedgerEntry *entry, const CvEvent *event, void *user)
 {
     View *view = user;
-    g_autoptr(GString) lines = NULL;
 
     if (!cv_ledger_entry_is(entry, view->request->operands[0]))
         return;
     if (view->request->follow && view->request->json) {
-        cv_event_append_json(lines = g_string_new(NULL), event);
+        g_autoptr(GString) lines = g_string_new(NULL);
+
+        cv_event_append_json(lines, event);
         fputs(lines->str, stdout);
     } else if (view->is_streaming) {
         stream(view, event);
@@ -161,9 +162,7 @@ int cv_tasks_view(const CvTasksRequest *request, GError **error)
 {
     View view = {.request = request};
     g_auto(CvClient) client = {.observe = observe, .user = &view};
-    const CvLedgerEntry *entry = cv_client_open(&client, request->session_id, error)
-                                     ? cv_ledger_find(&client.ledger, request->operands[0], error)
-                                     : NULL;
+    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
     int exit_code = entry ? show(&client, &view, entry, error) : CV_EXIT_FAILURE;
 
     cv_transcript_clear(&view.transcript);

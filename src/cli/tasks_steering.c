@@ -40,7 +40,9 @@ static void stop_stored(const CvTasksRequest *request, const char *const *names,
                                     ? cv_ledger_find_all(ledger, names, error)
                                     : NULL;
 
-    for (guint i = tops ? ledger->entries->len : 0; i > 0; i--) {
+    if (!tops)
+        return;
+    for (guint i = ledger->entries->len; i > 0; i--) {
         const CvLedgerEntry *entry = ledger->entries->pdata[i - 1];
 
         if (!is_within(entry, tops) || !cv_ledger_is_interrupted(ledger, entry))
@@ -49,7 +51,7 @@ static void stop_stored(const CvTasksRequest *request, const char *const *names,
         if (!entry->parent)
             cv_amendment_add(&amendment, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
     }
-    if (tops && cv_amendment_commit(&amendment, error))
+    if (cv_amendment_commit(&amendment, error))
         print_statuses(ledger, tops, request->json);
 }
 
@@ -58,14 +60,16 @@ static void stop_live(CvClient *client, const CvTasksRequest *request, const cha
 {
     g_autoptr(GPtrArray) tops = cv_ledger_find_all(&client->ledger, names, error);
 
-    for (guint i = 0; tops && i < tops->len; i++) {
+    if (!tops)
+        return;
+    for (guint i = 0; i < tops->len; i++) {
         const CvLedgerEntry *entry = tops->pdata[i];
         CvCommand stop = {.type = CV_COMMAND_STOP, .task_id = entry->id};
 
         if (cv_ledger_is_at_work(&client->ledger, entry) && !cv_client_request(client, stop, error))
             return;
     }
-    if (tops && cv_client_await(client, tops, error))
+    if (cv_client_await(client, tops, error))
         print_statuses(&client->ledger, tops, request->json);
 }
 
@@ -88,18 +92,19 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    const CvLedgerEntry *entry = cv_client_open(&client, request->session_id, error)
-                                     ? cv_ledger_find(&client.ledger, request->operands[0], error)
-                                     : NULL;
+    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
-    if (!entry ||
-        (cv_text_is_blank(request->operands[1]) && !cv_fail(error, "the message is empty")))
+    if (!entry)
         return CV_EXIT_FAILURE;
+    if (cv_text_is_blank(request->operands[1])) {
+        cv_fail(error, "the message is empty");
+        return CV_EXIT_FAILURE;
+    }
 
     CvCommand input = {CV_COMMAND_INPUT, request->operands[1], .task_id = entry->id};
 
     if (!client.ledger.is_live) {
-        cv_client_clear(&client);
+        cv_client_clear(&client); /* resuming forks, so no database may be open */
         return cv_resume_detached(request->session_id, input, request->json, error);
     }
     g_ptr_array_add(entries, (void *)entry);
@@ -161,9 +166,7 @@ int cv_tasks_merge(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autofree char *report = NULL;
-    const CvLedgerEntry *entry = cv_client_open(&client, request->session_id, error)
-                                     ? cv_ledger_find(&client.ledger, request->operands[0], error)
-                                     : NULL;
+    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
     if (entry && !client.ledger.is_live)
         report = merge_stored(request, client.loop, error);

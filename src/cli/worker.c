@@ -101,6 +101,7 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
 {
     uv_loop_t *loop = cv_loop_new();
     Service service = {0};
+    /* With neither flag, what is allowed is the session's affair, and the worker only denies. */
     bool is_ceiling =
         (flags->safety || flags->allow) && cv_policy_safety(setup->policy) != CV_SAFETY_AUTONOMOUS;
     CvWorkerOptions options = {.bus = bus,
@@ -111,9 +112,9 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
                                .rules = {setup->policy, is_ceiling, setup->directory},
                                .secrets = setup->secrets,
                                .door_type = &cv_mcp_door_type,
-                               .max_parallel = flags->max_parallel,
-                               .max_harnesses = flags->max_harnesses,
-                               .idle_timeout_ms = flags->idle_timeout_ms,
+                               .max_parallel = flags->capacity.max_parallel,
+                               .max_harnesses = flags->capacity.max_harnesses,
+                               .idle_timeout_ms = flags->capacity.idle_timeout_ms,
                                .log = print_line,
                                .on_closed = on_closed,
                                .user = &service};

@@ -4,8 +4,9 @@
 
 #include "base/text.h"
 #include "cli/flags.h"
-#include "cli/run_options.h"
 #include "remote/protocol.h"
+#include "config/team_source.h"
+#include "base/error.h"
 
 static const char introduction[] =
     "Usage: covey worker --queue URL [FLAG]... [FILE]\n"
@@ -28,9 +29,9 @@ static GOptionEntry *new_table(CvWorkerFlags *flags)
          "NAME"},
         {"name", 0, 0, CV_FLAG_VALUE, &flags->name, "What sessions call it (default HOST:PID)",
          "NAME"},
-        {"max-parallel", 0, 0, CV_FLAG_VALUE, &flags->max_parallel_text,
+        {"max-parallel", 0, 0, CV_FLAG_VALUE, &flags->capacity.max_parallel_text,
          "Tasks of models at once (default 32)", "N"},
-        {"max-harnesses", 0, 0, CV_FLAG_VALUE, &flags->max_harnesses_text,
+        {"max-harnesses", 0, 0, CV_FLAG_VALUE, &flags->capacity.max_harnesses_text,
          "Coding CLIs running at once (default 4)", "N"},
         {"deny", 0, 0, CV_FLAG_VALUES, &flags->deny, "Refuse the calls that match", "RULE"},
         {"safety", 0, 0, CV_FLAG_VALUE, &flags->safety, "Allow no more than this mode does",
@@ -46,7 +47,7 @@ static GOptionEntry *new_table(CvWorkerFlags *flags)
         {"working-dir", 0, 0, CV_FLAG_VALUE, &flags->directory, "Where tools run", "DIR"},
         {"env-from-file", 0, 0, CV_FLAG_VALUES, &flags->env_files,
          "Read NAME=value lines, such as API keys", "FILE"},
-        {"idle-timeout", 0, 0, CV_FLAG_VALUE, &flags->idle_timeout_text,
+        {"idle-timeout", 0, 0, CV_FLAG_VALUE, &flags->capacity.idle_timeout_text,
          "Give up on a stream silent this long (default 5m)", "TIME"},
         G_OPTION_ENTRY_NULL,
     };
@@ -63,19 +64,6 @@ static void choose_name(CvWorkerFlags *flags)
         cv_text_one_line(cv_text_is_blank(given) ? usual : given, CV_WORKER_NAME_CHARACTERS);
 }
 
-static bool parse_limits(CvWorkerFlags *flags, GError **error)
-{
-    flags->max_parallel = CV_DEFAULT_MAX_PARALLEL;
-    flags->max_harnesses = CV_DEFAULT_MAX_HARNESSES;
-    flags->idle_timeout_ms = CV_DEFAULT_IDLE_TIMEOUT_MS;
-    return cv_flag_parse_time("--idle-timeout", flags->idle_timeout_text, &flags->idle_timeout_ms,
-                              error) &&
-           cv_flag_parse_count("--max-parallel", flags->max_parallel_text, &flags->max_parallel,
-                               error) &&
-           cv_flag_parse_count("--max-harnesses", flags->max_harnesses_text, &flags->max_harnesses,
-                               error);
-}
-
 bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **error)
 {
     g_autofree GOptionEntry *table = new_table(flags);
@@ -90,7 +78,7 @@ bool cv_worker_flags_parse(CvWorkerFlags *flags, char **arguments, GError **erro
     flags->path = flags->operands[0] ? flags->operands[0] : cv_team_source_find();
     flags->address = cv_queue_address_parse(flags->queue, error);
     choose_name(flags);
-    return flags->address && parse_limits(flags, error);
+    return flags->address && cv_capacity_parse(&flags->capacity, error);
 }
 
 void cv_worker_flags_clear(CvWorkerFlags *flags)
@@ -99,9 +87,7 @@ void cv_worker_flags_clear(CvWorkerFlags *flags)
     g_free(flags->name);
     g_free(flags->safety);
     g_free(flags->directory);
-    g_free(flags->max_parallel_text);
-    g_free(flags->max_harnesses_text);
-    g_free(flags->idle_timeout_text);
+    cv_capacity_clear(&flags->capacity);
     g_strfreev(flags->agents);
     g_strfreev(flags->flavors);
     g_strfreev(flags->prompt_files);

@@ -1,9 +1,9 @@
 /* The command line of covey worker. */
 #pragma once
 
-#include <stdint.h>
 
 #include "remote/address.h"
+#include "cli/capacity.h"
 
 /* Starts zeroed, and owns what it points to. */
 typedef struct {
@@ -11,9 +11,6 @@ typedef struct {
     char *name; /* once it is parsed, printable and never NULL */
     char *safety;
     char *directory;
-    char *max_parallel_text;
-    char *max_harnesses_text;
-    char *idle_timeout_text;
     char **agents;
     char **flavors;
     char **prompt_files;
@@ -25,9 +22,7 @@ typedef struct {
 
     const char *path; /* of the team file; NULL for the built-in team */
     CvQueueAddress *address;
-    size_t max_parallel;
-    size_t max_harnesses;
-    uint64_t idle_timeout_ms;
+    CvCapacity capacity;
 } CvWorkerFlags;
 
 /* Returns whether to run. If not, it has set `error` or printed the help. */
