@@ -1,5 +1,7 @@
 #include "harness/driver.h"
 
+#include "base/text.h"
+
 bool cv_harness_job_is_unbound(const CvHarnessJob *job)
 {
     return cv_policy_safety(job->policy) == CV_SAFETY_AUTONOMOUS && !job->is_readonly &&
@@ -11,7 +13,7 @@ bool cv_harness_has_key(const char *provider)
     g_autofree char *name = g_strdup_printf("%s_API_KEY", provider ? provider : "");
     g_autofree char *variable = g_strdelimit(g_ascii_strup(name, -1), "-", '_');
 
-    return g_getenv(variable) != NULL;
+    return !cv_text_is_blank(g_getenv(variable));
 }
 
 json_t *cv_harness_job_server_words(const CvHarnessJob *job, size_t first)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/path.h"
 
 enum {
     MAX_SETTINGS_BYTES = 8 * 1024 * 1024
@@ -75,9 +76,9 @@ static char *find_plugin(const char *folder)
 
 /* opencode imports a project's plugins even with --pure and with its settings turned off. Those in
  * the home directory are the user's own programs. */
-static bool check_plugins(const char *folder, GError **error)
+static bool check_plugins(const char *folder, const char *home, GError **error)
 {
-    g_autofree char *plugin = strcmp(folder, g_get_home_dir()) == 0 ? NULL : find_plugin(folder);
+    g_autofree char *plugin = g_strcmp0(folder, home) == 0 ? NULL : find_plugin(folder);
     g_autofree char *parent = g_path_get_dirname(folder);
 
     if (plugin)
@@ -85,19 +86,20 @@ static bool check_plugins(const char *folder, GError **error)
                        "%s gives opencode a plugin, which it would run outside every rule; remove "
                        "the plugin, or use another harness",
                        plugin);
-    return strcmp(parent, folder) == 0 || check_plugins(parent, error);
+    return strcmp(parent, folder) == 0 || check_plugins(parent, home, error);
 }
 
 bool cv_opencode_check_scripts(const CvHarnessJob *job, GError **error)
 {
     g_autofree char *current = g_build_filename(g_get_user_config_dir(), "opencode", NULL);
     g_autofree char *older = g_build_filename(g_get_home_dir(), ".opencode", NULL);
+    g_autofree char *home = cv_path_resolve("/", "~", NULL);
 
     if (cv_harness_job_is_unbound(job))
         return true;
     return check_tools(current, error) && check_tools(older, error) &&
            check_tools(g_getenv("OPENCODE_CONFIG_DIR"), error) &&
-           check_plugins(job->directory, error);
+           check_plugins(job->directory, home, error);
 }
 
 /* Plugins are imported some way into a run, so one that the model wrote might be in time. */

@@ -7,6 +7,7 @@ import pytest
 from support.claude_code import ClaudeCode
 from support.harnesses import harness_team
 from support.keys import KEYS
+from support.opencode import save
 
 TEAM = harness_team(ClaudeCode())
 RESULT = json.dumps({"type": "result", "is_error": False, "result": "Done."})
@@ -158,6 +159,18 @@ def test_a_killed_covey_leaves_no_process_of_a_harness(covey, stand_in, processe
     run.process.kill()
     run.finish(-9)
     assert processes.survivors(after_seconds=60) == []
+
+
+@pytest.mark.parametrize("spelling", ["link", "home/"])
+def test_the_users_own_plugin_is_theirs_however_home_is_spelled(covey, stand_in, spelling):
+    stand_in("""echo '{"type":"step_finish","part":{"reason":"stop"}}'""", program="opencode")
+    save(covey.home / ".opencode/plugin/mine.js", "")
+    (covey.home.parent / "link").symlink_to(covey.home)
+    covey.environment["HOME"] = f"{covey.home.parent}/{spelling}"
+    covey.directory = covey.home / "work"
+    covey.directory.mkdir()
+    run = covey.start({"agents": {"root": {"harness": {"type": "opencode"}}}})
+    assert run.finish().events("error") == []
 
 
 def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):

@@ -61,6 +61,14 @@ static void test_an_unknown_tool_is_not_read_only_whatever_its_name(void)
     g_assert_cmpint(cv_call_action(json_array_get(calls, 0), "/").access, ==, CV_ACCESS_WRITE);
 }
 
+static void test_an_empty_key_is_no_key(void)
+{
+    g_setenv("ACME_CLOUD_API_KEY", "", TRUE);
+    g_assert_false(cv_harness_has_key("acme-cloud"));
+    g_setenv("ACME_CLOUD_API_KEY", "dummy", TRUE);
+    g_assert_true(cv_harness_has_key("acme-cloud"));
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -68,6 +76,7 @@ int main(int count, char **arguments)
         CV_TEST(pi_recordings),
         CV_TEST(a_call_cannot_show_the_rules_another_command),
         CV_TEST(an_unknown_tool_is_not_read_only_whatever_its_name),
+        CV_TEST(an_empty_key_is_no_key),
         {0},
     };
 
