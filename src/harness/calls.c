@@ -59,6 +59,14 @@ static json_t *translate(const CvToolName *row, json_t *arguments)
     return cv_call_new(row->ours, arguments);
 }
 
+/* A stranger must not pass for one of covey's harmless tools by sharing its name. */
+static char *name_stranger(const char *tool)
+{
+    if (!tool)
+        return g_strdup("unknown_tool");
+    return find_known(tool) ? g_strconcat("unknown_", tool, NULL) : g_strdup(tool);
+}
+
 json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json_t *arguments)
 {
     json_t *copy = json_is_object(arguments) ? json_deep_copy(arguments) : json_object();
@@ -68,9 +76,7 @@ json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json
             return json_pack("[o]", translate(table, copy));
     }
 
-    /* A stranger must not pass for one of covey's harmless tools by sharing its name. */
-    g_autofree char *name =
-        g_strconcat(!tool || find_known(tool) ? "unknown_" : "", tool ? tool : "tool", NULL);
+    g_autofree char *name = name_stranger(tool);
 
     return json_pack("[o]", cv_call_new(name, copy));
 }
@@ -85,9 +91,9 @@ CvAction cv_call_action(const json_t *call, const char *directory)
                        .arguments = arguments,
                        .directory = directory,
                        .path_key = known ? known->path_key : NULL};
-
     const json_t *line = json_object_get(arguments, "cmd");
 
+    /* A command line that cannot be read whole cannot be judged as one. */
     if (action.access == CV_ACCESS_SHELL && (!json_is_string(line) || cv_json_has_nul(line)))
         action.access = CV_ACCESS_WRITE;
     return action;

@@ -15,11 +15,12 @@ typedef struct {
     const char *renames[3][2];
 } CvToolName;
 
-/* Returns an owned array of the one call. A tool that is not in `table` keeps its name, and is
- * taken to change things. A tool that reads and has no path is given ".". */
+/* Returns an owned array of the one call. A tool that is not in `table` is taken to change things,
+ * and keeps its name, after "unknown_" if covey has a file, shell or harmless tool of that name. A
+ * tool that reads and has no path is given ".". `tool` and `arguments` may be NULL. */
 json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json_t *arguments);
 
-/* Returns an owned call. Takes `arguments`. */
+/* Returns an owned call. Takes `arguments`, which may be NULL for none. */
 json_t *cv_call_new(const char *tool, json_t *arguments);
 
 /* The call as the rules see it, borrowed from it, and with no paths yet. */

@@ -4,6 +4,11 @@
 #include "harness/claude_meter.h"
 #include "harness/dialogue.h"
 
+enum {
+    UNAUTHORIZED = 401,
+    TOO_MANY_REQUESTS = 429,
+};
+
 /* One of covey's messages may span several replies of the API, because Claude Code has the model
  * go on where a reply hit the output limit or broke off. */
 typedef struct {
@@ -46,9 +51,9 @@ static bool steer(void *state, const char *message, CvDialogue *dialogue)
     return true;
 }
 
-static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, bool is_rate_limit)
+static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, CvSetback cause)
 {
-    cv_dialogue_note_retry(claude->dialogue, reason, delay_ms, is_rate_limit);
+    cv_dialogue_note_retry(claude->dialogue, reason, delay_ms, cause);
     claude->is_broken = false;
     claude->is_voided = true;
 }
@@ -58,7 +63,7 @@ static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, boo
 static void repair_message(Claude *claude)
 {
     if (claude->is_broken)
-        note_retry(claude, "the reply broke off", 0, false);
+        note_retry(claude, "the reply broke off", 0, CV_SETBACK_FAULT);
     for (size_t i = 0; claude->is_voided && i < json_array_size(claude->kept); i++)
         cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, json_array_get(claude->kept, i));
     claude->is_voided = false;
@@ -153,8 +158,10 @@ static void decode_message(Claude *claude, const json_t *message, bool is_main)
     const json_t *blocks = json_object_get(message, "content");
     bool is_reply = cv_json_text_is(message, "role", "assistant") &&
                     !cv_json_text_is(message, "model", "<synthetic>");
+    bool is_new = is_reply && cv_claude_meter_reply(&claude->meter, message, is_main);
 
-    if (is_reply && cv_claude_meter_reply(&claude->meter, message, is_main) && is_main)
+    /* A streamed reply was counted when its stream began. */
+    if (is_new && is_main)
         begin_reply(claude, false);
     for (size_t i = 0; i < json_array_size(blocks); i++) {
         const json_t *block = json_array_get(blocks, i);
@@ -217,12 +224,13 @@ static void decode_retry(Claude *claude, const json_t *event)
     const char *kind = cv_json_get_text(event, "error");
     g_autofree char *reason = status ? g_strdup_printf("HTTP %d: %s", status, kind ? kind : "error")
                                      : g_strdup("the connection to the API failed");
+    CvSetback cause = status == TOO_MANY_REQUESTS ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT;
 
     /* One more try may renew a login; more will not. */
-    if (status == 401 && cv_json_get_integer(event, "attempt", 0) > 1)
+    if (status == UNAUTHORIZED && cv_json_get_integer(event, "attempt", 0) > 1)
         cv_dialogue_fail(claude->dialogue, reason);
     else
-        note_retry(claude, reason, cv_json_get_integer(event, "retry_delay_ms", 0), status == 429);
+        note_retry(claude, reason, cv_json_get_integer(event, "retry_delay_ms", 0), cause);
 }
 
 static void check_task_tools(const Claude *claude, const json_t *servers)

@@ -48,12 +48,9 @@ static void salvage_settings(const CvHarnessJob *job, const char *name, CvLaunch
     g_autofree char *lost = cv_settings_find_risk(job->directory, name, overruled_settings);
     const json_t *rules = json_object_get(json_object_get(theirs, "permissions"), "deny");
 
-    for (size_t i = 0; i < json_array_size(rules); i++) {
-        const char *rule = json_string_value(json_array_get(rules, i));
-        g_autofree char *flag = rule ? g_strconcat("--disallowedTools=", rule, NULL) : NULL;
-
-        cv_launch_add(launch, flag, NULL);
-    }
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        cv_launch_add_joined(launch, "--disallowedTools",
+                             json_string_value(json_array_get(rules, i)));
     if (lost)
         cv_launch_note(launch, "the project's settings were left out, including %s", lost);
 }

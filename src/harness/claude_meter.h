@@ -14,6 +14,7 @@ typedef struct {
     bool is_subscription;
 } CvClaudeMeter;
 
+/* Each reading goes to `dialogue`, which is borrowed. */
 void cv_claude_meter_init(CvClaudeMeter *meter, CvDialogue *dialogue);
 
 /* Counts a reply of the API with the usage that it starts with, unless it is counted already.
@@ -23,6 +24,7 @@ bool cv_claude_meter_reply(CvClaudeMeter *meter, const json_t *message, bool is_
 /* Later counts for the main conversation's latest reply. */
 void cv_claude_meter_update(CvClaudeMeter *meter, const json_t *usage);
 
+/* Takes the totals and the cost from a "result" event, unless they fall short of those counted. */
 void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result);
 
 void cv_claude_meter_clear(CvClaudeMeter *meter);

@@ -1,5 +1,4 @@
 /* Codex, through the JSON-RPC of `codex app-server`, which asks before each command and patch. */
-
 #include <string.h>
 
 #include "harness/codex_confinement.h"
@@ -273,11 +272,12 @@ static void on_error(Codex *codex, const json_t *parameters)
     const json_t *cause =
         json_object_get(json_object_get(error, "codexErrorInfo"), "responseStreamDisconnected");
     const char *details = cv_json_get_text(error, "additionalDetails");
+    bool is_rate_limit = cv_json_get_integer(cause, "httpStatusCode", 0) == TOO_MANY_REQUESTS;
 
     if (json_is_true(json_object_get(parameters, "willRetry")))
-        cv_dialogue_note_retry(
-            codex->dialogue, details ? details : cv_json_get_text(error, "message"), 0,
-            cv_json_get_integer(cause, "httpStatusCode", 0) == TOO_MANY_REQUESTS);
+        cv_dialogue_note_retry(codex->dialogue,
+                               details ? details : cv_json_get_text(error, "message"), 0,
+                               is_rate_limit ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT);
 }
 
 static void on_turn_completed(Codex *codex, const json_t *parameters)
@@ -356,7 +356,7 @@ static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
 /* A decision cannot carry a reason, so that goes into the conversation as a message. The call is
  * declined only once Codex has the message, or the model's next request could miss it. */
 static void answer(void *state, json_t *question, const char *refusal,
-                   G_GNUC_UNUSED CvDialogue *dialogue)
+                   CvDialogue *dialogue G_GNUC_UNUSED)
 {
     Codex *codex = state;
 
@@ -375,7 +375,7 @@ static void answer(void *state, json_t *question, const char *refusal,
 }
 
 /* It is refused if the turn has just ended, and is then never heard. */
-static bool steer(void *state, const char *message, G_GNUC_UNUSED CvDialogue *dialogue)
+static bool steer(void *state, const char *message, CvDialogue *dialogue G_GNUC_UNUSED)
 {
     Codex *codex = state;
 
@@ -388,7 +388,7 @@ static bool steer(void *state, const char *message, G_GNUC_UNUSED CvDialogue *di
     return true;
 }
 
-static bool interrupt(void *state, G_GNUC_UNUSED CvDialogue *dialogue)
+static bool interrupt(void *state, CvDialogue *dialogue G_GNUC_UNUSED)
 {
     Codex *codex = state;
 

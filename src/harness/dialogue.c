@@ -11,8 +11,8 @@ enum {
     ERROR_TAIL_BYTES = 1000,
     MAX_LOG_LINE_BYTES = 64 * 1024,
     MAX_REASON_CHARACTERS = 600,
-    MAX_TRIES = 5,
-    MAX_REFUSALS = 100,
+    MAX_FAULTS = 5,
+    MAX_RATE_LIMITS = 100,
     /* A build may be silent for long, and each CLI has a limit of its own on commands. */
     CALL_SILENCE_MS = 30 * 60 * 1000,
 };
@@ -34,12 +34,12 @@ struct CvDialogue {
     GQueue news;
     CvReply message; /* the one being written */
     int heard;       /* steering messages since the last reply */
-    bool is_saved;
-    int tries;
-    int refusals;
+    bool is_saved; /* CV_NEWS_SAVED has been given since the last steering message */
+    int faults; /* these two count retries since the last message or result */
+    int rate_limits;
     json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
     uint64_t retry_delay_ms; /* until there is other news */
-    bool is_busy;
+    bool is_busy; /* with a call that it has not reported */
     bool has_spoken;
     bool has_answered; /* since its last call */
     bool has_verdict;
@@ -55,7 +55,7 @@ static void add_news(CvDialogue *dialogue, CvNews news)
         return;
     }
     if (news.type == CV_NEWS_MESSAGE || news.type == CV_NEWS_RESULT)
-        dialogue->tries = dialogue->refusals = 0;
+        dialogue->faults = dialogue->rate_limits = 0;
     dialogue->retry_delay_ms = news.delay_ms;
     g_queue_push_tail(&dialogue->news, copy);
 }
@@ -354,15 +354,17 @@ void cv_dialogue_meter(CvDialogue *dialogue, CvMeter meter)
 
 /* Left to themselves, some CLIs retry for minutes and others for ever. */
 void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t delay_ms,
-                            bool is_rate_limit)
+                            CvSetback cause)
 {
     g_autofree char *line = one_safe_line(dialogue, reason ? reason : "a request failed");
 
-    dialogue->refusals += is_rate_limit;
-    dialogue->tries += !is_rate_limit;
-    if (dialogue->tries >= MAX_TRIES || dialogue->refusals >= MAX_REFUSALS) {
+    if (cause == CV_SETBACK_RATE_LIMIT)
+        dialogue->rate_limits++;
+    else
+        dialogue->faults++;
+    if (dialogue->faults >= MAX_FAULTS || dialogue->rate_limits >= MAX_RATE_LIMITS) {
         g_autofree char *final = g_strdup_printf("%s (gave up after %d tries)", line,
-                                                 dialogue->tries + dialogue->refusals);
+                                                 dialogue->faults + dialogue->rate_limits);
 
         cv_dialogue_fail(dialogue, final);
         return;

@@ -58,7 +58,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDialogue, cv_dialogue_free)
 void cv_dialogue_send(CvDialogue *dialogue, json_t *line);
 void cv_dialogue_send_text(CvDialogue *dialogue, const char *text);
 
-/* A verdict does this too. */
+/* Nothing more is sent. A verdict closes the input too. */
 void cv_dialogue_close_input(CvDialogue *dialogue);
 
 /* The oldest steering message is now in the conversation. That counts once a reply follows. */
@@ -75,7 +75,8 @@ void cv_dialogue_add_text(CvDialogue *dialogue, CvChannel channel, const json_t 
  * A message with no text is none. The last message is the task's output. */
 void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole);
 
-/* Each takes `calls`. `id` ties them to their result, and may be given to more than one. */
+/* Each takes `calls`. `id` ties them to their result, and may be given to more than one. A reference
+ * to `question` is kept, for the driver's `answer`. */
 void cv_dialogue_start_call(CvDialogue *dialogue, const char *id, json_t *calls);
 void cv_dialogue_ask(CvDialogue *dialogue, const char *id, json_t *calls, json_t *question);
 void cv_dialogue_note_denial(CvDialogue *dialogue, const char *id, json_t *calls);
@@ -85,11 +86,18 @@ void cv_dialogue_note_denial(CvDialogue *dialogue, const char *id, json_t *calls
 void cv_dialogue_end_call(CvDialogue *dialogue, const char *id, const json_t *output,
                           bool is_error);
 
+/* Reports the running totals of this process, even after the verdict. */
 void cv_dialogue_meter(CvDialogue *dialogue, CvMeter meter);
 
-/* The CLI will try a request again. The turn fails at the fifth in a row that is no rate limit. */
+typedef enum {
+    CV_SETBACK_FAULT,
+    CV_SETBACK_RATE_LIMIT,
+} CvSetback;
+
+/* The CLI will try a request again, and the message being written is void. The turn fails at the
+ * fifth fault or the hundredth rate limit with no message or result between them. */
 void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t delay_ms,
-                            bool is_rate_limit);
+                            CvSetback cause);
 
 /* It has begun a call that it will report only when that ends. The next result ends that. */
 void cv_dialogue_note_busy(CvDialogue *dialogue);

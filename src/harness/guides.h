@@ -8,7 +8,7 @@
 struct CvGuidePlaces {
     const char *choices[6]; /* the first that exists in each folder down to the working one */
     const char *extras[4];  /* each that exists there */
-    bool starts_at_repository;
+    bool starts_at_repository; /* and not at "/"; with no checkout, only the working one counts */
 
     /* The CLI's own folder, if turning its search off drops that too. `choices` apply there. */
     const char *user_variable; /* outranks `user_folder` */

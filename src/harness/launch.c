@@ -32,6 +32,12 @@ void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value)
         cv_launch_add(launch, flag, value, NULL);
 }
 
+void cv_launch_add_joined(CvLaunch *launch, const char *flag, const char *value)
+{
+    if (value)
+        g_ptr_array_add(launch->arguments, g_strconcat(flag, "=", value, NULL));
+}
+
 void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value)
 {
     launch->environment = value ? g_environ_setenv(launch->environment, name, value, TRUE)

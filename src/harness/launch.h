@@ -11,13 +11,17 @@ typedef struct CvLaunch {
     char *scratch;        /* a private directory, or NULL until there is need of one */
 } CvLaunch;
 
+/* Returns an owned launch, which copies every string that it is given. */
 CvLaunch *cv_launch_new(const char *program, const char *directory);
 
-/* Appends copies of the arguments. */
+/* Appends the arguments up to the first NULL. */
 void cv_launch_add(CvLaunch *launch, ...) G_GNUC_NULL_TERMINATED;
 
 /* Appends both, unless `value` is NULL. */
 void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value);
+
+/* The same as one argument, FLAG=VALUE, so that no value can pass for a flag. */
+void cv_launch_add_joined(CvLaunch *launch, const char *flag, const char *value);
 
 /* NULL unsets the variable. */
 void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value);

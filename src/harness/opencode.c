@@ -222,7 +222,7 @@ static void note_request(State *state, const char *line, CvDialogue *dialogue)
     state->meter.provider = g_intern_string(provider);
     state->meter.model = g_intern_string(model);
     if (error)
-        cv_dialogue_note_retry(dialogue, error, 0, true);
+        cv_dialogue_note_retry(dialogue, error, 0, CV_SETBACK_RATE_LIMIT);
 }
 
 /* Only its log tells of retries, of the model that it chose, and that a command has begun. */

@@ -157,14 +157,6 @@ static bool set_config(const CvHarnessJob *job, const char *agent, CvLaunch *lau
     return true;
 }
 
-/* As one argument, so that no value can pass for a flag. */
-static void add_option(CvLaunch *launch, const char *flag, const char *value)
-{
-    g_autofree char *argument = value ? g_strconcat(flag, "=", value, NULL) : NULL;
-
-    cv_launch_add(launch, argument, NULL);
-}
-
 bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     /* No settings can be waiting for an agent whose name is new. */
@@ -178,11 +170,11 @@ bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **err
     /* Without a title opencode has a model write one, and does not report the tokens. */
     cv_launch_add(launch, "run", "--format", "json", "--pure", "--title", "covey", NULL);
     cv_launch_add(launch, "--print-logs", "--log-level", "INFO", NULL);
-    add_option(launch, "--dir", job->directory);
-    add_option(launch, "--agent", agent);
-    add_option(launch, "--model", job->model);
-    add_option(launch, "--variant", cv_node_get_text(job->options, "effort"));
-    add_option(launch, "--session", job->session);
+    cv_launch_add_joined(launch, "--dir", job->directory);
+    cv_launch_add_joined(launch, "--agent", agent);
+    cv_launch_add_joined(launch, "--model", job->model);
+    cv_launch_add_joined(launch, "--variant", cv_node_get_text(job->options, "effort"));
+    cv_launch_add_joined(launch, "--session", job->session);
     if (cv_node_boolean(cv_node_get(job->options, "thinking"), false))
         cv_launch_add(launch, "--thinking", NULL);
     return true;

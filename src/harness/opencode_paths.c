@@ -91,10 +91,24 @@ static bool check_links(Reach *reach, const char *folder, GError **error)
     return true;
 }
 
+/* Setting a key that is there already would leave it in its old place. */
 static void append_entry(json_t *patterns, const char *pattern, const char *action)
 {
     json_object_del(patterns, pattern);
     cv_json_set_text(patterns, pattern, action);
+}
+
+/* opencode has neither escapes, with which to keep `fixed` literal, nor classes of characters. */
+static bool has_same_wildcards(const char *fixed, const char *rest)
+{
+    return !strpbrk(fixed, "*?\\") && !strpbrk(rest, "[\\");
+}
+
+/* opencode expands "~" and "$HOME", and lets a final " *" match nothing at all. */
+static bool is_taken_as_written(const char *pattern)
+{
+    return *pattern && !strchr("~$", pattern[0]) && !g_str_has_suffix(pattern, " *") &&
+           g_utf8_validate(pattern, -1, NULL);
 }
 
 static bool add_patterns(json_t *patterns, Reach *reach, const char *root, GError **error)
@@ -105,16 +119,13 @@ static bool add_patterns(json_t *patterns, Reach *reach, const char *root, GErro
 
     if (!starts_at_root && cv_path_below(reach->folder, root))
         return cv_fail(error, "it cannot match from above the git checkout");
-    /* opencode expands "~" and "$HOME", and lets a final " *" match nothing at all. */
-    if (!*pattern || strpbrk(start, "*?\\") || strpbrk(reach->rest, "[\\") ||
-        strchr("~$", pattern[0]) || g_str_has_suffix(pattern, " *") ||
-        !g_utf8_validate(pattern, -1, NULL))
+    if (!has_same_wildcards(start, reach->rest) || !is_taken_as_written(pattern))
         return cv_fail(error, "it would read the pattern differently");
     if (*reach->rest && !check_links(reach, reach->folder, error))
         return false;
     append_entry(patterns, pattern, "allow");
     if (starts_at_root && *reach->rest)
-        append_entry(patterns, "../*", "deny");
+        cv_opencode_deny_path(patterns, "../*");
     return true;
 }
 
@@ -153,8 +164,13 @@ bool cv_opencode_allow_path(json_t *patterns, const CvCondition *condition, cons
     return add_patterns(patterns, &reach, root, error);
 }
 
+void cv_opencode_deny_path(json_t *patterns, const char *pattern)
+{
+    append_entry(patterns, pattern, "deny");
+}
+
 void cv_opencode_keep_to_checkout(json_t *patterns)
 {
-    append_entry(patterns, "../*", "deny");
-    append_entry(patterns, ".git", "deny");
+    cv_opencode_deny_path(patterns, "../*");
+    cv_opencode_deny_path(patterns, ".git");
 }

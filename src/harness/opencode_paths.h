@@ -12,5 +12,8 @@
 bool cv_opencode_allow_path(json_t *patterns, const CvCondition *condition, const char *directory,
                             GError **error);
 
-/* Ends such `patterns` with denials of all that is outside the checkout, and of its .git. */
+/* Ends such `patterns` with a denial of `pattern`, wherever that stood before. */
+void cv_opencode_deny_path(json_t *patterns, const char *pattern);
+
+/* Ends them with denials of all that is outside the checkout, and of its .git. */
 void cv_opencode_keep_to_checkout(json_t *patterns);

@@ -44,6 +44,7 @@ static const CvCondition *condition_at(const CvRule *rule, guint index)
     return &g_array_index(rule->conditions, CvCondition, index);
 }
 
+/* Whether its conditions, if it has any, hold for every value. */
 static bool is_total(const CvRule *rule)
 {
     for (guint i = 0; i < rule->conditions->len; i++) {
@@ -72,6 +73,7 @@ static bool can_match(const CvRule *rule, const Permission *permission)
     return true;
 }
 
+/* Whether the rule may match some call. One about reading certain files binds searches too. */
 static bool can_touch(const CvRule *rule, const Permission *permission)
 {
     bool binds_search = rule->conditions->len > 0 && names_tool(rule, "read_file") &&

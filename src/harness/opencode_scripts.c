@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "harness/opencode_paths.h"
 
 enum {
     MAX_SETTINGS_BYTES = 8 * 1024 * 1024
@@ -111,8 +112,6 @@ void cv_opencode_forbid_new_scripts(const CvHarnessJob *job, json_t *patterns)
 
     if (cv_harness_job_is_unbound(job))
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        json_object_del(patterns, places[i]);
-        cv_json_set_text(patterns, places[i], "deny");
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        cv_opencode_deny_path(patterns, places[i]);
 }

@@ -1,4 +1,6 @@
 /* pi, which has no permissions of its own. A small extension, the gate, puts each call to covey. */
+#include <string.h>
+
 #include "base/error.h"
 #include "harness/calls.h"
 #include "harness/dialogue.h"
@@ -240,12 +242,19 @@ static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
         conclude(pi, dialogue);
 }
 
+static void decode_retry(const json_t *event, CvDialogue *dialogue)
+{
+    const char *reason = cv_json_get_text(event, "errorMessage");
+    bool is_rate_limit = reason && g_str_has_prefix(reason, "429");
+
+    cv_dialogue_note_retry(dialogue, reason, cv_json_get_integer(event, "delayMs", 0),
+                           is_rate_limit ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT);
+}
+
 /* Versions before 1.0 never say that they have settled. Asking for their state tells: by the time
  * they answer, they have announced any retry. */
 static void decode_progress(Pi *pi, const json_t *event, CvDialogue *dialogue)
 {
-    const char *reason = cv_json_get_text(event, "errorMessage");
-
     if (cv_json_text_is(event, "type", "agent_start")) {
         pi->has_ended = false;
     } else if (cv_json_text_is(event, "type", "agent_end")) {
@@ -253,8 +262,7 @@ static void decode_progress(Pi *pi, const json_t *event, CvDialogue *dialogue)
         ask_for_state(dialogue);
     } else if (cv_json_text_is(event, "type", "auto_retry_start")) {
         pi->has_ended = false;
-        cv_dialogue_note_retry(dialogue, reason, cv_json_get_integer(event, "delayMs", 0),
-                               reason && g_str_has_prefix(reason, "429"));
+        decode_retry(event, dialogue);
     } else if (cv_json_text_is(event, "type", "compaction_end")) {
         meter_usage(pi, json_object_get(json_object_get(event, "result"), "usage"), dialogue);
         pi->has_ended &= !json_is_true(json_object_get(event, "willRetry"));
