@@ -54,7 +54,8 @@ int cv_command_check(char **arguments, GError **error)
         {"flavor", 0, 0, CV_FLAG_VALUES, &flavors, "Apply this patch from 'flavors' first", "NAME"},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(GStrv) operands =
+        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
     if (!operands)
         return CV_EXIT_SUCCESS;

@@ -83,7 +83,8 @@ bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error)
 
 bool cv_client_open(CvClient *client, const char *session_id, GError **error)
 {
-    CvFollowerOptions options = {.session_id = session_id, .listener = &client->listener, .on_end = on_end, .user = client};
+    CvFollowerOptions options = {
+        .session_id = session_id, .listener = &client->listener, .on_end = on_end, .user = client};
 
     client->listener.on_event = on_event;
     client->reply.finish = on_reply;

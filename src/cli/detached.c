@@ -62,7 +62,8 @@ int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, 
 {
     uv_loop_t *loop = cv_loop_new();
     g_autoptr(GError) error = NULL;
-    Run run = {.reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
+    Run run = {
+        .reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
 
     cv_soon_init(&run.step, loop, advance, &run);
     cv_host_start(&run.host, options, &run.step);

@@ -184,7 +184,8 @@ int cv_command_doctor(char **arguments, GError **error)
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
-    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(GStrv) operands =
+        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
     if (!operands)
         return CV_EXIT_SUCCESS;

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "tools/mcp/pool.h"
-#include "cli/stop_signals.h"
 #include "cli/printing.h"
+#include "cli/stop_signals.h"
+#include "tools/mcp/pool.h"
 
 typedef struct Trial Trial;
 

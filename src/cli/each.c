@@ -65,7 +65,9 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
                         GError **error)
 {
     g_autoptr(GPtrArray) commands =
-        check_operands(options, error) ? cv_messages_read(options, setup, CV_MESSAGES_REQUIRED, error) : NULL;
+        check_operands(options, error)
+            ? cv_messages_read(options, setup, CV_MESSAGES_REQUIRED, error)
+            : NULL;
 
     if (!commands)
         return NULL;

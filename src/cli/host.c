@@ -39,7 +39,7 @@ void cv_host_start(CvHost *host, const CvSessionOptions *options, CvSoon *on_cha
     *host = (CvHost){.tap.on_event = on_event,
                      .session = cv_session_new(on_change->loop, options),
                      .on_change = on_change,
-.reader = options->stored->reader};
+                     .reader = options->stored->reader};
     host->control = cv_control_server_new(on_change->loop, host->session, options->stored, &error);
     if (error)
         fprintf(stderr, "covey: warning: no other process can reach this session: %s\n",

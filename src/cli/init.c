@@ -154,7 +154,8 @@ static bool write_team(const char *path, GError **error)
 
 int cv_command_init(char **arguments, GError **error)
 {
-    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
+    g_auto(GStrv) operands =
+        cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
 
     if (!operands)
         return CV_EXIT_SUCCESS;

@@ -109,7 +109,8 @@ int cv_interactive_run(const CvInteractiveOptions *options, bool *wants_another)
 {
     uv_loop_t *loop = cv_loop_new();
     Run run = {.listener = {on_event, cv_listener_is_never_full}};
-    CvTerminalUiOptions wanted = {.send = send_command, .on_end = on_end, .user = &run, .warnings = options->warnings};
+    CvTerminalUiOptions wanted = {
+        .send = send_command, .on_end = on_end, .user = &run, .warnings = options->warnings};
     g_autoptr(GError) error = NULL;
     CvTerminalUi *ui = cv_terminal_ui_new(loop, &wanted, &error);
     int exit_code = CV_EXIT_FAILURE;

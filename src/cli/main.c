@@ -8,13 +8,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/names.h"
 #include "cli/commands.h"
 #include "cli/printing.h"
 #include "harness/opencode_shell.h"
 #include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"
-#include "base/error.h"
 
 static const struct {
     const char *name;

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "cli/kept_flags.h"
 #include "core/value_codec.h"
 #include "runtime/restore_check.h"
-#include "cli/kept_flags.h"
 
 static bool note_opening(CvEvent *record, void *user)
 {

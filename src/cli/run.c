@@ -116,7 +116,8 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .idle_timeout_ms = options->capacity.idle_timeout_ms};
 }
 
-/* With no message, --session must name one that exists, or it would start one with nothing to do. */
+/* With no message, --session must name one that exists, or it would start one with nothing to do.
+ */
 static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvMessageNeed need, GError **error)
 {
@@ -166,7 +167,8 @@ static CvAsking asking_of(const CvRunOptions *options)
     return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
 }
 
-static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening, GError **error)
+static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+                        GError **error)
 {
     g_auto(CvEach) each = {0};
     g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, error);
@@ -196,7 +198,8 @@ static bool wants_ui(const CvRunOptions *options)
 static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
                            const char *warnings, bool *wants_another, GError **error)
 {
-    g_autoptr(GPtrArray) commands = read_messages(setup, options, opening, CV_MESSAGES_OPTIONAL, error);
+    g_autoptr(GPtrArray) commands =
+        read_messages(setup, options, opening, CV_MESSAGES_OPTIONAL, error);
 
     if (!commands || !cv_opening_complete(opening, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
@@ -209,7 +212,8 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
     return cv_interactive_run(&interactive, wants_another);
 }
 
-static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening, GError **error)
+static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+                      GError **error)
 {
     if (!cv_opening_complete(opening, options, setup, NULL, error))
         return CV_EXIT_FAILURE;

@@ -1,10 +1,10 @@
 /* The command line of covey run, and of covey serve mcp, which has most of the same flags. */
 #pragma once
 
+#include "cli/capacity.h"
 #include "config/limits.h"
 #include "core/command.h"
 #include "remote/address.h"
-#include "cli/capacity.h"
 
 /* Starts zeroed, and owns what it points to, but for `path`, `messages` and `first_command`. */
 typedef struct {

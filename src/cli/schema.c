@@ -1,6 +1,7 @@
 /* covey schema */
 #include <stdio.h>
 
+#include "base/error.h"
 #include "cli/catalog.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
@@ -10,7 +11,6 @@
 #include "hooks/hook_set.h"
 #include "tools/mcp/keys.h"
 #include "tools/toolset_keys.h"
-#include "base/error.h"
 
 static const char introduction[] =
     "Usage: covey schema\n"
@@ -102,7 +102,8 @@ static void print_schema(void)
 
 int cv_command_schema(char **arguments, GError **error)
 {
-    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
+    g_auto(GStrv) operands =
+        cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
 
     if (!operands)
         return CV_EXIT_SUCCESS;

@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "cli/catalog.h"
 #include "cli/rules.h"
+#include "config/dotenv.h"
 #include "runtime/spending.h"
 #include "tools/mcp/keys.h"
-#include "config/dotenv.h"
 
 static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
 {

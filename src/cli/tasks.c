@@ -87,7 +87,8 @@ int cv_command_tasks(char **arguments, GError **error)
         {"all", 0, 0, G_OPTION_ARG_NONE, &request.all, "With stop: the root and every task", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_auto(GStrv) operands = cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(GStrv) operands =
+        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
     return operands ? run_verb(&request, operands, session, error) : CV_EXIT_SUCCESS;
 }

@@ -162,7 +162,8 @@ int cv_tasks_view(const CvTasksRequest *request, GError **error)
 {
     View view = {.request = request};
     g_auto(CvClient) client = {.observe = observe, .user = &view};
-    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
+    const CvLedgerEntry *entry =
+        cv_client_open_task(&client, request->session_id, request->operands[0], error);
     int exit_code = entry ? show(&client, &view, entry, error) : CV_EXIT_FAILURE;
 
     cv_transcript_clear(&view.transcript);

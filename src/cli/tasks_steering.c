@@ -92,7 +92,8 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
+    const CvLedgerEntry *entry =
+        cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
     if (!entry)
         return CV_EXIT_FAILURE;
@@ -166,7 +167,8 @@ int cv_tasks_merge(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autofree char *report = NULL;
-    const CvLedgerEntry *entry = cv_client_open_task(&client, request->session_id, request->operands[0], error);
+    const CvLedgerEntry *entry =
+        cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
     if (entry && !client.ledger.is_live)
         report = merge_stored(request, client.loop, error);

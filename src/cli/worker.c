@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/setup.h"
+#include "cli/stop_signals.h"
 #include "cli/worker_options.h"
 #include "remote/protocol.h"
 #include "remote/queue.h"
 #include "serve/mcp_door.h"
-#include "cli/stop_signals.h"
 
 enum {
     LINE_CHARACTERS = 2000

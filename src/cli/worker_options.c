@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/flags.h"
-#include "remote/protocol.h"
 #include "config/team_source.h"
-#include "base/error.h"
+#include "remote/protocol.h"
 
 static const char introduction[] =
     "Usage: covey worker --queue URL [FLAG]... [FILE]\n"

@@ -1,9 +1,8 @@
 /* The command line of covey worker. */
 #pragma once
 
-
-#include "remote/address.h"
 #include "cli/capacity.h"
+#include "remote/address.h"
 
 /* Starts zeroed, and owns what it points to. */
 typedef struct {

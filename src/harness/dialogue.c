@@ -34,12 +34,12 @@ struct CvDialogue {
     GQueue news;
     CvReply message; /* the one being written */
     int heard;       /* steering messages since the last reply */
-    bool is_saved; /* CV_NEWS_SAVED has been given since the last steering message */
-    int faults; /* these two count retries since the last message or result */
+    bool is_saved;   /* CV_NEWS_SAVED has been given since the last steering message */
+    int faults;      /* these two count retries since the last message or result */
     int rate_limits;
     json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
     uint64_t retry_delay_ms; /* until there is other news */
-    bool is_busy; /* with a call that it has not reported */
+    bool is_busy;            /* with a call that it has not reported */
     bool has_spoken;
     bool has_answered; /* since its last call */
     bool has_verdict;

@@ -1,7 +1,7 @@
 /* What covey knows about one coding CLI: how to start it, and how to talk to it.
  *
- * Only `prepare` may block or change anything. The rest turns the CLI's events into news and covey's
- * answers into lines, through a dialogue (dialogue.h), and does no I/O. */
+ * Only `prepare` may block or change anything. The rest turns the CLI's events into news and
+ * covey's answers into lines, through a dialogue (dialogue.h), and does no I/O. */
 #pragma once
 
 #include "config/schema.h"

@@ -6,8 +6,8 @@
 
 /* Where one CLI looks. Lists end with NULL. A folder among the names stands for its .md files. */
 struct CvGuidePlaces {
-    const char *choices[6]; /* the first that exists in each folder down to the working one */
-    const char *extras[4];  /* each that exists there */
+    const char *choices[6];    /* the first that exists in each folder down to the working one */
+    const char *extras[4];     /* each that exists there */
     bool starts_at_repository; /* and not at "/"; with no checkout, only the working one counts */
 
     /* The CLI's own folder, if turning its search off drops that too. `choices` apply there. */
