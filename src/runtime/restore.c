@@ -49,16 +49,33 @@ static void stop_clock(CvTask *task, CvTrace *trace, int64_t time_us)
     cv_account_set_clock(task, false, (uint64_t)time_us / 1000);
 }
 
+/* A guest's call and a skill's are not taken up again, so the result of a task that one of them was
+ * blocked on must come in a notice. */
+static void release_from_call(CvTask *task, const CvTrace *trace)
+{
+    if (!task->parent || !trace->is_open)
+        return;
+
+    const CvAgent *caller = task->parent->agent;
+
+    if (trace->is_fork || caller->driver || caller->config->is_stand_in) {
+        task->is_background = true;
+        task->owes_report = true;
+    }
+}
+
 /* No time passes between one process's last record and the next one's first. */
-static void stop_all_clocks(const CvRestoration *restoration)
+static void end_process(const CvRestoration *restoration)
 {
     GHashTableIter iterator;
     void *task = NULL;
     void *trace = NULL;
 
     g_hash_table_iter_init(&iterator, restoration->traces);
-    while (g_hash_table_iter_next(&iterator, &task, &trace))
+    while (g_hash_table_iter_next(&iterator, &task, &trace)) {
         stop_clock(task, trace, restoration->last_time_us);
+        release_from_call(task, trace);
+    }
 }
 
 static CvTask *find_task(const CvTree *tree, const char *id)
@@ -76,6 +93,7 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
     g_autofree char *scrubbed = cv_task_scrub(task, message ? message : record->start.task);
 
     trace->is_open = true;
+    trace->is_fork = !call_id && !task->is_background;
     task->has_past = true;
     task->unread_text = g_strdup(scrubbed);
     g_string_assign(trace->unread, scrubbed);
@@ -311,7 +329,7 @@ static bool restore_record(CvEvent *record, void *user)
     CvRestoration *restoration = user;
 
     if (record->type == CV_EVENT_SESSION_OPENED)
-        stop_all_clocks(restoration);
+        end_process(restoration);
     else if (record->type == CV_EVENT_TASK_STARTED)
         restore_start(restoration, record);
     else if (record->type == CV_EVENT_QUEUE)
@@ -330,7 +348,7 @@ CvRestoration cv_restore(CvTree *tree, CvDatabase *database)
                                  .queue = json_object()};
 
     cv_database_scan(database, (CvRecordQuery){0}, restore_record, &restoration, NULL);
-    stop_all_clocks(&restoration);
+    end_process(&restoration);
     tree->root->has_past = cv_status_is_final(tree->root->status) ||
                            cv_restoration_trace(&restoration, tree->root)->is_open;
     return restoration;

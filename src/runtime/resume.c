@@ -61,25 +61,11 @@ static void say_what_was_lost(CvTask *task, const CvTrace *trace)
     cv_task_note_remark(task, "a request was lost when covey was interrupted, and is unmetered");
 }
 
-/* A guest's call does not outlive covey, so the result of a task that it was blocked on must come
- * like any other. */
-static void release_from_call(CvTask *task)
-{
-    const CvAgent *caller = task->parent->agent;
-
-    if (caller->driver || caller->config->is_stand_in) {
-        task->is_background = true;
-        task->owes_report = true;
-    }
-}
-
 static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)
 {
     task->phase = CV_PHASE_BETWEEN_TURNS;
-    if (task->parent) {
+    if (task->parent)
         task->parent->live_children++;
-        release_from_call(task);
-    }
     say_what_was_lost(task, trace);
     if (!goes_on) {
         restore_outcome(task, trace);

@@ -12,6 +12,7 @@ from support.run import PROMPT
 from support.teams import agent, crew, solo, with_model
 
 THOUSAND = Usage(fresh_input=900, output=100)
+FORK = "Follow the skill 'poem'. The request: on rain"
 
 
 def spent(run):
@@ -99,6 +100,36 @@ def test_a_transfer_finds_its_task_again(covey, cause):
     second.conclude()
     assert endings(second) == {child.id: "completed"}
     assert second.events("task_started") == []
+
+
+def start_forked_skill(covey):
+    skill = {"name": "poem", "description": "Verse.", "instructions": "Rhyme.", "context": "fork"}
+    run = covey.start(solo("think", skills=[skill]))
+    run.root.send(call("run_skill", name="poem", task="on rain"))
+    run.actor(FORK).arrive()
+    return run
+
+
+@pytest.mark.parametrize("cause", [signal.SIGKILL, signal.SIGTERM], ids=lambda each: each.name)
+def test_a_forked_skill_whose_call_was_cut_off_reports_in_a_notice(covey, model, cause):
+    start_forked_skill(covey).kill(cause)
+
+    model.play(lambda each: each.reply("Rain again." if each.request.subject == FORK else "Done"))
+    assert covey.resume().finish().events("task_started") == []
+    assert [each["output"] for each in model.requests(PROMPT)[-1].noticed] == ["Rain again."]
+
+
+def test_such_a_result_outlasts_a_second_crash(covey, model):
+    start_forked_skill(covey).kill()
+    second = covey.resume()
+    second.root.arrive()
+    second.actor(FORK).say("Rain again.")
+    second.event("task_finished")
+    second.kill()
+
+    model.play(lambda exchange: exchange.reply("Done"))
+    covey.resume().finish()
+    assert [each["output"] for each in model.requests(PROMPT)[-1].noticed] == ["Rain again."]
 
 
 @pytest.mark.parametrize("cause", [signal.SIGTERM, signal.SIGHUP])
