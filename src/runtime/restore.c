@@ -155,6 +155,7 @@ static void restore_reading(CvTask *task, CvTrace *trace, const char *text)
 static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
 {
     g_clear_pointer(&task->unread_text, g_free);
+    trace->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
     if (message->role == CV_ROLE_USER && !message->is_implicit)
         restore_reading(task, trace, message->text);
     if (message->role == CV_ROLE_NOTICE && task->agent->driver)

@@ -1,5 +1,6 @@
 #include "runtime/resume.h"
 
+#include "base/text.h"
 #include "core/value_codec.h"
 #include "runtime/task_progress.h"
 
@@ -37,8 +38,28 @@ static void remind_harness(CvTask *task, CvTrace *trace)
     cv_harness_history_settle(&task->harness_history, NULL);
 }
 
+/* As when the provider withheld it, or it was prose in place of a call of the answer tool. */
+static bool has_failed_on_its_answer(const CvTask *task, const CvTrace *trace)
+{
+    g_autoptr(GError) error = cv_error_decode(json_object_get(trace->ending, "error"));
+
+    return !task->agent->driver && trace->has_answered &&
+           g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
+}
+
+/* Or the task would find its conversation finished, and complete with that very answer. */
+static void ask_again(CvTask *task, CvTrace *trace)
+{
+    static const char request[] = "Your last reply could not be used. Give your answer again.";
+
+    cv_text_append_paragraph(trace->unread, request);
+    cv_task_note_text(task, CV_EVENT_POSTED, request);
+}
+
 static void refill_inbox(CvTask *task, CvTrace *trace)
 {
+    if (has_failed_on_its_answer(task, trace))
+        ask_again(task, trace);
     if (trace->instruction->len > 0)
         remind_harness(task, trace);
     if (trace->unread->len > 0)

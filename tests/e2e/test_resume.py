@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support import PATIENCE_SECONDS, every_api
+from support import PATIENCE_SECONDS, both_runners, every_api
 from support.messages import Usage, call, shell, write
 from support.run import PROMPT
 from support.teams import agent, crew, solo, with_model
@@ -275,6 +275,28 @@ def test_retry_failed_continues_a_task_after_a_quota_but_not_a_stopped_one(covey
     second.actor("poor").say("paid up")
     assert second.root.request.noticed[-1]["output"] == "paid up"
     assert endings(second.conclude()) == {poor.id: "completed"}
+
+
+@both_runners
+def test_retry_failed_asks_again_for_a_reply_that_was_withheld(covey, model):
+    first = covey.start(crew())
+    worker = first.root.spawn("worker", "job")
+    worker.say("I was about to", ending="refusal")
+    assert first.root.wait()["tasks"][0]["status"] == "failed"
+    first.conclude()
+
+    model.play(lambda exchange: exchange.reply("The whole answer."))
+    end = covey.resume("--retry-failed").finish().event("task_finished")
+    assert (end["status"], end["output"]) == ("completed", "The whole answer.")
+
+
+def test_retry_failed_does_not_take_prose_for_an_answer_by_tool(covey, model):
+    output = {"name": "review", "mode": "tool", "schema": {"type": "object"}}
+    model.play(lambda exchange: exchange.reply("It is good."))
+    covey.start(solo(structured_output=output)).finish(1)
+
+    model.play(lambda exchange: exchange.reply("", call("__structured_output__", grade="good")))
+    assert json.loads(covey.resume("--retry-failed", "--last").finish().stdout) == {"grade": "good"}
 
 
 def test_rules_and_the_directory_are_kept_and_can_be_added_to(covey, project):
