@@ -1,5 +1,6 @@
 #include "runtime/each_runner.h"
 
+#include "runtime/spawn.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
 
@@ -26,11 +27,11 @@ static void start_tasks(EachRunner *each)
     CvTask *root = each->root;
     CvSpawn spawn = {.agent = root->agent->config->name, .is_background = true};
 
-    if (!cv_tree_check_worktree(root->tree, &spawn, &each->error))
+    if (!cv_spawn_check_worktree(root->tree, &spawn, &each->error))
         return;
     for (guint i = 0; i < each->messages->len; i++) {
         spawn.task = each->messages->pdata[i];
-        cv_tree_add(root->tree, root, &spawn);
+        cv_spawn_start_unguarded(root, &spawn);
     }
 }
 

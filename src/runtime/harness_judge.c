@@ -6,7 +6,6 @@
 #include "base/work.h"
 #include "harness/calls.h"
 #include "runtime/approval.h"
-#include "runtime/task_hooks.h"
 
 typedef struct {
     CvAction action;
@@ -180,42 +179,4 @@ CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, b
     cv_soon_init(&trial->step, context->loop, advance, trial);
     trial->resolving = cv_work_start(context->loop, resolve_in_thread, on_resolved, trial);
     return &trial->op;
-}
-
-static const CvHook *first_hook(const CvTask *task, CvStage stage, const char *event)
-{
-    g_autoptr(GPtrArray) hooks = cv_task_select_hooks(task, stage, NULL);
-
-    for (guint i = 0; hooks && i < hooks->len; i++) {
-        const CvHook *hook = hooks->pdata[i];
-
-        if (!event || strcmp(hook->event->name, event) == 0)
-            return hook;
-    }
-    return NULL;
-}
-
-const CvHook *cv_harness_find_guard(const CvTask *task)
-{
-    const CvHook *hook = first_hook(task, CV_STAGE_TOOL_INPUT, NULL);
-
-    return hook ? hook : first_hook(task, CV_STAGE_TOOL_GUARD, NULL);
-}
-
-bool cv_harness_check_hooks(const CvTask *task, GError **error)
-{
-    const CvDriver *driver = task->agent->driver;
-    const CvHook *guard = driver->answer ? NULL : cv_harness_find_guard(task);
-    const CvHook *transform = first_hook(task, CV_STAGE_TOOL_RESULT, "tool_response_transform");
-
-    if (guard)
-        return cv_fail(error,
-                       "%s was not started: it cannot ask before a call, so %s would not bind it",
-                       driver->name, guard->label);
-    if (transform)
-        return cv_fail(
-            error,
-            "%s was not started: its results do not pass through covey, so %s would not bind it",
-            driver->name, transform->label);
-    return true;
 }

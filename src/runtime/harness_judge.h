@@ -11,9 +11,3 @@ typedef void (*CvJudgedFn)(const char *refusal, void *user);
  * the rules say. Both are borrowed until `done`. Cancelling may refuse them unjudged. */
 CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, bool is_foregone,
                        CvJudgedFn done, void *user);
-
-/* A hook that must see the task's calls before they run, or NULL. */
-const CvHook *cv_harness_find_guard(const CvTask *task);
-
-/* Fails if a hook binds the task and its CLI would get around it. */
-bool cv_harness_check_hooks(const CvTask *task, GError **error);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/work.h"
 #include "harness/guides.h"
-#include "runtime/harness_judge.h"
+#include "runtime/harness_hooks.h"
 #include "runtime/harness_process.h"
 #include "runtime/task_progress.h"
 #include "runtime/worktree_view.h"

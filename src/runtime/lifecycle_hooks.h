@@ -1,11 +1,7 @@
-/* Tells hooks of the moments in a task's life. */
+/* Tells hooks that a task has answered or ended. Nothing here waits for them. */
 #pragma once
 
 #include "runtime/task.h"
-
-/* Takes `inner`, and returns a runner that runs the hooks that open a turn before it hands the turn
- * on. Their text becomes the task's `hook_context`. */
-CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner);
 
 /* Its turn has ended well. */
 void cv_announce_answer(CvTask *task);

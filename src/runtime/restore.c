@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "runtime/grants.h"
+#include "runtime/spawn.h"
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
@@ -97,7 +98,7 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
     task->has_past = true;
     task->unread_text = g_strdup(scrubbed);
     g_string_assign(trace->unread, scrubbed);
-    cv_tree_note_origin(task, call_id);
+    cv_spawn_note_origin(task, call_id);
 }
 
 /* It is open already if this is only a resumed session saying that the work goes on. */

@@ -2,7 +2,7 @@
 
 #include "runtime/agent_loop.h"
 #include "runtime/harness_runner.h"
-#include "runtime/lifecycle_hooks.h"
+#include "runtime/opening_runner.h"
 #include "runtime/worktree_runner.h"
 
 CvRunner *cv_runner_new(CvTask *task)

@@ -2,10 +2,11 @@
 
 #include "runtime/receipt.h"
 #include "runtime/report_text.h"
+#include "runtime/spawn_call.h"
 #include "runtime/steering.h"
 #include "runtime/task_reports.h"
 #include "runtime/task_worktree.h"
-#include "runtime/worktree_tools.h"
+#include "runtime/worktree_merge.h"
 #include "runtime/worktree_view.h"
 
 enum {
@@ -199,6 +200,18 @@ static void start_message(CvInvocation *invocation)
     cv_task_finish_call(invocation, g_string_free(text, FALSE), !is_sent);
 }
 
+static void on_merged(const char *report, bool has_failed, void *invocation)
+{
+    cv_invocation_finish(invocation, g_strdup(report), has_failed);
+}
+
+/* It has no cancel handle: a merge that has begun is safest finished. */
+static void start_merge(CvInvocation *invocation)
+{
+    cv_merge_task(invocation->caller, cv_json_get_text(invocation->arguments, "task_id"), on_merged,
+                  invocation);
+}
+
 static void finish_transfer(void *user)
 {
     g_autofree Vigil *vigil = user;
@@ -293,7 +306,7 @@ static const CvTool view_tool = {
     .start = start_view,
 };
 
-static const CvParameter stop_parameters[] = {
+static const CvParameter task_id_parameters[] = {
     {"task_id", CV_PARAMETER_TEXT, true, .description = "The ID of one of your tasks."},
     {0},
 };
@@ -302,7 +315,7 @@ static const CvTool stop_tool = {
     .name = "stop_background_agent",
     .description = "Stop a task that is no longer needed, with its own tasks and commands. Returns "
                    "once they are gone. Its partial output can still be viewed.",
-    .parameters = stop_parameters,
+    .parameters = task_id_parameters,
     .access = CV_ACCESS_DELEGATE,
     .is_resumable = true,
     .start = start_stop,
@@ -325,9 +338,20 @@ static const CvTool message_tool = {
     .start = start_message,
 };
 
-static const CvTool *const task_tools[] = {
-    &run_tool,     &cv_tool_wait_background_agents, &list_tool, &view_tool, &stop_tool,
-    &message_tool, &cv_tool_merge_background_agent, NULL};
+static const CvTool merge_tool = {
+    .name = "merge_background_agent",
+    .description = "Merge the work of a task that ended in a worktree into your checkout. If it "
+                   "conflicts, the files are named and nothing changes.",
+    .parameters = task_id_parameters,
+    .access = CV_ACCESS_WRITE,
+    .is_ordered = true,
+    .start = start_merge,
+};
+
+static const CvTool *const task_tools[] = {&run_tool,   &cv_tool_wait_background_agents,
+                                           &list_tool,  &view_tool,
+                                           &stop_tool,  &message_tool,
+                                           &merge_tool, NULL};
 
 const CvToolsetType cv_toolset_background_agents = {
     .name = "background_agents",

@@ -1,10 +1,7 @@
-/* The task tools' part in worktrees. */
+/* Starts a task for a tool call, which can take a while if the task needs a worktree. */
 #pragma once
 
-#include "runtime/task.h"
-
-/* merge_background_agent. */
-extern const CvTool cv_tool_merge_background_agent;
+#include "runtime/spawn.h"
 
 /* Must lead to the end of the call. */
 typedef void (*CvSpawnedFn)(CvInvocation *invocation, CvTask *task);
