@@ -6,11 +6,6 @@
 #include "runtime/task_progress.h"
 #include "runtime/worktree_view.h"
 
-enum {
-    AWAITING_GUARDS,
-    AWAITING_PERMISSION_HOOKS,
-};
-
 static const char asking_hook[] = "a hook that wants it confirmed";
 static const char advice[] = "Do not retry it or work around it: go on without it, and say in your "
                              "answer what you could not do.";
@@ -68,7 +63,7 @@ static CvDecision apply_rules(const CvApproval *approval)
     return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
 }
 
-/* Each returns whether it has set the refusal. */
+/* This and the next return whether they have set the refusal. */
 static bool refuse_by_rules(CvApproval *approval)
 {
     CvDecision decision = apply_rules(approval);
@@ -87,7 +82,7 @@ static bool refuse_by_hooks(CvApproval *approval)
     const CvHookOutcome *outcome = &approval->outcome;
 
     if (outcome->is_cancelled) {
-        approval->refusal = g_strdup("Not run: the task was stopped.");
+        approval->refusal = g_strdup(CV_CALL_STOPPED);
     } else if (outcome->refuser) {
         g_autofree char *cause = cv_outcome_cause(outcome);
 
@@ -126,14 +121,14 @@ static void on_answer(const json_t *answer, const GError *error, void *user)
 
     approval->question = NULL;
     if (error) {
-        approval->refusal = g_strdup("Not run: the task was stopped.");
+        approval->refusal = g_strdup(CV_CALL_STOPPED);
     } else if (g_strcmp0(choice, "always") == 0) {
         cv_tree_grant(approval->task->tree, rules);
     } else if (g_strcmp0(choice, "everything") == 0) {
         cv_tree_set_safety(approval->task->tree, CV_SAFETY_AUTONOMOUS);
     } else if (!choice && !cv_task_may_ask(approval->task)) {
         /* The user has detached, and has rejected nothing. */
-        deny_unasked(approval, approval->state == AWAITING_GUARDS ? asking_hook : NULL);
+        deny_unasked(approval, approval->state == CV_APPROVAL_GUARDS ? asking_hook : NULL);
     } else if (g_strcmp0(choice, "once") != 0) {
         note_denial(approval, "the user");
         approval->refusal = g_strdup("The user rejected the tool call.");
@@ -158,11 +153,9 @@ static void ask_user(CvApproval *approval, const char *hook)
     g_autoptr(json_t) details = json_pack(
         "{ss ss sO so}", "kind", "approval", "tool", approval->action.tool, "arguments",
         approval->action.arguments, "always", hook ? json_array() : suggest_grant(approval));
-    g_autofree char *text = cv_json_dump(details);
-    g_autofree char *masked = cv_secrets_mask(approval->task->tree->tools.secrets, text);
 
     approval->question =
-        cv_question_ask(approval->task, cv_json_object_or_empty(masked),
+        cv_question_ask(approval->task, cv_tree_mask_object(approval->task->tree, details),
                         (CvQuestionHandler){on_answer, hook ? NULL : is_allowed_by_now}, approval);
 }
 
@@ -170,12 +163,12 @@ static void after_guards(CvApproval *approval)
 {
     if (approval->outcome.asks) {
         ask_user(approval, asking_hook);
-    } else if (apply_rules(approval).verdict == CV_VERDICT_ALLOW) {
+    } else if (is_allowed_by_now(approval)) {
         finish(approval, "rules");
     } else if (approval->is_hook_approved) {
         finish(approval, "hook");
     } else {
-        approval->state = AWAITING_PERMISSION_HOOKS;
+        approval->state = CV_APPROVAL_PERMISSION_HOOKS;
         consult(approval, CV_STAGE_PERMISSION, approval->action.tool, approval->action.arguments,
                 &approval->step);
     }
@@ -202,7 +195,7 @@ static void advance(void *user)
 
     if (refuse_by_hooks(approval))
         finish(approval, "hook");
-    else if (approval->state == AWAITING_GUARDS)
+    else if (approval->state == CV_APPROVAL_GUARDS)
         after_guards(approval);
     else
         after_permission_hooks(approval);
@@ -216,7 +209,7 @@ void cv_approval_decide(CvApproval *approval)
         finish(approval, "rules");
     } else {
         approval->is_hook_approved = is_approval(&approval->outcome);
-        approval->state = AWAITING_GUARDS;
+        approval->state = CV_APPROVAL_GUARDS;
         cv_soon_init(&approval->step, approval->wake->loop, advance, approval);
         consult(approval, CV_STAGE_TOOL_GUARD, approval->action.tool, approval->action.arguments,
                 &approval->step);

@@ -3,6 +3,15 @@
 
 #include "runtime/task.h"
 
+/* What a model is told of a call that was cancelled before it began. */
+#define CV_CALL_STOPPED "Not run: the task was stopped."
+
+/* The hooks that were asked last, once cv_approval_decide has begun. */
+typedef enum {
+    CV_APPROVAL_GUARDS,
+    CV_APPROVAL_PERMISSION_HOOKS,
+} CvApprovalState;
+
 /* It lives inside its owner, and starts zeroed but for the first fields. */
 typedef struct {
     /* Set by the owner, and borrowed until `wake`. */
@@ -13,9 +22,9 @@ typedef struct {
     const char *forbidden_by; /* what has already refused it, as "the toolset's deny_list" */
 
     CvHookOutcome outcome; /* of the latest hooks */
-    char *refusal;         /* the result: NULL, or an explanation for the model */
+    char *refusal;         /* the result: NULL, or an owned explanation for the model */
 
-    int state;
+    CvApprovalState state;
     bool is_hook_approved;
     bool is_cancelled;
     CvOp *question;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/clip.h"
-#include "base/text.h"
 
 enum {
     MIN_CUT_BYTES = 200

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "tools/tool.h"
+
 enum {
-    BYTES_PER_TOKEN = 4
+    BYTES_PER_TOKEN = 4,
+    MIN_RESULT_BYTES = 200,
 };
 
 static CvMessage *at(const GPtrArray *history, guint index)
@@ -65,4 +68,13 @@ GPtrArray *cv_history_limit(GPtrArray *history, const CvNode *agent)
     if (tokens >= 1)
         blank_old_results(limited, tokens);
     return limited;
+}
+
+size_t cv_history_result_limit(const CvNode *agent)
+{
+    double tokens = cv_node_number(cv_node_get(agent, "max_tool_result_tokens"), 0);
+
+    if (tokens < 1)
+        return CV_MAX_RESULT_BYTES;
+    return (size_t)CLAMP(tokens * BYTES_PER_TOKEN, MIN_RESULT_BYTES, CV_MAX_RESULT_BYTES);
 }

@@ -1,10 +1,13 @@
-/* An agent's `num_history_items` and `max_old_tool_call_tokens`. They shorten what a request shows,
- * and leave the history as it is. */
+/* The keys of an agent that limit how much of its history its model is shown. */
 #pragma once
 
 #include "config/node.h"
 #include "core/message.h"
 
-/* Returns an owned reference to the history to send, which may be `history` itself. The user's
+/* Applies `num_history_items` and `max_old_tool_call_tokens`, and leaves `history` as it is.
+ * Returns an owned reference to the history to send, which may be `history` itself. The user's
  * messages and the last reply with its results are always whole. */
 GPtrArray *cv_history_limit(GPtrArray *history, const CvNode *agent);
+
+/* The bytes that one tool's result may take, by `max_tool_result_tokens`. */
+size_t cv_history_result_limit(const CvNode *agent);

@@ -113,14 +113,10 @@ static json_t *describe(const CvTree *tree)
 void cv_overview_refresh(CvTree *tree)
 {
     g_autoptr(json_t) overview = describe(tree);
-    g_autofree char *text = cv_json_dump(overview);
 
     if (json_equal(overview, tree->overview))
         return;
-
-    g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, text);
-
     json_decref(tree->overview);
     tree->overview = g_steal_pointer(&overview);
-    cv_task_note_details(tree->root, CV_EVENT_OVERVIEW, cv_json_object_or_empty(masked));
+    cv_task_note_details(tree->root, CV_EVENT_OVERVIEW, cv_tree_mask_object(tree, tree->overview));
 }

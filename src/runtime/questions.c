@@ -13,6 +13,12 @@ typedef struct {
     bool is_cancelled;
 } Question;
 
+void cv_question_record_closing(CvTask *task, int64_t number)
+{
+    cv_task_note_details(task, CV_EVENT_QUESTION_CLOSED,
+                         json_pack("{sI}", "question", (json_int_t)number));
+}
+
 static void finish(void *user)
 {
     g_autofree Question *question = user;
@@ -20,8 +26,7 @@ static void finish(void *user)
     g_autoptr(GError) error = question->is_cancelled ? cv_error_new_cancelled() : NULL;
 
     g_queue_remove(&question->task->tree->questions.open, question);
-    cv_task_note_details(question->task, CV_EVENT_QUESTION_CLOSED,
-                         json_pack("{sI}", "question", (json_int_t)question->number));
+    cv_question_record_closing(question->task, question->number);
     question->handler.done(error ? NULL : answer, error, question->user);
 }
 
@@ -38,7 +43,11 @@ CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, 
     CvQuestions *questions = &task->tree->questions;
     Question *question = g_new(Question, 1);
 
-    *question = (Question){{cancel}, task, ++questions->asked, handler, .user = user};
+    *question = (Question){.op.cancel = cancel,
+                           .task = task,
+                           .number = ++questions->asked,
+                           .handler = handler,
+                           .user = user};
     cv_soon_init(&question->closing, task->step.loop, finish, question);
     g_queue_push_tail(&questions->open, question);
     json_object_set_new(details, "question", json_integer(question->number));

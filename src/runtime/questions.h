@@ -21,7 +21,8 @@ typedef struct {
     bool (*is_moot)(void *user);
 } CvQuestionHandler;
 
-/* Takes `details`. */
+/* Takes `details`. `done` gets a NULL answer if the user declines, and an error if it is cancelled.
+ */
 CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, void *user);
 
 /* `answer` is NULL to decline. A question that is no longer open takes no notice. */
@@ -29,9 +30,12 @@ void cv_questions_answer(CvQuestions *questions, int64_t number, json_t *answer)
 
 void cv_questions_decline_all(CvQuestions *questions);
 
+/* Only records that the question of that number is closed. */
+void cv_question_record_closing(CvTask *task, int64_t number);
+
 /* Closes those that a change of the rules has settled. */
 void cv_questions_review(CvQuestions *questions);
 
-/* For CvToolContext. */
+/* The `ask_user` of CvToolContext. Returns NULL, and never calls `done`, if nobody can be asked. */
 CvOp *cv_questions_ask_for_tool(const CvInvocation *invocation, const json_t *question,
                                 CvAnswerFn done, void *user);

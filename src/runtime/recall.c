@@ -1,6 +1,7 @@
 #include "runtime/recall.h"
 
 #include "core/value_codec.h"
+#include "runtime/tool_call.h"
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */

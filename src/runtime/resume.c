@@ -4,6 +4,12 @@
 #include "core/value_codec.h"
 #include "runtime/task_progress.h"
 
+/* Returns the owned error with which it failed, or NULL. */
+static GError *decode_failure(const CvTrace *trace)
+{
+    return cv_error_decode(json_object_get(trace->ending, "error"));
+}
+
 static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError *error)
 {
     int iterations = task->agent->config->max_iterations;
@@ -19,7 +25,7 @@ static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError 
 static bool is_revived(const CvTask *task, const CvTrace *trace, bool retries_failed,
                        GHashTable *revived)
 {
-    g_autoptr(GError) error = cv_error_decode(json_object_get(trace->ending, "error"));
+    g_autoptr(GError) error = decode_failure(trace);
 
     if (json_is_true(json_object_get(trace->ending, "by_parent")))
         return g_hash_table_contains(revived, task->parent) && !cv_account_is_spent(task);
@@ -41,7 +47,7 @@ static void remind_harness(CvTask *task, CvTrace *trace)
 /* As when the provider withheld it, or it was prose in place of a call of the answer tool. */
 static bool has_failed_on_its_answer(const CvTask *task, const CvTrace *trace)
 {
-    g_autoptr(GError) error = cv_error_decode(json_object_get(trace->ending, "error"));
+    g_autoptr(GError) error = decode_failure(trace);
 
     return !task->agent->driver && trace->has_answered &&
            g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
@@ -68,7 +74,7 @@ static void refill_inbox(CvTask *task, CvTrace *trace)
 
 static void restore_outcome(CvTask *task, const CvTrace *trace)
 {
-    task->result->error = cv_error_decode(json_object_get(trace->ending, "error"));
+    task->result->error = decode_failure(trace);
     task->outcome = task->result->error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
     task->status = CV_STATUS_STOPPING;
 }
@@ -113,8 +119,7 @@ static void settle_ended(CvTask *task, bool revives)
 
 static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
 {
-    cv_task_note_details(task, CV_EVENT_QUESTION_CLOSED,
-                         json_pack("{si}", "question", GPOINTER_TO_INT(number)));
+    cv_question_record_closing(task, GPOINTER_TO_INT(number));
 }
 
 /* Every task has its place before any of them moves. Returns whether it is to be resumed. */

@@ -198,7 +198,7 @@ static bool take_command(CvSession *session)
 
 static void admit_host(CvSession *session)
 {
-    if (!session->stand_in || session->wants_abort || session->state > SESSION_IN_TURN)
+    if (!session->stand_in || is_closing(session))
         return;
     cv_stand_in_wake_root(session->stand_in);
     follow_root(session);
@@ -296,10 +296,9 @@ static void open_session(CvSession *session, const CvSessionOptions *options)
 {
     CvTree *tree = &session->tree;
     g_auto(CvRestoration) restoration = cv_restore(tree, options->stored->reader);
-    g_autofree char *opening = cv_json_dump(options->opening);
-    g_autofree char *masked = cv_secrets_mask(options->secrets, opening);
 
-    cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED, cv_json_object_or_empty(masked));
+    cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED,
+                         cv_tree_mask_object(tree, options->opening));
     cv_overview_refresh(tree);
     cv_resume(&restoration, options->retries_failed);
     cv_turn_queue_restore(&session->turns, restoration.queue);

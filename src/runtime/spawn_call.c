@@ -1,5 +1,6 @@
 #include "runtime/spawn_call.h"
 
+#include "runtime/approval.h"
 #include "runtime/task_worktree.h"
 #include "tools/worktree/steps.h"
 
@@ -31,7 +32,7 @@ static void on_planned(CvWorktree *after, const GError *error, void *user)
     spawning->invocation->running = NULL;
     spawning->spawn.plan = plan;
     if (spawning->is_cancelled)
-        cv_invocation_fail(spawning->invocation, "Not run: the task was stopped.");
+        cv_invocation_fail(spawning->invocation, CV_CALL_STOPPED);
     else if (error)
         cv_invocation_fail(spawning->invocation, "%s", error->message);
     else

@@ -3,6 +3,7 @@
 #include "runtime/task_progress.h"
 
 enum {
+    /* What a request is thought to take beyond its prompt, until one has taken more. */
     FIRST_SURPLUS_TOKENS = 1024
 };
 
@@ -110,7 +111,8 @@ static GQueue *queue_for(const CvClaim *claim, CvBudget *budget)
     return is_fresh(claim) ? &budget->fresh : &budget->started;
 }
 
-/* A parent that failed at once would take down replies that are being paid for. */
+/* Even with its budget spent, a parent waits for the requests in flight: failing at once would stop
+ * its children, and lose replies that are being paid for. */
 static bool must_wait(const CvClaim *claim, const CvBudget *budget)
 {
     if (cv_budget_is_spent(budget))
@@ -150,25 +152,30 @@ void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms)
     task->account.is_on_clock = is_on;
 }
 
-static void set_standing(CvTask *task, bool is_active, bool is_on_clock)
+/* How a task counts in its budgets: see `active` and `running` of CvBudget. */
+typedef struct {
+    bool is_active;
+    bool is_on_clock;
+} Standing;
+
+static void set_standing(CvTask *task, Standing standing)
 {
     for (guint i = 0; i < count_budgets(task); i++) {
         CvBudget *budget = budget_at(task, i);
 
-        budget->active = budget->active + is_active - task->account.is_active;
+        budget->active = budget->active + standing.is_active - task->account.is_active;
     }
-    task->account.is_active = is_active;
-    cv_account_set_clock(task, is_on_clock, uv_now(task->step.loop));
+    task->account.is_active = standing.is_active;
+    cv_account_set_clock(task, standing.is_on_clock, uv_now(task->step.loop));
 }
 
 static void update_standing(CvTask *task)
 {
-    bool is_running = cv_task_is_working(task) && task->status != CV_STATUS_QUEUED;
+    bool is_working = cv_task_is_working(task);
+    bool is_spending = task->is_background && task->account.has_begun && task->live_children == 0;
 
-    set_standing(task,
-                 cv_task_is_working(task) && task->is_background && task->account.has_begun &&
-                     task->live_children == 0,
-                 is_running);
+    set_standing(task, (Standing){.is_active = is_working && is_spending,
+                                  .is_on_clock = is_working && task->status != CV_STATUS_QUEUED});
 }
 
 static CvAmount amount_of(const CvUsage *usage)
@@ -191,7 +198,7 @@ void cv_account_update(CvTask *task)
 
 void cv_account_rebind(CvTask *task)
 {
-    set_standing(task, false, false);
+    set_standing(task, (Standing){0});
     review_all(task);
     g_clear_pointer(&task->account.budgets, g_ptr_array_unref);
     bind_all(task);
@@ -207,22 +214,25 @@ bool cv_account_limits_cost(const CvTask *task)
     return false;
 }
 
-bool cv_account_is_spent(const CvTask *task)
+static CvBudget *find_spent(const CvTask *task)
 {
     for (guint i = 0; i < count_budgets(task); i++) {
         if (cv_budget_is_spent(budget_at(task, i)))
-            return true;
+            return budget_at(task, i);
     }
-    return false;
+    return NULL;
+}
+
+bool cv_account_is_spent(const CvTask *task)
+{
+    return find_spent(task) != NULL;
 }
 
 GError *cv_account_check(CvTask *task)
 {
-    for (guint i = 0; i < count_budgets(task); i++) {
-        if (cv_budget_is_spent(budget_at(task, i)))
-            return announce(task, budget_at(task, i));
-    }
-    return NULL;
+    CvBudget *spent = find_spent(task);
+
+    return spent ? announce(task, spent) : NULL;
 }
 
 static void charge(CvTask *task, CvAmount amount)
@@ -314,22 +324,21 @@ static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_
 
 void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
 {
+    CvOverseer *overseer = claim->task->tree->overseer;
     int64_t surplus = MAX(claim->task->tree->treasury.largest_surplus, FIRST_SURPLUS_TOKENS);
     CvUsage estimate = price(model, prompt_tokens, surplus);
 
     claim->prompt_tokens = prompt_tokens;
     claim->estimate = amount_of(&estimate);
     claim->has_paused = false;
-    if (claim->task->tree->overseer) {
-        claim->task->tree->overseer->claim(claim->task->tree->overseer, claim);
-        return;
-    }
-    if (model->is_priced || !cv_account_limits_cost(claim->task)) {
+    if (overseer) {
+        overseer->claim(overseer, claim);
+    } else if (model->is_priced || !cv_account_limits_cost(claim->task)) {
         try_claim(claim, NULL);
-        return;
+    } else {
+        claim->refusal = cv_unpriced_error(model->label);
+        cv_soon_schedule(claim->wake);
     }
-    claim->refusal = cv_unpriced_error(model->label);
-    cv_soon_schedule(claim->wake);
 }
 
 void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)

@@ -55,7 +55,7 @@ char *cv_system_prompt_make(const CvToolsetSetup *setup, CvDiagnostics *diagnost
     cv_text_append_paragraph(prompt, setup->agent->instruction);
     append_sub_agents(prompt, setup);
     append_prompt_files(prompt, setup, diagnostics);
-    cv_text_append_paragraph(prompt, environment ? environment : "");
-    cv_text_append_paragraph(prompt, date ? date : "");
+    cv_text_append_paragraph(prompt, environment);
+    cv_text_append_paragraph(prompt, date);
     return cv_secrets_mask(setup->secrets, prompt->str);
 }

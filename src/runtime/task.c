@@ -1,7 +1,6 @@
 #include "runtime/task.h"
 
 #include <malloc.h>
-#include <string.h>
 
 #include "base/redaction.h"
 #include "base/text.h"

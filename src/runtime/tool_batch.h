@@ -17,10 +17,6 @@ typedef struct {
     CvMessage *result; /* or NULL */
 } CvCallPast;
 
-#define CV_UNKNOWN_OUTCOME                                                                         \
-    "The outcome of this call is unknown: covey was interrupted while it ran, and has not run it " \
-    "again. It may have taken effect in whole, in part or not at all. Check before you repeat it."
-
 /* Finishes the batch of such a process, from a `past` for each call. One that had begun is run
  * again only if its tool is resumable. */
 CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *past,

@@ -3,16 +3,10 @@
 #include <string.h>
 
 #include "base/clip.h"
-#include "base/text.h"
+#include "runtime/history_limits.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
-#include "runtime/tool_batch.h"
-
-enum {
-    BYTES_PER_TOKEN = 4,
-    MIN_RESULT_BYTES = 200,
-};
 
 static CvTask *task_of(const CvCall *call)
 {
@@ -120,7 +114,7 @@ static void step_with(CvCall *call, CvCallState state, void (*work)(CvCall *))
     if (call->invocation.output)
         cv_soon_schedule(&call->step);
     else if (call->is_cancelled)
-        cv_invocation_fail(&call->invocation, "Not run: the task was stopped.");
+        cv_invocation_fail(&call->invocation, CV_CALL_STOPPED);
     else
         work(call);
 }
@@ -178,16 +172,6 @@ static void apply_review(CvCall *call)
         cv_task_fail(task_of(call), error);
 }
 
-static size_t result_limit(const CvTask *task)
-{
-    double tokens =
-        cv_node_number(cv_node_get(task->agent->config->node, "max_tool_result_tokens"), 0);
-
-    if (tokens < 1)
-        return CV_MAX_RESULT_BYTES;
-    return (size_t)CLAMP(tokens * BYTES_PER_TOKEN, MIN_RESULT_BYTES, CV_MAX_RESULT_BYTES);
-}
-
 static char *make_result_text(CvCall *call)
 {
     CvInvocation *invocation = &call->invocation;
@@ -195,7 +179,8 @@ static char *make_result_text(CvCall *call)
     if (invocation->tool && invocation->tool->fits_own_result)
         return g_steal_pointer(&invocation->output);
 
-    char *text = cv_clip_string(invocation->output, result_limit(task_of(call)));
+    size_t limit = cv_history_result_limit(task_of(call)->agent->config->node);
+    char *text = cv_clip_string(invocation->output, limit);
 
     cv_task_note_context_growth(task_of(call), strlen(text));
     return text;
