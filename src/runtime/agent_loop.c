@@ -200,7 +200,8 @@ static void run_tools(AgentLoop *loop)
         batch->cancel(batch);
 }
 
-/* These are taken this late so that they cover all that has happened by now. */
+/* The notice and the inbox are taken only once the request has its slot, so that they cover all
+ * that happened while it waited. */
 static void add_news(void *user)
 {
     AgentLoop *loop = user;
@@ -283,7 +284,8 @@ static void on_model_done(const GError *error, void *user)
 
 static void call_model(AgentLoop *loop)
 {
-    static const CvModelCallHandler handler = {add_news, make_draft, on_reply, on_model_done};
+    static const CvModelCallHandler handler = {
+        .on_slot = add_news, .make_draft = make_draft, .on_reply = on_reply, .done = on_model_done};
 
     loop->reply = NULL;
     await(loop, cv_model_call_start(loop->task, CV_PURPOSE_TURN, &handler, loop), after_text);

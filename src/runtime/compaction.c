@@ -12,11 +12,18 @@ enum {
     MAX_BYTES_PER_TOKEN = 4,
     MAX_SUMMARY_TRIES = 4,
     MIN_SUMMARY_BYTES = 1000,
+    MAX_SUMMARY_WORDS = 2000,
+    /* About twice a word's size, so that a summary that runs over is still not cut. */
+    SUMMARY_BYTES_PER_WORD = 12,
 };
 
 static const double default_threshold = 0.9;
 
-static const char *const reason_names[] = {"threshold", "overflow", "manual"};
+static const char *const reason_names[] = {
+    [CV_COMPACT_THRESHOLD] = "threshold",
+    [CV_COMPACT_OVERFLOW] = "overflow",
+    [CV_COMPACT_MANUAL] = "manual",
+};
 
 static const char instruction[] =
     "You write the summary that replaces the earlier part of an agent's conversation. The agent "
@@ -30,7 +37,7 @@ typedef struct {
     CvConversation *conversation;
     CvCompactReason reason;
     CvContext context; /* before it */
-    size_t room;
+    size_t room;       /* the bytes that the history may take */
     CvCompactionPlan plan;
     CvDoneFn done;
     void *user;
@@ -39,7 +46,7 @@ typedef struct {
     CvHookOutcome hooks;
     CvOp *call;
     int tries;
-    size_t request_bytes;
+    size_t request_bytes; /* of the text to summarise; halved each time that it does not fit */
     char *summary;
     GError *error;
 } Compaction;
@@ -54,7 +61,9 @@ static bool is_due(const CvConversation *conversation, CvContext context)
         threshold = cv_node_number(setting, 0);
     if (threshold <= 0)
         threshold = default_threshold;
-    /* If the last one could not get below the threshold, another at once would not either. */
+
+    /* If the last one could not get below the threshold, another would not either until the
+     * conversation has grown, here by a twentieth of the window. */
     return context.limit > 0 && (double)context.tokens >= threshold * (double)context.limit &&
            context.tokens >= conversation->compacted_tokens + context.limit / 20;
 }
@@ -100,9 +109,10 @@ static CvDraft make_draft(void *user)
     static const GPtrArray no_tools;
     g_autofree char *text = cv_compaction_plan_render(&compaction->plan, compaction->request_bytes);
     GString *system = g_string_new(NULL);
+    size_t words = MIN(summary_limit(compaction) / SUMMARY_BYTES_PER_WORD, MAX_SUMMARY_WORDS);
     CvDraft draft = {.history = cv_history_new()};
 
-    g_string_printf(system, instruction, MIN(summary_limit(compaction) / 12, 2000));
+    g_string_printf(system, instruction, words);
     cv_text_append_paragraph(system, hooks->context ? hooks->context->str : NULL);
     g_ptr_array_add(
         draft.history,
@@ -141,7 +151,8 @@ static void on_call_done(const GError *error, void *user)
 
 static void ask_for_summary(Compaction *compaction)
 {
-    static const CvModelCallHandler handler = {NULL, make_draft, on_reply, on_call_done};
+    static const CvModelCallHandler handler = {
+        .make_draft = make_draft, .on_reply = on_reply, .done = on_call_done};
     CvTask *task = compaction->conversation->task;
 
     if (compaction->tries++ == 0)
@@ -274,10 +285,15 @@ CvOp *cv_compaction_start(CvConversation *conversation, CvCompactReason reason, 
 
     Compaction *compaction = g_new(Compaction, 1);
 
-    *compaction = (Compaction){
-        {cancel}, conversation, reason,
-        context,  room,         plan,
-        done,     user,         .request_bytes = first_request_bytes(conversation, context)};
+    *compaction = (Compaction){.op.cancel = cancel,
+                               .conversation = conversation,
+                               .reason = reason,
+                               .context = context,
+                               .room = room,
+                               .plan = plan,
+                               .done = done,
+                               .user = user,
+                               .request_bytes = first_request_bytes(conversation, context)};
 
     g_autoptr(json_t) facts = describe(compaction);
 

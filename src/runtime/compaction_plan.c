@@ -97,7 +97,8 @@ static void fill_older(CvCompactionPlan *plan, const GPtrArray *history, guint e
 
 CvCompactionPlan cv_compaction_plan(const GPtrArray *history, size_t room)
 {
-    CvCompactionPlan plan = {cv_history_new(), cv_history_new(), cv_history_new(), false};
+    CvCompactionPlan plan = {
+        .pinned = cv_history_new(), .older = cv_history_new(), .tail = cv_history_new()};
     guint first = find_unread(history);
     size_t cap = MAX(room / 2, MIN_CUT_BYTES);
 

@@ -9,20 +9,21 @@
 #include "runtime/steering.h"
 #include "runtime/task_progress.h"
 
+/* It is held until what its command changed is committed. */
 typedef struct {
     CvResponder *reply;
     char *text;
     GError *error;
     CvSoon committed;
-} Verdict;
+} PendingReply;
 
-static void pass_verdict(void *user)
+static void send_reply(void *user)
 {
-    g_autofree Verdict *verdict = user;
+    g_autofree PendingReply *pending = user;
 
-    verdict->reply->finish(verdict->reply, verdict->text, verdict->error);
-    g_free(verdict->text);
-    g_clear_error(&verdict->error);
+    pending->reply->finish(pending->reply, pending->text, pending->error);
+    g_free(pending->text);
+    g_clear_error(&pending->error);
 }
 
 void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const GError *error)
@@ -33,11 +34,12 @@ void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const
         return;
     }
 
-    Verdict *verdict = g_new(Verdict, 1);
+    PendingReply *pending = g_new(PendingReply, 1);
 
-    *verdict = (Verdict){reply, g_strdup(text), .error = error ? g_error_copy(error) : NULL};
-    cv_soon_init(&verdict->committed, tree->tools.loop, pass_verdict, verdict);
-    cv_journal_wait(tree->journal, &verdict->committed);
+    *pending = (PendingReply){
+        .reply = reply, .text = g_strdup(text), .error = error ? g_error_copy(error) : NULL};
+    cv_soon_init(&pending->committed, tree->tools.loop, send_reply, pending);
+    cv_journal_wait(tree->journal, &pending->committed);
 }
 
 static void queue_turn(GQueue *turns, CvCommandType type, const char *text)

@@ -28,20 +28,24 @@ void cv_tree_grant(CvTree *tree, json_t *rules)
     g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, text);
 
     add_rules(tree, rules);
+    /* A rule that holds a key is not stored, and so lasts only as long as this process. */
     if (strcmp(text, masked) == 0)
         cv_task_note_details(tree->root, CV_EVENT_SETTING, json_pack("{sO}", "allow", rules));
     spread_change(tree);
 }
 
+static bool is_live_harness(const CvTask *task)
+{
+    return task->agent->driver && task->status == CV_STATUS_RUNNING;
+}
+
 static bool has_live_harness(const CvTree *tree)
 {
-    for (guint i = 0; i <= tree->tasks->len; i++) {
-        const CvTask *task = i < tree->tasks->len ? tree->tasks->pdata[i] : tree->root;
-
-        if (task->agent->driver && task->status == CV_STATUS_RUNNING)
+    for (guint i = 0; i < tree->tasks->len; i++) {
+        if (is_live_harness(tree->tasks->pdata[i]))
             return true;
     }
-    return false;
+    return is_live_harness(tree->root);
 }
 
 void cv_tree_set_safety(CvTree *tree, CvSafety safety)

@@ -30,7 +30,7 @@ typedef struct {
     bool is_deciding;
     char *obstacle;
     char *refusal; /* the first */
-    size_t judged;
+    size_t opened; /* the cases that have been begun */
     size_t count;
     Case cases[];
 } Trial;
@@ -78,14 +78,14 @@ static char *find_obstacle(const CvTask *task, const Case *item)
         return g_strdup("the agent's 'readonly'");
     if (item->is_unusable)
         return g_strdup("a path that cannot be resolved");
-    return rule
-               ? g_strdup_printf("the rule '%s', which a search of a folder could get around", rule)
-               : NULL;
+    if (rule)
+        return g_strdup_printf("the rule '%s', which a search of a folder could get around", rule);
+    return NULL;
 }
 
 static void open_case(Trial *trial)
 {
-    const Case *item = &trial->cases[trial->judged++];
+    const Case *item = &trial->cases[trial->opened++];
 
     trial->obstacle = find_obstacle(trial->task, item);
     trial->approval = (CvApproval){.task = trial->task,
@@ -131,13 +131,13 @@ static void advance(void *user)
 {
     Trial *trial = user;
 
-    if (trial->judged > 0 && !trial->is_deciding && !trial->is_cancelled) {
+    if (trial->opened > 0 && !trial->is_deciding && !trial->is_cancelled) {
         trial->is_deciding = true;
         cv_approval_decide(&trial->approval);
         return;
     }
     close_case(trial);
-    if (trial->judged < trial->count && !trial->is_cancelled)
+    if (trial->opened < trial->count && !trial->is_cancelled)
         open_case(trial);
     else
         finish(trial);
@@ -171,8 +171,13 @@ CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, b
     const CvToolContext *context = task->tools;
     Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));
 
-    *trial =
-        (Trial){{cancel}, task, call_id, is_foregone, done, user, .count = json_array_size(calls)};
+    *trial = (Trial){.op.cancel = cancel,
+                     .task = task,
+                     .call_id = call_id,
+                     .is_foregone = is_foregone,
+                     .done = done,
+                     .user = user,
+                     .count = json_array_size(calls)};
     for (size_t i = 0; i < trial->count; i++)
         trial->cases[i] =
             (Case){.action = cv_call_action(json_array_get(calls, i), context->directory)};

@@ -11,6 +11,7 @@
 enum {
     /* For a verdict after an interrupt, and for saving its session and exiting after a verdict. */
     GRACE_MS = 2000,
+    FAILURE_GRACE_MS = 200,
 };
 
 typedef struct {
@@ -38,6 +39,7 @@ static void let_leave(Run *run, uint64_t grace_ms)
     run->is_leaving = true;
 }
 
+/* Takes `failure`. */
 static void stop(Run *run, char *failure)
 {
     if (run->failure || cv_relay_verdict(run->relay))
@@ -137,6 +139,18 @@ static void pass_input(Run *run)
         cv_process_close_input(run->process);
 }
 
+/* While covey owes it an answer, which may be the user's, its silence is no stall. */
+static void watch_for_stall(Run *run, bool is_current)
+{
+    if (!is_current) {
+        cv_timer_stop(run->watchdog);
+        return;
+    }
+    if (run->has_spoken || !cv_timer_is_running(run->watchdog))
+        cv_timer_start(run->watchdog, cv_dialogue_allowed_silence_ms(run->dialogue));
+    run->has_spoken = false;
+}
+
 static void advance(void *user)
 {
     Run *run = user;
@@ -152,13 +166,9 @@ static void advance(void *user)
     pass_input(run);
     /* After a failure it may be in the middle of retrying, and would not leave by itself. */
     if (verdict)
-        let_leave(run, verdict->is_error ? GRACE_MS / 10 : GRACE_MS);
-    /* While covey owes it an answer, which may be the user's, its silence is no stall. */
-    if (!is_current && !run->is_leaving)
-        cv_timer_stop(run->watchdog);
-    else if ((run->has_spoken || !cv_timer_is_running(run->watchdog)) && !run->is_leaving)
-        cv_timer_start(run->watchdog, cv_dialogue_allowed_silence_ms(run->dialogue));
-    run->has_spoken &= !is_current;
+        let_leave(run, verdict->is_error ? FAILURE_GRACE_MS : GRACE_MS);
+    if (!run->is_leaving)
+        watch_for_stall(run, is_current);
 }
 
 static void on_output(const char *bytes, size_t length, void *user)

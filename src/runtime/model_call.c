@@ -238,7 +238,11 @@ static void advance(void *user)
     /* Others may have spent more than was thought while this one waited for its slot. */
     if (!call->error && call->state == AWAITING_SLOT)
         call->error = cv_account_check(call->task);
-    switch (call->error ? AWAITING_REPLY : call->state) {
+    if (call->error) {
+        finish(call);
+        return;
+    }
+    switch (call->state) {
     case AWAITING_BUDGET:
     case AWAITING_PERMIT:
         acquire_slot(call);
@@ -281,11 +285,11 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
     ModelCall *call = g_new(ModelCall, 1);
 
     *call = (ModelCall){
-        {cancel},
-        task,
-        purpose,
-        handler,
-        user,
+        .op.cancel = cancel,
+        .task = task,
+        .purpose = purpose,
+        .handler = handler,
+        .user = user,
         .claim = {.task = task, .wake = &call->step, .hears_news = handler->on_slot != NULL},
         .permit = {.wake = on_permit, .user = call},
         .lineup = task->agent->lineup,

@@ -54,12 +54,13 @@ static json_t *describe_agent(const CvTree *tree, const CvAgent *agent)
     const CvAgentConfig *config = agent->config;
     const CvModel *model = agent->lineup ? cv_lineup_usual(agent->lineup) : NULL;
     g_autoptr(GPtrArray) handoffs = cv_handoff_choices(config);
-    json_t *entry =
-        json_pack("{sb sI so so so so}", "is_harness", !model, "context_limit",
-                  (json_int_t)(model ? model->context_tokens : 0), "sub_agents",
-                  cv_json_texts(config->sub_agents), "handoffs", cv_json_texts(handoffs),
-                  "commands", describe_commands(agent), "toolsets", describe_toolsets(tree, agent));
+    json_int_t window = model ? model->context_tokens : 0;
+    json_t *entry = json_pack("{sb sI}", "is_harness", !model, "context_limit", window);
 
+    json_object_set_new(entry, "sub_agents", cv_json_texts(config->sub_agents));
+    json_object_set_new(entry, "handoffs", cv_json_texts(handoffs));
+    json_object_set_new(entry, "commands", describe_commands(agent));
+    json_object_set_new(entry, "toolsets", describe_toolsets(tree, agent));
     cv_json_set_text(entry, "name", config->name);
     cv_json_set_text(entry, "description", config->description);
     cv_json_set_text(entry, "welcome_message", config->welcome_message);
@@ -80,7 +81,7 @@ static json_t *describe_agents(const CvTree *tree, const CvTeam *team)
     return agents;
 }
 
-static json_t *describe_rules(const CvPolicy *policy, CvVerdict verdict)
+static json_t *list_rules(const CvPolicy *policy, CvVerdict verdict)
 {
     const GPtrArray *rules = cv_policy_rules(policy, verdict);
     json_t *texts = json_array();
@@ -88,6 +89,13 @@ static json_t *describe_rules(const CvPolicy *policy, CvVerdict verdict)
     for (guint i = 0; i < rules->len; i++)
         json_array_append_new(texts, cv_json_text(((const CvRule *)rules->pdata[i])->text));
     return texts;
+}
+
+static json_t *describe_rules(const CvPolicy *policy)
+{
+    return json_pack("{so so so}", "allow", list_rules(policy, CV_VERDICT_ALLOW), "ask",
+                     list_rules(policy, CV_VERDICT_ASK), "deny",
+                     list_rules(policy, CV_VERDICT_DENY));
 }
 
 static json_t *describe_limits(const CvBudget *budget)
@@ -100,14 +108,16 @@ static json_t *describe(const CvTree *tree)
     const CvAgentConfig *root = tree->root->agent->config;
     const char *safety = cv_safety_names[cv_policy_safety(tree->policy)];
     g_autoptr(GPtrArray) models = cv_node_names(cv_team_get_map(root->team, "models"));
+    json_t *overview = json_object();
 
-    return json_pack("{ss so ss s{so so so} so so so}", "root", root->name, "directory",
-                     cv_json_text(tree->tools.directory), "safety", safety ? safety : "default",
-                     "rules", "allow", describe_rules(tree->policy, CV_VERDICT_ALLOW), "ask",
-                     describe_rules(tree->policy, CV_VERDICT_ASK), "deny",
-                     describe_rules(tree->policy, CV_VERDICT_DENY), "limits",
-                     describe_limits(tree->root->account.own), "models", cv_json_texts(models),
-                     "agents", describe_agents(tree, root->team));
+    cv_json_set_text(overview, "root", root->name);
+    cv_json_set_text(overview, "directory", tree->tools.directory);
+    cv_json_set_text(overview, "safety", safety ? safety : "default");
+    json_object_set_new(overview, "rules", describe_rules(tree->policy));
+    json_object_set_new(overview, "limits", describe_limits(tree->root->account.own));
+    json_object_set_new(overview, "models", cv_json_texts(models));
+    json_object_set_new(overview, "agents", describe_agents(tree, root->team));
+    return overview;
 }
 
 void cv_overview_refresh(CvTree *tree)

@@ -93,7 +93,9 @@ static void read_records(void *user)
 {
     const CvTask *task = ((Recall *)user)->conversation->task;
     uint64_t first = MAX(task->first_record, task->span.first);
-    CvRecordQuery query = {first, .is_of_one_task = true, .task_id = task->id,
+    CvRecordQuery query = {.first = first,
+                           .is_of_one_task = true,
+                           .task_id = task->id,
                            .last = MAX(first, task->span.last)};
 
     task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_read, user);
@@ -108,9 +110,12 @@ CvOp *cv_recall_start(CvConversation *conversation, CvUnfinishedReply *unfinishe
 {
     Recall *recall = g_new(Recall, 1);
 
-    *recall = (Recall){{ignore_cancel}, conversation,
-                       unfinished,      g_hash_table_new(g_str_hash, g_str_equal),
-                       .done = done,    .user = user};
+    *recall = (Recall){.op.cancel = ignore_cancel,
+                       .conversation = conversation,
+                       .open = unfinished,
+                       .places = g_hash_table_new(g_str_hash, g_str_equal),
+                       .done = done,
+                       .user = user};
     cv_soon_init(&recall->committed, conversation->task->step.loop, read_records, recall);
     cv_journal_wait(conversation->task->tree->journal, &recall->committed);
     return &recall->op;

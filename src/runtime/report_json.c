@@ -11,6 +11,7 @@
 #include "runtime/worktree_view.h"
 
 enum {
+    /* What an entry gains with an output: the field, a longer offset and a comma. */
     OUTPUT_FIELD_BYTES = sizeof "\"output\":\"\",1048576"
 };
 
@@ -28,6 +29,14 @@ static char *read_final_output(const CvTask *task, size_t length)
     return length > 0 && final_length(task) > 0 ? cv_task_read_output(task, length) : g_strdup("");
 }
 
+/* At most. */
+static size_t escaped_size(char byte)
+{
+    if (byte == '"' || byte == '\\' || byte == '\n' || byte == '\r' || byte == '\t')
+        return strlen("\\n");
+    return (guchar)byte < ' ' ? strlen("\\u0000") : 1;
+}
+
 /* Returns the number of bytes of `text` whose JSON form takes at most `room`, and sets `taken` to
  * what it takes. */
 static size_t fit_escaped(const char *text, size_t room, size_t *taken)
@@ -35,11 +44,7 @@ static size_t fit_escaped(const char *text, size_t room, size_t *taken)
     size_t length = 0;
 
     for (*taken = 0; text[length]; length++) {
-        guchar byte = (guchar)text[length];
-        size_t cost = byte == '"' || byte == '\\' ? 2 : 1;
-
-        if (byte < ' ')
-            cost = strchr("\n\r\t", byte) ? 2 : 6;
+        size_t cost = escaped_size(text[length]);
 
         if (*taken + cost > room)
             return cv_text_fit(text, length + 1, length);
@@ -48,8 +53,12 @@ static size_t fit_escaped(const char *text, size_t room, size_t *taken)
     return length;
 }
 
-/* A brief entry keeps only a receipt that has something to tell. */
-static json_t *describe(const char *id, const CvTask *task, size_t output_room, bool is_brief)
+typedef enum {
+    DETAIL_FULL,
+    DETAIL_BRIEF, /* no agent or worktree, and a receipt only if it has something to tell */
+} Detail;
+
+static json_t *describe(const char *id, const CvTask *task, size_t output_room, Detail detail)
 {
     g_autofree char *output = read_final_output(task, output_room);
     size_t unused = 0;
@@ -69,22 +78,22 @@ static json_t *describe(const char *id, const CvTask *task, size_t output_room, 
         json_object_set_new(entry, "truncated", json_true());
         json_object_set_new(entry, "next_offset", json_integer((json_int_t)shown));
     }
-    if (task && !is_brief) {
+    if (task && detail == DETAIL_FULL) {
         cv_worktree_add_fields(entry, task);
         cv_json_set_text(entry, "agent", task->agent->config->name);
     }
-    if (is_done && (!is_brief || cv_receipt_is_notable(task->result)))
+    if (is_done && (detail == DETAIL_FULL || cv_receipt_is_notable(task->result)))
         json_object_set_new(entry, "receipt", cv_receipt_to_json(task->result));
     return entry;
 }
 
-static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids, bool is_brief)
+static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids, Detail detail)
 {
     size_t bytes = 0;
 
     for (guint i = 0; i < ids->len; i++) {
         const char *id = ids->pdata[i];
-        g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0, is_brief);
+        g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0, detail);
         g_autofree char *text = cv_json_dump(entry);
 
         /* Described with no room, it already has the fields that say where its output was cut. */
@@ -138,15 +147,15 @@ static size_t fair_share(const GPtrArray *tasks, size_t room)
 }
 
 static void add_tasks(json_t *report, const CvTask *viewer, const GPtrArray *ids, size_t share,
-                      bool is_brief)
+                      Detail detail)
 {
     json_t *entries = json_array();
 
     for (guint i = 0; i < ids->len; i++) {
         const char *id = ids->pdata[i];
 
-        json_array_append_new(
-            entries, describe(id, cv_tree_find(viewer->tree, viewer, id), share, is_brief));
+        json_array_append_new(entries,
+                              describe(id, cv_tree_find(viewer->tree, viewer, id), share, detail));
     }
     json_object_set_new(report, "tasks", entries);
     if (share != SIZE_MAX)
@@ -168,9 +177,10 @@ char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
 {
     g_autoptr(GPtrArray) tasks = g_ptr_array_new();
     size_t room = cv_report_room(viewer);
-    size_t full = bytes_without_outputs(viewer, ids, false);
-    bool is_brief = ids->len > 1 && full > room / 4 * 3;
-    size_t fixed = is_brief ? bytes_without_outputs(viewer, ids, true) : full;
+    size_t full = bytes_without_outputs(viewer, ids, DETAIL_FULL);
+    /* The outputs are what was asked for, so they should have at least a quarter of the room. */
+    Detail detail = ids->len > 1 && full > room / 4 * 3 ? DETAIL_BRIEF : DETAIL_FULL;
+    size_t fixed = detail == DETAIL_FULL ? full : bytes_without_outputs(viewer, ids, detail);
 
     for (guint i = 0; i < ids->len; i++) {
         CvTask *task = cv_tree_find(viewer->tree, viewer, ids->pdata[i]);
@@ -181,7 +191,7 @@ char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
         cv_task_mark_reported(task, viewer);
     }
     if (fixed <= room || ids->len == 1)
-        add_tasks(report, viewer, ids, fair_share(tasks, room - MIN(fixed, room)), is_brief);
+        add_tasks(report, viewer, ids, fair_share(tasks, room - MIN(fixed, room)), detail);
     else
         add_counts(report, tasks);
 

@@ -41,7 +41,7 @@ static bool check_record(CvEvent *record, void *user)
 bool cv_restore_check(CvDatabase *database, const CvRoster *roster, GError **error)
 {
     g_auto(CvReplay) replay = cv_replay_start(database);
-    Check check = {roster, error, .is_sound = true};
+    Check check = {.roster = roster, .error = error, .is_sound = true};
 
     replay.omits_text = true;
     return cv_replay_advance(&replay, CV_REPLAY_ALL, check_record, &check, error) && check.is_sound;

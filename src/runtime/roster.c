@@ -9,8 +9,8 @@
 
 struct CvRoster {
     const CvTeam *team;
-    GHashTable *agents; /* by name */
-    GData *shared;
+    GHashTable *agents;     /* by name */
+    GData *shared;          /* see CvToolsetSetup */
     GPtrArray *old_lineups; /* requests and events may still refer to them */
 };
 

@@ -41,7 +41,7 @@ struct CvSession {
     bool wants_finish;
     bool wants_abort;
     bool wants_suspension;
-    bool steers_with_message; /* its first, which should not have to wait for the resumed work */
+    bool steers_with_message; /* its first message steers the resumed work, and does not queue */
     bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
     GError *untold_failure;
     CvTaskWatch root_watch;
@@ -242,13 +242,20 @@ static void advance(void *user)
     }
 }
 
+/* With nobody to ask, the messages behind a turn that went wrong would build on nothing. */
+static bool drops_queued_turns(const CvSession *session)
+{
+    if (session->ends_old_turn || session->wants_suspension)
+        return false;
+    return session->tree.root->status != CV_STATUS_COMPLETED &&
+           session->tree.asking == CV_ASKING_NOBODY;
+}
+
 static void on_turn_ended(void *user)
 {
     CvSession *session = user;
 
-    if (session->tree.root->status != CV_STATUS_COMPLETED &&
-        session->tree.asking == CV_ASKING_NOBODY && !session->ends_old_turn &&
-        !session->wants_suspension)
+    if (drops_queued_turns(session))
         g_queue_clear_full(&session->turns.commands, cv_command_free);
     session->ends_old_turn = false;
     if (session->turns.commands.length == 0 && !session->wants_abort)
@@ -327,8 +334,14 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .asking = options->asking,
         .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
         .models = {loop, http, options->secrets, options->idle_timeout_ms},
-        .tools = {loop, options->directory, options->policy, options->secrets, http,
-                  cv_task_note_call_progress, cv_mcp_pool_new(), .fork = cv_task_tools_fork,
+        .tools = {.loop = loop,
+                  .directory = options->directory,
+                  .policy = options->policy,
+                  .secrets = options->secrets,
+                  .http = http,
+                  .report_progress = cv_task_note_call_progress,
+                  .servers = cv_mcp_pool_new(),
+                  .fork = cv_task_tools_fork,
                   .ask_user = cv_questions_ask_for_tool},
         .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
         .harness_slots.free = options->max_harnesses,
@@ -379,8 +392,8 @@ void cv_session_set_attended(CvSession *session, bool is_attended)
     cv_soon_schedule(&session->step);
 }
 
-/* The reply to one of these only says that it was taken, and so is that of a command that does
- * nothing. */
+/* Replies that a command was taken. A command that changes nothing carries the reply, so that it
+ * comes in order, and is a refusal if the session is ending by then. */
 static void acknowledge(CvSession *session, CvResponder *reply)
 {
     CvCommand nothing = {.type = CV_COMMAND_DESCRIBE, .reply = reply};

@@ -43,8 +43,12 @@ static void on_deadline(void *user)
     CvBudget *budget = user;
     const CvTree *tree = budget->user;
 
-    fail_if_bound(budget->owner ? budget->owner : tree->root, budget);
-    for (guint i = 0; !budget->owner && i < tree->tasks->len; i++)
+    if (budget->owner) {
+        fail_if_bound(budget->owner, budget);
+        return;
+    }
+    fail_if_bound(tree->root, budget);
+    for (guint i = 0; i < tree->tasks->len; i++)
         fail_if_bound(tree->tasks->pdata[i], budget);
 }
 
@@ -143,7 +147,9 @@ static void review_all(const CvTask *task)
 
 void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms)
 {
-    for (guint i = 0; is_on != task->account.is_on_clock && i < count_budgets(task); i++) {
+    if (is_on == task->account.is_on_clock)
+        return;
+    for (guint i = 0; i < count_budgets(task); i++) {
         if (is_on)
             cv_budget_start_clock(budget_at(task, i), now_ms);
         else

@@ -74,6 +74,7 @@ static void on_turn_done(const GError *error, void *user)
 
     task->phase = CV_PHASE_BETWEEN_TURNS;
     g_clear_pointer(&task->activity, g_free);
+    /* A turn that ended well was over before the interrupt could take effect. */
     task->is_interrupted &= error != NULL;
     task->is_hushed |= task->is_interrupted;
     if (task->is_interrupted) {
@@ -472,9 +473,16 @@ static void end_children(const CvTask *task, const GError *error)
     }
 }
 
-/* With no `error`, it is stopped. */
-static void end_early(CvTask *task, const GError *error, bool is_suspended)
+/* With neither, the task is stopped. */
+typedef struct {
+    const GError *error;
+    bool is_suspended;
+} Cause;
+
+static void end_early(CvTask *task, Cause cause)
 {
+    const GError *error = cause.error;
+
     drop_inbox(task);
     if (!cv_task_is_working(task) || cv_task_is_ending(task))
         return;
@@ -483,7 +491,7 @@ static void end_early(CvTask *task, const GError *error, bool is_suspended)
     cv_task_note_details(task, CV_EVENT_ENDING,
                          json_pack("{so* sb sb}", "error", cv_error_encode(error), "by_parent",
                                    task->parent && cv_task_is_ending(task->parent), "is_suspended",
-                                   is_suspended));
+                                   cause.is_suspended));
     if (task->phase == CV_PHASE_IN_TURN || task->live_children > 0)
         cv_task_set_status(task, CV_STATUS_STOPPING);
     if (task->phase == CV_PHASE_IN_TURN)
@@ -495,20 +503,20 @@ static void end_early(CvTask *task, const GError *error, bool is_suspended)
 
 void cv_task_stop(CvTask *task)
 {
-    end_early(task, NULL, false);
+    end_early(task, (Cause){0});
     cv_task_hurry_hooks(task);
 }
 
 void cv_task_suspend(CvTask *task)
 {
     task->tree->is_suspended = true;
-    end_early(task, NULL, true);
+    end_early(task, (Cause){.is_suspended = true});
     cv_task_hurry_hooks(task);
 }
 
 void cv_task_fail(CvTask *task, const GError *error)
 {
-    end_early(task, error, false);
+    end_early(task, (Cause){.error = error});
 }
 
 void cv_task_watch(CvTask *task, CvTaskWatch *watch)

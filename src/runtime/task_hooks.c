@@ -112,19 +112,29 @@ static void advance(void *user)
         cv_slots_acquire(&queue->task->tree->hook_slots, &queue->ticket, false, &queue->step);
 }
 
-static void cancel_entries(CvHookQueue *queue, bool includes_notifications)
+typedef enum {
+    ONLY_CONSULTATIONS,
+    NOTIFICATIONS_TOO,
+} Reach;
+
+static bool is_within(const Entry *entry, Reach reach)
+{
+    return entry->wake || reach == NOTIFICATIONS_TOO;
+}
+
+static void cancel_entries(CvHookQueue *queue, Reach reach)
 {
     for (GList *link = queue->waiting.head, *next = NULL; link; link = next) {
         Entry *entry = link->data;
 
         next = link->next;
-        if (!entry->wake && !includes_notifications)
+        if (!is_within(entry, reach))
             continue;
         g_queue_delete_link(&queue->waiting, link);
         entry->outcome->is_cancelled = true;
         finish_entry(queue->task, entry);
     }
-    if (queue->running && (queue->current->wake || includes_notifications))
+    if (queue->running && is_within(queue->current, reach))
         queue->running->cancel(queue->running);
     cv_soon_schedule(&queue->step);
 }
@@ -132,12 +142,12 @@ static void cancel_entries(CvHookQueue *queue, bool includes_notifications)
 void cv_task_cancel_hooks(CvTask *task)
 {
     if (task->hooks)
-        cancel_entries(task->hooks, false);
+        cancel_entries(task->hooks, ONLY_CONSULTATIONS);
 }
 
 static void on_grace_over(void *queue)
 {
-    cancel_entries(queue, true);
+    cancel_entries(queue, NOTIFICATIONS_TOO);
 }
 
 void cv_task_hurry_hooks(CvTask *task)
@@ -161,9 +171,11 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
     if (task->agent->config->is_stand_in && !tool && stage != CV_STAGE_CHILD_END)
         return NULL;
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
-    /* The nearest first, so that the root's hooks have the last word. */
-    for (; (cv_stage_has_tool(stage) || stage == CV_STAGE_WORKTREE) && task->parent;
-         task = task->parent)
+    if (!cv_stage_has_tool(stage) && stage != CV_STAGE_WORKTREE)
+        return hooks;
+    /* Those of the agents above bind it too: the nearest first, so the root's have the last word.
+     */
+    for (; task->parent; task = task->parent)
         cv_hook_set_select(task->delegator->hooks, stage, tool, aliases, &hooks);
     return hooks;
 }

@@ -4,6 +4,7 @@
 #include "core/value_codec.h"
 
 enum {
+    ACTIVITY_CHARACTERS = 120,
     ASSUMED_WINDOW_TOKENS = 128000,
     /* Text takes three or four bytes a token, so this leaves a third or more of the room for the
      * reply. */
@@ -29,7 +30,7 @@ void cv_task_note_activity(CvTask *task, const char *format, ...)
 void cv_task_note_call_progress(const CvInvocation *invocation, const char *text)
 {
     g_autofree char *masked = cv_secrets_mask(invocation->context->secrets, text);
-    g_autofree char *line = cv_text_one_line(masked, 120);
+    g_autofree char *line = cv_text_one_line(masked, ACTIVITY_CHARACTERS);
 
     cv_task_note_activity(invocation->caller, "calling %s: %s", invocation->tool->name, line);
 }
@@ -107,7 +108,7 @@ void cv_task_note_harness_saved(CvTask *task, const char *session)
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);
-    g_autofree char *short_reason = cv_text_one_line(reason, 120);
+    g_autofree char *short_reason = cv_text_one_line(reason, ACTIVITY_CHARACTERS);
 
     cv_transcript_abandon(&task->transcript);
     cv_task_note_activity(task, "waiting to retry: %s", short_reason);

@@ -41,8 +41,10 @@ static void keep_vigil(CvInvocation *invocation, CvTask *task, CvCallback on_end
 {
     Vigil *vigil = g_new(Vigil, 1);
 
-    *vigil =
-        (Vigil){{cancel_vigil}, {schedule_vigil, vigil}, .invocation = invocation, .task = task};
+    *vigil = (Vigil){.op.cancel = cancel_vigil,
+                     .watch = {schedule_vigil, vigil},
+                     .invocation = invocation,
+                     .task = task};
     invocation->running = &vigil->op;
     invocation->awaited = task;
     cv_soon_init(&vigil->soon, invocation->context->loop, on_end, vigil);

@@ -73,6 +73,7 @@ static void on_step_done(CvWorktree *after, const GError *error, void *user)
     cv_soon_schedule(&place->step);
 }
 
+/* `host` is the task from whose checkout it is planned or into which it is merged, or else NULL. */
 static void take_step(CvTaskWorktree *place, Phase phase, CvWorktreeStep step, const CvTask *host)
 {
     place->phase = phase;

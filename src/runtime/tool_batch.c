@@ -82,7 +82,12 @@ static Batch *new_batch(CvTask *task, CvMessage *reply, GPtrArray *history, CvDo
     size_t count = reply->call_count;
     Batch *batch = g_malloc(sizeof *batch + count * sizeof(CvCall));
 
-    *batch = (Batch){{cancel}, history, done, user, count, .unfinished = count};
+    *batch = (Batch){.op.cancel = cancel,
+                     .history = history,
+                     .done = done,
+                     .user = user,
+                     .count = count,
+                     .unfinished = count};
     for (size_t i = 0; i < count; i++) {
         cv_call_init(&batch->calls[i], task, reply, i);
         batch->calls[i].on_done = on_call_done;

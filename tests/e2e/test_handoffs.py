@@ -1,7 +1,7 @@
 """Another agent takes over a conversation, with its history."""
 
 import pytest
-from support import both_runners
+from support import both_apis, both_runners
 from support.messages import call
 from support.run import PROMPT
 from support.teams import agent, crew
@@ -12,7 +12,7 @@ def pair(**root_settings):
     return {"agents": {"root": agent("shell", **root_settings), "second": second}}
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@both_apis
 def test_a_handoff_changes_instruction_and_tools_and_keeps_the_history(covey):
     run = covey.start(pair(handoffs=["second"]), messages=[PROMPT, "Again"])
     assert "- second: Thinks." in run.root.request.system
