@@ -25,14 +25,14 @@ typedef struct {
     CvAmount by_finished; /* and what they spent */
     GQueue started;       /* the claims that wait, of tasks that have begun */
     GQueue fresh;         /* and of those that have not */
-    bool is_announced;
+    bool is_announced;    /* as spent, in an event */
 
-    size_t running; /* its clock goes while this is not 0 */
-    uint64_t used_ms;
+    size_t running;   /* the tasks on its clock, which goes while this is not 0 */
+    uint64_t used_ms; /* before `since_ms`, when the clock last started */
     uint64_t since_ms;
     uv_loop_t *loop;
     CvTimer *deadline; /* or NULL */
-    void *user;
+    void *user;        /* for `on_deadline` */
 } CvBudget;
 
 /* Returns an owned budget. `on_deadline` is given it when its time runs out. */
@@ -42,7 +42,8 @@ CvBudget *cv_budget_new(const char *name, const char *path, CvLimits limits, uv_
 /* `total` grows by `part` times `factor`. */
 void cv_amount_add(CvAmount *total, CvAmount part, double factor);
 
-/* The time is the loop's, or while a session is being restored, a record's. */
+/* Each task starts and stops it in pairs. The time is the loop's, or while a session is being
+ * restored, a record's. */
 void cv_budget_start_clock(CvBudget *budget, uint64_t now_ms);
 void cv_budget_stop_clock(CvBudget *budget, uint64_t now_ms);
 

@@ -9,8 +9,8 @@ typedef enum {
     CV_COMPACT_MANUAL,
 } CvCompactReason;
 
-/* Returns NULL if compaction is off, is not due or cannot shorten anything. If it fails, the
- * history is as it was; only at the threshold is that no error, as the next request may fit anyway.
- */
+/* Returns NULL, and never calls `done`, if compaction is off, is not due or cannot shorten
+ * anything. If it fails, the history is as it was; only at the threshold is that no error, as the
+ * next request may fit anyway. */
 CvOp *cv_compaction_start(CvConversation *conversation, CvCompactReason reason, CvDoneFn done,
                           void *user);

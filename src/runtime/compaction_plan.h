@@ -7,11 +7,11 @@ typedef struct {
     GPtrArray *pinned; /* from the user: what was asked for, word for word */
     GPtrArray *older;  /* all that comes before the tail, the pinned messages too */
     GPtrArray *tail;   /* the latest messages, with long results cut */
-    bool has_cut;
+    bool has_cut;      /* some result in the tail was cut */
 } CvCompactionPlan;
 
-/* Divides a history that may take `room` bytes at most, so that about a third of that is kept. A
- * reply stays with its results. */
+/* Returns an owned plan for a history, not empty, that must fit in `room` bytes. It keeps about a
+ * third of that, and a reply stays with its results. */
 CvCompactionPlan cv_compaction_plan(const GPtrArray *history, size_t room);
 
 bool cv_compaction_plan_needs_summary(const CvCompactionPlan *plan);

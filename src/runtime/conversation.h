@@ -36,7 +36,7 @@ CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply
 /* Takes up the count of a history that was read back from the store. */
 void cv_conversation_recount(CvConversation *conversation);
 
-/* The next request, within the agent's history limits. */
+/* Returns an owned draft of the next request, within the agent's history limits. */
 CvDraft cv_conversation_draft(const CvConversation *conversation);
 
 /* An estimate of the size of that request. */

@@ -3,5 +3,6 @@
 
 #include "runtime/task.h"
 
-/* The tasks are of the root's own agent. `messages` is borrowed as long as the runner. */
+/* Returns an owned runner. The tasks are of the root's own agent. `messages` is borrowed as long as
+ * the runner. */
 CvRunner *cv_each_runner_new(CvTask *root, const GPtrArray *messages);

@@ -4,7 +4,7 @@
 
 #include "runtime/tree.h"
 
-/* Adds allow rules, given as an array of texts. */
+/* Adds allow rules, given as an array of texts. One that does not parse is passed over. */
 void cv_tree_grant(CvTree *tree, json_t *rules);
 
 void cv_tree_set_safety(CvTree *tree, CvSafety safety);

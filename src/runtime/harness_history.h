@@ -9,6 +9,7 @@ typedef struct {
     GString *unsaved; /* the messages that the CLI is not known to have kept, or NULL */
 } CvHarnessHistory;
 
+/* Copies `message` to the end of `unsaved`. */
 void cv_harness_history_add(CvHarnessHistory *history, const char *message);
 
 /* The CLI has kept every message, under the ID `session`, or for NULL under the same as before. */

@@ -5,8 +5,8 @@
 #include "harness/launch.h"
 #include "runtime/leading.h"
 
-/* `job`, `launch` and `leading`, which may be NULL, are borrowed until `done`. The outcome comes
- * from the CLI's events, never from its exit code. Cancelling asks it to stop, and soon after makes
- * it. */
+/* `job`, `launch` and `leading` are borrowed until `done`, and the last may be NULL. The outcome
+ * comes from the CLI's events, never from its exit code. Cancelling asks it to stop, and soon after
+ * makes it. */
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
                                CvLeading *leading, CvDoneFn done, void *user);

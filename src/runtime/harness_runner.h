@@ -3,4 +3,5 @@
 
 #include "runtime/task.h"
 
+/* Returns an owned runner. The conversation is the CLI's own; see harness_history.h. */
 CvRunner *cv_harness_runner_new(CvTask *task);

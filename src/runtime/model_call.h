@@ -19,6 +19,7 @@ typedef struct {
     /* Optional. A try has its slot: the last moment to add to the conversation. */
     CvCallback on_slot;
 
+    /* Returns an owned draft. It may be asked several times for each try. */
     CvDraft (*make_draft)(void *user);
 
     /* `reply` is whole, and borrowed for the call. */
@@ -28,6 +29,7 @@ typedef struct {
     CvDoneFn done;
 } CvModelCallHandler;
 
-/* Only the text of a turn is shown as it arrives. `handler` is borrowed until `done`. */
+/* Only the text of a turn is shown as it arrives. `handler` is borrowed until `done`.
+ * After a cancel no reply is passed on, but what the provider counted is still billed. */
 CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHandler *handler,
                           void *user);

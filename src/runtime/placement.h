@@ -13,6 +13,7 @@ typedef struct CvDispatch {
     /* Before the tree has any task but its root. */
     void (*open)(struct CvDispatch *dispatch, CvTree *tree);
 
+    /* Returns an owned runner for a task that `is_remote`. */
     CvRunner *(*new_runner)(struct CvDispatch *dispatch, CvTask *task);
 
     /* Once every task has ended. */
@@ -25,8 +26,10 @@ typedef struct CvOverseer {
     /* Sees each record and delta as it is made. `event` is borrowed for the call. */
     void (*note)(struct CvOverseer *overseer, const CvEvent *event);
 
-    /* In place of cv_claim_make. The second hears of every cv_claim_release. */
+    /* Decides a claim for cv_claim_make, in place of the tree's own budgets. */
     void (*claim)(struct CvOverseer *overseer, CvClaim *claim);
+
+    /* Hears of every cv_claim_release. */
     void (*release)(struct CvOverseer *overseer, CvClaim *claim);
 
     /* Returns the owned notice that came with the last claims, or NULL. */

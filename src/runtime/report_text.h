@@ -1,5 +1,5 @@
 /* Tasks described in text for a model: the layouts of list, view and transfer_task.
- * Each result is owned, is cut to fit the viewer's allowance, and is charged to it. */
+ * Each of the three is owned, is cut to fit the viewer's allowance, and is charged to it. */
 #pragma once
 
 #include "runtime/task.h"
@@ -10,6 +10,7 @@ size_t cv_report_room(const CvTask *viewer);
 /* Returns an owned "3 completed, 1 failed" for an array of tasks. */
 char *cv_report_counts(const GPtrArray *tasks);
 
+/* All the viewer's descendants, in start order. */
 char *cv_report_list(CvTask *viewer);
 
 /* One page of the task's output, from a byte `offset`. A first page counts as its report. */

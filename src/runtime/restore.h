@@ -22,7 +22,7 @@ typedef struct {
     CvTree *tree;
     GHashTable *traces;         /* by task */
     GHashTable *open_questions; /* from number to task */
-    json_t *queue;              /* the details of the last CV_EVENT_QUEUE, or none */
+    json_t *queue;              /* the details of the last CV_EVENT_QUEUE, or an empty object */
     int64_t last_time_us;
 } CvRestoration;
 
@@ -32,6 +32,7 @@ extern const char cv_harness_reminder[];
 /* For a new tree, and records that have passed restore_check.h. Every task is left idle. Blocks. */
 CvRestoration cv_restore(CvTree *tree, CvDatabase *database);
 
+/* Borrowed. It is empty for a task of which the records say nothing. */
 CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task);
 
 void cv_restoration_clear(CvRestoration *restoration);

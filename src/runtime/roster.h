@@ -8,11 +8,11 @@
 
 typedef struct {
     const CvAgentConfig *config;
-    CvLineup *lineup; /* or NULL, and then it has a driver */
-    const CvDriver *driver;
+    CvLineup *lineup;       /* NULL for a coding CLI and for a stand-in */
+    const CvDriver *driver; /* NULL unless it is a coding CLI */
     CvToolbox *toolbox;
-    CvHookSet *hooks; /* or NULL */
-    bool redacts;
+    CvHookSet *hooks;    /* or NULL */
+    bool redacts;        /* credentials are kept from its model by their look too */
     char *system_prompt; /* NULL until the agent is prepared */
 } CvAgent;
 
@@ -36,7 +36,8 @@ void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetS
 /* Borrowed, or NULL. */
 const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
 
-/* Gives the prepared agent `name` another model, from its next request on. */
+/* Gives the prepared agent `name` another model, from its next request on. If that fails, it keeps
+ * the one that it has. */
 bool cv_roster_set_model(CvRoster *roster, const char *name, const char *reference, GError **error);
 
 /* Accepts NULL. */

@@ -32,7 +32,8 @@ typedef struct {
     uint64_t idle_timeout_ms;
 } CvSessionOptions;
 
-/* A session with records is restored, which blocks, and goes on with its unfinished work. */
+/* Returns an owned session. One with records is restored, which blocks, and goes on with its
+ * unfinished work. */
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 
 /* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */

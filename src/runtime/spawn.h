@@ -12,7 +12,7 @@ typedef struct {
     bool is_fork;                /* of its parent's own agent, to run a skill */
     CvLimits limits;
     const char *call_id;    /* of the call that asks for it, or NULL */
-    bool wants_worktree;    /* which its agent may want too */
+    bool wants_worktree;    /* it also gets one if its agent has `worktree` set */
     const CvWorktree *plan; /* that worktree, if it has been planned already */
 } CvSpawn;
 
@@ -32,8 +32,8 @@ void cv_spawn_note_origin(CvTask *task, const char *call_id);
 /* The child that the same call had started before a crash, or NULL. */
 CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn);
 
-/* Starts a child of `parent` and returns it, or fails with a message for the parent's model. If
- * that call had started one before a crash, it is returned instead. */
+/* Starts a child of `parent` and returns it, borrowed, or fails with a message for the parent's
+ * model. If that call had started one before a crash, it is returned instead. */
 CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error);
 
 /* The same with no guard but cv_spawn_check_worktree, which is the caller's to make. For a task

@@ -20,9 +20,9 @@ typedef struct {
 typedef struct {
     GPtrArray *budgets; /* all that bind it, or NULL */
     CvBudget *own;      /* or NULL */
-    bool has_begun;
-    bool is_active;
-    bool is_on_clock;
+    bool has_begun;     /* a claim of its own has been granted */
+    bool is_active;     /* it counts in the `active` of its budgets */
+    bool is_on_clock;   /* and in their `running` */
 } CvAccount;
 
 /* One request's claim. It lives inside its owner, and starts zeroed but for the first fields. */
@@ -54,12 +54,14 @@ void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms);
 
 bool cv_account_is_spent(const CvTask *task);
 
-/* Whether a cost limit binds the task. Accepts NULL. */
+/* Whether a cost limit binds the task. */
 bool cv_account_limits_cost(const CvTask *task);
 
-/* Returns the owned error of a budget of the task's that is spent, or NULL. */
+/* Returns the owned error of a budget of the task's that is spent, or NULL. The first time for each
+ * budget, it records CV_EVENT_BUDGET_EXCEEDED. */
 GError *cv_account_check(CvTask *task);
 
+/* Adds to what all its budgets have spent. It fails no task: the next check or claim does. */
 void cv_account_charge(CvTask *task, const CvUsage *usage);
 
 /* From the details of a stored CV_EVENT_CHARGE. */
@@ -73,12 +75,14 @@ void cv_account_clear(CvAccount *account);
 /* Schedules `wake` once it is granted or has a refusal. */
 void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
 
-/* Its request has had a reply, whose usage is charged apart. If the provider counted nothing, pass
- * the tokens that the reply seems to have, and the estimate is charged instead. */
+/* Its request has had a reply. This only improves later estimates, and charges nothing. */
 void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage);
+
+/* In place of that, if the provider counted nothing: charges the estimate of the prompt, and the
+ * tokens that the reply seems to have. */
 void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens);
 
-/* Gives up what it holds, or its place in the queue. */
+/* Gives up what it holds, or its place in the queue. May be repeated. */
 void cv_claim_release(CvClaim *claim);
 
 void cv_treasury_clear(CvTreasury *treasury);

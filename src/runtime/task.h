@@ -10,8 +10,8 @@
  *
  * A task that has ended may begin again, and all of that then holds anew.
  *
- * The fields are for reading. They change through this header and the other task_*.h, or as a
- * session is restored. */
+ * Its status, phase, outcome and result change only through this header and the other task_*.h, or
+ * as a session is restored. All of it belongs to the loop's thread, and a task to its tree. */
 #pragma once
 
 #include "runtime/harness_history.h"
@@ -67,12 +67,12 @@ struct CvTask {
     int views_of_the_same; /* and how many views in a row have found that */
 
     /* Left by tools and hooks for the runner to act on. */
-    const CvAgent *successor;
-    char *answer;
-    char *hook_context;
-    char *unread_text;  /* its task text, until that has joined its conversation */
-    GString *inbox;     /* messages for it to take, or NULL */
-    bool only_compacts; /* in its next turn */
+    const CvAgent *successor; /* from a handoff, or NULL */
+    char *answer;             /* from the answer tool, or NULL */
+    char *hook_context;       /* for its system prompt, or NULL */
+    char *unread_text;        /* its task text, until that has joined its conversation */
+    GString *inbox;           /* messages for it to take, or NULL */
+    bool only_compacts;       /* in its next turn */
 
     json_t *file_versions; /* those that it has seen, or NULL; see tools/filesystem/versions.h */
 
@@ -95,26 +95,29 @@ struct CvTask {
 
     CvTaskPhase phase;
     CvStatus outcome; /* COMPLETED until something goes wrong; the first cause stands */
-    CvRunner *runner;
+    CvRunner *runner; /* NULL until its next turn needs one */
     CvSoon step;
     CvSoon committed;
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
-    GSList *inbox_wakes; /* the CvSoon of whatever in its turn acts on a message */
-    bool is_end_announced;
-    bool is_interrupted;
-    bool is_hushed;     /* the children that have ended so far do not wake it */
-    CvHookQueue *hooks; /* while some are to run */
+    GSList *inbox_wakes;   /* the CvSoon of whatever in its turn acts on a message */
+    bool is_end_announced; /* to its hooks */
+    bool is_interrupted;   /* its last turn was; see cv_task_interrupt */
+    bool is_hushed;        /* the children that have ended so far do not wake it */
+    CvHookQueue *hooks;    /* while some are to run */
 };
 
+/* Returns an owned, idle task with no parent. `agent` is borrowed as long as the task has it. */
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 
-/* Adds an idle child to `parent`. `id` is interned. */
+/* Returns an owned, idle child of `parent`, which lists it. `id` is interned, and `text` gives its
+ * title. */
 CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
                           bool is_background);
 
 /* Sets an idle task to work; one that has ended goes on with its history. Any task above it that
- * has ended begins again too, asleep, so that the result has someone to go to. */
+ * has ended begins again too, asleep, so that the result has someone to go to. `message` is
+ * NULL for a turn that has none. */
 void cv_task_begin(CvTask *task, const char *message);
 
 /* Gives a turn with no message to a task that is idle or asleep, and else does nothing. */
@@ -149,7 +152,7 @@ void cv_task_stop(CvTask *task);
 /* The same, but a resumed session will take the work up again. */
 void cv_task_suspend(CvTask *task);
 
-/* As cv_task_stop, but it ends as failed, with a copy of `error`. */
+/* As cv_task_stop, but it ends as failed, with a copy of `error`, and its hooks are not hurried. */
 void cv_task_fail(CvTask *task, const GError *error);
 
 /* Whether it has begun and its result is still open. */
@@ -169,12 +172,14 @@ char *cv_task_scrub(const CvTask *task, const char *text);
 void cv_task_watch(CvTask *task, CvTaskWatch *watch);
 void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
 
+/* The time since it got its first slot, added to that of its earlier results unless it is the root.
+ */
 uint64_t cv_task_runtime_ms(const CvTask *task);
 
 /* Returns an owned record with the task's identity filled in. */
 CvEvent *cv_task_new_record(const CvTask *task, CvEventType type);
 
-/* Takes `record`. */
+/* Takes `record` and gives it its number. It may be read until the loop turns. */
 void cv_task_record(CvTask *task, CvEvent *record);
 
 /* Keeps its `span` up to date with a record of its own that has a number. */
@@ -183,4 +188,5 @@ void cv_task_extend_span(CvTask *task, const CvEvent *record);
 /* Changes a status that is not final, and records the change. */
 void cv_task_set_status(CvTask *task, CvStatus status);
 
+/* Only while it is idle. Its children are not freed. */
 void cv_task_free(CvTask *task);

@@ -13,7 +13,7 @@ typedef struct {
     CvSoon *wake;
 } CvConsultation;
 
-/* Schedules `wake` once the stage's hooks have answered, if there are any. */
+/* Schedules `wake` once the stage's hooks have answered, or at once if there are none. */
 void cv_task_consult(CvTask *task, CvConsultation consultation, const char *format, ...);
 
 /* Runs hooks that nobody waits for. If one blocks, the task fails. */
@@ -25,10 +25,10 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
 /* If hooks are still to run, returns true and schedules `wake` when they have. */
 bool cv_task_await_hooks(CvTask *task, CvSoon *wake);
 
-/* Cancels its consultations. */
+/* Cancels its consultations, which still wake their owners. Notifications go on. */
 void cv_task_cancel_hooks(CvTask *task);
 
-/* Gives the other hooks five seconds, so that a stop does not wait for their timeouts. */
+/* Gives the hooks that are left five seconds, so that a stop does not wait for their timeouts. */
 void cv_task_hurry_hooks(CvTask *task);
 
 /* Returns the owned error of an outcome that was cancelled or blocked, or NULL. */

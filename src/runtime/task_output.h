@@ -9,7 +9,9 @@
 /* Drops a long output, which the record of that number holds. */
 void cv_task_shelve_output(CvTask *task, uint64_t record);
 
+/* In bytes. It does not touch the store. */
 size_t cv_task_output_length(const CvTask *task);
 
-/* Returns the owned start of it: whole characters, and at least `length` bytes if it has them. */
+/* Returns the owned start of it: whole characters, and at least `length` bytes if it has them. If
+ * the store cannot be read, the text says that instead. */
 char *cv_task_read_output(const CvTask *task, size_t length);

@@ -7,6 +7,7 @@
 /* The task has its first slot, and so is no longer queued. May be repeated. */
 void cv_task_note_running(CvTask *task);
 
+/* Sets the line that says what it is doing now. Records nothing. */
 void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The `report_progress` of CvToolContext. */
@@ -61,9 +62,10 @@ void cv_task_note_details(CvTask *task, CvEventType type, json_t *details);
 /* Takes `denial`. */
 void cv_task_note_denial(CvTask *task, CvDenial *denial);
 
+/* Puts `path` on its receipt, unless it is there already. */
 void cv_task_note_changed_file(CvTask *task, const char *path);
 
-/* Sets its allowance for results. */
+/* Sets its allowance for results from what is left of its window. Records nothing. */
 void cv_task_note_context(CvTask *task, CvContext context);
 
 /* `bytes` of results have been added to its context since then. */

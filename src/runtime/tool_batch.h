@@ -7,7 +7,8 @@
 #include "runtime/task.h"
 
 /* Appends a result for each of the reply's calls to `history`, in their order. If `is_cut_off`, the
- * last call is incomplete and is not run. `done` never gets an error. */
+ * last call is incomplete and is not run. `reply` and `history` are borrowed until `done`, which
+ * never gets an error: a cancelled call has a result that says so. */
 CvOp *cv_tool_batch_start(CvTask *task, CvMessage *reply, bool is_cut_off, GPtrArray *history,
                           CvDoneFn done, void *user);
 
