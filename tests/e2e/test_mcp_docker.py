@@ -1,8 +1,10 @@
 """`ref: docker:NAME` and the research examples, with a stand-in `docker` and a loopback catalog."""
 
 import json
+import os
 import re
 import shlex
+import signal
 import sys
 import threading
 from functools import partial
@@ -18,9 +20,10 @@ from support.teams import solo
 
 pytestmark = pytest.mark.needs_node
 
-# Refuses any other use, notes what it was given, and becomes the real test server.
+# Refuses any other use, watches its config as the gateway does, notes what it was given, and
+# becomes the real test server.
 DOCKER = """
-import argparse, json, os, pathlib, sys
+import argparse, ctypes, json, os, pathlib, sys
 assert sys.argv[1:4] == ["mcp", "gateway", "run"], sys.argv
 parser = argparse.ArgumentParser(allow_abbrev=False)
 for flag in ["--servers", "--secrets", "--config"]:
@@ -28,8 +31,10 @@ for flag in ["--servers", "--secrets", "--config"]:
 parser.add_argument("--catalog")
 given = vars(parser.parse_args(sys.argv[4:]))
 secrets, config = pathlib.Path(given["secrets"]), pathlib.Path(given["config"])
-modes = [path.stat().st_mode & 0o777 for path in (secrets.parent, secrets, config)]
-assert modes == [0o700, 0o600, 0o600], modes
+modes = [path.stat().st_mode & 0o777 for path in (secrets, config)]
+assert modes == [0o600, 0o600], modes
+libc, modified = ctypes.CDLL(None), 0x2
+assert libc.inotify_add_watch(libc.inotify_init(), bytes(config), modified) >= 0
 seen = {"pid": os.getpid(), "secret_lines": secrets.read_text(), "settings": config.read_text()}
 with open("docker.jsonl", "a") as log:
     print(json.dumps({**given, **seen}), file=log)
@@ -116,7 +121,7 @@ def test_the_example_runs_unchanged(covey, project, name, has_flags):
     assert launched == ([] if "without" in name else [("duckduckgo", False)])
 
 
-@pytest.mark.parametrize("ending", ["answer", "interrupt"])
+@pytest.mark.parametrize("ending", ["conclude", "abort", "kill_and_await_children"])
 def test_secrets_and_config_go_in_private_files_that_do_not_outlast_the_run(covey, project, ending):
     covey.environment["BRAVE_API_KEY"] = "overridden"
     config = {"paths": ["a: b", "한"], "depth": 2}
@@ -126,8 +131,30 @@ def test_secrets_and_config_go_in_private_files_that_do_not_outlast_the_run(cove
     assert gateway["catalog"] == covey.environment["COVEY_MCP_CATALOG"]
     assert gateway["secret_lines"] == "brave.api_key=o=pal\n"
     assert yaml.safe_load(gateway["settings"]) == {"brave": config}
-    run.conclude() if ending == "answer" else run.abort()
-    assert not Path(gateway["secrets"]).parent.exists()
+    getattr(run, ending)()
+    assert not Path(gateway["secrets"]).exists()
+    assert not Path(gateway["config"]).exists()
+
+
+def identity(path):
+    """Of the file that is there now, as the number of a closed descriptor is used again."""
+    try:
+        status = Path(path).stat()
+    except FileNotFoundError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def test_a_gateway_that_has_ended_leaves_no_file_open(covey, project):
+    lifecycle = {"restart": "never"}
+    run = covey.start(docker("brave", env={"BRAVE_API_KEY": "opal"}, lifecycle=lifecycle))
+    run.root.arrive()
+    (gateway,) = gateways(project)
+    files = {gateway[flag]: identity(gateway[flag]) for flag in ("secrets", "config")}
+    os.kill(gateway["pid"], signal.SIGKILL)
+    run.root.call("echo", message="This may still reach the dying server.")
+    assert "allows no restart" in run.root.call("echo", message="hi")
+    assert all(identity(path) != earlier for path, earlier in files.items())
 
 
 @pytest.mark.parametrize("content", [None, "<html>Log in to the network</html>"])
