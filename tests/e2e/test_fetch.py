@@ -88,6 +88,13 @@ def test_bodies_as_servers_really_send_them(root, site):
     assert entries[7]["statusCode"] == 404
 
 
+def test_a_body_with_a_nul_is_not_text_whatever_its_charset_says(root, site):
+    url = site.serve("/data", b"before\0after", "text/plain; charset=utf-8")
+    assert "the content is not text" in fetch(root, url)
+    wide = site.serve("/wide", "안녕 a".encode("utf-16"), "text/plain; charset=utf-16")
+    assert body(fetch(root, wide)) == "안녕 a"
+
+
 def test_a_page_that_overwhelms_the_parser_fails_only_its_call(root, site):
     # Each paragraph reopens every tag that the first left open.
     tags = "".join(f"<b id={number} title={'x' * 2000}>" for number in range(200))
@@ -190,6 +197,22 @@ def test_a_deny_rule_holds_for_where_a_url_leads(covey, site):
     for url in (kept, *spellings, site.redirect("/hop", "/kept")):
         assert f"rule '{rule}'" in fetch(root, url)
     assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
+
+
+@pytest.mark.parametrize("query", ["%", "%zz", "%00"])
+def test_a_deny_rule_holds_beside_an_escape_that_cannot_be_decoded(covey, site, query):
+    rule = f"fetch:urls={site.url}/kept*"
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
+    assert f"rule '{rule}'" in fetch(root, f"{site.url}/%6bept?{query}")
+    assert {visit.target for visit in site.visits} == {"/robots.txt"}
+
+
+def test_a_redirect_cannot_climb_past_a_deny_rule(covey, site):
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", f"fetch:urls={site.url}/kept*").root
+    assert "redirect refused" in fetch(root, site.redirect("/hop", "/open/%2e%2e/kept"))
+    assert [visit.target for visit in site.visits] == ["/robots.txt", "/hop"]
+    site.serve("/open", "yes")
+    assert body(fetch(root, site.redirect("/deep/hop", "../open"))) == "yes"
 
 
 def test_an_allow_rule_for_a_folder_reaches_no_other(covey, site):

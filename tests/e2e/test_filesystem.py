@@ -7,6 +7,7 @@ import re
 import struct
 
 import pytest
+from support.keys import KEYS
 from support.messages import call, write
 from support.teams import crew, solo
 
@@ -45,16 +46,35 @@ def test_read_file_gives_a_whole_file_or_some_lines(root):
     assert root.call("read_file", path="src/deep/한글.md") == "둘 two\n"
 
 
-def test_a_long_file_comes_in_pages_that_lose_nothing(root, project):
-    content = "".join(f"line {number}\n" for number in range(15_000))
-    (project / "long.txt").write_text(content)
-    pages = [root.call("read_file", path="long.txt")]
+def read_pages(root, path):
+    pages = [root.call("read_file", path=path)]
     while more := re.search(r"\[.*line=(\d+)\.\]\Z", pages[-1]):
         pages[-1] = pages[-1][: more.start()]
-        pages.append(root.call("read_file", path="long.txt", line=int(more[1])))
+        pages.append(root.call("read_file", path=path, line=int(more[1])))
+    return pages
 
-    assert "".join(pages) == content
-    assert max(map(len, pages)) <= 50 * 1024
+
+@pytest.mark.parametrize(
+    ("saved", "shown"),
+    [(b"line", "line"), (b"caf\xe9", "caf\ufffd"), (KEYS["openai"].encode(), "[redacted]")],
+    ids=["plain", "grows when repaired", "shrinks when masked"],
+)
+def test_a_long_file_comes_in_pages_that_lose_nothing(root, project, saved, shown):
+    numbers = range(15_000)
+    (project / "long.txt").write_bytes(b"".join(b"%s %d\n" % (saved, each) for each in numbers))
+    pages = read_pages(root, "long.txt")
+
+    assert "".join(pages).split("\n") == [*(f"{shown} {each}" for each in numbers), ""]
+    assert max(len(page.encode()) for page in pages) <= 50 * 1024
+
+
+def test_a_line_that_is_cut_ends_in_no_part_of_a_key_or_a_character(root, project):
+    for shift in range(8):
+        (project / "line.txt").write_text("-" * shift + f"{KEYS['openai']}한글" * 3000 + "\nnext")
+        first, second = read_pages(root, "line.txt")
+        assert re.fullmatch(r"-*(\[redacted\]|한|글)+", first.split("\n")[0])
+        assert first.endswith("\n[The rest of line 1 is left out.]\n")
+        assert second == "next"
 
 
 def test_what_cannot_be_read_is_explained(root, project):
@@ -85,6 +105,16 @@ def test_read_multiple_files_goes_on_after_a_missing_one(root):
     missing, notes = json.loads(root.call("read_multiple_files", paths=paths, json=True))
     assert "No such file" in missing["content"]
     assert notes == {"path": "notes.txt", "content": FILES["notes.txt"]}
+
+
+def test_long_files_are_cut_so_that_their_json_stays_whole(root, project):
+    line = '\t"한"\n'
+    (project / "long.txt").write_text(line * 20_000)
+    files = json.loads(root.call("read_multiple_files", paths=["long.txt"] * 3, json=True))
+    assert len(files) == 3
+    for each in files:
+        text, next_line = re.fullmatch(r"(?s)(.+)\[.*line=(\d+)\.\]", each["content"]).groups()
+        assert text == line * (int(next_line) - 1)
 
 
 def test_list_directory_tells_files_from_directories(root):
@@ -121,6 +151,12 @@ def test_search_finds_text_or_a_pattern_and_honours_exclusions(root):
     assert "regular expression" in root.call(
         "search_files_content", path=".", query="(", is_regex=True
     )
+
+
+def test_search_sees_past_a_byte_order_mark(root, project):
+    (project / "marked.txt").write_text("\ufeffusing System;\r\n", newline="")
+    found = root.call("search_files_content", path=".", query="^using.*;$", is_regex=True)
+    assert found == "marked.txt:1:1: using System;\n"
 
 
 def test_write_file_makes_directories_and_keeps_a_files_mode(root, project):

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "tools/filesystem/ignore.h"
 #include "tools/filesystem/tools.h"
@@ -69,8 +70,11 @@ static bool search_file(CvFileJob *job, Search *search, const char *path, GError
 {
     g_autoptr(GString) content = cv_file_job_read(job, path, error);
 
-    if (!content || memchr(content->str, '\0', content->len))
-        return content != NULL;
+    if (!content)
+        return false;
+    if (memchr(content->str, '\0', content->len))
+        return true;
+    cv_file_drop_byte_order_mark(content);
     /* Before matching, or a key could be read piece by piece. */
     cv_secrets_mask_pending(job->invocation->context->secrets, content);
 

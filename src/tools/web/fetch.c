@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/variables.h"
 #include "tools/builtin.h"
+#include "tools/json_fit.h"
 #include "tools/options.h"
 #include "tools/web/domains.h"
 #include "tools/web/page.h"
@@ -38,19 +39,6 @@ struct Call {
     Slot slots[MAX_URLS];
 };
 
-/* The most bytes of `text` that take no more than `room` once JSON has escaped them. */
-static size_t fit_escaped(const char *text, size_t room)
-{
-    size_t length = 0;
-
-    for (size_t used = 0; text[length]; length++) {
-        used += strchr("\"\\\n\r\t", text[length]) ? 2 : g_ascii_iscntrl(text[length]) ? 6 : 1;
-        if (used > room)
-            break;
-    }
-    return cv_text_fit(text, strlen(text), length);
-}
-
 /* Returns the owned part of `text` that the call asks for and has room for. */
 static char *excerpt(const Slot *slot, const char *text, bool is_cut)
 {
@@ -59,7 +47,7 @@ static char *excerpt(const Slot *slot, const char *text, bool is_cut)
     size_t offset = (size_t)cv_json_get_integer(call->invocation->arguments, "offset", 0);
     size_t start = cv_text_fit(text, length, offset);
     size_t share = CV_RESULT_BODY_BYTES / call->count;
-    size_t end = start + fit_escaped(text + start, share - MIN(share / 2, strlen(slot->url) + 200));
+    size_t end = start + cv_json_fit(text + start, share - MIN(share / 2, strlen(slot->url) + 200));
     GString *part = g_string_new_len(text + start, (gssize)(end - start));
 
     if (offset > length)
@@ -154,10 +142,9 @@ static void cancel(CvOp *op)
 static bool rules_admit(const CvInvocation *invocation, const char *url, GError **error)
 {
     g_autoptr(json_t) arguments = json_copy(invocation->arguments);
-    g_autofree char *text = g_utf8_make_valid(url, -1);
     CvAction action = cv_invocation_action(invocation);
 
-    json_object_set_new(arguments, "urls", json_pack("[s]", text));
+    json_object_set_new(arguments, "urls", json_pack("[o]", cv_json_text(url)));
     action.arguments = arguments;
 
     const char *rule = cv_policy_decide(invocation->context->policy, &action).rule;
@@ -165,14 +152,16 @@ static bool rules_admit(const CvInvocation *invocation, const char *url, GError 
     return !rule || cv_fail(error, "it is denied by the rule '%s'", rule);
 }
 
-/* The rules saw only what the model wrote. A deny rule also holds for where that leads. */
+/* The rules saw only what the model wrote. A deny rule also holds for where that leads, which a
+ * redirect must not disguise with "%2e%2e". */
 static bool admits(const CvUrl *url, const void *guard, GError **error)
 {
     const CvInvocation *invocation = guard;
     const Fetcher *fetcher = invocation->state;
 
     return cv_domains_admit(fetcher->options, url->host, error) &&
-           rules_admit(invocation, url->text, error) && rules_admit(invocation, url->plain, error);
+           cv_url_check_path(url->text, error) && rules_admit(invocation, url->text, error) &&
+           rules_admit(invocation, url->plain, error);
 }
 
 static CvWebRequest make_request(const CvInvocation *invocation, const char *format)

@@ -45,21 +45,22 @@ static char *declared_charset(const Exchange *exchange)
     return g_regex_match(declaration, top, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
+/* Returns the owned UTF-8 form of the body, or NULL if it is not text. */
 static char *decode(const Exchange *exchange)
 {
     GString *body = exchange->body;
     g_autofree char *charset = declared_charset(exchange);
-    gsize read = 0;
+    g_autofree char *converted = NULL;
+    gsize bytes_read = 0; /* asking for it lets a body end in half a character */
+    gsize length = 0;
 
     cv_file_drop_byte_order_mark(body);
-
-    char *converted =
-        charset ? g_convert(body->str, (gssize)body->len, "UTF-8", charset, &read, NULL, NULL)
-                : NULL;
-
+    if (charset)
+        converted =
+            g_convert(body->str, (gssize)body->len, "UTF-8", charset, &bytes_read, &length, NULL);
     if (converted)
-        return converted;
-    return memchr(body->str, '\0', body->len) ? NULL : g_utf8_make_valid(body->str, -1);
+        return strlen(converted) == length ? g_steal_pointer(&converted) : NULL;
+    return strlen(body->str) == body->len ? g_utf8_make_valid(body->str, -1) : NULL;
 }
 
 static void finish(void *user)

@@ -53,10 +53,22 @@ static char *bare_host(const char *host)
     return g_ascii_strdown(host, (gssize)length - (host[length - 1] == '.'));
 }
 
+/* libcurl leaves a broken escape as it is. GLib would refuse the whole text for one, and so hide
+ * every other escape from the rules. */
+static char *decode(const char *text)
+{
+    int length = 0;
+    char *bytes = curl_easy_unescape(NULL, text, 0, &length);
+    char *decoded = g_utf8_make_valid(bytes, length);
+
+    curl_free(bytes);
+    return decoded;
+}
+
 static char *plain_form(CURLU *handle, const char *scheme, const CvUrl *url)
 {
     g_autofree char *port = get_part(handle, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
-    g_autofree char *decoded = g_uri_unescape_string(url->target, NULL);
+    g_autofree char *decoded = decode(url->target);
     GString *plain = g_string_new(scheme);
 
     if (strchr(url->host, ':'))
@@ -65,7 +77,7 @@ static char *plain_form(CURLU *handle, const char *scheme, const CvUrl *url)
         g_string_append_printf(plain, "://%s", url->host);
     if (port)
         g_string_append_printf(plain, ":%s", port);
-    g_string_append(plain, decoded ? decoded : url->target);
+    g_string_append(plain, decoded);
     return g_string_free(plain, FALSE);
 }
 
