@@ -36,8 +36,7 @@ static char *word_response(const CvWebResponse *response)
     else
         g_string_append(result, response->text);
     if (response->is_cut)
-        g_string_append_printf(result, "\n[The response was cut at %d MiB.]",
-                               CV_WEB_MAX_BODY_BYTES >> 20);
+        cv_web_append_cut_note(result);
     return g_string_free(result, FALSE);
 }
 

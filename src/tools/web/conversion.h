@@ -7,12 +7,13 @@
 /* Exactly one of `text` and `error` is set, and is borrowed for the call. */
 typedef void (*CvConvertedFn)(const char *text, const GError *error, void *user);
 
-/* Follows base/op.h. `format` is "markdown" or "text", and `url` is where `html` came from. */
+/* Follows base/op.h, but a cancelled one fails like any other. `format` is "markdown" or "text",
+ * and `url` is where `html` came from. */
 CvOp *cv_conversion_start(uv_loop_t *loop, const char *html, const char *url, const char *format,
                           CvConvertedFn done, void *user);
 
 /* Whether this process was started as the second one. */
 bool cv_conversion_is_wanted(int count, char **arguments);
 
-/* Its main function, from standard input to standard output. */
+/* Its main function, from standard input to standard output. It may exit in place of returning. */
 int cv_conversion_run(char **arguments);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/address.h"
+#include "tools/web/url.h"
 
 static bool parse_network(const char *pattern, CvNetwork *network)
 {
@@ -16,13 +17,17 @@ static bool parse_network(const char *pattern, CvNetwork *network)
 static char *parse_name(const char *pattern, bool *covers_itself)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(pattern));
-    size_t marker = g_str_has_prefix(trimmed, "*.") ? 2 : trimmed[0] == '.';
-    g_autofree char *name = g_hostname_to_ascii(trimmed + marker);
+    const char *rest = g_str_has_prefix(trimmed, "*.") ? trimmed + 1 : trimmed;
 
-    if (!name || !g_regex_match_simple("^[\\w-]+(\\.[\\w-]+)*\\.?\\z", name, G_REGEX_RAW, 0))
+    *covers_itself = rest[0] != '.';
+
+    g_autofree char *name = cv_url_ascii_host(*covers_itself ? rest : rest + 1);
+
+    if (!name)
         return NULL;
-    *covers_itself = marker == 0;
-    return g_ascii_strdown(name, (gssize)strlen(name) - g_str_has_suffix(name, "."));
+    if (g_str_has_suffix(name, "."))
+        name[strlen(name) - 1] = '\0';
+    return g_ascii_strdown(name, -1);
 }
 
 void cv_domains_check(const CvNode *list, CvDiagnostics *diagnostics)

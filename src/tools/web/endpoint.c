@@ -1,7 +1,5 @@
 #include "tools/web/endpoint.h"
 
-#include <string.h>
-
 #include "config/expand.h"
 #include "tools/declared.h"
 #include "tools/web/url.h"
@@ -93,16 +91,17 @@ CvEndpoint *cv_endpoint_new(const char *text)
 /* A list becomes its items with commas between. */
 static void append_encoded(GString *url, const json_t *value)
 {
+    if (!json_is_array(value)) {
+        g_autofree char *text = cv_declared_text(value);
+
+        g_string_append_uri_escaped(url, text, NULL, FALSE);
+        return;
+    }
     for (size_t i = 0; i < json_array_size(value); i++) {
-        g_string_append(url, i ? "," : "");
+        if (i > 0)
+            g_string_append_c(url, ',');
         append_encoded(url, json_array_get(value, i));
     }
-    if (json_is_array(value))
-        return;
-
-    g_autofree char *text = cv_declared_text(value);
-
-    g_string_append_uri_escaped(url, text, NULL, FALSE);
 }
 
 char *cv_endpoint_fill(const CvEndpoint *endpoint, const json_t *arguments, GError **error)

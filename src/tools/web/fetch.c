@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "config/variables.h"
 #include "tools/builtin.h"
-#include "tools/json_fit.h"
 #include "tools/options.h"
 #include "tools/web/domains.h"
+#include "tools/web/fetch_result.h"
 #include "tools/web/page.h"
 
 enum {
@@ -39,94 +39,32 @@ struct Call {
     Slot slots[MAX_URLS];
 };
 
-/* Returns the owned part of `text` that the call asks for and has room for. */
-static char *excerpt(const Slot *slot, const char *text, bool is_cut)
-{
-    const Call *call = slot->call;
-    size_t length = strlen(text);
-    size_t offset = (size_t)cv_json_get_integer(call->invocation->arguments, "offset", 0);
-    size_t start = cv_text_fit(text, length, offset);
-    size_t share = CV_RESULT_BODY_BYTES / call->count;
-    size_t end = start + cv_json_fit(text + start, share - MIN(share / 2, strlen(slot->url) + 200));
-    GString *part = g_string_new_len(text + start, (gssize)(end - start));
-
-    if (offset > length)
-        g_string_append_printf(part, "[The page ends before offset %zu.]", offset);
-    else if (end < length)
-        g_string_append_printf(part, "\n[There is more: fetch this URL with offset %zu.]", end);
-    else if (is_cut)
-        g_string_append_printf(part, "\n[The response was cut at %d MiB.]",
-                               CV_WEB_MAX_BODY_BYTES >> 20);
-    return g_string_free(part, FALSE);
-}
-
-static void describe_response(const Slot *slot, const CvWebResponse *response)
-{
-    g_autofree char *type = cv_text_one_line(response->content_type, 80);
-
-    json_object_set_new(slot->entry, "statusCode", json_integer(response->status));
-    cv_json_set_text(slot->entry, "contentType", type);
-    if (!response->text) {
-        json_object_set_new(slot->entry, "error",
-                            json_sprintf("the content is not text (%s)", type));
-        return;
-    }
-
-    /* Masked before it is cut, as a cut could leave half of a key. */
-    g_autofree char *text =
-        cv_secrets_mask(slot->call->invocation->context->secrets, response->text);
-    g_autofree char *body = excerpt(slot, text, response->is_cut);
-
-    json_object_set_new(slot->entry, "contentLength", json_integer((json_int_t)strlen(text)));
-    cv_json_set_text(slot->entry, "body", body);
-}
-
-static bool has_failed(const json_t *entry)
-{
-    return json_object_get(entry, "error") || cv_json_get_integer(entry, "statusCode", 0) >= 400;
-}
-
-static char *word_single(const json_t *entry)
-{
-    const char *url = cv_json_get_text(entry, "url");
-    const char *error = cv_json_get_text(entry, "error");
-
-    if (error)
-        return g_strdup_printf("Error fetching %s: %s", url, error);
-    return g_strdup_printf("%s %s (Status: %d, Length: %d bytes):\n\n%s",
-                           has_failed(entry) ? "Error fetching" : "Successfully fetched", url,
-                           (int)cv_json_get_integer(entry, "statusCode", 0),
-                           (int)cv_json_get_integer(entry, "contentLength", 0),
-                           cv_json_get_text(entry, "body"));
-}
-
 static void finish(Call *call)
 {
     g_autoptr(json_t) entries = json_array();
-    bool all_failed = true;
 
-    for (size_t i = 0; i < call->count; i++) {
-        all_failed &= has_failed(call->slots[i].entry);
+    for (size_t i = 0; i < call->count; i++)
         json_array_append_new(entries, call->slots[i].entry);
-    }
-    cv_invocation_finish(call->invocation,
-                         call->count == 1 ? word_single(call->slots->entry) : cv_json_dump(entries),
-                         all_failed);
+    cv_invocation_finish(call->invocation, cv_fetch_result_text(entries),
+                         cv_fetch_result_is_error(entries));
     g_free(call);
 }
 
 static void on_page(const CvWebResponse *response, const GError *error, void *user)
 {
     Slot *slot = user;
+    Call *call = slot->call;
+    CvFetchExcerpt excerpt = {
+        .offset = (size_t)cv_json_get_integer(call->invocation->arguments, "offset", 0),
+        .share_bytes = CV_RESULT_BODY_BYTES / call->count,
+        .secrets = call->invocation->context->secrets,
+    };
 
     slot->running = NULL;
-    slot->entry = json_pack("{ss}", "url", slot->url);
-    if (error)
-        cv_json_set_text(slot->entry, "error", error->message);
-    else
-        describe_response(slot, response);
-    if (--slot->call->unfinished == 0)
-        finish(slot->call);
+    slot->entry = error ? cv_fetch_failure_entry(slot->url, error)
+                        : cv_fetch_page_entry(slot->url, response, &excerpt);
+    if (--call->unfinished == 0)
+        finish(call);
 }
 
 static void cancel(CvOp *op)
@@ -171,13 +109,13 @@ static CvWebRequest make_request(const CvInvocation *invocation, const char *for
     uint64_t timeout_ms =
         seconds ? (uint64_t)MIN(seconds, MAX_TIMEOUT_SECONDS) * 1000
                 : cv_options_timeout_ms(fetcher->options, CV_WEB_DEFAULT_TIMEOUT_SECONDS);
+    const char *accept = strcmp(format, "html") == 0
+                             ? "text/html, */*;q=0.5"
+                             : "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.5";
 
     return (CvWebRequest){.options = fetcher->options,
                           .headers = fetcher->headers,
-                          .accept =
-                              strcmp(format, "html") == 0
-                                  ? "text/html, */*;q=0.5"
-                                  : "text/markdown, text/plain;q=0.9, text/html;q=0.8, */*;q=0.5",
+                          .accept = accept,
                           .admits = admits,
                           .guard = invocation,
                           .deadline_ms = uv_now(invocation->context->loop) + timeout_ms};

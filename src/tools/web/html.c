@@ -10,6 +10,12 @@ enum {
     MAX_DEPTH = 200
 };
 
+/* Its value is the number of line breaks. */
+typedef enum {
+    NEW_LINE = 1,
+    BLANK_LINE = 2,
+} Spacing;
+
 typedef struct {
     const char *url;
     bool as_markdown;
@@ -39,7 +45,7 @@ static const char *tag_of(const GumboNode *node)
     return node->type == GUMBO_NODE_ELEMENT ? gumbo_normalized_tagname(node->v.element.tag) : "";
 }
 
-static bool is(const GumboNode *node, GumboTag tag)
+static bool has_tag(const GumboNode *node, GumboTag tag)
 {
     return node->type == GUMBO_NODE_ELEMENT && node->v.element.tag == tag;
 }
@@ -66,7 +72,7 @@ static const GumboNode *find_inside(const GumboNode *top, GumboTag tag)
 {
     const GumboNode *node = next_inside(top, top, true);
 
-    while (node && !is(node, tag))
+    while (node && !has_tag(node, tag))
         node = next_inside(top, node, true);
     return node;
 }
@@ -91,7 +97,7 @@ static char *raw_text(const GumboNode *top)
     for (const GumboNode *node = top; node; node = next_inside(top, node, is_seen(node))) {
         if (is_text(node))
             g_string_append(text, node->v.text.text);
-        else if (is(node, GUMBO_TAG_BR))
+        else if (has_tag(node, GUMBO_TAG_BR))
             g_string_append_c(text, '\n');
     }
     return g_string_free(text, FALSE);
@@ -112,8 +118,8 @@ static void append_words(GString *out, const char *text)
     }
 }
 
-/* Leaves at least `count` line breaks at the end. */
-static void break_lines(GString *out, int count)
+/* Ends the text in `spacing`, or in the blank line that is there already. */
+static void break_lines(GString *out, Spacing spacing)
 {
     int present = 0;
 
@@ -121,17 +127,17 @@ static void break_lines(GString *out, int count)
         present += out->str[out->len - 1] == '\n';
         g_string_truncate(out, out->len - 1);
     }
-    g_string_append(out, MAX(count, present) > 1 ? "\n\n" : "\n");
+    g_string_append(out, spacing == BLANK_LINE || present >= BLANK_LINE ? "\n\n" : "\n");
 }
 
 static void append_block(GString *out, const char *marker, const char *text)
 {
     if (!*text)
         return;
-    break_lines(out, 2);
+    break_lines(out, BLANK_LINE);
     g_string_append(out, marker);
     g_string_append(out, text);
-    break_lines(out, 2);
+    break_lines(out, BLANK_LINE);
 }
 
 static void render_children(Page *page, const GumboNode *node, GString *out)
@@ -192,9 +198,10 @@ static void render_marked(Page *page, const GumboNode *node, const char *mark, G
 /* Returns the owned "](URL)", or NULL for a place on this page or off the web. */
 static char *link_ending(const Page *page, const char *reference)
 {
-    g_autoptr(CvUrl) url = reference && reference[0] && reference[0] != '#'
-                               ? cv_url_parse(reference, page->url, NULL)
-                               : NULL;
+    if (!reference || !reference[0] || reference[0] == '#')
+        return NULL;
+
+    g_autoptr(CvUrl) url = cv_url_parse(reference, page->url, NULL);
 
     return url ? g_strconcat("](", url->text, ")", NULL) : NULL;
 }
@@ -272,7 +279,7 @@ static void render_item(Page *page, const GumboNode *node, const char *marker, G
 
     if (!*text)
         return;
-    break_lines(out, 1);
+    break_lines(out, NEW_LINE);
     g_string_append_printf(out, "%s%s\n", marker, indented);
 }
 
@@ -280,20 +287,20 @@ static void render_list(Page *page, const GumboNode *node, GString *out)
 {
     const char *start = attribute(node, "start");
     guint64 number = start ? g_ascii_strtoull(start, NULL, 10) : 1;
-    int spacing = is(node->parent, GUMBO_TAG_LI) ? 1 : 2;
+    Spacing spacing = has_tag(node->parent, GUMBO_TAG_LI) ? NEW_LINE : BLANK_LINE;
 
     break_lines(out, spacing);
     for (size_t i = 0; child_at(node, i); i++) {
         const GumboNode *item = child_at(node, i);
 
-        if (!is(item, GUMBO_TAG_LI) || !is_seen(item)) {
+        if (!has_tag(item, GUMBO_TAG_LI) || !is_seen(item)) {
             render(page, item, out);
             continue;
         }
 
         g_autofree char *numbered = g_strdup_printf("%" G_GUINT64_FORMAT ". ", number++);
 
-        render_item(page, item, is(node, GUMBO_TAG_OL) ? numbered : "- ", out);
+        render_item(page, item, has_tag(node, GUMBO_TAG_OL) ? numbered : "- ", out);
     }
     break_lines(out, spacing);
 }
@@ -324,13 +331,13 @@ static void render_table(Page *page, const GumboNode *table, GString *out)
 {
     bool needs_rule = page->as_markdown;
 
-    break_lines(out, 2);
+    break_lines(out, BLANK_LINE);
     for (const GumboNode *node = table; node;) {
-        bool is_whole = is(node, GUMBO_TAG_TR) || is(node, GUMBO_TAG_CAPTION);
+        bool is_whole = has_tag(node, GUMBO_TAG_TR) || has_tag(node, GUMBO_TAG_CAPTION);
 
-        if (is(node, GUMBO_TAG_CAPTION))
+        if (has_tag(node, GUMBO_TAG_CAPTION))
             render(page, node, out);
-        if (is(node, GUMBO_TAG_TR) && is_seen(node)) {
+        if (has_tag(node, GUMBO_TAG_TR) && is_seen(node)) {
             size_t columns = render_row(page, node, out);
 
             for (size_t i = 0; needs_rule && i < columns; i++)
@@ -339,7 +346,7 @@ static void render_table(Page *page, const GumboNode *table, GString *out)
         }
         node = next_inside(table, node, !is_whole);
     }
-    break_lines(out, 2);
+    break_lines(out, BLANK_LINE);
 }
 
 /* A table around tables or code is only layout, and its cells cannot be put on one line. */
@@ -351,13 +358,13 @@ static bool holds_data(const GumboNode *table)
 /* Returns false for an element that has no mark of its own. */
 static bool render_markup(Page *page, const GumboNode *node, GString *out)
 {
-    if (is(node, GUMBO_TAG_A))
+    if (has_tag(node, GUMBO_TAG_A))
         render_link(page, node, out);
-    else if (is(node, GUMBO_TAG_B) || is(node, GUMBO_TAG_STRONG))
+    else if (has_tag(node, GUMBO_TAG_B) || has_tag(node, GUMBO_TAG_STRONG))
         render_marked(page, node, "**", out);
-    else if (is(node, GUMBO_TAG_I) || is(node, GUMBO_TAG_EM))
+    else if (has_tag(node, GUMBO_TAG_I) || has_tag(node, GUMBO_TAG_EM))
         render_marked(page, node, "*", out);
-    else if (is(node, GUMBO_TAG_S) || is(node, GUMBO_TAG_DEL))
+    else if (has_tag(node, GUMBO_TAG_S) || has_tag(node, GUMBO_TAG_DEL))
         render_marked(page, node, "~~", out);
     else if (g_strv_contains(code_tags, tag_of(node)))
         render_code(node, out);
@@ -366,11 +373,11 @@ static bool render_markup(Page *page, const GumboNode *node, GString *out)
     return true;
 }
 
-static void render_apart(Page *page, const GumboNode *node, int line_breaks, GString *out)
+static void render_apart(Page *page, const GumboNode *node, Spacing spacing, GString *out)
 {
-    break_lines(out, line_breaks);
+    break_lines(out, spacing);
     render_children(page, node, out);
-    break_lines(out, line_breaks);
+    break_lines(out, spacing);
 }
 
 static void render_element(Page *page, const GumboNode *node, GString *out)
@@ -378,25 +385,25 @@ static void render_element(Page *page, const GumboNode *node, GString *out)
     if (g_strv_contains(heading_tags, tag_of(node)))
         render_heading(page, node, out);
     else if (g_strv_contains(block_tags, tag_of(node)))
-        render_apart(page, node, 2, out);
+        render_apart(page, node, BLANK_LINE, out);
     else if (g_strv_contains(line_tags, tag_of(node)))
-        render_apart(page, node, 1, out);
-    else if (is(node, GUMBO_TAG_UL) || is(node, GUMBO_TAG_OL))
+        render_apart(page, node, NEW_LINE, out);
+    else if (has_tag(node, GUMBO_TAG_UL) || has_tag(node, GUMBO_TAG_OL))
         render_list(page, node, out);
-    else if (is(node, GUMBO_TAG_LI))
+    else if (has_tag(node, GUMBO_TAG_LI))
         render_item(page, node, "- ", out);
-    else if (is(node, GUMBO_TAG_TABLE) && holds_data(node))
+    else if (has_tag(node, GUMBO_TAG_TABLE) && holds_data(node))
         render_table(page, node, out);
-    else if (is(node, GUMBO_TAG_PRE))
+    else if (has_tag(node, GUMBO_TAG_PRE))
         render_preformatted(page, node, out);
-    else if (is(node, GUMBO_TAG_BLOCKQUOTE))
+    else if (has_tag(node, GUMBO_TAG_BLOCKQUOTE))
         render_quotation(page, node, out);
-    else if (is(node, GUMBO_TAG_IMG))
+    else if (has_tag(node, GUMBO_TAG_IMG))
         render_image(page, node, out);
-    else if (is(node, GUMBO_TAG_HR))
+    else if (has_tag(node, GUMBO_TAG_HR))
         append_block(out, "", "---");
-    else if (is(node, GUMBO_TAG_BR))
-        break_lines(out, 1);
+    else if (has_tag(node, GUMBO_TAG_BR))
+        break_lines(out, NEW_LINE);
     else if (!page->as_markdown || !render_markup(page, node, out))
         render_children(page, node, out);
 }

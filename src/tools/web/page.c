@@ -28,7 +28,10 @@ static void finish(Page *page, const CvWebResponse *response, const GError *erro
 {
     g_autoptr(GError) cancellation = page->is_cancelled ? cv_error_new_cancelled() : NULL;
 
-    page->done(cancellation ? NULL : response, cancellation ? cancellation : error, page->user);
+    if (cancellation)
+        page->done(NULL, cancellation, page->user);
+    else
+        page->done(response, error, page->user);
     g_clear_pointer(&page->url, cv_url_free);
     g_free(page->final_url);
     g_free(page->content_type);
@@ -106,6 +109,7 @@ CvOp *cv_page_start(const CvToolContext *context, const CvWebRequest *request, c
                    .done = done,
                    .user = user};
     if (!page->url) {
+        /* The request fails in the same way, and reports it from the loop. */
         request_page(page);
         return &page->op;
     }

@@ -7,6 +7,8 @@
 
 enum {
     MAX_REDIRECTS = 10,
+    MAX_BODY_MIB = 2,
+    MAX_BODY_BYTES = MAX_BODY_MIB * 1024 * 1024,
     CHARSET_DECLARATION_BYTES = 1024,
 };
 
@@ -106,7 +108,7 @@ static void on_deadline(void *exchange)
 static void on_body(const char *bytes, size_t length, void *user)
 {
     Exchange *exchange = user;
-    size_t room = CV_WEB_MAX_BODY_BYTES - exchange->body->len;
+    size_t room = MAX_BODY_BYTES - exchange->body->len;
 
     g_string_append_len(exchange->body, bytes, (gssize)MIN(length, room));
     if (length > room) {
@@ -122,7 +124,9 @@ static bool is_redirect(int status)
 
 static void follow(Exchange *exchange, const char *location)
 {
-    if (exchange->status <= 303) {
+    bool keeps_method = exchange->status == 307 || exchange->status == 308;
+
+    if (!keeps_method) {
         exchange->request.method = NULL;
         exchange->request.json = NULL;
     }
@@ -233,4 +237,9 @@ CvOp *cv_web_start(const CvToolContext *context, const CvWebRequest *request, Cv
     cv_timer_start(exchange->deadline, MAX(request->deadline_ms, now_ms) - now_ms);
     go_to(exchange, request->url);
     return &exchange->op;
+}
+
+void cv_web_append_cut_note(GString *result)
+{
+    g_string_append_printf(result, "\n[The response was cut at %d MiB.]", MAX_BODY_MIB);
 }

@@ -6,7 +6,6 @@
 
 enum {
     CV_WEB_DEFAULT_TIMEOUT_SECONDS = 30,
-    CV_WEB_MAX_BODY_BYTES = 2 * 1024 * 1024,
 };
 
 /* All but `url` is borrowed until `done`. */
@@ -27,9 +26,9 @@ typedef struct {
 typedef struct {
     const char *url; /* after any redirects */
     int status;
-    const char *content_type; /* "" if it has none */
+    const char *content_type; /* in lower case; "" if it has none */
     const char *text;         /* the body as UTF-8, or NULL if it is not text */
-    bool is_cut;              /* at CV_WEB_MAX_BODY_BYTES */
+    bool is_cut;              /* at 2 MiB */
 } CvWebResponse;
 
 /* Exactly one of `response` and `error` is set, and is borrowed for the call. */
@@ -38,3 +37,6 @@ typedef void (*CvWebDoneFn)(const CvWebResponse *response, const GError *error, 
 /* Follows base/op.h. */
 CvOp *cv_web_start(const CvToolContext *context, const CvWebRequest *request, CvWebDoneFn done,
                    void *user);
+
+/* Appends the line that tells a model of `is_cut`. */
+void cv_web_append_cut_note(GString *result);

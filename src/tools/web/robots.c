@@ -1,7 +1,8 @@
 #include "tools/web/robots.h"
 
-#include <glib.h>
 #include <string.h>
+
+#include "tools/web/url.h"
 
 enum {
     MAX_PATTERN_BYTES = 2048
@@ -10,8 +11,8 @@ enum {
 /* What the groups for one user agent say. */
 typedef struct {
     const char *name;
-    bool is_named;
-    bool is_in_group;
+    bool is_named;    /* by any group so far */
+    bool is_in_group; /* that is being read */
     size_t longest_allow;
     size_t longest_disallow;
 } Audience;
@@ -19,7 +20,7 @@ typedef struct {
 /* "*" stands for anything, and a final "$" for the end. */
 static bool matches(const char *written, const char *target)
 {
-    g_autofree char *pattern = g_uri_escape_string(written, ":/?#[]@!$&'()*+,;=%", FALSE);
+    g_autofree char *pattern = cv_url_encode(written);
     g_autofree char *subject = g_strconcat(target, "$", NULL);
     g_auto(GStrv) pieces = g_strsplit(pattern, "*", -1);
 

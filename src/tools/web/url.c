@@ -19,11 +19,25 @@ static char *get_part(CURLU *handle, CURLUPart part, unsigned flags)
     return copy;
 }
 
-/* What is already encoded stays so, and no space or line break is left to end the request line. */
+char *cv_url_encode(const char *text)
+{
+    return g_uri_escape_string(text, ":/?#[]@!$&'()*+,;=%", FALSE);
+}
+
+char *cv_url_ascii_host(const char *name)
+{
+    g_autofree char *ascii = g_hostname_to_ascii(name);
+
+    if (!ascii || !g_regex_match_simple("^[\\w-]+(\\.[\\w-]+)*\\.?\\z", ascii, G_REGEX_RAW, 0))
+        return NULL;
+    return g_steal_pointer(&ascii);
+}
+
+/* No space or line break is left to end the request line. */
 static CURLUcode set_text(CURLU *handle, const char *text)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
-    g_autofree char *encoded = g_uri_escape_string(trimmed, ":/?#[]@!$&'()*+,;=%", FALSE);
+    g_autofree char *encoded = cv_url_encode(trimmed);
 
     return curl_url_set(handle, CURLUPART_URL, encoded, CURLU_NON_SUPPORT_SCHEME);
 }
@@ -36,10 +50,9 @@ static char *settle_host(CURLU *handle)
     if (!written || written[0] == '[')
         return g_steal_pointer(&written);
 
-    g_autofree char *ascii = g_hostname_to_ascii(written);
+    g_autofree char *ascii = cv_url_ascii_host(written);
 
-    if (!ascii || !g_regex_match_simple("^[\\w-]+(\\.[\\w-]+)*\\.?\\z", ascii, G_REGEX_RAW, 0) ||
-        curl_url_set(handle, CURLUPART_HOST, ascii, 0) != CURLUE_OK)
+    if (!ascii || curl_url_set(handle, CURLUPART_HOST, ascii, 0) != CURLUE_OK)
         return NULL;
     return g_steal_pointer(&ascii);
 }
@@ -50,7 +63,9 @@ static char *bare_host(const char *host)
 
     if (host[0] == '[')
         return g_ascii_strdown(host + 1, (gssize)length - 2);
-    return g_ascii_strdown(host, (gssize)length - (host[length - 1] == '.'));
+    if (g_str_has_suffix(host, "."))
+        length--;
+    return g_ascii_strdown(host, (gssize)length);
 }
 
 /* libcurl leaves a broken escape as it is. GLib would refuse the whole text for one, and so hide

@@ -15,6 +15,12 @@ typedef struct {
 /* Returns an owned http or https URL. `text` may be relative to `base`, if that is not NULL. */
 CvUrl *cv_url_parse(const char *text, const char *base, GError **error);
 
+/* Returns an owned copy with what a URL cannot hold percent-encoded. Escapes stay as they are. */
+char *cv_url_encode(const char *text);
+
+/* Returns the owned ASCII form of a host's name, or NULL if `name` is none. */
+char *cv_url_ascii_host(const char *name);
+
 /* Fails if the path of `text` has a "." or ".." part, in any spelling. */
 bool cv_url_check_path(const char *text, GError **error);
 
