@@ -27,13 +27,14 @@ static void add_pattern(CvIgnore *ignore, char *line)
     Pattern pattern = {.is_negated = line[0] == '!',
                        .only_directories = g_str_has_suffix(line, "/")};
 
-    line += pattern.is_negated;
+    if (pattern.is_negated)
+        line++;
     if (pattern.only_directories)
         line[strlen(line) - 1] = '\0';
 
     /* A pattern with no slash matches at any depth. */
-    g_autofree char *anchored =
-        strchr(line, '/') ? g_strdup(line + (line[0] == '/')) : g_strconcat("**/", line, NULL);
+    const char *depth = strchr(line, '/') ? "" : "**/";
+    g_autofree char *anchored = g_strconcat(depth, line[0] == '/' ? line + 1 : line, NULL);
 
     pattern.names = g_strsplit(anchored, "/", -1);
     g_array_append_val(ignore->patterns, pattern);

@@ -7,8 +7,8 @@
 /* The patterns of one directory, on top of those of the directories above it. */
 typedef struct CvIgnore CvIgnore;
 
-/* Returns an owned set from `lines`, for paths below the absolute `directory`. `outer` may be NULL,
- * and is borrowed as long as the set. */
+/* Returns an owned set, which any thread may read, from `lines`, for paths below the absolute
+ * `directory`. `outer` may be NULL, and is borrowed as long as the set. */
 CvIgnore *cv_ignore_new(const CvIgnore *outer, const char *directory, const char *lines);
 
 /* Whether the last pattern that matches the absolute `path` excludes it. Accepts a NULL set. */

@@ -25,12 +25,13 @@ struct CvFileJob {
     GString *output;
     atomic_bool is_cancelled; /* long work looks at this, and may just end early */
 
+    /* For job.c alone. */
     CvOp *work;
     GError *error;
 };
 
-/* Finishes the call of a CvFileTool once its work has run. Jobs that change files run one at a
- * time. */
+/* Finishes the call of a CvFileTool once its work, and then any post-edit command, has run. Jobs
+ * that change files run one at a time. The functions below are for that work, on its thread. */
 void cv_file_job_start(CvInvocation *invocation);
 
 /* How to name an absolute path to the model: relative, if it is in the working directory. */

@@ -18,13 +18,13 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvInvocation *invocation;
     char *result;
-    size_t next;
-    CvOp *command;
+    size_t next;   /* of the toolset's entries */
+    CvOp *running; /* a command or the renewal of the version; NULL if no command has run */
     bool is_cancelled;
     bool has_failed;
 } PostEdit;
 
-static void advance(const char *output, bool has_failed, void *user);
+static void on_command_done(const char *output, bool has_failed, void *user);
 
 static bool matches(const char *pattern, const CvInvocation *invocation)
 {
@@ -33,11 +33,13 @@ static bool matches(const char *pattern, const CvInvocation *invocation)
 
     if (!strchr(pattern, '/'))
         return fnmatch(pattern, strrchr(path, '/') + 1, 0) == 0;
-    pattern += g_str_has_prefix(pattern, "./") ? 2 : 0;
+    if (g_str_has_prefix(pattern, "./"))
+        pattern += strlen("./");
     return fnmatch(pattern, pattern[0] == '/' ? path : relative, FNM_PATHNAME) == 0;
 }
 
-/* The model chose the name, and team files write a bare $file, which a shell would split. */
+/* The model chose the name, and team files write a bare $file, which a shell would split. The
+ * first branch of the expression passes over what is quoted or escaped already. */
 static char *quote_path_variables(const char *line)
 {
     g_autoptr(GRegex) bare = g_regex_new("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*FAIL)"
@@ -60,7 +62,7 @@ static void run(PostEdit *edit, const char *written)
 
     CvProgram program = {line, environment, context->directory, TIMEOUT_MS};
 
-    edit->command = cv_program_start(context, &program, advance, edit);
+    edit->running = cv_program_start(context, &program, on_command_done, edit);
 }
 
 static bool run_next(PostEdit *edit)
@@ -94,22 +96,27 @@ static void renew_version(void *user)
     cv_version_note_file(invocation, invocation->paths->resolved);
 }
 
-static void advance(const char *output, bool has_failed, void *user)
+static void advance(PostEdit *edit)
+{
+    if (!edit->has_failed && !edit->is_cancelled && run_next(edit))
+        return;
+    if (edit->running && edit->invocation->versions)
+        edit->running = cv_work_start(edit->invocation->context->loop, renew_version, finish, edit);
+    else
+        finish(NULL, edit);
+}
+
+static void on_command_done(const char *output, bool has_failed, void *user)
 {
     PostEdit *edit = user;
 
-    if (!has_failed && !edit->is_cancelled && run_next(edit))
-        return;
+    if (has_failed) {
+        g_autofree char *result = edit->result;
 
-    g_autofree char *result = edit->result;
-    const char *failure = has_failed ? "\nBut its post-edit command failed. " : NULL;
-
-    edit->result = g_strconcat(result, failure, output, NULL);
-    edit->has_failed = has_failed;
-    if (edit->command && edit->invocation->versions)
-        edit->command = cv_work_start(edit->invocation->context->loop, renew_version, finish, edit);
-    else
-        finish(NULL, edit);
+        edit->result = g_strconcat(result, "\nBut its post-edit command failed. ", output, NULL);
+        edit->has_failed = true;
+    }
+    advance(edit);
 }
 
 static void cancel(CvOp *op)
@@ -117,7 +124,7 @@ static void cancel(CvOp *op)
     PostEdit *edit = (PostEdit *)op;
 
     edit->is_cancelled = true;
-    edit->command->cancel(edit->command);
+    edit->running->cancel(edit->running);
 }
 
 void cv_post_edit_start(CvInvocation *invocation, char *result)
@@ -126,5 +133,5 @@ void cv_post_edit_start(CvInvocation *invocation, char *result)
 
     *edit = (PostEdit){.op.cancel = cancel, .invocation = invocation, .result = result};
     invocation->running = &edit->op;
-    advance(NULL, false, edit);
+    advance(edit);
 }

@@ -1,4 +1,4 @@
-/* The commands that a team file has run after a file is written. */
+/* The `post_edit` commands of a toolset, which run after a file is written. */
 #pragma once
 
 #include "tools/invocation.h"

@@ -66,6 +66,7 @@ static void search_lines(CvFileJob *job, Search *search, const char *path, char 
     }
 }
 
+/* A binary file has no matches, and is no failure. */
 static bool search_file(CvFileJob *job, Search *search, const char *path, GError **error)
 {
     g_autoptr(GString) content = cv_file_job_read(job, path, error);
@@ -95,6 +96,13 @@ static bool visit(CvFileJob *job, const CvWalkEntry *entry, void *user)
     return true;
 }
 
+static bool search_path(CvFileJob *job, Search *search, GError **error)
+{
+    if (g_file_test(job->path, G_FILE_TEST_IS_DIR))
+        return cv_walk(job, visit, search, error);
+    return search_file(job, search, job->path, error);
+}
+
 static CvIgnore *read_exclusions(const CvFileJob *job)
 {
     const json_t *patterns = json_object_get(job->arguments, "excludePatterns");
@@ -111,14 +119,13 @@ static bool search_files_content(CvFileJob *job, GError **error)
     bool is_regex = json_is_true(json_object_get(job->arguments, "is_regex"));
     g_autoptr(GRegex) regex = is_regex ? g_regex_new(query, 0, 0, error) : NULL;
     g_autoptr(CvIgnore) excluded = read_exclusions(job);
-    Search search = {query, regex, excluded, 0, NULL};
+    Search search = {.query = query, .regex = regex, .excluded = excluded};
 
     if (is_regex && !regex)
         return false;
     if (!*query)
         return cv_fail(error, "query must not be empty");
-    if (!(g_file_test(job->path, G_FILE_TEST_IS_DIR) ? cv_walk(job, visit, &search, error)
-                                                     : search_file(job, &search, job->path, error)))
+    if (!search_path(job, &search, error))
         return false;
     if (search.error) {
         g_propagate_prefixed_error(error, search.error,

@@ -54,13 +54,14 @@ static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagno
 /* The nearest file at or above `directory`. It covers itself, or a model could edit it. */
 static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagnostics)
 {
-    g_autofree char *path = g_build_filename(directory, ".agentsignore", NULL);
-    g_autofree char *parent = g_path_get_dirname(directory);
+    g_autofree char *folder =
+        cv_path_find_above(directory, ".agentsignore", G_FILE_TEST_IS_REGULAR);
+
+    if (!folder)
+        return NULL;
+
+    g_autofree char *path = g_build_filename(folder, ".agentsignore", NULL);
     g_autoptr(GError) error = NULL;
-
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return strcmp(parent, directory) == 0 ? NULL : read_agents_ignore(parent, diagnostics);
-
     g_autoptr(GString) lines = cv_file_read(path, MAX_IGNORE_FILE_BYTES, &error);
     CvPosition position = {.source = ".agentsignore"};
 
@@ -72,7 +73,7 @@ static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagno
         return NULL;
     }
     g_string_append(lines, "\n/.agentsignore");
-    return cv_ignore_new(NULL, directory, lines->str);
+    return cv_ignore_new(NULL, folder, lines->str);
 }
 
 static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)

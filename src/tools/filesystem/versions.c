@@ -92,7 +92,11 @@ bool cv_version_is_known(const CvInvocation *invocation, const char *path)
 bool cv_version_is_stale(const CvInvocation *invocation, const char *path)
 {
     const char *known = known_version(invocation, path);
-    g_autofree char *present = known ? find_version(path) : NULL;
 
-    return known && strcmp(present, known) != 0 && strcmp(present, no_file) != 0;
+    if (!known)
+        return false;
+
+    g_autofree char *present = find_version(path);
+
+    return strcmp(present, known) != 0 && strcmp(present, no_file) != 0;
 }

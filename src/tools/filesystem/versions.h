@@ -7,8 +7,7 @@
 
 #include "tools/invocation.h"
 
-/* Notes `path` as it is now. Call it before reading, so that a change in between counts as unseen.
- */
+/* Notes `path` as it is now. Call it before reading, so that a change in between is unseen. */
 void cv_version_note_file(CvInvocation *invocation, const char *path);
 
 /* Notes that the call has saved `content` as `path`. */

@@ -6,14 +6,17 @@
 typedef struct {
     const char *path; /* absolute */
     const char *name;
-    int depth;         /* 0 directly in the directory walked */
-    bool is_directory; /* a link is neither this, so it is never followed, */
-    bool is_file;      /* nor this */
+    int depth; /* 0 directly in the directory walked */
+
+    /* A link is neither, so it is never followed. */
+    bool is_directory;
+    bool is_file;
 } CvWalkEntry;
 
 /* Returns whether to go into the entry, if it is a directory. */
 typedef bool (*CvWalkFn)(CvFileJob *job, const CvWalkEntry *entry, void *user);
 
-/* Walks the job's path in name order, until the job is full. Skips what the rules or the toolset's
- * lists forbid and, with ignore_vcs, what git ignores. Fails only if the path cannot be listed. */
+/* Walks the job's path in name order, until the job is full, which it then says in the output.
+ * Skips what the rules or the toolset's lists forbid and, with ignore_vcs, what git ignores. Fails
+ * only if the path itself cannot be listed. */
 bool cv_walk(CvFileJob *job, CvWalkFn visit, void *user, GError **error);

@@ -1,4 +1,4 @@
-/* The tools that change files and directories. */
+/* write_file and edit_file. */
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,7 +27,10 @@ static bool save(CvFileJob *job, const char *content, size_t length, GError **er
 
     if (exists && !S_ISREG(old.st_mode))
         return cv_fail(error, "cannot write %s: it is not a regular file", name);
-    if (exists ? access(job->path, W_OK) : g_mkdir_with_parents(directory, ACCESSPERMS))
+    /* Replacing a file needs no permission to write to it, so a read-only one is refused here. */
+    if (exists && access(job->path, W_OK) != 0)
+        return cv_fail_errno(error, "write", name);
+    if (!exists && g_mkdir_with_parents(directory, ACCESSPERMS) != 0)
         return cv_fail_errno(error, "write", name);
     if (!cv_file_replace(job->path, name, content, length, exists ? &old : NULL, error))
         return false;
@@ -39,12 +42,17 @@ static bool save(CvFileJob *job, const char *content, size_t length, GError **er
 /* A model that read the file saw the mask in place of a key, and would write that back. */
 static bool would_lose_a_key(const CvFileJob *job, const char *content)
 {
-    g_autoptr(GString) old =
-        strstr(content, CV_SECRET_MASK) ? cv_file_job_read(job, job->path, NULL) : NULL;
-    g_autofree char *masked =
-        old ? cv_secrets_mask(job->invocation->context->secrets, old->str) : NULL;
+    if (!strstr(content, CV_SECRET_MASK))
+        return false;
 
-    return old && strcmp(masked, old->str) != 0;
+    g_autoptr(GString) old = cv_file_job_read(job, job->path, NULL);
+
+    if (!old)
+        return false;
+
+    g_autofree char *masked = cv_secrets_mask(job->invocation->context->secrets, old->str);
+
+    return strcmp(masked, old->str) != 0;
 }
 
 static bool write_file(CvFileJob *job, GError **error)
@@ -74,17 +82,24 @@ static void use_crlf(GString *text)
     g_string_replace(text, "\n", "\r\n", 0);
 }
 
+static bool first_line_ends_in_crlf(const GString *content)
+{
+    const char *newline = memchr(content->str, '\n', content->len);
+
+    return newline && newline > content->str && newline[-1] == '\r';
+}
+
 static bool apply_edit(GString *content, const json_t *edit, GError **error)
 {
     g_autoptr(GString) old_text = g_string_new(cv_json_get_text(edit, "oldText"));
     g_autoptr(GString) new_text = g_string_new(cv_json_get_text(edit, "newText"));
-    const char *newline = memchr(content->str, '\n', content->len);
 
     if (old_text->len == 0)
         return cv_fail(error, "oldText must not be empty");
     /* Models write plain newlines, whatever the file has. */
-    if (newline && newline > content->str && newline[-1] == '\r') {
+    if (first_line_ends_in_crlf(content)) {
         use_crlf(new_text);
+        /* A leading newline would match the second half of a CRLF. */
         if (!find(content, 0, old_text) || old_text->str[0] == '\n')
             use_crlf(old_text);
     }
@@ -126,42 +141,6 @@ static bool edit_file(CvFileJob *job, GError **error)
     return true;
 }
 
-static bool change_each_directory(CvFileJob *job, int (*change)(const char *path), const char *verb,
-                                  GError **error)
-{
-    for (size_t i = 0; i < job->invocation->path_count; i++) {
-        const char *path = job->invocation->paths[i].resolved;
-
-        if (change(path) != 0)
-            return cv_fail_errno(error, verb, cv_file_job_name(job, path));
-        g_string_append_printf(job->output, "Directory %sd successfully: %s\n", verb,
-                               cv_file_job_name(job, path));
-    }
-    return true;
-}
-
-static int make_directory(const char *path)
-{
-    return g_mkdir_with_parents(path, ACCESSPERMS);
-}
-
-static bool create_directory(CvFileJob *job, GError **error)
-{
-    return change_each_directory(job, make_directory, "create", error);
-}
-
-static bool remove_directory(CvFileJob *job, GError **error)
-{
-    /* Its resolved path is the directory that it leads to, which is not what was meant. */
-    for (size_t i = 0; i < job->invocation->path_count; i++) {
-        const char *path = job->invocation->paths[i].spelled;
-
-        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-            return cv_fail(error, "cannot remove %s: it is a link", cv_file_job_name(job, path));
-    }
-    return change_each_directory(job, rmdir, "remove", error);
-}
-
 static const CvParameter write_parameters[] = {
     {"path", CV_PARAMETER_PATH, true, .description = "The file to write."},
     {"content", CV_PARAMETER_TEXT, true, .description = "Its whole new content."},
@@ -194,25 +173,4 @@ const CvFileTool cv_tool_edit_file = {
      .parameters = edit_parameters,
      CV_FILE_TOOL(CV_ACCESS_WRITE)},
     edit_file,
-};
-
-static const CvParameter directory_parameters[] = {
-    {"paths", CV_PARAMETER_PATH_LIST, true, .description = "The directories."},
-    {0},
-};
-
-const CvFileTool cv_tool_create_directory = {
-    {.name = "create_directory",
-     .description = "Create directories, with any missing parents.",
-     .parameters = directory_parameters,
-     CV_FILE_TOOL(CV_ACCESS_WRITE)},
-    create_directory,
-};
-
-const CvFileTool cv_tool_remove_directory = {
-    {.name = "remove_directory",
-     .description = "Remove empty directories.",
-     .parameters = directory_parameters,
-     CV_FILE_TOOL(CV_ACCESS_WRITE)},
-    remove_directory,
 };
