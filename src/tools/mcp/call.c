@@ -8,7 +8,7 @@
 enum {
     /* Without a `call_timeout`: how long a call may go with neither reply nor progress. */
     MAX_SILENCE_MS = 5 * 60 * 1000,
-    /* Questions from the server, and sessions that expired. */
+    /* A call is sent again after a question from the server, or a session that has expired. */
     MAX_ROUNDS = 8,
 };
 
@@ -32,15 +32,22 @@ static void free_call(Call *call)
     g_free(call);
 }
 
+static void fail_as_cancelled(Call *call)
+{
+    cv_invocation_fail(call->invocation, "Cancelled: the task was stopped.");
+    free_call(call);
+}
+
 static void fail(Call *call, const char *what, const GError *error)
 {
     bool is_timeout = cv_mcp_error_is(error, CV_MCP_ERROR_TIMEOUT);
 
-    if (call->is_cancelled)
-        cv_invocation_fail(call->invocation, "Cancelled: the task was stopped.");
-    else
-        cv_invocation_fail(call->invocation, "%s %s: %s%s", call->title, what, error->message,
-                           is_timeout ? " (lifecycle.call_timeout)" : "");
+    if (call->is_cancelled) {
+        fail_as_cancelled(call);
+        return;
+    }
+    cv_invocation_fail(call->invocation, "%s %s: %s%s", call->title, what, error->message,
+                       is_timeout ? " (lifecycle.call_timeout)" : "");
     free_call(call);
 }
 
@@ -113,7 +120,7 @@ static void go_on(Call *call)
                             .progress_renews_timeout = call->timeout_ms == 0};
 
     if (call->is_cancelled) {
-        fail(call, NULL, NULL);
+        fail_as_cancelled(call);
     } else if (connection) {
         call->rounds++;
         call->operation = cv_mcp_connection_send(connection, &request, &handler, call);

@@ -58,6 +58,14 @@ static void on_body(const char *bytes, size_t length, void *user)
         abandon(fetch, "it is too large");
 }
 
+static void check_response(CvTransfer *transfer, const json_t *registry, GError **error)
+{
+    if (cv_transfer_status(transfer) != 200)
+        cv_fail(error, "HTTP %d", cv_transfer_status(transfer));
+    else if (!json_is_object(registry))
+        cv_fail(error, "it is not JSON with a 'registry'");
+}
+
 static void on_done(CvTransfer *transfer, const GError *error, void *user)
 {
     g_autofree Fetch *fetch = user;
@@ -68,10 +76,8 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
 
     if (!problem && error)
         problem = g_error_copy(error);
-    else if (!problem && cv_transfer_status(transfer) != 200)
-        cv_fail(&problem, "HTTP %d", cv_transfer_status(transfer));
-    else if (!problem && !json_is_object(registry))
-        cv_fail(&problem, "it is not JSON with a 'registry'");
+    if (!problem)
+        check_response(transfer, registry, &problem);
     cv_timer_free(fetch->deadline);
     fetch->done(problem ? NULL : registry, problem, fetch->user);
 }

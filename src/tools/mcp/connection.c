@@ -35,16 +35,16 @@ struct CvMcpConnection {
     int64_t last_id;
     GQueue requests;
     bool is_subscribed;
-    GString *log;
+    GString *log; /* the end of what the server has printed beside its messages */
 };
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     GList link;
     CvMcpConnection *connection;
-    CvMcpRequest options; /* its flags and numbers only */
-    int64_t id;           /* 0 if no reply is due */
-    const CvMcpReplyHandler *handler;
+    CvMcpRequest options;             /* its flags and numbers only */
+    int64_t id;                       /* 0 if no reply is due */
+    const CvMcpReplyHandler *handler; /* NULL if no one waits for it */
     void *user;
 
     CvOp *sending;
@@ -103,7 +103,7 @@ static void give_up(Request *request, const GError *error)
 {
     CvMcpConnection *connection = request->connection;
 
-    /* Where arguments go in headers, closing the stream is the way to cancel. */
+    /* In modern streamable HTTP, closing the stream is the way to cancel. */
     if (!request->is_settled && request->options.is_cancellable &&
         !cv_mcp_connection_mirrors_arguments(connection)) {
         g_autoptr(json_t) parameters = json_pack("{sI}", "requestId", (json_int_t)request->id);
@@ -156,6 +156,7 @@ static Request *start_request(CvMcpConnection *connection, const CvMcpRequest *o
     return request;
 }
 
+/* Sends a message that has no reply, and that no one waits for. */
 static void tell(CvMcpConnection *connection, const json_t *message)
 {
     start_request(connection, &(CvMcpRequest){.timeout_ms = DELIVERY_MS}, 0, message);
@@ -250,8 +251,7 @@ static void on_expired(void *user)
     connection->handler->on_expired(connection->user);
 }
 
-/* Takes `reason`. What no one waits for, such as a cancellation, still gets its moment to arrive.
- */
+/* Takes `reason`. Spares the messages that no one waits for, so that a cancellation arrives. */
 static void fail_requests(CvMcpConnection *connection, GError *reason)
 {
     connection->reason = reason;

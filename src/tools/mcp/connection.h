@@ -37,7 +37,7 @@ typedef struct {
     void (*done)(const json_t *reply, const GError *error, void *user);
 } CvMcpReplyHandler;
 
-/* Borrows its arguments until `on_closed`. */
+/* The connection frees itself after `on_closed`, and borrows its arguments until then. */
 CvMcpConnection *cv_mcp_connection_open(const CvToolContext *context, const CvMcpTarget *target,
                                         const CvMcpConnectionHandler *handler, void *user);
 
@@ -47,7 +47,7 @@ void cv_mcp_connection_set_version(CvMcpConnection *connection, const char *vers
 /* Whether tool arguments are repeated in headers, so that a tool's marks matter. */
 bool cv_mcp_connection_mirrors_arguments(const CvMcpConnection *connection);
 
-/* `handler` is borrowed until `done`. */
+/* Follows base/op.h. `handler` is borrowed until `done`, and `options` only for this call. */
 CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *options,
                              const CvMcpReplyHandler *handler, void *user);
 

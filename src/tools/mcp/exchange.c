@@ -19,7 +19,7 @@ typedef struct {
     const CvToolContext *context;
     CvMcpExchangeOptions options; /* its flags only */
     const char *method;
-    char *url;
+    char *url; /* NULL while it is held */
     GPtrArray *headers;
     char *body;
     int64_t id; /* of the message */
@@ -29,7 +29,7 @@ typedef struct {
     CvOp *transfer;
     CvMcpReader *reader; /* NULL until a good response has begun */
     GString *error_body;
-    CvTimer *pause;
+    CvTimer *pause; /* before the next transfer or, with an error, the end */
     char *last_event_id;
     uint64_t retry_ms;
     int redirects;
@@ -115,7 +115,7 @@ static void begin_reading(Exchange *exchange, CvTransfer *transfer)
 static void on_body(const char *bytes, size_t length, void *user)
 {
     Exchange *exchange = user;
-    CvTransfer *transfer = (CvTransfer *)exchange->transfer;
+    CvTransfer *transfer = cv_transfer_of(exchange->transfer);
 
     if (!exchange->reader && is_success(transfer))
         begin_reading(exchange, transfer);
@@ -183,7 +183,8 @@ static void judge_ending(Exchange *exchange, const GError *error)
 static void on_transfer_done(CvTransfer *transfer, const GError *error, void *user)
 {
     Exchange *exchange = user;
-    int status = exchange->error || error ? 0 : cv_transfer_status(transfer);
+    bool is_broken = exchange->error || error;
+    int status = is_broken ? 0 : cv_transfer_status(transfer);
 
     exchange->transfer = NULL;
     if (status == 307 || status == 308) {
@@ -193,14 +194,15 @@ static void on_transfer_done(CvTransfer *transfer, const GError *error, void *us
     }
     if (status >= 300)
         read_refusal(exchange, status);
-    else if (status != 0 && exchange->reader)
+    else if (!is_broken && exchange->reader)
         cv_mcp_reader_finish(exchange->reader);
 
     g_autoptr(CvMcpReader) reader = g_steal_pointer(&exchange->reader);
 
     if (!exchange->error && reader && plan_resumption(exchange, cv_mcp_reader_events(reader))) {
         /* By now the request has run, so it must never be taken for one that can be repeated. */
-        exchange->options.has_session &= !exchange->options.expects_reply;
+        if (exchange->options.expects_reply)
+            exchange->options.has_session = false;
         cv_timer_start(exchange->pause, exchange->retry_ms);
         return;
     }

@@ -31,7 +31,8 @@ typedef struct {
     CvDoneFn done;
 } CvMcpExchangeHandler;
 
-/* Copies `options`. `context` and `handler` are borrowed until `done`. */
+/* Follows base/op.h. Copies `options`, but `method`, `context` and `handler` are borrowed until
+ * `done`. */
 CvOp *cv_mcp_exchange_start(const CvToolContext *context, const CvMcpExchangeOptions *options,
                             const CvMcpExchangeHandler *handler, void *user);
 

@@ -88,8 +88,7 @@ static bool make_files(CvMcpGateway *gateway, const CvMcpSettings *settings, con
            make_file(&gateway->config, config_text, error);
 }
 
-/* Not /dev/fd/N: the gateway is a plugin that `docker` starts, and need not inherit a descriptor.
- */
+/* Not /dev/fd/N, as `docker` need not pass a descriptor on to the gateway, which it starts. */
 static char *path_of(FILE *file)
 {
     return g_strdup_printf("/proc/%d/fd/%d", getpid(), fileno(file));

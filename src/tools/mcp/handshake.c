@@ -6,6 +6,7 @@
 enum {
     MAX_PROBES = 2,
     MAX_PAGES = 1000,
+    NO_TIME_LIMIT = 0,
 };
 
 /* A series of requests, of which each is sent when the one before is done. */
@@ -17,8 +18,8 @@ typedef struct {
     CvOp *request;
     bool is_cancelled;
     json_t *result;
-    int rounds;          /* probes or pages */
-    bool is_modern_open; /* no probe has been answered, so the server may yet be modern */
+    int rounds;         /* probes or pages */
+    bool may_be_modern; /* no probe has been answered */
 } Series;
 
 static void cancel(CvOp *op)
@@ -82,8 +83,8 @@ static void on_initialize_reply(const json_t *reply, const GError *error, void *
     Series *series = user;
 
     /* A modern server that is slow to start meets the probe's deadline, and then refuses this. */
-    if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && series->is_modern_open)
-        probe(series, 0);
+    if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && series->may_be_modern)
+        probe(series, NO_TIME_LIMIT);
     else if (error)
         finish(series, error);
     else
@@ -104,11 +105,11 @@ static void on_probe_reply(const json_t *reply, const GError *error, void *user)
     Series *series = user;
     CvMcpProbe verdict = cv_mcp_read_probe(reply);
 
-    series->is_modern_open = cv_mcp_error_is(error, CV_MCP_ERROR_TIMEOUT);
+    series->may_be_modern = cv_mcp_error_is(error, CV_MCP_ERROR_TIMEOUT);
     if (verdict == CV_MCP_PROBE_MODERN)
         series->result = json_incref(json_object_get(reply, "result"));
     if (verdict == CV_MCP_PROBE_AGAIN && series->rounds < MAX_PROBES)
-        probe(series, 0);
+        probe(series, NO_TIME_LIMIT);
     else if (verdict == CV_MCP_PROBE_LEGACY)
         initialize(series);
     else
@@ -129,7 +130,7 @@ CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions 
 {
     Series *series = new_series(connection, done, user);
 
-    series->is_modern_open = true;
+    series->may_be_modern = true;
     if (options.should_probe)
         probe(series, options.patience_ms);
     else

@@ -11,7 +11,8 @@ typedef struct {
 /* `result` is NULL with an error. Both are borrowed. */
 typedef void (*CvMcpResultFn)(const json_t *result, const GError *error, void *user);
 
-/* Sets the connection's revision. The result has the server's `capabilities` and `instructions`. */
+/* Both follow base/op.h. This one sets the connection's revision. The result has the server's
+ * `capabilities` and `instructions`. */
 CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,
                              CvMcpResultFn done, void *user);
 

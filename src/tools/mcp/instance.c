@@ -40,18 +40,18 @@ struct CvMcpInstance {
     CvMcpConnection *connection;
     GError *failure;
     GError *first_failure; /* if this is a second try, in an older manner */
-    char *catalog_problem;
+    char *catalog_problem; /* why the gateway was started without the catalog, or NULL */
     bool is_stopped;
 
     json_t *greeting;
     json_t *offer;
-    bool is_expired;
-    bool is_stale;
+    bool is_expired; /* the session */
+    bool is_stale;   /* the list of tools */
     uint64_t fresh_until_ms;
 };
 
-/* The first cause stands. */
-static void fail(CvMcpInstance *instance, const GError *error)
+/* `error` is NULL if a step went well. The first failure stands. */
+static void note_outcome(CvMcpInstance *instance, const GError *error)
 {
     if (error && !instance->failure)
         instance->failure = g_error_copy(error);
@@ -73,7 +73,7 @@ static void on_expired(void *user)
 
 static void on_lost(const GError *reason, void *user)
 {
-    fail(user, reason);
+    note_outcome(user, reason);
 }
 
 static void on_closed(void *user)
@@ -100,7 +100,7 @@ static void on_deadline(void *user)
         instance->connection ? cv_mcp_connection_explain(instance->connection, error) : NULL;
 
     if (instance->state != INSTANCE_RELISTING)
-        fail(instance, explained ? explained : error);
+        note_outcome(instance, explained ? explained : error);
     else if (instance->operation)
         instance->operation->cancel(instance->operation);
 }
@@ -115,7 +115,7 @@ static void on_catalog(const json_t *registry, const GError *error, void *user)
         cv_mcp_gateway_init(&instance->gateway, instance->settings, registry, &problem))
         instance->catalog_problem = error ? g_strdup(error->message) : NULL;
     instance->target = instance->gateway.target;
-    fail(instance, problem);
+    note_outcome(instance, problem);
 }
 
 static void on_greeted(const json_t *result, const GError *error, void *user)
@@ -125,7 +125,7 @@ static void on_greeted(const json_t *result, const GError *error, void *user)
     instance->operation = NULL;
     json_decref(instance->greeting);
     instance->greeting = json_incref((json_t *)result);
-    fail(instance, error);
+    note_outcome(instance, error);
 }
 
 static void greet(CvMcpInstance *instance, bool should_probe)
@@ -144,10 +144,11 @@ static void open_connection(CvMcpInstance *instance)
 {
     static const CvMcpConnectionHandler handler = {on_tools_changed, on_expired, on_lost,
                                                    on_closed};
+    bool may_be_modern = instance->target.kind != CV_MCP_SSE && !instance->first_failure;
 
     instance->connection =
         cv_mcp_connection_open(instance->context, &instance->target, &handler, instance);
-    greet(instance, instance->target.kind != CV_MCP_SSE && !instance->first_failure);
+    greet(instance, may_be_modern);
 }
 
 static json_t *make_offer(const CvMcpInstance *instance, const json_t *listed)
@@ -184,14 +185,17 @@ static void on_listed(const json_t *result, const GError *error, void *user)
     bool has_no_tools = cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && !tool_capability(instance);
 
     instance->operation = NULL;
-    instance->fresh_until_ms = lifetime_ms < 0 || announces_changes(instance)
-                                   ? UINT64_MAX
-                                   : uv_now(instance->step.loop) + (uint64_t)lifetime_ms;
+    instance->fresh_until_ms = UINT64_MAX;
+    if (lifetime_ms >= 0 && !announces_changes(instance))
+        instance->fresh_until_ms = uv_now(instance->step.loop) + (uint64_t)lifetime_ms;
     if (result || has_no_tools) {
         json_decref(instance->offer);
         instance->offer = make_offer(instance, json_object_get(result, "tools"));
     }
-    fail(instance, instance->state == INSTANCE_RELISTING || has_no_tools ? NULL : error);
+
+    bool can_do_without = instance->state == INSTANCE_RELISTING || has_no_tools;
+
+    note_outcome(instance, can_do_without ? NULL : error);
 }
 
 static void list_tools(CvMcpInstance *instance, InstanceState state)
@@ -260,7 +264,7 @@ static void become_ready(CvMcpInstance *instance)
     cv_timer_stop(instance->deadline);
     if (instance->is_expired) {
         start_clock(instance);
-        greet(instance, false);
+        greet(instance, false); /* only legacy servers have sessions, so there is no probe */
     }
 }
 
@@ -352,7 +356,7 @@ void cv_mcp_instance_stop(CvMcpInstance *instance)
     if (instance->is_stopped)
         return;
     instance->is_stopped = true;
-    fail(instance, error);
+    note_outcome(instance, error);
 }
 
 bool cv_mcp_instance_has_ended(const CvMcpInstance *instance)

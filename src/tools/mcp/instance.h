@@ -7,7 +7,8 @@
 
 typedef struct CvMcpInstance CvMcpInstance;
 
-/* Starts one. Schedules `wake` whenever an answer below may have changed. Borrows its arguments. */
+/* Returns an owned instance, which borrows its arguments until it is freed. Schedules `wake`
+ * whenever an answer below may have changed. */
 CvMcpInstance *cv_mcp_instance_start(const CvToolContext *context, const CvMcpSettings *settings,
                                      CvSoon *wake);
 
@@ -24,7 +25,7 @@ void cv_mcp_instance_refresh(CvMcpInstance *instance);
 /* Whether it takes calls, and no list is on its way. */
 bool cv_mcp_instance_is_settled(const CvMcpInstance *instance);
 
-/* Why it has ended or is ending, or NULL. */
+/* The borrowed reason why it has ended or is ending, or NULL. */
 const GError *cv_mcp_instance_failure(const CvMcpInstance *instance);
 
 /* May be repeated. */

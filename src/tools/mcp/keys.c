@@ -7,6 +7,8 @@
 #include "tools/mcp/web.h"
 #include "tools/tool.h"
 
+static const char docker_prefix[] = "docker:";
+
 static const char *const transport_names[] = {"streamable", "streamable-http", "http", "sse", NULL};
 
 static const CvKey remote_keys[] = {
@@ -39,7 +41,7 @@ const CvNode *cv_mcp_definition(const CvTeam *team, const CvNode *toolset)
 {
     const char *reference = cv_node_get_text(toolset, "ref");
 
-    if (!reference || g_str_has_prefix(reference, CV_MCP_DOCKER_PREFIX))
+    if (!reference || g_str_has_prefix(reference, docker_prefix))
         return NULL;
     return cv_node_get(cv_team_get_map(team, "mcps"), reference);
 }
@@ -56,9 +58,9 @@ const char *cv_mcp_docker_name(const CvTeam *team, const CvNode *toolset)
     const CvNode *definition = cv_mcp_definition(team, toolset);
     const char *reference = cv_node_get_text(definition ? definition : toolset, "ref");
 
-    if (!reference || !g_str_has_prefix(reference, CV_MCP_DOCKER_PREFIX))
+    if (!reference || !g_str_has_prefix(reference, docker_prefix))
         return NULL;
-    return reference + strlen(CV_MCP_DOCKER_PREFIX);
+    return reference + strlen(docker_prefix);
 }
 
 char **cv_mcp_server_names(const CvTeam *team, const CvNode *toolset)
@@ -165,7 +167,7 @@ void cv_mcp_check_toolset(const CvTeam *team, const CvNode *toolset, CvDiagnosti
     check_server(toolset, diagnostics);
     if (!cv_node_text(reference) || cv_mcp_definition(team, toolset))
         return;
-    if (defined->len == 0 || g_str_has_prefix(reference->text, CV_MCP_DOCKER_PREFIX))
+    if (defined->len == 0 || g_str_has_prefix(reference->text, docker_prefix))
         check_docker_reference(reference, diagnostics);
     else
         cv_report_unknown(diagnostics, reference->position, "entry of 'mcps'", reference->text,

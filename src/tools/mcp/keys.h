@@ -4,8 +4,6 @@
 
 #include "config/team.h"
 
-#define CV_MCP_DOCKER_PREFIX "docker:"
-
 extern const CvShape cv_mcp_toolset_shape;
 
 /* The entry of `mcps` that a toolset refers to, or NULL. */

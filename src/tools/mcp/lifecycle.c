@@ -40,7 +40,7 @@ static const CvKey lifecycle_keys[] = {
 
 const CvShape cv_mcp_lifecycle_shape = {.kind = CV_SHAPE_OBJECT, .keys = lifecycle_keys};
 
-/* In these two, as in Docker Agent, zero means the default. */
+/* As in Docker Agent, zero means the default, both here and in read_number. */
 static uint64_t read_duration(const CvNode *map, const char *key, uint64_t fallback_ms)
 {
     const char *text = cv_node_get_text(map, key);

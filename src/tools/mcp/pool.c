@@ -17,6 +17,7 @@ CvMcpPool *cv_mcp_pool_new(void)
     return pool;
 }
 
+/* A remote server is the same from any directory. */
 static char *directory_of(const CvToolContext *context, const CvMcpSettings *settings)
 {
     if (settings->target.url)

@@ -4,6 +4,7 @@
 
 #include "tools/mcp/server.h"
 
+/* Returns an owned, empty pool. */
 CvMcpPool *cv_mcp_pool_new(void);
 
 /* The borrowed server for tools that run in `context`. A new one is not started by this. `settings`

@@ -83,11 +83,6 @@ json_t *cv_mcp_answer(const json_t *request)
     return cv_mcp_refusal(id, CV_RPC_METHOD_NOT_FOUND, "Method not found");
 }
 
-json_t *cv_mcp_error_reply(json_t *id, const char *message)
-{
-    return cv_mcp_refusal(id, CV_RPC_INTERNAL_ERROR, message);
-}
-
 int64_t cv_mcp_reply_id(const json_t *message)
 {
     return json_object_get(message, "method") ? 0 : cv_json_get_integer(message, "id", 0);
@@ -115,11 +110,11 @@ static bool lists_modern_version(const json_t *versions)
 
 CvMcpProbe cv_mcp_read_probe(const json_t *reply)
 {
+    const json_t *result = json_object_get(reply, "result");
     const json_t *error = json_object_get(reply, "error");
     int64_t code = cv_json_get_integer(error, "code", 0);
 
-    if (lists_modern_version(
-            json_object_get(json_object_get(reply, "result"), "supportedVersions")))
+    if (lists_modern_version(json_object_get(result, "supportedVersions")))
         return CV_MCP_PROBE_MODERN;
     if (code == CV_RPC_UNSUPPORTED_VERSION &&
         lists_modern_version(json_object_get(json_object_get(error, "data"), "supported")))

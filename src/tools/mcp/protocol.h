@@ -63,9 +63,6 @@ json_t *cv_mcp_identity(void);
 /* Returns an owned error reply. `id` may be NULL. */
 json_t *cv_mcp_refusal(json_t *id, CvRpcCode code, const char *message);
 
-/* The same, for an internal error. */
-json_t *cv_mcp_error_reply(json_t *id, const char *message);
-
 /* The ID of the request that `message` answers, or 0. */
 int64_t cv_mcp_reply_id(const json_t *message);
 

@@ -26,6 +26,7 @@ static bool is_message(const json_t *value)
     return json_object_get(value, "jsonrpc") != NULL;
 }
 
+/* Reports an error in place of the reply that `outline` shows. Returns false if it shows none. */
 static bool fail_reply(const CvMcpReader *reader, const CvOutline *outline, const char *reason)
 {
     g_autoptr(json_t) top = cv_outline_parse(outline);
@@ -33,12 +34,14 @@ static bool fail_reply(const CvMcpReader *reader, const CvOutline *outline, cons
     if (!is_message(top) || cv_mcp_reply_id(top) == 0)
         return false;
 
-    g_autoptr(json_t) reply = cv_mcp_error_reply(json_object_get(top, "id"), reason);
+    g_autoptr(json_t) reply =
+        cv_mcp_refusal(json_object_get(top, "id"), CV_RPC_INTERNAL_ERROR, reason);
 
     reader->handler->on_message(reply, reader->user);
     return true;
 }
 
+/* Reports a message, or a batch of them. Returns false if `value` is neither. */
 static bool deliver(const CvMcpReader *reader, const json_t *value)
 {
     if (is_message(value))
@@ -85,10 +88,14 @@ static void read_text(const char *text, size_t length, void *user)
 
     if (!value)
         value = parse_after_noise(text, length);
-    if (!(value ? deliver(reader, value) : fail_malformed(reader, text, length, error)))
+
+    bool is_reported = value ? deliver(reader, value) : fail_malformed(reader, text, length, error);
+
+    if (!is_reported)
         reader->handler->on_text(text, reader->user);
 }
 
+/* Takes a message that is too large piece by piece, and then NULL. */
 static void read_overflow(const char *bytes, size_t length, void *user)
 {
     CvMcpReader *reader = user;

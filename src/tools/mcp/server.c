@@ -17,8 +17,8 @@ struct CvMcpServer {
     bool is_given_up;
     int failures; /* in a row */
     char *problem;
-    json_t *offer; /* of an instance that has ended */
-    CvSoon *closed;
+    json_t *offer;  /* of an instance that has ended */
+    CvSoon *closed; /* NULL until it is told to close */
 };
 
 typedef struct {

@@ -7,14 +7,17 @@
 
 typedef struct CvMcpServer CvMcpServer;
 
-/* Copies `context`, to run in `directory`. Borrows `settings` as long as the server. */
+/* Returns an owned server that is not started yet. Copies `context`, to run in `directory`. Borrows
+ * `settings` as long as the server. */
 CvMcpServer *cv_mcp_server_new(const CvToolContext *context, const char *directory,
                                const CvMcpSettings *settings);
 
-/* Has it started, or its tools listed again, if need be and as soon as its back-off allows. */
+/* Starts it if it is down, as soon as its back-off allows. If it is up and its tools may have
+ * changed, lists them again. */
 void cv_mcp_server_demand(CvMcpServer *server);
 
-/* Has it started if need be, and waits until it is ready or one more start has failed. */
+/* Starts it if it is down, and waits until it is ready or one more start has failed. Follows
+ * base/op.h. */
 CvOp *cv_mcp_server_wait(CvMcpServer *server, CvDoneFn done, void *user);
 
 /* The connection if it takes calls now, else NULL. Borrowed until the loop turns. */

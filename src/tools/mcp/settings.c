@@ -1,7 +1,5 @@
 #include "tools/mcp/settings.h"
 
-#include <string.h>
-
 #include "config/expand.h"
 #include "config/variables.h"
 #include "tools/mcp/keys.h"
@@ -42,11 +40,6 @@ static char **make_arguments(const char *command, const CvNode *list)
     for (guint i = 0; i < rest->len; i++)
         g_strv_builder_add(arguments, rest->pdata[i]);
     return g_strv_builder_end(arguments);
-}
-
-CvMcpTransportKind cv_mcp_remote_kind(const char *transport_type)
-{
-    return g_strcmp0(transport_type, "sse") == 0 ? CV_MCP_SSE : CV_MCP_STREAMABLE;
 }
 
 static void read_remote(CvMcpTarget *target, const CvNode *remote, CvDiagnostics *diagnostics)
@@ -100,6 +93,7 @@ static char *make_identity(const CvMcpSettings *settings, const CvNode *lifecycl
                   as_set((char **)entries->pdata, entries->len), cv_json_text(target->url),
                   settings->docker_name, settings->docker_config, cv_node_to_json(lifecycle));
 
+    /* Not cv_json_dump, which keeps the order of keys. */
     return json_dumps(identity, JSON_SORT_KEYS);
 }
 
@@ -123,15 +117,6 @@ void cv_mcp_settings_init(CvMcpSettings *settings, const CvToolsetSetup *setup,
     else if (command)
         settings->target.arguments = make_arguments(command, option(setup, "args"));
     settings->identity = make_identity(settings, option(setup, "lifecycle"));
-}
-
-void cv_mcp_target_clear(CvMcpTarget *target)
-{
-    g_strfreev(target->arguments);
-    g_strfreev(target->environment);
-    g_free(target->url);
-    g_clear_pointer(&target->headers, g_ptr_array_unref);
-    *target = (CvMcpTarget){0};
 }
 
 void cv_mcp_settings_clear(CvMcpSettings *settings)

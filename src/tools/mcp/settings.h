@@ -2,11 +2,12 @@
 #pragma once
 
 #include "tools/mcp/lifecycle.h"
-#include "tools/mcp/transport.h"
+#include "tools/mcp/target.h"
+#include "tools/tool.h"
 
 typedef struct {
     CvMcpTarget target;      /* for a server of Docker's catalog, only the environment */
-    const char *docker_name; /* or NULL */
+    const char *docker_name; /* borrowed from the team; or NULL */
     json_t *docker_config;
     char *working_directory; /* from that of the task */
     CvMcpLifecycle lifecycle;
@@ -20,9 +21,3 @@ void cv_mcp_settings_init(CvMcpSettings *settings, const CvToolsetSetup *setup,
                           CvDiagnostics *diagnostics);
 
 void cv_mcp_settings_clear(CvMcpSettings *settings);
-
-/* Frees what a target owns, and leaves it zeroed. */
-void cv_mcp_target_clear(CvMcpTarget *target);
-
-/* The kind that a `transport_type`, which may be NULL, names. */
-CvMcpTransportKind cv_mcp_remote_kind(const char *transport_type);

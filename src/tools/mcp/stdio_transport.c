@@ -2,7 +2,6 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "base/error.h"
 #include "io/process.h"
 #include "tools/mcp/protocol.h"
 #include "tools/mcp/reader.h"

@@ -1,6 +1,5 @@
 #include "tools/mcp/toolset.h"
 
-#include "base/text.h"
 #include "tools/mcp/call.h"
 #include "tools/mcp/definition.h"
 #include "tools/mcp/keys.h"

@@ -3,21 +3,7 @@
 
 #include "base/json.h"
 #include "tools/invocation.h"
-
-typedef enum {
-    CV_MCP_STDIO,
-    CV_MCP_STREAMABLE,
-    CV_MCP_SSE,
-} CvMcpTransportKind;
-
-/* Where a server is. */
-typedef struct {
-    CvMcpTransportKind kind;
-    char **arguments;
-    char **environment;
-    char *url;
-    GPtrArray *headers; /* "Name: value", or NULL */
-} CvMcpTarget;
+#include "tools/mcp/target.h"
 
 /* Arguments are borrowed for the call, which may send and cancel. */
 typedef struct {
@@ -57,7 +43,7 @@ struct CvMcpTransport {
     void (*free)(CvMcpTransport *transport);
 };
 
-/* Each returns an owned transport, and borrows its arguments as long. */
+/* Each returns an owned transport, and borrows its arguments until that is freed. */
 CvMcpTransport *cv_mcp_stdio_open(const CvToolContext *context, const CvMcpTarget *target,
                                   const CvMcpTransportHandler *handler, void *user);
 CvMcpTransport *cv_mcp_streamable_open(const CvToolContext *context, const CvMcpTarget *target,
