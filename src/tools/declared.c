@@ -1,7 +1,6 @@
 #include "tools/declared.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/names.h"
@@ -80,7 +79,7 @@ static bool has_type(const json_t *value, const char *type)
         if (g_strcmp0(types[i].name, type) == 0)
             return types[i].holds;
     }
-    return true;
+    return true; /* it has no type, or a list of them */
 }
 
 /* By text, as YAML makes numbers of the choices 1 and 2 even where the type is string. */

@@ -6,8 +6,7 @@
 /* Reports a name that models refuse, and a required argument that is not declared. */
 void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics);
 
-/* Calls `visit` with each tool that a toolset's `options` declare, and its map of `args` or NULL.
- */
+/* Calls `visit` with each tool that a toolset's `options` declare, and its `args` or NULL. */
 void cv_declared_each(const CvNode *options,
                       void (*visit)(const char *name, const CvNode *arguments, void *user),
                       void *user);

@@ -15,7 +15,8 @@ typedef struct CvMcpPool CvMcpPool;
 /* `answer` is NULL if the user declined, or if `error` is set. Both are borrowed for the call. */
 typedef void (*CvAnswerFn)(const json_t *answer, const GError *error, void *user);
 
-/* Where tools run. */
+/* Where tools run. All of it is borrowed, and outlasts every call. Tools use it on the loop, but
+ * their threads may read `directory`, `policy` and `secrets`. */
 struct CvToolContext {
     uv_loop_t *loop;
     const char *directory; /* absolute and resolved */
@@ -49,11 +50,12 @@ struct CvInvocation {
     CvSoon *wake;                 /* scheduled when a step has ended */
     const json_t *known_versions; /* or NULL; see filesystem/versions.h */
 
+    /* Owned. */
     json_t *arguments;
     CvActionPath *paths; /* of its path parameter, once resolved */
     size_t path_count;
 
-    /* Set by the tool. */
+    /* Set by the tool. The arrays, `versions` and `output` are owned. */
     CvOp *running;            /* while there is something to cancel */
     GPtrArray *changed_files; /* strings, or NULL */
     json_t *versions;         /* of the files that it read or wrote, or NULL */

@@ -81,22 +81,31 @@ static bool check_choice(const CvParameter *parameter, const char *value, GError
     return cv_fail(error, "'%s' must be one of: %s", parameter->name, names);
 }
 
-static bool check_list(const CvParameter *parameter, const json_t *list, GError **error)
+static bool fail_as_no_list(const CvParameter *parameter, GError **error)
+{
+    return cv_fail(error, "'%s' must be an array of %s", parameter->name,
+                   parameter->type == CV_PARAMETER_OBJECT_LIST ? "objects" : "strings");
+}
+
+static bool check_item(const CvParameter *parameter, json_t *item, GError **error)
 {
     bool wants_objects = parameter->type == CV_PARAMETER_OBJECT_LIST;
-    bool is_sound = json_is_array(list);
 
-    for (size_t i = 0; is_sound && i < json_array_size(list); i++) {
-        json_t *item = json_array_get(list, i);
+    if (wants_objects && json_is_object(item))
+        return check_object(parameter->fields, item, error);
+    if (!wants_objects && json_is_string(item))
+        return check_text(parameter->name, item, error);
+    return fail_as_no_list(parameter, error);
+}
 
-        is_sound = wants_objects ? json_is_object(item) : json_is_string(item);
-        if (is_sound && !(wants_objects ? check_object(parameter->fields, item, error)
-                                        : check_text(parameter->name, item, error)))
+static bool check_list(const CvParameter *parameter, const json_t *list, GError **error)
+{
+    if (!json_is_array(list))
+        return fail_as_no_list(parameter, error);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!check_item(parameter, json_array_get(list, i), error))
             return false;
     }
-    if (!is_sound)
-        return cv_fail(error, "'%s' must be an array of %s", parameter->name,
-                       wants_objects ? "objects" : "strings");
     if (parameter->is_required && json_array_size(list) == 0)
         return cv_fail(error, "'%s' must not be empty", parameter->name);
     return true;

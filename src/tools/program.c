@@ -118,7 +118,6 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
 
     *run = (Run){.deadline = cv_timer_new(context->loop, on_deadline, run),
                  .timeout_ms = program->timeout_ms,
-
                  .output = cv_clip_new(CV_RESULT_BODY_BYTES, context->secrets),
                  .done = done,
                  .user = user};

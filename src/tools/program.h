@@ -3,7 +3,7 @@
 
 #include "tools/invocation.h"
 
-/* Borrowed for the call that takes it. */
+/* Borrowed only for the call that starts it. */
 typedef struct {
     const char *line;
     char **environment;
@@ -14,7 +14,7 @@ typedef struct {
 /* `result` is borrowed: the output, masked and clipped, after the cause if it has failed. */
 typedef void (*CvProgramDoneFn)(const char *result, bool has_failed, void *user);
 
-/* Follows base/op.h. */
+/* Follows base/op.h. Cancelling ends its processes, and `done` then gets what they had printed. */
 CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, CvProgramDoneFn done,
                        void *user);
 

@@ -1,5 +1,6 @@
 #include "tools/prompt_files.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/path.h"
@@ -9,7 +10,6 @@
 enum {
     MAX_LISTED_FILES = 100,
     MAX_SEARCHED_ENTRIES = 20000,
-    MAX_PATH_CHARACTERS = 4096,
 };
 
 typedef struct {
@@ -35,7 +35,7 @@ static bool leads_to_hidden_file(const Reading *reading, const char *path, const
 
 static void append_heading(GString *out, const char *before, const char *path, const char *after)
 {
-    g_autofree char *shown = cv_text_one_line(path, MAX_PATH_CHARACTERS);
+    g_autofree char *shown = cv_text_one_line(path, PATH_MAX);
     g_autofree char *heading = g_strconcat(before, shown, after, NULL);
 
     cv_text_append_paragraph(out, heading);
@@ -72,8 +72,8 @@ static void note_files_in(Search *search, const char *folder)
         g_autofree char *path = g_build_filename(folder, search->names->pdata[i], NULL);
 
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(search->found, cv_text_one_line(cv_path_shortest(search->top, path),
-                                                            MAX_PATH_CHARACTERS));
+            g_ptr_array_add(search->found,
+                            cv_text_one_line(cv_path_shortest(search->top, path), PATH_MAX));
     }
 }
 

@@ -19,9 +19,10 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     const CvNode *variables = cv_node_get(setup->options, "env");
     Shell shell = {
-        cv_variables_environment(variables, CV_SYNTAX_SHELL, setup->directory, diagnostics),
-        cv_options_path(setup->options, "working_dir", ".", diagnostics),
-        cv_options_timeout_ms(setup->options, DEFAULT_TIMEOUT_SECONDS),
+        .environment =
+            cv_variables_environment(variables, CV_SYNTAX_SHELL, setup->directory, diagnostics),
+        .directory = cv_options_path(setup->options, "working_dir", ".", diagnostics),
+        .timeout_ms = cv_options_timeout_ms(setup->options, DEFAULT_TIMEOUT_SECONDS),
     };
 
     return g_memdup2(&shell, sizeof shell);

@@ -1,6 +1,4 @@
 /* A checklist for a model's own use: one for each task, or one that a team shares. */
-#include <string.h>
-
 #include "tools/builtin.h"
 #include "tools/invocation.h"
 
@@ -16,16 +14,22 @@ static void release_list(void *list)
     json_decref(list);
 }
 
+static bool says_team(const CvNode *shared)
+{
+    return g_strcmp0(cv_node_text(shared), "team") == 0;
+}
+
 static bool is_shared(const CvNode *shared)
 {
-    return cv_node_boolean(shared, g_strcmp0(cv_node_text(shared), "team") == 0);
+    return says_team(shared) || cv_node_boolean(shared, false);
 }
 
 static void check(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     const CvNode *shared = cv_node_get(setup->options, "shared");
+    bool value = false;
 
-    if (shared && !is_shared(shared) && cv_node_boolean(shared, true))
+    if (shared && !says_team(shared) && !cv_node_to_boolean(shared, &value))
         cv_report_error(diagnostics, shared->position, "'shared' must be true, false or team");
 }
 

@@ -56,7 +56,7 @@ typedef enum {
     CV_TOOLSET_FAILED,     /* for good */
 } CvToolsetState;
 
-/* Its strings may hold any text. */
+/* Its strings are borrowed, and may hold any text. */
 typedef struct {
     const char *title;
     CvToolsetState state;

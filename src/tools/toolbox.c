@@ -49,7 +49,8 @@ static void add_tool(CvToolbox *toolbox, CvToolset *toolset, const CvTool *tool)
     if (!cv_toolset_offers(toolset, tool))
         return;
     if (find_entry(toolbox, tool->name)) {
-        toolset->clash = toolset->clash ? toolset->clash : tool->name;
+        if (!toolset->clash)
+            toolset->clash = tool->name;
         return;
     }
 
@@ -150,20 +151,30 @@ static void relist(CvToolbox *toolbox)
     }
 }
 
+static void explain_absence(const CvToolset *toolset, const CvToolContext *context, GString *out)
+{
+    CvToolsetStatus status = cv_toolset_status(toolset, context);
+
+    if (!status.problem)
+        return;
+
+    g_autofree char *absence = g_strdup_printf(
+        "%s did not start, so its tools are missing. If you needed them, say so in your answer.",
+        status.title);
+
+    cv_text_append_paragraph(out, absence);
+}
+
 static void rewrite_instructions(CvToolbox *toolbox, const CvToolContext *context)
 {
     g_string_truncate(toolbox->instructions, 0);
     for (guint i = 0; i < toolbox->toolsets->len; i++) {
         const CvToolset *toolset = toolbox->toolsets->pdata[i];
-        CvToolsetStatus status = cv_toolset_status(toolset, context);
-        g_autofree char *absence = g_strdup_printf("%s did not start, so its tools are missing. If "
-                                                   "you needed them, say so in your answer.",
-                                                   status.title);
 
         if (toolset->tool_count > 0)
             cv_toolset_append_instruction(toolset, toolbox->instructions);
-        else if (status.problem)
-            cv_text_append_paragraph(toolbox->instructions, absence);
+        else
+            explain_absence(toolset, context, toolbox->instructions);
     }
 }
 

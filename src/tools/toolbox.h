@@ -33,8 +33,8 @@ CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
 /* Takes over what the servers offer now, without waiting. Opening does this. */
 void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context);
 
-/* Tasks in different worktrees have different servers: updates it unless it was last updated for
- * `context`. */
+/* Tasks in different worktrees have different servers: updates it if it was last updated for
+ * another context. */
 void cv_toolbox_focus(CvToolbox *toolbox, const CvToolContext *context);
 
 /* Whether some of its tools are known only at run time. */
@@ -56,11 +56,12 @@ const char *cv_toolbox_instructions(const CvToolbox *toolbox);
 /* CvToolSpec for each tool. The array is borrowed, and its items until the loop turns. */
 const GPtrArray *cv_toolbox_specs(const CvToolbox *toolbox);
 
-/* The tool of that name, or NULL. */
+/* The tool of that name, borrowed as long as the toolbox, or NULL. */
 const CvTool *cv_toolbox_find(const CvToolbox *toolbox, const char *name);
 
 /* Sets the tool, toolset and state of `invocation`, or fails with a message for the model. */
 bool cv_toolbox_bind(const CvToolbox *toolbox, const char *name, CvInvocation *invocation,
                      GError **error);
 
+/* Only once no call of its tools runs, and the pools of its servers are closed. */
 void cv_toolbox_free(CvToolbox *toolbox);

@@ -22,8 +22,8 @@ struct Opening {
     Wait waits[]; /* one for each toolset */
 };
 
-/* A server has a say in the text. */
-static char *clean(const Opening *opening, const char *text)
+/* The text quotes a server, which may print keys and control characters. */
+static char *make_safe_line(const Opening *opening, const char *text)
 {
     g_autofree char *masked = cv_secrets_mask(opening->context->secrets, text);
 
@@ -32,7 +32,7 @@ static char *clean(const Opening *opening, const char *text)
 
 static void warn(const Opening *opening, const char *text)
 {
-    g_autofree char *line = clean(opening, text);
+    g_autofree char *line = make_safe_line(opening, text);
 
     opening->handler->on_warning(line, opening->user);
 }
@@ -47,7 +47,7 @@ static void check_status(const Opening *opening, const CvToolsetStatus *status, 
         "%s %s: %s", status->title,
         status->is_required ? "is required, and failed" : "failed, so its tools are missing",
         status->problem);
-    g_autofree char *line = clean(opening, text);
+    g_autofree char *line = make_safe_line(opening, text);
 
     if (!status->is_required)
         opening->handler->on_warning(line, opening->user);
@@ -55,7 +55,7 @@ static void check_status(const Opening *opening, const CvToolsetStatus *status, 
         cv_fail(error, "%s", line);
 }
 
-static void take_stock(const Opening *opening, GError **error)
+static void update_and_report(const Opening *opening, GError **error)
 {
     cv_toolbox_update(opening->toolbox, opening->context);
 
@@ -81,7 +81,7 @@ static void on_toolset_open(const GError *cause G_GNUC_UNUSED, void *user)
     if (opening->is_cancelled)
         error = cv_error_new_cancelled();
     else
-        take_stock(opening, &error);
+        update_and_report(opening, &error);
     opening->handler->done(error, opening->user);
     g_free(opening);
 }
@@ -124,7 +124,8 @@ CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
     }
     if (opening->unfinished > 0)
         return &opening->op;
-    take_stock(opening, NULL);
+    /* No error can arise here, as `open` waits for a required server that has a problem. */
+    update_and_report(opening, NULL);
     g_free(opening);
     return NULL;
 }

@@ -41,7 +41,7 @@ void cv_toolset_append_instruction(const CvToolset *toolset, GString *out)
     const char *written = cv_node_text(option(toolset, "instruction"));
 
     if (!written) {
-        cv_text_append_paragraph(out, usual ? usual : "");
+        cv_text_append_paragraph(out, usual);
         return;
     }
 

@@ -12,7 +12,7 @@ typedef struct {
 
     /* Kept by the toolbox. */
     size_t tool_count;
-    const char *clash; /* the name of a tool of its that an earlier toolset has too, or NULL */
+    const char *clash; /* the first name among its tools that was taken already, or NULL */
 } CvToolset;
 
 /* Whether the agent gets `tool`. */

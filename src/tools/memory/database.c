@@ -31,7 +31,7 @@ static int wait_for_lock(void *gives_up, int tries)
     return tries < LOCK_TRIES && !*(atomic_bool *)gives_up;
 }
 
-/* `values` has one for each parameter of the statement; NULL is SQL's. */
+/* `values` has one for each parameter of the statement, and a NULL among them is SQL's NULL. */
 static bool execute(CvMemories *memories, const char *sql, const char *const *values,
                     GError **error)
 {
@@ -90,9 +90,9 @@ char *cv_memories_add(CvMemories *memories, const char *text, const char *catego
     g_autofree char *id =
         g_strdup_printf("%" G_GINT64_FORMAT "%03d", g_get_real_time(), g_random_int_range(0, 1000));
 
-    return execute(memories, sql, (const char *[]){id, text, category}, error)
-               ? g_steal_pointer(&id)
-               : NULL;
+    if (!execute(memories, sql, (const char *[]){id, text, category}, error))
+        return NULL;
+    return g_steal_pointer(&id);
 }
 
 static bool check_found(CvMemories *memories, const char *id, GError **error)
@@ -162,7 +162,10 @@ json_t *cv_memories_find(CvMemories *memories, const char *query, const char *ca
         if (is_wanted(memory, words, folded_category))
             json_array_append(found, memory);
     }
-    return status == SQLITE_DONE || fail(memories, error) ? g_steal_pointer(&found) : NULL;
+    if (status == SQLITE_DONE)
+        return g_steal_pointer(&found);
+    fail(memories, error);
+    return NULL;
 }
 
 void cv_memories_close(CvMemories *memories)

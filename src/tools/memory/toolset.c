@@ -1,7 +1,6 @@
 /* Notes that outlast the session. Each call opens the database on a worker thread. */
 #include <string.h>
 
-#include "base/error.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/work.h"

@@ -1,5 +1,6 @@
 #include "tools/skills/skill.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -11,7 +12,6 @@
 enum {
     MAX_NAME_CHARACTERS = 200,
     MAX_DESCRIPTION_CHARACTERS = 2000,
-    MAX_PATH_CHARACTERS = 4096,
 };
 
 static char *one_line(const char *text, size_t max_characters)
@@ -141,7 +141,7 @@ char *cv_skill_text(const CvSkill *skill)
     if (!skill->folder)
         return g_strdup(skill->body);
 
-    g_autofree char *folder = cv_text_one_line(skill->folder, MAX_PATH_CHARACTERS);
+    g_autofree char *folder = cv_text_one_line(skill->folder, PATH_MAX);
 
     return g_strdup_printf("This skill's files are in %s\n\n%s", folder, skill->body);
 }

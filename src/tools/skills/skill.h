@@ -10,8 +10,8 @@ typedef struct {
     char *folder; /* absolute and resolved; NULL for a skill written in the team file */
     CvPosition position;
     bool is_forked;      /* runs as a task, apart from its caller's conversation */
-    bool limits_tools;   /* as a task, it asks to have fewer tools than its caller, */
-    bool wants_more;     /* or to have other toolsets or another model */
+    bool limits_tools;   /* as a task, it asks for fewer tools than its caller has */
+    bool wants_more;     /* as a task, it asks for other toolsets or another model */
     bool is_only_manual; /* the user may name it, and the model is not told of it */
 } CvSkill;
 
