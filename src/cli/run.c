@@ -25,7 +25,7 @@ static CvPrintMode print_mode(const CvRunOptions *options)
     return options->json ? CV_PRINT_EVENTS : CV_PRINT_MESSAGES;
 }
 
-/* A program that reads --json events learns so of what comes before the session. */
+/* With --json, a problem that comes before the session is an event too. */
 static void print_as_event(const CvRunOptions *options, bool is_error, const char *message)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -116,8 +116,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .idle_timeout_ms = options->capacity.idle_timeout_ms};
 }
 
-/* With no message, --session must name one that exists, or it would start one with nothing to do.
- */
+/* With no message, a --session that does not exist yet would have nothing to do. */
 static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
                                 const CvOpening *opening, CvMessageNeed need, GError **error)
 {
