@@ -27,21 +27,29 @@ static bool is_variable_name(const char *text)
 }
 
 /* No message repeats the value: a common mistake is to paste the key itself here. */
-void cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
-                             CvDiagnostics *diagnostics)
+static void check_key_variable(const CvNode *variable, CvDiagnostics *diagnostics)
 {
-    const CvNode *url = cv_model_setting(config, "base_url");
-    const CvNode *variable = cv_model_setting(config, "token_key");
-
-    if (!url && !provider->base_url)
-        cv_report_error(diagnostics, config->position, "provider '%s' needs a 'base_url'",
-                        provider->name);
-    if (url && cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
-        report_bad_url("'base_url'", url->position, diagnostics);
     if (cv_node_text(variable) && !is_variable_name(variable->text))
         cv_report_error(diagnostics, variable->position,
                         "'token_key' must be the name of an environment variable, such as "
                         "MY_API_KEY, and not the key itself");
+}
+
+bool cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
+                             CvDiagnostics *diagnostics)
+{
+    const CvNode *url = cv_model_setting(config, "base_url");
+
+    check_key_variable(cv_model_setting(config, "token_key"), diagnostics);
+    if (!url && !provider->base_url) {
+        cv_report_error(diagnostics, config->position, "provider '%s' needs a 'base_url'",
+                        provider->name);
+        return false;
+    }
+    /* One that holds a variable is checked once the environment is read. */
+    if (url && cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
+        report_bad_url("'base_url'", url->position, diagnostics);
+    return true;
 }
 
 bool cv_model_endpoint_is_foreign(const CvProvider *provider, const CvModelConfig *config)
@@ -91,14 +99,34 @@ static void add_key(CvModelEndpoint *endpoint, const CvCodec *codec, CvPosition 
         g_ptr_array_add(endpoint->headers, g_strconcat(codec->key_header, key, NULL));
 }
 
-/* Model Runner's variable names only the host. */
-static char *read_url_variable(const CvProvider *provider)
+static char *read_url_variable(const CvProvider *provider, CvDiagnostics *diagnostics)
 {
-    g_autofree char *value = g_strstrip(g_strdup(g_getenv(provider->url_variable)));
+    g_autofree char *url = g_strstrip(g_strdup(g_getenv(provider->url_variable)));
 
-    if (provider->dialect != CV_DIALECT_MODEL_RUNNER || strstr(value, "/engines"))
-        return g_steal_pointer(&value);
-    return g_build_path("/", value, "engines/v1", NULL);
+    if (!is_web_url(url))
+        report_bad_url(provider->url_variable, (CvPosition){.source = "covey"}, diagnostics);
+    /* Model Runner's variable names only the host. */
+    if (provider->dialect == CV_DIALECT_MODEL_RUNNER && !strstr(url, "/engines"))
+        return g_build_path("/", url, "engines/v1", NULL);
+    return g_steal_pointer(&url);
+}
+
+/* The caller's diagnostics cannot tell: they count an error once, and agents share models. */
+static bool has_unset_variable(const CvNode *written)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+
+    g_free(cv_expand(written->text, written->position, diagnostics));
+    return cv_diagnostics_error_count(diagnostics) > 0;
+}
+
+static char *expand_written_url(const CvNode *written, CvDiagnostics *diagnostics)
+{
+    char *url = g_strstrip(cv_expand(written->text, written->position, diagnostics));
+
+    if (!is_web_url(url) && !has_unset_variable(written))
+        report_bad_url("'base_url'", written->position, diagnostics);
+    return url;
 }
 
 static char *choose_base_url(const CvProvider *provider, const CvModelConfig *config,
@@ -106,17 +134,11 @@ static char *choose_base_url(const CvProvider *provider, const CvModelConfig *co
 {
     const CvNode *written = cv_model_setting(config, "base_url");
 
-    if (!written && !is_set(provider->url_variable))
-        return cv_expand(provider->base_url, config->position, diagnostics);
-
-    CvPosition position = written ? written->position : (CvPosition){.source = "covey"};
-    size_t errors_before = cv_diagnostics_error_count(diagnostics);
-    char *url =
-        written ? cv_expand(written->text, position, diagnostics) : read_url_variable(provider);
-
-    if (!is_web_url(g_strstrip(url)) && cv_diagnostics_error_count(diagnostics) == errors_before)
-        report_bad_url(written ? "'base_url'" : provider->url_variable, position, diagnostics);
-    return url;
+    if (written)
+        return expand_written_url(written, diagnostics);
+    if (is_set(provider->url_variable))
+        return read_url_variable(provider, diagnostics);
+    return cv_expand(provider->base_url, config->position, diagnostics);
 }
 
 static void append_to_query(GString *url, const char *name, const char *value)
@@ -209,8 +231,10 @@ bool cv_model_endpoint_is_local(const CvModelEndpoint *endpoint)
     static const char pattern[] = "^([^.:]+|.*\\.local|.*\\.docker\\.internal|::1|0\\.0\\.0\\.0"
                                   "|(127|10|192\\.168|172\\.(1[6-9]|2\\d|3[01]))(\\.\\d+)+)\\z";
     g_autoptr(GUri) uri = g_uri_parse(endpoint->base_url, G_URI_FLAGS_PARSE_RELAXED, NULL);
+    /* "localhost:8080" parses, as a scheme and a path. */
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
 
-    return uri && g_regex_match_simple(pattern, g_uri_get_host(uri), G_REGEX_CASELESS, 0);
+    return host && g_regex_match_simple(pattern, host, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 void cv_model_endpoint_clear(CvModelEndpoint *endpoint)

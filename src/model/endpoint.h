@@ -13,8 +13,9 @@ typedef struct {
     char *account; /* alike for those that have the same base URL and key */
 } CvModelEndpoint;
 
-/* Reports the mistakes that show without the environment. */
-void cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
+/* Reports the mistakes that show without the environment. Returns false if neither the file nor the
+ * provider gives a base URL, so that no endpoint can be made. */
+bool cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
                              CvDiagnostics *diagnostics);
 
 /* Whether the model is on someone's own server, and only borrows OpenAI's API. */
@@ -24,7 +25,7 @@ bool cv_model_endpoint_is_foreign(const CvProvider *provider, const CvModelConfi
 const char *cv_model_endpoint_missing_key(const CvProvider *provider, const CvModelConfig *config);
 
 /* Reads the environment for the addresses and the key, and reports a variable that is unusable.
- * `id` is the model's. */
+ * `id` is the model's. Only after cv_model_endpoint_check has returned true. */
 void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provider,
                             const CvCodec *codec, const CvModelConfig *config, const char *id,
                             CvDiagnostics *diagnostics);

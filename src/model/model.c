@@ -11,7 +11,7 @@ CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, c
 {
     const CvProvider *provider = cv_provider_resolve(config, diagnostics);
 
-    if (!provider)
+    if (!provider || (provider->codec && !cv_model_endpoint_check(provider, config, diagnostics)))
         return NULL;
 
     CvModel *model = g_new(CvModel, 1);
@@ -23,9 +23,7 @@ CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, c
         .thinking = cv_thinking_read(cv_model_setting(config, "thinking_budget"), diagnostics),
         .dialect = provider->dialect,
     };
-    if (provider->codec)
-        cv_model_endpoint_check(provider, config, diagnostics);
-    else
+    if (!provider->codec)
         model->script = cv_script_load(config, agent, diagnostics);
     return model;
 }

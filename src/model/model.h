@@ -26,9 +26,10 @@ typedef struct {
     double compaction_threshold; /* a share of the window, which beats the agent's; 0 if unset */
 } CvModel;
 
-/* Returns an owned model, or NULL if the provider is unknown, which is reported, or is one that
- * covey lacks. Needs no environment. `output` is the `structured_output` to have the API enforce,
- * or NULL. It and `agent` are borrowed as long as the model. */
+/* Returns an owned model. Returns NULL if its provider is unknown or has no base URL, which is
+ * reported, or is one that covey lacks, which is not. Needs no environment. `output` is the
+ * `structured_output` to have the API enforce, or NULL. It and all that `config` points to are
+ * borrowed as long as the model. */
 CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
                       CvDiagnostics *diagnostics);
 

@@ -92,6 +92,19 @@ def test_an_unusable_endpoint_is_an_error_at_its_place(covey, model, settings, n
     assert model.requests() == []
 
 
+def test_an_address_from_a_variable_needs_its_scheme(covey, model):
+    covey.environment["OWN_HOST"] = model.url.replace("http://127.0.0.1", "localhost")
+    team = {**solo(model="local/qwen"), "providers": {"local": {"base_url": "${env.OWN_HOST}"}}}
+    [error] = covey.start_plain(team).finish(1).stderr.splitlines()
+    assert "'base_url' must be an http or https URL" in error
+
+
+def test_an_unset_variable_is_one_error_however_many_agents_use_the_model(covey):
+    team = with_model(crew(), base_url="${env.UNSET_HOST}/v1")
+    [error] = covey.start_plain(team).finish(1).stderr.splitlines()
+    assert error.endswith("UNSET_HOST is not set")
+
+
 def test_space_around_a_key_is_dropped(covey):
     covey.environment["OPENAI_API_KEY"] = f" {KEYS['openai']}\r\n"
     assert key_of(covey.start(solo()).root.request) == KEYS["openai"]

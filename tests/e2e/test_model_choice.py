@@ -117,6 +117,19 @@ def test_a_variable_decides_what_auto_is(covey):
     assert covey.start(solo(model="auto")).root.request.body["model"] == "gpt-4o-mini"
 
 
+@pytest.mark.parametrize("named_by", ["variable", "compaction_model"])
+def test_a_model_that_is_settled_at_the_start_needs_an_address_too(covey, model, named_by):
+    covey.environment["AZURE_API_KEY"] = OTHER_KEY
+    if named_by == "variable":
+        covey.environment["DOCKER_AGENT_DEFAULT_MODEL"] = "azure/deployment"
+        team = solo(model="auto")
+    else:
+        team = with_model(solo(), compaction_model="azure/deployment")
+    [error] = covey.start_plain(team).finish(1).stderr.splitlines()
+    assert error.endswith("provider 'azure' needs a 'base_url'")
+    assert model.requests() == []
+
+
 @pytest.mark.parametrize("reference", ["mix", f"main, {HAIKU}"])
 def test_an_alloy_draws_a_model_for_each_request(covey, model, reference):
     team = {**solo("think", model=reference), "models": {"mix": {"model": f"main,{HAIKU}"}}}
