@@ -35,13 +35,6 @@ static bool is_over(const CvReply *reply)
     return reply->is_closed || reply->failure.kind != CV_FAILURE_NONE;
 }
 
-static bool is_error(const json_t *event)
-{
-    const json_t *error = json_object_get(event, "error");
-
-    return error && !json_is_null(error);
-}
-
 /* One for all streams: their events have the same few forms, and a set of trees for each would take
  * more memory than the rest of its task. */
 static CvJsonSeries *shared_events(void)
@@ -72,7 +65,7 @@ static void apply(const CvDecoder *decoder, const json_t *event)
 
     if (text)
         cv_reply_add_text(decoder->reply, CV_CHANNEL_TEXT, text);
-    else if (is_error(event))
+    else if (cv_failure_find_error(event))
         cv_reply_fail(decoder->reply, event);
     else
         reader->decode(decoder->state, event, decoder->reply);
@@ -141,7 +134,7 @@ static void explain_early_end(CvDecoder *decoder, const char *broken)
     const char *remainder = cv_sse_remainder(decoder->sse);
     g_autoptr(json_t) last = cv_json_parse(remainder, strlen(remainder), NULL);
 
-    if (is_error(last))
+    if (cv_failure_find_error(last))
         cv_reply_fail(decoder->reply, last);
     cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the stream was cut short%s%s",
                    broken ? ": " : "", broken ? broken : "");

@@ -126,9 +126,16 @@ static void set_with_detail(CvFailure *failure, CvFailureKind kind, int status, 
         cv_failure_set(failure, kind, "the server reported an error: %s", line);
 }
 
+const json_t *cv_failure_find_error(const json_t *body)
+{
+    const json_t *error = json_object_get(body, "error");
+
+    return json_is_null(error) ? NULL : error;
+}
+
 void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body)
 {
-    const json_t *wrapped = json_object_get(body, "error");
+    const json_t *wrapped = cv_failure_find_error(body);
     const json_t *error = wrapped ? wrapped : body;
     g_autofree char *whole = cv_json_dump(error);
     const char *message =
@@ -172,7 +179,7 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
     const json_t *json = json_is_array(parsed) ? json_array_get(parsed, 0) : parsed;
     bool is_success = status < 300;
 
-    if (json_object_get(json, "error") || (json_is_object(json) && !is_success)) {
+    if (cv_failure_find_error(json) || (json_is_object(json) && !is_success)) {
         cv_failure_set_from_json(failure, status, json);
         return;
     }

@@ -18,6 +18,10 @@ typedef struct {
     bool is_overload;       /* transient, because the server has too much to do */
 } CvFailure;
 
+/* The borrowed member "error" of a body or an event, or NULL if it is missing or null. The Responses
+ * API has a null one in every response that went well. */
+const json_t *cv_failure_find_error(const json_t *body);
+
 /* Each setter leaves an earlier failure as it is: the first cause is the true one. */
 void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -93,6 +93,22 @@ def test_an_html_page_is_described_and_not_dumped(covey, status, tries):
     assert "color: red" not in run.stderr
 
 
+@pytest.mark.parametrize(
+    ("status", "body", "complaint"),
+    [
+        (200, '{"error": null, "output": []}', "HTTP 200: not an event stream"),
+        (400, '{"error": null, "message": "too odd"}', "HTTP 400: too odd"),
+    ],
+    ids=["whole reply", "refusal"],
+)
+def test_an_error_that_is_null_does_not_hide_the_cause(covey, status, body, complaint):
+    run = covey.start_plain(solo())
+    run.root.exchange.respond(status, body, "application/json")
+    run.await_stderr(f"HTTP {status}")
+    assert complaint in run.stderr
+    run.finish(1)
+
+
 BREAKAGES = {
     "connection lost": lambda exchange: exchange.hang_up(),
     "no stop reason": lambda exchange: exchange.end_body(),
