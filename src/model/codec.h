@@ -100,3 +100,6 @@ void cv_codec_read_count(const json_t *object, const char *key, int64_t *count);
 
 /* Appends a JSON string, and ignores any other value. */
 void cv_codec_append_string(GString *out, const json_t *piece);
+
+/* Returns the owned JSON string of what was appended so, with any NUL that it holds. */
+json_t *cv_codec_joined_string(const GString *pieces);

@@ -18,8 +18,8 @@ typedef struct {
     bool is_overload;       /* transient, because the server has too much to do */
 } CvFailure;
 
-/* The borrowed member "error" of a body or an event, or NULL if it is missing or null. The Responses
- * API has a null one in every response that went well. */
+/* The borrowed member "error" of a body or an event, or NULL if it is missing or null. The
+ * Responses API has a null one in every response that went well. */
 const json_t *cv_failure_find_error(const json_t *body);
 
 /* Each setter leaves an earlier failure as it is: the first cause is the true one. */

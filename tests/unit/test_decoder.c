@@ -227,6 +227,23 @@ static void test_openrouter_details_are_joined_under_their_signature(void)
         "{'type':'reasoning.encrypted','data':'D'}]}}");
 }
 
+static void test_a_nul_does_not_cut_the_text_that_goes_back(void)
+{
+    assert_events_decode(
+        &cv_codec_anthropic,
+        "{'type':'content_block_start','index':0,'content_block':{'type':'redacted_thinking'}}\n"
+        "{'type':'content_block_start','index':1,"
+        "'content_block':{'type':'text','text':'a\\u0000b'}}\n"
+        "{'type':'message_delta','delta':{'stop_reason':'end_turn'}}",
+        "{'state':[{'type':'redacted_thinking'},{'type':'text','text':'a\\u0000b'}]}");
+    assert_events_decode(
+        &cv_codec_openai_chat,
+        "{'choices':[{'delta':{'reasoning_content':'a\\u0000b','reasoning_details':"
+        "[{'type':'reasoning.text','text':'a\\u0000b'}]},'finish_reason':'stop'}]}",
+        "{'state':{'reasoning_content':'a\\u0000b',"
+        "'reasoning_details':[{'type':'reasoning.text','text':'a\\u0000b'}]}}");
+}
+
 static void test_responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids(void)
 {
     assert_events_decode(
@@ -278,6 +295,7 @@ int main(int count, char **arguments)
         CV_TEST(a_reply_that_the_server_gave_up_on_has_failed),
         CV_TEST(an_error_inside_a_stream_is_classified),
         CV_TEST(openrouter_details_are_joined_under_their_signature),
+        CV_TEST(a_nul_does_not_cut_the_text_that_goes_back),
         CV_TEST(responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids),
         CV_TEST(responses_errors_are_classified_in_both_forms),
         CV_TEST(gemini_may_block_a_prompt_or_botch_a_call),

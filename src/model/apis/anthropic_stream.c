@@ -81,31 +81,60 @@ static void close_block(const Block *block)
         cv_partial_call_add_arguments(block->call, json_object_get(block->opening, "input"));
 }
 
+static bool is_redacted(const Block *block)
+{
+    return cv_json_text_is(block->opening, "type", "redacted_thinking");
+}
+
+static bool is_blank(const GString *text)
+{
+    return strlen(text->str) == text->len && cv_text_is_blank(text->str);
+}
+
+/* Returns the owned form in which the block goes back, or NULL if the API would refuse it. */
+static json_t *keep_block(const Block *block)
+{
+    if (block->call)
+        return json_null();
+    if (is_redacted(block))
+        return json_incref(block->opening);
+    if (block->signature->len > 0)
+        return json_pack("{ss so so}", "type", "thinking", "thinking",
+                         cv_codec_joined_string(block->text), "signature",
+                         cv_codec_joined_string(block->signature));
+    if (cv_json_text_is(block->opening, "type", "text") && !is_blank(block->text))
+        return json_pack("{ss so}", "type", "text", "text", cv_codec_joined_string(block->text));
+    return NULL;
+}
+
+static bool has_thinking(const Stream *stream)
+{
+    for (guint i = 0; i < stream->blocks->len; i++) {
+        const Block *block = stream->blocks->pdata[i];
+
+        if (is_redacted(block) || block->signature->len > 0)
+            return true;
+    }
+    return false;
+}
+
+/* A reply without thinking is sent back from its message alone. */
 static json_t *keep(void *state)
 {
     const Stream *stream = state;
-    g_autoptr(json_t) kept = json_array();
-    bool has_thinking = false;
+
+    if (!has_thinking(stream))
+        return NULL;
+
+    json_t *kept = json_array();
 
     for (guint i = 0; i < stream->blocks->len; i++) {
-        const Block *block = stream->blocks->pdata[i];
-        bool is_redacted = cv_json_text_is(block->opening, "type", "redacted_thinking");
+        json_t *block = keep_block(stream->blocks->pdata[i]);
 
-        has_thinking |= is_redacted || block->signature->len > 0;
-        if (block->call)
-            json_array_append_new(kept, json_null());
-        else if (is_redacted)
-            json_array_append(kept, block->opening);
-        else if (block->signature->len > 0)
-            json_array_append_new(kept, json_pack("{ss ss% ss}", "type", "thinking", "thinking",
-                                                  block->text->str, block->text->len, "signature",
-                                                  block->signature->str));
-        else if (cv_json_text_is(block->opening, "type", "text") &&
-                 !cv_text_is_blank(block->text->str))
-            json_array_append_new(kept,
-                                  json_pack("{ss ss}", "type", "text", "text", block->text->str));
+        if (block)
+            json_array_append_new(kept, block);
     }
-    return has_thinking ? g_steal_pointer(&kept) : NULL;
+    return kept;
 }
 
 void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts)

@@ -93,7 +93,8 @@ static void close_detail(Stream *stream)
     json_t *last = cv_codec_last(stream->details);
 
     if (streamed_member(last))
-        cv_json_set_text(last, streamed_member(last), stream->detail_text->str);
+        json_object_set_new(last, streamed_member(last),
+                            cv_codec_joined_string(stream->detail_text));
     g_string_truncate(stream->detail_text, 0);
 }
 
@@ -192,9 +193,9 @@ static json_t *keep(void *state)
         return NULL;
     if (stream->details)
         close_detail(stream);
-    return json_pack("{ss* sO* sO*}", "reasoning_content",
-                     stream->reasoning ? stream->reasoning->str : NULL, "reasoning_details",
-                     stream->details, "extra_content", stream->extras);
+    return json_pack("{so* sO* sO*}", "reasoning_content",
+                     stream->reasoning ? cv_codec_joined_string(stream->reasoning) : NULL,
+                     "reasoning_details", stream->details, "extra_content", stream->extras);
 }
 
 static const json_t *find_plain_text(const json_t *event)

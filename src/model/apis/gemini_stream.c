@@ -32,7 +32,7 @@ static void close_text(Stream *stream)
 {
     if (stream->text->len > 0)
         json_array_append_new(stream->parts,
-                              json_pack("{ss%}", "text", stream->text->str, stream->text->len));
+                              json_pack("{so}", "text", cv_codec_joined_string(stream->text)));
     g_string_truncate(stream->text, 0);
 }
 
