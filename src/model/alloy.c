@@ -62,11 +62,12 @@ CvAlloy *cv_alloy_new(const char *reference, CvPosition position, CvAlloyUse use
     g_array_set_clear_func(members, clear_member);
     for (guint i = 0; i < choices->len; i++) {
         const CvModelChoice *choice = &g_array_index(choices, CvModelChoice, i);
+        bool is_automatic = choice->candidates->len == 0;
         Member member = {choice->position,
                          g_ptr_array_new_with_free_func((GDestroyNotify)cv_model_free), NULL};
 
         add_candidates(&member, choice->candidates, use, diagnostics);
-        is_sound &= member.candidates->len > 0 || choice->candidates->len == 0;
+        is_sound &= member.candidates->len > 0 || is_automatic;
         g_array_append_val(members, member);
     }
     if (!is_sound)
@@ -78,7 +79,7 @@ CvAlloy *cv_alloy_new(const char *reference, CvPosition position, CvAlloyUse use
     return alloy;
 }
 
-/* Returns false if the variable leaves it to `auto`. */
+/* Returns whether the variable decides what `auto` is, even if what it names is unusable. */
 static bool add_default_model(Member *member, CvAlloyUse use, CvDiagnostics *diagnostics)
 {
     const char *reference = g_getenv(default_model_variable);
@@ -99,6 +100,7 @@ static bool add_default_model(Member *member, CvAlloyUse use, CvDiagnostics *dia
     return configs->len > 0;
 }
 
+/* The last provider that `auto` knows needs no key, so the search ends. */
 static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *diagnostics)
 {
     g_autoptr(GArray) configs = g_array_new(FALSE, FALSE, sizeof(CvModelConfig));
@@ -107,7 +109,6 @@ static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *
         CvModelConfig config = cv_models_inline(use.agent->team, provider->name,
                                                 provider->auto_model, member->position);
 
-        /* The last provider that `auto` knows needs no key, so this ends. */
         if (!provider->auto_model || cv_model_endpoint_missing_key(provider, &config))
             continue;
         g_array_append_val(configs, config);

@@ -2,26 +2,6 @@
 
 #include <math.h>
 
-static int fetch_number(const GMatchInfo *match, int group)
-{
-    g_autofree char *digits = g_match_info_fetch(match, group);
-
-    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
-}
-
-/* A date or a size after the major number, as in "gpt-4-32k", is no minor number. */
-int cv_model_version(const char *family, const char *id)
-{
-    g_autofree char *pattern =
-        g_strconcat(family, "-(?:[a-z]+-)?(\\d)(?!\\d)(?:[.-](\\d\\d?)(?![\\da-z]))?", NULL);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-
-    if (!g_regex_match(regex, id, 0, &match))
-        return 0;
-    return 100 * fetch_number(match, 1) + fetch_number(match, 2);
-}
-
 void cv_codec_copy_number(const CvRequestSettings *settings, const char *key, json_t *body,
                           const char *name)
 {

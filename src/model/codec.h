@@ -19,8 +19,8 @@ typedef enum {
 typedef struct {
     const char *id;
     const CvModelConfig *config;
-    char *source;              /* tags reasoning state, which no other model or API is sent */
-    const CvNode *output;      /* the agent's `structured_output` if the API enforces it, or NULL */
+    char *source;         /* owned; tags reasoning state, which no other model or API is sent */
+    const CvNode *output; /* the agent's `structured_output` if the API enforces it, or NULL */
     int64_t max_output_tokens; /* as configured, or 0 */
     int64_t known_output_cap;  /* the model's own limit, or 0 */
     CvThinking thinking;
@@ -29,8 +29,8 @@ typedef struct {
     bool sees_images;
 
     /* Set by the codec's `configure`. */
-    json_t *fixed; /* the members that every request has */
-    int version;   /* as cv_model_version gives it for the family that the API is made for */
+    json_t *fixed;  /* owned; the members that every request has */
+    int generation; /* in the family that the API is made for: see apis/generation.h */
 } CvRequestSettings;
 
 typedef struct {
@@ -73,12 +73,8 @@ extern const CvCodec cv_codec_openai_responses;
 extern const CvCodec cv_codec_anthropic;
 extern const CvCodec cv_codec_gemini;
 
-/* The generation of a model of `family` as 100 * major + minor, so 405 for "claude" and
- * "claude-sonnet-4-5", or 0 if the ID names none. */
-int cv_model_version(const char *family, const char *id);
-
 /* Applies one of Anthropic's usage objects to the counts of a request. Its own input count leaves
- * out the cache, and so is kept apart. */
+ * out the cache, so the caller keeps that in `fresh_input_tokens` from one object to the next. */
 void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts);
 
 /* Copies a numeric setting or `provider_opts` key into `body` as `name`, if it is configured. */

@@ -1,4 +1,5 @@
-/* Turns the bytes of a response into a reply, or into its failure. Does no I/O. */
+/* Turns the bytes of a response into a reply, or into its failure. Does no I/O. All decoders share
+ * one parser, so only one thread may use them. */
 #pragma once
 
 #include "model/codec.h"
@@ -11,8 +12,8 @@ CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply);
 /* `bytes` may be split anywhere. They are ignored once the reply has failed or is closed. */
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length);
 
-/* Call once the body has ended. Afterwards the reply has a stop reason or a failure.
- * `broken` says why the transfer ended early, or is NULL. */
+/* Call once the body has ended. Afterwards the reply has a stop reason or a failure. `status` is
+ * the HTTP status, or 0 if none came. `broken` says why the transfer ended early, or is NULL. */
 void cv_decoder_end(CvDecoder *decoder, int status, const char *broken);
 
 void cv_decoder_free(CvDecoder *decoder);

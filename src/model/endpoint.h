@@ -3,14 +3,14 @@
 
 #include "model/providers.h"
 
-/* Starts zeroed. */
+/* Starts zeroed. It owns all but `key_variable`. */
 typedef struct {
     char *base_url; /* with no query, and no slash at its end */
     char *url;
     GPtrArray *headers;       /* NULL-terminated; holds the key */
     const char *key_variable; /* where the key comes from, or NULL if none is wanted */
     bool has_key;
-    char *account; /* alike for those that have the same base URL and key */
+    char *account; /* a digest, which endpoints with the same base URL and key share */
 } CvModelEndpoint;
 
 /* Reports the mistakes that show without the environment. Returns false if neither the file nor the

@@ -1,6 +1,7 @@
 #include "model/failure.h"
 
 #include <curl/curl.h>
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -8,7 +9,8 @@
 #include "base/text.h"
 
 enum {
-    MAX_DETAIL_CHARACTERS = 500
+    MAX_DETAIL_CHARACTERS = 500,
+    MAX_PAGE_CHARACTERS = 160,
 };
 
 void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
@@ -158,7 +160,7 @@ static char *describe_page(const char *html)
     g_autoptr(GRegex) markup = g_regex_new("<(script|style).*?(</\\1>|$)|<[^>]*(>|$)",
                                            G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL);
     g_autofree char *words = g_regex_replace_literal(markup, html, -1, 0, " ", 0, NULL);
-    g_autofree char *line = cv_text_one_line(words ? words : "", 160);
+    g_autofree char *line = cv_text_one_line(words ? words : "", MAX_PAGE_CHARACTERS);
 
     return g_strdup_printf("an HTML page instead of a model's reply (\"%s\")", line);
 }
@@ -195,9 +197,13 @@ static int64_t parse_delay(const char *text, double unit_ms)
 {
     const double longest_ms = 1e12;
     char *end = NULL;
-    double value = text ? g_ascii_strtod(text, &end) : -1;
 
-    if (!text || end == text || *end != '\0' || !(value >= 0))
+    if (!text)
+        return -1;
+
+    double value = g_ascii_strtod(text, &end);
+
+    if (end == text || *end != '\0' || isnan(value) || value < 0)
         return -1;
     return (int64_t)MIN(value * unit_ms, longest_ms);
 }

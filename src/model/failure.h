@@ -5,12 +5,13 @@
 
 typedef enum {
     CV_FAILURE_NONE,
-    CV_FAILURE_FINAL,
+    CV_FAILURE_FINAL, /* another try at this model would fail too */
     CV_FAILURE_TRANSIENT,
     CV_FAILURE_RATE_LIMIT,
     CV_FAILURE_OVERFLOW, /* the prompt does not fit the window; final unless it is shortened */
 } CvFailureKind;
 
+/* Starts zeroed, which is no failure. */
 typedef struct {
     CvFailureKind kind;
     char *message;          /* owned */
@@ -26,7 +27,8 @@ const json_t *cv_failure_find_error(const json_t *body);
 void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* From a provider's error object. `status` is the HTTP status, or 0 inside a stream. */
+/* From a provider's error object, bare or as the member "error" of `body`. `status` is the HTTP
+ * status, or 0 inside a stream. */
 void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body);
 
 /* From a response that is no event stream: JSON, an HTML page, plain text or nothing. */
@@ -39,4 +41,5 @@ int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *secon
 /* Whether the server wants fewer requests. */
 bool cv_failure_is_refusal(const CvFailure *failure);
 
+/* Leaves it zeroed. */
 void cv_failure_clear(CvFailure *failure);

@@ -9,20 +9,20 @@ typedef struct {
     /* Returns false if the question does not arise. */
     bool (*ask)(const CvInquiry *inquiry, CvQuestion *question);
 
-    /* Returns the window that a successful response names, or 0. */
+    /* Optional. Returns the window that a successful response names, or 0. */
     int64_t (*read)(CvInquiry *inquiry, const json_t *answer);
 } Step;
 
 struct CvInquiry {
     const CvModel *model;
     const Step *steps; /* ends with a zeroed row */
-    size_t asked;
-    char *root; /* the base URL without its version */
+    size_t asked;      /* steps that are behind it */
+    char *root;        /* the base URL without its version */
     bool is_ollama;
-    bool is_silent;
+    bool is_silent; /* the last question got no response, so no more are asked */
     bool lacks_model;
     int64_t context_tokens;
-    char *refusal; /* of Model Runner's settings */
+    char *refusal; /* why Model Runner did not take its settings, or NULL */
 };
 
 static bool ask_root(const CvInquiry *inquiry, CvQuestion *question, const char *path)
@@ -89,9 +89,10 @@ static int64_t read_llama_cpp(CvInquiry *inquiry G_GNUC_UNUSED, const json_t *an
 
 static bool ask_vllm(const CvInquiry *inquiry, CvQuestion *question)
 {
-    if (!inquiry->is_ollama)
-        question->url = g_strconcat(inquiry->model->endpoint.base_url, "/models", NULL);
-    return question->url != NULL;
+    if (inquiry->is_ollama)
+        return false;
+    question->url = g_strconcat(inquiry->model->endpoint.base_url, "/models", NULL);
+    return true;
 }
 
 static int64_t read_vllm(CvInquiry *inquiry, const json_t *answer)
@@ -116,14 +117,16 @@ static int64_t read_configured(CvInquiry *inquiry, const json_t *answer G_GNUC_U
     return inquiry->model->context_tokens;
 }
 
-/* This one is the same for all engines, though the base URL may name one. */
+/* The settings of all engines are read at one address, though the base URL may name an engine. */
 static bool ask_runner_settings(const CvInquiry *inquiry, CvQuestion *question)
 {
-    const char *engine = strstr(inquiry->root, "/engines/");
-    int length = engine ? (int)(engine - inquiry->root) + (int)strlen("/engines") : G_MAXINT;
+    g_autofree char *engines = g_strdup(inquiry->root);
     g_autofree char *id = g_uri_escape_string(inquiry->model->id, NULL, FALSE);
+    char *engine = strstr(engines, "/engines/");
 
-    question->url = g_strdup_printf("%.*s/_configure?model=%s", length, inquiry->root, id);
+    if (engine)
+        engine[strlen("/engines")] = '\0';
+    question->url = g_strconcat(engines, "/_configure?model=", id, NULL);
     return true;
 }
 
@@ -243,13 +246,13 @@ static char *describe_doubt(const CvInquiry *inquiry, int64_t known_tokens)
 
 CvFindings cv_inquiry_conclude(const CvInquiry *inquiry)
 {
-    int64_t said = inquiry->model->context_tokens;
-    int64_t found = inquiry->context_tokens;
-    int64_t tokens = said > 0 && found > 0 ? MIN(said, found) : MAX(said, found);
-    int64_t real_tokens = found > 0 ? found : said;
+    int64_t configured = inquiry->model->context_tokens;
+    int64_t real = inquiry->context_tokens > 0 ? inquiry->context_tokens : configured;
+    int64_t usable = configured > 0 ? MIN(configured, real) : real;
 
-    return (CvFindings){tokens, inquiry->is_ollama ? real_tokens : 0,
-                        describe_doubt(inquiry, tokens)};
+    return (CvFindings){.context_tokens = usable,
+                        .cut_at_tokens = inquiry->is_ollama ? real : 0,
+                        .warning = describe_doubt(inquiry, usable)};
 }
 
 void cv_inquiry_free(CvInquiry *inquiry)

@@ -23,7 +23,8 @@ bool cv_inquiry_is_needed(const CvModel *model);
 /* Returns an owned inquiry. `model` is borrowed as long as it. */
 CvInquiry *cv_inquiry_new(const CvModel *model);
 
-/* Gives the next question, or returns false if there are no more. */
+/* Fills in the next question, whose strings the caller then owns, or returns false if there are no
+ * more. */
 bool cv_inquiry_next(CvInquiry *inquiry, CvQuestion *question);
 
 /* Takes note of the response to the last question. `status` is 0 if none came. */
@@ -32,6 +33,7 @@ void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t 
 /* Whether the server has said that it has no such model, so that there is nothing to learn yet. */
 bool cv_inquiry_lacks_model(const CvInquiry *inquiry);
 
+/* Once there are no more questions. The window is the smaller of the server's and the file's. */
 CvFindings cv_inquiry_conclude(const CvInquiry *inquiry);
 
 /* Accepts NULL. */

@@ -22,7 +22,7 @@ typedef struct {
     CvConcurrency learnt;
     int64_t refused_at_us;
     int64_t cool_until_us;
-    size_t waiting;
+    size_t waiting; /* these three count the permits of all lanes */
     size_t promised;
     size_t in_flight;
     CvTimer *timer; /* while a permit waits for a time */
@@ -77,6 +77,7 @@ void cv_limiters_free(CvLimiters *limiters)
 
 static Limiter *find_limiter(CvLimiters *limiters, const CvModel *model)
 {
+    /* A scripted model has no account. */
     const char *account = model->endpoint.account ? model->endpoint.account : "";
     Limiter *limiter = g_hash_table_lookup(limiters->by_account, account);
 
@@ -136,19 +137,21 @@ static bool is_hopeless(const CvLane *lane, int64_t now_us)
     return lane->pace.is_hopeless && now_us < lane->pace.cool_until_us;
 }
 
-/* Those with a promise may be waiting for the session's slots, and the root does not wait for them.
- * So a promise is checked again before it is spent. */
+/* A promised permit holds its room against newcomers while it waits for one of the session's slots.
+ * The root may take that room all the same, so a promise is checked again before it is spent. */
 static bool may_start(const CvPermit *permit, int64_t now_us)
 {
     const CvLane *lane = permit->lane;
     const Limiter *limiter = lane->limiter;
-    bool is_next = permit->state == CV_PERMIT_PROMISED || permit->rank == CV_RANK_ROOT;
+    bool heeds_promises = permit->state != CV_PERMIT_PROMISED && permit->rank != CV_RANK_ROOT;
+    size_t taken = limiter->in_flight + (heeds_promises ? limiter->promised : 0);
 
-    return limiter->in_flight + (is_next ? 0 : limiter->promised) < limit_of(limiter) &&
-           now_us >= opens_at_us(lane, is_next ? 0 : lane->promised);
+    return taken < limit_of(limiter) &&
+           now_us >= opens_at_us(lane, heeds_promises ? lane->promised : 0);
 }
 
-static void count(CvPermit *permit, int change)
+/* Adds `change`, which is 1 or -1, to the counts of permits in its state. */
+static void tally(const CvPermit *permit, int change)
 {
     CvLane *lane = permit->lane;
 
@@ -169,7 +172,7 @@ static void count(CvPermit *permit, int change)
     }
 }
 
-/* One whose promise is taken back keeps its turn. */
+/* A permit whose promise is taken back goes to the head of its queue, and so keeps its turn. */
 static void set_state(CvPermit *permit, CvPermitState state)
 {
     GQueue *queue = &permit->lane->queues[permit->rank];
@@ -180,9 +183,9 @@ static void set_state(CvPermit *permit, CvPermitState state)
         g_queue_push_head_link(queue, &permit->link);
     else if (state == CV_PERMIT_WAITING)
         g_queue_push_tail_link(queue, &permit->link);
-    count(permit, -1);
+    tally(permit, -1);
     permit->state = state;
-    count(permit, 1);
+    tally(permit, 1);
 }
 
 static CvPermit *first_in(const CvLane *lane)
@@ -218,7 +221,7 @@ static bool must_leave(const CvPermit *permit, int64_t now_us)
            (permit->has_fallback && now_us < opens_at_us(permit->lane, 0));
 }
 
-/* They learn why when they ask again. */
+/* Wakes the permits that should wait no longer. Their owners learn why when they ask again. */
 static void send_away(CvLane *lane, int64_t now_us)
 {
     if (now_us >= opens_at_us(lane, 0) ||
@@ -246,6 +249,7 @@ static void serve_after(Limiter *limiter, uint64_t delay_ms)
     cv_timer_start(limiter->timer, delay_ms);
 }
 
+/* Room is noticed as a permit is released, but nothing else tells that a lane has opened. */
 static void set_timer(Limiter *limiter, int64_t now_us)
 {
     int64_t next_us = G_MAXINT64;

@@ -5,6 +5,7 @@
 
 enum {
     DEFAULT_RETRIES = 2,
+    MAX_RETRIES = 100,
     DEFAULT_COOLDOWN_MS = 60 * 1000,
 };
 
@@ -87,7 +88,7 @@ static void read_fallback(CvLineup *lineup)
 {
     const CvNode *fallback = cv_node_get(lineup->agent->node, "fallback");
     const char *cooldown = cv_node_get_text(fallback, "cooldown");
-    int retries = (int)CLAMP(cv_node_number(cv_node_get(fallback, "retries"), 0), -1, 100);
+    int retries = (int)CLAMP(cv_node_number(cv_node_get(fallback, "retries"), 0), -1, MAX_RETRIES);
 
     if (retries == 0 && cv_node_count(cv_node_get(fallback, "models")) > 0)
         retries = DEFAULT_RETRIES;
@@ -124,15 +125,17 @@ CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
     return cv_lineup_new_for(agent, agent->model, agent->model_position, diagnostics);
 }
 
-/* Drops the alloys that lack a key. Returns whether the first had its own. */
+/* Drops the alloys that lack a key. Returns false if the first was one of them. */
 static bool prepare_chain(Chain *chain, CvDiagnostics *diagnostics)
 {
     bool has_first = true;
 
     for (guint place = chain->alloys->len; place-- > 0;) {
-        has_first = cv_alloy_prepare(chain->alloys->pdata[place], diagnostics);
-        if (!has_first)
-            g_ptr_array_remove_index(chain->alloys, place);
+        if (cv_alloy_prepare(chain->alloys->pdata[place], diagnostics))
+            continue;
+        g_ptr_array_remove_index(chain->alloys, place);
+        if (place == 0)
+            has_first = false;
     }
     return has_first;
 }

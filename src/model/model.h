@@ -16,7 +16,7 @@ typedef struct {
     /* The rest is set by cv_model_prepare. */
     char *label; /* "openai/gpt-4o" */
     char *id;
-    const CvCodec *codec;
+    const CvCodec *codec; /* NULL for a scripted model, which has no endpoint either */
     CvModelEndpoint endpoint;
     CvSurvey *survey;    /* of a local server, or NULL */
     size_t max_parallel; /* 0 if the file sets none */
@@ -33,7 +33,7 @@ typedef struct {
 CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
                       CvDiagnostics *diagnostics);
 
-/* Reads the environment, and reports a key or a variable that is missing. */
+/* Reads the environment, and reports a key or a variable that is missing. Call it once. */
 void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics);
 
 /* Sets the cost of one request's usage. */

@@ -8,11 +8,11 @@ static void note_refusal(CvPace *pace, uint64_t number, const CvFailure *failure
                                .message = failure->message,
                                .retry_after_ms = failure->retry_after_ms};
     bool is_news = number > pace->sent_before_refusal;
-    CvRetry aside = {0};
+    CvRetry uncounted = {0};
     uint64_t delay_ms = 0;
     g_autoptr(GError) error = NULL;
 
-    cv_retry_next(is_news ? &pace->retry : &aside, &as_rate_limit, &delay_ms, &error);
+    cv_retry_next(is_news ? &pace->retry : &uncounted, &as_rate_limit, &delay_ms, &error);
     if (is_news)
         pace->sent_before_refusal = pace->sent;
     if (error)
@@ -39,8 +39,7 @@ static void note_allowances(CvPace *pace, uint64_t number, const CvReply *reply)
 
         int64_t left = cv_allowance_requests_left(allowance, kind, &reply->usage);
 
-        pace->allowances[kind] =
-            (CvAllowance){(int64_t)number + MIN(left, G_MAXINT), allowance->reset_us};
+        pace->quotas[kind] = (CvQuota){(int64_t)number + MIN(left, G_MAXINT), allowance->reset_us};
         pace->last_metered = number;
     }
 }
@@ -65,8 +64,8 @@ int64_t cv_pace_allowed_at_us(const CvPace *pace, size_t promised)
     int64_t time_us = 0;
 
     for (CvAllowanceKind kind = 0; kind < CV_ALLOWANCE_COUNT; kind++) {
-        if ((int64_t)(pace->sent + promised) >= pace->allowances[kind].left)
-            time_us = MAX(time_us, pace->allowances[kind].reset_us);
+        if ((int64_t)(pace->sent + promised) >= pace->quotas[kind].last_number)
+            time_us = MAX(time_us, pace->quotas[kind].reset_us);
     }
     return time_us;
 }

@@ -5,19 +5,24 @@
 #include "model/reply.h"
 #include "model/retry.h"
 
+/* An allowance, counted in requests. */
+typedef struct {
+    int64_t last_number; /* of the last request that fits before the reset */
+    int64_t reset_us;
+} CvQuota;
+
 /* Starts zeroed. */
 typedef struct {
-    uint64_t sent; /* requests so far; each has the count after it as its number */
+    uint64_t sent; /* requests so far, which are numbered from 1 */
 
-    int64_t cool_until_us;
-    bool is_hopeless; /* the cool-down is not worth waiting out */
-    char *refusal;    /* the last one's message */
-    uint64_t sent_before_refusal;
-    CvRetry retry; /* the refusals since the last reply */
+    int64_t cool_until_us;        /* after a refusal, no request goes before this */
+    bool is_hopeless;             /* the cool-down is not worth waiting out */
+    char *refusal;                /* owned; the message of the one that set the cool-down */
+    uint64_t sent_before_refusal; /* requests up to this number knew nothing of the last one */
+    CvRetry retry;                /* the refusals since the last reply */
 
-    CvAllowance
-        allowances[CV_ALLOWANCE_COUNT]; /* `left` is the number of the last request that fits */
-    uint64_t last_metered;
+    CvQuota quotas[CV_ALLOWANCE_COUNT];
+    uint64_t last_metered; /* the number of the request whose headers gave them */
 } CvPace;
 
 /* Learns from the outcome of the request with that number. */

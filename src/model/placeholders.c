@@ -67,16 +67,17 @@ static json_t *member(json_t *value, const char *name)
     return json_object_get(value, name);
 }
 
-/* A path goes on into text that holds JSON. Over a list, it gives a line for each item, unless its
- * next name is a number. */
+/* Appends what `path` leads to from `value`, or returns false if it leads nowhere. A path goes on
+ * into text that holds JSON. Over a list, it gives a line for each item, unless its next name is a
+ * number. */
 static bool append_path(GString *out, json_t *value, char *const *path)
 {
-    if (*path && json_is_string(value)) {
-        g_autoptr(json_t) inner = cv_json_object_or_empty(json_string_value(value));
+    const char *name = *path;
+    bool picks_item = name && g_ascii_isdigit(*name);
 
-        return append_path(out, inner, path);
-    }
-    if (json_is_array(value) && !(*path && g_ascii_isdigit(**path))) {
+    if (!value)
+        return false;
+    if (json_is_array(value) && !picks_item) {
         for (size_t i = 0; i < json_array_size(value); i++) {
             g_string_append(out, i > 0 ? "\n" : "");
             if (!append_path(out, json_array_get(value, i), path))
@@ -84,9 +85,16 @@ static bool append_path(GString *out, json_t *value, char *const *path)
         }
         return true;
     }
-    if (value && !*path)
+    if (!name) {
         append_value(out, value);
-    return value && (!*path || append_path(out, member(value, *path), path + 1));
+        return true;
+    }
+    if (!json_is_string(value))
+        return append_path(out, member(value, name), path + 1);
+
+    g_autoptr(json_t) inner = cv_json_object_or_empty(json_string_value(value));
+
+    return append_path(out, inner, path);
 }
 
 static gboolean fill_placeholder(const GMatchInfo *match, GString *out, void *user)

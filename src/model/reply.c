@@ -28,7 +28,7 @@ void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta,
                        .user = user};
 }
 
-static void append_string(GString *out, const json_t *piece)
+static void append_without_nul(GString *out, const json_t *piece)
 {
     const char *text = json_string_value(piece);
     size_t length = json_string_length(piece);
@@ -43,6 +43,7 @@ static void append_string(GString *out, const json_t *piece)
     g_string_append(out, without_nul);
 }
 
+/* Reports the first `length` bytes that the channel holds. */
 static void release(CvReply *reply, CvChannel channel, size_t length)
 {
     GString *held = reply->held[channel];
@@ -59,7 +60,7 @@ void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece)
 {
     reply->bytes += json_string_length(piece);
     if (json_string_length(piece) > 0)
-        append_string(reply->held[channel], piece);
+        append_without_nul(reply->held[channel], piece);
 }
 
 static void report_channel(CvReply *reply, CvChannel channel)
@@ -89,7 +90,7 @@ void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece)
     size_t length = call->arguments->len;
 
     if (json_is_string(piece))
-        append_string(call->arguments, piece);
+        append_without_nul(call->arguments, piece);
     else if (json_object_size(piece) > 0)
         cv_json_append(call->arguments, piece);
     *call->reply_bytes += call->arguments->len - length;

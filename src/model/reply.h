@@ -25,14 +25,14 @@ typedef enum {
 typedef void (*CvDeltaFn)(CvChannel channel, const char *text, size_t length, void *user);
 
 typedef struct {
-    char *id; /* NULL until given, like `name` */
+    char *id; /* owned, and NULL until given, like `name` */
     char *name;
     GString *arguments;
     size_t *reply_bytes; /* its reply's `bytes` */
 } CvPartialCall;
 
 typedef struct {
-    /* For the codec to fill in. */
+    /* For whoever reads the response to fill in. */
     CvStop stop;
     char *stop_reason; /* the provider's own word; owned */
     CvUsage usage;
@@ -45,7 +45,7 @@ typedef struct {
     CvAllowance allowances[CV_ALLOWANCE_COUNT]; /* from the response's headers */
 
     /* Changed only by the functions below. */
-    GString *text;
+    GString *text;                           /* as far as it has been reported */
     GString *held[CV_CHANNEL_REASONING + 1]; /* not yet reported */
     GPtrArray *calls;                        /* CvPartialCall */
     size_t bytes;                            /* of all the text, reasoning and arguments added */
@@ -60,7 +60,8 @@ void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta,
 /* Adds a JSON string to a channel, and ignores any other value. */
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece);
 
-/* Reports the text added since the last call, as one delta a channel. */
+/* Reports the text added since the last call, as one delta a channel, but holds back an end that
+ * might be the start of a key. */
 void cv_reply_report(CvReply *reply);
 
 /* Returns a borrowed, empty call at the end of the reply. */
@@ -69,7 +70,7 @@ CvPartialCall *cv_reply_add_call(CvReply *reply);
 /* Adds a JSON string to the call's arguments, or the text of an object that is not empty. */
 void cv_partial_call_add_arguments(CvPartialCall *call, const json_t *piece);
 
-/* Ignores NULL and "". */
+/* Replaces an earlier stop. Does nothing if `reason` is NULL or "". */
 void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason);
 
 /* Fails with an error that the provider sent inside its stream. */

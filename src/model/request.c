@@ -1,9 +1,9 @@
 #include "model/request.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/duration.h"
+#include "model/advice.h"
 #include "model/decoder.h"
 #include "model/scripted_request.h"
 #include "model/survey.h"
@@ -20,9 +20,9 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     const CvModelClient *client;
     const CvModel *model;
-    char *body; /* until it is sent */
-    size_t prompt_bytes;
-    CvOp *transfer; /* or, before it, the wait for the survey */
+    char *body;          /* until it is sent */
+    size_t prompt_bytes; /* only counted for a model that has a survey */
+    CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
     CvTimer *watchdog;
     bool has_read_allowances;
     CvReply reply;
@@ -36,8 +36,8 @@ static void cancel(CvOp *op)
     Request *request = (Request *)op;
 
     cv_failure_set(&request->reply.failure, CV_FAILURE_FINAL, "stopped");
-    if (request->transfer)
-        request->transfer->cancel(request->transfer);
+    if (request->pending)
+        request->pending->cancel(request->pending);
 }
 
 static void on_silence(void *user)
@@ -48,7 +48,7 @@ static void on_silence(void *user)
     if (request->reply.stop == CV_STOP_NONE && !request->reply.is_closed)
         cv_failure_set(&request->reply.failure, CV_FAILURE_TRANSIENT,
                        "stalled: nothing arrived for %s (see --idle-timeout)", duration);
-    request->transfer->cancel(request->transfer);
+    request->pending->cancel(request->pending);
 }
 
 static const char *get_header(const char *name, void *user)
@@ -56,7 +56,8 @@ static const char *get_header(const char *name, void *user)
     return cv_transfer_header(user, name);
 }
 
-/* Their delays count from the start of the response, which may be minutes before its end. */
+/* The delays in the headers count from the start of the response, which may be minutes before its
+ * end. */
 static void read_allowances(Request *request, CvTransfer *transfer)
 {
     if (!request->has_read_allowances)
@@ -71,12 +72,12 @@ static void on_body(const char *bytes, size_t length, void *user)
 
     if (reply->is_closed)
         return;
-    read_allowances(request, cv_transfer_of(request->transfer));
+    read_allowances(request, cv_transfer_of(request->pending));
     cv_decoder_feed(request->decoder, bytes, length);
     cv_timer_start(request->watchdog,
                    reply->is_closed ? CLOSING_GRACE_MS : request->client->idle_timeout_ms);
     if (reply->failure.kind != CV_FAILURE_NONE)
-        request->transfer->cancel(request->transfer);
+        request->pending->cancel(request->pending);
 }
 
 static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
@@ -94,49 +95,17 @@ static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
         failure->kind = CV_FAILURE_TRANSIENT;
 }
 
-/* A URL may hold a password, or a key in its query. */
-static char *displayable_url(const char *url)
-{
-    g_autoptr(GUri) uri = g_uri_parse(url, G_URI_FLAGS_PARSE_RELAXED, NULL);
-
-    if (!uri)
-        return g_strdup("the base URL");
-    return g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
-}
-
-static void append_advice(GString *message, const Request *request, int status)
-{
-    const CvModel *model = request->model;
-    g_autofree char *url = displayable_url(model->endpoint.url);
-    bool is_wrong_place = (status >= 300 && status < 400) || status == 404 || status == 405 ||
-                          g_str_has_prefix(request->reply.failure.message, "HTTP 200");
-
-    /* Gemini refuses a key with 400. */
-    if (status == 400 && strstr(request->reply.failure.message, "API key not valid"))
-        status = 401;
-    if (status == 401 && !model->endpoint.key_variable)
-        g_string_append(message, "; no key was sent: name its variable with 'token_key'");
-    else if (status == 401)
-        g_string_append_printf(message,
-                               model->endpoint.has_key ? "; check the key in %s" : "; set %s",
-                               model->endpoint.key_variable);
-    else if (is_wrong_place)
-        g_string_append_printf(message, "; check the model's name and the URL, %s", url);
-}
-
 static void explain_failure(Request *request, int status)
 {
     CvFailure *failure = &request->reply.failure;
-    GString *message = g_string_new(NULL);
+    g_autofree char *cause = failure->message;
+    g_autofree char *advice = cv_advice_on_failure(&request->model->endpoint, status, cause);
+    g_autofree char *message = g_strconcat(request->model->label, ": ", cause, advice, NULL);
 
-    g_string_printf(message, "%s: %s", request->model->label, failure->message);
-    append_advice(message, request, status);
-    cv_secrets_mask_pending(request->client->secrets, message);
-    g_free(failure->message);
-    failure->message = g_string_free(message, FALSE);
+    failure->message = cv_secrets_mask(request->client->secrets, message);
 }
 
-/* So that no other model is sent it. */
+/* Files the reasoning state under its source, so that no other model is sent it. */
 static void tag_state(Request *request)
 {
     CvReply *reply = &request->reply;
@@ -178,7 +147,7 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     CvFailure *failure = &request->reply.failure;
     int status = cv_transfer_status(transfer);
 
-    request->transfer = NULL;
+    request->pending = NULL;
     if (error && status == 0)
         cv_failure_set(failure,
                        cv_transfer_is_hopeless(transfer) ? CV_FAILURE_FINAL : CV_FAILURE_TRANSIENT,
@@ -198,12 +167,12 @@ static void post(Request *request)
 {
     static const CvHttpHandler handler = {on_body, on_done};
     const CvModelEndpoint *endpoint = &request->model->endpoint;
-    CvHttpRequest post = {.url = endpoint->url,
-                          .headers = (const char *const *)endpoint->headers->pdata,
-                          .body = g_steal_pointer(&request->body)};
+    CvHttpRequest outgoing = {.url = endpoint->url,
+                              .headers = (const char *const *)endpoint->headers->pdata,
+                              .body = g_steal_pointer(&request->body)};
 
     cv_timer_start(request->watchdog, request->client->idle_timeout_ms);
-    request->transfer = cv_http_start(request->client->http, post, &handler, request);
+    request->pending = cv_http_start(request->client->http, outgoing, &handler, request);
 }
 
 /* Ollama would drop part of such a prompt, and answer as if it had read it all. */
@@ -218,11 +187,12 @@ static void check_that_prompt_fits(Request *request)
                        window);
 }
 
+/* The wait fails only when cancelled, and `cancel` has set the failure by then. */
 static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
 {
     Request *request = user;
 
-    request->transfer = NULL;
+    request->pending = NULL;
     request->reply.warning = cv_survey_take_warning(request->model->survey);
     check_that_prompt_fits(request);
     if (request->reply.failure.kind == CV_FAILURE_NONE)
@@ -251,7 +221,7 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
     if (model->survey)
-        request->transfer = cv_survey_await(model->survey, client, on_surveyed, request);
+        request->pending = cv_survey_await(model->survey, client, on_surveyed, request);
     else
         post(request);
     return &request->op;

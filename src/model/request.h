@@ -21,6 +21,7 @@ typedef struct {
     void (*done)(const CvReply *reply, void *user);
 } CvRequestHandler;
 
-/* `prompt` is borrowed for the call; the rest until `done`. */
+/* Follows the rules of base/op.h. `prompt` is borrowed for the call; the rest until `done`. `model`
+ * must be prepared. */
 CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const CvPrompt *prompt,
                        const CvRequestHandler *handler, void *user);

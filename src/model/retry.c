@@ -8,6 +8,7 @@ enum {
     MAX_WAIT_MS = 10 * 60 * 1000,
     FIRST_BACKOFF_MS = 500,
     MAX_DOUBLINGS = 4,
+    MIN_JITTER_MS = 20,
     MAX_JITTER_MS = 1000,
     /* However soon a server says to come back, each refusal adds this much to the least delay. */
     PAUSE_PER_REFUSAL_MS = 20,
@@ -22,10 +23,23 @@ static uint64_t choose_delay(const CvRetry *retry, const CvFailure *failure)
     if (failure->retry_after_ms < 0)
         return (uint64_t)g_random_int_range(backoff_ms * 3 / 4, backoff_ms + 1);
 
-    int jitter_ms = (int)CLAMP(failure->retry_after_ms / 4, 20, MAX_JITTER_MS);
+    int jitter_ms = (int)CLAMP(failure->retry_after_ms / 4, MIN_JITTER_MS, MAX_JITTER_MS);
+    int64_t least_ms = MAX(failure->retry_after_ms, retry->refusals * PAUSE_PER_REFUSAL_MS);
 
-    return (uint64_t)(MAX(failure->retry_after_ms, retry->refusals * PAUSE_PER_REFUSAL_MS) +
-                      g_random_int_range(1, jitter_ms));
+    return (uint64_t)(least_ms + g_random_int_range(1, jitter_ms));
+}
+
+/* Returns the owned remark that ends the final error. */
+static char *explain_giving_up(const CvRetry *retry, const CvFailure *failure)
+{
+    if (failure->retry_after_ms > MAX_WAIT_MS) {
+        g_autofree char *asked = cv_duration_format_seconds((uint64_t)failure->retry_after_ms);
+
+        return g_strdup_printf(" (the server asks for a wait of %s)", asked);
+    }
+    if (retry->tries == 1 && retry->waited_ms <= MAX_WAIT_MS)
+        return g_strdup(""); /* the file allows no retry */
+    return g_strdup_printf(" (gave up after %d tries)", retry->tries + retry->refusals);
 }
 
 static bool give_up(GError **error, const CvFailure *failure, const char *remark)
@@ -36,6 +50,8 @@ static bool give_up(GError **error, const CvFailure *failure, const char *remark
 
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error)
 {
+    int max_tries = retry->max_tries > 0 ? retry->max_tries : MAX_TRIES;
+
     if (failure->kind == CV_FAILURE_FINAL || failure->kind == CV_FAILURE_OVERFLOW)
         return give_up(error, failure, "");
     if (failure->kind == CV_FAILURE_RATE_LIMIT)
@@ -44,17 +60,10 @@ bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms,
         retry->tries++;
     *delay_ms = choose_delay(retry, failure);
     retry->waited_ms += *delay_ms;
-    if (retry->tries < (retry->max_tries > 0 ? retry->max_tries : MAX_TRIES) &&
-        retry->waited_ms <= MAX_WAIT_MS)
+    if (retry->tries < max_tries && retry->waited_ms <= MAX_WAIT_MS)
         return true;
-    if (retry->tries == 1 && retry->waited_ms <= MAX_WAIT_MS)
-        return give_up(error, failure, "");
 
-    g_autofree char *asked = cv_duration_format_seconds((uint64_t)failure->retry_after_ms);
-    g_autofree char *remark =
-        failure->retry_after_ms > MAX_WAIT_MS
-            ? g_strdup_printf(" (the server asks for a wait of %s)", asked)
-            : g_strdup_printf(" (gave up after %d tries)", retry->tries + retry->refusals);
+    g_autofree char *remark = explain_giving_up(retry, failure);
 
     return give_up(error, failure, remark);
 }

@@ -6,13 +6,14 @@
 
 #include "model/failure.h"
 
-/* Starts zeroed, but for the limit, for each new request. */
+/* Starts zeroed, but for `max_tries`, for each new request. */
 typedef struct {
     int max_tries; /* 0 for the usual five */
-    int tries;
-    int refusals;
+    int tries;     /* that have failed, other than by a rate limit */
+    int refusals;  /* by a rate limit */
     uint64_t waited_ms;
 } CvRetry;
 
-/* Counts `failure`. Returns the delay before the next try, or fails with the final error. */
+/* Counts `failure`, and sets the delay before the next try. If there is to be none, it fails with
+ * the final error; unless the failure itself is final, the delay is set even then. */
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error);

@@ -6,6 +6,10 @@
 #include "base/text.h"
 #include "model/placeholders.h"
 
+enum {
+    MAX_QUOTED_CHARACTERS = 60
+};
+
 static const CvKey step_keys[] = {
     {"say", &cv_shape_text, CV_KEY_OPTIONAL},
     {"call", CV_LIST_OF(CV_MAP_OF(CV_MAP_OF(NULL))), CV_KEY_OPTIONAL},
@@ -91,7 +95,8 @@ json_t *cv_script_answer(const CvScript *script, const CvPrompt *prompt, GError 
     const CvNode *step = choose_step(find_steps(scenes, history[turn_start]->text), replies);
 
     if (!step) {
-        g_autofree char *message = cv_text_one_line(history[turn_start]->text, 60);
+        g_autofree char *message =
+            cv_text_one_line(history[turn_start]->text, MAX_QUOTED_CHARACTERS);
 
         cv_fail(error, "the script has no step %zu for agent '%s' and the message \"%s\"",
                 replies + 1, prompt->agent, message);

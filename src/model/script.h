@@ -7,12 +7,14 @@
 
 typedef struct CvScript CvScript;
 
-/* Returns the owned script that the agent's model names, or NULL. Reports its mistakes. */
+/* Returns the owned script that the agent's model names, or NULL if it cannot be read.
+ * Reports its mistakes; one that has any is only good for freeing. */
 CvScript *cv_script_load(const CvModelConfig *model, const CvAgentConfig *agent,
                          CvDiagnostics *diagnostics);
 
 /* Returns the owned step that answers `prompt`, with its placeholders filled in: an object with
- * any of say, call, fail and takes. It depends on nothing but the prompt. */
+ * any of say, call, fail and takes. It depends on nothing but the prompt. Fails if the script has
+ * no such step, or a placeholder leads nowhere. */
 json_t *cv_script_answer(const CvScript *script, const CvPrompt *prompt, GError **error);
 
 /* Accepts NULL. */

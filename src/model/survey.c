@@ -27,7 +27,7 @@ typedef struct {
     CvTimer *deadline;
     GString *answer;
     bool is_cancelled;
-    bool is_too_early;
+    bool is_too_early; /* the server is down, or lacks the model */
     CvDoneFn done;
     void *user;
 } Visit;
@@ -121,7 +121,8 @@ static void leave(Visit *visit)
     g_free(visit);
 }
 
-/* A server that is down or lacks the model is asked again before the next request. */
+/* A visit that is too early concludes nothing, so the server is asked again for the next request.
+ */
 static void advance(void *user)
 {
     Visit *visit = user;

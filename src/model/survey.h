@@ -8,8 +8,8 @@
  * and borrows the model for as long as it lives. */
 CvSurvey *cv_survey_new(CvModel *model);
 
-/* Completes once the server has been asked, or has proved to be down. It fails only if it is
- * cancelled. */
+/* Completes once the server has been asked, or has proved to be down or to lack the model. It fails
+ * only if it is cancelled. `client` is borrowed until `done`. */
 CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn done, void *user);
 
 /* Returns the owned warning the first time, and afterwards NULL. */

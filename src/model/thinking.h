@@ -25,5 +25,5 @@ typedef struct {
 /* `node` may be NULL. Reports a value that is neither a level nor a number of tokens. */
 CvThinking cv_thinking_read(const CvNode *node, CvDiagnostics *diagnostics);
 
-/* The static name of a level, in small letters. */
+/* The static name of a level, in small letters, or NULL for CV_EFFORT_UNSET. */
 const char *cv_effort_name(CvEffort effort);

@@ -62,7 +62,7 @@ static json_t *encode_content(const CvRequestSettings *settings, const CvMessage
 static void pair_call(const Encoder *encoder, const CvToolCall *call, const CvMessage *result,
                       json_t *blocks, json_t *answers)
 {
-    static const CvIdRule rule = {1, 64, "_-"};
+    static const CvIdRule rule = {.min_length = 1, .max_length = 64, .punctuation = "_-"};
     const char *id = cv_history_fit_id(encoder->ids, call->id, &rule);
 
     json_array_append_new(blocks, json_pack("{ss ss ss so}", "type", "tool_use", "id", id, "name",

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "model/apis/generation.h"
 #include "model/apis/schemas.h"
 
 enum {
@@ -12,9 +13,9 @@ enum {
     MIN_THINKING_TOKENS = 1024,
     ROOM_FOR_THE_ANSWER = 8192,
 
-    FIRST_ADAPTIVE = 406,
-    FIRST_WITHOUT_BUDGETS_OR_SAMPLING = 407,
-    FIRST_TO_THINK_UNASKED = 500,
+    FIRST_ADAPTIVE = CV_GENERATION(4, 6),
+    FIRST_WITHOUT_BUDGETS_OR_SAMPLING = CV_GENERATION(4, 7),
+    FIRST_TO_THINK_UNASKED = CV_GENERATION(5, 0),
 };
 
 static bool is_fable(const CvRequestSettings *settings)
@@ -22,15 +23,19 @@ static bool is_fable(const CvRequestSettings *settings)
     return strstr(settings->id, "fable") || strstr(settings->id, "mythos");
 }
 
-/* Its signatures cover all that came before them, which compaction and a new tool change. */
+/* Whether the model signs its thinking together with all that came before it. Compaction or a new
+ * tool then makes a signature stale, which the API refuses unless it is told to drop the block. */
 static bool binds_thinking(const CvRequestSettings *settings)
 {
-    return settings->version >= (is_fable(settings) ? 501 : 505);
+    int first = is_fable(settings) ? CV_GENERATION(5, 1) : CV_GENERATION(5, 5);
+
+    return settings->generation >= first;
 }
 
 static bool always_thinks(const CvRequestSettings *settings)
 {
-    return is_fable(settings) || (settings->version >= 505 && !strstr(settings->id, "haiku"));
+    return is_fable(settings) ||
+           (settings->generation >= CV_GENERATION(5, 5) && !strstr(settings->id, "haiku"));
 }
 
 static void think_adaptively(const CvRequestSettings *settings, GPtrArray *betas)
@@ -39,7 +44,7 @@ static void think_adaptively(const CvRequestSettings *settings, GPtrArray *betas
     CvEffort effort = settings->thinking.effort;
 
     cv_json_set_text(thinking, "type", "adaptive");
-    if (effort == CV_EFFORT_XHIGH && settings->version == FIRST_ADAPTIVE)
+    if (effort == CV_EFFORT_XHIGH && settings->generation == FIRST_ADAPTIVE)
         effort = CV_EFFORT_HIGH;
     if (effort >= CV_EFFORT_NONE)
         cv_json_set_text(cv_codec_section(settings->fixed, "output_config"), "effort",
@@ -81,11 +86,11 @@ static bool configure_thinking(const CvRequestSettings *settings, GPtrArray *bet
     if (effort == CV_EFFORT_UNSET && !binds_thinking(settings))
         return true;
     if (effort == CV_EFFORT_NONE && !always_thinks(settings)) {
-        if (settings->version >= FIRST_TO_THINK_UNASKED)
+        if (settings->generation >= FIRST_TO_THINK_UNASKED)
             json_object_set_new(settings->fixed, "thinking", json_pack("{ss}", "type", "disabled"));
         return true;
     }
-    if (settings->version < first_adaptive && !is_fable(settings))
+    if (settings->generation < first_adaptive && !is_fable(settings))
         return think_within_budget(settings, betas, error);
     think_adaptively(settings, betas);
     return true;
@@ -134,7 +139,7 @@ bool cv_anthropic_configure(CvRequestSettings *settings, GPtrArray *headers, GEr
     g_autoptr(GPtrArray) betas = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     json_t *body = settings->fixed;
 
-    settings->version = cv_model_version("claude", settings->id);
+    settings->generation = cv_generation_of("claude", settings->id);
     cv_json_set_text(body, "model", settings->id);
     json_object_set_new(body, "stream", json_true());
     json_object_set_new(body, "max_tokens", json_integer(choose_max_tokens(settings)));
@@ -146,7 +151,7 @@ bool cv_anthropic_configure(CvRequestSettings *settings, GPtrArray *headers, GEr
     if (thinking && !cv_json_text_is(thinking, "type", "disabled"))
         cv_json_set_text(thinking, "display",
                          cv_node_text(cv_model_option(settings->config, "thinking_display")));
-    if (!thinking && settings->version < FIRST_WITHOUT_BUDGETS_OR_SAMPLING)
+    if (!thinking && settings->generation < FIRST_WITHOUT_BUDGETS_OR_SAMPLING)
         cv_codec_copy_numbers(settings, sampling_keys, body);
     configure_output(settings, betas);
     add_headers(headers, betas);

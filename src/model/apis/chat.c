@@ -1,6 +1,7 @@
 /* Requests to OpenAI's Chat Completions, and to the many servers that imitate it. */
 #include <string.h>
 
+#include "model/apis/generation.h"
 #include "model/apis/history.h"
 #include "model/apis/openai.h"
 #include "model/apis/readers.h"
@@ -26,7 +27,7 @@ static char *make_url(const char *base_url, const char *id G_GNUC_UNUSED)
 /* Other servers know only the old name, which OpenAI's reasoning models refuse even by proxy. */
 static const char *output_cap_name(const CvRequestSettings *settings)
 {
-    bool is_new = settings->version >= 500 || cv_openai_reasons(settings->id);
+    bool is_new = settings->generation >= CV_GENERATION(5, 0) || cv_openai_reasons(settings->id);
 
     return settings->is_compatible_server && !is_new ? "max_tokens" : "max_completion_tokens";
 }
@@ -67,7 +68,7 @@ static bool configure(CvRequestSettings *settings, GPtrArray *headers G_GNUC_UNU
     json_t *body = settings->fixed;
     bool asks_for_usage = cv_node_boolean(cv_model_setting(settings->config, "track_usage"), true);
 
-    settings->version = cv_model_version("gpt", settings->id);
+    settings->generation = cv_generation_of("gpt", settings->id);
     cv_json_set_text(body, "model", settings->id);
     json_object_set_new(body, "stream", json_true());
     if (asks_for_usage && settings->dialect != CV_DIALECT_MISTRAL)
@@ -119,10 +120,11 @@ static json_t *add_assistant(const Encoder *encoder, const char *text, const jso
 /* Other servers may hide a meaning in their IDs, and so get them back as they are. */
 static const char *fit_id(const Encoder *encoder, const char *id)
 {
-    static const CvIdRule mistral = {9, 9, ""};
-    static const CvIdRule openai = {1, MAX_ID_LENGTH, "_-"};
+    static const CvIdRule mistral = {.min_length = 9, .max_length = 9, .punctuation = ""};
+    static const CvIdRule openai = {
+        .min_length = 1, .max_length = MAX_ID_LENGTH, .punctuation = "_-"};
     const CvRequestSettings *settings = encoder->settings;
-    bool is_openai = !settings->is_compatible_server || settings->version > 0;
+    bool is_openai = !settings->is_compatible_server || settings->generation > 0;
 
     if (settings->dialect == CV_DIALECT_MISTRAL)
         return cv_history_fit_id(encoder->ids, id, &mistral);

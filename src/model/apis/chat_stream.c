@@ -3,13 +3,17 @@
 
 #include "model/apis/readers.h"
 
+enum {
+    NO_INDEX = -1
+};
+
 /* Every member but the first stays NULL unless the server sends such state. */
 typedef struct {
     GHashTable *by_index; /* the call for each index that the stream has used */
     GString *reasoning;
-    json_t *details;
+    json_t *details;      /* OpenRouter's `reasoning_details` */
     GString *detail_text; /* of the last detail */
-    json_t *extras;
+    json_t *extras;       /* the `extra_content` of each call, or null */
 } Stream;
 
 static void *state_new(void)
@@ -38,7 +42,7 @@ static void state_free(void *state)
  * piece with no index continues the last call. */
 static CvPartialCall *find_call(GHashTable *by_index, const json_t *piece, CvReply *reply)
 {
-    void *index = GINT_TO_POINTER((int)cv_json_get_integer(piece, "index", -1));
+    void *index = GINT_TO_POINTER((int)cv_json_get_integer(piece, "index", NO_INDEX));
     const char *id = cv_json_get_text(piece, "id");
     bool has_id = id && *id;
     CvPartialCall *call = g_hash_table_lookup(by_index, index);
@@ -48,11 +52,11 @@ static CvPartialCall *find_call(GHashTable *by_index, const json_t *piece, CvRep
     if (has_id && !call->id)
         call->id = g_strdup(id);
     g_hash_table_insert(by_index, index, call);
-    g_hash_table_insert(by_index, GINT_TO_POINTER(-1), call);
+    g_hash_table_insert(by_index, GINT_TO_POINTER(NO_INDEX), call);
     return call;
 }
 
-/* Gemini's signature for a call. */
+/* Gemini's compatible endpoint puts the signature of a call there, and wants it back. */
 static void note_extra(Stream *stream, const json_t *extra, const CvPartialCall *call,
                        const CvReply *reply)
 {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/apis/generation.h"
 #include "model/apis/history.h"
 #include "model/apis/readers.h"
 #include "model/apis/schemas.h"
@@ -13,7 +14,7 @@ enum {
 /* An alias such as gemini-flash-latest names no generation, and stands for a new one. */
 static bool is_before_gemini_3(const CvRequestSettings *settings)
 {
-    return settings->version > 0 && settings->version < 300;
+    return settings->generation > 0 && settings->generation < CV_GENERATION(3, 0);
 }
 
 /* People write the base URL both with and without the version. */
@@ -38,7 +39,7 @@ static int64_t thinking_budget(const CvRequestSettings *settings)
 
 static char *thinking_level(const CvRequestSettings *settings)
 {
-    bool has_minimal = settings->version < 307 && !strstr(settings->id, "-pro");
+    bool has_minimal = settings->generation < CV_GENERATION(3, 7) && !strstr(settings->id, "-pro");
     CvEffort least = has_minimal ? CV_EFFORT_MINIMAL : CV_EFFORT_LOW;
 
     return g_ascii_strup(cv_effort_name(CLAMP(settings->thinking.effort, least, CV_EFFORT_HIGH)),
@@ -96,7 +97,7 @@ static bool configure(CvRequestSettings *settings, GPtrArray *headers G_GNUC_UNU
         {"code_execution", "codeExecution"},
     };
 
-    settings->version = cv_model_version("gemini", settings->id);
+    settings->generation = cv_generation_of("gemini", settings->id);
 
     g_autoptr(json_t) generation = encode_generation(settings);
     g_autoptr(json_t) tools = json_array();
@@ -131,6 +132,7 @@ static json_t *encode_image(const CvImage *image)
                      image->base64);
 }
 
+/* Stands in for the kept parts of a reply that has none: its text, and a blank for each call. */
 static json_t *outline_of(const CvMessage *reply)
 {
     json_t *parts = text_parts(reply->text);
@@ -187,7 +189,7 @@ static void add_reply(const CvRequestSettings *settings, json_t *contents, const
     }
     add_turn(contents, "model", parts);
     add_turn(contents, "user", responses);
-    if (json_array_size(images) > 1)
+    if (json_array_size(images) > 1) /* more than the introduction */
         add_turn(contents, "user", images);
 }
 
@@ -210,6 +212,7 @@ static json_t *encode_contents(const CvRequestSettings *settings, const CvPrompt
 
 static void add_tools(json_t *body, const GPtrArray *specs)
 {
+    json_t *own_tools = json_object_get(body, "tools");
     json_t *functions = json_array();
     json_t *tools = json_pack("[{so}]", "functionDeclarations", functions);
 
@@ -225,9 +228,11 @@ static void add_tools(json_t *body, const GPtrArray *specs)
                                         spec->description, "parametersJsonSchema", schema));
     }
     /* Google's own tools may stand beside functions only if their use is part of the history. */
-    if (json_array_extend(tools, json_object_get(body, "tools")) == 0)
+    if (json_is_array(own_tools)) {
+        json_array_extend(tools, own_tools);
         json_object_set_new(cv_codec_section(body, "toolConfig"),
                             "includeServerSideToolInvocations", json_true());
+    }
     json_object_set_new(body, "tools", tools);
 }
 

@@ -61,8 +61,8 @@ static bool can_send(const CvRequestSettings *settings, const CvMessage *result,
            strlen(image->base64) <= MAX_IMAGE_BASE64_BYTES;
 }
 
-/* Parsing every past call for every request was most of the cost of a long conversation. No other
- * thread reads the mark. */
+/* The answer is kept on the call: parsing every past call for every request would be most of the
+ * cost of a long conversation. The message is shared, but no other thread reads the mark. */
 static bool is_sound(const CvToolCall *call)
 {
     if (!call->is_sound) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/apis/generation.h"
 #include "model/apis/schemas.h"
 
 enum {
@@ -16,40 +17,43 @@ static bool matches(const char *pattern, const char *id)
 bool cv_openai_reasons(const char *id)
 {
     return matches("(^|/)(o\\d|codex-)", id) ||
-           (cv_model_version("gpt", id) >= 500 && !strstr(id, "-chat"));
+           (cv_generation_of("gpt", id) >= CV_GENERATION(5, 0) && !strstr(id, "-chat"));
 }
 
 bool cv_openai_prefers_responses(const char *id)
 {
     return matches("^(o\\d|codex-|computer-use|gpt-daybreak)", id) ||
-           (g_str_has_prefix(id, "gpt-") && cv_model_version("gpt", id) >= 401);
+           (g_str_has_prefix(id, "gpt-") && cv_generation_of("gpt", id) >= CV_GENERATION(4, 1));
 }
 
 static CvEffort least_effort(const CvRequestSettings *settings)
 {
-    bool always_thinks = matches("codex|astra|-pro", settings->id) ||
-                         (settings->version >= 601 && strstr(settings->id, "-sol"));
+    bool always_thinks =
+        matches("codex|astra|-pro", settings->id) ||
+        (settings->generation >= CV_GENERATION(6, 1) && strstr(settings->id, "-sol"));
 
-    if (always_thinks || settings->version < 500)
+    if (always_thinks || settings->generation < CV_GENERATION(5, 0))
         return CV_EFFORT_LOW;
-    return settings->version == 500 ? CV_EFFORT_MINIMAL : CV_EFFORT_NONE;
+    return settings->generation == CV_GENERATION(5, 0) ? CV_EFFORT_MINIMAL : CV_EFFORT_NONE;
 }
 
 static CvEffort greatest_effort(const CvRequestSettings *settings)
 {
-    if (settings->version >= 506)
+    if (settings->generation >= CV_GENERATION(5, 6))
         return CV_EFFORT_MAX;
-    return settings->version >= 502 ? CV_EFFORT_XHIGH : CV_EFFORT_HIGH;
+    return settings->generation >= CV_GENERATION(5, 2) ? CV_EFFORT_XHIGH : CV_EFFORT_HIGH;
 }
 
 const char *cv_openai_effort(const CvRequestSettings *settings)
 {
     CvEffort effort = settings->thinking.effort;
-    bool is_another_makers = settings->version == 0 && effort != CV_EFFORT_NONE;
+    /* Of another maker's model nothing is known, so the file is trusted if it asks for thinking. */
+    bool is_trusted = settings->generation == 0 && effort != CV_EFFORT_NONE;
+    bool names_level = effort >= CV_EFFORT_NONE;
 
-    if (effort < CV_EFFORT_NONE || !(cv_openai_reasons(settings->id) || is_another_makers))
+    if (!names_level || !(cv_openai_reasons(settings->id) || is_trusted))
         return NULL;
-    if (effort == CV_EFFORT_MINIMAL && settings->version != 500)
+    if (effort == CV_EFFORT_MINIMAL && settings->generation != CV_GENERATION(5, 0))
         effort = CV_EFFORT_LOW;
     return cv_effort_name(CLAMP(effort, least_effort(settings), greatest_effort(settings)));
 }

@@ -1,7 +1,6 @@
 /* Requests to OpenAI's Responses API. Nothing is stored there, so each has the whole history. */
-#include <string.h>
-
 #include "base/text.h"
+#include "model/apis/generation.h"
 #include "model/apis/history.h"
 #include "model/apis/openai.h"
 #include "model/apis/readers.h"
@@ -41,7 +40,7 @@ static bool configure(CvRequestSettings *settings, GPtrArray *headers G_GNUC_UNU
     static const char *const sampling_keys[] = {"temperature", "top_p", NULL};
     json_t *body = settings->fixed;
 
-    settings->version = cv_model_version("gpt", settings->id);
+    settings->generation = cv_generation_of("gpt", settings->id);
     cv_json_set_text(body, "model", settings->id);
     json_object_set_new(body, "stream", json_true());
     json_object_set_new(body, "store", json_false());
@@ -89,7 +88,7 @@ static json_t *encode_output(const CvRequestSettings *settings, const CvMessage 
 static json_t *pair_call(const Encoder *encoder, json_t *item, const CvToolCall *call,
                          const CvMessage *result)
 {
-    static const CvIdRule rule = {1, 64, "_-"};
+    static const CvIdRule rule = {.min_length = 1, .max_length = 64, .punctuation = "_-"};
     const char *id = cv_history_fit_id(encoder->ids, call->id, &rule);
 
     cv_json_set_text(item, "call_id", id);
@@ -99,6 +98,7 @@ static json_t *pair_call(const Encoder *encoder, json_t *item, const CvToolCall 
                      encode_output(encoder->settings, result));
 }
 
+/* Stands in for the kept items of a reply that has none: a blank item for each call. */
 static json_t *outline_of(const CvMessage *reply)
 {
     json_t *items = json_array();

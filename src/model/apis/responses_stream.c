@@ -159,7 +159,7 @@ static bool is_reasoning(const json_t *fields)
     return cv_json_text_is(fields, "type", "reasoning");
 }
 
-/* The API looks reasoning up by its ID unless it is sent whole, and has stored nothing. */
+/* The API looks up by its ID any reasoning that is not sent whole, and covey has it store none. */
 static bool can_send_reasoning(const Stream *stream)
 {
     for (guint i = 0; i < stream->items->len; i++) {
@@ -171,12 +171,12 @@ static bool can_send_reasoning(const Stream *stream)
     return true;
 }
 
-static void keep_item(json_t *kept, const Item *item, bool has_reasoning)
+static void keep_item(json_t *kept, const Item *item, bool sends_reasoning)
 {
-    if (!has_reasoning && is_reasoning(item->fields))
+    if (!sends_reasoning && is_reasoning(item->fields))
         return;
     /* An item's ID is refused without the reasoning that led to it. */
-    if (!has_reasoning)
+    if (!sends_reasoning)
         json_object_del(item->fields, "id");
     if (item->call) {
         json_object_del(item->fields, "call_id");
@@ -190,7 +190,7 @@ static json_t *keep(void *state)
 {
     const Stream *stream = state;
     g_autoptr(json_t) kept = json_array();
-    bool has_reasoning = can_send_reasoning(stream);
+    bool sends_reasoning = can_send_reasoning(stream);
     bool is_worth_keeping = false;
 
     for (guint i = 0; i < stream->items->len; i++) {
@@ -198,9 +198,9 @@ static json_t *keep(void *state)
 
         if (!item->is_done)
             return NULL;
-        is_worth_keeping |= (has_reasoning && is_reasoning(item->fields)) ||
+        is_worth_keeping |= (sends_reasoning && is_reasoning(item->fields)) ||
                             cv_json_get_text(item->fields, "phase");
-        keep_item(kept, item, has_reasoning);
+        keep_item(kept, item, sends_reasoning);
     }
     /* Reasoning is refused without the item that follows it. */
     while (is_reasoning(cv_codec_last(kept)))
