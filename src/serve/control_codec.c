@@ -8,15 +8,15 @@ static const struct {
     const char *name;
     bool needs_text;
 } commands[] = {
-    [CV_COMMAND_MESSAGE] = {"message", true},
-    [CV_COMMAND_SWITCH] = {"switch", true},
+    [CV_COMMAND_MESSAGE] = {"message", .needs_text = true},
+    [CV_COMMAND_SWITCH] = {"switch", .needs_text = true},
     [CV_COMMAND_COMPACT] = {"compact"},
     [CV_COMMAND_FINISH] = {"finish"},
-    [CV_COMMAND_INPUT] = {"input", true},
+    [CV_COMMAND_INPUT] = {"input", .needs_text = true},
     [CV_COMMAND_INTERRUPT] = {"interrupt"},
     [CV_COMMAND_STOP] = {"stop"},
     [CV_COMMAND_ANSWER] = {"answer"},
-    [CV_COMMAND_MODEL] = {"model", true},
+    [CV_COMMAND_MODEL] = {"model", .needs_text = true},
     [CV_COMMAND_SAFETY] = {"safety"},
     [CV_COMMAND_DESCRIBE] = {"describe"},
     [CV_COMMAND_ABORT] = {"abort"},
@@ -36,23 +36,33 @@ json_t *cv_control_encode_command(const CvCommand *command, int64_t id)
     return message;
 }
 
+static bool find_command(const char *name, CvCommandType *type)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_strcmp0(name, commands[i].name) == 0) {
+            *type = (CvCommandType)i;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool cv_control_decode_command(const json_t *message, CvCommand *command, GError **error)
 {
+    const char *name = cv_member_text(message, "command");
     const json_t *task = json_object_get(message, "task");
 
     *command = (CvCommand){.text = cv_json_get_text(message, "text"),
                            .task_id = json_string_value(task),
                            .question = cv_json_get_integer(message, "question", 0)};
-    /* Taken for none, it would turn a command for one task on all of them. */
+    /* If it were taken for no task, a command meant for one task would act on all of them. */
     if (task && !command->task_id)
         return cv_fail(error, "'task' must be a task's ID");
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        command->type = (CvCommandType)i;
-        if (commands[i].name && cv_json_text_is(message, "command", commands[i].name))
-            return command->text || !commands[i].needs_text ||
-                   cv_fail(error, "the command '%s' needs a 'text'", commands[i].name);
-    }
-    return cv_fail(error, "there is no command '%s'", cv_member_text(message, "command"));
+    if (!find_command(name, &command->type))
+        return cv_fail(error, "there is no command '%s'", name);
+    if (commands[command->type].needs_text && !command->text)
+        return cv_fail(error, "the command '%s' needs a 'text'", name);
+    return true;
 }
 
 json_t *cv_control_encode_delta(const CvEvent *delta)

@@ -14,10 +14,11 @@
 #include "core/command.h"
 #include "core/event.h"
 
-/* Both return an owned object. */
+/* Both return an owned object. An `id` of 0 asks for no reply. */
 json_t *cv_control_encode_command(const CvCommand *command, int64_t id);
 json_t *cv_control_encode_delta(const CvEvent *delta);
 
-/* What these fill in borrows from `message`; not even a task id is interned. */
+/* What these fill in borrows from `message`; not even a task ID is interned. The second
+ * returns false if the message is no delta. */
 bool cv_control_decode_command(const json_t *message, CvCommand *command, GError **error);
 bool cv_control_decode_delta(const json_t *message, CvEvent *delta);

@@ -17,10 +17,10 @@ struct CvControlServer {
     const char *session_id;
     int descriptor;
     uv_poll_t *poll;
-    CvTimer *pause;
+    CvTimer *pause; /* in accepting, while there are no descriptors */
     GPtrArray *clients;
-    uint64_t inherited;
-    uint64_t stored;
+    uint64_t inherited; /* the last record of earlier processes */
+    uint64_t stored;    /* the last record that is committed */
     CvSoon announce;
     bool is_detached;
 };
@@ -32,7 +32,7 @@ typedef struct {
     CvLink *link; /* NULL once it has left */
     bool watches;
     bool attends;
-    bool has_missed; /* something, since its link was full */
+    bool has_missed; /* its link was full, so it gets no news until it has drained */
     uint64_t told;   /* the last record that it knows to be stored */
 } Client;
 
@@ -50,7 +50,8 @@ static void tell_stored(Client *client)
     cv_link_send(client->link, json_pack("{sI}", "stored", (json_int_t)client->told));
 }
 
-static bool has_room(Client *client)
+/* Takes note if it is not keeping up, so that it is caught up later. */
+static bool can_take_news(Client *client)
 {
     client->has_missed |= cv_link_is_full(client->link);
     return client->watches && !client->has_missed;
@@ -84,7 +85,7 @@ static void announce(void *user)
     const CvControlServer *server = user;
 
     for (guint i = 0; i < server->clients->len; i++) {
-        if (has_room(server->clients->pdata[i]))
+        if (can_take_news(server->clients->pdata[i]))
             tell_stored(server->clients->pdata[i]);
     }
 }
@@ -100,7 +101,7 @@ static void on_event(CvListener *tap, CvEvent *event)
         return;
     }
     for (guint i = 0; i < server->clients->len; i++) {
-        if (has_room(server->clients->pdata[i]))
+        if (can_take_news(server->clients->pdata[i]))
             send_delta(server->clients->pdata[i], event);
     }
 }
@@ -128,10 +129,11 @@ static void review_attendance(const CvControlServer *server)
 {
     bool is_attended = false;
 
+    if (!server->is_detached)
+        return;
     for (guint i = 0; i < server->clients->len; i++)
         is_attended |= ((const Client *)server->clients->pdata[i])->attends;
-    if (server->is_detached)
-        cv_session_set_attended(server->session, is_attended);
+    cv_session_set_attended(server->session, is_attended);
 }
 
 static void start_watching(Client *client, const json_t *message)
@@ -203,7 +205,7 @@ static void add_client(CvControlServer *server, int descriptor)
     g_ptr_array_add(server->clients, client);
 }
 
-static void on_knock(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
+static void on_connection(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNUC_UNUSED)
 {
     CvControlServer *server = poll->data;
     int descriptor = cv_control_socket_accept(server->descriptor);
@@ -219,7 +221,7 @@ static void on_knock(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G_GNU
 
 static void start_accepting(void *server)
 {
-    uv_poll_start(((CvControlServer *)server)->poll, UV_READABLE, on_knock);
+    uv_poll_start(((CvControlServer *)server)->poll, UV_READABLE, on_connection);
 }
 
 CvControlServer *cv_control_server_new(uv_loop_t *loop, CvSession *session,

@@ -6,7 +6,8 @@
 
 typedef struct CvControlServer CvControlServer;
 
-/* Returns an owned server. It must be made before the loop first runs `session`. */
+/* Returns an owned server, or fails if it cannot listen. It must be made before the loop first runs
+ * `session`. The ID of `stored` is borrowed as long as the server. */
 CvControlServer *cv_control_server_new(uv_loop_t *loop, CvSession *session,
                                        const CvStoredSession *stored, GError **error);
 

@@ -12,26 +12,37 @@
 
 static const char socket_name[] = "control";
 
+/* Returns false with errno set. */
+typedef bool (*SetUpFn)(int descriptor, const struct sockaddr_un *address);
+
+static bool listen_at(int descriptor, const struct sockaddr_un *address)
+{
+    return bind(descriptor, (const struct sockaddr *)address, sizeof *address) == 0 &&
+           chmod(address->sun_path, 0600) == 0 && listen(descriptor, SOMAXCONN) == 0;
+}
+
+static bool connect_to(int descriptor, const struct sockaddr_un *address)
+{
+    return connect(descriptor, (const struct sockaddr *)address, sizeof *address) == 0;
+}
+
 /* An address holds 107 bytes, and the folder's path may be longer, so it is named through a
  * descriptor. */
-static int open_socket(const char *session_id, bool listens)
+static int open_socket(const char *session_id, SetUpFn set_up)
 {
     g_autofree char *path = cv_archive_path(session_id, NULL);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
+    if (folder < 0)
+        return -1;
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, socket_name);
 
-    bool is_ready =
-        folder >= 0 && descriptor >= 0 &&
-        (listens ? bind(descriptor, (struct sockaddr *)&address, sizeof address) == 0 &&
-                       chmod(address.sun_path, 0600) == 0 && listen(descriptor, SOMAXCONN) == 0
-                 : connect(descriptor, (struct sockaddr *)&address, sizeof address) == 0);
+    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    bool is_ready = descriptor >= 0 && set_up(descriptor, &address);
     int cause = errno;
 
-    if (folder >= 0)
-        close(folder);
+    close(folder);
     if (descriptor >= 0 && !is_ready)
         close(descriptor);
     errno = cause;
@@ -44,21 +55,27 @@ int cv_control_socket_listen(const char *session_id, GError **error)
 
     unlink(path);
 
-    int descriptor = open_socket(session_id, true);
+    int descriptor = open_socket(session_id, listen_at);
 
     if (descriptor < 0)
         cv_fail_errno(error, "listen on", path);
     return descriptor;
 }
 
-int cv_control_socket_accept(int listener)
+static bool is_same_user(int descriptor)
 {
-    int descriptor = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     struct ucred peer = {0};
     socklen_t size = sizeof peer;
 
-    if (descriptor < 0 || (getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-                           peer.uid == geteuid()))
+    return getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.uid == geteuid();
+}
+
+int cv_control_socket_accept(int listener)
+{
+    int descriptor = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+    if (descriptor < 0 || is_same_user(descriptor))
         return descriptor;
     close(descriptor);
     errno = EPERM;
@@ -67,7 +84,7 @@ int cv_control_socket_accept(int listener)
 
 int cv_control_socket_connect(const char *session_id)
 {
-    return open_socket(session_id, false);
+    return open_socket(session_id, connect_to);
 }
 
 void cv_control_socket_remove(const char *session_id)

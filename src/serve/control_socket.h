@@ -1,5 +1,5 @@
-/* The socket in a live session's folder. Each function returns an owned, non-blocking descriptor,
- * or -1. */
+/* The socket in a live session's folder. The functions that open one return an owned, non-blocking
+ * descriptor, or -1. */
 #pragma once
 
 #include <glib.h>

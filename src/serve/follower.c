@@ -19,10 +19,10 @@ struct CvFollower {
     CvFollowerOptions options;
     CvDatabase *database;
     CvReplay replay;
-    CvFeed *feed; /* makes up for text that was missed; NULL until history is told from news */
-    CvLink *link;
+    CvFeed *feed;        /* makes up for missed text; NULL until it is known where history ends */
+    CvLink *link;        /* NULL if the session is not live */
     GHashTable *replies; /* by the ID of their command */
-    int sent;
+    int last_id;         /* of a command */
     CvSoon ending;
     GError *error;
 };
@@ -121,7 +121,8 @@ static void on_message(const json_t *message, const GError *error, void *user)
     }
 }
 
-/* The lock says whether it is live, and is held a little before and after the socket listens. */
+/* Leaves `descriptor` at -1 if the session is not live. Its lock says whether it is, and that is
+ * held from a little before the socket listens until a little after. */
 static bool connect_if_live(const char *id, int *descriptor, GError **error)
 {
     for (int tries = 1; cv_archive_is_live(id); tries++) {
@@ -170,7 +171,7 @@ bool cv_follower_is_live(const CvFollower *follower)
 
 void cv_follower_send(CvFollower *follower, CvCommand command)
 {
-    int id = command.reply ? ++follower->sent : 0;
+    int id = command.reply ? ++follower->last_id : 0;
 
     if (command.reply)
         g_hash_table_insert(follower->replies, GINT_TO_POINTER(id), command.reply);

@@ -18,7 +18,9 @@ typedef struct {
     void *user;
 } CvFollowerOptions;
 
-/* Returns an owned follower. Nothing is delivered until the loop runs. */
+/* Returns an owned follower. Nothing is delivered until the loop runs. Blocks for up to 30 seconds
+ * on a session that is live but not listening, and fails after that, or if its store is unreadable.
+ */
 CvFollower *cv_follower_new(uv_loop_t *loop, CvFollowerOptions options, GError **error);
 
 bool cv_follower_is_live(const CvFollower *follower);

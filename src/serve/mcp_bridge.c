@@ -30,7 +30,7 @@ int cv_mcp_bridge_listen(char ***command, GError **error)
 {
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *name = g_strconcat("covey-", uuid, NULL);
-    /* This name outlasts an upgrade. */
+    /* This path still leads to the running program after an upgrade has replaced its file. */
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", (int)getpid());
     struct sockaddr_un address = make_address(name);
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -35,11 +35,11 @@ static void drop_client(Client *client)
     g_free(client);
 }
 
-static void write_line(const GString *line, bool is_optional, void *user)
+static void write_line(const GString *line, CvMcpLineKind kind, void *user)
 {
     const Client *client = user;
 
-    if (!is_optional || !cv_stream_is_full(client->stream))
+    if (kind == CV_MCP_LINE_REPLY || !cv_stream_is_full(client->stream))
         cv_stream_write(client->stream, line->str, line->len);
 }
 
@@ -98,10 +98,10 @@ static void on_connection(uv_stream_t *listener, int status)
 
     Client *client = g_new(Client, 1);
 
-    *client = (Client){door,
-                       {.data = client},
-                       (uv_stream_t *)connection,
-                       cv_mcp_lines_new(door->service, write_line, client)};
+    *client = (Client){.door = door,
+                       .link.data = client,
+                       .stream = (uv_stream_t *)connection,
+                       .lines = cv_mcp_lines_new(door->service, write_line, client)};
     connection->data = client;
     g_queue_push_tail_link(&door->clients, &client->link);
     uv_read_start(client->stream, cv_stream_allocate, on_read);

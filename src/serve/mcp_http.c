@@ -11,7 +11,7 @@
 struct CvMcpHttp {
     CvMcpService *service;
     const char *token;
-    CvHttpServer *listener;
+    CvHttpServer *server;
     GHashTable *exchanges; /* by visit */
 };
 
@@ -125,26 +125,38 @@ static const char *find_mismatch(const CvHttpVisit *visit, const CvMcpRequest *r
     return NULL;
 }
 
-/* Returns an owned refusal, or NULL. */
-static json_t *check_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+/* Each of these three returns an owned refusal, or NULL. */
+static json_t *check_modern_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+{
+    const char *header = find_mismatch(visit, request);
+
+    if (!header)
+        return cv_mcp_request_check_version(request);
+
+    g_autofree char *reason =
+        g_strdup_printf("the header %s must say what the message does", header);
+
+    return cv_mcp_refusal(request->id, CV_RPC_HEADER_MISMATCH, reason);
+}
+
+static json_t *check_legacy_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
 {
     const char *version = cv_http_visit_header(visit, "mcp-protocol-version");
 
-    if (!request->id || !request->method)
+    if (!version || cv_mcp_is_legacy(version))
         return NULL;
-    if (!request->version && cv_mcp_is_modern(version))
+    /* It is meant to be modern, so it is told what its `_meta` lacks. */
+    if (cv_mcp_is_modern(version))
         return cv_mcp_request_check_version(request);
-    if (!request->version)
-        return version && !cv_mcp_is_legacy(version)
-                   ? cv_mcp_request_refuse_version(request, version)
-                   : NULL;
+    return cv_mcp_request_refuse_version(request, version);
+}
 
-    const char *header = find_mismatch(visit, request);
-    g_autofree char *reason =
-        header ? g_strdup_printf("the header %s must say what the message does", header) : NULL;
-
-    return header ? cv_mcp_refusal(request->id, CV_RPC_HEADER_MISMATCH, reason)
-                  : cv_mcp_request_check_version(request);
+static json_t *check_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+{
+    if (!cv_mcp_request_wants_reply(request))
+        return NULL;
+    return request->version ? check_modern_headers(visit, request)
+                            : check_legacy_headers(visit, request);
 }
 
 /* A legacy client takes 404 to mean that its session is gone. */
@@ -159,10 +171,12 @@ static int status_of(const CvMcpRequest *request, const json_t *reply)
 /* The session only tells one legacy client's request IDs from another's, so none is kept. */
 static char *make_session_header(const CvMcpRequest *request)
 {
-    bool is_wanted = !request->version && strcmp(request->method, CV_MCP_INITIALIZE) == 0;
-    g_autofree char *id = is_wanted ? g_uuid_string_random() : NULL;
+    if (request->version || strcmp(request->method, CV_MCP_INITIALIZE) != 0)
+        return g_strdup("");
 
-    return id ? g_strdup_printf("Mcp-Session-Id: %s\r\n", id) : g_strdup("");
+    g_autofree char *id = g_uuid_string_random();
+
+    return g_strdup_printf("Mcp-Session-Id: %s\r\n", id);
 }
 
 static void take_request(const CvMcpHttp *http, Exchange *exchange, const CvMcpRequest *request)
@@ -172,7 +186,7 @@ static void take_request(const CvMcpHttp *http, Exchange *exchange, const CvMcpR
 
     if (reply)
         respond(exchange->visit, status_of(request, reply), headers, reply);
-    else if (request->id && request->method)
+    else if (cv_mcp_request_wants_reply(request))
         cv_http_visit_respond(exchange->visit, HTTP_STATUS_OK,
                               "Content-Type: text/event-stream\r\n");
     else
@@ -197,12 +211,15 @@ static void on_body(CvHttpVisit *visit, const GString *body, void *user)
     const CvMcpHttp *http = user;
     Exchange *exchange = g_new(Exchange, 1);
 
-    *exchange =
-        (Exchange){{on_progress, on_end, cv_http_visit_header(visit, "mcp-session-id")}, visit};
+    *exchange = (Exchange){.channel = {.on_progress = on_progress,
+                                       .on_end = on_end,
+                                       .client = cv_http_visit_header(visit, "mcp-session-id")},
+                           .visit = visit};
     g_hash_table_insert(http->exchanges, visit, exchange);
     if (strcmp(cv_http_visit_method(visit), "POST") == 0) {
         take_post(http, exchange, body);
     } else {
+        /* A DELETE, with which a legacy client ends its session. */
         cv_mcp_service_cancel_client(http->service, &exchange->channel);
         respond(visit, HTTP_STATUS_OK, "", NULL);
     }
@@ -227,14 +244,14 @@ CvMcpHttp *cv_mcp_http_new(uv_loop_t *loop, CvMcpService *service, int listener,
 
     *http = (CvMcpHttp){.service = service,
                         .token = token,
-                        .listener = cv_http_server_new(loop, listener, &handler, http),
+                        .server = cv_http_server_new(loop, listener, &handler, http),
                         .exchanges = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return http;
 }
 
 void cv_mcp_http_free(CvMcpHttp *http)
 {
-    cv_http_server_free(http->listener);
+    cv_http_server_free(http->server);
     g_hash_table_unref(http->exchanges);
     g_free(http);
 }

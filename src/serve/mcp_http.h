@@ -7,7 +7,8 @@
 
 typedef struct CvMcpHttp CvMcpHttp;
 
-/* Takes `listener`, a loopback socket. `service` and `token` are borrowed as long as the result. */
+/* Returns an owned server. Takes `listener`, a loopback socket. `service` and `token` are borrowed
+ * as long as the result. */
 CvMcpHttp *cv_mcp_http_new(uv_loop_t *loop, CvMcpService *service, int listener, const char *token);
 
 /* Cancels the open calls. */

@@ -13,7 +13,7 @@ struct CvMcpLines {
     void *user;
 };
 
-static void send_message(const CvMcpLines *lines, const json_t *message, bool is_optional)
+static void send_message(const CvMcpLines *lines, const json_t *message, CvMcpLineKind kind)
 {
     if (!message)
         return;
@@ -22,17 +22,17 @@ static void send_message(const CvMcpLines *lines, const json_t *message, bool is
 
     cv_json_append(line, message);
     g_string_append_c(line, '\n');
-    lines->write_line(line, is_optional, lines->user);
+    lines->write_line(line, kind, lines->user);
 }
 
 static void on_progress(CvMcpChannel *channel, const json_t *message)
 {
-    send_message((CvMcpLines *)channel, message, true);
+    send_message((CvMcpLines *)channel, message, CV_MCP_LINE_PROGRESS);
 }
 
 static void on_end(CvMcpChannel *channel, const json_t *message)
 {
-    send_message((CvMcpLines *)channel, message, false);
+    send_message((CvMcpLines *)channel, message, CV_MCP_LINE_REPLY);
 }
 
 /* Returns the owned reply, or NULL. */
@@ -61,7 +61,7 @@ static void end_line(CvMcpLines *lines)
 
     lines->pending = g_string_new(NULL);
     lines->is_overflowing = false;
-    send_message(lines, reply, false);
+    send_message(lines, reply, CV_MCP_LINE_REPLY);
 }
 
 static void append(CvMcpLines *lines, const char *bytes, size_t length)
@@ -87,7 +87,7 @@ CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, voi
 {
     CvMcpLines *lines = g_new(CvMcpLines, 1);
 
-    *lines = (CvMcpLines){.channel = {on_progress, on_end, NULL},
+    *lines = (CvMcpLines){.channel = {.on_progress = on_progress, .on_end = on_end},
                           .service = service,
                           .pending = g_string_new(NULL),
                           .write_line = write_line,

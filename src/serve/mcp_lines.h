@@ -5,11 +5,15 @@
 
 typedef struct CvMcpLines CvMcpLines;
 
-/* `line` has its line ending, and is borrowed for the call. It may be left out if `is_optional`
- * and the client is not keeping up. */
-typedef void (*CvMcpWriteFn)(const GString *line, bool is_optional, void *user);
+typedef enum {
+    CV_MCP_LINE_REPLY,
+    CV_MCP_LINE_PROGRESS, /* may be left out if the client is not keeping up */
+} CvMcpLineKind;
 
-/* `service` is borrowed as long as the result. */
+/* `line` has its line ending, and is borrowed for the call. */
+typedef void (*CvMcpWriteFn)(const GString *line, CvMcpLineKind kind, void *user);
+
+/* Returns an owned client. `service` is borrowed as long as it. */
 CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, void *user);
 
 /* A line that is too long or no message gets an error reply, and the stream goes on. */

@@ -39,6 +39,11 @@ json_t *cv_mcp_request_parse(CvMcpRequest *request, const char *text, size_t len
     return flaw ? cv_mcp_refusal(request->id, CV_RPC_INVALID_REQUEST, flaw) : NULL;
 }
 
+bool cv_mcp_request_wants_reply(const CvMcpRequest *request)
+{
+    return request->id && request->method;
+}
+
 json_t *cv_mcp_supported_versions(void)
 {
     json_t *versions = json_pack("[s]", CV_MCP_MODERN_VERSION);

@@ -1,4 +1,7 @@
-/* What an MCP client sends, in either revision, and the replies to it. Does no I/O. */
+/* What an MCP client sends, and the replies to it. Does no I/O.
+ *
+ * There are two revisions. A modern request names its version in its own `_meta`; a legacy client
+ * agrees on one with `initialize`. */
 #pragma once
 
 #include "tools/mcp/protocol.h"
@@ -12,8 +15,12 @@ typedef struct {
     const char *version; /* that it names in the modern way, or NULL */
 } CvMcpRequest;
 
-/* Returns NULL, or the owned refusal of a text that is not one JSON-RPC message. */
+/* Returns NULL, or the owned refusal of a text that is not one JSON-RPC message. Either way,
+ * `request` must be cleared. */
 json_t *cv_mcp_request_parse(CvMcpRequest *request, const char *text, size_t length);
+
+/* False for a notification, and for a message that is itself a reply. */
+bool cv_mcp_request_wants_reply(const CvMcpRequest *request);
 
 /* Returns NULL, or the owned refusal of a modern request that is incomplete or of another version.
  */

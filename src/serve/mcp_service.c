@@ -42,6 +42,12 @@ static void free_call(Call *call)
     g_free(call);
 }
 
+static void abandon_call(Call *call)
+{
+    cv_guest_call_abandon(call->work);
+    free_call(call);
+}
+
 static void report_progress(Call *call)
 {
     json_t *token = cv_mcp_request_metadata(&call->request, "progressToken");
@@ -71,8 +77,9 @@ static void on_result(const CvMessage *result, void *user)
 {
     Call *call = user;
     CvMcpChannel *channel = call->channel;
-    g_autoptr(json_t) reply = cv_mcp_request_reply(
-        &call->request, cv_mcp_tools_result(result->text, result->is_error, call->is_agent_tool));
+    json_t *outcome = result->is_error ? cv_mcp_tools_failure(result->text)
+                                       : cv_mcp_tools_result(result->text, call->is_agent_tool);
+    g_autoptr(json_t) reply = cv_mcp_request_reply(&call->request, outcome);
 
     free_call(call);
     channel->on_end(channel, reply);
@@ -96,6 +103,7 @@ static void open_call(CvMcpService *service, const CvMcpRequest *request, CvMcpC
     cv_timer_start(call->next_look, LOOK_MS);
 }
 
+/* Returns the owned reply, or NULL if a call has been opened. */
 static json_t *call_tool(CvMcpService *service, const CvMcpRequest *request, CvMcpChannel *channel)
 {
     const char *name = cv_json_get_text(request->parameters, "name");
@@ -112,9 +120,10 @@ static json_t *call_tool(CvMcpService *service, const CvMcpRequest *request, CvM
         json_decref(wanted.arguments);
         return NULL;
     }
+    /* An unknown tool is an error of the protocol; bad arguments are for the model to read. */
     if (!wanted.tool)
         return cv_mcp_refusal(request->id, CV_RPC_INVALID_PARAMETERS, error->message);
-    return cv_mcp_request_reply(request, cv_mcp_tools_result(error->message, true, false));
+    return cv_mcp_request_reply(request, cv_mcp_tools_failure(error->message));
 }
 
 static bool is_same_client(const CvMcpChannel *first, const CvMcpChannel *second)
@@ -132,8 +141,7 @@ static void cancel_calls(const CvMcpService *service, const CvMcpChannel *sender
         link = link->next;
         if (!is_same_client(channel, sender) || (id && !json_equal(id, call->request.id)))
             continue;
-        cv_guest_call_abandon(call->work);
-        free_call(call);
+        abandon_call(call);
         channel->on_end(channel, NULL);
     }
 }
@@ -204,7 +212,7 @@ json_t *cv_mcp_service_take(CvMcpService *service, const CvMcpRequest *request,
 
     if (g_strcmp0(request->method, "notifications/cancelled") == 0 && !request->id && cancelled)
         cancel_calls(service, channel, cancelled);
-    if (!request->id || !request->method)
+    if (!cv_mcp_request_wants_reply(request))
         return NULL;
 
     bool is_modern = request->version || strcmp(request->method, "server/discover") == 0;
@@ -219,10 +227,8 @@ void cv_mcp_service_drop(CvMcpService *service, const CvMcpChannel *channel)
         Call *call = link->data;
 
         link = link->next;
-        if (call->channel == channel) {
-            cv_guest_call_abandon(call->work);
-            free_call(call);
-        }
+        if (call->channel == channel)
+            abandon_call(call);
     }
 }
 

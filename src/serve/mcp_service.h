@@ -21,11 +21,12 @@ typedef struct CvMcpChannel {
     const char *client;
 } CvMcpChannel;
 
-/* Returns an owned service. See cv_mcp_tools_new for `agent_tools`. */
+/* Returns an owned service. `guest` is borrowed as long as it, and so is `agent_tools`, for which
+ * see cv_mcp_tools_new. */
 CvMcpService *cv_mcp_service_new(CvGuest *guest, const GArray *agent_tools);
 
-/* Returns the owned reply, if there is one at once. Else a request with an ID has become an open
- * call, which ends on `channel`. */
+/* Returns the owned reply, if there is one at once. Else a request that wants one has become an
+ * open call, and `channel` is borrowed until the call ends on it or it is dropped. */
 json_t *cv_mcp_service_take(CvMcpService *service, const CvMcpRequest *request,
                             CvMcpChannel *channel);
 

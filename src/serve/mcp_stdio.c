@@ -36,6 +36,7 @@ static void read_input(CvMcpStdio *stdio)
     stdio->is_gone = length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR);
     if (length > 0)
         cv_mcp_lines_feed(stdio->lines, bytes, (size_t)length);
+    /* The last line may have no ending. */
     if (stdio->is_gone)
         cv_mcp_lines_feed(stdio->lines, "\n", 1);
 }
@@ -69,11 +70,11 @@ static void on_output_change(void *user)
         cv_soon_schedule(&stdio->step);
 }
 
-static void write_line(const GString *line, bool is_optional, void *user)
+static void write_line(const GString *line, CvMcpLineKind kind, void *user)
 {
     const CvMcpStdio *stdio = user;
 
-    if (!is_optional || !cv_output_is_full(stdio->output))
+    if (kind == CV_MCP_LINE_REPLY || !cv_output_is_full(stdio->output))
         cv_output_write(stdio->output, line->str, line->len);
 }
 

@@ -193,15 +193,24 @@ bool cv_mcp_tools_translate(const CvMcpTools *tools, const char *name, json_t *a
     return true;
 }
 
-json_t *cv_mcp_tools_result(const char *text, bool is_error, bool is_agent_tool)
+static json_t *text_content(const char *text)
 {
-    json_t *result = json_pack("{s[{ss so}] sb}", "content", "type", "text", "text",
-                               cv_json_text(text), "isError", is_error);
+    return json_pack("[{ss so}]", "type", "text", "text", cv_json_text(text));
+}
 
-    if (is_agent_tool && !is_error)
+json_t *cv_mcp_tools_result(const char *text, bool is_agent_tool)
+{
+    json_t *result = json_pack("{so sb}", "content", text_content(text), "isError", false);
+
+    if (is_agent_tool)
         json_object_set_new(result, "structuredContent",
                             json_pack("{so}", "response", cv_json_text(text)));
     return result;
+}
+
+json_t *cv_mcp_tools_failure(const char *text)
+{
+    return json_pack("{so sb}", "content", text_content(text), "isError", true);
 }
 
 void cv_mcp_tools_free(CvMcpTools *tools)

@@ -13,7 +13,8 @@ typedef struct {
 } CvAgentTool;
 
 /* Returns an owned array of CvAgentTool: one for `only`, or if that is NULL for every agent. `name`
- * is NULL, or replaces that of `only`. Fails if two tools would have one name. */
+ * is NULL, or replaces that of `only`. Fails if `name` is no valid name of a tool, or two tools
+ * would have one name. */
 GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const char *name,
                            GError **error);
 
@@ -24,18 +25,21 @@ CvMcpTools *cv_mcp_tools_new(const CvAgent *agent, const GArray *agent_tools);
 /* The borrowed array for `tools/list`. */
 json_t *cv_mcp_tools_list(const CvMcpTools *tools);
 
-/* Owns `arguments`. */
+/* The call of covey's that a guest's call stands for. */
 typedef struct {
-    const char *tool; /* NULL if none has the name */
-    json_t *arguments;
+    const char *tool;  /* borrowed from the offer; NULL if none has the name */
+    json_t *arguments; /* owned; NULL after a failure */
     bool is_agent_tool;
 } CvMcpCall;
 
-/* `arguments` is an object or NULL. Fails with a message for the guest's model. */
+/* `arguments` is an object or NULL. Fails with a message for the guest's model, on an unknown
+ * tool or on bad arguments for an agent's tool. `call` is filled in either way. */
 bool cv_mcp_tools_translate(const CvMcpTools *tools, const char *name, json_t *arguments,
                             CvMcpCall *call, GError **error);
 
-/* Returns the owned result of `tools/call`. */
-json_t *cv_mcp_tools_result(const char *text, bool is_error, bool is_agent_tool);
+/* Both return an owned result of `tools/call`. An agent's tool gives its text as structured content
+ * too. */
+json_t *cv_mcp_tools_result(const char *text, bool is_agent_tool);
+json_t *cv_mcp_tools_failure(const char *text);
 
 void cv_mcp_tools_free(CvMcpTools *tools);

@@ -38,6 +38,10 @@ MALFORMED = [
 ]
 
 
+def spawning(task):
+    return {"name": "run_background_agent", "arguments": {"agent": "worker", "task": task}}
+
+
 def complaint(reply):
     return reply["id"], reply["error"]["code"]
 
@@ -57,10 +61,6 @@ def test_each_malformed_line_gets_an_error_and_the_tasks_go_on(covey):
     host.run.actor("count sheep").say("twelve")
     assert host.wait()["tasks"][0]["output"] == "twelve"
     host.leave()
-
-
-def spawning(task):
-    return {"name": "run_background_agent", "arguments": {"agent": "worker", "task": task}}
 
 
 def test_versions_are_agreed_in_either_way(covey):
@@ -155,6 +155,14 @@ def test_a_modern_posts_headers_must_agree_with_it(covey, wrong):
     for value in ("other", None):
         status, text = server.post(body, **{**headers, wrong: value})
         assert (status, *complaint(json.loads(text))) == (400, 1, -32020)
+
+
+def test_a_version_in_the_header_alone_must_be_a_legacy_one(covey):
+    server = HttpServer(covey, crew())
+    assert server.post(PING, MCP_Protocol_Version="2025-11-25")[0] == 200
+    for version, code in [(MODERN, -32602), ("1999-01-01", -32022)]:
+        status, text = server.post(PING, MCP_Protocol_Version=version)
+        assert (status, *complaint(json.loads(text))) == (400, 1, code)
 
 
 def test_one_client_cannot_cancel_the_call_of_another(covey):
