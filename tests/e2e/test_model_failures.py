@@ -78,7 +78,16 @@ def test_a_rejected_key_names_its_variable(covey, api):
     run = covey.start_plain(solo())
     run.root.exchange.refuse(401, "invalid key", "authentication_error")
     provider = MODELS[api].partition("/")[0]
-    assert f"{provider.upper()}_API_KEY" in run.finish(1).stderr
+    assert f"check the key in {provider.upper()}_API_KEY" in run.finish(1).stderr
+
+
+def test_a_wrong_address_is_shown_without_its_password_and_query(covey, model):
+    url = model.url.replace("//", "//me:hunter2@") + "/elsewhere?pass=sesame"
+    run = covey.start_plain(with_model(solo(), base_url=url))
+    run.root.exchange.refuse(404, "no such page")
+    assert f"check the model's name and the URL, {model.url}/elsewhere/" in run.finish(1).stderr
+    assert "hunter2" not in run.stderr
+    assert "sesame" not in run.stderr
 
 
 @pytest.mark.parametrize(("status", "tries"), [(502, 5), (404, 1), (200, 1)])

@@ -43,16 +43,14 @@ def test_many_streams_share_one_connection_and_stop_ends_only_its_own(covey, fro
     assert run.events("warning") == []
 
 
-def test_a_folder_of_certificates_is_trusted(covey, front):
+@pytest.mark.parametrize("has_bundle", [False, True], ids=["alone", "beside a bundle"])
+def test_a_folder_of_certificates_is_trusted(covey, front, has_bundle):
     shutil.copy(front.folder / "certificate.pem", covey.home)
     subprocess.run(["openssl", "rehash", covey.home], check=True)
     covey.environment["SSL_CERT_DIR"] = str(covey.home)
+    if has_bundle:
+        covey.environment["SSL_CERT_FILE"] = ssl.get_default_verify_paths().openssl_cafile
     covey.start(solo()).conclude()
-
-
-def test_a_folder_of_certificates_is_trusted_beside_a_bundle(covey, front):
-    covey.environment["SSL_CERT_FILE"] = ssl.get_default_verify_paths().openssl_cafile
-    test_a_folder_of_certificates_is_trusted(covey, front)
 
 
 def test_an_unknown_certificate_is_refused_at_once(covey, model, front):

@@ -15,6 +15,12 @@ static void collect(CvChannel channel, const char *text, size_t length, void *st
         g_string_append_len(streamed, text, (gssize)length);
 }
 
+static const char *const failure_kinds[] = {
+    [CV_FAILURE_NONE] = "none",           [CV_FAILURE_FINAL] = "final",
+    [CV_FAILURE_TRANSIENT] = "transient", [CV_FAILURE_RATE_LIMIT] = "rate limit",
+    [CV_FAILURE_OVERFLOW] = "overflow",
+};
+
 /* In the layout of the recordings' expected.json. */
 static json_t *describe(const CvReply *reply)
 {
@@ -32,13 +38,13 @@ static json_t *describe(const CvReply *reply)
                                                cv_json_object_or_empty(call->arguments)));
     }
     return json_pack(
-        "{ss so ss? sI sI sI sI ss* si ss* sO?}", "text", message->text, "tool_calls", calls,
+        "{ss so ss? sI sI sI sI ss* ss ss* sO?}", "text", message->text, "tool_calls", calls,
         "stop_reason", reply->stop_reason, "input_tokens", (json_int_t)reply->usage.input_tokens,
         "cached_tokens", (json_int_t)reply->usage.cache_read_tokens, "cache_write_tokens",
         (json_int_t)reply->usage.cache_write_tokens, "output_tokens",
         (json_int_t)reply->usage.output_tokens, "failure", reply->failure.message, "failure_kind",
-        reply->failure.kind, "thought_signature", cv_json_get_text(last_part, "thoughtSignature"),
-        "state", reply->provider_state);
+        failure_kinds[reply->failure.kind], "thought_signature",
+        cv_json_get_text(last_part, "thoughtSignature"), "state", reply->provider_state);
 }
 
 /* Feeds `first` bytes, and then the rest in pieces of `size`. */
@@ -125,7 +131,7 @@ static void check_recording(const CvCodec *codec, const char *name, json_t *expe
 
     for (size_t i = 0; i < G_N_ELEMENTS(not_decoded); i++)
         json_object_del(expected, not_decoded[i]);
-    json_object_set_new(expected, "failure_kind", json_integer(CV_FAILURE_NONE));
+    cv_json_set_text(expected, "failure_kind", "none");
     assert_at_every_split(codec, stream->str, expected);
 }
 
@@ -179,19 +185,22 @@ static void test_text_is_repaired_and_masked(void)
         CHAT("\"content\":null,\"reasoning\":\"hidden\",\"tool_calls\":null") //
         CHAT("\"content\":[{\"text\":\"ret-key sk-\"}]") CHAT_END;
 
-    assert_decodes(&cv_codec_openai_chat, stream, "{'text':'a�� [redacted] sk-','failure_kind':0}");
+    assert_decodes(&cv_codec_openai_chat, stream,
+                   "{'text':'a�� [redacted] sk-','failure_kind':'none'}");
 }
 
 static void test_a_stream_without_a_stop_reason_has_failed(void)
 {
-    assert_decodes(&cv_codec_openai_chat, CHAT("\"content\":\"half\"") "data: [DONE]\n\n",
-                   "{'text':'half','failure':'the stream was cut short','failure_kind':2}");
+    assert_decodes(
+        &cv_codec_openai_chat, CHAT("\"content\":\"half\"") "data: [DONE]\n\n",
+        "{'text':'half','failure':'the stream was cut short','failure_kind':'transient'}");
 }
 
 static void test_a_reply_that_the_server_gave_up_on_has_failed(void)
 {
-    assert_decodes(&cv_codec_openai_chat, "data: {\"choices\":[{\"finish_reason\":\"abort\"}]}\n\n",
-                   "{'failure':'the server broke off its reply (abort)','failure_kind':2}");
+    assert_decodes(
+        &cv_codec_openai_chat, "data: {\"choices\":[{\"finish_reason\":\"abort\"}]}\n\n",
+        "{'failure':'the server broke off its reply (abort)','failure_kind':'transient'}");
 }
 
 static void test_an_error_inside_a_stream_is_classified(void)
@@ -199,10 +208,10 @@ static void test_an_error_inside_a_stream_is_classified(void)
     assert_decodes(&cv_codec_anthropic,
                    "event: error\ndata: {\"type\":\"error\",\"error\":"
                    "{\"type\":\"overloaded_error\",\"message\":\"Busy\"}}\n\n",
-                   "{'failure':'the server reported an error: Busy','failure_kind':2}");
+                   "{'failure':'the server reported an error: Busy','failure_kind':'transient'}");
     assert_decodes(&cv_codec_openai_chat,
                    CHAT("") "{\"error\":{\"code\":402,\"message\":\"No credit\"}}",
-                   "{'failure':'the server reported an error: No credit','failure_kind':1}");
+                   "{'failure':'the server reported an error: No credit','failure_kind':'final'}");
 }
 
 /* `events` is JSON with ' for ", one event a line. */
@@ -258,22 +267,24 @@ static void test_responses_reasoning_that_is_not_encrypted_is_dropped_with_the_i
 
 static void test_responses_errors_are_classified_in_both_forms(void)
 {
-    assert_events_decode(&cv_codec_openai_responses,
-                         "{'type':'error','code':'rate_limit_exceeded','message':'Wait'}",
-                         "{'failure':'the server reported an error: Wait','failure_kind':3}");
-    assert_events_decode(&cv_codec_openai_responses,
-                         "{'type':'response.failed','response':{'error':"
-                         "{'code':'context_length_exceeded','message':'Long'}}}",
-                         "{'failure':'the server reported an error: Long','failure_kind':4}");
+    assert_events_decode(
+        &cv_codec_openai_responses,
+        "{'type':'error','code':'rate_limit_exceeded','message':'Wait'}",
+        "{'failure':'the server reported an error: Wait','failure_kind':'rate limit'}");
+    assert_events_decode(
+        &cv_codec_openai_responses,
+        "{'type':'response.failed','response':{'error':"
+        "{'code':'context_length_exceeded','message':'Long'}}}",
+        "{'failure':'the server reported an error: Long','failure_kind':'overflow'}");
 }
 
 static void test_gemini_may_block_a_prompt_or_botch_a_call(void)
 {
     assert_events_decode(&cv_codec_gemini, "{'promptFeedback':{'blockReason':'SAFETY'}}",
-                         "{'stop_reason':'SAFETY','failure_kind':0}");
+                         "{'stop_reason':'SAFETY','failure_kind':'none'}");
     assert_events_decode(&cv_codec_gemini,
                          "{'candidates':[{'finishReason':'MALFORMED_FUNCTION_CALL'}]}",
-                         "{'failure_kind':2}");
+                         "{'failure_kind':'transient'}");
 }
 
 static void test_a_gemini_error_may_follow_the_events_bare(void)
@@ -281,7 +292,7 @@ static void test_a_gemini_error_may_follow_the_events_bare(void)
     assert_decodes(&cv_codec_gemini,
                    "data: {}\r\n\r\n{\n  \"error\": {\n    \"code\": 400,\n"
                    "    \"message\": \"Bad\"\n  }\n}\n",
-                   "{'failure':'the server reported an error: Bad','failure_kind':1}");
+                   "{'failure':'the server reported an error: Bad','failure_kind':'final'}");
 }
 
 int main(int count, char **arguments)

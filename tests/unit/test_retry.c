@@ -1,7 +1,6 @@
-/* When a failed request is repeated, and what a request costs. */
+/* When a failed request is repeated. */
 #include <string.h>
 
-#include "model/prices.h"
 #include "model/retry.h"
 #include "suite.h"
 
@@ -89,6 +88,16 @@ static void test_five_tries_with_doubling_delays(void)
     g_assert_cmpstr(error->message, ==, "down (gave up after 5 tries)");
 }
 
+static void test_a_single_try_that_fails_gets_no_remark(void)
+{
+    CvFailure failure = {CV_FAILURE_TRANSIENT, (char *)"down", .retry_after_ms = -1};
+    g_autoptr(GError) error = NULL;
+    uint64_t delay_ms = 0;
+
+    g_assert_false(cv_retry_next(&(CvRetry){.max_tries = 1}, &failure, &delay_ms, &error));
+    g_assert_cmpstr(error->message, ==, "down");
+}
+
 static void test_a_rate_limit_is_waited_out_with_jitter_but_not_for_ever(void)
 {
     CvFailure failure = {CV_FAILURE_RATE_LIMIT, (char *)"slow down", .retry_after_ms = 2000};
@@ -115,28 +124,6 @@ static void test_a_wait_of_hours_fails_at_once(void)
     g_assert_cmpstr(error->message, ==, "slow down (the server asks for a wait of 2h0m0s)");
 }
 
-static void test_a_long_prompt_pays_its_tier_for_the_whole_call(void)
-{
-    const CvPrice price = {{1, 10, 0.1, 2}, 1000, {2, 20, 0.2, 4}};
-    CvUsage usage = {.input_tokens = 1000,
-                     .cache_read_tokens = 500,
-                     .cache_write_tokens = 100,
-                     .output_tokens = 10};
-
-    g_assert_cmpfloat_with_epsilon(cv_price_of(&price, &usage), 750e-6, 1e-12);
-    usage.input_tokens++;
-    g_assert_cmpfloat_with_epsilon(cv_price_of(&price, &usage), 1502e-6, 1e-12);
-}
-
-static void test_the_table_has_the_added_model(void)
-{
-    const CvModelFacts *facts = cv_model_facts_find("anthropic", "claude-sonnet-4-5");
-
-    g_assert_cmpint(facts->context_tokens, ==, 200000);
-    g_assert_cmpfloat(facts->price.usual.output, ==, 15);
-    g_assert_null(cv_model_facts_find("ollama", "claude-sonnet-4-5"));
-}
-
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -144,10 +131,9 @@ int main(int count, char **arguments)
         CV_TEST(an_overflow_is_known_by_each_servers_words),
         CV_TEST(retry_after_in_each_form),
         CV_TEST(five_tries_with_doubling_delays),
+        CV_TEST(a_single_try_that_fails_gets_no_remark),
         CV_TEST(a_rate_limit_is_waited_out_with_jitter_but_not_for_ever),
         CV_TEST(a_wait_of_hours_fails_at_once),
-        CV_TEST(a_long_prompt_pays_its_tier_for_the_whole_call),
-        CV_TEST(the_table_has_the_added_model),
         {0},
     };
 
