@@ -65,10 +65,10 @@ static void set_activity(CvRow *row, char *activity)
 
 static void note_worktree(CvBoard *board, const json_t *details)
 {
-    const char *branch = cv_json_get_text(details, "branch");
-    const char *diffstat = cv_json_get_text(details, "diffstat");
+    g_autofree char *branch = cv_text_one_line(cv_member_text(details, "branch"), G_MAXINT);
+    g_autofree char *diffstat = cv_text_one_line(cv_member_text(details, "diffstat"), G_MAXINT);
 
-    if (diffstat && cv_json_text_is(details, "state", "unmerged"))
+    if (*diffstat && cv_json_text_is(details, "state", "unmerged"))
         cv_json_set_text(board->unmerged, branch, diffstat);
     else
         json_object_del(board->unmerged, branch);

@@ -36,7 +36,8 @@ static void append_message(GString *out, const CvEvent *event)
         [CV_ROLE_ASSISTANT] = "message_added",
     };
 
-    if (!event->message->is_implicit)
+    /* A tool's message belongs in the record of its result. Only a damaged store has one here. */
+    if (event->message->role != CV_ROLE_TOOL && !event->message->is_implicit)
         append_line(out, event, types[event->message->role],
                     json_pack("{so}", "message", cv_json_text(event->message->text)));
 }

@@ -1,0 +1,56 @@
+/* What the printers make of records that covey would not write, as a damaged store may hold. */
+#include <string.h>
+
+#include "core/record_codec.h"
+#include "suite.h"
+#include "ui/board_view.h"
+#include "ui/event_json.h"
+
+static CvEvent *decode(const char *type, const char *body)
+{
+    g_autoptr(json_t) fields = cv_json_object_or_empty(body);
+    CvEvent *record = cv_record_decode(type, fields, "text");
+
+    record->agent = "root";
+    return record;
+}
+
+static void test_a_tools_message_outside_a_result_has_no_line_of_json(void)
+{
+    g_autoptr(CvEvent) of_tool = decode("message", "{\"role\": \"tool\"}");
+    g_autoptr(CvEvent) of_user = decode("message", "{\"role\": \"user\"}");
+    g_autoptr(GString) out = g_string_new(NULL);
+
+    cv_event_append_json(out, of_tool);
+    g_assert_cmpstr(out->str, ==, "");
+    cv_event_append_json(out, of_user);
+    g_assert_nonnull(strstr(out->str, "\"user_message\""));
+}
+
+static void test_an_unmerged_branch_is_listed_as_one_printable_line(void)
+{
+    g_autoptr(CvEvent) record =
+        decode("worktree", "{\"details\": {\"state\": \"unmerged\", \"branch\": \"a\\u001b[2J\","
+                           " \"diffstat\": \"1 file\\nchanged\\u0007\"}}");
+    CvBoard board;
+
+    cv_board_init(&board);
+    cv_board_apply(&board, record);
+
+    g_autofree char *listing = cv_board_unmerged(&board);
+
+    g_assert_cmpstr(listing, ==,
+                    "\nNot merged, and kept on these git branches:\n  a�[2J  1 file changed�\n");
+    cv_board_clear(&board);
+}
+
+int main(int count, char **arguments)
+{
+    const CvTest tests[] = {
+        CV_TEST(a_tools_message_outside_a_result_has_no_line_of_json),
+        CV_TEST(an_unmerged_branch_is_listed_as_one_printable_line),
+        {0},
+    };
+
+    return cv_run_tests(count, arguments, tests);
+}
