@@ -37,7 +37,7 @@ static void note_stroke(const CvStroke *stroke, void *notes)
 static void test_strokes_are_the_same_however_their_bytes_are_split(void)
 {
     static const char bytes[] = "한\033[1;5D\033[<0;12;3M\033[<0;12;3m\033[200~a\r\n\033[A\033[201~"
-                                "\xff\033b\033[13;2u";
+                                "\xff\033b\033[13;2u\033[[A\033[[B";
     g_autoptr(GString) expected = g_string_new(NULL);
 
     note_stroke(&(CvStroke){.code = 0xD55C}, expected);
@@ -46,6 +46,7 @@ static void test_strokes_are_the_same_however_their_bytes_are_split(void)
     note_stroke(&(CvStroke){.code = CV_STROKE_PASTE, .text = "a\n\033[A"}, expected);
     note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 'b'}, expected);
     note_stroke(&(CvStroke){.code = CV_STROKE_NEWLINE}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_F1}, expected);
     for (size_t split = 0; split < sizeof bytes; split++) {
         g_autoptr(GString) notes = g_string_new(NULL);
         CvStrokeReader *reader = cv_stroke_reader_new(note_stroke, notes);

@@ -6,6 +6,9 @@ enum {
     ESCAPE_WAIT_MS = 25,
     SEQUENCE_WAIT_MS = 1000,
     PASTE_WAIT_MS = 5000,
+    INTRODUCER_BYTES = 2, /* ESC [ or ESC O */
+    CONSOLE_KEY_BYTES = 4,
+    OLD_MOUSE_BYTES = 6,
     MAX_SEQUENCE_BYTES = 64,
     WHEEL_ROWS = 3,
 };
@@ -132,28 +135,40 @@ static void interpret(CvStrokeReader *reader, const char *parameters, size_t len
         emit(reader, numbers[1] >= ALT_OR_MORE ? key | CV_STROKE_ALT : key);
 }
 
+/* A terminal without the newer mouse reports sends ESC [ M and three raw bytes. */
+static size_t read_old_mouse(const CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    if (length < OLD_MOUSE_BYTES)
+        return 0;
+    report_mouse(reader, (guchar)bytes[3] - ' ', (guchar)bytes[4] - ' ', (guchar)bytes[5] - ' ');
+    return OLD_MOUSE_BYTES;
+}
+
+/* The Linux console sends F1 to F5 as ESC [ [ and a letter from A to E. */
+static size_t read_console_key(const CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    if (length < CONSOLE_KEY_BYTES)
+        return 0;
+    if (bytes[3] == 'A')
+        emit(reader, CV_STROKE_F1);
+    return CONSOLE_KEY_BYTES;
+}
+
 static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t length)
 {
-    enum {
-        OLD_MOUSE_BYTES = 6
-    };
-    size_t end = 2;
+    size_t end = INTRODUCER_BYTES;
 
-    /* A terminal without the newer mouse reports follows this with three raw bytes. */
-    if (g_str_has_prefix(bytes, "\033[M")) {
-        if (length < OLD_MOUSE_BYTES)
-            return 0;
-        report_mouse(reader, (guchar)bytes[3] - ' ', (guchar)bytes[4] - ' ',
-                     (guchar)bytes[5] - ' ');
-        return OLD_MOUSE_BYTES;
-    }
+    if (g_str_has_prefix(bytes, "\033[M"))
+        return read_old_mouse(reader, bytes, length);
+    if (g_str_has_prefix(bytes, "\033[["))
+        return read_console_key(reader, bytes, length);
     while (end < MIN(length, MAX_SEQUENCE_BYTES) && bytes[end] >= ' ' && bytes[end] < '@')
         end++;
     if (end == length)
         return 0;
     if (!g_ascii_isgraph(bytes[end]))
         return end;
-    interpret(reader, bytes + 2, end - 2);
+    interpret(reader, bytes + INTRODUCER_BYTES, end - INTRODUCER_BYTES);
     return end + 1;
 }
 
