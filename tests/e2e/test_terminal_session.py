@@ -20,7 +20,7 @@ def assert_terminal_is_restored(terminal):
     terminal.see("modes 2", "^isig icanon iexten echo ")
 
 
-def test_commands_complete_and_include_the_files(terminal):
+def test_commands_complete_and_include_those_of_the_team_file(terminal):
     terminal.start(solo(commands={"review": "Review all of it."}), message=None)
     terminal.type("/")
     terminal.see("/help", "/exit", r"/review +Review all of it\.")
@@ -68,6 +68,15 @@ def test_model_yolo_compact_and_new_change_the_session(terminal, model):
     terminal.see("│ 0 tokens", "root +gpt-4o ", without="answer")
     terminal.send("Afresh")
     assert terminal.actor("Afresh").request.texts("user") == ["Afresh"]
+
+
+def test_yolo_with_an_unknown_word_says_so_and_changes_nothing(terminal):
+    terminal.start(solo("shell"), "--yolo")
+    terminal.send("/yolo yes")
+    terminal.see("/yolo takes on or off, not 'yes'")
+    assert "6789" in terminal.root.do(shell("touch unasked; expr 6000 + 789"))
+    terminal.send("/yolo off")
+    terminal.see("the safety mode is now", without="─ yolo ╮")
 
 
 def test_quitting_with_live_tasks_asks_first(terminal, processes):

@@ -90,9 +90,13 @@ static void run_model(CvTerminalUi *ui, const char *argument)
 static void run_yolo(CvTerminalUi *ui, const char *argument)
 {
     bool is_on = cv_json_text_is(ui->scene.overview, "safety", "autonomous");
-    bool wants_on = *argument ? strcmp(argument, "on") == 0 : !is_on;
 
-    cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_SAFETY, .text = wants_on ? "autonomous" : NULL});
+    if (strcmp(argument, "on") == 0 || (!*argument && !is_on))
+        cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_SAFETY, .text = "autonomous"});
+    else if (strcmp(argument, "off") == 0 || !*argument)
+        cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_SAFETY});
+    else
+        cv_ui_toast(ui, "/yolo takes on or off, not '%s'.", argument);
 }
 
 static void run_permissions(CvTerminalUi *ui, const char *argument)
