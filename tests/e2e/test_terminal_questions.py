@@ -107,3 +107,20 @@ def test_a_form_asks_for_each_field_and_explains_a_wrong_answer(terminal):
     terminal.see("Enter answer")
     terminal.press("Escape")
     assert json.loads(terminal.root.results()[0]) == {"action": "decline"}
+
+
+def test_a_form_takes_an_answer_for_a_field_of_several_types(terminal):
+    terminal.start(solo("user_prompt"))
+    fields = {
+        "count": {"type": ["integer", "null"]},
+        "size": {"anyOf": [{"type": "number"}, {"type": "null"}]},
+        "code": {"type": ["string", "null"]},
+        "free": {},
+    }
+    schema = {"type": "object", "properties": fields}
+    terminal.root.send(call("user_prompt", message="Which?", schema=schema))
+    for name, typed in zip(fields, ["7", "1.5", "42", "43"], strict=True):
+        terminal.see(rf"{name} \(\d of 4")
+        terminal.send(typed)
+    content = {"count": 7, "size": 1.5, "code": "42", "free": "43"}
+    assert json.loads(terminal.root.results()[0])["content"] == content

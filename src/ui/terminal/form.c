@@ -17,10 +17,20 @@ static json_t *members_of(const CvQuestionView *view)
     return json_object_get(json_object_get(view->details, "schema"), "properties");
 }
 
+static bool is_required(const json_t *schema, const char *name)
+{
+    const json_t *required = json_object_get(schema, "required");
+
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        if (g_strcmp0(json_string_value(json_array_get(required, i)), name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static Field current_field(const CvQuestionView *view)
 {
     const json_t *schema = json_object_get(view->details, "schema");
-    const json_t *required = json_object_get(schema, "required");
     void *member = json_object_iter(members_of(view));
 
     for (size_t i = 0; i < view->field; i++)
@@ -28,12 +38,9 @@ static Field current_field(const CvQuestionView *view)
     if (!member)
         return (Field){.schema = schema};
 
-    Field field = {json_object_iter_key(member), json_object_iter_value(member), true};
+    const char *name = json_object_iter_key(member);
 
-    for (size_t i = 0; i < json_array_size(required); i++)
-        field.is_optional &=
-            g_strcmp0(json_string_value(json_array_get(required, i)), field.name) != 0;
-    return field;
+    return (Field){name, json_object_iter_value(member), .is_optional = !is_required(schema, name)};
 }
 
 /* Returns the owned array of the values to choose from, which is empty if one is to be typed. */
@@ -114,14 +121,21 @@ static void ask_field(CvQuestionView *view)
     offer(view->dialog, current_field(view));
 }
 
+/* A schema with no single type may take text or not, which only its check can tell. */
+static bool takes_as_text(const json_t *schema, const char *text)
+{
+    const char *type = cv_json_get_text(schema, "type");
+    g_autoptr(json_t) value = cv_json_text(text);
+
+    return type ? strcmp(type, "string") == 0 : cv_json_schema_check(schema, value, NULL);
+}
+
 /* What cannot be read as the schema's type stays text, for the check to explain. */
 static json_t *read_value(const json_t *schema, const char *text)
 {
-    const char *type = cv_json_get_text(schema, "type");
-    json_t *value =
-        type && strcmp(type, "string") != 0 ? cv_json_parse(text, strlen(text), NULL) : NULL;
+    json_t *value = takes_as_text(schema, text) ? NULL : cv_json_parse(text, strlen(text), NULL);
 
-    if (g_strcmp0(type, "array") != 0 || json_is_array(value))
+    if (!cv_json_text_is(schema, "type", "array") || json_is_array(value))
         return value ? value : cv_json_text(text);
 
     g_auto(GStrv) items = g_strsplit(text, ",", -1);
@@ -134,22 +148,30 @@ static json_t *read_value(const json_t *schema, const char *text)
     return value;
 }
 
-/* Leaves `value` NULL if the field is left out. */
+/* Returns false, having set the dialog's problem, for text that is no answer. Leaves `value` NULL
+ * if the field is left out. */
 static bool read_field(CvDialog *dialog, Field field, json_t **value)
 {
     const char *text = cv_editor_text(dialog->field);
+
+    g_clear_pointer(&dialog->problem, g_free);
+    if (cv_text_is_blank(text)) {
+        if (!field.is_optional)
+            dialog->problem = g_strdup("Type an answer, or decline with Esc.");
+        return field.is_optional;
+    }
+
     g_autoptr(json_t) typed = read_value(field.schema, text);
     g_autoptr(GError) error = NULL;
 
-    g_clear_pointer(&dialog->problem, g_free);
-    if (cv_text_is_blank(text) && !field.is_optional)
-        dialog->problem = g_strdup("Type an answer, or decline with Esc.");
-    else if (!cv_text_is_blank(text) && !cv_json_schema_check(field.schema, typed, &error))
+    if (!cv_json_schema_check(field.schema, typed, &error)) {
+        /* The message starts with a path, in which $ stands for the whole value. */
         dialog->problem =
-            g_strconcat("The answer", error->message + (*error->message == '$'), NULL);
-    else if (!cv_text_is_blank(text))
-        *value = g_steal_pointer(&typed);
-    return !dialog->problem;
+            g_strconcat("The answer", error->message + strspn(error->message, "$"), NULL);
+        return false;
+    }
+    *value = g_steal_pointer(&typed);
+    return true;
 }
 
 static json_t *decide(CvQuestionView *view, int decision)
