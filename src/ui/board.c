@@ -26,20 +26,27 @@ void cv_board_init(CvBoard *board)
                        .unmerged = json_object()};
 }
 
-/* Every event of a task carries the very same string as its ID, so its address will do. */
+const CvRow *cv_board_find(const CvBoard *board, const char *id)
+{
+    return g_hash_table_lookup(board->by_id, id);
+}
+
 static CvRow *row_for(CvBoard *board, const CvEvent *event)
 {
     CvRow *row = g_hash_table_lookup(board->by_id, event->task_id);
 
     if (row)
         return row;
+
+    const char *title = event->task_id ? event->start.task : "";
+
     row = g_new(CvRow, 1);
     *row = (CvRow){.number = board->rows->len,
                    .agent = cv_text_one_line(event->agent, AGENT_CHARACTERS),
-                   .title =
-                       cv_text_one_line(event->task_id ? event->start.task : "", TITLE_CHARACTERS),
+                   .title = cv_text_one_line(title, TITLE_CHARACTERS),
                    .status = CV_STATUS_QUEUED};
-    board->counts[CV_STATUS_QUEUED] += row->number > 0;
+    if (row->number > 0)
+        board->counts[CV_STATUS_QUEUED]++;
     g_ptr_array_add(board->rows, row);
     g_hash_table_insert(board->by_id, (void *)event->task_id, row);
     return row;
@@ -52,8 +59,10 @@ static void set_status(CvBoard *board, CvRow *row, CvStatus status, int64_t time
         board->counts[status]++;
     }
     row->status = status;
-    if (status == CV_STATUS_RUNNING || cv_status_is_final(status))
-        row->started_us = status == CV_STATUS_RUNNING ? time_us : 0;
+    if (status == CV_STATUS_RUNNING)
+        row->started_us = time_us;
+    else if (cv_status_is_final(status))
+        row->started_us = 0;
 }
 
 /* Takes `activity`. */
@@ -106,8 +115,10 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
         row->last_us = event->time_us;
     switch (event->type) {
     case CV_EVENT_COMPACTION:
-        set_activity(
-            row, g_strdup(event->compaction.status == CV_COMPACTION_STARTED ? "compacting" : NULL));
+        if (event->compaction.status == CV_COMPACTION_STARTED)
+            set_activity(row, g_strdup("compacting"));
+        else
+            set_activity(row, NULL);
         row->context = event->compaction.context;
         break;
     case CV_EVENT_AGENT_SWITCHED:
@@ -136,7 +147,11 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     case CV_EVENT_TASK_FINISHED:
         set_status(board, row, event->result->status, event->time_us);
         set_activity(row, NULL);
-        row->runtime_ms = event->result->runtime_ms + (event->task_id ? 0 : row->runtime_ms);
+        /* The root's result is for one turn. A task's replaces any that it had. */
+        if (event->task_id)
+            row->runtime_ms = event->result->runtime_ms;
+        else
+            row->runtime_ms += event->result->runtime_ms;
         break;
     case CV_EVENT_WORKTREE:
         note_worktree(board, event->details);

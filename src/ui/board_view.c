@@ -1,39 +1,13 @@
 #include "ui/board_view.h"
 
-#include <inttypes.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "base/duration.h"
 #include "base/text.h"
+#include "ui/format.h"
 
 enum {
-    MAX_STATUS_ROWS = 10
+    MAX_STATUS_ROWS = 10,
+    RIGHT_MARGIN_COLUMNS = 1,
 };
-
-CvStyle cv_status_name_style(const char *name)
-{
-    if (strcmp(name, cv_status_name(CV_STATUS_COMPLETED)) == 0)
-        return CV_STYLE_GREEN;
-    return strcmp(name, cv_status_name(CV_STATUS_FAILED)) == 0 ? CV_STYLE_RED : CV_STYLE_YELLOW;
-}
-
-const char *cv_spinner_frame(uint64_t tick)
-{
-    static const char *const frames[] = {"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
-
-    return frames[tick % G_N_ELEMENTS(frames)];
-}
-
-char *cv_format_count(int64_t count)
-{
-    GString *digits = g_string_new(NULL);
-
-    g_string_printf(digits, "%" PRId64, count);
-    for (gssize place = (gssize)digits->len - 3; place > 0; place -= 3)
-        g_string_insert_c(digits, place, ',');
-    return g_string_free(digits, FALSE);
-}
 
 void cv_board_append_totals(GString *out, const CvBoard *board)
 {
@@ -47,8 +21,7 @@ void cv_board_append_totals(GString *out, const CvBoard *board)
     g_string_append_printf(out, "%s tokens, cost %s", tokens, cost);
 }
 
-static void append_status_row(GString *out, const CvRow *row, const CvConsole *console,
-                              const char *spinner, size_t columns)
+static void append_status_row(GString *out, const CvRow *row, const char *spinner, CvLook look)
 {
     g_autofree char *time = cv_duration_format_seconds(cv_row_runtime_ms(row));
     g_autofree char *share = cv_context_format(row->context);
@@ -56,21 +29,21 @@ static void append_status_row(GString *out, const CvRow *row, const CvConsole *c
         row->context.limit > 0
             ? g_strdup_printf(" #%zu %s %s, context %s  ", row->number, row->agent, time, share)
             : g_strdup_printf(" #%zu %s %s  ", row->number, row->agent, time);
-    size_t room = columns - MIN(columns, cv_text_width(label) + 2);
+    size_t taken = cv_text_width(spinner) + cv_text_width(label) + RIGHT_MARGIN_COLUMNS;
+    size_t room = look.columns - MIN(look.columns, taken);
     g_autofree char *doing = cv_fit_width(row->activity ? row->activity : row->title, room);
 
-    cv_console_style(console, out, CV_STYLE_CYAN, spinner);
+    cv_look_append(look, out, CV_STYLE_CYAN, spinner);
     g_string_append(out, label);
-    cv_console_style(console, out, CV_STYLE_DIM, doing);
+    cv_look_append(look, out, CV_STYLE_DIM, doing);
     g_string_append_c(out, '\n');
 }
 
-char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsigned tick)
+char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick)
 {
     const char *spinner = cv_spinner_frame(tick);
     g_autoptr(GString) totals = g_string_new(" ");
     GString *out = g_string_new(NULL);
-    CvLook look = cv_look_of(STDERR_FILENO);
     size_t rows = MIN(look.rows / 2, MAX_STATUS_ROWS);
 
     for (guint i = 1; i < board->rows->len && rows > 0; i++) {
@@ -78,21 +51,23 @@ char *cv_board_status_lines(const CvBoard *board, const CvConsole *console, unsi
 
         if (row->status != CV_STATUS_RUNNING && row->status != CV_STATUS_STOPPING)
             continue;
-        append_status_row(out, row, console, spinner, look.columns);
+        append_status_row(out, row, spinner, look);
         rows--;
     }
     cv_board_append_totals(totals, board);
-    cv_console_style(console, out, CV_STYLE_CYAN, spinner);
-    cv_console_style(console, out, CV_STYLE_BOLD, totals->str);
+    cv_look_append(look, out, CV_STYLE_CYAN, spinner);
+    cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
     g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);
 }
 
 CvGrid *cv_task_grid_new(void)
 {
-    static const CvColumn columns[] = {{"#", true},      {"AGENT", false}, {"STATUS", false},
-                                       {"TIME", true},   {"TOKENS", true}, {"COST", true},
-                                       {"DENIED", true}, {"TASK", false},  {0}};
+    static const CvColumn columns[] = {
+        {"#", .is_figure = true},      {.heading = "AGENT"},          {.heading = "STATUS"},
+        {"TIME", .is_figure = true},   {"TOKENS", .is_figure = true}, {"COST", .is_figure = true},
+        {"DENIED", .is_figure = true}, {.heading = "TASK"},           {0},
+    };
 
     return cv_grid_new(columns);
 }
@@ -111,7 +86,7 @@ void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64
     cv_grid_add(grid, CV_STYLE_PLAIN, g_strdup(row->number > 0 ? row->title : "(root)"));
 }
 
-static void append_rows(GString *out, const CvBoard *board)
+static void append_rows(GString *out, const CvBoard *board, CvLook look)
 {
     g_autoptr(CvGrid) grid = cv_task_grid_new();
 
@@ -120,23 +95,22 @@ static void append_rows(GString *out, const CvBoard *board)
 
         cv_task_grid_add(grid, row, cv_status_name(row->status), cv_row_runtime_ms(row));
     }
-    cv_grid_append(out, grid, cv_look_of(STDERR_FILENO));
+    cv_grid_append(out, grid, look);
 }
 
-char *cv_board_table(const CvBoard *board, const CvConsole *console)
+char *cv_board_table(const CvBoard *board, CvLook look)
 {
     GString *out = g_string_new("\n");
     g_autoptr(GString) totals = g_string_new("Total: ");
 
     if (board->rows->len > 1)
-        append_rows(out, board);
+        append_rows(out, board, look);
     cv_board_append_totals(totals, board);
-    cv_console_style(console, out, CV_STYLE_BOLD, totals->str);
+    cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
     if (board->total.estimated)
-        cv_console_style(console, out, CV_STYLE_DIM,
-                         "\n~ is an estimate at list prices, not a bill");
+        cv_look_append(look, out, CV_STYLE_DIM, "\n~ is an estimate at list prices, not a bill");
     if (board->total.unpriced)
-        cv_console_style(console, out, CV_STYLE_DIM, "\n? is a model with no known price");
+        cv_look_append(look, out, CV_STYLE_DIM, "\n? is a model with no known price");
     if (board->total.unmetered)
         g_string_append_printf(out, "\n? is %d request%s lost in an interruption, and not metered",
                                board->total.unmetered, cv_plural((size_t)board->total.unmetered));

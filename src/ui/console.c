@@ -1,11 +1,10 @@
 #include "ui/console.h"
 
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "ui/look.h"
 
 static const char erase_below[] = "\r\033[J";
 
@@ -13,9 +12,8 @@ struct CvConsole {
     CvOutput *outputs[CV_STDERR + 1];
     bool is_terminal[CV_STDERR + 1];
     bool is_live;
-    bool has_colour;
     bool shows_status;
-    bool is_mid_line; /* standard output has left the shared place so */
+    bool is_mid_line; /* what last went where standard error goes did not end its line */
 };
 
 CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)
@@ -23,7 +21,6 @@ CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)
     CvConsole *console = g_new0(CvConsole, 1);
     struct stat out = {0};
     struct stat error = {0};
-    bool is_dumb = g_strcmp0(g_getenv("TERM"), "dumb") == 0;
 
     fstat(STDOUT_FILENO, &out);
     fstat(STDERR_FILENO, &error);
@@ -32,10 +29,9 @@ CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)
                                       ? console->outputs[CV_STDOUT]
                                       : cv_output_new(loop, STDERR_FILENO, on_change, user);
     console->is_terminal[CV_STDOUT] = isatty(STDOUT_FILENO);
-    console->is_terminal[CV_STDERR] = isatty(STDERR_FILENO) && !is_dumb;
+    console->is_terminal[CV_STDERR] = cv_is_capable_terminal(STDERR_FILENO);
     /* The program at the end of a pipe may well print to the same terminal. */
     console->is_live = console->is_terminal[CV_STDERR] && !S_ISFIFO(out.st_mode);
-    console->has_colour = cv_look_of(STDERR_FILENO).has_colour;
     return console;
 }
 
@@ -52,35 +48,6 @@ bool cv_console_is_terminal(const CvConsole *console, CvStream stream)
 bool cv_console_is_live(const CvConsole *console)
 {
     return console->is_live;
-}
-
-CvLook cv_look_of(int descriptor)
-{
-    bool is_terminal = isatty(descriptor) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    struct winsize size = {0};
-
-    if (is_terminal)
-        ioctl(descriptor, TIOCGWINSZ, &size);
-    return (CvLook){is_terminal && cv_text_is_blank(g_getenv("NO_COLOR")),
-                    size.ws_col > 0 ? size.ws_col : 160, size.ws_row > 0 ? size.ws_row : 24};
-}
-
-void cv_console_style(const CvConsole *console, GString *out, CvStyle style, const char *text)
-{
-    cv_look_append((CvLook){.has_colour = console->has_colour}, out, style, text);
-}
-
-void cv_look_append(CvLook look, GString *out, CvStyle style, const char *text)
-{
-    static const int codes[] = {
-        [CV_STYLE_BOLD] = 1,   [CV_STYLE_DIM] = 2,     [CV_STYLE_RED] = 31,
-        [CV_STYLE_GREEN] = 32, [CV_STYLE_YELLOW] = 33, [CV_STYLE_CYAN] = 36,
-    };
-
-    if (look.has_colour && style != CV_STYLE_PLAIN)
-        g_string_append_printf(out, "\033[%dm%s\033[0m", codes[style], text);
-    else
-        g_string_append(out, text);
 }
 
 void cv_console_write(CvConsole *console, CvStream stream, const char *text, size_t length)

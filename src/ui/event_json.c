@@ -1,12 +1,6 @@
 #include "ui/event_json.h"
 
-char *cv_format_timestamp(int64_t time_us)
-{
-    g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(time_us / G_USEC_PER_SEC);
-    g_autoptr(GDateTime) moment = second ? g_date_time_add(second, time_us % G_USEC_PER_SEC) : NULL;
-
-    return moment ? g_date_time_format(moment, "%FT%T.%fZ") : g_strdup("");
-}
+#include "ui/format.h"
 
 /* Takes `fields`. */
 static void append_line(GString *out, const CvEvent *event, const char *type, json_t *fields)
@@ -78,7 +72,7 @@ static json_t *denial_fields(const CvDenial *denial)
 }
 
 /* As in Docker Agent, the counts are the last request's and the cost is the running total. */
-static json_t *usage_fields(const CvEvent *event)
+static json_t *token_usage_fields(const CvEvent *event)
 {
     const CvUsage *request = &event->usage.request;
     json_t *usage = cv_usage_tokens_json(request);
@@ -107,7 +101,11 @@ static json_t *fallback_fields(const CvEvent *event)
 
 static void append_compaction(GString *out, const CvEvent *event)
 {
-    static const char *const statuses[] = {"started", "completed", "failed"};
+    static const char *const statuses[] = {
+        [CV_COMPACTION_STARTED] = "started",
+        [CV_COMPACTION_COMPLETED] = "completed",
+        [CV_COMPACTION_FAILED] = "failed",
+    };
 
     if (event->compaction.summary)
         append_line(out, event, "session_summary",
@@ -122,7 +120,7 @@ static json_t *switch_fields(const CvEvent *event)
                      "to_agent", event->agent);
 }
 
-static json_t *total_fields(const CvUsage *usage)
+json_t *cv_usage_fields(const CvUsage *usage)
 {
     json_t *fields = json_pack("{so}", "usage", cv_usage_tokens_json(usage));
 
@@ -139,7 +137,7 @@ json_t *cv_result_fields(const CvResult *result)
 
     for (guint i = 0; i < result->denials->len; i++)
         json_array_append_new(denied, cv_denial_to_json(result->denials->pdata[i]));
-    json_object_update_new(fields, total_fields(&result->usage));
+    json_object_update_new(fields, cv_usage_fields(&result->usage));
     json_object_set_new(fields, "denied", denied);
     json_object_set_new(fields, "limit", cv_json_text(cv_result_limit(result)));
     json_object_set_new(fields, "files_changed", cv_json_texts(result->changed_files));
@@ -206,7 +204,7 @@ static void append_lifecycle(GString *out, const CvEvent *event)
         append_line(out, event, "task_reported", json_object());
         break;
     case CV_EVENT_SESSION_FINISHED:
-        append_line(out, event, "session_finished", total_fields(&event->usage.total));
+        append_line(out, event, "session_finished", cv_usage_fields(&event->usage.total));
         break;
     default:
         g_assert_not_reached();
@@ -235,7 +233,7 @@ void cv_event_append_json(GString *out, const CvEvent *event)
         append_line(out, event, "tool_call_denied", denial_fields(event->denial));
         break;
     case CV_EVENT_USAGE:
-        append_line(out, event, "token_usage", usage_fields(event));
+        append_line(out, event, "token_usage", token_usage_fields(event));
         break;
     case CV_EVENT_RETRY:
         append_line(out, event, "warning", retry_fields(event));

@@ -4,7 +4,8 @@
 
 #include "core/event.h"
 
-/* Appends the event's line, after a line for its error if it has one. */
+/* Appends the event's line, after one for its error or its summary if it has either. An event that
+ * is only for resuming or for the terminal UI has no line. */
 void cv_event_append_json(GString *out, const CvEvent *event);
 
 /* Appends an error or a warning from before there was a session. */
@@ -13,5 +14,5 @@ void cv_startup_problem_append_json(GString *out, bool is_error, const char *mes
 /* Returns an owned object with the fields of task_finished. */
 json_t *cv_result_fields(const CvResult *result);
 
-/* Returns an owned time in UTC, as RFC 3339 writes it. */
-char *cv_format_timestamp(int64_t time_us);
+/* Returns an owned object with "usage" and the cost, as session_finished has them. */
+json_t *cv_usage_fields(const CvUsage *usage);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/board_view.h"
 #include "ui/event_json.h"
+#include "ui/format.h"
 #include "ui/ledger_view.h"
 
 struct CvExport {
@@ -27,20 +27,24 @@ CvExport *cv_export_new(const CvLedger *ledger, bool is_json)
     return export;
 }
 
-/* Returns an owned run of backticks that is longer than any in `text`. */
+/* Returns an owned run of backticks that is longer than any in `text`, and at least `least`. */
 static char *new_fence(const char *text, size_t least)
 {
     size_t length = least;
 
-    for (const char *run = strchr(text, '`'); run; run = strchr(run + strspn(run, "`"), '`'))
-        length = MAX(length, strspn(run, "`") + 1);
+    for (const char *run = strchr(text, '`'); run; run = strchr(run, '`')) {
+        size_t run_length = strspn(run, "`");
+
+        length = MAX(length, run_length + 1);
+        run += run_length;
+    }
     return g_strnfill(length, '`');
 }
 
 static void append_name(GString *out, const char *name)
 {
     g_autofree char *line = cv_text_one_line(name, G_MAXINT);
-    g_autofree char *fence = new_fence(line, 1);
+    g_autofree char *fence = new_fence(line, strlen("`"));
     const char *gap = strchr(line, '`') || !*line ? " " : "";
 
     g_string_append_printf(out, "%s%s%s%s%s", fence, gap, line, gap, fence);
@@ -53,7 +57,7 @@ static void append_block(GString *out, const char *label, const char *name, cons
 
     cv_text_append_printable(shown, text, strlen(text));
 
-    g_autofree char *fence = new_fence(shown->str, 3);
+    g_autofree char *fence = new_fence(shown->str, strlen("```"));
 
     g_string_append_printf(out, "\n**%s**%s", label, name ? " " : "");
     if (name)
@@ -139,7 +143,7 @@ static void write_markdown(const CvExport *export, FILE *stream)
 }
 
 /* The events are text already, a line each, and are set into the object as they are. */
-static void write_json(const CvExport *export, FILE *stream)
+static void write_json(CvExport *export, FILE *stream)
 {
     const CvLedger *ledger = export->ledger;
     GString *events = export->parts->pdata[0];
@@ -155,13 +159,13 @@ static void write_json(const CvExport *export, FILE *stream)
     }
     json_object_set_new(session, "tasks", tasks);
     cv_json_append(head, session);
-    g_string_truncate(head, head->len - 1);
+    g_string_truncate(head, head->len - strlen("}"));
     fprintf(stream, "%s,\"events\":[", head->str);
     fputs(g_strdelimit(g_strchomp(events->str), "\n", ','), stream);
     fputs("]}\n", stream);
 }
 
-void cv_export_write(const CvExport *export, FILE *stream)
+void cv_export_write(CvExport *export, FILE *stream)
 {
     if (export->is_json)
         write_json(export, stream);

@@ -1,5 +1,5 @@
-/* A whole session as one document. Nothing that a model, a tool or a user wrote can become markup.
- */
+/* A whole session as one document, in Markdown or JSON. Nothing that a model, a tool or a user
+ * wrote can become markup. */
 #pragma once
 
 #include <stdio.h>
@@ -8,13 +8,14 @@
 
 typedef struct CvExport CvExport;
 
-/* Returns an owned export. `ledger` is borrowed as long. */
+/* Returns an owned export. `ledger` is borrowed as long as the export. */
 CvExport *cv_export_new(const CvLedger *ledger, bool is_json);
 
 /* `entry` is what the ledger returned for `record`. */
 void cv_export_add(CvExport *export, const CvLedgerEntry *entry, const CvEvent *record);
 
-void cv_export_write(const CvExport *export, FILE *stream);
+/* Once, after the last record. A failed write is left for the caller to find in `stream`. */
+void cv_export_write(CvExport *export, FILE *stream);
 
 void cv_export_free(CvExport *export);
 

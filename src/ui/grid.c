@@ -1,9 +1,11 @@
 #include "ui/grid.h"
 
 #include "base/text.h"
+#include "ui/format.h"
 
 enum {
-    MIN_LAST_WIDTH = 16
+    GAP_COLUMNS = 2,
+    MIN_LAST_WIDTH = 16,
 };
 
 typedef struct {
@@ -46,17 +48,6 @@ void cv_grid_add(CvGrid *grid, CvStyle style, char *text)
     g_array_append_vals(grid->cells, &(Cell){text, style}, 1);
 }
 
-char *cv_fit_width(const char *text, size_t columns)
-{
-    char *fitted = cv_text_one_line(text, columns);
-
-    for (size_t characters = columns; cv_text_width(fitted) > columns;) {
-        g_free(fitted);
-        fitted = cv_text_one_line(text, --characters);
-    }
-    return fitted;
-}
-
 static void append_row(GString *out, const CvGrid *grid, const Cell *cells, CvLook look)
 {
     size_t last = grid->column_count - 1;
@@ -68,8 +59,8 @@ static void append_row(GString *out, const CvGrid *grid, const Cell *cells, CvLo
 
         g_string_append_printf(out, "%*s", is_figure ? padding : 0, "");
         cv_look_append(look, out, cells[i].style, cells[i].text);
-        g_string_append_printf(out, "%*s  ", is_figure ? 0 : padding, "");
-        room -= MIN(room, grid->widths[i] + 2);
+        g_string_append_printf(out, "%*s", (is_figure ? 0 : padding) + GAP_COLUMNS, "");
+        room -= MIN(room, grid->widths[i] + GAP_COLUMNS);
     }
 
     g_autofree char *rest = cv_fit_width(cells[last].text, MAX(room, MIN_LAST_WIDTH));

@@ -2,7 +2,7 @@
  * room is left. */
 #pragma once
 
-#include "ui/console.h"
+#include "ui/look.h"
 
 typedef struct {
     const char *heading;
@@ -11,17 +11,16 @@ typedef struct {
 
 typedef struct CvGrid CvGrid;
 
-/* Returns an owned grid. `columns` ends with a zeroed one, and is borrowed as long. */
+/* Returns an owned grid. `columns` ends with a zeroed one, and is borrowed as long as the
+ * grid. */
 CvGrid *cv_grid_new(const CvColumn *columns);
 
 /* Adds the next cell, row by row. Takes `text`, which is one printable line. */
 void cv_grid_add(CvGrid *grid, CvStyle style, char *text);
 
+/* Appends the headings and the rows, a line each. The last row must be whole. */
 void cv_grid_append(GString *out, const CvGrid *grid, CvLook look);
 
 void cv_grid_free(CvGrid *grid);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvGrid, cv_grid_free)
-
-/* Returns an owned copy of `text`, as one printable line that takes at most `columns`. */
-char *cv_fit_width(const char *text, size_t columns);

@@ -32,7 +32,7 @@ static CvLedgerEntry *add_entry(CvLedger *ledger, const CvRow *row, const CvEven
 
     *entry = (CvLedgerEntry){.id = event->task_id, .row = row};
     if (event->type == CV_EVENT_TASK_STARTED) {
-        const CvRow *above = g_hash_table_lookup(ledger->board.by_id, event->start.parent_id);
+        const CvRow *above = cv_board_find(&ledger->board, event->start.parent_id);
 
         entry->parent = ledger->entries->pdata[above->number];
         entry->task = g_strdup(event->start.task);
@@ -72,13 +72,15 @@ const CvLedgerEntry *cv_ledger_apply(CvLedger *ledger, const CvEvent *event)
 
 bool cv_ledger_entry_is(const CvLedgerEntry *entry, const char *name)
 {
+    const char *digits = name[0] == '#' ? name + 1 : name;
     guint64 number = 0;
 
     if (!entry->id)
         return strcmp(name, "root") == 0;
-    return strcmp(name, entry->id) == 0 ||
-           (g_ascii_string_to_unsigned(name + (name[0] == '#'), 10, 1, G_MAXINT, &number, NULL) &&
-            number == entry->row->number);
+    if (strcmp(name, entry->id) == 0)
+        return true;
+    return g_ascii_string_to_unsigned(digits, 10, 1, G_MAXINT, &number, NULL) &&
+           number == entry->row->number;
 }
 
 const CvLedgerEntry *cv_ledger_find(const CvLedger *ledger, const char *name, GError **error)
@@ -106,6 +108,7 @@ GPtrArray *cv_ledger_find_all(const CvLedger *ledger, const char *const *names, 
     return g_steal_pointer(&entries);
 }
 
+/* Whether it has work with no result. The root is "queued" only before its first turn. */
 static bool is_open(const CvLedgerEntry *entry)
 {
     return !entry->result && (entry->id || entry->row->status != CV_STATUS_QUEUED);

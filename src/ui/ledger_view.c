@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ui/board_view.h"
 #include "ui/event_json.h"
+#include "ui/format.h"
 
 enum {
     TITLE_CHARACTERS = 200
@@ -59,12 +60,6 @@ char *cv_ledger_entry_label(const CvLedgerEntry *entry)
                      : g_strdup("root");
 }
 
-static void put_usage(json_t *object, const CvUsage *usage)
-{
-    json_object_set_new(object, "usage", cv_usage_tokens_json(usage));
-    cv_usage_put_cost(usage, object);
-}
-
 json_t *cv_ledger_entry_to_json(const CvLedger *ledger, const CvLedgerEntry *entry,
                                 const char *output)
 {
@@ -80,7 +75,7 @@ json_t *cv_ledger_entry_to_json(const CvLedger *ledger, const CvLedgerEntry *ent
     cv_json_set_text(object, "status", cv_ledger_status(ledger, entry));
     json_object_set_new(object, "runtime_ms",
                         json_integer((json_int_t)cv_ledger_runtime_ms(ledger, entry)));
-    put_usage(object, &entry->row->usage);
+    json_object_update_new(object, cv_usage_fields(&entry->row->usage));
     cv_json_set_text(object, "worker", entry->row->worker);
     if (entry->worktree)
         json_object_set(object, "worktree", entry->worktree);
@@ -98,19 +93,21 @@ json_t *cv_ledger_to_json(const CvLedger *ledger)
                                "directory", json_object_get(ledger->opening, "directory"),
                                "task_count", (json_int_t)count_tasks(ledger));
 
-    put_usage(object, &ledger->board.total);
+    json_object_update_new(object, cv_usage_fields(&ledger->board.total));
     return object;
 }
 
 CvGrid *cv_session_grid_new(void)
 {
-    static const CvColumn columns[] = {{"ID", false},
-                                       {"UPDATED", false},
-                                       {"STATUS", false},
-                                       {"TASKS", true},
-                                       {"COST", true},
-                                       {"TITLE", false},
-                                       {0}};
+    static const CvColumn columns[] = {
+        {.heading = "ID"},
+        {.heading = "UPDATED"},
+        {.heading = "STATUS"},
+        {"TASKS", .is_figure = true},
+        {"COST", .is_figure = true},
+        {.heading = "TITLE"},
+        {0},
+    };
 
     return cv_grid_new(columns);
 }

@@ -4,13 +4,13 @@
 #include "ui/grid.h"
 #include "ui/ledger.h"
 
-/* Appends a line about the session, a row for each task, and the totals. */
+/* Appends a line about the session with its totals, and a row for each task. */
 void cv_ledger_append_table(GString *out, const CvLedger *ledger, CvLook look);
 
 /* Returns an owned "#3 worker" or "root". */
 char *cv_ledger_entry_label(const CvLedgerEntry *entry);
 
-/* Returns an owned object. It has "output" only if that is given. */
+/* Returns an owned object. It has "output" unless `output` is NULL. */
 json_t *cv_ledger_entry_to_json(const CvLedger *ledger, const CvLedgerEntry *entry,
                                 const char *output);
 

@@ -12,9 +12,9 @@ typedef struct {
     bool is_mid_line;
     CvResult *last_turn;
 
-    const GPtrArray *items;
-    GQueue unprinted;    /* the IDs of their tasks, in order */
-    GHashTable *results; /* by ID, of those that ended ahead of their turn */
+    const GPtrArray *items; /* the lines of --each, or NULL */
+    GQueue unprinted;       /* the IDs of their tasks, in order */
+    GHashTable *results;    /* for each of those IDs: the result once its task has ended, or NULL */
     guint printed;
 } Printer;
 
@@ -69,14 +69,17 @@ static void print_event(Printer *printer, const CvEvent *event)
     print_text(printer, lines->str, lines->len);
 }
 
-static char *dump_answer(const CvResult *result)
+static void print_answer_as_json(Printer *printer, const CvResult *result)
 {
     g_autoptr(json_t) answer =
         result->is_structured ? cv_json_parse(result->output, strlen(result->output), NULL) : NULL;
 
     if (!answer)
         answer = cv_json_text(result->output);
-    return cv_json_dump(answer);
+
+    g_autofree char *text = cv_json_dump(answer);
+
+    print_whole(printer, text);
 }
 
 static void print_last(Printer *printer, const CvEvent *event)
@@ -87,31 +90,44 @@ static void print_last(Printer *printer, const CvEvent *event)
     }
     if (event->type != CV_EVENT_SESSION_FINISHED || !cv_result_has_answer(printer->last_turn))
         return;
+    if (printer->mode == CV_PRINT_LAST_JSON)
+        print_answer_as_json(printer, printer->last_turn);
+    else
+        print_whole(printer, printer->last_turn->output);
+}
 
-    g_autofree char *quoted =
-        printer->mode == CV_PRINT_LAST_JSON ? dump_answer(printer->last_turn) : NULL;
+static void print_item_heading(Printer *printer, const CvResult *result)
+{
+    g_autofree char *item = cv_text_one_line(printer->items->pdata[printer->printed], G_MAXINT);
+    g_autoptr(GString) heading = g_string_new(printer->printed > 0 ? "\n" : "");
 
-    print_whole(printer, quoted ? quoted : printer->last_turn->output);
+    g_string_append_printf(heading, "==> %s <==", item);
+    if (result->status != CV_STATUS_COMPLETED)
+        g_string_append_printf(heading, " %s", cv_status_name(result->status));
+    print_whole(printer, heading->str);
 }
 
 /* One that did not complete keeps its place, so that the results line up with the input. */
 static void print_item(Printer *printer, const CvResult *result)
 {
-    bool is_whole = result->status == CV_STATUS_COMPLETED;
-    g_autofree char *item = cv_text_one_line(printer->items->pdata[printer->printed], G_MAXINT);
-    g_autofree char *value = is_whole ? dump_answer(result) : g_strdup("null");
-    g_autofree char *heading =
-        g_strdup_printf("%s==> %s <==%s%s", printer->printed++ > 0 ? "\n" : "", item,
-                        is_whole ? "" : " ", is_whole ? "" : cv_status_name(result->status));
-
-    if (printer->mode == CV_PRINT_MESSAGES)
-        print_whole(printer, heading);
-    if (printer->mode == CV_PRINT_LAST_JSON)
-        print_whole(printer, value);
-    else if (printer->mode == CV_PRINT_LAST && !cv_result_has_answer(result))
-        print_text(printer, "\n", 1);
-    else
+    switch (printer->mode) {
+    case CV_PRINT_MESSAGES:
+        print_item_heading(printer, result);
         print_whole(printer, result->output);
+        break;
+    case CV_PRINT_LAST:
+        print_whole(printer, cv_result_has_answer(result) ? result->output : "\n");
+        break;
+    case CV_PRINT_LAST_JSON:
+        if (result->status == CV_STATUS_COMPLETED)
+            print_answer_as_json(printer, result);
+        else
+            print_whole(printer, "null");
+        break;
+    case CV_PRINT_EVENTS:
+        g_assert_not_reached();
+    }
+    printer->printed++;
 }
 
 static void hold_result(Printer *printer, const CvEvent *event)
@@ -162,18 +178,18 @@ static void on_event(CvListener *listener, CvEvent *event)
         print_items(printer, event);
         return;
     }
-    /* With no more to do, the last answer of a resumed session is the one that it had. */
-    if (event->is_history && printer->mode < CV_PRINT_LAST)
-        return;
     switch (printer->mode) {
     case CV_PRINT_MESSAGES:
-        print_messages(printer, event);
+        if (!event->is_history)
+            print_messages(printer, event);
         break;
     case CV_PRINT_EVENTS:
-        print_event(printer, event);
+        if (!event->is_history)
+            print_event(printer, event);
         break;
     case CV_PRINT_LAST:
     case CV_PRINT_LAST_JSON:
+        /* With no more to do, the last answer of a resumed session is the one that it had. */
         print_last(printer, event);
         break;
     }

@@ -1,11 +1,13 @@
 #include "ui/progress.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/duration.h"
 #include "base/text.h"
 #include "core/value_codec.h"
 #include "ui/board_view.h"
+#include "ui/format.h"
 
 enum {
     REDRAW_MS = 100,
@@ -16,17 +18,18 @@ enum {
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvConsole *console;
+    CvLook look; /* of standard error, at the start */
     CvBoard board;
     CvTimer *redraw;
     unsigned tick;
-    const char *way_on; /* the flags that would take up what the last turn left undone, or NULL */
+    const char *resume_flags; /* to add to --session; NULL if there is nothing to resume */
 } Progress;
 
 static void redraw(void *user)
 {
     Progress *progress = user;
     g_autofree char *lines =
-        cv_board_status_lines(&progress->board, progress->console, progress->tick++);
+        cv_board_status_lines(&progress->board, cv_look_of(STDERR_FILENO), progress->tick++);
 
     cv_console_show_status(progress->console, lines);
     cv_timer_start(progress->redraw, REDRAW_MS);
@@ -49,8 +52,8 @@ static void say(const Progress *progress, const CvRow *row, CvStyle style, const
     g_autoptr(GString) line = g_string_new(NULL);
 
     va_end(arguments);
-    cv_console_style(progress->console, line, CV_STYLE_DIM, label);
-    cv_console_style(progress->console, line, style, word);
+    cv_look_append(progress->look, line, CV_STYLE_DIM, label);
+    cv_look_append(progress->look, line, style, word);
     g_string_append_printf(line, " %s\n", text);
     cv_console_write(progress->console, CV_STDERR, line->str, line->len);
 }
@@ -69,15 +72,20 @@ static void say_call(const Progress *progress, const CvRow *row, const CvToolCal
  * is a merge. */
 static void say_result(const Progress *progress, const CvRow *row, const CvEvent *event)
 {
-    g_autofree char *reason = cv_text_one_line(event->tool.result->text, SUMMARY_CHARACTERS);
+    const char *tool = event->tool.call->name;
+    const CvMessage *result = event->tool.result;
+    bool is_failed_start = result->is_error && strcmp(tool, "run_background_agent") == 0;
+    /* Every report of a merge starts so. A denied one has no report, and a line of its own. */
+    bool is_merge =
+        strcmp(tool, "merge_background_agent") == 0 && g_str_has_prefix(result->text, "Task ");
 
-    if (event->tool.result->is_error && strcmp(event->tool.call->name, "run_background_agent") == 0)
-        say(progress, row, CV_STYLE_YELLOW, "could not start a task:", "%s", reason);
-    /* A denied merge has its own line. */
-    if (strcmp(event->tool.call->name, "merge_background_agent") == 0 &&
-        g_str_has_prefix(reason, "Task "))
-        say(progress, row, event->tool.result->is_error ? CV_STYLE_YELLOW : CV_STYLE_DIM,
-            "merge:", "%s", reason);
+    if (!is_failed_start && !is_merge)
+        return;
+
+    g_autofree char *summary = cv_text_one_line(result->text, SUMMARY_CHARACTERS);
+
+    say(progress, row, result->is_error ? CV_STYLE_YELLOW : CV_STYLE_DIM,
+        is_merge ? "merge:" : "could not start a task:", "%s", summary);
 }
 
 /* A task that keeps trying would flood the screen, so only its first denial is shown. */
@@ -86,14 +94,9 @@ static void say_denial(const Progress *progress, const CvRow *row, const CvDenia
     if (row->number > 0 && row->denials > 1)
         return;
 
-    g_autofree char *call =
-        cv_tool_call_summary(denial->tool, denial->arguments, SUMMARY_CHARACTERS);
+    g_autofree char *text = cv_format_denial(denial);
 
-    if (denial->cause)
-        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s, by %s", call, denial->cause);
-    else
-        say(progress, row, CV_STYLE_YELLOW, "denied:", "%s; to permit %s, add %s", call,
-            strchr(denial->flags, ':') ? "it" : "every call of that tool", denial->flags);
+    say(progress, row, CV_STYLE_YELLOW, "denied:", "%s", text);
 }
 
 static void say_retry(const Progress *progress, const CvRow *row, const CvEvent *event)
@@ -123,21 +126,21 @@ static void note_ending(Progress *progress, const json_t *ending)
     g_autoptr(GError) error = cv_error_decode(json_object_get(ending, "error"));
 
     if (json_is_true(json_object_get(ending, "is_suspended")))
-        progress->way_on = "";
+        progress->resume_flags = "";
     else if (error && error->code == CV_ERROR_MODEL)
-        progress->way_on = " --retry-failed";
+        progress->resume_flags = " --retry-failed";
     else if (error && cv_error_code_is_budget(error->code))
-        progress->way_on = " --retry-failed, with a higher limit";
+        progress->resume_flags = " --retry-failed, with a higher limit";
 }
 
 static void say_goodbye(Progress *progress, const char *session_id)
 {
-    g_autofree char *table = cv_board_table(&progress->board, progress->console);
+    g_autofree char *table = cv_board_table(&progress->board, cv_look_of(STDERR_FILENO));
     g_autofree char *unmerged = cv_board_unmerged(&progress->board);
-    g_autofree char *hint =
-        progress->way_on
-            ? g_strdup_printf("To go on: covey run --session %s%s\n", session_id, progress->way_on)
-            : g_strdup("");
+    g_autofree char *hint = progress->resume_flags
+                                ? g_strdup_printf("To go on: covey run --session %s%s\n",
+                                                  session_id, progress->resume_flags)
+                                : g_strdup("");
 
     cv_timer_stop(progress->redraw);
     cv_console_write(progress->console, CV_STDERR, table, strlen(table));
@@ -194,6 +197,7 @@ CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console)
 
     *progress = (Progress){.listener = {on_event, is_full},
                            .console = console,
+                           .look = cv_look_of(STDERR_FILENO),
                            .redraw = cv_timer_new(loop, redraw, progress)};
     cv_board_init(&progress->board);
     return &progress->listener;

@@ -5,7 +5,8 @@
 #include "core/event.h"
 #include "ui/console.h"
 
-/* Returns an owned listener. `console` is borrowed as long. */
+/* Returns an owned listener. `console` is borrowed as long as the listener. */
 CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console);
 
+/* Only once it is no longer subscribed. */
 void cv_progress_free(CvListener *listener);

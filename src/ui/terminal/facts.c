@@ -4,13 +4,12 @@
 
 #include "base/duration.h"
 #include "base/text.h"
-#include "ui/board_view.h"
+#include "ui/format.h"
 #include "ui/terminal/figures.h"
 
 enum {
     LABEL_COLUMNS = 9,
     MAX_LISTED = 20,
-    SUMMARY_CHARACTERS = 160,
 };
 
 static void add_fact(CvPage *page, const char *label, CvInk ink, const char *text)
@@ -142,9 +141,7 @@ static void add_receipt(CvPage *page, const CvResult *receipt)
     add_fact(page, "Error", CV_INK_BAD, receipt->error ? receipt->error->message : NULL);
     add_fact(page, "Limit", CV_INK_BAD, cv_result_limit(receipt));
     for (guint i = 0; i < MIN(denials->len, MAX_LISTED); i++) {
-        const CvDenial *denial = denials->pdata[i];
-        g_autofree char *call =
-            cv_tool_call_summary(denial->tool, denial->arguments, SUMMARY_CHARACTERS);
+        g_autofree char *call = cv_format_denied_call(denials->pdata[i]);
 
         add_fact(page, i == 0 ? "Denied" : "", CV_INK_WARNING, call);
     }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "ui/board_view.h"
+#include "ui/format.h"
 
 static const double warning_share = 0.70;
 static const double alarming_share = 0.85;

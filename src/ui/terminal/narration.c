@@ -4,12 +4,12 @@
 
 #include "base/duration.h"
 #include "base/text.h"
+#include "ui/format.h"
 #include "ui/terminal/figures.h"
 
 #define WAIT_TOOL "wait_background_agents"
 
 enum {
-    SUMMARY_CHARACTERS = 160,
     /* A wide fan-out that goes wrong must not push the conversation off the screen. */
     MAX_WARNINGS_IN_A_ROW = 5,
 };
@@ -90,16 +90,12 @@ static void tell_root(const CvScene *scene, const CvTaskCard *task, CvInk ink, c
 
 static void tell_denial(const CvScene *scene, CvTaskCard *task, const CvDenial *denial)
 {
-    g_autofree char *call =
-        cv_tool_call_summary(denial->tool, denial->arguments, SUMMARY_CHARACTERS);
-    g_autofree char *news =
-        denial->cause
-            ? g_strdup_printf("was denied %s, by %s", call, denial->cause)
-            : g_strdup_printf("was denied %s; to permit %s, add %s", call,
-                              strchr(denial->flags, ':') ? "it" : "that tool", denial->flags);
-
     if (g_strcmp0(denial->cause, "the user") == 0)
         return;
+
+    g_autofree char *text = cv_format_denial(denial);
+    g_autofree char *news = g_strconcat("was denied ", text, NULL);
+
     cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_WARNING, news);
     if (task->row->denials == 1)
         tell_root(scene, task, CV_INK_WARNING, news);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "ui/look.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -65,9 +66,7 @@ static void discard(const CvPainter *painter)
 
 static void choose_colours(CvPainter *painter)
 {
-    const char *no_color = g_getenv("NO_COLOR");
-
-    if ((no_color && *no_color) || !has_colors() || start_color() == ERR ||
+    if (!cv_is_colour_wanted() || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
         return;
     for (size_t tone = 1; tone < G_N_ELEMENTS(tones); tone++) {

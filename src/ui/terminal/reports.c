@@ -1,6 +1,6 @@
 #include "ui/terminal/reports.h"
 
-#include "ui/board_view.h"
+#include "ui/format.h"
 #include "ui/terminal/scene.h"
 #include "ui/terminal/table.h"
 

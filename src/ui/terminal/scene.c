@@ -221,7 +221,7 @@ static void follow_rest(CvScene *scene, CvTaskCard *task, const CvEvent *event)
 
 CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event)
 {
-    const CvRow *known = g_hash_table_lookup(scene->board.by_id, event->task_id);
+    const CvRow *known = cv_board_find(&scene->board, event->task_id);
     bool was_live = !known || !cv_status_is_final(known->status);
     const CvRow *row = cv_board_apply(&scene->board, event);
 
