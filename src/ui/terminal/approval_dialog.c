@@ -16,7 +16,7 @@ static void lay_out_call(CvPage *page, const void *subject)
                                                  json_object_get(details, "arguments"));
 
     if (*text)
-        cv_call_text_lay_out(page, "", text, false);
+        cv_call_text_lay_out(page, "", text, CV_CALL_WHOLE);
     else
         cv_page_add_text(page, CV_INK_FAINT, "The call has no arguments.");
 }

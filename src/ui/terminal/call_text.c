@@ -7,11 +7,11 @@
 
 enum {
     SUBJECT_CHARACTERS = 240,
-    /* Besides a diff's own three. */
+    /* The signs that start a line of details, besides a diff's '+', '-' and ' '. */
     SIGN_COMMAND = '$',
     SIGN_ARGUMENT = ':',
-    SIGN_MORE = '>', /* a further line of an argument */
-    SIGN_BREAK = '@',
+    SIGN_MORE = '>',  /* a further line of an argument */
+    SIGN_BREAK = '@', /* a remark between the parts of a diff */
 };
 
 static void append_words(GString *out, const json_t *value)
@@ -52,19 +52,34 @@ static char *whole_text(const json_t *value)
     return g_utf8_make_valid(json_string_value(value), (gssize)json_string_length(value));
 }
 
-/* With no `sign`, the lines are a patch's and have their own. */
+static const char *next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+
+    return *end ? end + 1 : end;
+}
+
+static void append_line(GString *out, const char *line)
+{
+    g_string_append_len(out, line, (gssize)strcspn(line, "\n"));
+    g_string_append_c(out, '\n');
+}
+
+/* A patch's lines have signs of their own, except for its headers. */
+static void append_patch(GString *out, const char *patch)
+{
+    for (const char *line = patch; *line; line = next_line(line)) {
+        if (!strchr("+- ", *line))
+            g_string_append_c(out, SIGN_BREAK);
+        append_line(out, line);
+    }
+}
+
 static void append_signed(GString *out, char first_sign, char sign, const char *text)
 {
-    for (const char *line = text; *line;) {
-        const char *end = strchrnul(line, '\n');
-
-        if (sign)
-            g_string_append_c(out, line == text ? first_sign : sign);
-        else if (!strchr("+- ", *line))
-            g_string_append_c(out, SIGN_BREAK);
-        g_string_append_len(out, line, end - line);
-        g_string_append_c(out, '\n');
-        line = *end ? end + 1 : end;
+    for (const char *line = text; *line; line = next_line(line)) {
+        g_string_append_c(out, line == text ? first_sign : sign);
+        append_line(out, line);
     }
 }
 
@@ -115,7 +130,7 @@ static void take_diff(GString *out, json_t *arguments)
     size_t emptied = 0;
 
     append_signed(out, '+', '+', content ? content : "");
-    append_signed(out, 0, 0, patch ? patch : "");
+    append_patch(out, patch ? patch : "");
     take_replacement(out, arguments);
     for (size_t i = 0; i < json_array_size(edits); i++) {
         json_t *edit = json_array_get(edits, i);
@@ -145,6 +160,19 @@ char *cv_call_text_details(const char *tool, const json_t *arguments)
     return g_string_free(out, FALSE);
 }
 
+/* Only the end is cut, as each line needs the sign that it starts with. */
+char *cv_call_text_brief_details(const char *tool, const json_t *arguments, size_t max_bytes)
+{
+    g_autofree char *details = cv_call_text_details(tool, arguments);
+    size_t length = strlen(details);
+    size_t kept = cv_text_fit(details, length, max_bytes);
+
+    if (kept == length)
+        return g_steal_pointer(&details);
+    return g_strdup_printf("%.*s\n%c… %zu more bytes\n", (int)kept, details, SIGN_BREAK,
+                           length - kept);
+}
+
 static void lay_out_line(CvPage *page, const char *margin, char sign, const char *text)
 {
     static const struct {
@@ -167,16 +195,16 @@ static void lay_out_line(CvPage *page, const char *margin, char sign, const char
     cv_page_add_labelled(page, kinds[kind].ink, label, kinds[kind].ink, text);
 }
 
-void cv_call_text_lay_out(CvPage *page, const char *margin, const char *details, bool only_diff)
+void cv_call_text_lay_out(CvPage *page, const char *margin, const char *details, CvCallPart part)
 {
-    for (const char *line = details; *line;) {
-        const char *end = strchrnul(line, '\n');
+    static const char diff_signs[] = {'+', '-', ' ', SIGN_BREAK, '\0'};
 
-        if (end > line && (!only_diff || strchr("+- @", *line))) {
-            g_autofree char *text = g_strndup(line + 1, (size_t)(end - line - 1));
+    for (const char *line = details; *line; line = next_line(line)) {
+        if (*line == '\n' || (part == CV_CALL_DIFF && !strchr(diff_signs, *line)))
+            continue;
 
-            lay_out_line(page, margin, *line, text);
-        }
-        line = *end ? end + 1 : end;
+        g_autofree char *text = g_strndup(line + 1, strcspn(line + 1, "\n"));
+
+        lay_out_line(page, margin, *line, text);
     }
 }

@@ -7,11 +7,20 @@
 /* Returns an owned line that says what the call is about, without the tool's name. */
 char *cv_call_text_subject(const json_t *arguments);
 
+/* Whether its details have a diff. Accepts NULL. */
 bool cv_call_text_is_edit(const char *tool);
 
 /* Returns owned lines that hold all the arguments, edits as a diff. Each line starts with a sign
  * that tells cv_call_text_lay_out its kind. */
 char *cv_call_text_details(const char *tool, const json_t *arguments);
 
-/* Sets such lines after `margin`. With `only_diff`, other arguments are left out. */
-void cv_call_text_lay_out(CvPage *page, const char *margin, const char *details, bool only_diff);
+/* The same, but what is past `max_bytes` gives way to a line that counts it. */
+char *cv_call_text_brief_details(const char *tool, const json_t *arguments, size_t max_bytes);
+
+typedef enum {
+    CV_CALL_WHOLE,
+    CV_CALL_DIFF, /* without the other arguments */
+} CvCallPart;
+
+/* Sets such lines after `margin`. */
+void cv_call_text_lay_out(CvPage *page, const char *margin, const char *details, CvCallPart part);

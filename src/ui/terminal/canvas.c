@@ -1,39 +1,8 @@
 #include "ui/terminal/canvas.h"
 
+#include <string.h>
+
 static const CvCell blank = {.text = L" "};
-
-bool cv_rect_contains(CvRect rect, int x, int y)
-{
-    return x >= rect.x && x < rect.x + rect.width && y >= rect.y && y < rect.y + rect.height;
-}
-
-CvRect cv_rect_inside(CvRect box)
-{
-    return (CvRect){box.x + 2, box.y + 1, MAX(box.width - 4, 0), MAX(box.height - 2, 0)};
-}
-
-CvRect cv_rect_take_top(CvRect *rect, int height)
-{
-    CvRect strip = {rect->x, rect->y, rect->width, CLAMP(height, 0, rect->height)};
-
-    rect->y += strip.height;
-    rect->height -= strip.height;
-    return strip;
-}
-
-CvRect cv_rect_take_bottom(CvRect *rect, int height)
-{
-    height = CLAMP(height, 0, rect->height);
-    rect->height -= height;
-    return (CvRect){rect->x, rect->y + rect->height, rect->width, height};
-}
-
-CvRect cv_rect_take_right(CvRect *rect, int width)
-{
-    width = CLAMP(width, 0, rect->width);
-    rect->width -= width;
-    return (CvRect){rect->x + rect->width, rect->y, width, rect->height};
-}
 
 void cv_canvas_reset(CvCanvas *canvas, int width, int height)
 {
@@ -129,7 +98,7 @@ static CvLine *make_caption(CvRect box, CvInk ink, const char *text)
     CvLine *line = cv_line_new(CV_INK_PLAIN, " ");
 
     cv_line_add(line, ink, text);
-    cv_line_cut(line, box.width - 5);
+    cv_line_cut(line, box.width - CV_BOX_COLUMNS - (int)strlen(" "));
     cv_line_add(line, CV_INK_PLAIN, " ");
     return line;
 }
@@ -140,7 +109,7 @@ void cv_canvas_box(CvCanvas *canvas, CvRect box, CvInk ink, const char *title)
     g_autoptr(CvLine) middle = box_row(ink, "│", " ", "│", box.width);
     g_autoptr(CvLine) bottom = box_row(ink, "╰", "─", "╯", box.width);
     g_autoptr(CvLine) caption =
-        make_caption(box, ink == CV_INK_FAINT ? 0 : ink | CV_INK_BOLD, title);
+        make_caption(box, ink == CV_INK_FAINT ? CV_INK_PLAIN : ink | CV_INK_BOLD, title);
 
     cv_canvas_put(canvas, box, box.height - 1, bottom);
     for (int row = 0; row < MAX(box.height - 1, 1); row++)
@@ -162,7 +131,7 @@ void cv_canvas_caption(CvCanvas *canvas, CvRect box, CvCorner corner, CvInk ink,
 
 void cv_canvas_scrollbar(CvCanvas *canvas, CvRect box, CvInk ink, int top, int shown, int total)
 {
-    CvRect track = {box.x + box.width - 1, box.y + 1, 1, box.height - 2};
+    CvRect track = {box.x + box.width - 1, box.y + 1, 1, box.height - CV_BOX_ROWS};
 
     if (shown >= total)
         return;

@@ -4,23 +4,7 @@
 #include <wchar.h>
 
 #include "ui/terminal/page.h"
-
-typedef struct {
-    int x;
-    int y;
-    int width;
-    int height;
-} CvRect;
-
-bool cv_rect_contains(CvRect rect, int x, int y);
-
-/* What a box leaves inside its border and its side margins. */
-CvRect cv_rect_inside(CvRect box);
-
-/* Each takes a strip off `rect` and returns it. */
-CvRect cv_rect_take_top(CvRect *rect, int height);
-CvRect cv_rect_take_bottom(CvRect *rect, int height);
-CvRect cv_rect_take_right(CvRect *rect, int width);
+#include "ui/terminal/rect.h"
 
 typedef struct {
     wchar_t text[5]; /* a character and its marks; empty in the right half of a wide character */
@@ -47,7 +31,7 @@ void cv_canvas_put_text(CvCanvas *canvas, CvRect area, int row, CvInk ink, const
 /* Draws the lines of `page` from `top` on. */
 void cv_canvas_put_page(CvCanvas *canvas, CvRect area, const CvPage *page, int top);
 
-/* Draws an empty box with a title. */
+/* Draws an empty box with a title, which may be "". */
 void cv_canvas_box(CvCanvas *canvas, CvRect box, CvInk ink, const char *title);
 
 typedef enum {
@@ -65,4 +49,5 @@ void cv_canvas_scrollbar(CvCanvas *canvas, CvRect box, CvInk ink, int top, int s
 /* Makes all that has been drawn a background for what comes next. */
 void cv_canvas_fade(CvCanvas *canvas);
 
+/* Frees its cells, and leaves it zeroed. */
 void cv_canvas_clear(CvCanvas *canvas);

@@ -28,17 +28,17 @@ bool cv_composer_is_completing(const CvTerminalUi *ui)
 
 int cv_composer_measure(CvTerminalUi *ui, int width, int max_height)
 {
-    int text_width = cv_rect_inside((CvRect){.width = width}).width - PROMPT_COLUMNS;
+    int text_width = cv_rect_inside_width(width) - PROMPT_COLUMNS;
     int rows = cv_editor_measure(cv_ui_editor(ui), MAX(text_width, 0));
 
-    return MIN(rows + 2, max_height);
+    return MIN(rows + CV_BOX_ROWS, max_height);
 }
 
 static void draw_completions(CvTerminalUi *ui, CvCanvas *canvas, CvRect below)
 {
     g_autoptr(GArray) completions = find_completions(ui);
     CvList *list = &ui->completions;
-    int height = MIN(MIN((int)completions->len, MAX_COMPLETION_ROWS) + 2, below.y);
+    int height = MIN(MIN((int)completions->len, MAX_COMPLETION_ROWS) + CV_BOX_ROWS, below.y);
     int chat_width = ui->boxes[CV_PANE_CHAT].width;
     CvRect box = {below.x, below.y - height,
                   chat_width >= MIN_COMPLETION_COLUMNS ? chat_width : below.width, height};

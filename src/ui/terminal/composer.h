@@ -13,5 +13,6 @@ bool cv_composer_is_completing(const CvTerminalUi *ui);
 
 void cv_composer_apply(CvTerminalUi *ui, const CvStroke *stroke);
 
-/* Has the next message go to `task`, and keeps the draft for the root meanwhile. */
+/* Has the next message go to `task`, and keeps the draft for the root meanwhile. For the root
+ * itself, it only gives the editor the focus. */
 void cv_composer_address(CvTerminalUi *ui, CvTaskCard *task);

@@ -4,6 +4,7 @@ enum {
     MAX_FIELD_ROWS = 5,
     PROMPT_COLUMNS = 2,
     MAX_NUMBERED = 9,
+    NO_CHOICE = -1,
 };
 
 typedef struct {
@@ -60,13 +61,13 @@ static void add_choice_lines(CvPage *page, const Choice *choice, int index, bool
     }
 }
 
-static CvPage *lay_out_choices(const CvDialog *dialog, int width, bool has_focus)
+static CvPage *lay_out_choices(const CvDialog *dialog, int width, int highlighted)
 {
     CvPage *page = cv_page_new(width);
 
     for (int i = 0; i < choice_count(dialog); i++) {
         choice_at(dialog, i)->first_line = cv_page_height(page);
-        add_choice_lines(page, choice_at(dialog, i), i, has_focus && i == dialog->selected);
+        add_choice_lines(page, choice_at(dialog, i), i, i == highlighted);
     }
     if (dialog->problem)
         cv_page_add_text(page, CV_INK_BAD, dialog->problem);
@@ -91,12 +92,13 @@ static void update_body(CvDialog *dialog, int width)
 
 int cv_dialog_measure(CvDialog *dialog, int width)
 {
-    int inside_width = cv_rect_inside((CvRect){.width = width}).width;
-    g_autoptr(CvPage) choices = lay_out_choices(dialog, inside_width, false);
+    int inside_width = cv_rect_inside_width(width);
+    g_autoptr(CvPage) choices = lay_out_choices(dialog, inside_width, NO_CHOICE);
     int controls = cv_page_height(choices) + field_height(dialog, inside_width);
+    int gap = controls > 0 ? 1 : 0;
 
     update_body(dialog, inside_width);
-    return 2 + cv_page_height(dialog->body) + (controls > 0) + controls;
+    return CV_BOX_ROWS + cv_page_height(dialog->body) + gap + controls;
 }
 
 static void draw_field(const CvDialog *dialog, CvCanvas *canvas, CvRect area, bool has_focus)
@@ -109,7 +111,8 @@ static void draw_field(const CvDialog *dialog, CvCanvas *canvas, CvRect area, bo
 /* The body keeps a third of the room, however many the choices. */
 static void draw_choices(CvDialog *dialog, CvCanvas *canvas, CvRect *inside, bool has_focus)
 {
-    g_autoptr(CvPage) page = lay_out_choices(dialog, inside->width, has_focus);
+    g_autoptr(CvPage) page =
+        lay_out_choices(dialog, inside->width, has_focus ? dialog->selected : NO_CHOICE);
     int kept = MIN(cv_page_height(dialog->body) + 1, inside->height / 3);
     int height = MIN(cv_page_height(page), inside->height - kept);
     int selected = choice_count(dialog) > 0 ? choice_at(dialog, dialog->selected)->first_line : 0;
@@ -127,8 +130,8 @@ static void draw_body(CvDialog *dialog, CvCanvas *canvas, CvRect box, CvRect are
     dialog->body_area = area;
     dialog->top = CLAMP(dialog->top, 0, hidden);
     cv_canvas_put_page(canvas, area, dialog->body, dialog->top);
-    cv_canvas_scrollbar(canvas, (CvRect){box.x, box.y, box.width, area.height + 2}, dialog->ink,
-                        dialog->top, area.height, cv_page_height(dialog->body));
+    cv_canvas_scrollbar(canvas, (CvRect){box.x, box.y, box.width, area.height + CV_BOX_ROWS},
+                        dialog->ink, dialog->top, area.height, cv_page_height(dialog->body));
     if (dialog->top == hidden)
         return;
     more = g_strdup_printf("↓ %d more (PgDn)", hidden - dialog->top);
@@ -146,6 +149,7 @@ void cv_dialog_draw(CvDialog *dialog, CvCanvas *canvas, CvRect box, bool has_foc
     if (dialog->field)
         draw_field(dialog, canvas, cv_rect_take_bottom(&inside, field_height(dialog, inside.width)),
                    has_focus);
+    /* A blank row parts the body from the controls. */
     if (inside.height < whole_height && inside.height > 1)
         inside.height--;
     draw_body(dialog, canvas, box, inside);
@@ -211,9 +215,10 @@ int cv_dialog_apply(CvDialog *dialog, const CvStroke *stroke)
         return scroll_body(dialog, stroke);
     if (choice_count(dialog) > 0)
         return choose(dialog, code);
+    if (!dialog->field && (code == CV_STROKE_ENTER || code == 'q'))
+        return CV_DIALOG_DISMISSED;
     if (!dialog->field)
-        return code == CV_STROKE_ENTER || code == 'q' ? CV_DIALOG_DISMISSED
-                                                      : scroll_body(dialog, stroke);
+        return scroll_body(dialog, stroke);
     if (code == CV_STROKE_ENTER)
         return CV_DIALOG_SUBMITTED;
     cv_editor_apply(dialog->field, stroke);

@@ -3,7 +3,7 @@
 
 #include "ui/terminal/editor.h"
 
-/* `subject` is the dialog's. */
+/* Fills an empty page. `subject` is the one that the dialog was made with. */
 typedef void (*CvBodyFn)(CvPage *page, const void *subject);
 
 typedef struct {
@@ -27,13 +27,13 @@ typedef struct {
 
 /* What a stroke comes to, if it is not the value of a choice. */
 enum {
-    CV_DIALOG_UNDECIDED = -1,
+    CV_DIALOG_UNDECIDED = -1, /* the dialog took it, and stays open */
     CV_DIALOG_DISMISSED = -2,
     CV_DIALOG_SUBMITTED = -3, /* the field's text */
-    CV_DIALOG_IGNORED = -4,
+    CV_DIALOG_IGNORED = -4,   /* the dialog has no use for it */
 };
 
-/* `subject` is borrowed as long as the dialog. */
+/* Returns an owned dialog. `subject` is borrowed as long as that. */
 CvDialog *cv_dialog_new(const char *title, CvInk ink, CvBodyFn lay_out_body, const void *subject);
 
 /* `value` is not negative. `letter` picks it as its number does, or is 0. */
@@ -44,7 +44,8 @@ int cv_dialog_measure(CvDialog *dialog, int width);
 
 void cv_dialog_draw(CvDialog *dialog, CvCanvas *canvas, CvRect box, bool has_focus);
 
-/* Choices cannot be picked before they have been drawn. */
+/* Returns the value of the choice that was picked, or one of the CV_DIALOG_ values. Choices cannot
+ * be picked before they have been drawn. */
 int cv_dialog_apply(CvDialog *dialog, const CvStroke *stroke);
 
 void cv_dialog_free(CvDialog *dialog);

@@ -59,11 +59,13 @@ void cv_diff_append(GString *out, const char *before, const char *after)
 {
     g_auto(GStrv) before_lines = g_strsplit_set(before, "\n", -1);
     g_auto(GStrv) after_lines = g_strsplit_set(after, "\n", -1);
-    size_t both_end_lines = g_str_has_suffix(before, "\n") && g_str_has_suffix(after, "\n");
+    /* A newline that ends both texts starts no further line. */
+    size_t empty_last_lines =
+        g_str_has_suffix(before, "\n") && g_str_has_suffix(after, "\n") ? 1 : 0;
     Comparison comparison = {.before = before_lines,
                              .after = after_lines,
-                             .before_count = g_strv_length(before_lines) - both_end_lines,
-                             .after_count = g_strv_length(after_lines) - both_end_lines};
+                             .before_count = g_strv_length(before_lines) - empty_last_lines,
+                             .after_count = g_strv_length(after_lines) - empty_last_lines};
     size_t pairs = (comparison.before_count + 1) * (comparison.after_count + 1);
     g_autofree guint *shared = pairs <= MAX_COMPARISONS ? g_new0(guint, pairs) : NULL;
     size_t before_at = 0;

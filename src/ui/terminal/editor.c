@@ -7,14 +7,20 @@
 enum {
     MAX_HISTORY = 200,
     WIDTH_UNTIL_DRAWN = 80,
+    MAX_CHARACTER_BYTES = 6, /* what g_unichar_to_utf8 asks for */
 };
+
+typedef enum {
+    BACKWARD,
+    FORWARD,
+} Direction;
 
 struct CvEditor {
     GString *text;
-    size_t cursor;
+    size_t cursor; /* an offset in `text` */
     CvEditorRows rows;
     int top_row;
-    char *killed;
+    char *killed; /* what Ctrl+Y puts back, or NULL */
     GPtrArray *history;
     guint recalled; /* how far back; 0 for the draft */
     char *draft;    /* kept while the history is shown */
@@ -169,8 +175,10 @@ static gboolean is_not_space(gunichar character)
 }
 
 /* The far edge of the next word in a direction. */
-static size_t word_edge(const CvEditor *editor, bool is_forward, gboolean (*is_letter)(gunichar))
+static size_t word_edge(const CvEditor *editor, Direction direction,
+                        gboolean (*is_letter)(gunichar))
 {
+    bool is_forward = direction == FORWARD;
     const GString *text = editor->text;
     size_t edge = editor->cursor;
     bool has_met_word = false;
@@ -213,10 +221,10 @@ static size_t find_destination(const CvEditor *editor, gunichar code)
         return cv_cluster_end(editor->text, editor->cursor);
     case CV_STROKE_ALT | CV_STROKE_LEFT:
     case CV_STROKE_ALT | 'b':
-        return word_edge(editor, false, g_unichar_isalnum);
+        return word_edge(editor, BACKWARD, g_unichar_isalnum);
     case CV_STROKE_ALT | CV_STROKE_RIGHT:
     case CV_STROKE_ALT | 'f':
-        return word_edge(editor, true, g_unichar_isalnum);
+        return word_edge(editor, FORWARD, g_unichar_isalnum);
     case CV_STROKE_HOME:
     case CV_CONTROL('a'):
         return line_start(editor);
@@ -241,12 +249,12 @@ static size_t find_kill_end(const CvEditor *editor, gunichar code)
     case CV_CONTROL('k'):
         return MAX(line_end(editor), cv_cluster_end(editor->text, editor->cursor));
     case CV_CONTROL('w'):
-        return word_edge(editor, false, is_not_space);
+        return word_edge(editor, BACKWARD, is_not_space);
     case CV_STROKE_ALT | CV_STROKE_BACKSPACE:
-        return word_edge(editor, false, g_unichar_isalnum);
+        return word_edge(editor, BACKWARD, g_unichar_isalnum);
     case CV_STROKE_ALT | CV_STROKE_DELETE:
     case CV_STROKE_ALT | 'd':
-        return word_edge(editor, true, g_unichar_isalnum);
+        return word_edge(editor, FORWARD, g_unichar_isalnum);
     default:
         return editor->cursor;
     }
@@ -292,7 +300,7 @@ static void apply_command(CvEditor *editor, const CvStroke *stroke)
 void cv_editor_apply(CvEditor *editor, const CvStroke *stroke)
 {
     size_t destination = find_destination(editor, stroke->code);
-    char character[8] = {0};
+    char character[MAX_CHARACTER_BYTES + 1] = {0};
 
     if (destination != SIZE_MAX) {
         editor->cursor = destination;
@@ -320,7 +328,8 @@ void cv_editor_draw(CvEditor *editor, CvCanvas *canvas, CvRect area, bool has_fo
 
     if (area.height <= 0 || area.width <= 0)
         return;
-    editor->top_row = top = CLAMP(top, cursor_row - area.height + 1, cursor_row);
+    top = CLAMP(top, cursor_row - area.height + 1, cursor_row);
+    editor->top_row = top;
     for (int row = top; row < MIN(count, top + area.height); row++) {
         size_t end = row + 1 < count ? cv_editor_rows_start(rows, row + 1) : editor->text->len;
         g_autoptr(CvLine) line = slice(editor, cv_editor_rows_start(rows, row), end);

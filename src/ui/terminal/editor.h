@@ -6,11 +6,14 @@
 
 typedef struct CvEditor CvEditor;
 
+/* Returns an owned, empty editor. */
 CvEditor *cv_editor_new(void);
 void cv_editor_free(CvEditor *editor);
 
 /* Borrowed until the next change; valid UTF-8. */
 const char *cv_editor_text(const CvEditor *editor);
+
+/* `text` must be valid UTF-8. The cursor goes to its end. */
 void cv_editor_set_text(CvEditor *editor, const char *text);
 
 /* Moves the text into the history. */

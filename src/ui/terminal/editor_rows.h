@@ -11,7 +11,9 @@ size_t cv_cluster_start(const GString *text, size_t end);
 typedef struct {
     GArray *starts; /* the offset of each row */
     int width;
-    size_t valid_bytes; /* the text before this has not changed since it was wrapped */
+    /* The text before this has not changed since it was wrapped; SIZE_MAX if none of it has.
+     * Whoever changes the text lowers it. */
+    size_t valid_bytes;
 } CvEditorRows;
 
 /* Wraps what has changed. Afterwards there is at least one row. */

@@ -9,7 +9,7 @@ enum {
     BRIEF_DIFF_LINES = 10,
 };
 
-/* Keeps `count` of the lines from `start` on. */
+/* Keeps `count` of the lines from `start` on, unless the remark would hide only one. */
 static void abridge(CvPage *page, int start, int count, const char *margin)
 {
     int hidden = cv_page_height(page) - start - count;
@@ -62,13 +62,13 @@ static void add_call(CvPage *page, const CvEntry *entry, bool is_expanded)
     int start = cv_page_height(page);
 
     if (is_expanded) {
-        cv_call_text_lay_out(page, "  ", entry->call.details, false);
+        cv_call_text_lay_out(page, "  ", entry->call.details, CV_CALL_WHOLE);
         if (!cv_text_is_blank(result))
             add_behind_bar(page, "  ▏ ", entry->call.is_error ? CV_INK_BAD : CV_INK_FAINT, result);
     } else if (entry->call.is_error) {
         add_one_line(page, "  ", CV_INK_BAD, result);
     } else if (result && cv_call_text_is_edit(entry->call.tool)) {
-        cv_call_text_lay_out(page, "  ", entry->call.details, true);
+        cv_call_text_lay_out(page, "  ", entry->call.details, CV_CALL_DIFF);
         abridge(page, start, BRIEF_DIFF_LINES, "  ");
     }
 }

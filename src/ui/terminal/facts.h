@@ -5,4 +5,6 @@
 #include "ui/terminal/scene.h"
 
 void cv_facts_of_agent(CvPage *page, const CvScene *scene, const CvAgentCard *agent);
+
+/* `task` is not the root, which is inspected as its agent. */
 void cv_facts_of_task(CvPage *page, const CvTaskCard *task);

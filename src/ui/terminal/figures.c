@@ -17,7 +17,7 @@ char *cv_figure_tokens(int64_t count)
 {
     if (count < 1000)
         return g_strdup_printf("%" PRId64, count);
-    if (count < 999950)
+    if (count < 999950) /* from there on, it would round to "1000.0K" */
         return g_strdup_printf("%.1fK", (double)count / 1e3);
     return g_strdup_printf("%.1fM", (double)count / 1e6);
 }
@@ -42,8 +42,9 @@ char *cv_figure_cost(const CvUsage *usage)
         return g_strdup(*unknown_part ? "?" : "$0");
     if (usage->cost < 0.0005)
         return g_strdup_printf("<$0.001%s", unknown_part);
-    return g_strdup_printf("%s$%.*f%s", mark, usage->cost < 0.0995 ? 3 : 2, usage->cost,
-                           unknown_part);
+    if (usage->cost < 0.0995) /* from there on, it would round to "$0.100" */
+        return g_strdup_printf("%s$%.3f%s", mark, usage->cost, unknown_part);
+    return g_strdup_printf("%s$%.2f%s", mark, usage->cost, unknown_part);
 }
 
 static double share_of(CvContext context)

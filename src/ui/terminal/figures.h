@@ -17,7 +17,7 @@ char *cv_figure_tokens(int64_t count);
 /* "12s", "3m05", "1h20" */
 char *cv_figure_time(uint64_t milliseconds);
 
-/* Like cv_usage_format_cost, but to the cent, or to a tenth of one below ten. */
+/* Like cv_usage_format_cost, but shorter: "$1.25", "$0.042", "<$0.001". */
 char *cv_figure_cost(const CvUsage *usage);
 
 /* "21%", "?" if the window is unknown, and "" before the first request. */

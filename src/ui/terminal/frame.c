@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "ui/terminal/agent_panel.h"
 #include "ui/terminal/composer.h"
 #include "ui/terminal/hints.h"
-#include "ui/terminal/input.h"
-#include "ui/terminal/session_panel.h"
+#include "ui/terminal/totals_panel.h"
 #include "ui/terminal/transcript_pane.h"
 
 enum {
@@ -64,7 +64,7 @@ static void draw_sidebar(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
     if (area.height >= CV_TOTALS_HEIGHT + MIN_BOX_ROWS)
         cv_totals_draw(&ui->scene, canvas, cv_rect_take_top(&area, CV_TOTALS_HEIGHT));
 
-    int wanted = (int)ui->scene.agents->len + 2;
+    int wanted = (int)ui->scene.agents->len + CV_BOX_ROWS;
     int allowed = ui->scene.tasks->len > 1 ? area.height / 2 : area.height - MIN_BOX_ROWS;
     int height = CLAMP(allowed, MIN_BOX_ROWS, wanted);
 
@@ -141,11 +141,11 @@ static void draw_popup(CvDialog *popup, CvCanvas *canvas, CvRect area)
     int width = MIN(area.width, POPUP_COLUMNS);
     int wanted = cv_dialog_measure(popup, width);
     int height = MIN(area.height, wanted);
+    CvRect box = {(area.width - width) / 2, (area.height - height) / 2, width, height};
+    bool takes_strokes = true;
 
     cv_canvas_fade(canvas);
-    cv_dialog_draw(popup, canvas,
-                   (CvRect){(area.width - width) / 2, (area.height - height) / 2, width, height},
-                   true);
+    cv_dialog_draw(popup, canvas, box, takes_strokes);
 }
 
 void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas)
@@ -155,8 +155,7 @@ void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas)
     CvRect whole = area;
     int editor_height = cv_composer_measure(ui, area.width, MAX(area.height / 3, MIN_BOX_ROWS));
 
-    if (!cv_input_can_focus(ui, ui->focus))
-        ui->focus = CV_PANE_EDITOR;
+    cv_ui_settle_focus(ui);
     memset(ui->boxes, 0, sizeof ui->boxes);
     ui->boxes[CV_PANE_EDITOR] = cv_rect_take_bottom(&area, editor_height);
     if (ui->question)

@@ -17,7 +17,7 @@ static const char *editor_hints(const CvTerminalUi *ui)
         return "Tab answer the question,Enter send,Ctrl+C quit";
     if (cv_inspector_is_open(&ui->inspector))
         return "Enter send,Tab Inspector,Esc close it,Ctrl+C quit";
-    if (root && cv_task_card_is_live(root) && !cv_task_card_is_asleep(root))
+    if (cv_task_card_is_live(root) && !cv_task_card_is_asleep(root))
         return "Enter send,Esc interrupt,Tab panels,/ commands,Ctrl+C quit,F1 help,Ctrl+O expand";
     return "Enter send,Tab panels,/ commands,Ctrl+C quit,F1 help,Ctrl+J new line,Ctrl+O expand";
 }

@@ -5,26 +5,11 @@
 #include "ui/terminal/slash.h"
 #include "ui/terminal/transcript_pane.h"
 
-bool cv_input_can_focus(const CvTerminalUi *ui, CvPane pane)
-{
-    bool is_inspecting = cv_inspector_is_open(&ui->inspector);
-
-    switch (pane) {
-    case CV_PANE_EDITOR:
-        break;
-    case CV_PANE_QUESTION:
-        return ui->question != NULL;
-    case CV_PANE_TASKS:
-        return !is_inspecting && (ui->scene.tasks->len > 1 || ui->is_zoomed);
-    case CV_PANE_AGENTS:
-    case CV_PANE_CHAT:
-        return !is_inspecting && !ui->is_zoomed;
-    case CV_PANE_TRANSCRIPT:
-    case CV_PANE_FACTS:
-        return is_inspecting;
-    }
-    return true;
-}
+/* The choices when asked whether to stop everything. */
+enum {
+    CHOICE_STOP,
+    CHOICE_GO_ON,
+};
 
 static void move_focus(CvTerminalUi *ui, int step)
 {
@@ -32,7 +17,7 @@ static void move_focus(CvTerminalUi *ui, int step)
 
     do {
         next = (CvPane)(((int)next + CV_PANE_COUNT + step) % CV_PANE_COUNT);
-    } while (!cv_input_can_focus(ui, next));
+    } while (!cv_ui_can_focus(ui, next));
     if (next == CV_PANE_QUESTION || (ui->is_question_unvisited && step > 0))
         cv_ui_turn_to_question(ui);
     else
@@ -55,9 +40,9 @@ static void lay_out_stopping(CvPage *page, const void *subject G_GNUC_UNUSED)
                      "This stops the agent and every task. Their output is kept.");
 }
 
-static void on_stopping_chosen(CvTerminalUi *ui, int is_confirmed)
+static void on_stopping_chosen(CvTerminalUi *ui, int choice)
 {
-    if (is_confirmed)
+    if (choice == CHOICE_STOP)
         cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_STOP});
 }
 
@@ -70,8 +55,8 @@ static void ask_to_stop_all(CvTerminalUi *ui)
 
     CvDialog *dialog = cv_dialog_new("Stop everything?", CV_INK_WARNING, lay_out_stopping, NULL);
 
-    cv_dialog_add_choice(dialog, true, 'y', "Stop everything");
-    cv_dialog_add_choice(dialog, false, 'n', "Let it go on");
+    cv_dialog_add_choice(dialog, CHOICE_STOP, 'y', "Stop everything");
+    cv_dialog_add_choice(dialog, CHOICE_GO_ON, 'n', "Let it go on");
     cv_ui_open_popup(ui, dialog, on_stopping_chosen);
 }
 
@@ -89,7 +74,7 @@ static void go_back(CvTerminalUi *ui)
 }
 
 /* The keys that all panels share. `task` is the one in hand, or NULL. */
-static void act(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCard *task)
+static void apply_shared_key(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCard *task)
 {
     if (stroke->code == CV_STROKE_ESCAPE || stroke->code == 'q') {
         go_back(ui);
@@ -107,7 +92,7 @@ static void act(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCard *task)
     }
 }
 
-static bool opens(const CvStroke *stroke, bool has_moved)
+static bool opens_inspector(const CvStroke *stroke, bool has_moved)
 {
     return stroke->code == CV_STROKE_ENTER || (stroke->code == CV_STROKE_CLICK && has_moved);
 }
@@ -116,23 +101,23 @@ static void apply_to_tasks(CvTerminalUi *ui, const CvStroke *stroke)
 {
     bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->scene, stroke);
 
-    if (opens(stroke, has_moved) && ui->tasks.selected)
+    if (opens_inspector(stroke, has_moved) && ui->tasks.selected)
         cv_ui_inspect(ui, NULL, ui->tasks.selected);
     else if (stroke->code == 'z')
         ui->is_zoomed = !ui->is_zoomed;
     else if (stroke->code == 'n' || stroke->code == 'N')
         cv_task_panel_jump(&ui->tasks, &ui->scene, stroke->code == 'n' ? 1 : -1);
     else
-        act(ui, stroke, ui->tasks.selected);
+        apply_shared_key(ui, stroke, ui->tasks.selected);
 }
 
 static void apply_to_agents(CvTerminalUi *ui, const CvStroke *stroke)
 {
     ui->agents.count = (int)ui->scene.agents->len;
-    if (opens(stroke, cv_list_apply(&ui->agents, stroke)))
+    if (opens_inspector(stroke, cv_list_apply(&ui->agents, stroke)))
         cv_ui_inspect(ui, ui->scene.agents->pdata[ui->agents.selected], NULL);
     else
-        act(ui, stroke, NULL);
+        apply_shared_key(ui, stroke, NULL);
 }
 
 static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
@@ -147,7 +132,7 @@ static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvStroke *st
         cv_transcript_pane_apply(&inspector->transcript, stroke);
     if (inspector->task)
         ui->tasks.selected = inspector->task;
-    act(ui, stroke, cv_inspector_conversation(inspector));
+    apply_shared_key(ui, stroke, cv_inspector_conversation(inspector));
 }
 
 static void apply_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
@@ -210,7 +195,7 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
         break;
     case CV_PANE_CHAT:
         cv_transcript_pane_apply(&ui->chat, stroke);
-        act(ui, stroke, ui->scene.root);
+        apply_shared_key(ui, stroke, ui->scene.root);
         break;
     case CV_PANE_TRANSCRIPT:
     case CV_PANE_FACTS:
@@ -220,11 +205,11 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
 }
 
 /* A click in the chat leaves the keys with the editor, where the next ones are likely to belong. */
-static void point(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_mouse(CvTerminalUi *ui, const CvStroke *stroke)
 {
     for (CvPane pane = 0; pane <= CV_PANE_FACTS; pane++) {
         bool is_list = pane == CV_PANE_TASKS || pane == CV_PANE_AGENTS;
-        bool can_focus = cv_input_can_focus(ui, pane);
+        bool can_focus = cv_ui_can_focus(ui, pane);
 
         if (!cv_rect_contains(ui->boxes[pane], stroke->x, stroke->y) || !(can_focus || is_list))
             continue;
@@ -278,7 +263,7 @@ static void apply_to_screen(CvTerminalUi *ui, const CvStroke *stroke)
              (code == CV_STROKE_TAB && !cv_composer_is_completing(ui)))
         move_focus(ui, code == CV_STROKE_TAB ? 1 : -1);
     else if (cv_stroke_is_mouse(stroke))
-        point(ui, stroke);
+        apply_mouse(ui, stroke);
     else
         apply_to_pane(ui, ui->focus, stroke);
 }
@@ -286,8 +271,7 @@ static void apply_to_screen(CvTerminalUi *ui, const CvStroke *stroke)
 void cv_input_apply(CvTerminalUi *ui, const CvStroke *stroke)
 {
     g_clear_pointer(&ui->toast, g_free);
-    if (!cv_input_can_focus(ui, ui->focus))
-        ui->focus = CV_PANE_EDITOR;
+    cv_ui_settle_focus(ui);
     if (stroke->code == CV_CONTROL('c'))
         clear_or_quit(ui);
     else if (stroke->code == CV_CONTROL('z'))

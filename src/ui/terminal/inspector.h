@@ -22,7 +22,8 @@ void cv_inspector_show(CvInspector *inspector, CvAgentCard *agent, CvTaskCard *t
 /* Whose transcript it shows: for an agent, that of its latest conversation. May be NULL. */
 CvTaskCard *cv_inspector_conversation(const CvInspector *inspector);
 
-/* Turns to the next or the previous agent, or task in the tree. */
+/* Turns to the next or the previous agent, or task in the tree: `step` is 1 or -1. This and the
+ * functions below are only for an Inspector that is open. */
 void cv_inspector_step(CvInspector *inspector, CvScene *scene, int step);
 
 void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCanvas *canvas,

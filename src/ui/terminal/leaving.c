@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-/* In the order of the dialog. */
+/* In the order of the dialog for quitting, so that a choice is its own index there. */
 typedef enum {
     CHOICE_STOP,
     CHOICE_DETACH,

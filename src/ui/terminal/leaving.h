@@ -7,10 +7,13 @@
  * again, it takes that for a yes, and while the session is ending, it waits no longer. */
 void cv_leave(CvTerminalUi *ui, CvUiEnding ending);
 
+/* SIGINT stops the session, and SIGTERM and SIGHUP suspend it; one that is only attached to runs
+ * on. A second signal, other than SIGHUP, leaves without waiting. */
 void cv_leave_by_signal(CvTerminalUi *ui, int signal_number);
 
-/* To be called when the session has finished. */
+/* Calls on_end, unless that has run. To be called when the session has finished. */
 void cv_leave_now(CvTerminalUi *ui);
 
-/* Stops a turn that began after the user chose to leave, for a message sent just before. */
+/* Stops a turn that began after the user chose to leave, for a message sent just before. `user` is
+ * the UI. */
 void cv_leave_late_turn(void *user);

@@ -7,14 +7,19 @@
 
 enum {
     TAB_COLUMNS = 4,
+    ZERO_WIDTH_JOINER = 0x200D,
+    TEXT_STYLE = 0xFE0E,
+    EMOJI_STYLE = 0xFE0F,
     REPLACEMENT_CHARACTER = 0xFFFD,
+    FIRST_SKIN_TONE = 0x1F3FB,
+    LAST_SKIN_TONE = 0x1F3FF,
 };
 
 /* Terminals disagree on how wide a joined, tinted or restyled emoji is, and agree on its parts. */
 static bool changes_width(gunichar character)
 {
-    return character == 0x200D || character == 0xFE0E || character == 0xFE0F ||
-           (character >= 0x1F3FB && character <= 0x1F3FF);
+    return character == ZERO_WIDTH_JOINER || character == TEXT_STYLE || character == EMOJI_STYLE ||
+           (character >= FIRST_SKIN_TONE && character <= LAST_SKIN_TONE);
 }
 
 static CvGlyph measure(gunichar character)
@@ -33,8 +38,12 @@ static CvGlyph measure(gunichar character)
 
 CvGlyph cv_glyph_read(const char **at, const char *end)
 {
-    if (g_ascii_isprint(**at))
-        return (CvGlyph){.character = (guchar) * (*at)++, .width = 1};
+    char byte = **at;
+
+    if (g_ascii_isprint(byte)) {
+        (*at)++;
+        return (CvGlyph){.character = (guchar)byte, .width = 1};
+    }
 
     gunichar character = g_utf8_get_char_validated(*at, end - *at);
     bool is_valid = g_unichar_validate(character);
@@ -134,7 +143,8 @@ void cv_line_cut(CvLine *line, int columns)
         if (glyph->character == '\n')
             *glyph = (CvGlyph){' ', 1, glyph->ink};
         width += glyph->width;
-        kept += width < columns;
+        if (width < columns) /* which leaves a column for the ellipsis */
+            kept++;
         if (width > columns) {
             CvInk ink = glyph->ink;
 

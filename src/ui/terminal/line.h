@@ -32,16 +32,18 @@ typedef struct {
     unsigned ink : 8;
 } CvGlyph;
 
-/* Reads one character, or one invalid byte, and moves `at` past it. */
+/* Reads one character, or one invalid byte, and moves `at` past it. Widths are those of
+ * LC_CTYPE, which the painter sets. */
 CvGlyph cv_glyph_read(const char **at, const char *end);
 
 typedef GArray CvLine; /* of CvGlyph */
 
-/* Returns an owned line that starts with `text`. */
+/* Returns an owned line that starts with `text`, or is empty for NULL. */
 CvLine *cv_line_new(CvInk ink, const char *text);
 
 /* NULL adds nothing. */
 void cv_line_add(CvLine *line, CvInk ink, const char *text);
+
 void cv_line_add_bytes(CvLine *line, CvInk ink, const char *text, size_t length);
 void cv_line_add_format(CvLine *line, CvInk ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cv_line_add_line(CvLine *line, const CvLine *more);

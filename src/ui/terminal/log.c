@@ -170,18 +170,6 @@ void cv_log_void_message(CvLog *log)
     cv_log_end_message(log);
 }
 
-/* Only the end is cut, as each line needs the sign that it starts with. */
-static char *describe_briefly(const char *tool, const json_t *arguments)
-{
-    g_autofree char *details = cv_call_text_details(tool, arguments);
-    size_t length = strlen(details);
-    size_t kept = cv_text_fit(details, length, MAX_TEXT_BYTES);
-
-    if (kept == length)
-        return g_steal_pointer(&details);
-    return g_strdup_printf("%.*s\n@… %zu more bytes\n", (int)kept, details, length - kept);
-}
-
 void cv_log_start_call(CvLog *log, const CvToolCall *call, const json_t *arguments,
                        const char *subject)
 {
@@ -190,7 +178,7 @@ void cv_log_start_call(CvLog *log, const CvToolCall *call, const json_t *argumen
 
     entry->call.id = g_strdup(call->id);
     entry->call.tool = cv_text_one_line(call->name, MAX_NAME_CHARACTERS);
-    entry->call.details = describe_briefly(call->name, arguments);
+    entry->call.details = cv_call_text_brief_details(call->name, arguments, MAX_TEXT_BYTES);
     log->running_calls++;
     log->open_entry = SIZE_MAX;
     note_change(log, entry);
@@ -209,22 +197,37 @@ static GPtrArray *find_running_calls(const CvLog *log)
     return calls;
 }
 
-void cv_log_end_call(CvLog *log, const char *id, const char *result, bool is_error)
+static void end_call(CvLog *log, CvEntry *entry, const char *result, bool is_error)
+{
+    entry->call.result = cv_clip_string(result, MAX_TEXT_BYTES);
+    entry->call.is_error = is_error;
+    log->running_calls--;
+    note_change(log, entry);
+}
+
+void cv_log_end_call(CvLog *log, const char *id, const CvMessage *result)
 {
     g_autoptr(GPtrArray) calls = find_running_calls(log);
 
+    /* Should a model repeat an ID, the earliest call gets the first result. */
     for (guint i = calls->len; i > 0; i--) {
         CvEntry *entry = calls->pdata[i - 1];
 
-        if (id && g_strcmp0(entry->call.id, id) != 0)
-            continue;
-        entry->call.result = cv_clip_string(result, MAX_TEXT_BYTES);
-        entry->call.is_error = is_error;
-        log->running_calls--;
-        note_change(log, entry);
-        if (id)
+        if (g_strcmp0(entry->call.id, id) == 0) {
+            end_call(log, entry, result->text, result->is_error);
             break;
+        }
     }
+    drop_oldest(log);
+}
+
+void cv_log_abandon_calls(CvLog *log)
+{
+    g_autoptr(GPtrArray) calls = find_running_calls(log);
+    bool is_error = true;
+
+    for (guint i = 0; i < calls->len; i++)
+        end_call(log, calls->pdata[i], "It ended with no result.", is_error);
     drop_oldest(log);
 }
 

@@ -81,6 +81,7 @@ static void settle(CvLogView *view)
     view->top = view->is_scrolled ? top : last;
 }
 
+/* Also clears the mark, so a layout lasts only while each frame uses it. */
 static gboolean is_unused(void *number G_GNUC_UNUSED, void *data, void *user G_GNUC_UNUSED)
 {
     Layout *layout = data;

@@ -10,7 +10,7 @@ typedef struct {
 } CvLogPlace;
 
 typedef struct {
-    CvLog *log;
+    CvLog *log; /* borrowed, or NULL */
     bool is_expanded;
     bool is_scrolled;
     CvLogPlace top;
@@ -21,12 +21,13 @@ typedef struct {
 void cv_log_view_init(CvLogView *view);
 void cv_log_view_clear(CvLogView *view);
 
-/* Turns to the end of `log`, which is borrowed, unless that is the one in view. */
+/* Turns to the end of `log`, which is borrowed or NULL, unless that is the one in view. */
 void cv_log_view_show(CvLogView *view, CvLog *log);
 
+/* Only while it has a log. `spinner` is the mark of a running call. */
 void cv_log_view_draw(CvLogView *view, CvCanvas *canvas, CvRect area, const char *spinner);
 
-/* Takes what cv_stroke_rows gives. */
+/* `rows` is what cv_stroke_rows gives. */
 void cv_log_view_scroll(CvLogView *view, int rows);
 
 /* Expands or collapses the entry that was drawn on row `y` of the screen. */

@@ -27,14 +27,19 @@ typedef struct {
 
 static CvInk current_ink(const Writer *writer)
 {
-    return writer->inks->len > 0 ? g_array_index(writer->inks, CvInk, writer->inks->len - 1) : 0;
+    const GArray *inks = writer->inks;
+
+    return inks->len > 0 ? g_array_index(inks, CvInk, inks->len - 1) : CV_INK_PLAIN;
 }
 
+/* Attributes add up, but a tone replaces the one outside it. */
 static void push_ink(Writer *writer, CvInk added)
 {
-    CvInk outer = current_ink(writer);
-    CvInk ink = added | (added & CV_INK_TONE_MASK ? outer & ~(CvInk)CV_INK_TONE_MASK : outer);
+    CvInk ink = current_ink(writer);
 
+    if (added & CV_INK_TONE_MASK)
+        ink &= ~(CvInk)CV_INK_TONE_MASK;
+    ink |= added;
     g_array_append_val(writer->inks, ink);
 }
 
@@ -120,18 +125,29 @@ static void open_code(Writer *writer, const MD_BLOCK_CODE_DETAIL *code)
     open_container(writer, (Container){.type = MD_BLOCK_QUOTE}, "▏ ");
 }
 
+static CvInk diff_ink(gunichar sign)
+{
+    if (sign == '+')
+        return CV_INK_GOOD;
+    return sign == '-' ? CV_INK_BAD : CV_INK_PLAIN;
+}
+
 static void write_code_line(Writer *writer)
 {
     CvLine *text = writer->text;
-    gunichar sign = text->len > 0 ? g_array_index(text, CvGlyph, 0).character : 0;
 
-    for (guint i = 0; writer->is_diff && i < text->len; i++) {
-        CvInk ink = sign == '-' ? CV_INK_BAD : CV_INK_PLAIN;
-
-        g_array_index(text, CvGlyph, i).ink = sign == '+' ? CV_INK_GOOD : ink;
-    }
+    for (guint i = 0; writer->is_diff && i < text->len; i++)
+        g_array_index(text, CvGlyph, i).ink = diff_ink(g_array_index(text, CvGlyph, 0).character);
     write_line(writer, text);
     g_array_set_size(text, 0);
+}
+
+static void close_cell(Writer *writer, const MD_BLOCK_TD_DETAIL *cell)
+{
+    CvAlignment alignment = cell->align == MD_ALIGN_RIGHT ? CV_ALIGN_RIGHT : CV_ALIGN_LEFT;
+
+    cv_table_add_cell(writer->table, writer->text, alignment);
+    writer->text = cv_line_new(CV_INK_PLAIN, NULL);
 }
 
 static void write_table(Writer *writer)
@@ -191,11 +207,8 @@ static int leave_block(MD_BLOCKTYPE type, void *detail, void *user)
 
     if (type == MD_BLOCK_H || type == MD_BLOCK_TH)
         pop_ink(writer);
-    if (type == MD_BLOCK_TH || type == MD_BLOCK_TD) {
-        cv_table_add_cell(writer->table, writer->text,
-                          ((const MD_BLOCK_TD_DETAIL *)detail)->align == MD_ALIGN_RIGHT);
-        writer->text = cv_line_new(CV_INK_PLAIN, NULL);
-    }
+    if (type == MD_BLOCK_TH || type == MD_BLOCK_TD)
+        close_cell(writer, detail);
     flush_text(writer);
     if (type == MD_BLOCK_TABLE)
         write_table(writer);
@@ -221,6 +234,7 @@ static int enter_span(MD_SPANTYPE type, void *detail G_GNUC_UNUSED, void *user)
     return 0;
 }
 
+/* Shows where a link leads, unless its text has just said so. */
 static void add_address(Writer *writer, const MD_ATTRIBUTE *address)
 {
     g_autoptr(CvLine) shown = cv_line_new(CV_INK_PLAIN, NULL);
@@ -264,6 +278,7 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE length, void 
 {
     Writer *writer = user;
     const char *entity = type == MD_TEXT_ENTITY ? decode_entity(text, length) : NULL;
+    /* Code in a span has an ink on the stack, and a block of it has none. */
     bool is_code_block = type == MD_TEXT_CODE && writer->inks->len == 0;
 
     if (is_code_block && *text == '\n')

@@ -3,4 +3,5 @@
 
 #include "ui/terminal/page.h"
 
+/* Adds to `page`. `text` may be any bytes, and need not end in a NUL. */
 void cv_markdown_lay_out(CvPage *page, const char *text, size_t length);

@@ -22,7 +22,7 @@ static void retitle_wait(CvTaskCard *task)
     cv_log_retitle_calls(&task->log, WAIT_TOOL, progress);
 }
 
-static void await(CvTaskCard *waiter, CvTaskCard *task)
+static void add_to_wait(CvTaskCard *waiter, CvTaskCard *task)
 {
     if (!task || task->parent != waiter || task->awaited_in == waiter->wait.number)
         return;
@@ -31,16 +31,17 @@ static void await(CvTaskCard *waiter, CvTaskCard *task)
     waiter->wait.ended += !cv_task_card_is_live(task);
 }
 
+/* With no IDs, a wait is for every child that has not been reported. */
 static void start_wait(const CvScene *scene, CvTaskCard *waiter, const json_t *ids)
 {
     waiter->wait.number++;
     waiter->wait.tasks = 0;
     waiter->wait.ended = 0;
     for (size_t i = 0; i < json_array_size(ids); i++)
-        await(waiter, cv_scene_find_task(scene, json_string_value(json_array_get(ids, i))));
+        add_to_wait(waiter, cv_scene_find_task(scene, json_string_value(json_array_get(ids, i))));
     for (guint i = 0; json_array_size(ids) == 0 && i < waiter->children->len; i++) {
         if (!((CvTaskCard *)waiter->children->pdata[i])->is_reported)
-            await(waiter, waiter->children->pdata[i]);
+            add_to_wait(waiter, waiter->children->pdata[i]);
     }
     retitle_wait(waiter);
 }
@@ -104,7 +105,7 @@ static void tell_denial(const CvScene *scene, CvTaskCard *task, const CvDenial *
 static void cut_short(CvLog *log)
 {
     cv_log_end_message(log);
-    cv_log_end_call(log, NULL, "It ended with no result.", true);
+    cv_log_abandon_calls(log);
 }
 
 static void tell_interruption(CvLog *log)
@@ -204,8 +205,7 @@ void cv_narrate(CvScene *scene, CvTaskCard *task, const CvEvent *event)
     else if (event->type == CV_EVENT_TOOL_CALL)
         start_call(scene, task, event->tool.call);
     else if (event->type == CV_EVENT_TOOL_RESULT)
-        cv_log_end_call(log, event->tool.call->id, event->tool.result->text,
-                        event->tool.result->is_error);
+        cv_log_end_call(log, event->tool.call->id, event->tool.result);
     else if (event->type == CV_EVENT_TOOL_DENIED)
         tell_denial(scene, task, event->denial);
     else if (event->type == CV_EVENT_INTERRUPTED)

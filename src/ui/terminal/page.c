@@ -43,6 +43,7 @@ static guint find_break(const CvLine *text, guint start, int room)
 
         if (glyph.character == '\n')
             return i;
+        /* A break that left the line mostly empty would look worse than a split word. */
         if (glyph.character == ' ' && width > room / 3)
             last_space = i;
         width += glyph.width;
@@ -70,7 +71,9 @@ void cv_page_wrap(CvPage *page, const CvLine *first_margin, const CvLine *margin
         cv_line_add_line(line, start == 0 ? first_margin : margin);
         if (end > start)
             g_array_append_vals(line, &g_array_index(text, CvGlyph, start), end - start);
-        start = end + (end < text->len && is_separator(g_array_index(text, CvGlyph, end)));
+        start = end;
+        if (start < text->len && is_separator(g_array_index(text, CvGlyph, start)))
+            start++;
     } while (start < text->len);
 }
 

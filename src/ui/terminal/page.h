@@ -8,6 +8,7 @@ typedef struct {
     int width;
 } CvPage;
 
+/* Returns an owned, empty page, at least one column wide. */
 CvPage *cv_page_new(int width);
 void cv_page_free(CvPage *page);
 
@@ -24,7 +25,7 @@ CvLine *cv_page_add_line(CvPage *page, CvInk ink, const char *text);
 void cv_page_wrap(CvPage *page, const CvLine *first_margin, const CvLine *margin,
                   const CvLine *text);
 
-/* Adds `text` beside `label`, with a hanging indent. */
+/* Adds `text` beside `label`, with a hanging indent. NULL counts as "". */
 void cv_page_add_labelled(CvPage *page, CvInk label_ink, const char *label, CvInk ink,
                           const char *text);
 

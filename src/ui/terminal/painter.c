@@ -19,10 +19,15 @@ enum {
     DEFAULT_COLOUR = -1
 };
 
+typedef struct {
+    short text;
+    short background;
+} Colours;
+
 /* The 256-colour tones are of middle lightness, to read on dark and light backgrounds alike. */
 static const struct {
-    short of_256[2];
-    short of_8[2];
+    Colours of_256;
+    Colours of_8;
     attr_t without_colour;
 } tones[] = {
     [CV_INK_PLAIN] = {{DEFAULT_COLOUR, DEFAULT_COLOUR}, {DEFAULT_COLOUR, DEFAULT_COLOUR}, A_NORMAL},
@@ -43,6 +48,7 @@ struct CvPainter {
     CvCanvas shown; /* empty if it is not known */
 };
 
+/* Moves to `out` what curses has written since the last call. */
 static void collect(const CvPainter *painter, GString *out)
 {
     int descriptor = fileno(painter->memory);
@@ -69,11 +75,11 @@ static void choose_colours(CvPainter *painter)
     if (!cv_is_colour_wanted() || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
         return;
-    for (size_t tone = 1; tone < G_N_ELEMENTS(tones); tone++) {
-        const short *pair = COLORS == 256 ? tones[tone].of_256 : tones[tone].of_8;
+    for (size_t tone = CV_INK_PLAIN + 1; tone < G_N_ELEMENTS(tones); tone++) {
+        Colours pair = COLORS == 256 ? tones[tone].of_256 : tones[tone].of_8;
 
-        painter->is_coloured[tone] = pair[0] != DEFAULT_COLOUR;
-        init_pair((short)tone, pair[0], pair[1]);
+        painter->is_coloured[tone] = pair.text != DEFAULT_COLOUR;
+        init_pair((short)tone, pair.text, pair.background);
     }
 }
 

@@ -8,7 +8,8 @@
 
 typedef struct CvPainter CvPainter;
 
-/* Fails if $TERM names no terminal that can move its cursor. Sets LC_CTYPE to UTF-8. */
+/* Returns an owned painter, or fails if $TERM names no terminal that can move its cursor. Sets
+ * LC_CTYPE to UTF-8. */
 CvPainter *cv_painter_new(GError **error);
 
 /* Appends nothing if the frame is the same as the last. The first enters the alternate screen. */

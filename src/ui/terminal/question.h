@@ -12,14 +12,15 @@ struct CvQuestionView {
     char *asker;
     CvDialog *dialog; /* a form has a new one for each field */
 
-    /* Takes what the dialog came to, other than being dismissed. Returns the owned answer, or NULL
-     * while there is more to ask. */
+    /* `decision` is the value of a choice, or CV_DIALOG_SUBMITTED. Returns the owned answer, or
+     * NULL while there is more to ask. */
     json_t *(*decide)(CvQuestionView *view, int decision);
 
     json_t *filled; /* of a form: the fields so far */
-    size_t field;
+    size_t field;   /* of a form: the index of the one that is being asked */
 };
 
+/* Returns an owned view, which may outlive `question`. */
 CvQuestionView *cv_question_view_new(const CvOpenQuestion *question);
 void cv_question_view_free(CvQuestionView *view);
 

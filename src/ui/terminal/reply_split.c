@@ -64,10 +64,10 @@ char *cv_reply_split(GString *text, bool *is_inside_block)
         return cut_off(text, at_block);
     if (at_line.offset < text->len / 2) {
         const char *space = strrchr(text->str + text->len / 2, ' ');
+        size_t last_character = cv_text_fit(text->str, text->len, text->len - 1);
 
-        at_line.offset = space
-                             ? (size_t)(space + 1 - text->str)
-                             : MAX(cv_text_fit(text->str, text->len, text->len - 1), text->len / 2);
+        at_line.offset =
+            space ? (size_t)(space + 1 - text->str) : MAX(last_character, text->len / 2);
     }
     return cut_off(text, at_line);
 }

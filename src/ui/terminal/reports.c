@@ -9,7 +9,10 @@ enum {
 };
 
 /* A row with no keys is a heading. */
-static const char *const key_rows[][2] = {
+static const struct {
+    const char *keys;
+    const char *text;
+} key_rows[] = {
     {NULL, "Anywhere"},
     {"Tab", "Next panel; Shift+Tab goes back"},
     {"Ctrl+O", "Expand or collapse all calls; a click does one"},
@@ -33,16 +36,17 @@ static const char *const key_rows[][2] = {
     {"Esc", "Back"},
 };
 
-void cv_report_keys(CvPage *page, const void *subject G_GNUC_UNUSED)
+void cv_report_keys(CvPage *page)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(key_rows); i++) {
-        g_autofree char *keys =
-            key_rows[i][0] ? g_strdup_printf("%-*s ", KEY_COLUMNS, key_rows[i][0]) : NULL;
+        if (!key_rows[i].keys) {
+            cv_page_add_heading(page, key_rows[i].text);
+            continue;
+        }
 
-        if (keys)
-            cv_page_add_labelled(page, CV_INK_ACCENT, keys, CV_INK_PLAIN, key_rows[i][1]);
-        else
-            cv_page_add_heading(page, key_rows[i][1]);
+        g_autofree char *label = g_strdup_printf("%-*s ", KEY_COLUMNS, key_rows[i].keys);
+
+        cv_page_add_labelled(page, CV_INK_ACCENT, label, CV_INK_PLAIN, key_rows[i].text);
     }
 }
 
@@ -51,13 +55,13 @@ static void add_usage_row(CvTable *table, CvInk ink, const char *name, const CvU
     const int64_t counts[] = {usage->input_tokens, usage->cache_read_tokens, usage->output_tokens};
     g_autofree char *cost = cv_usage_format_cost(usage);
 
-    cv_table_add_cell(table, cv_line_new(ink, name), false);
+    cv_table_add_cell(table, cv_line_new(ink, name), CV_ALIGN_LEFT);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
         g_autofree char *count = cv_format_count(counts[i]);
 
-        cv_table_add_cell(table, cv_line_new(ink, count), true);
+        cv_table_add_cell(table, cv_line_new(ink, count), CV_ALIGN_RIGHT);
     }
-    cv_table_add_cell(table, cv_line_new(ink, cost), true);
+    cv_table_add_cell(table, cv_line_new(ink, cost), CV_ALIGN_RIGHT);
 }
 
 void cv_report_cost(CvPage *page, const void *subject)
@@ -68,7 +72,8 @@ void cv_report_cost(CvPage *page, const void *subject)
     g_autoptr(CvTable) table = cv_table_new(G_N_ELEMENTS(headings));
 
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
-        cv_table_add_cell(table, cv_line_new(CV_INK_FAINT, headings[i]), i > 0);
+        cv_table_add_cell(table, cv_line_new(CV_INK_FAINT, headings[i]),
+                          i > 0 ? CV_ALIGN_RIGHT : CV_ALIGN_LEFT);
     for (guint i = 0; i < scene->agents->len; i++) {
         const CvAgentCard *agent = scene->agents->pdata[i];
 

@@ -1,7 +1,5 @@
 #include "ui/terminal/scene.h"
 
-#include <string.h>
-
 #include "base/clip.h"
 #include "base/text.h"
 
@@ -89,7 +87,6 @@ static void add_task(CvScene *scene, const CvRow *row, const CvEvent *event)
     g_ptr_array_add(scene->tasks, task);
     if (!task->id) {
         scene->root = task;
-        scene->session_id = g_intern_string(event->session_id);
         return;
     }
 
@@ -193,10 +190,17 @@ static void follow_life(CvTaskCard *task, bool was_live)
 
     if (!parent || is_live == was_live)
         return;
+
+    bool is_awaited = task->awaited_in > 0 && task->awaited_in == parent->wait.number;
+
     task->is_reported = false;
-    parent->live_children += is_live ? 1 : (size_t)-1;
-    if (task->awaited_in > 0 && task->awaited_in == parent->wait.number)
-        parent->wait.ended += is_live ? (size_t)-1 : 1;
+    if (is_live) {
+        parent->live_children++;
+        parent->wait.ended -= is_awaited;
+    } else {
+        parent->live_children--;
+        parent->wait.ended += is_awaited;
+    }
 }
 
 static void follow_rest(CvScene *scene, CvTaskCard *task, const CvEvent *event)
@@ -231,6 +235,7 @@ CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event)
     CvTaskCard *task = scene->tasks->pdata[row->number];
 
     follow_pace(task, event);
+    /* A delta changes nothing else, and there is one for every token. */
     if (event->number == 0)
         return task;
     follow_life(task, was_live);

@@ -1,5 +1,4 @@
-/* All that the screen shows of a session. It is built from events alone, so a replay rebuilds it.
- */
+/* All that the screen shows of a session. Events alone build it, so a replay rebuilds it. */
 #pragma once
 
 #include "ui/board.h"
@@ -26,25 +25,25 @@ struct CvTaskCard {
     const char *id; /* interned; NULL for the root */
     const CvRow *row;
     CvAgentCard *agent;
-    char *text; /* what it was asked, clipped */
+    char *text; /* what it was asked, clipped; NULL for the root */
     CvLog log;
     char *unread; /* the start of a message that it has yet to read, or NULL */
     CvPace pace;
     bool is_welcomed; /* of the root: its log has had its agent's welcome */
     size_t open_questions;
 
-    CvTaskCard *parent;
+    CvTaskCard *parent; /* NULL for the root */
     GPtrArray *children;
     size_t live_children;
     int position; /* in cv_scene_tree */
 
-    bool is_reported;
+    bool is_reported;    /* its parent has been given its result */
     unsigned awaited_in; /* the number of the latest of its parent's waits that covers it */
     struct {
         unsigned number;
         size_t tasks;
         size_t ended;
-    } wait;
+    } wait; /* its latest call of wait_background_agents, numbered from 1 */
 
     CvResult *receipt; /* without the output; it fills up while the task runs */
 };
@@ -58,23 +57,23 @@ typedef struct {
 /* Cards last as long as the scene. */
 typedef struct {
     CvBoard board;
-    const char *session_id; /* interned; NULL before the first event */
-    json_t *overview;       /* see runtime/overview.h; NULL before the first */
-    CvTaskCard *root;       /* NULL before the first event */
-    GPtrArray *tasks;       /* by row number, so the root is first */
-    GHashTable *tasks_by_id;
-    GPtrArray *tree;
-    GPtrArray *agents;
-    GQueue questions; /* the oldest first */
+    json_t *overview;        /* see runtime/overview.h; NULL before the first */
+    CvTaskCard *root;        /* NULL before the first event */
+    GPtrArray *tasks;        /* by row number, so the root is first */
+    GHashTable *tasks_by_id; /* by content, as the IDs in a call are not interned */
+    GPtrArray *tree;         /* read it through cv_scene_tree */
+    GPtrArray *agents;       /* CvAgentCard */
+    GQueue questions;        /* CvOpenQuestion, the oldest first */
 } CvScene;
 
 void cv_scene_init(CvScene *scene);
 void cv_scene_clear(CvScene *scene);
 
-/* Returns the card that the event is about, brought up to date but for its log. */
+/* Returns the card that the event is about, brought up to date but for its log, which is
+ * for cv_narrate. Events must come in the order that cv_board_apply needs. */
 CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event);
 
-/* NULL if there is none. */
+/* Returns the borrowed card of a task other than the root, or NULL. Accepts NULL. */
 CvTaskCard *cv_scene_find_task(const CvScene *scene, const char *id);
 
 /* Every task but the root, each after its parent. Borrowed until the next event. */
@@ -83,6 +82,7 @@ const GPtrArray *cv_scene_tree(CvScene *scene);
 /* Takes a question off the queue, if it is still there. */
 void cv_scene_close_question(CvScene *scene, int64_t number);
 
+/* How many are queued, running or stopping, without the root. */
 size_t cv_scene_live_tasks(const CvScene *scene);
 
 /* Whether the root or any task has work left. */

@@ -17,10 +17,11 @@ enum {
     READ_BYTES = 64 * 1024,
     USUAL_COLUMNS = 80,
     USUAL_ROWS = 24,
+    SUSPEND_WATCH = 0,
 };
 
-/* Suspending finds SIGTSTP in the first place. */
-static const int watched_signals[] = {SIGTSTP, SIGCONT, SIGWINCH, SIGINT, SIGTERM, SIGHUP};
+static const int watched_signals[] = {
+    [SUSPEND_WATCH] = SIGTSTP, SIGCONT, SIGWINCH, SIGINT, SIGTERM, SIGHUP};
 
 struct CvScreen {
     uv_loop_t *loop;
@@ -251,9 +252,10 @@ void cv_screen_suspend(CvScreen *screen)
 {
     give_back(screen);
     cv_painter_start_over(screen->painter);
-    uv_signal_stop(screen->signals[0]);
+    /* Unwatched, the signal stops the process until the shell continues it. */
+    uv_signal_stop(screen->signals[SUSPEND_WATCH]);
     kill(0, SIGTSTP);
-    uv_signal_start(screen->signals[0], on_signal, SIGTSTP);
+    uv_signal_start(screen->signals[SUSPEND_WATCH], on_signal, SIGTSTP);
     take_over(screen);
 }
 

@@ -169,7 +169,7 @@ static GArray *find_commands(const CvScene *scene, const char *start)
 
 GArray *cv_slash_complete(const CvTerminalUi *ui, const char *text)
 {
-    if (*text != '/' || !ui->scene.root)
+    if (*text != '/')
         return g_array_new(FALSE, FALSE, sizeof(CvSlashCommand));
     return find_commands(&ui->scene, text + 1);
 }
@@ -218,7 +218,7 @@ static void lay_out_help(CvPage *page, const void *scene)
 {
     g_autoptr(GArray) commands = find_commands(scene, "");
 
-    cv_report_keys(page, scene);
+    cv_report_keys(page);
     cv_page_add_heading(page, "Commands");
     for (guint i = 0; i < commands->len; i++) {
         const CvSlashCommand *command = &g_array_index(commands, CvSlashCommand, i);

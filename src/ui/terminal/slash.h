@@ -4,15 +4,16 @@
 #include "ui/terminal/state.h"
 
 typedef struct {
-    const char *name; /* without the slash */
-    const char *description;
+    const char *name;        /* without the slash */
+    const char *description; /* or NULL */
 } CvSlashCommand;
 
-/* Returns an owned array of the commands that `text` is the start of, an exact match first. Their
- * strings are borrowed until the next event. */
+/* Returns an owned array of each CvSlashCommand that `text` is the start of, an exact match first.
+ * Their strings are borrowed until the next event. */
 GArray *cv_slash_complete(const CvTerminalUi *ui, const char *text);
 
-/* Runs a command or sends a message. Returns false, having said why, for an unknown command. */
+/* Runs `text` as a command or sends it as a message; it is not empty. Returns false, having said
+ * why, for an unknown command. */
 bool cv_slash_submit(CvTerminalUi *ui, const char *text);
 
 void cv_slash_show_help(CvTerminalUi *ui);

@@ -15,6 +15,33 @@ void cv_ui_toast(CvTerminalUi *ui, const char *format, ...)
     va_end(arguments);
 }
 
+bool cv_ui_can_focus(const CvTerminalUi *ui, CvPane pane)
+{
+    bool is_inspecting = cv_inspector_is_open(&ui->inspector);
+
+    switch (pane) {
+    case CV_PANE_EDITOR:
+        break;
+    case CV_PANE_QUESTION:
+        return ui->question != NULL;
+    case CV_PANE_TASKS:
+        return !is_inspecting && (ui->scene.tasks->len > 1 || ui->is_zoomed);
+    case CV_PANE_AGENTS:
+    case CV_PANE_CHAT:
+        return !is_inspecting && !ui->is_zoomed;
+    case CV_PANE_TRANSCRIPT:
+    case CV_PANE_FACTS:
+        return is_inspecting;
+    }
+    return true;
+}
+
+void cv_ui_settle_focus(CvTerminalUi *ui)
+{
+    if (!cv_ui_can_focus(ui, ui->focus))
+        ui->focus = CV_PANE_EDITOR;
+}
+
 void cv_ui_open_popup(CvTerminalUi *ui, CvDialog *dialog, CvChoiceFn on_choice)
 {
     g_clear_pointer(&ui->popup, cv_dialog_free);

@@ -22,7 +22,7 @@ enum {
     CV_PANE_COUNT = CV_PANE_FACTS + 1
 };
 
-/* Takes the value of the choice. The popup has closed by then. */
+/* `value` is that of the choice. The popup has closed by then. */
 typedef void (*CvChoiceFn)(CvTerminalUi *ui, int value);
 
 struct CvTerminalUi {
@@ -55,26 +55,35 @@ struct CvTerminalUi {
     CvDialog *popup;            /* it takes every stroke */
     CvChoiceFn on_choice;
 
-    bool is_leaving;
-    bool has_ended;
+    bool is_leaving; /* it only waits for the session to finish */
+    bool has_ended;  /* on_end has run */
     CvUiOutcome outcome;
-    CvSoon late_turn;
+    CvSoon late_turn; /* runs cv_leave_late_turn, as an event may not send a command */
 };
 
+/* Not from inside an event. */
 void cv_ui_send(CvTerminalUi *ui, CvCommand command);
+
+/* Shows a message in place of the hints, until the next stroke. */
 void cv_ui_toast(CvTerminalUi *ui, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Whether the pane can have the focus now. */
+bool cv_ui_can_focus(const CvTerminalUi *ui, CvPane pane);
+
+/* Gives the focus to the editor if the pane that had it has gone. */
+void cv_ui_settle_focus(CvTerminalUi *ui);
 
 /* Takes `dialog`. `on_choice` may be NULL if it has no choices. */
 void cv_ui_open_popup(CvTerminalUi *ui, CvDialog *dialog, CvChoiceFn on_choice);
 
-/* Opens the Inspector on one of the two. */
+/* Opens the Inspector on one of the two; the other is NULL. */
 void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task);
 
-/* The editor that is in use. */
+/* The borrowed editor that is in use. */
 CvEditor *cv_ui_editor(const CvTerminalUi *ui);
 
 /* Brings `question` in line with the scene's queue. */
 void cv_ui_update_question(CvTerminalUi *ui);
 
-/* Gives it the focus, which goes back to where it was once no question is left. */
+/* Gives the question the focus, which goes back to where it was once no question is left. */
 void cv_ui_turn_to_question(CvTerminalUi *ui);

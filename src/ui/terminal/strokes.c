@@ -57,6 +57,7 @@ static size_t read_paste(CvStrokeReader *reader, const char *bytes, size_t lengt
 {
     size_t end_length = strlen(paste_end);
     const char *end = memmem(bytes, length, paste_end, end_length);
+    /* The last few bytes may be the start of the end mark. */
     size_t taken = end ? (size_t)(end - bytes) : length - MIN(length, end_length);
 
     if (!is_too_long(reader->paste))
@@ -106,11 +107,12 @@ static void report_mouse(const CvStrokeReader *reader, int button, int column, i
     reader->on_stroke(&stroke, reader->user);
 }
 
+/* `parameters` is what follows the introducer: `length` bytes of numbers, and the final letter. */
 static void interpret(CvStrokeReader *reader, const char *parameters, size_t length)
 {
     enum {
-        ALT_OR_MORE = 3,
-        OTHER_KEY = 27,
+        ALT_OR_MORE = 3, /* of the modifiers, where 2 is Shift alone */
+        OTHER_KEY = 27,  /* xterm's form for a key with modifiers; 'u' ends kitty's */
         PASTE_START = 200,
     };
     char last = parameters[length];
@@ -174,14 +176,16 @@ static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t le
 
 static size_t read_character(const CvStrokeReader *reader, const char *bytes, size_t length)
 {
+    const gunichar unfinished = (gunichar)-2;
+    size_t whole_length = (size_t)g_utf8_skip[(guchar)*bytes];
     gunichar character = *bytes ? g_utf8_get_char_validated(bytes, (gssize)length) : 0;
 
-    if (character == (gunichar)-2 && length < (size_t)g_utf8_skip[(guchar)*bytes])
+    if (character == unfinished && length < whole_length)
         return 0;
     if (!g_unichar_validate(character))
         return 1;
     emit(reader, character == '\b' ? CV_STROKE_BACKSPACE : character);
-    return (size_t)g_utf8_skip[(guchar)*bytes];
+    return whole_length;
 }
 
 static size_t read_stroke(CvStrokeReader *reader, const char *bytes, size_t length)
@@ -220,8 +224,13 @@ unsigned cv_stroke_reader_feed(CvStrokeReader *reader, const char *bytes, size_t
     GString *unread = g_string_append_len(reader->unread, bytes, (gssize)length);
     size_t done = 0;
 
-    for (size_t taken = 1; taken > 0 && done < unread->len; done += taken)
-        taken = read_stroke(reader, unread->str + done, unread->len - done);
+    while (done < unread->len) {
+        size_t taken = read_stroke(reader, unread->str + done, unread->len - done);
+
+        if (taken == 0)
+            break;
+        done += taken;
+    }
     g_string_erase(unread, 0, (gssize)done);
     if (reader->paste)
         return PASTE_WAIT_MS;

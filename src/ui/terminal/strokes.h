@@ -46,11 +46,12 @@ typedef struct {
     int y;
 } CvStroke;
 
-/* `stroke` is borrowed for the call. */
+/* `stroke` is borrowed for the call. The callback must not feed or free the reader. */
 typedef void (*CvStrokeFn)(const CvStroke *stroke, void *user);
 
 typedef struct CvStrokeReader CvStrokeReader;
 
+/* Returns an owned reader. `user` is borrowed until it is freed. */
 CvStrokeReader *cv_stroke_reader_new(CvStrokeFn on_stroke, void *user);
 
 /* Returns how many milliseconds to wait for more before calling cv_stroke_reader_give_up, or 0 if
@@ -69,6 +70,7 @@ bool cv_stroke_is_mouse(const CvStroke *stroke);
  * Knows arrows, j and k, the page keys, Home and End with g and G, and the wheel. */
 int cv_stroke_rows(const CvStroke *stroke, int height);
 
+/* How far Home and End move: more than any view has, and safe to add to a position. */
 enum {
     CV_ALL_ROWS = G_MAXINT / 4
 };

@@ -9,7 +9,7 @@ struct CvTable {
     guint columns;
     GPtrArray *cells;
     int *widths; /* of each column's widest cell */
-    bool *is_right_aligned;
+    CvAlignment *alignments;
 };
 
 CvTable *cv_table_new(guint columns)
@@ -17,16 +17,16 @@ CvTable *cv_table_new(guint columns)
     CvTable *table = g_new(CvTable, 1);
 
     *table = (CvTable){columns, g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                       g_new0(int, columns), g_new0(bool, columns)};
+                       g_new0(int, columns), g_new0(CvAlignment, columns)};
     return table;
 }
 
-void cv_table_add_cell(CvTable *table, CvLine *text, bool is_right_aligned)
+void cv_table_add_cell(CvTable *table, CvLine *text, CvAlignment alignment)
 {
     guint column = table->cells->len % table->columns;
 
     table->widths[column] = MAX(table->widths[column], cv_line_width(text));
-    table->is_right_aligned[column] = is_right_aligned;
+    table->alignments[column] = alignment;
     g_ptr_array_add(table->cells, text);
 }
 
@@ -39,14 +39,14 @@ static int total_width(const CvTable *table, int limit)
     return total;
 }
 
-static void add_part(CvLine *line, const CvPage *cell, int index, bool is_right_aligned)
+static void add_part(CvLine *line, const CvPage *cell, int index, CvAlignment alignment)
 {
     int end = cv_line_width(line) + cell->width;
 
     if (index < cv_page_height(cell)) {
         const CvLine *part = cv_page_line(cell, index);
 
-        if (is_right_aligned)
+        if (alignment == CV_ALIGN_RIGHT)
             cv_line_fill(line, CV_INK_PLAIN, " ", end - cv_line_width(part));
         cv_line_add_line(line, part);
     }
@@ -71,7 +71,7 @@ static void add_row(const CvTable *table, guint first, int limit, CvPage *page)
 
         for (guint column = 0; column < table->columns; column++) {
             cv_line_add(line, CV_INK_FAINT, column > 0 ? " │ " : "");
-            add_part(line, cells->pdata[column], index, table->is_right_aligned[column]);
+            add_part(line, cells->pdata[column], index, table->alignments[column]);
         }
     }
 }
@@ -123,6 +123,6 @@ void cv_table_free(CvTable *table)
 {
     g_ptr_array_unref(table->cells);
     g_free(table->widths);
-    g_free(table->is_right_aligned);
+    g_free(table->alignments);
     g_free(table);
 }

@@ -5,11 +5,16 @@
 
 typedef struct CvTable CvTable;
 
-/* The first row holds the headings. */
+typedef enum {
+    CV_ALIGN_LEFT,
+    CV_ALIGN_RIGHT,
+} CvAlignment;
+
+/* Returns an owned table of one column or more. The first row holds the headings. */
 CvTable *cv_table_new(guint columns);
 
-/* Cells are added row by row. Takes `text`. */
-void cv_table_add_cell(CvTable *table, CvLine *text, bool is_right_aligned);
+/* Cells are added row by row. Takes `text`. A column has the alignment of its last cell. */
+void cv_table_add_cell(CvTable *table, CvLine *text, CvAlignment alignment);
 
 /* Wraps the widest columns. If even that will not do, each row becomes a list of its cells. */
 void cv_table_lay_out(const CvTable *table, CvPage *page);

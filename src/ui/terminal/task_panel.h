@@ -8,8 +8,8 @@
 typedef struct {
     CvList list;
     CvTaskCard *selected; /* NULL while there is no task */
-    bool is_steered;
-    bool is_inspected; /* the Inspector is open on the selected task */
+    bool is_steered;      /* the user has moved in it */
+    bool is_inspected;    /* the Inspector is open on the selected task */
 } CvTaskPanel;
 
 void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,
@@ -18,5 +18,6 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, Cv
 /* As cv_list_apply. */
 bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *stroke);
 
-/* Selects the nearest task after or before the selected one that failed or was denied a call. */
+/* Selects the next task that failed or was denied a call, going round the tree. `step` is 1, or -1
+ * for the previous. */
 void cv_task_panel_jump(CvTaskPanel *panel, CvScene *scene, int step);

@@ -25,7 +25,7 @@ typedef struct {
     /* `command` is borrowed for the call. Never called from inside an event. */
     void (*send)(CvCommand command, void *user);
 
-    /* Runs once, and must not free the UI before it has returned. */
+    /* Runs once, perhaps from inside an event. The UI must not be freed before it has returned. */
     void (*on_end)(CvUiOutcome outcome, void *user);
 
     void *user;
@@ -38,7 +38,8 @@ typedef struct {
     const char *warnings; /* to show at the start, or NULL */
 } CvTerminalUiOptions;
 
-/* Takes over the controlling terminal, with its signals. Fails if there is none to draw on. */
+/* Returns an owned UI, which has taken over the controlling terminal and its signals. Fails if
+ * there is none to draw on. `options` is copied. */
 CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *options,
                                  GError **error);
 
@@ -49,5 +50,5 @@ CvListener *cv_terminal_ui_listener(CvTerminalUi *ui);
  * after the root's error if its last turn failed. NULL if the session has never had a turn. */
 char *cv_terminal_ui_summary(const CvTerminalUi *ui);
 
-/* Gives the terminal back. */
+/* Gives the terminal back. No event may reach its listener afterwards. */
 void cv_terminal_ui_free(CvTerminalUi *ui);

@@ -1,17 +1,14 @@
-/* The totals of the session, and a row for each agent. */
+/* The tokens and the cost of the whole session, and its safety mode. */
 #pragma once
 
-#include "ui/terminal/list.h"
+#include "ui/terminal/canvas.h"
 #include "ui/terminal/scene.h"
 
 enum {
-    CV_TOTALS_HEIGHT = 3
+    CV_TOTALS_HEIGHT = CV_BOX_ROWS + 1
 };
 
 void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box);
 
 /* Returns the totals as an owned line, for a screen with no room for the panels. */
 char *cv_totals_summary(const CvScene *scene);
-
-void cv_agent_panel_draw(CvList *list, const CvScene *scene, CvCanvas *canvas, CvRect box,
-                         bool has_focus);
