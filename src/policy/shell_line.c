@@ -18,6 +18,7 @@ typedef struct {
     int depth;
     GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
     bool is_read_again;        /* the shell evaluates the present word once its quotes are gone */
+    bool is_after_pipe;        /* no command has been read since a "|" */
 } Parser;
 
 static void read_commands(Parser *parser, char closer);
@@ -227,6 +228,7 @@ static void read_command(Parser *parser)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) text = g_string_new(NULL);
+    bool is_piped = parser->is_after_pipe; /* a substitution among the words would clear it */
 
     for (skip_blanks(parser); *parser->at && !strchr("\n;&|()#", *parser->at);
          skip_blanks(parser)) {
@@ -241,8 +243,9 @@ static void read_command(Parser *parser)
     if (words->len == 0)
         return;
 
-    CvShellCommand command = {g_strdup(text->str), g_steal_pointer(&words)};
+    CvShellCommand command = {g_strdup(text->str), g_steal_pointer(&words), is_piped};
 
+    parser->is_after_pipe = false;
     g_ptr_array_add(parser->line->commands, g_memdup2(&command, sizeof command));
 }
 
@@ -262,6 +265,8 @@ static void read_commands(Parser *parser, char closer)
             parser->at += strcspn(parser->at, "\n");
         else if (separator == '\n')
             read_here_documents(parser);
+        else if (separator == '|')
+            parser->is_after_pipe = !skip(parser, "|");
         else if (separator == '(')
             read_nested(parser);
         else if (separator == ')')

@@ -9,7 +9,8 @@
 
 typedef struct {
     char *text;       /* as written, without redirections and with single spaces between words */
-    GPtrArray *words; /* strings, without their quotes */
+    GPtrArray *words; /* strings, without their quotes; at least one */
+    bool is_piped;    /* it reads what the command before it prints */
 } CvShellCommand;
 
 typedef struct {

@@ -23,9 +23,8 @@ static const char *const wrappers[] = {
 };
 
 /* Some later word is a command line. */
-static const char *const interpreters[] = {
-    "bash", "dash", "eval", "ksh", "sh", "su", "trap", "watch", "zsh", NULL,
-};
+static const char *const shells[] = {"bash", "dash", "ksh", "sh", "zsh", NULL};
+static const char *const evaluators[] = {"eval", "su", "trap", "watch", NULL};
 
 static bool is_touched(const char *pattern, const char *text, int depth);
 
@@ -75,6 +74,31 @@ static bool is_assignment(const char *word)
     return strchr(word, '=') && strcspn(word, "=") < strcspn(word, "/");
 }
 
+static bool is_shell(const char *word)
+{
+    return g_strv_contains(shells, program_name(word));
+}
+
+/* Whether the word at `first` is a shell that takes its script from standard input. */
+static bool runs_its_input(const GPtrArray *words, guint first)
+{
+    if (!is_shell(words->pdata[first]))
+        return false;
+    for (guint i = first + 1; i < words->len; i++) {
+        const char *word = words->pdata[i];
+
+        if (word[0] != '-' && word[0] != '+')
+            return strcmp(word, "/dev/stdin") == 0;
+        if (g_str_has_prefix(word, "--"))
+            continue;
+        if (strchr(word, 's'))
+            return true;
+        if (strpbrk(word, "oO"))
+            i++; /* the name of a setting, as in "-o pipefail" */
+    }
+    return true;
+}
+
 static bool is_touched_from(const char *pattern, const GPtrArray *words, guint first, int depth)
 {
     const char *word = words->pdata[first];
@@ -83,11 +107,8 @@ static bool is_touched_from(const char *pattern, const GPtrArray *words, guint f
 
     if (command_matches(pattern, text) || command_matches(pattern, without_directory))
         return true;
-    if (!g_strv_contains(interpreters, program_name(word)))
+    if (!is_shell(word) && !g_strv_contains(evaluators, program_name(word)))
         return false;
-    /* With no script it runs whatever is piped to it. */
-    if (words->len == 1 && g_str_has_suffix(word, "sh"))
-        return true;
     for (guint i = first + 1; i < words->len; i++) {
         if (is_touched(pattern, words->pdata[i], depth + 1))
             return true;
@@ -99,6 +120,8 @@ static bool is_command_touched(const char *pattern, const CvShellCommand *comman
 {
     const GPtrArray *words = command->words;
     bool is_wrapped = false;
+    /* A shell on its own has nothing to run but its input, wherever that comes from. */
+    bool has_input = command->is_piped || words->len == 1;
 
     if (cv_glob_matches(pattern, command->text))
         return true;
@@ -109,6 +132,10 @@ static bool is_command_touched(const char *pattern, const CvShellCommand *comman
             return !is_wrapped; /* nothing but assignments so far: too odd to let pass */
         if (is_touched_from(pattern, words, first, depth))
             return true;
+        if (has_input && runs_its_input(words, first))
+            return true;
+        if (strcmp(program_name(word), "xargs") == 0)
+            has_input = false; /* it keeps the pipe to itself */
         is_wrapped |= g_strv_contains(wrappers, program_name(word));
         if (!is_wrapped && !is_assignment(word) && !g_strv_contains(keywords, word))
             break;

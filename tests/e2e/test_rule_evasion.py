@@ -51,6 +51,15 @@ ZSH_TOUCHES = [
     "echo $PWD\\\n['$(touch {})']",
     "echo $PWD:F:'$(touch {})':h",
 ]
+PIPED_TOUCHES = [
+    "echo 'touch {}' | sh",
+    "echo 'touch {}' | env sh",
+    "echo 'touch {}' | NAME=value /bin/sh",
+    "echo 'touch {}' | sh -s argument",
+    "echo 'touch {}' |\n timeout 60 bash -",
+    "echo 'touch {}' | (bash -euo pipefail)",
+    "echo 'touch {}' | sh /dev/stdin",
+]
 RESPELLED_TOUCHES = [
     "  touch {}",
     "touch\t{}",
@@ -71,7 +80,7 @@ def lines_that_get_through(covey, lines, *flags):
 
 
 def test_every_line_here_makes_its_file_when_nothing_guards_it(covey):
-    lines = HIDDEN_TOUCHES + REDIRECTIONS + RESPELLED_TOUCHES
+    lines = HIDDEN_TOUCHES + REDIRECTIONS + PIPED_TOUCHES + RESPELLED_TOUCHES
     assert lines_that_get_through(covey, lines, "--yolo") == lines
 
 
@@ -86,7 +95,7 @@ def test_a_safe_listed_command_carries_nothing_else_with_it(covey):
 
 
 def test_a_deny_rule_finds_its_command_anywhere_in_the_line(covey):
-    lines = HIDDEN_TOUCHES + RESPELLED_TOUCHES
+    lines = HIDDEN_TOUCHES + PIPED_TOUCHES + RESPELLED_TOUCHES
     assert lines_that_get_through(covey, lines, "--yolo", "--deny", "shell:cmd=touch *") == []
 
 

@@ -94,6 +94,21 @@ static void test_deny_finds_a_command_anywhere_in_a_line(void)
     cv_policy_free(policy);
 }
 
+static void test_deny_refuses_a_shell_only_if_its_script_comes_from_a_pipe(void)
+{
+    CvPolicy *policy = policy_with(CV_SAFETY_AUTONOMOUS, CV_VERDICT_DENY, LIST("shell:cmd=rm *"));
+
+    assert_lines(policy,
+                 LIST("a | sh", "a | sudo -u b bash", "a |& zsh -x", "a | sh -xs b",
+                      "a | bash --norc +O extglob", "a | A=$(b) sh -"),
+                 CV_VERDICT_DENY);
+    assert_lines(policy,
+                 LIST("a | sh script -s", "a | sh -ec cat", "a | bash --posix script",
+                      "a || bash --version", "a | b; command -v bash", "a | xargs grep -l bash"),
+                 CV_VERDICT_ALLOW);
+    cv_policy_free(policy);
+}
+
 static void test_a_line_too_deep_to_read_is_denied(void)
 {
     CvPolicy *policy = policy_with(CV_SAFETY_AUTONOMOUS, CV_VERDICT_DENY, LIST("shell:cmd=rm *"));
@@ -157,6 +172,7 @@ int main(int count, char **arguments)
         CV_TEST(allow_covers_a_line_of_allowed_commands),
         CV_TEST(nothing_slips_past_an_allow_rule),
         CV_TEST(deny_finds_a_command_anywhere_in_a_line),
+        CV_TEST(deny_refuses_a_shell_only_if_its_script_comes_from_a_pipe),
         CV_TEST(a_line_too_deep_to_read_is_denied),
         CV_TEST(the_safe_list_only_reads),
         CV_TEST(path_rules_go_by_where_a_path_leads),
