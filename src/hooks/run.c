@@ -6,6 +6,7 @@
 #include "base/clip.h"
 #include "base/duration.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/work.h"
@@ -70,12 +71,21 @@ static void on_error_output(const char *bytes, size_t length, void *user)
     cv_clip_append(((Run *)user)->complaint, bytes, length);
 }
 
+/* Behind a byte order mark, an answer that blocks would be taken for plain text. */
+static char *printed_text(Run *run)
+{
+    cv_file_apply_byte_order_mark(run->output);
+
+    g_autofree char *valid = g_utf8_make_valid(run->output->str, (gssize)run->output->len);
+
+    return g_strstrip(cv_secrets_mask(run->job.secrets, valid));
+}
+
 static void interpret(Run *run, int status)
 {
     const CvHookJob *job = &run->job;
     g_autofree char *complaint = g_strstrip(cv_clip_text(run->complaint));
-    g_autofree char *printed = g_utf8_make_valid(run->output->str, (gssize)run->output->len);
-    g_autofree char *output = g_strstrip(cv_secrets_mask(job->secrets, printed));
+    g_autofree char *output = printed_text(run);
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 
     if (code == BLOCKING_EXIT_CODE && run->hook->event->traits & CV_HOOK_BLOCKS)

@@ -66,6 +66,7 @@ BLOCKERS = {
     "camel case": (answering(hookSpecificOutput={"permissionDecision": "deny"}), "pre_tool_use"),
     "block": (answering(decision="block", reason="never"), "never"),
     "continue": (answering(**{"continue": False, "stop_reason": "halt"}), "halt"),
+    "byte order mark": (command(r"""printf '\357\273\277{"continue": false}'"""), "pre_tool_use"),
     "failure": (command("exit 1"), "exited with code 1"),
     "missing program": (command("no-such-program"), "exited with code 127"),
     "broken JSON": (command("echo '{oops'"), "it failed"),
