@@ -98,14 +98,36 @@ GPtrArray *cv_node_names(const CvNode *node)
     return names;
 }
 
+/* The booleans and numbers that YAML can spell and JSON cannot, or NULL. Digits after a 0 stay
+ * text, as the versions of YAML disagree on them. */
+static json_t *read_yaml_spelling(const CvNode *node)
+{
+    static const char *const booleans[] = {"True", "TRUE", "False", "FALSE", NULL};
+    gint64 integer = 0;
+
+    if (g_strv_contains(booleans, node->text))
+        return json_boolean(cv_node_boolean(node, false));
+    if (node->text[0] == '+' && node->text[1] != '0' &&
+        g_ascii_string_to_signed(node->text, 10, 0, G_MAXINT64, &integer, NULL))
+        return json_integer(integer);
+    if (strspn(node->text, "+-.0123456789") == strlen(node->text) && strchr(node->text, '.'))
+        return json_real(cv_node_number(node, NAN)); /* which is NULL for NAN */
+    return NULL;
+}
+
 static json_t *scalar_to_json(const CvNode *node)
 {
-    g_autoptr(json_t) typed =
-        node->is_quoted ? NULL : cv_json_parse(node->text, strlen(node->text), NULL);
+    if (node->is_quoted)
+        return cv_json_text(node->text);
+
+    g_autoptr(json_t) typed = cv_json_parse(node->text, strlen(node->text), NULL);
 
     if (json_is_number(typed) || json_is_boolean(typed))
         return g_steal_pointer(&typed);
-    return cv_json_text(node->text);
+
+    json_t *respelled = read_yaml_spelling(node);
+
+    return respelled ? respelled : cv_json_text(node->text);
 }
 
 json_t *cv_node_to_json(const CvNode *node)

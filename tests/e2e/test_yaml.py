@@ -68,6 +68,18 @@ def test_the_model_gets_the_same_request(covey, form):
     assert "warning" not in run.conclude().stderr
 
 
+def test_values_that_are_passed_on_as_json_have_the_type_that_yaml_gives_them(covey):
+    written = "[false, False, TRUE, 0.5, .5, -.5, 2., +3, 'False', '.5', no, 007, 1.2.3, .]"
+    values = [False, False, True, 0.5, 0.5, -0.5, 2.0, 3, "False", ".5", "no", "007", "1.2.3", "."]
+    run = covey.start_plain(f"""\
+agents: {{root: {{model: mine}}}}
+models:
+  mine: {{model: openai/gpt-4o, provider_opts: {{extra_body: {{values: {written}}}}}}}
+""")
+    assert repr(run.root.request.body["values"]) == repr(values)
+    run.conclude()
+
+
 @pytest.mark.parametrize("fault", REFUSED)
 def test_a_refusal_names_the_place_and_the_cause(covey, fault):
     content, complaint = REFUSED[fault]
