@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Fails on a missing unit, a negative value or more than a year. */
+/* Rounds to a millisecond, but never down to 0. Fails on a missing unit, a negative value or more
+ * than a year. */
 bool cv_duration_parse(const char *text, uint64_t *milliseconds, GError **error);
 
 /* Returns owned whole seconds, as "5s", "1m5s" or "1h0m5s". */

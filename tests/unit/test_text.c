@@ -43,6 +43,12 @@ static void test_durations(void)
 
     g_assert_true(cv_duration_parse("1h30m1.5s20ms", &milliseconds, NULL));
     g_assert_cmpuint(milliseconds, ==, 5401520);
+    g_assert_true(cv_duration_parse("1.001s", &milliseconds, NULL));
+    g_assert_cmpuint(milliseconds, ==, 1001);
+    g_assert_true(cv_duration_parse("0.1ms", &milliseconds, NULL));
+    g_assert_cmpuint(milliseconds, ==, 1);
+    g_assert_true(cv_duration_parse("0s", &milliseconds, NULL));
+    g_assert_cmpuint(milliseconds, ==, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
         g_assert_false(cv_duration_parse(bad[i], &milliseconds, NULL));
     assert_text(cv_duration_format_seconds(65000), "1m5s");
