@@ -7,6 +7,11 @@ GQuark cv_error_quark(void)
     return g_quark_from_static_string("covey");
 }
 
+CvErrorCode cv_error_code_of(const GError *error)
+{
+    return error->domain == CV_ERROR ? (CvErrorCode)error->code : CV_ERROR_FAILED;
+}
+
 const char *cv_error_code_name(CvErrorCode code)
 {
     static const char *const names[] = {
@@ -41,10 +46,12 @@ const char *cv_error_stop_reason(const GError *error)
 {
     if (!error)
         return "normal";
-    if (error->code == CV_ERROR_CANCELLED || error->code == CV_ERROR_HOOK ||
-        error->code == CV_ERROR_LOOP)
-        return cv_error_code_name(error->code);
-    return cv_error_code_is_budget(error->code) ? "budget_exceeded" : "error";
+
+    CvErrorCode code = cv_error_code_of(error);
+
+    if (code == CV_ERROR_CANCELLED || code == CV_ERROR_HOOK || code == CV_ERROR_LOOP)
+        return cv_error_code_name(code);
+    return cv_error_code_is_budget(code) ? "budget_exceeded" : "error";
 }
 
 bool cv_error_code_is_limit(CvErrorCode code)

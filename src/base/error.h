@@ -26,6 +26,9 @@ typedef enum {
 
 GQuark cv_error_quark(void);
 
+/* The code of `error`, or CV_ERROR_FAILED if it is GLib's, whose codes mean other things. */
+CvErrorCode cv_error_code_of(const GError *error);
+
 /* The stable name that events and receipts use for `code`. */
 const char *cv_error_code_name(CvErrorCode code);
 
@@ -35,6 +38,7 @@ CvErrorCode cv_error_code_from_name(const char *name);
 /* Docker Agent's coarser word for why a turn ended. `error` is NULL if it ended well. */
 const char *cv_error_stop_reason(const GError *error);
 
+/* Whether it is in that group of CvErrorCode. Every budget is a limit too. */
 bool cv_error_code_is_limit(CvErrorCode code);
 bool cv_error_code_is_budget(CvErrorCode code);
 

@@ -121,7 +121,7 @@ bool cv_result_has_answer(const CvResult *result)
 
 const char *cv_result_limit(const CvResult *result)
 {
-    if (!result->error || !cv_error_code_is_limit(result->error->code))
-        return NULL;
-    return cv_error_code_name(result->error->code);
+    CvErrorCode code = result->error ? cv_error_code_of(result->error) : CV_ERROR_FAILED;
+
+    return cv_error_code_is_limit(code) ? cv_error_code_name(code) : NULL;
 }

@@ -198,7 +198,7 @@ json_t *cv_error_encode(const GError *error)
 {
     if (!error)
         return NULL;
-    return json_pack("{ss so}", "code", cv_error_code_name(error->code), "message",
+    return json_pack("{ss so}", "code", cv_error_code_name(cv_error_code_of(error)), "message",
                      cv_json_text(error->message));
 }
 
