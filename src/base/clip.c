@@ -50,17 +50,21 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
     g_string_erase(pending, 0, (gssize)ready);
 }
 
-/* Repairs `bytes`, in which each bad byte grows to three, and cuts the result to `limit`. */
-static void append_repaired(GString *out, const char *bytes, size_t length, size_t limit,
-                            bool keep_end)
+/* Each bad byte grows to three when it is repaired, so either end may have to be cut again. */
+static void append_head(GString *out, const CvClip *clip)
 {
-    g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)length);
-    size_t valid_length = strlen(valid);
+    g_autofree char *valid = g_utf8_make_valid(clip->head->str, (gssize)clip->half);
 
-    if (keep_end && valid_length > limit)
-        g_string_append(out, valid + cv_text_fit(valid, valid_length, valid_length - limit));
-    else
-        g_string_append_len(out, valid, (gssize)cv_text_fit(valid, valid_length, limit));
+    g_string_append_len(out, valid, (gssize)cv_text_fit(valid, strlen(valid), clip->half));
+}
+
+static void append_tail(GString *out, const CvClip *clip)
+{
+    const char *start = clip->tail->str + clip->tail->len - clip->half;
+    g_autofree char *valid = g_utf8_make_valid(start, (gssize)clip->half);
+    size_t length = strlen(valid);
+
+    g_string_append(out, valid + cv_text_fit(valid, length, length - clip->half));
 }
 
 char *cv_clip_text(CvClip *clip)
@@ -76,11 +80,10 @@ char *cv_clip_text(CvClip *clip)
 
     GString *text = g_string_new(NULL);
 
-    append_repaired(text, clip->head->str, clip->half, clip->half, false);
+    append_head(text, clip);
     g_string_append_printf(text, "\n[... %" PRIu64 " of %" PRIu64 " bytes left out ...]\n",
                            clip->total - 2 * clip->half, clip->total);
-    append_repaired(text, clip->tail->str + clip->tail->len - clip->half, clip->half, clip->half,
-                    true);
+    append_tail(text, clip);
     return g_string_free(text, FALSE);
 }
 

@@ -29,17 +29,21 @@ void cv_file_drop_byte_order_mark(GString *content)
         g_string_erase(content, 0, 3);
 }
 
-void cv_file_apply_byte_order_mark(GString *content)
+/* What is not UTF-16 after all stays as it is, for the caller's check of UTF-8 to find. */
+static void convert_from_utf16(GString *content)
 {
-    bool is_wide =
-        g_str_has_prefix(content->str, "\xFF\xFE") || g_str_has_prefix(content->str, "\xFE\xFF");
     gsize length = 0;
-    g_autofree char *converted = is_wide ? g_convert(content->str, (gssize)content->len, "UTF-8",
-                                                     "UTF-16", NULL, &length, NULL)
-                                         : NULL;
+    g_autofree char *converted =
+        g_convert(content->str, (gssize)content->len, "UTF-8", "UTF-16", NULL, &length, NULL);
 
     if (converted)
         g_string_append_len(g_string_truncate(content, 0), converted, (gssize)length);
+}
+
+void cv_file_apply_byte_order_mark(GString *content)
+{
+    if (g_str_has_prefix(content->str, "\xFF\xFE") || g_str_has_prefix(content->str, "\xFE\xFF"))
+        convert_from_utf16(content);
     cv_file_drop_byte_order_mark(content);
 }
 
@@ -69,7 +73,7 @@ static bool link_as(const char *unnamed, const char *path)
     return linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
-/* Linux cannot link over a file, so from one system call to the next it has another name. */
+/* Linux cannot link over a file, so the new one is linked under another name and then renamed. */
 static bool link_over(const char *unnamed, const char *folder, const char *path)
 {
     g_autofree char *interim = g_strdup_printf("%s/.covey-%08x", folder, g_random_int());

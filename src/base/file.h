@@ -8,7 +8,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-/* Returns the owned rest of `stream`, or fails past `max_bytes`. `name` is for messages. */
+/* Returns the owned rest of `stream`, or fails past `max_bytes`, a whole number of MiB. `name` is
+ * for messages. */
 GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, GError **error);
 
 /* Removes the mark with which some editors start a UTF-8 file. */
@@ -21,7 +22,8 @@ void cv_file_apply_byte_order_mark(GString *content);
 GString *cv_file_read(const char *path, size_t max_bytes, GError **error);
 
 /* Puts `content` at `path` in one step, so that neither a failure nor a crash leaves part of a
- * file, there or beside it. `old` is NULL, or of the file that is replaced, whose mode is kept
- * where the file system has modes, and its owner if covey runs as root. `name` is for messages. */
+ * file, there or beside it. `old` is NULL, or the status of the file that is replaced. Its mode
+ * is kept where the file system has modes, and its owner if covey runs as root. `name` is for
+ * messages. */
 bool cv_file_replace(const char *path, const char *name, const char *content, size_t length,
                      const struct stat *old, GError **error);

@@ -8,6 +8,12 @@ enum {
     ESCAPE_BYTES = sizeof "\\u0000" - 1
 };
 
+/* What to do with the values that jansson cannot hold: see cv_json_parse_lossy. */
+typedef enum {
+    REPAIR_EXACT,
+    REPAIR_LOSSY,
+} Repair;
+
 static const size_t parse_flags = JSON_DECODE_ANY | JSON_ALLOW_NUL;
 
 /* Whether `at` is a \u escape of a surrogate whose second digit is one of `second_digits`. */
@@ -18,26 +24,27 @@ static bool is_surrogate(const char *at, const char *second_digits)
            g_ascii_isxdigit(at[4]) && g_ascii_isxdigit(at[5]);
 }
 
-static void replace_escapes(char *text, bool replaces_nul)
+/* Turns the escapes that jansson refuses into \ufffd, which has the same length. */
+static void replace_escapes(char *text, Repair repair)
 {
     for (char *at = strchr(text, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
         if (is_surrogate(at, "89ab") && is_surrogate(at + ESCAPE_BYTES, "cdef"))
             at += ESCAPE_BYTES;
         else if (is_surrogate(at, "89abcdef") ||
-                 (replaces_nul && strncmp(at, "\\u0000", ESCAPE_BYTES) == 0))
+                 (repair == REPAIR_LOSSY && strncmp(at, "\\u0000", ESCAPE_BYTES) == 0))
             memcpy(at + 2, (const char[]){'f', 'f', 'f', 'd'}, 4);
     }
 }
 
-static json_t *parse_repaired(const char *text, size_t length, bool is_lossy, GError **error)
+static json_t *parse_repaired(const char *text, size_t length, Repair repair, GError **error)
 {
     g_autofree char *repaired = g_utf8_make_valid(text, (gssize)length);
+    size_t flags = parse_flags | (repair == REPAIR_LOSSY ? JSON_DECODE_INT_AS_REAL : 0);
     json_error_t problem;
 
-    replace_escapes(repaired, is_lossy);
+    replace_escapes(repaired, repair);
 
-    json_t *value =
-        json_loads(repaired, parse_flags | (is_lossy ? JSON_DECODE_INT_AS_REAL : 0), &problem);
+    json_t *value = json_loads(repaired, flags, &problem);
 
     if (!value) {
         g_autofree char *reason = g_utf8_make_valid(problem.text, -1);
@@ -51,14 +58,14 @@ json_t *cv_json_parse(const char *text, size_t length, GError **error)
 {
     json_t *value = json_loadb(text, length, parse_flags, NULL);
 
-    return value ? value : parse_repaired(text, length, false, error);
+    return value ? value : parse_repaired(text, length, REPAIR_EXACT, error);
 }
 
 json_t *cv_json_parse_lossy(const char *text, size_t length, GError **error)
 {
     json_t *value = cv_json_parse(text, length, NULL);
 
-    return value ? value : parse_repaired(text, length, true, error);
+    return value ? value : parse_repaired(text, length, REPAIR_LOSSY, error);
 }
 
 json_t *cv_json_object_or_empty(const char *text)
@@ -76,10 +83,11 @@ char *cv_json_dump(const json_t *value)
     return g_string_free(out, FALSE);
 }
 
-/* Several times as fast as jansson's check, which each text in a history passes for each request.
- */
+/* Each text of a history is checked for each request, and this is several times as fast as
+ * jansson's check of UTF-8. */
 static bool is_ascii(const char *text, size_t length)
 {
+    const uint64_t top_bits = UINT64_C(0x8080808080808080);
     uint64_t seen = 0;
     size_t at = 0;
 
@@ -89,7 +97,7 @@ static bool is_ascii(const char *text, size_t length)
     }
     for (; at < length; at++)
         seen |= (guchar)text[at];
-    return (seen & UINT64_MAX / 0xff * 0x80) == 0;
+    return (seen & top_bits) == 0;
 }
 
 json_t *cv_json_text(const char *text)

@@ -9,8 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
-/* Returns an owned value of any type. Invalid UTF-8 and lone surrogate escapes, which jansson
- * refuses, become U+FFFD. Strings may hold NUL. */
+/* Returns an owned value of any type, or fails. Invalid UTF-8 and lone surrogate escapes, which
+ * jansson refuses, become U+FFFD. Strings may hold NUL. */
 json_t *cv_json_parse(const char *text, size_t length, GError **error);
 
 /* The same for a message that must not be dropped. If it has an integer beyond 64 bits or a key
@@ -23,8 +23,8 @@ json_t *cv_json_object_or_empty(const char *text);
 /* Appends compact JSON, with keys in the order they were set. */
 void cv_json_append(GString *out, const json_t *value);
 
-/* Returns an owned value that is written as `value` is now, at the cost of a copy. It is good for
- * nothing but to be written. */
+/* Returns an owned value that holds the present text of `value`, so that writing it again and again
+ * costs only a copy. Only cv_json_append understands it, alone or as a member. */
 json_t *cv_json_freeze(const json_t *value);
 
 /* The same for a text that is known to be sound JSON. */
@@ -45,7 +45,7 @@ void cv_json_set_text(json_t *object, const char *key, const char *text);
 /* Returns a borrowed string member, or NULL. */
 const char *cv_json_get_text(const json_t *object, const char *key);
 
-/* Returns a numeric member, cut to a whole number, or `fallback`. */
+/* Returns a numeric member, cut to a whole number of at most 1e12 either way, or `fallback`. */
 int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback);
 
 /* The same for what cannot be negative, such as tokens and dollars. They fall back on 0. */
@@ -55,4 +55,5 @@ double cv_json_get_amount(const json_t *object, const char *key);
 /* Whether `value` is a string that would end early as a C string. */
 bool cv_json_has_nul(const json_t *value);
 
+/* Whether the member is the string `expected`. */
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected);

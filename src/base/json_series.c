@@ -7,7 +7,7 @@ enum {
     /* A larger text is no delta, and not worth a copy. */
     MAX_REMEMBERED_BYTES = 4096,
     MAX_SLOTS = 48,
-    MAX_DIGITS = 18,
+    MAX_DIGITS = 18, /* that always fit in 63 bits */
 };
 
 /* Where a string, quotes included, or a number stands in a text. */
@@ -16,6 +16,7 @@ typedef struct {
     size_t length;
 } Span;
 
+/* A parsed text, kept for its form. Its slots are the values that a later text may replace. */
 typedef struct {
     json_t *tree;
     GString *text;                               /* that the tree came from */
@@ -79,6 +80,17 @@ static void advance(const GString *text, Span *cursor)
                                    : strspn(token, "+-.eE0123456789");
 }
 
+/* It counts on past the limit, so that the caller can tell. */
+static void add_slot(Pattern *pattern, json_t *node, Span span)
+{
+    size_t index = pattern->slot_count++;
+
+    if (index < MAX_SLOTS) {
+        pattern->nodes[index] = node;
+        pattern->spans[index] = span;
+    }
+}
+
 /* jansson keeps members in the order it read them, so the tree and the text go in step. */
 static void find_slots(Pattern *pattern, json_t *node, Span *cursor)
 {
@@ -87,10 +99,8 @@ static void find_slots(Pattern *pattern, json_t *node, Span *cursor)
 
     if (json_is_string(node) || json_is_number(node))
         advance(pattern->text, cursor);
-    if ((json_is_string(node) || json_is_integer(node)) && pattern->slot_count++ < MAX_SLOTS) {
-        pattern->nodes[pattern->slot_count - 1] = node;
-        pattern->spans[pattern->slot_count - 1] = *cursor;
-    }
+    if (json_is_string(node) || json_is_integer(node))
+        add_slot(pattern, node, *cursor);
     for (size_t i = 0; i < json_array_size(node); i++)
         find_slots(pattern, json_array_get(node, i), cursor);
     json_object_foreach (node, key, member) {
@@ -134,7 +144,7 @@ static size_t common_length(const char *left, const char *right, size_t length)
 /* A text that has a pattern's form: where its slots are, and which may hold something else. */
 typedef struct {
     Span spans[MAX_SLOTS];
-    uint64_t changed;
+    uint64_t changed; /* a bit for each slot */
 } Match;
 
 /* Runs of equal bytes are skipped whole, so the work is in the differences and not in the slots. */
@@ -198,17 +208,22 @@ static bool set_integer(json_t *node, const char *digits, size_t length)
     return json_integer_set(node, value) == 0;
 }
 
+static bool set_slot(json_t *node, const char *text, size_t length)
+{
+    return json_is_string(node) ? set_string(node, text, length) : set_integer(node, text, length);
+}
+
 /* On failure the tree is left half patched. */
 static bool patch(Pattern *pattern, const char *text, size_t length, const Match *match)
 {
     if (!match->changed)
         return true;
     for (size_t i = 0; i < pattern->slot_count; i++) {
-        Span span = pattern->spans[i] = match->spans[i];
-        json_t *node = pattern->nodes[i];
+        Span span = match->spans[i];
+        bool is_changed = match->changed >> i & 1;
 
-        if ((match->changed >> i & 1) && !(json_is_string(node) ? set_string : set_integer)(
-                                             node, text + span.start, span.length))
+        pattern->spans[i] = span;
+        if (is_changed && !set_slot(pattern->nodes[i], text + span.start, span.length))
             return false;
     }
     memcpy(g_string_set_size(pattern->text, length)->str, text, length);

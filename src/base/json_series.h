@@ -2,7 +2,7 @@
  * whole numbers.
  *
  * Nearly every event of a model's stream is an earlier one with another word or count in it.
- * Building a tree for each was most of covey's work under load, so a few trees are kept and
+ * Building a tree for each would be most of covey's work under load, so a few trees are kept and
  * patched. */
 #pragma once
 
@@ -10,6 +10,7 @@
 
 typedef struct CvJsonSeries CvJsonSeries;
 
+/* Returns an owned series. */
 CvJsonSeries *cv_json_series_new(void);
 
 /* Gives just what cv_json_parse would, but borrowed until the next call: to keep any part of it,

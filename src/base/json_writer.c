@@ -1,6 +1,6 @@
 /* cv_json_append. It writes just what jansson would, several times as fast: jansson looks every
  * container up in a table in search of cycles, and decodes every character. Each request, record
- * and event is written through here, and that was a tenth of covey's work under load. */
+ * and event is written through here, which with jansson is a tenth of covey's work under load. */
 #include <string.h>
 
 #include "base/json.h"
@@ -23,6 +23,7 @@ json_t *cv_json_freeze(const json_t *value)
     return cv_json_freeze_text(text);
 }
 
+/* Appends in place while there is room, which spares a call into GLib for each piece. */
 static void put(GString *out, const char *bytes, size_t length)
 {
     if (out->len + length >= out->allocated_len) {

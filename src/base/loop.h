@@ -1,4 +1,5 @@
-/* The event loop, and the two ways to run something on it later. */
+/* The event loop, and the two ways to run something on it later. All of it is for the loop's own
+ * thread. */
 #pragma once
 
 #include <glib.h>
@@ -25,6 +26,7 @@ typedef struct {
     bool scheduled;
 } CvSoon;
 
+/* `soon` must not move afterwards, nor be freed while it is scheduled. */
 void cv_soon_init(CvSoon *soon, uv_loop_t *loop, CvCallback run, void *user);
 
 /* Calls run in the order they were scheduled. Scheduling twice runs once. The callback may free
@@ -37,6 +39,7 @@ void cv_soon_cancel(CvSoon *soon);
 /* A one-shot timer that can be freed at any time, even from its own callback. */
 typedef struct CvTimer CvTimer;
 
+/* Returns an owned timer that is not running. */
 CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user);
 
 /* Replaces an earlier deadline. */
@@ -47,5 +50,6 @@ bool cv_timer_is_running(const CvTimer *timer);
 /* Accepts NULL. */
 void cv_timer_free(CvTimer *timer);
 
-/* Closes a handle that was allocated on its own with g_new, and frees it once libuv lets go. */
+/* Closes a handle that was allocated on its own with g_new, and frees it once libuv lets go.
+ * Accepts NULL. */
 void cv_handle_free(void *handle);

@@ -5,7 +5,13 @@
 enum {
     MAX_COMPARED_BYTES = 64,
     MAX_LISTED_NAMES = 16,
+    MIN_PREFIX_BYTES = 3,
 };
+
+bool cv_names_contain(const GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
+}
 
 /* Edits that turn one name into the other, ignoring case. Swapping neighbours is one edit. */
 static size_t edit_distance(const char *from, const char *to)
@@ -36,14 +42,14 @@ static size_t edit_distance(const char *from, const char *to)
 const char *cv_names_nearest(const GPtrArray *names, const char *wrong)
 {
     const char *nearest = NULL;
-    size_t to_beat = MAX(strlen(wrong) / 3, 1) + 1;
+    size_t to_beat = MAX(strlen(wrong) / 3, 1) + 1; /* one edit in three letters is a typo */
 
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         size_t distance = edit_distance(wrong, name);
 
         /* A name cut short, such as "research" for "researcher", is as good as a distant typo. */
-        if (!nearest && strlen(wrong) >= 3 && g_str_has_prefix(name, wrong))
+        if (!nearest && strlen(wrong) >= MIN_PREFIX_BYTES && g_str_has_prefix(name, wrong))
             nearest = name;
         if (distance < to_beat) {
             nearest = name;

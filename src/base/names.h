@@ -1,9 +1,13 @@
-/* A list of known names, for telling someone which one they probably meant. */
+/* A list of known names, as an array of strings: whether one is in it, and which one someone
+ * probably meant. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-/* `names` holds strings. Returns the one that `wrong` looks like a misspelling of, or NULL. */
+bool cv_names_contain(const GPtrArray *names, const char *name);
+
+/* Returns the borrowed one that `wrong` looks like a misspelling of, or NULL. */
 const char *cv_names_nearest(const GPtrArray *names, const char *wrong);
 
 /* Returns an owned "a, b, c". */

@@ -25,6 +25,7 @@ struct CvOutput {
     int error;
 };
 
+/* Returns the errno of a failure, or 0. */
 static int write_all(int descriptor, const char *bytes, size_t length)
 {
     while (length > 0) {

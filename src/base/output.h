@@ -8,8 +8,8 @@
 
 typedef struct CvOutput CvOutput;
 
-/* Returns an owned writer. `on_change` runs on the loop when the queue has emptied or a write has
- * failed. */
+/* Returns an owned writer, for the loop's thread alone. It never closes `descriptor`. `on_change`
+ * runs on the loop when the queue has emptied or a write has failed. */
 CvOutput *cv_output_new(uv_loop_t *loop, int descriptor, CvCallback on_change, void *user);
 
 /* Queues a copy of `text`. It always fits: producers bound the queue by cv_output_is_full. */

@@ -5,7 +5,8 @@
 
 /* Returns the owned absolute form of `path`, taken from the absolute `directory`, with a leading
  * "~" expanded and ".", ".." and every link followed. Unlike realpath it accepts parts that do
- * not exist yet, and follows a link to them. Fails on a loop of links. Blocks. */
+ * not exist yet, and follows a link to them. Fails on a loop of links, and on a path
+ * longer than PATH_MAX. Blocks. */
 char *cv_path_resolve(const char *directory, const char *path, GError **error);
 
 /* The same by spelling alone, without looking at the disk. */

@@ -5,7 +5,9 @@
 #include <string.h>
 
 enum {
-    SHORTEST_TOKEN = 10
+    SHORTEST_TOKEN = 10,
+    /* An unbroken run of base64 this long is part of a key, and no word of its header. */
+    SHORTEST_KEY_RUN = 16,
 };
 
 /* None can match a quote, or begin or end inside an escape of JSON. All but the first are one
@@ -37,7 +39,7 @@ static GRegex *compiled(void)
     return regex;
 }
 
-/* In JSON, the letter before the start of a line is the n of an escape. */
+/* A letter after a backslash does not count: in JSON, a line starts after the n of "\n". */
 static bool starts_word(const char *text, int at)
 {
     return at == 0 || !g_ascii_isalnum(text[at - 1]) || (at > 1 && text[at - 2] == '\\');
@@ -53,7 +55,7 @@ static bool is_bare_header(const char *match)
         current = g_ascii_isalnum(*at) || *at == '+' || *at == '/' ? current + 1 : 0;
         longest = MAX(longest, current);
     }
-    return *match == '-' && longest < 16;
+    return *match == '-' && longest < SHORTEST_KEY_RUN;
 }
 
 static gboolean replace(const GMatchInfo *match, GString *out, void *has_replaced)
@@ -70,17 +72,25 @@ static gboolean replace(const GMatchInfo *match, GString *out, void *has_replace
     return FALSE;
 }
 
-/* The pattern costs a hundred instructions a byte, so it is first tried on the long tokens alone.
- */
+/* The range holds the digits and "-./:". */
+static bool is_token_byte(char byte)
+{
+    return g_ascii_isalpha(byte) || (byte >= '-' && byte <= ':') || byte == '_';
+}
+
+/* The pattern costs a hundred instructions a byte, so it is first tried on long tokens alone. */
 static bool may_hold_one(const char *text)
 {
     g_autoptr(GString) tokens = g_string_new(NULL);
 
-    for (const char *end = text; *text; text = end + (*end != '\0')) {
-        for (end = text; g_ascii_isalnum(*end) || (*end >= '-' && *end <= ':') || *end == '_';)
+    while (*text) {
+        const char *end = text;
+
+        while (is_token_byte(*end))
             end++;
         if (end - text >= SHORTEST_TOKEN)
             g_string_append_c(g_string_append_len(tokens, text, end - text), ' ');
+        text = *end ? end + 1 : end;
     }
     return tokens->len > 0 &&
            (strstr(tokens->str, "-----BEGIN") || g_regex_match(compiled(), tokens->str, 0, NULL));

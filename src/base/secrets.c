@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/names.h"
+
 enum {
     MIN_SECRET_BYTES = 8
 };
@@ -27,8 +29,7 @@ void cv_secrets_add(CvSecrets *secrets, const char *value)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(value ? value : ""));
 
-    if (strlen(trimmed) < MIN_SECRET_BYTES ||
-        g_ptr_array_find_with_equal_func(secrets->values, trimmed, g_str_equal, NULL))
+    if (strlen(trimmed) < MIN_SECRET_BYTES || cv_names_contain(secrets->values, trimmed))
         return;
     g_ptr_array_add(secrets->values, g_steal_pointer(&trimmed));
     g_ptr_array_sort(secrets->values, longest_first);

@@ -7,6 +7,7 @@
 
 typedef struct CvSecrets CvSecrets;
 
+/* Returns an owned, empty set. Any thread may mask with it while none adds to it. */
 CvSecrets *cv_secrets_new(void);
 
 /* Ignores NULL, and values under 8 bytes: those are placeholders such as "none" or "ollama", and

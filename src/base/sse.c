@@ -12,12 +12,12 @@ struct CvSse {
     GString *last_id;
     GString *retry;
     size_t max_event_bytes;
-    CvSseFn spill;
-    bool is_spilling;
-    bool has_spilled_from_line;
-    bool seen_line;
-    GString *stray; /* a JSON object outside any field, since the last event; or NULL */
-    bool after_carriage_return;
+    CvSseFn spill;              /* or NULL */
+    bool is_spilling;           /* the present event is over the limit */
+    bool has_spilled_from_line; /* so the present line is not the blank one that ends it */
+    bool seen_line;             /* so no byte order mark can follow */
+    GString *stray;             /* a JSON object outside any field, since the last event; or NULL */
+    bool after_carriage_return; /* so a newline that follows ends no further line */
     CvSseFn on_event;
     void *user;
 };
@@ -155,7 +155,8 @@ static size_t line_length(const char *bytes, size_t length)
 }
 
 /* Nearly every event is one line of data and a blank one, and is taken here in one step. Returns
- * its length, or 0 if `bytes` does not begin with such a one. */
+ * its length, or 0 if `bytes` does not begin with such a one. `line` is the length of its first
+ * line. */
 static size_t take_plain_event(CvSse *sse, const char *bytes, size_t length, size_t line)
 {
     static const char field[] = "data: ";
@@ -184,10 +185,11 @@ bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error)
         size_t taken = line_length(bytes, length);
         size_t whole = take_plain_event(sse, bytes, length, taken);
 
-        bytes += whole;
-        length -= whole;
-        if (whole > 0)
+        if (whole > 0) {
+            bytes += whole;
+            length -= whole;
             continue;
+        }
 
         bool is_too_large = sse->line->len + sse->data->len + taken > sse->max_event_bytes;
 

@@ -15,7 +15,7 @@ typedef void (*CvSseFn)(const char *data, size_t length, void *user);
 CvSse *cv_sse_new(size_t max_event_bytes, CvSseFn on_event, void *user);
 
 /* Makes an event over the limit no failure: its bytes, with field names among them, go to `spill`
- * piece by piece, and then NULL. */
+ * in pieces, which may be empty and are not NUL-terminated. A piece that is NULL ends the event. */
 void cv_sse_spill_overflow(CvSse *sse, CvSseFn spill);
 
 /* Reports each event that `bytes` completes and keeps the remainder. Fails on an event over the

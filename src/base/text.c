@@ -20,10 +20,21 @@ size_t cv_text_fit(const char *text, size_t length, size_t limit)
     return limit;
 }
 
+int cv_text_line_number(const char *text, const char *place)
+{
+    int line = 1;
+
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
 bool cv_text_is_control(gunichar character)
 {
-    return g_unichar_iscntrl(character) || (character >= 0x202A && character <= 0x202E) ||
-           (character >= 0x2066 && character <= 0x2069);
+    bool overrides_direction = character >= 0x202A && character <= 0x202E;
+    bool isolates_direction = character >= 0x2066 && character <= 0x2069;
+
+    return g_unichar_iscntrl(character) || overrides_direction || isolates_direction;
 }
 
 void cv_text_append_printable(GString *out, const char *text, size_t length)
@@ -42,8 +53,12 @@ void cv_text_append_printable(GString *out, const char *text, size_t length)
 /* Reads one character, or one invalid byte as a replacement, and moves `at` past it. */
 static gunichar read_character(const char **at)
 {
-    if ((guchar)(*at)[0] < 0x80)
-        return (guchar) * (*at)++;
+    guchar first = (guchar)(*at)[0];
+
+    if (first < 0x80) {
+        (*at)++;
+        return first;
+    }
 
     gunichar character = g_utf8_get_char_validated(*at, -1);
 

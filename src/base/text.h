@@ -10,7 +10,11 @@ bool cv_text_is_blank(const char *text);
 /* The largest length of at most `limit` bytes that does not split a character. */
 size_t cv_text_fit(const char *text, size_t length, size_t limit);
 
-/* Direction overrides count too: they make a line read as something it is not. */
+/* The number, from 1, of the line of `text` that `place` points into. */
+int cv_text_line_number(const char *text, const char *place);
+
+/* Whether it must not reach a terminal. Direction overrides count too: they make a line read as
+ * something it is not. */
 bool cv_text_is_control(gunichar character);
 
 /* Appends `text` with control characters other than newline and tab replaced, so that it cannot

@@ -26,8 +26,8 @@ typedef enum {
 
 /* Hears how a command went. It lives inside its owner. */
 typedef struct CvResponder {
-    /* Runs once, on the loop, when all that the command changed is committed. `text` may be NULL.
-     */
+    /* Runs once, on the loop, when all that the command changed is committed. `text` and `error`
+     * are borrowed for the call, and either may be NULL. */
     void (*finish)(struct CvResponder *reply, const char *text, const GError *error);
 } CvResponder;
 
@@ -35,11 +35,11 @@ typedef struct {
     CvCommandType type;
     const char *text;
     const char *task_id; /* NULL for the root */
-    gint64 question;
-    CvResponder *reply; /* or NULL */
+    gint64 question;     /* for CV_COMMAND_ANSWER */
+    CvResponder *reply;  /* or NULL */
 } CvCommand;
 
-/* Returns an owned copy, whose text is valid UTF-8. */
+/* Returns an owned copy, whose text is valid UTF-8. It shares `reply`. */
 CvCommand *cv_command_copy(CvCommand command);
 
 /* Only for a copy. */

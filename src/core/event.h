@@ -40,13 +40,12 @@ typedef enum {
     CV_EVENT_REQUEST,         /* nothing: it is about to ask its model */
     CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
     CV_EVENT_HARNESS_SAVED,   /* note: the ID under which its CLI has all its messages so far */
-    CV_EVENT_CHARGE, /* details: {cost, tokens}: what budgets were charged for a reply with no usage
-                      */
-    CV_EVENT_QUEUE,  /* details: see runtime/turn_queue.h */
-    CV_EVENT_ENDING, /* details: {error, by_parent, is_suspended}: it failed or is being stopped */
-    CV_EVENT_SETTING,        /* details: {allow}, {safety} or {model}: a change made by the user */
-    CV_EVENT_SESSION_OPENED, /* details: how it was started or resumed */
-    CV_EVENT_SESSION_FINISHED, /* usage.total */
+    CV_EVENT_CHARGE,          /* details: {cost, tokens} charged for a reply with no usage */
+    CV_EVENT_QUEUE,           /* details: see runtime/turn_queue.h */
+    CV_EVENT_ENDING,          /* details: {error, by_parent, is_suspended}: it ends early */
+    CV_EVENT_SETTING,         /* details: {allow}, {safety} or {model}: a change made by the user */
+    CV_EVENT_SESSION_OPENED,  /* details: how it was started or resumed */
+    CV_EVENT_SESSION_FINISHED, /* usage: only its total */
 } CvEventType;
 
 enum {
@@ -78,6 +77,7 @@ typedef struct {
     CvPayload payload;
 } CvEventKind;
 
+/* Indexed by CvEventType. */
 extern const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT];
 
 typedef enum {
@@ -147,7 +147,7 @@ typedef struct {
 /* Returns an owned record of the present moment, for the caller to fill in. */
 CvEvent *cv_event_new(CvEventType type);
 
-/* For records only: a delta lives on its sender's stack. */
+/* For records only: a delta lives on its sender's stack. The count is not atomic. */
 CvEvent *cv_event_ref(CvEvent *event);
 void cv_event_unref(CvEvent *event);
 
@@ -166,4 +166,5 @@ typedef struct CvListener {
     bool (*is_full)(struct CvListener *listener);
 } CvListener;
 
+/* The `is_full` of a listener that can always take more. */
 bool cv_listener_is_never_full(CvListener *listener);

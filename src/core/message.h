@@ -1,7 +1,7 @@
 /* One entry of a conversation, in no provider's format.
  *
- * A message is reference-counted and does not change once it is shared. Its strings are owned,
- * valid UTF-8 and, but for one, free of API keys. */
+ * A message is reference-counted, not atomically, and does not change once it is shared. Its
+ * strings are owned and valid UTF-8. None holds an API key, except a call's `unmasked`. */
 #pragma once
 
 #include <glib.h>
@@ -45,11 +45,11 @@ typedef struct {
     GArray *images; /* from cv_images_new, or NULL */
 } CvMessage;
 
-/* Takes `text`. */
+/* Returns an owned message, for the caller to fill in. Takes `text`. */
 CvMessage *cv_message_new(CvRole role, char *text);
 
-/* Returns an owned copy of a message that has no calls, with `text`, which it takes, and no images.
- */
+/* Returns an owned copy of `message`, which has no calls, with another text and without its images.
+ * Takes `text`. */
 CvMessage *cv_message_with_text(const CvMessage *message, char *text);
 
 CvMessage *cv_message_ref(CvMessage *message);

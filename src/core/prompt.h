@@ -1,4 +1,4 @@
-/* Everything that a model is shown in one request. */
+/* Everything that a model is shown in one request. A prompt owns none of it. */
 #pragma once
 
 #include "base/json.h"

@@ -4,7 +4,11 @@
 
 #include "core/value_codec.h"
 
-static const char *const compaction_statuses[] = {"started", "completed", "failed"};
+static const char *const compaction_statuses[] = {
+    [CV_COMPACTION_STARTED] = "started",
+    [CV_COMPACTION_COMPLETED] = "completed",
+    [CV_COMPACTION_FAILED] = "failed",
+};
 
 const char *cv_record_text(const CvEvent *record)
 {
@@ -124,7 +128,8 @@ static void decode_compaction(CvEvent *record, const json_t *body, const char *s
 {
     CvCompactionStatus status = CV_COMPACTION_FAILED;
 
-    while (status > 0 && !cv_json_text_is(body, "status", compaction_statuses[status]))
+    while (status > CV_COMPACTION_STARTED &&
+           !cv_json_text_is(body, "status", compaction_statuses[status]))
         status--;
     record->compaction.status = status;
     record->compaction.summary = g_strdup(summary);
@@ -158,7 +163,7 @@ static void decode_payload(CvEvent *record, const json_t *body, const char *text
         break;
     case CV_PAYLOAD_RETRY:
         record->retry.reason = g_strdup(text);
-        record->retry.delay_ms = (uint64_t)MAX(cv_json_get_integer(body, "delay_ms", 0), 0);
+        record->retry.delay_ms = (uint64_t)cv_json_get_count(body, "delay_ms");
         break;
     case CV_PAYLOAD_START:
         record->start.parent_id = g_intern_string(cv_json_get_text(body, "parent"));
@@ -183,6 +188,7 @@ static void decode_payload(CvEvent *record, const json_t *body, const char *text
         record->max_iterations = (int)cv_json_get_integer(body, "max_iterations", 0);
         break;
     case CV_PAYLOAD_STATUS:
+        /* A final status comes only with a result. */
         record->status =
             MIN(cv_status_decode(cv_json_get_text(body, "status")), CV_STATUS_STOPPING);
         break;

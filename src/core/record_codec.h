@@ -10,6 +10,6 @@ const char *cv_record_text(const CvEvent *record);
 /* Returns an owned object of all the rest. */
 json_t *cv_record_encode(const CvEvent *record);
 
-/* Returns an owned record, or NULL if `type` is not the name of a record's. `text` may be NULL and
+/* Returns an owned record, or NULL if no type of record is called `type`. `text` may be NULL and
  * must be UTF-8. The strings that a record borrows are interned. */
 CvEvent *cv_record_decode(const char *type, json_t *body, const char *text);

@@ -31,6 +31,7 @@ typedef struct {
     char *flags;     /* without a cause: the --allow flags that would let it through */
 } CvDenial;
 
+/* Returns an owned, empty denial. */
 CvDenial *cv_denial_new(void);
 CvDenial *cv_denial_ref(CvDenial *denial);
 void cv_denial_unref(CvDenial *denial);
@@ -52,6 +53,7 @@ typedef struct {
     json_t *worktree; /* of a task that has its own: as in CV_EVENT_WORKTREE, when it ended */
 } CvResult;
 
+/* Returns an owned result with empty lists and no output yet. */
 CvResult *cv_result_new(void);
 CvResult *cv_result_ref(CvResult *result);
 void cv_result_unref(CvResult *result);
@@ -65,7 +67,7 @@ void cv_result_inherit_receipt(CvResult *result, const CvResult *earlier);
 /* Whether it completed and its last message says something. Accepts NULL. */
 bool cv_result_has_answer(const CvResult *result);
 
-/* The name of the limit that ended the task, or NULL. */
+/* The static name of the limit that ended the task, or NULL. */
 const char *cv_result_limit(const CvResult *result);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvResult, cv_result_unref)

@@ -63,7 +63,7 @@ char *cv_usage_format_cost(const CvUsage *usage)
 
     if (usage->cost <= 0)
         return g_strdup(*unknown_part ? "?" : "$0");
-    if (usage->cost < 0.00005)
+    if (usage->cost < 0.00005) /* which would be shown as $0.0000 */
         return g_strdup_printf("%s<$0.0001%s", mark, unknown_part);
     return g_strdup_printf("%s$%.*f%s", mark, usage->cost < 1 ? 4 : 2, usage->cost, unknown_part);
 }

@@ -35,7 +35,7 @@ int64_t cv_usage_tokens(const CvUsage *usage);
  * if it is true. */
 void cv_usage_put_cost(const CvUsage *usage, json_t *object);
 
-/* Returns an owned object of the four token counts. */
+/* Returns an owned object of the four token counts, and "unmetered_requests" if there are any. */
 json_t *cv_usage_tokens_json(const CvUsage *usage);
 
 /* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none.

@@ -1,6 +1,11 @@
 #include "core/value_codec.h"
 
-static const char *const role_names[] = {"user", "notice", "assistant", "tool"};
+static const char *const role_names[] = {
+    [CV_ROLE_USER] = "user",
+    [CV_ROLE_NOTICE] = "notice",
+    [CV_ROLE_ASSISTANT] = "assistant",
+    [CV_ROLE_TOOL] = "tool",
+};
 
 const char *cv_member_text(const json_t *fields, const char *key)
 {
@@ -260,7 +265,7 @@ CvResult *cv_result_decode(const json_t *fields, const char *output)
     result->output = g_strdup(output);
     result->is_structured = get_flag(fields, "is_structured");
     result->usage = cv_usage_decode(json_object_get(fields, "usage"));
-    result->runtime_ms = (uint64_t)MAX(cv_json_get_integer(fields, "runtime_ms", 0), 0);
+    result->runtime_ms = (uint64_t)cv_json_get_count(fields, "runtime_ms");
     for (size_t i = 0; i < json_array_size(denials); i++)
         g_ptr_array_add(result->denials, cv_denial_decode(json_array_get(denials, i)));
     decode_texts(result->changed_files, json_object_get(fields, "changed_files"));

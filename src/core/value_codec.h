@@ -30,6 +30,7 @@ CvDenial *cv_denial_decode(const json_t *fields);
 json_t *cv_error_encode(const GError *error);
 GError *cv_error_decode(const json_t *fields);
 
+/* CV_STATUS_QUEUED for a name that is unknown, or NULL. */
 CvStatus cv_status_decode(const char *name);
 
 /* Without its output. */

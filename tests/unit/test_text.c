@@ -95,8 +95,8 @@ static void test_clip_keeps_both_ends(void)
 {
     g_autoptr(CvClip) clip = cv_clip_new(88, NULL);
 
+    assert_text(cv_clip_string("abc한", 88), "abc한");
     cv_clip_append(clip, "abc한", 6);
-    assert_text(cv_clip_text(clip), "abc한");
     for (int i = 0; i < 100; i++)
         cv_clip_append(clip, "0123456789", 10);
     assert_text(cv_clip_text(clip), "abc\n[... 998 of 1006 bytes left out ...]\n6789");
