@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "config/expand.h"
 #include "config/expression.h"
@@ -98,9 +99,8 @@ void cv_commands_check(const CvNode *commands, const GPtrArray *agent_names,
         const CvNode *agent = cv_node_get(cv_node_at(commands, i), "agent");
 
         if (cv_node_text(instruction))
-            cv_check_template(instruction->text, instruction->position, true, diagnostics);
-        if (cv_node_text(agent) && !g_ptr_array_find_with_equal_func(
-                                       (GPtrArray *)agent_names, agent->text, g_str_equal, NULL))
+            cv_check_command(instruction->text, instruction->position, diagnostics);
+        if (cv_node_text(agent) && !cv_names_contain(agent_names, agent->text))
             cv_report_unknown(diagnostics, agent->position, "agent", agent->text, agent_names);
     }
 }

@@ -22,7 +22,7 @@ typedef struct {
 
 struct CvDiagnostics {
     GArray *reports;
-    GHashTable *seen;
+    GHashTable *seen; /* a text for each report, by which a repeat is known */
     size_t error_count;
 };
 
@@ -107,8 +107,9 @@ static int by_position(const void *left, const void *right)
 
     if (by_source != 0)
         return by_source;
-    return first->line != second->line ? first->line - second->line
-                                       : first->column - second->column;
+    if (first->line != second->line)
+        return first->line - second->line;
+    return first->column - second->column;
 }
 
 static void append_line(GString *out, CvPosition position, const char *label, const char *text)

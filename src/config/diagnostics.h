@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct CvDiagnostics CvDiagnostics;
 
+/* Returns an owned collection with no reports. */
 CvDiagnostics *cv_diagnostics_new(void);
 
 /* A repeat of an earlier report is dropped, as aliases and shared models make many. */

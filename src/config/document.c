@@ -23,7 +23,7 @@ typedef struct {
     CvNode *node;
     size_t values;
     size_t text_bytes;
-    int height;
+    int height; /* the levels below it */
 } Anchor;
 
 typedef struct {
@@ -33,9 +33,9 @@ typedef struct {
     const GString *content;
     CvDocument *document;
     GHashTable *anchors;
-    size_t values;
+    size_t values; /* these two are the totals so far, with aliases expanded */
     size_t text_bytes;
-    int deepest;
+    int deepest; /* the depth reached inside the node that is being read */
     CvDiagnostics *diagnostics;
 } Builder;
 
@@ -189,6 +189,7 @@ static CvNode *read_map(Builder *builder, int depth)
     return map;
 }
 
+/* Counts `values` more that reach down to `depth`. Past a limit, reports it and returns false. */
 static bool charge(Builder *builder, size_t values, int depth)
 {
     builder->values += values;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 enum {
     MAX_FILE_BYTES = 1024 * 1024
@@ -36,11 +37,7 @@ static char *read_value(const GMatchInfo *match, const GRegex *escape)
 
 static CvPosition line_of(const char *path, const char *text, const char *place)
 {
-    CvPosition position = {g_intern_string(path), 1, 1};
-
-    for (; text < place; text++)
-        position.line += *text == '\n';
-    return position;
+    return (CvPosition){g_intern_string(path), cv_text_line_number(text, place), 1};
 }
 
 /* Returns what follows the entry at `entry`, or NULL if it is malformed. */

@@ -4,6 +4,7 @@
 
 #include "config/document.h"
 
+/* A quoted scalar with a copy of `text`. */
 CvNode *cv_edit_text(CvDocument *document, const char *text, CvPosition position);
 
 /* A list or a map with the entries of `original`, or with none if that is NULL or of another kind.
@@ -19,6 +20,7 @@ void cv_edit_set(CvNode *map, const CvNode *key, const CvNode *value);
 /* The same with a new key, which stands where its value does. */
 void cv_edit_put(CvDocument *document, CvNode *map, const char *key, const CvNode *value);
 
+/* Does nothing if there is no such key. */
 void cv_edit_remove(CvNode *map, const char *key);
 
 /* Changes `entry`, a copy of a mapping. */

@@ -33,14 +33,27 @@ static json_t *describe_choice(const CvShape *shape)
     return json_pack("{so}", "enum", choices);
 }
 
+/* Only a value that asks for nothing fits: one that is false or empty. */
+static json_t *describe_lacking_guard(void)
+{
+    json_t *schema = json_object();
+
+    cv_json_set_text(schema, "description",
+                     "covey does not support this, and refuses to run without it.");
+    json_object_set_new(schema, "type",
+                        json_pack("[sssss]", "boolean", "string", "array", "object", "null"));
+    cv_json_set_text(schema, "pattern", "^(" FALSE_PATTERN ")$");
+    json_object_set_new(schema, "deprecated", json_true());
+    json_object_set_new(schema, "maxItems", json_integer(0));
+    json_object_set_new(schema, "maxProperties", json_integer(0));
+    json_object_set_new(schema, "not", json_pack("{sb}", "const", true));
+    return schema;
+}
+
 static json_t *describe_key(const CvKey *row, json_t *definitions)
 {
     if (row->use == CV_KEY_LACKING_GUARD)
-        return json_pack("{ss s[ssss s] ss sb si si s{sb}}", "description",
-                         "covey does not support this, and refuses to run without it.", "type",
-                         "boolean", "string", "array", "object", "null", "pattern",
-                         "^(" FALSE_PATTERN ")$", "deprecated", true, "maxItems", 0,
-                         "maxProperties", 0, "not", "const", true);
+        return describe_lacking_guard();
 
     json_t *schema = cv_editor_schema(row->shape, row->name, definitions);
 

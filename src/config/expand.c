@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "config/expression.h"
 
+enum {
+    MAX_SHOWN_CHARACTERS = 60
+};
+
 typedef struct {
     CvPosition position;
     CvDiagnostics *diagnostics;
@@ -25,6 +29,7 @@ static gboolean append_value(const GMatchInfo *match, GString *out, void *user)
 
 char *cv_expand(const char *text, CvPosition position, CvDiagnostics *diagnostics)
 {
+    /* "(?|" numbers the groups of each branch alike, so the name is always the first. */
     g_autoptr(GRegex) variable = g_regex_new(
         "\\$(?|\\{(?:env\\.)?([A-Za-z_]\\w*)\\}|([A-Za-z_]\\w*))", G_REGEX_RAW, 0, NULL);
     Expansion expansion = {position, diagnostics};
@@ -53,20 +58,19 @@ char *cv_expand_template(const char *text)
 }
 
 /* Prompts often quote code, where ${HOME}, ${process.env.A} and ${{ env.A }} are just text. */
-void cv_check_template(const char *text, CvPosition position, bool is_command,
-                       CvDiagnostics *diagnostics)
+static void check_expressions(const char *text, json_t *arguments, CvPosition position,
+                              CvDiagnostics *diagnostics)
 {
     g_autofree char *pattern =
         g_strdup_printf("\\$\\{([^{}]{0,200}(?<![\\w.])(?:%s)[^}]{0,200})\\}",
-                        is_command ? "env[.[]|args\\b" : "env[.[]");
+                        arguments ? "env[.[]|args\\b" : "env[.[]");
     g_autoptr(GRegex) meant = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(json_t) arguments = is_command ? json_array() : NULL;
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(meant, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *written = g_match_info_fetch(match, 0);
-        g_autofree char *shown = cv_text_one_line(written, 60);
+        g_autofree char *shown = cv_text_one_line(written, MAX_SHOWN_CHARACTERS);
         const char *end = NULL;
         int start = 0;
 
@@ -77,4 +81,16 @@ void cv_check_template(const char *text, CvPosition position, bool is_command,
         if (!value)
             cv_report_lack(diagnostics, position, "the expression %s", shown);
     }
+}
+
+void cv_check_template(const char *text, CvPosition position, CvDiagnostics *diagnostics)
+{
+    check_expressions(text, NULL, position, diagnostics);
+}
+
+void cv_check_command(const char *text, CvPosition position, CvDiagnostics *diagnostics)
+{
+    g_autoptr(json_t) no_words = json_array();
+
+    check_expressions(text, no_words, position, diagnostics);
 }

@@ -16,5 +16,7 @@ char *cv_expand_template(const char *text);
 char *cv_expand_command(const char *text, json_t *arguments);
 
 /* Reports as lacking each ${…} that was plainly meant to be evaluated, and would stay as it is. */
-void cv_check_template(const char *text, CvPosition position, bool is_command,
-                       CvDiagnostics *diagnostics);
+void cv_check_template(const char *text, CvPosition position, CvDiagnostics *diagnostics);
+
+/* The same for a command, in which `args` has a value too. */
+void cv_check_command(const char *text, CvPosition position, CvDiagnostics *diagnostics);

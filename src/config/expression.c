@@ -57,20 +57,27 @@ static char *read_word(Reader *reader)
     return g_strndup(start, (size_t)(reader->at - start));
 }
 
+/* The character that a backslash and `letter` stand for. */
+static char unescape(char letter)
+{
+    if (letter == 'n')
+        return '\n';
+    if (letter == 't')
+        return '\t';
+    return letter;
+}
+
 static json_t *read_string(Reader *reader)
 {
     const char quote[] = {*reader->at++, '\0'};
     g_autoptr(GString) text = g_string_new(NULL);
 
     while (*reader->at && *reader->at != quote[0]) {
-        bool is_escape = reader->at[0] == '\\' && reader->at[1];
+        char character = *reader->at++;
 
-        reader->at += is_escape;
-        if (is_escape && (*reader->at == 'n' || *reader->at == 't'))
-            g_string_append_c(text, *reader->at == 'n' ? '\n' : '\t');
-        else
-            g_string_append_c(text, *reader->at);
-        reader->at++;
+        if (character == '\\' && *reader->at)
+            character = unescape(*reader->at++);
+        g_string_append_c(text, character);
     }
     expect(reader, quote);
     return cv_json_text(text->str);
@@ -276,12 +283,15 @@ static json_t *read_choice(Reader *reader)
 
     g_autoptr(json_t) if_false = read_expression(reader);
 
-    return condition ? json_incref(cv_value_is_true(condition) ? if_true : if_false) : NULL;
+    if (!condition)
+        return NULL;
+    return json_incref(cv_value_is_true(condition) ? if_true : if_false);
 }
 
 static json_t *read_expression(Reader *reader)
 {
-    reader->is_broken |= ++reader->nesting > MAX_NESTING;
+    reader->nesting++;
+    reader->is_broken |= reader->nesting > MAX_NESTING;
 
     json_t *value = reader->is_broken ? NULL : read_choice(reader);
 

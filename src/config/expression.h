@@ -5,7 +5,7 @@
 #include "base/json.h"
 
 /* Evaluates the expression at the start of `source`, which a "}" must follow, and sets `end` past
- * that. Returns its owned text, or NULL if it is anything else than the above.
+ * that. Returns its owned text. For anything but the above it returns NULL, and leaves `end` alone.
  * `arguments` is NULL, or the array of a command; only then may the expression name tools. */
 char *cv_expression_evaluate(const char *source, json_t *arguments, const char **end);
 

@@ -65,20 +65,23 @@ static const CvNode *extended(Patcher *patcher, const CvNode *base, const CvNode
     return list;
 }
 
+/* `key` is "name+", which adds `items`, or "name-", which takes out what matches one of them. */
 static void change_items(Patcher *patcher, CvNode *map, const CvNode *key, const CvNode *items)
 {
-    g_autofree char *name = g_strndup(key->text, strlen(key->text) - 1);
-    const CvNode *base = cv_node_get(map, name);
+    g_autofree char *text = g_strndup(key->text, strlen(key->text) - 1);
+    const CvNode *name = cv_edit_text(patcher->document, text, key->position);
+    const CvNode *base = cv_node_get(map, text);
     bool adds = g_str_has_suffix(key->text, "+");
 
     if (items->kind != CV_NODE_LIST)
         cv_report_error(patcher->diagnostics, items->position, "'%s' must be a list", key->text);
     else if (base && base->kind == (adds ? CV_NODE_MAP : CV_NODE_SCALAR))
         cv_report_error(patcher->diagnostics, key->position, "'%s' is not a list; leave out the %c",
-                        name, adds ? '+' : '-');
-    else if (adds || base)
-        cv_edit_set(map, cv_edit_text(patcher->document, name, key->position),
-                    adds ? extended(patcher, base, items) : without(patcher, base, items));
+                        text, adds ? '+' : '-');
+    else if (adds)
+        cv_edit_set(map, name, extended(patcher, base, items));
+    else if (base)
+        cv_edit_set(map, name, without(patcher, base, items));
 }
 
 static const CvNode *patched(Patcher *patcher, const CvNode *base, const CvNode *patch)
@@ -108,7 +111,7 @@ static void warn_if_unknown(const CvNode *flavors, const char *name, CvDiagnosti
     g_autoptr(GPtrArray) known = cv_node_names(flavors);
     g_autofree char *hint = cv_names_hint(known, name);
 
-    if (!g_ptr_array_find_with_equal_func(known, name, g_str_equal, NULL))
+    if (!cv_names_contain(known, name))
         cv_report_warning(diagnostics, (CvPosition){.source = "--flavor"},
                           "the file has no flavor '%s'%s", name, hint);
 }

@@ -1,5 +1,6 @@
 #include "config/groups.h"
 
+#include "base/names.h"
 #include "config/edit.h"
 #include "config/schema.h"
 
@@ -37,9 +38,10 @@ static void add_skills(CvDocument *document, CvNode *all, const CvNode *group)
 }
 
 static const Section sections[] = {
-    {"toolsets", "use_toolsets", "shared toolset", CV_NODE_LIST, add_toolset, true},
-    {"commands", "use_commands", "group of commands", CV_NODE_MAP, add_commands, false},
-    {"skills", "use_skills", "group of skills", CV_NODE_LIST, add_skills, false},
+    {"toolsets", "use_toolsets", "shared toolset", CV_NODE_LIST, add_toolset, .is_one_item = true},
+    {"commands", "use_commands", "group of commands", CV_NODE_MAP, add_commands,
+     .is_one_item = false},
+    {"skills", "use_skills", "group of skills", CV_NODE_LIST, add_skills, .is_one_item = false},
 };
 
 static void add_used(CvDocument *document, const Section *section, const CvNode *name, CvNode *all,
@@ -51,7 +53,7 @@ static void add_used(CvDocument *document, const Section *section, const CvNode 
 
     if (group)
         section->add(document, all, group);
-    else if (!g_ptr_array_find_with_equal_func(known, name->text, g_str_equal, NULL))
+    else if (!cv_names_contain(known, name->text))
         cv_report_unknown(diagnostics, name->position, section->noun, name->text, known);
 }
 

@@ -27,7 +27,7 @@ static void append_text(GString *out, const char *text, CvPosition position,
 {
     g_autofree char *expanded = cv_expand_template(text);
 
-    cv_check_template(text, position, false, diagnostics);
+    cv_check_template(text, position, diagnostics);
     cv_text_append_paragraph(out, expanded);
 }
 

@@ -1,6 +1,7 @@
 #include "config/limits.h"
 
 #include "base/duration.h"
+#include "base/names.h"
 
 static const CvKey keys[] = {
     {"max_cost", CV_NUMBER(0, CV_MAX_COST), CV_KEY_OPTIONAL},
@@ -32,7 +33,7 @@ CvLimits cv_limits_decode(const json_t *fields)
 {
     return (CvLimits){json_number_value(json_object_get(fields, "max_cost")),
                       json_number_value(json_object_get(fields, "max_tokens")),
-                      (uint64_t)MAX(cv_json_get_integer(fields, "max_time_ms", 0), 0)};
+                      (uint64_t)cv_json_get_count(fields, "max_time_ms")};
 }
 
 bool cv_limits_are_set(CvLimits limits)
@@ -48,8 +49,7 @@ void cv_limits_check_names(const CvAgentConfig *agent, CvDiagnostics *diagnostic
     for (size_t i = 0; i < cv_node_count(names); i++) {
         const CvNode *name = cv_node_at(names, i);
 
-        if (cv_node_text(name) &&
-            !g_ptr_array_find_with_equal_func(known, name->text, g_str_equal, NULL))
+        if (cv_node_text(name) && !cv_names_contain(known, name->text))
             cv_report_unknown(diagnostics, name->position, "budget", name->text, known);
     }
 }

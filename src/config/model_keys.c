@@ -1,3 +1,4 @@
+/* The keys of models and providers, and of what an agent asks of its model. */
 #include "config/team_keys.h"
 
 static const char *const api_types[] = {"openai_chatcompletions", "openai_responses", NULL};
@@ -68,7 +69,7 @@ static const CvKey cost_keys[] = {
     {0},
 };
 
-/* covey sends a model no media but images, so the other three hold whatever they say. */
+/* covey sends a model no media but images, so only `image` has an effect. */
 static const CvKey capability_keys[] = {
     {"image", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"pdf", &cv_shape_boolean, CV_KEY_OPTIONAL},
@@ -89,6 +90,7 @@ static const CvKey model_keys[] = {
     {"compaction_threshold", CV_NUMBER(0, 1), CV_KEY_OPTIONAL},
     /* covey uses no gateway, so every model bypasses it. */
     {"bypass_models_gateway", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    /* See config/old_keys.h. */
     {"type", &cv_shape_text, CV_KEY_OPTIONAL},
     {.shape = CV_OBJECT(endpoint_keys)},
 };

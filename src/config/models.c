@@ -43,19 +43,12 @@ static CvModelConfig split_reference(const CvTeam *team, const char *reference, 
     return cv_models_inline(team, g_intern_string(provider), g_intern_string(slash + 1), position);
 }
 
-/* Version 0 of the format called it `type`. */
-static const CvNode *provider_of(const CvNode *entry)
-{
-    const CvNode *provider = cv_node_get(entry, "provider");
-
-    return provider ? provider : cv_node_get(entry, "type");
-}
-
+/* An alloy is a list of models in one text, "a, b". */
 static bool is_alloy(const CvNode *entry)
 {
     const char *id = cv_node_get_text(entry, "model");
 
-    return id && !provider_of(entry) && strchr(id, ',');
+    return id && !cv_node_get(entry, "provider") && strchr(id, ',');
 }
 
 static bool is_choice(const CvNode *entry)
@@ -65,7 +58,7 @@ static bool is_choice(const CvNode *entry)
 
 static CvModelConfig read_entry(const CvTeam *team, const CvNode *entry)
 {
-    const CvNode *provider = provider_of(entry);
+    const CvNode *provider = cv_node_get(entry, "provider");
     const char *id = cv_node_get_text(entry, "model");
     CvModelConfig model = {0};
 
@@ -83,7 +76,7 @@ static void report_unknown_model(const CvTeam *team, const char *reference, CvPo
     g_autoptr(GPtrArray) names = cv_node_names(cv_team_get_map(team, "models"));
 
     /* An entry that is there but empty has been reported already. */
-    if (g_ptr_array_find_with_equal_func(names, reference, g_str_equal, NULL))
+    if (cv_names_contain(names, reference))
         return;
     if (cv_names_nearest(names, reference))
         cv_report_unknown(diagnostics, position, "model", reference, names);
@@ -181,8 +174,10 @@ GArray *cv_models_resolve(const CvTeam *team, const char *reference, CvPosition 
                           CvDiagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) open_entries = g_ptr_array_new();
-    Resolver resolver = {team, g_array_new(FALSE, FALSE, sizeof(CvModelChoice)), open_entries, 0,
-                         diagnostics};
+    Resolver resolver = {.team = team,
+                         .choices = g_array_new(FALSE, FALSE, sizeof(CvModelChoice)),
+                         .open_entries = open_entries,
+                         .diagnostics = diagnostics};
 
     g_array_set_clear_func(resolver.choices, clear_choice);
     add_members(&resolver, reference, position);
@@ -232,7 +227,7 @@ GArray *cv_models_read(const CvTeam *team, CvDiagnostics *diagnostics)
         const CvNode *entry = cv_node_at(models, i);
         CvModelConfig model = read_entry(team, entry);
 
-        if (is_choice(entry) && (provider_of(entry) || cv_node_get(entry, "model")))
+        if (is_choice(entry) && (cv_node_get(entry, "provider") || cv_node_get(entry, "model")))
             cv_report_error(diagnostics, key->position,
                             "model '%s' has 'first_available', so it cannot have 'provider' or "
                             "'model' too",

@@ -43,12 +43,18 @@ const char *cv_node_get_text(const CvNode *map, const char *key)
 
 bool cv_node_to_boolean(const CvNode *node, bool *value)
 {
-    static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+    static const struct {
+        const char *word;
+        bool value;
+    } spellings[] = {
+        {"true", true},   {"yes", true}, {"on", true},
+        {"false", false}, {"no", false}, {"off", false},
+    };
     const char *text = cv_node_text(node);
 
-    for (size_t i = 0; text && i < G_N_ELEMENTS(words); i++) {
-        if (g_ascii_strcasecmp(text, words[i]) == 0) {
-            *value = i % 2 == 1;
+    for (size_t i = 0; text && i < G_N_ELEMENTS(spellings); i++) {
+        if (g_ascii_strcasecmp(text, spellings[i].word) == 0) {
+            *value = spellings[i].value;
             return true;
         }
     }

@@ -26,7 +26,11 @@ typedef struct CvNode {
 
 /* The number of items in a list, or of entries in a map. */
 size_t cv_node_count(const CvNode *node);
+
+/* An item or an entry's value, even an empty one; NULL past the end. */
 const CvNode *cv_node_at(const CvNode *node, size_t index);
+
+/* Unlike the other readers, this one needs a map, and an index below its count. */
 const CvNode *cv_node_key_at(const CvNode *map, size_t index);
 
 const CvNode *cv_node_get(const CvNode *map, const char *key);
@@ -35,9 +39,12 @@ const CvNode *cv_node_get(const CvNode *map, const char *key);
 const char *cv_node_text(const CvNode *node);
 const char *cv_node_get_text(const CvNode *map, const char *key);
 
+/* These return false, and leave `value` as it is, unless the node reads as one. Quotes make no
+ * difference. Yes, no, on and off are booleans too, in any case, and a number may hold "_". */
 bool cv_node_to_boolean(const CvNode *node, bool *value);
 bool cv_node_to_number(const CvNode *node, double *value);
 
+/* The same, with a `fallback` in place of a failure. */
 bool cv_node_boolean(const CvNode *node, bool fallback);
 double cv_node_number(const CvNode *node, double fallback);
 

@@ -6,6 +6,5 @@
 /* Renames each model's `type` to `provider`. */
 void cv_old_keys_upgrade_models(CvDocument *document);
 
-/* Adds a toolset for each agent's `think`, `todo` and `memory`, unless it lists one of that type.
- */
+/* Turns each agent's `think`, `todo` and `memory` into a toolset, unless it lists such a one. */
 void cv_old_keys_upgrade_agents(CvDocument *document);

@@ -7,6 +7,10 @@
 #include "base/names.h"
 #include "base/text.h"
 
+enum {
+    MAX_SHOWN_CHARACTERS = 40
+};
+
 const CvShape cv_shape_text = {.kind = CV_SHAPE_TEXT};
 const CvShape cv_shape_text_list = {.kind = CV_SHAPE_LIST, .item = &cv_shape_text};
 const CvShape cv_shape_text_or_list = {.kind = CV_SHAPE_ONE_OR_LIST, .item = &cv_shape_text};
@@ -36,7 +40,7 @@ static void report_mismatch(const CvNode *node, const char *name, const char *ex
         return;
     }
 
-    g_autofree char *found = cv_text_one_line(node->text, 40);
+    g_autofree char *found = cv_text_one_line(node->text, MAX_SHOWN_CHARACTERS);
 
     cv_report_error(diagnostics, node->position, "'%s' must be %s, not '%s'", name, expected,
                     found);
@@ -78,13 +82,13 @@ static void check_items(const CvNode *node, const CvShape *shape, const char *na
     for (size_t i = 0; i < cv_node_count(node); i++) {
         const CvNode *item = cv_node_at(node, i);
 
-        /* A bare "~" is YAML's null, but in a list of paths it surely meant the home folder. */
-        if (!node->keys && item->kind == CV_NODE_NULL && item->text[0])
+        if (node->keys)
+            cv_schema_check(item, shape->item, cv_node_key_at(node, i)->text, diagnostics);
+        else if (item->kind != CV_NODE_NULL)
+            cv_schema_check(item, shape->item, item_name, diagnostics);
+        else if (item->text[0]) /* "~" in a list of paths surely meant the home folder */
             cv_report_error(diagnostics, item->position,
                             "YAML reads a bare %s as nothing; put it in quotes", item->text);
-        if (node->keys || item->kind != CV_NODE_NULL)
-            cv_schema_check(item, shape->item,
-                            node->keys ? cv_node_key_at(node, i)->text : item_name, diagnostics);
     }
 }
 

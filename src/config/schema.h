@@ -64,7 +64,8 @@ extern const CvShape cv_shape_duration;
 /* Returns an owned array of the borrowed rows of `table`, and of the tables that it ends in. */
 GPtrArray *cv_schema_rows(const CvKey *table);
 
-/* Reports every way in which `node` departs from `shape`. Messages call the node `name`. */
+/* Reports every way in which `node`, which is not NULL, departs from `shape`. Messages call the
+ * node `name`. */
 void cv_schema_check(const CvNode *node, const CvShape *shape, const char *name,
                      CvDiagnostics *diagnostics);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "config/commands.h"
 #include "config/expand.h"
 #include "config/instruction.h"
@@ -36,11 +37,6 @@ const CvNode *cv_team_get_map(const CvTeam *team, const char *key)
     return node && node->kind == CV_NODE_MAP ? node : NULL;
 }
 
-static bool has_name(GPtrArray *names, const char *name)
-{
-    return g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL);
-}
-
 /* Returns the owned agent of "AGENT=MODEL", or NULL for a plain "MODEL". */
 static char *override_agent(const char *override)
 {
@@ -49,21 +45,18 @@ static char *override_agent(const char *override)
     return override[length] == '=' ? g_strndup(override, length) : NULL;
 }
 
-/* An override for this agent beats one for all, and a later one beats an earlier. */
-static const char *find_override(const Loader *loader, const char *agent, bool wants_general)
+/* The last model that was given for `agent`, or for all agents if that is NULL; else NULL. */
+static const char *find_override(const Loader *loader, const char *agent)
 {
-    const char *own = NULL;
-    const char *general = NULL;
+    const char *model = NULL;
 
     for (const char *const *override = loader->overrides; override && *override; override++) {
         g_autofree char *target = override_agent(*override);
 
-        if (!target)
-            general = *override;
-        else if (strcmp(target, agent) == 0)
-            own = *override + strlen(target) + 1;
+        if (g_strcmp0(target, agent) == 0)
+            model = target ? *override + strlen(target) + 1 : *override;
     }
-    return own || !wants_general ? own : general;
+    return model;
 }
 
 static void check_overrides(Loader *loader)
@@ -71,7 +64,7 @@ static void check_overrides(Loader *loader)
     for (const char *const *override = loader->overrides; override && *override; override++) {
         g_autofree char *target = override_agent(*override);
 
-        if (target && !has_name(loader->agent_names, target))
+        if (target && !cv_names_contain(loader->agent_names, target))
             cv_report_unknown(loader->diagnostics, model_flag, "agent", target,
                               loader->agent_names);
     }
@@ -79,7 +72,8 @@ static void check_overrides(Loader *loader)
 
 static void read_agent_model(Loader *loader, CvAgentConfig *agent)
 {
-    const char *override = find_override(loader, agent->name, true);
+    const char *own = find_override(loader, agent->name);
+    const char *override = own ? own : find_override(loader, NULL);
     const CvNode *reference = cv_node_get(agent->node, "model");
 
     if (!override && !reference) {
@@ -98,9 +92,9 @@ static GPtrArray *read_sub_agents(Loader *loader, const CvNode *list)
     for (size_t i = 0; i < cv_node_count(list); i++) {
         const CvNode *item = cv_node_at(list, i);
 
-        if (!cv_node_text(item) || has_name(names, item->text))
+        if (!cv_node_text(item) || cv_names_contain(names, item->text))
             continue;
-        if (has_name(loader->agent_names, item->text))
+        if (cv_names_contain(loader->agent_names, item->text))
             g_ptr_array_add(names, item->text);
         else if (strpbrk(item->text, "/:"))
             cv_report_lack(loader->diagnostics, item->position, "external agent '%s'", item->text);
@@ -115,7 +109,7 @@ static char *read_template(Loader *loader, const CvNode *node)
 {
     if (!cv_node_text(node))
         return g_strdup("");
-    cv_check_template(node->text, node->position, false, loader->diagnostics);
+    cv_check_template(node->text, node->position, loader->diagnostics);
     return g_strstrip(cv_expand_template(node->text));
 }
 
@@ -141,7 +135,7 @@ static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *
 static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
 {
     static const char *const lacking[] = {"max_iterations", "skills"};
-    const char *override = find_override(loader, agent->name, false);
+    const char *override = find_override(loader, agent->name);
 
     agent->harness_model = override ? override : cv_node_get_text(agent->harness, "model");
     agent->ignored_toolsets = cv_node_get(node, "toolsets");

@@ -32,9 +32,9 @@ typedef struct {
     const CvNode *safety; /* the mode of a session that has this agent as its root, or NULL */
 } CvAgentConfig;
 
-/* Returns an owned team, or NULL if the file is not YAML. A team with mistakes is returned all the
- * same, so that further checks can run; it must not be run. `model_overrides` is NULL or a
- * NULL-terminated list of "MODEL" and "AGENT=MODEL", borrowed as long as the team. */
+/* Returns an owned team, or NULL if the file cannot be read as YAML. A team with mistakes is
+ * returned all the same, so that further checks can run; it must not be run. `model_overrides` is
+ * NULL or a NULL-terminated list of "MODEL" and "AGENT=MODEL", borrowed as long as the team. */
 CvTeam *cv_team_load(const CvTeamSource *source, const char *const *model_overrides,
                      CvDiagnostics *diagnostics);
 
@@ -44,10 +44,11 @@ const CvAgentConfig *cv_team_agent_at(const CvTeam *team, size_t index);
 /* The agent called `name`, or NULL. */
 const CvAgentConfig *cv_team_find(const CvTeam *team, const char *name);
 
-/* The agent called `name`; for NULL, the one called "root" or else the first. Reports an unknown
- * name as a mistake in --agent. */
+/* The agent called `name`; for NULL, the one called "root" or else the first. NULL if there is
+ * none; an unknown name is reported as a mistake in --agent. */
 const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics);
 
+/* The whole file, as cv_team_source_load gives it. */
 const CvNode *cv_team_document_root(const CvTeam *team);
 
 /* The value of a top-level key, or NULL. */

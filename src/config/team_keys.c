@@ -2,17 +2,6 @@
 
 #include "config/limits.h"
 
-const char *const cv_safety_names[] = {"strict", "balanced", "restricted", "autonomous", NULL};
-
-CvSafety cv_safety_from_name(const char *name)
-{
-    CvSafety safety = CV_SAFETY_STRICT;
-
-    while (safety < CV_SAFETY_DEFAULT && g_strcmp0(name, cv_safety_names[safety]) != 0)
-        safety++;
-    return safety;
-}
-
 static const CvKey command_keys[] = {
     {"description", &cv_shape_text, CV_KEY_OPTIONAL},
     {"instruction", &cv_shape_text, CV_KEY_OPTIONAL},

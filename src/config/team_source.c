@@ -9,6 +9,9 @@
 
 static const CvPosition prompt_file_flag = {.source = "--prompt-file"};
 
+/* Such as "owner/team:tag". */
+static const char image_reference[] = "^\\w[\\w.:-]*(/[\\w-]+)+(:[\\w.-]+|@sha256:\\w+)?$";
+
 const char *cv_team_source_find(void)
 {
     /* HCL is here to be refused: passing over it would run another team than the one meant. */
@@ -31,8 +34,7 @@ static const char *find_foreign_form(const char *path)
     if (g_str_has_prefix(path, "https://") || g_str_has_prefix(path, "http://"))
         return "covey reads only local files; download it first";
     if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
-        g_regex_match_simple("^\\w[\\w.:-]*(/[\\w-]+)+(:[\\w.-]+|@sha256:\\w+)?$", path,
-                             G_REGEX_RAW, 0))
+        g_regex_match_simple(image_reference, path, G_REGEX_RAW, 0))
         return "there is no such file, and covey does not pull teams from a registry";
     return NULL;
 }

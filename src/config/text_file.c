@@ -2,19 +2,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 
 enum {
     MAX_FILE_BYTES = 1024 * 1024
 };
-
-static int line_of(const char *text, const char *place)
-{
-    int line = 1;
-
-    for (; text < place; text++)
-        line += *text == '\n';
-    return line;
-}
 
 char *cv_text_file_decode(GString *content, const char *name, GError **error)
 {
@@ -23,7 +15,7 @@ char *cv_text_file_decode(GString *content, const char *name, GError **error)
     cv_file_apply_byte_order_mark(content);
     if (!g_utf8_validate_len(content->str, content->len, &end)) {
         cv_fail(error, "cannot read %s: line %d is not UTF-8; save the file as UTF-8 text", name,
-                line_of(content->str, end));
+                cv_text_line_number(content->str, end));
         return NULL;
     }
 

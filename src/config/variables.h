@@ -1,4 +1,5 @@
-/* The `env` and `headers` mappings of a team file, made ready for a process or a request. */
+/* The `env` and `headers` mappings of a team file, made ready for a process or a request. Each
+ * is NULL or a map, so these are only for a team that has passed its checks. */
 #pragma once
 
 #include "config/node.h"
@@ -9,7 +10,7 @@ typedef enum {
 } CvSyntax;
 
 /* Returns the owned environment of a child that runs in `directory`: covey's own, with `variables`,
- * which may be NULL, set over it. */
+ * which may be NULL, set over it. `diagnostics` may be NULL if `variables` is. */
 char **cv_variables_environment(const CvNode *variables, CvSyntax syntax, const char *directory,
                                 CvDiagnostics *diagnostics);
 
