@@ -1,4 +1,4 @@
-/* A tool call, as the rule engine sees it. */
+/* A tool call, as the rule engine sees it. An action owns nothing that it points to. */
 #pragma once
 
 #include "base/json.h"
@@ -7,7 +7,7 @@ typedef enum {
     CV_ACCESS_WRITE,    /* anything not known to be harmless */
     CV_ACCESS_READ,     /* changes nothing */
     CV_ACCESS_DELEGATE, /* starts or stops the caller's own tasks, which grants nothing new */
-    CV_ACCESS_SHELL,    /* runs its `cmd` argument */
+    CV_ACCESS_SHELL,    /* runs its `cmd` argument, which must be a string */
 } CvAccess;
 
 /* Both are absolute. */
@@ -28,3 +28,13 @@ typedef struct {
     /* Of an MCP tool: the NULL-terminated "mcp:SERVER:TOOL" names that rules may use too. */
     const char *const *rule_names;
 } CvAction;
+
+/* An action on several paths is judged as one part for each. There is always at least one. */
+size_t cv_action_part_count(const CvAction *action);
+CvAction cv_action_part(const CvAction *action, size_t index);
+
+/* The borrowed line that a shell action runs; NULL for any other action. */
+const char *cv_action_shell_line(const CvAction *action);
+
+/* Whether it is a shell action whose own directory lies outside the task's. */
+bool cv_action_runs_elsewhere(const CvAction *action);

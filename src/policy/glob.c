@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-/* Reads a character in lower case and moves past it. An invalid byte equals no character. */
+/* Reads a character in lower case and moves past it. An invalid byte equals no valid one. */
 static gunichar read_character(const char **at)
 {
     gunichar character = g_utf8_get_char_validated(*at, -1);

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Fails on a "[" that is not closed. */
 bool cv_glob_check(const char *pattern, GError **error);
 
 /* `pattern` has passed the check; `text` may be any bytes. */

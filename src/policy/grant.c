@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "policy/glob.h"
 #include "policy/rule.h"
 
@@ -22,17 +23,15 @@ static char *suggest_prefix(const char *tool, const CvShellCommand *command)
 
 static bool add_prefixes(GPtrArray *rules, const CvAction *action)
 {
-    g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_json_get_text(action->arguments, "cmd"));
+    g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_action_shell_line(action));
 
     for (guint i = 0; i < line->commands->len; i++) {
         g_autofree char *text = suggest_prefix(action->tool, line->commands->pdata[i]);
-        CvRule *rule = text ? cv_rule_parse(text, action->directory, NULL) : NULL;
-        bool covers = rule && cv_rule_covers(rule, action, line->commands->pdata[i]);
+        g_autoptr(CvRule) rule = text ? cv_rule_parse(text, action->directory, NULL) : NULL;
 
-        g_clear_pointer(&rule, cv_rule_free);
-        if (!covers)
+        if (!rule || !cv_rule_covers(rule, action, line->commands->pdata[i]))
             return false;
-        if (!g_ptr_array_find_with_equal_func(rules, text, g_str_equal, NULL))
+        if (!cv_names_contain(rules, text))
             g_ptr_array_add(rules, g_steal_pointer(&text));
     }
     return rules->len > 0 && !line->is_opaque;

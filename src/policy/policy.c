@@ -6,12 +6,16 @@
 #include "policy/glob.h"
 #include "policy/safe_commands.h"
 
+enum {
+    MAX_FLAGS = 4 /* for more paths than that, the whole tool is suggested */
+};
+
 /* Threads read it without a lock, so a grant replaces an array and leaves the old one as it is. */
 struct CvPolicy {
     _Atomic(CvSafety) safety;
     _Atomic(GPtrArray *) rules[CV_VERDICT_DENY + 1];
-    GPtrArray *replaced;
-    char *copies;
+    GPtrArray *replaced; /* the old arrays, which a thread may still be reading */
+    char *copies;        /* these two: see cv_policy_set_mirror */
     char *original;
 };
 
@@ -58,7 +62,7 @@ void cv_policy_grant(CvPolicy *policy, CvRule *rule)
     GPtrArray *extended = g_ptr_array_copy(old, NULL, NULL);
 
     g_ptr_array_add(extended, rule);
-    g_ptr_array_set_free_func(old, NULL);
+    g_ptr_array_set_free_func(old, NULL); /* the copy owns the rules now */
     g_ptr_array_add(policy->replaced, old);
     policy->rules[CV_VERDICT_ALLOW] = extended;
 }
@@ -77,23 +81,6 @@ void cv_policy_replace(CvPolicy *policy, CvPolicy *successor)
     }
     policy->safety = successor->safety;
     cv_policy_free(successor);
-}
-
-/* An action on several paths is judged as one action for each. */
-static size_t part_count(const CvAction *action)
-{
-    return MAX(action->path_count, 1);
-}
-
-static CvAction part_at(const CvAction *action, size_t index)
-{
-    CvAction part = *action;
-
-    if (action->path_count > 0) {
-        part.paths += index;
-        part.path_count = 1;
-    }
-    return part;
 }
 
 /* The tool whose rules on paths bind `tool` too. Keeping read_file or write_file from a path would
@@ -150,8 +137,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Original, clear_original)
 
 static const CvRule *find_touching(const GPtrArray *rules, const CvAction *action)
 {
-    for (size_t index = 0; index < part_count(action); index++) {
-        CvAction part = part_at(action, index);
+    for (size_t index = 0; index < cv_action_part_count(action); index++) {
+        CvAction part = cv_action_part(action, index);
 
         for (guint i = 0; i < rules->len; i++) {
             if (cv_rule_touches(rules->pdata[i], &part) || touches_kin(rules->pdata[i], part))
@@ -173,7 +160,7 @@ static bool any_covers(const GPtrArray *rules, const CvAction *part, const CvShe
 /* Different rules may cover the different commands of a line. */
 static bool covers_each_command(const GPtrArray *rules, const CvAction *part)
 {
-    g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_json_get_text(part->arguments, "cmd"));
+    g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_action_shell_line(part));
 
     for (guint i = 0; i < line->commands->len; i++) {
         if (!any_covers(rules, part, line->commands->pdata[i]))
@@ -184,8 +171,8 @@ static bool covers_each_command(const GPtrArray *rules, const CvAction *part)
 
 static bool is_covered(const GPtrArray *rules, const CvAction *action)
 {
-    for (size_t index = 0; index < part_count(action); index++) {
-        CvAction part = part_at(action, index);
+    for (size_t index = 0; index < cv_action_part_count(action); index++) {
+        CvAction part = cv_action_part(action, index);
 
         if (!any_covers(rules, &part, NULL) &&
             !(part.access == CV_ACCESS_SHELL && covers_each_command(rules, &part)))
@@ -199,8 +186,7 @@ static bool mode_allows(CvSafety safety, const CvAction *action)
     if (safety == CV_SAFETY_STRICT)
         return false;
     if (action->access == CV_ACCESS_SHELL)
-        return safety != CV_SAFETY_DEFAULT &&
-               cv_shell_line_is_safe(cv_json_get_text(action->arguments, "cmd"));
+        return safety != CV_SAFETY_DEFAULT && cv_shell_line_is_safe(cv_action_shell_line(action));
     return action->access != CV_ACCESS_WRITE;
 }
 
@@ -280,17 +266,13 @@ CvSafety cv_policy_safety(const CvPolicy *policy)
 
 char *cv_policy_suggest_flags(const CvAction *action)
 {
-    enum {
-        MAX_FLAGS = 4
-    };
+    if (cv_action_part_count(action) > MAX_FLAGS)
+        return g_strdup_printf("--allow %s", action->tool);
+
     GString *flags = g_string_new(NULL);
 
-    if (part_count(action) > MAX_FLAGS) {
-        g_string_printf(flags, "--allow %s", action->tool);
-        return g_string_free(flags, FALSE);
-    }
-    for (size_t index = 0; index < part_count(action); index++) {
-        CvAction part = part_at(action, index);
+    for (size_t index = 0; index < cv_action_part_count(action); index++) {
+        CvAction part = cv_action_part(action, index);
         g_autofree char *rule = cv_rule_suggest(&part);
         g_autofree char *quoted = g_shell_quote(rule);
 

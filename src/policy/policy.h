@@ -1,7 +1,7 @@
 /* The rule engine. One policy decides for every agent of a session, at every depth. */
 #pragma once
 
-#include "config/team_keys.h"
+#include "config/safety.h"
 #include "policy/rule.h"
 
 typedef struct CvPolicy CvPolicy;
@@ -17,16 +17,17 @@ typedef struct {
     const char *rule; /* the borrowed text of the deny rule, if that is the reason */
 } CvDecision;
 
+/* Returns an owned policy with no rules. */
 CvPolicy *cv_policy_new(CvSafety safety);
 
-/* Takes `rule`. */
+/* Takes `rule`. Only before any thread makes a query. */
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule);
 
 /* Each folder in `copies` is a copy of the folder `original`, and a path in it is judged as the
  * same path there. Both are copied, and may be NULL. Only before any thread makes a query. */
 void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original);
 
-/* Sets both to what that was given, borrowed. */
+/* Sets both to the borrowed folders of cv_policy_set_mirror, or to NULL. */
 void cv_policy_get_mirror(const CvPolicy *policy, const char **copies, const char **original);
 
 /* Returns the owned path as which the absolute `path` is judged. */
@@ -36,7 +37,8 @@ char *cv_policy_original_path(const CvPolicy *policy, const char *path);
 void cv_policy_grant(CvPolicy *policy, CvRule *rule);
 void cv_policy_set_safety(CvPolicy *policy, CvSafety safety);
 
-/* So may this: it gives `policy` the rules and the mode of `successor`, which it takes. */
+/* Gives `policy` the rules and the mode of `successor`, which it takes. Other threads may make
+ * queries meanwhile. */
 void cv_policy_replace(CvPolicy *policy, CvPolicy *successor);
 
 /* Deny rules, then allow rules, then ask rules, then the safety mode. The autonomous mode says yes
@@ -48,10 +50,10 @@ CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action);
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
                      const char *resolved_path);
 
-/* The text of a rule that could keep `tool` from some files and not from others, or NULL. */
+/* The borrowed text of a rule that could keep `tool` from only some files, or NULL. */
 const char *cv_policy_find_path_denial(const CvPolicy *policy, const char *tool);
 
-/* For a CLI that must be given the rules instead of asking. The array holds CvRule. */
+/* For a CLI that must be given the rules instead of asking. The borrowed array holds CvRule. */
 const GPtrArray *cv_policy_rules(const CvPolicy *policy, CvVerdict verdict);
 CvSafety cv_policy_safety(const CvPolicy *policy);
 

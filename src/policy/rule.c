@@ -1,3 +1,4 @@
+/* A rule's text: reading it, and writing one for an action. rule_match.c applies rules. */
 #include "policy/rule.h"
 
 #include <string.h>
@@ -6,7 +7,6 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "policy/glob.h"
-#include "policy/shell_match.h"
 
 enum {
     MAX_SUGGESTED_CHARACTERS = 200
@@ -107,20 +107,19 @@ static bool check_tool(const char *tool, GError **error)
 CvRule *cv_rule_parse(const char *text, const char *directory, GError **error)
 {
     g_auto(GStrv) parts = g_regex_split_simple(condition_start, text, G_REGEX_RAW, 0);
-    CvRule *rule = g_new(CvRule, 1);
+    g_autoptr(CvRule) rule = g_new(CvRule, 1);
 
     *rule = (CvRule){.text = g_strdup(text),
                      .tool = g_strstrip(g_strdup(parts[0] ? parts[0] : "")),
                      .conditions = g_array_new(FALSE, FALSE, sizeof(CvCondition))};
     g_array_set_clear_func(rule->conditions, clear_condition);
-
-    bool is_sound = check_tool(rule->tool, error);
-
-    for (size_t i = 1; is_sound && parts[i]; i++)
-        is_sound = add_condition(rule, parts[i], directory, error);
-    if (!is_sound)
-        g_clear_pointer(&rule, cv_rule_free);
-    return rule;
+    if (!check_tool(rule->tool, error))
+        return NULL;
+    for (size_t i = 1; parts[i]; i++) {
+        if (!add_condition(rule, parts[i], directory, error))
+            return NULL;
+    }
+    return g_steal_pointer(&rule);
 }
 
 void cv_rule_free(CvRule *rule)
@@ -145,142 +144,6 @@ bool cv_rule_key_names(const char *key, const char *name)
     return name && strcmp(usual_key(key), usual_key(name)) == 0;
 }
 
-static const char *shell_text(const CvAction *action)
-{
-    return action->access == CV_ACCESS_SHELL ? cv_json_get_text(action->arguments, "cmd") : NULL;
-}
-
-static bool path_matches(const char *pattern, const char *path, const char *directory)
-{
-    const char *relative = cv_path_below(directory, path);
-
-    return cv_glob_matches(pattern, path) || (relative && cv_glob_matches(pattern, relative));
-}
-
-/* With `every`, a list matches if all its items do; without, if one does. */
-static bool value_matches(const char *pattern, const json_t *value, bool every)
-{
-    if (!value)
-        return false;
-    /* A pattern would see only what comes before the NUL. */
-    if (cv_json_has_nul(value))
-        return !every;
-    if (json_is_string(value))
-        return cv_glob_matches(pattern, json_string_value(value));
-    if (json_array_size(value) == 0) {
-        g_autofree char *text = cv_json_dump(value);
-
-        return cv_glob_matches(pattern, text);
-    }
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        if (value_matches(pattern, json_array_get(value, i), every) != every)
-            return !every;
-    }
-    return every;
-}
-
-/* covey's fetch takes `urls` and an MCP server's one `url`, and a rule must bind both. */
-static bool argument_matches(const CvCondition *condition, const CvAction *action, bool every)
-{
-    if (!cv_rule_key_names(condition->key, "url"))
-        return value_matches(condition->pattern, json_object_get(action->arguments, condition->key),
-                             every);
-
-    g_autoptr(json_t) urls = json_pack("[O* O*]", json_object_get(action->arguments, "url"),
-                                       json_object_get(action->arguments, "urls"));
-
-    return json_array_size(urls) > 0 && value_matches(condition->pattern, urls, every);
-}
-
-/* A wildcard could stand for anything, so a whole line is covered only exactly, or by "*". */
-static bool covers_line(const char *pattern, const char *text)
-{
-    bool is_exact = pattern[cv_glob_literal_length(pattern)] == '\0';
-
-    return strcmp(pattern, "*") == 0 || (is_exact && cv_glob_matches(pattern, text));
-}
-
-static bool condition_covers(const CvCondition *condition, const CvAction *action,
-                             const CvShellCommand *command)
-{
-    if (cv_rule_key_names(condition->key, action->path_key))
-        return action->path_count > 0 &&
-               path_matches(condition->path_pattern, action->paths->resolved, action->directory);
-    if (shell_text(action) && cv_rule_key_names(condition->key, "cmd"))
-        return command ? cv_shell_command_is_covered(condition->pattern, command)
-                       : covers_line(condition->pattern, shell_text(action));
-    return argument_matches(condition, action, true);
-}
-
-/* Whoever denies a folder means what is in it too. */
-static bool holds(const char *pattern, const char *path, const char *directory)
-{
-    g_autofree char *contents = g_strconcat(pattern, "/*", NULL);
-
-    return path_matches(pattern, path, directory) || path_matches(contents, path, directory);
-}
-
-static bool condition_touches(const CvCondition *condition, const CvAction *action)
-{
-    const CvActionPath *path = action->paths;
-
-    if (cv_rule_key_names(condition->key, action->path_key))
-        return action->path_count > 0 &&
-               (holds(condition->path_pattern, path->resolved, action->directory) ||
-                holds(condition->path_pattern, path->spelled, action->directory) ||
-                holds(condition->linked_pattern, path->resolved, action->directory));
-    if (shell_text(action) && cv_rule_key_names(condition->key, "cmd"))
-        return cv_shell_line_is_touched(condition->pattern, shell_text(action));
-    return argument_matches(condition, action, false);
-}
-
-static bool runs_elsewhere(const CvAction *action)
-{
-    return shell_text(action) && action->path_count > 0 &&
-           !cv_path_below(action->directory, action->paths->resolved);
-}
-
-static bool names_tool(const CvRule *rule, const CvAction *action)
-{
-    if (!g_str_has_prefix(rule->tool, "mcp:"))
-        return cv_glob_matches(rule->tool, action->tool);
-    for (const char *const *name = action->rule_names; name && *name; name++) {
-        if (cv_glob_matches(rule->tool, *name))
-            return true;
-    }
-    return false;
-}
-
-bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCommand *command)
-{
-    bool names_directory = false;
-    bool is_narrow = false;
-
-    if (!names_tool(rule, action))
-        return false;
-    for (guint i = 0; i < rule->conditions->len; i++) {
-        const CvCondition *condition = &g_array_index(rule->conditions, CvCondition, i);
-
-        if (!condition_covers(condition, action, command))
-            return false;
-        names_directory |= cv_rule_key_names(condition->key, action->path_key);
-        is_narrow |= strcmp(condition->pattern, "*") != 0;
-    }
-    /* Whoever allows "rm *.o" means here; `cwd` must not be a way around that. */
-    return !is_narrow || names_directory || !runs_elsewhere(action);
-}
-
-bool cv_rule_touches(const CvRule *rule, const CvAction *action)
-{
-    if (!names_tool(rule, action))
-        return false;
-    for (guint i = 0; i < rule->conditions->len; i++) {
-        if (!condition_touches(&g_array_index(rule->conditions, CvCondition, i), action))
-            return false;
-    }
-    return true;
-}
-
 /* Returns false if the value would not survive being shown on one line and pasted back. */
 static bool append_condition(GString *rule, const char *key, const char *value)
 {
@@ -295,10 +158,10 @@ static bool append_condition(GString *rule, const char *key, const char *value)
 char *cv_rule_suggest(const CvAction *action)
 {
     g_autoptr(GString) rule = g_string_new(action->tool);
-    const char *command = shell_text(action);
+    const char *command = cv_action_shell_line(action);
     bool is_usable = !command || append_condition(rule, "cmd", command);
 
-    if (action->path_count > 0 && (!command || runs_elsewhere(action)))
+    if (action->path_count > 0 && (!command || cv_action_runs_elsewhere(action)))
         is_usable &= append_condition(rule, action->path_key,
                                       cv_path_shortest(action->directory, action->paths->resolved));
     return g_strdup(is_usable ? rule->str : action->tool);

@@ -22,19 +22,22 @@ typedef struct {
     GArray *conditions; /* CvCondition; all must hold */
 } CvRule;
 
-/* Returns an owned rule. Relative paths in it start from the absolute `directory`. Blocks. */
+/* Returns an owned rule, or fails on one that is malformed or could never match. Relative paths in
+ * it start from the absolute `directory`. Blocks. */
 CvRule *cv_rule_parse(const char *text, const char *directory, GError **error);
 void cv_rule_free(CvRule *rule);
 
-/* `action` has at most one path. For a shell action, `command` is the one command of its line that
- * is in question, or NULL to ask about the line as a whole. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvRule, cv_rule_free)
+
+/* For allow rules. `action` has at most one path. For a shell action, `command` is the one command
+ * of its line that is in question, or NULL to ask about the line as a whole. */
 bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCommand *command);
 
-/* `action` has at most one path. */
+/* For deny and ask rules. `action` has at most one path. */
 bool cv_rule_touches(const CvRule *rule, const CvAction *action);
 
 /* Returns the owned text of a narrow rule that covers `action`, which has at most one path. */
 char *cv_rule_suggest(const CvAction *action);
 
-/* Whether a condition's key means the argument called `name`. */
+/* Whether a condition's key means the argument called `name`, which may be NULL. */
 bool cv_rule_key_names(const char *key, const char *name);

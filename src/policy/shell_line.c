@@ -12,6 +12,11 @@ static const char name_characters[] =
 /* What ends an unquoted word. */
 static const char word_ends[] = " \t\n;&|<>()";
 
+typedef enum {
+    BACKSLASH_IS_TEXT,
+    BACKSLASH_ESCAPES, /* it protects the next character */
+} Backslash;
+
 typedef struct {
     CvShellLine *line;
     const char *at;
@@ -41,16 +46,18 @@ static bool skip(Parser *parser, const char *text)
     return found;
 }
 
-/* Reads up to and past `closer`. With `escapes`, a backslash protects the next character. */
-static void read_until(Parser *parser, char closer, bool escapes, GString *out)
+/* Reads up to and past `closer`. */
+static void read_until(Parser *parser, char closer, Backslash backslash, GString *out)
 {
     while (*parser->at && *parser->at != closer) {
-        if (escapes && parser->at[0] == '\\' && parser->at[1])
+        if (backslash == BACKSLASH_ESCAPES && parser->at[0] == '\\' && parser->at[1])
             parser->at++;
         g_string_append_c(out, *parser->at++);
     }
-    parser->line->is_opaque |= *parser->at != closer;
-    parser->at += *parser->at == closer;
+    if (*parser->at)
+        parser->at++;
+    else
+        parser->line->is_opaque = true; /* it is never closed */
 }
 
 static void read_nested(Parser *parser)
@@ -66,7 +73,7 @@ static void read_backquotes(Parser *parser)
     g_autoptr(GString) inner = g_string_new(NULL);
 
     parser->line->is_opaque = true;
-    read_until(parser, '`', true, inner);
+    read_until(parser, '`', BACKSLASH_ESCAPES, inner);
     parse_text(parser->line, inner->str, parser->depth + 1);
 }
 
@@ -134,7 +141,8 @@ static void read_plain_character(Parser *parser, GString *word)
     g_string_append_c(word, *parser->at++);
 }
 
-/* Quotes do not keep a substitution in such a word from running. */
+/* For a word that the shell evaluates once its quotes are gone, so that they do not keep a
+ * substitution in it from running. */
 static void read_again(Parser *parser, const char *word)
 {
     const char *substitution = strstr(word, "$(");
@@ -154,9 +162,9 @@ static char *read_word(Parser *parser)
     while (*parser->at && !strchr(word_ends, *parser->at)) {
         if (skip(parser, "$'")) {
             parser->line->is_opaque = true; /* shells disagree on where it ends */
-            read_until(parser, '\'', true, word);
+            read_until(parser, '\'', BACKSLASH_ESCAPES, word);
         } else if (skip(parser, "'")) {
-            read_until(parser, '\'', false, word);
+            read_until(parser, '\'', BACKSLASH_IS_TEXT, word);
         } else if (skip(parser, "\"")) {
             read_double_quotes(parser, word);
         } else if (!read_expansion(parser, word)) {

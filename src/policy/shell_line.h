@@ -24,6 +24,7 @@ typedef struct {
     bool is_too_deep;
 } CvShellLine;
 
+/* Returns an owned line, whatever `text` holds. */
 CvShellLine *cv_shell_line_parse(const char *text);
 void cv_shell_line_free(CvShellLine *line);
 
