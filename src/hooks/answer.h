@@ -1,7 +1,7 @@
 /* Reads what a command hook prints. Does no I/O. */
 #pragma once
 
-#include "hooks/hook.h"
+#include "hooks/outcome.h"
 
 /* Adds the answer in `output`, valid UTF-8, to `outcome`. `input` is what the hook was given. Fails
  * on an answer that cannot be understood. */

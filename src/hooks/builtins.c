@@ -7,6 +7,7 @@
 #include "config/surroundings.h"
 #include "tools/prompt_files.h"
 
+/* The first argument as a whole number, or -1. */
 static int64_t read_count(const CvNode *hook)
 {
     const char *text = cv_node_text(cv_node_at(cv_node_get(hook, "args"), 0));

@@ -1,8 +1,7 @@
 /* The hooks of `type: builtin`. */
 #pragma once
 
-#include "hooks/hook.h"
-
+#include "hooks/outcome.h"
 #include "policy/policy.h"
 
 typedef struct {
@@ -21,5 +20,6 @@ struct CvBuiltinHook {
     bool takes_count;                       /* its first argument, if it has one, is a number */
 };
 
-/* The builtin that a hook's `command` names, or NULL once it has reported why there is none. */
+/* The static builtin that a hook's `command` names, or NULL once it has reported why there is none.
+ * The hook must have a `command` that is text. */
 const CvBuiltinHook *cv_builtin_hook_find(const CvNode *hook, CvDiagnostics *diagnostics);

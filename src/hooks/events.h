@@ -42,13 +42,13 @@ typedef enum {
     CV_HOOK_FAILS_CLOSED = 1 << 1, /* one that fails refuses it too */
     CV_HOOK_ALLOWS = 1 << 2,       /* they can approve a call that would need the user */
     CV_HOOK_INFORMS = 1 << 3,      /* what they print reaches the model */
-    CV_HOOK_LACKING = 1 << 4,
+    CV_HOOK_LACKING = 1 << 4,      /* Docker Agent has the event and covey does not */
 } CvHookTrait;
 
 typedef struct {
     const char *name;
     CvStage stage;
-    unsigned traits;
+    unsigned traits; /* CvHookTrait */
 } CvHookEvent;
 
 /* In the order in which the events of a stage run. Ends with a row that has no name. */

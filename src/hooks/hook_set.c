@@ -26,57 +26,6 @@ typedef struct {
     CvDiagnostics *diagnostics;
 } Reader;
 
-static const char *const types[] = {"command", "builtin", "model", "evaluator", NULL};
-static const char *const on_error_names[] = {"warn", "ignore", "block", NULL}; /* as CvOnError */
-
-static const CvKey hook_keys[] = {
-    {"type", CV_ONE_OF(types), CV_KEY_REQUIRED},
-    {"command", &cv_shape_text, CV_KEY_OPTIONAL},
-    {"args", &cv_shape_text_list, CV_KEY_OPTIONAL},
-    {"name", &cv_shape_text, CV_KEY_OPTIONAL},
-    {"env", CV_MAP_OF(&cv_shape_text), CV_KEY_OPTIONAL},
-    {"working_dir", &cv_shape_text, CV_KEY_OPTIONAL},
-    {"timeout", &cv_shape_count, CV_KEY_OPTIONAL},
-    {"on_error", CV_ONE_OF(on_error_names), CV_KEY_OPTIONAL},
-    {"strict_output", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    /* Of the two types that covey lacks, which are reported as a whole. */
-    {"model", NULL, CV_KEY_OPTIONAL},
-    {"prompt", NULL, CV_KEY_OPTIONAL},
-    {"system_prompt", NULL, CV_KEY_OPTIONAL},
-    {"schema", NULL, CV_KEY_OPTIONAL},
-    {"evaluator", NULL, CV_KEY_OPTIONAL},
-    {"evaluator_policy", NULL, CV_KEY_OPTIONAL},
-    {"routing_policy", NULL, CV_KEY_OPTIONAL},
-    {0},
-};
-
-static const CvShape hooks_shape = {.kind = CV_SHAPE_ONE_OR_LIST, .item = CV_OBJECT(hook_keys)};
-
-static const CvKey matcher_keys[] = {
-    {"matcher", &cv_shape_text, CV_KEY_OPTIONAL},
-    {"hooks", &hooks_shape, CV_KEY_REQUIRED},
-    {"preempt_yolo", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    {0},
-};
-
-static const CvShape matchers_shape = {.kind = CV_SHAPE_ONE_OR_LIST,
-                                       .item = CV_OBJECT(matcher_keys)};
-
-GArray *cv_hook_set_keys(void)
-{
-    GArray *keys = g_array_new(TRUE, TRUE, sizeof(CvKey));
-
-    for (const CvHookEvent *event = cv_hook_events; event->name; event++) {
-        CvKey key = {event->name, cv_stage_has_tool(event->stage) ? &matchers_shape : &hooks_shape,
-                     CV_KEY_OPTIONAL};
-
-        if (event->traits & CV_HOOK_LACKING)
-            key.use = event->traits & CV_HOOK_BLOCKS ? CV_KEY_LACKING_GUARD : CV_KEY_LACKING;
-        g_array_append_val(keys, key);
-    }
-    return keys;
-}
-
 static void check_shape(const CvNode *hooks, CvDiagnostics *diagnostics)
 {
     g_autoptr(GArray) keys = cv_hook_set_keys();
@@ -114,6 +63,15 @@ static CvOnError read_on_error(const CvHookEvent *event, const CvNode *node)
     return g_strcmp0(name, "ignore") == 0 ? CV_ON_ERROR_IGNORE : CV_ON_ERROR_WARN;
 }
 
+static uint64_t read_timeout_ms(const CvNode *node)
+{
+    double seconds = cv_node_number(cv_node_get(node, "timeout"), 0);
+
+    if (seconds < 1)
+        seconds = DEFAULT_TIMEOUT_SECONDS;
+    return (uint64_t)MIN(seconds, G_MAXINT) * 1000;
+}
+
 /* A command may be a whole script, so one with no name goes by its line. */
 static char *make_label(const CvHookEvent *event, const CvNode *node)
 {
@@ -128,7 +86,6 @@ static char *make_label(const CvHookEvent *event, const CvNode *node)
 static void add_hook(Reader reader, const CvNode *node, const CvBuiltinHook *builtin)
 {
     g_autoptr(json_t) identity = json_pack("[so]", reader.event->name, cv_node_to_json(node));
-    double seconds = cv_node_number(cv_node_get(node, "timeout"), 0);
     GPtrArray **hooks = &reader.set->stages[reader.stage];
     CvHook hook = {
         .event = reader.event,
@@ -138,8 +95,7 @@ static void add_hook(Reader reader, const CvNode *node, const CvBuiltinHook *bui
         .identity = cv_json_dump(identity),
         .matcher = reader.matcher ? g_regex_ref(reader.matcher) : NULL,
         .builtin = builtin,
-        .timeout_ms =
-            (uint64_t)(seconds >= 1 ? MIN(seconds, G_MAXINT) : DEFAULT_TIMEOUT_SECONDS) * 1000,
+        .timeout_ms = read_timeout_ms(node),
         .on_error = read_on_error(reader.event, node),
     };
 
@@ -163,7 +119,7 @@ static void read_hook(Reader reader, const CvNode *node)
     const char *type = cv_node_get_text(node, "type");
     bool needs_model = g_strcmp0(type, "model") == 0 || g_strcmp0(type, "evaluator") == 0;
 
-    if (!type || !g_strv_contains(types, type))
+    if (!type || !g_strv_contains(cv_hook_types, type))
         return;
     if (needs_model && reader.event->traits & CV_HOOK_BLOCKS)
         cv_report_error(reader.diagnostics, node->position,
@@ -218,7 +174,7 @@ CvHookSet *cv_hook_set_new(const CvAgentConfig *agent, CvDiagnostics *diagnostic
 
     check_shape(hooks, diagnostics);
     for (const CvHookEvent *event = cv_hook_events; event->name; event++) {
-        Reader reader = {set, agent, event, event->stage, NULL, diagnostics};
+        Reader reader = {set, agent, event, event->stage, .diagnostics = diagnostics};
 
         if (!(event->traits & CV_HOOK_LACKING))
             for_each(reader, cv_node_get(hooks, event->name),

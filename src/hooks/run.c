@@ -18,8 +18,10 @@
 
 enum {
     BLOCKING_EXIT_CODE = 2,
+    SIGNAL_EXIT_BASE = 128, /* as a shell reports a signal */
     MAX_OUTPUT_BYTES = 16 * 1024 * 1024,
     MAX_COMPLAINT_BYTES = 2000,
+    MAX_FAILURE_CHARACTERS = 300,
 };
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef struct {
     CvOp *running;
     CvTimer *deadline;
     GString *output;
-    CvClip *complaint;
+    CvClip *complaint; /* its standard error */
     GError *error;
 } Run;
 
@@ -86,7 +88,7 @@ static void interpret(Run *run, int status)
     const CvHookJob *job = &run->job;
     g_autofree char *complaint = g_strstrip(cv_clip_text(run->complaint));
     g_autofree char *output = printed_text(run);
-    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_EXIT_BASE + WTERMSIG(status);
 
     if (code == BLOCKING_EXIT_CODE && run->hook->event->traits & CV_HOOK_BLOCKS)
         cv_outcome_refuse(job->outcome, run->hook, *complaint ? complaint : output);
@@ -99,7 +101,7 @@ static void interpret(Run *run, int status)
 static void handle_failure(const Run *run, const char *message)
 {
     const CvHook *hook = run->hook;
-    g_autofree char *line = cv_text_one_line(message, 300);
+    g_autofree char *line = cv_text_one_line(message, MAX_FAILURE_CHARACTERS);
     g_autofree char *reason = g_strdup_printf("it failed: %s", line);
 
     if (hook->on_error == CV_ON_ERROR_BLOCK && hook->event->traits & CV_HOOK_BLOCKS)
@@ -137,7 +139,7 @@ static GStrv make_arguments(const CvHook *hook)
     else
         g_strv_builder_add_many(builder, cv_shell_program(), "-c",
                                 cv_node_get_text(hook->node, "command"), NULL);
-    g_strv_builder_add(builder, "hook");
+    g_strv_builder_add(builder, "hook"); /* $0 */
     for (guint i = 0; i < parameters->len; i++)
         g_strv_builder_add(builder, parameters->pdata[i]);
     return g_strv_builder_end(builder);

@@ -5,7 +5,7 @@
 #include "base/loop.h"
 #include "base/op.h"
 #include "base/secrets.h"
-#include "hooks/hook.h"
+#include "hooks/outcome.h"
 #include "policy/policy.h"
 
 /* All of it is borrowed until `done`, and nobody else may use `input` or `outcome` meanwhile. */
@@ -14,8 +14,8 @@ typedef struct {
     const char *directory;
     const CvPolicy *policy;
     const CvSecrets *secrets; /* masked in what the hooks print */
-    const GPtrArray *hooks;
-    json_t *input; /* the object that each hook is given */
+    const GPtrArray *hooks;   /* CvHook */
+    json_t *input;            /* the object that each hook is given; it is changed for each */
     CvHookOutcome *outcome;
 } CvHookJob;
 

@@ -1,4 +1,4 @@
-#include "hooks/hook.h"
+#include "hooks/outcome.h"
 
 #include "base/text.h"
 
@@ -12,7 +12,7 @@ void cv_outcome_refuse(CvHookOutcome *outcome, const CvHook *hook, const char *r
         return;
     outcome->refuser = hook;
     if (!cv_text_is_blank(reason))
-        outcome->reason = g_strstrip(cv_text_one_line(reason, REASON_CHARACTERS));
+        outcome->reason = cv_text_one_line(reason, REASON_CHARACTERS);
 }
 
 char *cv_outcome_cause(const CvHookOutcome *outcome)
