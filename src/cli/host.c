@@ -76,6 +76,8 @@ void cv_host_clear(CvHost *host, GError **error)
 {
     const GError *failure = find_untold_failure(host);
 
+    if (failure && host->control)
+        cv_control_server_tell_failure(host->control, failure);
     if (failure)
         g_propagate_error(error, g_error_copy(failure));
     cv_stop_signals_unwatch(&host->signals);

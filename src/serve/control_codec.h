@@ -8,7 +8,8 @@
  *   {"inherited": N}                   the records up to N are of earlier processes
  *   {"stored": N}                      the records up to N can be read
  *   {"delta": TEXT, "is_reasoning": bool, "offset": N, "task": ID, "agent": NAME}
- *   {"reply": N, "text": TEXT, "error": TEXT}   to the command with that id; 0 for a bad line */
+ *   {"reply": N, "text": TEXT, "error": TEXT}   to the command with that id; 0 for a bad line
+ *   {"failure": TEXT}                  to one that attends: why the session ends unrecorded */
 #pragma once
 
 #include "core/command.h"

@@ -258,6 +258,17 @@ void cv_control_server_detach(CvControlServer *server)
     review_attendance(server);
 }
 
+void cv_control_server_tell_failure(CvControlServer *server, const GError *failure)
+{
+    for (guint i = 0; i < server->clients->len; i++) {
+        Client *client = server->clients->pdata[i];
+
+        if (client->attends)
+            cv_link_send(client->link,
+                         json_pack("{so}", "failure", cv_json_text(failure->message)));
+    }
+}
+
 void cv_control_server_free(CvControlServer *server)
 {
     if (!server)

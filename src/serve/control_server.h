@@ -14,5 +14,8 @@ CvControlServer *cv_control_server_new(uv_loop_t *loop, CvSession *session,
 /* The session has no terminal from now on, and is attended while a client's UI is attached. */
 void cv_control_server_detach(CvControlServer *server);
 
+/* Tells each attached UI why the session has ended, when the store cannot. */
+void cv_control_server_tell_failure(CvControlServer *server, const GError *failure);
+
 /* After the session is freed, so that its last replies go out. Accepts NULL. */
 void cv_control_server_free(CvControlServer *server);

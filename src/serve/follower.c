@@ -114,6 +114,9 @@ static void on_message(const json_t *message, const GError *error, void *user)
         hang_up(follower);
     } else if (!follower->feed) {
         start_feed(follower, (uint64_t)cv_json_get_integer(message, "inherited", 0));
+    } else if (cv_json_get_text(message, "failure")) {
+        cv_fail(&follower->error, "%s", cv_json_get_text(message, "failure"));
+        hang_up(follower);
     } else if (json_object_get(message, "reply")) {
         take_reply(follower, message);
     } else {

@@ -148,7 +148,7 @@ def test_a_write_that_fails_while_it_is_detached_and_idle_is_named_in_the_log(
         second.send("/yolo")
         control.await_exit()
     assert "error: cannot write to" in (project / "log").read_text()
-    second.finish(1)
+    assert "error: cannot write to" in second.finish(1)
 
 
 def test_each_runs_detached_from_standard_input(covey, model):
