@@ -5,6 +5,7 @@ import json
 import pytest
 from support.anthropic import reply_whole
 from support.claude_code import ClaudeCode
+from support.files import save
 from support.harnesses import JOB, harness_team, install
 from support.messages import call
 
@@ -14,11 +15,6 @@ CLI = ClaudeCode()
 @pytest.fixture(autouse=True)
 def _installed(covey, model):
     install(covey, model, CLI)
-
-
-def save(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
 
 
 def break_off(coder):

@@ -1,23 +1,17 @@
 """The examples do what they say, when they are run as their comments show."""
 
-import shlex
 import shutil
 
+import manual
 from support.launcher import REPOSITORY
 from support.run import PROMPT
 
 EXAMPLES = REPOSITORY / "examples"
 
 
-def flags_shown_in(example):
-    """Those between `covey run` and the file's name, in the comment at its top."""
-    comment = example.read_text().replace("\\\n#", "")
-    return shlex.split(comment.partition("covey run")[2].partition(example.name)[0])
-
-
 def test_the_readers_of_the_research_example_may_fetch(covey, site):
     example = EXAMPLES / "research_on_a_budget.yaml"
-    run = covey.launch("run", *flags_shown_in(example), "--json", example, PROMPT)
+    run = covey.launch("run", *manual.flags_for(example), "--json", example, PROMPT)
     reader = run.root.spawn("reader", "topic")
     # Only a call that the rules let start gets as far as the guard on private addresses.
     assert "allow_private_ips" in reader.call("fetch", urls=[site.url])

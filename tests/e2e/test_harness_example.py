@@ -1,8 +1,6 @@
 """The example, unchanged, with real Claude Code and real Codex at work at the same time."""
 
-import re
-import shlex
-
+import manual
 import pytest
 from support.claude_code import ClaudeCode
 from support.codex import Codex, add_to
@@ -12,16 +10,11 @@ from support.launcher import REPOSITORY
 EXAMPLE = REPOSITORY / "examples/coding_harness_background_agents.yaml"
 
 
-def flags_in_the_header():
-    command = re.search(r"covey run --exec (.*?)\S+\.yaml", EXAMPLE.read_text(), re.DOTALL)[1]
-    return shlex.split(command.replace("\\\n#", " "))
-
-
 @pytest.mark.parametrize("has_flags", [True, False], ids=["with its flags", "without"])
 def test_both_clis_work_at_once_and_the_root_collects_both(covey, model, project, has_flags):
     install(covey, model, ClaudeCode(), Codex())
     add_to(covey.home / ".codex/config.toml", 'model = "gpt-5.5"\n')
-    run = covey.start(EXAMPLE.read_text(), *(flags_in_the_header() if has_flags else []))
+    run = covey.start(EXAMPLE.read_text(), *(manual.flags_for(EXAMPLE) if has_flags else []))
     claude = run.root.spawn("claude-coder", "[job frontend]")
     codex = run.root.spawn("codex-coder", "[job backend]")
     assert claude.request.body["output_config"]["effort"] == "medium"

@@ -176,16 +176,19 @@ def test_the_users_own_plugin_is_theirs_however_home_is_spelled(covey, stand_in,
 def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
     stand_in("echo 'warning from 0.0.1'; echo '9.9.9 (Claude Code)'")
     stand_in("echo 'cannot load module' >&2; exit 1", program="codex")
+    stand_in("exit 7", program="pi")
     del covey.environment["OPENAI_API_KEY"]
     report = " ".join(covey.launch("doctor").finish().stdout.split())
 
     assert "ANTHROPIC_API_KEY set OPENAI_API_KEY not set" in report
     assert "claude-code 9.9.9 (tested: " in report
     assert "cannot load module npm install -g @openai/codex@" in report
+    assert "it exited with code 7" in report
     assert "opencode not installed" in report
     assert "npm install -g opencode-ai@" in report
 
 
+@pytest.mark.usefixtures("stand_in")
 def test_doctor_lists_each_key_once_and_apart_from_its_state(covey):
     keys = covey.launch("doctor").finish().stdout.split("\n\n")[0].splitlines()[1:]
     states = dict(line.split(maxsplit=1) for line in keys)

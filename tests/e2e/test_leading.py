@@ -5,6 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import manual
 import pytest
 from support import PATIENCE_SECONDS
 from support.actor import TASK_ID
@@ -153,11 +154,6 @@ def test_after_a_crash_it_hears_of_the_task_that_it_was_blocked_on(covey):
     run.finish()
 
 
-def flags_in_the_header():
-    command = re.search(r"covey run (.*?)\S+\.yaml", EXAMPLE.read_text(), re.DOTALL)[1]
-    return shlex.split(command.replace("\\\n#", " "))
-
-
 def log_in_instead_of_keys(covey):
     """Each CLI has a credential of its own, and covey none."""
     covey.environment["ANTHROPIC_AUTH_TOKEN"] = covey.environment.pop("ANTHROPIC_API_KEY")
@@ -169,7 +165,7 @@ def log_in_instead_of_keys(covey):
 
 def test_the_example_needs_no_key_and_its_leader_takes_no_workers_slot(covey, project):
     log_in_instead_of_keys(covey)
-    flags = [*flags_in_the_header(), "--max-harnesses", "1"]
+    flags = [*manual.flags_for(EXAMPLE), "--max-harnesses", "1"]
     run = covey.start(EXAMPLE.read_text(), *flags, messages=[JOB])
     root = run.actor(JOB)
     spawn(root, "[job frontend]", "claude-coder")

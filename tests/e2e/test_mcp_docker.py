@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import signal
 import sys
 import threading
@@ -11,6 +10,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import manual
 import pytest
 import yaml
 from support.everything import PROGRAM, is_running
@@ -35,6 +35,7 @@ modes = [path.stat().st_mode & 0o777 for path in (secrets, config)]
 assert modes == [0o600, 0o600], modes
 libc, modified = ctypes.CDLL(None), 0x2
 assert libc.inotify_add_watch(libc.inotify_init(), bytes(config), modified) >= 0
+given["arguments"] = sys.argv[1:]
 seen = {"pid": os.getpid(), "secret_lines": secrets.read_text(), "settings": config.read_text()}
 with open("docker.jsonl", "a") as log:
     print(json.dumps({**given, **seen}), file=log)
@@ -94,16 +95,11 @@ def diagnose(covey, team):
     return covey.launch("doctor", covey.save(team)).finish(1).stdout
 
 
-def flags_in_the_header(example):
-    command = re.search(r"covey run --exec (.*?)\S+\.yaml", example, re.DOTALL)[1]
-    return shlex.split(command.replace("\\\n#", " "))
-
-
 @pytest.mark.parametrize("has_flags", [True, False], ids=["with its flags", "without"])
 @pytest.mark.parametrize("name", ["background_agents", "background_agents_without_docker"])
 def test_the_example_runs_unchanged(covey, project, name, has_flags):
-    example = (REPOSITORY / f"examples/{name}.yaml").read_text()
-    run = covey.start(example, *(flags_in_the_header(example) if has_flags else []))
+    example = REPOSITORY / f"examples/{name}.yaml"
+    run = covey.start(example.read_text(), *(manual.flags_for(example) if has_flags else []))
     assert "think" in run.root.request.tools
     researchers = run.root.spawn_all("researcher", ["NATS", "Kafka", "Redis"])
     for each in researchers:
@@ -134,6 +130,15 @@ def test_secrets_and_config_go_in_private_files_that_do_not_outlast_the_run(cove
     getattr(run, ending)()
     assert not Path(gateway["secrets"]).exists()
     assert not Path(gateway["config"]).exists()
+
+
+def test_the_gateway_is_started_as_the_manual_says(covey, project):
+    covey.start(docker("duckduckgo")).conclude()
+    (gateway,) = gateways(project)
+    shown = manual.command("docs/mcp.md", "docker mcp gateway")
+    assert re.fullmatch(
+        re.sub("[A-Z]+", "[^ ]+", shown), " ".join(["docker", *gateway["arguments"]])
+    )
 
 
 def identity(path):

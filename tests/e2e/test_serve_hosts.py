@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 
+import manual
 import pytest
 from support import PATIENCE_SECONDS
 from support.actor import TASK_ID
@@ -11,7 +12,6 @@ from support.claude_code import ClaudeCode
 from support.codex import Codex
 from support.harnesses import JOB, install
 from support.hosts import MODERN, TOKEN, HttpServer, official_client, text_of
-from support.launcher import REPOSITORY
 from support.messages import call
 from support.teams import crew
 
@@ -56,10 +56,7 @@ def test_the_official_client_runs_waits_for_views_and_stops_tasks(covey, transpo
     host.leave()
 
 
-def set_up_as_in_the_manual(covey, start, url=DEFAULT_URL):
-    """Runs the line of the manual that starts so, in a shell."""
-    manual = (REPOSITORY / "docs/serving.md").read_text().replace("\\\n", "")
-    [line] = [line for line in manual.splitlines() if line.startswith(start)]
+def set_up(covey, line, url=DEFAULT_URL):
     covey.environment["PATH"] += f":{covey.binary.parent}"
     covey.launch("-c", line.replace(DEFAULT_URL, url), program="sh").finish()
 
@@ -79,10 +76,11 @@ def count_sheep(run, prefix):
 def test_claude_code_starts_a_task_and_gets_its_result(covey, model, transport):
     install(covey, model, ClaudeCode())
     if transport == "http":
-        set_up_as_in_the_manual(covey, "claude mcp add --transport", HttpServer(covey, crew()).url)
+        line = manual.command("docs/serving.md", "claude mcp add --transport")
+        set_up(covey, line, HttpServer(covey, crew()).url)
     else:
         covey.save(crew())
-        set_up_as_in_the_manual(covey, "claude mcp add covey")
+        set_up(covey, manual.command("docs/serving.md", "claude mcp add covey"))
     flags = shlex.split("--model claude-sonnet-4-6 --allowedTools mcp__covey --print")
     count_sheep(covey.launch(*flags, program="claude", stdin=JOB.encode()), "mcp__covey__")
 
@@ -97,11 +95,12 @@ def save_environment(covey):
 def test_codex_starts_a_task_and_gets_its_result(covey, model, transport):
     install(covey, model, Codex())
     if transport == "http":
-        set_up_as_in_the_manual(covey, "codex mcp add covey --url", HttpServer(covey, crew()).url)
+        line = manual.command("docs/serving.md", "codex mcp add covey --url")
+        set_up(covey, line, HttpServer(covey, crew()).url)
     else:
         covey.save(crew())
         save_environment(covey)
-        set_up_as_in_the_manual(covey, "codex mcp add covey -- ")
+        set_up(covey, manual.command("docs/serving.md", "codex mcp add covey -- "))
     flags = ["exec", "--skip-git-repo-check", "--model", "gpt-5.5"]
     # The test's model does not search for tools, and no one is there to approve their calls.
     for setting in ('omit_tools_from=["deferred"]', 'default_tools_approval_mode="approve"'):

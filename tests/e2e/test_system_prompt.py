@@ -4,16 +4,12 @@ import datetime
 import platform
 
 import pytest
+from support.files import save
 from support.teams import agent, crew, solo
 
 
 def told(covey, team, *flags):
     return covey.start(team, *flags).root.request.system
-
-
-def save(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode() if isinstance(text, str) else text)
 
 
 def test_instruction_files_are_read_from_beside_the_team_file(covey, project):

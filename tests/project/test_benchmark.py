@@ -4,21 +4,23 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+from manual import ROOT
 
-def run_benchmark(root, name, *arguments):
-    command = [sys.executable, root / "bench" / name, "--runs", "1", *arguments]
+
+def run_benchmark(name, *arguments):
+    command = [sys.executable, ROOT / "bench" / name, "--runs", "1", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
 
-def test_the_fan_out_is_compared_with_the_floor_and_drawn(root, tmp_path):
-    printed = run_benchmark(root, "fan_out.py", "--tasks", "10", "--plot", tmp_path / "plot.svg")
+def test_the_fan_out_is_compared_with_the_floor_and_drawn(tmp_path):
+    printed = run_benchmark("fan_out.py", "--tasks", "10", "--plot", tmp_path / "plot.svg")
     assert "| covey to the floor, 10 tasks |" in printed
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall(".//{*}polyline")) == 4
 
 
 def test_every_case_gives_its_figures(root):
-    printed = run_benchmark(root, "cases.py", "--scale", "20")
+    printed = run_benchmark("cases.py", "--scale", "20")
     assert "| TLS and HTTP/2, 20 tasks, connections | 1.0 " in printed
     assert "| Ctrl+C to exit, 200 tasks, seconds |" in printed

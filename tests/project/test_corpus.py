@@ -3,17 +3,20 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
+import manual
 import pytest
+from manual import ROOT
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared/corpus"
+CORPUS = ROOT.parent / "shared/corpus"
 
 
 @pytest.fixture
-def count(root, binary):
+def count(binary):
+    script, _ = manual.command("docs/compatibility.md", "scripts/check_corpus.py").split()
+
     def run(folder):
-        command = [sys.executable, root / "scripts/check_corpus.py", "--covey", binary, folder]
+        command = [sys.executable, ROOT / script, "--covey", binary, folder]
         return subprocess.check_output(command, text=True).splitlines()
 
     return run

@@ -3,59 +3,27 @@
 import os
 import re
 import shlex
-import subprocess
-import time
 
-import pytest
+from manual import ROOT
 
 DEMO = ["run", "--exec", "examples/demo/team.yaml", "Survey this checkout."]
 
 
-def test_the_answer_is_built_from_what_the_tools_found(offline, root):
-    result = offline(*DEMO, cwd=root)
+def test_the_answer_is_built_from_what_the_tools_found(offline):
+    result = offline(*DEMO, cwd=ROOT)
 
-    sources = list((root / "src").rglob("*.[ch]"))
+    sources = list((ROOT / "src").rglob("*.[ch]"))
     lines = sum(path.read_bytes().count(b"\n") for path in sources)
     assert result.returncode == 0
     assert f"{lines} lines of C in {len(sources)} files" in result.stdout
-    assert (root / "README.md").read_text().splitlines()[2] in result.stdout
+    assert (ROOT / "README.md").read_text().splitlines()[2] in result.stdout
     assert "5 tasks (5 completed)" in result.stderr
     assert "--allow 'write_file:path=SURVEY.md'" in result.stderr
     assert "\x1b" not in result.stderr
-    assert not (root / "SURVEY.md").exists()
+    assert not (ROOT / "SURVEY.md").exists()
 
 
-class Terminal:
-    def __init__(self, socket):
-        self.socket = socket
-
-    def tmux(self, *arguments):
-        command = ["tmux", "-u", "-f", os.devnull, "-S", self.socket, *arguments]
-        environment = {"PATH": os.defpath, "G_SLICE": "always-malloc", "SHELL": "/bin/sh"}
-        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-
-    def start(self, command, directory):
-        line = f'trap : INT; {shlex.join(map(str, command))}; echo "exit $?"; read -r line'
-        self.tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", directory, line)
-
-    def wait_for(self, pattern):
-        deadline = time.monotonic() + 60
-        while True:
-            screen = self.tmux("capture-pane", "-p", "-S", "-").stdout
-            if re.search(pattern, screen):
-                return screen
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.02)
-
-
-@pytest.fixture
-def terminal(tmp_path_factory):
-    terminal = Terminal(tmp_path_factory.mktemp("tmux") / "socket")
-    yield terminal
-    terminal.tmux("kill-server")
-
-
-def test_status_lines_show_live_tasks_and_leave_no_trace(terminal, binary, tmp_path):
+def test_status_lines_show_live_tasks_and_leave_no_trace(tmux, binary, tmp_path):
     os.mkfifo(tmp_path / "never")
     (tmp_path / "team.yaml").write_text("""
 agents:
@@ -70,13 +38,15 @@ lead:
 worker:
   - steps: [call: [shell: {cmd: cat never, timeout: 600}]]
 """)
-    terminal.start([binary, "run", "--exec", "--yolo", "team.yaml", "Go"], tmp_path)
+    command = f"{shlex.quote(str(binary))} run --exec --yolo team.yaml Go"
+    line = f'trap : INT; {command}; echo "exit $?"; read -r line'
+    tmux("new-session", "-d", "-x", "80", "-y", "24", "-c", tmp_path, line)
 
-    terminal.wait_for(r"#1 worker \d+s  shell cat never\n. 1 task \(1 running\)")
-    terminal.tmux("send-keys", "C-c")
-    screen = terminal.wait_for("exit 130")
+    tmux.wait_for(r"#1 worker \d+s  shell cat never\n. 1 task \(1 running\)")
+    tmux("send-keys", "C-c")
+    screen = tmux.wait_for("exit 130")
 
     assert "Starting �]2;injected� now" in screen
     assert re.search(r"1  worker  stopped .* 한국어 �\[2J task", screen)
     assert "running" not in screen
-    assert "injected" not in terminal.tmux("display-message", "-p", "#{pane_title}").stdout
+    assert "injected" not in tmux("display-message", "-p", "#{pane_title}")

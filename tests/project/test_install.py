@@ -3,9 +3,10 @@
 import os
 import re
 import subprocess
-import time
 
+import manual
 import pytest
+from manual import ROOT
 
 TEAM = """
 agents:
@@ -50,8 +51,8 @@ def test_the_installed_program_finds_its_keeper_through_a_link(prefix, tmp_path)
 
 
 @pytest.mark.skipif(not os.path.exists("/etc/debian_version"), reason="this is not Debian")
-def test_the_package_names_its_libraries_and_runs_a_team(root, binary, tmp_path):
-    package = root / output(root / "scripts/package", binary.parent).strip()
+def test_the_package_names_its_libraries_and_runs_a_team(binary, tmp_path):
+    package = ROOT / output(ROOT / "scripts/package", binary.parent).strip()
     needs = re.findall(r"(?:^|, )([^ ,]+)", output("dpkg-deb", "--field", package, "Depends"))
     assert "ca-certificates" in needs
     for library in ("libc6", "libcurl4", "libglib2.0", "libsqlite3", "libuv1", "libncursesw6"):
@@ -101,10 +102,11 @@ def test_a_value_is_completed_by_its_kind(offline, words, expected):
     assert candidates(offline, *words) == expected
 
 
+ZSH_SETUP = manual.command("docs/installing.md", "fpath+=") + "; autoload compinit; compinit -uD"
 SHELLS = {
-    "bash": ("bash --norc", "source share/bash-completion/completions/covey"),
-    "zsh": ("zsh -f", "fpath+=$PWD/share/zsh/site-functions; autoload compinit; compinit -uD"),
-    "fish": ("fish --no-config", "source share/fish/vendor_completions.d/covey.fish"),
+    "bash": ("bash --norc", manual.command("docs/installing.md", "source PREFIX/share/bash")),
+    "zsh": ("zsh -f", ZSH_SETUP),
+    "fish": ("fish --no-config", manual.command("docs/installing.md", "source PREFIX/share/fish")),
 }
 TYPED = {
     "covey doc": "covey doctor",
@@ -118,29 +120,17 @@ TYPED = {
 
 
 @pytest.mark.parametrize("shell", SHELLS)
-def test_tab_completes_in_a_real_shell(prefix, tmp_path_factory, shell):
-    home = tmp_path_factory.mktemp("home")
-    environment = {"PATH": f"{prefix}/bin:{os.defpath}", "HOME": str(home), "LANG": "C.UTF-8"}
+def test_tab_completes_in_a_real_shell(prefix, tmux, shell):
+    tmux.environment["PATH"] = f"{prefix}/bin:{os.defpath}"
     (prefix / "my team.yaml").touch()
     (prefix / "liberty").touch()
-
-    def tmux(*arguments):
-        return output("tmux", "-f", os.devnull, "-S", home / "tmux", *arguments, env=environment)
-
-    def await_text(text):
-        deadline = time.monotonic() + 60
-        while text not in (screen := tmux("capture-pane", "-p")):
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.02)
-
     program, setup = SHELLS[shell]
+    setup = setup.replace("PREFIX", '"$PWD"')
+
     tmux("new-session", "-d", "-x", "200", "-y", "50", "-c", prefix, program)
-    try:
-        tmux("send-keys", f"{setup}; printf 'loaded%s\\n' '.'", "Enter")
-        await_text("loaded.")
-        for typed, completed in TYPED.items():
-            tmux("send-keys", typed, "Tab")
-            await_text(completed)
-            tmux("send-keys", "C-u")
-    finally:
-        tmux("kill-server")
+    tmux("send-keys", f"{setup}; printf 'loaded%s\\n' '.'", "Enter")
+    tmux.wait_for(r"loaded\.")
+    for typed, completed in TYPED.items():
+        tmux("send-keys", typed, "Tab")
+        tmux.wait_for(re.escape(completed))
+        tmux("send-keys", "C-u")

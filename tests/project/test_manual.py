@@ -1,28 +1,21 @@
 """The manual and the examples agree with the program."""
 
+import ast
 import re
 import subprocess
 from pathlib import Path
 
+import manual
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+from manual import PAGES, ROOT, blocks
 
 
 def code_of(page):
-    """The lines of its shell blocks, and its spans of code."""
-    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
-    spans = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", prose)]
-    return spans + "".join(blocks(page, "sh")).splitlines()
+    return manual.spans(page) + manual.shell_lines(page)
 
 
 TEAMS = {
-    f"{page.stem}-{index}": block
+    f"{Path(page).stem}-{index}": block
     for page in PAGES
     for index, block in enumerate(blocks(page, "yaml"))
     if re.search(r"^agents:", block, re.MULTILINE)
@@ -36,21 +29,10 @@ def test_each_team_in_the_manual_is_clean(offline, tmp_path, name):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-EXAMPLES = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "examples").glob("*.yaml"))
-
-
-@pytest.mark.parametrize("path", [*EXAMPLES, "examples/demo/team.yaml", "bench/team.yaml"])
+@pytest.mark.parametrize("path", [*manual.EXAMPLES, "examples/demo/team.yaml", "bench/team.yaml"])
 def test_each_team_in_the_checkout_is_clean(offline, path):
     result = offline("check", ROOT / path)
     assert (result.returncode, result.stderr) == (0, "")
-
-
-def test_the_script_in_the_manual_plays_the_readme_team(offline, tmp_path):
-    (tmp_path / "team.yaml").write_text(TEAMS["README-0"])
-    (tmp_path / "script.yaml").write_text(blocks(ROOT / "docs/scripted-models.md", "yaml")[0])
-    (tmp_path / "README.md").write_text("# A title\nMore.\n")
-    result = offline("run", "--exec", "--model", "scripted/script.yaml", "team.yaml", "Title?")
-    assert (result.returncode, result.stdout) == (0, "The reader says: # A title\n")
 
 
 def test_the_manual_and_the_help_list_the_same_flags(offline):
@@ -62,7 +44,7 @@ def test_the_manual_and_the_help_list_the_same_flags(offline):
 def test_the_program_has_each_command_verb_and_flag_that_the_manual_types(offline):
     typed = {
         command
-        for page in PAGES
+        for page in PAGES + manual.EXAMPLES
         for code in code_of(page)
         for command in re.findall(r"(?:^|build/|\| |-- )covey ([a-z].*)", code)
     }
@@ -73,6 +55,42 @@ def test_the_program_has_each_command_verb_and_flag_that_the_manual_types(offlin
         assert helps[name].returncode == 0, command
         words = re.findall(r"^[a-z]+(?= |$)|--[a-z-]+", rest)
         assert set(words) - {"--help"} <= set(re.findall(r"[a-z-]+", helps[name].stdout)), command
+
+
+def taken_by_tests():
+    """The commands that some test gets through `manual.command` or `manual.script`."""
+    paths = set((ROOT / "tests").rglob("test_*.py")) - {Path(__file__).resolve()}
+    sources = [ast.parse(path.read_text()) for path in paths]
+    calls = [node for source in sources for node in ast.walk(source) if isinstance(node, ast.Call)]
+    for call in calls:
+        function = ast.unparse(call.func)
+        if function == "manual.command":
+            yield manual.command(*map(ast.literal_eval, call.args))
+        elif function == "manual.script":
+            yield from manual.lines_of(manual.script(*map(ast.literal_eval, call.args)))
+
+
+# The beginning of a span that a reader would type, unless covey's own: those are checked above.
+TYPED = re.compile(r"scripts/|#!/|(sudo|apt|cmake|git|openssl|source|npm|claude|codex|docker) ")
+# These are named in passing, or tell what covey or a CLI does by itself.
+NOT_TYPED = {
+    "docker agent run",
+    "docker mcp gateway run",
+    "codex app-server",
+    "sudo apt",
+    "git log",
+    "git merge",
+    "git status",
+}
+
+
+def test_each_command_in_the_manual_is_taken_by_a_test():
+    lines = {line for page in PAGES + manual.EXAMPLES for line in manual.shell_lines(page)}
+    spans = {span for page in PAGES for span in manual.spans(page) if TYPED.match(span)}
+    taken = set(taken_by_tests())
+    scripts = {command.split()[0] for command in taken}
+    assert len(lines) > 30
+    assert (lines | spans) - taken - scripts == NOT_TYPED
 
 
 def test_each_script_and_source_file_that_the_manual_names_exists():
@@ -87,12 +105,13 @@ def test_each_script_and_source_file_that_the_manual_names_exists():
 def test_the_files_that_a_contributor_is_shown_compile(index):
     libraries = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).split()
     flags = ["-std=c17", "-D_GNU_SOURCE", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}/src"]
-    source = blocks(ROOT / "CONTRIBUTING.md", "c")[index]
+    source = blocks("CONTRIBUTING.md", "c")[index]
     subprocess.run(["cc", *flags, *libraries, "-xc", "-"], input=source, text=True, check=True)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_links_lead_somewhere(page):
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    page = ROOT / name
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
         text = (page.parent / target if target else page).read_text(errors="replace")
         headings = [line.lower().replace(" ", "-") for line in re.findall(r"#+ (.*)", text)]

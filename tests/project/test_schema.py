@@ -1,13 +1,12 @@
 """covey schema agrees with covey check."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
+from manual import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 CORPUS = ROOT.parent / "shared/corpus"
 
 

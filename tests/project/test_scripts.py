@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from manual import ROOT
 
 
 def run(*command, cwd):
@@ -11,14 +12,14 @@ def run(*command, cwd):
 
 
 @pytest.mark.parametrize("flag", ["--help", "--prefix=there"])
-def test_install_does_not_take_a_flag_for_its_prefix(root, tmp_path, flag):
-    result = run(root / "scripts/install", flag, cwd=tmp_path)
+def test_install_does_not_take_a_flag_for_its_prefix(tmp_path, flag):
+    result = run(ROOT / "scripts/install", flag, cwd=tmp_path)
     assert (result.returncode, result.stderr) == (1, "Usage: scripts/install [PREFIX]\n")
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_include_check_does_not_pass_a_folder_with_no_source(root, tmp_path):
-    result = run(sys.executable, root / "scripts/check_includes.py", "missing", cwd=tmp_path)
+def test_the_include_check_does_not_pass_a_folder_with_no_source(tmp_path):
+    result = run(sys.executable, ROOT / "scripts/check_includes.py", "missing", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (1, "there is no C source in missing\n")
 
 
@@ -30,7 +31,7 @@ def test_the_include_check_does_not_pass_a_folder_with_no_source(root, tmp_path)
         ("bench/long_session.py", ["--tasks", "120"], "--tasks must be a multiple of 500"),
     ],
 )
-def test_a_benchmark_refuses_what_it_cannot_measure(root, tmp_path, program, arguments, complaint):
-    result = run(sys.executable, root / program, *arguments, cwd=tmp_path)
+def test_a_benchmark_refuses_what_it_cannot_measure(tmp_path, program, arguments, complaint):
+    result = run(sys.executable, ROOT / program, *arguments, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert complaint in result.stderr
