@@ -44,9 +44,11 @@ static bool read_permission(const CvHook *hook, const json_t *specific, const js
 
 static void read_block(const CvHook *hook, const json_t *answer, CvHookOutcome *outcome)
 {
+    const char *decision = text(answer, "decision");
+
     if (json_is_false(member(answer, "continue")))
         cv_outcome_refuse(outcome, hook, text(answer, "stop_reason"));
-    if (g_strcmp0(text(answer, "decision"), "block") == 0)
+    if (decision && g_ascii_strcasecmp(decision, "block") == 0)
         cv_outcome_refuse(outcome, hook, text(answer, "reason"));
 }
 

@@ -64,6 +64,7 @@ BLOCKERS = {
     "exit 2": (FORBID, "not today"),
     "deny": (specific(permission_decision="deny", permission_decision_reason="no"), "(no)"),
     "camel case": (answering(hookSpecificOutput={"permissionDecision": "deny"}), "pre_tool_use"),
+    "Block": (answering(decision="Block", reason="never"), "never"),
     "block": (answering(decision="block", reason="never"), "never"),
     "continue": (answering(**{"continue": False, "stop_reason": "halt"}), "halt"),
     "byte order mark": (command(r"""printf '\357\273\277{"continue": false}'"""), "pre_tool_use"),
