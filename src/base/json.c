@@ -125,6 +125,15 @@ json_t *cv_json_texts(const GPtrArray *texts)
     return array;
 }
 
+bool cv_json_is_texts(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!json_is_string(json_array_get(list, i)))
+            return false;
+    }
+    return json_is_array(list);
+}
+
 void cv_json_set_text(json_t *object, const char *key, const char *text)
 {
     if (text)

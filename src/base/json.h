@@ -39,6 +39,9 @@ json_t *cv_json_text(const char *text);
 /* Returns an owned array of such values. */
 json_t *cv_json_texts(const GPtrArray *texts);
 
+/* Whether `list` is an array that holds only strings. It may be NULL. */
+bool cv_json_is_texts(const json_t *list);
+
 /* Sets a string member as cv_json_text makes it; NULL sets nothing. */
 void cv_json_set_text(json_t *object, const char *key, const char *text);
 

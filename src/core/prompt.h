@@ -4,6 +4,9 @@
 #include "base/json.h"
 #include "core/message.h"
 
+/* What every model API allows in the name of a tool or a schema, and in the ID of a call. */
+#define CV_NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
+
 typedef struct {
     const char *name;
     const char *description;

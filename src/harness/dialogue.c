@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clip.h"
+#include "base/line_buffer.h"
 #include "base/text.h"
 #include "tools/tool.h"
 
@@ -23,8 +24,7 @@ struct CvDialogue {
     const CvSecrets *secrets;
     uint64_t idle_timeout_ms;
 
-    GString *line;
-    bool is_deaf; /* after a line that was too long */
+    CvLineBuffer line; /* after one that is too long, no more is read */
     char *stray_line;
     GString *log_line;
     GString *error_tail;
@@ -82,7 +82,7 @@ CvDialogue *cv_dialogue_new(const CvDriver *driver, const CvHarnessJob *job,
                              .secrets = secrets,
                              .idle_timeout_ms = job->idle_timeout_ms,
                              .pauses = json_object(),
-                             .line = g_string_new(NULL),
+                             .line = cv_line_buffer_start(MAX_LINE_BYTES),
                              .log_line = g_string_new(NULL),
                              .error_tail = g_string_new(NULL),
                              .input = g_string_new(NULL)};
@@ -93,35 +93,30 @@ CvDialogue *cv_dialogue_new(const CvDriver *driver, const CvHarnessJob *job,
 
 static bool end_line(CvDialogue *dialogue)
 {
-    /* Replaced, not emptied, so that one huge line does not keep its memory. */
-    g_autoptr(GString) line = dialogue->line;
+    const GString *line = dialogue->line.text;
     g_autoptr(json_t) event = cv_json_parse_lossy(line->str, line->len, NULL);
 
-    dialogue->line = g_string_new(NULL);
     if (json_is_object(event)) {
         dialogue->driver->decode(dialogue->state, event, dialogue);
     } else if (!cv_text_is_blank(line->str)) {
         g_free(dialogue->stray_line);
         dialogue->stray_line = one_safe_line(dialogue, line->str);
     }
+    cv_line_buffer_drop(&dialogue->line);
     return json_is_object(event);
 }
 
 bool cv_dialogue_feed(CvDialogue *dialogue, const char *bytes, size_t length)
 {
+    const char *end = bytes + length;
     bool has_event = false;
 
-    while (length > 0 && !dialogue->is_deaf) {
-        const char *newline = memchr(bytes, '\n', length);
-        size_t taken = newline ? (size_t)(newline + 1 - bytes) : length;
+    while (bytes < end && !dialogue->line.is_too_long) {
+        bool is_whole = cv_line_buffer_gather(&dialogue->line, &bytes, end);
 
-        g_string_append_len(dialogue->line, bytes, (gssize)taken);
-        bytes += taken;
-        length -= taken;
-        dialogue->is_deaf = dialogue->line->len > MAX_LINE_BYTES;
-        if (dialogue->is_deaf)
+        if (dialogue->line.is_too_long)
             cv_dialogue_fail(dialogue, "it printed a line of over 64 MiB");
-        else if (newline)
+        else if (is_whole)
             has_event |= end_line(dialogue);
     }
     cv_reply_report(&dialogue->message);
@@ -179,7 +174,7 @@ uint64_t cv_dialogue_allowed_silence_ms(const CvDialogue *dialogue)
 void cv_dialogue_end(CvDialogue *dialogue)
 {
     end_log_line(dialogue);
-    if (!dialogue->is_deaf)
+    if (!dialogue->line.is_too_long)
         end_line(dialogue);
     if (!dialogue->has_verdict && dialogue->driver->conclude)
         dialogue->driver->conclude(dialogue->state, dialogue);
@@ -227,7 +222,7 @@ void cv_dialogue_free(CvDialogue *dialogue)
     dialogue->driver->close(dialogue->state);
     g_queue_clear_full(&dialogue->news, (GDestroyNotify)cv_news_free);
     cv_reply_clear(&dialogue->message);
-    g_string_free(dialogue->line, TRUE);
+    cv_line_buffer_clear(&dialogue->line);
     g_string_free(dialogue->log_line, TRUE);
     g_string_free(dialogue->error_tail, TRUE);
     g_string_free(dialogue->input, TRUE);

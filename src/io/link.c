@@ -1,10 +1,10 @@
 #include "io/link.h"
 
 #include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/line_buffer.h"
 
 enum {
     READ_BYTES = 64 * 1024,
@@ -17,8 +17,7 @@ struct CvLink {
     int descriptor;
     CvLinkHandler handler;
     void *user;
-    GString *input;
-    bool is_skipping; /* the rest of a line that is too long */
+    CvLineBuffer input;
     GString *output;
     size_t written;
     bool is_deaf; /* the other end reads no more, though it may have more to say */
@@ -34,26 +33,18 @@ static void take_line(CvLink *link)
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) message = NULL;
 
-    if (link->is_skipping)
+    if (link->input.is_too_long)
         cv_fail(&error, "a line is longer than %d MiB", MAX_LINE_BYTES >> 20);
     else
-        message = cv_json_parse(link->input->str, link->input->len, &error);
-    link->is_skipping = false;
-    g_string_truncate(link->input, 0);
+        message = cv_json_parse(link->input.text->str, link->input.text->len, &error);
+    cv_line_buffer_drop(&link->input);
     link->handler.on_message(message, error, link->user);
 }
 
 static void take_bytes(CvLink *link, const char *bytes, const char *end)
 {
     while (bytes < end && !is_freed(link)) {
-        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
-        size_t length = (size_t)((newline ? newline : end) - bytes);
-
-        link->is_skipping |= link->input->len + length > MAX_LINE_BYTES;
-        if (!link->is_skipping)
-            g_string_append_len(link->input, bytes, (gssize)length);
-        bytes += length + (newline != NULL);
-        if (newline)
+        if (cv_line_buffer_gather(&link->input, &bytes, end))
             take_line(link);
     }
 }
@@ -115,7 +106,7 @@ CvLink *cv_link_new(uv_loop_t *loop, int descriptor, CvLinkHandler handler, void
     *link = (CvLink){.descriptor = descriptor,
                      .handler = handler,
                      .user = user,
-                     .input = g_string_new(NULL),
+                     .input = cv_line_buffer_start(MAX_LINE_BYTES),
                      .output = g_string_new(NULL)};
     uv_poll_init(loop, &link->poll, descriptor);
     uv_poll_start(&link->poll, UV_READABLE, on_ready);
@@ -144,7 +135,7 @@ static void release(uv_handle_t *handle)
     CvLink *link = (CvLink *)handle;
 
     close(link->descriptor);
-    g_string_free(link->input, TRUE);
+    cv_line_buffer_clear(&link->input);
     g_string_free(link->output, TRUE);
     g_free(link);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/prompt.h"
 
 enum {
     MAX_NAME_BYTES = 64
@@ -135,8 +136,8 @@ static char *choose_name(const CvPartialCall *call, const CvSecrets *secrets)
     g_autofree char *masked =
         cv_secrets_mask(secrets, cv_text_is_blank(call->name) ? "unnamed" : call->name);
 
-    return g_strcanon(g_strndup(masked, MIN(strlen(masked), MAX_NAME_BYTES)),
-                      G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-", '_');
+    return g_strcanon(g_strndup(masked, MIN(strlen(masked), MAX_NAME_BYTES)), CV_NAME_CHARACTERS,
+                      '_');
 }
 
 CvMessage *cv_reply_to_message(const CvReply *reply)

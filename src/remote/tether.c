@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/line_buffer.h"
 #include "core/value_codec.h"
 
 enum {
@@ -33,7 +34,7 @@ struct CvTether {
     int64_t dropped;
     int64_t confirmed;
     int64_t sent;
-    GString *incoming; /* the start of a message */
+    CvLineBuffer incoming;
     int64_t received;
     int64_t announced; /* `received`, as the peer was last told it */
     bool has_gap;      /* and the peer is still to be told */
@@ -162,7 +163,7 @@ CvTether *cv_tether_new(const CvTetherOptions *options)
                          .handler = options->handler,
                          .user = options->user,
                          .outgoing = g_string_new(NULL),
-                         .incoming = g_string_new(NULL),
+                         .incoming = cv_line_buffer_start(MAX_MESSAGE_BYTES),
                          .patience_ms = (int64_t)(options->lease_ms * percent / 100),
                          .beat_ms = MIN(options->lease_ms / MIN_BEATS_PER_LEASE, MAX_BEAT_MS),
                          .renewed_ms = now_ms(),
@@ -215,9 +216,10 @@ static void note_confirmation(CvTether *tether, const json_t *header)
 
 static void deliver(CvTether *tether)
 {
-    g_autoptr(json_t) message = cv_json_parse(tether->incoming->str, tether->incoming->len, NULL);
+    const GString *line = tether->incoming.text;
+    g_autoptr(json_t) message = cv_json_parse(line->str, line->len, NULL);
 
-    g_string_truncate(tether->incoming, 0);
+    cv_line_buffer_drop(&tether->incoming);
     if (cv_json_get_text(message, "type"))
         tether->handler->on_message(message, tether->user);
     else
@@ -230,13 +232,11 @@ static void take_bytes(CvTether *tether, const char *bytes, const char *end)
     if (tether->received - tether->announced >= CONFIRMATION_BYTES)
         owe_frame(tether);
     while (bytes < end && !tether->is_cut) {
-        const char *line_end = memchr(bytes, '\n', (size_t)(end - bytes));
+        bool is_whole = cv_line_buffer_gather(&tether->incoming, &bytes, end);
 
-        g_string_append_len(tether->incoming, bytes, (line_end ? line_end : end) - bytes);
-        bytes = line_end ? line_end + 1 : end;
-        if (tether->incoming->len > MAX_MESSAGE_BYTES)
+        if (tether->incoming.is_too_long)
             cv_tether_cut(tether, "it sent a message that is too long");
-        else if (line_end)
+        else if (is_whole)
             deliver(tether);
     }
 }
@@ -289,7 +289,7 @@ void cv_tether_free(CvTether *tether)
     cv_soon_cancel(&tether->flush);
     cv_timer_free(tether->beat);
     g_string_free(tether->outgoing, TRUE);
-    g_string_free(tether->incoming, TRUE);
+    cv_line_buffer_clear(&tether->incoming);
     g_free(tether->attempt);
     g_free(tether->peer);
     g_free(tether->subject);

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
+#include "base/line_buffer.h"
 #include "tools/mcp/reader.h"
 
 struct CvMcpLines {
     CvMcpChannel channel; /* first, so the handle converts back */
     CvMcpService *service;
-    GString *pending;
-    bool is_overflowing;
+    CvLineBuffer pending;
     CvMcpWriteFn write_line;
     void *user;
 };
@@ -36,11 +36,12 @@ static void on_end(CvMcpChannel *channel, const json_t *message)
 }
 
 /* Returns the owned reply, or NULL. */
-static json_t *take_line(CvMcpLines *lines, const GString *line)
+static json_t *take_line(CvMcpLines *lines)
 {
+    const GString *line = lines->pending.text;
     g_auto(CvMcpRequest) request = {0};
 
-    if (lines->is_overflowing) {
+    if (lines->pending.is_too_long) {
         g_autofree char *reason =
             g_strdup_printf("the message is larger than %d MiB", CV_MCP_MAX_MESSAGE_BYTES >> 20);
 
@@ -56,31 +57,18 @@ static json_t *take_line(CvMcpLines *lines, const GString *line)
 
 static void end_line(CvMcpLines *lines)
 {
-    g_autoptr(GString) line = lines->pending;
-    g_autoptr(json_t) reply = take_line(lines, line);
+    g_autoptr(json_t) reply = take_line(lines);
 
-    lines->pending = g_string_new(NULL);
-    lines->is_overflowing = false;
+    cv_line_buffer_drop(&lines->pending);
     send_message(lines, reply, CV_MCP_LINE_REPLY);
-}
-
-static void append(CvMcpLines *lines, const char *bytes, size_t length)
-{
-    lines->is_overflowing |= lines->pending->len + length > CV_MCP_MAX_MESSAGE_BYTES;
-    if (!lines->is_overflowing)
-        g_string_append_len(lines->pending, bytes, (gssize)length);
 }
 
 void cv_mcp_lines_feed(CvMcpLines *lines, const char *bytes, size_t length)
 {
     const char *end = bytes + length;
 
-    for (const char *newline; (newline = memchr(bytes, '\n', (size_t)(end - bytes)));) {
-        append(lines, bytes, (size_t)(newline - bytes));
+    while (cv_line_buffer_gather(&lines->pending, &bytes, end))
         end_line(lines);
-        bytes = newline + 1;
-    }
-    append(lines, bytes, (size_t)(end - bytes));
 }
 
 CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, void *user)
@@ -89,7 +77,7 @@ CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, voi
 
     *lines = (CvMcpLines){.channel = {.on_progress = on_progress, .on_end = on_end},
                           .service = service,
-                          .pending = g_string_new(NULL),
+                          .pending = cv_line_buffer_start(CV_MCP_MAX_MESSAGE_BYTES),
                           .write_line = write_line,
                           .user = user};
     return lines;
@@ -98,6 +86,6 @@ CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, voi
 void cv_mcp_lines_free(CvMcpLines *lines)
 {
     cv_mcp_service_drop(lines->service, &lines->channel);
-    g_string_free(lines->pending, TRUE);
+    cv_line_buffer_clear(&lines->pending);
     g_free(lines);
 }

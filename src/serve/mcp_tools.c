@@ -4,11 +4,10 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "core/prompt.h"
 #include "runtime/task_tools.h"
 
 #define TRANSFER_TOOL "transfer_task"
-/* What every model API accepts in the name of a tool. */
-#define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 
 struct CvMcpTools {
     const GArray *agent_tools;
@@ -43,7 +42,7 @@ static bool is_taken(const GArray *agent_tools, const char *name)
 static bool add_agent_tool(GArray *agent_tools, const CvAgentConfig *agent, const char *wanted,
                            GError **error)
 {
-    g_autofree char *name = g_strcanon(g_strdup(wanted), NAME_CHARACTERS, '_');
+    g_autofree char *name = g_strcanon(g_strdup(wanted), CV_NAME_CHARACTERS, '_');
 
     if (is_taken(agent_tools, name))
         return cv_fail(error,
@@ -63,7 +62,7 @@ GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const 
     g_autoptr(GArray) agent_tools = g_array_new(FALSE, FALSE, sizeof(CvAgentTool));
 
     g_array_set_clear_func(agent_tools, clear_agent_tool);
-    if (name && (!*name || name[strspn(name, NAME_CHARACTERS)])) {
+    if (name && (!*name || name[strspn(name, CV_NAME_CHARACTERS)])) {
         cv_fail(error, "--tool-name takes letters, digits, '_' and '-', not '%s'", name);
         return NULL;
     }

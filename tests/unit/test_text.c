@@ -1,10 +1,11 @@
-/* Text, durations, names, paths, secrets and clipping. */
+/* Text, lines, durations, names, paths, secrets and clipping. */
 #include <glib/gstdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clip.h"
 #include "base/duration.h"
+#include "base/line_buffer.h"
 #include "base/names.h"
 #include "base/path.h"
 #include "base/secrets.h"
@@ -91,6 +92,27 @@ static void test_a_secret_is_masked_wherever_the_stream_splits(void)
     cv_secrets_free(secrets);
 }
 
+static void test_lines_are_the_same_however_their_bytes_are_split(void)
+{
+    const char *stream = "four\n\nfive!\na\nrest";
+    const char *stream_end = stream + strlen(stream);
+
+    for (size_t size = 1; size <= strlen(stream); size++) {
+        CvLineBuffer line = cv_line_buffer_start(4);
+        g_autoptr(GString) seen = g_string_new(NULL);
+
+        for (const char *next = stream; next < stream_end;) {
+            if (!cv_line_buffer_gather(&line, &next, next + MIN(size, strlen(next))))
+                continue;
+            g_string_append_printf(seen, "[%s]", line.is_too_long ? "too long" : line.text->str);
+            cv_line_buffer_drop(&line);
+        }
+        g_assert_cmpstr(seen->str, ==, "[four][][too long][a]");
+        g_assert_cmpstr(line.text->str, ==, "rest");
+        cv_line_buffer_clear(&line);
+    }
+}
+
 static void test_clip_keeps_both_ends(void)
 {
     g_autoptr(CvClip) clip = cv_clip_new(88, NULL);
@@ -135,6 +157,7 @@ int main(int count, char **arguments)
         CV_TEST(durations),
         CV_TEST(nearest_name),
         CV_TEST(a_secret_is_masked_wherever_the_stream_splits),
+        CV_TEST(lines_are_the_same_however_their_bytes_are_split),
         CV_TEST(clip_keeps_both_ends),
         CV_TEST(resolving_follows_links_before_dots),
         CV_TEST(below_needs_a_whole_name),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/prompt.h"
 #include "model/apis/generation.h"
 #include "model/apis/schemas.h"
 
@@ -71,7 +72,7 @@ json_t *cv_openai_output_format(const CvRequestSettings *settings)
     bool is_strict = cv_node_boolean(cv_node_get(settings->output, "strict"), false);
     json_t *schema = cv_node_to_json(cv_node_get(settings->output, "schema"));
 
-    g_strcanon(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-", '_');
+    g_strcanon(name, CV_NAME_CHARACTERS, '_');
     if (is_strict)
         cv_schema_fit_openai(schema);
     return json_pack("{ss ss* so sb}", "name", name, "description",

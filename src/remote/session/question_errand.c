@@ -44,22 +44,13 @@ static void cancel(CvErrand *errand)
     asking->cancel(asking);
 }
 
-static bool holds_only_texts(const json_t *list)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        if (!json_is_string(json_array_get(list, i)))
-            return false;
-    }
-    return json_is_array(list);
-}
-
 static bool is_sound(const json_t *details)
 {
     if (cv_json_text_is(details, "kind", "input"))
         return cv_json_get_text(details, "message") != NULL;
     return cv_json_text_is(details, "kind", "approval") && cv_json_get_text(details, "tool") &&
            json_is_object(json_object_get(details, "arguments")) &&
-           holds_only_texts(json_object_get(details, "always"));
+           cv_json_is_texts(json_object_get(details, "always"));
 }
 
 void cv_errand_start_question(CvAssignment *assignment, json_t *request)

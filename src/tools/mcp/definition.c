@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/prompt.h"
 
 enum {
     MAX_NAME_BYTES = 64,
@@ -20,7 +21,7 @@ static char *make_name(const char *prefix, const char *original)
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name->str, -1);
     bool is_ascii = g_str_is_ascii(name->str);
 
-    g_strcanon(name->str, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-", '_');
+    g_strcanon(name->str, CV_NAME_CHARACTERS, '_');
     if (!g_ascii_isalpha(name->str[0]) && name->str[0] != '_')
         g_string_prepend_c(name, '_');
     if (name->len > MAX_NAME_BYTES || !is_ascii) {

@@ -90,15 +90,6 @@ static bool read_state(const json_t *details, CvWorktreeState *state)
     return false;
 }
 
-static bool is_list_of_texts(const json_t *list)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        if (!json_is_string(json_array_get(list, i)))
-            return false;
-    }
-    return json_is_array(list);
-}
-
 CvWorktree *cv_worktree_from_json(const json_t *details, GError **error)
 {
     g_autoptr(CvWorktree) worktree = g_new0(CvWorktree, 1);
@@ -111,7 +102,7 @@ CvWorktree *cv_worktree_from_json(const json_t *details, GError **error)
     worktree->is_prepared = json_is_true(json_object_get(details, "is_prepared"));
     worktree->files = json_deep_copy(json_object_get(details, "files"));
     worktree->ignored = json_deep_copy(json_object_get(details, "ignored"));
-    if (is_whole && is_list_of_texts(worktree->files) && is_list_of_texts(worktree->ignored))
+    if (is_whole && cv_json_is_texts(worktree->files) && cv_json_is_texts(worktree->ignored))
         return g_steal_pointer(&worktree);
     cv_fail(error, "the record of a worktree is incomplete");
     return NULL;
