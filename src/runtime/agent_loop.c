@@ -225,8 +225,6 @@ static CvDraft make_draft(void *user)
 
 static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *model)
 {
-    const CvAgent *agent = loop->task->agent;
-
     loop->is_reply_cut = reply->stop == CV_STOP_LENGTH;
     loop->counts.cut_replies = loop->is_reply_cut ? loop->counts.cut_replies + 1 : 0;
     if (reply->stop == CV_STOP_REJECTED)
@@ -234,18 +232,29 @@ static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *m
                   reply->stop_reason);
     /* A model that was cut off inside a call can try again with less. */
     if (loop->is_reply_cut &&
-        (loop->reply->call_count == 0 || loop->counts.cut_replies >= MAX_CUT_REPLIES))
+        (reply->calls->len == 0 || loop->counts.cut_replies >= MAX_CUT_REPLIES))
         set_error(loop, CV_ERROR_MAX_TOKENS,
                   "%s: the reply was cut off at max_tokens or the end of the context window",
                   model->label);
+}
 
-    int repeats = cv_loop_guard_count(&loop->guard, loop->reply, agent->toolbox);
+static void check_repetition(AgentLoop *loop)
+{
+    const CvAgent *agent = loop->task->agent;
+    CvRepetition repetition = cv_loop_guard_count(&loop->guard, loop->reply, agent->toolbox);
 
-    if (repeats >= MAX(agent->config->max_identical_calls, 2))
+    if (repetition.count >= MAX(agent->config->max_identical_calls, 2))
         set_error(loop, CV_ERROR_LOOP,
                   "loop detected: the same call to %s %d times in a row "
                   "(see max_consecutive_tool_calls)",
-                  loop->reply->calls[0].name, repeats);
+                  repetition.tool, repetition.count);
+}
+
+/* Without waiting for the end of the turn, which comes a commit or more later. */
+static void record_any_failure(AgentLoop *loop)
+{
+    if (loop->error)
+        cv_task_fail(loop->task, loop->error);
 }
 
 static void on_reply(const CvReply *reply, const CvModel *model, void *user)
@@ -253,8 +262,13 @@ static void on_reply(const CvReply *reply, const CvModel *model, void *user)
     AgentLoop *loop = user;
 
     loop->counts.overflows = 0;
-    loop->reply = cv_conversation_add_reply(&loop->conversation, reply, model);
+    /* The failure is recorded first: after a crash, or the loss of a worker, a reply with none
+     * before it passes for a whole one. */
     check_ending(loop, reply, model);
+    record_any_failure(loop);
+    loop->reply = cv_conversation_add_reply(&loop->conversation, reply, model);
+    check_repetition(loop);
+    record_any_failure(loop);
 }
 
 static bool compact_after_overflow(AgentLoop *loop)
@@ -372,6 +386,17 @@ static void advance(void *user)
         end_turn(loop);
 }
 
+/* An answer by tool stands in the history as text, just as prose that is owed a reminder does. */
+static void resume_after_text(AgentLoop *loop, const char *text)
+{
+    const CvAgentConfig *config = loop->task->agent->config;
+
+    if (cv_answers_by_tool(config) && cv_answer_fits(config, text))
+        take_answer(loop);
+    else
+        after_text(loop);
+}
+
 /* With no history, its first message is still in its inbox, and starts the next turn. */
 static void resume(AgentLoop *loop)
 {
@@ -383,7 +408,7 @@ static void resume(AgentLoop *loop)
     else if (!last)
         end_turn(loop);
     else if (last->role == CV_ROLE_ASSISTANT)
-        take_answer(loop);
+        resume_after_text(loop, last->text);
     else
         start_iteration(loop);
 }

@@ -1,5 +1,7 @@
 #include "runtime/answer_tool.h"
 
+#include <string.h>
+
 #include "base/json_schema.h"
 #include "runtime/task.h"
 
@@ -13,6 +15,20 @@ bool cv_answers_by_tool(const CvAgentConfig *agent)
     const char *mode = cv_node_get_text(cv_node_get(agent->node, "structured_output"), "mode");
 
     return !agent->harness && g_strcmp0(mode, "tool") == 0;
+}
+
+/* Returns it, owned. */
+static json_t *make_schema(const CvAgentConfig *agent)
+{
+    return cv_node_to_json(cv_node_get(cv_node_get(agent->node, "structured_output"), "schema"));
+}
+
+bool cv_answer_fits(const CvAgentConfig *agent, const char *text)
+{
+    g_autoptr(json_t) schema = make_schema(agent);
+    g_autoptr(json_t) answer = cv_json_parse(text, strlen(text), NULL);
+
+    return json_is_object(answer) && cv_json_schema_check(schema, answer, NULL);
 }
 
 static void start(CvInvocation *invocation)
@@ -39,7 +55,7 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics G_G
 
     state->tool = (CvTool){.name = CV_ANSWER_TOOL,
                            .description = description ? description : "Give your final answer.",
-                           .schema = cv_node_to_json(cv_node_get(output, "schema")),
+                           .schema = make_schema(setup->agent),
                            .access = CV_ACCESS_READ,
                            .start = start};
     state->tools = g_ptr_array_new();

@@ -10,3 +10,6 @@
 extern const CvToolsetType cv_toolset_answer;
 
 bool cv_answers_by_tool(const CvAgentConfig *agent);
+
+/* Whether the answer tool of an agent that has it would accept `text` as its arguments. */
+bool cv_answer_fits(const CvAgentConfig *agent, const char *text);

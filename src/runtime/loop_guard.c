@@ -42,10 +42,11 @@ static uint64_t digest_call(const CvToolCall *call)
     return mix(digest_value(arguments), call->name, strlen(call->name));
 }
 
-int cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply, const CvToolbox *toolbox)
+CvRepetition cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply,
+                                 const CvToolbox *toolbox)
 {
     uint64_t digest = 0;
-    bool has_calls = false;
+    const char *first = NULL;
 
     for (size_t i = 0; i < reply->call_count; i++) {
         const CvTool *tool = cv_toolbox_find(toolbox, reply->calls[i].name);
@@ -53,11 +54,12 @@ int cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply, const CvTool
         if (tool && tool->is_polling)
             continue;
         digest = chain(digest, digest_call(&reply->calls[i]));
-        has_calls = true;
+        if (!first)
+            first = reply->calls[i].name;
     }
-    if (!has_calls)
-        return 0;
+    if (!first)
+        return (CvRepetition){0};
     if (digest != guard->last_digest)
         *guard = (CvLoopGuard){.last_digest = digest};
-    return ++guard->repeats;
+    return (CvRepetition){++guard->repeats, first};
 }

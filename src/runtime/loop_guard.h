@@ -9,6 +9,12 @@ typedef struct {
     int repeats;
 } CvLoopGuard;
 
-/* Returns how many replies in a row have now made these very calls. Calls to list, view or wait
- * are invisible: they neither count nor break a run. */
-int cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply, const CvToolbox *toolbox);
+typedef struct {
+    int count; /* of the replies in a row that have now made these very calls */
+    const char
+        *tool; /* of the first of those calls, borrowed from the reply; NULL if it has none */
+} CvRepetition;
+
+/* Calls to list, view or wait are invisible: they neither count nor break a run. */
+CvRepetition cv_loop_guard_count(CvLoopGuard *guard, const CvMessage *reply,
+                                 const CvToolbox *toolbox);

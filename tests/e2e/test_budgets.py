@@ -7,15 +7,10 @@ from support import both_runners
 from support.launcher import REPOSITORY
 from support.messages import Usage, call
 from support.run import PROMPT
+from support.spending import THOUSAND, spent
 from support.teams import agent, crew, solo, with_model
 
-THOUSAND = Usage(fresh_input=900, output=100)
 DOLLAR_A_THOUSAND = {"input": 1000, "output": 1000}
-
-
-def spent(run):
-    usage = run.event("session_finished")["usage"]
-    return usage["input_tokens"] + usage["output_tokens"]
 
 
 def think(actor):

@@ -74,6 +74,14 @@ def test_list_view_and_wait_are_never_a_loop(covey):
     assert run.conclude().event("stream_stopped")["reason"] == "normal"
 
 
+def test_a_loop_is_named_for_the_repeated_call_and_not_for_a_poll(covey):
+    run = covey.start(crew("think"))
+    lead = run.root.spawn("lead", "job")
+    for _ in range(5):
+        lead.send(call("list_background_agents"), SAME_THOUGHT)
+    assert_failed_at_limit(run, lead, "the same call to think 5 times")
+
+
 def test_the_root_in_a_loop_exits_1(covey):
     run = covey.start(solo("think"))
     for _ in range(5):

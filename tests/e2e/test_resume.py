@@ -7,17 +7,14 @@ from contextlib import closing
 
 import pytest
 from support import PATIENCE_SECONDS, both_runners, every_api
-from support.messages import Usage, call, shell, write
+from support.journal import crash_after
+from support.messages import call, shell, write
 from support.run import PROMPT
+from support.spending import THOUSAND, spent
 from support.teams import agent, crew, solo, with_model
 
-THOUSAND = Usage(fresh_input=900, output=100)
+REVIEW = {"name": "review", "mode": "tool", "schema": {"type": "object"}}
 FORK = "Follow the skill 'poem'. The request: on rain"
-
-
-def spent(run):
-    usage = run.event("session_finished")["usage"]
-    return usage["input_tokens"] + usage["output_tokens"]
 
 
 def endings(run):
@@ -291,12 +288,56 @@ def test_retry_failed_asks_again_for_a_reply_that_was_withheld(covey, model):
 
 
 def test_retry_failed_does_not_take_prose_for_an_answer_by_tool(covey, model):
-    output = {"name": "review", "mode": "tool", "schema": {"type": "object"}}
     model.play(lambda exchange: exchange.reply("It is good."))
-    covey.start(solo(structured_output=output)).finish(1)
+    covey.start(solo(structured_output=REVIEW)).finish(1)
 
     model.play(lambda exchange: exchange.reply("", call("__structured_output__", grade="good")))
     assert json.loads(covey.resume("--retry-failed", "--last").finish().stdout) == {"grade": "good"}
+
+
+@both_runners
+@pytest.mark.parametrize(("ending", "reason"), [("cap", "cut off"), ("refusal", "withheld")])
+def test_a_crash_after_a_failed_reply_does_not_complete_its_task(covey, model, ending, reason):
+    first = covey.start(crew())
+    worker = first.root.spawn("worker", "job")
+    worker.say("The first half of", ending=ending)
+    first.root.wait()
+    first.conclude()
+    crash_after(covey, "message", "The first half of")
+
+    model.play(lambda exchange: exchange.reply("Done"))
+    end = covey.resume().finish().event("task_finished")
+    assert (end["status"], end["output"]) == ("failed", "The first half of")
+    assert reason in end["error"]
+    assert len(model.requests("job")) == 1
+
+
+def test_a_crash_does_not_run_the_calls_of_a_withheld_reply(covey, project):
+    first = covey.start(solo("filesystem"), "--yolo")
+    first.root.send(write("withheld"), ending="refusal")
+    first.finish(1)
+    crash_after(covey, "message", "write_file")
+
+    assert "withheld the reply" in covey.resume().finish(1).event("error")["error"]
+    assert not (project / "withheld").exists()
+
+
+def test_a_crash_does_not_turn_prose_into_an_answer_by_tool(covey, model):
+    model.play(lambda exchange: exchange.reply("It is good."))
+    covey.start(solo(structured_output=REVIEW)).finish(1)
+    crash_after(covey, "message", "It is good.")
+
+    model.play(lambda exchange: exchange.reply("", call("__structured_output__", grade="good")))
+    assert json.loads(covey.resume("--last").finish().stdout) == {"grade": "good"}
+
+
+def test_an_answer_by_tool_is_not_asked_for_again_after_a_crash(covey, model):
+    model.play(lambda exchange: exchange.reply("", call("__structured_output__", grade="good")))
+    covey.start(solo(structured_output=REVIEW)).finish()
+    crash_after(covey, "message", "good")
+
+    assert json.loads(covey.resume("--last").finish().stdout) == {"grade": "good"}
+    assert len(model.requests()) == 1
 
 
 def test_rules_and_the_directory_are_kept_and_can_be_added_to(covey, project):

@@ -201,6 +201,9 @@ static void follow_assignment(RemoteRunner *remote)
 
     if (assignment->is_done) {
         set_error(remote, g_steal_pointer(&assignment->error));
+        /* Before the attempt's end, or a crash could leave an answer whose work never came. */
+        if (remote->error)
+            cv_task_fail(remote->task, remote->error);
         cv_attempt_end(remote->task, remote->beginning, "ended");
         close_assignment(remote);
         enter(remote, REMOTE_WINDING_UP);
