@@ -1,7 +1,16 @@
 """Worktrees on a worker that has its own clone."""
 
+import fcntl
+import os
+import re
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
+from support import PATIENCE_SECONDS
 from support.checkout import merge, spawn_apart
+from support.journal import crash_after
 from support.launcher import LONG_LEASE
 from support.messages import call, shell, write
 from support.teams import crew
@@ -94,6 +103,64 @@ def test_work_that_conflicts_in_a_shared_worktree_fails_and_is_kept(covey, check
     [aside] = checkout.branches - {"main", lead.branch}
     assert (entry["status"], aside in entry["error"]) == ("failed", True)
     assert checkout.git("show", f"{aside}:notes.txt") == "second"
+
+
+def test_a_crash_does_not_complete_a_task_whose_work_did_not_arrive(covey, model, checkout, clone):
+    run, _ = start(covey, clone)
+    task = spawn_apart(run, run.root, "job")
+    task.do(write("notes.txt", "from afar"))
+    (task.place / "notes.txt").write_text("from here")
+    assert run.root.collect(task, "Done.")["status"] == "failed"
+    run.conclude()
+    crash_after(covey, "task_attempt", "ended")
+
+    model.play(lambda exchange: exchange.reply("Done."))
+    end = covey.resume().finish().event("task_finished")
+    assert end["status"] == "failed"
+    assert "did not join its worktree" in end["error"]
+
+
+@contextmanager
+def locked(folder):
+    """Holds the lock of a repository's worktrees, as another process of covey would."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def await_waiter(run):
+    """Until the kernel lists that process as blocked on a lock."""
+    entry = re.compile(rf"-> FLOCK +ADVISORY +WRITE {run.process.pid} ")
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not entry.search(Path("/proc/locks").read_text()):
+        assert time.monotonic() < deadline, "it never asked for the lock"
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("side", ["worker", "session"])
+def test_a_wait_for_the_lock_holds_up_no_file_tool(covey, checkout, clone, side):
+    covey.environment["UV_THREADPOOL_SIZE"] = "1"
+    run, worker = start(covey, clone)
+    other = run.root.spawn("worker", "read")
+    task = spawn_apart(run, run.root, "job", "lead")
+    task.do(shell(f"pwd > '{covey.home}/copy'; touch new.txt"))
+    copy = Path((covey.home / "copy").read_text().strip())
+    waiter, place, reader = (
+        (worker, copy, other) if side == "worker" else (run, task.place, run.root)
+    )
+    (covey.directory / "here.txt").write_text("within reach")
+    (clone / "here.txt").write_text("within reach")
+
+    with locked(place.parent):
+        # Its work goes to the session before a task tool runs.
+        task.send(call("list_background_agents"))
+        await_waiter(waiter)
+        assert "within reach" in reader.call("read_file", path="here.txt")
+    task.arrive()
+    assert (task.place / "new.txt").exists()
 
 
 def test_a_worker_in_another_repository_says_so(covey, checkout, tmp_path):

@@ -1,9 +1,9 @@
 /* Keeps a remote task's worktree here in step with its copy on the worker. */
-#include "base/work.h"
 #include "core/value_codec.h"
 #include "remote/session/errands.h"
 #include "runtime/task_worktree.h"
 #include "tools/worktree/bundle.h"
+#include "tools/worktree/git_thread.h"
 
 typedef struct {
     CvErrand errand; /* first, so the handle converts back */
@@ -27,7 +27,7 @@ static void exchange_in_thread(void *user)
             cv_bundle_pack(&exchange->git, exchange->worktree, json_object_get(request, "known"));
 }
 
-static void finish(const GError *unused G_GNUC_UNUSED, void *user)
+static void finish(void *user)
 {
     g_autofree Exchange *exchange = user;
     g_autoptr(GError) error = exchange->git.error;
@@ -47,5 +47,5 @@ void cv_errand_start_git(CvAssignment *assignment, json_t *request)
     *exchange = (Exchange){.worktree = worktree ? cv_worktree_copy(worktree) : NULL,
                            .request = json_deep_copy(request)};
     cv_errand_begin(&exchange->errand, assignment, request);
-    cv_work_start(assignment->wake->loop, exchange_in_thread, finish, exchange);
+    cv_git_thread_run(assignment->wake->loop, exchange_in_thread, finish, exchange);
 }

@@ -1,9 +1,9 @@
 #include "remote/worker/courier.h"
 
-#include "base/work.h"
 #include "core/value_codec.h"
 #include "tools/worktree/bundle.h"
 #include "tools/worktree/folder.h"
+#include "tools/worktree/git_thread.h"
 
 /* A trip packs on a thread, asks the session, and unpacks on a thread. */
 typedef struct {
@@ -26,7 +26,7 @@ struct CvCourier {
 
 static void start_next(CvCourier *courier);
 
-static void finish(const GError *unused G_GNUC_UNUSED, void *user)
+static void finish(void *user)
 {
     g_autofree Trip *trip = user;
     g_autoptr(GError) error = trip->git.error;
@@ -63,11 +63,11 @@ static void on_reply(const json_t *reply, void *user)
     trip->git.error =
         reply ? cv_error_decode(json_object_get(reply, "error")) : cv_error_new_cancelled();
     if (trip->git.error || trip->kind == CV_TRIP_PUSH) {
-        finish(NULL, trip);
+        finish(trip);
         return;
     }
     trip->parcel = json_deep_copy(json_object_get(reply, "parcel"));
-    cv_work_start(trip->courier->uplink->wake->loop, unpack_in_thread, finish, trip);
+    cv_git_thread_run(trip->courier->uplink->wake->loop, unpack_in_thread, finish, trip);
 }
 
 static void remove_copy(CvGit *git, CvWorktree *worktree)
@@ -98,7 +98,7 @@ static void pack_in_thread(void *user)
     }
 }
 
-static void on_packed(const GError *unused G_GNUC_UNUSED, void *user)
+static void on_packed(void *user)
 {
     Trip *trip = user;
     CvUplink *uplink = trip->courier->uplink;
@@ -106,7 +106,7 @@ static void on_packed(const GError *unused G_GNUC_UNUSED, void *user)
     bool has_nothing_to_push = is_push && !json_object_get(trip->parcel, "bundle");
 
     if (trip->git.error || trip->kind == CV_TRIP_REMOVE || has_nothing_to_push)
-        finish(NULL, trip);
+        finish(trip);
     else if (is_push)
         cv_uplink_ask(uplink, json_pack("{ss sO}", "type", "push", "parcel", trip->parcel),
                       on_reply, trip);
@@ -122,7 +122,7 @@ static void start_next(CvCourier *courier)
     if (!trip)
         return;
     trip->known = json_pack("[s*]", courier->shared_commit);
-    cv_work_start(courier->uplink->wake->loop, pack_in_thread, on_packed, trip);
+    cv_git_thread_run(courier->uplink->wake->loop, pack_in_thread, on_packed, trip);
 }
 
 CvCourier *cv_courier_new(CvUplink *uplink, const char *repository)

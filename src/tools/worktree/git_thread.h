@@ -1,0 +1,8 @@
+/* Runs git, and waits for a repository's lock, on threads of their own. On libuv's, a few slow
+ * checkouts would hold up every file tool. */
+#pragma once
+
+#include "base/loop.h"
+
+/* Runs `work(user)` on such a thread, and then `done(user)` on the loop. It cannot be cancelled. */
+void cv_git_thread_run(uv_loop_t *loop, CvCallback work, CvCallback done, void *user);
