@@ -11,6 +11,7 @@
 
 /* It is held until what its command changed is committed. */
 typedef struct {
+    const CvJournal *journal;
     CvResponder *reply;
     char *text;
     GError *error;
@@ -21,6 +22,12 @@ static void send_reply(void *user)
 {
     g_autofree PendingReply *pending = user;
 
+    if (!pending->error && cv_journal_has_failed(pending->journal)) {
+        cv_fail(&pending->error, CV_NOT_STORED);
+        /* A merge has happened all the same. */
+        if (pending->text)
+            g_prefix_error(&pending->error, "%s\n", pending->text);
+    }
     pending->reply->finish(pending->reply, pending->text, pending->error);
     g_free(pending->text);
     g_clear_error(&pending->error);
@@ -36,8 +43,10 @@ void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const
 
     PendingReply *pending = g_new(PendingReply, 1);
 
-    *pending = (PendingReply){
-        .reply = reply, .text = g_strdup(text), .error = error ? g_error_copy(error) : NULL};
+    *pending = (PendingReply){.journal = tree->journal,
+                              .reply = reply,
+                              .text = g_strdup(text),
+                              .error = error ? g_error_copy(error) : NULL};
     cv_soon_init(&pending->committed, tree->tools.loop, send_reply, pending);
     cv_journal_wait(tree->journal, &pending->committed);
 }

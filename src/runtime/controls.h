@@ -9,5 +9,5 @@
 void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns);
 
 /* Says how a command went: to `reply` or, if that is NULL, in a note to the user. `text` and
- * `error` may be NULL. */
+ * `error` may be NULL. `reply` gets an error if what the command changed is not stored. */
 void cv_controls_reply(CvTree *tree, CvResponder *reply, const char *text, const GError *error);

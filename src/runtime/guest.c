@@ -53,10 +53,24 @@ static void free_call(CvGuestCall *call)
     g_free(call);
 }
 
+/* The text stays, as it may be the only copy of a task's answer. */
+static void mark_as_not_stored(CvCall *call)
+{
+    g_autoptr(CvMessage) result = call->result;
+
+    call->result = cv_message_with_text(
+        result, g_strconcat("Error: " CV_NOT_STORED ".\n\n", result->text, NULL));
+    call->result->is_error = true;
+}
+
 static void on_committed(void *user)
 {
     CvGuestCall *call = user;
     CvGuest *guest = call->guest;
+
+    if (cv_journal_has_failed(guest->task->tree->journal))
+        mark_as_not_stored(&call->call);
+
     g_autoptr(CvMessage) result = call->call.result;
 
     g_queue_unlink(&guest->running, &call->link);

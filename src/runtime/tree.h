@@ -13,8 +13,12 @@
 #include "tools/worktree/worktree.h"
 
 enum {
-    CV_MAX_DEPTH = 10
+    CV_MAX_DEPTH = 10,
+    CV_MAX_HOOK_PROCESSES = 32, /* at once, in a session or on a worker */
 };
+
+/* What a user or a guest is told if the commit that its reply waited for has failed. */
+#define CV_NOT_STORED "the session cannot write to its store, so it has no record of this, and ends"
 
 /* Whose calls the user is asked about. Those of the rest are denied. */
 typedef enum {
