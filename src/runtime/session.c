@@ -15,10 +15,6 @@
 #include "runtime/worktree_merge.h"
 #include "tools/mcp/pool.h"
 
-enum {
-    MAX_HOOK_PROCESSES = 32
-};
-
 typedef enum {
     SESSION_IDLE,
     SESSION_IN_TURN,
@@ -345,7 +341,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
                   .ask_user = cv_questions_ask_for_tool},
         .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
         .harness_slots.free = options->max_harnesses,
-        .hook_slots.free = MAX_HOOK_PROCESSES,
+        .hook_slots.free = CV_MAX_HOOK_PROCESSES,
         .door_type = options->door_type,
         .max_tasks = options->max_tasks,
         .new_runner = cv_runner_new,

@@ -3,6 +3,7 @@
 
 #include "core/value_codec.h"
 #include "remote/session/errands.h"
+#include "runtime/approval.h"
 #include "runtime/task_reports.h"
 #include "runtime/task_tools.h"
 
@@ -105,7 +106,7 @@ void cv_errand_start_call(CvAssignment *assignment, json_t *request)
     call->invocation = (CvInvocation){
         .context = task->tools, .caller = task, .call_id = call->call_id, .wake = &call->finish};
     if (cv_task_is_ending(task))
-        cv_invocation_fail(&call->invocation, "Not run: the task was stopped.");
+        cv_invocation_fail(&call->invocation, CV_CALL_STOPPED);
     else if (call->fork)
         cv_task_tools_fork(&call->invocation, call->fork);
     else

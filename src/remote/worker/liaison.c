@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "runtime/approval.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
 #include "runtime/task_worktree.h"
@@ -252,7 +253,7 @@ static void send_call(const GError *push_error, void *user)
         return;
     }
     json_decref(call->request);
-    call->text = g_strdup("Not run: the task was stopped.");
+    call->text = g_strdup(CV_CALL_STOPPED);
     call->is_error = true;
     finish_call(NULL, call);
 }

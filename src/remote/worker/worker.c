@@ -12,10 +12,6 @@
 #include "runtime/task_progress.h"
 #include "tools/mcp/pool.h"
 
-enum {
-    MAX_HOOK_PROCESSES = 32
-};
-
 struct CvWorker {
     CvWorkerOptions options;
     CvWorkshop shop;
@@ -244,7 +240,7 @@ static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *opti
                   .ask_user = cv_questions_ask_for_tool},
         .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
         .harness_slots.free = options->max_harnesses,
-        .hook_slots.free = MAX_HOOK_PROCESSES,
+        .hook_slots.free = CV_MAX_HOOK_PROCESSES,
         .limiters = cv_limiters_new(loop, options->max_parallel),
         .door_type = options->door_type,
         .stints = g_hash_table_new(g_str_hash, g_str_equal),
