@@ -17,6 +17,14 @@ ESCAPED = "open%40sesame%2F9"
 STRANGER = "covey.to.00000000-0000-4000-8000-000000000000"
 
 
+@pytest.fixture
+def unheard_port():
+    """A loopback port that nobody else can have, and at which nobody listens."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield unheard.getsockname()[1]
+
+
 def complaints(covey, url):
     """What a run and a worker each say as they exit with 1."""
     team = covey.save(crew())
@@ -31,11 +39,9 @@ def complete_a_task(run):
     assert run.root.collect(run.root.spawn("worker", "job"), "Done.")["output"] == "Done."
 
 
-def test_no_server(covey, model):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        url = f"nats://127.0.0.1:{unheard.getsockname()[1]}"
-        assert all(f"no NATS server answers at {url}" in each for each in complaints(covey, url))
+def test_no_server(covey, model, unheard_port):
+    url = f"nats://127.0.0.1:{unheard_port}"
+    assert all(f"no NATS server answers at {url}" in each for each in complaints(covey, url))
     assert model.requests() == []
 
 
@@ -44,9 +50,9 @@ def test_no_jetstream(covey):
     assert all("has no JetStream" in each for each in complaints(covey, url))
 
 
-@pytest.mark.parametrize("url", ["127.0.0.1:1", "http://127.0.0.1:1", "nats://me:se/cret@[::1]:1"])
-def test_a_bad_url_is_not_repeated(covey, url):
-    for complaint in complaints(covey, url):
+@pytest.mark.parametrize("url", ["127.0.0.1", "http://127.0.0.1", "nats://me:se/cret@127.0.0.1"])
+def test_a_bad_url_is_not_repeated(covey, url, unheard_port):
+    for complaint in complaints(covey, f"{url}:{unheard_port}"):
         assert "must be nats://HOST:PORT" in complaint
         assert "cret" not in complaint
 
@@ -202,11 +208,12 @@ def test_malformed_messages_and_other_versions_are_named_and_lose_no_task(covey)
     ("arguments", "complaint"),
     [
         (["worker", "team.yaml"], "--queue nats://HOST:PORT"),
-        (["worker", "--queue", "nats://127.0.0.1:1", "-a", "wroker", "team.yaml"], "'worker'"),
+        (["worker", "--queue", "nats://127.0.0.1:{}", "-a", "wroker", "team.yaml"], "'worker'"),
         (["run", "--lease", "5s", "team.yaml", "Go on"], "--lease needs --queue"),
         (["run", "--lease", "1ms", "team.yaml", "Go on"], "from 1s to 1h"),
     ],
 )
-def test_a_bad_flag_is_named(covey, arguments, complaint):
+def test_a_bad_flag_is_named(covey, arguments, complaint, unheard_port):
     covey.save(crew())
+    arguments = [each.format(unheard_port) for each in arguments]
     assert complaint in covey.command(*arguments, exit_code=1).stderr
