@@ -6,6 +6,7 @@ import socket
 
 import pytest
 from support.messages import call
+from support.puppet import tool
 from support.teams import agent, crew, solo
 
 QUICK_RESTART = {"backoff": {"initial": "1ms"}}
@@ -238,3 +239,43 @@ def test_a_redirect_is_followed_only_within_the_server(covey, model, puppet):
     assert moved.peer.path == "/mcp/"
     moved.peer.refuse(307, f"Location: {model.url}/mcp")
     assert "it points to another server" in run.root.results()[0]
+
+
+def announce_a_change(root, puppet):
+    """From here on, each list waits for the test."""
+    root.send(call("probe"))
+    probe = puppet.next("tools/call")
+    puppet.held.add("tools/list")
+    probe.notify("notifications/tools/list_changed")
+    probe.answer("changed")
+
+
+def refuse_to_list(puppet):
+    puppet.next("tools/list").reply(error={"code": -32603, "message": "busy"})
+
+
+@pytest.mark.parametrize(
+    "fail", [refuse_to_list, lambda puppet: puppet.next("tools/list")], ids=["error", "silence"]
+)
+def test_a_changed_list_that_did_not_come_is_asked_for_again(covey, puppet, fail):
+    root = covey.start(solo("think", puppet.toolset())).root
+    announce_a_change(root, puppet)
+    fail(puppet)
+    assert list(root.request.tools) == ["think", "probe"]
+
+    puppet.held.clear()
+    puppet.tools = [tool("successor")]
+    root.call("think", thought="Once more.")
+    assert list(root.request.tools) == ["think", "successor"]
+    root.call("think", thought="And again.")
+    assert puppet.methods.count("tools/list") == 3
+
+
+def test_a_list_that_keeps_failing_does_not_hold_up_every_request(covey, puppet):
+    root = covey.start(solo("think", puppet.toolset())).root
+    announce_a_change(root, puppet)
+    refuse_to_list(puppet)
+    root.send(call("think", thought="Once more."))
+    refuse_to_list(puppet)
+    root.call("think", thought="And again.")
+    assert puppet.methods.count("tools/list") == 3

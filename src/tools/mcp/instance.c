@@ -14,6 +14,7 @@ enum {
     HTTP_PROBE_MS = 10 * 1000,
     /* Tasks wait for a new list, and the old one will do if the server is busy. */
     RELIST_MS = 10 * 1000,
+    RELIST_PAUSE_MS = 2 * 60 * 1000,
 };
 
 /* In each state that ends in -ING, `operation` is what it waits for. */
@@ -45,8 +46,9 @@ struct CvMcpInstance {
 
     json_t *greeting;
     json_t *offer;
-    bool is_expired; /* the session */
-    bool is_stale;   /* the list of tools */
+    bool is_expired;      /* the session */
+    bool is_stale;        /* the list of tools */
+    bool has_list_failed; /* the last time that it was asked for */
     uint64_t fresh_until_ms;
 };
 
@@ -178,20 +180,37 @@ static bool announces_changes(const CvMcpInstance *instance)
     return json_is_true(json_object_get(tool_capability(instance), "listChanged"));
 }
 
-static void on_listed(const json_t *result, const GError *error, void *user)
+static void take_list(CvMcpInstance *instance, const json_t *result)
 {
-    CvMcpInstance *instance = user;
     int64_t lifetime_ms = cv_json_get_integer(result, "ttlMs", -1);
-    bool has_no_tools = cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && !tool_capability(instance);
 
-    instance->operation = NULL;
+    instance->has_list_failed = false;
     instance->fresh_until_ms = UINT64_MAX;
     if (lifetime_ms >= 0 && !announces_changes(instance))
         instance->fresh_until_ms = uv_now(instance->step.loop) + (uint64_t)lifetime_ms;
-    if (result || has_no_tools) {
-        json_decref(instance->offer);
-        instance->offer = make_offer(instance, json_object_get(result, "tools"));
-    }
+    json_decref(instance->offer);
+    instance->offer = make_offer(instance, json_object_get(result, "tools"));
+}
+
+/* The next request tries again. Further tries are spaced out, as each may hold tasks up. */
+static void plan_relist(CvMcpInstance *instance)
+{
+    uint64_t pause_ms = instance->has_list_failed ? RELIST_PAUSE_MS : 0;
+
+    instance->has_list_failed = true;
+    instance->fresh_until_ms = uv_now(instance->step.loop) + pause_ms;
+}
+
+static void on_listed(const json_t *result, const GError *error, void *user)
+{
+    CvMcpInstance *instance = user;
+    bool has_no_tools = cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && !tool_capability(instance);
+
+    instance->operation = NULL;
+    if (result || has_no_tools)
+        take_list(instance, result);
+    else
+        plan_relist(instance);
 
     bool can_do_without = instance->state == INSTANCE_RELISTING || has_no_tools;
 

@@ -19,7 +19,8 @@ CvMcpConnection *cv_mcp_instance_connection(const CvMcpInstance *instance);
  * the names of the tools that the protocol has a client drop. A new list is a new object. */
 json_t *cv_mcp_instance_offer(const CvMcpInstance *instance);
 
-/* Lists the tools again if they may have changed. */
+/* Lists the tools again if they may have changed. If that fails, the old list stands and a later
+ * call tries again. */
 void cv_mcp_instance_refresh(CvMcpInstance *instance);
 
 /* Whether it takes calls, and no list is on its way. */
