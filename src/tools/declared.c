@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "tools/toolset_keys.h"
 
 void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics)
 {
@@ -34,6 +35,19 @@ void cv_declared_each(const CvNode *options,
         visit(cv_node_key_at(scripts, i)->text, cv_node_get(cv_node_at(scripts, i), "args"), user);
     if (cv_node_get_text(api, "name"))
         visit(cv_node_get_text(api, "name"), cv_node_get(api, "args"), user);
+}
+
+static void add_name(const char *name, const CvNode *arguments G_GNUC_UNUSED, void *names)
+{
+    g_ptr_array_add(names, (char *)name);
+}
+
+void cv_declared_check_listed(const CvNode *options, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    cv_declared_each(options, add_name, names);
+    cv_toolset_check_listed(options, names, diagnostics);
 }
 
 json_t *cv_declared_schema(const CvNode *declaration)
@@ -131,14 +145,15 @@ static bool check_argument(json_t *properties, const char *name, const json_t *v
 static bool check_arguments(const json_t *schema, json_t *arguments, GError **error)
 {
     const json_t *required = json_object_get(schema, "required");
+    json_t *properties = json_object_get(schema, "properties");
     const char *name = NULL;
     json_t *value = NULL;
     void *position = NULL;
 
     json_object_foreach_safe (arguments, position, name, value) {
-        if (json_is_null(value))
+        if (json_is_null(value) || (json_is_false(value) && !json_object_get(properties, name)))
             json_object_del(arguments, name);
-        else if (!check_argument(json_object_get(schema, "properties"), name, value, error))
+        else if (!check_argument(properties, name, value, error))
             return false;
     }
     for (size_t i = 0; i < json_array_size(required); i++) {

@@ -11,11 +11,15 @@ void cv_declared_each(const CvNode *options,
                       void (*visit)(const char *name, const CvNode *arguments, void *user),
                       void *user);
 
+/* Reports each name under `tools` that a toolset's `options` do not declare. */
+void cv_declared_check_listed(const CvNode *options, CvDiagnostics *diagnostics);
+
 /* Returns the owned JSON Schema of its arguments. One with no type is a string. */
 json_t *cv_declared_schema(const CvNode *declaration);
 
 /* Holds the call's arguments against the names, types and `enum`s of its tool's schema, and
- * removes nulls. If they do not fit, finishes the call and returns false. */
+ * removes nulls, and unknown ones that are false. If they do not fit, finishes the call and returns
+ * false. */
 bool cv_declared_accept(CvInvocation *invocation);
 
 /* Returns the owned text of an argument: a string as it is, and anything else as JSON. */

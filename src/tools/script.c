@@ -80,6 +80,7 @@ static void check(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 
     for (size_t i = 0; scripts && scripts->keys && i < cv_node_count(scripts); i++)
         check_script(cv_node_key_at(scripts, i), cv_node_at(scripts, i), diagnostics);
+    cv_declared_check_listed(setup->options, diagnostics);
 }
 
 static char **make_environment(const CvToolsetSetup *setup, const CvNode *own,

@@ -30,13 +30,10 @@ const char *const cv_lacking_toolsets[] = {
     NULL,
 };
 
-static void check_listed_tools(const CvToolsetType *type, const CvNode *listed,
-                               CvDiagnostics *diagnostics)
+void cv_toolset_check_listed(const CvNode *options, GPtrArray *names, CvDiagnostics *diagnostics)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const CvNode *listed = cv_node_get(options, "tools");
 
-    for (const CvTool *const *tool = type->tools; *tool; tool++)
-        g_ptr_array_add(names, (char *)(*tool)->name);
     for (size_t i = 0; i < cv_node_count(listed); i++) {
         const CvNode *item = cv_node_at(listed, i);
 
@@ -44,6 +41,16 @@ static void check_listed_tools(const CvToolsetType *type, const CvNode *listed,
             !g_ptr_array_find_with_equal_func(names, item->text, g_str_equal, NULL))
             cv_report_unknown(diagnostics, item->position, "tool", item->text, names);
     }
+}
+
+static void check_fixed_tools(const CvToolsetType *type, const CvNode *options,
+                              CvDiagnostics *diagnostics)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (const CvTool *const *tool = type->tools; *tool; tool++)
+        g_ptr_array_add(names, (char *)(*tool)->name);
+    cv_toolset_check_listed(options, names, diagnostics);
 }
 
 static const CvToolsetType *find_type(const CvToolsetType *const *types, const CvNode *name,
@@ -70,7 +77,7 @@ static void check_options(const CvToolsetType *type, const CvNode *options,
 {
     cv_schema_check(options, type->options, "a toolset", diagnostics);
     if (type->tools)
-        check_listed_tools(type, cv_node_get(options, "tools"), diagnostics);
+        check_fixed_tools(type, options, diagnostics);
     if (type->needs_sub_agents && !agent->lists_sub_agents)
         cv_report_error(diagnostics, options->position,
                         "toolset '%s' needs agent '%s' to have 'sub_agents'", type->name,

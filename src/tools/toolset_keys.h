@@ -12,3 +12,7 @@ extern const char *const cv_lacking_toolsets[];
 const CvToolsetType *cv_toolset_read_type(const CvNode *options, const CvAgentConfig *agent,
                                           const CvToolsetType *const *types,
                                           CvDiagnostics *diagnostics);
+
+/* Reports each name under `tools` that is not in `names`. cv_toolset_read_type does this for a type
+ * whose tools are fixed. */
+void cv_toolset_check_listed(const CvNode *options, GPtrArray *names, CvDiagnostics *diagnostics);

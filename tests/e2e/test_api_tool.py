@@ -48,6 +48,13 @@ def test_post_sends_json_and_needs_approval(covey, site):
     assert site.visits[1].headers["Content-Type"] == "application/json"
 
 
+def test_an_unknown_parameter_that_is_false_passes_and_is_not_sent(covey, site):
+    toolset = endpoint(site.serve("/", "made"), method="POST", args={"dry": {"type": "boolean"}})
+    root = covey.start(solo(toolset | {"tools": ["ask"]}), "--yolo").root
+    assert root.call("ask", dry=False, force=False) == "made"
+    assert json.loads(site.visits[0].body) == {"dry": False}
+
+
 def test_get_needs_approval_if_the_model_has_a_say_in_the_host(covey, site):
     team = solo(endpoint(f"http://${{host}}:{site.server_port}/", args={"host": {}}))
     assert "requires user confirmation" in covey.start(team).root.call("ask", host="127.0.0.1")
@@ -69,6 +76,7 @@ def test_a_private_endpoint_needs_the_key_that_allows_it(covey, site):
         (endpoint("https://example.com/", method="FETCH"), 1, "unknown method"),
         (endpoint("https://example.com/${KEY}"), 0, "write ${env.KEY}"),
         (endpoint("https://example.com/${a.trim()}"), 0, "JavaScript in 'endpoint'"),
+        (endpoint("https://example.com/") | {"tools": ["asc"]}, 1, "unknown tool 'asc'"),
         ({"type": "api"}, 1, "needs 'api_config'"),
     ],
 )

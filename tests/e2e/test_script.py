@@ -41,6 +41,22 @@ def test_arguments_that_were_not_declared_so_do_not_run(covey, project):
     assert not (project / "ran").exists()
 
 
+def test_an_unknown_parameter_that_is_null_or_false_passes_and_sets_no_variable(covey):
+    entry = {"cmd": 'echo "$dry ${force-unset} $HOME"', "args": {"dry": {"type": "boolean"}}}
+    root = covey.start(solo(scripts(show=entry)), "--yolo").root
+    result = root.call("show", dry=False, force=False, HOME=False, other=None)
+    assert result == f"false unset {covey.home}\n"
+    assert "unknown parameter 'force'" in root.call("show", force=True)
+
+
+def test_the_names_under_tools_are_checked(covey):
+    entries = {"build": {"cmd": "true"}, "deploy": {"cmd": "true"}}
+    complaint = covey.check(solo(scripts({"tools": ["biuld"]}, **entries)), 1)
+    assert "unknown tool 'biuld'; did you mean 'build'" in complaint
+    root = covey.start(solo(scripts({"tools": ["build"]}, **entries))).root
+    assert list(root.request.tools) == ["build"]
+
+
 def test_rules_see_a_script_by_its_name_and_arguments(covey):
     entry = {"cmd": "echo to $to", "args": {"to": {}}}
     root = covey.start(solo(scripts(deploy=entry)), "--allow", "deploy:to=staging").root

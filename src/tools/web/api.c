@@ -89,6 +89,7 @@ static void check(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
     const CvNode *endpoint = cv_node_get(config, "endpoint");
 
     cv_declared_check(cv_node_get(config, "name"), config, diagnostics);
+    cv_declared_check_listed(setup->options, diagnostics);
     if (cv_node_text(endpoint))
         cv_endpoint_check(endpoint, cv_node_get(config, "args"), diagnostics);
 }
