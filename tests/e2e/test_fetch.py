@@ -199,6 +199,24 @@ def test_a_deny_rule_holds_for_where_a_url_leads(covey, site):
     assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
 
 
+@pytest.mark.parametrize(
+    "path", ["//kept/in/", "/kept///in/", "/kept/in//", "/%2fkept/in/", "/open%2f..%2fkept/in/"]
+)
+def test_a_deny_rule_holds_for_a_path_that_a_server_would_tidy(covey, site, path):
+    rule = f"fetch:urls={site.url}/kept/in/"
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
+    for url in (site.url + path, site.redirect("/hop", site.url + path)):
+        assert f"rule '{rule}'" in fetch(root, url)
+    assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
+
+
+def test_a_double_slash_is_sent_as_written_and_a_rule_may_name_one(covey, site):
+    rule = f"fetch:urls={site.url}/copy/a://kept*"
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
+    assert body(fetch(root, site.serve("/copy/a://open", "yes"))) == "yes"
+    assert f"rule '{rule}'" in fetch(root, f"{site.url}/copy/a://%6bept")
+
+
 @pytest.mark.parametrize("query", ["%", "%zz", "%00"])
 def test_a_deny_rule_holds_beside_an_escape_that_cannot_be_decoded(covey, site, query):
     rule = f"fetch:urls={site.url}/kept*"

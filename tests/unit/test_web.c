@@ -77,6 +77,15 @@ static void test_plain_form(void)
     g_assert_cmpstr(numbered->plain, ==, "http://[2600::1]:81/");
 }
 
+static void test_tidy_form(void)
+{
+    g_autoptr(CvUrl) folder = cv_url_parse("http://example.com//a%2f.%2f/b//?c=//%64", NULL, NULL);
+    g_autoptr(CvUrl) top = cv_url_parse("http://example.com///", NULL, NULL);
+
+    g_assert_cmpstr(folder->tidy, ==, "http://example.com/a/b/?c=//d");
+    g_assert_cmpstr(top->tidy, ==, "http://example.com/");
+}
+
 static void test_robots(void)
 {
     static const char rules[] = "User-agent: other\nDisallow: /\n\n"
@@ -100,6 +109,7 @@ int main(int count, char **arguments)
         CV_TEST(names_match_in_any_spelling),
         CV_TEST(addresses_match_in_any_spelling),
         CV_TEST(plain_form),
+        CV_TEST(tidy_form),
         CV_TEST(robots),
         {0},
     };

@@ -99,7 +99,7 @@ static bool admits(const CvUrl *url, const void *guard, GError **error)
 
     return cv_domains_admit(fetcher->options, url->host, error) &&
            cv_url_check_path(url->text, error) && rules_admit(invocation, url->text, error) &&
-           rules_admit(invocation, url->plain, error);
+           rules_admit(invocation, url->plain, error) && rules_admit(invocation, url->tidy, error);
 }
 
 static CvWebRequest make_request(const CvInvocation *invocation, const char *format)

@@ -80,19 +80,31 @@ static char *decode(const char *text)
     return decoded;
 }
 
-static char *plain_form(CURLU *handle, const char *scheme, const CvUrl *url)
+static char *tidy_target(const char *path, const char *query)
+{
+    g_autofree char *decoded_path = decode(path);
+    g_autofree char *decoded_query = query ? decode(query) : NULL;
+    /* Made relative, as GLib keeps two slashes at the start. It drops the one at the end. */
+    g_autofree char *folded =
+        g_canonicalize_filename(decoded_path + strspn(decoded_path, "/"), "/");
+    bool lost_slash = g_str_has_suffix(decoded_path, "/") && !g_str_has_suffix(folded, "/");
+    g_autofree char *tidy_path = g_strconcat(folded, lost_slash ? "/" : "", NULL);
+
+    return g_strjoin("?", tidy_path, decoded_query, NULL);
+}
+
+static char *plain_form(CURLU *handle, const char *scheme, const char *host, const char *target)
 {
     g_autofree char *port = get_part(handle, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
-    g_autofree char *decoded = decode(url->target);
     GString *plain = g_string_new(scheme);
 
-    if (strchr(url->host, ':'))
-        g_string_append_printf(plain, "://[%s]", url->host);
+    if (strchr(host, ':'))
+        g_string_append_printf(plain, "://[%s]", host);
     else
-        g_string_append_printf(plain, "://%s", url->host);
+        g_string_append_printf(plain, "://%s", host);
     if (port)
         g_string_append_printf(plain, ":%s", port);
-    g_string_append(plain, decoded);
+    g_string_append(plain, target);
     return g_string_free(plain, FALSE);
 }
 
@@ -105,8 +117,11 @@ static CvUrl *new_url(CURLU *handle, const char *scheme, const char *host)
                  .host = bare_host(host),
                  .origin = g_strdup_printf("%s://%s:%s", scheme, host, port),
                  .target = g_strjoin("?", path, query, NULL)};
+    g_autofree char *decoded = decode(url.target);
+    g_autofree char *tidied = tidy_target(path, query);
 
-    url.plain = plain_form(handle, scheme, &url);
+    url.plain = plain_form(handle, scheme, url.host, decoded);
+    url.tidy = plain_form(handle, scheme, url.host, tidied);
     return g_memdup2(&url, sizeof url);
 }
 
@@ -147,5 +162,6 @@ void cv_url_free(CvUrl *url)
     g_free(url->origin);
     g_free(url->target);
     g_free(url->plain);
+    g_free(url->tidy);
     g_free(url);
 }

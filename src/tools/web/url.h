@@ -10,6 +10,7 @@ typedef struct {
     char *origin; /* scheme, host and port */
     char *target; /* path and query */
     char *plain;  /* as a person would write it: decoded, with no user, usual port or fragment */
+    char *tidy;   /* `plain` as many servers read it: with no "//", "." or ".." in its path */
 } CvUrl;
 
 /* Returns an owned http or https URL. `text` may be relative to `base`, if that is not NULL. */
