@@ -9,6 +9,7 @@ import struct
 import pytest
 from support.keys import KEYS
 from support.messages import call, write
+from support.run import PROMPT
 from support.teams import crew, solo
 
 FILES = {
@@ -244,3 +245,35 @@ def test_an_expression_too_costly_to_match_is_an_error_and_not_a_miss(root, proj
     (project / "long.txt").write_text("word " * 40 + "a" * 60 + "!\n")
     result = root.call("search_files_content", path="long.txt", query=r"^(\w+\s?)+$", is_regex=True)
     assert "simplify the query" in result
+
+
+def start_bound_by_modes(covey, team):
+    """Root reads anything, so it gives up the capabilities for that."""
+    if os.geteuid() != 0:
+        return covey.start(team)
+    dropped = "-dac_override,-dac_read_search"
+    limits = [f"--bounding-set={dropped}", f"--inh-caps={dropped}"]
+    arguments = ["run", "--exec", "--json", covey.save(team), PROMPT]
+    return covey.launch(*limits, covey.binary, *arguments, program="setpriv")
+
+
+@pytest.mark.parametrize(
+    ("mode", "cause"),
+    [(0o000, "cannot list top/locked"), (0o400, "cannot examine top/locked/file")],
+    ids=["not listed", "not entered"],
+)
+def test_a_walk_says_what_it_could_not_read(covey, project, mode, cause):
+    for name in ("denied", "locked"):
+        (project / "top" / name).mkdir(parents=True)
+        (project / "top" / name / "file").write_text("needle\n")
+        (project / "top" / name).chmod(mode)
+    team = solo({"type": "filesystem", "deny_list": ["top/denied"]})
+    root = start_bound_by_modes(covey, team).root
+
+    note = f"[Skipped 1 unreadable path. The first: {cause}: Permission denied]\n"
+    search = {"path": "top", "query": "needle"}
+    assert root.call("search_files_content", **search) == f"No results found\n{note}"
+    assert root.call("directory_tree", path="top") == f"locked/\n{note}"
+    assert root.call("list_directory", path="top") == "DIR  locked\n"
+    excluding = root.call("search_files_content", **search, excludePatterns=["locked"])
+    assert excluding == "No results found\n"

@@ -20,8 +20,11 @@ static bool add_tree_line(CvFileJob *job, const CvWalkEntry *entry, void *user G
 
 static bool list_with(CvFileJob *job, CvWalkFn add_line, GError **error)
 {
-    if (!cv_walk(job, add_line, NULL, error))
+    g_autoptr(GString) notes = g_string_new(NULL);
+
+    if (!cv_walk(job, add_line, NULL, notes, error))
         return false;
+    g_string_append(job->output, notes->str);
     if (job->output->len == 0)
         g_string_append(job->output, "<no entries>");
     return true;

@@ -96,10 +96,10 @@ static bool visit(CvFileJob *job, const CvWalkEntry *entry, void *user)
     return true;
 }
 
-static bool search_path(CvFileJob *job, Search *search, GError **error)
+static bool search_path(CvFileJob *job, Search *search, GString *notes, GError **error)
 {
     if (g_file_test(job->path, G_FILE_TEST_IS_DIR))
-        return cv_walk(job, visit, search, error);
+        return cv_walk(job, visit, search, notes, error);
     return search_file(job, search, job->path, error);
 }
 
@@ -119,13 +119,14 @@ static bool search_files_content(CvFileJob *job, GError **error)
     bool is_regex = json_is_true(json_object_get(job->arguments, "is_regex"));
     g_autoptr(GRegex) regex = is_regex ? g_regex_new(query, 0, 0, error) : NULL;
     g_autoptr(CvIgnore) excluded = read_exclusions(job);
+    g_autoptr(GString) notes = g_string_new(NULL);
     Search search = {.query = query, .regex = regex, .excluded = excluded};
 
     if (is_regex && !regex)
         return false;
     if (!*query)
         return cv_fail(error, "query must not be empty");
-    if (!search_path(job, &search, error))
+    if (!search_path(job, &search, notes, error))
         return false;
     if (search.error) {
         g_propagate_prefixed_error(error, search.error,
@@ -134,6 +135,7 @@ static bool search_files_content(CvFileJob *job, GError **error)
     }
     if (job->output->len == 0)
         g_string_append(job->output, "No results found\n");
+    g_string_append(job->output, notes->str);
     if (search.unreadable > 0)
         g_string_append_printf(job->output, "[Skipped %zu file%s: unreadable, or over 16 MiB.]",
                                search.unreadable, cv_plural(search.unreadable));

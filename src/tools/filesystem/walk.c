@@ -1,11 +1,13 @@
 #include "tools/filesystem/walk.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "tools/filesystem/ignore.h"
 #include "tools/filesystem/tools.h"
 
@@ -14,10 +16,11 @@ typedef struct {
     bool ignores_vcs;
     CvWalkFn visit;
     void *user;
+    size_t unreadable;
+    char *first_problem; /* of those paths */
 } Walk;
 
-static bool walk_directory(const Walk *walk, const char *directory, int depth,
-                           const CvIgnore *outer);
+static bool walk_directory(Walk *walk, const char *directory, int depth, const CvIgnore *outer);
 
 static CvIgnore *load_ignore(const Walk *walk, const char *directory, const CvIgnore *outer)
 {
@@ -56,20 +59,32 @@ static bool is_hidden(const Walk *walk, const CvWalkEntry *entry, const CvIgnore
                            invocation->context->directory, entry->path);
 }
 
-static void walk_entry(const Walk *walk, const char *directory, const char *name, int depth,
+/* `cause` is an errno. What has just been removed is not missing from the result. */
+static void note_unreadable(Walk *walk, int cause, const char *verb, const char *path)
+{
+    if (cause == ENOENT)
+        return;
+    walk->unreadable++;
+    if (!walk->first_problem)
+        walk->first_problem = g_strdup_printf("cannot %s %s: %s", verb,
+                                              cv_file_job_name(walk->job, path), g_strerror(cause));
+}
+
+static void walk_entry(Walk *walk, const char *directory, const char *name, int depth,
                        const CvIgnore *ignore)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
-    struct stat status;
-
-    if (lstat(path, &status) != 0)
-        return;
-
+    struct stat status = {0};
+    int cause = lstat(path, &status) == 0 ? 0 : errno;
     CvWalkEntry entry = {path, name, depth, S_ISDIR(status.st_mode), S_ISREG(status.st_mode)};
 
-    if (!is_hidden(walk, &entry, ignore) && walk->visit(walk->job, &entry, walk->user) &&
-        entry.is_directory)
-        walk_directory(walk, path, depth + 1, ignore);
+    if (is_hidden(walk, &entry, ignore))
+        return;
+    if (cause != 0)
+        note_unreadable(walk, cause, "examine", path);
+    else if (walk->visit(walk->job, &entry, walk->user) && entry.is_directory &&
+             !walk_directory(walk, path, depth + 1, ignore))
+        note_unreadable(walk, errno, "list", path);
 }
 
 static int is_real_entry(const struct dirent *entry)
@@ -77,8 +92,7 @@ static int is_real_entry(const struct dirent *entry)
     return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
-static bool walk_directory(const Walk *walk, const char *directory, int depth,
-                           const CvIgnore *outer)
+static bool walk_directory(Walk *walk, const char *directory, int depth, const CvIgnore *outer)
 {
     struct dirent **entries = NULL;
     int count = scandir(directory, &entries, is_real_entry, alphasort);
@@ -97,10 +111,19 @@ static bool walk_directory(const Walk *walk, const char *directory, int depth,
     return true;
 }
 
-bool cv_walk(CvFileJob *job, CvWalkFn visit, void *user, GError **error)
+static void write_notes(const Walk *walk, GString *notes)
+{
+    if (walk->unreadable > 0)
+        g_string_append_printf(notes, "[Skipped %zu unreadable path%s. The first: %s]\n",
+                               walk->unreadable, cv_plural(walk->unreadable), walk->first_problem);
+    if (cv_file_job_is_full(walk->job))
+        g_string_append(notes, "[There is more: ask again about a narrower path.]\n");
+}
+
+bool cv_walk(CvFileJob *job, CvWalkFn visit, void *user, GString *notes, GError **error)
 {
     const CvFilesystem *filesystem = job->invocation->state;
-    Walk walk = {job, filesystem->ignores_vcs, visit, user};
+    Walk walk = {.job = job, .ignores_vcs = filesystem->ignores_vcs, .visit = visit, .user = user};
     GQueue outer_sets = G_QUEUE_INIT;
 
     load_outer_ignores(&walk, job->path, &outer_sets);
@@ -109,7 +132,7 @@ bool cv_walk(CvFileJob *job, CvWalkFn visit, void *user, GError **error)
                   cv_fail_errno(error, "list", cv_file_job_name(job, job->path));
 
     g_queue_clear_full(&outer_sets, (GDestroyNotify)cv_ignore_free);
-    if (cv_file_job_is_full(job))
-        g_string_append(job->output, "[There is more: ask again about a narrower path.]");
+    write_notes(&walk, notes);
+    g_free(walk.first_problem);
     return listed;
 }
