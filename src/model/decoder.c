@@ -22,6 +22,7 @@ struct CvDecoder {
     CvSse *sse;
     GString *opening; /* the body, until an event shows that it is a stream; then NULL */
     size_t bytes_fed;
+    bool expects_error;
 };
 
 static void drop_opening(CvDecoder *decoder)
@@ -71,12 +72,32 @@ static void apply(const CvDecoder *decoder, const json_t *event)
         reader->decode(decoder->state, event, decoder->reply);
 }
 
+/* An event that holds the error takes the place of the body, to be read beside the HTTP status. */
+static void unwrap_error(CvDecoder *decoder, const char *data, size_t length)
+{
+    if (is_over(decoder->reply))
+        return;
+
+    g_autoptr(json_t) event = cv_json_parse(data, length, NULL);
+    const json_t *response = json_object_get(event, "response"); /* in the Responses API */
+    const json_t *body = response ? response : event;
+
+    if (!cv_failure_find_error(body) && !cv_json_get_text(body, "message"))
+        return;
+    cv_json_append(g_string_truncate(decoder->opening, 0), body);
+    decoder->reply->is_closed = true;
+}
+
 static void on_event(const char *data, size_t length, void *user)
 {
     CvDecoder *decoder = user;
     CvReply *reply = decoder->reply;
     g_autoptr(GError) problem = NULL;
 
+    if (decoder->expects_error) {
+        unwrap_error(decoder, data, length);
+        return;
+    }
     drop_opening(decoder);
     reply->is_closed |= strcmp(data, "[DONE]") == 0;
     if (is_over(reply))
@@ -105,6 +126,11 @@ CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply)
     return decoder;
 }
 
+void cv_decoder_expect_error(CvDecoder *decoder)
+{
+    decoder->expects_error = true;
+}
+
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
 {
     CvFailure *failure = &decoder->reply->failure;
@@ -117,7 +143,8 @@ void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
         cv_failure_set(failure, CV_FAILURE_FINAL, "the stream is longer than 1 GiB");
     else if (!cv_sse_feed(decoder->sse, bytes, length, &error))
         cv_failure_set(failure, CV_FAILURE_FINAL, "%s", error->message);
-    if (decoder->opening && decoder->opening->len < MAX_ERROR_BODY_BYTES)
+    if (decoder->opening && decoder->opening->len < MAX_ERROR_BODY_BYTES &&
+        !decoder->reply->is_closed)
         g_string_append_len(decoder->opening, bytes, (gssize)length);
     cv_reply_report(decoder->reply);
 }
@@ -145,6 +172,11 @@ void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
     CvReply *reply = decoder->reply;
     GString *body = decoder->opening;
 
+    if (decoder->expects_error && !is_over(reply) && begins_like_stream(body->str)) {
+        const char *remainder = cv_sse_remainder(decoder->sse);
+
+        unwrap_error(decoder, remainder, strlen(remainder));
+    }
     if (status >= 300 || (body && !broken && !begins_like_stream(body->str))) {
         /* Before the body is cut for display, which could leave part of a key. */
         if (body)

@@ -9,6 +9,10 @@ typedef struct CvDecoder CvDecoder;
 /* Returns an owned decoder. `reply` is borrowed until it is freed. */
 CvDecoder *cv_decoder_new(const CvCodec *codec, CvReply *reply);
 
+/* Call before the first bytes if the HTTP status is 300 or more. The body then only explains that
+ * status, even if it is framed as a stream. */
+void cv_decoder_expect_error(CvDecoder *decoder);
+
 /* `bytes` may be split anywhere. They are ignored once the reply has failed or is closed. */
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length);
 

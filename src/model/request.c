@@ -24,7 +24,7 @@ typedef struct {
     size_t prompt_bytes; /* only counted for a model that has a survey */
     CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
     CvTimer *watchdog;
-    bool has_read_allowances;
+    bool has_read_head;
     CvReply reply;
     CvDecoder *decoder;
     const CvRequestHandler *handler;
@@ -58,11 +58,14 @@ static const char *get_header(const char *name, void *user)
 
 /* The delays in the headers count from the start of the response, which may be minutes before its
  * end. */
-static void read_allowances(Request *request, CvTransfer *transfer)
+static void read_head(Request *request, CvTransfer *transfer)
 {
-    if (!request->has_read_allowances)
-        cv_allowances_read(request->reply.allowances, get_header, transfer);
-    request->has_read_allowances = true;
+    if (request->has_read_head)
+        return;
+    request->has_read_head = true;
+    cv_allowances_read(request->reply.allowances, get_header, transfer);
+    if (cv_transfer_status(transfer) >= 300)
+        cv_decoder_expect_error(request->decoder);
 }
 
 static void on_body(const char *bytes, size_t length, void *user)
@@ -72,7 +75,7 @@ static void on_body(const char *bytes, size_t length, void *user)
 
     if (reply->is_closed)
         return;
-    read_allowances(request, cv_transfer_of(request->pending));
+    read_head(request, cv_transfer_of(request->pending));
     cv_decoder_feed(request->decoder, bytes, length);
     cv_timer_start(request->watchdog,
                    reply->is_closed ? CLOSING_GRACE_MS : request->client->idle_timeout_ms);
@@ -152,12 +155,12 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
         cv_failure_set(failure,
                        cv_transfer_is_hopeless(transfer) ? CV_FAILURE_FINAL : CV_FAILURE_TRANSIENT,
                        "%s", error->message);
+    if (status > 0)
+        read_head(request, transfer);
     cv_decoder_end(request->decoder, status, error ? error->message : NULL);
     cv_reply_flush(&request->reply);
     tag_state(request);
     warn_if_prompt_was_cut(request);
-    if (status > 0)
-        read_allowances(request, transfer);
     if (status >= 300)
         read_retry_headers(transfer, failure);
     finish(request, status);

@@ -1,5 +1,6 @@
 """Which failures of a model are retried, and what is said when covey gives up."""
 
+import json
 import socket
 import time
 
@@ -116,6 +117,33 @@ def test_an_error_that_is_null_does_not_hide_the_cause(covey, status, body, comp
     run.await_stderr(f"HTTP {status}")
     assert complaint in run.stderr
     run.finish(1)
+
+
+FRAMINGS = {
+    "event": lambda error: f"data: {json.dumps({'error': error})}\n\ndata: [DONE]\n\n",
+    "unfinished": lambda error: f"event: error\ndata: {json.dumps({'error': error})}",
+    "bare after a ping": lambda error: f"data: {{}}\n\ndata: {json.dumps(error)}\n\n",
+    "in a response": lambda error: f"data: {json.dumps({'response': {'error': error}})}\n\n",
+}
+
+
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_an_error_framed_as_a_stream_is_judged_by_its_status(covey, model, api, framing):
+    run = covey.start(solo())
+    key = covey.environment[f"{MODELS[api].partition('/')[0].upper()}_API_KEY"]
+    for status in [429] * 6 + [401]:
+        body = FRAMINGS[framing]({"message": f"not with {key}"})
+        run.root.exchange.respond(status, body, "text/event-stream", AT_ONCE)
+    assert "HTTP 401: not with [redacted]; check the key" in run.finish(1).event("error")["error"]
+    assert len(model.requests()) == 7
+
+
+def test_an_exhausted_quota_framed_as_a_stream_is_not_retried(covey, model):
+    run = covey.start_plain(solo())
+    body = FRAMINGS["event"]({"type": "insufficient_quota", "message": "no credit"})
+    run.root.exchange.respond(429, body, "text/event-stream", AT_ONCE)
+    assert "HTTP 429: no credit" in run.finish(1).stderr
+    assert len(model.requests()) == 1
 
 
 BREAKAGES = {
