@@ -28,7 +28,7 @@ typedef struct {
     char *id; /* owned, and NULL until given, like `name` */
     char *name;
     GString *arguments;
-    size_t *reply_bytes; /* its reply's `bytes` */
+    size_t *reply_bytes; /* its reply's `bytes`, which a codec lowers if it discards arguments */
 } CvPartialCall;
 
 typedef struct {

@@ -278,6 +278,24 @@ static void test_responses_errors_are_classified_in_both_forms(void)
         "{'failure':'the server reported an error: Long','failure_kind':'overflow'}");
 }
 
+static void test_responses_arguments_that_are_repeated_whole_count_once(void)
+{
+    g_autofree char *stream =
+        g_strdup("data: {'type':'response.output_item.added','item':{'type':'function_call'}}\n\n"
+                 "data: {'type':'response.function_call_arguments.delta','delta':'[1,'}\n\n"
+                 "data: {'type':'response.function_call_arguments.delta','delta':'2]'}\n\n"
+                 "data: {'type':'response.output_item.done','item':{'arguments':'[1,2]'}}\n\n");
+    CvReply reply;
+
+    cv_reply_init(&reply, NULL, collect, NULL);
+
+    g_autoptr(CvDecoder) decoder = cv_decoder_new(&cv_codec_openai_responses, &reply);
+
+    cv_decoder_feed(decoder, g_strdelimit(stream, "'", '"'), strlen(stream));
+    g_assert_cmpuint(reply.bytes, ==, strlen("[1,2]"));
+    cv_reply_clear(&reply);
+}
+
 static void test_gemini_may_block_a_prompt_or_botch_a_call(void)
 {
     assert_events_decode(&cv_codec_gemini, "{'promptFeedback':{'blockReason':'SAFETY'}}",
@@ -309,6 +327,7 @@ int main(int count, char **arguments)
         CV_TEST(a_nul_does_not_cut_the_text_that_goes_back),
         CV_TEST(responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids),
         CV_TEST(responses_errors_are_classified_in_both_forms),
+        CV_TEST(responses_arguments_that_are_repeated_whole_count_once),
         CV_TEST(gemini_may_block_a_prompt_or_botch_a_call),
         CV_TEST(a_gemini_error_may_follow_the_events_bare),
         {0},

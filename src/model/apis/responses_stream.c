@@ -55,6 +55,7 @@ static void update_call(CvPartialCall *call, const json_t *fields)
     if (!call->name)
         call->name = g_strdup(cv_json_get_text(fields, "name"));
     if (json_string_length(arguments) > 0) {
+        *call->reply_bytes -= call->arguments->len; /* the whole replaces its deltas */
         g_string_truncate(call->arguments, 0);
         cv_partial_call_add_arguments(call, arguments);
     }
