@@ -168,3 +168,13 @@ def test_a_huge_reply_a_long_line_and_a_large_paste_are_all_taken(terminal):
     terminal.see("│   last ", "55001 lines")
     terminal.press("Enter")
     assert terminal.root.request.messages[-1].text == "0123456 가나다 \n" * 55_000 + "last"
+
+
+def test_alt_with_a_letter_outside_ascii_neither_cancels_the_turn_nor_types(terminal):
+    terminal.start(solo())
+    terminal.root.begin("Half ")
+    terminal.see("Half")
+    terminal.type("a\x1béb")
+    terminal.see("> ab ")
+    terminal.root.say("and whole.")
+    terminal.see("Half and whole")

@@ -33,6 +33,24 @@ def test_a_call_is_allowed_once_or_rejected_with_all_of_it_in_view(terminal, pro
     assert (project / "unasked").exists()
 
 
+def test_an_approval_shows_each_carriage_return_but_those_that_end_the_lines_of_a_file(terminal):
+    script = {"type": "script", "shell": {"run": {"cmd": "true", "args": {"command": {}}}}}
+    terminal.start(solo("shell", "filesystem", script))
+    edit = {"oldText": "same\r\nold\r\n", "newText": "same\r\nn\rew\r\n"}
+    cases = [
+        (shell("echo a\rb\r\necho c\r"), [r"\$ echo a�b� ", r"\$ echo c� "]),
+        (shell("true", cwd="a\rb\r\nc"), ["cwd: a�b ", "  c "]),
+        (call("run", command="a\r\nb"), ["command: a� "]),
+        (write("file", "one\r\nt\rwo\r\nend\r"), [r"\+ one ", r"\+ t�wo ", r"\+ end� "]),
+        (call("edit_file", path="file", edits=[edit]), ["  same ", "- old ", r"\+ n�ew "]),
+    ]
+    for each, lines in cases:
+        terminal.root.send(each)
+        terminal.see(*lines)
+        terminal.press("n")
+        assert terminal.root.results() == ["The user rejected the tool call."]
+
+
 def test_a_grant_reaches_a_running_task_whose_own_prompts_are_denied(terminal, project):
     terminal.start(crew("shell"))
     worker = terminal.root.spawn("worker", "job")

@@ -1,4 +1,4 @@
-/* The terminal UI's readers of Markdown and of keys, fed input that is cut at every byte. */
+/* The terminal UI's layout of text and Markdown, and its reader of keys. */
 #include <locale.h>
 #include <string.h>
 
@@ -28,6 +28,48 @@ static void test_markdown_fits_its_page_wherever_it_stops(void)
     }
 }
 
+static void assert_shows(const CvPage *page, const char *expected)
+{
+    g_autoptr(GString) shown = g_string_new(NULL);
+
+    for (int index = 0; index < cv_page_height(page); index++) {
+        const CvLine *line = cv_page_line(page, index);
+
+        for (guint i = 0; i < line->len; i++)
+            g_string_append_unichar(shown, g_array_index(line, CvGlyph, i).character);
+        g_string_append_c(shown, '\n');
+    }
+    g_assert_cmpstr(shown->str, ==, expected);
+}
+
+static void test_a_table_of_headings_alone_is_listed_if_it_is_too_wide(void)
+{
+    static const char text[] = "| Department | Supervisor | Telephone |\n|---|---|---|\n";
+    g_autoptr(CvPage) page = cv_page_new(20);
+
+    setlocale(LC_CTYPE, "C.UTF-8");
+    cv_markdown_lay_out(page, text, strlen(text));
+    assert_shows(page, "• Department\n  Supervisor\n  Telephone\n");
+}
+
+static void test_a_carriage_return_shows_unless_it_is_part_of_a_line_end(void)
+{
+    g_autoptr(CvPage) page = cv_page_new(20);
+
+    cv_page_add_text(page, CV_INK_PLAIN, "a\rb\r\nc\r\r\nd\r");
+    assert_shows(page, "a�b\nc�\nd�\n");
+}
+
+static void test_markdown_takes_any_line_end(void)
+{
+    static const char text[] = "a\r\nb\rc\r\n\r\n```\r\nd\r\ne\r\n```\r\n";
+    g_autoptr(CvPage) page = cv_page_new(20);
+
+    setlocale(LC_CTYPE, "C.UTF-8");
+    cv_markdown_lay_out(page, text, strlen(text));
+    assert_shows(page, "a\nb\nc\n\n▏ d\n▏ e\n");
+}
+
 static void note_stroke(const CvStroke *stroke, void *notes)
 {
     g_string_append_printf(notes, "%X@%d,%d%s ", stroke->code, stroke->x, stroke->y,
@@ -37,7 +79,7 @@ static void note_stroke(const CvStroke *stroke, void *notes)
 static void test_strokes_are_the_same_however_their_bytes_are_split(void)
 {
     static const char bytes[] = "한\033[1;5D\033[<0;12;3M\033[<0;12;3m\033[200~a\r\n\033[A\033[201~"
-                                "\xff\033b\033[13;2u\033[[A\033[[B";
+                                "\xff\033b\033[13;2u\033[[A\033[[B\033é\033한\033\xff\033\b";
     g_autoptr(GString) expected = g_string_new(NULL);
 
     note_stroke(&(CvStroke){.code = 0xD55C}, expected);
@@ -47,6 +89,9 @@ static void test_strokes_are_the_same_however_their_bytes_are_split(void)
     note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 'b'}, expected);
     note_stroke(&(CvStroke){.code = CV_STROKE_NEWLINE}, expected);
     note_stroke(&(CvStroke){.code = CV_STROKE_F1}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 0xE9}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 0xD55C}, expected);
+    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | CV_STROKE_BACKSPACE}, expected);
     for (size_t split = 0; split < sizeof bytes; split++) {
         g_autoptr(GString) notes = g_string_new(NULL);
         CvStrokeReader *reader = cv_stroke_reader_new(note_stroke, notes);
@@ -63,6 +108,9 @@ int main(int count, char **arguments)
 {
     const CvTest tests[] = {
         CV_TEST(markdown_fits_its_page_wherever_it_stops),
+        CV_TEST(a_table_of_headings_alone_is_listed_if_it_is_too_wide),
+        CV_TEST(a_carriage_return_shows_unless_it_is_part_of_a_line_end),
+        CV_TEST(markdown_takes_any_line_end),
         CV_TEST(strokes_are_the_same_however_their_bytes_are_split),
         {0},
     };

@@ -88,6 +88,9 @@ static void append_argument(GString *out, const char *key, const json_t *value)
     g_autofree char *text = whole_text(value);
     g_autofree char *labelled = g_strdup_printf("%s: %s", key, text);
 
+    /* A command keeps its CRLFs, as `cmd` does: a shell takes the CR for part of a word. */
+    if (strcmp(key, "command") != 0)
+        cv_line_ends_fold(labelled);
     append_signed(out, SIGN_ARGUMENT, SIGN_MORE, labelled);
 }
 
@@ -129,6 +132,8 @@ static void take_diff(GString *out, json_t *arguments)
     json_t *edits = json_object_get(arguments, "edits");
     size_t emptied = 0;
 
+    cv_line_ends_fold(content);
+    cv_line_ends_fold(patch);
     append_signed(out, '+', '+', content ? content : "");
     append_patch(out, patch ? patch : "");
     take_replacement(out, arguments);

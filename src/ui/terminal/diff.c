@@ -55,6 +55,16 @@ static char choose_sign(const Comparison *comparison, size_t before, size_t afte
     return removes_first ? '-' : '+';
 }
 
+/* Lines are compared with their ends, but a CRLF is written as a newline. Only the last line of a
+ * text had no newline. */
+static void append_line(GString *out, char sign, char *const *line)
+{
+    g_string_append_printf(out, "%c%s", sign, line[0]);
+    if (line[1] && g_str_has_suffix(line[0], "\r"))
+        g_string_truncate(out, out->len - 1);
+    g_string_append_c(out, '\n');
+}
+
 void cv_diff_append(GString *out, const char *before, const char *after)
 {
     g_auto(GStrv) before_lines = g_strsplit_set(before, "\n", -1);
@@ -77,8 +87,7 @@ void cv_diff_append(GString *out, const char *before, const char *after)
     while (before_at < comparison.before_count || after_at < comparison.after_count) {
         char sign = choose_sign(&comparison, before_at, after_at);
 
-        g_string_append_printf(out, "%c%s\n", sign,
-                               sign == '+' ? after_lines[after_at] : before_lines[before_at]);
+        append_line(out, sign, sign == '+' ? &after_lines[after_at] : &before_lines[before_at]);
         before_at += sign != '+';
         after_at += sign != '-';
     }

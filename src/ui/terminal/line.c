@@ -26,7 +26,7 @@ static CvGlyph measure(gunichar character)
 {
     if (character == '\t' || character == '\n')
         return (CvGlyph){.character = character, .width = character == '\t' ? TAB_COLUMNS : 0};
-    if (character == '\r' || changes_width(character))
+    if (changes_width(character))
         return (CvGlyph){0};
 
     int width = wcwidth((wchar_t)character);
@@ -44,12 +44,29 @@ CvGlyph cv_glyph_read(const char **at, const char *end)
         (*at)++;
         return (CvGlyph){.character = (guchar)byte, .width = 1};
     }
+    if (byte == '\r' && *at + 1 < end && (*at)[1] == '\n') {
+        (*at)++;
+        return (CvGlyph){0};
+    }
 
     gunichar character = g_utf8_get_char_validated(*at, end - *at);
     bool is_valid = g_unichar_validate(character);
 
     *at = is_valid ? g_utf8_next_char(*at) : *at + 1;
     return measure(is_valid ? character : REPLACEMENT_CHARACTER);
+}
+
+void cv_line_ends_fold(char *text)
+{
+    char *kept = text;
+
+    if (!text)
+        return;
+    for (const char *at = text; *at; at++) {
+        if (at[0] != '\r' || at[1] != '\n')
+            *kept++ = *at;
+    }
+    *kept = '\0';
 }
 
 CvLine *cv_line_new(CvInk ink, const char *text)

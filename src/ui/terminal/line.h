@@ -32,9 +32,13 @@ typedef struct {
     unsigned ink : 8;
 } CvGlyph;
 
-/* Reads one character, or one invalid byte, and moves `at` past it. Widths are those of
- * LC_CTYPE, which the painter sets. */
+/* Reads one character, or one invalid byte, and moves `at` past it. A carriage return shows as
+ * nothing just before a newline, and else as any control character. Widths are those of LC_CTYPE,
+ * which the painter sets. */
 CvGlyph cv_glyph_read(const char **at, const char *end);
+
+/* Turns each CRLF into a newline, in place. Accepts NULL. */
+void cv_line_ends_fold(char *text);
 
 typedef GArray CvLine; /* of CvGlyph */
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ui/terminal/line.h"
+
 enum {
     ESCAPE_WAIT_MS = 25,
     SEQUENCE_WAIT_MS = 1000,
@@ -38,13 +40,8 @@ static void end_paste(CvStrokeReader *reader)
 {
     g_autoptr(GString) paste = g_steal_pointer(&reader->paste);
     g_autofree char *text = g_utf8_make_valid(paste->str, (gssize)paste->len);
-    char *kept = text;
 
-    for (const char *at = text; *at; at++) {
-        if (at[0] != '\r' || at[1] != '\n')
-            *kept++ = *at;
-    }
-    *kept = '\0';
+    cv_line_ends_fold(text);
     g_strdelimit(text, "\r", '\n');
     if (is_too_long(paste))
         emit(reader, CV_STROKE_PASTE_TOO_LONG);
@@ -174,7 +171,9 @@ static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t le
     return end + 1;
 }
 
-static size_t read_character(const CvStrokeReader *reader, const char *bytes, size_t length)
+/* `modifier` is CV_STROKE_ALT or 0. */
+static size_t read_character(const CvStrokeReader *reader, const char *bytes, size_t length,
+                             gunichar modifier)
 {
     const gunichar unfinished = (gunichar)-2;
     size_t whole_length = (size_t)g_utf8_skip[(guchar)*bytes];
@@ -184,8 +183,15 @@ static size_t read_character(const CvStrokeReader *reader, const char *bytes, si
         return 0;
     if (!g_unichar_validate(character))
         return 1;
-    emit(reader, character == '\b' ? CV_STROKE_BACKSPACE : character);
+    emit(reader, (character == '\b' ? CV_STROKE_BACKSPACE : character) | modifier);
     return whole_length;
+}
+
+/* After ESC, any control character but Enter and Backspace is a key of its own. */
+static bool combines_with_alt(char byte)
+{
+    return !g_ascii_iscntrl(byte) || byte == CV_STROKE_ENTER || byte == CV_STROKE_BACKSPACE ||
+           byte == '\b';
 }
 
 static size_t read_stroke(CvStrokeReader *reader, const char *bytes, size_t length)
@@ -193,17 +199,19 @@ static size_t read_stroke(CvStrokeReader *reader, const char *bytes, size_t leng
     if (reader->paste)
         return read_paste(reader, bytes, length);
     if (bytes[0] != CV_STROKE_ESCAPE)
-        return read_character(reader, bytes, length);
+        return read_character(reader, bytes, length, 0);
     if (length == 1)
         return 0;
     if (bytes[1] == '[' || bytes[1] == 'O')
         return read_sequence(reader, bytes, length);
-    if (!g_ascii_isprint(bytes[1]) && bytes[1] != '\r' && bytes[1] != CV_STROKE_BACKSPACE) {
+    if (!combines_with_alt(bytes[1])) {
         emit(reader, CV_STROKE_ESCAPE);
         return 1;
     }
-    emit(reader, (guchar)bytes[1] | CV_STROKE_ALT);
-    return 2;
+
+    size_t taken = read_character(reader, bytes + 1, length - 1, CV_STROKE_ALT);
+
+    return taken > 0 ? taken + 1 : 0;
 }
 
 CvStrokeReader *cv_stroke_reader_new(CvStrokeFn on_stroke, void *user)

@@ -92,6 +92,9 @@ static void add_as_lists(const CvTable *table, CvPage *page)
     g_autoptr(CvLine) bullet = cv_line_new(CV_INK_ACCENT, "• ");
     g_autoptr(CvLine) margin = cv_line_new(CV_INK_PLAIN, "  ");
 
+    /* With no row to label, the headings stand by themselves. */
+    for (guint i = 0; table->cells->len == table->columns && i < table->columns; i++)
+        cv_page_wrap(page, i == 0 ? bullet : margin, margin, table->cells->pdata[i]);
     for (guint i = table->columns; i < table->cells->len; i++) {
         g_autoptr(CvLine) text = g_array_copy(table->cells->pdata[i % table->columns]);
 
