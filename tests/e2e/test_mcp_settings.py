@@ -1,5 +1,7 @@
 """What a team file and the rules say about MCP tools, and what `check` and `doctor` make of it."""
 
+import socket
+
 import pytest
 from support.messages import call
 from support.puppet import tool
@@ -164,8 +166,11 @@ def test_check_starts_no_server(covey, puppet, lab):
 
 def test_a_variable_cannot_add_a_header(covey):
     covey.environment["TOKEN"] = "opal\r\nExtra: 1"
-    remote = {"url": "http://127.0.0.1:1", "headers": {"Authorization": "${env.TOKEN}"}}
-    run = covey.start_plain(solo({"type": "mcp", "remote": remote})).finish(1)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        remote = {"url": url, "headers": {"Authorization": "${env.TOKEN}"}}
+        run = covey.start_plain(solo({"type": "mcp", "remote": remote})).finish(1)
     assert "header 'Authorization' holds a line break" in run.stderr
 
 
