@@ -2,12 +2,9 @@
 
 #include "tools/worktree/commit.h"
 #include "tools/worktree/folder.h"
+#include "tools/worktree/git_thread.h"
 #include "tools/worktree/inventory.h"
 #include "tools/worktree/merge.h"
-
-enum {
-    MAX_THREADS = 4
-};
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */
@@ -16,7 +13,6 @@ typedef struct {
     CvWorktree *host;
     CvGit git;
     atomic_bool is_cancelled;
-    uv_async_t *ended;
     CvWorktreeDoneFn done;
     void *user;
 } Job;
@@ -173,7 +169,7 @@ static void merge(Job *job)
     retire(git, worktree, is_merged);
 }
 
-static void run_in_thread(void *user, void *unused G_GNUC_UNUSED)
+static void run_in_thread(void *user)
 {
     static void (*const steps[])(Job *) = {
         [CV_WORKTREE_PLAN] = plan,         [CV_WORKTREE_CREATE] = create,
@@ -184,15 +180,13 @@ static void run_in_thread(void *user, void *unused G_GNUC_UNUSED)
 
     g_clear_pointer(&job->worktree->warning, g_free);
     steps[job->step](job);
-    uv_async_send(job->ended);
 }
 
-static void on_ended(uv_async_t *ended)
+static void on_ended(void *user)
 {
-    g_autofree Job *job = ended->data;
+    g_autofree Job *job = user;
     g_autoptr(GError) error = job->git.error;
 
-    cv_handle_free(ended);
     cv_worktree_free(job->host);
     job->done(job->worktree, error, job->user);
 }
@@ -208,8 +202,6 @@ static void cancel(CvOp *op)
 CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
                              const CvWorktree *host, CvWorktreeDoneFn done, void *user)
 {
-    /* Not libuv's threads: a few slow checkouts would hold up every file tool. */
-    static GThreadPool *threads;
     Job *job = g_new(Job, 1);
 
     *job = (Job){.op.cancel = cancel,
@@ -217,13 +209,8 @@ CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorkt
                  .worktree = cv_worktree_copy(worktree),
                  .host = host ? cv_worktree_copy(host) : NULL,
                  .git.is_cancelled = &job->is_cancelled,
-                 .ended = g_new(uv_async_t, 1),
                  .done = done,
                  .user = user};
-    uv_async_init(loop, job->ended, on_ended);
-    job->ended->data = job;
-    if (!threads)
-        threads = g_thread_pool_new(run_in_thread, NULL, MAX_THREADS, FALSE, NULL);
-    g_thread_pool_push(threads, job, NULL);
+    cv_git_thread_run(loop, run_in_thread, on_ended, job);
     return &job->op;
 }

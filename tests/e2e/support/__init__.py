@@ -24,6 +24,8 @@ site             a web server, for the tools that make requests
 processes        a process tree that is hard to end; `children` finds those of any process
 descriptors      waits for a process's end or a connection's
 checkout         a git repository, and tasks in worktrees of it
+journal          a stored session, cut short as by a crash
+spending         round figures for budgets
 chaos            a whole session played at random
 standalone       a launcher and a model, for a program that is not a test
 """
