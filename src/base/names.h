@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Whether one of `names` is exactly `name`. */
 bool cv_names_contain(const GPtrArray *names, const char *name);
 
 /* Returns the borrowed one that `wrong` looks like a misspelling of, or NULL. */

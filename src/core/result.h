@@ -23,6 +23,9 @@ bool cv_status_is_final(CvStatus status);
 /* Returns an owned "3 completed, 1 failed" from a count for each status. */
 char *cv_status_format_counts(const size_t counts[CV_STATUS_COUNT]);
 
+/* The cause of a denial that the user gave when asked. */
+#define CV_DENIED_BY_USER "the user"
+
 /* A tool call that the rules refused. Reference-counted; its strings are owned. */
 typedef struct {
     char *tool;

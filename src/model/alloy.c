@@ -136,7 +136,7 @@ static char *choose(Member *member)
             member->chosen = model;
             return NULL;
         }
-        if (!g_ptr_array_find_with_equal_func(missing, variable, g_str_equal, NULL))
+        if (!cv_names_contain(missing, variable))
             g_ptr_array_add(missing, (char *)variable);
     }
     return cv_names_join(missing);

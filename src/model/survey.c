@@ -63,7 +63,7 @@ static void on_answer(CvTransfer *transfer, const GError *error, void *user)
 {
     Visit *visit = user;
     int status = cv_transfer_status(transfer);
-    bool is_server_down = error && status == 0 && error->code != CV_ERROR_CANCELLED;
+    bool is_server_down = error && status == 0 && cv_error_code_of(error) != CV_ERROR_CANCELLED;
 
     visit->transfer = NULL;
     cv_inquiry_answer(visit->inquiry, status, visit->answer->str, visit->answer->len);

@@ -77,7 +77,7 @@ static void on_operation_done(const GError *error, void *user)
 
     loop->operation = NULL;
     if (error)
-        set_error(loop, error->code, "%s", error->message);
+        set_error(loop, cv_error_code_of(error), "%s", error->message);
     cv_soon_schedule(&loop->step);
 }
 

@@ -130,7 +130,7 @@ static void on_answer(const json_t *answer, const GError *error, void *user)
         /* The user has detached, and has rejected nothing. */
         deny_unasked(approval, approval->state == CV_APPROVAL_GUARDS ? asking_hook : NULL);
     } else if (g_strcmp0(choice, "once") != 0) {
-        note_denial(approval, "the user");
+        note_denial(approval, CV_DENIED_BY_USER);
         approval->refusal = g_strdup("The user rejected the tool call.");
     }
     finish(approval, "user");

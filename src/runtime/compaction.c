@@ -196,7 +196,7 @@ static void give_up(Compaction *compaction)
     if (compaction->tries > 0)
         cv_task_note_compaction(conversation->task, CV_COMPACTION_FAILED, NULL, NULL,
                                 compaction->context);
-    if (compaction->error->code == CV_ERROR_CANCELLED)
+    if (cv_error_code_of(compaction->error) == CV_ERROR_CANCELLED)
         return;
     g_prefix_error(&compaction->error, "the history could not be compacted: ");
     if (compaction->reason == CV_COMPACT_THRESHOLD) {

@@ -98,7 +98,7 @@ static void start(CvInvocation *invocation)
     g_autoptr(GPtrArray) choices = cv_handoff_choices(task->agent->config);
     g_autofree char *available = cv_names_join(choices);
 
-    if (!g_ptr_array_find_with_equal_func(choices, name, g_str_equal, NULL)) {
+    if (!cv_names_contain(choices, name)) {
         cv_invocation_fail(invocation, "agent \"%s\" is not in the handoffs list. Available: %s",
                            name, available);
     } else if (task->successor) {

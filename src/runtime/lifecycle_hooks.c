@@ -13,7 +13,7 @@ void cv_announce_answer(CvTask *task)
 
 static void announce_error(CvTask *task, const GError *error)
 {
-    bool is_warning = error->code == CV_ERROR_MAX_ITERATIONS;
+    bool is_warning = cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS;
     g_autoptr(json_t) facts =
         json_pack("{ss so}", "notification_level", is_warning ? "warning" : "error",
                   "notification_message", cv_json_text(error->message));

@@ -16,9 +16,9 @@ static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError 
 
     if (cv_account_is_spent(task))
         return false;
-    if (error->code == CV_ERROR_MAX_ITERATIONS)
+    if (cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS)
         return iterations == 0 || iterations > trace->max_iterations;
-    return error->code == CV_ERROR_MODEL || cv_error_code_is_budget(error->code);
+    return cv_error_code_of(error) == CV_ERROR_MODEL || cv_error_code_is_budget(cv_error_code_of(error));
 }
 
 /* What ended only because its parent did shares its parent's fate. */

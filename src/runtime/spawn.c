@@ -17,7 +17,7 @@ static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **err
         return true;
     if (cv_text_is_blank(name))
         return cv_fail(error, "agent name must not be empty");
-    if (g_ptr_array_find_with_equal_func(allowed, name, g_str_equal, NULL))
+    if (cv_names_contain(allowed, name))
         return true;
 
     g_autofree char *available = cv_names_join(allowed);

@@ -466,7 +466,7 @@ char *cv_task_scrub(const CvTask *task, const char *text)
 static void end_children(const CvTask *task, const GError *error)
 {
     for (guint i = 0; i < task->children->len; i++) {
-        if (error && cv_error_code_is_budget(error->code))
+        if (error && cv_error_code_is_budget(cv_error_code_of(error)))
             cv_task_fail(task->children->pdata[i], error);
         else
             cv_task_stop(task->children->pdata[i]);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "base/names.h"
 
 enum {
     ACTIVITY_CHARACTERS = 120,
@@ -171,7 +172,7 @@ void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
 
 void cv_task_note_remark(CvTask *task, const char *remark)
 {
-    if (g_ptr_array_find_with_equal_func(task->result->notes, remark, g_str_equal, NULL))
+    if (cv_names_contain(task->result->notes, remark))
         return;
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
@@ -229,7 +230,7 @@ void cv_task_note_changed_file(CvTask *task, const char *path)
     GPtrArray *files = task->result->changed_files;
     g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, path);
 
-    if (g_ptr_array_find_with_equal_func(files, masked, g_str_equal, NULL))
+    if (cv_names_contain(files, masked))
         return;
     cv_task_note_text(task, CV_EVENT_FILE_CHANGED, masked);
     g_ptr_array_add(files, g_steal_pointer(&masked));

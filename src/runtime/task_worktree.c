@@ -145,7 +145,7 @@ static void run_hooks(CvTaskWorktree *place)
 /* One that was cancelled starts over if another task has come to wait since. */
 static void give_up_opening(CvTaskWorktree *place, const GError *cause)
 {
-    if (cause && cause->code != CV_ERROR_CANCELLED) {
+    if (cause && cv_error_code_of(cause) != CV_ERROR_CANCELLED) {
         g_autoptr(GError) error = g_error_copy(cause);
 
         g_prefix_error(&error, "its worktree could not be made: ");

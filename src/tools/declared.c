@@ -19,7 +19,7 @@ void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnost
         const CvNode *item = cv_node_at(required, i);
 
         if (cv_node_text(item) &&
-            !g_ptr_array_find_with_equal_func(declared, item->text, g_str_equal, NULL))
+            !cv_names_contain(declared, item->text))
             cv_report_unknown(diagnostics, item->position, "argument", item->text, declared);
     }
 }
@@ -105,7 +105,7 @@ static bool check_choice(const char *name, const json_t *choices, const json_t *
 
     for (size_t i = 0; i < json_array_size(choices); i++)
         g_ptr_array_add(texts, cv_declared_text(json_array_get(choices, i)));
-    if (texts->len == 0 || g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+    if (texts->len == 0 || cv_names_contain(texts, text))
         return true;
 
     g_autofree char *names = cv_names_join(texts);

@@ -1,5 +1,7 @@
 #include "tools/toolset_keys.h"
 
+#include "base/names.h"
+
 #include <string.h>
 
 static const CvKey common_keys[] = {
@@ -38,7 +40,7 @@ void cv_toolset_check_listed(const CvNode *options, GPtrArray *names, CvDiagnost
         const CvNode *item = cv_node_at(listed, i);
 
         if (cv_node_text(item) &&
-            !g_ptr_array_find_with_equal_func(names, item->text, g_str_equal, NULL))
+            !cv_names_contain(names, item->text))
             cv_report_unknown(diagnostics, item->position, "tool", item->text, names);
     }
 }

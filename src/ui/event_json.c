@@ -160,7 +160,7 @@ static void append_ending(GString *out, const CvEvent *event)
     if (error)
         append_line(out, event, "error",
                     json_pack("{so ss}", "error", cv_json_text(error->message), "code",
-                              cv_error_code_name(error->code)));
+                              cv_error_code_name(cv_error_code_of(error))));
     if (event->type == CV_EVENT_TASK_FINISHED)
         append_line(out, event, "task_finished", cv_result_fields(event->result));
     else

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "remote/protocol.h"
+#include "base/names.h"
 
 static const char retelling[] =
     "You are taking over this conversation from another session, perhaps on another machine. What "
@@ -43,7 +44,7 @@ CvPast cv_past_read(const GPtrArray *records)
             past.attempt = record;
     }
     for (guint i = 0; i < called->len; i++) {
-        if (!g_ptr_array_find_with_equal_func(past.effects, called->pdata[i], g_str_equal, NULL))
+        if (!cv_names_contain(past.effects, called->pdata[i]))
             g_ptr_array_add(past.effects, called->pdata[i]);
     }
     if (past.attempt)

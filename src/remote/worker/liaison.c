@@ -129,7 +129,7 @@ static void note_allowance(CvTask *task, const json_t *reply)
 
 static void note_trip_failure(CvTask *task, const char *what, const GError *error)
 {
-    if (!error || error->code == CV_ERROR_CANCELLED)
+    if (!error || cv_error_code_of(error) == CV_ERROR_CANCELLED)
         return;
 
     g_autofree char *remark = g_strconcat(what, error->message, NULL);

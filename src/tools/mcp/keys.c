@@ -6,6 +6,7 @@
 #include "tools/mcp/lifecycle.h"
 #include "tools/mcp/web.h"
 #include "tools/tool.h"
+#include "base/names.h"
 
 static const char docker_prefix[] = "docker:";
 
@@ -94,7 +95,7 @@ static void add_server_names(GPtrArray *all, const CvTeam *team, const CvNode *t
     g_auto(GStrv) names = cv_mcp_server_names(team, toolset);
 
     for (char **name = names; *name; name++) {
-        if (!g_ptr_array_find_with_equal_func(all, *name, g_str_equal, NULL))
+        if (!cv_names_contain(all, *name))
             g_ptr_array_add(all, g_strdup(*name));
     }
 }

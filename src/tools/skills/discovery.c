@@ -66,7 +66,7 @@ static void add_skill(Search *search, CvSkill *skill)
 static bool is_wanted(const Search *search, const char *name)
 {
     return search->wanted->len == 0 ||
-           g_ptr_array_find_with_equal_func(search->wanted, name, g_str_equal, NULL);
+           cv_names_contain(search->wanted, name);
 }
 
 static void read_folder(Search *search, const char *folder, const char *name)

@@ -3,6 +3,7 @@
 #include "config/expand.h"
 #include "tools/declared.h"
 #include "tools/web/url.h"
+#include "base/names.h"
 
 /* Fixed text, and the placeholder after it. */
 typedef struct {
@@ -67,7 +68,7 @@ void cv_endpoint_check(const CvNode *endpoint, const CvNode *arguments, CvDiagno
 
         if (g_regex_match_simple("\\$\\{(?!\\s*env\\.)", piece->text, G_REGEX_RAW, 0))
             cv_report_lack(diagnostics, endpoint->position, "JavaScript in 'endpoint'");
-        if (piece->name && !g_ptr_array_find_with_equal_func(names, piece->name, g_str_equal, NULL))
+        if (piece->name && !cv_names_contain(names, piece->name))
             cv_report_warning(diagnostics, endpoint->position,
                               "${%s} is not in 'args'; for a variable, write ${env.%s}",
                               piece->name, piece->name);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/names.h"
 
 /* In case the state directory lies in a checkout, as it does where a home directory is one. */
 static void hide_from_git(CvGit *git, const char *folder)
@@ -59,7 +60,7 @@ static void forget_missing(CvGit *git, const CvWorktree *worktree)
         g_autofree char *entry = g_strconcat("worktree ", paths[i], NULL);
 
         if (!g_file_test(paths[i], G_FILE_TEST_EXISTS) &&
-            g_ptr_array_find_with_equal_func(known, entry, g_str_equal, NULL))
+            cv_names_contain(known, entry))
             cv_git_run(git, worktree->repository,
                        CV_WORDS("worktree", "remove", "--force", "--force", paths[i]));
     }

@@ -1,5 +1,7 @@
 #include "tools/worktree/merge.h"
 
+#include "base/names.h"
+
 static const struct {
     const char *marker;
     const char *name;
@@ -58,7 +60,7 @@ static void explain_obstacle(CvGit *git, const char *top, const char *head, cons
     g_autoptr(GPtrArray) both = g_ptr_array_new();
 
     for (guint i = 0; i < dirty->len; i++) {
-        if (g_ptr_array_find_with_equal_func(changed, dirty->pdata[i], g_str_equal, NULL))
+        if (cv_names_contain(changed, dirty->pdata[i]))
             g_ptr_array_add(both, dirty->pdata[i]);
     }
 

@@ -91,7 +91,7 @@ static void tell_root(const CvScene *scene, const CvTaskCard *task, CvInk ink, c
 
 static void tell_denial(const CvScene *scene, CvTaskCard *task, const CvDenial *denial)
 {
-    if (g_strcmp0(denial->cause, "the user") == 0)
+    if (g_strcmp0(denial->cause, CV_DENIED_BY_USER) == 0)
         return;
 
     g_autofree char *text = cv_format_denial(denial);

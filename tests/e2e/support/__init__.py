@@ -14,7 +14,7 @@ control          a bare connection to a live session
 actor            one conversation, seen from the model's side
 server           the loopback server; `exchange` is one request with its response
 chat, anthropic  with `responses` and `gemini`, the wire formats and rules; they share `messages`
-teams, keys      team files and dummy keys
+teams, keys      team files and dummy keys; `files` writes any other
 harnesses        the real coding CLIs, with a module for each
 everything       a real MCP server; `puppet` is one that the test plays, through `relay`
 terminal         covey in tmux, for the terminal UI
