@@ -18,7 +18,8 @@ static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError 
         return false;
     if (cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS)
         return iterations == 0 || iterations > trace->max_iterations;
-    return cv_error_code_of(error) == CV_ERROR_MODEL || cv_error_code_is_budget(cv_error_code_of(error));
+    return cv_error_code_of(error) == CV_ERROR_MODEL ||
+           cv_error_code_is_budget(cv_error_code_of(error));
 }
 
 /* What ended only because its parent did shares its parent's fate. */

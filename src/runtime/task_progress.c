@@ -1,8 +1,8 @@
 #include "runtime/task_progress.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "core/value_codec.h"
-#include "base/names.h"
 
 enum {
     ACTIVITY_CHARACTERS = 120,

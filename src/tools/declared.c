@@ -18,8 +18,7 @@ void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnost
     for (size_t i = 0; i < cv_node_count(required); i++) {
         const CvNode *item = cv_node_at(required, i);
 
-        if (cv_node_text(item) &&
-            !cv_names_contain(declared, item->text))
+        if (cv_node_text(item) && !cv_names_contain(declared, item->text))
             cv_report_unknown(diagnostics, item->position, "argument", item->text, declared);
     }
 }

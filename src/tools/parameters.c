@@ -162,8 +162,7 @@ static bool check_for_strays(const CvParameter *table, json_t *object, GError **
     for (const CvParameter *parameter = table; parameter->name; parameter++)
         g_ptr_array_add(names, (char *)parameter->name);
     json_object_foreach (object, key, value) {
-        if (json_is_null(value) || json_is_false(value) ||
-            cv_names_contain(names, key))
+        if (json_is_null(value) || json_is_false(value) || cv_names_contain(names, key))
             continue;
 
         g_autofree char *hint = cv_names_hint(names, key);

@@ -39,8 +39,7 @@ void cv_toolset_check_listed(const CvNode *options, GPtrArray *names, CvDiagnost
     for (size_t i = 0; i < cv_node_count(listed); i++) {
         const CvNode *item = cv_node_at(listed, i);
 
-        if (cv_node_text(item) &&
-            !cv_names_contain(names, item->text))
+        if (cv_node_text(item) && !cv_names_contain(names, item->text))
             cv_report_unknown(diagnostics, item->position, "tool", item->text, names);
     }
 }

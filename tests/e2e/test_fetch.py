@@ -199,14 +199,21 @@ def test_a_deny_rule_holds_for_where_a_url_leads(covey, site):
     assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
 
 
-@pytest.mark.parametrize(
-    "path", ["//kept/in/", "/kept///in/", "/kept/in//", "/%2fkept/in/", "/open%2f..%2fkept/in/"]
-)
+@pytest.mark.parametrize("path", ["//kept/in/", "/kept///in/", "/kept/in//", "/%2fkept/in/"])
 def test_a_deny_rule_holds_for_a_path_that_a_server_would_tidy(covey, site, path):
     rule = f"fetch:urls={site.url}/kept/in/"
     root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
     for url in (site.url + path, site.redirect("/hop", site.url + path)):
         assert f"rule '{rule}'" in fetch(root, url)
+    assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
+
+
+def test_escaped_slashes_do_not_let_a_url_climb_past_a_deny_rule(covey, site):
+    rule = f"fetch:urls={site.url}/kept/in/"
+    root = covey.start(solo(LOCAL), "--yolo", "--deny", rule).root
+    url = f"{site.url}/open%2f..%2fkept/in/"
+    assert "cannot be a part of the path" in fetch(root, url)
+    assert f"rule '{rule}'" in fetch(root, site.redirect("/hop", url))
     assert {visit.target for visit in site.visits} == {"/robots.txt", "/hop"}
 
 
@@ -238,8 +245,8 @@ def test_an_allow_rule_for_a_folder_reaches_no_other(covey, site):
     inside, outside = site.serve("/docs/a..", "yes"), site.serve("/admin", "hidden")
     assert body(fetch(root, inside)) == "yes"
     assert "requires user confirmation" in root.call("fetch", urls=[inside, outside])
-    for climb in ("..", "%2E%2e"):
-        assert "cannot be a part of the path" in fetch(root, f"{site.url}/docs/{climb}/admin")
+    for climb in ("../", "%2E%2e/", "..%2f", "a%2F..%2F..%2F"):
+        assert "cannot be a part of the path" in fetch(root, f"{site.url}/docs/{climb}admin")
     assert [visit.target for visit in site.visits] == ["/robots.txt", "/docs/a.."]
 
 

@@ -1,8 +1,8 @@
 #include "remote/session/past.h"
 
+#include "base/names.h"
 #include "base/text.h"
 #include "remote/protocol.h"
-#include "base/names.h"
 
 static const char retelling[] =
     "You are taking over this conversation from another session, perhaps on another machine. What "

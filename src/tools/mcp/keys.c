@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "base/names.h"
 #include "base/text.h"
 #include "tools/mcp/lifecycle.h"
 #include "tools/mcp/web.h"
 #include "tools/tool.h"
-#include "base/names.h"
 
 static const char docker_prefix[] = "docker:";
 

@@ -65,8 +65,7 @@ static void add_skill(Search *search, CvSkill *skill)
 
 static bool is_wanted(const Search *search, const char *name)
 {
-    return search->wanted->len == 0 ||
-           cv_names_contain(search->wanted, name);
+    return search->wanted->len == 0 || cv_names_contain(search->wanted, name);
 }
 
 static void read_folder(Search *search, const char *folder, const char *name)

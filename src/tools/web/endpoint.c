@@ -1,9 +1,9 @@
 #include "tools/web/endpoint.h"
 
+#include "base/names.h"
 #include "config/expand.h"
 #include "tools/declared.h"
 #include "tools/web/url.h"
-#include "base/names.h"
 
 /* Fixed text, and the placeholder after it. */
 typedef struct {

@@ -121,13 +121,23 @@ static CvWebRequest make_request(const CvInvocation *invocation, const char *for
                           .deadline_ms = uv_now(invocation->context->loop) + timeout_ms};
 }
 
-/* With "..", a URL would pass an allow rule for one folder and lead to another. */
+/* With "..", a URL would pass an allow rule for one folder and lead to another. Some servers
+ * take an escaped slash for a plain one. */
+static bool check_climbing(const char *url, GError **error)
+{
+    g_autoptr(GString) plain = g_string_new(url);
+
+    g_string_replace(plain, "%2f", "/", 0);
+    g_string_replace(plain, "%2F", "/", 0);
+    return cv_url_check_path(plain->str, error);
+}
+
 static bool check_urls(const json_t *urls, GError **error)
 {
     if (json_array_size(urls) > MAX_URLS)
         return cv_fail(error, "give at most %d URLs in one call", MAX_URLS);
     for (size_t i = 0; i < json_array_size(urls); i++) {
-        if (!cv_url_check_path(json_string_value(json_array_get(urls, i)), error))
+        if (!check_climbing(json_string_value(json_array_get(urls, i)), error))
             return false;
     }
     return true;

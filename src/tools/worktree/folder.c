@@ -59,8 +59,7 @@ static void forget_missing(CvGit *git, const CvWorktree *worktree)
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autofree char *entry = g_strconcat("worktree ", paths[i], NULL);
 
-        if (!g_file_test(paths[i], G_FILE_TEST_EXISTS) &&
-            cv_names_contain(known, entry))
+        if (!g_file_test(paths[i], G_FILE_TEST_EXISTS) && cv_names_contain(known, entry))
             cv_git_run(git, worktree->repository,
                        CV_WORDS("worktree", "remove", "--force", "--force", paths[i]));
     }
