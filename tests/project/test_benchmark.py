@@ -20,7 +20,7 @@ def test_the_fan_out_is_compared_with_the_floor_and_drawn(tmp_path):
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall(".//{*}polyline")) == 4
 
 
-def test_every_case_gives_its_figures(root):
+def test_every_case_gives_its_figures():
     printed = run_benchmark("cases.py", "--scale", "20")
     assert "| TLS and HTTP/2, 20 tasks, connections | 1.0 " in printed
     assert "| Ctrl+C to exit, 200 tasks, seconds |" in printed
