@@ -9,6 +9,9 @@ enum {
 static const char name_characters[] =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
+/* The words that start a group of commands, all of which have the same input. */
+static const char *const group_starts[] = {"{", "case", "for", "if", "until", "while", NULL};
+
 /* What ends an unquoted word. */
 static const char word_ends[] = " \t\n;&|<>()";
 
@@ -24,6 +27,7 @@ typedef struct {
     GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
     bool is_read_again;        /* the shell evaluates the present word once its quotes are gone */
     bool is_after_pipe;        /* no command has been read since a "|" */
+    bool has_piped_group;      /* a "|" has led to a group, whose end is not looked for */
 } Parser;
 
 static void read_commands(Parser *parser, char closer);
@@ -231,12 +235,21 @@ static void read_here_documents(Parser *parser)
     g_ptr_array_set_size(parser->here_documents, 0);
 }
 
+/* `words` are those of the command that has just been read. */
+static bool starts_group(const Parser *parser, const GPtrArray *words)
+{
+    if (words->len == 0)
+        return *parser->at == '(';
+    return g_strv_contains(group_starts, words->pdata[0]);
+}
+
 /* Reads up to a separator, a parenthesis or a comment. */
 static void read_command(Parser *parser)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) text = g_string_new(NULL);
-    bool is_piped = parser->is_after_pipe; /* a substitution among the words would clear it */
+    /* Read now, as a substitution among the words would clear it. */
+    bool is_piped = parser->is_after_pipe || parser->has_piped_group;
 
     for (skip_blanks(parser); *parser->at && !strchr("\n;&|()#", *parser->at);
          skip_blanks(parser)) {
@@ -248,6 +261,8 @@ static void read_command(Parser *parser)
         g_string_append(text, text->len ? " " : "");
         g_string_append_len(text, start, parser->at - start);
     }
+    if (is_piped && starts_group(parser, words))
+        parser->has_piped_group = true;
     if (words->len == 0)
         return;
 

@@ -10,7 +10,7 @@
 typedef struct {
     char *text;       /* as written, without redirections and with single spaces between words */
     GPtrArray *words; /* strings, without their quotes; at least one */
-    bool is_piped;    /* it reads what the command before it prints */
+    bool is_piped;    /* it may read what an earlier command prints */
 } CvShellCommand;
 
 typedef struct {

@@ -22,6 +22,13 @@ static const char *const wrappers[] = {
     "sudo",    "taskset", "time",   "timeout", "xargs",  "function", NULL,
 };
 
+/* Of the wrappers, those that take nothing but options and assignments before the command. */
+static const char *const plain_wrappers[] = {
+    "command", "doas", "env", "exec", "nice", "nohup", "setsid", "sudo", "time", NULL,
+};
+
+static const char *const input_files[] = {"/dev/stdin", "/dev/fd/0", "/proc/self/fd/0", NULL};
+
 /* Some later word is a command line. */
 static const char *const shells[] = {"bash", "dash", "ksh", "sh", "zsh", NULL};
 static const char *const evaluators[] = {"eval", "su", "trap", "watch", NULL};
@@ -88,7 +95,7 @@ static bool runs_its_input(const GPtrArray *words, guint first)
         const char *word = words->pdata[i];
 
         if (word[0] != '-' && word[0] != '+')
-            return strcmp(word, "/dev/stdin") == 0;
+            return g_strv_contains(input_files, word);
         if (g_str_has_prefix(word, "--"))
             continue;
         if (strchr(word, 's'))
@@ -97,6 +104,19 @@ static bool runs_its_input(const GPtrArray *words, guint first)
             i++; /* the name of a setting, as in "-o pipefail" */
     }
     return true;
+}
+
+/* Whether the word at `index` is surely the program that gets the command's input, so that the name
+ * of a shell after it is only an argument. */
+static bool keeps_the_input(const GPtrArray *words, guint index)
+{
+    const char *word = words->pdata[index];
+
+    if (strcmp(program_name(word), "xargs") == 0)
+        return true;
+    if (word[0] == '-' || is_assignment(word) || g_strv_contains(wrappers, program_name(word)))
+        return false;
+    return index > 0 && g_strv_contains(plain_wrappers, program_name(words->pdata[index - 1]));
 }
 
 static bool is_touched_from(const char *pattern, const GPtrArray *words, guint first, int depth)
@@ -134,8 +154,8 @@ static bool is_command_touched(const char *pattern, const CvShellCommand *comman
             return true;
         if (has_input && runs_its_input(words, first))
             return true;
-        if (strcmp(program_name(word), "xargs") == 0)
-            has_input = false; /* it keeps the pipe to itself */
+        if (keeps_the_input(words, first))
+            has_input = false;
         is_wrapped |= g_strv_contains(wrappers, program_name(word));
         if (!is_wrapped && !is_assignment(word) && !g_strv_contains(keywords, word))
             break;

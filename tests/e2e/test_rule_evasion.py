@@ -59,6 +59,7 @@ PIPED_TOUCHES = [
     "echo 'touch {}' |\n timeout 60 bash -",
     "echo 'touch {}' | (bash -euo pipefail)",
     "echo 'touch {}' | sh /dev/stdin",
+    "echo 'touch {}' | (cd . && bash /dev/fd/0)",
 ]
 RESPELLED_TOUCHES = [
     "  touch {}",

@@ -100,11 +100,14 @@ static void test_deny_refuses_a_shell_only_if_its_script_comes_from_a_pipe(void)
 
     assert_lines(policy,
                  LIST("a | sh", "a | sudo -u b bash", "a |& zsh -x", "a | sh -xs b",
-                      "a | bash --norc +O extglob", "a | A=$(b) sh -"),
+                      "a | bash --norc +O extglob", "a | A=$(b) sh -", "a | (cd b && bash -e)",
+                      "a | { cd b; sudo bash; }", "a | if b; then sh -x; fi", "a | bash /dev/fd/0",
+                      "a | sudo env A=b nice -n 5 sh", "a | flock b sh"),
                  CV_VERDICT_DENY);
     assert_lines(policy,
                  LIST("a | sh script -s", "a | sh -ec cat", "a | bash --posix script",
-                      "a || bash --version", "a | b; command -v bash", "a | xargs grep -l bash"),
+                      "a || bash --version", "a | b; command -v bash", "a | xargs grep -l bash",
+                      "yes | sudo apt-get install zsh", "ps aux | sudo grep bash"),
                  CV_VERDICT_ALLOW);
     cv_policy_free(policy);
 }
