@@ -111,6 +111,7 @@ static void restore_opening(CvTask *task, CvTrace *trace)
         task->is_background = task->parent != NULL;
         task->owes_report = task->is_background;
         trace->has_run = false;
+        trace->has_answered = false;
     }
     task->status = CV_STATUS_QUEUED;
     trace->is_open = true;

@@ -9,7 +9,7 @@ typedef struct {
     bool has_run;       /* since then, it had got a slot */
     int64_t running_us; /* since when, or 0 */
     bool is_in_request;
-    bool has_answered;    /* the last message of its conversation is a reply with no calls */
+    bool has_answered;    /* the last message of its latest run is a reply with no calls */
     bool is_fork;         /* it runs a skill for its parent */
     GString *unread;      /* the messages that it had been sent, and had not taken */
     bool is_late;         /* the last of them came as it was ending, and so begins it again */

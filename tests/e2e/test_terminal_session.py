@@ -43,6 +43,20 @@ def test_commands_complete_and_include_those_of_the_team_file(terminal):
     assert_terminal_is_restored(terminal)
 
 
+def test_retrying_after_a_failed_compaction_does_not_reject_the_answer(terminal, covey, model):
+    terminal.start(solo())
+    terminal.root.say("First answer.")
+    terminal.see("First answer.", without="Esc interrupt")
+    model.play(lambda exchange: exchange.refuse(400, "no summaries today") or True)
+    terminal.send("/compact")
+    terminal.see("no summaries today", without="Esc interrupt")
+    terminal.send("/exit")
+    terminal.see(r"exit=\d")
+
+    model.play(lambda exchange: exchange.reply("Something else."))
+    assert covey.resume("--retry-failed").finish().events("user_message") == []
+
+
 def test_model_yolo_compact_and_new_change_the_session(terminal, model):
     other = {"other": {"provider": "openai", "model": "gpt-4o-mini"}}
     terminal.start({**solo(), "models": other})
