@@ -98,7 +98,7 @@ static void on_open(const GError *error G_GNUC_UNUSED, void *user)
     cv_soon_schedule(&part->trial->step);
 }
 
-/* Dying at once would leave the gateway's secrets on disk. */
+/* It does not die at once, so that the servers are closed as after any run. */
 static void on_signal(int signal_number, void *user)
 {
     Trial *trial = user;

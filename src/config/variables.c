@@ -4,7 +4,7 @@
 
 #include "config/expand.h"
 
-static char *value_at(const CvNode *map, size_t index, CvSyntax syntax)
+static char *value_at(const CvNode *map, size_t index, CvVariableSyntax syntax)
 {
     const CvNode *value = cv_node_at(map, index);
     const char *written = cv_node_text(value) ? value->text : "";
@@ -13,8 +13,8 @@ static char *value_at(const CvNode *map, size_t index, CvSyntax syntax)
                                      : cv_expand_template(written);
 }
 
-char **cv_variables_environment(const CvNode *variables, CvSyntax syntax, const char *directory,
-                                CvDiagnostics *diagnostics)
+char **cv_variables_environment(const CvNode *variables, CvVariableSyntax syntax,
+                                const char *directory, CvDiagnostics *diagnostics)
 {
     char **environment = g_environ_setenv(g_get_environ(), "PWD", directory, TRUE);
 

@@ -7,12 +7,12 @@
 typedef enum {
     CV_SYNTAX_SHELL,    /* as cv_expand */
     CV_SYNTAX_TEMPLATE, /* as cv_expand_template */
-} CvSyntax;
+} CvVariableSyntax;
 
 /* Returns the owned environment of a child that runs in `directory`: covey's own, with `variables`,
  * which may be NULL, set over it. `diagnostics` may be NULL if `variables` is. */
-char **cv_variables_environment(const CvNode *variables, CvSyntax syntax, const char *directory,
-                                CvDiagnostics *diagnostics);
+char **cv_variables_environment(const CvNode *variables, CvVariableSyntax syntax,
+                                const char *directory, CvDiagnostics *diagnostics);
 
 /* Adds an owned "Name: value" to `lines` for each header whose value is not empty. Reports one that
  * would be more than a header, without repeating its value. */

@@ -1,6 +1,6 @@
-/* A session's lock file, which says whether a process runs the session, and whether anything that
- * such a process started is still alive. The kernel lets go however a process ends, so a lock is
- * never stale. These calls block. */
+/* A session's lock file, which says whether a process runs the session, and whether any keeper of
+ * such a process is still at work. The kernel lets go however a process ends, so a lock is never
+ * stale. These calls block. */
 #pragma once
 
 #include <glib.h>
@@ -13,7 +13,7 @@ int cv_lock_take(const char *path, const char *id, GError **error);
 /* Whether cv_lock_take would fail for that reason. */
 bool cv_lock_is_taken(const char *path);
 
-/* For the holder of a session. Waits for the child processes of an earlier holder, which take some
+/* For the holder of a session. Waits for the keepers of an earlier holder, which take some
  * seconds to end if it was killed. Returns a descriptor that makes the next holder wait in turn,
  * until every copy of it is closed; or -1. */
 int cv_lock_take_for_children(const char *path, const char *id, GError **error);

@@ -112,12 +112,13 @@ static void go_on(Call *call)
 {
     static const CvMcpReplyHandler handler = {on_progress, on_reply};
     CvMcpConnection *connection = cv_mcp_server_connection(call->server);
-    CvMcpRequest request = {.method = "tools/call",
-                            .parameters = call->parameters,
-                            .schema = call->invocation->tool->schema,
-                            .is_cancellable = true,
-                            .timeout_ms = call->timeout_ms ? call->timeout_ms : MAX_SILENCE_MS,
-                            .progress_renews_timeout = call->timeout_ms == 0};
+    CvMcpClientRequest request = {.method = "tools/call",
+                                  .parameters = call->parameters,
+                                  .schema = call->invocation->tool->schema,
+                                  .is_cancellable = true,
+                                  .timeout_ms =
+                                      call->timeout_ms ? call->timeout_ms : MAX_SILENCE_MS,
+                                  .progress_renews_timeout = call->timeout_ms == 0};
 
     if (call->is_cancelled) {
         fail_as_cancelled(call);

@@ -42,7 +42,7 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     GList link;
     CvMcpConnection *connection;
-    CvMcpRequest options;             /* its flags and numbers only */
+    CvMcpClientRequest options;       /* its flags and numbers only */
     int64_t id;                       /* 0 if no reply is due */
     const CvMcpReplyHandler *handler; /* NULL if no one waits for it */
     void *user;
@@ -132,8 +132,8 @@ static void on_deadline(void *user)
     give_up(request, error);
 }
 
-static Request *start_request(CvMcpConnection *connection, const CvMcpRequest *options, int64_t id,
-                              const json_t *message)
+static Request *start_request(CvMcpConnection *connection, const CvMcpClientRequest *options,
+                              int64_t id, const json_t *message)
 {
     CvMcpTransport *transport = connection->transport;
     CvMcpEnvelope envelope = {message, connection->version, options->schema};
@@ -159,10 +159,10 @@ static Request *start_request(CvMcpConnection *connection, const CvMcpRequest *o
 /* Sends a message that has no reply, and that no one waits for. */
 static void tell(CvMcpConnection *connection, const json_t *message)
 {
-    start_request(connection, &(CvMcpRequest){.timeout_ms = DELIVERY_MS}, 0, message);
+    start_request(connection, &(CvMcpClientRequest){.timeout_ms = DELIVERY_MS}, 0, message);
 }
 
-CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *options,
+CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpClientRequest *options,
                              const CvMcpReplyHandler *handler, void *user)
 {
     int64_t id = options->is_notification ? 0 : ++connection->last_id;
@@ -331,7 +331,7 @@ void cv_mcp_connection_subscribe(CvMcpConnection *connection)
 {
     static const CvMcpReplyHandler handler = {.done = on_subscription_ended};
     g_autoptr(json_t) parameters = json_pack("{s{sb}}", "notifications", "toolsListChanged", true);
-    CvMcpRequest request = {.method = "subscriptions/listen", .parameters = parameters};
+    CvMcpClientRequest request = {.method = "subscriptions/listen", .parameters = parameters};
 
     if (connection->is_subscribed || connection->state != CONNECTION_OPEN)
         return;

@@ -27,7 +27,7 @@ typedef struct {
     bool is_cancellable;      /* the server is told when it is given up */
     uint64_t timeout_ms;      /* 0 for none */
     bool progress_renews_timeout;
-} CvMcpRequest;
+} CvMcpClientRequest;
 
 typedef struct {
     /* Optional. */
@@ -48,7 +48,7 @@ void cv_mcp_connection_set_version(CvMcpConnection *connection, const char *vers
 bool cv_mcp_connection_mirrors_arguments(const CvMcpConnection *connection);
 
 /* Follows base/op.h. `handler` is borrowed until `done`, and `options` only for this call. */
-CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpRequest *options,
+CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpClientRequest *options,
                              const CvMcpReplyHandler *handler, void *user);
 
 /* Asks the server to say when its tools change. If a modern server stops doing so, that is

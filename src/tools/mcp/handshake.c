@@ -38,7 +38,7 @@ static Series *new_series(CvMcpConnection *connection, CvMcpResultFn done, void 
     return series;
 }
 
-static void send_next(Series *series, CvMcpRequest request, const CvMcpReplyHandler *handler)
+static void send_next(Series *series, CvMcpClientRequest request, const CvMcpReplyHandler *handler)
 {
     series->request = cv_mcp_connection_send(series->connection, &request, handler, series);
     /* The request before may have had its reply by the time it was cancelled. */
@@ -74,7 +74,7 @@ static void accept_version(Series *series, json_t *result)
     }
     series->result = json_incref(result);
     cv_mcp_connection_set_version(series->connection, version);
-    send_next(series, (CvMcpRequest){"notifications/initialized", .is_notification = true},
+    send_next(series, (CvMcpClientRequest){"notifications/initialized", .is_notification = true},
               &handler);
 }
 
@@ -97,7 +97,7 @@ static void initialize(Series *series)
     g_autoptr(json_t) parameters = cv_mcp_initialize_parameters();
 
     cv_mcp_connection_set_version(series->connection, NULL);
-    send_next(series, (CvMcpRequest){CV_MCP_INITIALIZE, .parameters = parameters}, &handler);
+    send_next(series, (CvMcpClientRequest){CV_MCP_INITIALIZE, .parameters = parameters}, &handler);
 }
 
 static void on_probe_reply(const json_t *reply, const GError *error, void *user)
@@ -122,7 +122,7 @@ static void probe(Series *series, uint64_t patience_ms)
 
     series->rounds++;
     cv_mcp_connection_set_version(series->connection, CV_MCP_MODERN_VERSION);
-    send_next(series, (CvMcpRequest){"server/discover", .timeout_ms = patience_ms}, &handler);
+    send_next(series, (CvMcpClientRequest){"server/discover", .timeout_ms = patience_ms}, &handler);
 }
 
 CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,
@@ -165,7 +165,7 @@ static void ask_for_page(Series *series, json_t *cursor)
     g_autoptr(json_t) parameters = json_pack("{sO*}", "cursor", cursor);
 
     series->rounds++;
-    send_next(series, (CvMcpRequest){"tools/list", .parameters = parameters}, &handler);
+    send_next(series, (CvMcpClientRequest){"tools/list", .parameters = parameters}, &handler);
 }
 
 CvOp *cv_mcp_listing_start(CvMcpConnection *connection, CvMcpResultFn done, void *user)

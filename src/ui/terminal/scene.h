@@ -19,7 +19,7 @@ typedef enum {
     CV_PACE_THINKING,
     CV_PACE_WRITING,
     CV_PACE_ANSWERED,
-} CvPace;
+} CvScenePace;
 
 struct CvTaskCard {
     const char *id; /* interned; NULL for the root */
@@ -28,7 +28,7 @@ struct CvTaskCard {
     char *text; /* what it was asked, clipped; NULL for the root */
     CvLog log;
     char *unread; /* the start of a message that it has yet to read, or NULL */
-    CvPace pace;
+    CvScenePace pace;
     bool is_welcomed; /* of the root: its log has had its agent's welcome */
     size_t open_questions;
 
