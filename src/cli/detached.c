@@ -26,7 +26,7 @@ static void on_reply(CvResponder *reply, const char *text G_GNUC_UNUSED, const G
         return;
     }
     /* The user stays to hear why, as the session ends. */
-    if (!cv_host_is_stored(&run->host))
+    if (cv_session_store_failure(run->host.session))
         return;
     /* An ID has no character that JSON would escape. */
     if (run->prints_json)

@@ -13,9 +13,6 @@ typedef struct {
     CvStopSignals signals;
     int signal_number; /* of the first, or 0 */
     CvSoon *on_change;
-    CvDatabase *reader;   /* borrowed */
-    uint64_t last_record; /* the number of the last that the session has given out */
-    GError *turn_error;   /* of the root's last turn, or NULL */
     bool is_detached;
 } CvHost;
 
@@ -28,10 +25,6 @@ void cv_host_watch_signals(CvHost *host);
 
 /* The session has no terminal from now on. It ends once it is idle and no UI is attached. */
 void cv_host_detach(CvHost *host);
-
-/* Whether the store has every record so far. After a failed write, a session still gives out its
- * events and replies, but stores none, and soon ends. Blocks. */
-bool cv_host_is_stored(const CvHost *host);
 
 /* Only once the session is finished. Sets `error` to a failure of the store that the user has not
  * been told of: one that ended no turn, or any in a detached session. */

@@ -39,7 +39,8 @@ struct CvSession {
     bool wants_suspension;
     bool steers_with_message; /* its first message steers the resumed work, and does not queue */
     bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
-    GError *untold_failure;
+    GError *store_failure;
+    bool is_failure_told; /* as the error of a turn */
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
@@ -267,8 +268,8 @@ static void on_store_failure(const GError *error, void *user)
     CvTask *root = session->tree.root;
 
     session->wants_abort = true;
-    if (!cv_task_is_working(root) || cv_task_is_ending(root))
-        session->untold_failure = g_error_copy(error);
+    session->store_failure = g_error_copy(error);
+    session->is_failure_told = cv_task_is_working(root) && !cv_task_is_ending(root);
     cv_task_fail(root, error);
     cv_soon_schedule(&session->step);
 }
@@ -438,9 +439,14 @@ bool cv_session_is_finished(const CvSession *session)
     return session->state == SESSION_FINISHED;
 }
 
+const GError *cv_session_store_failure(const CvSession *session)
+{
+    return session->store_failure;
+}
+
 const GError *cv_session_untold_failure(const CvSession *session)
 {
-    return session->untold_failure;
+    return session->is_failure_told ? NULL : session->store_failure;
 }
 
 void cv_session_free(CvSession *session)
@@ -455,7 +461,7 @@ void cv_session_free(CvSession *session)
     cv_stand_in_free(session->stand_in);
     cv_journal_free(session->tree.journal);
     cv_turn_queue_clear(&session->turns);
-    g_clear_error(&session->untold_failure);
+    g_clear_error(&session->store_failure);
     g_queue_clear_full(&session->controls, cv_command_free);
     if (session->own_store)
         session->own_store->free(session->own_store);

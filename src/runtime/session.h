@@ -60,6 +60,10 @@ CvGuest *cv_session_guest(const CvSession *session);
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);
 
+/* The borrowed error of a write that has failed, or NULL. After one, a session still gives out its
+ * events and replies, but stores none, and soon ends. */
+const GError *cv_session_store_failure(const CvSession *session);
+
 /* A failure of the store ends the root's turn with that error. If there was no turn to end, no
  * event tells of it, and this returns it, borrowed. Else NULL. */
 const GError *cv_session_untold_failure(const CvSession *session);
