@@ -9,6 +9,7 @@
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
 #include "runtime/worktree_view.h"
+#include "tools/json_fit.h"
 
 enum {
     /* What an entry gains with an output: the field, a longer offset and a comma. */
@@ -29,30 +30,6 @@ static char *read_final_output(const CvTask *task, size_t length)
     return length > 0 && final_length(task) > 0 ? cv_task_read_output(task, length) : g_strdup("");
 }
 
-/* At most. */
-static size_t escaped_size(char byte)
-{
-    if (byte == '"' || byte == '\\' || byte == '\n' || byte == '\r' || byte == '\t')
-        return strlen("\\n");
-    return (guchar)byte < ' ' ? strlen("\\u0000") : 1;
-}
-
-/* Returns the number of bytes of `text` whose JSON form takes at most `room`, and sets `taken` to
- * what it takes. */
-static size_t fit_escaped(const char *text, size_t room, size_t *taken)
-{
-    size_t length = 0;
-
-    for (*taken = 0; text[length]; length++) {
-        size_t cost = escaped_size(text[length]);
-
-        if (*taken + cost > room)
-            return cv_text_fit(text, length + 1, length);
-        *taken += cost;
-    }
-    return length;
-}
-
 typedef enum {
     DETAIL_FULL,
     DETAIL_BRIEF, /* no agent or worktree, and a receipt only if it has something to tell */
@@ -61,8 +38,7 @@ typedef enum {
 static json_t *describe(const char *id, const CvTask *task, size_t output_room, Detail detail)
 {
     g_autofree char *output = read_final_output(task, output_room);
-    size_t unused = 0;
-    size_t shown = fit_escaped(output, output_room, &unused);
+    size_t shown = cv_json_fit(output, output_room);
     bool is_done = task && cv_status_is_final(task->status);
     json_t *entry = json_pack("{so ss sb}", "task_id", cv_json_text(id), "status",
                               task ? cv_status_name(task->status) : "not_found", "done", is_done);
@@ -141,7 +117,7 @@ static size_t fair_share(const GPtrArray *tasks, size_t room)
             sizes[i] <= most ? read_final_output(tasks->pdata[i], most) : NULL;
 
         if (output)
-            fit_escaped(output, SIZE_MAX, &sizes[i]);
+            sizes[i] = cv_json_escaped_size(output);
     }
     return divide(sizes, tasks->len, room);
 }

@@ -4,11 +4,21 @@
 
 #include "base/text.h"
 
+/* At most. */
 static size_t escaped_size(char byte)
 {
-    if (strchr("\"\\\n\r\t", byte))
+    if (byte == '"' || byte == '\\' || byte == '\n' || byte == '\r' || byte == '\t')
         return strlen("\\n");
-    return g_ascii_iscntrl(byte) ? strlen("\\u0001") : 1;
+    return (guchar)byte < ' ' ? strlen("\\u0000") : 1;
+}
+
+size_t cv_json_escaped_size(const char *text)
+{
+    size_t size = 0;
+
+    for (; *text; text++)
+        size += escaped_size(*text);
+    return size;
 }
 
 size_t cv_json_fit(const char *text, size_t room)
