@@ -17,8 +17,8 @@ EXAMPLES = sorted(f"examples/{path.name}" for path in (ROOT / "examples").glob("
 def blocks(page, language):
     """An example file has no fences. Its shell block is what its opening comment indents."""
     text = (ROOT / page).read_text()
-    if page in EXAMPLES:
-        return ["".join(re.findall(r"^#   (.*\n)", text, re.MULTILINE))] * (language == "sh")
+    if page in EXAMPLES and language == "sh":
+        return ["".join(re.findall(r"^#   (.*\n)", text, re.MULTILINE))]
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 

@@ -101,11 +101,18 @@ def test_each_script_and_source_file_that_the_manual_names_exists():
     assert {path for path in named if not (ROOT / path).exists()} == invented
 
 
-@pytest.mark.parametrize("index", [1, 2], ids=["toolset", "harness"])
-def test_the_files_that_a_contributor_is_shown_compile(index):
+IN_PROVIDER_TABLE = '#include "model/providers.h"\nconst CvProvider rows[] = {%s};'
+
+
+@pytest.mark.parametrize(
+    ("index", "file"),
+    [(0, IN_PROVIDER_TABLE), (1, "%s"), (2, "%s")],
+    ids=["provider", "toolset", "harness"],
+)
+def test_the_code_that_a_contributor_is_shown_compiles(index, file):
     libraries = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).split()
     flags = ["-std=c17", "-D_GNU_SOURCE", "-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}/src"]
-    source = blocks("CONTRIBUTING.md", "c")[index]
+    source = file % blocks("CONTRIBUTING.md", "c")[index]
     subprocess.run(["cc", *flags, *libraries, "-xc", "-"], input=source, text=True, check=True)
 
 
