@@ -116,3 +116,13 @@ char *cv_path_checkout(const char *directory)
 {
     return cv_path_find_above(directory, ".git", G_FILE_TEST_EXISTS);
 }
+
+char *cv_path_project(const char *directory)
+{
+    g_autofree char *checkout = cv_path_checkout(directory);
+    g_autofree char *home = cv_path_resolve("/", "~", NULL);
+
+    if (!checkout || (home && cv_path_below(checkout, home)))
+        return g_strdup(directory);
+    return g_steal_pointer(&checkout);
+}

@@ -25,3 +25,8 @@ char *cv_path_find_above(const char *directory, const char *name, GFileTest test
 
 /* The same for the top of the git checkout that holds `directory`. */
 char *cv_path_checkout(const char *directory);
+
+/* Returns the owned root of the project in which the resolved `directory` lies: the top of its git
+ * checkout, or else `directory` itself. A checkout at or above the home folder, as people keep for
+ * their settings, is not the project of the folders in it. Blocks. */
+char *cv_path_project(const char *directory);
