@@ -30,7 +30,7 @@ static char peek(Reader *reader)
     return *reader->at;
 }
 
-static bool accept(Reader *reader, const char *symbol)
+static bool take_symbol(Reader *reader, const char *symbol)
 {
     peek(reader);
     if (reader->is_broken || strncmp(reader->at, symbol, strlen(symbol)) != 0)
@@ -41,7 +41,7 @@ static bool accept(Reader *reader, const char *symbol)
 
 static void expect(Reader *reader, const char *symbol)
 {
-    if (!accept(reader, symbol))
+    if (!take_symbol(reader, symbol))
         reader->is_broken = true;
 }
 
@@ -91,7 +91,7 @@ static json_t *read_items(Reader *reader, const char *closing)
 
     while (!reader->is_broken && peek(reader) != closing[0]) {
         is_sound &= json_array_append_new(items, read_expression(reader)) == 0;
-        if (!accept(reader, ","))
+        if (!take_symbol(reader, ","))
             break;
     }
     expect(reader, closing);
@@ -122,7 +122,7 @@ static json_t *read_object(Reader *reader)
         expect(reader, ":");
         is_sound &=
             json_object_set_new(object, json_string_value(key), read_expression(reader)) == 0;
-        if (!accept(reader, ","))
+        if (!take_symbol(reader, ","))
             break;
     }
     expect(reader, "}");
@@ -161,11 +161,11 @@ static json_t *environment(void)
 
 static json_t *read_name(Reader *reader)
 {
-    bool is_negative = accept(reader, "-");
+    bool is_negative = take_symbol(reader, "-");
     g_autofree char *word = read_word(reader);
     g_autofree char *literal = g_strconcat(is_negative ? "-" : "", word, NULL);
 
-    if (accept(reader, "("))
+    if (take_symbol(reader, "("))
         return read_call(reader, word);
     /* Only its members: the whole environment is nothing to show a model. */
     if (strcmp(literal, "env") == 0 && (peek(reader) == '.' || peek(reader) == '['))
@@ -181,11 +181,11 @@ static json_t *read_atom(Reader *reader)
 {
     if (is_at_string(reader))
         return read_string(reader);
-    if (accept(reader, "["))
+    if (take_symbol(reader, "["))
         return read_items(reader, "]");
-    if (accept(reader, "{"))
+    if (take_symbol(reader, "{"))
         return read_object(reader);
-    if (!accept(reader, "("))
+    if (!take_symbol(reader, "("))
         return read_name(reader);
 
     json_t *value = read_expression(reader);
@@ -198,7 +198,7 @@ static json_t *read_dotted(Reader *reader, const json_t *owner)
 {
     g_autoptr(json_t) name = read_word_as_text(reader);
 
-    if (!accept(reader, "("))
+    if (!take_symbol(reader, "("))
         return cv_value_member(owner, name);
 
     g_autoptr(json_t) arguments = read_items(reader, ")");
@@ -221,9 +221,9 @@ static json_t *read_members(Reader *reader)
     for (;;) {
         g_autoptr(json_t) owner = value;
 
-        if (accept(reader, ".") || accept(reader, "?."))
+        if (take_symbol(reader, ".") || take_symbol(reader, "?."))
             value = read_dotted(reader, owner);
-        else if (accept(reader, "["))
+        else if (take_symbol(reader, "["))
             value = read_indexed(reader, owner);
         else
             return g_steal_pointer(&owner);
@@ -234,7 +234,7 @@ static json_t *read_negation(Reader *reader)
 {
     size_t negations = 0;
 
-    while (accept(reader, "!"))
+    while (take_symbol(reader, "!"))
         negations++;
 
     g_autoptr(json_t) value = read_members(reader);
@@ -248,7 +248,7 @@ static const char *accept_operator(Reader *reader, size_t level)
 {
     const char *const *symbol = operators[level];
 
-    while (*symbol && !accept(reader, *symbol))
+    while (*symbol && !take_symbol(reader, *symbol))
         symbol++;
     return *symbol;
 }
@@ -274,7 +274,7 @@ static json_t *read_choice(Reader *reader)
 {
     g_autoptr(json_t) condition = read_operation(reader, 0);
 
-    if (!accept(reader, "?"))
+    if (!take_symbol(reader, "?"))
         return g_steal_pointer(&condition);
 
     g_autoptr(json_t) if_true = read_expression(reader);
@@ -304,7 +304,7 @@ char *cv_expression_evaluate(const char *source, json_t *arguments, const char *
     Reader reader = {.at = source, .arguments = arguments};
     g_autoptr(json_t) value = read_expression(&reader);
 
-    if (!value || json_is_object(value) || !accept(&reader, "}"))
+    if (!value || json_is_object(value) || !take_symbol(&reader, "}"))
         return NULL;
     *end = reader.at;
     return cv_value_text(value);
