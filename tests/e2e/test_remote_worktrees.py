@@ -146,15 +146,14 @@ def test_a_wait_for_the_lock_holds_up_no_file_tool(covey, checkout, clone, side)
     run, worker = start(covey, clone)
     other = run.root.spawn("worker", "read")
     task = spawn_apart(run, run.root, "job", "lead")
-    task.do(shell(f"pwd > '{covey.home}/copy'; touch new.txt"))
-    copy = Path((covey.home / "copy").read_text().strip())
+    task.do(shell("touch new.txt"))
     waiter, place, reader = (
-        (worker, copy, other) if side == "worker" else (run, task.place, run.root)
+        (worker, clone, other) if side == "worker" else (run, checkout.path, run.root)
     )
     (covey.directory / "here.txt").write_text("within reach")
     (clone / "here.txt").write_text("within reach")
 
-    with locked(place.parent):
+    with locked(place / ".git"):
         # Its work goes to the session before a task tool runs.
         task.send(call("list_background_agents"))
         await_waiter(waiter)

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "tools/worktree/git_folder.h"
 
 /* In case the state directory lies in a checkout, as it does where a home directory is one. */
 static void hide_from_git(CvGit *git, const char *folder)
@@ -20,9 +21,12 @@ static void hide_from_git(CvGit *git, const char *folder)
 CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree)
 {
     g_autofree char *folder = g_path_get_dirname(worktree->path);
-    int lock = g_mkdir_with_parents(folder, S_IRWXU) == 0 ? open(folder, O_RDONLY | O_CLOEXEC) : -1;
+    g_autofree char *shared = cv_git_common_folder(worktree->repository);
+    int lock = open(shared, O_RDONLY | O_CLOEXEC);
 
     if ((lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) && !git->error)
+        cv_fail_errno(&git->error, "lock", shared);
+    if (!git->error && g_mkdir_with_parents(folder, S_IRWXU) != 0)
         cv_fail_errno(&git->error, "keep worktrees in", folder);
     hide_from_git(git, folder);
     return lock;

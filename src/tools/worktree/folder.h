@@ -5,7 +5,8 @@
 #include "tools/worktree/git.h"
 #include "tools/worktree/worktree.h"
 
-/* Keeps every other thread and process of covey from the worktrees of one repository. */
+/* Keeps every other thread and process of covey from the checkouts of one repository, whichever
+ * state folder it has. */
 typedef int CvWorktreeLock;
 
 /* Waits for the lock, so whoever holds it must not ask again. A failure is set in `git`. */

@@ -27,6 +27,8 @@ static const char *const settings[] = {
     "merge.verifySignatures=false",
     "merge.autoStash=false",
     "submodule.recurse=false",
+    /* A merge reads in the reflog which commits a task made. */
+    "core.logAllRefUpdates=true",
 };
 
 /* covey has these when a git hook runs it, and they would point every command at one checkout. */
@@ -39,6 +41,7 @@ typedef struct {
     const char *name; /* for messages */
     const GPtrArray *input;
     int highest_code; /* that is no failure */
+    bool is_plain;    /* it keeps the user's locale, and its two outputs are read as one */
 
     CvProcess *process;
     CvTimer *watchdog;
@@ -101,7 +104,7 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
     cv_timer_free(command->watchdog);
 }
 
-static GStrv make_environment(const char *top)
+static GStrv make_environment(const Command *command, const char *top)
 {
     g_autofree char *above = g_path_get_dirname(top);
     GStrv environment = g_get_environ();
@@ -110,7 +113,10 @@ static GStrv make_environment(const char *top)
         environment = g_environ_unsetenv(environment, misleading_variables[i]);
     environment = g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", above, TRUE);
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
-    return g_environ_setenv(environment, "LC_ALL", "C", TRUE);
+    if (command->git->index_file)
+        environment =
+            g_environ_setenv(environment, "GIT_INDEX_FILE", command->git->index_file, TRUE);
+    return command->is_plain ? environment : g_environ_setenv(environment, "LC_ALL", "C", TRUE);
 }
 
 /* Returns its owned output, which is empty after a failure. The process has a loop of its own, as
@@ -118,12 +124,13 @@ static GStrv make_environment(const char *top)
 static GString *execute(Command command, const char *top, const char *const *arguments)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_done};
+    static const CvProcessHandler plain_handler = {on_output, NULL, on_done};
 
     command.output = g_string_new(NULL);
     if (!may_go_on(command.git))
         return command.output;
 
-    g_auto(GStrv) environment = make_environment(top);
+    g_auto(GStrv) environment = make_environment(&command, top);
     g_autoptr(GString) complaint = g_string_new(NULL);
     CvProcessOptions options = {.arguments = arguments,
                                 .environment = (const char *const *)environment,
@@ -135,7 +142,8 @@ static GString *execute(Command command, const char *top, const char *const *arg
     command.deadline_us = g_get_monotonic_time() + PATIENCE_MINUTES * G_TIME_SPAN_MINUTE;
     command.watchdog = cv_timer_new(loop, on_watchdog, &command);
     cv_timer_start(command.watchdog, CANCEL_POLL_MS);
-    command.process = cv_process_start(loop, &options, &handler, &command);
+    command.process =
+        cv_process_start(loop, &options, command.is_plain ? &plain_handler : &handler, &command);
     for (guint i = 0; command.input && i < command.input->len; i++)
         cv_process_write(command.process, command.input->pdata[i],
                          strlen(command.input->pdata[i]) + 1);
@@ -201,6 +209,19 @@ GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words)
     for (size_t start = 0; start < output->len; start += strlen(output->str + start) + 1)
         g_ptr_array_add(items, g_strdup(output->str + start));
     return items;
+}
+
+char *cv_git_run_plain(CvGit *git, const char *top, const char *const *words)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    Command command = {.git = git, .name = "git", .highest_code = G_MAXINT, .is_plain = true};
+
+    g_strv_builder_add(builder, "git");
+    g_strv_builder_addv(builder, (const char **)words);
+
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+
+    return g_string_free(execute(command, top, (const char *const *)arguments), FALSE);
 }
 
 GPtrArray *cv_git_list_uncommitted(CvGit *git, const char *top, CvGitIgnored ignored)

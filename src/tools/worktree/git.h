@@ -14,6 +14,7 @@ typedef struct {
     const atomic_bool *is_cancelled; /* or NULL; setting it stops the command, which then fails */
     GError *error;                   /* the first failure, for its owner to free */
     int exit_code;                   /* of the last command */
+    const char *index_file;          /* borrowed; unless NULL, used in place of the index */
     bool lacks_name;
     bool lacks_email;
 } CvGit;
@@ -35,6 +36,10 @@ bool cv_git_confirms(CvGit *git, const char *top, const char *const *words);
 
 /* Returns the owned, NUL-ended items of its output. It may exit with 0 or 1. */
 GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words);
+
+/* Runs git as the user would, with none of covey's settings, and returns all that it printed,
+ * owned. An exit code other than 0 is left in `exit_code`, and is no failure. */
+char *cv_git_run_plain(CvGit *git, const char *top, const char *const *words);
 
 typedef enum {
     CV_GIT_WITHOUT_IGNORED,
