@@ -11,7 +11,7 @@
 
 agents:
   coordinator:
-    model: openai/gpt-4o
+    model: openai/gpt-6.2-sol
     description: Splits a question into topics and combines the findings.
     instruction: |
       Split the question into topics that can be researched apart. Start a researcher on each in
@@ -23,7 +23,7 @@ agents:
       - type: think
 
   researcher:
-    model: openai/gpt-4o
+    model: openai/gpt-6.2-sol
     description: Searches the web to answer one question.
     instruction: |
       Search for your topic and read the best pages. Report what you found in a few paragraphs,

@@ -12,7 +12,7 @@
 
 agents:
   root:
-    model: anthropic/claude-sonnet-4-6
+    model: anthropic/claude-sonnet-5-6
     description: Splits a change between two coding CLIs.
     instruction: |
       Split the request into parts that touch different files. Start claude-coder on the frontend

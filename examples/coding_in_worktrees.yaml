@@ -10,7 +10,7 @@
 
 agents:
   root:
-    model: anthropic/claude-sonnet-4-6
+    model: anthropic/claude-sonnet-5-6
     safety: balanced
     instruction: |
       Split the request into parts that touch different files, and start a coder on each. Name files

@@ -18,7 +18,7 @@ budgets:
 
 agents:
   lead:
-    model: anthropic/claude-sonnet-4-6
+    model: anthropic/claude-sonnet-5-6
     instruction: |
       Split the question into topics, most important first. Start a reader on each in one reply,
       with a timeout of 180 seconds, and wait for them. If an answer leaves a gap, send that reader
@@ -29,7 +29,7 @@ agents:
       - type: background_agents
 
   reader:
-    model: anthropic/claude-haiku-4-5
+    model: anthropic/claude-haiku-5-5
     description: Reads web pages to answer one question.
     instruction: Read at most four pages. Report what you found, with the address of each source.
     budgets: [reading]

@@ -10,7 +10,7 @@
 
 agents:
   reviewer:
-    model: openai/gpt-4o
+    model: openai/gpt-6.2-sol
     instruction: |
       Review the file that you are given. `git diff origin/main... -- FILE` shows what changed, and
       you may read other files to understand it. Report only faults that would matter in production.

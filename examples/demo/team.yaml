@@ -3,8 +3,8 @@
 # The model is a script, so no key is needed; the tasks, tools and rules are real.
 # To use a real model instead:
 #
-#   ANTHROPIC_API_KEY=... scripts/demo --model anthropic/claude-sonnet-4-6
-#   OPENAI_API_KEY=...    scripts/demo --model openai/gpt-4o
+#   ANTHROPIC_API_KEY=... scripts/demo --model anthropic/claude-sonnet-5-6
+#   OPENAI_API_KEY=...    scripts/demo --model openai/gpt-6.2-sol
 
 models:
   script:

@@ -82,7 +82,7 @@ static void report_unknown_model(const CvTeam *team, const char *reference, CvPo
         cv_report_unknown(diagnostics, position, "model", reference, names);
     else
         cv_report_error(diagnostics, position,
-                        "unknown model '%s'; write provider/model, such as openai/gpt-4o, or "
+                        "unknown model '%s'; write provider/model, such as openai/gpt-6.2-sol, or "
                         "define it under 'models'",
                         reference);
 }

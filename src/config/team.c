@@ -78,7 +78,7 @@ static void read_agent_model(Loader *loader, CvAgentConfig *agent)
 
     if (!override && !reference) {
         cv_report_error(loader->diagnostics, agent->position,
-                        "agent '%s' needs a 'model', such as openai/gpt-4o", agent->name);
+                        "agent '%s' needs a 'model', such as openai/gpt-6.2-sol", agent->name);
         return;
     }
     agent->model = override ? override : cv_node_text(reference);

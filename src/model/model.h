@@ -14,7 +14,7 @@ typedef struct {
     CvScript *script; /* of a scripted model */
 
     /* The rest is set by cv_model_prepare. */
-    char *label; /* "openai/gpt-4o" */
+    char *label; /* "openai/gpt-6.2-sol" */
     char *id;
     const CvCodec *codec; /* NULL for a scripted model, which has no endpoint either */
     CvModelEndpoint endpoint;

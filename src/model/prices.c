@@ -6,13 +6,25 @@ static const CvModelFacts table[] = {
 #include "model/price_table.inc"
 };
 
-const CvModelFacts *cv_model_facts_find(const char *provider, const char *id)
+static const CvModelFacts *find_exactly(const char *provider, const char *id)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         if (strcmp(table[i].provider, provider) == 0 && strcmp(table[i].id, id) == 0)
             return &table[i];
     }
     return NULL;
+}
+
+const CvModelFacts *cv_model_facts_find(const char *provider, const char *id)
+{
+    const CvModelFacts *facts = find_exactly(provider, id);
+
+    if (facts)
+        return facts;
+
+    g_auto(GStrv) parts = g_regex_split_simple("-20\\d\\d-?\\d\\d-?\\d\\d\\z", id, G_REGEX_RAW, 0);
+
+    return parts[0] ? find_exactly(provider, parts[0]) : NULL;
 }
 
 double cv_price_of(const CvPrice *price, const CvUsage *usage)

@@ -26,7 +26,8 @@ typedef struct {
     CvPrice price;
 } CvModelFacts;
 
-/* Returns a static row of the built-in table, or NULL. */
+/* Returns a static row of the built-in table, or NULL. A snapshot that has no row, such as
+ * "gpt-5.5-2026-04-23", gets that of the name without its date. */
 const CvModelFacts *cv_model_facts_find(const char *provider, const char *id);
 
 /* The cost in USD of one request. */

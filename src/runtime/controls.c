@@ -105,7 +105,7 @@ static bool set_safety(CvTree *tree, const char *name, GError **error)
 static bool set_model(CvTree *tree, const char *reference, GError **error)
 {
     if (cv_text_is_blank(reference))
-        return cv_fail(error, "name a model, such as openai/gpt-4o");
+        return cv_fail(error, "name a model, such as openai/gpt-6.2-sol");
     if (!cv_roster_set_model(tree->roster, tree->root->agent->config->name, reference, error))
         return false;
     cv_task_note_details(

@@ -17,7 +17,7 @@ def drop_keys(covey, *names):
 
 @pytest.mark.parametrize(
     ("missing", "chosen"),
-    [("OPENAI_API_KEY", "claude-sonnet-4-6"), ("ANTHROPIC_API_KEY", "gpt-5.6")],
+    [("OPENAI_API_KEY", "claude-sonnet-5-6"), ("ANTHROPIC_API_KEY", "gpt-6.2-sol")],
 )
 def test_with_a_key_the_team_has_background_readers(covey, project, missing, chosen):
     drop_keys(covey, missing)

@@ -86,9 +86,9 @@ def test_a_model_that_cannot_be_called_is_an_error(covey, models, complaint):
 @pytest.mark.parametrize(
     ("missing", "expected"),
     [
-        ([], "claude-sonnet-4-6"),
-        (["ANTHROPIC"], "gpt-5.6"),
-        (["ANTHROPIC", "OPENAI"], "gemini-3.5-flash"),
+        ([], "claude-sonnet-5-6"),
+        (["ANTHROPIC"], "gpt-6.2-sol"),
+        (["ANTHROPIC", "OPENAI"], "gemini-3.8-flash"),
     ],
 )
 @pytest.mark.parametrize("api", ["google"])

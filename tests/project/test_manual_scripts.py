@@ -128,12 +128,12 @@ def test_the_screenshot_has_the_size_of_the_one_in_the_manual(shell, tmp_path):
 
 
 def test_the_price_table_is_what_its_script_makes(monkeypatch, tmp_path):
-    """From the copy of the package that came with pi, in place of a download."""
+    """From the installed copy of the package, in place of a download."""
     path = ROOT / manual.command("docs/models.md", "scripts/generate_prices.py")
     script = importlib.util.module_from_spec(importlib.util.spec_from_file_location("prices", path))
     script.__spec__.loader.exec_module(script)
     name, version = script.PACKAGE.rsplit("@", 1)
-    package = ROOT / "build-harnesses/node_modules" / name
+    package = ROOT / "build-sdks/node_modules" / name
     assert json.loads((package / "package.json").read_text())["version"] == version
     with tarfile.open(tmp_path / "package.tar", "w") as archive:
         archive.add(package / "dist/providers/data", "package/dist/providers/data")

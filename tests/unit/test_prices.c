@@ -24,11 +24,22 @@ static void test_a_model_is_known_only_under_its_own_provider(void)
     g_assert_null(cv_model_facts_find("ollama", "claude-sonnet-4-5"));
 }
 
+static void test_a_dated_name_has_the_price_of_its_model_unless_it_has_its_own(void)
+{
+    g_assert_cmpstr(cv_model_facts_find("anthropic", "claude-sonnet-4-20250514")->id, ==,
+                    "claude-sonnet-4");
+    g_assert_cmpstr(cv_model_facts_find("openai", "gpt-5.5-2026-04-23")->id, ==, "gpt-5.5");
+    g_assert_cmpfloat(cv_model_facts_find("openai", "gpt-4o-2024-05-13")->price.usual.input, ==, 5);
+    g_assert_null(cv_model_facts_find("openai", "gpt-5.5-2026-04-23-turbo"));
+    g_assert_null(cv_model_facts_find("openai", ""));
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
         CV_TEST(a_long_prompt_pays_its_tier_for_the_whole_call),
         CV_TEST(a_model_is_known_only_under_its_own_provider),
+        CV_TEST(a_dated_name_has_the_price_of_its_model_unless_it_has_its_own),
         {0},
     };
 
