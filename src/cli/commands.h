@@ -21,6 +21,7 @@ int cv_command_init(char **arguments, GError **error);
 int cv_command_serve(char **arguments, GError **error);
 int cv_command_worker(char **arguments, GError **error);
 int cv_command_check(char **arguments, GError **error);
+int cv_command_trust(char **arguments, GError **error);
 int cv_command_schema(char **arguments, GError **error);
 int cv_command_doctor(char **arguments, GError **error);
 int cv_command_sessions(char **arguments, GError **error);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/flags.h"
+#include "cli/trust.h"
 #include "config/team_source.h"
 #include "harness/drivers.h"
 #include "model/providers.h"
@@ -148,6 +149,10 @@ static bool write_team(const char *path, GError **error)
                               "ANTHROPIC_API_KEY or OPENAI_API_KEY, or see 'covey doctor'");
     if (!create_file(path ? path : default_path, team, error))
         return false;
+    if (!cv_trust_grant(path ? path : default_path, error)) {
+        remove(path ? path : default_path);
+        return false;
+    }
     print_next_step(path, reason);
     return true;
 }

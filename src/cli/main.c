@@ -29,6 +29,7 @@ static const struct {
     {"serve", cv_command_serve, "Offer a team to an MCP host: covey serve mcp FILE"},
     {"worker", cv_command_worker, "Run the background tasks of sessions on other machines"},
     {"check", cv_command_check, "Report the mistakes in a team file"},
+    {"trust", cv_command_trust, "Let the team file in this folder run without being named"},
     {"schema", cv_command_schema, "Print a JSON Schema of team files, for editors"},
     {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
 };

@@ -20,7 +20,7 @@ static const char closing[] =
     "The team that runs when no FILE is given.\n"
     ".TP\n"
     ".I $XDG_STATE_HOME/covey\n"
-    "Stored sessions. The default is ~/.local/state/covey.\n"
+    "Stored sessions, and the team files that you trust. The default is ~/.local/state/covey.\n"
     ".SH SEE ALSO\n"
     "The manual and the examples, in share/doc/covey under the prefix where covey is installed.\n";
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/kept_flags.h"
+#include "config/team_source.h"
 #include "core/value_codec.h"
 #include "runtime/restore_check.h"
 
@@ -22,6 +23,16 @@ static bool note_setting(CvEvent *record, void *flags)
     return true;
 }
 
+/* A session that does not say so is taken to have found a file that has a default name. */
+static void inherit_team(const CvOpening *opening, CvRunOptions *options)
+{
+    const json_t *was_found = json_object_get(opening->earlier, "is_team_found");
+
+    options->path = g_intern_string(cv_json_get_text(opening->earlier, "team"));
+    options->is_team_found = was_found ? json_is_true(was_found)
+                                       : options->path && cv_team_source_is_default(options->path);
+}
+
 static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
 {
     json_t *flags = json_object_get(opening->earlier, "flags");
@@ -35,7 +46,7 @@ static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
                        opening->id);
     opening->is_served = was_served;
     if (!options->names_team)
-        options->path = g_intern_string(cv_json_get_text(opening->earlier, "team"));
+        inherit_team(opening, options);
     if (options->agent && !cv_json_text_is(opening->earlier, "root", options->agent))
         return cv_fail(error, "session %s began with the agent '%s'; leave out --agent",
                        opening->id, cv_member_text(opening->earlier, "root"));
@@ -99,6 +110,19 @@ static char *digest_team(const CvTeam *team)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
+bool cv_opening_may_need_trust(const CvOpening *opening, const CvRunOptions *options,
+                               const CvTeam *team)
+{
+    if (!options->path || !options->is_team_found)
+        return false;
+    if (!opening->earlier || json_object_get(opening->earlier, "is_team_found"))
+        return true;
+
+    g_autofree char *digest = digest_team(team);
+
+    return !cv_json_text_is(opening->earlier, "team_digest", digest);
+}
+
 static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEach *each)
 {
     g_autofree char *path = options->path ? g_canonicalize_filename(options->path, NULL) : NULL;
@@ -108,6 +132,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
                   setup->root->config->name, "flags", cv_kept_flags_save(options));
 
     cv_json_set_text(details, "team", path);
+    json_object_set_new(details, "is_team_found", json_boolean(options->is_team_found));
     cv_json_set_text(details, "directory", setup->directory);
     if (each && each->items) {
         json_object_set_new(details, "items", cv_json_texts(each->items));

@@ -26,6 +26,11 @@ bool cv_opening_was_of_each(const CvOpening *opening);
 /* Only if so. Fills in `each` with that session's lines and message. */
 void cv_opening_recall_each(const CvOpening *opening, CvEach *each);
 
+/* Whether covey found the team file by itself, now or when the session began. A session that did
+ * not record this goes on unasked with the very team that it had. */
+bool cv_opening_may_need_trust(const CvOpening *opening, const CvRunOptions *options,
+                               const CvTeam *team);
+
 /* Once nothing else can fail. Holds a new session, or checks that the old one fits the team. Prints
  * a warning if the file has changed. `each` may be NULL. */
 bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetup *setup,

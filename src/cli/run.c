@@ -15,6 +15,7 @@
 #include "cli/printing.h"
 #include "cli/serving.h"
 #include "cli/setup.h"
+#include "cli/trust.h"
 #include "serve/mcp_door.h"
 #include "ui/event_json.h"
 
@@ -37,9 +38,16 @@ static void print_as_event(const CvRunOptions *options, bool is_error, const cha
     cv_print_flush();
 }
 
-/* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. */
+static bool wants_ui(const CvRunOptions *options)
+{
+    return isatty(STDOUT_FILENO) && !options->exec && !options->json && !options->last &&
+           !options->each && !options->detach;
+}
+
+/* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. Sets `error`
+ * only if the file is not trusted. */
 static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *opening,
-                   GString *warnings)
+                   GString *warnings, GError **error)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     CvSetupOptions wanted = {
@@ -62,6 +70,10 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *openi
     if (options->is_serving)
         options->token = cv_serving_take_token();
     cv_setup_load(setup, &wanted, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0 &&
+        cv_opening_may_need_trust(opening, options, setup->team) &&
+        !cv_trust_require(options->path, wants_ui(options), error))
+        return false;
     if (cv_diagnostics_error_count(diagnostics) == 0)
         cv_setup_prepare(setup, diagnostics);
 
@@ -188,12 +200,6 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
     return cv_detached_run(&headless.session, commands, options->json);
 }
 
-static bool wants_ui(const CvRunOptions *options)
-{
-    return isatty(STDOUT_FILENO) && !options->exec && !options->json && !options->last &&
-           !options->each && !options->detach;
-}
-
 static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
                            const char *warnings, bool *wants_another, GError **error)
 {
@@ -240,7 +246,7 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
     if (!cv_opening_recall(&opening, options, error))
         return CV_EXIT_FAILURE;
     print_choice_of_team(options);
-    if (!set_up(&setup, options, &opening, warnings))
+    if (!set_up(&setup, options, &opening, warnings, error))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;

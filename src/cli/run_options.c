@@ -18,6 +18,7 @@ static const char introduction[] =
     "\n"
     "Run a team. Each MESSAGE is one turn; '-', or no MESSAGE, reads standard input.\n"
     "With no FILE: covey.yaml, else docker-agent.yaml, else the built-in team.\n"
+    "A file that covey finds by itself may need 'covey trust' first.\n"
     "The root's answer goes to standard output, and progress to standard error.\n";
 
 static const char closing[] =
@@ -175,21 +176,26 @@ static bool parse_limits(CvRunOptions *options, GError **error)
 
 /* A lone word counts as a file, so that a misspelt name is an error and not a paid request. A
  * stored session has its file already. */
-static bool is_message(const char *operand, const char *session)
+static bool reads_as_message(const char *operand, const char *session)
 {
-    if (g_file_test(operand, G_FILE_TEST_EXISTS) ||
-        g_regex_match_simple("\\.(ya?ml|hcl)\\z", operand, G_REGEX_RAW, 0))
+    if (g_regex_match_simple("\\.(ya?ml|hcl)\\z", operand, G_REGEX_RAW, 0))
         return false;
     if (session && (session[0] == '-' || cv_archive_has(session)))
         return true;
     return g_regex_match_simple("[ \\t\\n]|^-$|^/[\\w-]+$", operand, G_REGEX_RAW, 0);
 }
 
+/* A folder may hold a file called "default" or "What is this?", which the user never meant. */
 static void split_operands(CvRunOptions *options)
 {
     const char *first = options->operands[0];
-    bool names_team = first && (options->is_serving || !is_message(first, options->session));
+    bool may_be_message =
+        first && !options->is_serving && reads_as_message(first, options->session);
+    bool names_team = first && (!may_be_message || g_file_test(first, G_FILE_TEST_EXISTS));
+    bool is_plain_path = first && (g_str_has_prefix(first, "./") || g_path_is_absolute(first));
 
+    options->is_team_found =
+        !names_team || (may_be_message && !is_plain_path) || strcmp(first, "default") == 0;
     options->names_team = names_team;
     options->messages = names_team ? options->operands + 1 : options->operands;
     if (!names_team)

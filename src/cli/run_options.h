@@ -45,9 +45,10 @@ typedef struct {
     char *token; /* from the environment, once the env files are read; or NULL */
 
     /* What parsing makes of all that. */
-    bool names_team;  /* else `path` is the default */
-    const char *path; /* of the team file; NULL for the built-in team */
-    char **messages;  /* the end of `operands` */
+    bool names_team;    /* else `path` is the default */
+    bool is_team_found; /* the user did not choose the file, so it may need trust */
+    const char *path;   /* of the team file; NULL for the built-in team */
+    char **messages;    /* the end of `operands` */
     CvCapacity capacity;
     size_t max_tasks;
     uint64_t lease_ms;

@@ -3,11 +3,13 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/setup.h"
 #include "cli/stop_signals.h"
+#include "cli/trust.h"
 #include "cli/worker_options.h"
 #include "remote/protocol.h"
 #include "remote/queue.h"
@@ -68,8 +70,9 @@ static GPtrArray *choose_agents(const CvTeam *team, char *const *wanted, CvDiagn
     return names;
 }
 
-/* Prints what is wrong. Returns the owned array of the agents to run, or NULL if it cannot. */
-static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags)
+/* Prints what is wrong. Returns the owned array of the agents to run, or NULL if it cannot. Sets
+ * `error` only if the file is not trusted. */
+static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags, GError **error)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_autoptr(GPtrArray) agents = NULL;
@@ -85,6 +88,9 @@ static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags)
     cv_setup_read_env_files(flags->env_files, diagnostics);
     cv_queue_address_take_environment(flags->address);
     cv_setup_load(setup, &wanted, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0 && flags->path && !flags->operands[0] &&
+        !cv_trust_require(flags->path, isatty(STDIN_FILENO) && isatty(STDOUT_FILENO), error))
+        return NULL;
     if (cv_diagnostics_error_count(diagnostics) == 0)
         agents = choose_agents(setup->team, flags->agents, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0)
@@ -132,7 +138,7 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
 static int work(const CvWorkerFlags *flags, GError **error)
 {
     g_auto(CvSetup) setup = {0};
-    g_autoptr(GPtrArray) agents = set_up(&setup, flags);
+    g_autoptr(GPtrArray) agents = set_up(&setup, flags, error);
     g_autoptr(CvBus) bus =
         agents ? cv_queue_connect(flags->address, CV_SURVEY_SUBJECT, error) : NULL;
 

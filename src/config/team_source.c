@@ -12,14 +12,21 @@ static const CvPosition prompt_file_flag = {.source = "--prompt-file"};
 /* Such as "owner/team:tag". */
 static const char image_reference[] = "^\\w[\\w.:-]*(/[\\w-]+)+(:[\\w.-]+|@sha256:\\w+)?$";
 
+/* HCL is here to be refused: passing over it would run another team than the one meant. */
+static const char *const default_names[] = {
+    "covey.yaml", "covey.yml", "docker-agent.yaml", "docker-agent.yml", "docker-agent.hcl", NULL,
+};
+
+bool cv_team_source_is_default(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+
+    return g_strv_contains(default_names, name);
+}
+
 const char *cv_team_source_find(void)
 {
-    /* HCL is here to be refused: passing over it would run another team than the one meant. */
-    static const char *const names[] = {
-        "covey.yaml",       "covey.yml",        "docker-agent.yaml",
-        "docker-agent.yml", "docker-agent.hcl", NULL,
-    };
-    const char *const *name = names;
+    const char *const *name = default_names;
 
     while (*name && !g_file_test(*name, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK))
         name++;

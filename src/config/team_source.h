@@ -13,6 +13,9 @@ typedef struct {
 /* The static name of the team file in the present directory, or NULL if there is none. */
 const char *cv_team_source_find(void);
 
+/* Whether the file has one of the names that covey looks for. */
+bool cv_team_source_is_default(const char *path);
+
 /* Returns an owned document that is checked against the key tables, with flavors, old keys and
  * shared groups worked in, or NULL if there is no YAML to be had. */
 CvDocument *cv_team_source_load(const CvTeamSource *source, CvDiagnostics *diagnostics);

@@ -7,7 +7,7 @@ from support.messages import shell, write
 from support.run import PROMPT
 from support.teams import agent, crew, solo
 
-COMMANDS = "run attach tasks sessions init serve worker check schema doctor"
+COMMANDS = "run attach tasks sessions init serve worker check trust schema doctor"
 RUN_FLAGS = """
     --exec --json --last --agent --model --working-dir --env-from-file --yolo --safety --allow
     --deny --max-parallel --max-tasks --idle-timeout --fail-on-task-error

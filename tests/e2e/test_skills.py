@@ -109,6 +109,20 @@ def test_files_are_not_searched_unless_asked_for(covey, project, skills, tools):
     assert "commit" not in request.system
 
 
+def test_a_projects_skill_cannot_lead_out_of_it(covey, project):
+    private = add_skill(covey.home / "private", described("private"))
+    installed = add_skill(covey.home / ".agents/skills/installed", described("installed"))
+    skills = project / ".claude/skills"
+    (skills / "file").mkdir(parents=True)
+    (skills / "file/SKILL.md").symlink_to(private / "SKILL.md")
+    (skills / "folder").symlink_to(private)
+    (skills / "installed").symlink_to(installed)
+
+    run = covey.start(solo(skills=True))
+    assert listed(run) == {"installed": "installed"}
+    assert run.conclude().stderr.count("leads outside the project") == 2
+
+
 def test_a_skills_files_can_be_read_and_nothing_else(covey, project):
     folder = add_skill(project / ".agents/skills/pdf", described("pdf"))
     (folder / "forms.md").write_text("Forms.")

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/names.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -16,6 +17,7 @@ typedef struct {
     GPtrArray *skills;
     CvPosition position;
     CvDiagnostics *diagnostics;
+    const char *project; /* whose own skills may not lead out of it, or NULL */
 } Search;
 
 static bool is_remote(const char *item)
@@ -68,11 +70,39 @@ static bool is_wanted(const Search *search, const char *name)
     return search->wanted->len == 0 || cv_names_contain(search->wanted, name);
 }
 
+static bool is_known_folder(const Search *search, const char *folder)
+{
+    for (guint i = 0; i < search->skills->len; i++) {
+        if (g_strcmp0(((const CvSkill *)search->skills->pdata[i])->folder, folder) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A skill's files are read without approval, and a repository may hold a link to anywhere. */
+static bool check_links(const Search *search, const char *folder, const char *path, GError **error)
+{
+    if (!search->project || !cv_path_below(search->project, folder))
+        return true;
+
+    g_autofree char *real_folder = cv_path_resolve("/", folder, NULL);
+    g_autofree char *real_path = cv_path_resolve("/", path, NULL);
+
+    if (real_folder && real_path &&
+        (is_known_folder(search, real_folder) || (cv_path_below(search->project, real_folder) &&
+                                                  cv_path_below(search->project, real_path))))
+        return true;
+    return cv_fail(error, "%s leads outside the project; link to it from ~/.agents/skills instead",
+                   path);
+}
+
 static void read_folder(Search *search, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, "SKILL.md", NULL);
     g_autoptr(GError) error = NULL;
-    CvSkill *skill = g_file_test(path, G_FILE_TEST_EXISTS) ? cv_skill_read(folder, &error) : NULL;
+    bool is_readable =
+        g_file_test(path, G_FILE_TEST_EXISTS) && check_links(search, folder, path, &error);
+    CvSkill *skill = is_readable ? cv_skill_read(folder, &error) : NULL;
 
     if (skill)
         add_skill(search, skill);
@@ -138,11 +168,14 @@ static void search_disk(Search *search, const char *start)
     g_autofree char *home = cv_path_resolve("/", g_get_home_dir(), NULL);
     g_autofree char *top =
         home && cv_path_below(home, start) ? g_strdup(home) : cv_path_checkout(start);
+    g_autofree char *project = cv_path_project(start);
 
     search_in(search, g_get_home_dir(), ".codex/skills", ALL_LEVELS);
     search_in(search, g_get_home_dir(), ".claude/skills", ONE_LEVEL);
     search_in(search, g_get_home_dir(), ".agents/skills", ALL_LEVELS);
+    search->project = home && cv_path_below(project, home) ? NULL : project;
     search_project(search, top ? top : start, start);
+    search->project = NULL;
     keep_wanted(search);
 }
 
@@ -174,7 +207,7 @@ GPtrArray *cv_skills_discover(const CvNode *setting, const char *directory,
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     GPtrArray *skills = g_ptr_array_new_with_free_func((GDestroyNotify)cv_skill_free);
-    Search search = {wanted, skills, setting->position, diagnostics};
+    Search search = {wanted, skills, setting->position, diagnostics, NULL};
 
     if (read_sources(setting, wanted))
         search_disk(&search, directory);
