@@ -119,6 +119,15 @@ bool cv_result_has_answer(const CvResult *result)
     return result && result->status == CV_STATUS_COMPLETED && !cv_text_is_blank(result->output);
 }
 
+bool cv_result_lacks_answer(const CvResult *result)
+{
+    for (guint i = 0; i < result->notes->len; i++) {
+        if (g_str_has_prefix(result->notes->pdata[i], CV_NOTE_NO_ANSWER))
+            return true;
+    }
+    return false;
+}
+
 const char *cv_result_limit(const CvResult *result)
 {
     CvErrorCode code = result->error ? cv_error_code_of(result->error) : CV_ERROR_FAILED;

@@ -26,6 +26,9 @@ char *cv_status_format_counts(const size_t counts[CV_STATUS_COUNT]);
 /* The cause of a denial that the user gave when asked. */
 #define CV_DENIED_BY_USER "the user"
 
+/* The start of the note of a task that did some work, and then completed without an answer. */
+#define CV_NOTE_NO_ANSWER "it gave no final answer"
+
 /* A tool call that the rules refused. Reference-counted; its strings are owned. */
 typedef struct {
     char *tool;
@@ -45,7 +48,7 @@ json_t *cv_denial_to_json(const CvDenial *denial);
 /* Reference-counted. Its task fills it in while it runs, and shares it once it has ended. */
 typedef struct {
     CvStatus status;
-    char *output; /* the last message; for a task that did not complete, all its text so far */
+    char *output;       /* its answer; for a task that did not complete, all its text so far */
     bool is_structured; /* its agent was asked to answer in JSON */
     GError *error;      /* set if and only if it failed */
     CvUsage usage;      /* its own, without that of its descendants */
@@ -67,8 +70,11 @@ CvResult *cv_result_without_output(const CvResult *result);
 /* Adds the denials and the changed files of `earlier`. */
 void cv_result_inherit_receipt(CvResult *result, const CvResult *earlier);
 
-/* Whether it completed and its last message says something. Accepts NULL. */
+/* Whether it completed and its output says something. Accepts NULL. */
 bool cv_result_has_answer(const CvResult *result);
+
+/* Whether its receipt has the note CV_NOTE_NO_ANSWER. */
+bool cv_result_lacks_answer(const CvResult *result);
 
 /* The static name of the limit that ended the task, or NULL. */
 const char *cv_result_limit(const CvResult *result);

@@ -40,8 +40,6 @@ struct CvDialogue {
     json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
     uint64_t retry_delay_ms; /* until there is other news */
     bool is_busy;            /* with a call that it has not reported */
-    bool has_spoken;
-    bool has_answered; /* since its last call */
     bool has_verdict;
 };
 
@@ -284,21 +282,17 @@ void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole)
     CvReply *message = &dialogue->message;
 
     cv_reply_flush(message);
-    if (message->text->len == 0)
+    if (message->text->len == 0 && !message->think_tags.has_reasoned)
         cv_reply_add_text(message, CV_CHANNEL_TEXT, whole);
     cv_reply_flush(message);
-    if (message->text->len == 0)
-        return;
-    if (!cv_text_is_blank(message->text->str))
-        dialogue->has_spoken = dialogue->has_answered = true;
-    add_news(dialogue, (CvNews){CV_NEWS_MESSAGE, .text = g_strdup(message->text->str)});
+    if (message->text->len > 0)
+        add_news(dialogue, (CvNews){CV_NEWS_MESSAGE, .text = g_strdup(message->text->str)});
     start_next_message(dialogue);
 }
 
 static void add_call_news(CvDialogue *dialogue, CvNewsType type, const char *id, json_t *calls,
                           json_t *question)
 {
-    dialogue->has_answered = false;
     json_object_set_new(dialogue->pauses, id ? id : "", json_integer(CALL_SILENCE_MS));
     cv_reply_report(&dialogue->message);
     add_news(dialogue, (CvNews){type, g_strdup(id ? id : ""), .calls = calls,
@@ -395,11 +389,6 @@ static void give_verdict(CvDialogue *dialogue, char *failure)
 void cv_dialogue_complete(CvDialogue *dialogue)
 {
     cv_dialogue_end_message(dialogue, NULL);
-    if (!dialogue->has_spoken)
-        cv_dialogue_remark(dialogue, "it ended without writing any text");
-    else if (!dialogue->has_answered)
-        cv_dialogue_remark(dialogue,
-                           "its last reply was empty, so the output is what it wrote before");
     give_verdict(dialogue, NULL);
 }
 

@@ -60,8 +60,18 @@ static void release(CvReply *reply, CvChannel channel, size_t length)
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece)
 {
     reply->bytes += json_string_length(piece);
-    if (json_string_length(piece) > 0)
+    if (json_string_length(piece) == 0)
+        return;
+    if (channel == CV_CHANNEL_REASONING || reply->think_tags.is_past_tags) {
         append_without_nul(reply->held[channel], piece);
+        return;
+    }
+
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    append_without_nul(text, piece);
+    cv_think_tags_feed(&reply->think_tags, text->str, reply->held[CV_CHANNEL_TEXT],
+                       reply->held[CV_CHANNEL_REASONING]);
 }
 
 static void report_channel(CvReply *reply, CvChannel channel)
@@ -118,6 +128,8 @@ void cv_reply_fail(CvReply *reply, const json_t *event)
 
 void cv_reply_flush(CvReply *reply)
 {
+    cv_think_tags_flush(&reply->think_tags, reply->held[CV_CHANNEL_TEXT],
+                        reply->held[CV_CHANNEL_REASONING]);
     cv_reply_report(reply);
     release(reply, CV_CHANNEL_REASONING, reply->held[CV_CHANNEL_REASONING]->len);
     release(reply, CV_CHANNEL_TEXT, reply->held[CV_CHANNEL_TEXT]->len);
@@ -168,6 +180,7 @@ CvMessage *cv_reply_to_message(const CvReply *reply)
 
 void cv_reply_clear(CvReply *reply)
 {
+    cv_think_tags_clear(&reply->think_tags);
     g_free(reply->warning);
     g_free(reply->stop_reason);
     cv_failure_clear(&reply->failure);

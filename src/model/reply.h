@@ -8,6 +8,7 @@
 #include "core/usage.h"
 #include "model/failure.h"
 #include "model/rate_headers.h"
+#include "model/think_tags.h"
 
 typedef enum {
     CV_STOP_NONE, /* not yet given */
@@ -49,6 +50,7 @@ typedef struct {
     GString *held[CV_CHANNEL_REASONING + 1]; /* not yet reported */
     GPtrArray *calls;                        /* CvPartialCall */
     size_t bytes;                            /* of all the text, reasoning and arguments added */
+    CvThinkTags think_tags;
     const CvSecrets *secrets;
     CvDeltaFn on_delta;
     void *user;
@@ -57,7 +59,8 @@ typedef struct {
 /* `secrets` and `user` are borrowed until the reply is cleared. */
 void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta, void *user);
 
-/* Adds a JSON string to a channel, and ignores any other value. */
+/* Adds a JSON string to a channel, and ignores any other value. Reasoning between tags at the start
+ * of the text goes to the reasoning channel. */
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece);
 
 /* Reports the text added since the last call, as one delta a channel, but holds back an end that

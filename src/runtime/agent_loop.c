@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runtime/answer_tool.h"
+#include "runtime/answer.h"
 #include "runtime/compaction.h"
 #include "runtime/handoff.h"
 #include "runtime/loop_guard.h"
@@ -16,7 +16,6 @@
 enum {
     MAX_CUT_REPLIES = 3,
     MAX_OVERFLOWS = 3,
-    MAX_REMINDERS = 2,
     MAX_IDLE_HANDOFFS = 10,
 };
 
@@ -26,7 +25,6 @@ typedef void (*Step)(AgentLoop *loop);
 /* Of what happened since the last message from the user or the parent. */
 typedef struct {
     int iterations;
-    int reminders;
     int cut_replies;   /* in a row */
     int overflows;     /* in a row */
     int idle_handoffs; /* in a row, with no other work between them */
@@ -105,29 +103,19 @@ static void end_turn(AgentLoop *loop)
     if (loop->message)
         take_message(loop);
     loop->task->successor = NULL;
-    g_clear_pointer(&loop->task->answer, g_free);
+    g_clear_pointer(&loop->task->tool_answer, g_free);
     cv_outcome_clear(&loop->hooks);
     loop->guard = (CvLoopGuard){0};
     loop->done(error, loop->user);
-}
-
-/* An answer given while its tasks live, or with a message unread, is not its last. */
-static bool is_last_answer(const AgentLoop *loop)
-{
-    const CvTask *task = loop->task;
-
-    if (task->tree->overseer && task->tree->overseer->has_open_children)
-        return false;
-    return task->live_children == 0 && task->unreported.length == 0 && !task->inbox;
 }
 
 static void take_answer(AgentLoop *loop)
 {
     CvTask *task = loop->task;
     const CvAgentConfig *config = task->agent->config;
-    const char *successor = is_last_answer(loop) ? cv_handoff_forced(config) : NULL;
+    const char *successor = cv_answer_is_due(task) ? cv_handoff_forced(config) : NULL;
 
-    if (!successor) {
+    if (!successor || !cv_answer_check(task, &loop->error)) {
         end_turn(loop);
         return;
     }
@@ -142,22 +130,11 @@ static void take_answer(AgentLoop *loop)
 
 static void take_tool_answer(AgentLoop *loop)
 {
-    char *answer = g_steal_pointer(&loop->task->answer);
+    char *answer = g_steal_pointer(&loop->task->tool_answer);
 
     cv_task_note_delta(loop->task, CV_CHANNEL_TEXT, answer, strlen(answer));
     cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_ASSISTANT, answer));
     await(loop, NULL, take_answer);
-}
-
-static void remind_of_answer_tool(AgentLoop *loop)
-{
-    if (loop->counts.reminders++ < MAX_REMINDERS)
-        cv_conversation_prompt(&loop->conversation,
-                               g_strdup("Give your final answer by calling " CV_ANSWER_TOOL "."));
-    else
-        set_error(loop, CV_ERROR_MODEL, "the model did not give its answer by calling %s",
-                  CV_ANSWER_TOOL);
-    await(loop, NULL, start_iteration);
 }
 
 static void after_tools(AgentLoop *loop)
@@ -165,8 +142,12 @@ static void after_tools(AgentLoop *loop)
     CvTask *task = loop->task;
     bool only_handed_off = task->successor && loop->reply->call_count == 1;
 
-    if (task->answer) {
+    if (task->tool_answer) {
         take_tool_answer(loop);
+        return;
+    }
+    if (cv_answer_is_out_of_tries(task) && !cv_answer_check(task, &loop->error)) {
+        end_turn(loop);
         return;
     }
     g_clear_pointer(&task->orphans, g_hash_table_unref);
@@ -182,10 +163,14 @@ static void after_tools(AgentLoop *loop)
 
 static void after_text(AgentLoop *loop)
 {
-    if (cv_answers_by_tool(loop->task->agent->config) && is_last_answer(loop))
-        remind_of_answer_tool(loop);
-    else
+    CvMessage *reminder = cv_answer_make_reminder(loop->task);
+
+    if (!reminder) {
         take_answer(loop);
+        return;
+    }
+    cv_conversation_add(&loop->conversation, reminder);
+    await(loop, NULL, start_iteration);
 }
 
 /* Even a turn that is ending answers each call, or the history could never be sent again. */
@@ -386,31 +371,22 @@ static void advance(void *user)
         end_turn(loop);
 }
 
-/* An answer by tool stands in the history as text, just as prose that is owed a reminder does. */
-static void resume_after_text(AgentLoop *loop, const char *text)
-{
-    const CvAgentConfig *config = loop->task->agent->config;
-
-    if (cv_answers_by_tool(config) && cv_answer_fits(config, text))
-        take_answer(loop);
-    else
-        after_text(loop);
-}
-
 /* With no history, its first message is still in its inbox, and starts the next turn. */
 static void resume(AgentLoop *loop)
 {
     const GPtrArray *history = loop->conversation.history;
-    const CvMessage *last = history->len > 0 ? history->pdata[history->len - 1] : NULL;
+    CvMessage *last = history->len > 0 ? history->pdata[history->len - 1] : NULL;
 
-    if (loop->unfinished.reply)
+    if (loop->unfinished.reply) {
         open_toolbox(loop, finish_old_calls);
-    else if (!last)
+    } else if (!last) {
         end_turn(loop);
-    else if (last->role == CV_ROLE_ASSISTANT)
-        resume_after_text(loop, last->text);
-    else
+    } else if (last->role == CV_ROLE_ASSISTANT) {
+        cv_answer_recall(loop->task, last);
+        after_text(loop);
+    } else {
         start_iteration(loop);
+    }
 }
 
 static void compact_on_request(AgentLoop *loop)

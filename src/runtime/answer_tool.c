@@ -1,7 +1,5 @@
 #include "runtime/answer_tool.h"
 
-#include <string.h>
-
 #include "base/json_schema.h"
 #include "runtime/task.h"
 
@@ -17,18 +15,9 @@ bool cv_answers_by_tool(const CvAgentConfig *agent)
     return !agent->harness && g_strcmp0(mode, "tool") == 0;
 }
 
-/* Returns it, owned. */
-static json_t *make_schema(const CvAgentConfig *agent)
+json_t *cv_answer_schema(const CvAgentConfig *agent)
 {
     return cv_node_to_json(cv_node_get(cv_node_get(agent->node, "structured_output"), "schema"));
-}
-
-bool cv_answer_fits(const CvAgentConfig *agent, const char *text)
-{
-    g_autoptr(json_t) schema = make_schema(agent);
-    g_autoptr(json_t) answer = cv_json_parse(text, strlen(text), NULL);
-
-    return json_is_object(answer) && cv_json_schema_check(schema, answer, NULL);
 }
 
 static void start(CvInvocation *invocation)
@@ -37,10 +26,10 @@ static void start(CvInvocation *invocation)
     g_autoptr(GError) error = NULL;
     g_autofree char *answer = cv_json_dump(invocation->arguments);
 
-    if (task->answer) {
+    if (task->tool_answer) {
         cv_invocation_fail(invocation, "This reply has already given an answer.");
     } else if (cv_json_schema_check(invocation->tool->schema, invocation->arguments, &error)) {
-        task->answer = cv_task_scrub(task, answer);
+        task->tool_answer = cv_task_scrub(task, answer);
         cv_invocation_finish(invocation, g_strdup("Answer accepted."), false);
     } else {
         cv_invocation_fail(invocation, "The answer does not fit the schema: %s", error->message);
@@ -55,7 +44,7 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics G_G
 
     state->tool = (CvTool){.name = CV_ANSWER_TOOL,
                            .description = description ? description : "Give your final answer.",
-                           .schema = make_schema(setup->agent),
+                           .schema = cv_answer_schema(setup->agent),
                            .access = CV_ACCESS_READ,
                            .start = start};
     state->tools = g_ptr_array_new();

@@ -6,10 +6,10 @@
 
 #define CV_ANSWER_TOOL "__structured_output__"
 
-/* A valid call sets the task's `answer`. */
+/* A valid call sets the task's `tool_answer`. */
 extern const CvToolsetType cv_toolset_answer;
 
 bool cv_answers_by_tool(const CvAgentConfig *agent);
 
-/* Whether the answer tool of an agent that has it would accept `text` as its arguments. */
-bool cv_answer_fits(const CvAgentConfig *agent, const char *text);
+/* Returns the owned schema of an agent that has `structured_output`, in any mode. */
+json_t *cv_answer_schema(const CvAgentConfig *agent);

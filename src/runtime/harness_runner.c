@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/work.h"
 #include "harness/guides.h"
+#include "runtime/answer.h"
 #include "runtime/harness_hooks.h"
 #include "runtime/harness_process.h"
 #include "runtime/task_progress.h"
@@ -38,6 +39,16 @@ typedef struct {
     void *user;
 } HarnessRunner;
 
+static void clear_job(HarnessRunner *harness)
+{
+    g_clear_pointer(&harness->guided_instruction, g_free);
+    g_clear_pointer(&harness->leading, cv_leading_free);
+    g_clear_pointer(&harness->launch, cv_launch_free);
+    g_clear_pointer(&harness->message, g_free);
+    g_clear_pointer(&harness->session, g_free);
+    g_clear_pointer(&harness->instruction, g_free);
+}
+
 static void end_turn(HarnessRunner *harness)
 {
     g_autoptr(GError) error = g_steal_pointer(&harness->error);
@@ -46,12 +57,7 @@ static void end_turn(HarnessRunner *harness)
         error = cv_error_new_cancelled();
     harness->state = HARNESS_IDLE;
     cv_slots_release(cv_leading_choose_slots(harness->task), &harness->ticket);
-    g_clear_pointer(&harness->guided_instruction, g_free);
-    g_clear_pointer(&harness->leading, cv_leading_free);
-    g_clear_pointer(&harness->launch, cv_launch_free);
-    g_clear_pointer(&harness->message, g_free);
-    g_clear_pointer(&harness->session, g_free);
-    g_clear_pointer(&harness->instruction, g_free);
+    clear_job(harness);
     harness->done(error, harness->user);
 }
 
@@ -91,6 +97,7 @@ static char *make_instruction(const CvTask *task)
 
     cv_worktree_instruct(text, task);
     cv_leading_instruct(text, task);
+    cv_answer_instruct(text, task->agent->config);
     cv_text_append_paragraph(text, task->hook_context);
     return g_string_free(text, FALSE);
 }
@@ -177,6 +184,21 @@ static void launch(HarnessRunner *harness)
                                                   harness->leading, on_process_done, harness);
 }
 
+/* A reminder takes another process, in the same slot and the same conversation. */
+static void remind_or_end(HarnessRunner *harness)
+{
+    g_autoptr(CvMessage) reminder = cv_answer_make_reminder(harness->task);
+
+    if (!reminder) {
+        end_turn(harness);
+        return;
+    }
+    cv_harness_history_add(&harness->task->harness_history, reminder->text);
+    cv_task_note_message(harness->task, reminder);
+    clear_job(harness);
+    prepare(harness);
+}
+
 static void advance(void *user)
 {
     HarnessRunner *harness = user;
@@ -198,7 +220,7 @@ static void advance(void *user)
         launch(harness);
         break;
     case HARNESS_AWAITING_END:
-        end_turn(harness);
+        remind_or_end(harness);
         break;
     }
 }

@@ -1,14 +1,17 @@
 #include "runtime/lifecycle_hooks.h"
 
+#include "runtime/answer.h"
 #include "runtime/task_hooks.h"
 
 /* A remote task's own hooks run on its worker, here and in cv_announce_ending. */
 void cv_announce_answer(CvTask *task)
 {
-    if (task->is_remote)
+    if (task->is_remote || !task->agent->hooks)
         return;
-    cv_task_notify(task, CV_STAGE_STOP, NULL, "{ss}", "stop_response",
-                   cv_transcript_last_message(&task->transcript));
+
+    g_autofree char *answer = cv_answer_text(task);
+
+    cv_task_notify(task, CV_STAGE_STOP, NULL, "{ss}", "stop_response", answer);
 }
 
 static void announce_error(CvTask *task, const GError *error)

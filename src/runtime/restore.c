@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "runtime/answer.h"
 #include "runtime/grants.h"
 #include "runtime/spawn.h"
 #include "runtime/task_output.h"
@@ -262,6 +263,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     CvTrace *trace = cv_restoration_trace(restoration, task);
 
     cv_task_extend_span(task, record);
+    cv_answer_note_record(task, record);
     switch (record->type) {
     case CV_EVENT_TURN_STARTED:
         restore_opening(task, trace);

@@ -5,6 +5,7 @@
 #include "base/redaction.h"
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "runtime/answer.h"
 #include "runtime/lifecycle_hooks.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_output.h"
@@ -46,6 +47,7 @@ void cv_task_record(CvTask *task, CvEvent *record)
         task->tree->overseer->note(task->tree->overseer, record);
     cv_journal_append(task->tree->journal, record);
     cv_task_extend_span(task, record);
+    cv_answer_note_record(task, record);
 }
 
 static uint64_t now_ms(const CvTask *task)
@@ -114,9 +116,9 @@ static void conclude(CvTask *task)
     result->status = task->outcome;
     result->is_structured = cv_node_get(task->agent->config->node, "structured_output") != NULL;
     result->runtime_ms = cv_task_runtime_ms(task);
-    result->output = g_strdup(task->outcome == CV_STATUS_COMPLETED
-                                  ? cv_transcript_last_message(&task->transcript)
-                                  : cv_transcript_all(&task->transcript));
+    result->output = task->outcome == CV_STATUS_COMPLETED
+                         ? cv_answer_text(task)
+                         : g_strdup(cv_transcript_all(&task->transcript));
     record->result = cv_result_ref(result);
     record->needs_sync = true;
     task->phase = CV_PHASE_COMMITTING;
@@ -129,6 +131,8 @@ static void conclude(CvTask *task)
 
 static void wind_up(CvTask *task)
 {
+    if (!task->is_end_announced && task->outcome == CV_STATUS_COMPLETED)
+        cv_answer_settle(task);
     if (!task->is_end_announced)
         cv_announce_ending(task);
     task->is_end_announced = true;
@@ -178,10 +182,12 @@ void cv_task_renew_result(CvTask *task)
     task->result = cv_result_new();
     task->result->usage = earlier->usage;
     task->result->runtime_ms = task->parent ? earlier->runtime_ms : 0;
-    if (task->is_revived)
+    if (task->is_revived) {
         cv_result_inherit_receipt(task->result, earlier);
-    else
+    } else {
         cv_transcript_clear(&task->transcript);
+        cv_answer_state_clear(&task->answer);
+    }
     task->is_revived = false;
     task->started_ms = 0;
     task->outcome = CV_STATUS_COMPLETED;
@@ -545,6 +551,7 @@ void cv_task_free(CvTask *task)
     cv_result_unref(task->result);
     g_ptr_array_unref(task->children);
     cv_account_clear(&task->account);
+    cv_answer_state_clear(&task->answer);
     cv_task_free_worktree(task);
     json_decref(task->file_versions);
     cv_harness_history_clear(&task->harness_history);

@@ -14,6 +14,7 @@
  * as a session is restored. All of it belongs to the loop's thread, and a task to its tree. */
 #pragma once
 
+#include "runtime/answer_state.h"
 #include "runtime/harness_history.h"
 #include "runtime/transcript.h"
 #include "runtime/tree.h"
@@ -59,6 +60,7 @@ struct CvTask {
         size_t length;
     } shelf; /* where its output is, if its result has none */
     CvTranscript transcript;
+    CvAnswerState answer;
     CvContext context;
     char *activity;        /* what it is doing now, or NULL */
     uint64_t started_ms;   /* when it first got a slot */
@@ -68,7 +70,7 @@ struct CvTask {
 
     /* Left by tools and hooks for the runner to act on. */
     const CvAgent *successor; /* from a handoff, or NULL */
-    char *answer;             /* from the answer tool, or NULL */
+    char *tool_answer;        /* from the answer tool, or NULL */
     char *hook_context;       /* for its system prompt, or NULL */
     char *unread_text;        /* its task text, until that has joined its conversation */
     GString *inbox;           /* messages for it to take, or NULL */

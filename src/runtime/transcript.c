@@ -23,12 +23,10 @@ void cv_transcript_settle(CvTranscript *transcript)
 {
     GString *text = transcript->text;
 
-    if (text && !cv_text_is_blank(text->str + text->len - transcript->open_length)) {
+    if (text && !cv_text_is_blank(text->str + text->len - transcript->open_length))
         transcript->settled = text->len;
-        transcript->last_length = transcript->open_length;
-    } else if (text) {
+    else if (text)
         g_string_truncate(text, transcript->settled);
-    }
     transcript->open_length = 0;
 }
 
@@ -40,11 +38,6 @@ void cv_transcript_abandon(CvTranscript *transcript)
 const char *cv_transcript_all(const CvTranscript *transcript)
 {
     return transcript->text ? transcript->text->str : "";
-}
-
-const char *cv_transcript_last_message(const CvTranscript *transcript)
-{
-    return cv_transcript_all(transcript) + transcript->settled - transcript->last_length;
 }
 
 void cv_transcript_clear(CvTranscript *transcript)

@@ -12,22 +12,19 @@ enum {
 typedef struct {
     GString *text;      /* NULL until there is some */
     size_t settled;     /* the length of the whole messages */
-    size_t last_length; /* of the last whole message */
     size_t open_length; /* of the message being written */
 } CvTranscript;
 
 /* Returns false if the limit is reached; what fitted is kept. */
 bool cv_transcript_append(CvTranscript *transcript, const char *text, size_t length);
 
-/* The message being written is whole. A blank one is dropped: models often give their answer along
- * with a last call, and then have nothing to add. */
+/* The message being written is whole. A blank one is dropped. */
 void cv_transcript_settle(CvTranscript *transcript);
 
 /* The message being written will be started again. It stays readable until then. */
 void cv_transcript_abandon(CvTranscript *transcript);
 
-/* Both are borrowed until the next change. The second is only for a settled transcript. */
+/* Borrowed until the next change. */
 const char *cv_transcript_all(const CvTranscript *transcript);
-const char *cv_transcript_last_message(const CvTranscript *transcript);
 
 void cv_transcript_clear(CvTranscript *transcript);

@@ -76,19 +76,6 @@ def test_an_answer_that_takes_several_replies_is_joined(covey):
     assert len(run.events("warning", task_id=coder.id)) == 1
 
 
-def test_an_empty_last_reply_is_noted(covey):
-    coder = covey.start(harness_team(CLI), "--yolo").root.spawn("coder", JOB)
-    coder.exchange.stream.text("First a look around.")
-    coder.do(CLI.shell("true"))
-    coder.say("")
-    coder.say("")  # Claude Code asks once more
-
-    assert coder.outcome["output"] == "First a look around."
-    assert coder.outcome["notes"] == [
-        "its last reply was empty, so the output is what it wrote before"
-    ]
-
-
 def test_a_denied_file_is_neither_read_nor_searched_nor_edited(covey, project):
     save(project / "secret.txt", "a private matter")
     save(project / "vault/hidden-name", "")

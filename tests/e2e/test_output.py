@@ -34,7 +34,10 @@ def test_last_with_json_prints_one_json_value(covey):
 
 
 def test_last_without_a_final_answer_exits_1(covey):
-    run = covey.start_plain(solo(), "--last").conclude("", exit_code=1)
+    run = covey.start_plain(solo("think"), "--last")
+    run.root.call("think", thought="some work")
+    run.root.say("")
+    run.conclude("", exit_code=1)
     assert "final answer" in run.stderr
     assert run.stdout == ""
 

@@ -155,7 +155,8 @@ def test_a_reply_of_300_calls_is_answered_in_full_and_in_order(covey):
 
 @every_api
 def test_an_empty_reply_leaves_a_history_that_can_be_sent_again(covey):
-    run = covey.start(solo(), messages=["Get to work", "Hello?"])
+    run = covey.start(solo())
     run.root.say("")
-    assert run.root.request.texts("user") == ["Get to work", "Hello?"]
+    task, reminder = run.root.request.texts("user")
+    assert (task, "it is blank" in reminder) == ("Get to work", True)
     run.conclude()

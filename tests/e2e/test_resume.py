@@ -326,9 +326,10 @@ def test_a_crash_does_not_turn_prose_into_an_answer_by_tool(covey, model):
     model.play(lambda exchange: exchange.reply("It is good."))
     covey.start(solo(structured_output=REVIEW)).finish(1)
     crash_after(covey, "message", "It is good.")
+    assert covey.resume("--last").finish(1).stdout == ""
 
     model.play(lambda exchange: exchange.reply("", call("__structured_output__", grade="good")))
-    assert json.loads(covey.resume("--last").finish().stdout) == {"grade": "good"}
+    assert json.loads(covey.resume("--last", "--retry-failed").finish().stdout) == {"grade": "good"}
 
 
 def test_an_answer_by_tool_is_not_asked_for_again_after_a_crash(covey, model):

@@ -2,6 +2,7 @@
 
 #include "core/value_codec.h"
 #include "remote/session/attempts.h"
+#include "runtime/answer.h"
 #include "runtime/leading.h"
 #include "runtime/task_worktree.h"
 
@@ -54,6 +55,7 @@ json_t *cv_job_make(const CvAssignment *assignment, const CvPast *past, bool is_
         json_object_set_new(job, "records", cv_past_pack(past));
         json_object_set_new(job, "is_resuming", json_boolean(is_resuming && !*assignment->message));
     }
+    json_object_set_new(job, "answer", cv_answer_state_encode(&task->answer));
     cv_json_set_text(job, "follows", cv_attempt_id(past->attempt));
     json_object_set_new(job, "depth", json_integer(task->depth));
     cv_json_set_text(job, "title", task->title);

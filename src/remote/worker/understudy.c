@@ -1,6 +1,7 @@
 #include "remote/worker/understudy.h"
 
 #include "core/value_codec.h"
+#include "runtime/answer.h"
 #include "runtime/runners.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
@@ -148,6 +149,7 @@ static void give_past(CvTask *task, const json_t *job)
         json_object_get(job, "follows") || json_array_size(json_object_get(job, "records")) > 0;
     task->is_resuming = json_is_true(json_object_get(job, "is_resuming"));
     task->context = cv_context_decode(json_object_get(job, "context"));
+    cv_answer_state_decode(&task->answer, json_object_get(job, "answer"));
     cv_task_learn_versions(task, json_object_get(job, "file_versions"));
     cv_harness_history_settle(&task->harness_history, cv_json_get_text(job, "harness_session"));
     if (unsaved)
