@@ -11,8 +11,8 @@
 static const char introduction[] =
     "Usage: covey attach [SESSION]\n"
     "\n"
-    "Open the terminal UI on a session, by default the newest. Several terminals may\n"
-    "attach at once. A session that is not running is resumed in this one.\n";
+    "Open the terminal UI on a session, by default this project's newest. Several terminals\n"
+    "may attach at once. A session that is not running is resumed in this one.\n";
 
 static const char closing[] = "'covey sessions' lists the sessions.\n";
 
@@ -87,6 +87,7 @@ static int show(Attachment *attachment, uv_loop_t *loop, const char *id, GError 
     CvTerminalUiOptions options = {
         .send = send_command, .on_end = on_ui_end, .user = attachment, .is_attached = true};
 
+    cv_stored_mention_directory(id);
     attachment->ui = cv_terminal_ui_new(loop, &options, error);
     if (!attachment->ui)
         return CV_EXIT_FAILURE;
@@ -134,7 +135,7 @@ int cv_command_attach(char **arguments, GError **error)
     if (!check_usage(operands, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *id = cv_stored_resolve(operands[0], error);
+    g_autofree char *id = cv_stored_resolve(operands[0], CV_LOOKUP_TO_SEE, error);
 
     return id ? attach_or_resume(id, error) : CV_EXIT_FAILURE;
 }

@@ -2,10 +2,13 @@
 
 #include <stdio.h>
 
+#include "base/path.h"
+#include "base/text.h"
 #include "cli/kept_flags.h"
 #include "config/team_source.h"
 #include "core/value_codec.h"
 #include "runtime/restore_check.h"
+#include "store/session_lookup.h"
 
 static bool note_opening(CvEvent *record, void *user)
 {
@@ -23,6 +26,35 @@ static bool note_setting(CvEvent *record, void *flags)
     return true;
 }
 
+static void warn(CvOpening *opening, const char *text)
+{
+    g_autofree char *line = cv_text_one_line(text, G_MAXINT);
+    g_autofree char *earlier = opening->warning;
+
+    opening->warning = g_strdup_printf("%scovey: %s\n", earlier ? earlier : "", line);
+    fprintf(stderr, "covey: %s\n", line);
+}
+
+/* Owned, or NULL. */
+static char *resolve_present_directory(void)
+{
+    g_autofree char *present = g_get_current_dir();
+
+    return cv_path_resolve(present, ".", NULL);
+}
+
+/* covey tasks, which gives the first command, has named the folder already. */
+static void inherit_directory(CvOpening *opening, CvRunOptions *options)
+{
+    const char *directory = cv_member_text(opening->earlier, "directory");
+    g_autofree char *present = resolve_present_directory();
+    g_autofree char *text = g_strdup_printf("session %s works in %s", opening->id, directory);
+
+    options->directory = g_strdup(directory);
+    if (g_strcmp0(directory, present) != 0 && !options->first_command)
+        warn(opening, text);
+}
+
 /* A session that does not say so is taken to have found a file that has a default name. */
 static void inherit_team(const CvOpening *opening, CvRunOptions *options)
 {
@@ -38,6 +70,7 @@ static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
     json_t *flags = json_object_get(opening->earlier, "flags");
     CvRecordQuery settings = {opening->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
     bool was_served = json_is_true(json_object_get(opening->earlier, "is_served"));
+    bool gives_mode = options->safety != NULL;
 
     if (options->each)
         return cv_fail(error, "session %s has its tasks already; leave out --each", opening->id);
@@ -54,9 +87,27 @@ static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
     if (!options->agent && !was_served)
         options->agent = g_strdup(cv_json_get_text(opening->earlier, "root"));
     if (!options->directory)
-        options->directory = g_strdup(cv_json_get_text(opening->earlier, "directory"));
-    return cv_database_scan(opening->stored->reader, settings, note_setting, flags, error) &&
-           cv_kept_flags_inherit(options, flags, error);
+        inherit_directory(opening, options);
+    if (!cv_database_scan(opening->stored->reader, settings, note_setting, flags, error) ||
+        !cv_kept_flags_inherit(options, flags, error))
+        return false;
+    if (!gives_mode && g_strcmp0(options->safety, "autonomous") == 0)
+        warn(opening, "the session keeps --yolo; to leave it, resume with --safety default");
+    return true;
+}
+
+/* With --working-dir, -1 is of that project if it has a session, and else one to move there. */
+static char *find_session(const CvRunOptions *options, GError **error)
+{
+    g_autofree char *id =
+        options->directory
+            ? cv_session_lookup(options->session, options->directory, CV_LOOKUP_TO_RUN, NULL)
+            : NULL;
+    g_autofree char *directory = id ? cv_session_lookup_directory(id) : NULL;
+
+    if (directory && g_file_test(directory, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&id);
+    return cv_session_lookup(options->session, NULL, CV_LOOKUP_TO_RUN, error);
 }
 
 bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error)
@@ -66,7 +117,7 @@ bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error
     opening->is_served = options->is_serving;
     if (!options->session)
         return true;
-    opening->id = cv_archive_resolve(options->session, error);
+    opening->id = find_session(options, error);
     if (!opening->id)
         return false;
     if (!cv_archive_has(opening->id))
@@ -127,6 +178,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
 {
     g_autofree char *path = options->path ? g_canonicalize_filename(options->path, NULL) : NULL;
     g_autofree char *digest = digest_team(setup->team);
+    g_autofree char *present = resolve_present_directory();
     json_t *details =
         json_pack("{ss ss ss so}", "version", CV_VERSION, "team_digest", digest, "root",
                   setup->root->config->name, "flags", cv_kept_flags_save(options));
@@ -134,6 +186,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     cv_json_set_text(details, "team", path);
     json_object_set_new(details, "is_team_found", json_boolean(options->is_team_found));
     cv_json_set_text(details, "directory", setup->directory);
+    cv_json_set_text(details, "started_in", present);
     if (each && each->items) {
         json_object_set_new(details, "items", cv_json_texts(each->items));
         cv_json_set_text(details, "message", each->message);
@@ -154,10 +207,8 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
         json_object_set_new(opening->details, "is_served", json_true());
     if (opening->earlier && !json_equal(json_object_get(opening->earlier, "team_digest"),
                                         json_object_get(opening->details, "team_digest")))
-        opening->warning = "covey: warning: the team has changed since this session last ran; its "
-                           "tasks go on with the new one\n";
-    if (opening->warning)
-        fputs(opening->warning, stderr);
+        warn(opening, "warning: the team has changed since this session last ran; its tasks go on "
+                      "with the new one");
     return true;
 }
 
@@ -167,5 +218,6 @@ void cv_opening_clear(CvOpening *opening)
     json_decref(opening->earlier);
     json_decref(opening->details);
     g_free(opening->id);
+    g_free(opening->warning);
     *opening = (CvOpening){0};
 }

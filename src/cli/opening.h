@@ -5,7 +5,7 @@
 #include "cli/each.h"
 #include "store/archive.h"
 
-/* Starts zeroed, and owns its members but `warning`. */
+/* Starts zeroed, and owns its members. */
 typedef struct {
     char *id;                /* that --session names, or NULL */
     CvStoredSession *stored; /* NULL until it is held */
@@ -13,11 +13,11 @@ typedef struct {
     uint64_t opened_at;      /* the number of that record */
     bool is_served;          /* its root is an MCP host, even if none is there for this run */
     json_t *details;         /* of this one */
-    const char *warning;     /* that cv_opening_complete printed, or NULL */
+    char *warning;           /* the lines that it has printed, or NULL */
 } CvOpening;
 
 /* Before the team is loaded. If --session names a stored session, holds it, and fills in from it
- * what `options` lacks. */
+ * what `options` lacks. Says so if that is another folder, or --yolo. */
 bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error);
 
 /* Whether it resumes a session of --each. */

@@ -7,6 +7,7 @@
 #include "config/team_source.h"
 #include "remote/protocol.h"
 #include "store/archive.h"
+#include "store/session_lookup.h"
 
 enum {
     DEFAULT_MAX_TASKS = 1000,
@@ -87,7 +88,7 @@ GOptionEntry *cv_run_options_flags(CvRunOptions *options)
         {"model", 0, 0, CV_FLAG_VALUES, &options->models,
          "Use provider/model for one agent, or for all", "[AGENT=]MODEL"},
         {"session", 0, 0, CV_FLAG_VALUE, &options->session,
-         "Resume a stored session; -1 is the newest", "ID"},
+         "Resume a session; -1 is this project's newest", "ID"},
         {"retry-failed", 0, 0, G_OPTION_ARG_NONE, &options->retry_failed,
          "With --session: go on after an outage or a limit", NULL},
         {"detach", 0, 0, G_OPTION_ARG_NONE, &options->detach,
@@ -180,7 +181,12 @@ static bool reads_as_message(const char *operand, const char *session)
 {
     if (g_regex_match_simple("\\.(ya?ml|hcl)\\z", operand, G_REGEX_RAW, 0))
         return false;
-    if (session && (session[0] == '-' || cv_archive_has(session)))
+
+    g_autofree char *id = session && session[0] != '-'
+                              ? cv_session_lookup(session, NULL, CV_LOOKUP_TO_RUN, NULL)
+                              : NULL;
+
+    if (session && (!id || cv_archive_has(id)))
         return true;
     return g_regex_match_simple("[ \\t\\n]|^-$|^/[\\w-]+$", operand, G_REGEX_RAW, 0);
 }

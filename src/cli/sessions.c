@@ -16,7 +16,8 @@ static const char introduction[] =
     "       covey sessions delete SESSION...\n"
     "\n"
     "List the stored sessions, print one as Markdown, or delete some.\n"
-    "A SESSION is an ID; or -1 for the newest, -2 for the one before, and so on.\n";
+    "A SESSION is an ID or its start; or -1 for this project's newest, -2 for the one\n"
+    "before, and so on.\n";
 
 static const char closing[] = "To resume one: covey run --session SESSION\n";
 
@@ -51,7 +52,7 @@ static int list_sessions(bool prints_json)
 
 static void export_session(const char *name, bool prints_json, GError **error)
 {
-    g_autofree char *id = cv_stored_resolve(name, error);
+    g_autofree char *id = cv_stored_resolve(name, CV_LOOKUP_TO_SEE, error);
     g_auto(CvLedger) ledger = {0};
     g_autoptr(CvExport) export = cv_export_new(&ledger, prints_json);
 
@@ -79,6 +80,7 @@ static void delete_session(const char *id, bool prints_json, GError **error)
 
     cv_ledger_init(&ledger, id);
     cv_stored_read(&ledger, NULL, NULL); /* a damaged one can be deleted too */
+    cv_stored_mention_directory(id);
     if (!cv_archive_delete(id, error))
         return;
     if (prints_json)
@@ -94,7 +96,7 @@ static void delete_sessions(char **names, bool prints_json, GError **error)
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
 
     for (; *names && !*error; names++)
-        g_ptr_array_add(ids, cv_stored_resolve(*names, error));
+        g_ptr_array_add(ids, cv_stored_resolve(*names, CV_LOOKUP_TO_DELETE, error));
     for (guint i = 0; i < ids->len && !*error; i++)
         delete_session(ids->pdata[i], prints_json, error);
 }

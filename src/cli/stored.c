@@ -1,5 +1,7 @@
 #include "cli/stored.h"
 
+#include "base/path.h"
+#include "base/text.h"
 #include "store/archive.h"
 #include "store/replay.h"
 
@@ -8,11 +10,28 @@ typedef struct {
     CvExport *export;
 } Reading;
 
-char *cv_stored_resolve(const char *name, GError **error)
+char *cv_stored_resolve(const char *name, CvLookupUse use, GError **error)
 {
-    g_autofree char *id = cv_archive_resolve(name ? name : "-1", error);
+    g_autofree char *id = cv_session_lookup(name ? name : "-1", NULL, use, error);
 
     return id && cv_archive_require(id, error) ? g_steal_pointer(&id) : NULL;
+}
+
+void cv_stored_mention_directory(const char *id)
+{
+    g_autofree char *directory = cv_session_lookup_directory(id);
+    g_autofree char *present = g_get_current_dir();
+    g_autofree char *resolved = cv_path_resolve(present, ".", NULL);
+
+    if (!directory || !resolved)
+        return;
+
+    g_autofree char *ours = cv_path_project(resolved);
+    g_autofree char *theirs = cv_path_project(directory);
+    g_autofree char *shown = cv_text_one_line(directory, G_MAXINT);
+
+    if (!g_str_equal(ours, theirs))
+        fprintf(stderr, "covey: session %s works in %s\n", id, shown);
 }
 
 static bool take_record(CvEvent *record, void *user)

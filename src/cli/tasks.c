@@ -69,10 +69,13 @@ static int run_verb(CvTasksRequest *request, char **operands, const char *sessio
     if (!verb || !check_usage(request, verb, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *id = cv_stored_resolve(session, error);
+    g_autofree char *id = cv_stored_resolve(session, CV_LOOKUP_TO_SEE, error);
 
+    if (!id)
+        return CV_EXIT_FAILURE;
+    cv_stored_mention_directory(id);
     request->session_id = id;
-    return id ? verb->run(request, error) : CV_EXIT_FAILURE;
+    return verb->run(request, error);
 }
 
 int cv_command_tasks(char **arguments, GError **error)
@@ -80,7 +83,8 @@ int cv_command_tasks(char **arguments, GError **error)
     CvTasksRequest request = {0};
     g_autofree char *session = NULL;
     const GOptionEntry flags[] = {
-        {"session", 0, 0, CV_FLAG_VALUE, &session, "Which session (default -1, the newest)", "ID"},
+        {"session", 0, 0, CV_FLAG_VALUE, &session,
+         "Which session (default -1, this project's newest)", "ID"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &request.json, "Print JSON, an object to a line", NULL},
         {"follow", 'f', 0, G_OPTION_ARG_NONE, &request.follow,
          "With view: print its text as it comes, until it ends", NULL},

@@ -71,31 +71,6 @@ GPtrArray *cv_archive_list(void)
     return ids;
 }
 
-char *cv_archive_resolve(const char *name, GError **error)
-{
-    gint64 place = 0;
-
-    if (g_regex_match_simple("^\\w[\\w.-]{0,99}\\z", name, G_REGEX_RAW, 0))
-        return g_strdup(name);
-    if (!g_ascii_string_to_signed(name, 10, -G_MAXINT, -1, &place, NULL)) {
-        cv_fail(error,
-                "'%s' is no session's ID; give one from 'covey sessions', or -1 for the newest",
-                name);
-        return NULL;
-    }
-
-    g_autoptr(GPtrArray) ids = cv_archive_list();
-
-    if (-place <= ids->len)
-        return g_strdup(ids->pdata[-place - 1]);
-    if (ids->len == 0)
-        cv_fail(error, "there is no session yet; 'covey run' starts one");
-    else
-        cv_fail(error, "there is no session %s: %u %s stored", name, ids->len,
-                ids->len == 1 ? "is" : "are");
-    return NULL;
-}
-
 bool cv_archive_is_live(const char *id)
 {
     g_autofree char *path = cv_archive_path(id, lock_name);

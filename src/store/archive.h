@@ -16,10 +16,6 @@ typedef struct {
 /* Returns an owned array of their IDs, with the one last run first. */
 GPtrArray *cv_archive_list(void);
 
-/* Returns the owned ID that `name` stands for: itself if it is a possible ID, and for -1, -2 and so
- * on the session that many from the newest. */
-char *cv_archive_resolve(const char *name, GError **error);
-
 bool cv_archive_has(const char *id);
 
 /* The same, but says so if there is no such session. */

@@ -446,9 +446,9 @@ def test_leaving_the_files_autonomous_mode_lasts(covey, project):
 
 def test_a_script_given_by_flag_is_found_from_another_folder(covey, project):
     (project / "script.yaml").write_text("root: [steps: [say: 'got {{message}}']]")
-    covey.start(solo(), "--model", "root=scripted/script.yaml").finish()
+    covey.start(solo(), "--model", "root=scripted/script.yaml", "--session", "named").finish()
     covey.directory = covey.home
-    assert covey.resume("--last", "more").finish().stdout == '"got more"\n'
+    assert covey.resume("--session", "named", "--last", "more").finish().stdout == '"got more"\n'
 
 
 def test_two_processes_cannot_run_one_session(covey):
