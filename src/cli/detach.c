@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/printing.h"
@@ -48,6 +49,7 @@ static void follow_child(pid_t child)
  */
 G_GNUC_NORETURN static void stand_in(pid_t child, const sigset_t *signals)
 {
+    cv_environment_erase_initial();
     for (;;) {
         siginfo_t facts = {0};
         int number = sigwaitinfo(signals, &facts);

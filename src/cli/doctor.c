@@ -6,7 +6,7 @@
 #include "cli/doctor_servers.h"
 #include "cli/flags.h"
 #include "harness/drivers.h"
-#include "io/capture.h"
+#include "harness/version.h"
 #include "model/providers.h"
 
 enum {
@@ -21,16 +21,6 @@ static const char introduction[] =
 
 static const char closing[] = "Exit code: 0, or 1 if the team lacks something that it needs.\n";
 
-/* Returns the owned last thing in `output` that looks like a version, as warnings come first. */
-static char *find_version(const char *output)
-{
-    g_autoptr(GRegex) pattern = g_regex_new(".*(?<![\\d.])(\\d+\\.\\d+\\.\\d+[-\\w]*)",
-                                            G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-
-    return g_regex_match(pattern, output, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-}
-
 static void print_name(const char *name)
 {
     printf("  %-*s ", NAME_COLUMNS, name);
@@ -41,22 +31,20 @@ static bool print_harness(const CvDriver *driver)
 {
     g_autofree char *path = g_find_program_in_path(driver->program);
     g_autoptr(GError) error = NULL;
-    g_autofree char *output =
-        path ? cv_process_capture((const char *const[]){path, "--version", NULL}, "/", &error)
-             : NULL;
-    g_autofree char *version = output ? find_version(output) : NULL;
+    g_autofree char *version = path ? cv_driver_read_version(path, "/", &error) : NULL;
+    bool is_usable = version && cv_driver_check_version(driver, version, &error);
 
     print_name(driver->name);
     if (!path)
         printf("not installed (tested: %s)\n", driver->tested_version);
-    else if (error)
+    else if (!version)
         printf("'%s --version' failed (tested: %s): %s\n", driver->program, driver->tested_version,
                error->message);
     else
-        printf("%s (tested: %s)\n", version ? version : "unknown version", driver->tested_version);
+        printf("%s (tested: %s)\n", is_usable ? version : error->message, driver->tested_version);
     if (g_strcmp0(version, driver->tested_version) != 0)
         printf("    npm install -g %s@%s\n", driver->package, driver->tested_version);
-    return output != NULL;
+    return is_usable;
 }
 
 /* Returns the first that can be run and can lead a team, or NULL. */

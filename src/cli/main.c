@@ -8,11 +8,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/commands.h"
 #include "cli/printing.h"
 #include "harness/opencode_shell.h"
+#include "model/keys.h"
 #include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"
 
@@ -52,6 +54,8 @@ static void prepare_process(void)
 {
     struct rlimit files;
 
+    cv_environment_init();
+    cv_model_keys_withhold_known();
     /* If a standard stream were closed, the next file opened would take its place. */
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
         if (fcntl(descriptor, F_GETFD) < 0)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "cli/commands.h"
 #include "cli/host.h"
 #include "cli/printing.h"
@@ -43,6 +44,7 @@ char *cv_serving_take_token(void)
 {
     char *token = g_strdup(g_getenv(TOKEN_VARIABLE));
 
+    cv_environment_withhold(TOKEN_VARIABLE);
     g_unsetenv(TOKEN_VARIABLE);
     return token ? g_strstrip(token) : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/environment.h"
 #include "config/expand.h"
 
 static char *value_at(const CvNode *map, size_t index, CvVariableSyntax syntax)
@@ -16,7 +17,7 @@ static char *value_at(const CvNode *map, size_t index, CvVariableSyntax syntax)
 char **cv_variables_environment(const CvNode *variables, CvVariableSyntax syntax,
                                 const char *directory, CvDiagnostics *diagnostics)
 {
-    char **environment = g_environ_setenv(g_get_environ(), "PWD", directory, TRUE);
+    char **environment = g_environ_setenv(cv_environment_for_child(), "PWD", directory, TRUE);
 
     for (size_t i = 0; i < cv_node_count(variables); i++) {
         const CvNode *name = cv_node_key_at(variables, i);

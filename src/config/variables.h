@@ -9,8 +9,9 @@ typedef enum {
     CV_SYNTAX_TEMPLATE, /* as cv_expand_template */
 } CvVariableSyntax;
 
-/* Returns the owned environment of a child that runs in `directory`: covey's own, with `variables`,
- * which may be NULL, set over it. `diagnostics` may be NULL if `variables` is. */
+/* Returns the owned environment of a child that runs in `directory`: covey's own without the model
+ * keys, and with `variables`, which may be NULL, set over it. `diagnostics` may be NULL if
+ * `variables` is. */
 char **cv_variables_environment(const CvNode *variables, CvVariableSyntax syntax,
                                 const char *directory, CvDiagnostics *diagnostics);
 

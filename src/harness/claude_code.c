@@ -338,6 +338,7 @@ const CvDriver cv_driver_claude_code = {
     .program = "claude",
     .package = "@anthropic-ai/claude-code",
     .tested_version = "2.1.358",
+    .oldest_version = "2.1.358",
     .can_lead = true,
     .options = CV_OBJECT(keys),
     .guides = &cv_claude_guides,

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "harness/claude_billing.h"
 #include "harness/guides.h"
+#include "harness/keys.h"
 #include "harness/launch.h"
 #include "harness/settings.h"
 
@@ -33,10 +35,43 @@ static const char *const overruled_settings[] = {
 };
 
 /* Also as a setting, because the `env` of the user's settings outranks the environment. */
+static void set_variable(CvLaunch *launch, json_t *settings, const char *name, const char *value)
+{
+    cv_launch_set_variable(launch, name, value);
+    cv_json_set_text(json_object_get(settings, "env"), name, value);
+}
+
 static void switch_on(CvLaunch *launch, json_t *settings, const char *variable)
 {
-    cv_launch_set_variable(launch, variable, "1");
-    cv_json_set_text(json_object_get(settings, "env"), variable, "1");
+    set_variable(launch, settings, variable, "1");
+}
+
+static void grant_keys(CvLaunch *launch, const char *folder)
+{
+    cv_launch_grant_keys(launch, "anthropic");
+    cv_launch_grant_keys(launch, "claude");
+    cv_launch_grant_keys(launch, "amazon-bedrock");
+    cv_launch_grant_keys_named_in(launch, folder, "settings.json");
+    cv_claude_choose_billing(launch, folder);
+}
+
+/* Claude Code runs the script that this variable names before each command. */
+static bool keep_keys_from_commands(CvLaunch *launch, json_t *settings, const char *folder,
+                                    GError **error)
+{
+    static const char variable[] = "CLAUDE_ENV_FILE";
+    g_autofree char *user_path = g_build_filename(folder, "settings.json", NULL);
+    g_autoptr(json_t) user_settings = cv_settings_read(user_path);
+    const char *chosen = cv_json_get_text(json_object_get(user_settings, "env"), variable);
+    const char *theirs = chosen ? chosen : g_getenv(variable);
+    g_autofree char *quoted = g_shell_quote(theirs ? theirs : "");
+    g_autofree char *unset = cv_launch_unset_command(launch);
+    g_autofree char *script = g_strdup_printf("[ ! -f %s ] || . %s\n%s\n", quoted, quoted, unset);
+    g_autofree char *path = cv_launch_write_file(launch, "environment.sh", script, error);
+
+    if (path)
+        set_variable(launch, settings, variable, path);
+    return path != NULL;
 }
 
 /* Its deny rules can only narrow the policy, so those are passed on. They stay out of covey's own
@@ -65,10 +100,15 @@ static void leave_out_project(const CvHarnessJob *job, CvLaunch *launch, json_t 
     salvage_settings(job, ".claude/settings.local.json", launch);
 }
 
-static char *make_settings(const CvHarnessJob *job, CvLaunch *launch)
+static char *make_settings(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     g_autoptr(json_t) settings = cv_json_object_or_empty(forced_settings);
+    g_autofree char *folder = cv_launch_settings_folder(launch, cv_claude_guides.user_variable,
+                                                        cv_claude_guides.user_folder);
 
+    grant_keys(launch, folder);
+    if (!keep_keys_from_commands(launch, settings, folder, error))
+        return NULL;
     /* With them it lives on after its result, and then gives another. */
     switch_on(launch, settings, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS");
     /* A command is judged as running in the working directory, so a cd must not outlast it. */
@@ -94,9 +134,11 @@ static void add_task_tools(const CvHarnessJob *job, CvLaunch *launch)
 
 bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
-    g_autofree char *settings = make_settings(job, launch);
+    g_autofree char *settings = make_settings(job, launch, error);
     const char *model = job->model;
 
+    if (!settings)
+        return false;
     if (model && g_str_has_prefix(model, "anthropic/"))
         model += strlen("anthropic/");
     cv_launch_add(launch, "--print", "--verbose", "--include-partial-messages", NULL);

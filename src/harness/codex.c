@@ -85,7 +85,7 @@ static void start_thread(Codex *codex, const json_t *settings)
 
     json_t *parameters =
         json_pack("{ss ss ss so}", "approvalPolicy", "untrusted", "approvalsReviewer", "user",
-                  "sandbox", "read-only", "config", cv_codex_overrides(job, layers));
+                  "sandbox", "read-only", "config", cv_codex_overrides(job, settings));
 
     cv_json_set_text(parameters, "cwd", job->directory);
     cv_json_set_text(parameters, "model", job->model);
@@ -428,6 +428,7 @@ const CvDriver cv_driver_codex = {
     .program = "codex",
     .package = "@openai/codex",
     .tested_version = "0.177.3",
+    .oldest_version = "0.177.3",
     .can_lead = true,
     .options = CV_OBJECT(keys),
     .guides = &guides,

@@ -1,9 +1,12 @@
 #include "harness/codex_confinement.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "harness/calls.h"
+#include "harness/keys.h"
 #include "harness/launch.h"
+#include "harness/settings.h"
 #include "policy/glob.h"
 
 enum {
@@ -106,20 +109,27 @@ static bool check_rules(const char *settings_directory, GError **error)
     return true;
 }
 
-static char *find_home(const CvHarnessJob *job, const CvLaunch *launch)
-{
-    const char *chosen = g_environ_getenv(launch->environment, "CODEX_HOME");
-
-    if (chosen && *chosen)
-        return g_canonicalize_filename(chosen, job->directory);
-    return g_build_filename(g_get_home_dir(), ".codex", NULL);
-}
-
 const char *cv_codex_api_key(void)
 {
     const char *key = g_getenv("CODEX_API_KEY");
 
     return key && *key ? key : NULL;
+}
+
+static void grant_keys(CvLaunch *launch, const char *home)
+{
+    g_autofree char *path = g_build_filename(home, "auth.json", NULL);
+    g_autoptr(json_t) saved = cv_settings_read(path);
+
+    cv_launch_grant_keys(launch, "openai");
+    cv_launch_grant_keys(launch, "codex");
+    cv_launch_grant_keys(launch, "amazon-bedrock");
+    cv_launch_grant_keys_named_in(launch, home, "config.toml");
+    cv_launch_grant_keys_named_in(launch, "/etc/codex", "config.toml");
+    /* Unlike OPENAI_API_KEY, this variable can only be meant for Codex. */
+    if (cv_codex_api_key() && json_is_object(json_object_get(saved, "tokens")))
+        cv_launch_note(launch, "it is billed to CODEX_API_KEY and not to your subscription, as "
+                               "that variable is set");
 }
 
 uint64_t cv_codex_longest_poll_ms(const CvHarnessJob *job)
@@ -129,8 +139,9 @@ uint64_t cv_codex_longest_poll_ms(const CvHarnessJob *job)
 
 bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
-    g_autofree char *home = find_home(job, launch);
+    g_autofree char *home = cv_launch_settings_folder(launch, "CODEX_HOME", "~/.codex");
 
+    grant_keys(launch, home);
     /* It colours its log even in a pipe, and the end of that log goes into error messages. */
     cv_launch_set_variable(launch, "NO_COLOR", "1");
     cv_launch_add(launch, "app-server", NULL);
@@ -178,13 +189,30 @@ static void add_task_tools(json_t *overrides, const CvHarnessJob *job)
                                   "deferred", "tool_timeout_sec", CV_TASK_TOOL_PATIENCE_MS / 1000));
 }
 
-json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers)
+/* This list replaces the user's own, so it starts with that. */
+static void keep_keys_from_commands(json_t *overrides, const json_t *config)
 {
+    const json_t *theirs = json_object_get(config, "shell_environment_policy");
+    g_auto(GStrv) keys = cv_environment_withheld();
+    json_t *names = json_array();
+
+    json_array_extend(names, json_object_get(theirs, "exclude"));
+    for (char **key = keys; *key; key++) {
+        if (g_getenv(*key))
+            json_array_append_new(names, cv_json_text(*key));
+    }
+    json_object_set_new(overrides, "shell_environment_policy.exclude", names);
+}
+
+json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *settings)
+{
+    const json_t *layers = json_object_get(settings, "layers");
     json_t *overrides =
         json_pack("{sb s[] s{} s{}}", "agents.enabled", false, "notify", "mcp_servers", "projects");
 
     json_object_set_new(overrides, "background_terminal_max_timeout",
                         json_integer((json_int_t)cv_codex_longest_poll_ms(job)));
+    keep_keys_from_commands(overrides, json_object_get(settings, "config"));
     if (!cv_harness_job_is_unbound(job))
         json_object_set_new(overrides, "project_doc_max_bytes", json_integer(0));
     if (!is_always_allowed(job, "web_search"))

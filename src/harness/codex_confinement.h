@@ -13,5 +13,5 @@ uint64_t cv_codex_longest_poll_ms(const CvHarnessJob *job);
 bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);
 
 /* Returns the owned settings that a thread must have in place of the user's and the project's.
- * `layers` is Codex's own list of where its settings come from. Does no I/O. */
-json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *layers);
+ * `settings` is Codex's answer to config/read, with its layers. Does no I/O. */
+json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *settings);

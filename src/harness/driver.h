@@ -54,8 +54,9 @@ typedef struct {
     const char *program; /* found on PATH */
     const char *package; /* on npm */
     const char *tested_version;
-    bool can_lead;          /* it takes a job with `task_tools` */
-    const CvShape *options; /* an object whose table ends by pointing to cv_harness_shape */
+    const char *oldest_version; /* that is known to hold the rules; an older one is refused */
+    bool can_lead;              /* it takes a job with `task_tools` */
+    const CvShape *options;     /* an object whose table ends by pointing to cv_harness_shape */
 
     /* Unless the job is unbound, its instruction starts with the guides from these places
      * (guides.h), and the driver must keep the CLI from reading them itself. May be NULL. */

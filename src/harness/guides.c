@@ -145,9 +145,8 @@ static void search_folder(Reading *reading, const char *folder, const char *cons
 static void search_user_folder(Reading *reading)
 {
     const CvGuidePlaces *places = reading->places;
-    const char *chosen = g_environ_getenv(reading->launch->environment, places->user_variable);
-    g_autofree char *folder = cv_path_absolute(
-        reading->job->directory, cv_text_is_blank(chosen) ? places->user_folder : chosen);
+    g_autofree char *folder =
+        cv_launch_settings_folder(reading->launch, places->user_variable, places->user_folder);
 
     reading->bounds = "/";
     search_folder(reading, folder, places->user_extras);

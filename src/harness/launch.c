@@ -2,6 +2,8 @@
 
 #include <glib/gstdio.h>
 
+#include "base/environment.h"
+#include "base/path.h"
 #include "base/text.h"
 
 CvLaunch *cv_launch_new(const char *program, const char *directory)
@@ -9,7 +11,8 @@ CvLaunch *cv_launch_new(const char *program, const char *directory)
     CvLaunch *launch = g_new(CvLaunch, 1);
 
     *launch = (CvLaunch){.arguments = g_ptr_array_new_null_terminated(0, g_free, TRUE),
-                         .environment = g_get_environ(),
+                         .environment = cv_environment_for_child(),
+                         .keys = g_ptr_array_new_null_terminated(1, g_free, TRUE),
                          .notes = g_ptr_array_new_with_free_func(g_free)};
     cv_launch_add(launch, program, NULL);
     cv_launch_set_variable(launch, "PWD", directory);
@@ -36,6 +39,14 @@ void cv_launch_add_joined(CvLaunch *launch, const char *flag, const char *value)
 {
     if (value)
         g_ptr_array_add(launch->arguments, g_strconcat(flag, "=", value, NULL));
+}
+
+char *cv_launch_settings_folder(const CvLaunch *launch, const char *variable, const char *usual)
+{
+    const char *chosen = g_environ_getenv(launch->environment, variable);
+
+    return cv_path_absolute(g_environ_getenv(launch->environment, "PWD"),
+                            cv_text_is_blank(chosen) ? usual : chosen);
 }
 
 void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value)
@@ -96,6 +107,7 @@ void cv_launch_free(CvLaunch *launch)
     if (launch->scratch)
         remove_scratch(launch->scratch);
     g_ptr_array_unref(launch->arguments);
+    g_ptr_array_unref(launch->keys);
     g_ptr_array_unref(launch->notes);
     g_strfreev(launch->environment);
     g_free(launch->scratch);

@@ -6,9 +6,10 @@
 
 typedef struct CvLaunch {
     GPtrArray *arguments; /* NULL-terminated; the program comes first */
-    char **environment;   /* starts as covey's own, with PWD set */
-    GPtrArray *notes;     /* strings, for the task's receipt */
-    char *scratch;        /* a private directory, or NULL until there is need of one */
+    char **environment;   /* starts as covey's own without the model keys, and with PWD set */
+    GPtrArray *keys;  /* NULL-terminated names of the keys that it was given; see harness/keys.h */
+    GPtrArray *notes; /* strings, for the task's receipt */
+    char *scratch;    /* a private directory, or NULL until there is need of one */
 } CvLaunch;
 
 /* Returns an owned launch, which copies every string that it is given. */
@@ -22,6 +23,9 @@ void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value)
 
 /* The same as one argument, FLAG=VALUE, so that no value can pass for a flag. */
 void cv_launch_add_joined(CvLaunch *launch, const char *flag, const char *value);
+
+/* Returns the owned folder of the user's settings: that which `variable` names, else `usual`. */
+char *cv_launch_settings_folder(const CvLaunch *launch, const char *variable, const char *usual);
 
 /* NULL unsets the variable. */
 void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value);

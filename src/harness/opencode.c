@@ -279,6 +279,7 @@ const CvDriver cv_driver_opencode = {
     .program = "opencode",
     .package = "opencode-ai",
     .tested_version = "1.19.5",
+    .oldest_version = "1.19.5",
     .can_lead = true,
     .options = CV_OBJECT(option_keys),
     .guides = &guides,

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "harness/keys.h"
 #include "harness/launch.h"
 #include "harness/opencode_rules.h"
 #include "harness/opencode_scripts.h"
@@ -157,6 +158,23 @@ static bool set_config(const CvHarnessJob *job, const char *agent, CvLaunch *lau
     return true;
 }
 
+static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
+{
+    static const char *const files[] = {"config.json", "opencode.json", "opencode.jsonc"};
+    g_autofree char *usual = g_build_filename(g_get_user_config_dir(), "opencode", NULL);
+    g_autofree char *further =
+        cv_launch_settings_folder(launch, "OPENCODE_CONFIG_DIR", "~/.opencode");
+
+    cv_launch_grant_model_keys(launch, job->model);
+    cv_launch_grant_named_keys(launch, g_getenv(config_variable));
+    if (g_getenv("OPENCODE_CONFIG"))
+        cv_launch_grant_keys_named_in(launch, "", g_getenv("OPENCODE_CONFIG"));
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        cv_launch_grant_keys_named_in(launch, usual, files[i]);
+        cv_launch_grant_keys_named_in(launch, further, files[i]);
+    }
+}
+
 bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     /* No settings can be waiting for an agent whose name is new. */
@@ -165,6 +183,7 @@ bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **err
     const char *named = cv_node_get_text(job->options, "agent");
     const char *agent = cv_text_is_blank(named) ? new_name : named;
 
+    grant_keys(job, launch);
     if (!cv_opencode_check_scripts(job, error) || !set_config(job, agent, launch, error))
         return false;
     /* Without a title opencode has a model write one, and does not report the tokens. */

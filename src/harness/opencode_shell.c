@@ -36,7 +36,9 @@ char *cv_opencode_shell_prepare(const CvHarnessJob *job, CvLaunch *launch)
         json_pack("{so so sb}", "directory", cv_json_text(job->directory), "policy",
                   encode_policy(job->policy), "readonly", job->is_readonly);
     g_autofree char *text = cv_json_dump(settings);
+    g_autofree char *keys = g_strjoinv(" ", (char **)launch->keys->pdata);
 
+    cv_launch_set_variable(launch, "COVEY_KEYS", keys);
     cv_launch_set_variable(launch, rules_variable, text);
     /* opencode falls back to bash if the file is missing. This name outlasts an upgrade. */
     return g_strdup_printf("/proc/%d/exe", (int)getpid());
@@ -113,6 +115,10 @@ int cv_opencode_shell_run(const char *line)
         printf("%s%s.\n", refusal_start, objection);
         return REFUSED_STATUS;
     }
+    g_auto(GStrv) keys = g_strsplit(g_getenv("COVEY_KEYS"), " ", 0);
+
+    for (char **key = keys; *key; key++)
+        g_unsetenv(*key);
     g_unsetenv(rules_variable);
     execlp("bash", "bash", "-c", "--", line, NULL);
     execl("/bin/sh", "sh", "-c", "--", line, NULL);

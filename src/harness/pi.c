@@ -5,6 +5,7 @@
 #include "harness/calls.h"
 #include "harness/dialogue.h"
 #include "harness/guides.h"
+#include "harness/keys.h"
 #include "harness/launch.h"
 #include "harness/settings.h"
 
@@ -22,7 +23,9 @@ static const char gate[] =
     "  if (typeof call.input.path === 'string') call.input.path = plain(call.input.path);\n"
     "  const question = { id: call.toolCallId, tool: call.toolName, input: call.input };\n"
     "  const answer = await context.ui.input('covey', JSON.stringify(question));\n"
-    "  return answer === 'allow' ? undefined : { block: true, reason: answer ?? 'Denied.' };\n"
+    "  if (answer !== 'allow') return { block: true, reason: answer ?? 'Denied.' };\n"
+    "  if (call.toolName === 'bash')\n"
+    "    call.input.command = `${process.env.COVEY_UNSET_KEYS}; ${call.input.command}`;\n"
     "});\n";
 
 /* Others, such as shellCommandPrefix and packages, can run commands. */
@@ -82,10 +85,25 @@ static bool confine(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     return true;
 }
 
+static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
+{
+    g_autofree char *folder =
+        cv_launch_settings_folder(launch, guides.user_variable, guides.user_folder);
+
+    cv_launch_grant_model_keys(launch, job->model);
+    cv_launch_grant_keys_named_in(launch, folder, "models.json");
+    cv_launch_grant_keys_named_in(launch, folder, "auth.json");
+
+    g_autofree char *unset = cv_launch_unset_command(launch);
+
+    cv_launch_set_variable(launch, "COVEY_UNSET_KEYS", unset);
+}
+
 static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     if (!cv_harness_job_is_unbound(job) && !confine(job, launch, error))
         return false;
+    grant_keys(job, launch);
     /* Without the last three it could search only through its shell, which needs approval. */
     cv_launch_add(launch, "--tools", "read,bash,edit,write,grep,find,ls", NULL);
     cv_launch_add(launch, "--mode", "rpc", "--no-extensions", "--no-prompt-templates", NULL);
@@ -330,6 +348,7 @@ const CvDriver cv_driver_pi = {
     .program = "pi",
     .package = "@earendil-works/pi-coding-agent",
     .tested_version = "1.10.0",
+    .oldest_version = "1.10.0",
     .options = CV_OBJECT(keys),
     .guides = &guides,
     .prepare = prepare,

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "io/process.h"
@@ -72,7 +73,7 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 char *cv_process_capture(const char *const *arguments, const char *directory, GError **error)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_done};
-    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) environment = cv_environment_for_child();
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) errors = g_string_new(NULL);
     CvProcessOptions options = {.arguments = arguments,

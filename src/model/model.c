@@ -4,6 +4,7 @@
 
 #include "config/expand.h"
 #include "model/apis/openai.h"
+#include "model/keys.h"
 #include "model/survey.h"
 
 CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
@@ -16,6 +17,7 @@ CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, c
 
     CvModel *model = g_new(CvModel, 1);
 
+    cv_model_keys_withhold_used(provider, config);
     *model = (CvModel){.provider = provider, .config = *config};
     model->settings = (CvRequestSettings){
         .config = &model->config,

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -67,6 +68,7 @@ void cv_queue_address_take_environment(CvQueueAddress *address)
 
         if (!*member_at(address, i) && !cv_text_is_blank(value))
             *member_at(address, i) = g_strdup(value);
+        cv_environment_withhold(variables[i].name);
         g_unsetenv(variables[i].name);
     }
 }

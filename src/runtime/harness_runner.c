@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/work.h"
 #include "harness/guides.h"
+#include "harness/version.h"
 #include "runtime/answer.h"
 #include "runtime/harness_hooks.h"
 #include "runtime/harness_process.h"
@@ -65,13 +66,11 @@ static void prepare_in_thread(void *user)
 {
     HarnessRunner *harness = user;
     const CvDriver *driver = harness->task->agent->driver;
-    g_autofree char *program = g_find_program_in_path(driver->program);
+    g_autofree char *program =
+        cv_driver_find_program(driver, harness->job.directory, &harness->error);
 
-    if (!program) {
-        cv_fail(&harness->error, "%s: '%s' is not on PATH; install it with: npm install -g %s",
-                driver->name, driver->program, driver->package);
+    if (!program)
         return;
-    }
     harness->launch = cv_launch_new(program, harness->job.directory);
     if (driver->guides && !cv_harness_job_is_unbound(&harness->job)) {
         harness->guided_instruction =

@@ -1,9 +1,11 @@
 #include "runtime/roster.h"
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/redaction.h"
 #include "config/limits.h"
 #include "harness/drivers.h"
+#include "harness/keys.h"
 #include "runtime/handoff.h"
 #include "runtime/system_prompt.h"
 
@@ -49,6 +51,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     cv_limits_check_names(config, diagnostics);
     if (config->harness)
         agent->driver = cv_driver_resolve(config->harness, diagnostics);
+    cv_harness_withhold_model_keys(config->harness_model);
     check_leading(agent, diagnostics);
     return agent;
 }
@@ -81,6 +84,7 @@ static void add_named_keys(const CvNode *entries, CvSecrets *secrets)
     for (size_t i = 0; i < cv_node_count(entries); i++) {
         const char *variable = cv_node_get_text(cv_node_at(entries, i), "token_key");
 
+        cv_environment_withhold(variable);
         if (variable)
             cv_secrets_add(secrets, g_getenv(variable));
     }

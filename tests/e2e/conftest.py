@@ -12,6 +12,7 @@ from support.processes import ProcessTree  # noqa: E402
 from support.puppet import Puppet  # noqa: E402
 from support.server import ModelServer  # noqa: E402
 from support.site import Site  # noqa: E402
+from support.stand_in import StandIn  # noqa: E402
 from support.terminal import Terminal  # noqa: E402
 
 
@@ -56,6 +57,11 @@ def terminal(covey, model, tmp_path_factory):
 def site():
     with closing(Site()) as server:
         yield server
+
+
+@pytest.fixture
+def stand_in(covey, tmp_path):
+    return StandIn(covey, tmp_path / "bin")
 
 
 @pytest.fixture

@@ -9,13 +9,13 @@ from support.teams import solo
 def test_it_finds_a_key_under_the_providers_other_name(covey):
     del covey.environment["OPENAI_API_KEY"], covey.environment["ANTHROPIC_API_KEY"]
     covey.environment["GEMINI_API_KEY"] = GOOGLE_KEY
-    (covey.home / "claude").write_text("#!/bin/sh\necho 1.2.3\n")
+    (covey.home / "claude").write_text("#!/bin/sh\necho 9.2.3\n")
     (covey.home / "claude").chmod(0o700)
     covey.environment["PATH"] = str(covey.home)
     report = " ".join(covey.command("doctor").stdout.split())
 
     assert "GOOGLE_API_KEY not set GEMINI_API_KEY set" in report
-    assert "claude-code 1.2.3" in report
+    assert "claude-code 9.2.3" in report
     assert "You need no API key" not in report
     assert "GEMINI_API_KEY" in covey.command("__man").stdout
 

@@ -1,6 +1,7 @@
 """What holds for every harness, shown on the real CLIs."""
 
 import json
+import re
 
 import pytest
 from support.harnesses import JOB, each_harness, harness_agent, harness_team, install
@@ -68,14 +69,15 @@ def test_an_allow_rule_lets_just_its_calls_run(covey, project, cli):
     run.conclude()
 
 
-def test_deny_beats_yolo(covey, project, cli):
+def test_deny_beats_yolo_and_a_command_has_no_model_key(covey, project, cli):
+    covey.environment["STRIPE_API_KEY"] = "no model key"
     run = covey.start(harness_team(cli), "--yolo", "--deny", "shell:cmd=touch bad*")
     coder = run.root.spawn("coder", JOB)
-    coder.do(cli.shell("touch good"))
+    coder.do(cli.shell("env > good"))
     coder.do(cli.shell("true && touch bad > /dev/null"))
     run.root.collect(coder, "Half done.")
 
-    assert (project / "good").exists()
+    assert re.findall(r"(?m)^\w+_API_KEY", (project / "good").read_text()) == ["STRIPE_API_KEY"]
     assert not (project / "bad").exists()
     assert denied_tools(coder) == ["shell"]
     run.conclude()

@@ -14,20 +14,6 @@ RESULT = json.dumps({"type": "result", "is_error": False, "result": "Done."})
 DELTA = json.dumps({"type": "stream_event", "event": {"delta": {"text": "Half of it"}}})
 
 
-@pytest.fixture
-def stand_in(covey, tmp_path):
-    """Leaves nothing on PATH but the script, so that no CLI of the machine's can be run."""
-    folder = tmp_path / "bin"
-    folder.mkdir()
-    covey.environment["PATH"] = str(folder)
-
-    def write(script, program="claude"):
-        (folder / program).write_text(f"#!/bin/sh\nPATH={os.defpath}\n{script}\n")
-        (folder / program).chmod(0o755)
-
-    return write
-
-
 def outcome_of(covey, *flags, task="job"):
     run = covey.start(TEAM, *flags)
     outcome = run.root.spawn("coder", task).outcome
@@ -163,7 +149,9 @@ def test_a_killed_covey_leaves_no_process_of_a_harness(covey, stand_in, processe
 
 @pytest.mark.parametrize("spelling", ["link", "home/"])
 def test_the_users_own_plugin_is_theirs_however_home_is_spelled(covey, stand_in, spelling):
-    stand_in("""echo '{"type":"step_finish","part":{"reason":"stop"}}'""", program="opencode")
+    events = [("text", {"text": "Done."}), ("step_finish", {"reason": "stop"})]
+    lines = [f"echo '{json.dumps({'type': kind, 'part': part})}'" for kind, part in events]
+    stand_in("; ".join(lines), program="opencode")
     save(covey.home / ".opencode/plugin/mine.js", "")
     (covey.home.parent / "link").symlink_to(covey.home)
     covey.environment["HOME"] = f"{covey.home.parent}/{spelling}"
@@ -174,9 +162,9 @@ def test_the_users_own_plugin_is_theirs_however_home_is_spelled(covey, stand_in,
 
 
 def test_doctor_tells_what_is_installed_broken_or_missing(covey, stand_in):
-    stand_in("echo 'warning from 0.0.1'; echo '9.9.9 (Claude Code)'")
-    stand_in("echo 'cannot load module' >&2; exit 1", program="codex")
-    stand_in("exit 7", program="pi")
+    stand_in("echo 'warning from 0.0.1'; echo '9.9.9 (Claude Code)'", version=None)
+    stand_in("echo 'cannot load module' >&2; exit 1", program="codex", version=None)
+    stand_in("exit 7", program="pi", version=None)
     del covey.environment["OPENAI_API_KEY"]
     report = " ".join(covey.launch("doctor").finish().stdout.split())
 

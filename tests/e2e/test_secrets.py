@@ -10,9 +10,11 @@ pytestmark = both_apis
 MASK = "[redacted]"
 
 
-def test_a_command_inherits_the_keys_but_its_result_hides_them(covey, project):
+def test_a_command_that_is_given_the_keys_has_them_hidden_in_its_result(covey, project):
     covey.environment["OWN_KEY"] = OTHER_KEY
-    run = covey.start(with_model(solo("shell"), token_key="OWN_KEY"), "--yolo")
+    named = {name: f"${name}" for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "OWN_KEY")}
+    team = with_model(solo({"type": "shell", "env": named}), token_key="OWN_KEY")
+    run = covey.start(team, "--yolo")
     result = run.root.do(shell("echo $OPENAI_API_KEY $ANTHROPIC_API_KEY $OWN_KEY | tee seen"))
     assert result.split() == [MASK] * 3
     assert (project / "seen").read_text().split() == [*KEYS.values(), OTHER_KEY]
@@ -98,7 +100,7 @@ def test_cutting_an_error_short_leaves_no_part_of_a_key(covey):
 
 
 def test_cutting_a_hooks_complaint_short_leaves_no_part_of_a_key(covey):
-    script = 'printf "%940s%s%2000s" a "$OPENAI_API_KEY" b >&2; exit 2'
+    script = f'printf "%940s%s%2000s" a {KEYS["openai"]} b >&2; exit 2'
     hooks = {"pre_tool_use": [{"hooks": [{"type": "command", "command": script}]}]}
     result = covey.start(solo("think", hooks=hooks)).root.call("think", thought="hm")
     assert f"a{MASK}" in result

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "io/process.h"
@@ -49,7 +50,7 @@ CvOp *cv_conversion_start(uv_loop_t *loop, const char *html, const char *url, co
 {
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
     g_autofree char *program = g_strdup_printf("/proc/%d/exe", getpid());
-    g_auto(GStrv) environment = g_get_environ();
+    g_auto(GStrv) environment = cv_environment_for_child();
     /* The URL goes with the input, as it may hold a secret and arguments are public. */
     g_autofree char *input = g_strconcat(url, "\n", html, NULL);
     CvProcessOptions options = {.arguments = (const char *const[]){program, flag, format, NULL},

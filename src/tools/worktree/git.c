@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "io/process.h"
@@ -107,7 +108,7 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 static GStrv make_environment(const Command *command, const char *top)
 {
     g_autofree char *above = g_path_get_dirname(top);
-    GStrv environment = g_get_environ();
+    GStrv environment = cv_environment_for_child();
 
     for (size_t i = 0; i < G_N_ELEMENTS(misleading_variables); i++)
         environment = g_environ_unsetenv(environment, misleading_variables[i]);

@@ -1,0 +1,80 @@
+#include "harness/version.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "io/capture.h"
+
+/* It is held while a program is asked, so that many tasks which start together ask once. */
+G_LOCK_DEFINE_STATIC(known);
+static GHashTable *known; /* versions, by the identity of the program's file */
+
+/* Warnings come first, so the version is the last thing that looks like one. */
+static char *ask(const char *program, const char *directory, GError **error)
+{
+    g_autofree char *output =
+        cv_process_capture((const char *const[]){program, "--version", NULL}, directory, error);
+    g_autoptr(GRegex) pattern = g_regex_new(".*(?<![\\d.])(\\d+\\.\\d+\\.\\d+[-\\w]*)",
+                                            G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (!output)
+        return NULL;
+    if (g_regex_match(pattern, output, 0, &match))
+        return g_match_info_fetch(match, 1);
+    cv_fail(error, "it printed no version");
+    return NULL;
+}
+
+char *cv_driver_read_version(const char *program, const char *directory, GError **error)
+{
+    struct stat facts = {0};
+
+    stat(program, &facts);
+
+    g_autofree char *identity =
+        g_strdup_printf("%s %ju %jd.%ld", program, (uintmax_t)facts.st_ino,
+                        (intmax_t)facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
+
+    G_LOCK(known);
+    if (!known)
+        known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+
+    char *version = g_strdup(g_hash_table_lookup(known, identity));
+
+    if (!version && (version = ask(program, directory, error)))
+        g_hash_table_insert(known, g_steal_pointer(&identity), g_strdup(version));
+    G_UNLOCK(known);
+    return version;
+}
+
+bool cv_driver_check_version(const CvDriver *driver, const char *version, GError **error)
+{
+    g_autofree char *release = g_strndup(version, strspn(version, G_CSET_DIGITS "."));
+    int order = strverscmp(release, driver->oldest_version);
+    bool is_prerelease = version[strlen(release)] == '-';
+
+    if (order > 0 || (order == 0 && !is_prerelease))
+        return true;
+    return cv_fail(error, "version %s is too old to hold covey's rules, which need %s or later",
+                   version, driver->oldest_version);
+}
+
+char *cv_driver_find_program(const CvDriver *driver, const char *directory, GError **error)
+{
+    g_autofree char *program = g_find_program_in_path(driver->program);
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *version =
+        program ? cv_driver_read_version(program, directory, &problem) : NULL;
+
+    if (version && cv_driver_check_version(driver, version, &problem))
+        return g_steal_pointer(&program);
+    if (!program)
+        cv_fail(&problem, "'%s' is not on PATH", driver->program);
+    else if (!version)
+        g_prefix_error(&problem, "'%s --version' failed: ", program);
+    cv_fail(error, "%s was not started: %s; install it with: npm install -g %s@%s", driver->name,
+            problem->message, driver->package, driver->tested_version);
+    return NULL;
+}
