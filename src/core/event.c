@@ -30,6 +30,7 @@ const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT] = {
     [CV_EVENT_TASK_REPORTED] = {"task_reported", CV_PAYLOAD_NOTHING},
     [CV_EVENT_POSTED] = {"posted", CV_PAYLOAD_NOTE},
     [CV_EVENT_REQUEST] = {"request", CV_PAYLOAD_NOTHING},
+    [CV_EVENT_CHECKPOINT] = {"checkpoint", CV_PAYLOAD_NOTHING},
     [CV_EVENT_FILE_CHANGED] = {"file_changed", CV_PAYLOAD_NOTE},
     [CV_EVENT_HARNESS_SAVED] = {"harness_saved", CV_PAYLOAD_NOTE},
     [CV_EVENT_CHARGE] = {"charge", CV_PAYLOAD_DETAILS},

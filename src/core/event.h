@@ -38,9 +38,10 @@ typedef enum {
     CV_EVENT_TASK_REPORTED,   /* nothing: its parent has been given its result */
     CV_EVENT_POSTED,          /* note: a message that it has yet to read */
     CV_EVENT_REQUEST,         /* nothing: it is about to ask its model */
+    CV_EVENT_CHECKPOINT,      /* nothing: it tells a resumed session of time or tokens used */
     CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
     CV_EVENT_HARNESS_SAVED,   /* note: the ID under which its CLI has all its messages so far */
-    CV_EVENT_CHARGE,          /* details: {cost, tokens} charged for a reply with no usage */
+    CV_EVENT_CHARGE,          /* details: {cost, tokens} charged; only in older sessions */
     CV_EVENT_QUEUE,           /* details: see runtime/turn_queue.h */
     CV_EVENT_ENDING,          /* details: {error, by_parent, is_suspended}: it ends early */
     CV_EVENT_SETTING,         /* details: {allow}, {safety} or {model}: a change made by the user */

@@ -7,6 +7,11 @@
 /* What every model API allows in the name of a tool or a schema, and in the ID of a call. */
 #define CV_NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
 
+enum {
+    /* For text that no provider has counted; on the low side, so that it still fits. */
+    CV_GUESSED_BYTES_PER_TOKEN = 3
+};
+
 typedef struct {
     const char *name;
     const char *description;
@@ -23,3 +28,10 @@ typedef struct {
 
 /* The size of its text and calls, for where no count of tokens is to be had. */
 size_t cv_prompt_bytes(const CvPrompt *prompt);
+
+/* The size of its tools' names, descriptions and schemas. */
+size_t cv_prompt_tool_bytes(const CvPrompt *prompt);
+
+/* An estimate of all its tokens, with those of its tools and images. `last_count` is the provider's
+ * count of the history up to and with its last reply, or 0. */
+int64_t cv_prompt_guess_tokens(const CvPrompt *prompt, int64_t last_count);

@@ -15,6 +15,7 @@ void cv_usage_add(CvUsage *total, const CvUsage *part)
     total->output_tokens += part->output_tokens;
     total->cost += part->cost;
     total->unpriced += part->unpriced;
+    total->uncounted += part->uncounted;
     total->unmetered += part->unmetered;
     total->estimated += part->estimated;
 }
@@ -27,6 +28,7 @@ CvUsage cv_usage_difference(const CvUsage *later, const CvUsage *earlier)
                      .output_tokens = later->output_tokens - earlier->output_tokens,
                      .cost = later->cost - earlier->cost,
                      .unpriced = later->unpriced - earlier->unpriced,
+                     .uncounted = later->uncounted - earlier->uncounted,
                      .unmetered = later->unmetered - earlier->unmetered,
                      .estimated = later->estimated - earlier->estimated};
 }
@@ -51,14 +53,26 @@ json_t *cv_usage_tokens_json(const CvUsage *usage)
     json_object_set_new(tokens, "output_tokens", json_integer(usage->output_tokens));
     json_object_set_new(tokens, "cached_input_tokens", json_integer(usage->cache_read_tokens));
     json_object_set_new(tokens, "cached_write_tokens", json_integer(usage->cache_write_tokens));
+    if (usage->uncounted > 0)
+        json_object_set_new(tokens, "estimated_requests", json_integer(usage->uncounted));
     if (usage->unmetered > 0)
         json_object_set_new(tokens, "unmetered_requests", json_integer(usage->unmetered));
     return tokens;
 }
 
+bool cv_usage_has_unknown_cost(const CvUsage *usage)
+{
+    return usage->unpriced > 0 || usage->unmetered > usage->uncounted;
+}
+
+const char *cv_usage_tokens_mark(const CvUsage *usage)
+{
+    return usage->uncounted > 0 ? "~" : "";
+}
+
 char *cv_usage_format_cost(const CvUsage *usage)
 {
-    const char *unknown_part = usage->unpriced || usage->unmetered ? " + ?" : "";
+    const char *unknown_part = cv_usage_has_unknown_cost(usage) ? " + ?" : "";
     const char *mark = usage->estimated ? "~" : "";
 
     if (usage->cost <= 0)

@@ -11,7 +11,8 @@ typedef struct {
     double cost; /* USD, of the parts that have a price */
     /* Counts and not flags, so that a later figure can take an earlier one's place in a sum. */
     int unpriced;  /* the parts that have none, which make `cost` only a lower bound */
-    int unmetered; /* the requests that were lost with a process, and whose use is unknown */
+    int uncounted; /* the requests whose tokens are an estimate, as no count came */
+    int unmetered; /* the requests that were lost with a process; most are `uncounted` too */
     int estimated; /* the parts whose cost is not what anyone was billed */
 } CvUsage;
 
@@ -35,8 +36,15 @@ int64_t cv_usage_tokens(const CvUsage *usage);
  * if it is true. */
 void cv_usage_put_cost(const CvUsage *usage, json_t *object);
 
-/* Returns an owned object of the four token counts, and "unmetered_requests" if there are any. */
+/* Returns an owned object of the four token counts, with "estimated_requests" and
+ * "unmetered_requests" if there are any. */
 json_t *cv_usage_tokens_json(const CvUsage *usage);
+
+/* Whether a part has no price, or was lost with no estimate, so that `cost` is a lower bound. */
+bool cv_usage_has_unknown_cost(const CvUsage *usage);
+
+/* What goes before a count of its tokens: "~" if that is an estimate, and else "". */
+const char *cv_usage_tokens_mark(const CvUsage *usage);
 
 /* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none.
  * An estimate starts with "~". */

@@ -147,6 +147,7 @@ json_t *cv_usage_encode(const CvUsage *usage)
     set_count(fields, "cache_write", usage->cache_write_tokens);
     set_count(fields, "output", usage->output_tokens);
     set_count(fields, "unpriced", usage->unpriced);
+    set_count(fields, "uncounted", usage->uncounted);
     set_count(fields, "unmetered", usage->unmetered);
     set_count(fields, "estimated", usage->estimated);
     if (usage->cost != 0)
@@ -162,6 +163,7 @@ CvUsage cv_usage_decode(const json_t *fields)
                      .output_tokens = cv_json_get_integer(fields, "output", 0),
                      .cost = json_number_value(json_object_get(fields, "cost")),
                      .unpriced = (int)cv_json_get_integer(fields, "unpriced", 0),
+                     .uncounted = (int)cv_json_get_integer(fields, "uncounted", 0),
                      .unmetered = (int)cv_json_get_integer(fields, "unmetered", 0),
                      .estimated = (int)cv_json_get_integer(fields, "estimated", 0)};
 }

@@ -350,6 +350,14 @@ const char *cv_transfer_header(CvTransfer *transfer, const char *name)
     return header->value;
 }
 
+bool cv_transfer_was_sent(const CvTransfer *transfer)
+{
+    curl_off_t bytes = 0;
+
+    curl_easy_getinfo(transfer->easy, CURLINFO_SIZE_UPLOAD_T, &bytes);
+    return bytes > 0 && transfer->result != CURLE_COULDNT_CONNECT;
+}
+
 bool cv_transfer_is_hopeless(const CvTransfer *transfer)
 {
     return transfer->result == CURLE_URL_MALFORMAT ||

@@ -47,5 +47,8 @@ int cv_transfer_status(CvTransfer *transfer);
 /* A response header, borrowed until the next call, or NULL. */
 const char *cv_transfer_header(CvTransfer *transfer, const char *name);
 
+/* Whether any of its request's body went out. */
+bool cv_transfer_was_sent(const CvTransfer *transfer);
+
 /* Whether it broke in a way that trying again cannot mend, such as a bad certificate. */
 bool cv_transfer_is_hopeless(const CvTransfer *transfer);

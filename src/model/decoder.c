@@ -22,6 +22,8 @@ struct CvDecoder {
     CvSse *sse;
     GString *opening; /* the body, until an event shows that it is a stream; then NULL */
     size_t bytes_fed;
+    size_t pieces; /* events with text, reasoning or arguments */
+    size_t parts;  /* events that open or close a part of the reply */
     bool expects_error;
 };
 
@@ -57,8 +59,18 @@ static void check_size(CvReply *reply)
                        MAX_REPLY_MIB);
 }
 
-static void apply(const CvDecoder *decoder, const json_t *event)
+/* Hidden reasoning shows only as parts that open and close. */
+static bool is_about_a_part(const json_t *event)
 {
+    const char *type = cv_json_get_text(event, "type");
+
+    return type && (g_str_has_prefix(type, "content_block_st") ||
+                    g_str_has_prefix(type, "response.output_item."));
+}
+
+static void apply(CvDecoder *decoder, const json_t *event)
+{
+    size_t size = decoder->reply->bytes + decoder->reply->calls->len;
     const CvStreamReader *reader = decoder->reader;
     const json_t *text = reader->find_plain_text
                              ? cv_json_series_pick(shared_events(), reader->find_plain_text)
@@ -70,6 +82,10 @@ static void apply(const CvDecoder *decoder, const json_t *event)
         cv_reply_fail(decoder->reply, event);
     else
         reader->decode(decoder->state, event, decoder->reply);
+    if (decoder->reply->bytes + decoder->reply->calls->len > size)
+        decoder->pieces++;
+    else if (is_about_a_part(event))
+        decoder->parts++;
 }
 
 /* An event that holds the error takes the place of the body, to be read beside the HTTP status. */
@@ -147,6 +163,17 @@ void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
         !decoder->reply->is_closed)
         g_string_append_len(decoder->opening, bytes, (gssize)length);
     cv_reply_report(decoder->reply);
+}
+
+size_t cv_decoder_progress(const CvDecoder *decoder)
+{
+    return decoder->pieces + decoder->parts;
+}
+
+/* However short a piece is, it took a token. */
+int64_t cv_decoder_guess_tokens(const CvDecoder *decoder)
+{
+    return (int64_t)MAX(decoder->pieces, decoder->reply->bytes / CV_GUESSED_BYTES_PER_TOKEN);
 }
 
 static bool begins_like_stream(const char *body)

@@ -16,6 +16,12 @@ void cv_decoder_expect_error(CvDecoder *decoder);
 /* `bytes` may be split anywhere. They are ignored once the reply has failed or is closed. */
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length);
 
+/* How many events have brought something of the reply, which a keep-alive does not. */
+size_t cv_decoder_progress(const CvDecoder *decoder);
+
+/* An estimate of the tokens of text, reasoning and calls so far. */
+int64_t cv_decoder_guess_tokens(const CvDecoder *decoder);
+
 /* Call once the body has ended. Afterwards the reply has a stop reason or a failure. `status` is
  * the HTTP status, or 0 if none came. `broken` says why the transfer ended early, or is NULL. */
 void cv_decoder_end(CvDecoder *decoder, int status, const char *broken);

@@ -11,7 +11,14 @@
 enum {
     MAX_DETAIL_CHARACTERS = 500,
     MAX_PAGE_CHARACTERS = 160,
+    /* Below this, a number near the size of the prompt could as well be an error code. */
+    LEAST_TELLING_TOKENS = 4000,
 };
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
 
 void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
 {
@@ -91,6 +98,26 @@ static bool is_exhausted(const json_t *error, const char *message)
            g_str_has_prefix(message, "Request too large") || is_daily_quota(error);
 }
 
+/* Not "billing" or "quota", of which an ordinary rate limit may speak too. */
+static bool says_no_money(const char *text)
+{
+    return matches("insufficient[ _](account |user_)?(balance|credit|fund|quota)"
+                   "|(balance|credits?) (is |are |has been |have been )?"
+                   "(too low|insufficient|not enough|exhausted|depleted)"
+                   "|(out of|not enough|no remaining|all available) (credit|fund|balance)"
+                   "|exceeded_current_quota_error|please (recharge|top[ -]up)|payment required"
+                   "|(reached|exceeded)[^.]{0,30} spend(ing)? (limit|cap)|余额不足|欠费",
+                   text);
+}
+
+/* The limits on a reply, a picture or a tool are not mended by a shorter history. */
+static bool is_about_another_limit(const char *text)
+{
+    return matches("max_?(completion_|output_?|new_)?tokens|(output|completion) tokens|image"
+                   "|\\btools?\\b|schema|per (minute|day)",
+                   text);
+}
+
 /* No status or code is common to all servers, so their wording is all there is to go by. */
 static bool says_overflow(const char *text)
 {
@@ -101,16 +128,13 @@ static bool says_overflow(const char *text)
         "|exceed(s|ed)? [^.]{0,40}(context (window|length|size|limit)|token limit)"
         "|context (window|length|size) [^.]{0,20}exceed|prompt token count of \\d+ exceeds"
         "|(longer|greater) than the [^.]{0,20}context length";
+    static const char loose_phrases[] =
+        "\\b(input|prompt|context|conversation|messages)\\b[^.\"]{0,40}"
+        "(too (long|large)|exceed[^.\"]{0,40}(length|limit|token|max))"
+        "|too many (input |prompt )?tokens|range of input length";
 
-    return g_regex_match_simple(phrases, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-/* A rate limit may speak of tokens in the same words, and a shorter prompt does not end it. */
-static CvFailureKind classify(int64_t status, const char *text)
-{
-    if (status == 413 || (status != 429 && says_overflow(text)))
-        return CV_FAILURE_OVERFLOW;
-    return kind_of_status(status);
+    return matches(phrases, text) ||
+           (matches(loose_phrases, text) && !is_about_another_limit(text));
 }
 
 static bool means_overload(int64_t status)
@@ -118,14 +142,49 @@ static bool means_overload(int64_t status)
     return status == 503 || status == 529;
 }
 
-static void set_with_detail(CvFailure *failure, CvFailureKind kind, int status, const char *detail)
+/* llama.cpp's words are for all its slots together. A prompt that is too long alone gets a 400. */
+static CvFailureCause find_cause(int64_t status, const char *text)
+{
+    if (matches("\"(tool_use_failed|json_validate_failed|output_parse_failed)\"", text))
+        return CV_CAUSE_BAD_REPLY;
+    if (status >= 500 && matches("context size has been exceeded|space in the KV cache", text))
+        return CV_CAUSE_SHARED_WINDOW;
+    if ((status >= 502 && status <= 504) || (status >= 520 && status <= 530))
+        return CV_CAUSE_UNAVAILABLE;
+    if (status >= 500)
+        return CV_CAUSE_SERVER_ERROR;
+    return status == 400 || status == 422 ? CV_CAUSE_BAD_REQUEST : CV_CAUSE_OTHER;
+}
+
+/* A rate limit may speak of tokens in the same words, and a shorter prompt does not end it. */
+static CvFailureKind find_kind(int64_t status, CvFailureCause cause, const char *text)
+{
+    if (cause == CV_CAUSE_BAD_REPLY || cause == CV_CAUSE_SHARED_WINDOW)
+        return CV_FAILURE_TRANSIENT;
+    if (says_no_money(text))
+        return CV_FAILURE_FINAL;
+    if (status == 413 || (status != 429 && says_overflow(text)))
+        return CV_FAILURE_OVERFLOW;
+    return kind_of_status(status);
+}
+
+/* For a failure that has its message. `text` is all that the server said. */
+static void classify(CvFailure *failure, int64_t status, const char *text)
+{
+    failure->cause = find_cause(status, text);
+    failure->kind = find_kind(status, failure->cause, text);
+    failure->is_overload = means_overload(status) || failure->cause == CV_CAUSE_SHARED_WINDOW;
+    failure->is_unbilled = status >= 300 && failure->cause != CV_CAUSE_BAD_REPLY;
+}
+
+static void set_with_detail(CvFailure *failure, int status, const char *detail)
 {
     g_autofree char *line = cv_text_one_line(detail, MAX_DETAIL_CHARACTERS);
 
     if (status >= 300 || status == 200)
-        cv_failure_set(failure, kind, "HTTP %d: %s", status, line);
+        cv_failure_set(failure, CV_FAILURE_FINAL, "HTTP %d: %s", status, line);
     else
-        cv_failure_set(failure, kind, "the server reported an error: %s", line);
+        cv_failure_set(failure, CV_FAILURE_FINAL, "the server reported an error: %s", line);
 }
 
 const json_t *cv_failure_find_error(const json_t *body)
@@ -143,16 +202,16 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
     const char *message =
         json_is_string(error) ? json_string_value(error) : cv_json_get_text(error, "message");
     int64_t meant_status = status >= 300 ? status : implied_status(error);
-    CvFailureKind kind = classify(meant_status, whole);
 
     if (failure->kind != CV_FAILURE_NONE)
         return;
     if (!message)
         message = whole;
-    set_with_detail(failure, is_exhausted(error, message) ? CV_FAILURE_FINAL : kind, status,
-                    message);
+    set_with_detail(failure, status, message);
+    classify(failure, meant_status, whole);
+    if (is_exhausted(error, message))
+        failure->kind = CV_FAILURE_FINAL;
     failure->retry_after_ms = read_retry_delay(error);
-    failure->is_overload = means_overload(meant_status);
 }
 
 static char *describe_page(const char *html)
@@ -189,8 +248,10 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
     g_autofree char *text = g_utf8_make_valid(body, (gssize)length);
     g_autofree char *detail = describe_body(text, is_success);
 
-    set_with_detail(failure, classify(status, detail), status, detail);
-    failure->is_overload = means_overload(status);
+    if (failure->kind != CV_FAILURE_NONE)
+        return;
+    set_with_detail(failure, status, detail);
+    classify(failure, status, detail);
 }
 
 static int64_t parse_delay(const char *text, double unit_ms)
@@ -221,6 +282,42 @@ int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *secon
     int64_t left_ms = (int64_t)date * 1000 - g_get_real_time() / 1000;
 
     return date < 0 ? -1 : MAX(left_ms, 0);
+}
+
+/* In whatever language, an overflow's message usually gives the prompt's size or the window. */
+static bool names_size_near(const char *message, int64_t tokens)
+{
+    g_autoptr(GRegex) number =
+        g_regex_new("(?<![\\w./:-])\\d{1,3}(,?\\d{3}){1,2}(?![\\w/-])", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(number, message, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *text = g_match_info_fetch(match, 0);
+        g_autoptr(GString) digits = g_string_new(text);
+
+        g_string_replace(digits, ",", "", 0);
+
+        int64_t size = g_ascii_strtoll(digits->str, NULL, 10);
+
+        if (size >= MAX(tokens / 2, LEAST_TELLING_TOKENS) && size <= tokens * 3 / 2)
+            return true;
+    }
+    return false;
+}
+
+void cv_failure_weigh_size(CvFailure *failure, int64_t prompt_tokens, int64_t window_tokens)
+{
+    bool fills_window = window_tokens > 0 && prompt_tokens >= window_tokens * 4 / 5;
+
+    if (failure->cause == CV_CAUSE_SHARED_WINDOW && fills_window)
+        failure->kind = CV_FAILURE_OVERFLOW;
+    if (failure->kind != CV_FAILURE_FINAL || failure->cause != CV_CAUSE_BAD_REQUEST ||
+        says_no_money(failure->message))
+        return;
+    if (fills_window || (names_size_near(failure->message, prompt_tokens) &&
+                         !is_about_another_limit(failure->message)))
+        failure->kind = CV_FAILURE_OVERFLOW;
 }
 
 bool cv_failure_is_refusal(const CvFailure *failure)

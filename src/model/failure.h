@@ -11,12 +11,25 @@ typedef enum {
     CV_FAILURE_OVERFLOW, /* the prompt does not fit the window; final unless it is shortened */
 } CvFailureKind;
 
+/* Where a failure seems to lie, for the few cases in which that changes what is done next. */
+typedef enum {
+    CV_CAUSE_OTHER,
+    CV_CAUSE_UNREACHABLE,   /* no connection was made */
+    CV_CAUSE_UNAVAILABLE,   /* the server or its gateway serves nobody just now */
+    CV_CAUSE_SERVER_ERROR,  /* any other 5xx, which may be this request's alone */
+    CV_CAUSE_SHARED_WINDOW, /* the server's requests together do not fit its one window */
+    CV_CAUSE_BAD_REQUEST,
+    CV_CAUSE_BAD_REPLY, /* the provider threw away what the model wrote */
+} CvFailureCause;
+
 /* Starts zeroed, which is no failure. */
 typedef struct {
     CvFailureKind kind;
     char *message;          /* owned */
     int64_t retry_after_ms; /* what the server asked for, or -1 */
     bool is_overload;       /* transient, because the server has too much to do */
+    CvFailureCause cause;
+    bool is_unbilled; /* unless output came first: it was never sent, or the server refused it */
 } CvFailure;
 
 /* The borrowed member "error" of a body or an event, or NULL if it is missing or null. The
@@ -37,6 +50,10 @@ void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, 
 /* Reads the headers retry-after-ms and Retry-After, either of which may be NULL, as milliseconds.
  * Returns -1 if neither is usable. */
 int64_t cv_failure_parse_retry_after(const char *milliseconds, const char *seconds_or_date);
+
+/* Makes an overflow of a refusal that is in no known words, if the size of the prompt explains it.
+ * `prompt_tokens` is an estimate, and `window_tokens` is 0 if unknown. */
+void cv_failure_weigh_size(CvFailure *failure, int64_t prompt_tokens, int64_t window_tokens);
 
 /* Whether the server wants fewer requests. */
 bool cv_failure_is_refusal(const CvFailure *failure);

@@ -11,6 +11,7 @@ struct CvLimiters {
     uv_loop_t *loop;
     size_t most;
     GHashTable *by_account;
+    json_t *working; /* its keys are the labels of the models that have answered */
     uint64_t arrivals;
 };
 
@@ -20,6 +21,8 @@ typedef struct {
     size_t cap;       /* the least max_parallel of its models, or 0 */
     size_t usual_cap; /* the provider's, or 0 */
     CvConcurrency learnt;
+    CvOutage outage;
+    const CvPermit *probe; /* during an outage, the one that is promised or spent; or NULL */
     int64_t refused_at_us;
     int64_t cool_until_us;
     size_t waiting; /* these three count the permits of all lanes */
@@ -54,6 +57,7 @@ static void free_limiter(void *data)
 {
     Limiter *limiter = data;
 
+    cv_outage_clear(&limiter->outage);
     g_ptr_array_unref(limiter->lanes);
     g_free(limiter);
 }
@@ -65,6 +69,7 @@ CvLimiters *cv_limiters_new(uv_loop_t *loop, size_t most)
     *limiters = (CvLimiters){
         .loop = loop,
         .most = most,
+        .working = json_object(),
         .by_account = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_limiter)};
     return limiters;
 }
@@ -72,7 +77,24 @@ CvLimiters *cv_limiters_new(uv_loop_t *loop, size_t most)
 void cv_limiters_free(CvLimiters *limiters)
 {
     g_hash_table_unref(limiters->by_account);
+    json_decref(limiters->working);
     g_free(limiters);
+}
+
+void cv_limiters_note_working(CvLimiters *limiters, const char *label)
+{
+    if (label)
+        json_object_set_new(limiters->working, label, json_true());
+}
+
+json_t *cv_limiters_list_working(const CvLimiters *limiters)
+{
+    json_t *labels = json_array();
+
+    for (void *each = json_object_iter(limiters->working); each;
+         each = json_object_iter_next(limiters->working, each))
+        json_array_append_new(labels, json_string(json_object_iter_key(each)));
+    return labels;
 }
 
 static Limiter *find_limiter(CvLimiters *limiters, const CvModel *model)
@@ -88,6 +110,7 @@ static Limiter *find_limiter(CvLimiters *limiters, const CvModel *model)
     }
     if (model->max_parallel > 0 && (limiter->cap == 0 || model->max_parallel < limiter->cap))
         limiter->cap = model->max_parallel;
+    limiter->outage.has_answered |= json_object_get(limiters->working, model->label) != NULL;
     limiter->usual_cap = MAX(limiter->usual_cap, model->provider->max_parallel);
     return limiter;
 }
@@ -122,9 +145,18 @@ static size_t limit_of(const Limiter *limiter)
     return learnt > 0 ? MIN(learnt, cap_of(limiter)) : cap_of(limiter);
 }
 
+static bool is_down(const Limiter *limiter)
+{
+    return cv_outage_is_on(&limiter->outage);
+}
+
 static int64_t cool_until_us(const CvLane *lane)
 {
-    return MAX(lane->pace.cool_until_us, lane->is_fallback ? 0 : lane->limiter->cool_until_us);
+    const Limiter *limiter = lane->limiter;
+    int64_t until_us =
+        MAX(lane->pace.cool_until_us, lane->is_fallback ? 0 : limiter->cool_until_us);
+
+    return is_down(limiter) ? MAX(until_us, limiter->outage.next_probe_us) : until_us;
 }
 
 static int64_t opens_at_us(const CvLane *lane, size_t promised)
@@ -132,9 +164,15 @@ static int64_t opens_at_us(const CvLane *lane, size_t promised)
     return MAX(cool_until_us(lane), cv_pace_allowed_at_us(&lane->pace, promised));
 }
 
+static bool is_down_for_good(const Limiter *limiter, int64_t now_us)
+{
+    return limiter->outage.is_hopeless && now_us < limiter->outage.next_probe_us;
+}
+
 static bool is_hopeless(const CvLane *lane, int64_t now_us)
 {
-    return lane->pace.is_hopeless && now_us < lane->pace.cool_until_us;
+    return (lane->pace.is_hopeless && now_us < lane->pace.cool_until_us) ||
+           is_down_for_good(lane->limiter, now_us);
 }
 
 /* A promised permit holds its room against newcomers while it waits for one of the session's slots.
@@ -146,6 +184,8 @@ static bool may_start(const CvPermit *permit, int64_t now_us)
     bool heeds_promises = permit->state != CV_PERMIT_PROMISED && permit->rank != CV_RANK_ROOT;
     size_t taken = limiter->in_flight + (heeds_promises ? limiter->promised : 0);
 
+    if (limiter->probe && limiter->probe != permit)
+        return false;
     return taken < limit_of(limiter) &&
            now_us >= opens_at_us(lane, heeds_promises ? lane->promised : 0);
 }
@@ -175,8 +215,13 @@ static void tally(const CvPermit *permit, int change)
 /* A permit whose promise is taken back goes to the head of its queue, and so keeps its turn. */
 static void set_state(CvPermit *permit, CvPermitState state)
 {
+    Limiter *limiter = permit->lane->limiter;
     GQueue *queue = &permit->lane->queues[permit->rank];
 
+    if (state == CV_PERMIT_PROMISED && is_down(limiter))
+        limiter->probe = permit;
+    else if (state != CV_PERMIT_SPENT && limiter->probe == permit)
+        limiter->probe = NULL;
     if (permit->state == CV_PERMIT_WAITING)
         g_queue_unlink(queue, &permit->link);
     if (state == CV_PERMIT_WAITING && permit->state == CV_PERMIT_PROMISED)
@@ -188,18 +233,26 @@ static void set_state(CvPermit *permit, CvPermitState state)
     tally(permit, 1);
 }
 
-static CvPermit *first_in(const CvLane *lane)
-{
-    for (CvRank rank = 0; rank < CV_RANK_COUNT; rank++) {
-        if (lane->queues[rank].head)
-            return lane->queues[rank].head->data;
-    }
-    return NULL;
-}
-
+/* Probes take turns whatever their rank, or a few requests that always fail could pass for an
+ * outage to the end. */
 static bool goes_before(const CvPermit *one, const CvPermit *other)
 {
-    return one->rank != other->rank ? one->rank < other->rank : one->arrival < other->arrival;
+    if (one->rank != other->rank && !is_down(one->lane->limiter))
+        return one->rank < other->rank;
+    return one->arrival < other->arrival;
+}
+
+static CvPermit *first_in(const CvLane *lane)
+{
+    CvPermit *first = NULL;
+
+    for (CvRank rank = 0; rank < CV_RANK_COUNT; rank++) {
+        const GList *head = lane->queues[rank].head;
+
+        if (head && (!first || goes_before(head->data, first)))
+            first = head->data;
+    }
+    return first;
 }
 
 static CvPermit *next_to_start(const Limiter *limiter, int64_t now_us)
@@ -289,8 +342,10 @@ static void serve(void *user)
 /* What an endpoint took a while ago says little about the next burst. */
 static void forget_if_rested(Limiter *limiter, int64_t now_us)
 {
-    if (limiter->in_flight + limiter->promised + limiter->waiting == 0 &&
-        now_us - MAX(limiter->refused_at_us, limiter->cool_until_us) > G_TIME_SPAN_MINUTE)
+    if (limiter->in_flight + limiter->promised + limiter->waiting > 0)
+        return;
+    cv_outage_expire(&limiter->outage, now_us);
+    if (now_us - MAX(limiter->refused_at_us, limiter->cool_until_us) > G_TIME_SPAN_MINUTE)
         limiter->learnt = (CvConcurrency){0};
 }
 
@@ -301,19 +356,28 @@ static void join(CvPermit *permit, CvLimiters *limiters, const CvAttempt *attemp
     permit->rank = rank;
     permit->has_fallback = attempt->models_left > 0;
     permit->arrival = limiters->arrivals++;
+    permit->is_answered = false;
     permit->link.data = permit;
 }
 
-static void turn_away(CvPermit *permit, const CvModel *model, int64_t now_us, CvFailure *failure)
+static void turn_away(CvPermit *permit, CvAttempt *attempt, int64_t now_us, CvFailure *failure)
 {
-    if (is_hopeless(permit->lane, now_us))
+    const Limiter *limiter = permit->lane->limiter;
+
+    attempt->mark.was_in_outage = is_down(limiter) && !limiter->outage.is_hopeless;
+    if (is_down_for_good(limiter, now_us))
+        cv_failure_set(failure, CV_FAILURE_FINAL,
+                       "%s (covey waits ten minutes at most for a server that is down)",
+                       limiter->outage.reason);
+    else if (is_hopeless(permit->lane, now_us))
         cv_failure_set(failure, CV_FAILURE_FINAL, "%s", permit->lane->pace.refusal);
     else
-        cv_failure_set(failure, CV_FAILURE_RATE_LIMIT, "%s is rate limited", model->label);
+        cv_failure_set(failure, CV_FAILURE_RATE_LIMIT, "%s is %s", attempt->model->label,
+                       is_down(limiter) ? "down" : "rate limited");
     cv_permit_release(permit);
 }
 
-bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, const CvAttempt *attempt, CvRank rank,
+bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, CvAttempt *attempt, CvRank rank,
                    CvFailure *failure)
 {
     int64_t now_us = g_get_monotonic_time();
@@ -323,7 +387,7 @@ bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, const CvAttempt *atte
         forget_if_rested(permit->lane->limiter, now_us);
     }
     if (must_leave(permit, now_us)) {
-        turn_away(permit, attempt->model, now_us, failure);
+        turn_away(permit, attempt, now_us, failure);
         return false;
     }
 
@@ -343,6 +407,8 @@ char *cv_permit_explain(const CvPermit *permit, const CvModel *model)
     size_t limit = limit_of(lane->limiter);
     int64_t left_us = opens_at_us(lane, lane->promised) - g_get_monotonic_time();
 
+    if (is_down(lane->limiter))
+        return g_strdup_printf("outage: waiting for %s to answer again", model->label);
     if (left_us > 0) {
         g_autofree char *left = cv_duration_format((uint64_t)left_us / 1000 + 1);
 
@@ -357,27 +423,75 @@ char *cv_permit_explain(const CvPermit *permit, const CvModel *model)
 
 void cv_permit_spend(CvPermit *permit)
 {
+    Limiter *limiter = permit->lane->limiter;
+
+    permit->had_company = limiter->in_flight > 0;
+    permit->endpoint_number = ++limiter->outage.sent;
     set_state(permit, CV_PERMIT_SPENT);
     permit->number = ++permit->lane->pace.sent;
 }
 
-uint64_t cv_permit_note_reply(CvPermit *permit, const CvReply *reply)
+void cv_permit_note_output(CvPermit *permit, const CvModel *model)
 {
-    CvPace *pace = &permit->lane->pace;
     Limiter *limiter = permit->lane->limiter;
 
-    cv_pace_note(pace, permit->number, reply);
-    if (reply->failure.kind == CV_FAILURE_NONE && limiter->waiting > 0 &&
-        permit->number > pace->sent_before_refusal)
-        cv_concurrency_note_reply(&limiter->learnt, cap_of(limiter));
-    if (!cv_failure_is_refusal(&reply->failure))
-        return 0;
-    limiter->refused_at_us = g_get_monotonic_time();
+    if (permit->is_answered)
+        return;
+    permit->is_answered = true;
+    cv_limiters_note_working(limiter->all, model->label);
+    if (!cv_outage_note_answer(&limiter->outage, permit->endpoint_number))
+        return;
+    /* The refusals of a server that was down say nothing of how many requests it takes. */
+    limiter->learnt = (CvConcurrency){0};
+    limiter->probe = NULL;
+    serve(limiter);
+}
+
+static void note_refusal(const CvPermit *permit, int64_t now_us)
+{
+    const CvPace *pace = &permit->lane->pace;
+    Limiter *limiter = permit->lane->limiter;
+
+    limiter->refused_at_us = now_us;
     cv_concurrency_note_refusal(&limiter->learnt, limiter->in_flight - 1);
     /* A wait of hours is for one model's daily quota, and the others have theirs. */
     if (!pace->is_hopeless)
         limiter->cool_until_us = MAX(limiter->cool_until_us, pace->cool_until_us);
-    return (uint64_t)MAX(cool_until_us(permit->lane) - limiter->refused_at_us, 0) / 1000;
+}
+
+/* Fewer at once may fit, until it fails even alone. */
+static bool was_crowded_out(const CvPermit *permit, const CvFailure *failure)
+{
+    return failure->cause == CV_CAUSE_SHARED_WINDOW &&
+           (permit->had_company || permit->lane->limiter->outage.sent > permit->endpoint_number);
+}
+
+CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const CvReply *reply)
+{
+    CvPace *pace = &permit->lane->pace;
+    Limiter *limiter = permit->lane->limiter;
+    const CvFailure *failure = &reply->failure;
+    CvOutageReport report = {permit->endpoint_number, failure, limiter->in_flight - 1,
+                             &attempt->mark};
+
+    cv_pace_note(pace, permit->number, reply);
+    if (failure->kind == CV_FAILURE_NONE) {
+        cv_permit_note_output(permit, attempt->model);
+        if (limiter->waiting > 0 && permit->number > pace->sent_before_refusal)
+            cv_concurrency_note_reply(&limiter->learnt, cap_of(limiter));
+        return (CvRetryAdvice){0};
+    }
+
+    int64_t now_us = g_get_monotonic_time();
+    bool is_outage =
+        !permit->is_answered && cv_outage_note_failure(&limiter->outage, report, now_us);
+    CvRetryAdvice advice = {.is_excused = is_outage || was_crowded_out(permit, failure)};
+
+    if (cv_failure_is_refusal(failure))
+        note_refusal(permit, now_us);
+    if (cv_failure_is_refusal(failure) || is_outage)
+        advice.cool_down_ms = (uint64_t)MAX(cool_until_us(permit->lane) - now_us, 0) / 1000;
+    return advice;
 }
 
 void cv_permit_release(CvPermit *permit)

@@ -177,13 +177,15 @@ static void move_to(CvLineup *lineup, CvAttempt *attempt, guint place)
     attempt->place = place;
     attempt->model = cv_alloy_pick(chain_for(lineup, attempt->purpose)->alloys->pdata[place]);
     attempt->retry = (CvRetry){.max_tries = lineup->max_tries};
+    attempt->mark = (CvOutageMark){0};
 }
 
 CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose)
 {
     const Chain *chain = chain_for(lineup, purpose);
     bool is_cooling = chain->stand_in > 0 && g_get_monotonic_time() < chain->cooldown_end_us;
-    CvAttempt attempt = {.purpose = purpose, .models_left = chain->alloys->len - 1};
+    CvAttempt attempt = {
+        .purpose = purpose, .models_left = chain->alloys->len - 1, .down_place = -1};
 
     move_to(lineup, &attempt, is_cooling ? chain->stand_in : 0);
     return attempt;
@@ -194,10 +196,23 @@ static void fall_back(CvLineup *lineup, CvAttempt *attempt)
 {
     Chain *chain = chain_for(lineup, attempt->purpose);
 
+    if (attempt->mark.was_in_outage && attempt->down_place < 0)
+        attempt->down_place = (int)attempt->place;
     attempt->models_left--;
     move_to(lineup, attempt, (attempt->place + 1) % chain->alloys->len);
     chain->stand_in = attempt->place;
     chain->cooldown_end_us = g_get_monotonic_time() + (int64_t)lineup->cooldown_ms * 1000;
+}
+
+/* With no fallback left, a model that is down is still worth waiting for. */
+static bool go_back(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure)
+{
+    if (attempt->down_place < 0 || failure->kind == CV_FAILURE_OVERFLOW)
+        return false;
+    move_to(lineup, attempt, (guint)attempt->down_place);
+    attempt->down_place = -1;
+    chain_for(lineup, attempt->purpose)->stand_in = 0;
+    return true;
 }
 
 bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure,
@@ -214,6 +229,11 @@ bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *fail
     }
     if (cv_retry_next(&attempt->retry, failure, delay_ms, error))
         return true;
+    if (go_back(lineup, attempt, failure)) {
+        g_clear_error(error);
+        *delay_ms = 0;
+        return true;
+    }
     /* A stand-in that has failed too is no better a start than the agent's own model. */
     if (failure->kind != CV_FAILURE_OVERFLOW)
         chain_for(lineup, attempt->purpose)->stand_in = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "model/outage.h"
 #include "model/retry.h"
 
 typedef struct CvLineup CvLineup;
@@ -15,11 +16,13 @@ typedef enum {
 typedef struct {
     const CvModel *model; /* borrowed; for the next try */
     CvRetry retry;        /* at that model */
+    CvOutageMark mark;    /* likewise */
 
     /* Only the lineup changes these. */
     CvPurpose purpose;
     guint place;       /* 0 for the agent's own model, and then its fallbacks */
     guint models_left; /* to fall back on */
+    int down_place;    /* of the first model that it left for being down, or -1 */
 } CvAttempt;
 
 /* Reports the mistakes in the team's `models`, used or not. */

@@ -1,6 +1,7 @@
 #include "model/request.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/duration.h"
 #include "model/advice.h"
@@ -14,6 +15,8 @@ enum {
     CLOSING_GRACE_MS = 1000,
     /* On the high side, so that only a prompt that surely overflows is held back. */
     MOST_BYTES_PER_TOKEN = 6,
+    /* A server may send only keep-alives while a model thinks in secret, so those get longer. */
+    IDLE_TIMEOUTS_OF_KEEP_ALIVES = 2,
 };
 
 typedef struct {
@@ -24,6 +27,8 @@ typedef struct {
     size_t prompt_bytes; /* only counted for a model that has a survey */
     CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
     CvTimer *watchdog;
+    uint64_t progress_ms;      /* when it was sent, or when the last of the reply itself came */
+    bool has_only_keep_alives; /* and they have used up their time when the watchdog fires */
     bool has_read_head;
     CvReply reply;
     CvDecoder *decoder;
@@ -43,11 +48,14 @@ static void cancel(CvOp *op)
 static void on_silence(void *user)
 {
     Request *request = user;
-    g_autofree char *duration = cv_duration_format(request->client->idle_timeout_ms);
+    bool has_keep_alives = request->has_only_keep_alives;
+    g_autofree char *duration = cv_duration_format(
+        request->client->idle_timeout_ms * (has_keep_alives ? IDLE_TIMEOUTS_OF_KEEP_ALIVES : 1));
 
     if (request->reply.stop == CV_STOP_NONE && !request->reply.is_closed)
         cv_failure_set(&request->reply.failure, CV_FAILURE_TRANSIENT,
-                       "stalled: nothing arrived for %s (see --idle-timeout)", duration);
+                       "stalled: nothing %sarrived for %s (see --idle-timeout)",
+                       has_keep_alives ? "but keep-alives " : "", duration);
     request->pending->cancel(request->pending);
 }
 
@@ -68,17 +76,38 @@ static void read_head(Request *request, CvTransfer *transfer)
         cv_decoder_expect_error(request->decoder);
 }
 
+static void wind_watchdog(Request *request)
+{
+    uint64_t idle_ms = request->client->idle_timeout_ms;
+    uint64_t longest_ms = idle_ms * IDLE_TIMEOUTS_OF_KEEP_ALIVES;
+    uint64_t waited_ms = uv_now(request->client->loop) - request->progress_ms;
+    uint64_t left_ms = longest_ms - MIN(waited_ms, longest_ms);
+
+    request->has_only_keep_alives = left_ms < idle_ms;
+    cv_timer_start(request->watchdog,
+                   request->reply.is_closed ? CLOSING_GRACE_MS : MIN(idle_ms, left_ms));
+}
+
+static void note_progress(Request *request)
+{
+    request->progress_ms = uv_now(request->client->loop);
+    if (request->handler->on_output)
+        request->handler->on_output(cv_decoder_guess_tokens(request->decoder), request->user);
+}
+
 static void on_body(const char *bytes, size_t length, void *user)
 {
     Request *request = user;
     const CvReply *reply = &request->reply;
+    size_t progress = cv_decoder_progress(request->decoder);
 
     if (reply->is_closed)
         return;
     read_head(request, cv_transfer_of(request->pending));
     cv_decoder_feed(request->decoder, bytes, length);
-    cv_timer_start(request->watchdog,
-                   reply->is_closed ? CLOSING_GRACE_MS : request->client->idle_timeout_ms);
+    if (cv_decoder_progress(request->decoder) > progress)
+        note_progress(request);
+    wind_watchdog(request);
     if (reply->failure.kind != CV_FAILURE_NONE)
         request->pending->cancel(request->pending);
 }
@@ -92,7 +121,10 @@ static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
 
     if (delay_ms >= 0)
         failure->retry_after_ms = delay_ms;
-    if (g_strcmp0(should_retry, "false") == 0 && failure->kind != CV_FAILURE_OVERFLOW)
+    /* The header is about the same request, and these two are followed by another. */
+    if (failure->kind == CV_FAILURE_OVERFLOW || failure->cause == CV_CAUSE_BAD_REPLY)
+        return;
+    if (g_strcmp0(should_retry, "false") == 0)
         failure->kind = CV_FAILURE_FINAL;
     else if (g_strcmp0(should_retry, "true") == 0 && failure->kind == CV_FAILURE_FINAL)
         failure->kind = CV_FAILURE_TRANSIENT;
@@ -144,6 +176,33 @@ static void finish(Request *request, int status)
     g_free(request);
 }
 
+/* A stall or a stop has set its own failure by now. */
+static void explain_no_response(CvFailure *failure, const CvTransfer *transfer, const GError *error)
+{
+    bool was_sent = cv_transfer_was_sent(transfer);
+
+    if (failure->kind == CV_FAILURE_NONE) {
+        cv_failure_set(failure,
+                       cv_transfer_is_hopeless(transfer) ? CV_FAILURE_FINAL : CV_FAILURE_TRANSIENT,
+                       "%s", error->message);
+        failure->cause = was_sent ? CV_CAUSE_UNAVAILABLE : CV_CAUSE_UNREACHABLE;
+    }
+    failure->is_unbilled = !was_sent;
+}
+
+/* A reply that the window has cut off would have room after a compaction, unless it is the reply
+ * itself that fills the window. */
+static void check_for_full_window(Request *request)
+{
+    CvReply *reply = &request->reply;
+    int64_t window = request->model->context_tokens;
+
+    if (reply->stop == CV_STOP_LENGTH && window > 0 && reply->usage.input_tokens >= window / 2 &&
+        llabs(window - cv_usage_tokens(&reply->usage)) <= window / 100)
+        cv_failure_set(&reply->failure, CV_FAILURE_OVERFLOW,
+                       "the reply was cut off at the end of the context window");
+}
+
 static void on_done(CvTransfer *transfer, const GError *error, void *user)
 {
     Request *request = user;
@@ -152,15 +211,15 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
 
     request->pending = NULL;
     if (error && status == 0)
-        cv_failure_set(failure,
-                       cv_transfer_is_hopeless(transfer) ? CV_FAILURE_FINAL : CV_FAILURE_TRANSIENT,
-                       "%s", error->message);
+        explain_no_response(failure, transfer, error);
     if (status > 0)
         read_head(request, transfer);
     cv_decoder_end(request->decoder, status, error ? error->message : NULL);
     cv_reply_flush(&request->reply);
     tag_state(request);
     warn_if_prompt_was_cut(request);
+    check_for_full_window(request);
+    failure->is_unbilled |= status >= 300 && failure->cause != CV_CAUSE_BAD_REPLY;
     if (status >= 300)
         read_retry_headers(transfer, failure);
     finish(request, status);
@@ -174,7 +233,8 @@ static void post(Request *request)
                               .headers = (const char *const *)endpoint->headers->pdata,
                               .body = g_steal_pointer(&request->body)};
 
-    cv_timer_start(request->watchdog, request->client->idle_timeout_ms);
+    request->progress_ms = uv_now(request->client->loop);
+    wind_watchdog(request);
     request->pending = cv_http_start(request->client->http, outgoing, &handler, request);
 }
 
@@ -198,10 +258,12 @@ static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
     request->pending = NULL;
     request->reply.warning = cv_survey_take_warning(request->model->survey);
     check_that_prompt_fits(request);
-    if (request->reply.failure.kind == CV_FAILURE_NONE)
+    if (request->reply.failure.kind == CV_FAILURE_NONE) {
         post(request);
-    else
-        finish(request, 0);
+        return;
+    }
+    request->reply.failure.is_unbilled = true;
+    finish(request, 0);
 }
 
 CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const CvPrompt *prompt,

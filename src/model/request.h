@@ -16,6 +16,10 @@ typedef struct {
     /* May cancel the request. */
     CvDeltaFn on_delta;
 
+    /* Optional. More of the reply has arrived, about `tokens` in all. It is 0 while all is hidden.
+     */
+    void (*on_output)(int64_t tokens, void *user);
+
     /* `reply` is borrowed for the call and has a stop reason or a failure; being cancelled is a
      * failure. Either way its usage is what the provider reported, with no cost yet. */
     void (*done)(const CvReply *reply, void *user);

@@ -5,7 +5,9 @@
 
 enum {
     /* Until a task has finished, there is only this guess at how long one is. */
-    GUESSED_REQUESTS_PER_TASK = 3
+    GUESSED_REQUESTS_PER_TASK = 3,
+    SHORTEST_TICK_MS = 100,
+    LONGEST_TICK_MS = 5000,
 };
 
 /* The limit that a spent budget has reached. */
@@ -15,14 +17,46 @@ typedef struct {
     double maximum;
 } Breach;
 
+static uint64_t used_ms(const CvBudget *budget)
+{
+    return budget->used_ms + (budget->running > 0 ? uv_now(budget->loop) - budget->since_ms : 0);
+}
+
+uint64_t cv_budget_tick_ms(const CvBudget *budget)
+{
+    return CLAMP(budget->limits.time_ms / 100, SHORTEST_TICK_MS, LONGEST_TICK_MS);
+}
+
+bool cv_budget_is_out_of_time(const CvBudget *budget)
+{
+    return budget->timer && used_ms(budget) >= budget->limits.time_ms;
+}
+
+static void wind_timer(CvBudget *budget, uint64_t spent_ms)
+{
+    uint64_t left_ms = budget->limits.time_ms - MIN(spent_ms, budget->limits.time_ms);
+
+    cv_timer_start(budget->timer, MIN(left_ms, cv_budget_tick_ms(budget)));
+}
+
+static void tick(void *user)
+{
+    CvBudget *budget = user;
+
+    if (!cv_budget_is_out_of_time(budget))
+        wind_timer(budget, used_ms(budget));
+    budget->on_tick(budget);
+}
+
 CvBudget *cv_budget_new(const char *name, const char *path, CvLimits limits, uv_loop_t *loop,
-                        CvCallback on_deadline)
+                        CvCallback on_tick)
 {
     CvBudget *budget = g_new(CvBudget, 1);
 
-    *budget = (CvBudget){.name = g_strdup(name), .path = path, .limits = limits, .loop = loop};
+    *budget = (CvBudget){
+        .name = g_strdup(name), .path = path, .limits = limits, .loop = loop, .on_tick = on_tick};
     if (limits.time_ms > 0)
-        budget->deadline = cv_timer_new(loop, on_deadline, budget);
+        budget->timer = cv_timer_new(loop, tick, budget);
     return budget;
 }
 
@@ -32,26 +66,19 @@ void cv_amount_add(CvAmount *total, CvAmount part, double factor)
     total->tokens += part.tokens * factor;
 }
 
-static uint64_t used_ms(const CvBudget *budget)
-{
-    return budget->used_ms + (budget->running > 0 ? uv_now(budget->loop) - budget->since_ms : 0);
-}
-
 void cv_budget_start_clock(CvBudget *budget, uint64_t now_ms)
 {
-    uint64_t limit = budget->limits.time_ms;
-
-    if (budget->running++ > 0 || limit == 0)
+    if (budget->running++ > 0 || !budget->timer)
         return;
     budget->since_ms = now_ms;
-    cv_timer_start(budget->deadline, limit - MIN(budget->used_ms, limit));
+    wind_timer(budget, budget->used_ms);
 }
 
 void cv_budget_stop_clock(CvBudget *budget, uint64_t now_ms)
 {
-    if (budget->running == 1 && budget->deadline) {
+    if (budget->running == 1 && budget->timer) {
         budget->used_ms += now_ms - MIN(budget->since_ms, now_ms);
-        cv_timer_stop(budget->deadline);
+        cv_timer_stop(budget->timer);
     }
     budget->running--;
 }
@@ -72,8 +99,7 @@ static bool is_reached_by(const CvBudget *budget, CvAmount more, double factor)
 
 bool cv_budget_is_spent(const CvBudget *budget)
 {
-    return is_reached_by(budget, (CvAmount){0}, 0) ||
-           (budget->deadline && used_ms(budget) >= budget->limits.time_ms);
+    return is_reached_by(budget, (CvAmount){0}, 0) || cv_budget_is_out_of_time(budget);
 }
 
 bool cv_budget_is_promised(const CvBudget *budget)
@@ -146,7 +172,7 @@ json_t *cv_budget_describe(const CvBudget *budget)
 
 void cv_budget_free(CvBudget *budget)
 {
-    cv_timer_free(budget->deadline);
+    cv_timer_free(budget->timer);
     g_free(budget->name);
     g_free(budget);
 }

@@ -31,13 +31,20 @@ typedef struct {
     uint64_t used_ms; /* before `since_ms`, when the clock last started */
     uint64_t since_ms;
     uv_loop_t *loop;
-    CvTimer *deadline; /* or NULL */
-    void *user;        /* for `on_deadline` */
+    CvTimer *timer; /* or NULL if it has no time limit */
+    CvCallback on_tick;
+    void *user; /* for `on_tick` */
 } CvBudget;
 
-/* Returns an owned budget. `on_deadline` is given it when its time runs out. */
+/* Returns an owned budget. While its clock runs, `on_tick` is given it at intervals, and for the
+ * last time when its time runs out. */
 CvBudget *cv_budget_new(const char *name, const char *path, CvLimits limits, uv_loop_t *loop,
-                        CvCallback on_deadline);
+                        CvCallback on_tick);
+
+/* A hundredth of its time limit, within bounds. */
+uint64_t cv_budget_tick_ms(const CvBudget *budget);
+
+bool cv_budget_is_out_of_time(const CvBudget *budget);
 
 /* `total` grows by `part` times `factor`. */
 void cv_amount_add(CvAmount *total, CvAmount part, double factor);

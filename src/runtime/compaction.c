@@ -68,26 +68,13 @@ static bool is_due(const CvConversation *conversation, CvContext context)
            context.tokens >= conversation->compacted_tokens + context.limit / 20;
 }
 
-static size_t tool_bytes(const GPtrArray *tools)
-{
-    size_t bytes = 0;
-
-    for (guint i = 0; i < tools->len; i++) {
-        const CvToolSpec *tool = tools->pdata[i];
-        g_autofree char *schema = cv_json_dump(tool->parameters);
-
-        bytes += strlen(tool->name) + strlen(tool->description) + strlen(schema);
-    }
-    return bytes;
-}
-
 /* The bytes that the history may take. An overflow shows that the window is smaller than the last
  * request, whatever the tables say. */
 static size_t measure_room(const CvConversation *conversation, CvCompactReason reason,
                            CvContext context)
 {
     g_auto(CvDraft) draft = cv_conversation_draft(conversation);
-    double fixed = (double)(strlen(draft.system) + tool_bytes(draft.prompt.tools));
+    double fixed = (double)(strlen(draft.system) + cv_prompt_tool_bytes(&draft.prompt));
     double history = (double)(cv_prompt_bytes(&draft.prompt) - strlen(draft.system));
     double per_token = MIN((fixed + history) / (double)MAX(context.tokens, 1), MAX_BYTES_PER_TOKEN);
     double room = context.limit > 0 ? (double)context.limit * per_token - fixed : history;

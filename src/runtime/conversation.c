@@ -68,8 +68,9 @@ CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply
     cv_conversation_add(conversation, message);
     conversation->counted_bytes = draft_bytes(conversation);
     conversation->counted_tokens =
-        reply->is_metered ? cv_usage_tokens(&reply->usage)
-                          : (int64_t)(conversation->counted_bytes / CV_GUESSED_BYTES_PER_TOKEN);
+        reply->usage.input_tokens > 0
+            ? cv_usage_tokens(&reply->usage)
+            : (int64_t)(conversation->counted_bytes / CV_GUESSED_BYTES_PER_TOKEN);
     if (conversation->compacted_tokens < 0)
         conversation->compacted_tokens = conversation->counted_tokens;
     cv_task_note_context(conversation->task,

@@ -3,11 +3,6 @@
 
 #include "runtime/model_call.h"
 
-enum {
-    /* For text that no provider has counted; on the low side, so that it still fits. */
-    CV_GUESSED_BYTES_PER_TOKEN = 3
-};
-
 typedef struct {
     CvTask *task;
     GPtrArray *history;

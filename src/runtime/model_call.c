@@ -1,6 +1,6 @@
 #include "runtime/model_call.h"
 
-#include "runtime/conversation.h"
+#include "runtime/metering.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
@@ -29,6 +29,8 @@ typedef struct {
     CvPermit permit;
     CvLineup *lineup; /* the agent may be given another meanwhile */
     CvAttempt attempt;
+    CvRequestMeter meter;
+    char *complaint; /* why the provider threw the last reply away, or NULL */
     CvOp *request;
     CvTimer *backoff;
     GError *error;
@@ -78,12 +80,23 @@ static void acquire_slot(ModelCall *call)
         cv_soon_schedule(&call->step);
 }
 
+static void start_meter(ModelCall *call)
+{
+    g_auto(CvDraft) draft = call->handler->make_draft(call->user);
+
+    call->meter = (CvRequestMeter){
+        .task = call->task,
+        .model = call->attempt.model,
+        .input_tokens = cv_prompt_guess_tokens(&draft.prompt, call->task->context.tokens)};
+    cv_request_meter_start(&call->meter);
+}
+
 static void commit(ModelCall *call)
 {
     cv_task_note_running(call->task);
     if (call->handler->on_slot)
         call->handler->on_slot(call->user);
-    cv_task_record(call->task, cv_task_new_record(call->task, CV_EVENT_REQUEST));
+    start_meter(call);
     call->state = AWAITING_COMMIT;
     cv_journal_wait(call->task->tree->journal, &call->step);
 }
@@ -96,21 +109,33 @@ static void on_delta(CvChannel channel, const char *text, size_t length, void *u
         cv_task_note_delta(call->task, channel, text, length);
 }
 
-/* The limiter's cool-down is waited out in its queue, so that the task keeps its rank. */
-static void plan_retry(ModelCall *call, const CvFailure *failure, uint64_t cool_down_ms)
+static void on_output(int64_t tokens, void *user)
+{
+    ModelCall *call = user;
+
+    cv_permit_note_output(&call->permit, call->attempt.model);
+    cv_request_meter_note_output(&call->meter, tokens);
+}
+
+/* The limiter's cool-down is waited out in its queue, so that the task keeps its rank. An outage is
+ * not waited out while there is a fallback. */
+static void plan_retry(ModelCall *call, const CvFailure *failure, CvRetryAdvice advice)
 {
     const CvModel *failed = call->attempt.model;
+    bool is_free = advice.is_excused && call->attempt.models_left == 0;
     uint64_t delay_ms = 0;
 
-    if (!cv_lineup_retry(call->lineup, &call->attempt, failure, &delay_ms, &call->error)) {
+    if (!is_free &&
+        !cv_lineup_retry(call->lineup, &call->attempt, failure, &delay_ms, &call->error)) {
         if (failure->kind == CV_FAILURE_OVERFLOW)
             call->error->code = CV_ERROR_OVERFLOW;
         return;
     }
 
-    bool waits_in_queue = call->attempt.model == failed && cool_down_ms > 0;
+    bool waits_in_queue = call->attempt.model == failed && advice.cool_down_ms > 0;
 
-    cv_task_note_retry(call->task, failure->message, waits_in_queue ? cool_down_ms : delay_ms);
+    cv_task_note_retry(call->task, failure->message,
+                       waits_in_queue ? advice.cool_down_ms : delay_ms);
     if (call->attempt.model != failed)
         cv_task_note_fallback(call->task, failed->label, call->attempt.model->label,
                               failure->message);
@@ -144,7 +169,7 @@ static bool pass_limiter(ModelCall *call)
         return false;
     }
     cv_claim_release(&call->claim);
-    plan_retry(call, &failure, 0);
+    plan_retry(call, &failure, (CvRetryAdvice){0});
     cv_failure_clear(&failure);
     if (call->error)
         cv_soon_schedule(&call->step);
@@ -160,58 +185,89 @@ static void tell_hooks(const ModelCall *call, const CvReply *reply, const CvUsag
         json_pack("{ss ss so}", "model_id", call->attempt.model->label, "stop_response",
                   reply->text->str, "usage", cv_usage_tokens_json(usage));
 
-    if (reply->is_metered && usage->unpriced == 0)
+    if (usage->unpriced == 0)
         cv_usage_put_cost(usage, facts);
     cv_task_notify(call->task, CV_STAGE_REPLY, NULL, "O", facts);
 }
 
-/* Whatever became of the reply, what the provider counted is billed. */
-static void bill(ModelCall *call, const CvReply *reply, const CvModel *model, const CvUsage *usage)
+static void bill(ModelCall *call, const CvReply *reply, const CvUsage *usage)
 {
-    CvContext context = {cv_usage_tokens(usage), model->context_tokens};
+    bool shows_context = call->purpose == CV_PURPOSE_TURN &&
+                         (reply->usage.input_tokens > 0 || reply->failure.kind == CV_FAILURE_NONE);
+    CvContext context = {cv_usage_tokens(usage), call->meter.model->context_tokens};
 
-    if (reply->is_metered) {
+    if (cv_usage_tokens(usage) > 0) {
         cv_claim_note_usage(&call->claim, usage);
-        cv_task_note_usage(call->task, usage,
-                           call->purpose == CV_PURPOSE_TURN ? context : call->task->context);
-    } else if (reply->failure.kind == CV_FAILURE_NONE || reply->text->len > 0) {
-        cv_claim_note_unmetered(&call->claim, model,
-                                (int64_t)reply->text->len / CV_GUESSED_BYTES_PER_TOKEN);
+        cv_task_note_usage(call->task, usage, shows_context ? context : call->task->context);
     }
     cv_claim_release(&call->claim);
+}
+
+static void take_failure(ModelCall *call, CvFailure failure, CvRetryAdvice advice)
+{
+    const CvModel *model = call->attempt.model;
+
+    if (!advice.is_excused)
+        cv_failure_weigh_size(&failure, call->meter.input_tokens, model->context_tokens);
+    if (failure.cause == CV_CAUSE_BAD_REPLY) {
+        g_free(call->complaint);
+        call->complaint = cv_task_scrub(call->task, failure.message);
+    }
+    plan_retry(call, &failure, advice);
 }
 
 static void on_reply(const CvReply *reply, void *user)
 {
     ModelCall *call = user;
-    const CvModel *model = call->attempt.model;
-    CvUsage usage = reply->usage;
-    uint64_t cool_down_ms = cv_permit_note_reply(&call->permit, reply);
+    CvRetryAdvice advice = cv_permit_note_reply(&call->permit, &call->attempt, reply);
+    /* A server that is down may take a request in and drop it, but does no work on it. */
+    bool is_dropped = advice.is_excused && reply->failure.cause == CV_CAUSE_UNAVAILABLE;
+    CvUsage usage = is_dropped ? (CvUsage){0} : cv_request_meter_read(&call->meter, reply);
 
     call->request = NULL;
-    cv_model_set_cost(model, &usage);
     if (reply->warning)
         cv_task_note_remark(call->task, reply->warning);
     cv_permit_release(&call->permit);
     cv_slots_release(&call->task->tree->slots, &call->ticket);
     if (!call->error && reply->failure.kind == CV_FAILURE_NONE) {
-        call->handler->on_reply(reply, model, call->user);
+        call->handler->on_reply(reply, call->attempt.model, call->user);
         tell_hooks(call, reply, &usage);
-    } else if (!call->error) {
-        plan_retry(call, &reply->failure, cool_down_ms);
     }
-    bill(call, reply, model, &usage);
+    bill(call, reply, &usage);
+    if (!call->error && reply->failure.kind != CV_FAILURE_NONE)
+        take_failure(call, reply->failure, advice);
     if (call->state == AWAITING_REPLY)
         cv_soon_schedule(&call->step);
 }
 
+/* Asked the same again, the model would likely write the same. The history does not keep this. */
+static void add_complaint(CvDraft *draft, const char *complaint)
+{
+    GPtrArray *history = cv_history_new();
+    CvMessage *message = cv_message_new(
+        CV_ROLE_USER,
+        g_strdup_printf("Your last reply was rejected, and nothing in it was run. Reply again, and "
+                        "keep to the schemas. The reason given was: %s",
+                        complaint));
+
+    message->is_implicit = true;
+    for (guint i = 0; i < draft->history->len; i++)
+        g_ptr_array_add(history, cv_message_ref(draft->history->pdata[i]));
+    g_ptr_array_add(history, message);
+    g_ptr_array_unref(draft->history);
+    draft->history = history;
+    draft->prompt.history = history;
+}
+
 static void send_request(ModelCall *call)
 {
-    static const CvRequestHandler handler = {on_delta, on_reply};
+    static const CvRequestHandler handler = {on_delta, on_output, on_reply};
     g_auto(CvDraft) draft = call->handler->make_draft(call->user);
 
     cv_task_note_activity(call->task, call->purpose == CV_PURPOSE_TURN ? "writing" : "compacting");
     call->state = AWAITING_REPLY;
+    if (call->complaint)
+        add_complaint(&draft, call->complaint);
     cv_permit_spend(&call->permit);
     call->request = cv_request_start(&call->task->tree->models, call->attempt.model, &draft.prompt,
                                      &handler, call);
@@ -225,6 +281,7 @@ static void finish(ModelCall *call)
     cv_soon_cancel(&call->step);
     call->handler->done(call->error, call->user);
     g_clear_error(&call->error);
+    g_free(call->complaint);
     g_free(call);
 }
 

@@ -30,6 +30,6 @@ typedef struct {
 } CvModelCallHandler;
 
 /* Only the text of a turn is shown as it arrives. `handler` is borrowed until `done`.
- * After a cancel no reply is passed on, but what the provider counted is still billed. */
+ * After a cancel no reply is passed on, but a request that was sent is still billed. */
 CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHandler *handler,
                           void *user);

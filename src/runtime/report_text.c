@@ -56,7 +56,8 @@ static void append_list_entry(GString *out, const CvTask *task)
         g_string_append_printf(out, "  Worker:  %s\n", task->worker);
     if (task->activity)
         g_string_append_printf(out, "  Activity: %s\n", task->activity);
-    g_string_append_printf(out, "  Tokens:  %" PRId64 "\n  Cost:    %s\n  Context: %s\n\n",
+    g_string_append_printf(out, "  Tokens:  %s%" PRId64 "\n  Cost:    %s\n  Context: %s\n\n",
+                           cv_usage_tokens_mark(&task->result->usage),
                            cv_usage_tokens(&task->result->usage), cost, share);
 }
 

@@ -165,15 +165,13 @@ static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *messa
         restore_instruction(task, trace, message->text);
     if (message->role != CV_ROLE_ASSISTANT)
         return;
-    trace->is_in_request = false;
     cv_transcript_append(&task->transcript, message->text, strlen(message->text));
     cv_transcript_settle(&task->transcript);
     g_clear_pointer(&task->orphans, g_hash_table_unref);
 }
 
-static void restore_usage(CvTask *task, CvTrace *trace, const CvEvent *record)
+static void restore_usage(CvTask *task, const CvEvent *record)
 {
-    trace->is_in_request = false;
     task->context = record->usage.context;
     task->account.has_begun = true;
     cv_usage_add(&task->result->usage, &record->usage.request);
@@ -200,7 +198,6 @@ static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
 {
     stop_clock(task, trace, record->time_us);
     trace->is_open = false;
-    trace->is_in_request = false;
     cv_result_unref(task->result);
     task->result = cv_result_ref(record->result);
     task->status = task->result->status;
@@ -263,6 +260,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     CvTrace *trace = cv_restoration_trace(restoration, task);
 
     cv_task_extend_span(task, record);
+    cv_open_request_follow(&trace->request, task, record);
     cv_answer_note_record(task, record);
     switch (record->type) {
     case CV_EVENT_TURN_STARTED:
@@ -279,19 +277,13 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     case CV_EVENT_MESSAGE:
         restore_message(task, trace, record->message);
         break;
-    case CV_EVENT_REQUEST:
-    case CV_EVENT_RETRY:
-        trace->is_in_request = record->type == CV_EVENT_REQUEST;
-        break;
     case CV_EVENT_INTERRUPTED:
-        trace->is_in_request = false;
         task->is_revived = !trace->is_open;
         break;
     case CV_EVENT_USAGE:
-        restore_usage(task, trace, record);
+        restore_usage(task, record);
         break;
     case CV_EVENT_COMPACTION:
-        trace->is_in_request = false;
         task->context = record->compaction.context;
         break;
     case CV_EVENT_TOOL_DENIED:

@@ -1,6 +1,7 @@
 /* Rebuilds a task tree from its stored records. Nothing runs, and nothing is recorded. */
 #pragma once
 
+#include "runtime/metering.h"
 #include "runtime/task.h"
 
 /* What the records say of a task, besides what the task itself holds. */
@@ -8,7 +9,7 @@ typedef struct {
     bool is_open;       /* it had begun, and had not ended */
     bool has_run;       /* since then, it had got a slot */
     int64_t running_us; /* since when, or 0 */
-    bool is_in_request;
+    CvOpenRequest request;
     bool has_answered;    /* the last message of its latest run is a reply with no calls */
     bool is_fork;         /* it runs a skill for its parent */
     GString *unread;      /* the messages that it had been sent, and had not taken */

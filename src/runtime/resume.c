@@ -83,10 +83,8 @@ static void restore_outcome(CvTask *task, const CvTrace *trace)
 static void say_what_was_lost(CvTask *task, const CvTrace *trace)
 {
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-    if (!trace->is_in_request && !(task->agent->driver && trace->has_run))
-        return;
-    cv_task_note_usage(task, &(CvUsage){.unmetered = 1}, task->context);
-    cv_task_note_remark(task, "a request was lost when covey was interrupted, and is unmetered");
+    if (trace->has_run)
+        cv_open_request_write_off(&trace->request, task, "when covey was interrupted");
 }
 
 static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)

@@ -38,11 +38,26 @@ static void fail_if_bound(CvTask *task, CvBudget *budget)
     cv_task_fail(task, error);
 }
 
-static void on_deadline(void *user)
+/* A resumed session counts time up to the last record, so a quiet one must make some. */
+static void record_passing_time(CvTree *tree, const CvBudget *budget)
+{
+    uint64_t now_ms = uv_now(budget->loop);
+
+    if (now_ms - tree->treasury.checkpoint_ms < cv_budget_tick_ms(budget) / 2)
+        return;
+    tree->treasury.checkpoint_ms = now_ms;
+    cv_task_record(tree->root, cv_task_new_record(tree->root, CV_EVENT_CHECKPOINT));
+}
+
+static void on_tick(void *user)
 {
     CvBudget *budget = user;
-    const CvTree *tree = budget->user;
+    CvTree *tree = budget->user;
 
+    if (!cv_budget_is_out_of_time(budget)) {
+        record_passing_time(tree, budget);
+        return;
+    }
     if (budget->owner) {
         fail_if_bound(budget->owner, budget);
         return;
@@ -54,7 +69,7 @@ static void on_deadline(void *user)
 
 static CvBudget *new_budget(const CvTask *task, const char *name, const char *path, CvLimits limits)
 {
-    CvBudget *budget = cv_budget_new(name, path, limits, task->step.loop, on_deadline);
+    CvBudget *budget = cv_budget_new(name, path, limits, task->step.loop, on_tick);
 
     budget->user = task->tree;
     return budget;
@@ -354,18 +369,6 @@ void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)
     if (claim->is_granted)
         treasury->largest_surplus =
             MAX(treasury->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
-}
-
-void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens)
-{
-    CvUsage guess = price(model, claim->prompt_tokens, output_tokens);
-    CvAmount amount = amount_of(&guess);
-
-    if (count_budgets(claim->task) == 0)
-        return;
-    cv_task_note_details(claim->task, CV_EVENT_CHARGE,
-                         json_pack("{sf sf}", "cost", amount.cost, "tokens", amount.tokens));
-    charge(claim->task, amount);
 }
 
 void cv_claim_release(CvClaim *claim)

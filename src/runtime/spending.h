@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *named;
     /* The most that a request has taken beyond the estimate of its prompt. */
     int64_t largest_surplus;
+    uint64_t checkpoint_ms; /* when the passing of time was last recorded */
 } CvTreasury;
 
 /* A task's part. Starts zeroed. */
@@ -77,10 +78,6 @@ void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
 
 /* Its request has had a reply. This only improves later estimates, and charges nothing. */
 void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage);
-
-/* In place of that, if the provider counted nothing: charges the estimate of the prompt, and the
- * tokens that the reply seems to have. */
-void cv_claim_note_unmetered(CvClaim *claim, const CvModel *model, int64_t output_tokens);
 
 /* Gives up what it holds, or its place in the queue. May be repeated. */
 void cv_claim_release(CvClaim *claim);

@@ -12,7 +12,7 @@ enum {
 void cv_board_append_totals(GString *out, const CvBoard *board)
 {
     g_autofree char *counts = cv_status_format_counts(board->counts);
-    g_autofree char *tokens = cv_format_count(cv_usage_tokens(&board->total));
+    g_autofree char *tokens = cv_format_tokens(cv_usage_tokens(&board->total), &board->total);
     g_autofree char *cost = cv_usage_format_cost(&board->total);
     size_t tasks = board->rows->len - 1;
 
@@ -79,7 +79,7 @@ void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64
     cv_grid_add(grid, CV_STYLE_PLAIN, g_strdup(row->agent));
     cv_grid_add(grid, cv_status_name_style(status), g_strdup(status));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_duration_format(runtime_ms));
-    cv_grid_add(grid, CV_STYLE_PLAIN, cv_format_count(cv_usage_tokens(&row->usage)));
+    cv_grid_add(grid, CV_STYLE_PLAIN, cv_format_tokens(cv_usage_tokens(&row->usage), &row->usage));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_usage_format_cost(&row->usage));
     cv_grid_add(grid, row->denials > 0 ? CV_STYLE_YELLOW : CV_STYLE_PLAIN,
                 g_strdup_printf("%zu", row->denials));
@@ -98,6 +98,15 @@ static void append_rows(GString *out, const CvBoard *board, CvLook look)
     cv_grid_append(out, grid, look);
 }
 
+static void append_estimate_legend(GString *out, const CvUsage *total, CvLook look)
+{
+    g_autofree char *legend =
+        g_strdup_printf("\n~ is an estimate: no count of tokens came for %d request%s",
+                        total->uncounted, cv_plural((size_t)total->uncounted));
+
+    cv_look_append(look, out, CV_STYLE_DIM, legend);
+}
+
 char *cv_board_table(const CvBoard *board, CvLook look)
 {
     GString *out = g_string_new("\n");
@@ -107,12 +116,16 @@ char *cv_board_table(const CvBoard *board, CvLook look)
         append_rows(out, board, look);
     cv_board_append_totals(totals, board);
     cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
-    if (board->total.estimated)
+    if (board->total.uncounted)
+        append_estimate_legend(out, &board->total, look);
+    else if (board->total.estimated)
         cv_look_append(look, out, CV_STYLE_DIM, "\n~ is an estimate at list prices, not a bill");
     if (board->total.unpriced)
         cv_look_append(look, out, CV_STYLE_DIM, "\n? is a model with no known price");
     if (board->total.unmetered)
-        g_string_append_printf(out, "\n? is %d request%s lost in an interruption, and not metered",
+        g_string_append_printf(out, "\n%s %d request%s lost in an interruption, and not metered",
+                               board->total.unmetered > board->total.uncounted ? "? is"
+                                                                               : "~ includes",
                                board->total.unmetered, cv_plural((size_t)board->total.unmetered));
     g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);

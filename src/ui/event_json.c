@@ -270,6 +270,7 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_INTERRUPTED:
     case CV_EVENT_POSTED:
     case CV_EVENT_REQUEST:
+    case CV_EVENT_CHECKPOINT:
     case CV_EVENT_FILE_CHANGED:
     case CV_EVENT_HARNESS_SAVED:
     case CV_EVENT_CHARGE:

@@ -109,7 +109,7 @@ void cv_export_add(CvExport *export, const CvLedgerEntry *entry, const CvEvent *
 
 static void append_figures(GString *out, const char *status, const CvUsage *usage)
 {
-    g_autofree char *tokens = cv_format_count(cv_usage_tokens(usage));
+    g_autofree char *tokens = cv_format_tokens(cv_usage_tokens(usage), usage);
     g_autofree char *cost = cv_usage_format_cost(usage);
 
     g_string_append_printf(out, "\n\nStatus: %s. %s tokens, cost `%s`.\n", status, tokens, cost);

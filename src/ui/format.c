@@ -27,6 +27,13 @@ char *cv_format_count(int64_t count)
     return g_string_free(digits, FALSE);
 }
 
+char *cv_format_tokens(int64_t count, const CvUsage *usage)
+{
+    g_autofree char *digits = cv_format_count(count);
+
+    return g_strconcat(cv_usage_tokens_mark(usage), digits, NULL);
+}
+
 char *cv_format_timestamp(int64_t time_us)
 {
     g_autoptr(GDateTime) second = g_date_time_new_from_unix_utc(time_us / G_USEC_PER_SEC);

@@ -10,6 +10,9 @@ const char *cv_spinner_frame(uint64_t tick);
 /* Returns an owned "12,804". `count` is not negative. */
 char *cv_format_count(int64_t count);
 
+/* The same for one of the counts of `usage`, with "~" first if those are an estimate. */
+char *cv_format_tokens(int64_t count, const CvUsage *usage);
+
 /* Returns an owned time in UTC, as RFC 3339 writes it, or "" for one that is out of range. */
 char *cv_format_timestamp(int64_t time_us);
 

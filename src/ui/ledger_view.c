@@ -36,7 +36,8 @@ static size_t count_tasks(const CvLedger *ledger)
 void cv_ledger_append_table(GString *out, const CvLedger *ledger, CvLook look)
 {
     g_autoptr(CvGrid) grid = cv_task_grid_new();
-    g_autofree char *tokens = cv_format_count(cv_usage_tokens(&ledger->board.total));
+    g_autofree char *tokens =
+        cv_format_tokens(cv_usage_tokens(&ledger->board.total), &ledger->board.total);
     g_autofree char *cost = cv_usage_format_cost(&ledger->board.total);
     g_autofree char *heading =
         g_strdup_printf("Session %s: %s, %zu task%s, %s tokens, cost %s", ledger->session_id,

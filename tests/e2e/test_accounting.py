@@ -5,6 +5,7 @@ import re
 import pytest
 from support import both_apis, both_runners, every_api
 from support.messages import Usage
+from support.run import PROMPT
 from support.teams import crew, solo, with_model
 
 PRICES = {"input": 3.0, "output": 17.0, "cache_read": 0.7, "cache_write": 5.0}
@@ -50,7 +51,7 @@ def test_each_task_has_its_own_figures_and_the_session_their_sum(covey, model):
 
 
 @every_api
-def test_what_was_reported_for_a_broken_failed_or_stopped_request_counts(covey, model):
+def test_a_broken_failed_or_stopped_request_adds_to_what_was_reported(covey, model, api):
     run = covey.start(with_model(crew("think"), cost=PRICES))
     tasks = retried, failed, stopped = run.root.spawn_all("worker", ["retry", "fail", "stop"])
     for task in tasks:
@@ -63,9 +64,17 @@ def test_what_was_reported_for_a_broken_failed_or_stopped_request_counts(covey, 
     run.root.wait()
     run.conclude()
 
-    for task in tasks:
-        assert figures(task.outcome) == billed(model.ledger(task.subject))
-    assert figures(run.event("session_finished")) == billed(model.ledger())
+    assert figures(failed.outcome) == billed(model.ledger("fail"))
+    for task in (retried, stopped):
+        usage, reported = task.outcome["usage"], model.ledger(task.subject)
+        assert usage["estimated_requests"] == 1
+        assert usage["output_tokens"] > reported.output
+        if api == "anthropic":  # which counts the prompt as the stream opens
+            assert usage["input_tokens"] == reported.whole_input
+        else:
+            assert usage["input_tokens"] > reported.whole_input + 1000
+    costs = [task.outcome["cost"] for task in tasks] + [model.ledger(PROMPT).cost(PRICES)]
+    assert run.event("session_finished")["cost"] == pytest.approx(sum(costs))
 
 
 @both_apis

@@ -206,7 +206,7 @@ def test_in_the_research_example_the_lead_outlasts_its_readers(covey):
     example = REPOSITORY / "examples/research_on_a_budget.yaml"
     run = covey.launch("run", "--exec", "--json", example, PROMPT)
     reader = spawn(run.root, run, "reader", "topic", timeout=180)
-    reader.exchange.usage = Usage(output=80000)
+    reader.exchange.usage = Usage(output=800_000)
     reader.send(call("fetch", urls=["not an address"]))
     assert "the budget 'reading'" in run.root.wait()["tasks"][0]["error"]
     assert run.conclude().event("session_finished")["cost"] < 0.5

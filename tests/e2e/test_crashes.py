@@ -86,5 +86,8 @@ def test_fifty_kills_lose_no_result_and_repeat_no_call(covey, model, project):
             assert f"{name} {step}" in lines or "unknown" in result
 
     committed = sum(len(request.texts("assistant")) + 1 for request in last.values())
-    assert total["usage"]["input_tokens"] + total["usage"]["output_tokens"] == 1000 * committed
-    assert 0 < len(model.requests()) - committed <= total["usage"]["unmetered_requests"]
+    usage = total["usage"]
+    assert 0 < len(model.requests()) - committed <= usage["unmetered_requests"]
+    assert usage["estimated_requests"] == usage["unmetered_requests"]
+    # A lost request is charged 512 tokens of output, and the mock counts 100 for each reply.
+    assert usage["output_tokens"] == 100 * committed + 512 * usage["estimated_requests"]

@@ -103,7 +103,10 @@ def check_totals_add_up(story, chaos):
     for name in story.by_name:
         spent[name] = sum(map(tokens, story.of(name, "token_usage")))
         kept = len(story.of(name, "message_added"))
-        assert kept <= spent[name] / TOKENS_PER_REPLY <= chaos.replies[name], name
+        counted = [
+            e for e in story.of(name, "token_usage") if "estimated_requests" not in e["usage"]
+        ]
+        assert kept <= sum(map(tokens, counted)) / TOKENS_PER_REPLY <= chaos.replies[name], name
     for name in story.tasks:
         assert tokens(story.of(name, "task_finished")[-1]) == spent[name], name
     assert tokens(chaos.runs[-1].event("session_finished")) == spent.total()

@@ -48,6 +48,10 @@ static void test_an_overflow_is_known_by_each_servers_words(void)
         "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
         "the request exceeds the available context size, try increasing it",
         "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+        "Input length 40021 exceeds the maximum allowed input length",
+        "Range of input length should be [1, 30720]",
+        "Prompt contains 40000 tokens, too large for model with 32768 maximum",
+        "too many tokens: size limit exceeded by 1200 tokens",
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(messages); i++)
@@ -60,6 +64,28 @@ static void test_an_overflow_is_known_by_each_servers_words(void)
     g_assert_cmpint(classify_message(429, "You exceeded your token limit"), ==,
                     CV_FAILURE_RATE_LIMIT);
     g_assert_cmpint(classify_message(400, "max_tokens is too large: 99999"), ==, CV_FAILURE_FINAL);
+}
+
+static void test_a_lack_of_money_is_told_from_a_rate_limit(void)
+{
+    static const char *const unpaid[] = {
+        "Insufficient balance or no resource package. Please recharge.",
+        "Your account is suspended due to insufficient balance",
+        "Your team has either used all available credits or reached its monthly spending limit.",
+        "Your prepayment credits are depleted.",
+        "余额不足",
+    };
+    static const char *const throttled[] = {
+        "You exceeded your current quota, please check your plan and billing details.",
+        "Rate limit reached. You can increase your rate limit by adding a payment method.",
+        "Rate limit exceeded: free-models-per-min. Add 10 credits to unlock more.",
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(unpaid); i++)
+        g_assert_cmpint(classify_message(429, unpaid[i]), ==, CV_FAILURE_FINAL);
+    g_assert_cmpint(classify(429, unpaid[0]), ==, CV_FAILURE_FINAL);
+    for (size_t i = 0; i < G_N_ELEMENTS(throttled); i++)
+        g_assert_cmpint(classify_message(429, throttled[i]), ==, CV_FAILURE_RATE_LIMIT);
 }
 
 static void test_retry_after_in_each_form(void)
@@ -129,6 +155,7 @@ int main(int count, char **arguments)
     const CvTest tests[] = {
         CV_TEST(only_what_may_pass_is_retried),
         CV_TEST(an_overflow_is_known_by_each_servers_words),
+        CV_TEST(a_lack_of_money_is_told_from_a_rate_limit),
         CV_TEST(retry_after_in_each_form),
         CV_TEST(five_tries_with_doubling_delays),
         CV_TEST(a_single_try_that_fails_gets_no_remark),

@@ -155,11 +155,26 @@ static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
 
 static CvStop stop_of(const char *reason)
 {
-    if (strcmp(reason, "max_tokens") == 0 || strcmp(reason, "model_context_window_exceeded") == 0)
+    if (strcmp(reason, "max_tokens") == 0)
         return CV_STOP_LENGTH;
-    if (strcmp(reason, "refusal") == 0 || strcmp(reason, "schema_enforcement_failed") == 0)
+    if (strcmp(reason, "refusal") == 0)
         return CV_STOP_REJECTED;
     return CV_STOP_END;
+}
+
+/* Nothing of a reply with one of these endings is used, but another try may do better. */
+static void fail_if_recoverable(const char *reason, CvFailure *failure)
+{
+    if (failure->kind != CV_FAILURE_NONE)
+        return;
+    if (strcmp(reason, "model_context_window_exceeded") == 0) {
+        cv_failure_set(failure, CV_FAILURE_OVERFLOW,
+                       "the reply was cut off at the end of the context window");
+    } else if (strcmp(reason, "schema_enforcement_failed") == 0) {
+        cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the reply did not fit its schema (%s)",
+                       reason);
+        failure->cause = CV_CAUSE_BAD_REPLY;
+    }
 }
 
 static void decode_message_delta(Stream *stream, const json_t *event, CvReply *reply)
@@ -167,8 +182,10 @@ static void decode_message_delta(Stream *stream, const json_t *event, CvReply *r
     const char *reason = cv_json_get_text(json_object_get(event, "delta"), "stop_reason");
 
     decode_usage(stream, json_object_get(event, "usage"), reply);
-    if (reason && reply->stop == CV_STOP_NONE)
-        cv_reply_set_stop(reply, stop_of(reason), reason);
+    if (!reason || reply->stop != CV_STOP_NONE)
+        return;
+    cv_reply_set_stop(reply, stop_of(reason), reason);
+    fail_if_recoverable(reason, &reply->failure);
 }
 
 static void decode(void *state, const json_t *event, CvReply *reply)

@@ -5,6 +5,7 @@
 
 #include "remote/session/desk.h"
 #include "remote/tether.h"
+#include "runtime/metering.h"
 
 typedef struct {
     /* Set by its runner, and borrowed from it. */
@@ -24,10 +25,9 @@ typedef struct {
     bool has_job;
     GQueue errands;      /* the CvErrand of each request that awaits its reply */
     GHashTable *reports; /* by call ID: the `reported` of a call whose result is not recorded yet */
-    size_t posted_length;   /* of the task's inbox: what the worker has been sent */
-    bool knows_allowance;   /* since the last change of the conversation */
-    bool is_in_request;     /* to the model, and its usage would be lost with the worker */
-    size_t unmetered_bytes; /* of the reply to the present claim, until it is metered; else 0 */
+    size_t posted_length;  /* of the task's inbox: what the worker has been sent */
+    bool knows_allowance;  /* since the last change of the conversation */
+    CvOpenRequest request; /* to the model, whose usage would be lost with the worker */
 } CvAssignment;
 
 /* Something that the worker has asked for, and waits for. It lives inside its owner. */

@@ -56,6 +56,7 @@ json_t *cv_job_make(const CvAssignment *assignment, const CvPast *past, bool is_
         json_object_set_new(job, "is_resuming", json_boolean(is_resuming && !*assignment->message));
     }
     json_object_set_new(job, "answer", cv_answer_state_encode(&task->answer));
+    json_object_set_new(job, "working_models", cv_limiters_list_working(task->tree->limiters));
     cv_json_set_text(job, "follows", cv_attempt_id(past->attempt));
     json_object_set_new(job, "depth", json_integer(task->depth));
     cv_json_set_text(job, "title", task->title);

@@ -48,9 +48,6 @@ static void note_message(CvAssignment *assignment, CvMessage *message)
         note_reading(assignment, message->text);
     if (message->role == CV_ROLE_ASSISTANT) {
         assignment->knows_allowance = false;
-        assignment->is_in_request = false;
-        /* Never 0, so that even an empty reply has its prompt charged. */
-        assignment->unmetered_bytes = cv_message_bytes(message) + 1;
         g_clear_pointer(&task->orphans, g_hash_table_unref);
     }
     if (is_told && task->agent->driver)
@@ -91,8 +88,6 @@ static void note_usage(CvAssignment *assignment, const CvEvent *record)
     CvTask *task = assignment->task;
     g_autoptr(GError) error = NULL;
 
-    assignment->is_in_request = false;
-    assignment->unmetered_bytes = 0;
     cv_claim_note_usage(assignment->claim, &record->usage.request);
     cv_task_note_usage(task, &record->usage.request, record->usage.context);
     if (record->usage.request.unpriced > 0 && cv_account_limits_cost(task))
@@ -139,6 +134,7 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
 {
     CvTask *task = assignment->task;
 
+    cv_open_request_follow(&assignment->request, task, record);
     switch (record->type) {
     case CV_EVENT_MESSAGE:
         note_message(assignment, record->message);
@@ -155,12 +151,7 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
     case CV_EVENT_USAGE:
         note_usage(assignment, record);
         break;
-    case CV_EVENT_REQUEST:
-        assignment->is_in_request = true;
-        copy(task, record);
-        break;
     case CV_EVENT_RETRY:
-        assignment->is_in_request = false;
         cv_task_note_retry(task, record->retry.reason, record->retry.delay_ms);
         break;
     case CV_EVENT_COMPACTION:
@@ -168,6 +159,8 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
         task->context = record->compaction.context;
         copy(task, record);
         break;
+    case CV_EVENT_REQUEST:
+    case CV_EVENT_CHECKPOINT:
     case CV_EVENT_FALLBACK:
     case CV_EVENT_PAUSED:
     case CV_EVENT_MAX_ITERATIONS:

@@ -4,7 +4,6 @@
 
 #include "remote/session/attempts.h"
 #include "remote/session/job.h"
-#include "runtime/conversation.h"
 #include "runtime/task_progress.h"
 
 enum {
@@ -187,10 +186,7 @@ static void note_loss(RemoteRunner *remote)
     remote->has_silent_worker = cv_tether_has_lapsed(remote->assignment->tether);
     cv_transcript_abandon(&task->transcript);
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-    if (remote->assignment->is_in_request || task->agent->driver) {
-        cv_task_note_usage(task, &(CvUsage){.unmetered = 1}, task->context);
-        cv_task_note_remark(task, "a request was lost with its worker, and is unmetered");
-    }
+    cv_open_request_write_off(&remote->assignment->request, task, "with its worker");
     if (++remote->losses >= MAX_LOSSES_IN_A_TURN)
         fail_for_losses(remote);
 }

@@ -1,7 +1,6 @@
 /* The errands that come before a model request: its records, its budget and its notice. */
 #include "core/value_codec.h"
 #include "remote/session/errands.h"
-#include "runtime/conversation.h"
 #include "runtime/report_json.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
@@ -130,12 +129,6 @@ void cv_errand_start_claim(CvAssignment *assignment, json_t *request)
 
 void cv_errands_release_claim(CvAssignment *assignment)
 {
-    CvClaim *claim = assignment->claim;
-
     cancel_claims(assignment);
-    if (claim->is_granted && assignment->unmetered_bytes > 0)
-        cv_claim_note_unmetered(claim, cv_lineup_usual(assignment->task->agent->lineup),
-                                (int64_t)assignment->unmetered_bytes / CV_GUESSED_BYTES_PER_TOKEN);
-    assignment->unmetered_bytes = 0;
-    cv_claim_release(claim);
+    cv_claim_release(assignment->claim);
 }

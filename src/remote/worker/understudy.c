@@ -143,7 +143,11 @@ static void adopt_copy(CvUnderstudy *understudy, const json_t *job, const char *
 static void give_past(CvTask *task, const json_t *job)
 {
     const char *unsaved = cv_json_get_text(job, "harness_unsaved");
+    const json_t *working = json_object_get(job, "working_models");
 
+    for (size_t i = 0; i < json_array_size(working); i++)
+        cv_limiters_note_working(task->tree->limiters,
+                                 json_string_value(json_array_get(working, i)));
     task->depth = (int)CLAMP(cv_json_get_integer(job, "depth", 1), 1, CV_MAX_DEPTH);
     task->has_past =
         json_object_get(job, "follows") || json_array_size(json_object_get(job, "records")) > 0;

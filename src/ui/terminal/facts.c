@@ -20,9 +20,10 @@ static void add_fact(CvPage *page, const char *label, CvInk ink, const char *tex
         cv_page_add_labelled(page, CV_INK_FAINT, padded, ink, text);
 }
 
-static void add_count(CvPage *page, const char *label, int64_t count, const char *remark)
+static void add_count(CvPage *page, const char *label, const CvUsage *usage, int64_t count,
+                      const char *remark)
 {
-    g_autofree char *text = cv_format_count(count);
+    g_autofree char *text = cv_format_tokens(count, usage);
     CvLine *line = cv_page_add_line(page, CV_INK_PLAIN, NULL);
 
     cv_line_add_left(line, CV_INK_FAINT, label, LABEL_COLUMNS);
@@ -34,11 +35,11 @@ static void add_usage(CvPage *page, const CvUsage *usage)
 {
     g_autofree char *cost = cv_usage_format_cost(usage);
 
-    add_count(page, "Input", usage->input_tokens, NULL);
-    add_count(page, " cached", usage->cache_read_tokens, " read");
+    add_count(page, "Input", usage, usage->input_tokens, NULL);
+    add_count(page, " cached", usage, usage->cache_read_tokens, " read");
     if (usage->cache_write_tokens > 0)
-        add_count(page, "", usage->cache_write_tokens, " written");
-    add_count(page, "Output", usage->output_tokens, NULL);
+        add_count(page, "", usage, usage->cache_write_tokens, " written");
+    add_count(page, "Output", usage, usage->output_tokens, NULL);
     add_fact(page, "Cost", CV_INK_BOLD, cost);
 }
 

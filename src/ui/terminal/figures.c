@@ -13,13 +13,15 @@ const char *cv_figure_spinner(void)
     return cv_spinner_frame((uint64_t)g_get_monotonic_time() / 1000 / CV_SPINNER_INTERVAL_MS);
 }
 
-char *cv_figure_tokens(int64_t count)
+char *cv_figure_tokens(int64_t count, const CvUsage *usage)
 {
+    const char *mark = cv_usage_tokens_mark(usage);
+
     if (count < 1000)
-        return g_strdup_printf("%" PRId64, count);
+        return g_strdup_printf("%s%" PRId64, mark, count);
     if (count < 999950) /* from there on, it would round to "1000.0K" */
-        return g_strdup_printf("%.1fK", (double)count / 1e3);
-    return g_strdup_printf("%.1fM", (double)count / 1e6);
+        return g_strdup_printf("%s%.1fK", mark, (double)count / 1e3);
+    return g_strdup_printf("%s%.1fM", mark, (double)count / 1e6);
 }
 
 char *cv_figure_time(uint64_t milliseconds)
@@ -35,13 +37,13 @@ char *cv_figure_time(uint64_t milliseconds)
 
 char *cv_figure_cost(const CvUsage *usage)
 {
-    const char *unknown_part = usage->unpriced || usage->unmetered ? "+?" : "";
+    const char *unknown_part = cv_usage_has_unknown_cost(usage) ? "+?" : "";
     const char *mark = usage->estimated ? "~" : "";
 
     if (usage->cost <= 0)
         return g_strdup(*unknown_part ? "?" : "$0");
     if (usage->cost < 0.0005)
-        return g_strdup_printf("<$0.001%s", unknown_part);
+        return g_strdup_printf("%s<$0.001%s", mark, unknown_part);
     if (usage->cost < 0.0995) /* from there on, it would round to "$0.100" */
         return g_strdup_printf("%s$%.3f%s", mark, usage->cost, unknown_part);
     return g_strdup_printf("%s$%.2f%s", mark, usage->cost, unknown_part);

@@ -12,7 +12,7 @@ enum {
 const char *cv_figure_spinner(void);
 
 /* "950", "48.2K", "1.3M" */
-char *cv_figure_tokens(int64_t count);
+char *cv_figure_tokens(int64_t count, const CvUsage *usage);
 
 /* "12s", "3m05", "1h20" */
 char *cv_figure_time(uint64_t milliseconds);

@@ -57,7 +57,7 @@ static void add_usage_row(CvTable *table, CvInk ink, const char *name, const CvU
 
     cv_table_add_cell(table, cv_line_new(ink, name), CV_ALIGN_LEFT);
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
-        g_autofree char *count = cv_format_count(counts[i]);
+        g_autofree char *count = cv_format_tokens(counts[i], usage);
 
         cv_table_add_cell(table, cv_line_new(ink, count), CV_ALIGN_RIGHT);
     }
@@ -81,9 +81,9 @@ void cv_report_cost(CvPage *page, const void *subject)
     }
     add_usage_row(table, CV_INK_BOLD, "Session", total);
     cv_table_lay_out(table, page);
-    if (total->unpriced || total->unmetered)
+    if (cv_usage_has_unknown_cost(total))
         cv_page_add_text(page, CV_INK_FAINT, "? stands for use whose price or count is unknown.");
-    if (total->estimated)
+    if (total->estimated || total->uncounted)
         cv_page_add_text(page, CV_INK_FAINT, "~ marks an estimate.");
 }
 

@@ -113,7 +113,8 @@ static CvLine *full_row(const CvTaskCard *task, int width)
     bool is_table = width >= TABLE_COLUMNS;
     int room = flexible_columns(width);
     CvLine *line = name_task(task, room - room / 3);
-    g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(&task->row->usage));
+    g_autofree char *tokens =
+        cv_figure_tokens(cv_usage_tokens(&task->row->usage), &task->row->usage);
 
     if (is_table) {
         cv_line_add(line, CV_INK_PLAIN, " ");

@@ -24,9 +24,9 @@ void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box)
     const CvUsage *total = &scene->board.total;
     const char *safety = cv_json_get_text(scene->overview, "safety");
     CvRect inside = cv_rect_inside(box);
-    g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(total));
-    g_autofree char *input = cv_figure_tokens(total->input_tokens);
-    g_autofree char *output = cv_figure_tokens(total->output_tokens);
+    g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(total), total);
+    g_autofree char *input = cv_figure_tokens(total->input_tokens, total);
+    g_autofree char *output = cv_figure_tokens(total->output_tokens, total);
     g_autoptr(CvLine) line = cv_line_new(CV_INK_BOLD, tokens);
     g_autoptr(CvLine) spending = cv_line_new(CV_INK_PLAIN, " ");
 
@@ -46,7 +46,8 @@ void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box)
 
 char *cv_totals_summary(const CvScene *scene)
 {
-    g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(&scene->board.total));
+    g_autofree char *tokens =
+        cv_figure_tokens(cv_usage_tokens(&scene->board.total), &scene->board.total);
     g_autofree char *cost = cv_figure_cost(&scene->board.total);
     size_t live = cv_scene_live_tasks(scene);
 

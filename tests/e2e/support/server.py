@@ -3,6 +3,7 @@
 import contextlib
 import json
 import queue
+import socket
 import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -32,7 +33,23 @@ class ModelServer(ThreadingHTTPServer):
         self._refusals = {}
         self._player = None
         self._lock = threading.Lock()
+        self._start()
+
+    def _start(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @contextlib.contextmanager
+    def unplugged(self):
+        """Refuses new connections meanwhile, and keeps its port."""
+        self.shutdown()
+        self.socket.close()
+        self.socket = socket.socket()
+        self.server_bind()
+        try:
+            yield
+        finally:
+            self.server_activate()
+            self._start()
 
     def inbox(self, subject):
         """The queue of one conversation's exchanges."""

@@ -1,0 +1,53 @@
+/* Tells an endpoint that is down from a request that fails by itself, and paces the probes of one
+ * that is down. Does no I/O. Times are on the monotonic clock. */
+#pragma once
+
+#include "model/failure.h"
+
+/* One endpoint's state. Starts zeroed. */
+typedef struct {
+    bool has_answered; /* only an endpoint that has worked can be down */
+    uint64_t sent;     /* requests so far, which are numbered from 1 */
+    uint64_t answers;
+    uint64_t last_answered; /* the highest number of a request that was answered */
+    uint64_t failures;      /* that could be an outage's */
+    int failures_in_a_row;
+
+    char *reason; /* owned: the last failure's message while it is down; else NULL */
+    int64_t since_us;
+    uint64_t sent_before; /* an answer to one of these requests does not end the outage */
+    int probes;
+    int64_t next_probe_us;
+    bool is_hopeless; /* it has lasted too long, and requests fail until `next_probe_us` */
+} CvOutage;
+
+/* What the tries at one reply remember of their last failure. Starts zeroed. */
+typedef struct {
+    uint64_t failures; /* these three are the endpoint's counts just after it */
+    uint64_t answers;
+    uint64_t sent;
+    bool was_in_outage;
+    bool fails_alone; /* it has failed while other requests worked */
+} CvOutageMark;
+
+/* One request that has ended with no output. */
+typedef struct {
+    uint64_t number;
+    const CvFailure *failure;
+    size_t others_in_flight;
+    CvOutageMark *mark;
+} CvOutageReport;
+
+bool cv_outage_is_on(const CvOutage *outage);
+
+/* The request with that number has begun its reply. Returns whether that ends an outage. */
+bool cv_outage_note_answer(CvOutage *outage, uint64_t number);
+
+/* Returns whether the failure is part of an outage, and so is not one of its request's tries. */
+bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now_us);
+
+/* Ends an outage that has been given up, or that no request has probed for a while. Call it only
+ * while no request waits. */
+void cv_outage_expire(CvOutage *outage, int64_t now_us);
+
+void cv_outage_clear(CvOutage *outage);

@@ -1,0 +1,44 @@
+/* Sees to it that every request that was sent is charged: by the provider's count where that came,
+ * and else by an estimate.
+ *
+ * While a request is in flight, the journal holds an estimate that covers what has arrived so far.
+ * That is what the request is charged if its process or its worker is lost. */
+#pragma once
+
+#include "core/event.h"
+#include "model/model.h"
+
+typedef struct CvTask CvTask;
+
+/* The sender's count of one try. Its owner sets the first three fields. */
+typedef struct {
+    CvTask *task;
+    const CvModel *model;
+    int64_t input_tokens; /* an estimate */
+
+    int64_t output_tokens;   /* an estimate of what has arrived */
+    int64_t recorded_tokens; /* the output that the journal's estimate allows for */
+} CvRequestMeter;
+
+/* Records CV_EVENT_REQUEST. */
+void cv_request_meter_start(CvRequestMeter *meter);
+
+/* `tokens` of output have arrived in all. It may record CV_EVENT_CHECKPOINT. */
+void cv_request_meter_note_output(CvRequestMeter *meter, int64_t tokens);
+
+/* What the try is charged, with its cost. It has no tokens if the server did no work on it. */
+CvUsage cv_request_meter_read(const CvRequestMeter *meter, const CvReply *reply);
+
+/* What a task's records say of its request in flight. Starts zeroed. */
+typedef struct {
+    bool is_open;
+    CvUsage estimate;  /* zero if the records hold none */
+    const char *model; /* the interned label, or NULL */
+} CvOpenRequest;
+
+/* Follows a record of the task's, which another process made. */
+void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent *record);
+
+/* Charges the task for what it lost, `how` being such as "with its worker". A coding CLI makes no
+ * record of a request, so one that has run is taken to have had a request in flight. */
+void cv_open_request_write_off(const CvOpenRequest *request, CvTask *task, const char *how);
