@@ -11,5 +11,8 @@ extern const CvToolsetType cv_toolset_answer;
 
 bool cv_answers_by_tool(const CvAgentConfig *agent);
 
+/* Reports a schema that answers could not be checked against. */
+void cv_answer_schema_check(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
+
 /* Returns the owned schema of an agent that has `structured_output`, in any mode. */
 json_t *cv_answer_schema(const CvAgentConfig *agent);

@@ -3,6 +3,8 @@
 
 #include "core/result.h"
 
+#define CV_RECEIPT_HEADING "\n\n--- Receipt ---"
+
 /* Whether it tells of more than tokens and cost. */
 bool cv_receipt_is_notable(const CvResult *result);
 

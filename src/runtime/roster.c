@@ -6,6 +6,7 @@
 #include "config/limits.h"
 #include "harness/drivers.h"
 #include "harness/keys.h"
+#include "runtime/answer_tool.h"
 #include "runtime/handoff.h"
 #include "runtime/system_prompt.h"
 
@@ -47,6 +48,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
                        .hooks = cv_hook_set_new(config, diagnostics)};
     agent->redacts = cv_node_boolean(cv_node_get(config->node, "redact_secrets"), true) ||
                      cv_hook_set_redacts(agent->hooks);
+    cv_answer_schema_check(config, diagnostics);
     cv_handoff_check(config, diagnostics);
     cv_limits_check_names(config, diagnostics);
     if (config->harness)

@@ -4,6 +4,7 @@
 #include "runtime/report_text.h"
 #include "runtime/spawn_call.h"
 #include "runtime/steering.h"
+#include "runtime/task_output.h"
 #include "runtime/task_reports.h"
 #include "runtime/task_worktree.h"
 #include "runtime/worktree_merge.h"
@@ -214,13 +215,28 @@ static void start_merge(CvInvocation *invocation)
                   invocation);
 }
 
+/* An MCP host gets a structured answer first and whole, as a part of it would not be JSON. */
+static char *report_transfer(CvTask *caller, const CvTask *task)
+{
+    if (!caller->agent->config->is_stand_in || !task->result->is_structured ||
+        task->status != CV_STATUS_COMPLETED)
+        return cv_report_transfer(caller, task);
+
+    g_autofree char *answer = cv_task_read_output(task, cv_task_output_length(task));
+    GString *text = g_string_new(answer);
+
+    cv_receipt_append_text(text, task->result);
+    g_string_append_c(text, '\n');
+    cv_worktree_append_text(text, task);
+    return g_string_free(text, FALSE);
+}
+
 static void finish_transfer(void *user)
 {
     g_autofree Vigil *vigil = user;
 
     cv_task_mark_reported(vigil->task, vigil->invocation->caller);
-    cv_task_finish_call(vigil->invocation,
-                        cv_report_transfer(vigil->invocation->caller, vigil->task),
+    cv_task_finish_call(vigil->invocation, report_transfer(vigil->invocation->caller, vigil->task),
                         vigil->task->status != CV_STATUS_COMPLETED);
 }
 

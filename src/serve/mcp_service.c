@@ -24,7 +24,7 @@ typedef struct {
     GList link;
     CvMcpChannel *channel;
     CvMcpRequest request;
-    bool is_agent_tool;
+    CvMcpResultForm form;
     CvGuestCall *work;
 
     CvTimer *next_look;
@@ -78,7 +78,7 @@ static void on_result(const CvMessage *result, void *user)
     Call *call = user;
     CvMcpChannel *channel = call->channel;
     json_t *outcome = result->is_error ? cv_mcp_tools_failure(result->text)
-                                       : cv_mcp_tools_result(result->text, call->is_agent_tool);
+                                       : cv_mcp_tools_result(result->text, call->form);
     g_autoptr(json_t) reply = cv_mcp_request_reply(&call->request, outcome);
 
     free_call(call);
@@ -95,7 +95,7 @@ static void open_call(CvMcpService *service, const CvMcpRequest *request, CvMcpC
         .link.data = call,
         .channel = channel,
         .request = *request,
-        .is_agent_tool = wanted->is_agent_tool,
+        .form = wanted->form,
         .work = cv_guest_call(service->guest, wanted->tool, wanted->arguments, on_result, call),
         .next_look = cv_timer_new(cv_guest_task(service->guest)->step.loop, look, call)};
     json_incref(request->message);

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "core/prompt.h"
+#include "runtime/receipt.h"
 #include "runtime/task_tools.h"
 
 #define TRANSFER_TOOL "transfer_task"
@@ -161,8 +162,10 @@ static bool translate_agent_call(const CvAgentTool *tool, const json_t *argument
 {
     g_autofree char *text = cv_json_dump(arguments);
     g_autoptr(json_t) checked = cv_parameters_parse(agent_parameters, text, error);
+    bool is_structured = cv_node_get(tool->agent->node, "structured_output") != NULL;
 
-    *call = (CvMcpCall){.tool = TRANSFER_TOOL, .is_agent_tool = true};
+    *call = (CvMcpCall){.tool = TRANSFER_TOOL,
+                        .form = is_structured ? CV_MCP_RESULT_JSON : CV_MCP_RESULT_RESPONSE};
     if (!checked) {
         g_prefix_error(error, "Invalid arguments for %s: ", tool->name);
         return false;
@@ -197,13 +200,20 @@ static json_t *text_content(const char *text)
     return json_pack("[{ss so}]", "type", "text", "text", cv_json_text(text));
 }
 
-json_t *cv_mcp_tools_result(const char *text, bool is_agent_tool)
+/* No JSON holds the receipt's heading, as a string cannot span lines. */
+json_t *cv_mcp_tools_result(const char *text, CvMcpResultForm form)
 {
-    json_t *result = json_pack("{so sb}", "content", text_content(text), "isError", false);
+    const char *receipt = form == CV_MCP_RESULT_JSON ? strstr(text, CV_RECEIPT_HEADING) : NULL;
+    g_autofree char *answer = receipt ? g_strndup(text, (size_t)(receipt - text)) : g_strdup(text);
+    json_t *content = text_content(answer);
+    json_t *result = json_pack("{so sb}", "content", content, "isError", false);
 
-    if (is_agent_tool)
+    if (receipt)
+        json_array_append_new(content, json_pack("{ss so}", "type", "text", "text",
+                                                 cv_json_text(receipt + strspn(receipt, "\n"))));
+    if (form != CV_MCP_RESULT_TEXT)
         json_object_set_new(result, "structuredContent",
-                            json_pack("{so}", "response", cv_json_text(text)));
+                            json_pack("{so}", "response", cv_json_text(answer)));
     return result;
 }
 

@@ -25,11 +25,18 @@ CvMcpTools *cv_mcp_tools_new(const CvAgent *agent, const GArray *agent_tools);
 /* The borrowed array for `tools/list`. */
 json_t *cv_mcp_tools_list(const CvMcpTools *tools);
 
+/* The form of a tool's result. */
+typedef enum {
+    CV_MCP_RESULT_TEXT,
+    CV_MCP_RESULT_RESPONSE, /* of an agent's tool: the text, as structured content too */
+    CV_MCP_RESULT_JSON,     /* the same for a structured answer, with the receipt apart from it */
+} CvMcpResultForm;
+
 /* The call of covey's that a guest's call stands for. */
 typedef struct {
     const char *tool;  /* borrowed from the offer; NULL if none has the name */
     json_t *arguments; /* owned; NULL after a failure */
-    bool is_agent_tool;
+    CvMcpResultForm form;
 } CvMcpCall;
 
 /* `arguments` is an object or NULL. Fails with a message for the guest's model, on an unknown
@@ -37,9 +44,8 @@ typedef struct {
 bool cv_mcp_tools_translate(const CvMcpTools *tools, const char *name, json_t *arguments,
                             CvMcpCall *call, GError **error);
 
-/* Both return an owned result of `tools/call`. An agent's tool gives its text as structured content
- * too. */
-json_t *cv_mcp_tools_result(const char *text, bool is_agent_tool);
+/* Both return an owned result of `tools/call`. */
+json_t *cv_mcp_tools_result(const char *text, CvMcpResultForm form);
 json_t *cv_mcp_tools_failure(const char *text);
 
 void cv_mcp_tools_free(CvMcpTools *tools);

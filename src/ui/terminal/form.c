@@ -9,6 +9,7 @@
 typedef struct {
     const char *name; /* NULL if it is the whole answer */
     const json_t *schema;
+    const json_t *root; /* the schema of the whole answer, into which a $ref leads */
     bool is_optional;
 } Field;
 
@@ -36,11 +37,12 @@ static Field current_field(const CvQuestionView *view)
     for (size_t i = 0; i < view->field; i++)
         member = json_object_iter_next(members_of(view), member);
     if (!member)
-        return (Field){.schema = schema};
+        return (Field){.schema = schema, .root = schema};
 
     const char *name = json_object_iter_key(member);
 
-    return (Field){name, json_object_iter_value(member), .is_optional = !is_required(schema, name)};
+    return (Field){name, json_object_iter_value(member), schema,
+                   .is_optional = !is_required(schema, name)};
 }
 
 /* Returns the owned array of the values to choose from, which is empty if one is to be typed. */
@@ -122,18 +124,20 @@ static void ask_field(CvQuestionView *view)
 }
 
 /* A schema with no single type may take text or not, which only its check can tell. */
-static bool takes_as_text(const json_t *schema, const char *text)
+static bool takes_as_text(const json_t *root, const json_t *schema, const char *text)
 {
     const char *type = cv_json_get_text(schema, "type");
     g_autoptr(json_t) value = cv_json_text(text);
 
-    return type ? strcmp(type, "string") == 0 : cv_json_schema_check(schema, value, NULL);
+    return type ? strcmp(type, "string") == 0
+                : cv_json_schema_check_part(root, schema, value, NULL);
 }
 
 /* What cannot be read as the schema's type stays text, for the check to explain. */
-static json_t *read_value(const json_t *schema, const char *text)
+static json_t *read_value(const json_t *root, const json_t *schema, const char *text)
 {
-    json_t *value = takes_as_text(schema, text) ? NULL : cv_json_parse(text, strlen(text), NULL);
+    json_t *value =
+        takes_as_text(root, schema, text) ? NULL : cv_json_parse(text, strlen(text), NULL);
 
     if (!cv_json_text_is(schema, "type", "array") || json_is_array(value))
         return value ? value : cv_json_text(text);
@@ -143,8 +147,8 @@ static json_t *read_value(const json_t *schema, const char *text)
     json_decref(value);
     value = json_array();
     for (char **item = items; *item; item++)
-        json_array_append_new(value,
-                              read_value(json_object_get(schema, "items"), g_strstrip(*item)));
+        json_array_append_new(
+            value, read_value(root, json_object_get(schema, "items"), g_strstrip(*item)));
     return value;
 }
 
@@ -161,10 +165,10 @@ static bool read_field(CvDialog *dialog, Field field, json_t **value)
         return field.is_optional;
     }
 
-    g_autoptr(json_t) typed = read_value(field.schema, text);
+    g_autoptr(json_t) typed = read_value(field.root, field.schema, text);
     g_autoptr(GError) error = NULL;
 
-    if (!cv_json_schema_check(field.schema, typed, &error)) {
+    if (!cv_json_schema_check_part(field.root, field.schema, typed, &error)) {
         /* The message starts with a path, in which $ stands for the whole value. */
         dialog->problem =
             g_strconcat("The answer", error->message + strspn(error->message, "$"), NULL);
