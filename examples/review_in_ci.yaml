@@ -2,11 +2,13 @@
 #
 # It needs OPENAI_API_KEY.
 #
-#   git diff --name-only --diff-filter=d origin/main... |
-#     covey run --exec --each - --max-cost 5 --json --last review_in_ci.yaml "Review {}" >review.jsonl
-#   jq --slurp --exit-status 'all(.approved)' review.jsonl
+#   git diff --name-only --diff-filter=d origin/main... >changed.txt &&
+#     covey run --each changed.txt --max-cost 5 --json --last review_in_ci.yaml "Review {}" \
+#       >review.jsonl &&
+#     jq --slurp --exit-status 'all(.approved)' review.jsonl
 #
-# covey exits 3 unless every file was reviewed, and jq exits 1 unless every review approves.
+# The list is a file because a pipe would hide a failure of git, as in a shallow clone. covey exits 3
+# unless every file was reviewed with no call denied, and jq exits 1 unless every review approves.
 
 agents:
   reviewer:

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/attachments.h"
 #include "cli/messages.h"
 #include "config/text_file.h"
 #include "core/command.h"
@@ -21,11 +22,15 @@ static char *fill_in(const char *message, const char *item)
     return parts[0] && parts[1] ? g_strjoinv(item, parts) : g_strjoin(" ", message, item, NULL);
 }
 
-void cv_each_init(CvEach *each, GPtrArray *items, const char *message)
+void cv_each_init(CvEach *each, GPtrArray *items, const char *message, const char *attached)
 {
-    *each = (CvEach){items, g_strdup(message), g_ptr_array_new_with_free_func(g_free)};
-    for (guint i = 0; i < items->len; i++)
-        g_ptr_array_add(each->messages, fill_in(message, items->pdata[i]));
+    *each = (CvEach){items, g_strdup(message), g_strdup(attached),
+                     g_ptr_array_new_with_free_func(g_free)};
+    for (guint i = 0; i < items->len; i++) {
+        g_autofree char *filled = fill_in(message, items->pdata[i]);
+
+        g_ptr_array_add(each->messages, g_strconcat(filled, attached, NULL));
+    }
 }
 
 static GPtrArray *split_items(const char *text)
@@ -40,17 +45,22 @@ static GPtrArray *split_items(const char *text)
     return items;
 }
 
-static bool read_items(CvEach *each, const char *source, const char *message, GError **error)
+static bool read_items(CvEach *each, const char *source, const char *message, const char *attached,
+                       GError **error)
 {
     bool is_input = strcmp(source, "-") == 0;
     const char *name = is_input ? "standard input" : source;
     g_autoptr(GString) content = is_input ? cv_file_read_stream(stdin, name, MAX_LIST_BYTES, error)
                                           : cv_file_read(source, MAX_LIST_BYTES, error);
     g_autofree char *text = content ? cv_text_file_decode(content, name, error) : NULL;
+    g_autofree char *shown = cv_text_one_line(name, G_MAXINT);
 
-    if (text)
-        cv_each_init(each, split_items(text), message);
-    return text != NULL;
+    if (!text)
+        return false;
+    cv_each_init(each, split_items(text), message, attached);
+    if (each->items->len == 0)
+        fprintf(stderr, "covey: warning: %s has no lines, so no task runs\n", shown);
+    return true;
 }
 
 static bool check_operands(const CvRunOptions *options, GError **error)
@@ -64,10 +74,10 @@ static bool check_operands(const CvRunOptions *options, GError **error)
 GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEach *each,
                         GError **error)
 {
+    g_autofree char *attached =
+        check_operands(options, error) ? cv_attachments_read(options, error) : NULL;
     g_autoptr(GPtrArray) commands =
-        check_operands(options, error)
-            ? cv_messages_read(options, setup, CV_MESSAGES_REQUIRED, error)
-            : NULL;
+        attached ? cv_messages_read_with(options, setup, CV_MESSAGES_REQUIRED, NULL, error) : NULL;
 
     if (!commands)
         return NULL;
@@ -76,7 +86,7 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
 
     if (!first || first->type != CV_COMMAND_MESSAGE)
         cv_fail(error, "with --each, choose the agent by --agent and not by a command");
-    else if (read_items(each, options->each, first->text, error))
+    else if (read_items(each, options->each, first->text, attached, error))
         return g_steal_pointer(&commands);
     return NULL;
 }
@@ -84,6 +94,7 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
 void cv_each_clear(CvEach *each)
 {
     g_clear_pointer(&each->message, g_free);
+    g_clear_pointer(&each->attached, g_free);
     g_clear_pointer(&each->items, g_ptr_array_unref);
     g_clear_pointer(&each->messages, g_ptr_array_unref);
 }

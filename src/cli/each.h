@@ -8,11 +8,12 @@
 typedef struct {
     GPtrArray *items; /* the lines that are not blank */
     char *message;
-    GPtrArray *messages; /* `message`, filled in for each item */
+    char *attached;      /* follows the message as it is */
+    GPtrArray *messages; /* both, with the message filled in for each item */
 } CvEach;
 
 /* Takes `items`. */
-void cv_each_init(CvEach *each, GPtrArray *items, const char *message);
+void cv_each_init(CvEach *each, GPtrArray *items, const char *message, const char *attached);
 
 /* Fills in `each`, and returns the owned array of the one CvCommand that starts it. Blocks. */
 GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEach *each,

@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/names.h"
+#include "cli/flag_forms.h"
 
 enum {
     NAME_COLUMNS = 24,
@@ -89,6 +90,8 @@ char **cv_flags_parse(char **arguments, CvSyntax syntax, GError **error)
         print_help(syntax);
         return NULL;
     }
+    if (!cv_flag_forms_apply(arguments + 1, syntax.flags, error))
+        return NULL;
     return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
 }
 

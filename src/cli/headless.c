@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/host.h"
+#include "cli/outcome.h"
 #include "cli/printing.h"
 #include "ui/progress.h"
 
@@ -29,28 +30,13 @@ typedef struct {
     CvSoon step;
 
     int write_error;
-    bool root_failed;
-    bool root_answered;
-    bool task_had_trouble;
-    GHashTable *items; /* by the ID of each task of --each: whether it has completed */
+    bool has_store_failed;
+    CvOutcome *outcome;
 } Run;
 
 static void on_event(CvListener *listener, CvEvent *event)
 {
-    Run *run = (Run *)listener;
-
-    if (event->type == CV_EVENT_TASK_STARTED && !event->start.parent_id && run->options->items) {
-        g_hash_table_insert(run->items, (char *)event->task_id, GINT_TO_POINTER(false));
-    } else if (event->type == CV_EVENT_TASK_FINISHED) {
-        if (g_hash_table_contains(run->items, event->task_id))
-            g_hash_table_insert(run->items, (char *)event->task_id,
-                                GINT_TO_POINTER(event->result->status == CV_STATUS_COMPLETED));
-        run->task_had_trouble |=
-            !event->is_history && (event->result->error || event->result->denials->len > 0);
-    } else if (event->type == CV_EVENT_TURN_ENDED) {
-        run->root_failed = !event->is_history && event->result->status != CV_STATUS_COMPLETED;
-        run->root_answered = cv_result_has_answer(event->result);
-    }
+    cv_outcome_apply(((Run *)listener)->outcome, event);
 }
 
 static void end_run(void *user)
@@ -111,41 +97,61 @@ static void release(Run *run, GError **error)
     cv_console_free(run->console);
 }
 
-static bool has_open_item(const Run *run)
+/* The end of a turn of this run has been printed as it came. */
+static bool check_root(const Run *run)
 {
-    g_autoptr(GList) completions = g_hash_table_get_values(run->items);
+    const CvResult *turn = cv_outcome_last_turn(run->outcome);
+    CvPrintMode mode = run->options->print_mode;
 
-    return g_list_find(completions, GINT_TO_POINTER(false)) != NULL;
+    if (turn && turn->status != CV_STATUS_COMPLETED) {
+        if (cv_outcome_is_from_earlier_run(run->outcome))
+            cv_print_error("the root agent %s in an earlier run%s%s",
+                           turn->error ? "failed" : "was stopped", turn->error ? ": " : "",
+                           turn->error ? turn->error->message : "");
+        return false;
+    }
+    if (!cv_result_has_answer(turn) && !run->options->items &&
+        (mode == CV_PRINT_LAST || mode == CV_PRINT_LAST_JSON)) {
+        cv_print_error("the root agent ended without a final answer");
+        return false;
+    }
+    return true;
+}
+
+/* Takes `errors`, which may be NULL. Returns whether there are none. */
+static bool check_tasks(char *errors)
+{
+    g_autofree char *list = errors;
+
+    if (list)
+        fprintf(stderr, "covey: %s\n", list);
+    return !list;
 }
 
 static int exit_code(const Run *run)
 {
-    CvPrintMode mode = run->options->print_mode;
-
     if (run->host.signal_number)
         return CV_EXIT_SIGNAL_BASE + run->host.signal_number;
     if (run->write_error && run->write_error != EPIPE)
         cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
-    if (!run->write_error && has_open_item(run))
+    if (run->write_error)
+        return CV_EXIT_FAILURE;
+    if (run->options->items && !check_tasks(cv_outcome_line_errors(run->outcome)))
         return CV_EXIT_TASK_ERROR;
-    if (run->write_error || run->root_failed)
+    if (run->has_store_failed || !check_root(run))
         return CV_EXIT_FAILURE;
-    if (!run->root_answered && !run->options->items &&
-        (mode == CV_PRINT_LAST || mode == CV_PRINT_LAST_JSON)) {
-        cv_print_error("the root agent ended without a final answer");
-        return CV_EXIT_FAILURE;
-    }
-    return run->task_had_trouble && run->options->fail_on_task_error ? CV_EXIT_TASK_ERROR
-                                                                     : CV_EXIT_SUCCESS;
+    if (run->options->fail_on_task_error && !check_tasks(cv_outcome_task_errors(run->outcome)))
+        return CV_EXIT_TASK_ERROR;
+    return CV_EXIT_SUCCESS;
 }
 
 int cv_headless_run(const CvHeadlessOptions *options)
 {
     uv_loop_t *loop = cv_loop_new();
-    g_autoptr(GHashTable) items = g_hash_table_new(NULL, NULL);
+    g_autoptr(CvOutcome) outcome = cv_outcome_new();
     g_autoptr(GError) error = NULL;
     Run run = {
-        .listener = {on_event, cv_listener_is_never_full}, .options = options, .items = items};
+        .listener = {on_event, cv_listener_is_never_full}, .options = options, .outcome = outcome};
 
     start(&run, loop);
     uv_run(loop, UV_RUN_DEFAULT);
@@ -153,7 +159,7 @@ int cv_headless_run(const CvHeadlessOptions *options)
     cv_loop_free(loop);
     if (error) {
         cv_print_error("%s", error->message);
-        run.root_failed = true;
+        run.has_store_failed = true;
     }
     return exit_code(&run);
 }

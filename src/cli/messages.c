@@ -4,76 +4,49 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "config/text_file.h"
+#include "cli/attachments.h"
+#include "cli/standard_input.h"
 #include "core/command.h"
 #include "runtime/slash_command.h"
-
-enum {
-    MAX_INPUT_BYTES = 32 * 1024 * 1024
-};
 
 /* Returns the owned text, which is blank only if it is optional. */
 static char *read_operand(const char *operand, CvMessageNeed need, GError **error)
 {
     bool is_input = strcmp(operand, "-") == 0;
-    g_autoptr(GString) text =
-        is_input ? cv_file_read_stream(stdin, "standard input", MAX_INPUT_BYTES, error)
-                 : g_string_new(operand);
+    g_autofree char *message =
+        is_input ? cv_standard_input_read(error) : g_utf8_make_valid(operand, -1);
 
-    if (!text)
-        return NULL;
-    cv_file_apply_byte_order_mark(text);
-
-    g_autofree char *message = g_utf8_make_valid(text->str, (gssize)text->len);
-
-    if (need == CV_MESSAGES_OPTIONAL || !cv_text_is_blank(message))
-        return g_strdup(is_input ? g_strchomp(message) : message);
+    if (!message || need == CV_MESSAGES_OPTIONAL || !cv_text_is_blank(message))
+        return g_steal_pointer(&message);
     cv_fail(error,
             is_input ? "there is no message: standard input is empty" : "a message is empty");
     return NULL;
 }
 
-static bool attach(GString *message, char *const *paths, GError **error)
-{
-    for (; paths && *paths; paths++) {
-        g_autofree char *text = cv_text_file_read(*paths, error);
-        g_autofree char *name = cv_text_one_line(*paths, G_MAXINT);
-        g_autofree char *quoted = g_markup_escape_text(name, -1);
-
-        if (!text)
-            return false;
-        g_string_append_printf(message, "\n\n<attached_file path=\"%s\">\n%s\n</attached_file>",
-                               quoted, g_strchomp(text));
-    }
-    return true;
-}
-
 typedef struct {
     GPtrArray *commands;
     const CvRoster *roster;
-    const CvAgent *agent;     /* who has the conversation by now */
-    char *const *attachments; /* until a message has taken them */
+    const CvAgent *agent; /* who has the conversation by now */
+    const char *attached; /* until a message has taken it */
 } Script;
 
-static bool add_message(Script *script, const char *text, GError **error)
+static void add_message(Script *script, const char *text)
 {
-    g_autoptr(GString) message = g_string_new(text);
+    g_autofree char *message = g_strconcat(text, g_steal_pointer(&script->attached), NULL);
 
-    if (!attach(message, g_steal_pointer(&script->attachments), error))
-        return false;
     g_ptr_array_add(script->commands,
-                    cv_command_copy((CvCommand){.type = CV_COMMAND_MESSAGE, .text = message->str}));
-    return true;
+                    cv_command_copy((CvCommand){.type = CV_COMMAND_MESSAGE, .text = message}));
 }
 
 static bool add_typed(Script *script, const char *typed, GError **error)
 {
     g_auto(CvCommandText) command = {0};
 
-    if (!cv_slash_command_expand(script->agent, typed, &command))
-        return add_message(script, typed, error);
+    if (!cv_slash_command_expand(script->agent, typed, &command)) {
+        add_message(script, typed);
+        return true;
+    }
     if (command.url)
         return cv_fail(error, "%s only opens %s, which a headless run cannot do", typed,
                        command.url);
@@ -84,7 +57,9 @@ static bool add_typed(Script *script, const char *typed, GError **error)
         g_ptr_array_add(script->commands, cv_command_copy((CvCommand){.type = CV_COMMAND_SWITCH,
                                                                       .text = command.agent}));
     }
-    return !command.text || add_message(script, command.text, error);
+    if (command.text)
+        add_message(script, command.text);
+    return true;
 }
 
 static bool add_operands(Script *script, char *const *operands, GError **error)
@@ -115,15 +90,23 @@ bool cv_messages_refuse_attachments(char *const *attachments, GError **error)
     return !attachments || cv_fail(error, "--attach needs a message on the command line");
 }
 
-GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
-                            GError **error)
+GPtrArray *cv_messages_read_with(const CvRunOptions *options, const CvSetup *setup,
+                                 CvMessageNeed need, const char *attached, GError **error)
 {
     g_autoptr(GPtrArray) commands = g_ptr_array_new_with_free_func(cv_command_free);
-    Script script = {commands, setup->roster, setup->root, options->attachments};
+    Script script = {commands, setup->roster, setup->root, attached};
     bool is_read = *options->messages ? add_operands(&script, options->messages, error)
                                       : add_input(&script, need, error);
 
-    if (!is_read || !cv_messages_refuse_attachments(script.attachments, error))
-        return NULL;
-    return g_steal_pointer(&commands);
+    if (is_read && !cv_text_is_blank(script.attached))
+        is_read = cv_fail(error, "--attach needs a message on the command line");
+    return is_read ? g_steal_pointer(&commands) : NULL;
+}
+
+GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
+                            GError **error)
+{
+    g_autofree char *attached = cv_attachments_read(options, error);
+
+    return attached ? cv_messages_read_with(options, setup, need, attached, error) : NULL;
 }

@@ -14,5 +14,9 @@ typedef enum {
 GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
                             GError **error);
 
+/* The same with `attached`, which may be NULL, in place of the attachments. */
+GPtrArray *cv_messages_read_with(const CvRunOptions *options, const CvSetup *setup,
+                                 CvMessageNeed need, const char *attached, GError **error);
+
 /* For a run that sends no message at all: fails if it was given attachments. */
 bool cv_messages_refuse_attachments(char *const *attachments, GError **error);

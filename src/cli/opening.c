@@ -149,7 +149,8 @@ bool cv_opening_was_of_each(const CvOpening *opening)
 void cv_opening_recall_each(const CvOpening *opening, CvEach *each)
 {
     cv_each_init(each, copy_texts(json_object_get(opening->earlier, "items")),
-                 cv_member_text(opening->earlier, "message"));
+                 cv_member_text(opening->earlier, "message"),
+                 cv_json_get_text(opening->earlier, "attached"));
 }
 
 /* Of the values, so that a change of comments or layout is none. */
@@ -190,6 +191,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     if (each && each->items) {
         json_object_set_new(details, "items", cv_json_texts(each->items));
         cv_json_set_text(details, "message", each->message);
+        cv_json_set_text(details, "attached", each->attached);
     }
     return details;
 }

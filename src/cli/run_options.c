@@ -18,6 +18,7 @@ static const char introduction[] =
     "Usage: covey run [FLAG]... [FILE] [MESSAGE]...\n"
     "\n"
     "Run a team. Each MESSAGE is one turn; '-', or no MESSAGE, reads standard input.\n"
+    "With a MESSAGE, piped standard input is attached to it.\n"
     "With no FILE: covey.yaml, else docker-agent.yaml, else the built-in team.\n"
     "A file that covey finds by itself may need 'covey trust' first.\n"
     "The root's answer goes to standard output, and progress to standard error.\n";
@@ -132,7 +133,7 @@ GOptionEntry *cv_run_options_flags(CvRunOptions *options)
         {"idle-timeout", 0, 0, CV_FLAG_VALUE, &options->capacity.idle_timeout_text,
          "Give up on a stream silent this long (default 5m)", "TIME"},
         {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
-         "Exit 3 if a task failed or had a call denied", NULL},
+         "Exit 3 if a task failed or any call was denied", NULL},
         G_OPTION_ENTRY_NULL,
     };
 

@@ -26,8 +26,9 @@ static bool lists_toolset(const CvNode *toolsets, const char *type)
     return false;
 }
 
-/* The old key has the toolset's name, and for a value `true` or the toolset's options. */
-static void add_toolset(CvDocument *document, CvNode *agent, const char *type)
+/* The old key has the toolset's name, and for a value `true` or a mapping with `option`, which may
+ * be NULL. Any other key in that mapping has been reported, and is left behind. */
+static void add_toolset(CvDocument *document, CvNode *agent, const char *type, const char *option)
 {
     const CvNode *setting = cv_node_get(agent, type);
     const CvNode *listed = cv_node_get(agent, "toolsets");
@@ -36,8 +37,10 @@ static void add_toolset(CvDocument *document, CvNode *agent, const char *type)
         return;
 
     CvNode *toolsets = cv_edit_copy(document, listed, CV_NODE_LIST, setting->position);
-    CvNode *toolset = cv_edit_copy(document, setting, CV_NODE_MAP, setting->position);
+    CvNode *toolset = cv_edit_copy(document, NULL, CV_NODE_MAP, setting->position);
 
+    if (option && cv_node_get(setting, option))
+        cv_edit_put(document, toolset, option, cv_node_get(setting, option));
     cv_edit_put(document, toolset, "type", cv_edit_text(document, type, setting->position));
     cv_edit_append(toolsets, toolset);
     cv_edit_put(document, agent, "toolsets", toolsets);
@@ -45,10 +48,10 @@ static void add_toolset(CvDocument *document, CvNode *agent, const char *type)
 
 static void upgrade_agent(CvDocument *document, CvNode *agent, void *user G_GNUC_UNUSED)
 {
-    add_toolset(document, agent, "think");
-    add_toolset(document, agent, "todo");
+    add_toolset(document, agent, "think", NULL);
+    add_toolset(document, agent, "todo", "shared");
     if (cv_node_get(cv_node_get(agent, "memory"), "path"))
-        add_toolset(document, agent, "memory");
+        add_toolset(document, agent, "memory", "path");
 }
 
 void cv_old_keys_upgrade_agents(CvDocument *document)

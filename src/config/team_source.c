@@ -85,8 +85,10 @@ CvDocument *cv_team_source_load(const CvTeamSource *source, CvDiagnostics *diagn
     cv_groups_resolve(document, diagnostics);
     cv_old_keys_upgrade_agents(document);
     for (const char *const *path = source->prompt_files; path && *path; path++) {
-        if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR))
-            cv_report_error(diagnostics, prompt_file_flag, "there is no file '%s'", *path);
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            cv_report_warning(diagnostics, prompt_file_flag, "there is no file '%s'", *path);
+        else if (!g_file_test(*path, G_FILE_TEST_IS_REGULAR))
+            cv_report_error(diagnostics, prompt_file_flag, "'%s' is not a regular file", *path);
     }
     if (source->prompt_files)
         cv_edit_section(document, "agents", add_prompt_files, (void *)source->prompt_files);

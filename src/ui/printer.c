@@ -11,6 +11,7 @@ typedef struct {
     CvPrintMode mode;
     bool is_mid_line;
     CvResult *last_turn;
+    bool has_replied; /* the root has, in this process */
 
     const GPtrArray *items; /* the lines of --each, or NULL */
     GQueue unprinted;       /* the IDs of their tasks, in order */
@@ -53,6 +54,7 @@ static void print_messages(Printer *printer, const CvEvent *event)
 
     if (event->task_id)
         return;
+    printer->has_replied |= is_reply;
     if (streams && event->type == CV_EVENT_TEXT)
         print_text(printer, event->delta.text, event->delta.length);
     else if (!streams && is_reply)
@@ -88,7 +90,8 @@ static void print_last(Printer *printer, const CvEvent *event)
         g_clear_pointer(&printer->last_turn, cv_result_unref);
         printer->last_turn = cv_result_ref(event->result);
     }
-    if (event->type != CV_EVENT_SESSION_FINISHED || !cv_result_has_answer(printer->last_turn))
+    if (event->type != CV_EVENT_SESSION_FINISHED || event->is_history ||
+        !cv_result_has_answer(printer->last_turn))
         return;
     if (printer->mode == CV_PRINT_LAST_JSON)
         print_answer_as_json(printer, printer->last_turn);
@@ -182,6 +185,9 @@ static void on_event(CvListener *listener, CvEvent *event)
     case CV_PRINT_MESSAGES:
         if (!event->is_history)
             print_messages(printer, event);
+        /* A resumed session whose root has no more to say gives the answer that it had. */
+        if (!printer->has_replied)
+            print_last(printer, event);
         break;
     case CV_PRINT_EVENTS:
         if (!event->is_history)

@@ -139,3 +139,9 @@ def test_a_file_that_cannot_be_read_is_named(covey, command, path, reason):
     error = covey.launch(*command, path, stdin=b"Hello").finish(1).stderr
     assert path in error
     assert reason in error
+
+
+@pytest.mark.parametrize("old_key", ["memory: {path: a.db, paht: b}", "todo: {paht: b}"])
+def test_a_bad_key_under_a_key_of_version_0_is_reported_once(covey, old_key):
+    report = covey.check(f"agents:\n  root:\n    model: openai/any\n    {old_key}\n", 1)
+    assert report.count("unknown key 'paht'") == 1

@@ -54,7 +54,7 @@ def test_an_incomplete_command_exits_1(covey, arguments, complaint):
         (["--working-dir", "nowhere"], "nowhere"),
         (["--env-from-file", "nowhere"], "nowhere"),
         (["--deny", ""], "--deny"),
-        (["--prompt-file", "nowhere"], "nowhere"),
+        (["--prompt-file", "."], "not a regular file"),
         (["--attach", "nowhere"], "nowhere"),
         (["--sandbox"], "does not support Docker Agent's --sandbox"),
     ],

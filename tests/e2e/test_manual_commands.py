@@ -178,6 +178,12 @@ def test_the_review_in_ci_passes_only_if_it_approves(bash, checkout, is_approved
     run.finish(0 if is_approved else 1)
 
 
+def test_the_review_in_ci_fails_if_git_does(covey, checkout):
+    shutil.copy(manual.ROOT / "examples/review_in_ci.yaml", checkout.path)
+    script = manual.script("examples/review_in_ci.yaml", "git diff")
+    assert "origin/main" in covey.launch("-c", script, program="sh").finish(128).stderr
+
+
 def test_the_command_of_each_other_example_is_accepted(covey, bash, model, checkout):
     """The teams themselves are run by the tests of their features."""
     install(covey, model, ClaudeCode(), Codex())

@@ -209,7 +209,7 @@ def test_work_that_the_user_stopped_stays_stopped(covey, model):
     first.root.arrive()
     first.abort()
     count = len(model.requests())
-    assert endings(covey.resume().finish()) == {}
+    assert endings(covey.resume().finish(1)) == {}
     assert len(model.requests()) == count
 
 
@@ -250,7 +250,7 @@ def test_what_was_spent_still_counts_until_the_limit_is_raised(covey, model):
     first.finish(1)
 
     assert "1500" in covey.resume("More").finish(1).event("error")["error"].replace(",", "")
-    covey.resume("--retry-failed").finish()
+    covey.resume("--retry-failed").finish(1)
     assert len(model.requests()) == 2
 
     last = covey.resume("--retry-failed", "--max-tokens", "9000")
@@ -420,7 +420,7 @@ def test_stopping_drops_those_messages_for_good(covey, model, is_live):
         first.kill()
         covey.command("tasks", "stop", "--all")
     again = covey.resume()
-    again.finish(0 if is_live else 1)
+    again.finish(1)
     assert len(model.requests()) == 1
 
 

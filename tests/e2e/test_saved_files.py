@@ -97,7 +97,7 @@ def test_instructions_lists_attachments_and_ignore_files(covey, project, save):
     assert "\n첨부\nTwo lines.\n<" in task.request.texts("user")[0]
     assert ".agentsignore" in task.call("read_file", path="비밀.txt")
     task.say("done")
-    run.finish()
+    run.finish(3)
 
 
 def test_a_session_lives_in_folders_with_spaces_and_korean(covey, tmp_path):
