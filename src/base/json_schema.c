@@ -91,7 +91,7 @@ static bool has_type(const json_t *value, const json_t *type)
     static const char *const names[] = {
         [JSON_OBJECT] = "object",  [JSON_ARRAY] = "array", [JSON_STRING] = "string",
         [JSON_INTEGER] = "number", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
-        [JSON_FALSE] = "boolean",  [JSON_NULL] = "null",
+        [JSON_FALSE] = "boolean",  [JSON_NULL] = "null",   NULL,
     };
     const char *name = json_string_value(type);
 
@@ -101,6 +101,8 @@ static bool has_type(const json_t *value, const json_t *type)
     }
     if (g_strcmp0(name, "integer") == 0)
         return json_is_number(value) && floor(json_number_value(value)) == json_number_value(value);
+    if (name && !g_strv_contains(names, name))
+        return true;
     return g_strcmp0(name, names[json_typeof(value)]) == 0;
 }
 

@@ -48,6 +48,7 @@ static const CvKey agent_keys[] = {
     {"max_consecutive_tool_calls", &cv_shape_count, CV_KEY_OPTIONAL},
     {"readonly", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"worktree", &cv_shape_boolean, CV_KEY_OPTIONAL},
+    {"spawn_limits", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"safety", CV_ONE_OF(cv_safety_names), CV_KEY_OPTIONAL},
     {"hooks", NULL, CV_KEY_OPTIONAL},
     {"harness", NULL, CV_KEY_OPTIONAL},

@@ -151,6 +151,12 @@ static void after_tools(AgentLoop *loop)
         return;
     }
     g_clear_pointer(&task->orphans, g_hash_table_unref);
+    if (!only_handed_off &&
+        !cv_loop_guard_check_results(&loop->guard, task, loop->reply, loop->conversation.history,
+                                     &loop->error)) {
+        end_turn(loop);
+        return;
+    }
     end_iteration(loop, "continue");
     loop->counts.idle_handoffs = only_handed_off ? loop->counts.idle_handoffs + 1 : 0;
     if (loop->counts.idle_handoffs > MAX_IDLE_HANDOFFS)
@@ -223,18 +229,6 @@ static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *m
                   model->label);
 }
 
-static void check_repetition(AgentLoop *loop)
-{
-    const CvAgent *agent = loop->task->agent;
-    CvRepetition repetition = cv_loop_guard_count(&loop->guard, loop->reply, agent->toolbox);
-
-    if (repetition.count >= MAX(agent->config->max_identical_calls, 2))
-        set_error(loop, CV_ERROR_LOOP,
-                  "loop detected: the same call to %s %d times in a row "
-                  "(see max_consecutive_tool_calls)",
-                  repetition.tool, repetition.count);
-}
-
 /* Without waiting for the end of the turn, which comes a commit or more later. */
 static void record_any_failure(AgentLoop *loop)
 {
@@ -252,7 +246,8 @@ static void on_reply(const CvReply *reply, const CvModel *model, void *user)
     check_ending(loop, reply, model);
     record_any_failure(loop);
     loop->reply = cv_conversation_add_reply(&loop->conversation, reply, model);
-    check_repetition(loop);
+    if (!loop->error)
+        cv_loop_guard_check_calls(&loop->guard, loop->task, loop->reply, &loop->error);
     record_any_failure(loop);
 }
 

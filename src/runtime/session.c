@@ -11,6 +11,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
+#include "runtime/tool_offer.h"
 #include "runtime/turn_queue.h"
 #include "runtime/worktree_merge.h"
 #include "tools/mcp/pool.h"
@@ -296,6 +297,17 @@ static void init_tree_for_host(CvSession *session, const CvSessionOptions *optio
         "the root of this session is an MCP host; tell that, or one of its tasks";
 }
 
+static void narrow_tool_offer(const CvSession *session, const CvSessionOptions *options)
+{
+    CvOfferSetting setting = {.roster = options->roster,
+                              .has_repository = session->tree.worktrees.repository != NULL,
+                              .has_user = options->asking != CV_ASKING_NOBODY};
+
+    cv_tool_offer_narrow_team(options->root->config->team, setting);
+    if (session->stand_in)
+        cv_tool_offer_narrow(cv_stand_in_agent(session->stand_in), setting);
+}
+
 static void open_session(CvSession *session, const CvSessionOptions *options)
 {
     CvTree *tree = &session->tree;
@@ -359,6 +371,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     cv_soon_init(&session->closed, loop, on_closed, session);
     if (options->dispatch)
         options->dispatch->open(options->dispatch, &session->tree);
+    narrow_tool_offer(session, options);
     open_session(session, options);
     return session;
 }

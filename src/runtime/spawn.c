@@ -5,6 +5,9 @@
 #include "base/names.h"
 #include "base/text.h"
 
+/* For a refusal that no change to the other arguments can mend. */
+#define NO_RETRY "Choose another agent or do this work yourself, and say why in your answer."
+
 static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **error)
 {
     GPtrArray *allowed = parent->agent->config->sub_agents;
@@ -43,15 +46,26 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
                                 chain->str);
 }
 
+const CvModel *cv_spawn_find_unpriced(const CvAgent *agent)
+{
+    const CvModel *model =
+        agent->lineup && agent->system_prompt ? cv_lineup_usual(agent->lineup) : NULL;
+
+    return model && !model->is_priced ? model : NULL;
+}
+
 static bool check_limits(const CvTask *parent, const CvSpawn *spawn, GError **error)
 {
-    const CvLineup *lineup = cv_roster_find(parent->tree->roster, spawn->agent)->lineup;
-    const CvModel *model = lineup ? cv_lineup_usual(lineup) : NULL;
+    const CvModel *model =
+        cv_spawn_find_unpriced(cv_roster_find(parent->tree->roster, spawn->agent));
 
-    if (model && !model->is_priced && (spawn->limits.cost > 0 || cv_account_limits_cost(parent))) {
-        g_propagate_error(error, cv_unpriced_error(model->label));
-        return false;
-    }
+    if (model && cv_account_limits_cost(parent))
+        return cv_fail(error,
+                       "%s has no known price, so '%s' cannot run under your cost limit. " NO_RETRY,
+                       model->label, spawn->agent);
+    if (model && spawn->limits.cost > 0)
+        return cv_fail(error, "%s has no known price. Call again without 'max_cost'.",
+                       model->label);
     return true;
 }
 
@@ -66,6 +80,22 @@ static bool needs_worktree(const CvTree *tree, const CvSpawn *spawn)
 bool cv_spawn_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **error)
 {
     return !needs_worktree(tree, spawn) || cv_worktree_site_check(&tree->worktrees, error);
+}
+
+/* The same, with advice for a model in place of that for the user. */
+static bool check_worktree_for_model(const CvTree *tree, const CvSpawn *spawn, GError **error)
+{
+    if (tree->worktrees.repository || !needs_worktree(tree, spawn))
+        return cv_spawn_check_worktree(tree, spawn, error);
+    if (needs_worktree(tree, &(CvSpawn){.agent = spawn->agent}))
+        return cv_fail(error,
+                       "'%s' always works in a worktree. A worktree needs a git repository, and %s "
+                       "is not in one. " NO_RETRY,
+                       spawn->agent, tree->worktrees.directory);
+    return cv_fail(error,
+                   "a worktree needs a git repository, and %s is not in one. Call again without "
+                   "'worktree'.",
+                   tree->worktrees.directory);
 }
 
 bool cv_spawn_check(const CvTask *parent, const CvSpawn *spawn, GError **error)
@@ -89,7 +119,7 @@ bool cv_spawn_check(const CvTask *parent, const CvSpawn *spawn, GError **error)
                        "task limit reached: this session may start %zu task%s in all "
                        "(--max-tasks). Work with the results that you have.",
                        tree->max_tasks, cv_plural(tree->max_tasks));
-    return check_limits(parent, spawn, error) && cv_spawn_check_worktree(tree, spawn, error);
+    return check_limits(parent, spawn, error) && check_worktree_for_model(tree, spawn, error);
 }
 
 static char *first_message(const CvSpawn *spawn)

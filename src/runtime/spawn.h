@@ -39,3 +39,6 @@ CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error);
 /* The same with no guard but cv_spawn_check_worktree, which is the caller's to make. For a task
  * that the user asked for. */
 CvTask *cv_spawn_start_unguarded(CvTask *parent, const CvSpawn *spawn);
+
+/* The borrowed model of `agent` if it is known to have no price, and else NULL. */
+const CvModel *cv_spawn_find_unpriced(const CvAgent *agent);

@@ -1,5 +1,7 @@
 #include "runtime/tool_call.h"
 
+#include "runtime/answer_tool.h"
+#include "tools/argument_repair.h"
 #include <string.h>
 
 #include "base/clip.h"
@@ -37,6 +39,9 @@ static bool parse_arguments(CvInvocation *invocation, const char *text)
     if (error)
         cv_invocation_fail(invocation, "Invalid arguments for %s: %s", invocation->tool->name,
                            error->message);
+    /* An answer is taken just as it is given, or not at all. */
+    else if (invocation->tool->schema && invocation->toolset != &cv_toolset_answer)
+        cv_arguments_repair(invocation->tool->schema, invocation->arguments);
     return !error;
 }
 

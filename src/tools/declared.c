@@ -1,9 +1,11 @@
 #include "tools/declared.h"
 
-#include <math.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "base/json_schema.h"
 #include "base/names.h"
+#include "tools/argument_repair.h"
 #include "tools/toolset_keys.h"
 
 void cv_declared_check(const CvNode *name, const CvNode *declaration, CvDiagnostics *diagnostics)
@@ -73,28 +75,6 @@ char *cv_declared_text(const json_t *value)
     return json_is_string(value) ? g_strdup(json_string_value(value)) : cv_json_dump(value);
 }
 
-static bool has_type(const json_t *value, const char *type)
-{
-    double number = json_number_value(value);
-    const struct {
-        const char *name;
-        bool holds;
-    } types[] = {
-        {"string", json_is_string(value)},
-        {"number", json_is_number(value)},
-        {"integer", json_is_number(value) && floor(number) == number},
-        {"boolean", json_is_boolean(value)},
-        {"array", json_is_array(value)},
-        {"object", json_is_object(value)},
-    };
-
-    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        if (g_strcmp0(types[i].name, type) == 0)
-            return types[i].holds;
-    }
-    return true; /* it has no type, or a list of them */
-}
-
 /* By text, as YAML makes numbers of the choices 1 and 2 even where the type is string. */
 static bool check_choice(const char *name, const json_t *choices, const json_t *value,
                          GError **error)
@@ -129,16 +109,36 @@ static bool fail_as_unknown(json_t *properties, const char *name, GError **error
 static bool check_argument(json_t *properties, const char *name, const json_t *value,
                            GError **error)
 {
-    const json_t *property = json_object_get(properties, name);
+    json_t *property = json_object_get(properties, name);
     const char *type = cv_json_get_text(property, "type");
+    g_autoptr(json_t) only_type = json_pack("{ss*}", "type", type);
+    g_autoptr(json_t) without_choices = json_copy(property);
+    g_autoptr(GError) mismatch = NULL;
 
     if (!property)
         return fail_as_unknown(properties, name, error);
-    if (!has_type(value, type))
+    if (!cv_json_schema_check(only_type, value, NULL))
         return cv_fail(error, "'%s' must be of the type %s", name, type);
+    json_object_del(without_choices, "enum");
+    /* The message starts with a path, in which $ stands for the whole value. */
+    if (!cv_json_schema_check(without_choices, value, &mismatch))
+        return cv_fail(error, "'%s'%s", name, mismatch->message + strlen("$"));
     if (cv_json_has_nul(value))
         return cv_fail(error, "'%s' must not hold a NUL character", name);
     return check_choice(name, json_object_get(property, "enum"), value, error);
+}
+
+static bool is_absent(const json_t *schema, const char *name, const json_t *value)
+{
+    const json_t *required = json_object_get(schema, "required");
+
+    if (!json_object_get(json_object_get(schema, "properties"), name))
+        return cv_argument_is_filler(value) || json_is_false(value);
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        if (g_strcmp0(json_string_value(json_array_get(required, i)), name) == 0)
+            return json_is_null(value);
+    }
+    return cv_argument_is_empty(value);
 }
 
 static bool check_arguments(const json_t *schema, json_t *arguments, GError **error)
@@ -150,7 +150,7 @@ static bool check_arguments(const json_t *schema, json_t *arguments, GError **er
     void *position = NULL;
 
     json_object_foreach_safe (arguments, position, name, value) {
-        if (json_is_null(value) || (json_is_false(value) && !json_object_get(properties, name)))
+        if (is_absent(schema, name, value))
             json_object_del(arguments, name);
         else if (!check_argument(properties, name, value, error))
             return false;

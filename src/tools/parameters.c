@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "tools/argument_repair.h"
 
 static bool check_object(const CvParameter *table, json_t *object, GError **error);
 
@@ -144,11 +145,13 @@ static void normalise(const CvParameter *parameter, json_t *object)
     json_t *aliased = parameter->alias ? json_object_get(object, parameter->alias) : NULL;
     const json_t *own = json_object_get(object, parameter->name);
 
-    if (aliased && (!own || json_is_null(own)))
+    if (aliased && (!own || json_is_null(own) ||
+                    (cv_argument_is_empty(own) && !cv_argument_is_empty(aliased))))
         json_object_set(object, parameter->name, aliased);
     if (aliased)
         json_object_del(object, parameter->alias);
-    if (json_is_null(json_object_get(object, parameter->name)))
+    own = json_object_get(object, parameter->name);
+    if (json_is_null(own) || (!parameter->is_required && cv_argument_is_filler(own)))
         json_object_del(object, parameter->name);
 }
 
@@ -162,7 +165,7 @@ static bool check_for_strays(const CvParameter *table, json_t *object, GError **
     for (const CvParameter *parameter = table; parameter->name; parameter++)
         g_ptr_array_add(names, (char *)parameter->name);
     json_object_foreach (object, key, value) {
-        if (json_is_null(value) || json_is_false(value) || cv_names_contain(names, key))
+        if (cv_argument_is_filler(value) || json_is_false(value) || cv_names_contain(names, key))
             continue;
 
         g_autofree char *hint = cv_names_hint(names, key);
@@ -191,15 +194,33 @@ static bool check_object(const CvParameter *table, json_t *object, GError **erro
     return !missing || cv_fail(error, "'%s' is required", missing->name);
 }
 
+static bool check_arguments(const CvParameter *table, json_t *arguments, GError **error)
+{
+    g_autoptr(json_t) schema = cv_parameters_schema(table);
+
+    cv_arguments_repair(schema, arguments);
+    return check_object(table, arguments, error);
+}
+
+/* Some servers encode the arguments twice. */
+static json_t *parse_arguments(const char *text, GError **error)
+{
+    g_autoptr(json_t) value = cv_json_parse(text, strlen(text), error);
+
+    if (json_is_string(value))
+        return cv_json_parse(json_string_value(value), json_string_length(value), error);
+    return g_steal_pointer(&value);
+}
+
 json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error)
 {
-    g_autoptr(json_t) arguments = cv_json_parse(text, strlen(text), error);
+    g_autoptr(json_t) arguments = parse_arguments(text, error);
 
     if (!arguments)
         g_prefix_error(error, "they are not valid JSON: ");
     else if (!json_is_object(arguments))
         cv_fail(error, "they must be a JSON object");
-    else if (!table || check_object(table, arguments, error))
+    else if (!table || check_arguments(table, arguments, error))
         return g_steal_pointer(&arguments);
     return NULL;
 }

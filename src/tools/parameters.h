@@ -30,9 +30,9 @@ typedef struct CvParameter {
 /* Returns an owned JSON Schema. */
 json_t *cv_parameters_schema(const CvParameter *table);
 
-/* Returns the owned arguments object, with aliases renamed and nulls removed, or fails with a
- * message for the model. No text parameter holds a NUL. With no table, any object passes as
- * it is. */
+/* Returns the owned arguments object, or fails with a message for the model. Aliases are renamed,
+ * quoted values unquoted, and optional ones that are empty or 0 removed. No text parameter holds a
+ * NUL. With no table, any object passes as it is. */
 json_t *cv_parameters_parse(const CvParameter *table, const char *text, GError **error);
 
 /* The row that holds a path or a list of them, or NULL. */

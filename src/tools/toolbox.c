@@ -19,7 +19,8 @@ struct CvToolbox {
     GPtrArray *toolsets;
     bool has_servers;
     GPtrArray *entries;
-    guint fixed_count; /* of the entries, which are first, that do not come from a server */
+    GPtrArray *withheld; /* entries that no model is told of */
+    guint fixed_count;   /* of the entries, which are first, that do not come from a server */
     GString *instructions;
     const CvToolContext *updated_for; /* only to compare */
 };
@@ -33,14 +34,19 @@ static void free_entry(void *data)
     g_free(entry);
 }
 
+static gboolean has_name(const void *entry, const void *name)
+{
+    return strcmp(((const Entry *)entry)->spec.name, name) == 0;
+}
+
 static const Entry *find_entry(const CvToolbox *toolbox, const char *name)
 {
-    for (guint i = 0; i < toolbox->entries->len; i++) {
-        const Entry *entry = toolbox->entries->pdata[i];
+    guint index = 0;
 
-        if (strcmp(entry->spec.name, name) == 0)
-            return entry;
-    }
+    if (g_ptr_array_find_with_equal_func(toolbox->entries, name, has_name, &index))
+        return toolbox->entries->pdata[index];
+    if (g_ptr_array_find_with_equal_func(toolbox->withheld, name, has_name, &index))
+        return toolbox->withheld->pdata[index];
     return NULL;
 }
 
@@ -104,6 +110,7 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
         (CvToolbox){.agent = agent,
                     .toolsets = g_ptr_array_new_with_free_func((GDestroyNotify)cv_toolset_free),
                     .entries = g_ptr_array_new_with_free_func(free_entry),
+                    .withheld = g_ptr_array_new_with_free_func(free_entry),
                     .instructions = g_string_new(NULL)};
     for (size_t i = 0; i < cv_node_count(agent->toolsets); i++) {
         const CvNode *options = cv_node_at(agent->toolsets, i);
@@ -134,6 +141,27 @@ void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics 
             cv_toolset_append_instruction(toolset, toolbox->instructions);
     }
     toolbox->fixed_count = toolbox->entries->len;
+}
+
+void cv_toolbox_withhold(CvToolbox *toolbox, const char *name, const char *parameter)
+{
+    guint index = 0;
+
+    if (!g_ptr_array_find_with_equal_func(toolbox->entries, name, has_name, &index))
+        return;
+
+    Entry *entry = toolbox->entries->pdata[index];
+
+    if (!entry->tool->parameters)
+        return;
+    if (parameter) {
+        json_object_del(json_object_get(entry->spec.parameters, "properties"), parameter);
+        json_decref(entry->spec.frozen);
+        entry->spec.frozen = cv_json_freeze(entry->spec.parameters);
+    } else {
+        g_ptr_array_add(toolbox->withheld, g_ptr_array_steal_index(toolbox->entries, index));
+        toolbox->fixed_count -= index < toolbox->fixed_count;
+    }
 }
 
 /* The tools of servers come last, so that none can take the name of one of covey's own. */
@@ -272,6 +300,7 @@ bool cv_toolbox_bind(const CvToolbox *toolbox, const char *name, CvInvocation *i
 void cv_toolbox_free(CvToolbox *toolbox)
 {
     g_ptr_array_unref(toolbox->entries);
+    g_ptr_array_unref(toolbox->withheld);
     g_ptr_array_unref(toolbox->toolsets);
     g_string_free(toolbox->instructions, TRUE);
     g_free(toolbox);

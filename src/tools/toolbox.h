@@ -16,6 +16,10 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
  * agent or options. */
 void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics);
 
+/* Leaves a parameter of a built-in tool out of the specs, or for NULL the whole tool. A call that
+ * uses it is handled as before. Does nothing if there is no such tool. */
+void cv_toolbox_withhold(CvToolbox *toolbox, const char *name, const char *parameter);
+
 typedef struct {
     /* The task goes on without some tools, which belongs on its receipt. It is repeated at every
      * opening while it holds. */

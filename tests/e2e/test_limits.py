@@ -64,7 +64,7 @@ def test_a_different_call_breaks_the_row(covey):
     assert run.conclude().event("stream_stopped")["reason"] == "normal"
 
 
-def test_list_view_and_wait_are_never_a_loop(covey):
+def test_list_view_and_wait_may_be_repeated(covey):
     run = covey.start(crew())
     worker = run.root.spawn("worker", "job")
     run.root.collect(worker, "done")

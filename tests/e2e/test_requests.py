@@ -68,8 +68,11 @@ def test_a_list_of_instructions_is_joined_by_blank_lines(covey):
 
 
 @every_api
+@pytest.mark.usefixtures("checkout")
 def test_the_task_tools_keep_their_names_and_parameters(covey):
-    tools = covey.start(crew()).root.request.tools
+    team = crew()
+    team["agents"]["root"]["spawn_limits"] = True
+    tools = covey.start(team).root.request.tools
     assert {name: set(schema["properties"]) for name, schema in tools.items()} == {
         "run_background_agent": {
             "agent",

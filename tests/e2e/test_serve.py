@@ -21,6 +21,7 @@ def choice_of_agent(tools):
     return tools["run_background_agent"]["inputSchema"]["properties"]["agent"]
 
 
+@pytest.mark.usefixtures("checkout")
 def test_it_offers_the_task_tools_and_a_tool_for_each_agent_and_no_others(covey):
     team = crew("shell", description="Counts animals.")
     team["agents"]["night owl"] = agent()
@@ -39,6 +40,7 @@ def test_it_offers_the_task_tools_and_a_tool_for_each_agent_and_no_others(covey)
     host.leave()
 
 
+@pytest.mark.usefixtures("checkout")
 def test_one_agent_can_be_picked_and_its_tool_renamed(covey):
     host = over_stdio(covey, crew(), "-a", "lead", "--tool-name", "ask_lead")
     tools = host.tools()

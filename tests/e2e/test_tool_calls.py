@@ -90,9 +90,11 @@ def test_calls_of_one_reply_run_side_by_side_and_answer_in_call_order(covey, pro
     run.conclude()
 
 
-def test_an_empty_last_reply_does_not_erase_the_answer(covey):
+def test_an_answer_given_beside_a_call_is_asked_for_again(covey):
     run = covey.start(crew("think"))
     worker = run.root.spawn("worker", "job")
     worker.begin("It is 42.")
     worker.call("think", thought="That was all.")
-    assert run.root.collect(worker, "")["output"] == "It is 42."
+    worker.say("")
+    assert "even if you have said it before" in worker.request.texts("user")[-1]
+    assert run.root.collect(worker, "It is 42.")["output"] == "It is 42."

@@ -10,6 +10,7 @@
 #include "remote/worker/intake.h"
 #include "remote/worker/stint.h"
 #include "runtime/task_progress.h"
+#include "runtime/tool_offer.h"
 #include "tools/mcp/pool.h"
 
 struct CvWorker {
@@ -251,6 +252,10 @@ static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *opti
     for (size_t depth = 0; depth < G_N_ELEMENTS(shop->leader_slots); depth++)
         shop->leader_slots[depth].free = options->max_harnesses;
     cv_worktree_site_init(&shop->site, options->rules.directory);
+    cv_tool_offer_narrow_team(options->team,
+                              (CvOfferSetting){.roster = options->roster,
+                                               .has_repository = shop->site.repository != NULL,
+                                               .has_user = true});
 }
 
 CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
