@@ -132,7 +132,7 @@ static CvWorktree *read_unmerged(const CvLedger *ledger, const CvLedgerEntry *en
         cv_fail(error, "the task has no worktree of its own");
     else if (cv_ledger_is_interrupted(ledger, entry))
         cv_fail(error, "the task was interrupted; resume the session, or stop the task");
-    else if (worktree->state == CV_WORKTREE_MERGED)
+    else if (cv_worktree_is_fully_merged(worktree))
         cv_fail(error, "the task has been merged already");
     return *error ? NULL : g_steal_pointer(&worktree);
 }

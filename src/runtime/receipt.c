@@ -102,6 +102,15 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
         append_list(out, "Notes", notes);
 }
 
+/* In text they are among the notes. */
+static void add_leftovers(json_t *receipt, const CvResult *result, const char *name)
+{
+    const json_t *list = json_object_get(result->worktree, name);
+
+    if (json_array_size(list) > 0)
+        json_object_set_new(receipt, name, shorten(list));
+}
+
 json_t *cv_receipt_to_json(const CvResult *result)
 {
     json_t *receipt = json_pack("{so so so sI sI}", "denied", list_denials(result), "limit",
@@ -116,6 +125,8 @@ json_t *cv_receipt_to_json(const CvResult *result)
         json_object_set_new(receipt, "committed",
                             shorten(json_object_get(result->worktree, "files")));
     }
+    add_leftovers(receipt, result, "uncommitted");
+    add_leftovers(receipt, result, "stray_commits");
     if (result->notes->len > 0)
         json_object_set_new(receipt, "notes", list_texts(result->notes));
     return receipt;

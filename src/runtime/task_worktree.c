@@ -1,7 +1,5 @@
 #include "runtime/task_worktree.h"
 
-#include <string.h>
-
 #include "base/path.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
@@ -166,44 +164,21 @@ static void go_on_opening(CvTaskWorktree *place)
         take_step(place, PHASE_ACTIVATING, CV_WORKTREE_ACTIVATE, NULL);
 }
 
-static bool lists(const json_t *names, const char *name)
-{
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* Any of them may be ignored by git; finishing sifts them. */
-static void gather_written_files(const CvTaskWorktree *place, const CvTask *task)
-{
-    const CvWorktree *worktree = place->worktree;
-    const GPtrArray *written = task->result->changed_files;
-
-    for (guint i = 0; i < written->len; i++) {
-        g_autofree char *path = g_canonicalize_filename(written->pdata[i], worktree->directory);
-        const char *name = cv_path_below(worktree->path, path);
-
-        if (name && !lists(worktree->ignored, name))
-            json_array_append_new(worktree->ignored, cv_json_text(name));
-    }
-    for (guint i = 0; i < task->children->len; i++) {
-        const CvTask *child = task->children->pdata[i];
-
-        if (child->worktree == place)
-            gather_written_files(place, child);
-    }
-}
-
 static void after_finishing(CvTaskWorktree *place, const GError *error)
 {
     place->needs_closing = false;
     place->is_present = false;
-    if (error)
-        place->worktree->warning =
-            g_strdup_printf("its work could not be committed, and stays in %s: %s",
-                            place->worktree->path, error->message);
+    if (error && place->worktree->is_prepared) {
+        g_autoptr(GError) failure = g_error_new(
+            CV_ERROR, CV_ERROR_FAILED, "its work could not be committed, and stays in %s: %s",
+            place->worktree->path, error->message);
+
+        cv_task_note_remark(place->owner, failure->message);
+        cv_task_fail(place->owner, failure);
+    } else if (error) {
+        cv_worktree_warn(place->worktree, "the worktree %s could not be removed: %s",
+                         place->worktree->path, error->message);
+    }
     note_warning(place);
     record(place);
     rest(place, PHASE_CLOSED);
@@ -247,7 +222,6 @@ static void advance(void *user)
             rest(place, PHASE_OPEN);
         break;
     case PHASE_STOPPING_SERVERS:
-        gather_written_files(place, place->owner);
         take_step(place, PHASE_FINISHING, CV_WORKTREE_FINISH, NULL);
         break;
     case PHASE_FINISHING:
@@ -403,7 +377,7 @@ bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, CvDoneFn done, v
                        cv_status_name(task->status));
     if (place->phase != PHASE_CLOSED)
         return cv_fail(error, "it is being merged already");
-    if (place->worktree->state == CV_WORKTREE_MERGED)
+    if (cv_worktree_is_fully_merged(place->worktree))
         return cv_fail(error, "it has been merged already");
     place->merged = done;
     place->merged_user = user;

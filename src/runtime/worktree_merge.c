@@ -29,7 +29,9 @@ char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const G
     GString *report = g_string_new(NULL);
 
     if (worktree->state == CV_WORKTREE_MERGED) {
-        g_string_printf(report, "Task %s is merged.", task_id);
+        g_string_printf(report, "Task %s is merged%s.", task_id,
+                        cv_worktree_has_leftovers(worktree) ? ", apart from what git did not take"
+                                                            : "");
         cv_receipt_append_list(report, worktree->diffstat, worktree->files);
     } else {
         g_string_printf(report, "Task %s has no changes to merge.", task_id);

@@ -47,7 +47,8 @@ void cv_worktree_instruct(GString *prompt, const CvTask *task)
     g_autofree char *text = g_strdup_printf(
         "You work in %s, in a git worktree on the branch %s. Change files only there, also where "
         "your task names them in another checkout. Your changes are committed for you when you "
-        "finish.",
+        "finish, apart from ignored files and those in a submodule or a nested repository. Stay on "
+        "that branch. Do not use git stash: the stash is shared with the user and other tasks.",
         worktree->directory, worktree->branch);
 
     g_string_replace(prompt, usual, own, 0);
@@ -76,6 +77,8 @@ void cv_worktree_append_text(GString *out, const CvTask *task)
         return;
     g_string_append_printf(out, "Worktree: %s\nBranch:   %s\nBase:     %s\n%s", worktree->path,
                            worktree->branch, worktree->base_commit, notes[worktree->state]);
+    if (worktree->state == CV_WORKTREE_MERGED && cv_worktree_has_leftovers(worktree))
+        g_string_append(out, ", apart from what git did not take");
     if (worktree->state == CV_WORKTREE_UNMERGED)
         g_string_append_printf(out, ": merge_background_agent task_id=%s\n", task->id);
     else

@@ -1,18 +1,42 @@
 #include "tools/worktree/commit.h"
 
 #include "tools/worktree/folder.h"
+#include "tools/worktree/location.h"
+#include "tools/worktree/reflog.h"
+#include "tools/worktree/snapshot.h"
+#include "tools/worktree/stale_locks.h"
+#include "tools/worktree/submodules.h"
+
+/* Half way through one of these, the files lack the commits that are still to be applied. */
+static const struct {
+    const char *marker;
+    const char *name;
+} sequences[] = {
+    {"rebase-merge", "rebase"},
+    {"rebase-apply", "rebase or 'git am'"},
+    {"sequencer", "cherry-pick or revert"},
+};
 
 static GPtrArray *list_staged(CvGit *git, const char *top, const char *since)
 {
     return cv_git_list(git, top,
-                       CV_WORDS("diff-index", "--cached", "--name-only", "-z", since, "--"));
+                       CV_WORDS("diff-index", "--cached", "--name-only", "-z",
+                                "--ignore-submodules=none", since, "--"));
+}
+
+/* What git cannot add, such as a repository with no commit, is found later as a leftover. */
+static void stage_all(CvGit *git, const char *top)
+{
+    cv_git_confirms(git, top, CV_WORDS("add", "--all", "--sparse", "--ignore-errors"));
 }
 
 void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
 {
     const char *top = worktree->path;
+    g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, top);
 
-    cv_git_run(git, top, CV_WORDS("add", "--all"));
+    cv_snapshot_save(git, top, git_directory);
+    stage_all(git, top);
 
     g_autoptr(GPtrArray) changed = list_staged(git, top, "HEAD");
 
@@ -85,8 +109,9 @@ static void commit_files(CvGit *git, const CvWorktree *worktree)
     const char *top = worktree->path;
 
     check_resolved(git, top);
-    cv_git_run(git, top, CV_WORDS("add", "--all"));
+    stage_all(git, top);
     unstage_preparation(git, worktree);
+    cv_submodules_unstage_dangling(git, worktree);
 
     g_autoptr(GPtrArray) staged = list_staged(git, top, "HEAD");
     g_autofree char *merging = cv_git_find_commit(git, top, "MERGE_HEAD");
@@ -95,29 +120,59 @@ static void commit_files(CvGit *git, const CvWorktree *worktree)
         return;
     cv_git_identify(git, top);
     cv_git_run(git, top,
-               CV_WORDS("commit", "--quiet", "--cleanup=whitespace", "--allow-empty-message",
-                        "--message", worktree->title));
+               CV_WORDS("commit", "--quiet", "--cleanup=whitespace", "--allow-empty",
+                        "--allow-empty-message", "--message", worktree->title));
 }
 
-/* The files as they stand are the work, and the branch's own commits stay in its history. */
-static void return_to_branch(CvGit *git, const CvWorktree *worktree, const char *reference)
+/* Whether HEAD is at a commit that the task has only checked out, and that another ref keeps. */
+static bool is_visiting(CvGit *git, const char *top, const char *reference)
 {
-    const char *top = worktree->path;
+    g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
     g_autofree char *tip = cv_git_find_commit(git, top, reference);
+    g_autoptr(GArray) moves = cv_reflog_read(git, top, "HEAD");
 
-    cv_git_identify(git, top);
-    if (tip)
-        cv_git_run(git, top,
-                   CV_WORDS("merge", "--strategy=ours", "--no-ff", "--allow-unrelated-histories",
-                            "--message", worktree->title, tip));
+    if (head && tip && cv_git_contains(git, top, tip, head))
+        return !g_str_equal(tip, head);
+    if (!head || !cv_reflog_found_by_checkout(moves, head))
+        return false;
+
+    g_autofree char *holder =
+        cv_git_ask(git, top, CV_WORDS("for-each-ref", "--count=1", "--contains", head));
+
+    return holder && *holder;
+}
+
+/* The branch follows the task. What it had that HEAD lacks is then found as a stray commit. */
+static void return_to_branch(CvGit *git, const char *top, const char *reference)
+{
+    if (is_visiting(git, top, reference))
+        return;
     cv_git_run(git, top, CV_WORDS("update-ref", reference, "HEAD"));
     cv_git_run(git, top, CV_WORDS("symbolic-ref", "HEAD", reference));
+}
+
+static void check_no_sequence(CvGit *git, const char *git_directory)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(sequences); i++) {
+        g_autofree char *marker = g_build_filename(git_directory, sequences[i].marker, NULL);
+
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            cv_git_fail(git, "a %s is left unfinished there; continue it or abort it",
+                        sequences[i].name);
+    }
 }
 
 void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
 {
     if (!worktree->is_prepared || !cv_worktree_exists(worktree))
         return;
+
+    g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, worktree->path);
+
+    if (!git_directory)
+        return;
+    cv_worktree_clear_stale_locks(worktree, git_directory);
+    check_no_sequence(git, git_directory);
 
     g_autofree char *reference = cv_git_branch_reference(worktree->branch);
     g_autofree char *current =
@@ -129,5 +184,5 @@ void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
         cv_git_run(git, worktree->path, CV_WORDS("update-ref", "--no-deref", "HEAD", "HEAD"));
     commit_files(git, worktree);
     if (has_strayed)
-        return_to_branch(git, worktree, reference);
+        return_to_branch(git, worktree->path, reference);
 }

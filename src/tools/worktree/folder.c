@@ -1,6 +1,7 @@
 #include "tools/worktree/folder.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +9,9 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "tools/worktree/git_folder.h"
+#include "tools/worktree/inventory.h"
+#include "tools/worktree/location.h"
+#include "tools/worktree/stale_locks.h"
 
 /* In case the state directory lies in a checkout, as it does where a home directory is one. */
 static void hide_from_git(CvGit *git, const char *folder)
@@ -89,12 +93,22 @@ static void move_into_place(CvGit *git, const CvWorktree *worktree, const char *
     cv_git_run(git, worktree->repository, CV_WORDS("worktree", "move", scratch, worktree->path));
 }
 
-/* A crash can come between a move and git's note of it. */
-static void repair(CvGit *git, const CvWorktree *worktree)
+/* Returns its owned git directory. */
+static char *locate(CvGit *git, const CvWorktree *worktree, const char *top)
 {
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+    char *git_directory = cv_worktree_locate(git, worktree->repository, top);
 
-    cv_git_run(git, worktree->repository, CV_WORDS("worktree", "repair", worktree->path));
+    cv_worktree_clear_stale_locks(worktree, git_directory);
+    return git_directory;
+}
+
+static void check_out(CvGit *git, const CvWorktree *worktree, const char *scratch)
+{
+    g_autofree char *git_directory = locate(git, worktree, scratch);
+
+    cv_worktree_link_filter_files(git, worktree->repository, git_directory);
+    cv_git_run(git, scratch, CV_WORDS("reset", "--hard", "--quiet"));
 }
 
 void cv_worktree_create(CvGit *git, const CvWorktree *worktree)
@@ -103,52 +117,48 @@ void cv_worktree_create(CvGit *git, const CvWorktree *worktree)
 
     if (!cv_worktree_exists(worktree)) {
         add_empty(git, worktree, scratch);
-        cv_git_run(git, scratch, CV_WORDS("reset", "--hard", "--quiet"));
+        check_out(git, worktree, scratch);
         move_into_place(git, worktree, scratch);
-    } else if (!worktree->is_prepared) {
-        repair(git, worktree);
     }
+    /* Hooks and the task run git there too. */
+    g_free(locate(git, worktree, worktree->path));
     /* covey may run in a folder that has no committed file. */
     if (!git->error && g_mkdir_with_parents(worktree->directory, ACCESSPERMS) != 0)
         cv_fail_errno(&git->error, "create", worktree->directory);
 }
 
-static void check_ignored(CvGit *git, const CvWorktree *worktree)
+/* Not by `git worktree move`, which refuses one that has a submodule checked out. */
+static void move_to_scratch(CvGit *git, const CvWorktree *worktree)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_autofree char *scratch = scratch_path(worktree);
+    g_autofree char *scratch_folder = g_path_get_dirname(scratch);
+    g_autofree char *git_directory = cv_git_folder(worktree->path);
+    g_autofree char *mark = g_build_filename(git_directory, "locked", NULL);
 
-    for (size_t i = 0; i < json_array_size(worktree->ignored); i++)
-        g_ptr_array_add(paths, (char *)json_string_value(json_array_get(worktree->ignored, i)));
-
-    g_autofree char *names = cv_git_name_paths(paths);
-
-    if (paths->len > 0)
-        cv_git_fail(git, "the task wrote files that git ignores, which no branch holds: %s", names);
+    if (g_file_test(mark, G_FILE_TEST_EXISTS))
+        cv_git_fail(git, "it has been locked with 'git worktree lock'");
+    if (cv_git_erase(git, scratch) && (g_mkdir_with_parents(scratch_folder, S_IRWXU) != 0 ||
+                                       rename(worktree->path, scratch) != 0))
+        cv_fail_errno(&git->error, "move", worktree->path);
 }
 
 bool cv_worktree_remove(CvWorktree *worktree)
 {
-    CvGit git = {0};
-    const char *repository = worktree->repository;
-    g_autofree char *scratch = scratch_path(worktree);
-    g_autofree char *scratch_folder = g_path_get_dirname(scratch);
-    g_autofree char *tip = cv_git_find_branch(&git, repository, worktree->branch);
+    if (!cv_worktree_check_leftovers(worktree))
+        return false;
 
-    /* git refuses to move one that holds another repository, whose commits would be lost. */
-    if (cv_worktree_exists(worktree)) {
-        check_ignored(&git, worktree);
-        cv_git_erase(&git, scratch);
-        g_mkdir_with_parents(scratch_folder, S_IRWXU);
-        cv_git_run(&git, repository, CV_WORDS("worktree", "move", worktree->path, scratch));
-    }
+    CvGit git = {0};
+    g_autofree char *tip = cv_git_find_branch(&git, worktree->repository, worktree->branch);
+
+    if (cv_worktree_exists(worktree))
+        move_to_scratch(&git, worktree);
     forget_missing(&git, worktree);
     if (tip)
-        cv_git_run(&git, repository, CV_WORDS("branch", "--delete", "--force", worktree->branch));
+        cv_git_run(&git, worktree->repository,
+                   CV_WORDS("branch", "--delete", "--force", worktree->branch));
     if (!git.error)
         return true;
-    g_free(worktree->warning);
-    worktree->warning =
-        g_strdup_printf("the worktree %s is kept: %s", worktree->path, git.error->message);
+    cv_worktree_warn(worktree, "the worktree %s is kept: %s", worktree->path, git.error->message);
     g_error_free(git.error);
     return false;
 }

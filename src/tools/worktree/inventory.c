@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 #include "tools/worktree/folder.h"
+#include "tools/worktree/location.h"
+#include "tools/worktree/stray_commits.h"
+#include "tools/worktree/uncommitted.h"
 
 enum {
     MAX_NAME_CHARACTERS = 200
@@ -39,34 +42,78 @@ void cv_worktree_measure(CvGit *git, CvWorktree *worktree, const char *since, co
     worktree->commit = g_strdup(tip);
 }
 
-/* Each of `ignored` is a file, or a folder that ends in a slash. */
-static bool is_among(const GPtrArray *ignored, const char *path)
+static void append_names(GString *out, const char *label, const GPtrArray *names)
 {
-    for (guint i = 0; i < ignored->len; i++) {
-        const char *entry = ignored->pdata[i];
+    g_autofree char *joined = cv_git_name_paths(names);
 
-        if (g_str_has_suffix(entry, "/") ? g_str_has_prefix(path, entry) : strcmp(path, entry) == 0)
-            return true;
-    }
-    return false;
+    if (names->len > 0)
+        g_string_append_printf(out, "%s%s: %s", out->len > 0 ? "; " : "", label, joined);
 }
 
-void cv_worktree_sift_ignored(CvGit *git, CvWorktree *worktree)
+/* Returns an owned array of borrowed texts. */
+static GPtrArray *list_texts(const json_t *texts)
 {
-    if (!cv_worktree_exists(worktree))
-        json_array_clear(worktree->ignored);
-    if (json_array_size(worktree->ignored) == 0)
-        return;
+    GPtrArray *list = g_ptr_array_new();
 
-    g_autoptr(GPtrArray) ignored = cv_git_list(
-        git, worktree->path,
-        CV_WORDS("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"));
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        g_ptr_array_add(list, (char *)json_string_value(json_array_get(texts, i)));
+    return list;
+}
 
-    for (size_t i = json_array_size(worktree->ignored); i > 0 && !git->error; i--) {
-        const char *name = json_string_value(json_array_get(worktree->ignored, i - 1));
-        g_autofree char *path = g_build_filename(worktree->path, name, NULL);
+char *cv_worktree_name_leftovers(const CvWorktree *worktree)
+{
+    g_autoptr(GPtrArray) ignored = list_texts(worktree->ignored);
+    g_autoptr(GPtrArray) commits = list_texts(worktree->stray_commits);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    GString *text = g_string_new(NULL);
 
-        if (!is_among(ignored, name) || !g_file_test(path, G_FILE_TEST_EXISTS))
-            json_array_remove(worktree->ignored, i - 1);
+    /* The ignored ones are in the same order in both lists. */
+    for (size_t i = 0, next = 0; i < json_array_size(worktree->uncommitted); i++) {
+        const char *path = json_string_value(json_array_get(worktree->uncommitted, i));
+
+        if (next < ignored->len && strcmp(path, ignored->pdata[next]) == 0)
+            next++;
+        else
+            g_ptr_array_add(others, (char *)path);
     }
+    append_names(text, "not committed", others);
+    append_names(text, "ignored by git", ignored);
+    append_names(text, "stashed, or committed off its branch", commits);
+    return g_string_free(text, FALSE);
+}
+
+static void forget_leftovers(CvWorktree *worktree)
+{
+    json_array_clear(worktree->uncommitted);
+    json_array_clear(worktree->ignored);
+    json_array_clear(worktree->stray_commits);
+}
+
+bool cv_worktree_check_leftovers(CvWorktree *worktree)
+{
+    /* Its task has not begun until it is prepared. */
+    if (!worktree->is_prepared || !cv_worktree_exists(worktree)) {
+        forget_leftovers(worktree);
+        return true;
+    }
+
+    CvGit git = {0};
+    g_autofree char *git_directory = cv_worktree_locate(&git, worktree->repository, worktree->path);
+
+    if (git_directory)
+        cv_worktree_list_uncommitted(&git, worktree, git_directory);
+    cv_worktree_list_stray_commits(&git, worktree);
+
+    g_autoptr(GError) error = git.error;
+    g_autofree char *names = cv_worktree_name_leftovers(worktree);
+
+    if (*names) {
+        cv_worktree_warn(worktree, "the worktree %s is kept, for work that its branch lacks (%s)",
+                         worktree->path, names);
+    } else if (error) {
+        json_array_append_new(worktree->uncommitted, json_string("./"));
+        cv_worktree_warn(worktree, "the worktree %s is kept, as it could not be checked: %s",
+                         worktree->path, error->message);
+    }
+    return !cv_worktree_has_leftovers(worktree);
 }

@@ -5,6 +5,7 @@
 #include "tools/worktree/git_thread.h"
 #include "tools/worktree/inventory.h"
 #include "tools/worktree/merge.h"
+#include "tools/worktree/stray_commits.h"
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */
@@ -73,7 +74,7 @@ static void plan(Job *job)
         warn_of_uncommitted(git, worktree);
     worktree->state = CV_WORKTREE_PLANNED;
     worktree->is_prepared = false;
-    json_array_clear(worktree->ignored);
+    cv_worktree_check_leftovers(worktree);
 }
 
 static void create(Job *job)
@@ -88,6 +89,9 @@ static void activate(Job *job)
 
     if (!worktree->is_prepared)
         cv_worktree_note_preparation(&job->git, worktree);
+    if (worktree->state != CV_WORKTREE_ACTIVE)
+        json_array_clear(worktree->stash);
+    cv_worktree_note_stash(&job->git, worktree);
     if (job->git.error)
         return;
     worktree->is_prepared = true;
@@ -99,7 +103,8 @@ static void activate(Job *job)
 static char *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
 {
     cv_worktree_commit(git, worktree);
-    cv_worktree_sift_ignored(git, worktree);
+    if (worktree->state == CV_WORKTREE_ACTIVE)
+        cv_worktree_rescue_stash(worktree);
 
     g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
     g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
@@ -145,7 +150,11 @@ static void finish(Job *job)
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
     g_autofree char *tip = take_stock(git, worktree, worktree->repository);
 
-    if (!tip)
+    if (git->error && worktree->is_prepared)
+        worktree->state = CV_WORKTREE_UNMERGED;
+    if (tip || git->error)
+        cv_worktree_check_leftovers(worktree);
+    else
         retire(git, worktree, was_merged(git, worktree, worktree->repository));
 }
 
@@ -167,6 +176,8 @@ static void merge(Job *job)
         cv_git_fail(git, "its branch %s no longer holds its work, which was the commit %.12s",
                     worktree->branch, worktree->commit);
     retire(git, worktree, is_merged);
+    if (!is_merged && cv_worktree_has_leftovers(worktree) && !git->error)
+        cv_git_fail(git, "git took none of its work, and %s", worktree->warning);
 }
 
 static void run_in_thread(void *user)

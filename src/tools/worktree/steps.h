@@ -13,7 +13,7 @@ typedef enum {
     CV_WORKTREE_CREATE,
     /* Makes it active, once any hooks have run in it. */
     CV_WORKTREE_ACTIVATE,
-    /* Commits its work, or removes it if it has none. */
+    /* Commits its work and lists its leftovers, or removes it if it has neither. */
     CV_WORKTREE_FINISH,
     /* Commits its work, merges that and removes it; or fails, with the checkout as it was. */
     CV_WORKTREE_MERGE,

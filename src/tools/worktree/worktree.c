@@ -12,11 +12,13 @@ enum {
 
 static const char *const state_names[] = {"planned", "active", "unmerged", "merged", "removed"};
 
-static const struct {
+typedef struct {
     const char *name;
     size_t offset;
     bool is_required;
-} texts[] = {
+} Member;
+
+static const Member texts[] = {
     {"repository", offsetof(CvWorktree, repository), true},
     {"path", offsetof(CvWorktree, path), true},
     {"directory", offsetof(CvWorktree, directory), true},
@@ -28,6 +30,19 @@ static const struct {
     {"diffstat", offsetof(CvWorktree, diffstat), false},
     {"warning", offsetof(CvWorktree, warning), false},
 };
+
+static const Member lists[] = {
+    {"files", offsetof(CvWorktree, files), true},
+    {"uncommitted", offsetof(CvWorktree, uncommitted), false},
+    {"ignored", offsetof(CvWorktree, ignored), true},
+    {"stray_commits", offsetof(CvWorktree, stray_commits), false},
+    {"stash", offsetof(CvWorktree, stash), false},
+};
+
+static json_t **list_at(const CvWorktree *worktree, size_t index)
+{
+    return G_STRUCT_MEMBER_P(worktree, lists[index].offset);
+}
 
 static char **text_at(const CvWorktree *worktree, size_t index)
 {
@@ -61,10 +76,10 @@ CvWorktree *cv_worktree_new_numbered(const CvWorktreeSite *site, const char *age
                            .path = path,
                            .directory = g_canonicalize_filename(subfolder, path),
                            .branch = g_strconcat("covey-", name, NULL),
-                           .title = cv_text_one_line(task, TITLE_CHARACTERS),
-                           .files = json_array(),
-                           .ignored = json_array()};
+                           .title = cv_text_one_line(task, TITLE_CHARACTERS)};
 
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        *list_at(&worktree, i) = json_array();
     return g_memdup2(&worktree, sizeof worktree);
 }
 
@@ -75,8 +90,8 @@ json_t *cv_worktree_to_json(const CvWorktree *worktree)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         cv_json_set_text(details, texts[i].name, *text_at(worktree, i));
     json_object_set_new(details, "is_prepared", json_boolean(worktree->is_prepared));
-    json_object_set_new(details, "files", json_deep_copy(worktree->files));
-    json_object_set_new(details, "ignored", json_deep_copy(worktree->ignored));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        json_object_set_new(details, lists[i].name, json_deep_copy(*list_at(worktree, i)));
     return details;
 }
 
@@ -100,9 +115,13 @@ CvWorktree *cv_worktree_from_json(const json_t *details, GError **error)
         is_whole &= *text_at(worktree, i) || !texts[i].is_required;
     }
     worktree->is_prepared = json_is_true(json_object_get(details, "is_prepared"));
-    worktree->files = json_deep_copy(json_object_get(details, "files"));
-    worktree->ignored = json_deep_copy(json_object_get(details, "ignored"));
-    if (is_whole && cv_json_is_texts(worktree->files) && cv_json_is_texts(worktree->ignored))
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        const json_t *list = json_object_get(details, lists[i].name);
+
+        *list_at(worktree, i) = list || lists[i].is_required ? json_deep_copy(list) : json_array();
+        is_whole &= cv_json_is_texts(*list_at(worktree, i));
+    }
+    if (is_whole)
         return g_steal_pointer(&worktree);
     cv_fail(error, "the record of a worktree is incomplete");
     return NULL;
@@ -115,13 +134,38 @@ CvWorktree *cv_worktree_copy(const CvWorktree *worktree)
     return cv_worktree_from_json(details, NULL);
 }
 
+bool cv_worktree_has_leftovers(const CvWorktree *worktree)
+{
+    return json_array_size(worktree->uncommitted) > 0 || json_array_size(worktree->ignored) > 0 ||
+           json_array_size(worktree->stray_commits) > 0;
+}
+
+bool cv_worktree_is_fully_merged(const CvWorktree *worktree)
+{
+    return worktree->state == CV_WORKTREE_MERGED && !cv_worktree_has_leftovers(worktree);
+}
+
+void cv_worktree_warn(CvWorktree *worktree, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    g_autofree char *earlier = worktree->warning;
+
+    va_end(arguments);
+    worktree->warning =
+        earlier ? g_strconcat(earlier, ". Also, ", sentence, NULL) : g_steal_pointer(&sentence);
+}
+
 void cv_worktree_free(CvWorktree *worktree)
 {
     if (!worktree)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(*text_at(worktree, i));
-    json_decref(worktree->files);
-    json_decref(worktree->ignored);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        json_decref(*list_at(worktree, i));
     g_free(worktree);
 }

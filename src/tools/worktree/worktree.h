@@ -8,9 +8,9 @@
 typedef enum {
     CV_WORKTREE_PLANNED,  /* it may not exist yet */
     CV_WORKTREE_ACTIVE,   /* it may hold work that is not committed */
-    CV_WORKTREE_UNMERGED, /* its work is committed to its branch */
-    CV_WORKTREE_MERGED,
-    CV_WORKTREE_REMOVED, /* it held no work */
+    CV_WORKTREE_UNMERGED, /* its task has ended, and left work on its branch or in its folder */
+    CV_WORKTREE_MERGED,   /* what was committed is; its folder stays if it has leftovers */
+    CV_WORKTREE_REMOVED,  /* it held no work */
 } CvWorktreeState;
 
 /* It owns its members. Paths are absolute. */
@@ -27,10 +27,16 @@ typedef struct {
     char *preparation; /* a commit, on no branch, of what they changed; or NULL */
 
     /* Of its work when that was last committed. */
-    char *commit;    /* or NULL */
-    char *diffstat;  /* or NULL */
-    json_t *files;   /* "name +1 -2" for each */
-    json_t *ignored; /* files that its task wrote and git ignores, which keep it from removal */
+    char *commit;   /* or NULL */
+    char *diffstat; /* or NULL */
+    json_t *files;  /* "name +1 -2" for each */
+
+    /* Its leftovers: work that its branch lacks, and that keeps it from removal. */
+    json_t *uncommitted;   /* paths below `path`; one that ends in a slash is a folder */
+    json_t *ignored;       /* those of them that git ignores */
+    json_t *stray_commits; /* "ID subject" for each stash, or commit off its branch */
+
+    json_t *stash; /* the IDs of what others had in the stash while its task ran */
 
     char *warning; /* from the last step, or NULL */
 } CvWorktree;
@@ -51,6 +57,14 @@ CvWorktree *cv_worktree_from_json(const json_t *details, GError **error);
 
 /* Returns an owned copy that shares nothing with the original, so a thread may have it. */
 CvWorktree *cv_worktree_copy(const CvWorktree *worktree);
+
+bool cv_worktree_has_leftovers(const CvWorktree *worktree);
+
+/* Whether it has been merged, and nothing is left for another merge to bring. */
+bool cv_worktree_is_fully_merged(const CvWorktree *worktree);
+
+/* Adds a sentence to `warning`. */
+void cv_worktree_warn(CvWorktree *worktree, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 const char *cv_worktree_state_name(CvWorktreeState state);
 

@@ -1,0 +1,8 @@
+/* Removes the lock files that a killed git has left in a worktree. Blocks. */
+#pragma once
+
+#include "tools/worktree/worktree.h"
+
+/* Those of its index, its HEAD and its branch. A lock is stale once no git is running that could
+ * hold it. If one is running, this waits a moment, and then leaves the lock for git to report. */
+void cv_worktree_clear_stale_locks(const CvWorktree *worktree, const char *git_directory);
