@@ -60,6 +60,7 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *openi
         .models = options->models,
         .allow = options->allow,
         .deny = options->deny,
+        .env_files = options->env_files,
         .needs_every_agent = opening->is_served && !options->agent,
         .limits = options->limits,
     };

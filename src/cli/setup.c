@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cli/catalog.h"
 #include "cli/rules.h"
+#include "cli/scope.h"
 #include "config/dotenv.h"
 #include "runtime/spending.h"
 #include "tools/mcp/keys.h"
@@ -85,6 +86,8 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
     setup->limits = choose_limits(options->limits, setup->team);
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
+    cv_scope_fill(cv_policy_scope(setup->policy), setup->directory, options->path,
+                  options->env_files);
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
     cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_ALLOW, options->allow,
@@ -121,6 +124,16 @@ static void check_prices(const CvSetup *setup, CvDiagnostics *diagnostics)
     }
 }
 
+static void complete_scope(const CvSetup *setup)
+{
+    CvScope *scope = cv_policy_scope(setup->policy);
+
+    cv_scope_add_git_settings(scope);
+    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++)
+        cv_scope_add_skills(scope,
+                            cv_roster_find(setup->roster, cv_team_agent_at(setup->team, i)->name));
+}
+
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
 {
     setup->secrets = cv_secrets_new();
@@ -129,8 +142,10 @@ void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)
     for (size_t i = 0; setup->needs_every_agent && i < cv_team_agent_count(setup->team); i++)
         cv_roster_prepare(setup->roster, cv_team_agent_at(setup->team, i)->name, setup->directory,
                           setup->policy, setup->secrets, diagnostics);
-    if (cv_diagnostics_error_count(diagnostics) == 0)
-        check_prices(setup, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) > 0)
+        return;
+    check_prices(setup, diagnostics);
+    complete_scope(setup);
 }
 
 void cv_setup_prepare_some(CvSetup *setup, const GPtrArray *names, CvDiagnostics *diagnostics)
@@ -141,6 +156,8 @@ void cv_setup_prepare_some(CvSetup *setup, const GPtrArray *names, CvDiagnostics
         .directory = setup->directory, .policy = setup->policy, .secrets = setup->secrets};
 
     cv_roster_prepare_some(setup->roster, names, tools, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        complete_scope(setup);
 }
 
 void cv_setup_clear(CvSetup *setup)

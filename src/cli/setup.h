@@ -16,6 +16,7 @@ typedef struct {
     char **models;
     char **allow;
     char **deny;
+    char **env_files;       /* which cv_setup_read_env_files has read */
     bool needs_every_agent; /* and not just those that the root can reach */
     CvLimits limits;        /* each that is set beats the file's */
 } CvSetupOptions;

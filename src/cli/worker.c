@@ -83,7 +83,8 @@ static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags, GError **er
                              .prompt_files = flags->prompt_files,
                              .models = flags->models,
                              .allow = flags->allow,
-                             .deny = flags->deny};
+                             .deny = flags->deny,
+                             .env_files = flags->env_files};
 
     cv_setup_read_env_files(flags->env_files, diagnostics);
     cv_queue_address_take_environment(flags->address);

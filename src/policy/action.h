@@ -16,6 +16,24 @@ typedef struct {
     char *resolved; /* where it really leads */
 } CvActionPath;
 
+typedef enum {
+    CV_USE_LIST,  /* only names and sizes are shown */
+    CV_USE_READ,  /* the call names the file, and its content is shown */
+    CV_USE_FOUND, /* the call comes upon the file, as a search does, and its content is shown */
+    CV_USE_WRITE,
+} CvUse;
+
+typedef struct {
+    CvActionPath path;
+    CvUse use;
+} CvFileUse;
+
+/* What a shell line is seen to do with files; see tools/shell_files.h. */
+typedef struct {
+    GArray *uses; /* CvFileUse */
+    bool is_safe; /* it is a safe command, and shows nothing but what `uses` covers */
+} CvShellFiles;
+
 typedef struct {
     const char *tool;
     CvAccess access;
@@ -27,6 +45,9 @@ typedef struct {
 
     /* Of an MCP tool: the NULL-terminated "mcp:SERVER:TOOL" names that rules may use too. */
     const char *const *rule_names;
+
+    const GPtrArray *allow_list; /* resolved paths that its toolset may read freely, or NULL */
+    const CvShellFiles *files;   /* of a shell action; if NULL, its line is not a safe command */
 } CvAction;
 
 /* An action on several paths is judged as one part for each. There is always at least one. */

@@ -3,6 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/text.h"
+
+enum {
+    HEXADECIMAL = 16
+};
 
 /* Reads a character in lower case and moves past it. An invalid byte equals no valid one. */
 static gunichar read_character(const char **at)
@@ -17,8 +22,28 @@ static gunichar read_character(const char **at)
     return g_unichar_tolower(character);
 }
 
+/* Reads "\x{HEX}" and moves past it. Returns 0, and stays, at any other text. */
+static gunichar read_code(const char **pattern)
+{
+    char *end = NULL;
+
+    if (strncmp(*pattern, "\\x{", strlen("\\x{")) != 0)
+        return 0;
+
+    guint64 code = g_ascii_strtoull(*pattern + strlen("\\x{"), &end, HEXADECIMAL);
+
+    if (code == 0 || code > G_MAXUINT32 || !g_unichar_validate((gunichar)code) || *end != '}')
+        return 0;
+    *pattern = end + 1;
+    return (gunichar)code;
+}
+
 static gunichar read_literal(const char **pattern)
 {
+    gunichar coded = **pattern == '\\' ? read_code(pattern) : 0;
+
+    if (coded)
+        return g_unichar_tolower(coded);
     if (**pattern == '\\' && (*pattern)[1])
         (*pattern)++;
     return read_character(pattern);
@@ -114,13 +139,38 @@ char *cv_glob_escape(const char *text)
     return g_string_free(pattern, FALSE);
 }
 
+char *cv_glob_escape_visibly(const char *text)
+{
+    g_autofree char *escaped = cv_glob_escape(text);
+    GString *pattern = g_string_new(NULL);
+
+    for (const char *at = escaped; *at;) {
+        const char *start = at;
+        gunichar character = read_character(&at);
+        bool is_lone_space = character == ' ' && start > escaped && start[-1] != ' ' && *at;
+
+        if (g_unichar_validate(character) && !is_lone_space &&
+            (g_unichar_isspace(character) || cv_text_is_control(character)))
+            g_string_append_printf(pattern, "\\x{%x}", character);
+        else
+            g_string_append_len(pattern, start, at - start);
+    }
+    return g_string_free(pattern, FALSE);
+}
+
 char *cv_glob_unescape(const char *pattern, size_t length)
 {
     GString *text = g_string_new(NULL);
 
-    for (size_t i = 0; i < length; i++) {
-        i += pattern[i] == '\\' && i + 1 < length;
-        g_string_append_c(text, pattern[i]);
+    for (const char *at = pattern; at < pattern + length;) {
+        gunichar coded = read_code(&at);
+
+        if (coded) {
+            g_string_append_unichar(text, coded);
+        } else {
+            at += *at == '\\' && at + 1 < pattern + length;
+            g_string_append_c(text, *at++);
+        }
     }
     return g_string_free(text, FALSE);
 }

@@ -1,5 +1,6 @@
 /* The patterns of permission rules. They match a whole string and ignore case. `*` spans anything,
- * slashes and newlines too; `?`, `[a-z]`, `[^a]` and `\` escapes work as in a shell. */
+ * slashes and newlines too; `?`, `[a-z]`, `[^a]` and `\` escapes work as in a shell, and `\x{a}` is
+ * the character with that code. */
 #pragma once
 
 #include <glib.h>
@@ -16,6 +17,9 @@ size_t cv_glob_literal_length(const char *pattern);
 
 /* Returns an owned pattern that matches just `text`, also as the value in a rule. */
 char *cv_glob_escape(const char *text);
+
+/* The same, but it also survives being shown on one line and pasted back. */
+char *cv_glob_escape_visibly(const char *text);
 
 /* Returns the owned text that the first `length` bytes match, among which is no wildcard. */
 char *cv_glob_unescape(const char *pattern, size_t length);

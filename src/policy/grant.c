@@ -3,8 +3,13 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "base/path.h"
 #include "policy/glob.h"
-#include "policy/rule.h"
+
+enum {
+    MAX_GRANT_BYTES = 400, /* a prompt shows them all */
+    MAX_FLAGS_BYTES = 4000,
+};
 
 /* "git status" and "npm test" are commands of their own; "ls src/" is only "ls". */
 static char *suggest_prefix(const char *tool, const CvShellCommand *command)
@@ -37,18 +42,102 @@ static bool add_prefixes(GPtrArray *rules, const CvAction *action)
     return rules->len > 0 && !line->is_opaque;
 }
 
-GPtrArray *cv_grant_suggest(const CvAction *action)
+/* The rule for just this part, with its path as the policy judges it. */
+static char *suggest_exact(const CvPolicy *policy, CvAction part)
+{
+    g_autofree char *directory = cv_policy_original_path(policy, part.directory);
+    g_autofree char *path =
+        part.path_count > 0 ? cv_policy_original_path(policy, part.paths->resolved) : NULL;
+
+    part.directory = directory;
+    part.paths = &(CvActionPath){path, path};
+    return cv_rule_suggest(&part);
+}
+
+/* Returns the owned pattern of the project, if `part` is on an ordinary file in it. */
+static char *find_project_pattern(const CvPolicy *policy, const CvAction *part)
+{
+    g_autofree char *directory = cv_policy_original_path(policy, part->directory);
+    g_autofree char *path = cv_policy_original_path(policy, part->paths->resolved);
+    const char *project = cv_scope_project(cv_policy_scope(policy), directory);
+    const char *below = cv_path_below(project, path);
+
+    if (!below || strcmp(below, ".") == 0 || cv_policy_guard(policy, part) != CV_GUARD_NONE)
+        return NULL;
+
+    g_autofree char *escaped = cv_glob_escape_visibly(project);
+
+    return g_build_filename(strcmp(project, directory) == 0 ? "." : escaped, "*", NULL);
+}
+
+static bool is_allowed(const CvPolicy *policy, const CvAction *part)
+{
+    return cv_policy_decide(policy, part).verdict == CV_VERDICT_ALLOW;
+}
+
+static char *suggest_like(const CvPolicy *policy, const CvAction *part)
+{
+    if (part->path_count == 0)
+        return cv_glob_escape(part->tool);
+
+    g_autofree char *project = find_project_pattern(policy, part);
+
+    return project ? g_strdup_printf("%s:path=%s", part->tool, project)
+                   : suggest_exact(policy, *part);
+}
+
+/* A harness can send a call of a built-in tool that lacks its command or its path. */
+static bool lacks_subject(const CvAction *action)
+{
+    return action->path_key && action->path_count == 0 && !cv_action_shell_line(action);
+}
+
+GPtrArray *cv_grant_suggest(const CvPolicy *policy, const CvAction *action)
 {
     GPtrArray *rules = g_ptr_array_new_with_free_func(g_free);
 
-    if (action->access != CV_ACCESS_SHELL) {
-        g_ptr_array_add(rules, cv_glob_escape(action->tool));
-    } else if (!add_prefixes(rules, action)) {
-        g_autofree char *exact = cv_rule_suggest(action);
+    if (lacks_subject(action))
+        return rules;
+    if (action->access == CV_ACCESS_SHELL) {
+        /* Approving "cat .env" must not offer "cat *". */
+        if (cv_policy_decide(policy, action).guard != CV_GUARD_NONE ||
+            !add_prefixes(rules, action)) {
+            g_ptr_array_set_size(rules, 0);
+            g_ptr_array_add(rules, suggest_exact(policy, *action));
+        }
+    } else {
+        for (size_t index = 0; index < cv_action_part_count(action); index++) {
+            CvAction part = cv_action_part(action, index);
+            g_autofree char *rule = is_allowed(policy, &part) ? NULL : suggest_like(policy, &part);
 
-        g_ptr_array_set_size(rules, 0);
-        if (strcmp(exact, action->tool) != 0)
-            g_ptr_array_add(rules, g_steal_pointer(&exact));
+            if (rule && !cv_names_contain(rules, rule))
+                g_ptr_array_add(rules, g_steal_pointer(&rule));
+        }
     }
+
+    size_t bytes = 0;
+
+    for (guint i = 0; i < rules->len; i++)
+        bytes += strlen(rules->pdata[i]);
+    if (bytes > MAX_GRANT_BYTES)
+        g_ptr_array_set_size(rules, 0);
     return rules;
+}
+
+char *cv_grant_suggest_flags(const CvPolicy *policy, const CvAction *action)
+{
+    g_autoptr(GString) flags = g_string_new(NULL);
+
+    for (size_t index = 0; index < cv_action_part_count(action); index++) {
+        CvAction part = cv_action_part(action, index);
+
+        if (action->path_count > 1 && is_allowed(policy, &part))
+            continue;
+
+        g_autofree char *rule = suggest_exact(policy, part);
+        g_autofree char *quoted = g_shell_quote(rule);
+
+        g_string_append_printf(flags, "%s--allow %s", flags->len ? " " : "", quoted);
+    }
+    return flags->len > MAX_FLAGS_BYTES || lacks_subject(action) ? NULL : g_strdup(flags->str);
 }

@@ -4,11 +4,6 @@
 
 #include "base/path.h"
 #include "policy/glob.h"
-#include "policy/safe_commands.h"
-
-enum {
-    MAX_FLAGS = 4 /* for more paths than that, the whole tool is suggested */
-};
 
 /* Threads read it without a lock, so a grant replaces an array and leaves the old one as it is. */
 struct CvPolicy {
@@ -17,6 +12,7 @@ struct CvPolicy {
     GPtrArray *replaced; /* the old arrays, which a thread may still be reading */
     char *copies;        /* these two: see cv_policy_set_mirror */
     char *original;
+    CvScope scope;
 };
 
 CvPolicy *cv_policy_new(CvSafety safety)
@@ -24,6 +20,7 @@ CvPolicy *cv_policy_new(CvSafety safety)
     CvPolicy *policy = g_new0(CvPolicy, 1);
 
     policy->safety = safety;
+    cv_scope_init(&policy->scope);
     policy->replaced = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(policy->rules); i++)
         policy->rules[i] = g_ptr_array_new_with_free_func((GDestroyNotify)cv_rule_free);
@@ -33,6 +30,11 @@ CvPolicy *cv_policy_new(CvSafety safety)
 void cv_policy_add(CvPolicy *policy, CvVerdict verdict, CvRule *rule)
 {
     g_ptr_array_add(policy->rules[verdict], rule);
+}
+
+CvScope *cv_policy_scope(const CvPolicy *policy)
+{
+    return (CvScope *)&policy->scope;
 }
 
 void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original)
@@ -148,37 +150,166 @@ static const CvRule *find_touching(const GPtrArray *rules, const CvAction *actio
     return NULL;
 }
 
-static bool any_covers(const GPtrArray *rules, const CvAction *part, const CvShellCommand *command)
+static const CvRule *find_touching_path(const GPtrArray *rules, const CvAction *part)
 {
     for (guint i = 0; i < rules->len; i++) {
-        if (cv_rule_covers(rules->pdata[i], part, command))
+        if (names_a_path(rules->pdata[i]) && cv_rule_touches(rules->pdata[i], part))
+            return rules->pdata[i];
+    }
+    return NULL;
+}
+
+static bool only_lists(const char *tool)
+{
+    return strcmp(tool, "list_directory") == 0 || strcmp(tool, "directory_tree") == 0;
+}
+
+static CvGuard guard_of(const CvPolicy *policy, const CvAction *part)
+{
+    const CvScope *scope = &policy->scope;
+    const CvActionPath *path = part->paths;
+    bool is_listed = false;
+
+    if (part->path_count == 0 || part->access == CV_ACCESS_SHELL)
+        return CV_GUARD_NONE;
+    if (part->access != CV_ACCESS_READ)
+        return cv_scope_is_protected(scope, part->directory, path->resolved) ||
+                       cv_scope_is_protected(scope, part->directory, path->spelled)
+                   ? CV_GUARD_PROTECTED
+                   : CV_GUARD_NONE;
+    for (guint i = 0; part->allow_list && i < part->allow_list->len; i++) {
+        if (strcmp(part->allow_list->pdata[i], path->resolved) == 0)
+            return CV_GUARD_NONE;
+        is_listed |= cv_path_below(part->allow_list->pdata[i], path->resolved) != NULL;
+    }
+    if (!only_lists(part->tool) && (cv_scope_is_secret(scope, part->directory, path->resolved) ||
+                                    cv_scope_is_secret(scope, part->directory, path->spelled)))
+        return CV_GUARD_SECRET;
+    return !is_listed && cv_scope_is_outside(scope, part->directory, path->resolved)
+               ? CV_GUARD_OUTSIDE
+               : CV_GUARD_NONE;
+}
+
+CvGuard cv_policy_guard(const CvPolicy *policy, const CvAction *action)
+{
+    g_auto(Original) original = original_of(policy, action);
+
+    return guard_of(policy, &original);
+}
+
+static bool reads_as_guarded(const CvPolicy *policy, const char *text, CvAction part, CvGuard guard)
+{
+    g_autofree char *absolute = cv_path_absolute(part.directory, text);
+
+    part.paths = &(CvActionPath){absolute, absolute};
+    return guard_of(policy, &part) == guard;
+}
+
+/* A pattern names a guarded file if it is exact, or if it reads as the path of such a file itself,
+ * with or without its stars. So ".env*" and "*.pem" name secrets, and "*.yaml" names nothing. */
+static bool pattern_names(const CvPolicy *policy, const char *pattern, const CvAction *part,
+                          CvGuard guard)
+{
+    g_autofree char *text = cv_glob_unescape(pattern, strlen(pattern));
+    g_autoptr(GString) starless = g_string_new(text);
+
+    g_string_replace(starless, "*", "", 0);
+    return pattern[cv_glob_literal_length(pattern)] == '\0' ||
+           reads_as_guarded(policy, text, *part, guard) ||
+           reads_as_guarded(policy, starless->str, *part, guard);
+}
+
+/* Whether an allow rule that matches a guarded path also means it. Whoever allows every use of a
+ * reading tool means a secret that a call names, but not one that a search comes upon. */
+static bool means_guarded(const CvPolicy *policy, const CvRule *rule, const CvAction *part,
+                          CvUse use)
+{
+    CvGuard guard = guard_of(policy, part);
+    bool is_for_any_path = true;
+
+    if (guard == CV_GUARD_NONE || (guard == CV_GUARD_OUTSIDE && use != CV_USE_FOUND))
+        return true;
+    for (guint i = 0; i < rule->conditions->len; i++) {
+        const CvCondition *condition = &g_array_index(rule->conditions, CvCondition, i);
+
+        if (!cv_rule_key_names(condition->key, "path") || strcmp(condition->pattern, "*") == 0)
+            continue;
+        if (pattern_names(policy, condition->path_pattern, part, guard))
+            return true;
+        is_for_any_path = false;
+    }
+    return is_for_any_path && guard == CV_GUARD_SECRET && use != CV_USE_FOUND;
+}
+
+static bool any_covers(const CvPolicy *policy, const CvAction *part, const CvShellCommand *command,
+                       CvUse use)
+{
+    const GPtrArray *rules = policy->rules[CV_VERDICT_ALLOW];
+
+    for (guint i = 0; i < rules->len; i++) {
+        if (cv_rule_covers(rules->pdata[i], part, command) &&
+            means_guarded(policy, rules->pdata[i], part, use))
             return true;
     }
     return false;
 }
 
 /* Different rules may cover the different commands of a line. */
-static bool covers_each_command(const GPtrArray *rules, const CvAction *part)
+static bool covers_each_command(const CvPolicy *policy, const CvAction *part)
 {
     g_autoptr(CvShellLine) line = cv_shell_line_parse(cv_action_shell_line(part));
 
     for (guint i = 0; i < line->commands->len; i++) {
-        if (!any_covers(rules, part, line->commands->pdata[i]))
+        if (!any_covers(policy, part, line->commands->pdata[i], CV_USE_READ))
             return false;
     }
     return line->commands->len > 0 && !line->is_opaque;
 }
 
-static bool is_covered(const GPtrArray *rules, const CvAction *action)
+static bool is_covered(const CvPolicy *policy, const CvAction *part)
 {
-    for (size_t index = 0; index < cv_action_part_count(action); index++) {
-        CvAction part = cv_action_part(action, index);
+    return any_covers(policy, part, NULL, CV_USE_READ) ||
+           (part->access == CV_ACCESS_SHELL && covers_each_command(policy, part));
+}
 
-        if (!any_covers(rules, &part, NULL) &&
-            !(part.access == CV_ACCESS_SHELL && covers_each_command(rules, &part)))
-            return false;
+CvDecision cv_policy_decide_file(const CvPolicy *policy, const char *directory,
+                                 const CvFileUse *file)
+{
+    static const char *const tools[] = {[CV_USE_LIST] = "list_directory",
+                                        [CV_USE_READ] = "read_file",
+                                        [CV_USE_FOUND] = "read_file",
+                                        [CV_USE_WRITE] = "write_file"};
+    CvAction action = {.tool = tools[file->use],
+                       .access = file->use == CV_USE_WRITE ? CV_ACCESS_WRITE : CV_ACCESS_READ,
+                       .directory = directory,
+                       .path_key = "path",
+                       .paths = &file->path,
+                       .path_count = 1};
+    g_auto(Original) part = original_of(policy, &action);
+    const CvRule *denying = find_touching_path(policy->rules[CV_VERDICT_DENY], &part);
+    CvGuard guard = guard_of(policy, &part);
+
+    if (denying)
+        return (CvDecision){.verdict = CV_VERDICT_DENY, .rule = denying->text};
+    if ((guard == CV_GUARD_NONE && !find_touching_path(policy->rules[CV_VERDICT_ASK], &part)) ||
+        policy->safety == CV_SAFETY_AUTONOMOUS || any_covers(policy, &part, NULL, file->use))
+        return (CvDecision){.verdict = CV_VERDICT_ALLOW};
+    return (CvDecision){.verdict = CV_VERDICT_ASK, .guard = guard};
+}
+
+/* The strictest decision on the files of a command. */
+static CvDecision decide_files(const CvPolicy *policy, const CvAction *action)
+{
+    CvDecision strictest = {.verdict = CV_VERDICT_ALLOW};
+
+    for (guint i = 0; action->files && i < action->files->uses->len; i++) {
+        CvDecision decision = cv_policy_decide_file(
+            policy, action->directory, &g_array_index(action->files->uses, CvFileUse, i));
+
+        if (decision.verdict > strictest.verdict)
+            strictest = decision;
     }
-    return true;
+    return strictest;
 }
 
 static bool mode_allows(CvSafety safety, const CvAction *action)
@@ -186,25 +317,32 @@ static bool mode_allows(CvSafety safety, const CvAction *action)
     if (safety == CV_SAFETY_STRICT)
         return false;
     if (action->access == CV_ACCESS_SHELL)
-        return safety != CV_SAFETY_DEFAULT && cv_shell_line_is_safe(cv_action_shell_line(action));
+        return safety != CV_SAFETY_DEFAULT && action->files && action->files->is_safe;
     return action->access != CV_ACCESS_WRITE;
 }
 
 static CvDecision decide(const CvPolicy *policy, const CvAction *action)
 {
     const CvRule *denying = find_touching(policy->rules[CV_VERDICT_DENY], action);
+    CvDecision files = decide_files(policy, action);
+    CvVerdict unapproved =
+        policy->safety == CV_SAFETY_RESTRICTED ? CV_VERDICT_DENY : CV_VERDICT_ASK;
 
     if (denying)
-        return (CvDecision){CV_VERDICT_DENY, denying->text};
-    if (policy->safety == CV_SAFETY_AUTONOMOUS ||
-        is_covered(policy->rules[CV_VERDICT_ALLOW], action))
-        return (CvDecision){CV_VERDICT_ALLOW, NULL};
-    if (!find_touching(policy->rules[CV_VERDICT_ASK], action) &&
-        mode_allows(policy->safety, action))
-        return (CvDecision){CV_VERDICT_ALLOW, NULL};
-    if (policy->safety == CV_SAFETY_RESTRICTED)
-        return (CvDecision){CV_VERDICT_DENY, NULL};
-    return (CvDecision){CV_VERDICT_ASK, NULL};
+        return (CvDecision){.verdict = CV_VERDICT_DENY, .rule = denying->text};
+    if (files.verdict == CV_VERDICT_DENY || policy->safety == CV_SAFETY_AUTONOMOUS)
+        return files;
+    for (size_t index = 0; index < cv_action_part_count(action); index++) {
+        CvAction part = cv_action_part(action, index);
+        CvGuard guard = action->files ? files.guard : guard_of(policy, &part);
+
+        if (!is_covered(policy, &part) &&
+            (guard != CV_GUARD_NONE || files.verdict != CV_VERDICT_ALLOW ||
+             find_touching(policy->rules[CV_VERDICT_ASK], &part) ||
+             !mode_allows(policy->safety, &part)))
+            return (CvDecision){.verdict = unapproved, .guard = guard};
+    }
+    return (CvDecision){.verdict = CV_VERDICT_ALLOW};
 }
 
 CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
@@ -214,23 +352,49 @@ CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
     return decide(policy, &original);
 }
 
+static bool covers_found_file(const CvPolicy *policy, const CvAction *part)
+{
+    CvAction kin = *part;
+
+    kin.tool = kin_of(part->tool);
+    return any_covers(policy, part, NULL, CV_USE_FOUND) ||
+           any_covers(policy, &kin, NULL, CV_USE_FOUND);
+}
+
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
                      const char *resolved_path)
 {
-    g_autofree char *original = cv_policy_original_path(policy, resolved_path);
-    g_autofree char *original_directory = cv_policy_original_path(policy, directory);
-    CvActionPath path = {original, original};
-    CvAction action = {.tool = tool,
-                       .access = CV_ACCESS_READ,
-                       .directory = original_directory,
-                       .path_key = "path",
-                       .paths = &path,
-                       .path_count = 1};
-    const CvRule *asking = find_touching(policy->rules[CV_VERDICT_ASK], &action);
+    CvActionPath path = {(char *)resolved_path, (char *)resolved_path};
+    g_auto(Original) part = original_of(policy, &(CvAction){.tool = tool,
+                                                            .access = CV_ACCESS_READ,
+                                                            .directory = directory,
+                                                            .path_key = "path",
+                                                            .paths = &path,
+                                                            .path_count = 1});
+    const CvRule *asking = find_touching(policy->rules[CV_VERDICT_ASK], &part);
 
-    if (asking && names_a_path(asking))
-        return decide(policy, &action).verdict != CV_VERDICT_ALLOW;
-    return find_touching(policy->rules[CV_VERDICT_DENY], &action) != NULL;
+    if (find_touching(policy->rules[CV_VERDICT_DENY], &part))
+        return true;
+    if (policy->safety == CV_SAFETY_AUTONOMOUS)
+        return false;
+    if (guard_of(policy, &part) == CV_GUARD_SECRET)
+        return !covers_found_file(policy, &part);
+    return asking && names_a_path(asking) && !is_covered(policy, &part);
+}
+
+bool cv_policy_hides_link(const CvPolicy *policy, const char *directory, const char *base,
+                          const CvActionPath *path)
+{
+    CvFileUse target = {{path->resolved, path->resolved}, CV_USE_FOUND};
+    CvFileUse named = {{path->spelled, path->spelled}, CV_USE_FOUND};
+    CvDecision decision = cv_policy_decide_file(policy, directory, &target);
+
+    if (decision.verdict == CV_VERDICT_ALLOW || strcmp(path->spelled, path->resolved) == 0)
+        return false;
+    if (decision.guard == CV_GUARD_OUTSIDE)
+        return !cv_path_below(base, path->resolved);
+    /* The team asked for this name in spite of a rule that covers the name too. */
+    return !decision.rule || decision.rule != cv_policy_decide_file(policy, directory, &named).rule;
 }
 
 static const char *find_path_rule(const GPtrArray *rules, const char *tool)
@@ -264,23 +428,6 @@ CvSafety cv_policy_safety(const CvPolicy *policy)
     return policy->safety;
 }
 
-char *cv_policy_suggest_flags(const CvAction *action)
-{
-    if (cv_action_part_count(action) > MAX_FLAGS)
-        return g_strdup_printf("--allow %s", action->tool);
-
-    GString *flags = g_string_new(NULL);
-
-    for (size_t index = 0; index < cv_action_part_count(action); index++) {
-        CvAction part = cv_action_part(action, index);
-        g_autofree char *rule = cv_rule_suggest(&part);
-        g_autofree char *quoted = g_shell_quote(rule);
-
-        g_string_append_printf(flags, "%s--allow %s", index ? " " : "", quoted);
-    }
-    return g_string_free(flags, FALSE);
-}
-
 void cv_policy_free(CvPolicy *policy)
 {
     if (!policy)
@@ -290,5 +437,6 @@ void cv_policy_free(CvPolicy *policy)
     g_ptr_array_unref(policy->replaced);
     g_free(policy->copies);
     g_free(policy->original);
+    cv_scope_clear(&policy->scope);
     g_free(policy);
 }

@@ -5,12 +5,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
-#include "base/text.h"
 #include "policy/glob.h"
-
-enum {
-    MAX_SUGGESTED_CHARACTERS = 200
-};
 
 /* A colon starts a condition only before "name=", so that a pattern can hold a URL. */
 static const char condition_start[] = "(?<!\\\\):\\s*(?=[A-Za-z_][\\w-]*=)";
@@ -144,25 +139,24 @@ bool cv_rule_key_names(const char *key, const char *name)
     return name && strcmp(usual_key(key), usual_key(name)) == 0;
 }
 
-/* Returns false if the value would not survive being shown on one line and pasted back. */
-static bool append_condition(GString *rule, const char *key, const char *value)
+static void append_condition(GString *rule, const char *key, const char *value)
 {
-    g_autofree char *shown = cv_text_one_line(value, MAX_SUGGESTED_CHARACTERS);
-    g_autofree char *pattern = cv_glob_escape(value);
+    g_autofree char *pattern = cv_glob_escape_visibly(value);
+    /* Unescaped, these would be read as the home folder, or refused as a slip. */
+    bool needs_escape = *value && strchr("~$\"'", *value);
 
-    /* Unescaped, a folder called "~" would be read as the home folder. */
-    g_string_append_printf(rule, ":%s=%s%s", usual_key(key), value[0] == '~' ? "\\" : "", pattern);
-    return strcmp(shown, value) == 0 && check_spelling(key, pattern, NULL);
+    g_string_append_printf(rule, ":%s=%s%s", usual_key(key), needs_escape ? "\\" : "", pattern);
 }
 
 char *cv_rule_suggest(const CvAction *action)
 {
-    g_autoptr(GString) rule = g_string_new(action->tool);
+    GString *rule = g_string_new(action->tool);
     const char *command = cv_action_shell_line(action);
-    bool is_usable = !command || append_condition(rule, "cmd", command);
 
+    if (command)
+        append_condition(rule, "cmd", command);
     if (action->path_count > 0 && (!command || cv_action_runs_elsewhere(action)))
-        is_usable &= append_condition(rule, action->path_key,
-                                      cv_path_shortest(action->directory, action->paths->resolved));
-    return g_strdup(is_usable ? rule->str : action->tool);
+        append_condition(rule, action->path_key,
+                         cv_path_shortest(action->directory, action->paths->resolved));
+    return g_string_free(rule, FALSE);
 }

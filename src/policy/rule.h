@@ -36,7 +36,8 @@ bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCom
 /* For deny and ask rules. `action` has at most one path. */
 bool cv_rule_touches(const CvRule *rule, const CvAction *action);
 
-/* Returns the owned text of a narrow rule that covers `action`, which has at most one path. */
+/* Returns the owned text, on one line, of a rule that covers just the command and the path of
+ * `action`, which has at most one path. */
 char *cv_rule_suggest(const CvAction *action);
 
 /* Whether a condition's key means the argument called `name`, which may be NULL. */

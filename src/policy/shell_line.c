@@ -25,6 +25,8 @@ typedef struct {
     const char *at;
     int depth;
     GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
+    CvWordKind kind;           /* of the present word */
+    size_t wildcards;          /* in it, outside quotes */
     bool is_read_again;        /* the shell evaluates the present word once its quotes are gone */
     bool is_after_pipe;        /* no command has been read since a "|" */
     bool has_piped_group;      /* a "|" has led to a group, whose end is not looked for */
@@ -39,6 +41,7 @@ static void free_command(void *data)
 
     g_free(command->text);
     g_ptr_array_unref(command->words);
+    g_array_unref(command->kinds);
     g_free(command);
 }
 
@@ -122,6 +125,7 @@ static bool read_expansion(Parser *parser, GString *word)
         read_backquotes(parser);
     else
         return skip(parser, "\\\n");
+    parser->kind = CV_WORD_COMPUTED;
     return true;
 }
 
@@ -140,6 +144,9 @@ static void read_double_quotes(Parser *parser, GString *word)
 static void read_plain_character(Parser *parser, GString *word)
 {
     parser->line->has_expansion |= strchr("*?[{", *parser->at) != NULL;
+    if (*parser->at == '{')
+        parser->kind = CV_WORD_COMPUTED;
+    parser->wildcards += strchr("*?[", *parser->at) != NULL;
     if (parser->at[0] == '\\' && parser->at[1])
         parser->at++;
     g_string_append_c(word, *parser->at++);
@@ -159,10 +166,21 @@ static void read_again(Parser *parser, const char *word)
         parse_text(parser->line, substitution, parser->depth + 1);
 }
 
+static size_t count_wildcards(const char *word)
+{
+    size_t count = 0;
+
+    for (; *word; word++)
+        count += strchr("*?[", *word) != NULL;
+    return count;
+}
+
 static char *read_word(Parser *parser)
 {
     GString *word = g_string_new(NULL);
 
+    parser->kind = CV_WORD_PLAIN;
+    parser->wildcards = 0;
     while (*parser->at && !strchr(word_ends, *parser->at)) {
         if (skip(parser, "$'")) {
             parser->line->is_opaque = true; /* shells disagree on where it ends */
@@ -175,6 +193,9 @@ static char *read_word(Parser *parser)
             read_plain_character(parser, word);
         }
     }
+    if (parser->kind == CV_WORD_PLAIN && parser->wildcards > 0)
+        parser->kind =
+            parser->wildcards == count_wildcards(word->str) ? CV_WORD_WILDCARD : CV_WORD_COMPUTED;
     /* In {name}>file, bash assigns to the name, which may have a subscript. */
     if (parser->is_read_again || (word->str[0] == '{' && strspn(parser->at, "<>") > 0))
         read_again(parser, word->str);
@@ -198,7 +219,8 @@ static bool read_redirection(Parser *parser)
         return false;
     parser->at = symbol;
 
-    bool is_here_document = !skip(parser, "<<<") && (skip(parser, "<<-") || skip(parser, "<<"));
+    bool is_here_string = skip(parser, "<<<");
+    bool is_here_document = !is_here_string && (skip(parser, "<<-") || skip(parser, "<<"));
     bool is_duplication = skip(parser, ">&") || skip(parser, "<&");
 
     skip(parser, ">|");
@@ -215,6 +237,9 @@ static bool read_redirection(Parser *parser)
         read_again(parser, target);
     if (is_here_document)
         g_ptr_array_add(parser->here_documents, g_steal_pointer(&target));
+    else if (is_file && !is_here_string)
+        g_ptr_array_add(*symbol == '<' ? parser->line->inputs : parser->line->outputs,
+                        g_steal_pointer(&target));
     return true;
 }
 
@@ -247,6 +272,7 @@ static bool starts_group(const Parser *parser, const GPtrArray *words)
 static void read_command(Parser *parser)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(CvWordKind));
     g_autoptr(GString) text = g_string_new(NULL);
     /* Read now, as a substitution among the words would clear it. */
     bool is_piped = parser->is_after_pipe || parser->has_piped_group;
@@ -258,6 +284,7 @@ static void read_command(Parser *parser)
         if (read_redirection(parser))
             continue;
         g_ptr_array_add(words, read_word(parser));
+        g_array_append_val(kinds, parser->kind);
         g_string_append(text, text->len ? " " : "");
         g_string_append_len(text, start, parser->at - start);
     }
@@ -266,7 +293,8 @@ static void read_command(Parser *parser)
     if (words->len == 0)
         return;
 
-    CvShellCommand command = {g_strdup(text->str), g_steal_pointer(&words), is_piped};
+    CvShellCommand command = {g_strdup(text->str), g_steal_pointer(&words), g_steal_pointer(&kinds),
+                              is_piped};
 
     parser->is_after_pipe = false;
     g_ptr_array_add(parser->line->commands, g_memdup2(&command, sizeof command));
@@ -310,6 +338,8 @@ CvShellLine *cv_shell_line_parse(const char *text)
     CvShellLine *line = g_new0(CvShellLine, 1);
 
     line->commands = g_ptr_array_new_with_free_func(free_command);
+    line->inputs = g_ptr_array_new_with_free_func(g_free);
+    line->outputs = g_ptr_array_new_with_free_func(g_free);
     parse_text(line, text, 0);
     return line;
 }
@@ -317,5 +347,7 @@ CvShellLine *cv_shell_line_parse(const char *text)
 void cv_shell_line_free(CvShellLine *line)
 {
     g_ptr_array_unref(line->commands);
+    g_ptr_array_unref(line->inputs);
+    g_ptr_array_unref(line->outputs);
     g_free(line);
 }

@@ -7,14 +7,24 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* What the shell does to a word before it passes it on. */
+typedef enum {
+    CV_WORD_PLAIN,
+    CV_WORD_WILDCARD, /* it has a *, ? or [, and none of them is quoted */
+    CV_WORD_COMPUTED, /* it has a variable, a substitution, braces, or wildcards of both sorts */
+} CvWordKind;
+
 typedef struct {
     char *text;       /* as written, without redirections and with single spaces between words */
     GPtrArray *words; /* strings, without their quotes; at least one */
+    GArray *kinds;    /* the CvWordKind of each word */
     bool is_piped;    /* it may read what an earlier command prints */
 } CvShellCommand;
 
 typedef struct {
     GPtrArray *commands; /* CvShellCommand, those inside substitutions too */
+    GPtrArray *inputs;   /* the names of the files that it redirects from, and to */
+    GPtrArray *outputs;
     /* It has a substitution, a subshell, a redirection to or from a file, a word that
      * bash or zsh evaluates, or a syntax error. */
     bool is_opaque;

@@ -3,14 +3,43 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "policy/glob.h"
 #include "policy/rule_texts.h"
+
+/* Those of `paths` that lie in the project, which the worker has a copy of, from its top. */
+static json_t *pack_paths(const GPtrArray *paths, const char *project)
+{
+    json_t *packed = json_array();
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *below = cv_path_below(project, paths->pdata[i]);
+
+        if (below)
+            json_array_append_new(packed, cv_json_text(below));
+    }
+    return packed;
+}
+
+static void unpack_paths(GPtrArray *paths, const json_t *packed, const char *project)
+{
+    for (size_t i = 0; i < json_array_size(packed); i++) {
+        const char *below = json_string_value(json_array_get(packed, i));
+
+        if (below)
+            g_ptr_array_add(paths, g_canonicalize_filename(below, project));
+    }
+}
 
 json_t *cv_rules_pack(const CvPolicy *policy, const char *directory)
 {
     const char *safety = cv_safety_names[cv_policy_safety(policy)];
-    json_t *packed = json_pack("{ss so}", "safety", safety ? safety : "default", "directory",
-                               cv_json_text(directory));
+    const CvScope *scope = cv_policy_scope(policy);
+    const char *project = cv_scope_project(scope, directory);
+    json_t *packed =
+        json_pack("{ss so so so}", "safety", safety ? safety : "default", "directory",
+                  cv_json_text(directory), "secret", pack_paths(scope->secret, project),
+                  "protected", pack_paths(scope->protected, project));
 
     for (CvVerdict verdict = CV_VERDICT_ALLOW; verdict <= CV_VERDICT_DENY; verdict++)
         json_object_set_new(packed, cv_verdict_name(verdict), cv_rule_texts_list(policy, verdict));
@@ -102,7 +131,13 @@ CvPolicy *cv_rules_narrow(const json_t *packed, const CvOwnRules *own, GError **
     CvSafety safety = cv_safety_from_name(cv_json_get_text(packed, "safety"));
     CvPolicy *policy =
         cv_policy_new(own->is_ceiling ? stricter(safety, cv_policy_safety(own->policy)) : safety);
+    CvScope *scope = cv_policy_scope(policy);
 
+    cv_scope_extend(scope, cv_policy_scope(own->policy));
+    unpack_paths(scope->secret, json_object_get(packed, "secret"),
+                 cv_scope_project(scope, own->directory));
+    unpack_paths(scope->protected, json_object_get(packed, "protected"),
+                 cv_scope_project(scope, own->directory));
     for (CvVerdict verdict = CV_VERDICT_ALLOW; policy && verdict <= CV_VERDICT_DENY; verdict++) {
         g_autoptr(json_t) texts = verdict == CV_VERDICT_ALLOW
                                       ? choose_allowances(packed, safety, own)

@@ -22,14 +22,36 @@ void cv_approval_prepare(CvApproval *approval, const char *tool, const json_t *a
     consult(approval, CV_STAGE_TOOL_INPUT, tool, arguments, approval->wake);
 }
 
+static CvDecision apply_rules(const CvApproval *approval)
+{
+    return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
+}
+
+/* Returns the owned end of a refusal. It says so if the call is refused for a file's sake. */
+static char *advise(const CvApproval *approval)
+{
+    const char *reason = cv_guard_reason(apply_rules(approval).guard);
+
+    if (!reason)
+        return g_strdup(advice);
+    return g_strconcat(reason,
+                       " Leave that file or folder alone: go on without it, and say in your "
+                       "answer what you could not do.",
+                       NULL);
+}
+
 /* With no `cause`, all that it lacks is approval. */
 static void note_denial(const CvApproval *approval, const char *cause)
 {
     const CvSecrets *secrets = approval->task->tree->tools.secrets;
     g_autofree char *arguments = cv_json_dump(approval->action.arguments);
-    g_autofree char *flags = cause ? NULL : cv_policy_suggest_flags(&approval->action);
+    g_autofree char *flags =
+        cause ? NULL
+              : cv_grant_suggest_flags(approval->task->tree->tools.policy, &approval->action);
     CvDenial *denial = cv_denial_new();
 
+    if (!cause && !flags)
+        cause = "the lack of a rule for it, and no short rule would allow only this call";
     denial->tool = cv_secrets_mask(secrets, approval->action.tool);
     denial->arguments = cv_secrets_mask(secrets, arguments);
     denial->cause = cause ? cv_secrets_mask(secrets, cause) : NULL;
@@ -39,10 +61,12 @@ static void note_denial(const CvApproval *approval, const char *cause)
 
 static void deny(CvApproval *approval, const char *cause)
 {
+    g_autofree char *ending = advise(approval);
+
     note_denial(approval, cause);
     approval->refusal =
         g_strdup_printf("Tool '%s' is denied by permissions configuration. The cause is %s. %s",
-                        approval->action.tool, cause ? cause : "the restricted mode", advice);
+                        approval->action.tool, cause ? cause : "the restricted mode", ending);
 }
 
 /* With no user at all, the words are Docker Agent's. */
@@ -52,15 +76,11 @@ static void deny_unasked(CvApproval *approval, const char *cause)
     bool is_passed_over = task->tree->asking != CV_ASKING_NOBODY && !cv_task_may_ask(task);
     const char *obstacle =
         is_passed_over ? "a background task cannot ask for it" : "the session is non-interactive";
+    g_autofree char *ending = advise(approval);
 
     note_denial(approval, cause);
     approval->refusal = g_strdup_printf("Tool '%s' requires user confirmation but %s. %s",
-                                        approval->action.tool, obstacle, advice);
-}
-
-static CvDecision apply_rules(const CvApproval *approval)
-{
-    return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
+                                        approval->action.tool, obstacle, ending);
 }
 
 /* This and the next return whether they have set the refusal. */
@@ -108,7 +128,8 @@ static void finish(CvApproval *approval, const char *source)
 
 static json_t *suggest_grant(const CvApproval *approval)
 {
-    g_autoptr(GPtrArray) rules = cv_grant_suggest(&approval->action);
+    g_autoptr(GPtrArray) rules =
+        cv_grant_suggest(approval->task->tree->tools.policy, &approval->action);
 
     return cv_json_texts(rules);
 }
@@ -117,13 +138,12 @@ static void on_answer(const json_t *answer, const GError *error, void *user)
 {
     CvApproval *approval = user;
     const char *choice = json_string_value(answer);
-    g_autoptr(json_t) rules = suggest_grant(approval);
 
     approval->question = NULL;
     if (error) {
         approval->refusal = g_strdup(CV_CALL_STOPPED);
     } else if (g_strcmp0(choice, "always") == 0) {
-        cv_tree_grant(approval->task->tree, rules);
+        cv_tree_grant(approval->task->tree, approval->offered);
     } else if (g_strcmp0(choice, "everything") == 0) {
         cv_tree_set_safety(approval->task->tree, CV_SAFETY_AUTONOMOUS);
     } else if (!choice && !cv_task_may_ask(approval->task)) {
@@ -150,9 +170,12 @@ static void ask_user(CvApproval *approval, const char *hook)
         return;
     }
 
-    g_autoptr(json_t) details = json_pack(
-        "{ss ss sO so}", "kind", "approval", "tool", approval->action.tool, "arguments",
-        approval->action.arguments, "always", hook ? json_array() : suggest_grant(approval));
+    approval->offered = hook ? json_array() : suggest_grant(approval);
+
+    g_autoptr(json_t) details =
+        json_pack("{ss ss sO sO ss*}", "kind", "approval", "tool", approval->action.tool,
+                  "arguments", approval->action.arguments, "always", approval->offered, "reason",
+                  cv_guard_reason(apply_rules(approval).guard));
 
     approval->question =
         cv_question_ask(approval->task, cv_tree_mask_object(approval->task->tree, details),
@@ -237,4 +260,5 @@ void cv_approval_clear(CvApproval *approval)
 {
     cv_outcome_clear(&approval->outcome);
     g_clear_pointer(&approval->refusal, g_free);
+    g_clear_pointer(&approval->offered, json_decref);
 }

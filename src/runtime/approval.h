@@ -28,6 +28,7 @@ typedef struct {
     bool is_hook_approved;
     bool is_cancelled;
     CvOp *question;
+    json_t *offered; /* the rules that the question shows for "always", and so all that it grants */
     CvSoon step;
 } CvApproval;
 

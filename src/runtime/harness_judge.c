@@ -6,11 +6,13 @@
 #include "base/work.h"
 #include "harness/calls.h"
 #include "runtime/approval.h"
+#include "tools/shell_files/find.h"
 
 typedef struct {
     CvAction action;
     /* A CLI may drop ".." before it follows links, or after. If that matters, both are judged. */
     CvActionPath paths[2];
+    CvShellFiles *files;
     bool is_directory;
     bool is_unusable;
 } Case;
@@ -18,13 +20,14 @@ typedef struct {
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvTask *task;
+    const CvPolicy *policy;
     const char *call_id;
     bool is_foregone;
     CvJudgedFn done;
     void *user;
 
     CvOp *resolving;
-    bool is_cancelled;
+    atomic_bool is_cancelled;
     CvSoon step;
     CvApproval approval; /* of the case at hand */
     bool is_deciding;
@@ -57,12 +60,29 @@ static void resolve_case(Case *item)
         item->is_directory |= g_file_test(item->paths[i].resolved, G_FILE_TEST_IS_DIR) != FALSE;
 }
 
+static void find_files(Trial *trial, Case *item)
+{
+    CvAction *action = &item->action;
+    const char *line = cv_action_shell_line(action);
+
+    /* With two folders where it might run, a command is not a safe one. */
+    if (!line || item->is_unusable || action->path_count > 1)
+        return;
+    item->files =
+        cv_shell_files_find(trial->policy, action->directory,
+                            action->path_count > 0 ? action->paths->resolved : action->directory,
+                            line, &trial->is_cancelled);
+    action->files = item->files;
+}
+
 static void resolve_in_thread(void *user)
 {
     Trial *trial = user;
 
-    for (size_t i = 0; i < trial->count; i++)
+    for (size_t i = 0; i < trial->count; i++) {
         resolve_case(&trial->cases[i]);
+        find_files(trial, &trial->cases[i]);
+    }
 }
 
 /* Returns the owned cause that forbids the call before any rule is tried, or NULL. */
@@ -122,6 +142,7 @@ static void finish(Trial *trial)
         g_free(trial->cases[i].paths[0].spelled);
         g_free(trial->cases[i].paths[0].resolved);
         g_free(trial->cases[i].paths[1].resolved);
+        cv_shell_files_free(trial->cases[i].files);
     }
     g_free(trial->refusal);
     g_free(trial);
@@ -148,7 +169,8 @@ static void on_resolved(const GError *error, void *user)
     Trial *trial = user;
 
     trial->resolving = NULL;
-    trial->is_cancelled |= error != NULL;
+    if (error)
+        trial->is_cancelled = true;
     cv_soon_schedule(&trial->step);
 }
 
@@ -173,6 +195,7 @@ CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, b
 
     *trial = (Trial){.op.cancel = cancel,
                      .task = task,
+                     .policy = context->policy,
                      .call_id = call_id,
                      .is_foregone = is_foregone,
                      .done = done,

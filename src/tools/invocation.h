@@ -54,6 +54,7 @@ struct CvInvocation {
     json_t *arguments;
     CvActionPath *paths; /* of its path parameter, once resolved */
     size_t path_count;
+    CvShellFiles *files; /* of its command line, once resolved */
 
     /* Set by the tool. The arrays, `versions` and `output` are owned. */
     CvOp *running;            /* while there is something to cancel */
@@ -66,7 +67,8 @@ struct CvInvocation {
     bool is_error;
 };
 
-/* Fills in `paths` off the loop and schedules `wake`. Finishes the call if a path is unusable. */
+/* Fills in `paths` and `files` off the loop and schedules `wake`. Finishes the call if a path is
+ * unusable. */
 void cv_invocation_resolve_paths(CvInvocation *invocation);
 
 /* The call as the rules see it, borrowed from `invocation`. */

@@ -26,13 +26,6 @@ typedef struct {
     GString *text;
 } Reading;
 
-/* The team file asks for the name, but the repository decides where that leads. */
-static bool leads_to_hidden_file(const Reading *reading, const char *path, const char *resolved)
-{
-    return cv_policy_hides(reading->policy, "read_file", reading->directory, resolved) &&
-           !cv_policy_hides(reading->policy, "read_file", reading->directory, path);
-}
-
 static void append_heading(GString *out, const char *before, const char *path, const char *after)
 {
     g_autofree char *shown = cv_text_one_line(path, PATH_MAX);
@@ -41,7 +34,8 @@ static void append_heading(GString *out, const char *before, const char *path, c
     cv_text_append_paragraph(out, heading);
 }
 
-/* `folder` may be NULL. */
+/* `folder` may be NULL. The team file asks for the name, but a repository decides where that leads.
+ * A link in the home folder is the user's own. */
 static bool append_file(Reading *reading, const char *folder, const char *name, GError **error)
 {
     char *resolved = folder ? cv_path_resolve(folder, name, NULL) : NULL;
@@ -51,8 +45,12 @@ static bool append_file(Reading *reading, const char *folder, const char *name, 
         return true;
 
     g_autofree char *path = cv_path_absolute(folder, name);
+    g_autofree char *home = cv_path_resolve("/", "~", NULL);
+    g_autofree char *base = cv_path_resolve("/", folder, NULL);
+    bool is_users = name[0] == '/' || g_strcmp0(base, home) == 0;
 
-    if (leads_to_hidden_file(reading, path, resolved)) {
+    if (cv_policy_hides_link(reading->policy, reading->directory, is_users ? "/" : folder,
+                             &(CvActionPath){path, resolved})) {
         append_heading(reading->text, "", path,
                        " is left out: it is a link to a file that the rules do not allow reading.");
         return true;

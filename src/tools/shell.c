@@ -37,6 +37,11 @@ static void free_shell(void *state)
     g_free(shell);
 }
 
+static const char *get_working_dir(const void *state)
+{
+    return ((const Shell *)state)->directory;
+}
+
 static void start(CvInvocation *invocation)
 {
     const Shell *shell = invocation->state;
@@ -86,4 +91,5 @@ const CvToolsetType cv_toolset_shell = {
     .tools = (const CvTool *const[]){&shell_tool, NULL},
     .prepare = prepare,
     .free = free_shell,
+    .get_working_dir = get_working_dir,
 };

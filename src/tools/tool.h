@@ -104,6 +104,12 @@ typedef struct {
 
     /* Optional. The static name of the setting that keeps its tools from `path`, or NULL. */
     const char *(*forbids)(const void *state, const CvActionPath *path);
+
+    /* Optional. The borrowed, resolved paths that its tools may read outside the project too. */
+    const GPtrArray *(*get_allow_list)(const void *state);
+
+    /* Optional. The borrowed folder, perhaps relative, where a command with no `cwd` runs. */
+    const char *(*get_working_dir)(const void *state);
 } CvToolsetType;
 
 /* The keys that every toolset has. A toolset's own table ends with a row that points here. */

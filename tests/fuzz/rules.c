@@ -4,6 +4,7 @@
 #include "policy/glob.h"
 #include "policy/grant.h"
 #include "policy/policy.h"
+#include "policy/safe_commands.h"
 #include "policy/shell_match.h"
 #include "targets.h"
 
@@ -29,9 +30,11 @@ static CvVerdict decide(const CvAction *action, const GPtrArray *allowed)
 /* A rule that covey offers to the user must parse, and let the call through. */
 static void assert_suggestions_work(const CvAction *action)
 {
-    g_autoptr(GPtrArray) grants = cv_grant_suggest(action);
+    CvPolicy *strict = cv_policy_new(CV_SAFETY_STRICT);
+    g_autoptr(GPtrArray) grants = cv_grant_suggest(strict, action);
     g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
 
+    cv_policy_free(strict);
     g_ptr_array_add(flags, cv_rule_suggest(action));
     g_assert_cmpint(decide(action, flags), ==, CV_VERDICT_ALLOW);
     if (grants->len > 0)
@@ -63,15 +66,18 @@ void cv_fuzz_shell(const GString *input)
     g_autoptr(CvShellLine) line = cv_shell_line_parse(text);
     g_autoptr(json_t) arguments = json_pack("{ss}", "cmd", text);
     CvAction action = {"shell", CV_ACCESS_SHELL, arguments, directory, .path_key = "cwd"};
-    CvPolicy *balanced = cv_policy_new(CV_SAFETY_BALANCED);
 
     for (guint i = 0; !line->is_opaque && i < line->commands->len; i++)
         assert_words_are_exact(line->commands->pdata[i]);
     if (line->commands->len > 0)
         assert_denial_finds(text, line->commands->pdata[line->commands->len - 1]);
-    if (cv_policy_decide(balanced, &action).verdict == CV_VERDICT_ALLOW)
+    if (cv_shell_line_is_safe(text)) {
+        g_autoptr(CvReading) reading =
+            cv_reading_new(((CvShellCommand *)line->commands->pdata[0])->words);
+
+        g_assert_nonnull(reading);
         g_assert_false(line->is_opaque);
-    cv_policy_free(balanced);
+    }
     assert_suggestions_work(&action);
 }
 

@@ -135,7 +135,8 @@ static void test_the_safe_list_only_reads(void)
 static CvVerdict judge_write(const CvPolicy *policy, const char *spelled, const char *resolved)
 {
     CvActionPath path = {(char *)spelled, (char *)resolved};
-    CvAction action = {"write_file", CV_ACCESS_WRITE, NULL, directory, "path", &path, 1, NULL};
+    CvAction action = {"write_file", CV_ACCESS_WRITE, NULL,           directory,
+                       "path",       &path,           .path_count = 1};
 
     return cv_policy_decide(policy, &action).verdict;
 }

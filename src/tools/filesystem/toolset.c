@@ -125,6 +125,11 @@ static const char *forbids(const void *state, const CvActionPath *path)
     return NULL;
 }
 
+static const GPtrArray *get_allow_list(const void *state)
+{
+    return ((const CvFilesystem *)state)->allow_list;
+}
+
 static const CvKey post_edit_keys[] = {
     {"path", &cv_shape_text, CV_KEY_REQUIRED},
     {"cmd", &cv_shape_text, CV_KEY_REQUIRED},
@@ -164,6 +169,7 @@ const CvToolsetType cv_toolset_filesystem = {
     .prepare = prepare,
     .free = free_filesystem,
     .forbids = forbids,
+    .get_allow_list = get_allow_list,
 };
 
 const CvToolsetType cv_toolset_file = {
@@ -176,4 +182,5 @@ const CvToolsetType cv_toolset_file = {
     .prepare = prepare,
     .free = free_filesystem,
     .forbids = forbids,
+    .get_allow_list = get_allow_list,
 };

@@ -18,6 +18,7 @@ typedef struct {
     CvPosition position;
     CvDiagnostics *diagnostics;
     const char *project; /* whose own skills may not lead out of it, or NULL */
+    const CvPolicy *policy;
 } Search;
 
 static bool is_remote(const char *item)
@@ -88,6 +89,9 @@ static bool check_links(const Search *search, const char *folder, const char *pa
     g_autofree char *real_folder = cv_path_resolve("/", folder, NULL);
     g_autofree char *real_path = cv_path_resolve("/", path, NULL);
 
+    if (real_path && cv_policy_hides_link(search->policy, search->project, "/",
+                                          &(CvActionPath){(char *)path, real_path}))
+        return cv_fail(error, "%s leads to a file that needs approval to read", path);
     if (real_folder && real_path &&
         (is_known_folder(search, real_folder) || (cv_path_below(search->project, real_folder) &&
                                                   cv_path_below(search->project, real_path))))
@@ -202,12 +206,12 @@ static int by_name(const void *left, const void *right)
     return strcmp((*(CvSkill *const *)left)->name, (*(CvSkill *const *)right)->name);
 }
 
-GPtrArray *cv_skills_discover(const CvNode *setting, const char *directory,
+GPtrArray *cv_skills_discover(const CvNode *setting, const char *directory, const CvPolicy *policy,
                               CvDiagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     GPtrArray *skills = g_ptr_array_new_with_free_func((GDestroyNotify)cv_skill_free);
-    Search search = {wanted, skills, setting->position, diagnostics, NULL};
+    Search search = {wanted, skills, setting->position, diagnostics, NULL, policy};
 
     if (read_sources(setting, wanted))
         search_disk(&search, directory);

@@ -76,7 +76,8 @@ static void read_in_thread(void *user)
     if (!cv_path_below(reading->skill->folder, path))
         cv_fail(&reading->error, "%s leads outside the skill's folder", name);
     else if (cv_policy_hides(context->policy, "read_file", context->directory, path))
-        cv_fail(&reading->error, "a permission rule for read_file covers %s", name);
+        cv_fail(&reading->error,
+                "%s may hold secrets, or a permission rule for read_file covers it", name);
     else
         reading->text = cv_text_file_read(path, &reading->error);
 }
@@ -197,10 +198,10 @@ static void *prepare(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     Skills *state = g_new(Skills, 1);
 
-    *state = (Skills){
-        .skills = cv_skills_discover(setting_of(setup->agent), setup->directory, diagnostics),
-        .offered = g_ptr_array_new(),
-        .tools = g_ptr_array_new()};
+    *state = (Skills){.skills = cv_skills_discover(setting_of(setup->agent), setup->directory,
+                                                   setup->policy, diagnostics),
+                      .offered = g_ptr_array_new(),
+                      .tools = g_ptr_array_new()};
     for (guint i = 0; i < state->skills->len; i++) {
         CvSkill *skill = state->skills->pdata[i];
 

@@ -1,0 +1,16 @@
+/* Fills a policy's scope from what is on the disk. These calls block. */
+#pragma once
+
+#include "policy/scope.h"
+#include "runtime/roster.h"
+
+/* The project of `directory`, the user's skills, and what says how covey and the coding CLIs run.
+ * `team_file` may be NULL, and `env_files` is NULL or NULL-terminated. */
+void cv_scope_fill(CvScope *scope, const char *directory, const char *team_file,
+                   char *const *env_files);
+
+/* Protects the files that git takes its settings and its hooks from. This runs git. */
+void cv_scope_add_git_settings(CvScope *scope);
+
+/* Makes the folders of a prepared agent's skills readable. */
+void cv_scope_add_skills(CvScope *scope, const CvAgent *agent);

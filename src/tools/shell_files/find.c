@@ -1,0 +1,212 @@
+#include <glob.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "policy/glob.h"
+#include "tools/shell_files/finder.h"
+
+enum {
+    MAX_STEPS = 500000, /* about one for each file that is looked at */
+    MAX_WORDS = 10000,  /* of one command, once its wildcards are expanded */
+};
+
+bool cv_finder_step(CvFinder *finder)
+{
+    if (finder->is_cancelled && *finder->is_cancelled)
+        finder->steps_left = 0;
+    if (finder->steps_left == 0) {
+        finder->files->is_safe = false;
+        return false;
+    }
+    finder->steps_left--;
+    return finder->strictest != CV_VERDICT_DENY;
+}
+
+void cv_finder_add(CvFinder *finder, const char *spelled, const char *resolved, CvUse use)
+{
+    CvFileUse file = {{(char *)spelled, (char *)resolved}, use};
+    CvVerdict verdict = cv_policy_decide_file(finder->policy, finder->directory, &file).verdict;
+
+    if (verdict <= finder->strictest)
+        return;
+    /* Only this file is judged again later, and a rule that is granted meanwhile may allow it and
+     * not the next. */
+    finder->files->is_safe = false;
+    finder->strictest = verdict;
+    file.path = (CvActionPath){g_strdup(spelled), g_strdup(resolved)};
+    g_array_append_val(finder->files->uses, file);
+}
+
+/* Returns the owned resolved path, or NULL if `written` names no file. A word that names none may
+ * be any other text, but git may know of a file that is gone. */
+static char *add_path(CvFinder *finder, const char *written, CvUse use, bool may_be_gone)
+{
+    g_autofree char *spelled = cv_path_absolute(finder->cwd, written);
+    g_autofree char *resolved = cv_path_resolve(finder->cwd, written, NULL);
+
+    if (!resolved || !cv_finder_step(finder) || strcmp(spelled, "/dev/null") == 0)
+        return NULL;
+    /* What these lead to depends on the process that looks. */
+    if (cv_path_below("/proc", spelled) || cv_path_below("/dev", spelled))
+        cv_finder_add(finder, spelled, spelled, use);
+    if (!may_be_gone && !g_file_test(resolved, G_FILE_TEST_EXISTS))
+        return NULL;
+    cv_finder_add(finder, spelled, resolved, use);
+    return g_steal_pointer(&resolved);
+}
+
+/* Adds to `words` what the shell makes of one that has a wildcard. */
+static void expand(CvFinder *finder, const char *word, GPtrArray *words)
+{
+    bool is_in_home = g_str_has_prefix(word, "~/");
+    const char *base = is_in_home ? g_get_home_dir() : finder->cwd;
+    g_autofree char *escaped = cv_glob_escape(base);
+    g_autofree char *pattern =
+        word[0] == '/' ? g_strdup(word) : g_strconcat(escaped, "/", word + is_in_home, NULL);
+    size_t prefix = word[0] == '/' || is_in_home ? 0 : strlen(base) + 1;
+    g_autofree char *literal = g_strndup(word, strcspn(word, "*?[") + 1);
+    g_autofree char *folder = g_path_get_dirname(literal);
+    CvVerdict before = finder->strictest;
+    glob_t found = {0};
+
+    /* The pattern may span the disk, so it is not tried where that needs approval anyway. */
+    g_free(add_path(finder, folder, CV_USE_LIST, false));
+    if (finder->strictest > before || glob(pattern, 0, NULL, &found) != 0)
+        g_ptr_array_add(words, g_strdup(word));
+    for (size_t i = 0; i < found.gl_pathc && words->len < MAX_WORDS; i++) {
+        const char *match = found.gl_pathv[i] + prefix;
+        g_autofree char *holder = g_path_get_dirname(match);
+
+        /* A file that is named like an option would be taken for one. */
+        finder->files->is_safe &= match[0] != '-' && match[0] != '~';
+        g_free(add_path(finder, holder, CV_USE_LIST, false));
+        g_ptr_array_add(words, g_strdup(match));
+    }
+    finder->files->is_safe &= words->len < MAX_WORDS;
+    globfree(&found);
+}
+
+static GPtrArray *expand_words(CvFinder *finder, const CvShellCommand *command)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < command->words->len; i++) {
+        if (i > 0 && g_array_index(command->kinds, CvWordKind, i) == CV_WORD_WILDCARD)
+            expand(finder, command->words->pdata[i], words);
+        else
+            g_ptr_array_add(words, g_strdup(command->words->pdata[i]));
+    }
+    return words;
+}
+
+static void add_argument(CvFinder *finder, const CvReading *reading, const char *written,
+                         bool is_thorough)
+{
+    CvUse use = reading->shows == CV_SHOWS_NAMES ? CV_USE_LIST : CV_USE_READ;
+    /* A pathspec that starts with a colon, such as ":!.env", is left to git. */
+    g_autofree char *resolved = reading->is_git && written[0] == ':'
+                                    ? NULL
+                                    : add_path(finder, written, use, reading->is_git);
+
+    if (is_thorough && resolved && reading->shows == CV_SHOWS_TREES)
+        cv_finder_add_tree(finder, reading, resolved);
+}
+
+static void add_command(CvFinder *finder, const CvShellCommand *command, bool is_thorough)
+{
+    g_autoptr(CvReading) unexpanded = cv_reading_new(command->words);
+
+    if (!unexpanded)
+        return;
+
+    g_autoptr(GPtrArray) words = expand_words(finder, command);
+    g_autoptr(CvReading) reading = cv_reading_new(words);
+
+    if (reading->shows == CV_SHOWS_NOTHING)
+        return;
+    if (strcmp(finder->cwd, finder->directory) != 0)
+        cv_finder_add(finder, finder->cwd, finder->cwd, CV_USE_LIST);
+    /* With no path, rg reads its input and not the folder. */
+    is_thorough &= !(command->is_piped && strcmp(words->pdata[0], "rg") == 0);
+    for (guint i = 0; i < reading->paths->len; i++) {
+        const char *path = reading->paths->pdata[i];
+        g_autofree char *unexpanded_home = path[0] == '~' ? g_strconcat("./", path, NULL) : NULL;
+
+        add_argument(finder, reading, path, is_thorough);
+        if (unexpanded_home)
+            add_argument(finder, reading, unexpanded_home, is_thorough);
+    }
+    if (reading->is_git && cv_finder_is_in_bare_repository(finder))
+        finder->files->is_safe = false;
+    else if (is_thorough && reading->shows == CV_SHOWS_PATCHES && cv_shell_command_is_safe(command))
+        cv_finder_add_patches(finder, reading, words);
+}
+
+static void follow_cd(CvFinder *finder, const GPtrArray *words)
+{
+    char *next = words->len == 2 && strcmp(words->pdata[0], "cd") == 0
+                     ? cv_path_resolve(finder->cwd, words->pdata[1], NULL)
+                     : NULL;
+
+    if (next) {
+        g_free(finder->cwd);
+        finder->cwd = next;
+    }
+}
+
+static void add_redirections(CvFinder *finder, const GPtrArray *names, CvUse use)
+{
+    for (guint i = 0; i < names->len; i++)
+        g_free(add_path(finder, names->pdata[i], use, true));
+}
+
+static void clear_use(void *data)
+{
+    CvFileUse *file = data;
+
+    g_free(file->path.spelled);
+    g_free(file->path.resolved);
+}
+
+CvShellFiles *cv_shell_files_find(const CvPolicy *policy, const char *directory, const char *cwd,
+                                  const char *text, const atomic_bool *is_cancelled)
+{
+    CvSafety safety = cv_policy_safety(policy);
+    bool has_path_rule = cv_policy_find_path_denial(policy, "read_file") != NULL;
+    bool runs_safe = safety == CV_SAFETY_BALANCED || safety == CV_SAFETY_RESTRICTED;
+    g_autoptr(CvShellLine) line = cv_shell_line_parse(text);
+    CvShellFiles *files = g_new(CvShellFiles, 1);
+    CvFinder finder = {.policy = policy,
+                       .directory = directory,
+                       .cwd = g_strdup(cwd),
+                       .is_cancelled = is_cancelled,
+                       .files = files,
+                       .steps_left = MAX_STEPS};
+
+    *files = (CvShellFiles){.uses = g_array_new(FALSE, FALSE, sizeof(CvFileUse)),
+                            .is_safe = runs_safe && cv_shell_line_is_safe(text)};
+    g_array_set_clear_func(files->uses, clear_use);
+
+    /* Walking and asking git take time, and are done only where they could change the verdict. */
+    bool is_thorough = files->is_safe || has_path_rule;
+
+    for (guint i = 0; i < line->commands->len && cv_finder_step(&finder); i++) {
+        const CvShellCommand *command = line->commands->pdata[i];
+
+        if (safety != CV_SAFETY_AUTONOMOUS || has_path_rule)
+            add_command(&finder, command, is_thorough);
+        follow_cd(&finder, command->words);
+    }
+    add_redirections(&finder, line->inputs, CV_USE_READ);
+    add_redirections(&finder, line->outputs, CV_USE_WRITE);
+    g_free(finder.cwd);
+    return files;
+}
+
+void cv_shell_files_free(CvShellFiles *files)
+{
+    if (!files)
+        return;
+    g_array_unref(files->uses);
+    g_free(files);
+}
