@@ -25,6 +25,7 @@ struct CvDecoder {
     size_t pieces; /* events with text, reasoning or arguments */
     size_t parts;  /* events that open or close a part of the reply */
     bool expects_error;
+    bool ends_with_usage;
 };
 
 static void drop_opening(CvDecoder *decoder)
@@ -68,6 +69,15 @@ static bool is_about_a_part(const json_t *event)
                     g_str_has_prefix(type, "response.output_item."));
 }
 
+/* In Chat Completions this is the last event, after which only [DONE] is left. */
+static bool is_usage_alone(const json_t *event)
+{
+    const json_t *choices = json_object_get(event, "choices");
+
+    return json_is_array(choices) && json_array_size(choices) == 0 &&
+           json_is_object(json_object_get(event, "usage"));
+}
+
 static void apply(CvDecoder *decoder, const json_t *event)
 {
     size_t size = decoder->reply->bytes + decoder->reply->calls->len;
@@ -76,12 +86,15 @@ static void apply(CvDecoder *decoder, const json_t *event)
                              ? cv_json_series_pick(shared_events(), reader->find_plain_text)
                              : NULL;
 
-    if (text)
+    if (text) {
         cv_reply_add_text(decoder->reply, CV_CHANNEL_TEXT, text);
-    else if (cv_failure_find_error(event))
-        cv_reply_fail(decoder->reply, event);
-    else
+    } else {
+        /* An error's event is decoded too, as it may have the usage. */
+        if (cv_failure_find_error(event))
+            cv_reply_fail(decoder->reply, event);
         reader->decode(decoder->state, event, decoder->reply);
+    }
+    decoder->ends_with_usage = !text && is_usage_alone(event);
     if (decoder->reply->bytes + decoder->reply->calls->len > size)
         decoder->pieces++;
     else if (is_about_a_part(event))
@@ -194,6 +207,25 @@ static void explain_early_end(CvDecoder *decoder, const char *broken)
                    broken ? ": " : "", broken ? broken : "");
 }
 
+/* Snowflake and some gateways end a stream properly, but never say why the model stopped:
+ * anomalyco/opencode#43379. */
+static bool looks_whole(CvDecoder *decoder, const char *broken)
+{
+    CvReply *reply = decoder->reply;
+
+    if (!reply->is_closed && (broken || !decoder->ends_with_usage))
+        return false;
+    for (guint i = 0; i < reply->calls->len; i++) {
+        const GString *arguments = ((CvPartialCall *)reply->calls->pdata[i])->arguments;
+        g_autoptr(json_t) parsed = cv_json_parse(arguments->str, arguments->len, NULL);
+
+        if (arguments->len > 0 && !parsed)
+            return false;
+    }
+    cv_reply_flush(reply);
+    return reply->calls->len > 0 || reply->text->len > 0;
+}
+
 void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
 {
     CvReply *reply = decoder->reply;
@@ -211,7 +243,10 @@ void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
         cv_failure_set_from_body(&reply->failure, status, body ? body->str : "",
                                  body ? body->len : 0);
     } else if (reply->stop == CV_STOP_NONE && reply->failure.kind == CV_FAILURE_NONE) {
-        explain_early_end(decoder, broken);
+        if (looks_whole(decoder, broken))
+            cv_reply_set_stop(reply, CV_STOP_END, "unstated");
+        else
+            explain_early_end(decoder, broken);
     }
     if (reply->failure.kind == CV_FAILURE_NONE)
         reply->provider_state = decoder->reader->keep(decoder->state);

@@ -189,10 +189,12 @@ static void test_text_is_repaired_and_masked(void)
                    "{'text':'a�� [redacted] sk-','failure_kind':'none'}");
 }
 
-static void test_a_stream_without_a_stop_reason_has_failed(void)
+static void test_a_stream_with_no_stop_reason_is_whole_only_if_it_is_closed(void)
 {
+    assert_decodes(&cv_codec_openai_chat, CHAT("\"content\":\"all\"") "data: [DONE]\n\n",
+                   "{'text':'all','failure_kind':'none'}");
     assert_decodes(
-        &cv_codec_openai_chat, CHAT("\"content\":\"half\"") "data: [DONE]\n\n",
+        &cv_codec_openai_chat, CHAT("\"content\":\"half\""),
         "{'text':'half','failure':'the stream was cut short','failure_kind':'transient'}");
 }
 
@@ -262,7 +264,40 @@ static void test_responses_reasoning_that_is_not_encrypted_is_dropped_with_the_i
         "'phase':'commentary','content':[{'text':'whole'}]}}\n"
         "{'type':'response.completed'}",
         "{'text':'whole','state':[{'type':'message','phase':'commentary',"
-        "'content':[{'text':'whole'}]}]}");
+        "'content':'whole'}]}");
+}
+
+static void test_responses_items_may_come_whole_in_late_events(void)
+{
+    assert_events_decode(
+        &cv_codec_openai_responses,
+        "{'type':'response.completed','response':{'output':[{'type':'message','content':"
+        "[{'text':'whole'}]},{'type':'function_call','call_id':'a','name':'f','arguments':{'n':1}}]"
+        "}}",
+        "{'text':'whole','tool_calls':[{'id':'a','name':'f','arguments':{'n':1}}]}");
+    assert_events_decode(
+        &cv_codec_openai_responses,
+        "{'type':'response.output_item.added','item':{'type':'function_call','call_id':'a','name':'"
+        "'}}\n"
+        "{'type':'response.function_call_arguments.done','name':'f','arguments':'{\\'n\\':1}'}\n"
+        "{'type':'response.completed'}",
+        "{'tool_calls':[{'id':'a','name':'f','arguments':{'n':1}}]}");
+}
+
+static void test_a_chat_message_may_come_whole_with_its_usage_in_the_choice(void)
+{
+    assert_events_decode(
+        &cv_codec_openai_chat,
+        "{'choices':[{'message':{'content':'whole'},'finish_reason':'stop','usage':"
+        "{'prompt_tokens':9,'completion_tokens':2,'cached_tokens':4}}]}",
+        "{'text':'whole','input_tokens':9,'output_tokens':2,'cached_tokens':4}");
+}
+
+static void test_an_error_keeps_the_usage_that_comes_with_it(void)
+{
+    assert_events_decode(&cv_codec_openai_chat,
+                         "{'error':{'message':'Bad'},'usage':{'completion_tokens':2}}",
+                         "{'failure':'the server reported an error: Bad','output_tokens':2}");
 }
 
 static void test_responses_errors_are_classified_in_both_forms(void)
@@ -320,12 +355,15 @@ int main(int count, char **arguments)
         CV_TEST(interleaved_calls_are_kept_apart),
         CV_TEST(a_new_id_starts_a_call_at_a_used_index),
         CV_TEST(text_is_repaired_and_masked),
-        CV_TEST(a_stream_without_a_stop_reason_has_failed),
+        CV_TEST(a_stream_with_no_stop_reason_is_whole_only_if_it_is_closed),
         CV_TEST(a_reply_that_the_server_gave_up_on_has_failed),
         CV_TEST(an_error_inside_a_stream_is_classified),
         CV_TEST(openrouter_details_are_joined_under_their_signature),
         CV_TEST(a_nul_does_not_cut_the_text_that_goes_back),
         CV_TEST(responses_reasoning_that_is_not_encrypted_is_dropped_with_the_ids),
+        CV_TEST(responses_items_may_come_whole_in_late_events),
+        CV_TEST(a_chat_message_may_come_whole_with_its_usage_in_the_choice),
+        CV_TEST(an_error_keeps_the_usage_that_comes_with_it),
         CV_TEST(responses_errors_are_classified_in_both_forms),
         CV_TEST(responses_arguments_that_are_repeated_whole_count_once),
         CV_TEST(gemini_may_block_a_prompt_or_botch_a_call),

@@ -1,26 +1,26 @@
 /* The events of Chat Completions, from OpenAI and the many servers that imitate it. */
 #include <string.h>
 
+#include "model/apis/chat_calls.h"
 #include "model/apis/readers.h"
 
-enum {
-    NO_INDEX = -1
-};
-
-/* Every member but the first stays NULL unless the server sends such state. */
+/* Every pointer but the first stays NULL unless the server sends such state. */
 typedef struct {
-    GHashTable *by_index; /* the call for each index that the stream has used */
+    CvChatCalls *calls;
     GString *reasoning;
-    json_t *details;      /* OpenRouter's `reasoning_details` */
-    GString *detail_text; /* of the last detail */
-    json_t *extras;       /* the `extra_content` of each call, or null */
+    const char *reasoning_key; /* static; names the form in which it came, and goes back */
+    char *signature;           /* of Mistral's thinking */
+    json_t *details;           /* OpenRouter's `reasoning_details` */
+    GString *detail_text;      /* of the last detail */
+    json_t *extras;            /* the `extra_content` of each call, or null */
+    bool has_tool_calls;
 } Stream;
 
 static void *state_new(void)
 {
     Stream *stream = g_new0(Stream, 1);
 
-    stream->by_index = g_hash_table_new(NULL, NULL);
+    stream->calls = cv_chat_calls_new();
     return stream;
 }
 
@@ -28,32 +28,15 @@ static void state_free(void *state)
 {
     Stream *stream = state;
 
-    g_hash_table_unref(stream->by_index);
+    cv_chat_calls_free(stream->calls);
     if (stream->reasoning)
         g_string_free(stream->reasoning, TRUE);
     if (stream->detail_text)
         g_string_free(stream->detail_text, TRUE);
+    g_free(stream->signature);
     json_decref(stream->details);
     json_decref(stream->extras);
     g_free(stream);
-}
-
-/* Not every server numbers its calls properly: a new ID starts a call even at a used index, and a
- * piece with no index continues the last call. */
-static CvPartialCall *find_call(GHashTable *by_index, const json_t *piece, CvReply *reply)
-{
-    void *index = GINT_TO_POINTER((int)cv_json_get_integer(piece, "index", NO_INDEX));
-    const char *id = cv_json_get_text(piece, "id");
-    bool has_id = id && *id;
-    CvPartialCall *call = g_hash_table_lookup(by_index, index);
-
-    if (!call || (has_id && call->id && strcmp(id, call->id) != 0))
-        call = cv_reply_add_call(reply);
-    if (has_id && !call->id)
-        call->id = g_strdup(id);
-    g_hash_table_insert(by_index, index, call);
-    g_hash_table_insert(by_index, GINT_TO_POINTER(NO_INDEX), call);
-    return call;
 }
 
 /* Gemini's compatible endpoint puts the signature of a call there, and wants it back. */
@@ -72,15 +55,11 @@ static void note_extra(Stream *stream, const json_t *extra, const CvPartialCall 
 
 static void decode_call(Stream *stream, const json_t *piece, CvReply *reply)
 {
-    const json_t *function = json_object_get(piece, "function");
     const json_t *extra = json_object_get(piece, "extra_content");
-    const char *name = cv_json_get_text(function, "name");
-    CvPartialCall *call = find_call(stream->by_index, piece, reply);
+    const CvPartialCall *call =
+        cv_chat_calls_add(stream->calls, piece, json_object_get(piece, "function"), reply);
 
-    if (name && *name && !call->name)
-        call->name = g_strdup(name);
-    cv_partial_call_add_arguments(call, json_object_get(function, "arguments"));
-    if (json_is_object(extra))
+    if (call && json_is_object(extra))
         note_extra(stream, extra, call, reply);
 }
 
@@ -123,19 +102,45 @@ static void note_detail(Stream *stream, const json_t *piece)
         cv_codec_append_string(stream->detail_text, json_object_get(piece, member));
 }
 
+static void add_reasoning(Stream *stream, const char *key, const json_t *piece, CvReply *reply)
+{
+    if (json_string_length(piece) == 0)
+        return;
+    if (!stream->reasoning) {
+        stream->reasoning = g_string_new(NULL);
+        stream->reasoning_key = key;
+    }
+    cv_reply_add_text(reply, CV_CHANNEL_REASONING, piece);
+    cv_codec_append_string(stream->reasoning, piece);
+}
+
+/* Some servers send the same text under both names. */
 static void decode_reasoning(Stream *stream, const json_t *delta, CvReply *reply)
 {
-    const json_t *content = json_object_get(delta, "reasoning_content");
     const json_t *details = json_object_get(delta, "reasoning_details");
+    const char *key = json_string_length(json_object_get(delta, "reasoning_content")) > 0
+                          ? "reasoning_content"
+                          : "reasoning";
 
-    cv_reply_add_text(reply, CV_CHANNEL_REASONING,
-                      json_is_string(content) ? content : json_object_get(delta, "reasoning"));
-    if (json_string_length(content) > 0 && !stream->reasoning)
-        stream->reasoning = g_string_new(NULL);
-    if (stream->reasoning)
-        cv_codec_append_string(stream->reasoning, content);
+    add_reasoning(stream, key, json_object_get(delta, key), reply);
     for (size_t i = 0; i < json_array_size(details); i++)
         note_detail(stream, json_array_get(details, i));
+}
+
+/* Mistral's content is a list of parts, among them its thinking, which is such a list again. */
+static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
+{
+    const json_t *thinking = json_object_get(part, "thinking");
+    const char *signature = cv_json_get_text(part, "signature");
+
+    cv_reply_add_text(reply, CV_CHANNEL_TEXT, json_object_get(part, "text"));
+    for (size_t i = 0; i < json_array_size(thinking); i++)
+        add_reasoning(stream, "thinking", json_object_get(json_array_get(thinking, i), "text"),
+                      reply);
+    if (signature && *signature) {
+        g_free(stream->signature);
+        stream->signature = g_strdup(signature);
+    }
 }
 
 static void decode_delta(Stream *stream, const json_t *delta, CvReply *reply)
@@ -146,11 +151,28 @@ static void decode_delta(Stream *stream, const json_t *delta, CvReply *reply)
     cv_reply_add_text(reply, CV_CHANNEL_TEXT, content);
     decode_reasoning(stream, delta, reply);
     for (size_t i = 0; i < json_array_size(content); i++)
-        cv_reply_add_text(reply, CV_CHANNEL_TEXT,
-                          json_object_get(json_array_get(content, i), "text"));
+        decode_part(stream, json_array_get(content, i), reply);
     cv_reply_add_text(reply, CV_CHANNEL_TEXT, json_object_get(delta, "refusal"));
     for (size_t i = 0; i < json_array_size(calls); i++)
         decode_call(stream, json_array_get(calls, i), reply);
+    /* The API's first form of a call, which some gateways send alone and others as a copy. */
+    stream->has_tool_calls |= json_array_size(calls) > 0;
+    if (!stream->has_tool_calls)
+        cv_chat_calls_add(stream->calls, NULL, json_object_get(delta, "function_call"), reply);
+}
+
+/* Groq may put it in a member of its own, and Moonshot in the choice. */
+static const json_t *find_usage(const json_t *event, const json_t *choice)
+{
+    const json_t *holders[] = {event, json_object_get(event, "x_groq"), choice};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(holders); i++) {
+        const json_t *usage = json_object_get(holders[i], "usage");
+
+        if (json_is_object(usage))
+            return usage;
+    }
+    return NULL;
 }
 
 static void decode_usage(const json_t *usage, CvReply *reply)
@@ -161,6 +183,7 @@ static void decode_usage(const json_t *usage, CvReply *reply)
     cv_codec_read_count(usage, "prompt_tokens", &reply->usage.input_tokens);
     cv_codec_read_count(usage, "completion_tokens", &reply->usage.output_tokens);
     cv_codec_read_count(usage, "prompt_cache_hit_tokens", &reply->usage.cache_read_tokens);
+    cv_codec_read_count(usage, "cached_tokens", &reply->usage.cache_read_tokens);
     cv_codec_read_count(details, "cached_tokens", &reply->usage.cache_read_tokens);
     cv_codec_read_count(details, "cache_write_tokens", &reply->usage.cache_write_tokens);
 }
@@ -177,11 +200,14 @@ static void decode(void *state, const json_t *event, CvReply *reply)
     static const char *const broken_endings[] = {"abort", "error", "insufficient_system_resource",
                                                  NULL};
     const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
-    const json_t *usage = json_object_get(event, "usage");
+    const json_t *usage = find_usage(event, choice);
+    const json_t *delta = json_object_get(choice, "delta");
     const char *reason = cv_json_get_text(choice, "finish_reason");
 
-    decode_delta(state, json_object_get(choice, "delta"), reply);
-    if (json_is_object(usage))
+    /* A gateway that cannot stream may send the whole message as one event. */
+    decode_delta(state, delta || reply->bytes > 0 ? delta : json_object_get(choice, "message"),
+                 reply);
+    if (usage)
         decode_usage(usage, reply);
     if (reason && g_strv_contains(broken_endings, reason))
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
@@ -197,9 +223,14 @@ static json_t *keep(void *state)
         return NULL;
     if (stream->details)
         close_detail(stream);
-    return json_pack("{so* sO* sO*}", "reasoning_content",
-                     stream->reasoning ? cv_codec_joined_string(stream->reasoning) : NULL,
-                     "reasoning_details", stream->details, "extra_content", stream->extras);
+
+    json_t *kept = json_pack("{sO* sO* ss*}", "reasoning_details", stream->details, "extra_content",
+                             stream->extras, "signature", stream->signature);
+
+    /* OpenRouter's `reasoning` is only a copy of the text in its details. */
+    if (stream->reasoning && !(stream->details && strcmp(stream->reasoning_key, "reasoning") == 0))
+        json_object_set_new(kept, stream->reasoning_key, cv_codec_joined_string(stream->reasoning));
+    return kept;
 }
 
 static const json_t *find_plain_text(const json_t *event)
@@ -208,7 +239,7 @@ static const json_t *find_plain_text(const json_t *event)
     const json_t *delta = json_object_get(choice, "delta");
     const json_t *content = json_object_get(delta, "content");
     bool has_more = json_object_size(delta) > 1 || json_object_get(event, "error") ||
-                    json_is_object(json_object_get(event, "usage")) ||
+                    find_usage(event, choice) ||
                     json_is_string(json_object_get(choice, "finish_reason"));
 
     return json_is_string(content) && !has_more ? content : NULL;

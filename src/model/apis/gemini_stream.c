@@ -7,6 +7,8 @@ typedef struct {
     json_t *parts;
     GString *text; /* unsigned text since the last of `parts` */
     bool is_worth_keeping;
+    int64_t prompt_tokens;
+    int64_t tool_tokens; /* that Google's own tools added to the prompt */
     int64_t answer_tokens;
     int64_t thought_tokens;
 } Stream;
@@ -73,10 +75,12 @@ static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
 static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
 {
     reply->is_metered |= json_object_get(usage, "promptTokenCount") != NULL;
-    cv_codec_read_count(usage, "promptTokenCount", &reply->usage.input_tokens);
+    cv_codec_read_count(usage, "promptTokenCount", &stream->prompt_tokens);
+    cv_codec_read_count(usage, "toolUsePromptTokenCount", &stream->tool_tokens);
     cv_codec_read_count(usage, "cachedContentTokenCount", &reply->usage.cache_read_tokens);
     cv_codec_read_count(usage, "candidatesTokenCount", &stream->answer_tokens);
     cv_codec_read_count(usage, "thoughtsTokenCount", &stream->thought_tokens);
+    reply->usage.input_tokens = stream->prompt_tokens + stream->tool_tokens;
     reply->usage.output_tokens = stream->answer_tokens + stream->thought_tokens;
 }
 

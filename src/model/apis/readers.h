@@ -3,8 +3,8 @@
 
 #include "model/codec.h"
 
-/* Keeps an object with any of reasoning_content, reasoning_details and extra_content, the last a
- * list with an item for each call. */
+/* Keeps an object with any of these: the reasoning's text, as reasoning_content, reasoning, or
+ * thinking with its signature; reasoning_details; and extra_content, with an item for each call. */
 extern const CvStreamReader cv_reader_openai_chat;
 
 /* Keeps the output items in order. A call has no ID, name or arguments: the message has those. */

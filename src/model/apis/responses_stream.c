@@ -46,15 +46,19 @@ static void *index_of(const json_t *event)
     return GINT_TO_POINTER((int)cv_json_get_integer(event, "output_index", -1));
 }
 
+static void fill_in(char **word, const char *text)
+{
+    if (!*word && text && *text)
+        *word = g_strdup(text);
+}
+
 static void update_call(CvPartialCall *call, const json_t *fields)
 {
     const json_t *arguments = json_object_get(fields, "arguments");
 
-    if (!call->id)
-        call->id = g_strdup(cv_json_get_text(fields, "call_id"));
-    if (!call->name)
-        call->name = g_strdup(cv_json_get_text(fields, "name"));
-    if (json_string_length(arguments) > 0) {
+    fill_in(&call->id, cv_json_get_text(fields, "call_id"));
+    fill_in(&call->name, cv_json_get_text(fields, "name"));
+    if (json_string_length(arguments) > 0 || json_object_size(arguments) > 0) {
         *call->reply_bytes -= call->arguments->len; /* the whole replaces its deltas */
         g_string_truncate(call->arguments, 0);
         cv_partial_call_add_arguments(call, arguments);
@@ -93,6 +97,15 @@ static void finish_item(Stream *stream, void *index, const json_t *fields, CvRep
     stream->has_streamed_text = false;
 }
 
+/* Some servers give their items only in the last event. */
+static void decode_unannounced(Stream *stream, const json_t *output, CvReply *reply)
+{
+    if (stream->items->len > 0)
+        return;
+    for (size_t i = 0; i < json_array_size(output); i++)
+        finish_item(stream, GINT_TO_POINTER((int)i), json_array_get(output, i), reply);
+}
+
 static void decode_usage(const json_t *usage, CvReply *reply)
 {
     const json_t *details = json_object_get(usage, "input_tokens_details");
@@ -104,11 +117,12 @@ static void decode_usage(const json_t *usage, CvReply *reply)
     cv_codec_read_count(details, "cache_write_tokens", &reply->usage.cache_write_tokens);
 }
 
-static void decode_ending(const char *name, const json_t *response, CvReply *reply)
+static void decode_ending(Stream *stream, const char *name, const json_t *response, CvReply *reply)
 {
     const char *reason =
         cv_json_get_text(json_object_get(response, "incomplete_details"), "reason");
 
+    decode_unannounced(stream, json_object_get(response, "output"), reply);
     decode_usage(json_object_get(response, "usage"), reply);
     reply->is_closed = true;
     if (strcmp(name, "failed") == 0)
@@ -136,6 +150,14 @@ static void decode_delta(Stream *stream, const char *name, const json_t *event, 
     }
 }
 
+static void finish_arguments(const Stream *stream, const json_t *event)
+{
+    const Item *item = g_hash_table_lookup(stream->by_index, index_of(event));
+
+    if (item && item->call)
+        update_call(item->call, event);
+}
+
 static void decode(void *state, const json_t *event, CvReply *reply)
 {
     static const char prefix[] = "response.";
@@ -149,8 +171,10 @@ static void decode(void *state, const json_t *event, CvReply *reply)
         update_item(state, index_of(event), json_object_get(event, "item"), reply);
     else if (strcmp(name, "output_item.done") == 0)
         finish_item(state, index_of(event), json_object_get(event, "item"), reply);
+    else if (strcmp(name, "function_call_arguments.done") == 0)
+        finish_arguments(state, event);
     else if (g_strv_contains(endings, name))
-        decode_ending(name, json_object_get(event, "response"), reply);
+        decode_ending(state, name, json_object_get(event, "response"), reply);
     else if (g_strcmp0(type, "error") == 0)
         cv_reply_fail(reply, event);
 }
@@ -172,6 +196,20 @@ static bool can_send_reasoning(const Stream *stream)
     return true;
 }
 
+/* The API has parts of type output_text only in a message that has its ID. */
+static void join_content(json_t *message)
+{
+    const json_t *parts = json_object_get(message, "content");
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        cv_codec_append_string(text, json_object_get(json_array_get(parts, i), "text"));
+        cv_codec_append_string(text, json_object_get(json_array_get(parts, i), "refusal"));
+    }
+    json_object_set_new(message, "content", cv_codec_joined_string(text));
+    json_object_del(message, "status");
+}
+
 static void keep_item(json_t *kept, const Item *item, bool sends_reasoning)
 {
     if (!sends_reasoning && is_reasoning(item->fields))
@@ -179,6 +217,8 @@ static void keep_item(json_t *kept, const Item *item, bool sends_reasoning)
     /* An item's ID is refused without the reasoning that led to it. */
     if (!sends_reasoning)
         json_object_del(item->fields, "id");
+    if (!sends_reasoning && cv_json_text_is(item->fields, "type", "message"))
+        join_content(item->fields);
     if (item->call) {
         json_object_del(item->fields, "call_id");
         json_object_del(item->fields, "name");
