@@ -108,6 +108,7 @@ void cv_result_unref(CvResult *result)
 
 void cv_result_inherit_receipt(CvResult *result, const CvResult *earlier)
 {
+    result->has_unlisted_changes |= earlier->has_unlisted_changes;
     for (guint i = 0; i < earlier->denials->len; i++)
         g_ptr_array_add(result->denials, cv_denial_ref(earlier->denials->pdata[i]));
     for (guint i = 0; i < earlier->changed_files->len; i++)

@@ -29,6 +29,9 @@ char *cv_status_format_counts(const size_t counts[CV_STATUS_COUNT]);
 /* The start of the note of a task that did some work, and then completed without an answer. */
 #define CV_NOTE_NO_ANSWER "it gave no final answer"
 
+/* What a JSON receipt says beside its changed files, if there may be others. */
+#define CV_UNLISTED_CHANGES "files_changed covers only file tools; commands may have changed others"
+
 /* A tool call that the rules refused. Reference-counted; its strings are owned. */
 typedef struct {
     char *tool;
@@ -53,9 +56,10 @@ typedef struct {
     GError *error;      /* set if and only if it failed */
     CvUsage usage;      /* its own, without that of its descendants */
     uint64_t runtime_ms;
-    GPtrArray *denials;       /* CvDenial */
-    GPtrArray *changed_files; /* strings, each once */
-    GPtrArray *notes;         /* strings: what else its parent should know */
+    GPtrArray *denials;        /* CvDenial */
+    GPtrArray *changed_files;  /* strings, each once */
+    bool has_unlisted_changes; /* perhaps: it ran a command, or a call like one */
+    GPtrArray *notes;          /* strings: what else its parent should know */
     json_t *worktree; /* of a task that has its own: as in CV_EVENT_WORKTREE, when it ended */
 } CvResult;
 

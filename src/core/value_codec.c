@@ -233,6 +233,7 @@ json_t *cv_result_encode(const CvResult *result)
                   cv_usage_encode(&result->usage), "error", cv_error_encode(result->error));
 
     set_flag(fields, "is_structured", result->is_structured);
+    set_flag(fields, "has_unlisted_changes", result->has_unlisted_changes);
     set_count(fields, "runtime_ms", (int64_t)result->runtime_ms);
     for (guint i = 0; i < result->denials->len; i++)
         append_to(fields, "denials", cv_denial_encode(result->denials->pdata[i]));
@@ -265,6 +266,7 @@ CvResult *cv_result_decode(const json_t *fields, const char *output)
     if (result->error)
         result->status = CV_STATUS_FAILED;
     result->output = g_strdup(output);
+    result->has_unlisted_changes = get_flag(fields, "has_unlisted_changes");
     result->is_structured = get_flag(fields, "is_structured");
     result->usage = cv_usage_decode(json_object_get(fields, "usage"));
     result->runtime_ms = (uint64_t)cv_json_get_count(fields, "runtime_ms");

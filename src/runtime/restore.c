@@ -9,6 +9,7 @@
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
+#include "runtime/unlisted_changes.h"
 
 const char cv_harness_reminder[] =
     "You were interrupted, and a call that was running may or may not have taken effect. Check "
@@ -262,6 +263,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
     cv_task_extend_span(task, record);
     cv_open_request_follow(&trace->request, task, record);
     cv_answer_note_record(task, record);
+    cv_unlisted_changes_follow(task, record);
     switch (record->type) {
     case CV_EVENT_TURN_STARTED:
         restore_opening(task, trace);

@@ -11,6 +11,7 @@
 #include "runtime/task_output.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
+#include "runtime/unlisted_changes.h"
 
 enum {
     TITLE_CHARACTERS = 80,
@@ -43,11 +44,13 @@ void cv_task_extend_span(CvTask *task, const CvEvent *record)
 
 void cv_task_record(CvTask *task, CvEvent *record)
 {
+    cv_unlisted_changes_mark(task, record);
     if (task->tree->overseer)
         task->tree->overseer->note(task->tree->overseer, record);
     cv_journal_append(task->tree->journal, record);
     cv_task_extend_span(task, record);
     cv_answer_note_record(task, record);
+    cv_unlisted_changes_follow(task, record);
 }
 
 static uint64_t now_ms(const CvTask *task)

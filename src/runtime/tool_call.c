@@ -26,7 +26,8 @@ static void record(const CvCall *call, CvEventType type)
     event->tool.result = call->result ? cv_message_ref(call->result) : NULL;
     if (call->invocation.versions)
         event->facts = json_pack("{sO}", "file_versions", call->invocation.versions);
-    event->needs_sync = !call->invocation.output && tool && tool->access != CV_ACCESS_READ;
+    event->needs_sync = !call->invocation.output && !call->approval.refusal && tool &&
+                        tool->access != CV_ACCESS_READ;
     cv_task_record(task_of(call), event);
 }
 

@@ -141,6 +141,8 @@ json_t *cv_result_fields(const CvResult *result)
     json_object_set_new(fields, "denied", denied);
     json_object_set_new(fields, "limit", cv_json_text(cv_result_limit(result)));
     json_object_set_new(fields, "files_changed", cv_json_texts(result->changed_files));
+    if (result->has_unlisted_changes)
+        cv_json_set_text(fields, "files_changed_note", CV_UNLISTED_CHANGES);
     json_object_set_new(fields, "notes", cv_json_texts(result->notes));
     if (result->worktree)
         json_object_set(fields, "worktree", result->worktree);
