@@ -1,5 +1,11 @@
 #include "base/loop.h"
 
+enum {
+    /* While covey has no descriptor free. */
+    RETRY_MS = 100,
+    MAX_RETRIES = 10 * 60 * 1000 / RETRY_MS,
+};
+
 typedef struct {
     uv_loop_t uv; /* first, so the loop converts back */
     uv_idle_t idle;
@@ -17,6 +23,10 @@ uv_loop_t *cv_loop_new(void)
     Loop *loop = g_new0(Loop, 1);
     int status = uv_loop_init(&loop->uv);
 
+    for (int i = 0; (status == UV_EMFILE || status == UV_ENFILE) && i < MAX_RETRIES; i++) {
+        uv_sleep(RETRY_MS);
+        status = uv_loop_init(&loop->uv);
+    }
     if (status < 0)
         g_error("cannot create the event loop: %s", uv_strerror(status));
     uv_idle_init(&loop->uv, &loop->idle);

@@ -8,7 +8,8 @@
 
 typedef void (*CvCallback)(void *user);
 
-/* Returns an owned loop. Only a loop made here can run a CvSoon. */
+/* Returns an owned loop. Only a loop made here can run a CvSoon. Blocks while there are no
+ * descriptors for it. */
 uv_loop_t *cv_loop_new(void);
 
 /* Whether any CvSoon has yet to run. */

@@ -9,12 +9,16 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "io/git_variables.h"
 #include "keeper/protocol.h"
 
 enum {
     READ_BYTES = 64 * 1024,
     /* More than a pipe holds, and a bound in case something unkillable still writes. */
     FINAL_READS = 32,
+    /* While covey has no descriptor free. */
+    RETRY_MS = 100,
+    MAX_RETRIES = 10 * 60 * 1000 / RETRY_MS,
 };
 
 typedef struct {
@@ -33,8 +37,13 @@ struct CvProcess {
     GString *unwritten;
     bool is_input_complete;
     CvKeeperReport report;
-    char *program;
+    GStrv arguments;
+    GStrv environment;
     char *directory;
+    bool has_input;
+    void (*on_start)(pid_t keeper, void *user);
+    CvTimer *retry; /* while it waits to start */
+    int retries;
     GError *error;
     CvSoon finish;
     const CvProcessHandler *handler;
@@ -92,13 +101,13 @@ static void check_report(CvProcess *process)
             kill(-report->group, SIGKILL);
         cv_fail(&process->error,
                 "the keeper of %s was killed; processes outside its group may still run",
-                process->program);
+                process->arguments[0]);
         break;
     case CV_KEEPER_NO_DIRECTORY:
         cv_fail_errno(&process->error, "enter", process->directory);
         break;
     case CV_KEEPER_NO_PROGRAM:
-        cv_fail_errno(&process->error, "run", process->program);
+        cv_fail_errno(&process->error, "run", process->arguments[0]);
         break;
     case CV_KEEPER_ENDED:
         break;
@@ -119,7 +128,9 @@ static void finish(void *user)
     process->handler->done(&exit, process->error, process->user);
     g_clear_error(&process->error);
     g_string_free(process->unwritten, TRUE);
-    g_free(process->program);
+    g_strfreev(process->arguments);
+    g_strfreev(process->environment);
+    cv_timer_free(process->retry);
     g_free(process->directory);
 }
 
@@ -144,17 +155,13 @@ static void on_input_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events
         uv_poll_stop(poll);
 }
 
-pid_t cv_process_keeper(const CvProcess *process)
-{
-    return process->keeper;
-}
-
 void cv_process_write(CvProcess *process, const char *bytes, size_t length)
 {
-    if (!process->input.poll || length == 0)
+    if ((!process->input.poll && !process->retry) || length == 0)
         return;
     g_string_append_len(process->unwritten, bytes, (gssize)length);
-    uv_poll_start(process->input.poll, UV_WRITABLE, on_input_ready);
+    if (process->input.poll)
+        uv_poll_start(process->input.poll, UV_WRITABLE, on_input_ready);
 }
 
 void cv_process_close_input(CvProcess *process)
@@ -182,6 +189,11 @@ void cv_process_stop(CvProcess *process)
 {
     if (process->socket.descriptor >= 0)
         shutdown(process->socket.descriptor, SHUT_WR);
+    if (process->retry) {
+        g_clear_pointer(&process->retry, cv_timer_free);
+        process->report.wait_status = W_EXITCODE(0, SIGTERM);
+        cv_soon_schedule(&process->finish);
+    }
 }
 
 static void cancel(CvOp *op)
@@ -241,7 +253,7 @@ static void hand_over_descriptors(const CvProcess *process, posix_spawn_file_act
 
 /* Returns an errno. posix_spawn, unlike fork, costs the same however much memory covey holds.
  * The new session keeps signals meant for covey's process group away from the keeper. */
-static int spawn_keeper(CvProcess *process, const CvProcessOptions *options)
+static int spawn_keeper(CvProcess *process)
 {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     posix_spawn_file_actions_t actions;
@@ -249,9 +261,9 @@ static int spawn_keeper(CvProcess *process, const CvProcessOptions *options)
     sigset_t all_signals;
 
     g_ptr_array_add(arguments, (char *)keeper_path());
-    g_ptr_array_add(arguments, (char *)options->directory);
-    for (const char *const *argument = options->arguments; *argument; argument++)
-        g_ptr_array_add(arguments, (char *)*argument);
+    g_ptr_array_add(arguments, process->directory);
+    for (char **argument = process->arguments; *argument; argument++)
+        g_ptr_array_add(arguments, *argument);
     g_ptr_array_add(arguments, NULL);
 
     posix_spawn_file_actions_init(&actions);
@@ -262,7 +274,7 @@ static int spawn_keeper(CvProcess *process, const CvProcessOptions *options)
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
 
     int error = posix_spawn(&process->keeper, keeper_path(), &actions, &attributes,
-                            (char **)arguments->pdata, (char *const *)options->environment);
+                            (char **)arguments->pdata, process->environment);
 
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -290,14 +302,14 @@ static bool open_pipe(CvProcess *process, Channel *channel)
 }
 
 /* Sets errno if it fails. */
-static bool open_channels(CvProcess *process, const CvProcessOptions *options)
+static bool open_channels(CvProcess *process)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
     adopt_ends(process, &process->socket, ends[0], ends[1]);
-    if (options->has_input && !open_pipe(process, &process->input))
+    if (process->has_input && !open_pipe(process, &process->input))
         return false;
     if (process->handler->on_error_output && !open_pipe(process, &process->errors))
         return false;
@@ -305,20 +317,59 @@ static bool open_channels(CvProcess *process, const CvProcessOptions *options)
 }
 
 /* Returns an errno. */
-static int launch(CvProcess *process, const CvProcessOptions *options)
+static int launch(CvProcess *process)
 {
     Channel *channels[] = {&process->socket, &process->output, &process->input, &process->errors};
 
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
         *channels[i] = (Channel){.descriptor = -1, .far_end = -1};
 
-    int error = open_channels(process, options) ? spawn_keeper(process, options) : errno;
+    int error = open_channels(process) ? spawn_keeper(process) : errno;
 
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
         if (channels[i]->far_end >= 0)
             close(channels[i]->far_end);
+        if (error != 0)
+            close_channel(channels[i]);
     }
     return error;
+}
+
+static void watch_channels(CvProcess *process)
+{
+    uv_poll_start(process->socket.poll, UV_READABLE, on_socket_ready);
+    uv_poll_start(process->output.poll, UV_READABLE, on_output_ready);
+    if (process->errors.poll)
+        uv_poll_start(process->errors.poll, UV_READABLE, on_output_ready);
+    if (process->input.poll && process->unwritten->len > 0)
+        uv_poll_start(process->input.poll, UV_WRITABLE, on_input_ready);
+    if (process->is_input_complete)
+        cv_process_close_input(process);
+}
+
+static void try_to_start(void *user)
+{
+    CvProcess *process = user;
+    int error = launch(process);
+
+    if ((error == EMFILE || error == ENFILE) && process->retries++ < MAX_RETRIES) {
+        if (!process->retry)
+            process->retry = cv_timer_new(process->finish.loop, try_to_start, process);
+        cv_timer_start(process->retry, RETRY_MS);
+        return;
+    }
+    g_clear_pointer(&process->retry, cv_timer_free);
+    if (error != 0) {
+        const char *program = error == ENOENT ? keeper_path() : process->arguments[0];
+
+        errno = error;
+        cv_fail_errno(&process->error, "run", program);
+        cv_soon_schedule(&process->finish);
+        return;
+    }
+    watch_channels(process);
+    if (process->on_start)
+        process->on_start(process->keeper, process->user);
 }
 
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
@@ -328,20 +379,15 @@ CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
 
     *process = (CvProcess){.op.cancel = cancel,
                            .unwritten = g_string_new(NULL),
-                           .program = g_strdup(options->arguments[0]),
+                           .arguments = g_strdupv((char **)options->arguments),
+                           .environment = cv_git_variables_confine(
+                               g_strdupv((char **)options->environment), options->directory),
                            .directory = g_strdup(options->directory),
+                           .has_input = options->has_input,
+                           .on_start = options->on_start,
                            .handler = handler,
                            .user = user};
     cv_soon_init(&process->finish, loop, finish, process);
-    errno = launch(process, options);
-    if (errno != 0) {
-        cv_fail_errno(&process->error, "run", errno == ENOENT ? keeper_path() : process->program);
-        cv_soon_schedule(&process->finish);
-        return process;
-    }
-    uv_poll_start(process->socket.poll, UV_READABLE, on_socket_ready);
-    uv_poll_start(process->output.poll, UV_READABLE, on_output_ready);
-    if (process->errors.poll)
-        uv_poll_start(process->errors.poll, UV_READABLE, on_output_ready);
+    try_to_start(process);
     return process;
 }

@@ -13,6 +13,10 @@ typedef struct {
     const char *const *environment; /* NAME=value */
     const char *directory;
     bool has_input; /* else its input is empty */
+
+    /* Optional. Runs as it starts, which may be inside cv_process_start. The program and all that
+     * it starts descend from `keeper`. */
+    void (*on_start)(pid_t keeper, void *user);
 } CvProcessOptions;
 
 typedef struct {
@@ -38,12 +42,10 @@ typedef struct {
  * Only while no other thread starts a process. */
 void cv_process_set_lock(int descriptor);
 
-/* Starts a program in a new session. `handler` is borrowed until `done`. */
+/* Starts a program in a new session. While covey has no descriptors for it, it waits for them, for
+ * up to ten minutes. `handler` is borrowed until `done`. */
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                             const CvProcessHandler *handler, void *user);
-
-/* The process from which it and all that it starts descend, or 0 if it could not be started. */
-pid_t cv_process_keeper(const CvProcess *process);
 
 /* Queues a copy of `bytes` for its input. What it does not read is dropped when it ends. */
 void cv_process_write(CvProcess *process, const char *bytes, size_t length);

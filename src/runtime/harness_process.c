@@ -203,6 +203,14 @@ static void on_ended(const CvProcessExit *exit, const GError *error, void *user)
     cv_soon_schedule(&run->step);
 }
 
+static void on_start(pid_t keeper, void *user)
+{
+    Run *run = user;
+
+    if (run->leading)
+        cv_leading_begin(run->leading, keeper, &run->calls_answered);
+}
+
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
                                CvLeading *leading, CvDoneFn done, void *user)
 {
@@ -211,7 +219,8 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
     CvProcessOptions options = {.arguments = (const char *const *)launch->arguments->pdata,
                                 .environment = (const char *const *)launch->environment,
                                 .directory = job->directory,
-                                .has_input = true};
+                                .has_input = true,
+                                .on_start = on_start};
     Run *run = g_new(Run, 1);
 
     *run = (Run){.op.cancel = cancel,
@@ -224,10 +233,8 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
                  .user = user};
     cv_soon_init(&run->step, context->loop, advance, run);
     run->relay = cv_relay_new(task, run->dialogue, &run->step);
-    run->process = cv_process_start(context->loop, &options, &handler, run);
     cv_soon_init(&run->calls_answered, context->loop, on_calls_answered, run);
-    if (leading)
-        cv_leading_begin(leading, cv_process_keeper(run->process), &run->calls_answered);
+    run->process = cv_process_start(context->loop, &options, &handler, run);
     cv_soon_schedule(&run->step);
     return &run->op;
 }

@@ -290,3 +290,18 @@ def test_a_lock_that_a_running_git_holds_is_left_and_a_merge_commits_later(covey
     assert "index.lock" in entry["error"]
     assert "is merged.\n" in merge(run.root, task)
     assert (checkout.read("work.txt"), checkout.is_tidy()) == ("written", True)
+
+
+def test_the_variables_of_a_git_hook_do_not_lead_a_tasks_git_to_the_checkout(covey, checkout):
+    head = checkout.git("rev-parse", "HEAD")
+    (checkout.path / "notes.txt").write_text("unsaved")
+    covey.environment = covey.environment | {
+        "GIT_DIR": str(checkout.path / ".git"),
+        "GIT_WORK_TREE": str(checkout.path),
+        "GIT_INDEX_FILE": str(checkout.path / ".git/index"),
+    }
+    run = start(covey, "git reset -q --hard")
+    task = finished(run, "git reset -q --hard; echo 1 > a; git add -A; git commit -qm Mine")
+    assert task.receipt["committed"] == ["a +1 -0"]
+    assert (checkout.git("rev-parse", "HEAD"), checkout.status) == (head, " M notes.txt\n")
+    assert run.root.call("shell", cmd="echo $GIT_DIR") == f"{checkout.path}/.git\n"
