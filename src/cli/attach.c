@@ -6,6 +6,7 @@
 #include "cli/flags.h"
 #include "cli/stored.h"
 #include "serve/follower.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/terminal/terminal_ui.h"
 
 static const char introduction[] =
@@ -68,7 +69,8 @@ static void on_session_end(const GError *error, void *user)
 
 static int leave(Attachment *attachment, const char *id, GError **error)
 {
-    g_autofree char *summary = cv_terminal_ui_summary(attachment->ui);
+    g_autofree char *summary =
+        cv_terminal_ui_summary(attachment->ui, cv_worktrees_sift_unmerged_live);
 
     cv_terminal_ui_free(attachment->ui);
     cv_soon_cancel(&attachment->ending);

@@ -6,6 +6,7 @@
 #include "cli/host.h"
 #include "cli/outcome.h"
 #include "cli/printing.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/progress.h"
 
 /* How long an interrupted run waits for a reader that has stopped reading. */
@@ -75,7 +76,7 @@ static void start(Run *run, uv_loop_t *loop)
     run->flush_deadline = cv_timer_new(loop, end_run, run);
     run->console = cv_console_new(loop, advance, run);
     run->printer = cv_printer_new(run->console, run->options->print_mode, run->options->items);
-    run->progress = cv_progress_new(loop, run->console);
+    run->progress = cv_progress_new(loop, run->console, cv_worktrees_sift_unmerged);
     cv_host_start(&run->host, &run->options->session, &run->step);
     cv_host_watch_signals(&run->host);
     run->feeds[CV_STDOUT] = cv_session_subscribe(run->host.session, run->printer);

@@ -7,6 +7,7 @@
 #include "cli/detach.h"
 #include "cli/host.h"
 #include "cli/printing.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/terminal/terminal_ui.h"
 
 typedef struct {
@@ -92,7 +93,7 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
         abandon(ui, run->outcome.signal_number);
     cv_host_clear(&run->host, &error);
 
-    g_autofree char *summary = cv_terminal_ui_summary(ui);
+    g_autofree char *summary = cv_terminal_ui_summary(ui, cv_worktrees_sift_unmerged);
 
     cv_terminal_ui_free(ui);
     if (error)

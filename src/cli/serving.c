@@ -11,6 +11,7 @@
 #include "serve/mcp_http.h"
 #include "serve/mcp_stdio.h"
 #include "serve/mcp_tools.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/progress.h"
 
 #define TOKEN_VARIABLE "COVEY_MCP_TOKEN"
@@ -125,7 +126,7 @@ static void start(Serving *serving, uv_loop_t *loop, const CvSessionOptions *ses
     cv_soon_init(&serving->step, loop, advance, serving);
     serving->flush_deadline = cv_timer_new(loop, end_run, serving);
     serving->console = cv_console_new(loop, advance, serving);
-    serving->progress = cv_progress_new(loop, serving->console);
+    serving->progress = cv_progress_new(loop, serving->console, cv_worktrees_sift_unmerged);
     cv_host_start(&serving->host, session, &serving->step);
     cv_host_watch_signals(&serving->host);
     serving->feed = cv_session_subscribe(serving->host.session, serving->progress);

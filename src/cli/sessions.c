@@ -8,7 +8,9 @@
 #include "cli/printing.h"
 #include "cli/stored.h"
 #include "store/archive.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/ledger_view.h"
+#include "ui/unmerged_view.h"
 
 static const char introduction[] =
     "Usage: covey sessions [list] [--json]\n"
@@ -64,14 +66,10 @@ static void export_session(const char *name, bool prints_json, GError **error)
 /* Once the session is gone, nothing else would lead the user to them. */
 static void mention_worktrees(const CvLedger *ledger)
 {
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        const json_t *worktree = ((const CvLedgerEntry *)ledger->entries->pdata[i])->worktree;
-        const char *path = cv_json_get_text(worktree, "path");
-        g_autofree char *shown = path ? cv_text_one_line(path, G_MAXINT) : NULL;
+    g_autofree char *unmerged = cv_board_unmerged(&ledger->board, cv_worktrees_sift_unmerged);
 
-        if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
-            fprintf(stderr, "covey: unmerged work stays in %s\n", shown);
-    }
+    cv_print_flush();
+    fputs(unmerged, stderr);
 }
 
 static void delete_session(const char *id, bool prints_json, GError **error)

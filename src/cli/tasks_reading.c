@@ -10,8 +10,10 @@
 #include "cli/task_verbs.h"
 #include "runtime/receipt.h"
 #include "runtime/transcript.h"
+#include "tools/worktree/unmerged.h"
 #include "ui/event_json.h"
 #include "ui/ledger_view.h"
+#include "ui/unmerged_view.h"
 
 static void mention_resuming(const CvLedger *ledger)
 {
@@ -32,8 +34,14 @@ int cv_tasks_list(const CvTasksRequest *request, GError **error)
         return CV_EXIT_FAILURE;
     for (guint i = 0; request->json && i < ledger.entries->len; i++)
         cv_print_json(cv_ledger_entry_to_json(&ledger, ledger.entries->pdata[i], NULL));
-    if (!request->json)
+    if (!request->json) {
+        g_autofree char *unmerged =
+            cv_board_unmerged(&ledger.board, ledger.is_live ? cv_worktrees_sift_unmerged_live
+                                                            : cv_worktrees_sift_unmerged);
+
         cv_ledger_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
+        g_string_append(table, unmerged);
+    }
     fputs(table->str, stdout);
     mention_resuming(&ledger);
     return CV_EXIT_SUCCESS;

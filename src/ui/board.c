@@ -23,7 +23,7 @@ void cv_board_init(CvBoard *board)
 {
     *board = (CvBoard){.rows = g_ptr_array_new_with_free_func(free_row),
                        .by_id = g_hash_table_new(NULL, NULL),
-                       .unmerged = json_object()};
+                       .worktrees = json_object()};
 }
 
 const CvRow *cv_board_find(const CvBoard *board, const char *id)
@@ -70,17 +70,6 @@ static void set_activity(CvRow *row, char *activity)
 {
     g_free(row->activity);
     row->activity = activity;
-}
-
-static void note_worktree(CvBoard *board, const json_t *details)
-{
-    g_autofree char *branch = cv_text_one_line(cv_member_text(details, "branch"), G_MAXINT);
-    g_autofree char *diffstat = cv_text_one_line(cv_member_text(details, "diffstat"), G_MAXINT);
-
-    if (*diffstat && cv_json_text_is(details, "state", "unmerged"))
-        cv_json_set_text(board->unmerged, branch, diffstat);
-    else
-        json_object_del(board->unmerged, branch);
 }
 
 static void follow_activity(CvRow *row, const CvEvent *event)
@@ -154,7 +143,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
             row->runtime_ms += event->result->runtime_ms;
         break;
     case CV_EVENT_WORKTREE:
-        note_worktree(board, event->details);
+        json_object_set(board->worktrees, cv_member_text(event->details, "branch"), event->details);
         break;
     default:
         follow_activity(row, event);
@@ -167,7 +156,7 @@ void cv_board_clear(CvBoard *board)
 {
     g_ptr_array_unref(board->rows);
     g_hash_table_unref(board->by_id);
-    json_decref(board->unmerged);
+    json_decref(board->worktrees);
 }
 
 uint64_t cv_row_runtime_ms(const CvRow *row)

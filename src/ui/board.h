@@ -23,7 +23,7 @@ typedef struct {
     GHashTable *by_id;              /* by address, as IDs are interned */
     size_t counts[CV_STATUS_COUNT]; /* of tasks, without the root */
     CvUsage total;
-    json_t *unmerged; /* from a worktree's branch to its diffstat */
+    json_t *worktrees; /* by branch, the latest details of each; their text is not printable */
 } CvBoard;
 
 void cv_board_init(CvBoard *board);

@@ -130,15 +130,3 @@ char *cv_board_table(const CvBoard *board, CvLook look)
     g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);
 }
-
-char *cv_board_unmerged(const CvBoard *board)
-{
-    bool has_any = json_object_size(board->unmerged) > 0;
-    GString *text = g_string_new(has_any ? "\nNot merged, and kept on these git branches:\n" : "");
-    const char *branch = NULL;
-    json_t *diffstat = NULL;
-
-    json_object_foreach (board->unmerged, branch, diffstat)
-        g_string_append_printf(text, "  %s  %s\n", branch, json_string_value(diffstat));
-    return g_string_free(text, FALSE);
-}

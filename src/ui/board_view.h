@@ -19,6 +19,3 @@ char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick);
 
 /* Returns the owned closing table: a row for each task, and the totals. */
 char *cv_board_table(const CvBoard *board, CvLook look);
-
-/* Returns owned lines that list the branches whose work has not been merged, or "". */
-char *cv_board_unmerged(const CvBoard *board);

@@ -20,6 +20,7 @@ typedef struct {
     CvConsole *console;
     CvLook look; /* of standard error, at the start */
     CvBoard board;
+    CvSiftFn sift;
     CvTimer *redraw;
     unsigned tick;
     const char *resume_flags; /* to add to --session; NULL if there is nothing to resume */
@@ -136,7 +137,7 @@ static void note_ending(Progress *progress, const json_t *ending)
 static void say_goodbye(Progress *progress, const char *session_id)
 {
     g_autofree char *table = cv_board_table(&progress->board, cv_look_of(STDERR_FILENO));
-    g_autofree char *unmerged = cv_board_unmerged(&progress->board);
+    g_autofree char *unmerged = cv_board_unmerged(&progress->board, progress->sift);
     g_autofree char *hint = progress->resume_flags
                                 ? g_strdup_printf("To go on: covey run --session %s%s\n",
                                                   session_id, progress->resume_flags)
@@ -191,12 +192,13 @@ static bool is_full(CvListener *listener)
     return cv_output_is_full(cv_console_output(((Progress *)listener)->console, CV_STDERR));
 }
 
-CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console)
+CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console, CvSiftFn sift)
 {
     Progress *progress = g_new(Progress, 1);
 
     *progress = (Progress){.listener = {on_event, is_full},
                            .console = console,
+                           .sift = sift,
                            .look = cv_look_of(STDERR_FILENO),
                            .redraw = cv_timer_new(loop, redraw, progress)};
     cv_board_init(&progress->board);

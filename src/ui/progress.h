@@ -4,9 +4,10 @@
 
 #include "core/event.h"
 #include "ui/console.h"
+#include "ui/unmerged_view.h"
 
 /* Returns an owned listener. `console` is borrowed as long as the listener. */
-CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console);
+CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console, CvSiftFn sift);
 
 /* Only once it is no longer subscribed. */
 void cv_progress_free(CvListener *listener);

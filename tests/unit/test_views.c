@@ -5,6 +5,7 @@
 #include "suite.h"
 #include "ui/board_view.h"
 #include "ui/event_json.h"
+#include "ui/unmerged_view.h"
 
 static CvEvent *decode(const char *type, const char *body)
 {
@@ -27,6 +28,10 @@ static void test_a_tools_message_outside_a_result_has_no_line_of_json(void)
     g_assert_nonnull(strstr(out->str, "\"user_message\""));
 }
 
+static void keep_all(json_t *worktrees G_GNUC_UNUSED)
+{
+}
+
 static void test_an_unmerged_branch_is_listed_as_one_printable_line(void)
 {
     g_autoptr(CvEvent) record =
@@ -37,7 +42,7 @@ static void test_an_unmerged_branch_is_listed_as_one_printable_line(void)
     cv_board_init(&board);
     cv_board_apply(&board, record);
 
-    g_autofree char *listing = cv_board_unmerged(&board);
+    g_autofree char *listing = cv_board_unmerged(&board, keep_all);
 
     g_assert_cmpstr(listing, ==,
                     "\nNot merged, and kept on these git branches:\n  a�[2J  1 file changed�\n");

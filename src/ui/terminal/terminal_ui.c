@@ -114,7 +114,7 @@ CvListener *cv_terminal_ui_listener(CvTerminalUi *ui)
     return &ui->listener;
 }
 
-char *cv_terminal_ui_summary(const CvTerminalUi *ui)
+char *cv_terminal_ui_summary(const CvTerminalUi *ui, CvSiftFn sift)
 {
     const CvTaskCard *root = ui->scene.root;
 
@@ -122,7 +122,7 @@ char *cv_terminal_ui_summary(const CvTerminalUi *ui)
         return NULL;
 
     const GError *error = root->receipt->error;
-    g_autofree char *unmerged = cv_board_unmerged(&ui->scene.board);
+    g_autofree char *unmerged = cv_board_unmerged(&ui->scene.board, sift);
     GString *summary = g_string_new(error ? "covey: error: " : NULL);
 
     if (error) {

@@ -6,6 +6,7 @@
 #include "base/loop.h"
 #include "core/command.h"
 #include "core/event.h"
+#include "ui/unmerged_view.h"
 
 typedef struct CvTerminalUi CvTerminalUi;
 
@@ -46,9 +47,9 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
 /* Borrowed as long as the UI. */
 CvListener *cv_terminal_ui_listener(CvTerminalUi *ui);
 
-/* Returns owned, printable lines to leave on the terminal: the totals and any unmerged branches,
+/* Returns owned, printable lines to leave on the terminal: the totals and any unmerged work,
  * after the root's error if its last turn failed. NULL if the session has never had a turn. */
-char *cv_terminal_ui_summary(const CvTerminalUi *ui);
+char *cv_terminal_ui_summary(const CvTerminalUi *ui, CvSiftFn sift);
 
 /* Gives the terminal back. No event may reach its listener afterwards. */
 void cv_terminal_ui_free(CvTerminalUi *ui);
