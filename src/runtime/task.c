@@ -44,7 +44,6 @@ void cv_task_extend_span(CvTask *task, const CvEvent *record)
 
 void cv_task_record(CvTask *task, CvEvent *record)
 {
-    cv_unlisted_changes_mark(task, record);
     if (task->tree->overseer)
         task->tree->overseer->note(task->tree->overseer, record);
     cv_journal_append(task->tree->journal, record);

@@ -1,6 +1,7 @@
 #include "runtime/tool_call.h"
 
 #include "runtime/answer_tool.h"
+#include "runtime/unlisted_changes.h"
 #include "tools/argument_repair.h"
 #include <string.h>
 
@@ -26,8 +27,9 @@ static void record(const CvCall *call, CvEventType type)
     event->tool.result = call->result ? cv_message_ref(call->result) : NULL;
     if (call->invocation.versions)
         event->facts = json_pack("{sO}", "file_versions", call->invocation.versions);
-    event->needs_sync = !call->invocation.output && !call->approval.refusal && tool &&
-                        tool->access != CV_ACCESS_READ;
+    if (tool && call->result && (call->has_run || call->is_lost))
+        cv_unlisted_changes_mark(event, tool->access);
+    event->needs_sync = !call->invocation.output && tool && tool->access != CV_ACCESS_READ;
     cv_task_record(task_of(call), event);
 }
 

@@ -1,20 +1,16 @@
 #include "runtime/unlisted_changes.h"
 
+#include <string.h>
+
 #define FACT "may_change_files"
 
-void cv_unlisted_changes_mark(const CvTask *task, CvEvent *record)
+void cv_unlisted_changes_mark(CvEvent *record, CvAccess access)
 {
     static const char *const accounted_for[] = {
         "write_file", "edit_file", "fetch", "add_memory", "update_memory", "delete_memory", NULL};
 
-    /* A call needs a sync if it is about to run and does more than read. */
-    if (record->type != CV_EVENT_TOOL_CALL || !record->needs_sync ||
+    if (access == CV_ACCESS_READ || access == CV_ACCESS_DELEGATE ||
         g_strv_contains(accounted_for, record->tool.call->name))
-        return;
-
-    const CvTool *tool = cv_toolbox_find(task->agent->toolbox, record->tool.call->name);
-
-    if (tool && tool->access == CV_ACCESS_DELEGATE)
         return;
     if (!record->facts)
         record->facts = json_object();
@@ -23,6 +19,10 @@ void cv_unlisted_changes_mark(const CvTask *task, CvEvent *record)
 
 void cv_unlisted_changes_follow(CvTask *task, const CvEvent *record)
 {
-    if (record->type == CV_EVENT_TOOL_CALL && json_object_get(record->facts, FACT))
+    if (record->type != CV_EVENT_TOOL_RESULT)
+        return;
+    /* A harness runs its commands itself, so they have no mark. */
+    if (json_object_get(record->facts, FACT) ||
+        (task->agent->driver && strcmp(record->tool.call->name, "shell") == 0))
         task->result->has_unlisted_changes = true;
 }

@@ -4,8 +4,8 @@
 
 #include "runtime/task.h"
 
-/* Marks the record of such a call, before it is stored. */
-void cv_unlisted_changes_mark(const CvTask *task, CvEvent *record);
+/* Give it the record of the result of a call that has run, or may have, before that is stored. */
+void cv_unlisted_changes_mark(CvEvent *record, CvAccess access);
 
 /* Keeps the task's receipt up to date with a record of its own. */
 void cv_unlisted_changes_follow(CvTask *task, const CvEvent *record);
