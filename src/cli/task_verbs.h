@@ -7,6 +7,7 @@
 typedef struct {
     const char *session_id;
     const char *const *operands; /* after the verb, and as many as it takes */
+    const char *message;         /* of a merge, or NULL */
     gboolean json;
     gboolean follow;
     gboolean all;

@@ -12,7 +12,7 @@ static const char introduction[] =
     "       covey tasks wait [TASK]...\n"
     "       covey tasks stop TASK... | --all\n"
     "       covey tasks message TASK MESSAGE\n"
-    "       covey tasks merge TASK\n"
+    "       covey tasks merge TASK [-m MESSAGE]\n"
     "\n"
     "See and steer the tasks of a session, whether or not it is running.\n"
     "A TASK is its number in the list, its ID, or 'root'.\n";
@@ -54,6 +54,8 @@ static bool check_usage(const CvTasksRequest *request, const Verb *verb, GError 
 
     if (request->follow && verb->run != cv_tasks_view)
         return cv_fail(error, "--follow is only for covey tasks view");
+    if (request->message && verb->run != cv_tasks_merge)
+        return cv_fail(error, "--message is only for covey tasks merge");
     if (request->all && verb->run != cv_tasks_stop)
         return cv_fail(error, "--all is only for covey tasks stop");
     if (request->all ? count == 0 : is_in_range)
@@ -82,6 +84,7 @@ int cv_command_tasks(char **arguments, GError **error)
 {
     CvTasksRequest request = {0};
     g_autofree char *session = NULL;
+    g_autofree char *message = NULL;
     const GOptionEntry flags[] = {
         {"session", 0, 0, CV_FLAG_VALUE, &session,
          "Which session (default -1, this project's newest)", "ID"},
@@ -89,10 +92,12 @@ int cv_command_tasks(char **arguments, GError **error)
         {"follow", 'f', 0, G_OPTION_ARG_NONE, &request.follow,
          "With view: print its text as it comes, until it ends", NULL},
         {"all", 0, 0, G_OPTION_ARG_NONE, &request.all, "With stop: the root and every task", NULL},
+        {"message", 'm', 0, CV_FLAG_VALUE, &message, "With merge: the commit message", "MESSAGE"},
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) operands =
         cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
 
+    request.message = message;
     return operands ? run_verb(&request, operands, session, error) : CV_EXIT_SUCCESS;
 }

@@ -150,7 +150,7 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
 
     if (!before)
         return NULL;
-    cv_worktree_step_start(loop, CV_WORKTREE_MERGE, before, NULL, on_merged, &merge);
+    cv_worktree_merge_start(loop, before, NULL, request->message, on_merged, &merge);
     uv_run(loop, UV_RUN_DEFAULT);
 
     g_autoptr(CvWorktree) after = merge.after;
@@ -163,6 +163,17 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     return g_steal_pointer(&report);
 }
 
+/* Other errors are put on one line, but this one may hold the output of a hook. */
+static int print_refusal(GError **error)
+{
+    g_autofree char *text = g_strconcat("covey: error: ", (*error)->message, "\n", NULL);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    cv_print_text(stderr, valid, strlen(valid));
+    g_clear_error(error);
+    return CV_EXIT_FAILURE;
+}
+
 int cv_tasks_merge(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
@@ -173,9 +184,13 @@ int cv_tasks_merge(const CvTasksRequest *request, GError **error)
     if (entry && !client.ledger.is_live)
         report = merge_stored(request, client.loop, error);
     else if (entry &&
-             cv_client_request(&client, (CvCommand){CV_COMMAND_MERGE, .task_id = entry->id}, error))
+             cv_client_request(
+                 &client, (CvCommand){CV_COMMAND_MERGE, request->message, .task_id = entry->id},
+                 error))
         report = g_strdup(client.reply_text);
-    if (*error || !report)
+    if (*error)
+        return print_refusal(error);
+    if (!report)
         return CV_EXIT_FAILURE;
     if (request->json) {
         cv_print_json(json_pack("{ss so}", "task_id", entry->id, "report", cv_json_text(report)));

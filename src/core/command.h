@@ -15,7 +15,8 @@ typedef enum {
                            * For the root, it may be a /command of the team file */
     CV_COMMAND_INTERRUPT, /* cancel what the root is doing; its background tasks go on */
     CV_COMMAND_STOP,      /* stop a task and those below it; for the root, that is all of them */
-    CV_COMMAND_MERGE,     /* merge the worktree of a task that has ended into the user's checkout */
+    CV_COMMAND_MERGE,     /* merge the worktree of a task that has ended into the user's checkout.
+                           * `text` is the commit message, or NULL */
     CV_COMMAND_ANSWER,    /* `text` is the JSON that answers `question`, or NULL to decline */
     CV_COMMAND_MODEL,     /* `text` is the model of the root's agent from now on */
     CV_COMMAND_SAFETY,    /* `text` is the safety mode; NULL for the one before "autonomous" */

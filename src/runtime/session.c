@@ -169,8 +169,8 @@ static void start_merge(CvSession *session, const CvCommand *command)
     Merge merge = {session, command->reply};
 
     session->merges++;
-    cv_merge_task(session->tree.root, command->task_id ? command->task_id : "root", on_merged,
-                  g_memdup2(&merge, sizeof merge));
+    cv_merge_task(session->tree.root, command->task_id ? command->task_id : "root", command->text,
+                  on_merged, g_memdup2(&merge, sizeof merge));
 }
 
 static bool take_command(CvSession *session)
@@ -316,6 +316,7 @@ static void open_session(CvSession *session, const CvSessionOptions *options)
     cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED,
                          cv_tree_mask_object(tree, options->opening));
     cv_overview_refresh(tree);
+    cv_merge_recover_checkout(tree);
     cv_resume(&restoration, options->retries_failed);
     cv_turn_queue_restore(&session->turns, restoration.queue);
     follow_root(session);

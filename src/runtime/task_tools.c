@@ -211,8 +211,8 @@ static void on_merged(const char *report, bool has_failed, void *invocation)
 /* It has no cancel handle: a merge that has begun is safest finished. */
 static void start_merge(CvInvocation *invocation)
 {
-    cv_merge_task(invocation->caller, cv_json_get_text(invocation->arguments, "task_id"), on_merged,
-                  invocation);
+    cv_merge_task(invocation->caller, cv_json_get_text(invocation->arguments, "task_id"),
+                  cv_json_get_text(invocation->arguments, "message"), on_merged, invocation);
 }
 
 /* An MCP host gets a structured answer first and whole, as a part of it would not be JSON. */
@@ -356,11 +356,18 @@ static const CvTool message_tool = {
     .start = start_message,
 };
 
+static const CvParameter merge_parameters[] = {
+    {"task_id", CV_PARAMETER_TEXT, true, .description = "The ID of one of your tasks."},
+    {"message", CV_PARAMETER_TEXT, false,
+     .description = "The commit message. Leave it out to keep the task's own."},
+    {0},
+};
+
 static const CvTool merge_tool = {
     .name = "merge_background_agent",
     .description = "Merge the work of a task that ended in a worktree into your checkout. If it "
                    "conflicts, the files are named and nothing changes.",
-    .parameters = task_id_parameters,
+    .parameters = merge_parameters,
     .access = CV_ACCESS_WRITE,
     .is_ordered = true,
     .start = start_merge,

@@ -71,7 +71,7 @@ static void on_step_done(CvWorktree *after, const GError *error, void *user)
     cv_soon_schedule(&place->step);
 }
 
-/* `host` is the task from whose checkout it is planned or into which it is merged, or else NULL. */
+/* `host` is the task from whose checkout it is planned, or else NULL. */
 static void take_step(CvTaskWorktree *place, Phase phase, CvWorktreeStep step, const CvTask *host)
 {
     place->phase = phase;
@@ -365,8 +365,8 @@ bool cv_task_await_worktree(CvTask *task, CvSoon *wake)
     return true;
 }
 
-bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, CvDoneFn done, void *user,
-                            GError **error)
+bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *message, CvDoneFn done,
+                            void *user, GError **error)
 {
     CvTaskWorktree *place = own_place(task);
 
@@ -381,7 +381,9 @@ bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, CvDoneFn done, v
         return cv_fail(error, "it has been merged already");
     place->merged = done;
     place->merged_user = user;
-    take_step(place, PHASE_MERGING, CV_WORKTREE_MERGE, caller);
+    place->phase = PHASE_MERGING;
+    place->operation = cv_worktree_merge_start(
+        place->step.loop, place->worktree, cv_task_worktree(caller), message, on_step_done, place);
     return true;
 }
 

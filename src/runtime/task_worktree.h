@@ -30,10 +30,11 @@ CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user);
  * when it should be asked again. Else completes the task's receipt. */
 bool cv_task_await_worktree(CvTask *task, CvSoon *wake);
 
-/* Merges the work of `task` into the checkout of `caller`, which must outlast that. Fails at once,
+/* Merges the work of `task` into the checkout of `caller`, which must outlast that. `message` is
+ * for the commit, and may be NULL. Fails at once,
  * and then never calls `done`, if the task has not ended or has no worktree of its own. */
-bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, CvDoneFn done, void *user,
-                            GError **error);
+bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *message, CvDoneFn done,
+                            void *user, GError **error);
 
 /* Frees the task's own worktree, if it has one, and leaves what is on the disk. */
 void cv_task_free_worktree(CvTask *task);

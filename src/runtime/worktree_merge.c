@@ -1,7 +1,12 @@
 #include "runtime/worktree_merge.h"
 
+#include <string.h>
+
 #include "runtime/receipt.h"
+#include "runtime/task_progress.h"
 #include "runtime/task_worktree.h"
+#include "tools/worktree/folder.h"
+#include "tools/worktree/merge_checkout.h"
 
 typedef struct {
     const CvTask *task;
@@ -20,23 +25,34 @@ static void finish(void *user)
     merge->done(report->str, merge->has_failed, merge->user);
 }
 
+static void append_destination(GString *report, const CvWorktree *worktree)
+{
+    if (!worktree->merge_checkout || !worktree->merge_commit)
+        return;
+    g_string_append_printf(report, "\n%s%s of %s is now at %.12s.",
+                           worktree->merge_branch ? "Branch " : "The detached HEAD",
+                           worktree->merge_branch ? worktree->merge_branch : "",
+                           worktree->merge_checkout, worktree->merge_commit);
+}
+
 char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const GError *error)
 {
-    if (error)
-        return g_strdup_printf("Task %s was not merged, and nothing changed: %s", task_id,
-                               error->message);
-
     GString *report = g_string_new(NULL);
 
-    if (worktree->state == CV_WORKTREE_MERGED) {
+    if (error) {
+        g_string_printf(report, "Task %s was not merged%s: %s", task_id,
+                        error->domain == CV_MERGE_UNFINISHED ? "" : ", and nothing changed",
+                        error->message);
+    } else if (worktree->state == CV_WORKTREE_MERGED) {
         g_string_printf(report, "Task %s is merged%s.", task_id,
                         cv_worktree_has_leftovers(worktree) ? ", apart from what git did not take"
                                                             : "");
         cv_receipt_append_list(report, worktree->diffstat, worktree->files);
+        append_destination(report, worktree);
     } else {
         g_string_printf(report, "Task %s has no changes to merge.", task_id);
     }
-    if (worktree->warning)
+    if (worktree->warning && !(error && strstr(error->message, worktree->warning)))
         g_string_append_printf(report, "\nNote: %s", worktree->warning);
     return g_string_free(report, FALSE);
 }
@@ -52,7 +68,8 @@ static void on_merged(const GError *error, void *user)
     cv_journal_wait(merge->task->tree->journal, &merge->finish);
 }
 
-void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *user)
+void cv_merge_task(CvTask *caller, const char *task_id, const char *message, CvMergedFn done,
+                   void *user)
 {
     CvTask *task = cv_tree_find(caller->tree, caller, task_id);
     Merge *merge = g_new(Merge, 1);
@@ -60,7 +77,7 @@ void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *u
 
     *merge = (Merge){.task = task, .report = g_string_new(NULL), .done = done, .user = user};
     cv_soon_init(&merge->finish, caller->step.loop, finish, merge);
-    if (task && cv_task_merge_worktree(task, caller, on_merged, merge, &error))
+    if (task && cv_task_merge_worktree(task, caller, message, on_merged, merge, &error))
         return;
     if (task)
         g_string_printf(merge->report, "Task %s cannot be merged: %s", task_id, error->message);
@@ -68,4 +85,28 @@ void cv_merge_task(CvTask *caller, const char *task_id, CvMergedFn done, void *u
         g_string_printf(merge->report, "task not found: %s", task_id);
     merge->has_failed = true;
     cv_soon_schedule(&merge->finish);
+}
+
+/* Returns an owned note for the user, or NULL. */
+static void *recover_in_thread(void *repository)
+{
+    CvGit git = {0};
+    g_auto(CvWorktreeLock) lock = cv_worktree_lock_repository(&git, repository);
+    g_autofree char *note = cv_merge_recover(&git, repository);
+    g_autoptr(GError) error = git.error;
+
+    return g_strdup(error ? error->message : note);
+}
+
+void cv_merge_recover_checkout(CvTree *tree)
+{
+    char *repository = tree->worktrees.repository;
+
+    if (!repository || !cv_merge_is_pending(repository))
+        return;
+
+    g_autofree char *note = g_thread_join(g_thread_new("recovery", recover_in_thread, repository));
+
+    if (note)
+        cv_task_tell_user(tree->root, note);
 }

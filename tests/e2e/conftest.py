@@ -7,6 +7,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.checkout import Checkout  # noqa: E402
+from support.faults import Faults, build_library  # noqa: E402
 from support.launcher import Launcher  # noqa: E402
 from support.processes import ProcessTree  # noqa: E402
 from support.puppet import Puppet  # noqa: E402
@@ -88,3 +89,13 @@ def checkout(covey):
     repository = Checkout(covey)
     repository.commit({"notes.txt": "first\n", ".gitignore": "*.log\n"})
     return repository
+
+
+@pytest.fixture(scope="session")
+def fault_library(tmp_path_factory):
+    return build_library(tmp_path_factory.mktemp("faults"))
+
+
+@pytest.fixture
+def faults(covey, fault_library):
+    return Faults(covey, fault_library)

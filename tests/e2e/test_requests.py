@@ -84,7 +84,7 @@ def test_the_task_tools_keep_their_names_and_parameters(covey):
             "timeout",
         },
         "message_background_agent": {"task_id", "message"},
-        "merge_background_agent": {"task_id"},
+        "merge_background_agent": {"task_id", "message"},
         "transfer_task": {"agent", "task", "expected_output"},
         "list_background_agents": set(),
         "view_background_agent": {"task_id", "offset"},

@@ -2,6 +2,7 @@
 
 #include "tools/worktree/folder.h"
 #include "tools/worktree/location.h"
+#include "tools/worktree/merge_checkout.h"
 #include "tools/worktree/reflog.h"
 #include "tools/worktree/snapshot.h"
 #include "tools/worktree/stale_locks.h"
@@ -172,6 +173,7 @@ void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
     if (!git_directory)
         return;
     cv_worktree_clear_stale_locks(worktree, git_directory);
+    g_free(cv_merge_recover(git, worktree->path));
     check_no_sequence(git, git_directory);
 
     g_autofree char *reference = cv_git_branch_reference(worktree->branch);

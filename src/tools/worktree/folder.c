@@ -22,14 +22,21 @@ static void hide_from_git(CvGit *git, const char *folder)
         g_file_set_contents(path, "*\n", -1, &git->error);
 }
 
-CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree)
+CvWorktreeLock cv_worktree_lock_repository(CvGit *git, const char *repository)
 {
-    g_autofree char *folder = g_path_get_dirname(worktree->path);
-    g_autofree char *shared = cv_git_common_folder(worktree->repository);
+    g_autofree char *shared = cv_git_common_folder(repository);
     int lock = open(shared, O_RDONLY | O_CLOEXEC);
 
     if ((lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) != 0) && !git->error)
         cv_fail_errno(&git->error, "lock", shared);
+    return lock;
+}
+
+CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree)
+{
+    g_autofree char *folder = g_path_get_dirname(worktree->path);
+    CvWorktreeLock lock = cv_worktree_lock_repository(git, worktree->repository);
+
     if (!git->error && g_mkdir_with_parents(folder, S_IRWXU) != 0)
         cv_fail_errno(&git->error, "keep worktrees in", folder);
     hide_from_git(git, folder);

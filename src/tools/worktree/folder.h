@@ -11,6 +11,7 @@ typedef int CvWorktreeLock;
 
 /* Waits for the lock, so whoever holds it must not ask again. A failure is set in `git`. */
 CvWorktreeLock cv_worktree_lock(CvGit *git, const CvWorktree *worktree);
+CvWorktreeLock cv_worktree_lock_repository(CvGit *git, const char *repository);
 void cv_worktree_unlock(CvWorktreeLock lock);
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(CvWorktreeLock, cv_worktree_unlock, -1)

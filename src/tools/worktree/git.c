@@ -100,8 +100,12 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
         cv_text_one_line(command->complaint->str, MAX_COMPLAINT_CHARACTERS);
 
     git->exit_code = WIFEXITED(exit->wait_status) ? WEXITSTATUS(exit->wait_status) : G_MAXINT;
-    if (error || git->exit_code > command->highest_code)
-        cv_git_fail(git, "%s failed: %s", command->name, error ? error->message : complaint);
+    if (error)
+        cv_git_fail(git, "%s failed: %s", command->name, error->message);
+    else if (WIFSIGNALED(exit->wait_status))
+        cv_git_fail(git, "%s failed: %s", command->name, g_strsignal(WTERMSIG(exit->wait_status)));
+    else if (git->exit_code > command->highest_code)
+        cv_git_fail(git, "%s failed: %s", command->name, complaint);
     cv_timer_free(command->watchdog);
 }
 

@@ -33,8 +33,7 @@ static bool may_git_run_in(const char *folder)
     return !processes;
 }
 
-/* `other` is a second checkout from which git may hold it, or NULL. */
-static void clear(const char *lock, const char *top, const char *other)
+void cv_git_clear_stale_lock(const char *lock, const char *top, const char *other)
 {
     for (int waited_ms = 0; waited_ms < PATIENCE_MS && g_file_test(lock, G_FILE_TEST_EXISTS);
          waited_ms += POLL_MS) {
@@ -56,7 +55,7 @@ void cv_worktree_clear_stale_locks(const CvWorktree *worktree, const char *git_d
     g_autofree char *common = cv_git_common_folder(worktree->repository);
     g_autofree char *branch = g_strdup_printf("%s/refs/heads/%s.lock", common, worktree->branch);
 
-    clear(index, worktree->path, NULL);
-    clear(head, worktree->path, NULL);
-    clear(branch, worktree->path, worktree->repository);
+    cv_git_clear_stale_lock(index, worktree->path, NULL);
+    cv_git_clear_stale_lock(head, worktree->path, NULL);
+    cv_git_clear_stale_lock(branch, worktree->path, worktree->repository);
 }

@@ -1,10 +1,12 @@
 #include "tools/worktree/steps.h"
 
+#include "base/text.h"
 #include "tools/worktree/commit.h"
 #include "tools/worktree/folder.h"
 #include "tools/worktree/git_thread.h"
 #include "tools/worktree/inventory.h"
 #include "tools/worktree/merge.h"
+#include "tools/worktree/merge_checkout.h"
 #include "tools/worktree/stray_commits.h"
 
 typedef struct {
@@ -12,17 +14,28 @@ typedef struct {
     CvWorktreeStep step;
     CvWorktree *worktree;
     CvWorktree *host;
+    char *message; /* of a merge, or NULL */
     CvGit git;
     atomic_bool is_cancelled;
     CvWorktreeDoneFn done;
     void *user;
 } Job;
 
+static void recover(Job *job, const char *top)
+{
+    g_autofree char *note = cv_merge_recover(&job->git, top);
+
+    if (note)
+        cv_worktree_warn(job->worktree, "%s", note);
+}
+
 /* Returns the borrowed top of the checkout to plan from or to merge into. */
 static const char *settle_host(Job *job)
 {
-    if (!job->host || !cv_worktree_exists(job->host))
+    if (!job->host || !cv_worktree_exists(job->host)) {
+        recover(job, job->worktree->repository);
         return job->worktree->repository;
+    }
     cv_worktree_commit(&job->git, job->host);
     return job->host->path;
 }
@@ -34,9 +47,10 @@ static void warn_of_uncommitted(CvGit *git, CvWorktree *worktree)
     g_autofree char *names = cv_git_name_paths(paths);
 
     if (paths->len > 0)
-        worktree->warning = g_strconcat("the worktree starts from the last commit, without the "
-                                        "uncommitted changes to: ",
-                                        names, NULL);
+        cv_worktree_warn(
+            worktree,
+            "the worktree starts from the last commit, without the uncommitted changes to: %s",
+            names);
 }
 
 static void start_afresh(CvWorktree *worktree, const char *base)
@@ -45,6 +59,9 @@ static void start_afresh(CvWorktree *worktree, const char *base)
     worktree->base_commit = g_strdup(base);
     g_clear_pointer(&worktree->commit, g_free);
     g_clear_pointer(&worktree->diffstat, g_free);
+    g_clear_pointer(&worktree->merge_checkout, g_free);
+    g_clear_pointer(&worktree->merge_branch, g_free);
+    g_clear_pointer(&worktree->merge_commit, g_free);
     json_array_clear(worktree->files);
 }
 
@@ -87,6 +104,7 @@ static void activate(Job *job)
     CvWorktree *worktree = job->worktree;
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(&job->git, worktree);
 
+    recover(job, worktree->path);
     if (!worktree->is_prepared)
         cv_worktree_note_preparation(&job->git, worktree);
     if (worktree->state != CV_WORKTREE_ACTIVE)
@@ -98,36 +116,21 @@ static void activate(Job *job)
     worktree->state = CV_WORKTREE_ACTIVE;
 }
 
-/* Returns the owned tip of its branch if that holds work which the checkout at `top` lacks. What
- * the task has merged in from there is not its work. */
-static char *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
+/* Returns an owned account of its branch if that holds what the checkout at `top` lacks. */
+static CvMergeOrigin *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
 {
     cv_worktree_commit(git, worktree);
     if (worktree->state == CV_WORKTREE_ACTIVE)
         cv_worktree_rescue_stash(worktree);
 
     g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
-    g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
+    CvMergeOrigin *origin = cv_merge_origin_find(git, worktree, top, tip);
 
-    if (!tip)
-        return NULL;
-
-    /* With no `head`, the words end before it, and only the base counts. */
-    g_autofree char *since =
-        cv_git_ask(git, top, CV_WORDS("merge-base", tip, worktree->base_commit, head));
-
-    if (git->error || g_strcmp0(since, tip) == 0)
-        return NULL;
-    cv_worktree_measure(git, worktree, since ? since : worktree->base_commit, tip);
-    worktree->state = CV_WORKTREE_UNMERGED;
-    return g_steal_pointer(&tip);
-}
-
-static bool was_merged(CvGit *git, const CvWorktree *worktree, const char *top)
-{
-    g_autofree char *commit = cv_git_find_commit(git, top, worktree->commit);
-
-    return commit && cv_git_contains(git, top, "HEAD", commit);
+    if (origin) {
+        cv_worktree_measure(git, worktree, origin->since, tip);
+        worktree->state = CV_WORKTREE_UNMERGED;
+    }
+    return origin;
 }
 
 static void retire(CvGit *git, CvWorktree *worktree, bool is_merged)
@@ -148,14 +151,14 @@ static void finish(Job *job)
     CvGit *git = &job->git;
     CvWorktree *worktree = job->worktree;
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
-    g_autofree char *tip = take_stock(git, worktree, worktree->repository);
+    g_autoptr(CvMergeOrigin) origin = take_stock(git, worktree, worktree->repository);
 
     if (git->error && worktree->is_prepared)
         worktree->state = CV_WORKTREE_UNMERGED;
-    if (tip || git->error)
+    if (origin || git->error)
         cv_worktree_check_leftovers(worktree);
     else
-        retire(git, worktree, was_merged(git, worktree, worktree->repository));
+        retire(git, worktree, cv_merge_has_landed(git, worktree->repository, worktree->commit));
 }
 
 static void merge(Job *job)
@@ -163,14 +166,18 @@ static void merge(Job *job)
     CvGit *git = &job->git;
     CvWorktree *worktree = job->worktree;
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
+
+    if (job->host && !cv_worktree_exists(job->host))
+        cv_git_fail(git, "the worktree %s is gone, so there is nothing to merge into",
+                    job->host->path);
+
     const char *top = settle_host(job);
-    g_autofree char *tip = take_stock(git, worktree, top);
-    g_autofree char *message = g_strconcat("Merge: ", worktree->title, NULL);
+    g_autoptr(CvMergeOrigin) origin = take_stock(git, worktree, top);
 
-    if (tip)
-        cv_git_merge(git, top, tip, message);
+    if (origin)
+        cv_merge_task_work(git, worktree, origin, top, job->message);
 
-    bool is_merged = was_merged(git, worktree, top);
+    bool is_merged = origin ? !git->error : cv_merge_has_landed(git, top, worktree->commit);
 
     if (!is_merged && worktree->commit && worktree->state == CV_WORKTREE_UNMERGED)
         cv_git_fail(git, "its branch %s no longer holds its work, which was the commit %.12s",
@@ -199,6 +206,7 @@ static void on_ended(void *user)
     g_autoptr(GError) error = job->git.error;
 
     cv_worktree_free(job->host);
+    g_free(job->message);
     job->done(job->worktree, error, job->user);
 }
 
@@ -210,8 +218,8 @@ static void cancel(CvOp *op)
         job->is_cancelled = true;
 }
 
-CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
-                             const CvWorktree *host, CvWorktreeDoneFn done, void *user)
+static CvOp *start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
+                   const CvWorktree *host, const char *message, CvWorktreeDoneFn done, void *user)
 {
     Job *job = g_new(Job, 1);
 
@@ -219,9 +227,22 @@ CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorkt
                  .step = step,
                  .worktree = cv_worktree_copy(worktree),
                  .host = host ? cv_worktree_copy(host) : NULL,
+                 .message = cv_text_is_blank(message) ? NULL : g_strdup(message),
                  .git.is_cancelled = &job->is_cancelled,
                  .done = done,
                  .user = user};
     cv_git_thread_run(loop, run_in_thread, on_ended, job);
     return &job->op;
+}
+
+CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
+                             const CvWorktree *host, CvWorktreeDoneFn done, void *user)
+{
+    return start(loop, step, worktree, host, NULL, done, user);
+}
+
+CvOp *cv_worktree_merge_start(uv_loop_t *loop, const CvWorktree *worktree, const CvWorktree *host,
+                              const char *message, CvWorktreeDoneFn done, void *user)
+{
+    return start(loop, CV_WORKTREE_MERGE, worktree, host, message, done, user);
 }

@@ -27,3 +27,8 @@ typedef void (*CvWorktreeDoneFn)(CvWorktree *after, const GError *error, void *u
  * user's checkout. Only planning and creating can be cancelled. */
 CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
                              const CvWorktree *host, CvWorktreeDoneFn done, void *user);
+
+/* The same for CV_WORKTREE_MERGE, with the message of the commit that lands, unless that is blank.
+ */
+CvOp *cv_worktree_merge_start(uv_loop_t *loop, const CvWorktree *worktree, const CvWorktree *host,
+                              const char *message, CvWorktreeDoneFn done, void *user);

@@ -28,6 +28,9 @@ static const Member texts[] = {
     {"preparation", offsetof(CvWorktree, preparation), false},
     {"commit", offsetof(CvWorktree, commit), false},
     {"diffstat", offsetof(CvWorktree, diffstat), false},
+    {"merge_checkout", offsetof(CvWorktree, merge_checkout), false},
+    {"merge_branch", offsetof(CvWorktree, merge_branch), false},
+    {"merge_commit", offsetof(CvWorktree, merge_commit), false},
     {"warning", offsetof(CvWorktree, warning), false},
 };
 

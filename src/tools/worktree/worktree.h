@@ -38,6 +38,11 @@ typedef struct {
 
     json_t *stash; /* the IDs of what others had in the stash while its task ran */
 
+    /* Of its last merge, or NULL. `diffstat` and `files` are then those of what landed. */
+    char *merge_checkout;
+    char *merge_branch; /* NULL if HEAD was detached */
+    char *merge_commit;
+
     char *warning; /* from the last step, or NULL */
 } CvWorktree;
 
