@@ -6,8 +6,10 @@
 #include "cli/commands.h"
 #include "cli/flags.h"
 #include "cli/trust.h"
+#include "config/limits.h"
 #include "config/team_source.h"
 #include "harness/drivers.h"
+#include "model/prices.h"
 #include "model/providers.h"
 
 static const char introduction[] =
@@ -69,6 +71,7 @@ static const char lone_team[] =
 typedef struct {
     char *team;
     char *reason;
+    bool is_priced; /* a cost limit refuses a model with no price, and a CLI picks its own model */
 } Choice;
 
 static const char *find_key_variable(const CvProvider *provider)
@@ -96,16 +99,25 @@ static Choice choose(void)
         if (variable && provider->auto_model)
             return (Choice){g_strdup_printf(model_team, provider->name, provider->auto_model),
                             g_strdup_printf("%s/%s, as %s is set", provider->name,
-                                            provider->auto_model, variable)};
+                                            provider->auto_model, variable),
+                            cv_model_facts_find(provider->name, provider->auto_model) != NULL};
     }
     for (const CvDriver *const *driver = cv_drivers; *driver; driver++) {
         g_autofree char *program = g_find_program_in_path((*driver)->program);
 
         if (program)
             return (Choice){make_harness_team(*driver),
-                            g_strdup_printf("%s, on its own login", (*driver)->name)};
+                            g_strdup_printf("%s, on its own login", (*driver)->name), false};
     }
     return (Choice){0};
+}
+
+static char *add_budget(const char *team, bool is_priced)
+{
+    return g_strconcat(
+        "# For a whole session. The terminal UI offers to raise it when it is spent.\n"
+        "budget: {",
+        is_priced ? CV_DEFAULT_COST_LIMIT ", " : "", CV_DEFAULT_TOKEN_LIMIT "}\n\n", team, NULL);
 }
 
 static bool create_file(const char *path, const char *text, GError **error)
@@ -138,7 +150,8 @@ static bool write_team(const char *path, GError **error)
 {
     const char *existing = path ? NULL : cv_team_source_find();
     Choice choice = choose();
-    g_autofree char *team = choice.team;
+    g_autofree char *agents = choice.team;
+    g_autofree char *team = agents ? add_budget(agents, choice.is_priced) : NULL;
     g_autofree char *reason = choice.reason;
 
     if (existing)

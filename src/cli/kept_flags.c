@@ -64,6 +64,16 @@ static void add_model(json_t *saved, const char *agent, const char *model)
     json_array_append_new(json_object_get(saved, "model"), json_sprintf("%s=%s", agent, model));
 }
 
+static void set_number(json_t *saved, const char *flag, const json_t *number)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (json_is_number(number))
+        json_object_set_new(saved, flag,
+                            json_pack("[s]", g_ascii_formatd(text, sizeof text, "%.15g",
+                                                             json_number_value(number))));
+}
+
 void cv_kept_flags_add_setting(json_t *saved, const json_t *setting)
 {
     const json_t *safety = json_object_get(setting, "safety");
@@ -75,6 +85,8 @@ void cv_kept_flags_add_setting(json_t *saved, const json_t *setting)
         json_object_set_new(saved, "safety", json_pack("[s]", "default"));
     if (model)
         add_model(saved, cv_member_text(setting, "agent"), model);
+    set_number(saved, "max-cost", json_object_get(setting, "max_cost"));
+    set_number(saved, "max-tokens", json_object_get(setting, "max_tokens"));
 }
 
 static void inherit_list(char ***given, const json_t *saved)

@@ -53,13 +53,16 @@ static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, 
     }
 }
 
-static CvLimits choose_limits(CvLimits flags, const CvTeam *team)
+/* The user did not choose the built-in cost limit, so it must not refuse a model with no price. */
+static CvLimits choose_limits(const CvSetupOptions *options, const CvTeam *team)
 {
+    CvLimits flags = options->limits;
     CvLimits file = cv_limits_read(cv_team_get(team, "budget"));
 
     return (CvLimits){flags.cost > 0 ? flags.cost : file.cost,
                       flags.tokens > 0 ? flags.tokens : file.tokens,
-                      flags.time_ms > 0 ? flags.time_ms : file.time_ms};
+                      flags.time_ms > 0 ? flags.time_ms : file.time_ms,
+                      .allows_unpriced = !options->path && flags.cost <= 0};
 }
 
 void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics)
@@ -84,7 +87,7 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
     cv_mcp_check_definitions(setup->team, diagnostics);
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
-    setup->limits = choose_limits(options->limits, setup->team);
+    setup->limits = choose_limits(options, setup->team);
     setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
     cv_scope_fill(cv_policy_scope(setup->policy), setup->directory, options->path,
                   options->env_files);
@@ -105,7 +108,7 @@ static bool has_cost_limit(const CvSetup *setup, const CvAgentConfig *agent)
         if (cv_limits_read(cv_node_get(budgets, names->pdata[i])).cost > 0)
             return true;
     }
-    return setup->limits.cost > 0;
+    return cv_limits_need_prices(setup->limits);
 }
 
 static void check_prices(const CvSetup *setup, CvDiagnostics *diagnostics)

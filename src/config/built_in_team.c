@@ -1,6 +1,9 @@
 #include "config/built_in_team.h"
 
+#include "config/limits.h"
+
 const char cv_built_in_team[] =
+    "budget: {" CV_DEFAULT_COST_LIMIT ", " CV_DEFAULT_TOKEN_LIMIT "}\n"
     "agents:\n"
     "  root:\n"
     "    <<: &common\n"

@@ -31,14 +31,19 @@ json_t *cv_limits_encode(CvLimits limits)
 
 CvLimits cv_limits_decode(const json_t *fields)
 {
-    return (CvLimits){json_number_value(json_object_get(fields, "max_cost")),
-                      json_number_value(json_object_get(fields, "max_tokens")),
-                      (uint64_t)cv_json_get_count(fields, "max_time_ms")};
+    return (CvLimits){.cost = json_number_value(json_object_get(fields, "max_cost")),
+                      .tokens = json_number_value(json_object_get(fields, "max_tokens")),
+                      .time_ms = (uint64_t)cv_json_get_count(fields, "max_time_ms")};
 }
 
 bool cv_limits_are_set(CvLimits limits)
 {
     return limits.cost > 0 || limits.tokens > 0 || limits.time_ms > 0;
+}
+
+bool cv_limits_need_prices(CvLimits limits)
+{
+    return limits.cost > 0 && !limits.allows_unpriced;
 }
 
 void cv_limits_check_names(const CvAgentConfig *agent, CvDiagnostics *diagnostics)

@@ -7,11 +7,16 @@
 #define CV_MAX_COST 1e6
 #define CV_MAX_TOKENS 1e12
 
+/* The budget of the teams that covey itself supplies, as YAML. */
+#define CV_DEFAULT_COST_LIMIT "max_cost: 10"
+#define CV_DEFAULT_TOKEN_LIMIT "max_tokens: 20000000"
+
 /* 0 is no limit. */
 typedef struct {
     double cost; /* USD */
     double tokens;
     uint64_t time_ms;
+    bool allows_unpriced; /* `cost` holds what has a price, and `tokens` the rest */
 } CvLimits;
 
 extern const CvShape cv_limits_shape;
@@ -24,6 +29,9 @@ json_t *cv_limits_encode(CvLimits limits);
 CvLimits cv_limits_decode(const json_t *fields);
 
 bool cv_limits_are_set(CvLimits limits);
+
+/* Whether a model with no price may not spend from them. */
+bool cv_limits_need_prices(CvLimits limits);
 
 /* Reports the names in an agent's `budgets` that the team does not define. */
 void cv_limits_check_names(const CvAgentConfig *agent, CvDiagnostics *diagnostics);

@@ -390,6 +390,8 @@ bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, CvAttempt *attempt, C
         turn_away(permit, attempt, now_us, failure);
         return false;
     }
+    if (!permit->has_fallback)
+        attempt->retry.tries -= cv_outage_refund(&permit->lane->limiter->outage, &attempt->mark);
 
     const CvPermit *first = first_in(permit->lane);
     bool would_overtake = permit->state == CV_PERMIT_UNUSED && first && goes_before(first, permit);

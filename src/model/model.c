@@ -4,6 +4,7 @@
 
 #include "config/expand.h"
 #include "model/apis/openai.h"
+#include "model/billing.h"
 #include "model/keys.h"
 #include "model/survey.h"
 
@@ -144,12 +145,7 @@ void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics)
     prepare_settings(model, diagnostics);
     cv_model_endpoint_add_own_headers(&model->endpoint, config, diagnostics);
     model->survey = cv_survey_new(model);
-}
-
-void cv_model_set_cost(const CvModel *model, CvUsage *usage)
-{
-    usage->unpriced = !model->is_priced;
-    usage->cost = model->is_priced ? cv_price_of(&model->price, usage) : 0;
+    cv_billing_prepare(model);
 }
 
 void cv_model_free(CvModel *model)
@@ -158,6 +154,7 @@ void cv_model_free(CvModel *model)
         return;
     cv_script_free(model->script);
     cv_survey_free(model->survey);
+    g_free(model->bills);
     cv_model_endpoint_clear(&model->endpoint);
     json_decref(model->settings.fixed);
     g_free(model->settings.source);

@@ -5,6 +5,7 @@
 #include "model/prices.h"
 #include "model/script.h"
 
+typedef struct CvBills CvBills;
 typedef struct CvSurvey CvSurvey;
 
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
     size_t max_parallel; /* 0 if the file sets none */
     bool is_priced;
     CvPrice price;
-    int64_t context_tokens;      /* 0 if unknown; a local server's may be learnt with a request */
+    CvBills *bills;         /* those so far, if `price` is only assumed; else NULL. See billing.h */
+    int64_t context_tokens; /* 0 if unknown; a local server's may be learnt with a request */
     double compaction_threshold; /* a share of the window, which beats the agent's; 0 if unset */
 } CvModel;
 
@@ -35,9 +37,6 @@ CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, c
 
 /* Reads the environment, and reports a key or a variable that is missing. Call it once. */
 void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics);
-
-/* Sets the cost of one request's usage. */
-void cv_model_set_cost(const CvModel *model, CvUsage *usage);
 
 /* Accepts NULL. */
 void cv_model_free(CvModel *model);

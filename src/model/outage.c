@@ -115,7 +115,16 @@ bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now
     mark->answers = outage->answers;
     mark->sent = outage->sent;
     mark->was_in_outage = cv_outage_is_on(outage);
+    mark->counted += !mark->was_in_outage;
     return mark->was_in_outage;
+}
+
+int cv_outage_refund(const CvOutage *outage, CvOutageMark *mark)
+{
+    int tries = cv_outage_is_on(outage) && !mark->fails_alone ? mark->counted : 0;
+
+    mark->counted -= tries;
+    return tries;
 }
 
 void cv_outage_expire(CvOutage *outage, int64_t now_us)

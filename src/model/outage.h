@@ -26,6 +26,7 @@ typedef struct {
     uint64_t failures; /* these three are the endpoint's counts just after it */
     uint64_t answers;
     uint64_t sent;
+    int counted; /* as tries, though they may turn out to be the start of an outage */
     bool was_in_outage;
     bool fails_alone; /* it has failed while other requests worked */
 } CvOutageMark;
@@ -45,6 +46,9 @@ bool cv_outage_note_answer(CvOutage *outage, uint64_t number);
 
 /* Returns whether the failure is part of an outage, and so is not one of its request's tries. */
 bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now_us);
+
+/* During an outage, returns how many tries a request gets back, having lost them as it began. */
+int cv_outage_refund(const CvOutage *outage, CvOutageMark *mark);
 
 /* Ends an outage that has been given up, or that no request has probed for a while. Call it only
  * while no request waits. */

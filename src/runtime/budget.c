@@ -170,6 +170,29 @@ json_t *cv_budget_describe(const CvBudget *budget)
                      error->message);
 }
 
+CvLimits cv_budget_doubled(const CvBudget *budget)
+{
+    CvLimits limits = budget->limits;
+
+    while (reaches(budget->spent.cost, limits.cost) && limits.cost < CV_MAX_COST)
+        limits.cost = MIN(2 * limits.cost, CV_MAX_COST);
+    while (reaches(budget->spent.tokens, limits.tokens) && limits.tokens < CV_MAX_TOKENS)
+        limits.tokens = MIN(2 * limits.tokens, CV_MAX_TOKENS);
+    return limits;
+}
+
+json_t *cv_budget_describe_raise(const CvBudget *budget)
+{
+    CvErrorCode code = find_breach(budget).code;
+    CvLimits limits = cv_budget_doubled(budget);
+    g_autofree char *raised =
+        format_amount(code, code == CV_ERROR_COST_BUDGET ? limits.cost : limits.tokens);
+    json_t *details = cv_budget_describe(budget);
+
+    cv_json_set_text(details, "raised", raised);
+    return details;
+}
+
 void cv_budget_free(CvBudget *budget)
 {
     cv_timer_free(budget->timer);

@@ -66,4 +66,10 @@ bool cv_budget_fits_another_task(const CvBudget *budget, CvAmount request);
 GError *cv_budget_error(const CvBudget *budget);
 json_t *cv_budget_describe(const CvBudget *budget);
 
+/* Its limits, with each of cost and tokens that is reached doubled until there is room. */
+CvLimits cv_budget_doubled(const CvBudget *budget);
+
+/* As cv_budget_describe, with what cv_budget_doubled makes of that limit as "raised". */
+json_t *cv_budget_describe_raise(const CvBudget *budget);
+
 void cv_budget_free(CvBudget *budget);

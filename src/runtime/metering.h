@@ -29,16 +29,6 @@ void cv_request_meter_note_output(CvRequestMeter *meter, int64_t tokens);
 /* What the try is charged, with its cost. It has no tokens if the server did no work on it. */
 CvUsage cv_request_meter_read(const CvRequestMeter *meter, const CvReply *reply);
 
-/* What a task's records say of its request in flight. Starts zeroed. */
-typedef struct {
-    bool is_open;
-    CvUsage estimate;  /* zero if the records hold none */
-    const char *model; /* the interned label, or NULL */
-} CvOpenRequest;
-
-/* Follows a record of the task's, which another process made. */
-void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent *record);
-
-/* Charges the task for what it lost, `how` being such as "with its worker". A coding CLI makes no
- * record of a request, so one that has run is taken to have had a request in flight. */
-void cv_open_request_write_off(const CvOpenRequest *request, CvTask *task, const char *how);
+/* An estimate for a prompt of that size, with no cost. As much of it is taken to be cached as has
+ * been in the task's requests so far. */
+CvUsage cv_guess_prompt_usage(const CvTask *task, int64_t tokens);

@@ -273,11 +273,16 @@ static void send_request(ModelCall *call)
                                      &handler, call);
 }
 
-static void finish(ModelCall *call)
+static void let_go(ModelCall *call)
 {
     cv_permit_release(&call->permit);
     cv_slots_release(&call->task->tree->slots, &call->ticket);
     cv_claim_release(&call->claim);
+}
+
+static void finish(ModelCall *call)
+{
+    let_go(call);
     cv_soon_cancel(&call->step);
     call->handler->done(call->error, call->user);
     g_clear_error(&call->error);
@@ -293,8 +298,11 @@ static void advance(void *user)
     if (!call->error)
         call->error = g_steal_pointer(&call->claim.refusal);
     /* Others may have spent more than was thought while this one waited for its slot. */
-    if (!call->error && call->state == AWAITING_SLOT)
-        call->error = cv_account_check(call->task);
+    if (!call->error && call->state == AWAITING_SLOT && cv_account_is_spent(call->task)) {
+        let_go(call);
+        claim_budget(call);
+        return;
+    }
     if (call->error) {
         finish(call);
         return;

@@ -3,6 +3,7 @@
  * The details of CV_EVENT_QUESTION have a number, "question", and a "kind":
  *   "approval"  "tool", "arguments", and "always": the rules that this answer would add, if any.
  *               The answers are "once", "always" and "everything".
+ *   "budget"    those of CV_EVENT_BUDGET_EXCEEDED, and "raised": the limit that `true` would set.
  *   "input"     "message", perhaps a "title" and a JSON "schema". The answer fits the schema. */
 #pragma once
 

@@ -88,6 +88,7 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
     g_autoptr(json_t) files = list_texts(result->changed_files);
     g_autoptr(json_t) notes = list_texts(result->notes);
     g_autofree char *cost = cv_usage_format_cost(&result->usage);
+    const char *mark = cv_usage_tokens_mark(&result->usage);
     const char *limit = cv_result_limit(result);
 
     g_string_append(out, "\n\n--- Receipt ---");
@@ -96,8 +97,8 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
     append_list(out, "Files changed by file tools", files);
     if (diffstat_of(result))
         append_diffstat(out, result);
-    g_string_append_printf(out, "\nTokens: %" PRId64 " in, %" PRId64 " out\nCost: %s",
-                           result->usage.input_tokens, result->usage.output_tokens, cost);
+    g_string_append_printf(out, "\nTokens: %s%" PRId64 " in, %s%" PRId64 " out\nCost: %s", mark,
+                           result->usage.input_tokens, mark, result->usage.output_tokens, cost);
     if (result->notes->len > 0)
         append_list(out, "Notes", notes);
 }
@@ -119,6 +120,8 @@ json_t *cv_receipt_to_json(const CvResult *result)
                                 (json_int_t)result->usage.input_tokens, "output_tokens",
                                 (json_int_t)result->usage.output_tokens);
 
+    if (result->usage.uncounted > 0)
+        json_object_set_new(receipt, "estimated_requests", json_integer(result->usage.uncounted));
     cv_usage_put_cost(&result->usage, receipt);
     if (diffstat_of(result)) {
         cv_json_set_text(receipt, "diffstat", diffstat_of(result));

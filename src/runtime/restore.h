@@ -1,7 +1,7 @@
 /* Rebuilds a task tree from its stored records. Nothing runs, and nothing is recorded. */
 #pragma once
 
-#include "runtime/metering.h"
+#include "runtime/lost_request.h"
 #include "runtime/task.h"
 
 /* What the records say of a task, besides what the task itself holds. */

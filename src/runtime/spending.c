@@ -1,5 +1,6 @@
 #include "runtime/spending.h"
 
+#include "model/billing.h"
 #include "runtime/task_progress.h"
 
 enum {
@@ -140,13 +141,32 @@ static bool must_wait(const CvClaim *claim, const CvBudget *budget)
            (is_fresh(claim) && !cv_budget_fits_another_task(budget, claim->estimate));
 }
 
+static bool is_sessions(const CvClaim *claim, const CvBudget *budget)
+{
+    return budget == claim->task->tree->root->account.own;
+}
+
+static void review(CvBudget *budget);
+
+static void on_offer_closed(void *budget)
+{
+    review(budget);
+}
+
+/* It may open the question. */
+static bool awaits_raise(const CvClaim *claim, const CvBudget *budget)
+{
+    return is_sessions(claim, budget) && cv_budget_is_spent(budget) &&
+           cv_budget_offer_open(claim->task->tree, on_offer_closed);
+}
+
 static void review(CvBudget *budget)
 {
     while (budget->started.head || budget->fresh.head) {
         GQueue *queue = budget->started.head ? &budget->started : &budget->fresh;
         CvClaim *claim = queue->head->data;
 
-        if (must_wait(claim, budget))
+        if (must_wait(claim, budget) || awaits_raise(claim, budget))
             return;
         g_queue_unlink(queue, &claim->link);
         claim->obstacle = NULL;
@@ -213,6 +233,8 @@ void cv_account_update(CvTask *task)
         budget_at(task, i)->finished++;
         cv_amount_add(&budget_at(task, i)->by_finished, amount_of(&task->result->usage), 1);
     }
+    if (!task->parent && task->status == CV_STATUS_QUEUED)
+        task->tree->treasury.offer.is_declined = false;
     update_standing(task);
     review_all(task);
 }
@@ -229,7 +251,7 @@ void cv_account_rebind(CvTask *task)
 bool cv_account_limits_cost(const CvTask *task)
 {
     for (guint i = 0; i < count_budgets(task); i++) {
-        if (budget_at(task, i)->limits.cost > 0)
+        if (cv_limits_need_prices(budget_at(task, i)->limits))
             return true;
     }
     return false;
@@ -324,7 +346,7 @@ static void try_claim(CvClaim *claim, const CvBudget *reviewer)
         CvBudget *budget = budget_at(claim->task, i);
         bool would_overtake = budget != reviewer && is_fresh(claim) && budget->started.head;
 
-        if (would_overtake || must_wait(claim, budget)) {
+        if (would_overtake || must_wait(claim, budget) || awaits_raise(claim, budget)) {
             enqueue(claim, budget);
             return;
         }
@@ -339,7 +361,7 @@ static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_
 {
     CvUsage usage = {.input_tokens = input_tokens, .output_tokens = output_tokens};
 
-    cv_model_set_cost(model, &usage);
+    cv_billing_price(model, &usage);
     return usage;
 }
 
@@ -347,14 +369,14 @@ void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
 {
     CvOverseer *overseer = claim->task->tree->overseer;
     int64_t surplus = MAX(claim->task->tree->treasury.largest_surplus, FIRST_SURPLUS_TOKENS);
-    CvUsage estimate = price(model, prompt_tokens, surplus);
+    CvUsage estimate = model ? price(model, prompt_tokens, surplus) : (CvUsage){0};
 
     claim->prompt_tokens = prompt_tokens;
     claim->estimate = amount_of(&estimate);
     claim->has_paused = false;
     if (overseer) {
         overseer->claim(overseer, claim);
-    } else if (model->is_priced || !cv_account_limits_cost(claim->task)) {
+    } else if (!model || model->is_priced || !cv_account_limits_cost(claim->task)) {
         try_claim(claim, NULL);
     } else {
         claim->refusal = cv_unpriced_error(model->label);
@@ -371,6 +393,13 @@ void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)
             MAX(treasury->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
 }
 
+static void leave_queue(CvClaim *claim, CvBudget *budget)
+{
+    g_queue_unlink(queue_for(claim, budget), &claim->link);
+    if (is_sessions(claim, budget) && !budget->started.head && !budget->fresh.head)
+        cv_budget_offer_withdraw(&claim->task->tree->treasury.offer);
+}
+
 void cv_claim_release(CvClaim *claim)
 {
     CvTask *task = claim->task;
@@ -378,7 +407,7 @@ void cv_claim_release(CvClaim *claim)
     if (task->tree->overseer)
         task->tree->overseer->release(task->tree->overseer, claim);
     if (claim->obstacle)
-        g_queue_unlink(queue_for(claim, claim->obstacle), &claim->link);
+        leave_queue(claim, claim->obstacle);
     for (guint i = 0; claim->is_granted && i < count_budgets(task); i++) {
         budget_at(task, i)->in_flight--;
         cv_amount_add(&budget_at(task, i)->reserved, claim->estimate, -1);

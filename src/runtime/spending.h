@@ -1,11 +1,11 @@
 /* Holds a task to its budgets: its own, its agent's, and those of every task above it.
  *
- * A request claims an estimate from all of them before it is sent. If they are spent, it fails; if
- * the requests in flight could spend them, it waits for those. */
+ * A request claims an estimate from all of them before it is sent. If they are spent, it fails,
+ * unless the user raises the session's; if the requests in flight could spend them, it waits. */
 #pragma once
 
 #include "model/model.h"
-#include "runtime/budget.h"
+#include "runtime/budget_offer.h"
 
 typedef struct CvTask CvTask;
 
@@ -14,6 +14,7 @@ typedef struct {
     GHashTable *named;
     /* The most that a request has taken beyond the estimate of its prompt. */
     int64_t largest_surplus;
+    CvBudgetOffer offer;
     uint64_t checkpoint_ms; /* when the passing of time was last recorded */
 } CvTreasury;
 
@@ -73,7 +74,8 @@ GError *cv_unpriced_error(const char *model);
 
 void cv_account_clear(CvAccount *account);
 
-/* Schedules `wake` once it is granted or has a refusal. */
+/* Schedules `wake` once it is granted or has a refusal. With a NULL `model` it sets nothing aside.
+ */
 void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
 
 /* Its request has had a reply. This only improves later estimates, and charges nothing. */

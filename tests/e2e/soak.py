@@ -1,130 +1,32 @@
-"""Runs thousands of tasks against a model that stalls, resets, throttles and sends garbage.
+"""Runs thousands of tasks against a model that stalls, breaks off, goes down and writes sloppily.
 
-It passes if each status is the one that the model's behaviour calls for, the totals add up, and
-the sanitizers find no fault and no leak. scripts/soak builds covey and runs this.
+It passes if each status is the one that the model's behaviour calls for, each task is charged for
+what the model did, and the sanitizers find no fault and no leak. scripts/soak builds covey and runs
+this.
 """
 
 import argparse
 import json
 import mmap
-import random
 import re
-import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from support.messages import Usage, call, shell
+from support.faulty_model import WORKERS_PER_LEAD, FaultyModel, Outages
+from support.messages import call
 from support.standalone import covey_and_model
-from support.teams import crew
+from support.teams import crew, solo
 
-WORKERS_PER_LEAD = 9
-TRIES = 5
-TOKENS_PER_REPLY = 1000
 IDLE_TIMEOUT = "10s"
 DEADLINE_SECONDS = 1800
 TOO_MANY_DESCRIPTORS = 200
-
-
-def stall(exchange, _chance):
-    exchange.stream.text("Let me see")
-    exchange.abandon()
-
-
-def reset(exchange, _chance):
-    exchange.stream.text("Let me see")
-    exchange.reset()
-
-
-def cut(exchange, _chance):
-    exchange.stream.call("call_cut", "shell", ['{"cmd": "touch ne'])
-    exchange.end_body()
-
-
-def garbage(exchange, chance):
-    exchange.stream.text("Let me see")
-    exchange.send_chunk(f"data: {{{chance.randbytes(200).decode('latin-1')}\n\n")
-    exchange.end_body()
-
-
-def outage(exchange, _chance):
-    exchange.respond(502, "<html><title>Bad gateway</title></html>", "text/html")
-
-
-def throttle(exchange, _chance):
-    exchange.refuse(429, "slow down", "rate_limit_error", {"retry-after-ms": "20"})
-
-
-def refuse(exchange, _chance):
-    exchange.refuse(400, "unwell", "invalid_request_error")
-
-
-# The share of requests that each gets.
-FAULTS = {
-    stall: 0.005,
-    reset: 0.03,
-    cut: 0.03,
-    garbage: 0.03,
-    outage: 0.03,
-    throttle: 0.003,
-    refuse: 0.01,
-}
-DOOMED_SHARE = 0.005  # of tasks, whose every request is reset
-
-
-class Model:
-    def __init__(self, seed):
-        self.faults = Counter()
-        self.must_fail = set()
-        self.answered = set()
-        self.replies = Counter()
-        self._seed = seed
-        self._tries = defaultdict(int)
-        self._requests = Counter()
-        self._lock = threading.Lock()
-
-    def __call__(self, exchange):
-        name = exchange.request.subject
-        with self._lock:
-            self._requests[name] += 1
-            chance = random.Random(f"{self._seed} {name} {self._requests[name]}")
-            fault = self._choose_fault(name, chance)
-            self._foresee(name, fault)
-        exchange.usage = Usage(fresh_input=TOKENS_PER_REPLY - 100, output=100)
-        if fault:
-            fault(exchange, chance)
-        else:
-            self._reply(exchange, name, chance)
-        return True
-
-    def _choose_fault(self, name, chance):
-        if random.Random(f"{self._seed} {name}").random() < DOOMED_SHARE:
-            return reset
-        return chance.choices([*FAULTS, None], [*FAULTS.values(), 1 - sum(FAULTS.values())])[0]
-
-    def _foresee(self, name, fault):
-        """Follows covey's rule for retries, in which being throttled uses up no try."""
-        self.faults[fault.__name__ if fault else "none"] += 1
-        if fault is None:
-            self.replies[name] += 1
-            self._tries[name] = 0
-        elif fault is not throttle:
-            self._tries[name] += 1
-        if fault is refuse or self._tries[name] == TRIES:
-            self.must_fail.add(name)
-
-    def _reply(self, exchange, name, chance):
-        if exchange.request.results:
-            self.answered.add(name)
-            exchange.reply(f"result of {name}")
-        elif "/" in name:
-            work = shell("echo done") if chance.random() < 0.1 else call("think", thought="so")
-            exchange.reply("Working.", work)
-        else:
-            tasks = [f"{name}/{number}" for number in range(WORKERS_PER_LEAD)]
-            spawns = [call("run_background_agent", agent="worker", task=task) for task in tasks]
-            exchange.reply("Starting.", *spawns, call("wait_background_agents"))
+LONGEST_OUTAGE_SECONDS = 120
+LEAST_CHARGED_SHARE = 0.9
+MOST_CHARGED_SHARE = 1.5
+RIDING_TASKS = 20
+TOO_MANY_REQUESTS_IN_AN_OUTAGE = 100
 
 
 def tokens(event):
@@ -132,19 +34,29 @@ def tokens(event):
 
 
 def check(run, model):
+    """Returns the count of each status, and the least share of its tokens that a task paid."""
     names = {start["task_id"]: start["task"] for start in run.events("task_started")}
     ends = run.events("task_finished")
     assert sorted(end["task_id"] for end in ends) == sorted(names)
+    shares = []
     for end in ends:
         name = names[end["task_id"]]
         if name in model.must_fail:
             assert end["status"] == "failed", end
-        else:
+        elif not (name in model.may_fail and end["status"] == "failed"):
             assert (end["status"], end["output"]) == ("completed", f"result of {name}"), end
             assert name in model.answered, end
-        assert tokens(end) == TOKENS_PER_REPLY * model.replies[name], end
-    assert tokens(run.event("session_finished")) == sum(map(tokens, ends))
-    return Counter(end["status"] for end in ends)
+        assert "down for now" not in (end.get("error") or ""), end
+        if "estimated_requests" in end["usage"]:
+            assert tokens(end) >= LEAST_CHARGED_SHARE * model.handled[name], end
+        else:
+            assert tokens(end) == model.handled[name], end
+        if model.handled[name]:
+            shares.append(tokens(end) / model.handled[name])
+    total = tokens(run.event("session_finished"))
+    assert total == sum(map(tokens, ends))
+    assert total <= MOST_CHARGED_SHARE * model.handled.total()
+    return Counter(end["status"] for end in ends), min(shares)
 
 
 def excuse_glib(reports):
@@ -170,8 +82,14 @@ def watch(process):
     return descriptors, mebibytes
 
 
-def soak(covey, server, tasks, seed):
-    model = Model(seed)
+def soak(covey, server, tasks, seed, outage_seconds):
+    # A task makes a little over two requests.
+    lengths = {
+        tasks // 2: outage_seconds / 8,
+        tasks: outage_seconds,
+        3 * tasks // 2: outage_seconds / 4,
+    }
+    model = FaultyModel(seed, Outages(lengths))
     server.play(model)
     # Some leads fail before they start their workers.
     leads = round(tasks / (WORKERS_PER_LEAD + 1) * 1.03)
@@ -184,24 +102,65 @@ def soak(covey, server, tasks, seed):
     )
     descriptors, mebibytes = watch(run.process)
     excuse_glib(covey.sanitizer_reports)
-    has_failed_lead = any("/" not in name for name in model.must_fail)
-    statuses = check(run.finish(3 if has_failed_lead else 0), model)
+    run.finish(run.process.returncode)
+    statuses, least_share = check(run, model)
+
+    has_failed_lead = run.events("task_finished", agent_name="lead", status="failed")
+    for event in run.events("tool_call_response"):
+        assert not event["result"].get("isError"), event
+        assert "not_found" not in event["response"], event
+    assert run.exit_code == (3 if has_failed_lead else 0)
+    assert len(model.outages.requests) == len(lengths)
 
     assert server.rejections == []
     assert not (covey.directory / "ne").exists(), "a call that was cut short has run"
     assert descriptors < TOO_MANY_DESCRIPTORS, f"{descriptors} descriptors were open at once"
     print(f"{statuses.total()} tasks in {time.monotonic() - started:.0f} s: {json.dumps(statuses)}")
-    print(f"{model.faults.total()} requests, by fault: {json.dumps(model.faults)}")
+    print(f"{len(server.exchanges)} requests, by fault: {json.dumps(model.faults)}")
+    for seconds, requests in zip(lengths.values(), model.outages.requests, strict=True):
+        print(f"An outage of {seconds:g} s got {requests} requests.")
+    share = tokens(run.event("session_finished")) / model.handled.total()
+    print(f"Charged {share:.1%} of the tokens handled, and no task less than {least_share:.1%}.")
     print(f"At most {descriptors} descriptors and {mebibytes} MiB. Every status is true.")
+
+
+def ride_out(covey, server, seconds):
+    """The server goes down once every task has had its first reply."""
+    outages = Outages({RIDING_TASKS: seconds})
+
+    def play(exchange):
+        if outages.refuses(exchange):
+            return True
+        if len(exchange.request.results) < 2:
+            return exchange.reply("Working.", call("think", thought=str(exchange.number)))
+        return exchange.reply("Done.")
+
+    server.play(play)
+    (covey.directory / "jobs").write_text("".join(f"{n}\n" for n in range(RIDING_TASKS)))
+    run = covey.start(solo("think"), "--each=jobs", messages=["{}"])
+    watch(run.process)
+    assert len(run.finish().events("task_finished", output="Done.")) == RIDING_TASKS
+    [requests] = outages.requests
+    assert requests < TOO_MANY_REQUESTS_IN_AN_OUTAGE
+    print(
+        f"{RIDING_TASKS} tasks rode out an outage of {seconds:g} s, which got {requests} requests."
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/soak", description=__doc__)
     parser.add_argument("--tasks", type=int, default=5000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument(
+        "--ride-out", type=float, metavar="SECONDS", help="only take 20 tasks through one outage"
+    )
     options = parser.parse_args()
+    longest = LONGEST_OUTAGE_SECONDS * min(options.tasks / parser.get_default("tasks"), 1)
     with covey_and_model() as (covey, server):
-        soak(covey, server, options.tasks, options.seed)
+        if options.ride_out:
+            ride_out(covey, server, options.ride_out)
+        else:
+            soak(covey, server, options.tasks, options.seed, longest)
 
 
 if __name__ == "__main__":

@@ -54,7 +54,9 @@ def test_a_short_piece_of_a_stream_is_a_token(covey):
 def test_a_priced_model_with_no_usage_has_an_estimated_cost(covey, model):
     run = covey.start(with_model(crew("filesystem"), track_usage=False, cost=PRICES))
     task = run.root.spawn("worker", "job")
-    run.root.collect(task, "word " * 600)
+    receipt = run.root.collect(task, "word " * 600)["receipt"]
+    assert (receipt["estimated_requests"], receipt["cost_estimated"]) == (1, True)
+    assert "Tokens: ~" in run.root.view(task)
     assert "Tokens:  ~" in run.root.list()
     run.conclude()
 

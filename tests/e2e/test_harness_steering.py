@@ -86,7 +86,10 @@ def test_after_sigkill_it_resumes_its_own_session(covey, model, processes, cli):
 
     ledger = model.ledger(JOB)
     usage = run.event("task_finished", task_id=task_id)["usage"]
-    assert tokens(usage) == (ledger.whole_input, ledger.output)
+    # opencode does not say that a call runs, so it is charged its first request's size once more.
+    first = next(each.usage for each in model.exchanges if each.request.subject == JOB)
+    lost = first.whole_input + first.output if cli.type == "opencode" else 0
+    assert tokens(usage) == (ledger.whole_input + lost, ledger.output)
 
 
 @each_harness

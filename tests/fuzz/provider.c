@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "checks.h"
+#include "model/billing.h"
 #include "model/decoder.h"
 #include "model/lineup.h"
 #include "story.h"
@@ -62,7 +63,7 @@ static void tell_reply(GString *story, const CvModel *model, CvReply *reply)
     CvUsage total = {0};
 
     g_assert_true(reply->stop != CV_STOP_NONE || reply->failure.kind != CV_FAILURE_NONE);
-    cv_model_set_cost(model, &reply->usage);
+    cv_billing_settle(model, reply, &reply->usage);
     cv_usage_add(&total, &reply->usage);
     cv_usage_add(&total, &reply->usage);
     g_assert_true(total.input_tokens >= 0 && total.output_tokens >= 0 && total.cost >= 0);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/apis/chat_calls.h"
+#include "model/apis/openai_usage.h"
 #include "model/apis/readers.h"
 
 /* Every pointer but the first stays NULL unless the server sends such state. */
@@ -186,6 +187,7 @@ static void decode_usage(const json_t *usage, CvReply *reply)
     cv_codec_read_count(usage, "cached_tokens", &reply->usage.cache_read_tokens);
     cv_codec_read_count(details, "cached_tokens", &reply->usage.cache_read_tokens);
     cv_codec_read_count(details, "cache_write_tokens", &reply->usage.cache_write_tokens);
+    cv_openai_read_usage_extras(usage, json_object_get(usage, "completion_tokens_details"), reply);
 }
 
 static CvStop stop_of(const char *reason)

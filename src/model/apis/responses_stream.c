@@ -1,6 +1,7 @@
 /* The events of OpenAI's Responses API. */
 #include <string.h>
 
+#include "model/apis/openai_usage.h"
 #include "model/apis/readers.h"
 
 typedef struct {
@@ -115,6 +116,7 @@ static void decode_usage(const json_t *usage, CvReply *reply)
     cv_codec_read_count(usage, "output_tokens", &reply->usage.output_tokens);
     cv_codec_read_count(details, "cached_tokens", &reply->usage.cache_read_tokens);
     cv_codec_read_count(details, "cache_write_tokens", &reply->usage.cache_write_tokens);
+    cv_openai_read_usage_extras(usage, json_object_get(usage, "output_tokens_details"), reply);
 }
 
 static void decode_ending(Stream *stream, const char *name, const json_t *response, CvReply *reply)

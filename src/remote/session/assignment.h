@@ -5,7 +5,7 @@
 
 #include "remote/session/desk.h"
 #include "remote/tether.h"
-#include "runtime/metering.h"
+#include "runtime/lost_request.h"
 
 typedef struct {
     /* Set by its runner, and borrowed from it. */

@@ -116,6 +116,8 @@ void cv_errand_start_claim(CvAssignment *assignment, json_t *request)
     errand->errand.cancel = cancel_claim;
     errand->hears_news = json_is_true(json_object_get(request, "hears_news"));
     cv_errands_note_allowance(assignment, request);
+    if (claim->is_granted && cv_account_is_spent(task))
+        cv_claim_release(claim);
     claim->wake = &errand->step;
     claim->prompt_tokens = MAX(cv_json_get_integer(request, "tokens", 0), 0);
     if (claim->is_granted || !task->account.budgets || !task->agent->lineup ||

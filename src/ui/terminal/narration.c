@@ -156,6 +156,12 @@ static void tell_setting(CvLog *log, const json_t *setting)
     for (size_t i = 0; i < json_array_size(rules); i++)
         cv_log_note(log, CV_INK_FAINT, "now allowed: %s",
                     json_string_value(json_array_get(rules, i)));
+    if (json_object_get(setting, "max_cost"))
+        cv_log_note(log, CV_INK_FAINT, "the budget is now $%g",
+                    cv_json_get_amount(setting, "max_cost"));
+    if (json_object_get(setting, "max_tokens"))
+        cv_log_note(log, CV_INK_FAINT, "the budget is now %.0f tokens",
+                    cv_json_get_amount(setting, "max_tokens"));
     if (model)
         cv_log_note(log, CV_INK_FAINT, "the model is now %s", model);
     if (json_object_get(setting, "safety"))

@@ -15,6 +15,8 @@ CvQuestionView *cv_question_view_new(const CvOpenQuestion *question)
                                                : g_strdup(name)};
     if (cv_json_text_is(view->details, "kind", "approval"))
         cv_approval_dialog_open(view);
+    else if (cv_json_text_is(view->details, "kind", "budget"))
+        cv_budget_dialog_open(view);
     else
         cv_form_open(view);
     return view;

@@ -1,4 +1,5 @@
-/* The dialog for a question of the session: a call to approve, or a form to fill in. */
+/* The dialog for a question of the session: a call to approve, a budget to raise, or a form to fill
+ * in. */
 #pragma once
 
 #include "ui/terminal/dialog.h"
@@ -26,4 +27,5 @@ void cv_question_view_free(CvQuestionView *view);
 
 /* For cv_question_view_new: each sets `dialog` and `decide`. */
 void cv_approval_dialog_open(CvQuestionView *view);
+void cv_budget_dialog_open(CvQuestionView *view);
 void cv_form_open(CvQuestionView *view);
