@@ -70,12 +70,25 @@ static void advance(void *user)
         cv_timer_start(run->flush_deadline, FLUSH_GRACE_MS);
 }
 
+/* A program that reads a structured answer must not be given the replies that did not fit. */
+static CvPrintMode choose_print_mode(const Run *run)
+{
+    const CvHeadlessOptions *options = run->options;
+    bool is_structured =
+        cv_node_get(options->session.root->config->node, "structured_output") != NULL;
+
+    if (options->print_mode == CV_PRINT_MESSAGES && is_structured && !options->items &&
+        !cv_console_is_terminal(run->console, CV_STDOUT))
+        return CV_PRINT_ANSWERS;
+    return options->print_mode;
+}
+
 static void start(Run *run, uv_loop_t *loop)
 {
     cv_soon_init(&run->step, loop, advance, run);
     run->flush_deadline = cv_timer_new(loop, end_run, run);
     run->console = cv_console_new(loop, advance, run);
-    run->printer = cv_printer_new(run->console, run->options->print_mode, run->options->items);
+    run->printer = cv_printer_new(run->console, choose_print_mode(run), run->options->items);
     run->progress = cv_progress_new(loop, run->console, cv_worktrees_sift_unmerged);
     cv_host_start(&run->host, &run->options->session, &run->step);
     cv_host_watch_signals(&run->host);

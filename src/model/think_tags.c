@@ -8,8 +8,13 @@ static const struct {
     const char *opening;
     const char *closing;
 } pairs[] = {
-    {"<think>", "</think>"}, {"<thinking>", "</thinking>"},     {"<thought>", "</thought>"},
-    {"[THINK]", "[/THINK]"}, {"<seed:think>", "</seed:think>"}, {"<|channel>thought", "<channel|>"},
+    {"<think>", "</think>"},
+    {"<thinking>", "</thinking>"},
+    {"<thought>", "</thought>"},
+    {"[THINK]", "[/THINK]"},
+    {"<seed:think>", "</seed:think>"},
+    {"<|channel>thought", "<channel|>"},
+    {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>"},
 };
 
 enum {

@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     Fault fault;
     char *text;    /* the answer, if there is no fault */
-    char *problem; /* what is wrong with the reply, as a clause about "it" */
+    char *problem; /* what is wrong with the reply, in words that follow "the reply" */
 } Review;
 
 static void review_clear(Review *review)
@@ -55,19 +55,29 @@ static Review review_json(const CvAgentConfig *agent, const char *text)
     g_autoptr(GError) error = NULL;
 
     if (!value)
-        return (Review){FAULT_MISMATCH, .problem = g_strdup("it is not one JSON value")};
+        return (Review){FAULT_MISMATCH, .problem = g_strdup("is not one JSON value")};
     if (cv_json_schema_check(schema, value, &error))
         return (Review){.text = g_strstrip(g_strdup(json))};
     return (Review){FAULT_MISMATCH,
-                    .problem = g_strconcat("it does not fit the schema: ", error->message, NULL)};
+                    .problem = g_strconcat("does not fit the schema: ", error->message, NULL)};
+}
+
+/* A reply may hold nothing but spaces from outside ASCII, some of them with no width. */
+static bool is_invisible(const char *text)
+{
+    for (; *text; text = g_utf8_next_char(text)) {
+        if (g_unichar_isgraph(g_utf8_get_char(text)))
+            return false;
+    }
+    return true;
 }
 
 static Review review_text(const CvTask *task, const char *text)
 {
     const CvAgent *agent = task->agent;
 
-    if (cv_text_is_blank(text))
-        return (Review){FAULT_BLANK, .problem = g_strdup("it is blank, or only reasoning")};
+    if (is_invisible(text))
+        return (Review){FAULT_BLANK, .problem = g_strdup("is blank, or only reasoning")};
 
     Review review =
         is_structured(task) ? review_json(agent->config, text) : (Review){.text = g_strdup(text)};
@@ -78,7 +88,7 @@ static Review review_text(const CvTask *task, const char *text)
         return review;
     review_clear(&review);
     return (Review){FAULT_WRITTEN_CALL,
-                    .problem = g_strdup("it is a tool call written as text, which ran nothing")};
+                    .problem = g_strdup("is a tool call written as text, which ran nothing")};
 }
 
 /* A tag inside a JSON value is part of that value. */
@@ -191,7 +201,7 @@ static char *word_reminder(const CvTask *task, const Review *review)
 {
     GString *text = g_string_new(REMINDER);
 
-    g_string_append_printf(text, "%s. ", review->problem);
+    g_string_append_printf(text, "it %s. ", review->problem);
     if (review->fault == FAULT_WRITTEN_CALL)
         g_string_append(text, "To use a tool, make a real tool call. To quote a call, put it in a "
                               "code block and say after it what it shows. ");
@@ -230,7 +240,7 @@ CvMessage *cv_answer_make_reminder(CvTask *task)
     if (review.fault == FAULT_NONE || !may_remind(task, review.fault))
         return NULL;
 
-    g_autofree char *news = g_strconcat("its reply is asked for again: ", review.problem, NULL);
+    g_autofree char *news = g_strconcat("asking again: the reply ", review.problem, NULL);
     CvMessage *reminder = cv_message_new(CV_ROLE_USER, word_reminder(task, &review));
 
     reminder->is_implicit = true;
@@ -250,7 +260,7 @@ bool cv_answer_check(const CvTask *task, GError **error)
                     " with arguments that fit the schema");
     else
         g_set_error(error, CV_ERROR, CV_ERROR_MODEL,
-                    "the model gave no answer%s, though it was asked again. As for its last reply, "
+                    "the model gave no answer%s, though it was asked again: its last reply "
                     "%s",
                     is_structured(task) ? " that fits structured_output" : "", review.problem);
     return false;
@@ -274,7 +284,7 @@ void cv_answer_settle(CvTask *task)
 
     g_autofree char *note =
         g_strconcat(CV_NOTE_NO_ANSWER ", so its work may be unfinished, and any output is from an "
-                                      "earlier turn. As for its last reply, ",
+                                      "earlier turn; its last reply ",
                     review.problem, NULL);
 
     cv_task_note_remark(task, note);

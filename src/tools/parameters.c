@@ -140,6 +140,14 @@ static bool check_value(const CvParameter *parameter, const json_t *value, GErro
     return check_list(parameter, value, error);
 }
 
+static void drop_empty_items(json_t *list)
+{
+    for (size_t i = json_array_size(list); i-- > 0;) {
+        if (cv_argument_is_empty(json_array_get(list, i)))
+            json_array_remove(list, i);
+    }
+}
+
 static void normalise(const CvParameter *parameter, json_t *object)
 {
     json_t *aliased = parameter->alias ? json_object_get(object, parameter->alias) : NULL;
@@ -153,6 +161,8 @@ static void normalise(const CvParameter *parameter, json_t *object)
     own = json_object_get(object, parameter->name);
     if (json_is_null(own) || (!parameter->is_required && cv_argument_is_filler(own)))
         json_object_del(object, parameter->name);
+    else if (!parameter->is_required)
+        drop_empty_items(json_object_get(object, parameter->name));
 }
 
 /* Refused, not ignored: the model would go on believing that it had taken effect. */

@@ -63,6 +63,14 @@ static void print_messages(Printer *printer, const CvEvent *event)
         end_line(printer);
 }
 
+static void print_answer(Printer *printer, const CvEvent *event)
+{
+    if (event->type != CV_EVENT_TURN_ENDED || !cv_result_has_answer(event->result))
+        return;
+    printer->has_replied = true;
+    print_whole(printer, event->result->output);
+}
+
 static void print_event(Printer *printer, const CvEvent *event)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
@@ -127,6 +135,7 @@ static void print_item(Printer *printer, const CvResult *result)
         else
             print_whole(printer, "null");
         break;
+    case CV_PRINT_ANSWERS:
     case CV_PRINT_EVENTS:
         g_assert_not_reached();
     }
@@ -183,7 +192,10 @@ static void on_event(CvListener *listener, CvEvent *event)
     }
     switch (printer->mode) {
     case CV_PRINT_MESSAGES:
-        if (!event->is_history)
+    case CV_PRINT_ANSWERS:
+        if (!event->is_history && printer->mode == CV_PRINT_ANSWERS)
+            print_answer(printer, event);
+        else if (!event->is_history)
             print_messages(printer, event);
         /* A resumed session whose root has no more to say gives the answer that it had. */
         if (!printer->has_replied)

@@ -6,6 +6,7 @@
 
 typedef enum {
     CV_PRINT_MESSAGES,  /* all that the root says */
+    CV_PRINT_ANSWERS,   /* the root's answer in each turn; not with `items` */
     CV_PRINT_EVENTS,    /* a line of JSON for each */
     CV_PRINT_LAST,      /* the root's final answer */
     CV_PRINT_LAST_JSON, /* the same as JSON: a string, unless the answer is structured */

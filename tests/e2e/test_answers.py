@@ -5,6 +5,7 @@ import json
 import pytest
 from support import both_runners, every_api
 from support.harnesses import JOB, each_harness, harness_team, install
+from support.launcher import LONG_LEASE
 from support.messages import call, shell
 from support.teams import crew, solo
 
@@ -75,6 +76,8 @@ REASONED_ANSWERS = [
     "<think></think>\n<think>Six sevens.</think> 42",
     "<thinking>Six sevens.</thinking>\n42",
     "<thought>Six sevens.</thought>42",
+    "<|channel|>analysis<|message|>Six sevens.<|end|>"
+    "<|start|>assistant<|channel|>final<|message|>42",
     "[THINK]Six sevens.[/THINK]42",
     "Six sevens.\n</think>\n\n42",
     "Six sevens.</think>42",
@@ -140,7 +143,9 @@ def test_reasoning_in_tags_streams_as_reasoning(covey):
     assert "".join(event["content"] for event in reasoning) == "Six sevens."
 
 
-@pytest.mark.parametrize("reply", ["", " \n", "<think>Hm.</think>", "<think>Hm", QWEN_CALL])
+@pytest.mark.parametrize(
+    "reply", ["", " \n", "\u200b\xa0", "<think>Hm.</think>", "<think>Hm", QWEN_CALL]
+)
 def test_a_reminder_can_bring_the_answer(covey, reply):
     run = covey.start(solo("shell"), "--last")
     run.root.say(reply)
@@ -253,6 +258,31 @@ def test_the_reminder_and_the_work_outlast_a_crash(covey, has_worked, status):
     outcome = second.event("task_finished", task_id=worker_id)
     assert (outcome["status"], outcome["output"]) == (status, "")
     assert any(note.startswith(NO_ANSWER) for note in outcome["notes"]) == has_worked
+
+
+def test_a_new_worker_knows_of_the_reminder_and_the_work(covey):
+    team = covey.save(crew("think"))
+    leaving = covey.start_worker(team)
+    run = covey.start(crew("think"), *covey.queue_flags, *LONG_LEASE)
+    task = run.root.spawn("worker", "job")
+    task.call("think", thought="looking")
+    task.say("")
+    task.arrive().abandon()
+    leaving.abort()
+    covey.start_worker(team)
+
+    task.say("")
+    assert task.outcome["status"] == "completed"
+    assert any(note.startswith(NO_ANSWER) for note in task.outcome["notes"])
+    assert run.event("task_attempt", attempt=2)
+
+
+def test_the_terminal_says_why_a_reply_is_asked_for_again(terminal):
+    terminal.start(solo("shell"))
+    terminal.root.say(QWEN_CALL)
+    terminal.see("asking again: the reply is a tool call", without=REMINDER)
+    terminal.root.say("<think>Six sevens.</think>It is 42.")
+    terminal.see("It is 42.", without="<think>")
 
 
 @each_harness

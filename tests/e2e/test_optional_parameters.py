@@ -72,6 +72,13 @@ def test_a_model_that_fills_in_all_that_it_is_offered_gets_its_task_done(covey):
     assert json.loads(run.root.results()[0])["tasks"][0]["output"] == "Done."
 
 
+def test_an_empty_id_among_real_ones_is_passed_over(covey):
+    run = covey.start(crew())
+    worker = run.root.spawn("worker", "job")
+    run.root.collect(worker, "Done.")
+    assert run.root.wait(task_ids=["", worker.id])["all_done"]
+
+
 def test_a_refused_spawn_says_what_the_model_can_change(covey):
     team = with_model(crew(), model="home-made")
     team["agents"]["lead"]["worktree"] = True

@@ -7,6 +7,7 @@ from support import and_remote, every_api
 from support.harnesses import JOB, each_harness, harness_team, install
 from support.hosts import over_stdio
 from support.messages import call
+from support.run import PROMPT
 from support.teams import crew, solo
 
 TOOL = "__structured_output__"
@@ -53,6 +54,13 @@ def test_the_model_is_told_what_does_not_fit(covey, reply, problem):
 def test_a_fence_or_reasoning_around_the_value_is_dropped(covey, reply):
     run = covey.start_plain(solo(structured_output=REVIEW), "--last")
     assert run.conclude(reply).stdout == f"{GOOD}\n"
+
+
+def test_a_pipe_gets_only_the_answers_that_fit(covey):
+    run = covey.start_plain(solo(structured_output=REVIEW), messages=[PROMPT, "And the next?"])
+    for reply in [QUOTED, f"```json\n{GOOD}\n```", QUOTED, QUOTED, QUOTED]:
+        run.root.say(reply)
+    assert run.finish(1).stdout == f"{GOOD}\n"
 
 
 @and_remote(every_api)
