@@ -91,7 +91,7 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
     const char *mark = cv_usage_tokens_mark(&result->usage);
     const char *limit = cv_result_limit(result);
 
-    g_string_append(out, "\n\n--- Receipt ---");
+    g_string_append(out, CV_RECEIPT_HEADING);
     append_list(out, "Denied calls", denials);
     g_string_append_printf(out, "\nLimit hit: %s", limit ? limit : "none");
     append_list(out, "Files changed by file tools", files);
@@ -123,6 +123,8 @@ json_t *cv_receipt_to_json(const CvResult *result)
     if (result->usage.uncounted > 0)
         json_object_set_new(receipt, "estimated_requests", json_integer(result->usage.uncounted));
     cv_usage_put_cost(&result->usage, receipt);
+    if (result->has_unlisted_changes)
+        cv_json_set_text(receipt, "files_changed_note", CV_UNLISTED_CHANGES);
     if (diffstat_of(result)) {
         cv_json_set_text(receipt, "diffstat", diffstat_of(result));
         json_object_set_new(receipt, "committed",

@@ -25,7 +25,7 @@ def test_a_command_that_ran_makes_the_list_partial(covey, project, action, note)
     run = covey.start(crew("shell", "filesystem"), "--yolo", "--deny", "shell:cmd=rm denied")
     worker = run.root.spawn("worker", "job")
     worker.do(action)
-    run.root.collect(worker, "Done.")
+    assert run.root.collect(worker, "Done.")["receipt"].get("files_changed_note") == note
     assert worker.outcome.get("files_changed_note") == note
 
 
