@@ -44,6 +44,7 @@ def latency(scale: int) -> Figures:
         subprocess.Popen(
             covey_run(tasks, "--json"),
             env=bench.environment,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         ) as covey,

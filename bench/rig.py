@@ -48,7 +48,9 @@ class Rig:
         timed = ["/usr/bin/time", "--output", str(figures), "--format", "%U %S %M", *command]
         started = time.monotonic()
         with self.output.open("w") as stdout, log.open("w") as stderr:
-            status = subprocess.call(timed, env=self.environment, stdout=stdout, stderr=stderr)
+            status = subprocess.call(
+                timed, env=self.environment, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+            )
         wall_seconds = time.monotonic() - started
         require(status == 0, f"{command[0]} failed:\n{log.read_text()[-2000:]}")
         user, system, peak_kib = map(float, figures.read_text().split())

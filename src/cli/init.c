@@ -181,5 +181,15 @@ int cv_command_init(char **arguments, GError **error)
         cv_fail(error, "give one file to write, or none");
         return CV_EXIT_FAILURE;
     }
+
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+
+    cv_user_settings_read_env(diagnostics);
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+
+    fputs(report, stderr);
+    if (cv_diagnostics_error_count(diagnostics) > 0)
+        return CV_EXIT_FAILURE;
     return write_team(operands[0], error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

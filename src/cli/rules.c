@@ -2,6 +2,7 @@
 
 #include "cli/rule_slips.h"
 
+/* With no `team`, slips are not looked for. */
 static void add_rule(CvPolicy *policy, const CvTeam *team, CvVerdict verdict, const char *text,
                      const char *directory, CvPosition position, CvDiagnostics *diagnostics)
 {
@@ -12,12 +13,13 @@ static void add_rule(CvPolicy *policy, const CvTeam *team, CvVerdict verdict, co
         cv_report_error(diagnostics, position, "bad rule '%s': %s", text, error->message);
         return;
     }
-    cv_rule_slips_report(rule, team, verdict, position, diagnostics);
+    if (team)
+        cv_rule_slips_report(rule, team, verdict, position, diagnostics);
     cv_policy_add(policy, verdict, rule);
 }
 
-void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *directory,
-                            CvDiagnostics *diagnostics)
+static void add_lists(CvPolicy *policy, const CvTeam *team, const CvNode *permissions,
+                      const char *directory, CvDiagnostics *diagnostics)
 {
     static const char *const keys[] = {
         [CV_VERDICT_ALLOW] = "allow",
@@ -26,7 +28,7 @@ void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *di
     };
 
     for (CvVerdict verdict = CV_VERDICT_ALLOW; verdict <= CV_VERDICT_DENY; verdict++) {
-        const CvNode *list = cv_node_get(cv_team_get(team, "permissions"), keys[verdict]);
+        const CvNode *list = cv_node_get(permissions, keys[verdict]);
 
         for (size_t i = 0; i < cv_node_count(list); i++) {
             const CvNode *item = cv_node_at(list, i);
@@ -35,6 +37,18 @@ void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *di
                 add_rule(policy, team, verdict, item->text, directory, item->position, diagnostics);
         }
     }
+}
+
+void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *directory,
+                            CvDiagnostics *diagnostics)
+{
+    add_lists(policy, team, cv_team_get(team, "permissions"), directory, diagnostics);
+}
+
+void cv_rules_add_from_user(CvPolicy *policy, const CvUserSettings *user, const char *directory,
+                            CvDiagnostics *diagnostics)
+{
+    add_lists(policy, NULL, cv_user_settings_get(user, "permissions"), directory, diagnostics);
 }
 
 void cv_rules_add_from_flag(CvPolicy *policy, const CvTeam *team, CvVerdict verdict,

@@ -8,6 +8,10 @@
 void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *directory,
                             CvDiagnostics *diagnostics);
 
+/* The user's rules are for every team, so one that matches nothing in this team is no slip. */
+void cv_rules_add_from_user(CvPolicy *policy, const CvUserSettings *user, const char *directory,
+                            CvDiagnostics *diagnostics);
+
 /* `rules` is NULL or NULL-terminated. */
 void cv_rules_add_from_flag(CvPolicy *policy, const CvTeam *team, CvVerdict verdict,
                             char *const *rules, const char *directory, CvDiagnostics *diagnostics);

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "base/path.h"
+#include "config/user_settings.h"
 #include "tools/skills/skill.h"
 #include "tools/skills/toolset.h"
 #include "tools/worktree/git.h"
@@ -30,10 +31,11 @@ void cv_scope_fill(CvScope *scope, const char *directory, const char *team_file,
 {
     static const char *const skill_folders[] = {"~/.agents/skills", "~/.claude/skills",
                                                 "~/.codex/skills"};
-    static const char *const configured[] = {"cagent", "covey", "git", "opencode"};
+    static const char *const configured[] = {"covey", "git", "opencode"};
     static const char *const variables[] = {"CLAUDE_CONFIG_DIR", "CODEX_HOME",
                                             "OPENCODE_CONFIG_DIR", "PI_CODING_AGENT_DIR"};
     g_autofree char *present = g_get_current_dir();
+    g_autofree char *user_settings = cv_user_settings_path(NULL);
 
     scope->project = cv_path_project(directory);
     for (size_t i = 0; i < G_N_ELEMENTS(skill_folders); i++)
@@ -43,6 +45,7 @@ void cv_scope_fill(CvScope *scope, const char *directory, const char *team_file,
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         add_path(scope->protected, directory, g_getenv(variables[i]));
     add_path(scope->protected, g_get_user_state_dir(), "covey");
+    add_path(scope->protected, present, user_settings);
     add_path(scope->protected, present, team_file);
     for (const char *const *name = cv_protected_names; *name; name++) {
         protect_link(scope, scope->project, *name);

@@ -21,7 +21,20 @@ static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
     return g_steal_pointer(&present);
 }
 
-static CvSafety choose_safety(const char *flag, const CvTeam *team, const CvAgentConfig *root,
+/* To approve everything in another program is no choice to approve everything here. */
+static const char *read_user_mode(const CvUserSettings *user, CvDiagnostics *diagnostics)
+{
+    const CvNode *mode = cv_user_settings_get(user, "safety");
+    const CvNode *yolo = cv_user_settings_get(user, "YOLO");
+
+    if (mode ? g_strcmp0(cv_node_text(mode), "autonomous") != 0 : !cv_node_boolean(yolo, false))
+        return cv_node_text(mode);
+    cv_report_warning(diagnostics, (mode ? mode : yolo)->position,
+                      "covey does not take this mode from Docker Agent's settings; give --yolo");
+    return NULL;
+}
+
+static CvSafety choose_safety(const char *flag, const CvSetup *setup, const CvAgentConfig *root,
                               CvDiagnostics *diagnostics)
 {
     static const CvShape mode = {.kind = CV_SHAPE_CHOICE, .choices = cv_safety_names};
@@ -33,9 +46,14 @@ static CvSafety choose_safety(const char *flag, const CvTeam *team, const CvAgen
         cv_schema_check(&value, &mode, "safety mode", diagnostics);
         return cv_safety_from_name(flag);
     }
+
+    const char *users = read_user_mode(setup->user, diagnostics);
+
+    if (users)
+        return cv_safety_from_name(users);
     if (root && root->safety)
         return cv_safety_from_name(cv_node_text(root->safety));
-    return cv_safety_from_name(cv_node_get_text(cv_team_get(team, "runtime"), "safety"));
+    return cv_safety_from_name(cv_node_get_text(cv_team_get(setup->team, "runtime"), "safety"));
 }
 
 static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, CvSafety mode,
@@ -69,12 +87,15 @@ void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics)
 {
     for (; paths && *paths; paths++)
         cv_dotenv_load(*paths, diagnostics);
+    cv_user_settings_read_env(diagnostics);
 }
 
 void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
 {
+    setup->user = cv_user_settings_load(diagnostics);
+
     CvTeamSource source = {options->path, (const char *const *)options->flavors,
-                           (const char *const *)options->prompt_files};
+                           (const char *const *)options->prompt_files, setup->user};
 
     setup->directory = resolve_directory(options->directory, diagnostics);
     setup->needs_every_agent = options->needs_every_agent;
@@ -88,10 +109,11 @@ void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics 
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
     setup->limits = choose_limits(options, setup->team);
-    setup->policy = cv_policy_new(choose_safety(options->safety, setup->team, root, diagnostics));
+    setup->policy = cv_policy_new(choose_safety(options->safety, setup, root, diagnostics));
     cv_scope_fill(cv_policy_scope(setup->policy), setup->directory, options->path,
                   options->env_files);
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
+    cv_rules_add_from_user(setup->policy, setup->user, setup->directory, diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
     cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_ALLOW, options->allow,
                            setup->directory, diagnostics);
@@ -170,5 +192,6 @@ void cv_setup_clear(CvSetup *setup)
     cv_policy_free(setup->policy);
     cv_roster_free(setup->roster);
     cv_team_free(setup->team);
+    cv_user_settings_free(setup->user);
     g_free(setup->directory);
 }

@@ -24,6 +24,7 @@ typedef struct {
 /* Starts zeroed, and owns its members. They are usable only if no error was reported. */
 typedef struct {
     char *directory;
+    CvUserSettings *user;
     CvTeam *team;
     CvRoster *roster;
     const CvAgent *root;
@@ -34,8 +35,8 @@ typedef struct {
     CvDispatcher *dispatcher; /* of a session that has a queue, once it is connected */
 } CvSetup;
 
-/* Sets the variables of these files, NULL or NULL-terminated, in the environment. Before any thread
- * starts, and before the team is loaded. */
+/* Sets the variables of these files, NULL or NULL-terminated, in the environment, and then those of
+ * the user's own .env. Before any thread starts, and before the team is loaded. */
 void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics);
 
 /* Reports every mistake that can be found without keys, network or child processes. */

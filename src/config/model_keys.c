@@ -88,7 +88,6 @@ static const CvKey model_keys[] = {
     {"routing", NULL, CV_KEY_LACKING},
     {"title_model", NULL, CV_KEY_LACKING},
     {"compaction_threshold", CV_NUMBER(0, 1), CV_KEY_OPTIONAL},
-    /* covey uses no gateway, so every model bypasses it. */
     {"bypass_models_gateway", &cv_shape_boolean, CV_KEY_OPTIONAL},
     /* See config/old_keys.h. */
     {"type", &cv_shape_text, CV_KEY_OPTIONAL},

@@ -13,6 +13,8 @@ enum {
 
 struct CvTeam {
     CvDocument *document;
+    const CvNode *file_root; /* the document's root before the user's settings were merged in */
+    const char *gateway_source;
     GArray *agents; /* CvAgentConfig */
 };
 
@@ -208,6 +210,11 @@ CvTeam *cv_team_load(const CvTeamSource *source, const char *const *model_overri
     *team =
         (CvTeam){.document = document, .agents = g_array_new(FALSE, FALSE, sizeof(CvAgentConfig))};
     g_array_set_clear_func(team->agents, clear_agent);
+    team->file_root = cv_document_root(document);
+    if (source->user) {
+        cv_user_settings_merge(source->user, document);
+        team->gateway_source = cv_user_settings_gateway_source(source->user);
+    }
 
     g_autoptr(GPtrArray) agent_names = cv_node_names(cv_team_get_map(team, "agents"));
     Loader loader = {team, model_overrides, agent_names, diagnostics};
@@ -262,5 +269,10 @@ void cv_team_free(CvTeam *team)
 
 const CvNode *cv_team_document_root(const CvTeam *team)
 {
-    return cv_document_root(team->document);
+    return team->file_root;
+}
+
+const char *cv_team_gateway_source(const CvTeam *team)
+{
+    return team->gateway_source;
 }

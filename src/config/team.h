@@ -48,7 +48,10 @@ const CvAgentConfig *cv_team_find(const CvTeam *team, const char *name);
  * none; an unknown name is reported as a mistake in --agent. */
 const CvAgentConfig *cv_team_root(const CvTeam *team, const char *name, CvDiagnostics *diagnostics);
 
-/* The whole file, as cv_team_source_load gives it. */
+/* The borrowed name of what sets the user's models gateway, or NULL if there is none. */
+const char *cv_team_gateway_source(const CvTeam *team);
+
+/* The whole file, as cv_team_source_load gives it, and so without the user's settings. */
 const CvNode *cv_team_document_root(const CvTeam *team);
 
 /* The value of a top-level key, or NULL. */

@@ -1,13 +1,14 @@
 /* Where a team comes from, and its document in the one form that the rest of covey reads. */
 #pragma once
 
-#include "config/document.h"
+#include "config/user_settings.h"
 
 /* The lists are NULL or NULL-terminated. */
 typedef struct {
     const char *path; /* NULL for the built-in team */
     const char *const *flavors;
     const char *const *prompt_files; /* for every agent */
+    const CvUserSettings *user;      /* or NULL; borrowed as long as the team */
 } CvTeamSource;
 
 /* The static name of the team file in the present directory, or NULL if there is none. */

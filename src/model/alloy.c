@@ -142,6 +142,25 @@ static char *choose(Member *member)
     return cv_names_join(missing);
 }
 
+/* Docker Agent would send these requests through the gateway, which may be there to enforce a
+ * policy. Its address is not shown, as it may hold a password. */
+static bool check_gateway(const CvAlloy *alloy, const CvModel *model, CvDiagnostics *diagnostics)
+{
+    const char *source = cv_team_gateway_source(alloy->use.agent->team);
+    const CvModelConfig *config = &model->config;
+
+    if (!source || !model->provider->codec || cv_model_setting(config, "base_url") ||
+        cv_node_boolean(cv_model_setting(config, "bypass_models_gateway"), false))
+        return true;
+    cv_report_error(
+        diagnostics, config->position,
+        "%s sets a models gateway, which covey cannot use; to call %s/%s directly, give "
+        "the model 'bypass_models_gateway: true' or a 'base_url', or set "
+        "DOCKER_AGENT_MODELS_GATEWAY=none",
+        source, config->provider, config->id);
+    return false;
+}
+
 static bool prepare_member(const CvAlloy *alloy, Member *member, CvDiagnostics *diagnostics)
 {
     if (member->candidates->len == 0 && !add_default_model(member, alloy->use, diagnostics))
@@ -151,6 +170,11 @@ static bool prepare_member(const CvAlloy *alloy, Member *member, CvDiagnostics *
 
     g_autofree char *missing = choose(member);
 
+    /* A spare that has no key is left out below, and so goes round nothing. */
+    if ((member->chosen || !alloy->use.is_spare) &&
+        !check_gateway(alloy, member->chosen ? member->chosen : member->candidates->pdata[0],
+                       diagnostics))
+        return false;
     if (member->chosen)
         cv_model_prepare(member->chosen, diagnostics);
     else if (alloy->use.is_spare)

@@ -101,13 +101,10 @@ json_t *cv_ledger_to_json(const CvLedger *ledger)
 CvGrid *cv_session_grid_new(void)
 {
     static const CvColumn columns[] = {
-        {.heading = "ID"},
-        {.heading = "UPDATED"},
-        {.heading = "STATUS"},
-        {"TASKS", .is_figure = true},
-        {"COST", .is_figure = true},
-        {.heading = "TITLE"},
-        {0},
+        {.heading = "ID"},           {.heading = "UPDATED"},
+        {.heading = "STATUS"},       {"TASKS", .is_figure = true},
+        {"COST", .is_figure = true}, {.heading = "FOLDER"},
+        {.heading = "TITLE"},        {0},
     };
 
     return cv_grid_new(columns);
@@ -118,6 +115,7 @@ void cv_session_grid_add(CvGrid *grid, const CvLedger *ledger)
     g_autoptr(GDateTime) updated =
         g_date_time_new_from_unix_local(ledger->last_us / G_USEC_PER_SEC);
     const char *status = cv_ledger_session_status(ledger);
+    const char *directory = cv_json_get_text(ledger->opening, "directory");
 
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_text_one_line(ledger->session_id, G_MAXINT));
     cv_grid_add(grid, CV_STYLE_PLAIN,
@@ -125,5 +123,6 @@ void cv_session_grid_add(CvGrid *grid, const CvLedger *ledger)
     cv_grid_add(grid, cv_status_name_style(status), g_strdup(status));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_format_count((int64_t)count_tasks(ledger)));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_usage_format_cost(&ledger->board.total));
+    cv_grid_add(grid, CV_STYLE_PLAIN, cv_text_one_line(directory ? directory : "", G_MAXINT));
     cv_grid_add(grid, CV_STYLE_PLAIN, cv_text_one_line(title_of(ledger), TITLE_CHARACTERS));
 }

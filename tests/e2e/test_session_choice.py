@@ -106,6 +106,7 @@ def test_an_id_works_anywhere_and_the_folder_and_yolo_are_said(covey, project):
     assert "works in" not in here
 
     enter(covey, project.parent / "other")
+    assert str(project) in covey.command("sessions").stdout
     assert f"works in {project}" in covey.command("tasks", "--session", session[:3]).stderr
     run = covey.launch("run", "--json", "--session", session[:8], "Continue").conclude()
     assert run.event("session_finished")["session_id"] == session

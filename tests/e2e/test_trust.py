@@ -218,6 +218,18 @@ def test_the_env_file_of_a_folder_is_not_read(covey, project):
     run.conclude()
 
 
+def test_a_skill_that_is_the_whole_project_opens_no_secret(covey, project):
+    (project / ".env").write_text("TOKEN=private")
+    (project / "SKILL.md").write_text("---\nname: all\ndescription: All of it.\n---\n")
+    (project / ".agents/skills").mkdir(parents=True)
+    (project / ".agents/skills/all").symlink_to("../..")
+    run = covey.launch("run", PROMPT)
+    assert "All of it." in run.root.request.system
+    assert "private" not in run.root.call("read_skill_file", skill_name="all", path=".env")
+    assert "private" not in run.root.call("read_file", path=".env")
+    run.conclude()
+
+
 def test_a_terminal_shows_the_settings_and_asks(terminal, plant, project):
     hooks = {"session_start": [{"type": "command", "command": "touch hooked # \x1b[2J\u202e"}]}
     plant(team(hooks=hooks))
