@@ -30,22 +30,27 @@ size_t cv_prompt_tool_bytes(const CvPrompt *prompt)
     return bytes + schemas->len;
 }
 
+static size_t guess_tokens(size_t bytes, size_t frames)
+{
+    return bytes / CV_GUESSED_BYTES_PER_TOKEN + frames * CV_GUESSED_FRAME_TOKENS;
+}
+
 int64_t cv_prompt_guess_tokens(const CvPrompt *prompt, int64_t last_count)
 {
-    size_t bytes = strlen(prompt->system) + cv_prompt_tool_bytes(prompt);
-    size_t counted_bytes = 0;
+    size_t tokens =
+        guess_tokens(strlen(prompt->system) + cv_prompt_tool_bytes(prompt), prompt->tools->len);
+    size_t up_to_last_reply = 0;
 
     for (guint i = 0; i < prompt->history->len; i++) {
         const CvMessage *message = prompt->history->pdata[i];
         size_t images = message->images ? message->images->len : 0;
 
-        bytes += cv_message_bytes(message) + images * TOKENS_PER_IMAGE * CV_GUESSED_BYTES_PER_TOKEN;
+        tokens += guess_tokens(cv_message_bytes(message), 1 + message->call_count) +
+                  images * TOKENS_PER_IMAGE;
         if (message->role == CV_ROLE_ASSISTANT)
-            counted_bytes = bytes;
+            up_to_last_reply = tokens;
     }
-
-    int64_t by_size = (int64_t)(bytes / CV_GUESSED_BYTES_PER_TOKEN);
-    int64_t growth = (int64_t)((bytes - counted_bytes) / CV_GUESSED_BYTES_PER_TOKEN);
-
-    return counted_bytes > 0 ? MAX(by_size, last_count + growth) : by_size;
+    if (up_to_last_reply == 0)
+        return (int64_t)tokens;
+    return MAX((int64_t)tokens, last_count + (int64_t)(tokens - up_to_last_reply));
 }

@@ -9,7 +9,9 @@
 
 enum {
     /* For text that no provider has counted; on the low side, so that it still fits. */
-    CV_GUESSED_BYTES_PER_TOKEN = 3
+    CV_GUESSED_BYTES_PER_TOKEN = 3,
+    /* For the markup and the IDs around a message, a call or a tool. */
+    CV_GUESSED_FRAME_TOKENS = 15,
 };
 
 typedef struct {

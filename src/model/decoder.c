@@ -186,7 +186,10 @@ size_t cv_decoder_progress(const CvDecoder *decoder)
 /* However short a piece is, it took a token. */
 int64_t cv_decoder_guess_tokens(const CvDecoder *decoder)
 {
-    return (int64_t)MAX(decoder->pieces, decoder->reply->bytes / CV_GUESSED_BYTES_PER_TOKEN);
+    const CvReply *reply = decoder->reply;
+    size_t frames = (size_t)reply->calls->len * CV_GUESSED_FRAME_TOKENS;
+
+    return (int64_t)(MAX(decoder->pieces, reply->bytes / CV_GUESSED_BYTES_PER_TOKEN) + frames);
 }
 
 static bool begins_like_stream(const char *body)

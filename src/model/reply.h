@@ -37,9 +37,8 @@ typedef struct {
     CvStop stop;
     char *stop_reason; /* the provider's own word; owned */
     CvUsage usage;
-    bool is_metered; /* the provider reported usage */
-    bool has_cost;   /* and its bill, which is in `usage` */
-    bool is_closed;  /* the stream's end marker arrived */
+    bool has_cost;  /* and its bill, which is in `usage` */
+    bool is_closed; /* the stream's end marker arrived */
     CvFailure failure;
     json_t *provider_state; /* owned, or NULL */
     char *warning;          /* for the user; owned, or NULL */

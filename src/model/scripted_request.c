@@ -58,7 +58,6 @@ static void complete_reply(Playback *playback)
     g_autoptr(CvMessage) message = cv_reply_to_message(reply);
 
     reply->usage.output_tokens = tokens_in(cv_message_bytes(message));
-    reply->is_metered = true;
 }
 
 static void finish(Playback *playback)

@@ -1,11 +1,13 @@
 """Every request that was sent is charged, by a marked estimate if no count came."""
 
 import json
+import signal
 
 import pytest
 from support import and_remote, both_runners, every_api
 from support.journal import await_record
 from support.messages import Usage
+from support.run import PROMPT
 from support.spending import spent
 from support.teams import crew, solo, with_model
 
@@ -137,3 +139,18 @@ def test_time_spent_waiting_for_a_reply_is_not_lost_in_a_kill(covey, model):
     run.kill()
     assert covey.resume("--max-time", "900ms").finish(1).event("error")["code"] == "max_time"
     assert len(model.requests()) == 1
+
+
+def test_a_request_that_is_lost_with_its_worker_is_charged_for_what_had_arrived(covey):
+    path = covey.save(crew())
+    worker = covey.start_worker(path)
+    run = covey.launch("run", "--json", *covey.queue_flags, "--lease", "4s", path, PROMPT)
+    task = run.root.spawn("worker", "job")
+    task.exchange.stream.thinking(FIVE_THOUSAND_TOKENS)
+    await_record(covey, "checkpoint")
+    worker.process.kill()
+    worker.finish(-signal.SIGKILL)
+
+    usage = run.event("token_usage", task_id=task.id)["usage"]
+    assert (usage["estimated_requests"], usage["unmetered_requests"]) == (1, 1)
+    assert 5000 <= usage["output_tokens"] <= 10_000

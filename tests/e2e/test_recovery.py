@@ -101,6 +101,14 @@ def test_a_reply_that_anthropic_cuts_at_the_window_is_followed_by_a_compaction(c
     assert_compacts_and_goes_on(run)
 
 
+def test_a_reply_that_mistral_cuts_at_the_window_is_followed_by_a_compaction(covey):
+    run = start_with_history(covey)
+    run.root.exchange.stream.text("Half of")
+    run.root.exchange.send_chunk('data: {"choices": [{"finish_reason": "model_length"}]}\n\n')
+    run.root.exchange.end_body()
+    assert_compacts_and_goes_on(run)
+
+
 def test_a_reply_whose_count_fills_the_window_is_followed_by_a_compaction(covey):
     run = start_with_history(covey, provider_opts={"context_size": 16_000})
     run.root.exchange.usage = Usage(fresh_input=12_000, output=4000)

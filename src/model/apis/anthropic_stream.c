@@ -149,7 +149,6 @@ void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, C
 
 static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
 {
-    reply->is_metered |= json_is_object(usage);
     cv_anthropic_read_usage(usage, &stream->fresh_input_tokens, &reply->usage);
 }
 

@@ -180,7 +180,6 @@ static void decode_usage(const json_t *usage, CvReply *reply)
 {
     const json_t *details = json_object_get(usage, "prompt_tokens_details");
 
-    reply->is_metered = true;
     cv_codec_read_count(usage, "prompt_tokens", &reply->usage.input_tokens);
     cv_codec_read_count(usage, "completion_tokens", &reply->usage.output_tokens);
     cv_codec_read_count(usage, "prompt_cache_hit_tokens", &reply->usage.cache_read_tokens);
@@ -192,7 +191,7 @@ static void decode_usage(const json_t *usage, CvReply *reply)
 
 static CvStop stop_of(const char *reason)
 {
-    if (g_strcmp0(reason, "length") == 0 || g_strcmp0(reason, "model_length") == 0)
+    if (g_strcmp0(reason, "length") == 0)
         return CV_STOP_LENGTH;
     return g_strcmp0(reason, "content_filter") == 0 ? CV_STOP_REJECTED : CV_STOP_END;
 }
@@ -214,6 +213,9 @@ static void decode(void *state, const json_t *event, CvReply *reply)
     if (reason && g_strv_contains(broken_endings, reason))
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
                        reason);
+    if (g_strcmp0(reason, "model_length") == 0) /* Mistral's word for the end of the window */
+        cv_failure_set(&reply->failure, CV_FAILURE_OVERFLOW,
+                       "the reply was cut off at the end of the context window");
     cv_reply_set_stop(reply, stop_of(reason), reason);
 }
 

@@ -74,7 +74,6 @@ static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
 
 static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
 {
-    reply->is_metered |= json_object_get(usage, "promptTokenCount") != NULL;
     cv_codec_read_count(usage, "promptTokenCount", &stream->prompt_tokens);
     cv_codec_read_count(usage, "toolUsePromptTokenCount", &stream->tool_tokens);
     cv_codec_read_count(usage, "cachedContentTokenCount", &reply->usage.cache_read_tokens);

@@ -111,7 +111,6 @@ static void decode_usage(const json_t *usage, CvReply *reply)
 {
     const json_t *details = json_object_get(usage, "input_tokens_details");
 
-    reply->is_metered |= json_is_object(usage);
     cv_codec_read_count(usage, "input_tokens", &reply->usage.input_tokens);
     cv_codec_read_count(usage, "output_tokens", &reply->usage.output_tokens);
     cv_codec_read_count(details, "cached_tokens", &reply->usage.cache_read_tokens);
