@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* An answer that follows other output, such as that of a shell's start-up file. */
+static const char late_answer[] =
+    "\\n\\{\\s*\"(continue|decision|reason|hook_specific_output|hookSpecificOutput)\"";
+
 /* Hooks that were written for Claude Code spell the same names in camel case. */
 static json_t *member(const json_t *object, const char *name)
 {
@@ -48,8 +52,28 @@ static void read_block(const CvHook *hook, const json_t *answer, CvHookOutcome *
 
     if (json_is_false(member(answer, "continue")))
         cv_outcome_refuse(outcome, hook, text(answer, "stop_reason"));
-    if (decision && g_ascii_strcasecmp(decision, "block") == 0)
+    if (decision &&
+        (g_ascii_strcasecmp(decision, "block") == 0 || g_ascii_strcasecmp(decision, "deny") == 0))
         cv_outcome_refuse(outcome, hook, text(answer, "reason"));
+}
+
+/* A rewrite that covey passed over would let through what the hook meant to change. */
+static bool check_rewrites(const json_t *answer, const json_t *specific, GError **error)
+{
+    static const char *const names[] = {"permission_decision", "updated_input",
+                                        "updated_tool_response"};
+    const json_t *patch = member(specific, "updated_input");
+    const json_t *response = member(specific, "updated_tool_response");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (member(answer, names[i]) && !member(specific, names[i]))
+            return cv_fail(error, "its %s belongs inside hook_specific_output", names[i]);
+    }
+    if (patch && !json_is_null(patch) && !json_is_object(patch))
+        return cv_fail(error, "its updated_input is not an object");
+    if (response && !json_is_null(response) && !json_is_string(response))
+        return cv_fail(error, "its updated_tool_response is not a string");
+    return true;
 }
 
 static void read_rewrites(const CvHook *hook, const json_t *specific, const json_t *input,
@@ -93,7 +117,8 @@ static bool read_object(const CvHook *hook, const json_t *answer, const json_t *
         outcome->summary = g_strdup(text(specific, "summary"));
     read_block(hook, answer, outcome);
     read_rewrites(hook, specific, input, outcome);
-    return read_permission(hook, specific, input, outcome, error);
+    return check_rewrites(answer, specific, error) &&
+           read_permission(hook, specific, input, outcome, error);
 }
 
 bool cv_hook_read_answer(const CvHook *hook, const char *output, const json_t *input,
@@ -106,8 +131,12 @@ bool cv_hook_read_answer(const CvHook *hook, const char *output, const json_t *i
 
         return answer && read_object(hook, answer, input, outcome, error);
     }
-    if (*start && cv_node_boolean(cv_node_get(hook->node, "strict_output"), false))
+    if (*start && cv_node_boolean(cv_node_get(hook->node, "strict_output"),
+                                  hook->event->traits & CV_HOOK_REWRITES))
         return cv_fail(error, "it printed something other than a JSON object");
+    if (hook->event->traits & CV_HOOK_BLOCKS &&
+        g_regex_match_simple(late_answer, start, G_REGEX_RAW, 0))
+        return cv_fail(error, "it printed other text before its answer");
     if (hook->event->traits & CV_HOOK_INFORMS)
         cv_outcome_add_context(outcome, start);
     return true;
