@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
 
 enum {
     HEXADECIMAL = 16
@@ -150,7 +149,7 @@ char *cv_glob_escape_visibly(const char *text)
         bool is_lone_space = character == ' ' && start > escaped && start[-1] != ' ' && *at;
 
         if (g_unichar_validate(character) && !is_lone_space &&
-            (g_unichar_isspace(character) || cv_text_is_control(character)))
+            (g_unichar_isspace(character) || !g_unichar_isprint(character)))
             g_string_append_printf(pattern, "\\x{%x}", character);
         else
             g_string_append_len(pattern, start, at - start);

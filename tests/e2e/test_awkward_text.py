@@ -65,13 +65,11 @@ def test_the_flag_that_a_denial_suggests(covey, project):
     first.root.do_all(list(map(write, AWKWARD)))
     denials = first.conclude().events("tool_call_denied")
     flags = [shlex.split(denial["allow_flags"]) for denial in denials]
-    narrow = {text: each for text, each in zip(AWKWARD, flags, strict=True) if "=" in each[1]}
-    # For what cannot be shown on one line, or would look like a variable, it names the whole tool.
-    assert list(narrow) == [text for text in AWKWARD if text.isprintable() and text[0] != "$"]
+    assert all(rule.startswith("write_file:path=") and rule.isprintable() for _, rule in flags)
 
-    second = covey.start(solo("filesystem"), *(word for each in narrow.values() for word in each))
-    second.root.do_all(list(map(write, AWKWARD)))
-    assert {path.name for path in project.iterdir()} == {*narrow, "team.yaml"}
+    second = covey.start(solo("filesystem"), *(word for each in flags for word in each))
+    second.root.do_all([*map(write, AWKWARD), write("other")])
+    assert {path.name for path in project.iterdir()} == {*AWKWARD, "team.yaml"}
 
 
 def test_git_by_a_task_text_and_file_names(covey, checkout):

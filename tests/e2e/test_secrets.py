@@ -23,7 +23,7 @@ def test_a_command_that_is_given_the_keys_has_them_hidden_in_its_result(covey, p
 
 def test_file_tools_hide_a_key(covey, project, api):
     (project / ".env").write_text(f"KEY={KEYS[api]}\n")
-    run = covey.start(solo("filesystem"))
+    run = covey.start(solo("filesystem"), "--allow", "*:path=.env")
     results = run.root.do_all(
         [
             call("read_file", path=".env"),
