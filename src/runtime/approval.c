@@ -1,6 +1,9 @@
 #include "runtime/approval.h"
 
+#include "base/error.h"
+#include "base/work.h"
 #include "policy/grant.h"
+#include "runtime/approval_facts.h"
 #include "runtime/grants.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
@@ -161,31 +164,71 @@ static bool is_allowed_by_now(void *approval)
     return apply_rules(approval).verdict == CV_VERDICT_ALLOW;
 }
 
-/* `hook` is the cause if a hook wants the question, which no rule can then settle. */
-static void ask_user(CvApproval *approval, const char *hook)
+/* No rule can settle a question that a hook wants. */
+static bool is_asked_by_hook(const CvApproval *approval)
 {
-    if (approval->is_cancelled || !cv_task_may_ask(approval->task)) {
-        deny_unasked(approval, hook);
-        finish(approval, hook ? "hook" : "rules");
-        return;
-    }
+    return approval->state == CV_APPROVAL_GUARDS;
+}
 
-    approval->offered = hook ? json_array() : suggest_grant(approval);
+static void pose_question(CvApproval *approval)
+{
+    CvTask *task = approval->task;
+    bool is_hooks = is_asked_by_hook(approval);
+    const char *old_text = cv_json_get_text(approval->facts, "old_text");
+    g_autofree char *scrubbed = old_text ? cv_task_scrub(task, old_text) : NULL;
+
+    approval->offered = is_hooks ? json_array() : suggest_grant(approval);
 
     g_autoptr(json_t) details =
-        json_pack("{ss ss sO sO ss*}", "kind", "approval", "tool", approval->action.tool,
+        json_pack("{ss ss sO sO ss* ss*}", "kind", "approval", "tool", approval->action.tool,
                   "arguments", approval->action.arguments, "always", approval->offered, "reason",
-                  cv_guard_reason(apply_rules(approval).guard));
+                  cv_guard_reason(apply_rules(approval).guard), "old_text", scrubbed);
 
-    approval->question =
-        cv_question_ask(approval->task, cv_tree_mask_object(approval->task->tree, details),
-                        (CvQuestionHandler){on_answer, hook ? NULL : is_allowed_by_now}, approval);
+    json_object_update_missing(details, approval->facts);
+    approval->question = cv_question_ask(
+        task, cv_tree_mask_object(task->tree, details),
+        (CvQuestionHandler){on_answer, is_hooks ? NULL : is_allowed_by_now}, approval);
+}
+
+static void find_facts(void *user)
+{
+    CvApproval *approval = user;
+
+    approval->facts = cv_approval_facts_find(approval->task->tree->tools.policy, &approval->action);
+}
+
+/* The call may have been cancelled or allowed, or the user may have left, in the meantime. */
+static void on_facts_found(const GError *error, void *user)
+{
+    CvApproval *approval = user;
+
+    approval->question = NULL;
+    if (approval->is_cancelled || !cv_task_may_ask(approval->task)) {
+        g_autoptr(GError) stop = approval->is_cancelled || error ? cv_error_new_cancelled() : NULL;
+
+        on_answer(NULL, stop, approval);
+    } else if (!is_asked_by_hook(approval) && is_allowed_by_now(approval)) {
+        finish(approval, "rules");
+    } else {
+        pose_question(approval);
+    }
+}
+
+static void ask_user(CvApproval *approval)
+{
+    if (approval->is_cancelled || !cv_task_may_ask(approval->task)) {
+        deny_unasked(approval, is_asked_by_hook(approval) ? asking_hook : NULL);
+        finish(approval, is_asked_by_hook(approval) ? "hook" : "rules");
+    } else {
+        approval->question =
+            cv_work_start(approval->wake->loop, find_facts, on_facts_found, approval);
+    }
 }
 
 static void after_guards(CvApproval *approval)
 {
     if (approval->outcome.asks) {
-        ask_user(approval, asking_hook);
+        ask_user(approval);
     } else if (is_allowed_by_now(approval)) {
         finish(approval, "rules");
     } else if (approval->is_hook_approved) {
@@ -209,7 +252,7 @@ static void after_permission_hooks(CvApproval *approval)
     else if (is_allowed_by_now(approval))
         finish(approval, "rules");
     else
-        ask_user(approval, NULL);
+        ask_user(approval);
 }
 
 static void advance(void *user)
@@ -261,4 +304,5 @@ void cv_approval_clear(CvApproval *approval)
     cv_outcome_clear(&approval->outcome);
     g_clear_pointer(&approval->refusal, g_free);
     g_clear_pointer(&approval->offered, json_decref);
+    g_clear_pointer(&approval->facts, json_decref);
 }

@@ -27,7 +27,8 @@ typedef struct {
     CvApprovalState state;
     bool is_hook_approved;
     bool is_cancelled;
-    CvOp *question;
+    CvOp *question;  /* or the search for its facts */
+    json_t *facts;   /* see approval_facts.h */
     json_t *offered; /* the rules that the question shows for "always", and so all that it grants */
     CvSoon step;
 } CvApproval;

@@ -142,3 +142,75 @@ def test_a_form_takes_an_answer_for_a_field_of_several_types(terminal):
         terminal.send(typed)
     content = {"count": 7, "size": 1.5, "code": "42", "free": "43"}
     assert json.loads(terminal.root.results()[0])["content"] == content
+
+
+def test_a_write_over_a_file_is_shown_as_what_it_changes(terminal, project):
+    lines = [f"line {number}\n" for number in range(3000)]
+    (project / "long").write_bytes("".join(lines).replace("\n", "\r\n").encode())
+    (project / ".env").write_text("PASSWORD=hunter2\n")
+    (project / "notes").symlink_to(".env")
+    terminal.start(solo("filesystem"))
+    terminal.root.send(write("long", "".join([*lines[:2000], "new\n", *lines[2002:]])))
+    changes = ["  line 1999", "- line 2000", "- line 2001", r"\+ new"]
+    terminal.see("⋯ 1997 unchanged lines", *changes, "⋯ 995 unchanged lines", without=r"\+ line")
+    terminal.press("Escape")
+    terminal.root.results()
+
+    terminal.root.send(write("notes"))
+    terminal.see("A link leads to ", "It replaces a file of 17 bytes", without="hunter2")
+
+
+def test_a_grant_covers_the_project_or_one_guarded_file(terminal, covey, project):
+    (project / ".env").write_text("PASSWORD=hunter2\n")
+    terminal.start(solo("filesystem", "shell"))
+    cases = [
+        (write("first"), r"write_file:path=\./\* "),
+        (write(".claude/settings.json"), r"write_file:path=\.claude/settings\.json "),
+        (call("read_file", path="/etc/covey-test"), "read_file:path=/etc/covey-test "),
+        (shell("cat .env"), r"shell:cmd=cat \.env "),
+    ]
+    for each, rule in cases:
+        terminal.root.send(each)
+        terminal.see(f"3 Always allow {rule}")
+        terminal.press("3", "Enter")
+        terminal.root.results()
+    terminal.root.do(write("sub/second"))
+    assert (project / "sub/second").exists()
+
+    terminal.root.send(write("~/outside"))
+    terminal.see(r"Run write_file for root\?", "path: ~/outside")
+    assert not (covey.home / "outside").exists()
+
+
+def test_a_word_that_starts_with_an_answer_goes_to_the_editor(terminal, project):
+    terminal.start(solo("shell"))
+    terminal.root.send(shell("touch made"))
+    terminal.see(r"Run shell for root\?", "Enter choose")
+    for text in ("you should", "no, wait", "44 files"):
+        terminal.type(text)
+        terminal.see(f"> {text}", r"Run shell for root\?", "Tab to answer")
+        terminal.press("C-u", "Tab")
+    terminal.press("Escape")
+    assert terminal.root.results() == ["The user rejected the tool call."]
+    assert not (project / "made").exists()
+
+
+def test_keys_that_come_with_the_answer_to_one_question_do_not_answer_the_next(terminal, project):
+    terminal.start(solo("shell"))
+    terminal.root.send(shell("touch one"), shell("touch two"))
+    terminal.see("1 more waiting")
+    terminal.press("Escape", "Up", "Enter", "Enter", "y")
+    terminal.see("> y", "Tab to answer")
+    terminal.press("Tab", "Escape")
+    assert terminal.root.results() == ["The user rejected the tool call."] * 2
+
+
+def test_a_rule_that_is_off_the_screen_is_shown_before_it_is_granted(terminal, project):
+    terminal.start(solo("shell"))
+    terminal.resize(40, 12)
+    terminal.root.send(shell("touch a; mkdir b; rm c"))
+    terminal.see("1 Allow once", without=r"cmd=rm c \*")
+    terminal.press("3")
+    terminal.see(r"cmd=rm c \*")
+    terminal.press("Escape")
+    assert terminal.root.results() == ["The user rejected the tool call."]

@@ -7,6 +7,7 @@
 
 enum {
     SUBJECT_CHARACTERS = 240,
+    CONTEXT_LINES = 3,
     /* The signs that start a line of details, besides a diff's '+', '-' and ' '. */
     SIGN_COMMAND = '$',
     SIGN_ARGUMENT = ':',
@@ -162,6 +163,53 @@ char *cv_call_text_details(const char *tool, const json_t *arguments)
     json_object_foreach (rest, key, value)
         append_argument(out, key, value);
     g_string_append(out, diff->str);
+    return g_string_free(out, FALSE);
+}
+
+static bool is_near_change(char *const *lines, size_t index)
+{
+    for (size_t i = index - MIN(index, CONTEXT_LINES); lines[i] && i <= index + CONTEXT_LINES;
+         i++) {
+        if (lines[i][0] == '+' || lines[i][0] == '-')
+            return true;
+    }
+    return false;
+}
+
+/* Each run of lines that are far from any change gives way to a line that counts them. */
+static void append_changes(GString *out, const char *diff)
+{
+    g_auto(GStrv) lines = g_strsplit_set(diff, "\n", -1);
+    size_t skipped = 0;
+
+    /* The last item, after the last newline, is empty. */
+    for (size_t i = 0; lines[i]; i++) {
+        if (*lines[i] && !is_near_change(lines, i)) {
+            skipped++;
+            continue;
+        }
+        if (skipped > 0)
+            g_string_append_printf(out, "%c⋯ %zu unchanged line%s\n", SIGN_BREAK, skipped,
+                                   cv_plural(skipped));
+        skipped = 0;
+        append_line(out, lines[i]);
+    }
+}
+
+char *cv_call_text_rewrite_details(const json_t *arguments, const char *old_text)
+{
+    g_autoptr(json_t) rest = json_deep_copy(arguments);
+    g_autofree char *after = take_text(rest, "content");
+    g_autofree char *before = g_strdup(old_text);
+    g_autofree char *others = cv_call_text_details("write_file", rest);
+    g_autoptr(GString) diff = g_string_new(NULL);
+    GString *out = g_string_new(others);
+
+    cv_line_ends_fold(before);
+    cv_line_ends_fold(after);
+    if (after)
+        cv_diff_append(diff, before, after);
+    append_changes(out, diff->str);
     return g_string_free(out, FALSE);
 }
 

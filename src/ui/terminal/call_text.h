@@ -14,7 +14,10 @@ bool cv_call_text_is_edit(const char *tool);
  * that tells cv_call_text_lay_out its kind. */
 char *cv_call_text_details(const char *tool, const json_t *arguments);
 
-/* The same, but what is past `max_bytes` gives way to a line that counts it. */
+/* The same for a write_file over a file that holds `old_text`: the diff has what changes. */
+char *cv_call_text_rewrite_details(const json_t *arguments, const char *old_text);
+
+/* As cv_call_text_details, but what is past `max_bytes` gives way to a line that counts it. */
 char *cv_call_text_brief_details(const char *tool, const json_t *arguments, size_t max_bytes);
 
 typedef enum {

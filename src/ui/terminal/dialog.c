@@ -12,6 +12,7 @@ typedef struct {
     char letter;
     char *label;
     int first_line; /* on the page of all choices */
+    int end_line;
 } Choice;
 
 static Choice *choice_at(const CvDialog *dialog, int index)
@@ -41,7 +42,7 @@ CvDialog *cv_dialog_new(const char *title, CvInk ink, CvBodyFn lay_out_body, con
 
 void cv_dialog_add_choice(CvDialog *dialog, int value, char letter, const char *label)
 {
-    Choice choice = {value, letter, g_strdup(label), 0};
+    Choice choice = {value, letter, g_strdup(label), 0, 0};
 
     g_array_append_val(dialog->choices, choice);
 }
@@ -68,6 +69,7 @@ static CvPage *lay_out_choices(const CvDialog *dialog, int width, int highlighte
     for (int i = 0; i < choice_count(dialog); i++) {
         choice_at(dialog, i)->first_line = cv_page_height(page);
         add_choice_lines(page, choice_at(dialog, i), i, i == highlighted);
+        choice_at(dialog, i)->end_line = cv_page_height(page);
     }
     if (dialog->problem)
         cv_page_add_text(page, CV_INK_BAD, dialog->problem);
@@ -118,7 +120,11 @@ static void draw_choices(CvDialog *dialog, CvCanvas *canvas, CvRect *inside, boo
     int selected = choice_count(dialog) > 0 ? choice_at(dialog, dialog->selected)->first_line : 0;
 
     dialog->choice_area = cv_rect_take_bottom(inside, height);
-    dialog->first_choice_line = CLAMP(selected - height / 2, 0, cv_page_height(page) - height);
+    int lines =
+        choice_count(dialog) > 0 ? choice_at(dialog, dialog->selected)->end_line - selected : 0;
+
+    dialog->first_choice_line =
+        CLAMP(selected - MAX(height - lines + 1, 0) / 2, 0, cv_page_height(page) - height);
     cv_canvas_put_page(canvas, dialog->choice_area, page, dialog->first_choice_line);
 }
 
@@ -159,8 +165,13 @@ static int pick(CvDialog *dialog, int index)
 {
     if (dialog->choice_area.height == 0 || index < 0 || index >= choice_count(dialog))
         return CV_DIALOG_UNDECIDED;
+
+    const Choice *choice = choice_at(dialog, index);
+    bool is_in_view = choice->first_line >= dialog->first_choice_line &&
+                      choice->end_line <= dialog->first_choice_line + dialog->choice_area.height;
+
     dialog->selected = index;
-    return choice_at(dialog, index)->value;
+    return is_in_view || !dialog->needs_choice_in_view ? choice->value : CV_DIALOG_UNDECIDED;
 }
 
 static int click(CvDialog *dialog, const CvStroke *stroke)

@@ -11,9 +11,10 @@ typedef struct {
     CvInk ink;
     CvBodyFn lay_out_body;
     const void *subject;
-    bool is_live;    /* the body may differ from one frame to the next */
-    CvEditor *field; /* owned, or NULL */
-    char *problem;   /* owned: what is wrong with the field's text, or NULL */
+    bool is_live;              /* the body may differ from one frame to the next */
+    bool needs_choice_in_view; /* picking one that is partly off the screen only moves to it */
+    CvEditor *field;           /* owned, or NULL */
+    char *problem;             /* owned: what is wrong with the field's text, or NULL */
     GArray *choices;
     int selected;
 

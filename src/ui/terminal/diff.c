@@ -76,6 +76,22 @@ void cv_diff_append(GString *out, const char *before, const char *after)
                              .after = after_lines,
                              .before_count = g_strv_length(before_lines) - empty_last_lines,
                              .after_count = g_strv_length(after_lines) - empty_last_lines};
+    size_t head = 0;
+    size_t tail = 0;
+
+    /* Only what lies between the lines that both start and end with needs comparing. */
+    while (head < MIN(comparison.before_count, comparison.after_count) &&
+           is_same(&comparison, head, head))
+        append_line(out, ' ', &before_lines[head++]);
+    while (
+        head + tail < MIN(comparison.before_count, comparison.after_count) &&
+        is_same(&comparison, comparison.before_count - tail - 1, comparison.after_count - tail - 1))
+        tail++;
+    comparison.before += head;
+    comparison.after += head;
+    comparison.before_count -= head + tail;
+    comparison.after_count -= head + tail;
+
     size_t pairs = (comparison.before_count + 1) * (comparison.after_count + 1);
     g_autofree guint *shared = pairs <= MAX_COMPARISONS ? g_new0(guint, pairs) : NULL;
     size_t before_at = 0;
@@ -87,8 +103,11 @@ void cv_diff_append(GString *out, const char *before, const char *after)
     while (before_at < comparison.before_count || after_at < comparison.after_count) {
         char sign = choose_sign(&comparison, before_at, after_at);
 
-        append_line(out, sign, sign == '+' ? &after_lines[after_at] : &before_lines[before_at]);
+        append_line(out, sign,
+                    sign == '+' ? &comparison.after[after_at] : &comparison.before[before_at]);
         before_at += sign != '+';
         after_at += sign != '-';
     }
+    for (size_t i = 0; i < tail; i++)
+        append_line(out, ' ', &comparison.before[before_at + i]);
 }

@@ -136,6 +136,14 @@ static void draw_question(CvTerminalUi *ui, CvCanvas *canvas, CvRect *area)
         cv_canvas_caption(canvas, box, CV_CORNER_BOTTOM_LEFT, CV_INK_WARNING, queue);
 }
 
+static void draw_announcement(CvCanvas *canvas, CvRect *area)
+{
+    CvRect box = cv_rect_take_bottom(area, MIN(CV_BOX_ROWS + 1, area->height));
+
+    cv_canvas_box(canvas, box, CV_INK_WARNING, "A question is coming");
+    cv_canvas_put_text(canvas, cv_rect_inside(box), 0, CV_INK_WARNING, "No key answers it yet.");
+}
+
 static void draw_popup(CvDialog *popup, CvCanvas *canvas, CvRect area)
 {
     int width = MIN(area.width, POPUP_COLUMNS);
@@ -158,8 +166,10 @@ void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas)
     cv_ui_settle_focus(ui);
     memset(ui->boxes, 0, sizeof ui->boxes);
     ui->boxes[CV_PANE_EDITOR] = cv_rect_take_bottom(&area, editor_height);
-    if (ui->question)
+    if (ui->question && ui->is_question_open)
         draw_question(ui, canvas, &area);
+    else if (ui->question)
+        draw_announcement(canvas, &area);
     if (area.height > 0)
         draw_panes(ui, canvas, area);
     cv_composer_draw(ui, canvas, ui->boxes[CV_PANE_EDITOR]);

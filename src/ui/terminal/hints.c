@@ -13,7 +13,7 @@ static const char *editor_hints(const CvTerminalUi *ui)
         return "Enter send,Esc cancel,Ctrl+J new line";
     if (cv_composer_is_completing(ui))
         return "Enter run,Tab complete,↑↓ choose,Esc cancel";
-    if (ui->question)
+    if (ui->is_question_open)
         return "Tab answer the question,Enter send,Ctrl+C quit";
     if (cv_inspector_is_open(&ui->inspector))
         return "Enter send,Tab Inspector,Esc close it,Ctrl+C quit";
@@ -31,6 +31,8 @@ static const char *choose_hints(const CvTerminalUi *ui)
     case CV_PANE_EDITOR:
         break;
     case CV_PANE_QUESTION:
+        if (!ui->is_question_open)
+            return "Tab panels,Ctrl+C quit";
         return ui->question->dialog->field ? "Enter answer,Esc decline,Tab panels"
                                            : "Enter choose,↑↓ move,Esc refuse,Tab panels";
     case CV_PANE_TASKS:

@@ -1,5 +1,6 @@
 #include "ui/terminal/input.h"
 
+#include "ui/terminal/answering.h"
 #include "ui/terminal/composer.h"
 #include "ui/terminal/leaving.h"
 #include "ui/terminal/slash.h"
@@ -149,35 +150,6 @@ static void apply_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
         cv_composer_apply(ui, stroke);
 }
 
-static void answer(CvTerminalUi *ui, const json_t *value)
-{
-    g_autofree char *text = value ? cv_json_dump(value) : NULL;
-    int64_t number = ui->question->number;
-
-    cv_ui_send(ui, (CvCommand){CV_COMMAND_ANSWER, text, .question = number});
-    cv_scene_close_question(&ui->scene, number);
-    cv_ui_update_question(ui);
-}
-
-/* Text that is no answer was meant for the editor, by someone who had not seen the question yet. */
-static void apply_to_question(CvTerminalUi *ui, const CvStroke *stroke)
-{
-    int decision = cv_dialog_apply(ui->question->dialog, stroke);
-    bool is_text = cv_stroke_is_character(stroke) || stroke->code == CV_STROKE_PASTE;
-
-    if (decision == CV_DIALOG_DISMISSED) {
-        answer(ui, NULL);
-    } else if (decision == CV_DIALOG_IGNORED && is_text) {
-        ui->focus = CV_PANE_EDITOR;
-        cv_composer_apply(ui, stroke);
-    } else if (decision >= 0 || decision == CV_DIALOG_SUBMITTED) {
-        g_autoptr(json_t) value = ui->question->decide(ui->question, decision);
-
-        if (value)
-            answer(ui, value);
-    }
-}
-
 static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
 {
     switch (pane) {
@@ -185,7 +157,7 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
         apply_to_editor(ui, stroke);
         break;
     case CV_PANE_QUESTION:
-        apply_to_question(ui, stroke);
+        cv_answering_apply(ui, stroke);
         break;
     case CV_PANE_TASKS:
         apply_to_tasks(ui, stroke);
@@ -272,6 +244,8 @@ void cv_input_apply(CvTerminalUi *ui, const CvStroke *stroke)
 {
     g_clear_pointer(&ui->toast, g_free);
     cv_ui_settle_focus(ui);
+    if (cv_answering_intercept(ui, stroke))
+        return;
     if (stroke->code == CV_CONTROL('c'))
         clear_or_quit(ui);
     else if (stroke->code == CV_CONTROL('z'))

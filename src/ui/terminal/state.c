@@ -23,7 +23,7 @@ bool cv_ui_can_focus(const CvTerminalUi *ui, CvPane pane)
     case CV_PANE_EDITOR:
         break;
     case CV_PANE_QUESTION:
-        return ui->question != NULL;
+        return ui->question && (ui->is_question_open || ui->focus == pane);
     case CV_PANE_TASKS:
         return !is_inspecting && (ui->scene.tasks->len > 1 || ui->is_zoomed);
     case CV_PANE_AGENTS:
@@ -59,27 +59,6 @@ void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task)
 CvEditor *cv_ui_editor(const CvTerminalUi *ui)
 {
     return ui->addressee ? ui->task_editor : ui->editor;
-}
-
-/* A question takes the keys only from an empty editor: elsewhere, the next one may be on its way,
- * and would be taken for the answer. */
-void cv_ui_update_question(CvTerminalUi *ui)
-{
-    const CvOpenQuestion *oldest = g_queue_peek_head(&ui->scene.questions);
-    bool is_idle =
-        ui->focus == CV_PANE_EDITOR && !ui->addressee && !ui->popup && !*cv_editor_text(ui->editor);
-    bool had_one = ui->question != NULL;
-
-    if (had_one && oldest && ui->question->number == oldest->number)
-        return;
-    g_clear_pointer(&ui->question, cv_question_view_free);
-    if (oldest)
-        ui->question = cv_question_view_new(oldest);
-    if (oldest && !had_one && is_idle)
-        cv_ui_turn_to_question(ui);
-    else if (!oldest && ui->focus == CV_PANE_QUESTION)
-        ui->focus = ui->focus_before_question;
-    ui->is_question_unvisited = oldest && ui->focus != CV_PANE_QUESTION;
 }
 
 void cv_ui_turn_to_question(CvTerminalUi *ui)

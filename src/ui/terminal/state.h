@@ -25,6 +25,13 @@ enum {
 /* `value` is that of the choice. The popup has closed by then. */
 typedef void (*CvChoiceFn)(CvTerminalUi *ui, int value);
 
+/* A key that answers the question, unless it turns out to start a word. */
+typedef struct {
+    gunichar code;
+    size_t count; /* of its presses; 0 if no key is held */
+    int decision;
+} CvHeldKey;
+
 struct CvTerminalUi {
     CvListener listener; /* first, so the handle converts back */
     CvTerminalUiOptions options;
@@ -50,6 +57,9 @@ struct CvTerminalUi {
     CvList completions;
 
     CvQuestionView *question; /* for the oldest open one */
+    bool is_question_open;    /* else it is only announced; see answering.h */
+    CvTimer *question_timer;  /* ends the announcement, or the wait after `held` */
+    CvHeldKey held;
     CvPane focus_before_question;
     bool is_question_unvisited; /* Tab then leads to it from anywhere */
     CvDialog *popup;            /* it takes every stroke */
@@ -81,9 +91,6 @@ void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task);
 
 /* The borrowed editor that is in use. */
 CvEditor *cv_ui_editor(const CvTerminalUi *ui);
-
-/* Brings `question` in line with the scene's queue. */
-void cv_ui_update_question(CvTerminalUi *ui);
 
 /* Gives the question the focus, which goes back to where it was once no question is left. */
 void cv_ui_turn_to_question(CvTerminalUi *ui);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "ui/board_view.h"
+#include "ui/terminal/answering.h"
 #include "ui/terminal/figures.h"
 #include "ui/terminal/frame.h"
 #include "ui/terminal/input.h"
@@ -34,7 +35,7 @@ static void on_event(CvListener *listener, CvEvent *event)
     if (ui->warnings && !event->is_history)
         show_warnings(ui);
     if (event->type == CV_EVENT_QUESTION || event->type == CV_EVENT_QUESTION_CLOSED)
-        cv_ui_update_question(ui);
+        cv_answering_update(ui);
     else if (event->type == CV_EVENT_TURN_STARTED && ui->is_leaving && !event->is_history)
         cv_soon_schedule(&ui->late_turn);
     else if (event->type == CV_EVENT_SESSION_FINISHED)
@@ -100,6 +101,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
                          .screen = screen,
                          .warnings = g_strdup(options->warnings),
                          .next_overview = cv_timer_new(loop, ask_for_overview, ui),
+                         .question_timer = cv_timer_new(loop, cv_answering_on_timer, ui),
                          .editor = cv_editor_new(),
                          .task_editor = cv_editor_new()};
     cv_soon_init(&ui->late_turn, loop, cv_leave_late_turn, ui);
@@ -139,6 +141,7 @@ void cv_terminal_ui_free(CvTerminalUi *ui)
     cv_screen_close(ui->screen);
     cv_soon_cancel(&ui->late_turn);
     cv_timer_free(ui->next_overview);
+    cv_timer_free(ui->question_timer);
     g_clear_pointer(&ui->popup, cv_dialog_free);
     g_clear_pointer(&ui->question, cv_question_view_free);
     cv_editor_free(ui->editor);

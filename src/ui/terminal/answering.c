@@ -1,0 +1,120 @@
+#include "ui/terminal/answering.h"
+
+#include "ui/terminal/composer.h"
+
+enum {
+    ANNOUNCEMENT_MS = 700,
+    HOLD_MS = 500, /* longer than the pause between the letters of a word */
+};
+
+void cv_answering_update(CvTerminalUi *ui)
+{
+    const CvOpenQuestion *oldest = g_queue_peek_head(&ui->scene.questions);
+
+    if (ui->question && oldest && ui->question->number == oldest->number)
+        return;
+    g_clear_pointer(&ui->question, cv_question_view_free);
+    ui->held.count = 0;
+    ui->is_question_unvisited = false;
+    ui->is_question_open = false;
+    if (oldest) {
+        ui->question = cv_question_view_new(oldest);
+        cv_timer_start(ui->question_timer, ANNOUNCEMENT_MS);
+        return;
+    }
+    cv_timer_stop(ui->question_timer);
+    if (ui->focus == CV_PANE_QUESTION)
+        ui->focus = ui->focus_before_question;
+}
+
+/* A question takes the keys only from an empty editor: elsewhere, the next one may be on its way,
+ * and would be taken for the answer. */
+static void open_question(CvTerminalUi *ui)
+{
+    ui->is_question_open = true;
+    if (ui->focus == CV_PANE_EDITOR && !ui->addressee && !ui->popup && !*cv_editor_text(ui->editor))
+        cv_ui_turn_to_question(ui);
+    ui->is_question_unvisited = ui->focus != CV_PANE_QUESTION;
+}
+
+static void answer(CvTerminalUi *ui, const json_t *value)
+{
+    g_autofree char *text = value ? cv_json_dump(value) : NULL;
+    int64_t number = ui->question->number;
+
+    cv_ui_send(ui, (CvCommand){CV_COMMAND_ANSWER, text, .question = number});
+    cv_scene_close_question(&ui->scene, number);
+    cv_answering_update(ui);
+}
+
+static void decide(CvTerminalUi *ui, int decision)
+{
+    g_autoptr(json_t) value = ui->question->decide(ui->question, decision);
+
+    ui->held.count = 0;
+    cv_timer_stop(ui->question_timer);
+    if (value)
+        answer(ui, value);
+}
+
+void cv_answering_on_timer(void *user)
+{
+    CvTerminalUi *ui = user;
+
+    if (ui->held.count > 0)
+        decide(ui, ui->held.decision);
+    else
+        open_question(ui);
+    cv_screen_invalidate(ui->screen, 0);
+}
+
+static bool is_text(const CvStroke *stroke)
+{
+    return cv_stroke_is_character(stroke) || stroke->code == CV_STROKE_PASTE;
+}
+
+static void pass_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    ui->focus = CV_PANE_EDITOR;
+    cv_composer_apply(ui, stroke);
+}
+
+bool cv_answering_intercept(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    size_t count = ui->held.count;
+
+    if (count == 0)
+        return false;
+    if (stroke->code == CV_STROKE_ENTER) {
+        decide(ui, ui->held.decision);
+        return true;
+    }
+    /* Whoever sees no effect yet may press the key again. */
+    if (stroke->code == ui->held.code) {
+        ui->held.count++;
+        return true;
+    }
+    ui->held.count = 0;
+    ui->question->dialog->selected = 0;
+    cv_timer_stop(ui->question_timer);
+    for (size_t i = 0; is_text(stroke) && i < count; i++)
+        pass_to_editor(ui, &(CvStroke){.code = ui->held.code});
+    return false;
+}
+
+void cv_answering_apply(CvTerminalUi *ui, const CvStroke *stroke)
+{
+    int decision =
+        ui->is_question_open ? cv_dialog_apply(ui->question->dialog, stroke) : CV_DIALOG_IGNORED;
+
+    if (decision == CV_DIALOG_DISMISSED) {
+        answer(ui, NULL);
+    } else if (decision == CV_DIALOG_IGNORED && is_text(stroke)) {
+        pass_to_editor(ui, stroke);
+    } else if (decision >= 0 && is_text(stroke) && ui->question->field == 0) {
+        ui->held = (CvHeldKey){stroke->code, 1, decision};
+        cv_timer_start(ui->question_timer, HOLD_MS);
+    } else if (decision >= 0 || decision == CV_DIALOG_SUBMITTED) {
+        decide(ui, decision);
+    }
+}

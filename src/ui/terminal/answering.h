@@ -1,0 +1,20 @@
+/* What strokes do to a question, so that none that was typed for the editor answers it.
+ *
+ * A question is announced for a moment before it opens, which gives the user time to notice it.
+ * Someone may also type without looking, so a letter or a digit answers only if no further text
+ * follows at once. */
+#pragma once
+
+#include "ui/terminal/state.h"
+
+/* Brings `question` in line with the scene's queue. */
+void cv_answering_update(CvTerminalUi *ui);
+
+/* The callback of `question_timer`. */
+void cv_answering_on_timer(void *ui);
+
+/* For every stroke, first. Returns whether it has taken the stroke, which followed a held key. */
+bool cv_answering_intercept(CvTerminalUi *ui, const CvStroke *stroke);
+
+/* For a stroke in the question's pane. */
+void cv_answering_apply(CvTerminalUi *ui, const CvStroke *stroke);
