@@ -19,6 +19,7 @@ const char *cv_error_code_name(CvErrorCode code)
         [CV_ERROR_CANCELLED] = "canceled",
         [CV_ERROR_MODEL] = "model_error",
         [CV_ERROR_HOOK] = "hook_blocked",
+        [CV_ERROR_WORKTREE] = "worktree_error",
         [CV_ERROR_MAX_ITERATIONS] = "max_iterations",
         [CV_ERROR_LOOP] = "loop_detected",
         [CV_ERROR_MAX_TOKENS] = "max_output_tokens",

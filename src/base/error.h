@@ -11,6 +11,7 @@ typedef enum {
     CV_ERROR_CANCELLED,
     CV_ERROR_MODEL,
     CV_ERROR_HOOK,
+    CV_ERROR_WORKTREE, /* it could not be made, or its work could not be committed */
     /* The rest are limits: a receipt names the one that ended its task. */
     CV_ERROR_MAX_ITERATIONS,
     CV_ERROR_LOOP,

@@ -9,10 +9,12 @@
 typedef struct {
     char *max_parallel_text;
     char *max_harnesses_text;
+    char *max_commands_text;
     char *idle_timeout_text;
 
     size_t max_parallel;
     size_t max_harnesses;
+    size_t max_commands; /* lower than was asked if there are too few descriptors */
     uint64_t idle_timeout_ms;
 } CvCapacity;
 

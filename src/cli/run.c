@@ -125,6 +125,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .dispatch = cv_dispatcher_handle(setup->dispatcher),
                               .max_parallel = options->capacity.max_parallel,
                               .max_harnesses = options->capacity.max_harnesses,
+                              .max_commands = options->capacity.max_commands,
                               .max_tasks = options->max_tasks,
                               .idle_timeout_ms = options->capacity.idle_timeout_ms};
 }

@@ -114,6 +114,8 @@ GOptionEntry *cv_run_options_flags(CvRunOptions *options)
          "Model requests of tasks at once (default 32)", "N"},
         {"max-harnesses", 0, 0, CV_FLAG_VALUE, &options->capacity.max_harnesses_text,
          "Coding CLIs running at once (default 4)", "N"},
+        {"max-commands", 0, 0, CV_FLAG_VALUE, &options->capacity.max_commands_text,
+         "Commands and worktree set-ups at once (default 4 per core)", "N"},
         {"max-tasks", 0, 0, CV_FLAG_VALUE, &options->max_tasks_text,
          "Tasks that the session may start (default 1000)", "N"},
         {"max-cost", 0, 0, CV_FLAG_VALUE, &options->max_cost_text,

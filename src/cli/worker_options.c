@@ -33,6 +33,8 @@ static GOptionEntry *new_table(CvWorkerFlags *flags)
          "Tasks of models at once (default 32)", "N"},
         {"max-harnesses", 0, 0, CV_FLAG_VALUE, &flags->capacity.max_harnesses_text,
          "Coding CLIs running at once (default 4)", "N"},
+        {"max-commands", 0, 0, CV_FLAG_VALUE, &flags->capacity.max_commands_text,
+         "Commands and worktree set-ups at once (default 4 per core)", "N"},
         {"deny", 0, 0, CV_FLAG_VALUES, &flags->deny, "Refuse the calls that match", "RULE"},
         {"safety", 0, 0, CV_FLAG_VALUE, &flags->safety, "Allow no more than this mode does",
          "MODE"},

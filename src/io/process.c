@@ -42,13 +42,19 @@ struct CvProcess {
     char *directory;
     bool has_input;
     void (*on_start)(pid_t keeper, void *user);
-    CvTimer *retry; /* while it waits to start */
+    bool is_waiting; /* to start */
+    CvSlots *slots;
+    CvTicket ticket;
+    CvSoon start;
+    CvTimer *retry; /* or NULL */
     int retries;
     GError *error;
     CvSoon finish;
     const CvProcessHandler *handler;
     void *user;
 };
+
+static const Channel no_channel = {.descriptor = -1, .far_end = -1};
 
 /* What cv_process_set_lock was given, or -1. */
 static int shared_lock = -1;
@@ -125,12 +131,13 @@ static void finish(void *user)
     drain(process, &process->errors);
     close_channel(&process->input);
     close_channel(&process->socket);
+    if (process->slots)
+        cv_slots_release(process->slots, &process->ticket);
     process->handler->done(&exit, process->error, process->user);
     g_clear_error(&process->error);
     g_string_free(process->unwritten, TRUE);
     g_strfreev(process->arguments);
     g_strfreev(process->environment);
-    cv_timer_free(process->retry);
     g_free(process->directory);
 }
 
@@ -157,7 +164,7 @@ static void on_input_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events
 
 void cv_process_write(CvProcess *process, const char *bytes, size_t length)
 {
-    if ((!process->input.poll && !process->retry) || length == 0)
+    if ((!process->input.poll && !process->is_waiting) || length == 0)
         return;
     g_string_append_len(process->unwritten, bytes, (gssize)length);
     if (process->input.poll)
@@ -185,12 +192,21 @@ static void on_socket_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int event
     cv_soon_schedule(&process->finish);
 }
 
+static void stop_waiting(CvProcess *process)
+{
+    process->is_waiting = false;
+    cv_soon_cancel(&process->start);
+    g_clear_pointer(&process->retry, cv_timer_free);
+    if (process->ticket.queue)
+        cv_slots_release(process->slots, &process->ticket);
+}
+
 void cv_process_stop(CvProcess *process)
 {
     if (process->socket.descriptor >= 0)
         shutdown(process->socket.descriptor, SHUT_WR);
-    if (process->retry) {
-        g_clear_pointer(&process->retry, cv_timer_free);
+    if (process->is_waiting) {
+        stop_waiting(process);
         process->report.wait_status = W_EXITCODE(0, SIGTERM);
         cv_soon_schedule(&process->finish);
     }
@@ -320,15 +336,12 @@ static bool open_channels(CvProcess *process)
 static int launch(CvProcess *process)
 {
     Channel *channels[] = {&process->socket, &process->output, &process->input, &process->errors};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(channels); i++)
-        *channels[i] = (Channel){.descriptor = -1, .far_end = -1};
-
     int error = open_channels(process) ? spawn_keeper(process) : errno;
 
     for (size_t i = 0; i < G_N_ELEMENTS(channels); i++) {
         if (channels[i]->far_end >= 0)
             close(channels[i]->far_end);
+        channels[i]->far_end = -1;
         if (error != 0)
             close_channel(channels[i]);
     }
@@ -358,7 +371,7 @@ static void try_to_start(void *user)
         cv_timer_start(process->retry, RETRY_MS);
         return;
     }
-    g_clear_pointer(&process->retry, cv_timer_free);
+    stop_waiting(process);
     if (error != 0) {
         const char *program = error == ENOENT ? keeper_path() : process->arguments[0];
 
@@ -385,9 +398,19 @@ CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                            .directory = g_strdup(options->directory),
                            .has_input = options->has_input,
                            .on_start = options->on_start,
+                           .is_waiting = true,
+                           .slots = options->slots,
+                           .socket = no_channel,
+                           .input = no_channel,
+                           .output = no_channel,
+                           .errors = no_channel,
                            .handler = handler,
                            .user = user};
     cv_soon_init(&process->finish, loop, finish, process);
-    try_to_start(process);
+    cv_soon_init(&process->start, loop, try_to_start, process);
+    if (process->slots)
+        cv_slots_acquire(process->slots, &process->ticket, true, &process->start);
+    else
+        try_to_start(process);
     return process;
 }

@@ -4,6 +4,7 @@
 
 #include "base/loop.h"
 #include "base/op.h"
+#include "base/slots.h"
 
 /* Valid until `done` is entered. It is also a CvOp, whose cancel is cv_process_stop. */
 typedef struct CvProcess CvProcess;
@@ -13,6 +14,7 @@ typedef struct {
     const char *const *environment; /* NAME=value */
     const char *directory;
     bool has_input; /* else its input is empty */
+    CvSlots *slots; /* or NULL; it waits for one of them, and holds that until it has ended */
 
     /* Optional. Runs as it starts, which may be inside cv_process_start. The program and all that
      * it starts descend from `keeper`. */

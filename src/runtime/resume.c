@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "core/value_codec.h"
 #include "runtime/task_progress.h"
+#include "runtime/task_worktree.h"
 
 /* Returns the owned error with which it failed, or NULL. */
 static GError *decode_failure(const CvTrace *trace)
@@ -13,9 +14,13 @@ static GError *decode_failure(const CvTrace *trace)
 static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError *error)
 {
     int iterations = task->agent->config->max_iterations;
+    const CvWorktree *worktree = cv_task_own_worktree(task);
 
     if (cv_account_is_spent(task))
         return false;
+    /* A hook that prepares a worktree can fail for lack of room or network too. */
+    if (cv_error_code_of(error) == CV_ERROR_WORKTREE || (worktree && !worktree->is_prepared))
+        return true;
     if (cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS)
         return iterations == 0 || iterations > trace->max_iterations;
     return cv_error_code_of(error) == CV_ERROR_MODEL ||

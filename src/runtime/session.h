@@ -28,6 +28,7 @@ typedef struct {
     CvDispatch *dispatch;        /* NULL to run every task here */
     size_t max_parallel;
     size_t max_harnesses;
+    size_t max_commands;
     size_t max_tasks;
     uint64_t idle_timeout_ms;
 } CvSessionOptions;

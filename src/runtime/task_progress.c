@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "runtime/task_worktree.h"
 
 enum {
     ACTIVITY_CHARACTERS = 120,
@@ -16,6 +17,7 @@ void cv_task_note_running(CvTask *task)
 {
     if (task->status == CV_STATUS_QUEUED)
         cv_task_set_status(task, CV_STATUS_RUNNING);
+    cv_task_worktree_note_running(task);
 }
 
 void cv_task_note_activity(CvTask *task, const char *format, ...)

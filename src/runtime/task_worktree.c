@@ -1,6 +1,7 @@
 #include "runtime/task_worktree.h"
 
 #include "base/path.h"
+#include "runtime/leading.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "tools/mcp/pool.h"
@@ -10,6 +11,8 @@
 typedef enum {
     PHASE_CLOSED,
     PHASE_OPEN,
+    PHASE_RESERVING,
+    PHASE_QUEUEING,
     PHASE_PLANNING,
     PHASE_RECORDING,
     PHASE_CREATING,
@@ -31,8 +34,11 @@ struct CvTaskWorktree {
     CvOp *operation;
     GError *error; /* of what was awaited */
     CvHookOutcome hooks;
-    bool has_plan;   /* that its spawn made, and that has not been carried out */
-    bool is_present; /* on the disk, as far as hooks need to know */
+    CvSlots *reserved_slots; /* those that its owner needs in order to run */
+    CvTicket reservation;    /* of one of them, until its owner runs */
+    CvTicket ticket;         /* for a command slot, while it is being made */
+    bool has_plan;           /* that its spawn made, and that has not been carried out */
+    bool is_present;         /* on the disk, as far as hooks need to know */
     bool needs_closing;
 
     GQueue entrants;
@@ -105,6 +111,34 @@ static void record_plan(CvTaskWorktree *place)
     cv_journal_wait(place->owner->tree->journal, &place->step);
 }
 
+static void queue_for_making(CvTaskWorktree *place)
+{
+    place->phase = PHASE_QUEUEING;
+    cv_slots_acquire(place->tools.command_slots, &place->ticket, false, &place->step);
+}
+
+/* A task that has begun, or that another is blocked on, is about to run as it is. */
+static void begin_opening(CvTaskWorktree *place)
+{
+    CvTask *owner = place->owner;
+
+    if (owner->status != CV_STATUS_QUEUED || !owner->is_background) {
+        queue_for_making(place);
+        return;
+    }
+    place->phase = PHASE_RESERVING;
+    place->reserved_slots = owner->agent->driver && !owner->is_remote
+                                ? cv_leading_choose_slots(owner)
+                                : &owner->tree->slots;
+    cv_slots_reserve(place->reserved_slots, &place->reservation, &place->step);
+}
+
+static void end_reservation(CvTaskWorktree *place)
+{
+    if (place->reserved_slots)
+        cv_slots_release(g_steal_pointer(&place->reserved_slots), &place->reservation);
+}
+
 /* Only while it is open or closed: takes up what is wanted of it. */
 static void serve(CvTaskWorktree *place)
 {
@@ -114,14 +148,13 @@ static void serve(CvTaskWorktree *place)
         return;
     if (place->phase == PHASE_OPEN)
         admit_entrants(place, NULL);
-    else if (place->has_plan)
-        record_plan(place);
     else
-        take_step(place, PHASE_PLANNING, CV_WORKTREE_PLAN, place->owner->parent);
+        begin_opening(place);
 }
 
 static void rest(CvTaskWorktree *place, Phase phase)
 {
+    cv_slots_release(place->tools.command_slots, &place->ticket);
     place->phase = phase;
     serve(place);
 }
@@ -144,12 +177,27 @@ static void run_hooks(CvTaskWorktree *place)
 static void give_up_opening(CvTaskWorktree *place, const GError *cause)
 {
     if (cause && cv_error_code_of(cause) != CV_ERROR_CANCELLED) {
-        g_autoptr(GError) error = g_error_copy(cause);
+        g_autoptr(GError) error = g_error_new(
+            CV_ERROR, cv_error_code_of(cause) == CV_ERROR_HOOK ? CV_ERROR_HOOK : CV_ERROR_WORKTREE,
+            "its worktree could not be made: %s", cause->message);
 
-        g_prefix_error(&error, "its worktree could not be made: ");
         admit_entrants(place, error);
     }
+    end_reservation(place);
     rest(place, PHASE_CLOSED);
+}
+
+/* It is also called when a task stops waiting, and so before a ticket's turn has come. */
+static void go_on_waiting(CvTaskWorktree *place)
+{
+    if (place->entrants.length == 0)
+        give_up_opening(place, NULL);
+    else if (place->phase == PHASE_RESERVING && place->reservation.is_granted)
+        queue_for_making(place);
+    else if (place->ticket.is_granted && place->has_plan)
+        record_plan(place);
+    else if (place->ticket.is_granted)
+        take_step(place, PHASE_PLANNING, CV_WORKTREE_PLAN, place->owner->parent);
 }
 
 static void go_on_opening(CvTaskWorktree *place)
@@ -170,7 +218,7 @@ static void after_finishing(CvTaskWorktree *place, const GError *error)
     place->is_present = false;
     if (error && place->worktree->is_prepared) {
         g_autoptr(GError) failure = g_error_new(
-            CV_ERROR, CV_ERROR_FAILED, "its work could not be committed, and stays in %s: %s",
+            CV_ERROR, CV_ERROR_WORKTREE, "its work could not be committed, and stays in %s: %s",
             place->worktree->path, error->message);
 
         cv_task_note_remark(place->owner, failure->message);
@@ -179,7 +227,9 @@ static void after_finishing(CvTaskWorktree *place, const GError *error)
         cv_worktree_warn(place->worktree, "the worktree %s could not be removed: %s",
                          place->worktree->path, error->message);
     }
-    note_warning(place);
+    /* A worker tells the session of leftovers itself, with its own name. */
+    if (!place->owner->tree->overseer || !cv_worktree_has_leftovers(place->worktree))
+        note_warning(place);
     record(place);
     rest(place, PHASE_CLOSED);
 }
@@ -205,6 +255,10 @@ static void advance(void *user)
     case PHASE_CLOSED:
     case PHASE_OPEN:
         g_assert_not_reached();
+    case PHASE_RESERVING:
+    case PHASE_QUEUEING:
+        go_on_waiting(place);
+        break;
     case PHASE_PLANNING:
     case PHASE_RECORDING:
     case PHASE_CREATING:
@@ -312,6 +366,8 @@ static void cancel_entrant(CvOp *op)
     cv_soon_schedule(&entrant->finish);
     if (place->entrants.length == 0 && place->operation)
         place->operation->cancel(place->operation);
+    if (place->phase == PHASE_RESERVING || place->phase == PHASE_QUEUEING)
+        cv_soon_schedule(&place->step);
 }
 
 /* The rules on paths know only the worktrees of the checkout that the session runs in. */
@@ -338,11 +394,39 @@ CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user)
         return &entrant->op;
     }
     if (place->phase != PHASE_OPEN)
-        cv_task_note_activity(task, "preparing its worktree");
+        cv_task_note_activity(task, "waiting for its worktree");
     g_queue_push_tail(&place->entrants, entrant);
     if (is_at_rest(place))
         serve(place);
     return &entrant->op;
+}
+
+void cv_task_worktree_note_running(CvTask *task)
+{
+    CvTaskWorktree *place = own_place(task);
+
+    if (place && place->phase == PHASE_OPEN)
+        end_reservation(place);
+}
+
+void cv_task_note_remote_leftovers(CvTask *task, const char *leftovers)
+{
+    CvTaskWorktree *place = task->worktree;
+    g_autofree char *line = g_strconcat(task->worker ? task->worker : "", ":", leftovers, NULL);
+    g_autofree char *remark =
+        g_strconcat("work that its branch lacks is kept on the worker ", line, NULL);
+
+    cv_task_note_remark(task, remark);
+    json_array_append_new(place->worktree->remote_leftovers, cv_json_text(line));
+    record(place);
+}
+
+/* Its task has ended before the worktree was made. */
+static void drop_plan(CvTaskWorktree *place)
+{
+    place->has_plan = false;
+    place->worktree->state = CV_WORKTREE_REMOVED;
+    record(place);
 }
 
 bool cv_task_await_worktree(CvTask *task, CvSoon *wake)
@@ -351,6 +435,10 @@ bool cv_task_await_worktree(CvTask *task, CvSoon *wake)
 
     if (!place)
         return false;
+    if (is_at_rest(place))
+        end_reservation(place);
+    if (is_at_rest(place) && place->has_plan)
+        drop_plan(place);
     if (is_at_rest(place) && !place->needs_closing) {
         if (place->worktree->base_commit)
             task->result->worktree = cv_worktree_to_json(place->worktree);

@@ -23,8 +23,15 @@ const CvWorktree *cv_task_own_worktree(const CvTask *task);
 /* Its working directory or, while that worktree is not there, the nearest above it that is. */
 const char *cv_task_present_directory(const CvTask *task);
 
-/* Waits until the worktree that it works in is ready, making it again if need be. */
+/* Waits until the worktree that it works in is ready, making it again if need be. That of a queued
+ * task is made only once a slot is free for the task, and any takes a command slot to make. */
 CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user);
+
+/* The task has its slot, so the worktree of another may be made for the next that is free. */
+void cv_task_worktree_note_running(CvTask *task);
+
+/* Records what a remote task, which works in a worktree, has left in a folder on its worker. */
+void cv_task_note_remote_leftovers(CvTask *task, const char *leftovers);
 
 /* For a task whose work is over. If it has a worktree to close, returns true and schedules `wake`
  * when it should be asked again. Else completes the task's receipt. */

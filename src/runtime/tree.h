@@ -1,13 +1,13 @@
 /* The tasks of one session, and what they share. */
 #pragma once
 
+#include "base/slots.h"
 #include "core/runner.h"
 #include "model/limiter.h"
 #include "model/request.h"
 #include "runtime/placement.h"
 #include "runtime/questions.h"
 #include "runtime/roster.h"
-#include "runtime/slots.h"
 #include "runtime/spending.h"
 #include "store/journal.h"
 #include "tools/worktree/worktree.h"
@@ -42,6 +42,7 @@ struct CvTree {
     CvSlots harness_slots;
     CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_leading_choose_slots */
     CvSlots hook_slots;
+    CvSlots command_slots; /* to which `tools` points, in a session */
     const struct CvDoorType *door_type;
     size_t max_tasks;
     const char *root_refusal; /* why the root takes no message, if it is no model; else NULL */

@@ -44,14 +44,16 @@ char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const G
                         error->domain == CV_MERGE_UNFINISHED ? "" : ", and nothing changed",
                         error->message);
     } else if (worktree->state == CV_WORKTREE_MERGED) {
-        g_string_printf(report, "Task %s is merged%s.", task_id,
-                        cv_worktree_has_leftovers(worktree) ? ", apart from what git did not take"
-                                                            : "");
+        g_string_printf(
+            report, "Task %s is merged%s.", task_id,
+            cv_worktree_has_any_leftovers(worktree) ? ", apart from what git did not take" : "");
         cv_receipt_append_list(report, worktree->diffstat, worktree->files);
         append_destination(report, worktree);
     } else {
         g_string_printf(report, "Task %s has no changes to merge.", task_id);
     }
+    if (json_array_size(worktree->remote_leftovers) > 0)
+        cv_receipt_append_list(report, "Kept on workers", worktree->remote_leftovers);
     if (worktree->warning && !(error && strstr(error->message, worktree->warning)))
         g_string_append_printf(report, "\nNote: %s", worktree->warning);
     return g_string_free(report, FALSE);

@@ -75,9 +75,15 @@ void cv_worktree_append_text(GString *out, const CvTask *task)
 
     if (!worktree)
         return;
+
+    bool is_only_remote =
+        worktree->state == CV_WORKTREE_REMOVED && cv_worktree_has_any_leftovers(worktree);
+
     g_string_append_printf(out, "Worktree: %s\nBranch:   %s\nBase:     %s\n%s", worktree->path,
-                           worktree->branch, worktree->base_commit, notes[worktree->state]);
-    if (worktree->state == CV_WORKTREE_MERGED && cv_worktree_has_leftovers(worktree))
+                           worktree->branch, worktree->base_commit,
+                           is_only_remote ? "git took none of its work, which stays on its worker"
+                                          : notes[worktree->state]);
+    if (worktree->state == CV_WORKTREE_MERGED && cv_worktree_has_any_leftovers(worktree))
         g_string_append(out, ", apart from what git did not take");
     if (worktree->state == CV_WORKTREE_UNMERGED)
         g_string_append_printf(out, ": merge_background_agent task_id=%s\n", task->id);

@@ -4,6 +4,7 @@
 #include "base/loop.h"
 #include "base/op.h"
 #include "base/secrets.h"
+#include "base/slots.h"
 #include "core/message.h"
 #include "io/http.h"
 #include "policy/policy.h"
@@ -23,6 +24,7 @@ struct CvToolContext {
     const CvPolicy *policy;
     const CvSecrets *secrets;
     CvHttp *http;
+    CvSlots *command_slots; /* for commands and for making worktrees */
 
     /* Shows `text` as what the caller is doing, while the call runs. */
     void (*report_progress)(const CvInvocation *invocation, const char *text);

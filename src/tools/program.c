@@ -24,6 +24,14 @@ static void on_output(const char *bytes, size_t length, void *user)
     cv_clip_append(((Run *)user)->output, bytes, length);
 }
 
+static void on_start(pid_t keeper G_GNUC_UNUSED, void *user)
+{
+    Run *run = user;
+
+    if (run->timeout_ms > 0)
+        cv_timer_start(run->deadline, run->timeout_ms);
+}
+
 static void on_deadline(void *user)
 {
     Run *run = user;
@@ -113,7 +121,9 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
     g_auto(GStrv) arguments = shell_arguments(program);
     CvProcessOptions options = {.arguments = (const char *const *)arguments,
                                 .environment = (const char *const *)program->environment,
-                                .directory = program->directory};
+                                .directory = program->directory,
+                                .slots = context->command_slots,
+                                .on_start = on_start};
     Run *run = g_new(Run, 1);
 
     *run = (Run){.deadline = cv_timer_new(context->loop, on_deadline, run),
@@ -121,8 +131,6 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
                  .output = cv_clip_new(CV_RESULT_BODY_BYTES, context->secrets),
                  .done = done,
                  .user = user};
-    if (run->timeout_ms > 0)
-        cv_timer_start(run->deadline, run->timeout_ms);
     run->process = cv_process_start(context->loop, &options, &handler, run);
     return (CvOp *)run->process;
 }

@@ -14,7 +14,8 @@ typedef struct {
 /* `result` is borrowed: the output, masked and clipped, after the cause if it has failed. */
 typedef void (*CvProgramDoneFn)(const char *result, bool has_failed, void *user);
 
-/* Follows base/op.h. Cancelling ends its processes, and `done` then gets what they had printed. */
+/* Waits for one of the context's `command_slots`, and its time limit counts from then. Follows
+ * base/op.h. Cancelling ends its processes, and `done` then gets what they had printed. */
 CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, CvProgramDoneFn done,
                        void *user);
 

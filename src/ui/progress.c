@@ -128,7 +128,8 @@ static void note_ending(Progress *progress, const json_t *ending)
 
     if (json_is_true(json_object_get(ending, "is_suspended")))
         progress->resume_flags = "";
-    else if (error && cv_error_code_of(error) == CV_ERROR_MODEL)
+    else if (error && (cv_error_code_of(error) == CV_ERROR_MODEL ||
+                       cv_error_code_of(error) == CV_ERROR_WORKTREE))
         progress->resume_flags = " --retry-failed";
     else if (error && cv_error_code_is_budget(cv_error_code_of(error)))
         progress->resume_flags = " --retry-failed, with a higher limit";

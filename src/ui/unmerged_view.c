@@ -45,6 +45,16 @@ static char *name_leftovers(const json_t *worktree)
     return g_string_free(names, FALSE);
 }
 
+static void append_remote(GString *out, const json_t *lines)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++) {
+        g_autofree char *shown =
+            cv_text_one_line(json_string_value(json_array_get(lines, i)), G_MAXINT);
+
+        g_string_append_printf(out, "  %s\n", shown);
+    }
+}
+
 static void append_section(GString *out, const char *heading, const GString *lines)
 {
     if (lines->len > 0)
@@ -71,6 +81,7 @@ char *cv_board_unmerged(const CvBoard *board, CvSiftFn sift)
             append_line(branches, branch, "only in its folder, below");
         if (*leftovers)
             append_line(folders, cv_member_text(worktree, "path"), leftovers);
+        append_remote(folders, json_object_get(worktree, "remote_leftovers"));
     }
     append_section(text, "Not merged, and kept on these git branches:", branches);
     append_section(text, "Not merged, as git did not take it, and kept in these folders:", folders);

@@ -49,6 +49,23 @@ def test_it_starts_from_the_callers_commit_and_its_work_is_merged(covey, checkou
     assert branches(checkout, clone) == ["main"]
 
 
+def test_what_git_did_not_take_stays_on_the_worker_and_is_named(covey, checkout, clone):
+    run, _ = start(covey, clone)
+    both, only = (spawn_apart(run, run.root, name) for name in ("both", "only"))
+    both.do(shell("echo 1 > work.txt; git init -q app; echo 1 > app/a"))
+    only.do(write("report.log"))
+    [note] = run.root.collect(only, "Done.")["receipt"]["notes"]
+    folder = re.search(r"on the worker far:(.*) \(ignored by git: report.log\)", note)[1]
+    assert (Path(folder) / "report.log").read_text() == "written"
+    assert "stays on its worker" in run.root.view(only)
+    run.root.collect(both, "Done.")
+    report = merge(run.root, both)
+    assert ("apart from what git did not take" in report, "app/" in report) == (True, True)
+    assert checkout.git("ls-files").split() == [".gitignore", "notes.txt", "work.txt"]
+    listed = run.conclude().stderr.partition("Not merged")[2]
+    assert (f"far:{folder}" in listed, "(not committed: app/)" in listed) == (True, True)
+
+
 def test_a_stopped_task_sends_its_work_and_goes_on_from_it(covey, checkout, clone):
     run, _ = start(covey, clone)
     task = spawn_apart(run, run.root, "job")

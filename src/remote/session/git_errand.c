@@ -42,10 +42,13 @@ static void finish(void *user)
 void cv_errand_start_git(CvAssignment *assignment, json_t *request)
 {
     const CvWorktree *worktree = cv_task_worktree(assignment->task);
+    const char *leftovers = cv_json_get_text(request, "leftovers");
     Exchange *exchange = g_new(Exchange, 1);
 
     *exchange = (Exchange){.worktree = worktree ? cv_worktree_copy(worktree) : NULL,
                            .request = json_deep_copy(request)};
+    if (worktree && leftovers)
+        cv_task_note_remote_leftovers(assignment->task, leftovers);
     cv_errand_begin(&exchange->errand, assignment, request);
     cv_git_thread_run(assignment->wake->loop, exchange_in_thread, finish, exchange);
 }

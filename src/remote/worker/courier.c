@@ -4,6 +4,7 @@
 #include "tools/worktree/bundle.h"
 #include "tools/worktree/folder.h"
 #include "tools/worktree/git_thread.h"
+#include "tools/worktree/inventory.h"
 
 /* A trip packs on a thread, asks the session, and unpacks on a thread. */
 typedef struct {
@@ -98,17 +99,30 @@ static void pack_in_thread(void *user)
     }
 }
 
+/* Returns NULL unless its task has ended with some. */
+static char *describe_leftovers(const CvWorktree *worktree)
+{
+    g_autofree char *names = cv_worktree_name_leftovers(worktree);
+
+    return *names && worktree->state != CV_WORKTREE_ACTIVE
+               ? g_strdup_printf("%s (%s)", worktree->path, names)
+               : NULL;
+}
+
 static void on_packed(void *user)
 {
     Trip *trip = user;
     CvUplink *uplink = trip->courier->uplink;
     bool is_push = trip->kind == CV_TRIP_PUSH;
-    bool has_nothing_to_push = is_push && !json_object_get(trip->parcel, "bundle");
+    g_autofree char *leftovers = is_push ? describe_leftovers(trip->worktree) : NULL;
+    bool has_nothing_to_push = is_push && !leftovers && !json_object_get(trip->parcel, "bundle");
 
     if (trip->git.error || trip->kind == CV_TRIP_REMOVE || has_nothing_to_push)
         finish(trip);
     else if (is_push)
-        cv_uplink_ask(uplink, json_pack("{ss sO}", "type", "push", "parcel", trip->parcel),
+        cv_uplink_ask(uplink,
+                      json_pack("{ss sO ss*}", "type", "push", "parcel", trip->parcel, "leftovers",
+                                leftovers),
                       on_reply, trip);
     else
         cv_uplink_ask(uplink, json_pack("{ss sO}", "type", "pull", "known", trip->known), on_reply,

@@ -135,6 +135,8 @@ static void begin_turn(CvStint *stint)
     g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
 
     g_prefix_error(&error, "its worktree could not be made on the worker %s: ", stint->shop->name);
+    if (error && cv_error_code_of(error) != CV_ERROR_CANCELLED)
+        *error = (GError){CV_ERROR, CV_ERROR_WORKTREE, error->message};
     if (!error && !stint->is_cut)
         stint->understudy = cv_understudy_start(&options, stint->job, &error);
     if (!stint->understudy) {
@@ -190,6 +192,10 @@ static void after_push(CvStint *stint)
     g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
     const char *path = cv_task_worktree(task_of(stint))->path;
 
+    if (!error && cv_worktree_has_leftovers(cv_task_worktree(task_of(stint)))) {
+        report(stint, NULL);
+        return;
+    }
     if (!error) {
         send_courier(stint, CV_TRIP_REMOVE, STINT_AWAITING_REMOVAL);
         return;

@@ -20,6 +20,7 @@ typedef struct {
     const CvDoorType *door_type;
     size_t max_parallel;
     size_t max_harnesses;
+    size_t max_commands;
     uint64_t idle_timeout_ms;
 
     /* Tells the worker's operator. `text` may hold anything. */

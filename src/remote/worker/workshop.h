@@ -18,6 +18,7 @@ typedef struct {
     CvSlots harness_slots;
     CvSlots leader_slots[CV_MAX_DEPTH + 1];
     CvSlots hook_slots;
+    CvSlots command_slots;
     const CvDoorType *door_type;
     CvLimiters *limiters;
     GHashTable *stints;    /* by attempt: each CvStint */

@@ -31,12 +31,10 @@ static void stage_all(CvGit *git, const char *top)
     cv_git_confirms(git, top, CV_WORDS("add", "--all", "--sparse", "--ignore-errors"));
 }
 
-void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
+static void commit_preparation(CvGit *git, CvWorktree *worktree)
 {
     const char *top = worktree->path;
-    g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, top);
 
-    cv_snapshot_save(git, top, git_directory);
     stage_all(git, top);
 
     g_autoptr(GPtrArray) changed = list_staged(git, top, "HEAD");
@@ -51,6 +49,14 @@ void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
     worktree->preparation =
         cv_git_ask(git, top, CV_WORDS("commit-tree", "-p", "HEAD", "-m", "Prepare", tree));
     cv_git_run(git, top, CV_WORDS("reset", "--quiet"));
+}
+
+void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
+{
+    g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, worktree->path);
+
+    commit_preparation(git, worktree);
+    cv_snapshot_save(git, worktree->path, git_directory);
 }
 
 /* A copy of .env or a link to node_modules is not the task's work, unless it has changed that. */
@@ -165,7 +171,8 @@ static void check_no_sequence(CvGit *git, const char *git_directory)
 
 void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
 {
-    if (!worktree->is_prepared || !cv_worktree_exists(worktree))
+    if (!worktree->is_prepared || !cv_worktree_exists(worktree) ||
+        cv_snapshot_is_current(worktree->path))
         return;
 
     g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, worktree->path);

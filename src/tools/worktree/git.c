@@ -6,6 +6,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/git_variables.h"
 #include "io/process.h"
 
 enum {
@@ -25,6 +26,7 @@ static const char *const settings[] = {
     "maintenance.auto=false",
     /* These would refuse work, or reach further than was asked. */
     "core.safecrlf=false",
+    "core.ignoreStat=false",
     "merge.verifySignatures=false",
     "merge.autoStash=false",
     "submodule.recurse=false",
@@ -32,9 +34,11 @@ static const char *const settings[] = {
     "core.logAllRefUpdates=true",
 };
 
-/* covey has these when a git hook runs it, and they would point every command at one checkout. */
-static const char *const misleading_variables[] = {
-    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX",
+/* These would change what a path means, or clash with --literal-pathspecs. */
+static const char *const pathspec_variables[] = {
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
 };
 
 typedef struct {
@@ -112,10 +116,10 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 static GStrv make_environment(const Command *command, const char *top)
 {
     g_autofree char *above = g_path_get_dirname(top);
-    GStrv environment = cv_environment_for_child();
+    GStrv environment = cv_git_variables_drop(cv_environment_for_child());
 
-    for (size_t i = 0; i < G_N_ELEMENTS(misleading_variables); i++)
-        environment = g_environ_unsetenv(environment, misleading_variables[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(pathspec_variables); i++)
+        environment = g_environ_unsetenv(environment, pathspec_variables[i]);
     environment = g_environ_setenv(environment, "GIT_CEILING_DIRECTORIES", above, TRUE);
     environment = g_environ_setenv(environment, "GIT_TERMINAL_PROMPT", "0", TRUE);
     if (command->git->index_file)

@@ -6,3 +6,6 @@
 
 /* Runs `work(user)` on such a thread, and then `done(user)` on the loop. It cannot be cancelled. */
 void cv_git_thread_run(uv_loop_t *loop, CvCallback work, CvCallback done, void *user);
+
+/* The same, but any other work that is waiting for a thread goes first. */
+void cv_git_thread_run_last(uv_loop_t *loop, CvCallback work, CvCallback done, void *user);

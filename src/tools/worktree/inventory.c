@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "tools/worktree/folder.h"
 #include "tools/worktree/location.h"
+#include "tools/worktree/snapshot.h"
 #include "tools/worktree/stray_commits.h"
 #include "tools/worktree/uncommitted.h"
 
@@ -92,7 +93,8 @@ static void forget_leftovers(CvWorktree *worktree)
 bool cv_worktree_check_leftovers(CvWorktree *worktree)
 {
     /* Its task has not begun until it is prepared. */
-    if (!worktree->is_prepared || !cv_worktree_exists(worktree)) {
+    if (!worktree->is_prepared || !cv_worktree_exists(worktree) ||
+        cv_snapshot_is_current(worktree->path)) {
         forget_leftovers(worktree);
         return true;
     }

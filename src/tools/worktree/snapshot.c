@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "tools/worktree/git_folder.h"
+
 #define FOLDER_STAMP "folder"
 /* It equals no other stamp, not even itself. */
 #define UNKNOWN_STAMP "unknown"
@@ -70,6 +72,40 @@ static char *snapshot_path(const char *git_directory)
     return g_build_filename(git_directory, "covey-snapshot", NULL);
 }
 
+static char *git_stamps_path(const char *git_directory)
+{
+    return g_build_filename(git_directory, "covey-snapshot-git", NULL);
+}
+
+static void append_stamp(GString *stamps, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat status;
+    g_autofree char *stamp = lstat(path, &status) == 0 ? stamp_file(&status) : NULL;
+
+    g_string_append_printf(stamps, "%s\n", stamp ? stamp : "");
+}
+
+/* Any commit, checkout, stash or change of the index alters one of these. */
+static char *stamp_git_files(const char *top, const char *git_directory)
+{
+    GString *stamps = g_string_new(NULL);
+
+    append_stamp(stamps, top, ".git");
+    append_stamp(stamps, git_directory, "index");
+    append_stamp(stamps, git_directory, "HEAD");
+    append_stamp(stamps, git_directory, "logs/HEAD");
+    return g_string_free(stamps, FALSE);
+}
+
+/* A part of either file makes more look changed, so neither needs a sync. */
+static void write_file(CvGit *git, const char *path, const char *content, size_t length)
+{
+    if (!git->error)
+        g_file_set_contents_full(path, content, (gssize)length, G_FILE_SET_CONTENTS_NONE,
+                                 S_IRUSR | S_IWUSR, &git->error);
+}
+
 /* The file has a path and a stamp for each entry, and each of those ends in NUL. */
 void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory)
 {
@@ -79,6 +115,8 @@ void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory)
     g_autoptr(GHashTable) stamps = new_table();
     g_autoptr(GString) content = g_string_new(NULL);
     g_autofree char *file = snapshot_path(git_directory);
+    g_autofree char *git_file = git_stamps_path(git_directory);
+    g_autofree char *git_stamps = stamp_git_files(top, git_directory);
     GHashTableIter each;
     void *path = NULL;
     void *stamp = NULL;
@@ -88,7 +126,8 @@ void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory)
         g_string_append_len(content, path, (gssize)strlen(path) + 1);
         g_string_append_len(content, stamp, (gssize)strlen(stamp) + 1);
     }
-    g_file_set_contents(file, content->str, (gssize)content->len, &git->error);
+    write_file(git, file, content->str, content->len);
+    write_file(git, git_file, git_stamps, strlen(git_stamps));
 }
 
 /* A folder that was not empty has no entry, so one that has been emptied only seems to be new. */
@@ -125,6 +164,20 @@ void cv_snapshot_compare(const char *top, const char *git_directory, CvChanges *
         }
         start = (size_t)(before - content) + strlen(before) + 1;
     }
+}
+
+bool cv_snapshot_is_current(const char *top)
+{
+    g_autofree char *git_directory = cv_git_folder(top);
+    g_autofree char *file = git_stamps_path(git_directory);
+    g_autofree char *now = stamp_git_files(top, git_directory);
+    g_autofree char *before = NULL;
+    g_auto(CvChanges) changes = {0};
+
+    if (!g_file_get_contents(file, &before, NULL, NULL) || strcmp(before, now) != 0)
+        return false;
+    cv_snapshot_compare(top, git_directory, &changes);
+    return g_hash_table_size(changes.written) == 0 && g_hash_table_size(changes.deleted) == 0;
 }
 
 void cv_changes_clear(CvChanges *changes)

@@ -19,6 +19,10 @@ void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory);
 /* Fills `changes` with what differs from that. With no snapshot, every file counts as written. */
 void cv_snapshot_compare(const char *top, const char *git_directory, CvChanges *changes);
 
+/* Whether nothing at all has happened in the worktree at `top` since: to its files, its index or
+ * its HEAD. It starts no process, so that many idle worktrees are quickly removed. */
+bool cv_snapshot_is_current(const char *top);
+
 void cv_changes_clear(CvChanges *changes);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvChanges, cv_changes_clear)

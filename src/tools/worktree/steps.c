@@ -231,7 +231,11 @@ static CvOp *start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *workt
                  .git.is_cancelled = &job->is_cancelled,
                  .done = done,
                  .user = user};
-    cv_git_thread_run(loop, run_in_thread, on_ended, job);
+    /* A hundred spawns must not keep the first of them from starting. */
+    if (step == CV_WORKTREE_PLAN)
+        cv_git_thread_run_last(loop, run_in_thread, on_ended, job);
+    else
+        cv_git_thread_run(loop, run_in_thread, on_ended, job);
     return &job->op;
 }
 

@@ -49,7 +49,7 @@ static bool update(json_t *known, CvWorktree *worktree)
         json_array_clear(worktree->ignored);
         json_array_clear(worktree->stray_commits);
     }
-    return worktree->diffstat || cv_worktree_has_leftovers(worktree);
+    return worktree->diffstat || cv_worktree_has_any_leftovers(worktree);
 }
 
 static void sift(json_t *records, bool is_live)

@@ -39,6 +39,7 @@ static const Member lists[] = {
     {"uncommitted", offsetof(CvWorktree, uncommitted), false},
     {"ignored", offsetof(CvWorktree, ignored), true},
     {"stray_commits", offsetof(CvWorktree, stray_commits), false},
+    {"remote_leftovers", offsetof(CvWorktree, remote_leftovers), false},
     {"stash", offsetof(CvWorktree, stash), false},
 };
 
@@ -141,6 +142,11 @@ bool cv_worktree_has_leftovers(const CvWorktree *worktree)
 {
     return json_array_size(worktree->uncommitted) > 0 || json_array_size(worktree->ignored) > 0 ||
            json_array_size(worktree->stray_commits) > 0;
+}
+
+bool cv_worktree_has_any_leftovers(const CvWorktree *worktree)
+{
+    return cv_worktree_has_leftovers(worktree) || json_array_size(worktree->remote_leftovers) > 0;
 }
 
 bool cv_worktree_is_fully_merged(const CvWorktree *worktree)

@@ -36,6 +36,8 @@ typedef struct {
     json_t *ignored;       /* those of them that git ignores */
     json_t *stray_commits; /* "ID subject" for each stash, or commit off its branch */
 
+    json_t *remote_leftovers; /* "WORKER:FOLDER (leftovers)" for each copy that a worker keeps */
+
     json_t *stash; /* the IDs of what others had in the stash while its task ran */
 
     /* Of its last merge, or NULL. `diffstat` and `files` are then those of what landed. */
@@ -64,6 +66,9 @@ CvWorktree *cv_worktree_from_json(const json_t *details, GError **error);
 CvWorktree *cv_worktree_copy(const CvWorktree *worktree);
 
 bool cv_worktree_has_leftovers(const CvWorktree *worktree);
+
+/* Whether it has any here or on a worker. */
+bool cv_worktree_has_any_leftovers(const CvWorktree *worktree);
 
 /* Whether it has been merged, and nothing is left for another merge to bring. */
 bool cv_worktree_is_fully_merged(const CvWorktree *worktree);

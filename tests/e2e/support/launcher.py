@@ -31,7 +31,14 @@ MODELS = {
 }
 
 # The flags of a run that are a worker's to heed, each with a value.
-WORKER_FLAGS = {"--max-parallel", "--max-harnesses", "--idle-timeout", "--model", "--working-dir"}
+WORKER_FLAGS = {
+    "--max-parallel",
+    "--max-harnesses",
+    "--max-commands",
+    "--idle-timeout",
+    "--model",
+    "--working-dir",
+}
 # No worker is lost by chance, however busy the machine is.
 LONG_LEASE = ("--lease", "5m")
 
