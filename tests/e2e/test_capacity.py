@@ -84,8 +84,7 @@ def test_a_task_that_is_stopped_in_the_queue_gets_no_worktree_until_it_goes_on(c
     assert checkout.worktrees == {first.place}
     run.root.collect(first, "Done.")
     run.root.call("message_background_agent", task_id=second.id, message="Go on.")
-    subject = run.next_subject("second\n\nGo on.")
-    run.actor(subject).do(write("work.txt"))
+    second.do(write("work.txt"))
     assert (second.place / "work.txt").exists()
 
 
