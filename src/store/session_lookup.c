@@ -43,16 +43,16 @@ static bool is_of_project(const char *id, const char *project)
 {
     g_autoptr(GError) damage = NULL;
     g_autoptr(json_t) opening = read_opening(id, &damage);
-    const char *directory = cv_json_get_text(opening, "directory");
+    const char *workplace = cv_json_get_text(opening, "directory");
 
-    if (!directory)
+    if (!workplace)
         return damage != NULL;
 
-    g_autofree char *own = cv_path_project(directory);
-    g_autofree char *checkout = cv_path_checkout(directory);
+    g_autofree char *own = cv_path_project(workplace);
+    g_autofree char *checkout = cv_path_checkout(workplace);
 
     return strcmp(own, project) == 0 ||
-           (g_strcmp0(checkout, own) != 0 && cv_path_below(project, directory) &&
+           (g_strcmp0(checkout, own) != 0 && cv_path_below(project, workplace) &&
             cv_json_text_is(opening, "started_in", project));
 }
 

@@ -1,5 +1,6 @@
 #include "tools/worktree/merge_files.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
