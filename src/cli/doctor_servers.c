@@ -8,6 +8,10 @@
 #include "cli/stop_signals.h"
 #include "tools/mcp/pool.h"
 
+enum {
+    USUAL_MAX_TOOLS = 128
+};
+
 typedef struct Trial Trial;
 
 /* One agent's part of the trial. */
@@ -44,6 +48,11 @@ static void print_line(const Trial *trial, const char *format, ...)
 
 static void report_status(Trial *trial, const char *agent, const CvToolsetStatus *status)
 {
+    if (status->state == CV_TOOLSET_READY && status->is_required && status->tool_count == 0) {
+        trial->exit_code = CV_EXIT_FAILURE;
+        print_line(trial, "%s: %s is required, and gives no tools", agent, status->title);
+        return;
+    }
     if (status->state == CV_TOOLSET_READY) {
         print_line(trial, "%s: %s is ready, with %zu tool%s", agent, status->title,
                    status->tool_count, cv_plural(status->tool_count));
@@ -58,6 +67,7 @@ static void report(Trial *trial, const CvAgent *agent)
 {
     g_autoptr(GArray) statuses = cv_toolbox_statuses(agent->toolbox, &trial->context);
     g_autoptr(GPtrArray) warnings = cv_toolbox_warnings(agent->toolbox, &trial->context);
+    guint tool_count = cv_toolbox_specs(agent->toolbox)->len;
 
     for (guint i = 0; i < statuses->len; i++) {
         const CvToolsetStatus *status = &g_array_index(statuses, CvToolsetStatus, i);
@@ -67,6 +77,11 @@ static void report(Trial *trial, const CvAgent *agent)
     }
     for (guint i = 0; i < warnings->len; i++)
         print_line(trial, "%s: warning: %s", agent->config->name, (char *)warnings->pdata[i]);
+    if (tool_count > USUAL_MAX_TOOLS)
+        print_line(trial,
+                   "%s: warning: it has %u tools, and OpenAI's Chat Completions takes %d; keep "
+                   "fewer with a toolset's 'tools'",
+                   agent->config->name, tool_count, USUAL_MAX_TOOLS);
 }
 
 static void advance(void *user)

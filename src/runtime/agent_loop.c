@@ -12,6 +12,7 @@
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
 #include "runtime/tool_batch.h"
+#include "tools/refused_tools.h"
 
 enum {
     MAX_CUT_REPLIES = 3,
@@ -270,10 +271,15 @@ static void on_model_done(const GError *error, void *user)
 
     if (g_error_matches(error, CV_ERROR, CV_ERROR_OVERFLOW) && compact_after_overflow(loop))
         return;
+
+    g_autoptr(GError) explained =
+        error ? cv_toolbox_explain_refusal(loop->task->agent->toolbox, loop->task->tools, error)
+              : NULL;
+
     if (loop->reply && loop->reply->call_count > 0)
         run_tools(loop);
     else
-        on_operation_done(error, loop);
+        on_operation_done(explained, loop);
 }
 
 static void call_model(AgentLoop *loop)

@@ -40,6 +40,9 @@ static void warn(const Opening *opening, const char *text)
 /* A server that is being restarted keeps its tools, and their calls say how that goes. */
 static void check_status(const Opening *opening, const CvToolsetStatus *status, GError **error)
 {
+    if (!status->problem && status->is_required && status->state == CV_TOOLSET_READY &&
+        status->tool_count == 0 && error && !*error)
+        cv_fail(error, "%s is required, and gives no tools", status->title);
     if (!status->problem || (!status->is_required && status->tool_count > 0))
         return;
 

@@ -91,6 +91,8 @@ void cv_toolset_add_warnings(const CvToolset *toolset, const CvToolContext *cont
 
     if (!status.has_server || status.state != CV_TOOLSET_READY)
         return;
+    if (toolset->type->list_tools(toolset->state)->len == 0)
+        g_ptr_array_add(warnings, g_strdup_printf("%s offers no tools", status.title));
     if (status.remark)
         g_ptr_array_add(warnings, g_strdup_printf("%s: %s", status.title, status.remark));
     if (toolset->clash)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import signal
 import sys
 import threading
@@ -206,3 +207,35 @@ def test_a_remote_entry_of_the_catalog_needs_no_gateway(covey, project, catalog,
     catalog.write_text(json.dumps({"registry": {"hosted": entry}}))
     assert list(covey.start(docker("hosted")).root.request.tools) == ["probe"]
     assert gateways(project) == []
+
+
+@pytest.mark.parametrize("transport", ["json"])
+def test_a_remote_entry_sends_its_headers_with_its_own_secrets(covey, catalog, puppet):
+    headers = {"Authorization": "Bearer ${TOKEN}", "X-Other": "[$HOME]", "Accept": "text/plain"}
+    entry = {
+        "type": "remote",
+        "remote": {"url": puppet.url, "headers": headers},
+        "secrets": [{"name": "hosted.token", "env": "TOKEN"}],
+    }
+    catalog.write_text(json.dumps({"registry": {"hosted": entry}}))
+    assert "it needs TOKEN" in diagnose(covey, docker("hosted"))
+    assert puppet.peers == []
+
+    covey.start(docker("hosted", env={"TOKEN": "opal"})).root.send(call("probe"))
+    sent = puppet.next("tools/call").peer.headers
+    assert (sent["Authorization"], sent["X-Other"]) == ("Bearer opal", "[]")
+    assert sent.get_all("Accept") == ["application/json, text/event-stream"]
+
+
+def test_a_gateway_whose_server_did_not_start_has_failed(covey, model, programs, puppet):
+    puppet.tools = []
+    relay = puppet.toolset()
+    (programs / "docker").write_text(
+        '#!/bin/sh\necho "  > Can\'t start duckduckgo: no such image" >&2; seq 500 >&2\n'
+        f"exec {shlex.join([relay['command'], *relay['args']])}"
+    )
+    cause = "Docker's gateway offers no tools: Can't start duckduckgo: no such image"
+
+    assert cause in covey.start(docker("duckduckgo", lifecycle={"required": True})).finish(1).stderr
+    assert model.requests() == []
+    assert cause in diagnose(covey, docker("duckduckgo"))

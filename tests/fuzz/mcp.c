@@ -21,7 +21,7 @@ static void use_mcp_tool(const json_t *definition)
         g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func(g_free);
         g_autoptr(json_t) parameters =
             json_pack("{sO so}", "name", json_object_get(definition, "name"), "arguments",
-                      cv_mcp_tool_arguments(schema, defaults));
+                      cv_mcp_tool_arguments(tool, defaults));
         g_autoptr(json_t) call = cv_mcp_message(1, "tools/call", parameters, CV_MCP_MODERN_VERSION);
 
         cv_mcp_add_mirror_headers(headers, call, schema);

@@ -114,7 +114,7 @@ static void go_on(Call *call)
     CvMcpConnection *connection = cv_mcp_server_connection(call->server);
     CvMcpClientRequest request = {.method = "tools/call",
                                   .parameters = call->parameters,
-                                  .schema = call->invocation->tool->schema,
+                                  .schema = cv_mcp_tool_server_schema(call->invocation->tool),
                                   .is_cancellable = true,
                                   .timeout_ms =
                                       call->timeout_ms ? call->timeout_ms : MAX_SILENCE_MS,
@@ -151,7 +151,7 @@ void cv_mcp_call_start(CvInvocation *invocation, CvMcpServer *server, const char
         .title = title,
         .timeout_ms = timeout_ms,
         .parameters = json_pack("{ss so}", "name", tool->original_name, "arguments",
-                                cv_mcp_tool_arguments(tool->schema, invocation->arguments)),
+                                cv_mcp_tool_arguments(tool, invocation->arguments)),
     };
     invocation->running = &call->op;
     go_on(call);

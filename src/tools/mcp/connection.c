@@ -243,6 +243,18 @@ GError *cv_mcp_connection_explain(const CvMcpConnection *connection, const GErro
                        skipped > 0 ? "…" : "", line);
 }
 
+char *cv_mcp_connection_find_logged(const CvMcpConnection *connection, const char *expression)
+{
+    g_autofree char *valid = g_utf8_make_valid(connection->log->str, (gssize)connection->log->len);
+    g_autofree char *log = cv_secrets_mask(connection->context->secrets, valid);
+    g_autoptr(GRegex) pattern = g_regex_new(expression, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *found =
+        g_regex_match(pattern, log, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+
+    return found ? cv_text_one_line(found, QUOTED_LOG_BYTES) : NULL;
+}
+
 static void on_expired(void *user)
 {
     CvMcpConnection *connection = user;

@@ -55,6 +55,9 @@ CvOp *cv_mcp_connection_send(CvMcpConnection *connection, const CvMcpClientReque
  * reported as a change. */
 void cv_mcp_connection_subscribe(CvMcpConnection *connection);
 
+/* Returns the owned first match of `expression` in what the server last logged, or NULL. */
+char *cv_mcp_connection_find_logged(const CvMcpConnection *connection, const char *expression);
+
 /* Returns an owned copy of `error` that ends with what the server last logged, if anything. */
 GError *cv_mcp_connection_explain(const CvMcpConnection *connection, const GError *error);
 

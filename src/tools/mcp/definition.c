@@ -4,11 +4,18 @@
 
 #include "base/text.h"
 #include "core/prompt.h"
+#include "tools/mcp/schema_repair.h"
 
 enum {
     MAX_NAME_BYTES = 64,
     DIGEST_BYTES = 8,
 };
+
+typedef struct {
+    CvTool tool; /* first, so the handle converts back */
+    json_t *server_schema;
+    json_t *original_parameters; /* by the name that the model sees, where that differs */
+} Tool;
 
 /* A name that is too long ends in a digest, so that two with one beginning still differ. */
 static char *make_name(const char *prefix, const char *original)
@@ -31,15 +38,53 @@ static char *make_name(const char *prefix, const char *original)
     return g_string_free(name, FALSE);
 }
 
-/* Some APIs refuse an object with no `properties`. All else is passed on as it is. */
-static json_t *make_schema(json_t *written)
+/* Returns an owned name that Anthropic accepts for a parameter, and that `taken` lacks. */
+static char *make_parameter_name(const char *original, const json_t *taken)
 {
-    json_t *schema = json_is_object(written) ? json_copy(written) : json_object();
+    GString *name = g_string_new(*original ? original : "_");
 
-    json_object_set_new(schema, "type", json_string("object"));
-    if (!json_is_object(json_object_get(schema, "properties")))
-        json_object_set_new(schema, "properties", json_object());
-    return schema;
+    g_strcanon(name->str, CV_NAME_CHARACTERS ".", '_');
+    if (strcmp(name->str, original) == 0 && name->len <= MAX_NAME_BYTES)
+        return g_string_free(name, FALSE);
+    if (name->len > MAX_NAME_BYTES || !g_str_is_ascii(original) ||
+        json_object_get(taken, name->str)) {
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, original, -1);
+
+        g_string_truncate(name, MAX_NAME_BYTES - DIGEST_BYTES - 1);
+        g_string_append_printf(name, "_%.*s", DIGEST_BYTES, digest);
+    }
+    return g_string_free(name, FALSE);
+}
+
+static void rename_parameter(Tool *tool, const char *original, const char *name)
+{
+    json_t *properties = json_object_get(tool->tool.schema, "properties");
+    const json_t *required = json_object_get(tool->tool.schema, "required");
+
+    cv_json_set_text(tool->original_parameters, name, original);
+    json_object_set(properties, name, json_object_get(properties, original));
+    json_object_del(properties, original);
+    for (size_t i = 0; i < json_array_size(required); i++) {
+        if (strcmp(json_string_value(json_array_get(required, i)), original) == 0)
+            json_string_set(json_array_get(required, i), name);
+    }
+}
+
+static void set_schema(Tool *tool, const json_t *written)
+{
+    const char *original = NULL;
+    const json_t *property = NULL;
+
+    tool->server_schema = cv_mcp_schema_repair(written);
+    tool->tool.schema = json_deep_copy(tool->server_schema);
+    tool->original_parameters = json_object();
+    json_object_foreach (json_object_get(tool->server_schema, "properties"), original, property) {
+        g_autofree char *name =
+            make_parameter_name(original, json_object_get(tool->tool.schema, "properties"));
+
+        if (strcmp(name, original) != 0)
+            rename_parameter(tool, original, name);
+    }
 }
 
 static char **make_rule_names(char *const *server_names, const char *original, const char *name)
@@ -64,13 +109,14 @@ CvTool *cv_mcp_tool_new(const json_t *definition, const char *prefix, char *cons
     if (cv_text_is_blank(original))
         return NULL;
 
-    CvTool *tool = g_new(CvTool, 1);
+    Tool *whole = g_new(Tool, 1);
+    CvTool *tool = &whole->tool;
 
     *tool = (CvTool){.name = make_name(prefix, original),
                      .original_name = g_strdup(original),
                      .description = g_strdup(description ? description : ""),
-                     .schema = make_schema(json_object_get(definition, "inputSchema")),
                      .access = json_is_true(hint) ? CV_ACCESS_READ : CV_ACCESS_WRITE};
+    set_schema(whole, json_object_get(definition, "inputSchema"));
     tool->rule_names = (const char *const *)make_rule_names(server_names, original, tool->name);
     return tool;
 }
@@ -82,7 +128,14 @@ void cv_mcp_tool_free(CvTool *tool)
     g_free((char *)tool->description);
     g_strfreev((char **)tool->rule_names);
     json_decref(tool->schema);
+    json_decref(((Tool *)tool)->server_schema);
+    json_decref(((Tool *)tool)->original_parameters);
     g_free(tool);
+}
+
+json_t *cv_mcp_tool_server_schema(const CvTool *tool)
+{
+    return ((const Tool *)tool)->server_schema;
 }
 
 static bool allows_null(const json_t *property)
@@ -93,16 +146,18 @@ static bool allows_null(const json_t *property)
            (strstr(text, "\"null\"") || json_is_true(json_object_get(property, "nullable")));
 }
 
-json_t *cv_mcp_tool_arguments(const json_t *schema, json_t *arguments)
+json_t *cv_mcp_tool_arguments(const CvTool *tool, json_t *arguments)
 {
-    const json_t *properties = json_object_get(schema, "properties");
+    const json_t *properties = json_object_get(tool->schema, "properties");
     json_t *kept = json_object();
     const char *name = NULL;
     json_t *value = NULL;
 
     json_object_foreach (arguments, name, value) {
+        const char *original = cv_json_get_text(((const Tool *)tool)->original_parameters, name);
+
         if (!json_is_null(value) || allows_null(json_object_get(properties, name)))
-            json_object_set(kept, name, value);
+            json_object_set(kept, original ? original : name, value);
     }
     return kept;
 }

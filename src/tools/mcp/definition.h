@@ -9,6 +9,9 @@ CvTool *cv_mcp_tool_new(const json_t *definition, const char *prefix, char *cons
 
 void cv_mcp_tool_free(CvTool *tool);
 
-/* Returns an owned copy of `arguments` without the nulls that models send for "not given", except
- * where `schema` allows a null. */
-json_t *cv_mcp_tool_arguments(const json_t *schema, json_t *arguments);
+/* Its borrowed schema, with the names that the server has for the parameters. */
+json_t *cv_mcp_tool_server_schema(const CvTool *tool);
+
+/* Returns an owned copy of `arguments` under the server's names, and without the nulls that models
+ * send for "not given", except where the schema allows a null. */
+json_t *cv_mcp_tool_arguments(const CvTool *tool, json_t *arguments);

@@ -9,6 +9,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "tools/mcp/catalog.h"
+#include "tools/mcp/web.h"
 
 static bool fail_as_unknown(const json_t *registry, const char *name, GError **error)
 {
@@ -38,6 +39,25 @@ static bool check_docker(const char *name, GError **error)
                            name, example);
 }
 
+/* Returns the owned value. A model key is in `environment` only if the toolset's `env` names it. */
+static char *read_secret(const char *variable, char **environment, GError **error)
+{
+    const char *written = g_environ_getenv(environment, variable);
+
+    if (cv_text_is_blank(written)) {
+        cv_fail(error, "it needs %s; set that in %sthe toolset's 'env'", variable,
+                cv_text_is_blank(g_getenv(variable)) ? "the environment or in " : "");
+        return NULL;
+    }
+
+    g_autofree char *value = g_strstrip(g_strdup(written));
+
+    if (!strpbrk(value, "\r\n"))
+        return g_steal_pointer(&value);
+    cv_fail(error, "%s holds a line break, which the server cannot be given", variable);
+    return NULL;
+}
+
 static bool append_secret(GString *lines, const json_t *secret, char **environment, GError **error)
 {
     const char *name = cv_json_get_text(secret, "name");
@@ -46,17 +66,64 @@ static bool append_secret(GString *lines, const json_t *secret, char **environme
     if (!name || !variable)
         return true;
 
-    const char *written = g_environ_getenv(environment, variable);
+    g_autofree char *value = read_secret(variable, environment, error);
 
-    if (cv_text_is_blank(written))
-        return cv_fail(error, "it needs %s; set that in the environment or in the toolset's 'env'",
-                       variable);
+    if (value)
+        g_string_append_printf(lines, "%s=%s\n", name, value);
+    return value != NULL;
+}
 
-    g_autofree char *value = g_strstrip(g_strdup(written));
+typedef struct {
+    const json_t *secrets;
+    char **environment;
+    GError *error;
+} Expansion;
 
-    if (strpbrk(value, "\r\n"))
-        return cv_fail(error, "%s holds a line break, which the gateway cannot be given", variable);
-    g_string_append_printf(lines, "%s=%s\n", name, value);
+/* As in the gateway, a variable that is not one of the entry's secrets is empty. */
+static gboolean expand_secret(const GMatchInfo *match, GString *out, void *user)
+{
+    Expansion *expansion = user;
+    g_autofree char *variable = g_match_info_fetch(match, 1);
+
+    for (size_t i = 0; i < json_array_size(expansion->secrets); i++) {
+        if (!cv_json_text_is(json_array_get(expansion->secrets, i), "env", variable))
+            continue;
+
+        g_autofree char *value = read_secret(variable, expansion->environment, &expansion->error);
+
+        g_string_append(out, value ? value : "");
+        break;
+    }
+    return expansion->error != NULL;
+}
+
+static bool add_headers(CvMcpTarget *target, const json_t *entry, char **environment,
+                        GError **error)
+{
+    g_autoptr(GRegex) variable = g_regex_new("\\$(?|\\{(\\w+)\\}|(\\w+))", 0, 0, NULL);
+    Expansion expansion = {json_object_get(entry, "secrets"), environment, NULL};
+    json_t *headers = json_object_get(json_object_get(entry, "remote"), "headers");
+    const char *name = NULL;
+    const json_t *written = NULL;
+
+    target->headers = g_ptr_array_new_with_free_func(g_free);
+    json_object_foreach (headers, name, written) {
+        const char *text = json_is_string(written) ? json_string_value(written) : "";
+        g_autofree char *value =
+            g_regex_replace_eval(variable, text, -1, 0, 0, expand_secret, &expansion, NULL);
+
+        if (expansion.error) {
+            g_propagate_error(error, expansion.error);
+            return false;
+        }
+        /* The transport knows which replies it can read. */
+        if (!*value || g_ascii_strcasecmp(name, "Accept") == 0)
+            continue;
+        if (!g_regex_match_simple("^[\\w-]+\\z", name, G_REGEX_RAW, 0) ||
+            !cv_mcp_is_header_value(value))
+            return cv_fail(error, "its entry in Docker's catalog has a malformed header");
+        g_ptr_array_add(target->headers, g_strconcat(name, ": ", value, NULL));
+    }
     return true;
 }
 
@@ -119,7 +186,7 @@ bool cv_mcp_gateway_init(CvMcpGateway *gateway, const CvMcpSettings *settings,
     if (cv_json_text_is(entry, "type", "remote") && cv_json_get_text(remote, "url")) {
         gateway->target.kind = cv_mcp_remote_kind(cv_json_get_text(remote, "transport_type"));
         gateway->target.url = g_strdup(cv_json_get_text(remote, "url"));
-        return true;
+        return add_headers(&gateway->target, entry, settings->target.environment, error);
     }
     if (!check_docker(settings->docker_name, error) || !make_files(gateway, settings, entry, error))
         return false;

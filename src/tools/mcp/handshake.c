@@ -18,8 +18,11 @@ typedef struct {
     CvOp *request;
     bool is_cancelled;
     json_t *result;
-    int rounds;         /* probes or pages */
-    bool may_be_modern; /* no probe has been answered */
+    json_t *cursors;      /* a set of those that have been sent, or NULL */
+    json_t *names;        /* a set of those of the tools so far, or NULL */
+    bool is_cursor_empty; /* the last one sent */
+    int rounds;           /* probes or pages */
+    bool may_be_modern;   /* no probe has been answered */
 } Series;
 
 static void cancel(CvOp *op)
@@ -50,6 +53,8 @@ static void finish(Series *series, const GError *error)
 {
     series->done(error ? NULL : series->result, error, series->user);
     json_decref(series->result);
+    json_decref(series->cursors);
+    json_decref(series->names);
     g_free(series);
 }
 
@@ -140,16 +145,37 @@ CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions 
 
 static void ask_for_page(Series *series, json_t *cursor);
 
+/* Returns false if the page has tools, but none that is new. */
+static bool add_tools(Series *series, const json_t *tools)
+{
+    size_t known = json_object_size(series->names);
+
+    for (size_t i = 0; i < json_array_size(tools); i++) {
+        const char *name = cv_json_get_text(json_array_get(tools, i), "name");
+
+        if (name && !json_object_get(series->names, name)) {
+            json_object_set_new(series->names, name, json_true());
+            json_array_append(json_object_get(series->result, "tools"), json_array_get(tools, i));
+        }
+    }
+    return json_array_size(tools) == 0 || json_object_size(series->names) > known;
+}
+
+/* The protocol lets a cursor be empty, but many servers end their list with an empty one. Asked for
+ * that page, they start again or refuse. So a list also ends where it begins to repeat. */
 static void on_page(const json_t *reply, const GError *error, void *user)
 {
     Series *series = user;
     const json_t *page = json_object_get(reply, "result");
     json_t *cursor = json_object_get(page, "nextCursor");
+    bool is_new = add_tools(series, json_object_get(page, "tools"));
     g_autoptr(GError) problem = NULL;
 
-    json_array_extend(json_object_get(series->result, "tools"), json_object_get(page, "tools"));
     json_object_set(series->result, "ttlMs", json_object_get(page, "ttlMs"));
-    if (error || !json_is_string(cursor)) {
+    if (series->is_cursor_empty && cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED)) {
+        finish(series, NULL);
+    } else if (error || !is_new || !json_is_string(cursor) ||
+               json_object_get(series->cursors, json_string_value(cursor))) {
         finish(series, error);
     } else if (series->rounds < MAX_PAGES) {
         ask_for_page(series, cursor);
@@ -164,6 +190,8 @@ static void ask_for_page(Series *series, json_t *cursor)
     static const CvMcpReplyHandler handler = {.done = on_page};
     g_autoptr(json_t) parameters = json_pack("{sO*}", "cursor", cursor);
 
+    json_object_set_new(series->cursors, json_string_value(cursor), json_true());
+    series->is_cursor_empty = cursor && json_string_length(cursor) == 0;
     series->rounds++;
     send_next(series, (CvMcpClientRequest){"tools/list", .parameters = parameters}, &handler);
 }
@@ -173,6 +201,8 @@ CvOp *cv_mcp_listing_start(CvMcpConnection *connection, CvMcpResultFn done, void
     Series *series = new_series(connection, done, user);
 
     series->result = json_pack("{s[]}", "tools");
+    series->cursors = json_object();
+    series->names = json_object();
     ask_for_page(series, NULL);
     return &series->op;
 }

@@ -201,12 +201,31 @@ static void plan_relist(CvMcpInstance *instance)
     instance->fresh_until_ms = uv_now(instance->step.loop) + pause_ms;
 }
 
+/* Docker's gateway starts even if its server does not, and says why only in its log. */
+static GError *explain_empty_gateway(const CvMcpInstance *instance)
+{
+    g_autofree char *cause = cv_mcp_connection_find_logged(
+        instance->connection, "(Can't start|Can't list tools|MCP server not found).*");
+    g_autoptr(GError) error = NULL;
+
+    cv_fail(&error, "Docker's gateway offers no tools%s%s", cause ? ": " : "", cause ? cause : "");
+    return cause ? g_steal_pointer(&error) : cv_mcp_connection_explain(instance->connection, error);
+}
+
 static void on_listed(const json_t *result, const GError *error, void *user)
 {
     CvMcpInstance *instance = user;
     bool has_no_tools = cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && !tool_capability(instance);
+    bool is_empty =
+        (result || has_no_tools) && json_array_size(json_object_get(result, "tools")) == 0;
 
     instance->operation = NULL;
+    if (is_empty && instance->gateway.secrets && instance->state == INSTANCE_LISTING) {
+        g_autoptr(GError) failure = explain_empty_gateway(instance);
+
+        note_outcome(instance, failure);
+        return;
+    }
     if (result || has_no_tools)
         take_list(instance, result);
     else
