@@ -13,7 +13,6 @@
 #include "base/names.h"
 #include "cli/commands.h"
 #include "cli/printing.h"
-#include "harness/opencode_shell.h"
 #include "model/keys.h"
 #include "serve/mcp_bridge.h"
 #include "tools/web/conversion.h"
@@ -120,9 +119,7 @@ static int conclude(int exit_code, const GError *error)
 
 int main(int count, char **arguments)
 {
-    /* covey also starts itself as a helper, in these three roles. */
-    if (cv_opencode_shell_is_wanted(count, arguments))
-        return cv_opencode_shell_run(arguments[2]);
+    /* covey also starts itself as a helper, in these two roles. */
     if (cv_conversion_is_wanted(count, arguments))
         return cv_conversion_run(arguments);
     if (cv_mcp_bridge_is_wanted(count, arguments))

@@ -89,6 +89,36 @@ json_t *cv_claude_pin_input(const char *tool, const json_t *input, const char *d
     return pinned;
 }
 
+/* Claude Code splits the list at spaces and commas, so "?" stands in for those and for whatever
+ * else ripgrep might not take literally. Like the rules, the glob ignores case. */
+static void append_exclusion(GString *globs, const char *pattern)
+{
+    g_string_append(globs, " !**/");
+    for (const char *at = pattern; *at; at++) {
+        if (g_ascii_isalpha(*at))
+            g_string_append_printf(globs, "[%c%c]", g_ascii_tolower(*at), g_ascii_toupper(*at));
+        else
+            g_string_append_c(globs, g_ascii_isdigit(*at) || strchr("*./_-", *at) ? *at : '?');
+    }
+    if (g_str_has_suffix(pattern, "/*"))
+        g_string_append_c(globs, '*');
+}
+
+/* The last glob that matches wins, and none applies to a file that is named as the path. */
+void cv_claude_exclude_secrets(json_t *input, const CvPolicy *policy)
+{
+    const GPtrArray *paths = cv_policy_scope(policy)->secret;
+    g_autoptr(GString) globs = g_string_new(cv_json_get_text(input, "glob"));
+
+    if (cv_policy_safety(policy) == CV_SAFETY_AUTONOMOUS)
+        return;
+    for (const char *const *pattern = cv_secret_patterns; *pattern; pattern++)
+        append_exclusion(globs, *pattern);
+    for (guint i = 0; i < paths->len; i++)
+        append_exclusion(globs, strrchr(paths->pdata[i], '/') + 1);
+    cv_json_set_text(input, "glob", globs->str + (globs->str[0] == ' '));
+}
+
 /* A sub-agent grants nothing, as its calls are judged too. But an isolated one gets a git worktree
  * made for it unasked, and the file of a custom agent can ask for that without the call showing it.
  */

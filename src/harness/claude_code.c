@@ -38,6 +38,7 @@ static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
 
     *claude = (Claude){job, dialogue, .kept = json_array(), .unheard = json_object()};
     cv_claude_meter_init(&claude->meter, dialogue);
+    cv_dialogue_note_readable(dialogue, "~/.claude/skills");
     send_message(dialogue, job->message, NULL);
     return claude;
 }
@@ -185,10 +186,15 @@ static void respond(json_t *question, json_t *response, CvDialogue *dialogue)
                      json_pack("{ss so}", "type", "control_response", "response", response));
 }
 
-static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
-                   CvDialogue *dialogue)
+static void answer(void *state, json_t *question, const char *refusal, CvDialogue *dialogue)
 {
-    json_t *judged = json_object_get(json_object_get(question, "request"), "input");
+    const Claude *claude = state;
+    const json_t *request = json_object_get(question, "request");
+    json_t *judged = json_object_get(request, "input");
+
+    if (cv_json_text_is(request, "tool_name", "Grep"))
+        cv_claude_exclude_secrets(judged, claude->job->policy);
+
     json_t *decision =
         refusal ? json_pack("{ss so}", "behavior", "deny", "message", cv_json_text(refusal))
                 : json_pack("{ss sO}", "behavior", "allow", "updatedInput", judged);
@@ -196,7 +202,7 @@ static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refu
     respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), dialogue);
 }
 
-static void decode_request(const Claude *claude, json_t *event)
+static void decode_request(Claude *claude, json_t *event)
 {
     json_t *request = json_object_get(event, "request");
     const char *tool = cv_json_get_text(request, "tool_name");
@@ -212,7 +218,7 @@ static void decode_request(const Claude *claude, json_t *event)
 
     json_object_set_new(request, "input", input);
     if (is_task_tool(claude, tool))
-        answer(NULL, event, NULL, claude->dialogue);
+        answer(claude, event, NULL, claude->dialogue);
     else
         cv_dialogue_ask(claude->dialogue, cv_json_get_text(request, "tool_use_id"),
                         cv_claude_calls(tool, input), event);
@@ -290,10 +296,31 @@ static void follow_conversation(const Claude *claude, const json_t *event)
         cv_dialogue_note_heard(claude->dialogue);
 }
 
+/* It keeps a long result in a folder of the session, and tells the model to read on there. */
+static void note_saved_output(const Claude *claude, const json_t *event)
+{
+    const json_t *blocks = json_object_get(json_object_get(event, "message"), "content");
+    const char *text = cv_json_get_text(json_array_get(blocks, 0), "content");
+    const char *session = cv_json_get_text(event, "session_id");
+
+    if (!text || !session || !g_uuid_string_is_valid(session))
+        return;
+
+    g_autofree char *expression =
+        g_strdup_printf("\\A<persisted-output>\\n[^\\n/]*(/[^\\n]*/%s/tool-results)/", session);
+    g_autoptr(GRegex) pattern = g_regex_new(expression, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *folder =
+        g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+
+    cv_dialogue_note_readable(claude->dialogue, folder);
+}
+
 static void decode(void *state, json_t *event, CvDialogue *dialogue G_GNUC_UNUSED)
 {
     bool is_main = !cv_json_get_text(event, "parent_tool_use_id");
 
+    note_saved_output(state, event);
     if (is_main)
         follow_conversation(state, event);
     if (cv_json_text_is(event, "type", "stream_event") && is_main)

@@ -62,15 +62,10 @@ static bool is_always_allowed(const CvHarnessJob *job, const char *tool)
     /* Only a rule for every command covers a substitution. */
     g_autoptr(json_t) call = cv_call_new(tool, json_pack("{ss}", "cmd", "$(anything)"));
     CvAction action = cv_call_action(call, job->directory);
-    /* Anything but a read passes only by an allow rule, which comes before the ask rules. */
-    bool can_ask =
-        action.access == CV_ACCESS_READ && cv_policy_safety(job->policy) != CV_SAFETY_AUTONOMOUS;
 
     if (job->is_readonly && action.access != CV_ACCESS_READ)
         return false;
     if (any_names(cv_policy_rules(job->policy, CV_VERDICT_DENY), tool))
-        return false;
-    if (can_ask && any_names(cv_policy_rules(job->policy, CV_VERDICT_ASK), tool))
         return false;
     return cv_policy_decide(job->policy, &action).verdict == CV_VERDICT_ALLOW;
 }
@@ -147,7 +142,9 @@ bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     cv_launch_add(launch, "app-server", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(disabled_features); i++)
         cv_launch_add_option(launch, "--disable", disabled_features[i]);
-    if (!is_always_allowed(job, "read_file"))
+    /* Only this mode allows a file wherever it lies. */
+    if (cv_policy_safety(job->policy) != CV_SAFETY_AUTONOMOUS ||
+        !is_always_allowed(job, "read_file"))
         cv_launch_add_option(launch, "--disable", "view_image");
     if (cv_codex_api_key())
         cv_launch_add_option(launch, "--config", "cli_auth_credentials_store=\"ephemeral\"");

@@ -39,7 +39,7 @@ struct CvDialogue {
     int rate_limits;
     json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
     uint64_t retry_delay_ms; /* until there is other news */
-    bool is_busy;            /* with a call that it has not reported */
+    GPtrArray *readable;
     bool has_verdict;
 };
 
@@ -79,6 +79,7 @@ CvDialogue *cv_dialogue_new(const CvDriver *driver, const CvHarnessJob *job,
     *dialogue = (CvDialogue){.driver = driver,
                              .secrets = secrets,
                              .idle_timeout_ms = job->idle_timeout_ms,
+                             .readable = g_ptr_array_new_with_free_func(g_free),
                              .pauses = json_object(),
                              .line = cv_line_buffer_start(MAX_LINE_BYTES),
                              .log_line = g_string_new(NULL),
@@ -159,7 +160,7 @@ char *cv_dialogue_error_tail(const CvDialogue *dialogue)
 
 uint64_t cv_dialogue_allowed_silence_ms(const CvDialogue *dialogue)
 {
-    uint64_t pause_ms = dialogue->is_busy ? CALL_SILENCE_MS : dialogue->retry_delay_ms;
+    uint64_t pause_ms = dialogue->retry_delay_ms;
     const char *id = NULL;
     const json_t *pause = NULL;
 
@@ -225,6 +226,7 @@ void cv_dialogue_free(CvDialogue *dialogue)
     g_string_free(dialogue->error_tail, TRUE);
     g_string_free(dialogue->input, TRUE);
     json_decref(dialogue->pauses);
+    g_ptr_array_unref(dialogue->readable);
     g_free(dialogue->stray_line);
     g_free(dialogue);
 }
@@ -233,20 +235,9 @@ void cv_dialogue_send(CvDialogue *dialogue, json_t *line)
 {
     g_autofree char *text = cv_json_dump(line);
 
-    cv_dialogue_send_text(dialogue, text);
-    cv_dialogue_send_text(dialogue, "\n");
+    if (!dialogue->is_input_closed)
+        g_string_append_printf(dialogue->input, "%s\n", text);
     json_decref(line);
-}
-
-void cv_dialogue_send_text(CvDialogue *dialogue, const char *text)
-{
-    if (text && !dialogue->is_input_closed)
-        g_string_append(dialogue->input, text);
-}
-
-void cv_dialogue_close_input(CvDialogue *dialogue)
-{
-    dialogue->is_input_closed = true;
 }
 
 void cv_dialogue_note_heard(CvDialogue *dialogue)
@@ -325,7 +316,6 @@ void cv_dialogue_end_call(CvDialogue *dialogue, const char *id, const json_t *ou
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(CvClip) clip = cv_clip_new(CV_MAX_RESULT_BYTES, dialogue->secrets);
 
-    dialogue->is_busy = false;
     json_object_del(dialogue->pauses, id ? id : "");
     append_string(text, output);
     for (size_t i = 0; i < json_array_size(output); i++)
@@ -364,9 +354,15 @@ void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t de
                                 .delay_ms = (uint64_t)MAX(delay_ms, 0)});
 }
 
-void cv_dialogue_note_busy(CvDialogue *dialogue)
+void cv_dialogue_note_readable(CvDialogue *dialogue, const char *path)
 {
-    dialogue->is_busy = true;
+    if (path)
+        g_ptr_array_add(dialogue->readable, g_strdup(path));
+}
+
+const GPtrArray *cv_dialogue_readable(const CvDialogue *dialogue)
+{
+    return dialogue->readable;
 }
 
 void cv_dialogue_stop_awaiting(CvDialogue *dialogue, const char *id, uint64_t pause_ms)

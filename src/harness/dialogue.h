@@ -38,6 +38,9 @@ bool cv_dialogue_interrupt(CvDialogue *dialogue);
  * which may never come. */
 bool cv_dialogue_steer(CvDialogue *dialogue, const char *message);
 
+/* The borrowed paths that were given to cv_dialogue_note_readable. */
+const GPtrArray *cv_dialogue_readable(const CvDialogue *dialogue);
+
 /* The borrowed start of the last line that was no event, or NULL. */
 const char *cv_dialogue_stray_line(const CvDialogue *dialogue);
 
@@ -54,12 +57,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDialogue, cv_dialogue_free)
 
 /* For drivers. Every string argument may be NULL, as a field that the CLI left out would be. */
 
-/* Takes `line`, and sends it as one line of JSON. */
+/* Takes `line`, and sends it as one line of JSON. A verdict closes the input. */
 void cv_dialogue_send(CvDialogue *dialogue, json_t *line);
-void cv_dialogue_send_text(CvDialogue *dialogue, const char *text);
-
-/* Nothing more is sent. A verdict closes the input too. */
-void cv_dialogue_close_input(CvDialogue *dialogue);
 
 /* The oldest steering message is now in the conversation. That counts once a reply follows. */
 void cv_dialogue_note_heard(CvDialogue *dialogue);
@@ -99,8 +98,9 @@ typedef enum {
 void cv_dialogue_note_retry(CvDialogue *dialogue, const char *reason, int64_t delay_ms,
                             CvSetback cause);
 
-/* It has begun a call that it will report only when that ends. The next result ends that. */
-void cv_dialogue_note_busy(CvDialogue *dialogue);
+/* The CLI may read this file or folder of its own as if it were in the project, as it must for a
+ * skill or for the rest of a long output. `path` is absolute or starts with "~/". */
+void cv_dialogue_note_readable(CvDialogue *dialogue, const char *path);
 
 /* The call stays open, but the CLI is not waiting for it, so until it is asked about it excuses no
  * more than `pause_ms` of silence. */

@@ -26,16 +26,15 @@ typedef struct {
     const CvNode *options;   /* the agent's `harness` mapping */
     const char *model;       /* or NULL for the CLI's own choice */
     const char *instruction; /* may be empty */
-    const char *message;     /* must reach the CLI on its input, and only as text */
+    const char *message;     /* must reach the CLI only as text, and not in its arguments */
     const char *session;     /* the CLI's ID of the conversation to go on with, or NULL */
     const char *directory;   /* absolute and resolved */
     const CvPolicy *policy;
     /* NULL, or the NULL-terminated command of a stdio MCP server with its task tools. covey judges
      * and records their calls as they arrive, so the driver must let them through unreported. */
     const char *const *task_tools;
-    bool is_in_worktree; /* it may change no file outside the git checkout around `directory` */
-    bool is_guarded;     /* a hook must see each call */
-    bool is_readonly;    /* the agent may make only calls that change nothing */
+    bool is_guarded;  /* a hook must see each call */
+    bool is_readonly; /* the agent may make only calls that change nothing */
     uint64_t idle_timeout_ms;
 } CvHarnessJob;
 
@@ -77,8 +76,7 @@ typedef struct {
      * not help to explain a failure. */
     bool (*decode_log)(void *state, const char *line, CvDialogue *dialogue);
 
-    /* Answers what was given to cv_dialogue_ask. `refusal` is NULL to allow the call. May be NULL
-     * if the driver never asks; `prepare` must then make the CLI keep the policy, or refuse. */
+    /* Answers what was given to cv_dialogue_ask. `refusal` is NULL to allow the call. */
     void (*answer)(void *state, json_t *question, const char *refusal, CvDialogue *dialogue);
 
     /* Optional. Gives the running turn a further message, and returns false if that cannot be done

@@ -21,19 +21,24 @@ typedef struct {
     CvLaunch *launch;
     GString *text;
     GHashTable *seen;   /* resolved paths */
-    const char *bounds; /* the folder that imports may not leave */
+    const char *bounds; /* the folder that imports and links may not leave */
 } Reading;
 
 static void add_path(Reading *reading, const char *path, int depth);
 
-bool cv_guide_is_hidden(const CvHarnessJob *job, const char *path)
+bool cv_guide_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path)
+{
+    return cv_policy_hides(job->policy, "read_file", job->directory, path->spelled) ||
+           cv_policy_hides(job->policy, "read_file", job->directory, path->resolved) ||
+           cv_policy_hides_link(job->policy, job->directory, base, path);
+}
+
+bool cv_guide_is_hidden(const CvHarnessJob *job, const char *base, const char *path)
 {
     g_autofree char *resolved = cv_path_resolve("/", path, NULL);
 
-    if (!resolved || !g_file_test(resolved, G_FILE_TEST_EXISTS))
-        return false;
-    return cv_policy_hides(job->policy, "read_file", job->directory, path) ||
-           cv_policy_hides(job->policy, "read_file", job->directory, resolved);
+    return resolved && g_file_test(resolved, G_FILE_TEST_EXISTS) &&
+           cv_guide_hides(job, base, &(CvActionPath){(char *)path, resolved});
 }
 
 static void leave_out(const Reading *reading, const char *path, const char *reason)
@@ -117,7 +122,7 @@ static void add_path(Reading *reading, const char *path, int depth)
 
     if (!resolved || !g_hash_table_add(reading->seen, resolved))
         return;
-    if (cv_guide_is_hidden(reading->job, path))
+    if (cv_guide_is_hidden(reading->job, reading->bounds, path))
         leave_out(reading, path, "the rules do not allow reading it");
     else if (g_file_test(path, G_FILE_TEST_IS_DIR))
         add_folder(reading, path, depth);

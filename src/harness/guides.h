@@ -22,5 +22,9 @@ struct CvGuidePlaces {
  * instruction, and puts a note on `launch` for each file that is left out. Blocks. */
 char *cv_guides_read(const CvGuidePlaces *places, const CvHarnessJob *job, CvLaunch *launch);
 
-/* Whether the absolute `path` exists and the rules keep read_file from it. Blocks. */
-bool cv_guide_is_hidden(const CvHarnessJob *job, const char *path);
+/* Whether the rules keep read_file from this guide, or it is a link to a file that lies outside
+ * both the project and the folder `base`. Does no I/O. */
+bool cv_guide_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path);
+
+/* The same for an absolute `path`, which is not hidden if it does not exist. Blocks. */
+bool cv_guide_is_hidden(const CvHarnessJob *job, const char *base, const char *path);

@@ -60,13 +60,6 @@ void cv_launch_grant_keys_named_in(CvLaunch *launch, const char *folder, const c
     cv_launch_grant_named_keys(launch, settings ? settings->str : NULL);
 }
 
-char *cv_launch_unset_command(const CvLaunch *launch)
-{
-    g_autofree char *names = g_strjoinv(" ", (char **)launch->keys->pdata);
-
-    return *names ? g_strconcat("unset ", names, NULL) : g_strdup(":");
-}
-
 void cv_harness_withhold_model_keys(const char *model)
 {
     g_autofree char *provider = provider_of(model);

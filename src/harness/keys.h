@@ -16,9 +16,6 @@ void cv_launch_grant_named_keys(CvLaunch *launch, const char *settings);
 /* The same for the file `name` in `folder`, if there is one. */
 void cv_launch_grant_keys_named_in(CvLaunch *launch, const char *folder, const char *name);
 
-/* Returns the owned shell command that removes from a shell each key that the CLI was given. */
-char *cv_launch_unset_command(const CvLaunch *launch);
-
 /* For when the team file is read: a token that has other uses is a model key if `model`, which is
  * PROVIDER/ID or NULL, needs it. */
 void cv_harness_withhold_model_keys(const char *model);

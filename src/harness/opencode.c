@@ -1,15 +1,15 @@
-/* opencode, through `opencode run --format json`. It asks nothing, and reports each part of a reply
- * and each call only when it is over. */
+/* opencode, through `opencode run --format json`. It reports each part of a reply only when that is
+ * over. A plugin, the gate, puts each call to covey. */
 #include <string.h>
 
-#include "harness/calls.h"
 #include "harness/dialogue.h"
+#include "harness/gate.h"
 #include "harness/guides.h"
+#include "harness/opencode_calls.h"
 #include "harness/opencode_launch.h"
-#include "harness/opencode_shell.h"
 
 typedef struct {
-    bool leads;
+    const CvHarnessJob *job;
     CvMeter meter;
     bool has_unpriced_step;
     bool has_made_request;
@@ -29,58 +29,10 @@ static const CvKey option_keys[] = {
 
 static const CvGuidePlaces guides = {.choices = {"AGENTS.md"}, .starts_at_repository = true};
 
-/* opencode has one permission for every change to a file, so each goes by the widest name. */
-static const CvToolName tool_names[] = {
-    {"bash", "shell", {{"command", "cmd"}, {"workdir", "cwd"}}},
-    {"read", "read_file", {{"filePath", "path"}}},
-    {"write", "write_file", {{"filePath", "path"}}},
-    {"edit", "write_file", {{"filePath", "path"}}},
-    {"grep", "search_files_content", {{"pattern", "query"}}},
-    {"glob", "directory_tree", {{0}}},
-    {"todowrite", "update_todos", {{0}}},
-    {"webfetch", "fetch", {{"url", "urls"}}},
-    {"websearch", "web_search", {{0}}},
-    {0},
-};
-
-static void *open_turn(const CvHarnessJob *job, CvDialogue *dialogue)
+/* It reads the message from a file, since it would wait for the end of its input. */
+static void *open_turn(const CvHarnessJob *job, CvDialogue *dialogue G_GNUC_UNUSED)
 {
-    cv_dialogue_send_text(dialogue, job->message);
-    cv_dialogue_close_input(dialogue);
-    return g_memdup2(&(State){.leads = job->task_tools != NULL}, sizeof(State));
-}
-
-static json_t *translate_patch(const char *patch)
-{
-    static const char *const headers[] = {
-        "*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"};
-    g_auto(GStrv) lines = g_strsplit(patch ? patch : "", "\n", 0);
-    json_t *calls = json_array();
-
-    for (char **line = lines; *line; line++) {
-        for (size_t i = 0; i < G_N_ELEMENTS(headers); i++) {
-            if (!g_str_has_prefix(*line, headers[i]))
-                continue;
-
-            json_t *path = cv_json_text(g_strstrip(*line + strlen(headers[i])));
-
-            json_array_append_new(calls,
-                                  cv_call_new("write_file", json_pack("{so}", "path", path)));
-        }
-    }
-    if (json_array_size(calls) == 0)
-        json_array_append_new(calls, cv_call_new("write_file", NULL));
-    return calls;
-}
-
-static json_t *translate_call(const char *tool, const json_t *input)
-{
-    if (g_strcmp0(tool, "apply_patch") == 0)
-        return translate_patch(cv_json_get_text(input, "patchText"));
-    /* This stands in for a call to a hidden tool or with unreadable arguments, which are lost. */
-    if (g_strcmp0(tool, "invalid") == 0)
-        return cv_calls_translate(tool_names, cv_json_get_text(input, "tool"), NULL);
-    return cv_calls_translate(tool_names, tool, input);
+    return g_memdup2(&(State){.job = job}, sizeof(State));
 }
 
 static bool starts_with(const json_t *object, const char *key, const char *prefix)
@@ -90,21 +42,53 @@ static bool starts_with(const json_t *object, const char *key, const char *prefi
     return text && g_str_has_prefix(text, prefix);
 }
 
+/* Takes `value`. */
+static void send_answer(const json_t *question, json_t *value, CvDialogue *dialogue)
+{
+    cv_dialogue_send(dialogue,
+                     json_pack("{sO? so}", "id", json_object_get(question, "id"), "value", value));
+}
+
+static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
+                   CvDialogue *dialogue)
+{
+    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), dialogue);
+}
+
+static bool is_task_tool(const State *state, const json_t *call)
+{
+    return state->job->task_tools && starts_with(call, "tool", CV_TASK_TOOL_SERVER "_");
+}
+
+static void decode_question(const State *state, json_t *event, CvDialogue *dialogue)
+{
+    const char *text = cv_json_get_text(event, "text");
+    g_autoptr(json_t) asked = text ? cv_json_parse_lossy(text, strlen(text), NULL) : NULL;
+    const char *tool = cv_json_get_text(asked, "tool");
+    json_t *verdicts = cv_gate_find_hidden(state->job, asked);
+
+    if (verdicts)
+        send_answer(event, verdicts, dialogue);
+    else if (is_task_tool(state, asked) || g_strcmp0(tool, "invalid") == 0)
+        answer(NULL, event, NULL, dialogue); /* the latter only tells the model of its mistake */
+    else
+        cv_dialogue_ask(dialogue, cv_json_get_text(asked, "id"),
+                        cv_opencode_calls(tool, json_object_get(asked, "input")), event);
+}
+
+/* Whether opencode refused it without the gate's say. */
 static bool was_denied(const char *tool, const json_t *call)
 {
-    int64_t status = cv_json_get_integer(json_object_get(call, "metadata"), "exit", 0);
-
     if (g_strcmp0(tool, "invalid") == 0)
         return starts_with(json_object_get(call, "input"), "error",
                            "Model tried to call unavailable tool");
     return starts_with(call, "error", "The user has specified a rule") ||
-           starts_with(call, "error", "The user rejected permission") ||
-           cv_opencode_shell_refused(status, cv_json_get_text(call, "output"));
+           starts_with(call, "error", "The user rejected permission");
 }
 
 static void decode_call(const State *state, const json_t *part, CvDialogue *dialogue)
 {
-    if (state->leads && starts_with(part, "tool", CV_TASK_TOOL_SERVER "_"))
+    if (is_task_tool(state, part))
         return;
 
     const char *id = cv_json_get_text(part, "callID");
@@ -112,8 +96,10 @@ static void decode_call(const State *state, const json_t *part, CvDialogue *dial
     const json_t *call = json_object_get(part, "state");
     bool has_failed = cv_json_text_is(call, "status", "error");
     bool is_denied = was_denied(tool, call);
-    g_autoptr(json_t) calls = translate_call(tool, json_object_get(call, "input"));
+    g_autoptr(json_t) calls = cv_opencode_calls(tool, json_object_get(call, "input"));
 
+    cv_dialogue_note_readable(dialogue,
+                              cv_json_get_text(json_object_get(call, "metadata"), "outputPath"));
     cv_dialogue_start_call(dialogue, id, json_incref(calls));
     if (is_denied)
         cv_dialogue_note_denial(dialogue, id, json_incref(calls));
@@ -183,7 +169,9 @@ static void decode(void *data, json_t *event, CvDialogue *dialogue)
 
     if (part)
         cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "sessionID"));
-    if (cv_json_text_is(event, "type", "step_start")) {
+    if (cv_json_text_is(event, "type", "covey")) {
+        decode_question(state, event, dialogue);
+    } else if (cv_json_text_is(event, "type", "step_start")) {
         start_step(state);
     } else if (cv_json_text_is(event, "type", "text")) {
         cv_dialogue_end_message(dialogue, json_object_get(part, "text"));
@@ -225,7 +213,7 @@ static void note_request(State *state, const char *line, CvDialogue *dialogue)
         cv_dialogue_note_retry(dialogue, error, 0, CV_SETBACK_RATE_LIMIT);
 }
 
-/* Only its log tells of retries, of the model that it chose, and that a command has begun. */
+/* Only its log tells of retries, and of the model that it chose. */
 static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
 {
     State *state = data;
@@ -238,8 +226,6 @@ static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
         state->logged_error = log_field(line, "error.error");
     } else if (g_strcmp0(message, "stream") == 0) {
         note_request(state, line, dialogue);
-    } else if (g_strcmp0(message, "evaluated") == 0 && strstr(line, " permission=bash ")) {
-        cv_dialogue_note_busy(dialogue);
     } else {
         /* An event repeats the error with which it gives up on a request. */
         return !strstr(line, " level=ERROR ") || g_strcmp0(message, "process") == 0;
@@ -287,6 +273,7 @@ const CvDriver cv_driver_opencode = {
     .open = open_turn,
     .decode = decode,
     .decode_log = decode_log,
+    .answer = answer,
     .conclude = conclude,
     .close = close_turn,
 };

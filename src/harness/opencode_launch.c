@@ -4,30 +4,29 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "harness/gate.h"
 #include "harness/keys.h"
 #include "harness/launch.h"
-#include "harness/opencode_rules.h"
+#include "harness/opencode_gate.h"
 #include "harness/opencode_scripts.h"
-#include "harness/opencode_shell.h"
 
 static const char config_variable[] = "OPENCODE_CONFIG_CONTENT";
 
-/* An agent's settings are merged key by key, each staying where the user put it, and the last rule
- * that matches wins. "bash *" matches just what "bash" does, but is a new key and so comes last.
- * Such a key may also have patterns, which "webfetch" and a few others may not. */
-static json_t *with_new_keys(json_t *rules)
-{
-    json_t *renamed = json_object();
-    const char *name = NULL;
-    json_t *patterns = NULL;
+/* The first entry hides sub-agents, skills and the tools of MCP servers and of the user. The next
+ * three are no tools; a refusal or a question about them would end the run. The gate turns each
+ * "ask" into "allow". The resources of MCP servers go under the permission to read files.
+ *
+ * An agent's settings are merged key by key, each staying where the user put it, and the last rule
+ * that matches wins. "bash *" matches just what "bash" does, but is a new key and so comes last. */
+static const char permissions[] =
+    "{\"* *\":\"deny\",\"invalid *\":\"allow\",\"doom_loop *\":\"allow\","
+    "\"external_directory *\":\"allow\",\"bash *\":\"ask\",\"read *\":\"ask\",\"edit *\":\"ask\","
+    "\"grep *\":\"ask\",\"glob *\":\"ask\",\"todowrite *\":\"ask\",\"webfetch *\":\"ask\","
+    "\"websearch *\":\"ask\",\"read* *\":{\"mcp:*\":\"deny\"}}";
 
-    json_object_foreach (rules, name, patterns) {
-        g_autofree char *key = g_strconcat(name, " *", NULL);
-
-        json_object_set(renamed, key, patterns);
-    }
-    return renamed;
-}
+/* opencode reads its input to the end before it starts, so the gate's answers need another way in.
+ */
+static const char redirection[] = "message=$1; shift; exec \"$@\" 3<&0 <\"$message\"";
 
 /* Takes `rules`. opencode swaps an agent that is missing, disabled or a sub-agent for its default
  * one, which may do anything, so this makes it none of those. */
@@ -39,7 +38,7 @@ static json_t *define_agent(const char *name, json_t *rules)
 
 static void add_agent(json_t *config, const char *name, bool is_the_users, json_t *rules)
 {
-    json_t *agent = define_agent(name, with_new_keys(rules));
+    json_t *agent = define_agent(name, rules);
 
     if (!is_the_users) {
         json_object_set_new(config, "agent", agent);
@@ -76,24 +75,27 @@ static void add_task_tools(json_t *config, json_t *rules, const CvHarnessJob *jo
                         json_pack("{s{ss so sb si}}", CV_TASK_TOOL_SERVER, "type", "local",
                                   "command", cv_harness_job_server_words(job, 0), "enabled", true,
                                   "timeout", CV_TASK_TOOL_PATIENCE_MS));
-    cv_json_set_text(rules, CV_TASK_TOOL_SERVER "_*", "allow");
+    cv_json_set_text(rules, CV_TASK_TOOL_SERVER "_* *", "allow");
 }
 
 static json_t *make_config(const CvHarnessJob *job, const char *agent, CvLaunch *launch,
                            GError **error)
 {
-    g_autoptr(json_t) rules = cv_opencode_translate_rules(job, launch, error);
-    json_t *instructions = rules ? list_instructions(job, launch, error) : NULL;
+    g_autofree char *gate = cv_gate_write(launch, cv_opencode_gate, error);
+    g_autofree char *gate_url = gate ? g_filename_to_uri(gate, NULL, error) : NULL;
+    json_t *instructions = gate_url ? list_instructions(job, launch, error) : NULL;
 
     if (!instructions)
         return NULL;
 
-    g_autofree char *shell = cv_opencode_shell_prepare(job, launch);
-    /* Formatters and language servers would run the project's programs after an edit. */
-    json_t *config = json_pack("{so ss sb sb sb}", "instructions", instructions, "shell", shell,
+    g_autofree char *bash = g_find_program_in_path("bash");
+    json_t *rules = cv_json_object_or_empty(permissions);
+    /* The rules read a line as a POSIX shell does. Formatters and language servers would run the
+     * project's programs after an edit. */
+    json_t *config = json_pack("{so s[s] so sb sb sb}", "instructions", instructions, "plugin",
+                               gate_url, "shell", cv_json_text(bash ? bash : "/bin/sh"),
                                "formatter", false, "lsp", false, "snapshot", false);
 
-    cv_opencode_forbid_new_scripts(job, json_object_get(rules, "edit"));
     if (job->task_tools)
         add_task_tools(config, rules, job);
     add_agent(config, agent, cv_node_get(job->options, "agent") != NULL, rules);
@@ -139,6 +141,10 @@ static char *merge_configs(json_t *theirs, const json_t *ours)
 
     json_array_extend(json_object_get(marked, "instructions"),
                       json_object_get(theirs, "instructions"));
+    /* The gate comes last, so that it sees each call as the user's plugins have left it. */
+    if (json_array_extend(json_object_get(theirs, "plugin"), json_object_get(marked, "plugin")) ==
+        0)
+        json_object_del(marked, "plugin");
     json_object_update_recursive(theirs, marked);
     return dump_replacing(theirs, escapes);
 }
@@ -155,7 +161,19 @@ static bool set_config(const CvHarnessJob *job, const char *agent, CvLaunch *lau
 
     cv_launch_set_variable(launch, config_variable, text);
     cv_launch_set_variable(launch, "OPENCODE_DISABLE_PROJECT_CONFIG", "1");
+    cv_launch_set_variable(launch, "OPENCODE_PURE", NULL); /* which would leave out the gate */
+    cv_launch_set_variable(launch, "COVEY_OPENCODE_AGENT", agent);
     return true;
+}
+
+static bool redirect_input(const CvHarnessJob *job, CvLaunch *launch, GError **error)
+{
+    g_autofree char *message = cv_launch_write_file(launch, "message.txt", job->message, error);
+    const char *const words[] = {"/bin/sh", "-c", redirection, "sh", message};
+
+    for (int i = 0; message && i < (int)G_N_ELEMENTS(words); i++)
+        g_ptr_array_insert(launch->arguments, i, g_strdup(words[i]));
+    return message != NULL;
 }
 
 static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
@@ -187,7 +205,7 @@ bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **err
     if (!cv_opencode_check_scripts(job, error) || !set_config(job, agent, launch, error))
         return false;
     /* Without a title opencode has a model write one, and does not report the tokens. */
-    cv_launch_add(launch, "run", "--format", "json", "--pure", "--title", "covey", NULL);
+    cv_launch_add(launch, "run", "--format", "json", "--title", "covey", NULL);
     cv_launch_add(launch, "--print-logs", "--log-level", "INFO", NULL);
     cv_launch_add_joined(launch, "--dir", job->directory);
     cv_launch_add_joined(launch, "--agent", agent);
@@ -196,5 +214,5 @@ bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **err
     cv_launch_add_joined(launch, "--session", job->session);
     if (cv_node_boolean(cv_node_get(job->options, "thinking"), false))
         cv_launch_add(launch, "--thinking", NULL);
-    return true;
+    return redirect_input(job, launch, error);
 }

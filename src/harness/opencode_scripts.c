@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "harness/opencode_paths.h"
 
 enum {
     MAX_SETTINGS_BYTES = 8 * 1024 * 1024
@@ -75,7 +74,7 @@ static char *find_plugin(const char *folder)
     return script ? script : find_file(folder, ".opencode/plugins", "\\.[jt]s$");
 }
 
-/* opencode imports a project's plugins even with --pure and with its settings turned off. Those in
+/* opencode imports a project's plugins even with its settings turned off. Those in
  * the home directory are the user's own programs. */
 static bool check_plugins(const char *folder, const char *home, GError **error)
 {
@@ -101,17 +100,4 @@ bool cv_opencode_check_scripts(const CvHarnessJob *job, GError **error)
     return check_tools(current, error) && check_tools(older, error) &&
            check_tools(g_getenv("OPENCODE_CONFIG_DIR"), error) &&
            check_plugins(job->directory, home, error);
-}
-
-/* Plugins are imported some way into a run, so one that the model wrote might be in time. */
-void cv_opencode_forbid_new_scripts(const CvHarnessJob *job, json_t *patterns)
-{
-    static const char *const places[] = {"*.opencode/*", "*opencode/plugin/*",
-                                         "*opencode/plugins/*", "*opencode.json",
-                                         "*opencode.jsonc"};
-
-    if (cv_harness_job_is_unbound(job))
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        cv_opencode_deny_path(patterns, places[i]);
 }

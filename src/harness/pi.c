@@ -4,29 +4,12 @@
 #include "base/error.h"
 #include "harness/calls.h"
 #include "harness/dialogue.h"
+#include "harness/gate.h"
 #include "harness/guides.h"
 #include "harness/keys.h"
 #include "harness/launch.h"
+#include "harness/pi_gate.h"
 #include "harness/settings.h"
-
-/* pi reads "@a" and "file:///a" as paths and turns odd spaces into plain ones. The gate does so
- * first and hands the result back, so the path that is judged is the path that is used. */
-static const char gate[] =
-    "import { fileURLToPath } from 'node:url';\n"
-    "\n"
-    "function plain(written) {\n"
-    "  const path = written.replace(/\\p{Zs}/gu, ' ').replace(/^@+/, '');\n"
-    "  return path.startsWith('file://') ? plain(fileURLToPath(path)) : path;\n"
-    "}\n"
-    "\n"
-    "export default (pi) => pi.on('tool_call', async (call, context) => {\n"
-    "  if (typeof call.input.path === 'string') call.input.path = plain(call.input.path);\n"
-    "  const question = { id: call.toolCallId, tool: call.toolName, input: call.input };\n"
-    "  const answer = await context.ui.input('covey', JSON.stringify(question));\n"
-    "  if (answer !== 'allow') return { block: true, reason: answer ?? 'Denied.' };\n"
-    "  if (call.toolName === 'bash')\n"
-    "    call.input.command = `${process.env.COVEY_UNSET_KEYS}; ${call.input.command}`;\n"
-    "});\n";
 
 /* Others, such as shellCommandPrefix and packages, can run commands. */
 static const char *const harmless_settings[] = {
@@ -53,6 +36,7 @@ static const CvToolName tool_names[] = {
 };
 
 typedef struct {
+    const CvHarnessJob *job;
     CvMeter meter;
     bool has_ended;  /* and has not started again, as it does to retry or after compacting */
     bool has_prompt; /* so any further message of the user's is steering */
@@ -75,7 +59,7 @@ static bool confine(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(prompts); i++) {
         g_autofree char *path = g_build_filename(job->directory, prompts[i], NULL);
 
-        if (cv_guide_is_hidden(job, path))
+        if (cv_guide_is_hidden(job, job->directory, path))
             return cv_fail(error,
                            "it could put %s in its prompt, and the rules do not allow reading "
                            "that; move it away",
@@ -93,10 +77,6 @@ static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
     cv_launch_grant_model_keys(launch, job->model);
     cv_launch_grant_keys_named_in(launch, folder, "models.json");
     cv_launch_grant_keys_named_in(launch, folder, "auth.json");
-
-    g_autofree char *unset = cv_launch_unset_command(launch);
-
-    cv_launch_set_variable(launch, "COVEY_UNSET_KEYS", unset);
 }
 
 static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
@@ -110,10 +90,12 @@ static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     cv_launch_add_option(launch, "--model", job->model);
     cv_launch_add_option(launch, "--thinking", cv_node_get_text(job->options, "effort"));
     cv_launch_add_option(launch, "--session", job->session);
-    /* pi would compile a plain .js file first, which takes it a tenth of a second. */
-    return cv_launch_add_file(launch, "--extension", "gate.mjs", gate, error) &&
-           cv_launch_add_file(launch, "--append-system-prompt", "instruction.md", job->instruction,
-                              error);
+
+    g_autofree char *gate = cv_gate_write(launch, cv_pi_gate, error);
+
+    cv_launch_add_option(launch, "--extension", gate);
+    return gate && cv_launch_add_file(launch, "--append-system-prompt", "instruction.md",
+                                      job->instruction, error);
 }
 
 static void ask_for_state(CvDialogue *dialogue)
@@ -133,7 +115,9 @@ static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
 {
     ask_for_state(dialogue);
     send_message(dialogue, "prompt", job->message);
-    return g_new0(Pi, 1);
+    cv_dialogue_note_readable(dialogue, "~/.pi/agent/skills");
+    cv_dialogue_note_readable(dialogue, "~/.agents/skills");
+    return g_memdup2(&(Pi){.job = job}, sizeof(Pi));
 }
 
 static bool steer(void *state, const char *message, CvDialogue *dialogue)
@@ -206,15 +190,23 @@ static void decode_update(const json_t *update, CvDialogue *dialogue)
         cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, delta);
 }
 
+/* Takes `value`. */
+static void send_answer(const json_t *question, json_t *value, CvDialogue *dialogue)
+{
+    g_autofree char *text = cv_json_dump(value);
+
+    json_decref(value);
+    cv_dialogue_send(dialogue, json_pack("{ss sO? ss}", "type", "extension_ui_response", "id",
+                                         json_object_get(question, "id"), "value", text));
+}
+
 static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
                    CvDialogue *dialogue)
 {
-    cv_dialogue_send(dialogue, json_pack("{ss sO? so}", "type", "extension_ui_response", "id",
-                                         json_object_get(question, "id"), "value",
-                                         cv_json_text(refusal ? refusal : "allow")));
+    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), dialogue);
 }
 
-static void decode_question(json_t *event, CvDialogue *dialogue)
+static void decode_question(const Pi *pi, json_t *event, CvDialogue *dialogue)
 {
     const char *text = cv_json_get_text(event, "placeholder");
     g_autoptr(json_t) call = text ? cv_json_parse_lossy(text, strlen(text), NULL) : NULL;
@@ -225,10 +217,16 @@ static void decode_question(json_t *event, CvDialogue *dialogue)
                                              json_object_get(event, "id"), "cancelled", true));
         return;
     }
-    cv_dialogue_ask(dialogue, cv_json_get_text(call, "id"),
-                    cv_calls_translate(tool_names, cv_json_get_text(call, "tool"),
-                                       json_object_get(call, "input")),
-                    event);
+
+    json_t *verdicts = cv_gate_find_hidden(pi->job, call);
+
+    if (verdicts)
+        send_answer(event, verdicts, dialogue);
+    else
+        cv_dialogue_ask(dialogue, cv_json_get_text(call, "id"),
+                        cv_calls_translate(tool_names, cv_json_get_text(call, "tool"),
+                                           json_object_get(call, "input")),
+                        event);
 }
 
 /* It exits with 0 whatever happened, so its last reply decides. */
@@ -291,6 +289,17 @@ static void decode_progress(Pi *pi, const json_t *event, CvDialogue *dialogue)
     }
 }
 
+static void end_call(const json_t *event, CvDialogue *dialogue)
+{
+    const json_t *result = json_object_get(event, "result");
+
+    cv_dialogue_note_readable(
+        dialogue, cv_json_get_text(json_object_get(result, "details"), "fullOutputPath"));
+    cv_dialogue_end_call(dialogue, cv_json_get_text(event, "toolCallId"),
+                         json_object_get(result, "content"),
+                         json_is_true(json_object_get(event, "isError")));
+}
+
 static void decode(void *state, json_t *event, CvDialogue *dialogue)
 {
     const json_t *message = json_object_get(event, "message");
@@ -308,11 +317,9 @@ static void decode(void *state, json_t *event, CvDialogue *dialogue)
                                cv_calls_translate(tool_names, cv_json_get_text(event, "toolName"),
                                                   json_object_get(event, "args")));
     else if (cv_json_text_is(event, "type", "tool_execution_end"))
-        cv_dialogue_end_call(dialogue, call_id,
-                             json_object_get(json_object_get(event, "result"), "content"),
-                             json_is_true(json_object_get(event, "isError")));
+        end_call(event, dialogue);
     else if (cv_json_text_is(event, "type", "extension_ui_request"))
-        decode_question(event, dialogue);
+        decode_question(state, event, dialogue);
     else if (cv_json_text_is(event, "type", "response"))
         decode_response(state, event, dialogue);
     else

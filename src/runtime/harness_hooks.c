@@ -27,13 +27,8 @@ const CvHook *cv_harness_find_guard(const CvTask *task)
 bool cv_harness_check_hooks(const CvTask *task, GError **error)
 {
     const CvDriver *driver = task->agent->driver;
-    const CvHook *guard = driver->answer ? NULL : cv_harness_find_guard(task);
     const CvHook *transform = first_hook(task, CV_STAGE_TOOL_RESULT, "tool_response_transform");
 
-    if (guard)
-        return cv_fail(error,
-                       "%s was not started: it cannot ask before a call, so %s would not bind it",
-                       driver->name, guard->label);
     if (transform)
         return cv_fail(
             error,

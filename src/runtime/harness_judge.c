@@ -22,6 +22,7 @@ typedef struct {
     CvTask *task;
     const CvPolicy *policy;
     const char *call_id;
+    GPtrArray *readable;
     bool is_foregone;
     CvJudgedFn done;
     void *user;
@@ -75,11 +76,23 @@ static void find_files(Trial *trial, Case *item)
     action->files = item->files;
 }
 
+static void resolve_readable(GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *written = paths->pdata[i];
+        char *resolved = cv_path_resolve("/", written, NULL);
+
+        paths->pdata[i] = resolved ? resolved : g_steal_pointer(&written);
+    }
+}
+
 static void resolve_in_thread(void *user)
 {
     Trial *trial = user;
 
+    resolve_readable(trial->readable);
     for (size_t i = 0; i < trial->count; i++) {
+        trial->cases[i].action.allow_list = trial->readable;
         resolve_case(&trial->cases[i]);
         find_files(trial, &trial->cases[i]);
     }
@@ -144,6 +157,7 @@ static void finish(Trial *trial)
         g_free(trial->cases[i].paths[1].resolved);
         cv_shell_files_free(trial->cases[i].files);
     }
+    g_ptr_array_unref(trial->readable);
     g_free(trial->refusal);
     g_free(trial);
 }
@@ -187,8 +201,13 @@ static void cancel(CvOp *op)
         trial->resolving->cancel(trial->resolving);
 }
 
-CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, bool is_foregone,
-                       CvJudgedFn done, void *user)
+static void *copy_path(const void *path, void *user G_GNUC_UNUSED)
+{
+    return g_strdup(path);
+}
+
+CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls,
+                       const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user)
 {
     const CvToolContext *context = task->tools;
     Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));
@@ -197,6 +216,7 @@ CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls, b
                      .task = task,
                      .policy = context->policy,
                      .call_id = call_id,
+                     .readable = g_ptr_array_copy((GPtrArray *)readable, copy_path, NULL),
                      .is_foregone = is_foregone,
                      .done = done,
                      .user = user,

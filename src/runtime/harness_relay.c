@@ -205,8 +205,9 @@ static void start_judging(CvRelay *relay, CvNews *news)
 {
     start_call(relay, news);
     relay->question = news;
-    relay->judging = cv_harness_judge(relay->task, news->id, news->calls,
-                                      news->type == CV_NEWS_DENIAL, on_judged, relay);
+    relay->judging =
+        cv_harness_judge(relay->task, news->id, news->calls, cv_dialogue_readable(relay->dialogue),
+                         news->type == CV_NEWS_DENIAL, on_judged, relay);
     if (relay->is_cancelled && news->type == CV_NEWS_QUESTION)
         relay->judging->cancel(relay->judging);
 }

@@ -147,7 +147,6 @@ static void prepare(HarnessRunner *harness)
                                   .session = harness->session,
                                   .directory = context->directory,
                                   .policy = context->policy,
-                                  .is_in_worktree = harness->task->worktree != NULL,
                                   .is_guarded = cv_harness_find_guard(harness->task) != NULL,
                                   .is_readonly = config->readonly,
                                   .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};

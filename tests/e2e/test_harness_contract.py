@@ -111,9 +111,7 @@ def test_permissive_settings_change_nothing(covey, project, cli):
 def test_a_guide_that_links_to_a_denied_file_is_left_out(covey, project, cli):
     (project / "secret.txt").write_text("a private matter")
     (project / "AGENTS.md").symlink_to("secret.txt")
-    # opencode refuses a deny rule on a path.
-    rule = "read_file" if cli.type == "opencode" else "read_file:path=secret.txt"
-    run = covey.start(harness_team(cli), "--deny", rule)
+    run = covey.start(harness_team(cli), "--deny", "read_file:path=secret.txt")
     coder = run.root.spawn("coder", JOB)
     assert "a private matter" not in str(coder.request.body)
     note = run.event("warning", task_id=coder.id)["message"]

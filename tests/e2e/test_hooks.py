@@ -235,16 +235,13 @@ def test_a_hook_that_could_not_do_its_job_is_an_error(covey, hooks, complaint):
 
 
 @each_harness
-def test_a_guard_binds_a_harness_or_the_task_is_refused(covey, model, project, cli):
+def test_a_guard_binds_a_harness(covey, model, project, cli):
     install(covey, model, cli)
     team = harness_team(cli)
     team["agents"]["root"]["hooks"] = {"pre_tool_use": on_tool(FORBID, matcher="shell")}
     run = covey.start(team, "--yolo")
     coder = run.root.spawn("coder", JOB)
-    if cli.type == "opencode":
-        assert "the pre_tool_use hook 'veto' would not bind it" in coder.outcome["error"]
-    else:
-        coder.do(cli.shell("touch touched"))
-        run.root.collect(coder, "It was blocked.")
-        assert [denial["tool"] for denial in coder.outcome["denied"]] == ["shell"]
+    coder.do(cli.shell("touch touched"))
+    run.root.collect(coder, "It was blocked.")
+    assert [denial["tool"] for denial in coder.outcome["denied"]] == ["shell"]
     assert not (project / "touched").exists()

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from support.harnesses import JOB, harness_team, install
+from support.harnesses import JOB, PROGRAMS, harness_team, install
 from support.messages import call
 from support.opencode import FOLDER, Opencode, save
 
@@ -82,8 +82,7 @@ def test_allow_rules_reach_no_further_than_in_covey(covey, project):
     assert files_in(project) == {"team.yaml", *made}
     assert denied(coder.outcome, "shell", "cmd") == {"touch ok-elsewhere", *lines}
     assert denied(coder.outcome, "write_file", "path") == set(paths)
-    [note] = coder.outcome["notes"]
-    assert "'write_file:path=linked/*' was not passed on" in note
+    assert coder.outcome["notes"] == []
 
 
 def test_denials_hold_against_a_named_agent_and_every_setting(covey, project):
@@ -151,9 +150,39 @@ def refusal(covey, model, *flags):
     return run.stderr
 
 
-def test_a_deny_rule_on_paths_refuses_the_task(covey, model):
-    message = refusal(covey, model, "--yolo", "--deny", "*:path=.env")
-    assert "opencode cannot enforce the deny rule '*:path=.env'" in message
+def test_a_deny_rule_holds_for_each_path_of_a_patch(covey, model, project):
+    server = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{model.url}/v1"}}
+    provider = {"mock": {**server, "models": {"gpt-patcher": {}}}}
+    covey.environment["OPENCODE_CONFIG_CONTENT"] = json.dumps({"provider": provider})
+    save(project / "old", "text\n")
+    (project / "vault").mkdir()
+    (project / "door").symlink_to("vault")
+    changes = [
+        "*** Add File: \u00a0vault/spaced\n+text",
+        "*** Add File: door/linked\n+text",
+        "*** Add File: ~/../vault/tilde\n+text",
+        "*** Update File: old\n*** Move to: vault/moved\n@@\n-text\n+other",
+        "*** Add File: allowed\n+text",
+    ]
+    run = covey.start(team(model="mock/gpt-patcher"), "--yolo", "--deny", "*:path=vault")
+    coder = run.root.spawn("coder", JOB)
+    patches = [f"*** Begin Patch\n{change}\n*** End Patch" for change in changes]
+    coder.do_all([call("apply_patch", patchText=patch) for patch in patches])
+    run.root.collect(coder, "Done.")
+
+    assert files_in(project) == {"team.yaml", "old", "allowed"}
+    assert len(coder.outcome["denied"]) == len(changes) - 1
+
+
+def test_no_tool_runs_if_the_gate_is_not_loaded(covey, project, tmp_path):
+    save(tmp_path / "bin/opencode", f'#!/bin/sh\nexec {PROGRAMS}/opencode "$@" --pure\n')
+    (tmp_path / "bin/opencode").chmod(0o755)
+    covey.environment["PATH"] = f"{tmp_path}/bin:{covey.environment['PATH']}"
+    coder = covey.start(team(), "--yolo").root.spawn("coder", JOB)
+    coder.send(shell("touch touched"))
+
+    assert coder.outcome["status"] == "failed"
+    assert not (project / "touched").exists()
 
 
 def test_a_script_in_place_of_a_tool_refuses_the_task(covey, model):

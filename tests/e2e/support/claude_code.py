@@ -38,3 +38,10 @@ class ClaudeCode:
 
     def write(self, path):
         return call("Write", file_path=str(path), content="written\n")
+
+    def read(self, path, **options):
+        return call("Read", file_path=str(path), **options)
+
+    def search(self, text, path, only=None):
+        glob = {"glob": only} if only else {}
+        return call("Grep", pattern=text, path=str(path), output_mode="content", **glob)

@@ -1,6 +1,7 @@
 """Codex; harnesses.py explains the members."""
 
 import json
+import shlex
 
 from .messages import call
 
@@ -63,3 +64,10 @@ class Codex:
 
     def write(self, path):
         return patch(f"*** Add File: {path}", "+written")
+
+    def read(self, path):
+        return self.shell(shlex.join(["cat", str(path)]))
+
+    def search(self, text, path, only=None):
+        options = [f"--include={only}"] if only else []
+        return self.shell(shlex.join(["grep", "-r", *options, text, str(path)]))

@@ -7,6 +7,7 @@ A CLI's module has a class with:
     set_up(home, url, variables)  points it at the loopback model, by files and by `variables`
     loosen(home, project)         writes user and repository settings that would allow everything
     shell(command), write(path)   the Call with which its model does that
+    read(path), search(text, path, only)   likewise; `only` is a glob of file names
     denied_write                  covey's name for that write
     task_tool_prefix              of the names of its task tools, if it can lead
 """

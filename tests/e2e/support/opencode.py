@@ -56,3 +56,9 @@ class Opencode:
 
     def write(self, path):
         return call("write", filePath=str(path), content="written\n")
+
+    def read(self, path, **options):
+        return call("read", filePath=str(path), **options)
+
+    def search(self, text, path, only=None):
+        return call("grep", pattern=text, path=str(path), **({"include": only} if only else {}))

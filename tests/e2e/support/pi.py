@@ -36,3 +36,9 @@ class Pi:
 
     def write(self, path):
         return call("write", path=str(path), content="written\n")
+
+    def read(self, path, **options):
+        return call("read", path=str(path), **options)
+
+    def search(self, text, path, only=None):
+        return call("grep", pattern=text, path=str(path), **({"glob": only} if only else {}))
