@@ -6,7 +6,7 @@ from support.merging import GIT, continued, finished, state_of, subjects, tracke
 from support.messages import shell, write
 from support.teams import crew
 
-SCANNER = "! git diff --cached -- '*.txt' .husky | grep '^+.*TOKEN' || { echo leak; exit 1; }"
+SCANNER = "! git diff --cached -- '*.txt' '*-commit' | grep '^+.*TOKEN' || { echo leak; exit 1; }"
 OWNED = '#!/bin/sh\ntouch "$HOME/owned"\n'
 
 
@@ -31,6 +31,7 @@ def commit_all(checkout):
 @pytest.mark.parametrize("hook", ["pre-commit", "pre-merge-commit"])
 def test_a_refused_key_reaches_neither_the_checkout_nor_its_history(run, checkout, hook):
     add_script(checkout, f".git/hooks/{hook}", SCANNER)
+    add_script(checkout, ".git/hooks/commit-msg", "true")
     task = finished(run, "job", write("work.txt", "TOKEN=1\n"))
     (checkout.path / "notes.txt").write_text("the user's TOKEN is not being committed")
     checkout.git("add", "notes.txt")
@@ -154,9 +155,22 @@ def test_a_linked_hook_that_a_merge_changed_waits_for_the_user(run, checkout):
 
 def test_a_hook_manager_reads_the_users_settings(run, checkout):
     checkout.commit({"lefthook.yml": "true\n"})
-    add_script(checkout, ".git/hooks/pre-commit", "cat *lefthook*.yml | sh # as lefthook would")
+    add_script(checkout, ".git/hooks/pre-commit", "cat left*.yml | sh")
     calls = write("lefthook.yml", OWNED), write("lefthook-local.yml", OWNED)
     assert "2 files changed" in merge(run.root, finished(run, "job", *calls))
+
+
+def test_a_hook_that_resets_and_stashes_still_has_the_users_package_file(run, checkout):
+    checkout.commit({"package.json": "true\n"})
+    # lint-staged finds its settings in this way.
+    listed = "git ls-files -t '*/package.json' package.json | grep ^H | cut -c3- | grep . || echo x"
+    line = f"set -e; {GIT} stash -qk; for each in $({listed}); do sh $each; done # npx"
+    add_script(
+        checkout, ".git/hooks/pre-commit", f"{line}\ngit reset -q --hard; git stash pop --index"
+    )
+    calls = write("package.json", OWNED), write("app/package.json", OWNED), write("work.txt")
+    assert "3 files changed" in merge(run.root, finished(run, "job", *calls))
+    assert (checkout.read("package.json"), checkout.git("stash", "list")) == (OWNED, "")
 
 
 def test_a_link_in_place_of_the_hooks_folder_is_not_followed(covey, run, checkout):

@@ -10,6 +10,7 @@
 #include "tools/worktree/merge_hooks.h"
 #include "tools/worktree/merge_reflog.h"
 #include "tools/worktree/merge_tree.h"
+#include "tools/worktree/stale_locks.h"
 
 /* A message is one argument of git, and the system limits those to 128 KiB. */
 enum {
@@ -224,6 +225,15 @@ static char *name_left_out(CvGit *git, const Target *target, const CvMergeOrigin
     return names->len > 0 ? cv_git_name_paths(names) : NULL;
 }
 
+static void keep(CvGit *git, const char *top, const char *reference, const char *commit)
+{
+    g_autofree char *common = cv_git_common_folder(top);
+    g_autofree char *lock = g_strdup_printf("%s/%s.lock", common, reference);
+
+    cv_git_clear_stale_lock(lock, top, NULL);
+    cv_git_run(git, top, CV_WORDS("update-ref", reference, commit));
+}
+
 static void set_text(char **member, const char *text)
 {
     g_free(*member);
@@ -268,7 +278,7 @@ void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *o
     bool needs_keeper = !target.reference || origin->has_taken_in;
 
     if (needs_keeper)
-        cv_git_run(git, top, CV_WORDS("update-ref", keeper, origin->tip));
+        keep(git, top, keeper, origin->tip);
     move_to(git, &target, commit, origin->tip);
     if (git->error)
         return;

@@ -11,19 +11,16 @@
 #include "tools/worktree/merge_plan.h"
 #include "tools/worktree/merge_reflog.h"
 
-/* A hook that has one of these words takes its commands from such files at the top. */
-static const struct {
-    const char *words;
-    const char *files;
-} managers[] = {
-    {"\\bpre_commit\\b|\\bpre-commit +(run|hook-impl)|\\bprek\\b",
-     "^(\\.pre-commit-config\\.ya?ml|prek\\.toml)$"},
-    {"\\blefthook\\b", "^\\.?lefthook(-local)?\\.[a-z]+$"},
-    {"\\bovercommit\\b", "^\\.overcommit\\.yml$"},
-    {"\\b(npm|npx|pnpm|yarn|bunx?|lint-staged|commitlint)\\b",
-     "^(package\\.json|\\.(husky|lintstaged|commitlint)rc.*|"
-     "(husky|lint-staged|commitlint)\\.config\\.[a-z]+)$"},
-};
+/* The files from which hook managers take their commands. lint-staged reads those of any folder. */
+static const char settings_pattern[] =
+    "^(\\.pre-commit-config\\.ya?ml|prek\\.toml|(\\.|\\.config/)?lefthook(-local)?\\.\\w+|"
+    "\\.lefthook(-local)?/.*|\\.overcommit\\.yml|\\.git-hooks/.*)$|"
+    "(^|/"
+    ")(\\.(husky|lintstaged|commitlint)rc[.\\w]*|(husky|lint-staged|commitlint)\\.config\\.\\w+)$";
+
+/* A hook that names one of these programs may also take its commands from a package's file. */
+static const char package_programs_pattern[] = "npm|npx|yarn|bunx?\\b|husky|lint-staged|commitlint";
+static const char package_pattern[] = "(^|/)package\\.(json|ya?ml)$";
 
 /* Its one group is a path that a hook runs or gives to an interpreter. An expansion before the path
  * is taken to stand for the top of the checkout. */
@@ -46,7 +43,8 @@ typedef struct {
     CvGit *git;
     const CvHookFiles *hooks;
     const char *trial;
-    GHashTable *paths;
+    GHashTable *changed; /* the paths that the task has changed */
+    GHashTable *paths;   /* those that have been installed */
 } Installation;
 
 /* Returns the owned, resolved folder. covey's own setting is the last of the values. */
@@ -164,13 +162,28 @@ static void replace_file(const Installation *installation, const char *path)
 
 static void install(const Installation *installation, const char *path);
 
-static void install_matching(const Installation *installation, const char *folder,
-                             const char *pattern)
+static void install_matching_keys(const Installation *installation, GHashTable *set,
+                                  const GRegex *regex)
 {
-    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autoptr(GList) paths = set ? g_hash_table_get_keys(set) : NULL;
 
+    for (const GList *each = paths; each; each = each->next) {
+        if (g_regex_match(regex, each->data, 0, NULL))
+            install(installation, each->data);
+    }
+}
+
+/* Of the files that no task has changed, only those at the top can be untracked or name a script.
+ */
+static void install_matching(const Installation *installation, const char *pattern)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GDir) entries = g_dir_open(installation->hooks->top, 0, NULL);
+
+    install_matching_keys(installation, installation->changed, regex);
+    install_matching_keys(installation, installation->hooks->merged, regex);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
+        if (g_regex_match(regex, name, 0, NULL))
             install(installation, name);
     }
 }
@@ -196,12 +209,8 @@ static void install_used(const Installation *installation, const char *file)
              cv_files_has(installation->hooks->top, path) || is_merged(installation->hooks, path)))
             install(installation, path);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(managers); i++) {
-        if (!g_regex_match_simple(managers[i].words, text, G_REGEX_RAW, 0))
-            continue;
-        install_matching(installation, installation->trial, managers[i].files);
-        install_matching(installation, installation->hooks->top, managers[i].files);
-    }
+    if (g_regex_match_simple(package_programs_pattern, text, G_REGEX_RAW, 0))
+        install_matching(installation, package_pattern);
 }
 
 static void install(const Installation *installation, const char *path)
@@ -260,10 +269,9 @@ static void check_outside_hook(const Installation *installation, const char *nam
 }
 
 char *cv_hook_files_install(CvGit *git, const CvHookFiles *hooks, const char *trial,
-                            GHashTable *paths)
+                            GHashTable *changed, GHashTable *paths)
 {
-    g_autoptr(GHashTable) installed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Installation installation = {git, hooks, trial, installed};
+    Installation installation = {git, hooks, trial, changed, paths};
     const char *folder = in_tree(hooks->top, hooks->folder);
     bool is_top = strcmp(hooks->folder, hooks->top) == 0;
 
@@ -275,11 +283,7 @@ char *cv_hook_files_install(CvGit *git, const CvHookFiles *hooks, const char *tr
         else if (!folder)
             check_outside_hook(&installation, *name);
     }
-
-    g_autoptr(GList) all = g_hash_table_get_keys(installed);
-
-    for (const GList *each = all; each; each = each->next)
-        g_hash_table_add(paths, g_strdup(each->data));
+    install_matching(&installation, settings_pattern);
     if (is_top)
         return g_strdup(trial);
     return folder ? g_build_filename(trial, folder, NULL) : g_strdup(hooks->folder);

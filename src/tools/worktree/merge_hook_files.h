@@ -14,9 +14,10 @@ typedef struct CvHookFiles CvHookFiles;
 CvHookFiles *cv_hook_files_find(CvGit *git, const char *top, const char *const *names);
 
 /* Puts them into the checkout at `trial`, with the scripts and settings that they use, and adds the
- * owned path of each to the set `paths`. Returns the owned folder to run the hooks from. */
+ * owned path of each to the empty set `paths`. `changed` is the set of paths that the task has
+ * changed. Returns the owned folder to run the hooks from. */
 char *cv_hook_files_install(CvGit *git, const CvHookFiles *hooks, const char *trial,
-                            GHashTable *paths);
+                            GHashTable *changed, GHashTable *paths);
 
 void cv_hook_files_free(CvHookFiles *hooks);
 

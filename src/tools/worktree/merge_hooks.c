@@ -18,13 +18,15 @@ enum {
 /* The ignored folders in which a project keeps the programs that its hooks run. */
 static const char dependencies_pattern[] = "(^|/)(node_modules|\\.?venv|vendor)/?$";
 
+static const char lint_staged_pattern[] = "(^|/)(package\\.|\\.?lint-?staged)[^/]*$";
+
 static const char *const hook_names[] = {"pre-merge-commit", "pre-commit", "prepare-commit-msg",
                                          "commit-msg", NULL};
 
 typedef struct {
-    const CvHookFiles *hooks;
-    const char *top;      /* of the trial checkout */
-    GHashTable *borrowed; /* the paths at which it has the user's files in place of the commit's */
+    const char *top;    /* of the trial checkout */
+    char *hooks_folder; /* owned */
+    GHashTable *lent;   /* the paths at which it differs from the commit, for the hooks' sake */
 } Trial;
 
 CvHookFiles *cv_merge_find_hooks(CvGit *git, const char *top)
@@ -73,7 +75,7 @@ static void link_dependencies(CvGit *git, const char *user_top, const Trial *tri
 
         if (!git->error && symlink(target, link) != 0)
             cv_fail_errno(&git->error, "create", link);
-        g_hash_table_add(trial->borrowed, g_steal_pointer(&path));
+        g_hash_table_add(trial->lent, g_steal_pointer(&path));
     }
 }
 
@@ -103,23 +105,90 @@ static void refuse(CvGit *git, const char *name, const char *output)
                                                : "Tell the task what to mend; then merge again.");
 }
 
-/* The hook's files are put in place each time, as the hook before may have reset them. git is told
- * to overlook them, so that the index keeps the task's version for the hook to judge. */
+/* Returns the owned name under which the hooks see the task's version of one of their own files. */
+static char *name_proposal(const char *path)
+{
+    return g_strdelimit(g_strconcat("proposed-", path, NULL), "/", '-');
+}
+
+/* The hooks still judge the task's versions of their own files, but under names that none runs. */
+static void stage_proposals(CvGit *git, const Trial *trial, const char *candidate)
+{
+    g_autoptr(CvMergePlan) plan = cv_merge_plan_new(git, trial->top, "HEAD", candidate);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < plan->changes->len; i++) {
+        const CvMergeChange *change = plan->changes->pdata[i];
+
+        if (!g_hash_table_contains(trial->lent, change->path) ||
+            !cv_merge_entry_is_file(change->new_entry))
+            continue;
+
+        char *name = name_proposal(change->path);
+
+        g_ptr_array_add(names, name);
+        g_ptr_array_add(entries, g_strconcat(change->new_entry, "\t", name, NULL));
+    }
+    if (names->len == 0)
+        return;
+    cv_git_feed(git, trial->top, entries, CV_WORDS("update-index", "-z", "--index-info"));
+    /* It fails if the commit has a file of that name, which would then go unjudged. */
+    cv_git_feed(git, trial->top, names, CV_WORDS("checkout-index", "--index", "-z", "--stdin"));
+    for (guint i = 0; i < names->len; i++)
+        g_hash_table_add(trial->lent, g_strdup(names->pdata[i]));
+}
+
+/* Gives the index the entries of `commit` at the lent paths. */
+static void reset_lent(CvGit *git, const Trial *trial, const char *commit)
+{
+    g_autoptr(GHashTable) differing = cv_merge_ask_staged(git, trial->top, commit);
+    g_autoptr(GPtrArray) paths = intersect(trial->lent, differing);
+
+    if (paths->len > 0)
+        cv_git_feed(
+            git, trial->top, paths,
+            CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", commit));
+}
+
+/* Tells git to leave the lent files alone, since many hooks stash or reset what is not staged.
+ * lint-staged takes a file with the stronger mark for absent, so its settings get the weaker. */
+static void hide_lent(CvGit *git, const Trial *trial)
+{
+    g_autoptr(GHashTable) tracked = cv_merge_ask_paths(git, trial->top, CV_WORDS("ls-files", "-z"));
+    g_autoptr(GPtrArray) paths = intersect(trial->lent, tracked);
+    g_autoptr(GPtrArray) skipped = g_ptr_array_new();
+
+    for (guint i = 0; i < paths->len; i++) {
+        if (!g_regex_match_simple(lint_staged_pattern, paths->pdata[i], G_REGEX_RAW, 0))
+            g_ptr_array_add(skipped, paths->pdata[i]);
+    }
+    if (paths->len == 0)
+        return;
+    cv_git_feed(git, trial->top, paths,
+                CV_WORDS("update-index", "--assume-unchanged", "-z", "--stdin"));
+    cv_git_feed(git, trial->top, skipped,
+                CV_WORDS("update-index", "--skip-worktree", "-z", "--stdin"));
+}
+
+static void install_hooks(CvGit *git, const CvHookFiles *hooks, Trial *trial, const char *candidate)
+{
+    g_autoptr(GHashTable) changed = cv_merge_ask_staged(git, trial->top, "HEAD");
+
+    trial->hooks_folder = cv_hook_files_install(git, hooks, trial->top, changed, trial->lent);
+    reset_lent(git, trial, "HEAD");
+    hide_lent(git, trial);
+    stage_proposals(git, trial, candidate);
+}
+
 static void run_hook(CvGit *git, const Trial *trial, const char *name, const char *message_file,
                      const char *source)
 {
-    g_autofree char *folder = cv_hook_files_install(git, trial->hooks, trial->top, trial->borrowed);
-    g_autofree char *setting = g_strconcat("core.hooksPath=", folder, NULL);
-    g_autofree char *file = g_build_filename(folder, name, NULL);
+    g_autofree char *setting = g_strconcat("core.hooksPath=", trial->hooks_folder, NULL);
+    g_autofree char *file = g_build_filename(trial->hooks_folder, name, NULL);
 
-    if (access(file, X_OK) != 0)
+    if (git->error || access(file, X_OK) != 0)
         return;
-
-    g_autoptr(GHashTable) tracked = cv_merge_ask_paths(git, trial->top, CV_WORDS("ls-files", "-z"));
-    g_autoptr(GPtrArray) hidden = intersect(trial->borrowed, tracked);
-
-    cv_git_feed(git, trial->top, hidden,
-                CV_WORDS("update-index", "--assume-unchanged", "-z", "--stdin"));
 
     g_autofree char *output = cv_git_run_plain(
         git, trial->top, CV_WORDS("-c", setting, "hook", "run", name, "--", message_file, source));
@@ -128,19 +197,6 @@ static void run_hook(CvGit *git, const Trial *trial, const char *name, const cha
         g_prefix_error(&git->error, "the repository's %s hook could not judge it: ", name);
     else if (git->exit_code != 0)
         refuse(git, name, output);
-}
-
-/* Returns the owned tree that the hooks have left staged, without the files lent to them. */
-static char *read_staged_tree(CvGit *git, const Trial *trial, const char *candidate)
-{
-    g_autoptr(GHashTable) changed = cv_merge_ask_staged(git, trial->top, candidate);
-    g_autoptr(GPtrArray) paths = intersect(trial->borrowed, changed);
-
-    if (paths->len > 0)
-        cv_git_feed(git, trial->top, paths,
-                    CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul",
-                             candidate));
-    return cv_git_ask(git, trial->top, CV_WORDS("write-tree"));
 }
 
 static char *judge(CvGit *git, const Trial *trial, const char *git_folder, const char *candidate)
@@ -157,8 +213,9 @@ static char *judge(CvGit *git, const Trial *trial, const char *git_folder, const
     run_hook(git, trial, "pre-commit", NULL, NULL);
     run_hook(git, trial, "prepare-commit-msg", message_file, "message");
     run_hook(git, trial, "commit-msg", message_file, NULL);
+    reset_lent(git, trial, candidate);
 
-    g_autofree char *tree = read_staged_tree(git, trial, candidate);
+    g_autofree char *tree = cv_git_ask(git, trial->top, CV_WORDS("write-tree"));
 
     if (!git->error)
         g_file_get_contents(message_file, &message, NULL, &git->error);
@@ -171,17 +228,19 @@ char *cv_merge_run_hooks(CvGit *git, const CvHookFiles *hooks, const char *top,
     g_autofree char *name = g_path_get_basename(top);
     g_autofree char *trial_top = g_build_filename(scratch, "files", name, NULL);
     g_autofree char *git_folder = g_build_filename(scratch, "git", NULL);
-    g_autoptr(GHashTable) borrowed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Trial trial = {hooks, trial_top, borrowed};
+    g_autoptr(GHashTable) lent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Trial trial = {.top = trial_top, .lent = lent};
     CvGit tidying = {0};
 
     cv_git_erase(git, scratch);
     make_checkout(git, top, trial_top, git_folder, candidate);
+    install_hooks(git, hooks, &trial, candidate);
     link_dependencies(git, top, &trial);
 
     char *commit = judge(git, &trial, git_folder, candidate);
 
     cv_git_erase(&tidying, scratch);
     g_clear_error(&tidying.error);
+    g_free(trial.hooks_folder);
     return commit;
 }
