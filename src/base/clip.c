@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/redaction.h"
 #include "base/text.h"
 
 enum {
@@ -11,8 +12,9 @@ enum {
 
 struct CvClip {
     GString *head;
-    GString *tail; /* up to twice `half`, so that trimming it is rare */
-    size_t half;
+    GString *tail; /* up to twice `reach`, so that trimming it is rare */
+    size_t half;   /* what is shown of either end */
+    size_t reach;  /* what is kept of it, to find a credential that a cut would split */
     uint64_t total;
     const CvSecrets *secrets; /* or NULL */
     GString *pending;         /* what may be the start of a key */
@@ -27,18 +29,19 @@ CvClip *cv_clip_new(size_t max_bytes, const CvSecrets *secrets)
                      .half = (max_bytes - MARKER_BYTES) / 2,
                      .secrets = secrets,
                      .pending = g_string_new(NULL)};
+    clip->reach = clip->half + CV_LONGEST_CREDENTIAL_BYTES;
     return clip;
 }
 
 static void keep(CvClip *clip, const char *bytes, size_t length)
 {
-    size_t for_head = MIN(length, clip->half - clip->head->len);
+    size_t for_head = MIN(length, clip->reach - clip->head->len);
 
     clip->total += length;
     g_string_append_len(clip->head, bytes, (gssize)for_head);
     g_string_append_len(clip->tail, bytes + for_head, (gssize)(length - for_head));
-    if (clip->tail->len > 2 * clip->half)
-        g_string_erase(clip->tail, 0, (gssize)(clip->tail->len - clip->half));
+    if (clip->tail->len > 2 * clip->reach)
+        g_string_erase(clip->tail, 0, (gssize)(clip->tail->len - clip->reach));
 }
 
 void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
@@ -50,40 +53,49 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
     g_string_erase(pending, 0, (gssize)ready);
 }
 
-/* Each bad byte grows to three when it is repaired, so either end may have to be cut again. */
-static void append_head(GString *out, const CvClip *clip)
+/* Part of a credential would no longer look like one. Returns the one that `offset` is in, or an
+ * empty span there. */
+static CvSpan credential_at(const GString *bytes, size_t offset)
 {
-    g_autofree char *valid = g_utf8_make_valid(clip->head->str, (gssize)clip->half);
+    g_autoptr(GArray) spans = cv_spans_new();
 
-    g_string_append_len(out, valid, (gssize)cv_text_fit(valid, strlen(valid), clip->half));
+    cv_redaction_find(bytes->str, bytes->len, spans);
+
+    const CvSpan *split = cv_spans_overlapping(spans, offset, offset);
+
+    return split ? *split : (CvSpan){.start = offset, .end = offset};
 }
 
-static void append_tail(GString *out, const CvClip *clip)
+/* Each bad byte grows to three when it is repaired, so an end is cut after that. Returns the owned
+ * repaired text. */
+static GString *repaired(const GString *bytes)
 {
-    const char *start = clip->tail->str + clip->tail->len - clip->half;
-    g_autofree char *valid = g_utf8_make_valid(start, (gssize)clip->half);
-    size_t length = strlen(valid);
+    g_autofree char *valid = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
 
-    g_string_append(out, valid + cv_text_fit(valid, length, length - clip->half));
+    return g_string_new(valid);
 }
 
 char *cv_clip_text(CvClip *clip)
 {
     keep(clip, clip->pending->str, clip->pending->len);
     g_string_truncate(clip->pending, 0);
-    if (clip->total <= 2 * clip->half) {
-        g_autoptr(GString) whole = g_string_new_len(clip->head->str, (gssize)clip->head->len);
+    if (clip->total == clip->head->len + clip->tail->len)
+        g_string_prepend_len(clip->tail, clip->head->str, (gssize)clip->head->len);
 
-        g_string_append_len(whole, clip->tail->str, (gssize)clip->tail->len);
-        return g_utf8_make_valid(whole->str, (gssize)whole->len);
-    }
+    g_autoptr(GString) tail = repaired(clip->tail);
 
-    GString *text = g_string_new(NULL);
+    if (clip->total <= 2 * clip->half)
+        return g_string_free(g_steal_pointer(&tail), FALSE);
 
-    append_head(text, clip);
-    g_string_append_printf(text, "\n[... %" PRIu64 " of %" PRIu64 " bytes left out ...]\n",
-                           clip->total - 2 * clip->half, clip->total);
-    append_tail(text, clip);
+    GString *text = repaired(clip->head);
+    size_t head_end = credential_at(text, cv_text_fit(text->str, text->len, clip->half)).start;
+    size_t tail_start =
+        credential_at(tail, cv_text_fit(tail->str, tail->len, tail->len - clip->half)).end;
+    uint64_t shown = MIN(head_end + tail->len - tail_start, 2 * clip->half);
+
+    g_string_truncate(text, head_end);
+    g_string_append_printf(text, "\n[... %" PRIu64 " of %" PRIu64 " bytes left out ...]\n%s",
+                           clip->total - shown, clip->total, tail->str + tail_start);
     return g_string_free(text, FALSE);
 }
 

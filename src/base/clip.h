@@ -10,7 +10,7 @@ typedef struct CvClip CvClip;
 /* Returns an owned buffer whose text, if the stream is valid UTF-8, has at most `max_bytes`. That
  * must be more than the 80 that are kept for the line in the middle. `secrets` is NULL, or borrowed
  * as long as the buffer: they are masked before anything is cut, as a cut could leave half of a
- * key. */
+ * key. What only looks like a credential is kept whole or left out whole. */
 CvClip *cv_clip_new(size_t max_bytes, const CvSecrets *secrets);
 
 void cv_clip_append(CvClip *clip, const char *bytes, size_t length);

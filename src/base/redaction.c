@@ -1,6 +1,5 @@
 #include "base/redaction.h"
 
-#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -10,12 +9,13 @@ enum {
     SHORTEST_KEY_RUN = 16,
 };
 
-/* None can match a quote, or begin or end inside an escape of JSON. All but the first are one
+/* None can match a quote, or begin or end inside an escape of JSON. All but the first two are one
  * token, as may_hold_one sees it. */
 static const char pattern[] =
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
     "(?:[A-Za-z0-9+/=:,\\s]++|\\\\[nrt/]|-(?!----))*+"
     "(?:-----END [A-Z ]{11,40}-----)?"
+    "|-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"     /* see start_of_key_lines */
     "|gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\\w{22,}+"     /* GitHub */
     "|gl(?:pat|ptt|rt|dt)-[\\w-]{20,}+"                     /* GitLab */
     "|(?:AKIA|ASIA)[A-Z0-9]{16}\\b"                         /* AWS */
@@ -40,36 +40,43 @@ static GRegex *compiled(void)
 }
 
 /* A letter after a backslash does not count: in JSON, a line starts after the n of "\n". */
-static bool starts_word(const char *text, int at)
+static bool starts_word(const char *bytes, size_t at)
 {
-    return at == 0 || !g_ascii_isalnum(text[at - 1]) || (at > 1 && text[at - 2] == '\\');
+    return at == 0 || !g_ascii_isalnum(bytes[at - 1]) || (at > 1 && bytes[at - 2] == '\\');
+}
+
+static bool is_base64(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
 }
 
 /* Source code that only names the header of a key holds none. */
-static bool is_bare_header(const char *match)
+static bool is_bare_header(const char *match, size_t length)
 {
-    size_t longest = 0;
     size_t current = 0;
 
-    for (const char *at = match; *at; at++) {
-        current = g_ascii_isalnum(*at) || *at == '+' || *at == '/' ? current + 1 : 0;
-        longest = MAX(longest, current);
-    }
-    return *match == '-' && longest < SHORTEST_KEY_RUN;
+    for (size_t i = 0; i < length && current < SHORTEST_KEY_RUN; i++)
+        current = is_base64(match[i]) ? current + 1 : 0;
+    return current < SHORTEST_KEY_RUN;
 }
 
-static gboolean replace(const GMatchInfo *match, GString *out, void *has_replaced)
+/* A key may have lost its first line, as in the output of `tail`. Returns where the lines of base64
+ * above its last line, which is at `footer`, begin. */
+static size_t start_of_key_lines(const char *bytes, size_t floor, size_t footer)
 {
-    g_autofree char *found = g_match_info_fetch(match, 0);
-    int start = 0;
+    size_t start = footer;
 
-    g_match_info_fetch_pos(match, 0, &start, NULL);
+    for (size_t at = footer; at > floor && bytes[at - 1] == '\n'; start = at) {
+        at -= at - 1 > floor && bytes[at - 2] == '\r' ? 2 : 1;
 
-    bool is_secret = starts_word(g_match_info_get_string(match), start) && !is_bare_header(found);
+        size_t end = at;
 
-    g_string_append(out, is_secret ? CV_REDACTED : found);
-    *(bool *)has_replaced |= is_secret;
-    return FALSE;
+        while (at > floor && is_base64(bytes[at - 1]))
+            at--;
+        if (at == end || (at > floor && bytes[at - 1] != '\n'))
+            break;
+    }
+    return start;
 }
 
 /* The range holds the digits and "-./:". */
@@ -79,32 +86,58 @@ static bool is_token_byte(char byte)
 }
 
 /* The pattern costs a hundred instructions a byte, so it is first tried on long tokens alone. */
-static bool may_hold_one(const char *text)
+static bool may_hold_one(const char *bytes, size_t length)
 {
     g_autoptr(GString) tokens = g_string_new(NULL);
 
-    while (*text) {
-        const char *end = text;
-
-        while (is_token_byte(*end))
+    for (size_t start = 0, end = 0; start < length; start = ++end) {
+        while (end < length && is_token_byte(bytes[end]))
             end++;
-        if (end - text >= SHORTEST_TOKEN)
-            g_string_append_c(g_string_append_len(tokens, text, end - text), ' ');
-        text = *end ? end + 1 : end;
+        if (end - start >= SHORTEST_TOKEN)
+            g_string_append_c(g_string_append_len(tokens, bytes + start, (gssize)(end - start)),
+                              ' ');
     }
-    return tokens->len > 0 &&
-           (strstr(tokens->str, "-----BEGIN") || g_regex_match(compiled(), tokens->str, 0, NULL));
+    return memmem(bytes, length, "PRIVATE KEY", strlen("PRIVATE KEY")) ||
+           (tokens->len > 0 && g_regex_match(compiled(), tokens->str, 0, NULL));
+}
+
+void cv_redaction_find(const char *bytes, size_t length, GArray *spans)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    size_t floor = 0;
+
+    if (!may_hold_one(bytes, length))
+        return;
+    g_regex_match_full(compiled(), bytes, (gssize)length, 0, 0, &match, NULL);
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        int first = 0;
+        int end = 0;
+
+        g_match_info_fetch_pos(match, 0, &first, &end);
+
+        size_t start = (size_t)first;
+        bool is_footer = strncmp(bytes + start, "-----END", strlen("-----END")) == 0;
+
+        if (is_footer)
+            start = start_of_key_lines(bytes, floor, start);
+        floor = (size_t)end;
+        if (starts_word(bytes, start) &&
+            !(bytes[first] == '-' && is_bare_header(bytes + start, floor - start)))
+            cv_spans_add(spans, start, floor, CV_REDACTED);
+    }
 }
 
 char *cv_redact(const char *text)
 {
-    bool has_replaced = false;
+    size_t length = strlen(text);
+    g_autoptr(GArray) spans = cv_spans_new();
 
-    if (!may_hold_one(text))
+    cv_redaction_find(text, length, spans);
+    if (spans->len == 0)
         return NULL;
 
-    g_autofree char *result =
-        g_regex_replace_eval(compiled(), text, -1, 0, 0, replace, &has_replaced, NULL);
+    GString *redacted = g_string_new(NULL);
 
-    return has_replaced ? g_steal_pointer(&result) : NULL;
+    cv_spans_append_masked(redacted, spans, text, 0, length);
+    return g_string_free(redacted, FALSE);
 }

@@ -1,7 +1,17 @@
 /* Finds credentials by their look: tokens with a known prefix, JWTs and private keys. */
 #pragma once
 
+#include "base/span.h"
+
 #define CV_REDACTED "[REDACTED]"
+
+enum {
+    /* Code that cuts text looks this far past the cut, so that it splits no credential. */
+    CV_LONGEST_CREDENTIAL_BYTES = 32 * 1024
+};
+
+/* Adds each one in `bytes`, which may be any, to `spans` in order. */
+void cv_redaction_find(const char *bytes, size_t length, GArray *spans);
 
 /* Returns an owned copy with each one replaced, or NULL if there is none. Valid JSON stays so. */
 char *cv_redact(const char *text);

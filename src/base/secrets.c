@@ -1,8 +1,10 @@
 #include "base/secrets.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/names.h"
+#include "base/redaction.h"
 
 enum {
     MIN_SECRET_BYTES = 8
@@ -10,11 +12,12 @@ enum {
 
 struct CvSecrets {
     GPtrArray *values; /* longest first, in case one holds another */
+    atomic_bool has_masked;
 };
 
 CvSecrets *cv_secrets_new(void)
 {
-    CvSecrets *secrets = g_new(CvSecrets, 1);
+    CvSecrets *secrets = g_new0(CvSecrets, 1);
 
     secrets->values = g_ptr_array_new_with_free_func(g_free);
     return secrets;
@@ -35,13 +38,28 @@ void cv_secrets_add(CvSecrets *secrets, const char *value)
     g_ptr_array_sort(secrets->values, longest_first);
 }
 
-static void mask_one(GString *text, const char *secret)
+void cv_secrets_note_masking(const CvSecrets *secrets)
+{
+    ((CvSecrets *)secrets)->has_masked = true;
+}
+
+const char *cv_secrets_mask_in(const CvSecrets *secrets, const char *text)
+{
+    if (!secrets->has_masked)
+        return NULL;
+    if (strstr(text, CV_REDACTED))
+        return CV_REDACTED;
+    return strstr(text, CV_SECRET_MASK) ? CV_SECRET_MASK : NULL;
+}
+
+static void mask_one(const CvSecrets *secrets, GString *text, const char *secret)
 {
     size_t length = strlen(secret);
     const char *found = memmem(text->str, text->len, secret, length);
 
     if (!found)
         return;
+    cv_secrets_note_masking(secrets);
 
     g_autoptr(GString) masked = g_string_sized_new(text->len);
     const char *rest = text->str;
@@ -74,7 +92,7 @@ size_t cv_secrets_mask_pending(const CvSecrets *secrets, GString *pending)
     size_t held = 0;
 
     for (guint i = 0; i < secrets->values->len; i++)
-        mask_one(pending, secrets->values->pdata[i]);
+        mask_one(secrets, pending, secrets->values->pdata[i]);
     for (guint i = 0; i < secrets->values->len; i++) {
         size_t open = open_prefix_length(pending, secrets->values->pdata[i]);
 
@@ -89,6 +107,38 @@ char *cv_secrets_mask(const CvSecrets *secrets, const char *text)
 
     cv_secrets_mask_pending(secrets, masked);
     return g_string_free(masked, FALSE);
+}
+
+char *cv_secrets_scrub(const CvSecrets *secrets, const char *text, bool redacts)
+{
+    g_autofree char *masked = cv_secrets_mask(secrets, text);
+    char *redacted = redacts ? cv_redact(masked) : NULL;
+
+    if (!redacted)
+        return g_steal_pointer(&masked);
+    cv_secrets_note_masking(secrets);
+    return redacted;
+}
+
+void cv_secrets_find(const CvSecrets *secrets, const char *bytes, size_t length, bool redacts,
+                     GArray *spans)
+{
+    guint before = spans->len;
+
+    for (guint i = 0; i < secrets->values->len; i++) {
+        const char *secret = secrets->values->pdata[i];
+        size_t size = strlen(secret);
+        size_t end = 0;
+
+        for (const char *found; (found = memmem(bytes + end, length - end, secret, size));) {
+            end = (size_t)(found - bytes) + size;
+            cv_spans_add(spans, end - size, end, CV_SECRET_MASK);
+        }
+    }
+    if (redacts)
+        cv_redaction_find(bytes, length, spans);
+    if (spans->len > before)
+        cv_secrets_note_masking(secrets);
 }
 
 void cv_secrets_free(CvSecrets *secrets)

@@ -1,7 +1,9 @@
 /* Keeps the values of API keys out of results, events and records. */
 #pragma once
 
-#include <glib.h>
+#include <stdbool.h>
+
+#include "base/span.h"
 
 #define CV_SECRET_MASK "[redacted]"
 
@@ -21,5 +23,18 @@ char *cv_secrets_mask(const CvSecrets *secrets, const char *text);
  * it masks in place and returns how many leading bytes are safe to pass on and erase. The rest
  * might begin a secret; it is safe once the stream has ended. `pending` may hold any bytes. */
 size_t cv_secrets_mask_pending(const CvSecrets *secrets, GString *pending);
+
+/* As cv_secrets_mask. With `redacts`, what only looks like a credential is replaced too. */
+char *cv_secrets_scrub(const CvSecrets *secrets, const char *text, bool redacts);
+
+/* Adds to `spans` what cv_secrets_scrub would replace in `bytes`, which may be any. */
+void cv_secrets_find(const CvSecrets *secrets, const char *bytes, size_t length, bool redacts,
+                     GArray *spans);
+
+/* Notes that text may hold a mask that was put there elsewhere, as by an earlier process. */
+void cv_secrets_note_masking(const CvSecrets *secrets);
+
+/* The static mask that `text` holds, or NULL. While nothing has been masked, one is plain text. */
+const char *cv_secrets_mask_in(const CvSecrets *secrets, const char *text);
 
 void cv_secrets_free(CvSecrets *secrets);

@@ -51,22 +51,6 @@ void cv_message_unref(CvMessage *message)
     g_rc_box_release_full(message, clear);
 }
 
-static void clear_image(void *data)
-{
-    CvImage *image = data;
-
-    g_free(image->media_type);
-    g_free(image->base64);
-}
-
-GArray *cv_images_new(void)
-{
-    GArray *images = g_array_new(FALSE, FALSE, sizeof(CvImage));
-
-    g_array_set_clear_func(images, clear_image);
-    return images;
-}
-
 size_t cv_message_bytes(const CvMessage *message)
 {
     size_t bytes = strlen(message->text);

@@ -7,6 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "core/image.h"
+
 typedef enum {
     CV_ROLE_USER,
     CV_ROLE_NOTICE, /* covey's report of finished tasks; a model sees it in the user's role */
@@ -18,16 +20,11 @@ typedef struct {
     char *id;
     char *name;
     char *arguments; /* as the model wrote them, so not always JSON */
-    /* The same with keys left in, if there were any; else NULL. Only for running the call: a dummy
-     * key can be a word that belongs in a file. */
+    /* The same with no masks, if there are any; else NULL. Only for running the call: the model
+     * never saw a real secret, so what it wrote is a dummy, as for a test. */
     char *unmasked;
     bool is_sound; /* `arguments` is known to be a JSON object that needs no repair */
 } CvToolCall;
-
-typedef struct {
-    char *media_type; /* "image/png" */
-    char *base64;
-} CvImage;
 
 typedef struct {
     CvRole role;
@@ -54,9 +51,6 @@ CvMessage *cv_message_with_text(const CvMessage *message, char *text);
 
 CvMessage *cv_message_ref(CvMessage *message);
 void cv_message_unref(CvMessage *message);
-
-/* Returns an owned, empty array of CvImage, which owns their strings. */
-GArray *cv_images_new(void);
 
 /* The size of its text and calls. */
 size_t cv_message_bytes(const CvMessage *message);

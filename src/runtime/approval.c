@@ -46,7 +46,6 @@ static char *advise(const CvApproval *approval)
 /* With no `cause`, all that it lacks is approval. */
 static void note_denial(const CvApproval *approval, const char *cause)
 {
-    const CvSecrets *secrets = approval->task->tree->tools.secrets;
     g_autofree char *arguments = cv_json_dump(approval->action.arguments);
     g_autofree char *flags =
         cause ? NULL
@@ -55,10 +54,10 @@ static void note_denial(const CvApproval *approval, const char *cause)
 
     if (!cause && !flags)
         cause = "the lack of a rule for it, and no short rule would allow only this call";
-    denial->tool = cv_secrets_mask(secrets, approval->action.tool);
-    denial->arguments = cv_secrets_mask(secrets, arguments);
-    denial->cause = cause ? cv_secrets_mask(secrets, cause) : NULL;
-    denial->flags = flags ? cv_secrets_mask(secrets, flags) : NULL;
+    denial->tool = cv_task_scrub(approval->task, approval->action.tool);
+    denial->arguments = cv_task_scrub(approval->task, arguments);
+    denial->cause = cause ? cv_task_scrub(approval->task, cause) : NULL;
+    denial->flags = flags ? cv_task_scrub(approval->task, flags) : NULL;
     cv_task_note_denial(approval->task, denial);
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/conversation.h"
 
-#include "base/redaction.h"
+#include <string.h>
+
 #include "base/text.h"
 #include "runtime/history_limits.h"
 #include "runtime/task_progress.h"
@@ -25,29 +26,15 @@ void cv_conversation_prompt(CvConversation *conversation, char *text)
     cv_conversation_add(conversation, message);
 }
 
-static bool redact_in_place(char **text)
-{
-    char *redacted = *text ? cv_redact(*text) : NULL;
-
-    if (!redacted)
-        return false;
-    g_free(*text);
-    *text = redacted;
-    return true;
-}
-
-/* This changes what a tool does, so it must not go unsaid. */
-static void redact_calls(CvTask *task, CvMessage *message)
+/* Only the record changes: the call runs as the model wrote it. */
+static void redact_calls(const CvTask *task, CvMessage *message)
 {
     for (CvToolCall *call = message->calls; call < message->calls + message->call_count; call++) {
-        redact_in_place(&call->unmasked);
-        if (redact_in_place(&call->arguments)) {
-            g_autofree char *remark = g_strdup_printf(
-                "a credential in a call of %s became " CV_REDACTED " (see redact_secrets)",
-                call->name);
+        g_autofree char *written = call->arguments;
 
-            cv_task_note_remark(task, remark);
-        }
+        call->arguments = cv_task_scrub(task, written);
+        if (!call->unmasked && strcmp(call->arguments, written) != 0)
+            call->unmasked = g_steal_pointer(&written);
     }
 }
 

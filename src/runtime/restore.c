@@ -158,6 +158,7 @@ static void restore_reading(CvTask *task, CvTrace *trace, const char *text)
 
 static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
 {
+    cv_secrets_note_masking(task->tree->tools.secrets);
     g_clear_pointer(&task->unread_text, g_free);
     trace->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
     if (message->role == CV_ROLE_USER && !message->is_implicit)

@@ -2,7 +2,6 @@
 
 #include "base/environment.h"
 #include "base/error.h"
-#include "base/redaction.h"
 #include "config/limits.h"
 #include "harness/drivers.h"
 #include "harness/keys.h"
@@ -95,9 +94,8 @@ static void add_named_keys(const CvNode *entries, CvSecrets *secrets)
 static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     g_autofree char *prompt = cv_system_prompt_make(setup, diagnostics);
-    char *redacted = agent->redacts ? cv_redact(prompt) : NULL;
 
-    agent->system_prompt = redacted ? redacted : g_steal_pointer(&prompt);
+    agent->system_prompt = cv_secrets_scrub(setup->secrets, prompt, agent->redacts);
     if (agent->lineup)
         cv_lineup_prepare(agent->lineup, diagnostics);
     cv_toolbox_prepare(agent->toolbox, *setup, diagnostics);

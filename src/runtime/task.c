@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 
-#include "base/redaction.h"
 #include "base/text.h"
 #include "core/value_codec.h"
 #include "runtime/answer.h"
@@ -464,10 +463,7 @@ bool cv_task_is_working(const CvTask *task)
 
 char *cv_task_scrub(const CvTask *task, const char *text)
 {
-    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, text);
-    char *redacted = task->agent->redacts ? cv_redact(masked) : NULL;
-
-    return redacted ? redacted : g_steal_pointer(&masked);
+    return cv_secrets_scrub(task->tree->tools.secrets, text, task->agent->redacts);
 }
 
 /* The tasks below one that has spent a budget have spent it too, and say so. */

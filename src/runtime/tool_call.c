@@ -11,6 +11,10 @@
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
 
+static const char masked_call_note[] =
+    "\n[This call ran as you wrote it. Text in it looks like a secret, so from now on you see a "
+    "mask in its place.]";
+
 static CvTask *task_of(const CvCall *call)
 {
     return call->invocation.caller;
@@ -48,10 +52,33 @@ static bool parse_arguments(CvInvocation *invocation, const char *text)
     return !error;
 }
 
+static bool has_effects(const CvTool *tool)
+{
+    return tool->access != CV_ACCESS_READ && tool->access != CV_ACCESS_DELEGATE;
+}
+
+/* A command or a server could put the mask in the place of the secret that it stands for. */
+static bool check_no_mask(CvInvocation *invocation, const char *arguments)
+{
+    const char *mask = has_effects(invocation->tool) && !invocation->tool->handles_masks
+                           ? cv_secrets_mask_in(invocation->context->secrets, arguments)
+                           : NULL;
+
+    if (mask)
+        cv_invocation_fail(invocation,
+                           "Not run: %s stands for a secret that you cannot see, and this call "
+                           "would use those letters in its place. Change only the text around a "
+                           "secret, or have a command read it from where it is. If you mean the "
+                           "word itself, spell it another way.",
+                           mask);
+    return !mask;
+}
+
 static void check(CvCall *call)
 {
     CvInvocation *invocation = &call->invocation;
     const CvToolCall *request = call->request;
+    const char *written = request->unmasked ? request->unmasked : request->arguments;
     g_autoptr(GError) error = NULL;
 
     if (call->is_incomplete) {
@@ -60,8 +87,7 @@ static void check(CvCall *call)
     } else if (!invocation->tool &&
                !cv_toolbox_bind(task_of(call)->agent->toolbox, request->name, invocation, &error)) {
         cv_invocation_fail(invocation, "%s", error->message);
-    } else if (parse_arguments(invocation,
-                               request->unmasked ? request->unmasked : request->arguments)) {
+    } else if (parse_arguments(invocation, written) && check_no_mask(invocation, written)) {
         cv_approval_prepare(&call->approval, invocation->tool->name, invocation->arguments);
     }
 }
@@ -153,6 +179,8 @@ static void review_result(CvCall *call)
 
     replace_output(call, g_utf8_make_valid(invocation->output, -1));
     replace_output(call, cv_task_scrub(task, invocation->output));
+    if (call->has_run && call->request->unmasked && has_effects(invocation->tool))
+        replace_output(call, g_strconcat(invocation->output, masked_call_note, NULL));
     call->state = CV_CALL_AWAITING_RESULT_HOOKS;
     cv_task_consult(
         task, (CvConsultation){stage, call->request->name, &call->approval.outcome, &call->step},
@@ -271,6 +299,7 @@ void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index)
         .invocation = {.context = task->tools,
                        .caller = task,
                        .call_id = request->id,
+                       .redacts = task->agent->redacts,
                        .wake = &call->step},
         .approval = {.task = task, .wake = &call->step, .call_id = request->id},
     };

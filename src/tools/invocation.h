@@ -49,6 +49,7 @@ struct CvInvocation {
     const CvToolContext *context;
     CvTask *caller; /* opaque to all but the runtime's own tools */
     const char *call_id;
+    bool redacts;                 /* the caller is not shown what looks like a credential */
     CvSoon *wake;                 /* scheduled when a step has ended */
     const json_t *known_versions; /* or NULL; see filesystem/versions.h */
 

@@ -27,6 +27,7 @@ typedef struct {
     bool is_polling;      /* repeating it is no sign of a loop */
     bool is_resumable;    /* started again after a crash, it picks up where it was */
     bool fits_own_result; /* to its caller's context, so CV_MAX_RESULT_BYTES does not apply */
+    bool handles_masks;   /* it sees to it that no mask in its arguments replaces a secret */
 
     /* Of a server's tool, and else NULL. */
     const char *original_name;

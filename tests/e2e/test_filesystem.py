@@ -48,10 +48,12 @@ def test_read_file_gives_a_whole_file_or_some_lines(root):
 
 
 def read_pages(root, path):
+    note = re.compile(r"(?:\[.*line=(\d+)|\n\[.*line=(\d+) and column=(\d+))\.\]\Z")
     pages = [root.call("read_file", path=path)]
-    while more := re.search(r"\[.*line=(\d+)\.\]\Z", pages[-1]):
+    while more := note.search(pages[-1]):
         pages[-1] = pages[-1][: more.start()]
-        pages.append(root.call("read_file", path=path, line=int(more[1])))
+        place = {"line": int(more[1] or more[2]), "column": int(more[3] or 1)}
+        pages.append(root.call("read_file", path=path, **place))
     return pages
 
 
@@ -69,13 +71,13 @@ def test_a_long_file_comes_in_pages_that_lose_nothing(root, project, saved, show
     assert max(len(page.encode()) for page in pages) <= 50 * 1024
 
 
-def test_a_line_that_is_cut_ends_in_no_part_of_a_key_or_a_character(root, project):
+def test_a_long_line_comes_in_pages_that_split_no_key_or_character(root, project):
     for shift in range(8):
         (project / "line.txt").write_text("-" * shift + f"{KEYS['openai']}한글" * 3000 + "\nnext")
-        first, second = read_pages(root, "line.txt")
-        assert re.fullmatch(r"-*(\[redacted\]|한|글)+", first.split("\n")[0])
-        assert first.endswith("\n[The rest of line 1 is left out.]\n")
-        assert second == "next"
+        pages = read_pages(root, "line.txt")
+        assert len(pages) > 1
+        assert "".join(pages) == "-" * shift + "[redacted]한글" * 3000 + "\nnext"
+    assert "ends before column 9" in root.call("read_file", path="line.txt", line=2, column=9)
 
 
 def test_what_cannot_be_read_is_explained(root, project):
@@ -157,7 +159,24 @@ def test_search_finds_text_or_a_pattern_and_honours_exclusions(root):
 def test_search_sees_past_a_byte_order_mark(root, project):
     (project / "marked.txt").write_text("\ufeffusing System;\r\n", newline="")
     found = root.call("search_files_content", path=".", query="^using.*;$", is_regex=True)
-    assert found == "marked.txt:1:1: using System;\n"
+    assert found == "marked.txt:1:1: using System;\n[Skipped 1 path that git ignores: build]\n"
+
+
+def test_search_says_what_it_skipped(root, project):
+    (project.parent / "elsewhere").mkdir()
+    (project.parent / "elsewhere/file").write_text("needle")
+    (project / "vendor").symlink_to("../elsewhere")
+    (project / "build/file").write_text("needle")
+    for number in range(7):
+        (project / f"{number}.o").write_bytes(b"needle\0")
+    assert root.call("search_files_content", path=".", query="needle").splitlines() == [
+        "No results found",
+        "[Skipped 1 path that git ignores: build]",
+        "[Skipped 1 link that you can search by name: vendor]",
+        "[Skipped 7 files of binary data: 0.o, 1.o, 2.o, 3.o, 4.o, …]",
+    ]
+    for path in ("vendor", "build"):
+        assert "file:1:1: needle" in root.call("search_files_content", path=path, query="needle")
 
 
 def test_write_file_makes_directories_and_keeps_a_files_mode(root, project):
@@ -270,10 +289,11 @@ def test_a_walk_says_what_it_could_not_read(covey, project, mode, cause):
     team = solo({"type": "filesystem", "deny_list": ["top/denied"]})
     root = start_bound_by_modes(covey, team).root
 
-    note = f"[Skipped 1 unreadable path. The first: {cause}: Permission denied]\n"
+    denied = "[Skipped 1 path that you may not read.]\n"
+    note = f"{denied}[Skipped 1 unreadable path. The first: {cause}: Permission denied]\n"
     search = {"path": "top", "query": "needle"}
     assert root.call("search_files_content", **search) == f"No results found\n{note}"
     assert root.call("directory_tree", path="top") == f"locked/\n{note}"
-    assert root.call("list_directory", path="top") == "DIR  locked\n"
+    assert root.call("list_directory", path="top") == f"DIR  locked\n{denied}"
     excluding = root.call("search_files_content", **search, excludePatterns=["locked"])
-    assert excluding == "No results found\n"
+    assert excluding == f"No results found\n{denied}"

@@ -95,4 +95,8 @@ def test_the_nearest_agentsignore_hides_and_protects_what_it_lists(covey, projec
     assert "project's .agentsignore" in root.call("write_file", path="new.key", content="")
     assert root.call("read_file", path="public.key") == "content"
     found = root.call("search_files_content", path=".", query="content")
-    assert [line.split(":")[0] for line in found.splitlines()] == ["public.key"]
+    assert found.splitlines()[:2] == [
+        "public.key:1:1: content",
+        "[Skipped 3 paths that you may not read.]",
+    ]
+    assert "private" not in found

@@ -3,12 +3,10 @@
 import json
 
 import pytest
-from support.messages import shell, write
+from support.credentials import JWT, KEY_LINE, PRIVATE_KEY, TOKEN
+from support.messages import call, shell, write
 from support.teams import solo
 
-# Put together here, so that no scanner takes this file for a leak.
-TOKEN = "ghp" + "_" + "a1B2" * 9
-PRIVATE_KEY = "-----BEGIN {0}-----\n{1}\n{1}\n-----END {0}-----".format("PRIVATE KEY", "Ab3/" * 16)
 SECRETS = [TOKEN, "AKIA" + "Q7" * 8, "xoxb" + "-12345-67890-abcdef", PRIVATE_KEY]
 
 
@@ -27,11 +25,47 @@ def test_text_that_only_resembles_a_credential_is_kept(covey, project):
     assert run.root.do(shell("cat file")) == text
 
 
-def test_a_changed_call_is_pointed_out(covey, project):
-    run = covey.start(solo("filesystem"), "--yolo")
-    run.root.do(write("file", f"token={TOKEN}"))
-    assert (project / "file").read_text() == "token=[REDACTED]"
-    assert "see redact_secrets" in run.event("warning")["message"]
+def test_a_call_runs_as_it_was_written_and_is_recorded_with_a_mask(covey, project):
+    run = covey.start(solo("filesystem", "shell"), "--yolo")
+    results = run.root.do_all([write("test.py", f"jwt = '{JWT}'"), shell(f"printf {JWT} > jwt")])
+    assert (project / "test.py").read_text() == f"jwt = '{JWT}'"
+    assert (project / "jwt").read_text() == JWT
+    assert all("ran as you wrote it" in result for result in results)
+    assert JWT not in run.conclude().stdout
+
+
+def test_a_denied_call_is_recorded_with_a_mask(covey):
+    run = covey.start(solo("shell"))
+    run.root.do(shell(f"login {JWT}"))
+    assert "login [REDACTED]" in run.conclude().stdout
+    assert JWT not in run.stdout + run.stderr
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_no_part_of_a_private_key_can_be_read_or_searched(covey, project, newline):
+    (project / "config").write_text(f"first\n{PRIVATE_KEY}\nlast\n", newline=newline)
+    root = covey.start(solo("filesystem", "shell"), "--yolo").root
+    for place in ({"line": 3}, {"line": 4}, {"line": 3, "column": 9}):
+        assert root.call("read_file", path="config", limit=1, **place) == f"[REDACTED]{newline}"
+    for query in ({"query": KEY_LINE[:6]}, {"query": "^Ab3", "is_regex": True}):
+        assert root.call("search_files_content", path=".", **query) == "No results found\n"
+    assert root.call("search_files_content", path=".", query="last") == "config:6:1: last\n"
+    assert root.do(shell("tail -n +3 config")) == f"[REDACTED]{newline}last{newline}"
+    guess = call("edit_file", path="config", edits=[{"oldText": "-----\nAb3", "newText": ""}])
+    assert "not found" in root.do(guess)
+
+
+def test_the_cut_of_a_long_result_splits_no_credential(covey, project, site):
+    root = covey.start(solo("shell", {"type": "fetch", "allow_private_ips": True}), "--yolo").root
+    for shift in (0, 13, 27):
+        text = "." * shift + f"{TOKEN}\n{PRIVATE_KEY}\n" * 900
+        (project / "log").write_text(text)
+        url = site.serve("/log", text, "text/plain")
+        printed = root.do(shell("cat log"))
+        assert "bytes left out" in printed
+        for result in (printed, root.call("fetch", urls=[url], offset=shift + 9)):
+            assert "a1B2" not in result
+            assert "Ab3/" not in result
 
 
 def test_it_can_be_turned_off(covey):

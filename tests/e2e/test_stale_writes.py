@@ -39,7 +39,7 @@ def test_the_second_writer_is_refused_until_it_reads_again(covey, notes):
 
 def test_content_decides_and_not_time(covey, notes):
     root = covey.start(solo("filesystem"), "--yolo").root
-    root.call("read_file", path="notes.txt", limit=1)
+    root.call("read_file", path="notes.txt")
     before = notes.stat()
     notes.write_text("one\nTWO\n")
     os.utime(notes, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -7,8 +7,6 @@
 enum {
     /* Nine letters and digits meet the rule of every API. */
     STAND_IN_LENGTH = 9,
-    /* Anthropic's limit, which is the lowest. */
-    MAX_IMAGE_BASE64_BYTES = 5 * 1024 * 1024,
 };
 
 json_t *cv_history_state(const CvRequestSettings *settings, const CvMessage *message)
@@ -56,9 +54,8 @@ static bool can_send(const CvRequestSettings *settings, const CvMessage *result,
     static const char *const types[] = {"image/png", "image/jpeg", "image/webp", NULL};
     const CvImage *image = &g_array_index(result->images, CvImage, index);
 
-    return settings->sees_images && !result->is_error && *image->base64 &&
-           g_strv_contains(types, image->media_type) &&
-           strlen(image->base64) <= MAX_IMAGE_BASE64_BYTES;
+    return settings->sees_images && !result->is_error &&
+           g_strv_contains(types, image->media_type) && cv_image_is_acceptable(image);
 }
 
 /* The answer is kept on the call: parsing every past call for every request would be most of the

@@ -10,10 +10,6 @@
 #include "base/work.h"
 #include "tools/filesystem/post_edit.h"
 
-enum {
-    MAX_WHOLE_FILE_BYTES = 16 * 1024 * 1024
-};
-
 /* Two tasks that edit one file must not each start from the same old content. */
 static GMutex change_lock;
 
@@ -120,5 +116,5 @@ GString *cv_file_job_read(const CvFileJob *job, const char *path, GError **error
 
     if (!stream)
         return NULL;
-    return cv_file_read_stream(stream, cv_file_job_name(job, path), MAX_WHOLE_FILE_BYTES, error);
+    return cv_file_read_stream(stream, cv_file_job_name(job, path), CV_MAX_WHOLE_FILE_BYTES, error);
 }

@@ -6,6 +6,10 @@
 
 #include "tools/invocation.h"
 
+enum {
+    CV_MAX_WHOLE_FILE_BYTES = 16 * 1024 * 1024
+};
+
 typedef struct CvFileJob CvFileJob;
 
 typedef struct {

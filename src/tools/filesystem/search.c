@@ -2,10 +2,12 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/text.h"
+#include "tools/filesystem/encoding.h"
 #include "tools/filesystem/ignore.h"
+#include "tools/filesystem/skipped.h"
 #include "tools/filesystem/tools.h"
+#include "tools/filesystem/view.h"
 #include "tools/filesystem/walk.h"
 
 enum {
@@ -17,7 +19,9 @@ typedef struct {
     const char *query;
     GRegex *regex; /* NULL to look for the query as it is */
     CvIgnore *excluded;
-    size_t unreadable;
+    CvSkipped links;
+    CvSkipped binaries;
+    CvSkipped unreadable;
     GError *error; /* the expression was too costly to match */
 } Search;
 
@@ -66,41 +70,48 @@ static void search_lines(CvFileJob *job, Search *search, const char *path, char 
     }
 }
 
-/* A binary file has no matches, and is no failure. */
 static bool search_file(CvFileJob *job, Search *search, const char *path, GError **error)
 {
     g_autoptr(GString) content = cv_file_job_read(job, path, error);
 
     if (!content)
         return false;
-    if (memchr(content->str, '\0', content->len))
-        return true;
-    cv_file_drop_byte_order_mark(content);
-    /* Before matching, or a key could be read piece by piece. */
-    cv_secrets_mask_pending(job->invocation->context->secrets, content);
+    cv_encoding_decode(content);
+    if (memchr(content->str, '\0', content->len)) {
+        cv_skipped_add(&search->binaries, cv_file_job_name(job, path));
+    } else if (search->regex || strstr(content->str, search->query)) {
+        g_auto(CvView) view = cv_view_of(job->invocation, content);
+        g_autoptr(GString) text = cv_view_text(&view, 0, content->len);
 
-    g_autofree char *text = g_utf8_make_valid(content->str, (gssize)content->len);
-
-    search_lines(job, search, path, text);
+        search_lines(job, search, path, text->str);
+    }
     return true;
 }
 
 static bool visit(CvFileJob *job, const CvWalkEntry *entry, void *user)
 {
     Search *search = user;
+    const char *name = cv_file_job_name(job, entry->path);
 
     if (search->error || cv_ignore_matches(search->excluded, entry->path, entry->is_directory))
         return false;
-    if (entry->is_file && !search_file(job, search, entry->path, NULL))
-        search->unreadable++;
+    if (entry->is_link)
+        cv_skipped_add(&search->links, name);
+    else if (entry->is_file && !search_file(job, search, entry->path, NULL))
+        cv_skipped_add(&search->unreadable, name);
     return true;
 }
 
 static bool search_path(CvFileJob *job, Search *search, GString *notes, GError **error)
 {
-    if (g_file_test(job->path, G_FILE_TEST_IS_DIR))
-        return cv_walk(job, visit, search, notes, error);
-    return search_file(job, search, job->path, error);
+    bool has_searched = g_file_test(job->path, G_FILE_TEST_IS_DIR)
+                            ? cv_walk(job, visit, search, notes, error)
+                            : search_file(job, search, job->path, error);
+
+    cv_skipped_report(&search->links, notes, "link", "that you can search by name");
+    cv_skipped_report(&search->binaries, notes, "file", "of binary data");
+    cv_skipped_report(&search->unreadable, notes, "file", "over 16 MiB or unreadable");
+    return has_searched;
 }
 
 static CvIgnore *read_exclusions(const CvFileJob *job)
@@ -136,9 +147,6 @@ static bool search_files_content(CvFileJob *job, GError **error)
     if (job->output->len == 0)
         g_string_append(job->output, "No results found\n");
     g_string_append(job->output, notes->str);
-    if (search.unreadable > 0)
-        g_string_append_printf(job->output, "[Skipped %zu file%s: unreadable, or over 16 MiB.]",
-                               search.unreadable, cv_plural(search.unreadable));
     return true;
 }
 

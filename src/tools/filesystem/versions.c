@@ -66,22 +66,56 @@ void cv_version_note_file(CvInvocation *invocation, const char *path)
     note(invocation, path, version);
 }
 
-void cv_version_note_content(CvInvocation *invocation, const char *path, const char *content,
-                             size_t length)
-{
-    g_autofree char *version =
-        length > MAX_DIGESTED_BYTES
-            ? find_version(path)
-            : g_compute_checksum_for_string(G_CHECKSUM_SHA1, content, (gssize)length);
-
-    note(invocation, path, version);
-}
-
 static const char *known_version(const CvInvocation *invocation, const char *path)
 {
     g_autofree char *key = key_of(path);
 
     return cv_json_get_text(invocation->known_versions, key);
+}
+
+/* Beside a file's version is how much of it was read, or -1 for all. */
+static char *extent_key_of(const char *path)
+{
+    g_autofree char *key = key_of(path);
+
+    return g_strconcat(key, " read", NULL);
+}
+
+size_t cv_version_bytes_read(const CvInvocation *invocation, const char *path)
+{
+    g_autofree char *key = extent_key_of(path);
+
+    return (size_t)cv_json_get_integer(invocation->known_versions, key, -1);
+}
+
+static void note_extent(CvInvocation *invocation, const char *path, size_t bytes_read)
+{
+    g_autofree char *key = extent_key_of(path);
+
+    if (bytes_read != cv_version_bytes_read(invocation, path))
+        json_object_set_new(invocation->versions, key, json_integer((json_int_t)bytes_read));
+}
+
+void cv_version_note_range(CvInvocation *invocation, const char *path, size_t start, size_t end)
+{
+    g_autofree char *key = key_of(path);
+    bool is_same = g_strcmp0(known_version(invocation, path),
+                             cv_json_get_text(invocation->versions, key)) == 0;
+    size_t before = is_same ? cv_version_bytes_read(invocation, path) : 0;
+
+    note_extent(invocation, path, start <= before ? MAX(before, end) : before);
+}
+
+void cv_version_note_content(CvInvocation *invocation, const char *path, const GString *content,
+                             size_t bytes_read)
+{
+    g_autofree char *version =
+        content->len > MAX_DIGESTED_BYTES
+            ? find_version(path)
+            : g_compute_checksum_for_string(G_CHECKSUM_SHA1, content->str, (gssize)content->len);
+
+    note(invocation, path, version);
+    note_extent(invocation, path, bytes_read);
 }
 
 bool cv_version_is_known(const CvInvocation *invocation, const char *path)

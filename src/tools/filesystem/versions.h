@@ -10,9 +10,19 @@
 /* Notes `path` as it is now. Call it before reading, so that a change in between is unseen. */
 void cv_version_note_file(CvInvocation *invocation, const char *path);
 
-/* Notes that the call has saved `content` as `path`. */
-void cv_version_note_content(CvInvocation *invocation, const char *path, const char *content,
-                             size_t length);
+#define CV_ALL_BYTES SIZE_MAX
+
+/* Notes that the call shows the text of `path` from `start` up to `end`, which is CV_ALL_BYTES for
+ * the rest. It follows cv_version_note_file. */
+void cv_version_note_range(CvInvocation *invocation, const char *path, size_t start, size_t end);
+
+/* Notes that the call has saved `content` as `path`, of which the task knows `bytes_read`. */
+void cv_version_note_content(CvInvocation *invocation, const char *path, const GString *content,
+                             size_t bytes_read);
+
+/* How far from its start the task has read `path` with no gap. That is CV_ALL_BYTES unless the task
+ * has been shown a part of it and not the rest. */
+size_t cv_version_bytes_read(const CvInvocation *invocation, const char *path);
 
 /* Whether the task had read or written `path` before this call. */
 bool cv_version_is_known(const CvInvocation *invocation, const char *path);

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tools/filesystem/ignore.h"
+#include "tools/filesystem/skipped.h"
 #include "tools/filesystem/tools.h"
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     void *user;
     size_t unreadable;
     char *first_problem; /* of those paths */
+    CvSkipped ignored;
+    size_t forbidden; /* whose names are not told either */
 } Walk;
 
 static bool walk_directory(Walk *walk, const char *directory, int depth, const CvIgnore *outer);
@@ -47,14 +50,12 @@ static bool load_outer_ignores(const Walk *walk, const char *directory, GQueue *
     return true;
 }
 
-static bool is_hidden(const Walk *walk, const CvWalkEntry *entry, const CvIgnore *ignore)
+static bool is_forbidden(const Walk *walk, const CvWalkEntry *entry)
 {
     const CvInvocation *invocation = walk->job->invocation;
     CvActionPath path = {(char *)entry->path, (char *)entry->path};
 
-    return (walk->ignores_vcs && strcmp(entry->name, ".git") == 0) ||
-           cv_ignore_matches(ignore, entry->path, entry->is_directory) ||
-           cv_invocation_forbids(invocation, &path) ||
+    return cv_invocation_forbids(invocation, &path) ||
            cv_policy_hides(invocation->context->policy, invocation->tool->name,
                            invocation->context->directory, entry->path);
 }
@@ -76,11 +77,20 @@ static void walk_entry(Walk *walk, const char *directory, const char *name, int 
     g_autofree char *path = g_build_filename(directory, name, NULL);
     struct stat status = {0};
     int cause = lstat(path, &status) == 0 ? 0 : errno;
-    CvWalkEntry entry = {path, name, depth, S_ISDIR(status.st_mode), S_ISREG(status.st_mode)};
+    CvWalkEntry entry = {path,
+                         name,
+                         depth,
+                         S_ISDIR(status.st_mode),
+                         S_ISREG(status.st_mode),
+                         S_ISLNK(status.st_mode)};
 
-    if (is_hidden(walk, &entry, ignore))
+    if (walk->ignores_vcs && strcmp(name, ".git") == 0)
         return;
-    if (cause != 0)
+    if (is_forbidden(walk, &entry))
+        walk->forbidden++;
+    else if (cv_ignore_matches(ignore, path, entry.is_directory))
+        cv_skipped_add(&walk->ignored, cv_file_job_name(walk->job, path));
+    else if (cause != 0)
         note_unreadable(walk, cause, "examine", path);
     else if (walk->visit(walk->job, &entry, walk->user) && entry.is_directory &&
              !walk_directory(walk, path, depth + 1, ignore))
@@ -111,8 +121,12 @@ static bool walk_directory(Walk *walk, const char *directory, int depth, const C
     return true;
 }
 
-static void write_notes(const Walk *walk, GString *notes)
+static void write_notes(Walk *walk, GString *notes)
 {
+    cv_skipped_report(&walk->ignored, notes, "path", "that git ignores");
+    if (walk->forbidden > 0)
+        g_string_append_printf(notes, "[Skipped %zu path%s that you may not read.]\n",
+                               walk->forbidden, cv_plural(walk->forbidden));
     if (walk->unreadable > 0)
         g_string_append_printf(notes, "[Skipped %zu unreadable path%s. The first: %s]\n",
                                walk->unreadable, cv_plural(walk->unreadable), walk->first_problem);

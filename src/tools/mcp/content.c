@@ -4,23 +4,6 @@
 
 #include "core/message.h"
 
-/* A provider refuses the whole request for one image that it dislikes, and then every later one. */
-enum {
-    MAX_IMAGE_BASE64_BYTES = 5 * 1000 * 1000,
-    MAX_IMAGES = 20,
-};
-
-/* The declared type is often wrong, so the first bytes decide. */
-static const struct {
-    const char *base64_prefix;
-    const char *media_type;
-} image_formats[] = {
-    {"iVBORw0KGg", "image/png"},
-    {"/9j/", "image/jpeg"},
-    {"R0lGOD", "image/gif"},
-    {"UklGR", "image/webp"},
-};
-
 static const char *text_or(const json_t *object, const char *key, const char *fallback)
 {
     const char *text = cv_json_get_text(object, key);
@@ -40,39 +23,22 @@ static void append_string(GString *out, const json_t *string)
     g_string_append(out, text);
 }
 
-static const char *find_image_type(const char *base64)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(image_formats); i++) {
-        if (g_str_has_prefix(base64, image_formats[i].base64_prefix))
-            return image_formats[i].media_type;
-    }
-    return NULL;
-}
-
-/* Encoding it anew drops the line breaks and stray characters that a provider would refuse. */
-static char *clean_base64(const char *base64)
-{
-    gsize length = 0;
-    g_autofree guchar *bytes = g_base64_decode(base64, &length);
-
-    return g_base64_encode(bytes, length);
-}
-
+/* The declared type is often wrong, so the first bytes decide. */
 static void append_binary(GString *out, const json_t *block, const char *base64, GArray *images)
 {
     const char *declared = text_or(block, "mimeType", "binary data");
-    const char *type = g_str_has_prefix(declared, "image/") ? find_image_type(base64) : NULL;
+    gsize length = 0;
+    g_autofree guchar *bytes =
+        g_str_has_prefix(declared, "image/") ? g_base64_decode(base64, &length) : NULL;
+    const char *type = cv_image_type(bytes, length);
+    g_autoptr(GError) error = NULL;
 
-    if (!type) {
+    if (!type)
         g_string_append_printf(out, "[%s left out: a model cannot read it]", declared);
-    } else if (strlen(base64) > MAX_IMAGE_BASE64_BYTES || images->len >= MAX_IMAGES) {
-        g_string_append_printf(out, "[%s left out: too large, or one too many]", type);
-    } else {
-        CvImage image = {g_strdup(type), clean_base64(base64)};
-
-        g_array_append_val(images, image);
+    else if (!cv_images_add(images, bytes, length, &error))
+        g_string_append_printf(out, "[%s left out: %s]", type, error->message);
+    else
         g_string_append_printf(out, "[image %u: %s]", images->len, type);
-    }
 }
 
 static void append_resource(GString *out, const json_t *resource, GArray *images)

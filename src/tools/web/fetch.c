@@ -56,6 +56,7 @@ static void on_page(const CvWebResponse *response, const GError *error, void *us
     Call *call = slot->call;
     CvFetchExcerpt excerpt = {
         .offset = (size_t)cv_json_get_integer(call->invocation->arguments, "offset", 0),
+        .redacts = call->invocation->redacts,
         .share_bytes = CV_RESULT_BODY_BYTES / call->count,
         .secrets = call->invocation->context->secrets,
     };

@@ -41,7 +41,7 @@ json_t *cv_fetch_page_entry(const char *url, const CvWebResponse *response,
     }
 
     /* Masked before it is cut, as a cut could leave half of a key. */
-    g_autofree char *text = cv_secrets_mask(excerpt->secrets, response->text);
+    g_autofree char *text = cv_secrets_scrub(excerpt->secrets, response->text, excerpt->redacts);
     size_t overhead = MIN(excerpt->share_bytes / 2, strlen(url) + ENTRY_OVERHEAD_BYTES);
     g_autofree char *body =
         cut_part(text, excerpt->offset, excerpt->share_bytes - overhead, response->is_cut);

@@ -8,6 +8,7 @@ typedef struct {
     size_t offset;
     size_t share_bytes; /* of the result, for the whole entry */
     const CvSecrets *secrets;
+    bool redacts;
 } CvFetchExcerpt;
 
 /* Each returns an owned entry. `url` is as the model wrote it. */

@@ -1,0 +1,137 @@
+#include "base/file_replace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+
+typedef struct {
+    FILE *stream;
+    char *interim; /* its path until it is renamed */
+    bool is_named; /* there is a file at `interim` */
+} Draft;
+
+static void clear_draft(Draft *draft)
+{
+    if (draft->is_named)
+        unlink(draft->interim);
+    g_clear_pointer(&draft->stream, fclose);
+    g_free(draft->interim);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, clear_draft)
+
+static bool open_draft(Draft *draft, const char *path, mode_t mode)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+
+    draft->interim = g_strdup_printf("%s/.covey-%08x", folder, g_random_int());
+    /* Some file systems, such as NFS and FAT, have no files without a name. */
+    if (descriptor < 0) {
+        descriptor = open(draft->interim, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+        draft->is_named = descriptor >= 0;
+    }
+    draft->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    return draft->stream != NULL;
+}
+
+/* Linux cannot link over a file, so the new one is linked under another name and then renamed. */
+static bool move_draft(Draft *draft, const char *path)
+{
+    g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", fileno(draft->stream));
+
+    if (!draft->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    if (!draft->is_named &&
+        linkat(AT_FDCWD, unnamed, AT_FDCWD, draft->interim, AT_SYMLINK_FOLLOW) != 0)
+        return false;
+    draft->is_named = rename(draft->interim, path) != 0;
+    return !draft->is_named;
+}
+
+/* Access control lists are among these. */
+static bool copy_extended_attributes(const char *path, int descriptor)
+{
+    g_autofree char *names = g_malloc(XATTR_LIST_MAX);
+    g_autofree char *value = g_malloc(XATTR_SIZE_MAX);
+    ssize_t length = listxattr(path, names, XATTR_LIST_MAX);
+
+    /* The new file may have inherited a list from its folder. */
+    fremovexattr(descriptor, "system.posix_acl_access");
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
+        ssize_t size = getxattr(path, names + at, value, XATTR_SIZE_MAX);
+
+        if (size < 0 || fsetxattr(descriptor, names + at, value, (size_t)size, 0) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool copy_attributes(const char *path, const struct stat *old, int descriptor)
+{
+    return fchown(descriptor, old->st_uid, old->st_gid) == 0 &&
+           copy_extended_attributes(path, descriptor) &&
+           fchmod(descriptor, old->st_mode & ALLPERMS) == 0;
+}
+
+static bool write_all(FILE *stream, const char *content, size_t length)
+{
+    return fwrite(content, 1, length, stream) == length && fflush(stream) == 0;
+}
+
+static bool overwrite(const char *path, const char *name, const struct stat *old,
+                      const char *content, size_t length, GError **error)
+{
+    g_autoptr(FILE) stream = fopen(path, "r+e");
+
+    if (!stream)
+        return cv_fail_errno(error, "write", name);
+
+    int descriptor = fileno(stream);
+    int cause = length > 0 ? posix_fallocate(descriptor, 0, (off_t)length) : 0;
+
+    if (cause != 0) {
+        /* Part of the room may have been added to the file. */
+        if (ftruncate(descriptor, old->st_size) == 0)
+            errno = cause;
+        return cv_fail_errno(error, "write", name);
+    }
+    return (write_all(stream, content, length) && ftruncate(descriptor, (off_t)length) == 0 &&
+            fsync(descriptor) == 0) ||
+           cv_fail_errno(error, "write", name);
+}
+
+bool cv_file_replace(const char *path, const char *name, const char *content, size_t length,
+                     GError **error)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    g_auto(Draft) draft = {0};
+
+    if (!open_draft(&draft, path, exists ? S_IRUSR | S_IWUSR : DEFFILEMODE)) {
+        /* A file may be writable in a folder that is not. */
+        if (exists && (errno == EACCES || errno == EROFS))
+            return overwrite(path, name, &old, content, length, error);
+        return cv_fail_errno(error, "write", name);
+    }
+    if (!write_all(draft.stream, content, length))
+        return cv_fail_errno(error, "write", name);
+
+    bool can_stand_in =
+        !exists || (old.st_nlink == 1 && copy_attributes(path, &old, fileno(draft.stream)));
+
+    if (fsync(fileno(draft.stream)) != 0)
+        return cv_fail_errno(error, "write", name);
+    /* A file that is mounted by itself, as in a container, cannot be renamed over. */
+    if (can_stand_in && move_draft(&draft, path))
+        return true;
+    return exists ? overwrite(path, name, &old, content, length, error)
+                  : cv_fail_errno(error, "write", name);
+}

@@ -1,0 +1,29 @@
+/* The parts of some bytes that are shown as a mask. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    size_t start;
+    size_t end;       /* just past it */
+    const char *mask; /* static */
+} CvSpan;
+
+/* Returns an owned, empty array of CvSpan. */
+GArray *cv_spans_new(void);
+
+void cv_spans_add(GArray *spans, size_t start, size_t end, const char *mask);
+
+/* Puts them in order and joins those that overlap, as the functions below need. */
+void cv_spans_sort(GArray *spans);
+
+/* The first span that ends after `offset`, or the end of the array. */
+const CvSpan *cv_spans_after(const GArray *spans, size_t offset);
+
+/* The first span that has a byte from `start` up to `end`, or NULL. If those two are the same, it
+ * is the span that a cut there would split. */
+const CvSpan *cv_spans_overlapping(const GArray *spans, size_t start, size_t end);
+
+/* Appends `bytes` from `start` up to `end`, with a whole mask for any part of a span. */
+void cv_spans_append_masked(GString *out, const GArray *spans, const char *bytes, size_t start,
+                            size_t end);

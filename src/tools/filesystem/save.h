@@ -1,0 +1,14 @@
+/* What write_file and edit_file both do to put text in the job's file. */
+#pragma once
+
+#include "tools/filesystem/encoding.h"
+#include "tools/filesystem/job.h"
+
+/* Fails if the file has changed since the task saw it. */
+bool cv_save_check_fresh(const CvFileJob *job, GError **error);
+
+/* Adds a line to `notes` if `text`, which the model wrote, holds a mask. */
+void cv_save_note_mask(const CvFileJob *job, const char *text, GString *notes);
+
+/* Saves `bytes`, with any missing directories, and notes the change on the call. */
+bool cv_save(CvFileJob *job, const GString *bytes, GError **error);
