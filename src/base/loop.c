@@ -4,6 +4,9 @@ enum {
     /* While covey has no descriptor free. */
     RETRY_MS = 100,
     MAX_RETRIES = 10 * 60 * 1000 / RETRY_MS,
+
+    LATE_MS = 500,
+    MAX_GRACE_MS = 30 * 1000,
 };
 
 typedef struct {
@@ -14,6 +17,8 @@ typedef struct {
 
 struct CvTimer {
     uv_timer_t uv; /* first, so the handle converts back */
+    uint64_t due_ms;
+    uint64_t grace_ms; /* the most that it waits again if it is late */
     CvCallback run;
     void *user;
 };
@@ -86,11 +91,19 @@ void cv_soon_cancel(CvSoon *soon)
     g_queue_unlink(&((Loop *)soon->loop)->scheduled, &soon->link);
 }
 
+/* A timer is late if the machine slept or covey was stopped. What it sets a limit to may have ended
+ * unheard, or have slept too, so that gets a little more time. */
 static void on_elapsed(uv_timer_t *handle)
 {
     CvTimer *timer = (CvTimer *)handle;
+    uint64_t late_ms = uv_now(handle->loop) - timer->due_ms;
+    uint64_t grace_ms = late_ms >= LATE_MS ? MIN(late_ms, timer->grace_ms) : 0;
 
-    timer->run(timer->user);
+    timer->grace_ms = 0;
+    if (grace_ms > 0)
+        uv_timer_start(handle, on_elapsed, grace_ms, 0);
+    else
+        timer->run(timer->user);
 }
 
 CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user)
@@ -104,6 +117,8 @@ CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user)
 
 void cv_timer_start(CvTimer *timer, uint64_t delay_ms)
 {
+    timer->due_ms = uv_now(timer->uv.loop) + delay_ms;
+    timer->grace_ms = MIN(delay_ms, MAX_GRACE_MS);
     uv_timer_start(&timer->uv, on_elapsed, delay_ms, 0);
 }
 

@@ -43,7 +43,8 @@ typedef struct CvTimer CvTimer;
 /* Returns an owned timer that is not running. */
 CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user);
 
-/* Replaces an earlier deadline. */
+/* Replaces an earlier deadline. If the process is asleep at that time, the timer runs up to 30
+ * seconds after it wakes, so that what happened meanwhile is heard first. */
 void cv_timer_start(CvTimer *timer, uint64_t delay_ms);
 void cv_timer_stop(CvTimer *timer);
 bool cv_timer_is_running(const CvTimer *timer);
