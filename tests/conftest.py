@@ -1,4 +1,4 @@
-"""What holds for every test: the Node 22 marker, signals, and the closing count."""
+"""What holds for every test: the markers of what it needs, signals, and the closing count."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+from manual import SHARED
 
 
 def node_major_version():
@@ -31,9 +32,11 @@ def pytest_configure():
 
 
 def pytest_runtest_setup(item):
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     if item.get_closest_marker("needs_node") and node_major_version() < 22:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up("this test needs Node 22")
+    if item.get_closest_marker("needs_shared") and not SHARED.is_dir():
+        give_up("this test needs ../shared")
 
 
 def pytest_unconfigure(config):

@@ -358,6 +358,17 @@ bool cv_transfer_was_sent(const CvTransfer *transfer)
     return bytes > 0 && transfer->result != CURLE_COULDNT_CONNECT;
 }
 
+GStrv cv_transfer_headers(CvTransfer *transfer)
+{
+    GPtrArray *lines = g_ptr_array_new();
+    struct curl_header *header = NULL;
+
+    while ((header = curl_easy_nextheader(transfer->easy, CURLH_HEADER, -1, header)))
+        g_ptr_array_add(lines, g_strconcat(header->name, ": ", header->value, NULL));
+    g_ptr_array_add(lines, NULL);
+    return (GStrv)g_ptr_array_free(lines, FALSE);
+}
+
 bool cv_transfer_is_hopeless(const CvTransfer *transfer)
 {
     return transfer->result == CURLE_URL_MALFORMAT ||

@@ -50,5 +50,8 @@ const char *cv_transfer_header(CvTransfer *transfer, const char *name);
 /* Whether any of its request's body went out. */
 bool cv_transfer_was_sent(const CvTransfer *transfer);
 
+/* Returns all the response's headers, each as "Name: value", as an owned array. */
+GStrv cv_transfer_headers(CvTransfer *transfer);
+
 /* Whether it broke in a way that trying again cannot mend, such as a bad certificate. */
 bool cv_transfer_is_hopeless(const CvTransfer *transfer);

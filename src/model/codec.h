@@ -3,14 +3,13 @@
 
 #include "config/models.h"
 #include "core/prompt.h"
+#include "model/quirks.h"
 #include "model/reply.h"
 #include "model/thinking.h"
 
-/* The servers whose Chat Completions need more than the basics. */
+/* The local servers that have an interface of their own beside Chat Completions. */
 typedef enum {
     CV_DIALECT_PLAIN,
-    CV_DIALECT_DEEPSEEK,
-    CV_DIALECT_MISTRAL,
     CV_DIALECT_MODEL_RUNNER,
     CV_DIALECT_OLLAMA,
 } CvDialect;
@@ -21,10 +20,11 @@ typedef struct {
     const CvModelConfig *config;
     char *source;         /* owned; tags reasoning state, which no other model or API is sent */
     const CvNode *output; /* the agent's `structured_output` if the API enforces it, or NULL */
-    int64_t max_output_tokens; /* as configured, or 0 */
-    int64_t known_output_cap;  /* the model's own limit, or 0 */
+    int64_t max_output_tokens;  /* as configured, or 0 */
+    int64_t default_output_cap; /* to send if none is configured, or 0 */
     CvThinking thinking;
     CvDialect dialect;
+    CvQuirks quirks;
     bool is_compatible_server; /* not the API's own vendor, so only its basics are safe */
     bool sees_images;
 

@@ -146,26 +146,53 @@ static void append_to_query(GString *url, const char *name, const char *value)
     g_string_append_printf(url, "%c%s%s", strchr(url->str, '?') ? '&' : '?', name, value);
 }
 
-/* A query, such as a gateway's api-version, stays at the end. */
-static void set_urls(CvModelEndpoint *endpoint, const char *written, const CvCodec *codec,
-                     const CvModelConfig *config, const char *id)
+/* Azure has no Responses API under a deployment's own path. It takes the deployment's name as the
+ * model, at a path that has no versions: openai/openai-node#1607. */
+static bool leave_deployment_path(CvModelEndpoint *endpoint, const CvCodec *codec)
 {
-    const char *query = strchrnul(written, '?');
+    static const char deployments[] = "/openai/deployments/";
+    const char *path = strstr(endpoint->base_url, deployments);
+
+    if (!path || codec != &cv_codec_openai_responses)
+        return false;
+
+    g_autofree char *resource = g_strndup(endpoint->base_url, (size_t)(path - endpoint->base_url));
+
+    endpoint->deployment = path + strlen(deployments);
+    endpoint->url = g_strconcat(resource, "/openai/v1/responses", NULL);
+    return true;
+}
+
+/* A query, such as a gateway's api-version, stays at the end. */
+void cv_model_endpoint_set_api(CvModelEndpoint *endpoint, const CvCodec *codec,
+                               const CvModelConfig *config, const char *id)
+{
     const char *version = cv_node_text(cv_model_option(config, "api_version"));
 
-    endpoint->base_url = g_strndup(written, (size_t)(query - written));
-    while (g_str_has_suffix(endpoint->base_url, "/"))
-        endpoint->base_url[strlen(endpoint->base_url) - 1] = '\0';
+    g_free(endpoint->url);
+    endpoint->deployment = NULL;
+    if (leave_deployment_path(endpoint, codec))
+        return;
 
     g_autofree char *path = codec->make_url(endpoint->base_url, id);
     g_autofree char *escaped = version ? g_uri_escape_string(version, NULL, FALSE) : NULL;
     GString *url = g_string_new(path);
 
-    if (*query)
-        append_to_query(url, "", query + 1);
-    if (escaped && !strstr(query, "api-version="))
+    if (*endpoint->query)
+        append_to_query(url, "", endpoint->query + 1);
+    if (escaped && !strstr(endpoint->query, "api-version="))
         append_to_query(url, "api-version=", escaped);
     endpoint->url = g_string_free(url, FALSE);
+}
+
+static void set_base_url(CvModelEndpoint *endpoint, const char *written)
+{
+    const char *query = strchrnul(written, '?');
+
+    endpoint->query = g_strdup(query);
+    endpoint->base_url = g_strndup(written, (size_t)(query - written));
+    while (g_str_has_suffix(endpoint->base_url, "/"))
+        endpoint->base_url[strlen(endpoint->base_url) - 1] = '\0';
 }
 
 static char *name_account(const CvModelEndpoint *endpoint)
@@ -182,7 +209,8 @@ void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provide
 {
     g_autofree char *base_url = choose_base_url(provider, config, diagnostics);
 
-    set_urls(endpoint, base_url, codec, config, id);
+    set_base_url(endpoint, base_url);
+    cv_model_endpoint_set_api(endpoint, codec, config, id);
     endpoint->headers = g_ptr_array_new_null_terminated(0, g_free, TRUE);
     g_ptr_array_add(endpoint->headers, g_strdup("Content-Type: application/json"));
     g_ptr_array_add(endpoint->headers, g_strdup("Accept: text/event-stream"));
@@ -240,6 +268,7 @@ bool cv_model_endpoint_is_local(const CvModelEndpoint *endpoint)
 void cv_model_endpoint_clear(CvModelEndpoint *endpoint)
 {
     g_free(endpoint->base_url);
+    g_free(endpoint->query);
     g_free(endpoint->url);
     g_free(endpoint->account);
     g_clear_pointer(&endpoint->headers, g_ptr_array_unref);

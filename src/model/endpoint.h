@@ -3,10 +3,12 @@
 
 #include "model/providers.h"
 
-/* Starts zeroed. It owns all but `key_variable`. */
+/* Starts zeroed. It owns all but `deployment` and `key_variable`. */
 typedef struct {
     char *base_url; /* with no query, and no slash at its end */
+    char *query;    /* that was written after it, with its question mark, or "" */
     char *url;
+    const char *deployment;   /* to send in place of the model's name, or NULL */
     GPtrArray *headers;       /* NULL-terminated; holds the key */
     const char *key_variable; /* where the key comes from, or NULL if none is wanted */
     bool has_key;
@@ -29,6 +31,10 @@ const char *cv_model_endpoint_missing_key(const CvProvider *provider, const CvMo
 void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provider,
                             const CvCodec *codec, const CvModelConfig *config, const char *id,
                             CvDiagnostics *diagnostics);
+
+/* Points the URL at another API of the same server, which takes the same headers. */
+void cv_model_endpoint_set_api(CvModelEndpoint *endpoint, const CvCodec *codec,
+                               const CvModelConfig *config, const char *id);
 
 /* Adds the file's `http_headers`, each in place of any of the same name. */
 void cv_model_endpoint_add_own_headers(CvModelEndpoint *endpoint, const CvModelConfig *config,

@@ -1,6 +1,7 @@
 #include "model/failure.h"
 
 #include <curl/curl.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <time.h>
@@ -11,6 +12,7 @@
 enum {
     MAX_DETAIL_CHARACTERS = 500,
     MAX_PAGE_CHARACTERS = 160,
+    MAX_WORD_CHARACTERS = 100,
     /* Below this, a number near the size of the prompt could as well be an error code. */
     LEAST_TELLING_TOKENS = 4000,
 };
@@ -194,6 +196,63 @@ const json_t *cv_failure_find_error(const json_t *body)
     return json_is_null(error) ? NULL : error;
 }
 
+/* Takes `addition`. */
+static void append_to_message(CvFailure *failure, char *addition)
+{
+    g_autofree char *earlier = failure->message;
+
+    failure->message = g_strconcat(earlier, addition, NULL);
+    g_free(addition);
+}
+
+static void add_word(CvFailure *failure, const char *label, const char *word)
+{
+    if (failure->kind == CV_FAILURE_NONE || cv_text_is_blank(word))
+        return;
+
+    g_autofree char *line = cv_text_one_line(word, MAX_WORD_CHARACTERS);
+    g_autofree char *addition = g_strdup_printf(" (%s %s)", label, line);
+
+    if (!strstr(failure->message, addition))
+        append_to_message(failure, g_steal_pointer(&addition));
+}
+
+void cv_failure_add_request_id(CvFailure *failure, const char *id)
+{
+    add_word(failure, "request ID", id);
+}
+
+/* OpenRouter's own message is only "Provider returned error". */
+static void add_upstream_error(CvFailure *failure, const json_t *metadata)
+{
+    const json_t *raw = json_object_get(metadata, "raw");
+    const char *name = cv_json_get_text(metadata, "provider_name");
+
+    if (!raw || json_is_null(raw))
+        return;
+
+    g_autofree char *text =
+        json_is_string(raw) ? g_strdup(json_string_value(raw)) : cv_json_dump(raw);
+    g_autofree char *line = cv_text_one_line(text, MAX_DETAIL_CHARACTERS);
+    g_autofree char *who = cv_text_one_line(name ? name : "the provider", MAX_WORD_CHARACTERS);
+
+    append_to_message(failure, g_strdup_printf(" (%s said: %s)", who, line));
+}
+
+/* A numeric code that is the HTTP status says nothing more. Gemini's word is in `status`. */
+static void add_particulars(CvFailure *failure, int status, const json_t *error)
+{
+    int64_t number = cv_json_get_integer(error, "code", status);
+    g_autofree char *digits = number != status ? g_strdup_printf("%" PRId64, number) : NULL;
+    const char *word = cv_json_get_text(error, "code");
+
+    if (!word)
+        word = cv_json_get_text(error, "status");
+    add_upstream_error(failure, json_object_get(error, "metadata"));
+    add_word(failure, "code", word ? word : digits);
+    add_word(failure, "parameter", cv_json_get_text(error, "param"));
+}
+
 void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body)
 {
     const json_t *wrapped = cv_failure_find_error(body);
@@ -208,6 +267,9 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
     if (!message)
         message = whole;
     set_with_detail(failure, status, message);
+    if (message != whole)
+        add_particulars(failure, status, error);
+    cv_failure_add_request_id(failure, cv_json_get_text(body, "request_id"));
     classify(failure, meant_status, whole);
     if (is_exhausted(error, message))
         failure->kind = CV_FAILURE_FINAL;

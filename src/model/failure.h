@@ -20,6 +20,7 @@ typedef enum {
     CV_CAUSE_SHARED_WINDOW, /* the server's requests together do not fit its one window */
     CV_CAUSE_BAD_REQUEST,
     CV_CAUSE_BAD_REPLY, /* the provider threw away what the model wrote */
+    CV_CAUSE_QUIRK,     /* the next request has another form, so this one is not counted as a try */
 } CvFailureCause;
 
 /* Starts zeroed, which is no failure. */
@@ -46,6 +47,9 @@ void cv_failure_set_from_json(CvFailure *failure, int status, const json_t *body
 
 /* From a response that is no event stream: JSON, an HTML page, plain text or nothing. */
 void cv_failure_set_from_body(CvFailure *failure, int status, const char *body, size_t length);
+
+/* Adds it to the message, unless there is no failure or `id` is NULL or in the message already. */
+void cv_failure_add_request_id(CvFailure *failure, const char *id);
 
 /* Reads the headers retry-after-ms and Retry-After, either of which may be NULL, as milliseconds.
  * Returns -1 if neither is usable. */

@@ -218,6 +218,10 @@ static bool go_back(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failu
 bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure,
                      uint64_t *delay_ms, GError **error)
 {
+    if (failure->cause == CV_CAUSE_QUIRK) {
+        *delay_ms = 0;
+        return true;
+    }
     /* An overflow is the prompt's fault, and compaction mends it. */
     if (attempt->models_left > 0 && failure->kind != CV_FAILURE_OVERFLOW) {
         if (failure->kind == CV_FAILURE_TRANSIENT &&

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "config/expand.h"
-#include "model/apis/openai.h"
+#include "model/adaptation.h"
 #include "model/billing.h"
 #include "model/keys.h"
 #include "model/survey.h"
@@ -52,7 +52,8 @@ static bool sees_images(const CvModel *model, const CvModelFacts *facts)
     return cv_node_boolean(said ? said : cv_model_option(&model->config, "supports_images"), usual);
 }
 
-static void prepare_facts(CvModel *model)
+/* Returns the tokens of the longest reply that the model can give, or 0 if that is unknown. */
+static int64_t prepare_facts(CvModel *model)
 {
     const CvModelConfig *config = &model->config;
     const CvNode *cost = cv_node_get(config->entry, "cost");
@@ -63,7 +64,6 @@ static void prepare_facts(CvModel *model)
     if (facts) {
         model->price = facts->price;
         model->context_tokens = facts->context_tokens;
-        model->settings.known_output_cap = facts->max_output_tokens;
     }
     if (cost)
         model->price = (CvPrice){.usual = read_rates(cost)};
@@ -76,45 +76,7 @@ static void prepare_facts(CvModel *model)
     model->settings.max_output_tokens =
         (int64_t)cv_node_number(cv_model_setting(config, "max_tokens"), 0);
     model->settings.sees_images = sees_images(model, facts);
-}
-
-/* As in Docker Agent, a server under `providers` speaks Chat Completions unless it says more. */
-static const CvCodec *choose_codec(const CvModel *model)
-{
-    const CvModelConfig *config = &model->config;
-    const CvNode *option = cv_model_option(config, "api_type");
-    const char *api = cv_node_text(option ? option : cv_model_setting(config, "api_type"));
-
-    if (api)
-        return strcmp(api, "openai_responses") == 0 ? &cv_codec_openai_responses
-                                                    : &cv_codec_openai_chat;
-    if (model->provider->has_responses && !cv_node_get(config->endpoint, "base_url") &&
-        cv_openai_prefers_responses(model->id))
-        return &cv_codec_openai_responses;
-    return model->provider->codec;
-}
-
-static bool is_compatible_server(const CvModel *model)
-{
-    return strcmp(model->provider->name, "openai") != 0 ||
-           (cv_model_setting(&model->config, "base_url") &&
-            !g_str_has_prefix(model->endpoint.base_url, model->provider->base_url));
-}
-
-static void prepare_settings(CvModel *model, CvDiagnostics *diagnostics)
-{
-    CvRequestSettings *settings = &model->settings;
-    g_autoptr(json_t) extra = cv_node_to_json(cv_model_option(&model->config, "extra_body"));
-    g_autofree char *source = g_strconcat(model->codec->name, ":", model->label, NULL);
-    g_autoptr(GError) error = NULL;
-
-    settings->source = g_utf8_make_valid(source, -1);
-    settings->is_compatible_server = is_compatible_server(model);
-    settings->fixed = json_object();
-    if (!model->codec->configure(settings, model->endpoint.headers, &error))
-        cv_report_error(diagnostics, model->config.position, "%s: %s", model->label,
-                        error->message);
-    json_object_update_recursive(settings->fixed, extra);
+    return facts ? facts->max_output_tokens : 0;
 }
 
 static void report_missing_key(const CvModel *model, CvDiagnostics *diagnostics)
@@ -135,14 +97,16 @@ void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics)
     model->id = cv_expand(config->id, config->position, diagnostics);
     model->settings.id = model->id;
     model->label = g_strconcat(config->provider, "/", model->id, NULL);
-    prepare_facts(model);
+
+    int64_t longest_reply = prepare_facts(model);
+
     if (!model->provider->codec)
         return;
-    model->codec = choose_codec(model);
+    model->codec = cv_adaptation_choose_codec(model);
     report_missing_key(model, diagnostics);
     cv_model_endpoint_init(&model->endpoint, model->provider, model->codec, config, model->id,
                            diagnostics);
-    prepare_settings(model, diagnostics);
+    cv_adaptation_begin(model, longest_reply, diagnostics);
     cv_model_endpoint_add_own_headers(&model->endpoint, config, diagnostics);
     model->survey = cv_survey_new(model);
     cv_billing_prepare(model);
@@ -156,6 +120,7 @@ void cv_model_free(CvModel *model)
     cv_survey_free(model->survey);
     g_free(model->bills);
     cv_model_endpoint_clear(&model->endpoint);
+    json_decref(model->fixed_without_schema);
     json_decref(model->settings.fixed);
     g_free(model->settings.source);
     g_free(model->label);

@@ -17,8 +17,7 @@ const CvProvider cv_providers[] = {
      .key_variable = "GOOGLE_API_KEY", .other_key_variable = "GEMINI_API_KEY",
      .url_variable = "GOOGLE_GEMINI_BASE_URL", .auto_model = "gemini-3.8-flash"},
     {"mistral", &cv_codec_openai_chat, "https://api.mistral.ai/v1",
-     .key_variable = "MISTRAL_API_KEY", .auto_model = "mistral-small-latest",
-     .dialect = CV_DIALECT_MISTRAL},
+     .key_variable = "MISTRAL_API_KEY", .auto_model = "mistral-small-latest"},
     {"openrouter", &cv_codec_openai_chat, "https://openrouter.ai/api/v1",
      .key_variable = "OPENROUTER_API_KEY", .auto_model = "anthropic/claude-sonnet-5.6"},
     {"atlascloud", &cv_codec_openai_chat, "https://api.atlascloud.ai/v1",
@@ -33,8 +32,7 @@ const CvProvider cv_providers[] = {
      .key_variable = "FIREWORKS_API_KEY", .other_name = "fireworks-ai",
      .auto_model = "accounts/fireworks/models/kimi-k3p1-pro"},
     {"deepseek", &cv_codec_openai_chat, "https://api.deepseek.com/v1",
-     .key_variable = "DEEPSEEK_API_KEY", .auto_model = "deepseek-v4-pro",
-     .dialect = CV_DIALECT_DEEPSEEK},
+     .key_variable = "DEEPSEEK_API_KEY", .auto_model = "deepseek-v4-pro"},
     {"cerebras", &cv_codec_openai_chat, "https://api.cerebras.ai/v1",
      .key_variable = "CEREBRAS_API_KEY", .auto_model = "gpt-oss-120b"},
     {"together", &cv_codec_openai_chat, "https://api.together.xyz/v1",
@@ -87,6 +85,30 @@ static const CvProvider *find_provider(const char *name)
 {
     for (const CvProvider *provider = cv_providers; provider->name; provider++) {
         if (strcmp(provider->name, name) == 0 || g_strcmp0(provider->other_name, name) == 0)
+            return provider;
+    }
+    return NULL;
+}
+
+static char *host_of(const char *url)
+{
+    char *host = NULL;
+
+    g_uri_split_network(url, G_URI_FLAGS_PARSE_RELAXED, NULL, &host, NULL, NULL);
+    return host;
+}
+
+/* Local servers share their host, and Azure has one for each customer. */
+const CvProvider *cv_provider_at(const char *base_url)
+{
+    g_autofree char *host = host_of(base_url);
+
+    if (host && g_str_has_suffix(host, ".openai.azure.com"))
+        return find_provider("azure");
+    for (const CvProvider *provider = cv_providers; host && provider->name; provider++) {
+        g_autofree char *own = provider->base_url ? host_of(provider->base_url) : NULL;
+
+        if (own && provider->key_variable && g_ascii_strcasecmp(own, host) == 0)
             return provider;
     }
     return NULL;

@@ -25,6 +25,9 @@ extern const CvProvider cv_providers[];
  * not one that cv_provider_lacking gives. */
 const CvProvider *cv_provider_resolve(const CvModelConfig *model, CvDiagnostics *diagnostics);
 
+/* The static provider whose service is at that host, or NULL. */
+const CvProvider *cv_provider_at(const char *base_url);
+
 /* The name of the model's provider if Docker Agent has it and covey does not, else NULL. */
 const char *cv_provider_lacking(const CvModelConfig *model);
 

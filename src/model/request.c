@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/duration.h"
+#include "model/adaptation.h"
 #include "model/advice.h"
+#include "model/debug_log.h"
 #include "model/decoder.h"
 #include "model/scripted_request.h"
 #include "model/survey.h"
@@ -23,6 +25,12 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     const CvModelClient *client;
     const CvModel *model;
+    /* As they were when the body was made. Another request may change the model's. */
+    unsigned revision;
+    char *url;
+    char *source;
+    char *purpose; /* for the log */
+    CvLoggedRequest *logged;
     char *body;          /* until it is sent */
     size_t prompt_bytes; /* only counted for a model that has a survey */
     CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
@@ -101,6 +109,7 @@ static void on_body(const char *bytes, size_t length, void *user)
     const CvReply *reply = &request->reply;
     size_t progress = cv_decoder_progress(request->decoder);
 
+    cv_debug_log_body(request->logged, cv_transfer_of(request->pending), bytes, length);
     if (reply->is_closed)
         return;
     read_head(request, cv_transfer_of(request->pending));
@@ -134,7 +143,9 @@ static void explain_failure(Request *request, int status)
 {
     CvFailure *failure = &request->reply.failure;
     g_autofree char *cause = failure->message;
-    g_autofree char *advice = cv_advice_on_failure(&request->model->endpoint, status, cause);
+    g_autofree char *advice = failure->cause == CV_CAUSE_QUIRK
+                                  ? NULL
+                                  : cv_advice_on_failure(&request->model->endpoint, status, cause);
     g_autofree char *message = g_strconcat(request->model->label, ": ", cause, advice, NULL);
 
     failure->message = cv_secrets_mask(request->client->secrets, message);
@@ -146,8 +157,7 @@ static void tag_state(Request *request)
     CvReply *reply = &request->reply;
 
     if (reply->provider_state)
-        reply->provider_state =
-            json_pack("{so}", request->model->settings.source, reply->provider_state);
+        reply->provider_state = json_pack("{so}", request->source, reply->provider_state);
 }
 
 /* The only sign of it is a prompt that fills the window to the token. */
@@ -172,6 +182,9 @@ static void finish(Request *request, int status)
     cv_timer_free(request->watchdog);
     cv_decoder_free(request->decoder);
     cv_reply_clear(&request->reply);
+    g_free(request->purpose);
+    g_free(request->source);
+    g_free(request->url);
     g_free(request->body);
     g_free(request);
 }
@@ -203,6 +216,19 @@ static void check_for_full_window(Request *request)
                        "the reply was cut off at the end of the context window");
 }
 
+/* A provider's support asks for it. */
+static void add_request_id(CvTransfer *transfer, CvFailure *failure)
+{
+    static const char *const names[] = {"x-request-id",    "request-id",
+                                        "apim-request-id", "x-amzn-requestid",
+                                        "x-generation-id", "mistral-correlation-id"};
+    const char *id = NULL;
+
+    for (size_t i = 0; !id && i < G_N_ELEMENTS(names); i++)
+        id = cv_transfer_header(transfer, names[i]);
+    cv_failure_add_request_id(failure, id);
+}
+
 static void on_done(CvTransfer *transfer, const GError *error, void *user)
 {
     Request *request = user;
@@ -210,6 +236,7 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     int status = cv_transfer_status(transfer);
 
     request->pending = NULL;
+    cv_debug_log_end(g_steal_pointer(&request->logged), transfer, error);
     if (error && status == 0)
         explain_no_response(failure, transfer, error);
     if (status > 0)
@@ -222,6 +249,8 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     failure->is_unbilled |= status >= 300 && failure->cause != CV_CAUSE_BAD_REPLY;
     if (status >= 300)
         read_retry_headers(transfer, failure);
+    cv_adaptation_learn(request->model, request->revision, &request->reply);
+    add_request_id(transfer, failure);
     finish(request, status);
 }
 
@@ -229,10 +258,11 @@ static void post(Request *request)
 {
     static const CvHttpHandler handler = {on_body, on_done};
     const CvModelEndpoint *endpoint = &request->model->endpoint;
-    CvHttpRequest outgoing = {.url = endpoint->url,
+    CvHttpRequest outgoing = {.url = request->url,
                               .headers = (const char *const *)endpoint->headers->pdata,
                               .body = g_steal_pointer(&request->body)};
 
+    request->logged = cv_debug_log_request(&outgoing, request->purpose, request->client->secrets);
     request->progress_ms = uv_now(request->client->loop);
     wind_watchdog(request);
     request->pending = cv_http_start(request->client->http, outgoing, &handler, request);
@@ -273,11 +303,15 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
         return cv_scripted_request_start(client, model->script, prompt, handler, user);
 
     Request *request = g_new(Request, 1);
-    g_autoptr(json_t) body = model->codec->encode(&model->settings, prompt);
+    g_autoptr(json_t) body = cv_adaptation_encode(model, prompt);
 
     *request = (Request){.op.cancel = cancel,
                          .client = client,
                          .model = model,
+                         .revision = model->revision,
+                         .url = g_strdup(model->endpoint.url),
+                         .source = g_strdup(model->settings.source),
+                         .purpose = g_strconcat(prompt->agent, " asks ", model->label, NULL),
                          .body = cv_json_dump(body),
                          .prompt_bytes = model->survey ? cv_prompt_bytes(prompt) : 0,
                          .watchdog = cv_timer_new(client->loop, on_silence, request),

@@ -1,6 +1,7 @@
 #include "model/survey.h"
 
 #include "base/error.h"
+#include "model/debug_log.h"
 #include "model/inquiry.h"
 
 enum {
@@ -24,6 +25,7 @@ typedef struct {
     CvSoon step;
     CvInquiry *inquiry;
     CvOp *transfer;
+    CvLoggedRequest *logged;
     CvTimer *deadline;
     GString *answer;
     bool is_cancelled;
@@ -54,6 +56,7 @@ static void on_body(const char *bytes, size_t length, void *user)
 {
     Visit *visit = user;
 
+    cv_debug_log_body(visit->logged, cv_transfer_of(visit->transfer), bytes, length);
     g_string_append_len(visit->answer, bytes, (gssize)length);
     if (visit->answer->len > MAX_ANSWER_BYTES)
         give_up(visit);
@@ -66,6 +69,7 @@ static void on_answer(CvTransfer *transfer, const GError *error, void *user)
     bool is_server_down = error && status == 0 && cv_error_code_of(error) != CV_ERROR_CANCELLED;
 
     visit->transfer = NULL;
+    cv_debug_log_end(g_steal_pointer(&visit->logged), transfer, error);
     cv_inquiry_answer(visit->inquiry, status, visit->answer->str, visit->answer->len);
     visit->is_too_early = is_server_down || cv_inquiry_lacks_model(visit->inquiry);
     g_clear_pointer(&visit->deadline, cv_timer_free);
@@ -91,6 +95,8 @@ static bool ask(Visit *visit)
                              .headers = (const char *const *)model->endpoint.headers->pdata,
                              .body = question.body};
 
+    visit->logged =
+        cv_debug_log_request(&request, "a question about the server", visit->client->secrets);
     visit->answer = g_string_new(NULL);
     visit->deadline = cv_timer_new(visit->client->loop, give_up, visit);
     cv_timer_start(visit->deadline, question.is_slow ? longest_ms : MIN(longest_ms, PATIENCE_MS));

@@ -69,7 +69,9 @@ def test_responses_gets_every_item_back_whole_and_in_order(covey):
     _, reasoning, message, first, second, *outputs = body["input"]
     assert body["store"] is False
     assert reasoning["encrypted_content"] == responses.seal(reasoning["id"])
-    assert message["content"] == [{"type": "output_text", "text": "One moment."}]
+    assert message["content"] == [
+        {"type": "output_text", "text": "One moment.", "annotations": [], "logprobs": []}
+    ]
     assert [item["id"].endswith(reasoning["id"]) for item in (message, first, second)] == [True] * 3
     assert (first["arguments"], second["arguments"]) == ('{"thought": "a"}', '{"thought": "b"}')
     assert [item["call_id"] for item in outputs] == [first["call_id"], second["call_id"]]

@@ -9,6 +9,7 @@ from support import PATIENCE_SECONDS, every_api
 from support.exchange import INVALID_BYTE
 from support.launcher import MODELS
 from support.messages import write
+from support.run import PROMPT
 from support.teams import crew, solo, with_model
 
 pytestmark = every_api
@@ -84,8 +85,8 @@ def test_a_rejected_key_names_its_variable(covey, api):
 
 def test_a_wrong_address_is_shown_without_its_password_and_query(covey, model):
     url = model.url.replace("//", "//me:hunter2@") + "/elsewhere?pass=sesame"
+    model.refuse_all(PROMPT, 404, "no such page")
     run = covey.start_plain(with_model(solo(), base_url=url))
-    run.root.exchange.refuse(404, "no such page")
     assert f"check the model's name and the URL, {model.url}/elsewhere/" in run.finish(1).stderr
     assert "hunter2" not in run.stderr
     assert "sesame" not in run.stderr

@@ -114,7 +114,7 @@ FOR_GEMINI = {"temperature": 0.5, "topP": 0.9, "topK": 40, "seed": 7, "presenceP
         ("openai/gpt-5-mini", {"max_output_tokens": 16}),
         ("together/llama", {**SAMPLING, **PENALTY, **OPTIONS, "max_tokens": 9}),
         ("mistral/small", {**SAMPLING, **PENALTY, "random_seed": 7, "max_tokens": 9}),
-        ("anthropic/claude-haiku-4-5", {**SAMPLING, "top_k": 40, "max_tokens": 9}),
+        ("anthropic/claude-haiku-4-5", {"temperature": 0.5, "top_k": 40, "max_tokens": 9}),
         ("anthropic/claude-opus-4-7", {"max_tokens": 9}),
         ("google/gemini-3.5-flash", {"generationConfig": {**FOR_GEMINI, "maxOutputTokens": 9}}),
     ],

@@ -55,7 +55,7 @@ def test_an_anthropic_request_has_nothing_that_was_not_configured(covey):
     ],
 )
 def test_configured_settings_are_sent(covey, cap, one_at_a_time):
-    sampling = {"temperature": 0.2, "top_p": 0.9}
+    sampling = {"temperature": 0.2}
     team = with_model(solo("think"), max_tokens=777, parallel_tool_calls=False, **sampling)
     expected = {cap: 777, **sampling, **one_at_a_time}
     body = covey.start(team).root.request.body

@@ -211,9 +211,9 @@ static void test_an_error_inside_a_stream_is_classified(void)
                    "event: error\ndata: {\"type\":\"error\",\"error\":"
                    "{\"type\":\"overloaded_error\",\"message\":\"Busy\"}}\n\n",
                    "{'failure':'the server reported an error: Busy','failure_kind':'transient'}");
-    assert_decodes(&cv_codec_openai_chat,
-                   CHAT("") "{\"error\":{\"code\":402,\"message\":\"No credit\"}}",
-                   "{'failure':'the server reported an error: No credit','failure_kind':'final'}");
+    assert_decodes(
+        &cv_codec_openai_chat, CHAT("") "{\"error\":{\"code\":402,\"message\":\"No credit\"}}",
+        "{'failure':'the server reported an error: No credit (code 402)','failure_kind':'final'}");
 }
 
 /* `events` is JSON with ' for ", one event a line. */
@@ -302,15 +302,15 @@ static void test_an_error_keeps_the_usage_that_comes_with_it(void)
 
 static void test_responses_errors_are_classified_in_both_forms(void)
 {
-    assert_events_decode(
-        &cv_codec_openai_responses,
-        "{'type':'error','code':'rate_limit_exceeded','message':'Wait'}",
-        "{'failure':'the server reported an error: Wait','failure_kind':'rate limit'}");
-    assert_events_decode(
-        &cv_codec_openai_responses,
-        "{'type':'response.failed','response':{'error':"
-        "{'code':'context_length_exceeded','message':'Long'}}}",
-        "{'failure':'the server reported an error: Long','failure_kind':'overflow'}");
+    assert_events_decode(&cv_codec_openai_responses,
+                         "{'type':'error','code':'rate_limit_exceeded','message':'Wait'}",
+                         "{'failure':'the server reported an error: Wait (code "
+                         "rate_limit_exceeded)','failure_kind':'rate limit'}");
+    assert_events_decode(&cv_codec_openai_responses,
+                         "{'type':'response.failed','response':{'error':"
+                         "{'code':'context_length_exceeded','message':'Long'}}}",
+                         "{'failure':'the server reported an error: Long (code "
+                         "context_length_exceeded)','failure_kind':'overflow'}");
 }
 
 static void test_responses_arguments_that_are_repeated_whole_count_once(void)
@@ -342,10 +342,11 @@ static void test_gemini_may_block_a_prompt_or_botch_a_call(void)
 
 static void test_a_gemini_error_may_follow_the_events_bare(void)
 {
-    assert_decodes(&cv_codec_gemini,
-                   "data: {}\r\n\r\n{\n  \"error\": {\n    \"code\": 400,\n"
-                   "    \"message\": \"Bad\"\n  }\n}\n",
-                   "{'failure':'the server reported an error: Bad','failure_kind':'final'}");
+    assert_decodes(
+        &cv_codec_gemini,
+        "data: {}\r\n\r\n{\n  \"error\": {\n    \"code\": 400,\n"
+        "    \"message\": \"Bad\"\n  }\n}\n",
+        "{'failure':'the server reported an error: Bad (code 400)','failure_kind':'final'}");
 }
 
 int main(int count, char **arguments)

@@ -8,13 +8,11 @@
 #include "model/apis/schemas.h"
 
 enum {
-    /* The API requires a cap. */
-    DEFAULT_MAX_TOKENS = 32000,
     MIN_THINKING_TOKENS = 1024,
     ROOM_FOR_THE_ANSWER = 8192,
 
     FIRST_ADAPTIVE = CV_GENERATION(4, 6),
-    FIRST_WITHOUT_BUDGETS_OR_SAMPLING = CV_GENERATION(4, 7),
+    FIRST_WITHOUT_BUDGETS = CV_GENERATION(4, 7),
     FIRST_TO_THINK_UNASKED = CV_GENERATION(5, 0),
 };
 
@@ -80,8 +78,7 @@ static bool think_within_budget(const CvRequestSettings *settings, GPtrArray *be
 static bool configure_thinking(const CvRequestSettings *settings, GPtrArray *betas, GError **error)
 {
     CvEffort effort = settings->thinking.effort;
-    int first_adaptive =
-        settings->thinking.is_in_tokens ? FIRST_WITHOUT_BUDGETS_OR_SAMPLING : FIRST_ADAPTIVE;
+    int first_adaptive = settings->thinking.is_in_tokens ? FIRST_WITHOUT_BUDGETS : FIRST_ADAPTIVE;
 
     if (effort == CV_EFFORT_UNSET && !binds_thinking(settings))
         return true;
@@ -96,7 +93,7 @@ static bool configure_thinking(const CvRequestSettings *settings, GPtrArray *bet
     return true;
 }
 
-static void configure_output(const CvRequestSettings *settings, GPtrArray *betas)
+static void configure_output(CvRequestSettings *settings, GPtrArray *betas)
 {
     int64_t task_tokens = cv_model_task_budget(settings->config);
 
@@ -109,7 +106,8 @@ static void configure_output(const CvRequestSettings *settings, GPtrArray *betas
     if (settings->output) {
         json_t *schema = cv_node_to_json(cv_node_get(settings->output, "schema"));
 
-        cv_schema_fit_anthropic(schema);
+        if (!cv_schema_fit_anthropic(schema))
+            settings->quirks |= CV_QUIRK_NO_SCHEMA;
         json_object_set_new(cv_codec_section(settings->fixed, "output_config"), "format",
                             json_pack("{ss so}", "type", "json_schema", "schema", schema));
     }
@@ -117,9 +115,8 @@ static void configure_output(const CvRequestSettings *settings, GPtrArray *betas
 
 static int64_t choose_max_tokens(const CvRequestSettings *settings)
 {
-    if (settings->max_output_tokens > 0)
-        return settings->max_output_tokens;
-    return settings->known_output_cap > 0 ? settings->known_output_cap : DEFAULT_MAX_TOKENS;
+    return settings->max_output_tokens > 0 ? settings->max_output_tokens
+                                           : settings->default_output_cap;
 }
 
 static void add_headers(GPtrArray *headers, GPtrArray *betas)
@@ -151,7 +148,7 @@ bool cv_anthropic_configure(CvRequestSettings *settings, GPtrArray *headers, GEr
     if (thinking && !cv_json_text_is(thinking, "type", "disabled"))
         cv_json_set_text(thinking, "display",
                          cv_node_text(cv_model_option(settings->config, "thinking_display")));
-    if (!thinking && settings->generation < FIRST_WITHOUT_BUDGETS_OR_SAMPLING)
+    if (!thinking)
         cv_codec_copy_numbers(settings, sampling_keys, body);
     configure_output(settings, betas);
     add_headers(headers, betas);

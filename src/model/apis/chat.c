@@ -1,6 +1,7 @@
 /* Requests to OpenAI's Chat Completions, and to the many servers that imitate it. */
 #include <string.h>
 
+#include "base/text.h"
 #include "model/apis/generation.h"
 #include "model/apis/history.h"
 #include "model/apis/openai.h"
@@ -24,10 +25,16 @@ static char *make_url(const char *base_url, const char *id G_GNUC_UNUSED)
     return g_strconcat(base_url, "/chat/completions", NULL);
 }
 
+static bool has_quirk(const CvRequestSettings *settings, CvQuirk quirk)
+{
+    return (settings->quirks & quirk) != 0;
+}
+
 /* Other servers know only the old name, which OpenAI's reasoning models refuse even by proxy. */
 static const char *output_cap_name(const CvRequestSettings *settings)
 {
-    bool is_new = settings->generation >= CV_GENERATION(5, 0) || cv_openai_reasons(settings->id);
+    bool is_new = settings->generation >= CV_GENERATION(5, 0) || cv_openai_reasons(settings->id) ||
+                  has_quirk(settings, CV_QUIRK_MAX_COMPLETION_TOKENS);
 
     return settings->is_compatible_server && !is_new ? "max_tokens" : "max_completion_tokens";
 }
@@ -38,14 +45,13 @@ static void configure_sampling(const CvRequestSettings *settings, json_t *body)
                                              "presence_penalty", NULL};
     static const char *const further_keys[] = {"top_k", "min_p", "typical_p", "repetition_penalty",
                                                NULL};
-    bool is_mistral = settings->dialect == CV_DIALECT_MISTRAL;
 
     if (cv_openai_takes_sampling(settings))
         cv_codec_copy_numbers(settings, usual_keys, body);
-    /* OpenAI and Mistral refuse a request with a field that they do not know. */
-    if (settings->is_compatible_server && !is_mistral)
+    if (!has_quirk(settings, CV_QUIRK_ONLY_OPENAI_SAMPLING))
         cv_codec_copy_numbers(settings, further_keys, body);
-    cv_codec_copy_number(settings, "seed", body, is_mistral ? "random_seed" : "seed");
+    cv_codec_copy_number(settings, "seed", body,
+                         has_quirk(settings, CV_QUIRK_RANDOM_SEED) ? "random_seed" : "seed");
 }
 
 static void configure_thinking(const CvRequestSettings *settings, json_t *body)
@@ -53,7 +59,7 @@ static void configure_thinking(const CvRequestSettings *settings, json_t *body)
     cv_json_set_text(body, "reasoning_effort", cv_openai_effort(settings));
     if (settings->thinking.effort != CV_EFFORT_NONE)
         return;
-    if (settings->dialect == CV_DIALECT_DEEPSEEK)
+    if (has_quirk(settings, CV_QUIRK_THINKING_SWITCH))
         json_object_set_new(body, "thinking", json_pack("{ss}", "type", "disabled"));
     else if (settings->dialect == CV_DIALECT_OLLAMA)
         cv_json_set_text(body, "reasoning_effort", "none");
@@ -71,7 +77,7 @@ static bool configure(CvRequestSettings *settings, GPtrArray *headers G_GNUC_UNU
     settings->generation = cv_generation_of("gpt", settings->id);
     cv_json_set_text(body, "model", settings->id);
     json_object_set_new(body, "stream", json_true());
-    if (asks_for_usage && settings->dialect != CV_DIALECT_MISTRAL)
+    if (asks_for_usage && !has_quirk(settings, CV_QUIRK_NO_STREAM_OPTIONS))
         json_object_set_new(body, "stream_options", json_pack("{sb}", "include_usage", true));
     if (settings->max_output_tokens > 0)
         json_object_set_new(body, output_cap_name(settings),
@@ -96,24 +102,71 @@ static json_t *add_message(const Encoder *encoder, const char *role, json_t *con
     return message;
 }
 
-/* Takes `content`. Mistral refuses a user's message straight after a tool's. */
+/* Returns the owned content as a list of parts. */
+static json_t *as_parts(json_t *content)
+{
+    return json_is_array(content) ? json_copy(content)
+                                  : json_pack("[{ss sO}]", "type", "text", "text", content);
+}
+
+/* Returns the owned content that holds both. */
+static json_t *join_contents(json_t *first, json_t *second)
+{
+    if (json_is_string(first) && json_is_string(second))
+        return json_sprintf("%s\n\n%s", json_string_value(first), json_string_value(second));
+
+    g_autoptr(json_t) more = as_parts(second);
+    json_t *parts = as_parts(first);
+
+    json_array_extend(parts, more);
+    return parts;
+}
+
+/* Takes `content`. */
 static void add_user(const Encoder *encoder, json_t *content)
 {
-    if (encoder->settings->dialect == CV_DIALECT_MISTRAL &&
-        cv_json_text_is(cv_codec_last(encoder->messages), "role", "tool"))
+    json_t *last = cv_codec_last(encoder->messages);
+    bool must_alternate = has_quirk(encoder->settings, CV_QUIRK_ALTERNATING_ROLES);
+
+    if (must_alternate && cv_json_text_is(last, "role", "user")) {
+        json_object_set_new(last, "content",
+                            join_contents(json_object_get(last, "content"), content));
+        json_decref(content);
+        return;
+    }
+    if (must_alternate && cv_json_text_is(last, "role", "tool"))
         add_message(encoder, "assistant", json_string("I have the results."));
     add_message(encoder, "user", content);
 }
 
-/* `state` may be NULL. DeepSeek wants its field even on a message that another model wrote. */
+/* Mistral's thinking is a part of the content, ahead of the text. */
+static void add_thinking(json_t *message, const json_t *state)
+{
+    json_t *text = json_object_get(message, "content");
+    json_t *parts = json_pack("[{ss s[{ss sO}] sO*}]", "type", "thinking", "thinking", "type",
+                              "text", "text", json_object_get(state, "thinking"), "signature",
+                              json_object_get(state, "signature"));
+
+    if (json_string_length(text) > 0)
+        json_array_append_new(parts, json_pack("{ss sO}", "type", "text", "text", text));
+    json_object_set_new(message, "content", parts);
+}
+
+/* `state` may be NULL. Reasoning goes back in the form in which it came. */
 static json_t *add_assistant(const Encoder *encoder, const char *text, const json_t *state)
 {
+    static const char *const keys[] = {"reasoning_content", "reasoning", "reasoning_details"};
     json_t *message = add_message(encoder, "assistant", cv_json_text(text));
 
-    if (encoder->settings->dialect == CV_DIALECT_DEEPSEEK)
+    if (has_quirk(encoder->settings, CV_QUIRK_NO_PAST_REASONING))
+        return message;
+    /* Even on a message that another model wrote. */
+    if (has_quirk(encoder->settings, CV_QUIRK_REQUIRES_REASONING_CONTENT))
         cv_json_set_text(message, "reasoning_content", "");
-    json_object_set(message, "reasoning_content", json_object_get(state, "reasoning_content"));
-    json_object_set(message, "reasoning_details", json_object_get(state, "reasoning_details"));
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(message, keys[i], json_object_get(state, keys[i]));
+    if (json_object_get(state, "thinking"))
+        add_thinking(message, state);
     return message;
 }
 
@@ -126,7 +179,7 @@ static const char *fit_id(const Encoder *encoder, const char *id)
     const CvRequestSettings *settings = encoder->settings;
     bool is_openai = !settings->is_compatible_server || settings->generation > 0;
 
-    if (settings->dialect == CV_DIALECT_MISTRAL)
+    if (has_quirk(settings, CV_QUIRK_NINE_CHARACTER_IDS))
         return cv_history_fit_id(encoder->ids, id, &mistral);
     if (is_openai && strlen(id) > MAX_ID_LENGTH)
         return cv_history_fit_id(encoder->ids, id, &openai);
@@ -167,9 +220,8 @@ static void add_reply(const Encoder *encoder, const CvMessage *reply, CvMessage 
     const json_t *extras = json_object_get(state, "extra_content");
     json_t *group = NULL;
 
-    /* Mistral refuses a message with nothing in it. */
-    if (reply->call_count == 0 &&
-        (*reply->text || encoder->settings->dialect != CV_DIALECT_MISTRAL))
+    /* Mistral, Moonshot and gateways to Claude refuse a message with nothing in it. */
+    if (reply->call_count == 0 && !cv_text_is_blank(reply->text))
         add_assistant(encoder, reply->text, state);
     for (size_t i = 0; i < reply->call_count; i++) {
         const char *id = fit_id(encoder, reply->calls[i].id);
@@ -227,7 +279,12 @@ static json_t *encode(const CvRequestSettings *settings, const CvPrompt *prompt)
     if (prompt->tools->len > 0) {
         json_object_set_new(body, "tools", encode_tools(prompt->tools));
         cv_openai_set_parallel(settings, body);
+        if (has_quirk(settings, CV_QUIRK_NO_REASONING_WITH_TOOLS))
+            cv_json_set_text(body, "reasoning_effort", "none");
     }
+    if (settings->default_output_cap > 0)
+        json_object_set_new(body, output_cap_name(settings),
+                            json_integer(settings->default_output_cap));
     json_object_set_new(body, "messages", encode_messages(settings, prompt));
     return body;
 }

@@ -236,30 +236,15 @@ static void add_tools(json_t *body, const GPtrArray *specs)
     json_object_set_new(body, "tools", tools);
 }
 
-/* Older models refuse a format together with tools, so they are asked for it in words. */
-static void move_format_to_instruction(json_t *body, GString *instruction)
-{
-    json_t *generation = json_object_get(body, "generationConfig");
-
-    cv_text_append_paragraph(instruction, "Give your final answer as JSON alone, in this schema:");
-    cv_json_append(g_string_append_c(instruction, '\n'),
-                   json_object_get(generation, "responseJsonSchema"));
-    json_object_del(generation, "responseMimeType");
-    json_object_del(generation, "responseJsonSchema");
-}
-
 static json_t *encode(const CvRequestSettings *settings, const CvPrompt *prompt)
 {
     json_t *body = json_deep_copy(settings->fixed);
-    g_autoptr(GString) instruction = g_string_new(prompt->system);
 
     if (prompt->tools->len > 0)
         add_tools(body, prompt->tools);
-    if (settings->output && is_before_gemini_3(settings) && json_object_get(body, "tools"))
-        move_format_to_instruction(body, instruction);
-    if (!cv_text_is_blank(instruction->str))
+    if (!cv_text_is_blank(prompt->system))
         json_object_set_new(body, "systemInstruction",
-                            json_pack("{so}", "parts", text_parts(instruction->str)));
+                            json_pack("{so}", "parts", text_parts(prompt->system)));
     json_object_set_new(body, "contents", encode_contents(settings, prompt));
     return body;
 }

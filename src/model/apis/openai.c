@@ -27,6 +27,15 @@ bool cv_openai_prefers_responses(const char *id)
            (g_str_has_prefix(id, "gpt-") && cv_generation_of("gpt", id) >= CV_GENERATION(4, 1));
 }
 
+/* From gpt-5.6 a model reasons unasked: BerriAI/litellm#34569, openai/openai-openapi#541. */
+bool cv_openai_needs_responses(const char *id, CvEffort effort)
+{
+    int first = effort > CV_EFFORT_NONE ? CV_GENERATION(5, 4) : CV_GENERATION(5, 6);
+
+    return cv_openai_prefers_responses(id) && cv_openai_reasons(id) &&
+           (matches("codex|-pro\\b|deep-research", id) || cv_generation_of("gpt", id) >= first);
+}
+
 static CvEffort least_effort(const CvRequestSettings *settings)
 {
     bool always_thinks =

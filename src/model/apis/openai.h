@@ -9,6 +9,9 @@ bool cv_openai_reasons(const char *id);
 /* Whether OpenAI serves `id` better, or only, through the Responses API. */
 bool cv_openai_prefers_responses(const char *id);
 
+/* Whether Chat Completions refuses `id` altogether, or with tools at that effort. */
+bool cv_openai_needs_responses(const char *id, CvEffort effort);
+
 /* The static level to ask for, the nearest that the model has, or NULL to ask for none. */
 const char *cv_openai_effort(const CvRequestSettings *settings);
 

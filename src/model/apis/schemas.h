@@ -9,5 +9,6 @@ json_t *cv_schema_of_tool(const CvToolSpec *spec);
 /* Changes `schema` for OpenAI's strict mode: no further properties, and none optional. */
 void cv_schema_fit_openai(json_t *schema);
 
-/* Changes `schema` for Anthropic: no further properties, and bounds only in descriptions. */
-void cv_schema_fit_anthropic(json_t *schema);
+/* Changes `schema` for Anthropic: no further properties, and the keywords that it lacks only in
+ * descriptions. Returns false if the API cannot express the schema even so. */
+bool cv_schema_fit_anthropic(json_t *schema);

@@ -136,9 +136,9 @@ class Stream:
 
     def text(self, text):
         if not self._message:
-            content = [{"type": "output_text", "text": ""}]
+            content = [{"type": "output_text", "text": "", "annotations": [], "logprobs": []}]
             self._message = self._open_item(
-                "msg", type="message", role="assistant", content=content
+                "msg", type="message", role="assistant", status="completed", content=content
             )
         self._message["content"][0]["text"] += text
         self._event("output_text.delta", item_id=self._message["id"], content_index=0, delta=text)

@@ -3,12 +3,13 @@
 import contextlib
 import json
 import queue
+import re
 import socket
 import threading
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from . import anthropic, chat, gemini, responses
+from . import anthropic, chat, gemini, openai_spec, responses
 from .exchange import Exchange
 from .messages import InvalidRequestError, Request, Usage, require
 
@@ -155,6 +156,9 @@ class _Handler(BaseHTTPRequestHandler):
         if wire is gemini:
             require("model" not in body, "unknown field")
             body["model"] = gemini.model_in(self.path)
-        wire.validate(body)
         headers = {name.lower(): value for name, value in self.headers.items()}
+        wire.validate(body)
+        # The coding CLIs answer for their own requests. Codex's name begins with its client's.
+        if wire in (chat, responses) and re.fullmatch(r"covey/\S+", headers.get("user-agent", "")):
+            openai_spec.validate(body)
         return Request(self.path, headers, body, *wire.read(body))
