@@ -290,6 +290,8 @@ static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
     cv_route_set(easy, url, !request->is_public_only);
     /* Waits to learn whether a connection being opened can carry this request too. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
+    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->has_side_effects);
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)request->has_side_effects);
     if (request->accepts_compression)
         curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
 }

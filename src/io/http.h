@@ -17,6 +17,10 @@ typedef struct {
      * would hide the address. */
     bool is_public_only;
     bool accepts_compression;
+
+    /* Takes a connection of its own. libcurl sends a request again if a connection that it had kept
+     * open ends with no reply, though the server may have acted on it. */
+    bool has_side_effects;
 } CvHttpRequest;
 
 typedef struct {

@@ -141,6 +141,15 @@ void cv_invocation_fail(CvInvocation *invocation, const char *format, ...)
     va_end(arguments);
 }
 
+void cv_invocation_fail_unanswered(CvInvocation *invocation, const char *cause)
+{
+    cv_invocation_fail(invocation, "%s%s", cause,
+                       invocation->tool->access == CV_ACCESS_READ
+                           ? ""
+                           : "\nThe outcome of this call is unknown, and it was not sent again. It "
+                             "may have taken effect. Check before you repeat it.");
+}
+
 void cv_invocation_clear(CvInvocation *invocation)
 {
     g_clear_pointer(&invocation->versions, json_decref);

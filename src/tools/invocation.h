@@ -87,5 +87,9 @@ void cv_invocation_finish(CvInvocation *invocation, char *output, bool is_error)
 /* Finishes with an error for the model to read. */
 void cv_invocation_fail(CvInvocation *invocation, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Fails a call that was sent off and got no reply. Unless it only reads, the model is told that it
+ * may have taken effect. */
+void cv_invocation_fail_unanswered(CvInvocation *invocation, const char *cause);
+
 /* Frees what it owns. May be repeated. */
 void cv_invocation_clear(CvInvocation *invocation);

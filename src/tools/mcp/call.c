@@ -24,6 +24,8 @@ typedef struct {
     bool is_cancelled;
 } Call;
 
+static const char stopped[] = "Cancelled: the task was stopped.";
+
 static void go_on(Call *call);
 
 static void free_call(Call *call)
@@ -34,20 +36,22 @@ static void free_call(Call *call)
 
 static void fail_as_cancelled(Call *call)
 {
-    cv_invocation_fail(call->invocation, "Cancelled: the task was stopped.");
+    cv_invocation_fail(call->invocation, "%s", stopped);
     free_call(call);
 }
 
-static void fail(Call *call, const char *what, const GError *error)
+static void fail(Call *call, const char *what, const GError *error, bool is_unanswered)
 {
     bool is_timeout = cv_mcp_error_is(error, CV_MCP_ERROR_TIMEOUT);
+    g_autofree char *cause = call->is_cancelled
+                                 ? g_strdup(stopped)
+                                 : g_strdup_printf("%s %s: %s%s", call->title, what, error->message,
+                                                   is_timeout ? " (lifecycle.call_timeout)" : "");
 
-    if (call->is_cancelled) {
-        fail_as_cancelled(call);
-        return;
-    }
-    cv_invocation_fail(call->invocation, "%s %s: %s%s", call->title, what, error->message,
-                       is_timeout ? " (lifecycle.call_timeout)" : "");
+    if (is_unanswered)
+        cv_invocation_fail_unanswered(call->invocation, cause);
+    else
+        cv_invocation_fail(call->invocation, "%s", cause);
     free_call(call);
 }
 
@@ -71,7 +75,7 @@ static void answer_questions(Call *call, const json_t *result)
     else
         cv_mcp_decline_input(result, call->parameters, &error);
     if (error)
-        fail(call, "failed", error);
+        fail(call, "failed", error, false);
     else
         go_on(call);
 }
@@ -86,7 +90,7 @@ static void on_reply(const json_t *reply, const GError *error, void *user)
     if (cv_mcp_error_is(error, CV_MCP_ERROR_EXPIRED) && call->rounds < MAX_ROUNDS)
         go_on(call);
     else if (error)
-        fail(call, "failed", error);
+        fail(call, "failed", error, !reply);
     else if (cv_json_text_is(result, "resultType", "input_required"))
         answer_questions(call, result);
     else
@@ -103,7 +107,7 @@ static void on_progress(const char *text, void *user)
 static void on_server_ready(const GError *error, void *user)
 {
     if (error)
-        fail(user, "is not available", error);
+        fail(user, "is not available", error, false);
     else
         go_on(user);
 }

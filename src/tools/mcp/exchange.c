@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *headers;
     char *body;
     int64_t id; /* of the message */
+    bool is_call;
     const CvMcpExchangeHandler *handler;
     void *user;
 
@@ -228,7 +229,8 @@ static void transmit(Exchange *exchange)
     CvHttpRequest request = {.url = exchange->url,
                              .headers = (const char *const *)headers->pdata,
                              .body = g_strdup(exchange->body),
-                             .method = exchange->method};
+                             .method = exchange->method,
+                             .has_side_effects = exchange->is_call && exchange->body};
 
     g_string_truncate(exchange->error_body, 0);
     exchange->transfer = cv_http_start(exchange->context->http, request, &handler, exchange);
@@ -268,6 +270,7 @@ CvOp *cv_mcp_exchange_start(const CvToolContext *context, const CvMcpExchangeOpt
         .headers = g_ptr_array_new_with_free_func(g_free),
         .body = message ? cv_json_dump(message) : NULL,
         .id = json_object_get(message, "method") ? cv_json_get_integer(message, "id", 0) : 0,
+        .is_call = cv_json_text_is(message, "method", "tools/call"),
         .handler = handler,
         .user = user,
         .error_body = g_string_new(NULL),

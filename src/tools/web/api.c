@@ -46,10 +46,14 @@ static void on_response(const CvWebResponse *response, const GError *error, void
     g_autofree Call *call = user;
 
     g_free(call->body);
-    if (error)
-        cv_invocation_fail(call->invocation, "API request failed: %s", error->message);
-    else
+    if (response) {
         cv_invocation_finish(call->invocation, word_response(response), response->status >= 400);
+        return;
+    }
+
+    g_autofree char *cause = g_strconcat("API request failed: ", error->message, NULL);
+
+    cv_invocation_fail_unanswered(call->invocation, cause);
 }
 
 static void start(CvInvocation *invocation)

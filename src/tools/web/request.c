@@ -186,6 +186,7 @@ static void send_request(Exchange *exchange)
         .is_public_only =
             !cv_node_boolean(cv_node_get(request->options, "allow_private_ips"), false),
         .accepts_compression = true,
+        .has_side_effects = request->method && strcmp(request->method, "GET") != 0,
     };
 
     exchange->transfer = cv_http_start(exchange->context->http, outgoing, &handler, exchange);
