@@ -8,8 +8,8 @@
 /* The others, like every flag with no value, say how one run is shown or what it is told. */
 static bool is_kept(const GOptionEntry *flag)
 {
-    static const char *const of_one_run[] = {"session", "attach",    "each",
-                                             "listen",  "tool-name", NULL};
+    static const char *const of_one_run[] = {"session",   "attach",   "each", "listen",
+                                             "tool-name", "log-file", NULL};
 
     return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(of_one_run, flag->long_name);
 }

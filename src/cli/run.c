@@ -268,6 +268,8 @@ static int run_sessions(CvRunOptions *options, GError **error)
 {
     if ((options->detach || wants_ui(options)) && !cv_detach_prepare(error))
         return CV_EXIT_FAILURE;
+    if (!cv_debug_flags_apply(&options->debug, error))
+        return CV_EXIT_FAILURE;
 
     bool wants_another = false;
     int exit_code = run_team(options, &wants_another, error);
@@ -315,7 +317,9 @@ int cv_command_serve(char **arguments, GError **error)
         g_clear_error(error);
         cv_fail(error, "covey serves only MCP: covey serve mcp FILE");
     }
-    return *error ? CV_EXIT_FAILURE : run_team(&options, &wants_another, error);
+    if (*error || !cv_debug_flags_apply(&options.debug, error))
+        return CV_EXIT_FAILURE;
+    return run_team(&options, &wants_another, error);
 }
 
 int cv_resume_here(const char *session_id, GError **error)

@@ -136,6 +136,10 @@ GOptionEntry *cv_run_options_flags(CvRunOptions *options)
          "Give up on a stream silent this long (default 5m)", "TIME"},
         {"fail-on-task-error", 0, 0, G_OPTION_ARG_NONE, &options->fail_on_task_error,
          "Exit 3 if a task failed or any call was denied", NULL},
+        {"debug", 'd', 0, G_OPTION_ARG_NONE, &options->debug.is_on,
+         "Log each request to a model, and its reply", NULL},
+        {"log-file", 0, 0, CV_FLAG_VALUE, &options->debug.path, "Append that log to this file",
+         "FILE"},
         G_OPTION_ENTRY_NULL,
     };
 
@@ -291,6 +295,7 @@ void cv_run_options_clear(CvRunOptions *options)
     g_free(options->token);
     g_free(options->agent);
     g_free(options->directory);
+    cv_debug_flags_clear(&options->debug);
     cv_capacity_clear(&options->capacity);
     g_free(options->max_tasks_text);
     g_free(options->max_cost_text);

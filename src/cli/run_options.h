@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/capacity.h"
+#include "cli/debug_flags.h"
 #include "config/limits.h"
 #include "core/command.h"
 #include "remote/address.h"
@@ -36,6 +37,7 @@ typedef struct {
     char **allow;
     char **deny;
     char **operands;
+    CvDebugFlags debug;
 
     /* Of covey serve mcp alone. */
     bool is_serving; /* set before it is parsed */

@@ -154,5 +154,7 @@ int cv_command_worker(char **arguments, GError **error)
 {
     g_auto(CvWorkerFlags) flags = {0};
 
-    return cv_worker_flags_parse(&flags, arguments, error) ? work(&flags, error) : CV_EXIT_SUCCESS;
+    if (!cv_worker_flags_parse(&flags, arguments, error))
+        return CV_EXIT_SUCCESS;
+    return cv_debug_flags_apply(&flags.debug, error) ? work(&flags, error) : CV_EXIT_FAILURE;
 }

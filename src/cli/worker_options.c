@@ -51,6 +51,10 @@ static GOptionEntry *new_table(CvWorkerFlags *flags)
          "Read NAME=value lines, such as API keys", "FILE"},
         {"idle-timeout", 0, 0, CV_FLAG_VALUE, &flags->capacity.idle_timeout_text,
          "Give up on a stream silent this long (default 5m)", "TIME"},
+        {"debug", 'd', 0, G_OPTION_ARG_NONE, &flags->debug.is_on,
+         "Log each request to a model, and its reply", NULL},
+        {"log-file", 0, 0, CV_FLAG_VALUE, &flags->debug.path, "Append that log to this file",
+         "FILE"},
         G_OPTION_ENTRY_NULL,
     };
 
@@ -89,6 +93,7 @@ void cv_worker_flags_clear(CvWorkerFlags *flags)
     g_free(flags->name);
     g_free(flags->safety);
     g_free(flags->directory);
+    cv_debug_flags_clear(&flags->debug);
     cv_capacity_clear(&flags->capacity);
     g_strfreev(flags->agents);
     g_strfreev(flags->flavors);

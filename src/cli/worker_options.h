@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/capacity.h"
+#include "cli/debug_flags.h"
 #include "remote/address.h"
 
 /* Starts zeroed, and owns what it points to. */
@@ -22,6 +23,7 @@ typedef struct {
     const char *path; /* of the team file; NULL for the built-in team */
     CvQueueAddress *address;
     CvCapacity capacity;
+    CvDebugFlags debug;
 } CvWorkerFlags;
 
 /* Returns whether to run. If not, it has set `error` or printed the help. */

@@ -98,7 +98,11 @@ static char *hide_in_url(CvLoggedRequest *entry, const char *url)
     const char *query = strchrnul(plain, '?');
     g_auto(GStrv) parameters = g_strsplit(*query ? query + 1 : "", "&", -1);
     GString *shown = g_string_new_len(plain, query - plain);
+    g_autofree char *password = NULL;
 
+    g_uri_split_with_user(url, G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_HAS_PASSWORD, NULL, NULL,
+                          &password, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    cv_secrets_add(entry->credentials, password);
     for (size_t i = 0; parameters[i]; i++) {
         bool is_public = matches("^(alt|api-version)=", parameters[i]);
         g_autofree char *hidden = is_public ? NULL : hide_value(entry, parameters[i], "=");
