@@ -15,6 +15,9 @@ struct CvUserSettings {
     GPtrArray *hooks;   /* borrowed mappings from an event to its hooks */
 };
 
+/* The names of the variables that came from the .env. They last as long as the process. */
+static GSList *given_variables;
+
 char *cv_user_settings_path(const char *name)
 {
     const char *folder = g_getenv("DOCKER_AGENT_CONFIG_DIR");
@@ -24,6 +27,17 @@ char *cv_user_settings_path(const char *name)
     if (cv_text_is_blank(folder))
         return g_build_filename(g_get_home_dir(), ".config", "cagent", name, NULL);
     return g_build_filename(folder, name, NULL);
+}
+
+static void note_given(const char *name)
+{
+    given_variables = g_slist_prepend(given_variables, g_strdup(name));
+    cv_environment_withhold(name);
+}
+
+bool cv_user_settings_gave_variable(const char *name)
+{
+    return g_slist_find_custom(given_variables, name, (GCompareFunc)g_strcmp0) != NULL;
 }
 
 void cv_user_settings_read_env(CvDiagnostics *diagnostics)
@@ -43,7 +57,7 @@ void cv_user_settings_read_env(CvDiagnostics *diagnostics)
         const char *value = g_environ_getenv(before, *name);
 
         if (!value)
-            cv_environment_withhold(*name);
+            note_given(*name);
         else if (g_strcmp0(value, g_getenv(*name)) != 0)
             g_setenv(*name, value, TRUE);
     }

@@ -13,6 +13,9 @@ char *cv_user_settings_path(const char *name);
  * before any thread starts. */
 void cv_user_settings_read_env(CvDiagnostics *diagnostics);
 
+/* Whether that call set the variable. */
+bool cv_user_settings_gave_variable(const char *name);
+
 /* Returns the owned settings, which are empty if there are none. A file that cannot be read is an
  * error, as it may hold a deny rule. */
 CvUserSettings *cv_user_settings_load(CvDiagnostics *diagnostics);

@@ -133,6 +133,15 @@ def test_secrets_and_config_go_in_private_files_that_do_not_outlast_the_run(cove
     assert not Path(gateway["config"]).exists()
 
 
+def test_a_secret_may_come_from_docker_agents_env_file(covey, project):
+    folder = covey.home / ".config/cagent"
+    folder.mkdir(parents=True)
+    (folder / ".env").write_text("BRAVE_API_KEY=opal\n")
+    covey.start(docker("brave")).conclude()
+    (gateway,) = gateways(project)
+    assert gateway["secret_lines"] == "brave.api_key=opal\n"
+
+
 def test_the_gateway_is_started_as_the_manual_says(covey, project):
     covey.start(docker("duckduckgo")).conclude()
     (gateway,) = gateways(project)

@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "config/user_settings.h"
+#include "model/keys.h"
 #include "tools/mcp/catalog.h"
 #include "tools/mcp/web.h"
 
@@ -43,7 +45,12 @@ static bool check_docker(const char *name, GError **error)
 static char *read_secret(const char *variable, char **environment, GError **error)
 {
     const char *written = g_environ_getenv(environment, variable);
+    g_autoptr(GPtrArray) model_keys = cv_model_keys_of(NULL);
 
+    /* No child inherits the user's .env, but it is where Docker Agent keeps these secrets. */
+    if (!written && cv_user_settings_gave_variable(variable) &&
+        !cv_names_contain(model_keys, variable))
+        written = g_getenv(variable);
     if (cv_text_is_blank(written)) {
         cv_fail(error, "it needs %s; set that in %sthe toolset's 'env'", variable,
                 cv_text_is_blank(g_getenv(variable)) ? "the environment or in " : "");
