@@ -27,24 +27,26 @@ static void add_declared(const char *name, const CvNode *arguments, void *known)
     g_array_append_vals(known, &(KnownTool){name, cv_node_names(arguments)}, 1);
 }
 
-static void add_built_in(GArray *known, const CvTool *tool)
+static void add_built_in(GArray *known, const CvTool *tool, CvVerdict verdict)
 {
     GPtrArray *arguments = g_ptr_array_new();
 
     for (const CvParameter *parameter = tool->parameters; parameter->name; parameter++)
         g_ptr_array_add(arguments, (char *)parameter->name);
+    if (tool->access == CV_ACCESS_SHELL && verdict == CV_VERDICT_ALLOW)
+        g_ptr_array_add(arguments, CV_READS_KEY);
     g_array_append_vals(known, &(KnownTool){tool->name, arguments}, 1);
 }
 
 /* Returns an owned array of covey's own tools, and the team's scripts and APIs. */
-static GArray *list_known_tools(const CvTeam *team)
+static GArray *list_known_tools(const CvTeam *team, CvVerdict verdict)
 {
     g_autoptr(GPtrArray) built_in = cv_catalog_tools();
     GArray *known = g_array_new(FALSE, FALSE, sizeof(KnownTool));
 
     g_array_set_clear_func(known, clear_known_tool);
     for (guint i = 0; i < built_in->len; i++)
-        add_built_in(known, built_in->pdata[i]);
+        add_built_in(known, built_in->pdata[i], verdict);
     for (size_t i = 0; i < cv_team_agent_count(team); i++) {
         const CvNode *toolsets = cv_team_agent_at(team, i)->toolsets;
 
@@ -86,9 +88,9 @@ static char *find_stray_name(const CvRule *rule, GPtrArray *names)
 
 /* Returns the owned reason why the rule will never match, or NULL. With a reason, `is_certain` is
  * false if the rule might be meant for a tool that the team runs without. */
-static char *find_slip(const CvRule *rule, const CvTeam *team, bool *is_certain)
+static char *find_slip(const CvRule *rule, const CvTeam *team, CvVerdict verdict, bool *is_certain)
 {
-    g_autoptr(GArray) tools = list_known_tools(team);
+    g_autoptr(GArray) tools = list_known_tools(team, verdict);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     char *slip = NULL;
 
@@ -161,8 +163,8 @@ void cv_rule_slips_report(const CvRule *rule, const CvTeam *team, CvVerdict verd
     g_autoptr(GPtrArray) servers = cv_mcp_team_server_names(team);
     bool names_server = g_str_has_prefix(rule->tool, "mcp:");
     bool is_certain = names_server && servers->len > 0;
-    g_autofree char *slip =
-        names_server ? find_server_slip(rule, servers) : find_slip(rule, team, &is_certain);
+    g_autofree char *slip = names_server ? find_server_slip(rule, servers)
+                                         : find_slip(rule, team, verdict, &is_certain);
     bool is_flag = position.line == 0;
 
     /* What a server's tools are called is known only once it runs. */

@@ -45,8 +45,12 @@ static void add_prompt_files(const CvBuiltinCall *call)
 {
     g_autoptr(GPtrArray) names = cv_node_names(cv_node_get(call->hook->node, "args"));
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = cv_prompt_files_read(call->directory, names, 0, call->policy, &error);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    g_autofree char *text =
+        cv_prompt_files_read(call->directory, names, 0, call->policy, warnings, &error);
 
+    for (guint i = 0; i < warnings->len; i++)
+        cv_outcome_add_remark(call->outcome, warnings->pdata[i]);
     cv_outcome_add_context(call->outcome, text);
     if (error)
         cv_outcome_add_remark(call->outcome,

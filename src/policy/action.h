@@ -30,8 +30,9 @@ typedef struct {
 
 /* What a shell line is seen to do with files; see tools/shell_files.h. */
 typedef struct {
-    GArray *uses; /* CvFileUse */
-    bool is_safe; /* it is a safe command, and shows nothing but what `uses` covers */
+    GArray *uses;     /* CvFileUse: the first that needs approval, and the first that is denied */
+    bool is_foreseen; /* the programs of the safe list in it only read, and no guarded file */
+    bool is_safe;     /* it is also a single such command */
 } CvShellFiles;
 
 typedef struct {

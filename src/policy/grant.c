@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/path.h"
 #include "policy/glob.h"
+#include "policy/safe_commands.h"
 
 enum {
     MAX_GRANT_BYTES = 400, /* a prompt shows them all */
@@ -22,8 +23,11 @@ static char *suggest_prefix(const char *tool, const CvShellCommand *command)
         return NULL;
 
     g_autofree char *prefix = g_match_info_fetch(match, 0);
+    g_autoptr(CvReading) reading = cv_reading_new(command->words);
 
-    return g_strdup_printf("%s:cmd=%s *", tool, prefix);
+    /* Whoever approves "cat README" for good does not mean "cat ~/.aws/credentials". */
+    return g_strdup_printf("%s:cmd=%s *%s", tool, prefix,
+                           reading ? ":" CV_READS_KEY "=" CV_READS_PROJECT : "");
 }
 
 static bool add_prefixes(GPtrArray *rules, const CvAction *action)
@@ -99,9 +103,7 @@ GPtrArray *cv_grant_suggest(const CvPolicy *policy, const CvAction *action)
     if (lacks_subject(action))
         return rules;
     if (action->access == CV_ACCESS_SHELL) {
-        /* Approving "cat .env" must not offer "cat *". */
-        if (cv_policy_decide(policy, action).guard != CV_GUARD_NONE ||
-            !add_prefixes(rules, action)) {
+        if (!add_prefixes(rules, action)) {
             g_ptr_array_set_size(rules, 0);
             g_ptr_array_add(rules, suggest_exact(policy, *action));
         }

@@ -7,6 +7,10 @@
 #include "policy/action.h"
 #include "policy/shell_line.h"
 
+/* The condition that keeps an allow rule for a command, such as "cat *", from guarded files. */
+#define CV_READS_KEY "reads"
+#define CV_READS_PROJECT "project"
+
 typedef struct {
     char *key;
     char *pattern;

@@ -70,6 +70,9 @@ static bool condition_covers(const CvCondition *condition, const CvAction *actio
     if (cv_action_shell_line(action) && cv_rule_key_names(condition->key, "cmd"))
         return command ? cv_shell_command_is_covered(condition->pattern, command)
                        : covers_line(condition->pattern, cv_action_shell_line(action));
+    if (cv_action_shell_line(action) && strcmp(condition->key, CV_READS_KEY) == 0)
+        return action->files && action->files->is_foreseen &&
+               cv_glob_matches(condition->pattern, CV_READS_PROJECT);
     return argument_matches(condition, action, EVERY_ITEM);
 }
 

@@ -55,7 +55,8 @@ static const char text_option[] =
 
 /* Long options of grep and rg that take no next word, and do not widen the search. */
 static const char plain_search_option[] =
-    "^--(line-(number|regexp)|(ignore|smart)-case|case-sensitive|(word|extended|perl)-regexp|"
+    "^--(line-(number|regexp|buffered)|(ignore|smart)-case|case-sensitive|(word|extended|perl)-"
+    "regexp|"
     "fixed-strings|invert-match|only-matching|count|files-with(-matches|out-match)|colou?r=.*|"
     "(no-|with-)(filename|messages)|(no-)?heading|text|quiet|column|json|multiline|pcre2|"
     "binary-files=.*)$";
@@ -193,7 +194,7 @@ static void note_search_option(Parser *parser, const char *name, const char *val
     reading->skips_ignored &= strcmp(name, "u") != 0;
     if (is_grep && matches("^(r|R|d|recursive)$", name))
         reading->shows = CV_SHOWS_TREES;
-    else if (!is_grep && strcmp(name, "files") == 0)
+    else if (!is_grep && !parser->is_unsure && strcmp(name, "files") == 0)
         reading->shows = CV_SHOWS_NAMES;
     else if (value && matches("^(g|glob)$", name) && value[0] == '!')
         add_filter(parser, value + 1, (CvNameFilter){.is_for_files = true, .is_for_folders = true});
@@ -218,8 +219,13 @@ static void read_long_option(Parser *parser, const char *word)
     if (!parser->is_search)
         return;
     note_search_option(parser, option + strlen("--"), value);
-    parser->is_unsure |= !is_text && !matches(plain_search_option, word) &&
-                         !matches("^--(recursive|hidden|files)$", word);
+    if (is_text || matches(plain_search_option, word) ||
+        matches("^--(recursive|hidden|files)$", word))
+        return;
+    parser->is_unsure = true;
+    /* grep takes any start of --recursive, --dereference-recursive and --directories. */
+    if (parser->reading->shows == CV_SHOWS_NAMES || matches("^--[dr]", word))
+        parser->reading->shows = CV_SHOWS_TREES;
 }
 
 static void read_short_options(Parser *parser, const char *word)
@@ -265,14 +271,15 @@ static void finish_search(Parser *parser)
     CvReading *reading = parser->reading;
 
     if (parser->is_unsure) {
-        reading->shows = CV_SHOWS_TREES;
         reading->follows_links = true;
         reading->skips_hidden = reading->skips_ignored = false;
         g_array_set_size(reading->filters, 0);
     } else if (!parser->has_pattern && parser->operands->len > 0) {
         g_ptr_array_remove_index(parser->operands, 0);
     }
-    if (parser->is_unsure || parser->operands->len == 0)
+    reading->prefers_input = strcmp(parser->safe->program, "rg") == 0 && !parser->is_unsure &&
+                             parser->operands->len == 0 && reading->paths->len == 0;
+    if (reading->shows != CV_SHOWS_FILES && (parser->is_unsure || parser->operands->len == 0))
         add_path(parser, ".");
 }
 

@@ -28,7 +28,8 @@ typedef struct {
     guint revisions;  /* how many of them come before "--" */
 
     /* How it goes through a tree. */
-    GArray *filters; /* CvNameFilter, in their order */
+    GArray *filters;    /* CvNameFilter, in their order */
+    bool prefers_input; /* it names no path, and goes through none if its input is a pipe */
     bool follows_links;
     bool skips_hidden;
     bool skips_ignored;

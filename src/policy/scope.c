@@ -15,7 +15,8 @@ const char *const cv_secret_patterns[] = {
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token",
     "credentials.json", ".credentials.json", ".aws/*", ".azure/*", ".kube/config",
     ".docker/config.json", ".cargo/credentials*", ".codex/auth.json", ".pi/agent/auth.json",
-    ".local/share/opencode/auth.json", ".config/gh/hosts.yml", ".config/gcloud/*", NULL};
+    ".local/share/opencode/auth.json", ".config/gh/hosts.yml", ".config/gcloud/*", "proc/*/environ",
+    NULL};
 
 const char *const cv_template_patterns[] = {
     "*.example",   "*.sample",   "*.template",   "*.tmpl",      "*.dist",     "*.pub",

@@ -29,10 +29,13 @@ static void append_prompt_files(GString *prompt, const CvToolsetSetup *setup,
         return;
 
     g_autoptr(GPtrArray) names = cv_node_names(files);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) error = NULL;
     g_autofree char *text =
-        cv_prompt_files_read(setup->directory, names, depth, setup->policy, &error);
+        cv_prompt_files_read(setup->directory, names, depth, setup->policy, warnings, &error);
 
+    for (guint i = 0; i < warnings->len; i++)
+        cv_report_warning(diagnostics, files->position, "%s", (const char *)warnings->pdata[i]);
     if (text)
         cv_text_append_paragraph(prompt, text);
     else

@@ -24,6 +24,7 @@ typedef struct {
     const CvPolicy *policy;
     GHashTable *seen; /* real paths, as CLAUDE.md is often a link to AGENTS.md */
     GString *text;
+    GPtrArray *warnings;
 } Reading;
 
 static void append_heading(GString *out, const char *before, const char *path, const char *after)
@@ -53,6 +54,10 @@ static bool append_file(Reading *reading, const char *folder, const char *name, 
                              &(CvActionPath){path, resolved})) {
         append_heading(reading->text, "", path,
                        " is left out: it is a link to a file that the rules do not allow reading.");
+        g_ptr_array_add(reading->warnings,
+                        g_strdup_printf("%s is left out of the prompt: it is a link to %s, which "
+                                        "needs an allow rule for read_file that names it",
+                                        path, resolved));
         return true;
     }
 
@@ -110,11 +115,11 @@ static void append_nested(GString *out, const char *directory, const GPtrArray *
 }
 
 char *cv_prompt_files_read(const char *directory, const GPtrArray *names, int depth,
-                           const CvPolicy *policy, GError **error)
+                           const CvPolicy *policy, GPtrArray *warnings, GError **error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
-    Reading reading = {directory, policy, seen, text};
+    Reading reading = {directory, policy, seen, text, warnings};
 
     for (guint i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];

@@ -181,6 +181,25 @@ def test_a_safe_command_reads_only_what_a_file_tool_could(covey, secrets):
     assert ASKS in run.root.do(shell("cat prod.env", cwd="config"))
 
 
+def test_a_rule_can_keep_a_command_to_the_project(covey, secrets):
+    programs = ("cat", "grep", "find")
+    rules = [f"--allow=shell:cmd={program} *:reads=project" for program in programs]
+    guarded = ["cat .env", "cat src/main.c ~/diary.txt", "cat $HOME/diary.txt", "grep -r h ."]
+    guarded += ["cd config && cat prod.env", "cd && cat diary.txt", "find . -name x -delete"]
+    free = ["cat src/main.c | grep int", "cd src && grep -r int ."]
+    run = covey.start(TEAM, *rules, "--allow=shell:cmd=cd *")
+
+    assert asking(run.root, commands(guarded + free)) == guarded
+
+
+def test_a_rule_lets_a_prompt_file_lead_outside(covey, project):
+    put(covey.home, {"shared/rules.md": "Be brief."})
+    (project / "AGENTS.md").symlink_to(covey.home / "shared/rules.md")
+    run = covey.start(solo(add_prompt_files=["AGENTS.md"]), "--allow=read_file:path=~/shared/*")
+
+    assert "Be brief." in run.root.request.system
+
+
 def test_git_does_not_show_a_secret_that_it_has_stored(covey, checkout):
     checkout.commit({"sub/.env": f"A={SECRET}\n"})
     blob = checkout.git("rev-parse", "HEAD:sub/.env").strip()
@@ -222,7 +241,7 @@ def test_a_deny_rule_on_a_path_binds_the_arguments_of_a_command(covey, project, 
     lines += ["grep -r hunter2 .", "cd private && head plan.txt", "echo $(cat private/plan.txt)"]
 
     assert [line for line in lines if DENIED not in run.root.do(shell(line))] == []
-    assert run.root.do(shell("cat open.txt; echo .env")) == "open.env\n"
+    assert run.root.do(shell("cat open.txt | grep --color o; echo .env")) == "open\n.env\n"
 
 
 SETTINGS = [
@@ -296,6 +315,7 @@ def test_a_prompt_file_or_a_skill_does_not_lead_to_a_guarded_file(covey, project
     sent = json.dumps(run.root.request.body)
 
     assert SECRET not in sent
+    run.await_stderr("AGENTS.md is left out of the prompt")
     assert ("AGENTS.md is left out" in sent, "int main;" in sent, "Be brief." in sent) == (
         True,
     ) * 3

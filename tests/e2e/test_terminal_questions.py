@@ -167,6 +167,7 @@ def test_a_grant_covers_the_project_or_one_guarded_file(terminal, covey, project
         (write("first"), r"write_file:path=\./\* "),
         (write(".claude/settings.json"), r"write_file:path=\.claude/settings\.json "),
         (call("read_file", path="/etc/covey-test"), "read_file:path=/etc/covey-test "),
+        (shell("cat ./first"), r"shell:cmd=cat \*:reads=project "),
         (shell("cat .env"), r"shell:cmd=cat \.env "),
     ]
     for each, rule in cases:

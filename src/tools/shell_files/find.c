@@ -15,7 +15,7 @@ bool cv_finder_step(CvFinder *finder)
     if (finder->is_cancelled && *finder->is_cancelled)
         finder->steps_left = 0;
     if (finder->steps_left == 0) {
-        finder->files->is_safe = false;
+        finder->files->is_foreseen = false;
         return false;
     }
     finder->steps_left--;
@@ -31,7 +31,7 @@ void cv_finder_add(CvFinder *finder, const char *spelled, const char *resolved, 
         return;
     /* Only this file is judged again later, and a rule that is granted meanwhile may allow it and
      * not the next. */
-    finder->files->is_safe = false;
+    finder->files->is_foreseen = false;
     finder->strictest = verdict;
     file.path = (CvActionPath){g_strdup(spelled), g_strdup(resolved)};
     g_array_append_val(finder->files->uses, file);
@@ -78,11 +78,11 @@ static void expand(CvFinder *finder, const char *word, GPtrArray *words)
         g_autofree char *holder = g_path_get_dirname(match);
 
         /* A file that is named like an option would be taken for one. */
-        finder->files->is_safe &= match[0] != '-' && match[0] != '~';
+        finder->files->is_foreseen &= match[0] != '-' && match[0] != '~';
         g_free(add_path(finder, holder, CV_USE_LIST, false));
         g_ptr_array_add(words, g_strdup(match));
     }
-    finder->files->is_safe &= words->len < MAX_WORDS;
+    finder->files->is_foreseen &= words->len < MAX_WORDS;
     globfree(&found);
 }
 
@@ -99,8 +99,7 @@ static GPtrArray *expand_words(CvFinder *finder, const CvShellCommand *command)
     return words;
 }
 
-static void add_argument(CvFinder *finder, const CvReading *reading, const char *written,
-                         bool is_thorough)
+static void add_argument(CvFinder *finder, const CvReading *reading, const char *written)
 {
     CvUse use = reading->shows == CV_SHOWS_NAMES ? CV_USE_LIST : CV_USE_READ;
     /* A pathspec that starts with a colon, such as ":!.env", is left to git. */
@@ -108,16 +107,17 @@ static void add_argument(CvFinder *finder, const CvReading *reading, const char 
                                     ? NULL
                                     : add_path(finder, written, use, reading->is_git);
 
-    if (is_thorough && resolved && reading->shows == CV_SHOWS_TREES)
+    if (resolved && reading->shows == CV_SHOWS_TREES)
         cv_finder_add_tree(finder, reading, resolved);
 }
 
-static void add_command(CvFinder *finder, const CvShellCommand *command, bool is_thorough)
+static void add_command(CvFinder *finder, const CvShellCommand *command)
 {
     g_autoptr(CvReading) unexpanded = cv_reading_new(command->words);
 
     if (!unexpanded)
         return;
+    finder->files->is_foreseen &= cv_shell_command_is_safe(command);
 
     g_autoptr(GPtrArray) words = expand_words(finder, command);
     g_autoptr(CvReading) reading = cv_reading_new(words);
@@ -126,31 +126,40 @@ static void add_command(CvFinder *finder, const CvShellCommand *command, bool is
         return;
     if (strcmp(finder->cwd, finder->directory) != 0)
         cv_finder_add(finder, finder->cwd, finder->cwd, CV_USE_LIST);
-    /* With no path, rg reads its input and not the folder. */
-    is_thorough &= !(command->is_piped && strcmp(words->pdata[0], "rg") == 0);
+    /* With no path, rg reads a pipe in place of the folder. */
+    if (command->is_piped && reading->prefers_input)
+        return;
     for (guint i = 0; i < reading->paths->len; i++) {
         const char *path = reading->paths->pdata[i];
         g_autofree char *unexpanded_home = path[0] == '~' ? g_strconcat("./", path, NULL) : NULL;
 
-        add_argument(finder, reading, path, is_thorough);
+        add_argument(finder, reading, path);
         if (unexpanded_home)
-            add_argument(finder, reading, unexpanded_home, is_thorough);
+            add_argument(finder, reading, unexpanded_home);
     }
     if (reading->is_git && cv_finder_is_in_bare_repository(finder))
-        finder->files->is_safe = false;
-    else if (is_thorough && reading->shows == CV_SHOWS_PATCHES && cv_shell_command_is_safe(command))
+        finder->files->is_foreseen = false;
+    else if (reading->shows == CV_SHOWS_PATCHES && cv_shell_command_is_safe(command))
         cv_finder_add_patches(finder, reading, words);
 }
 
-static void follow_cd(CvFinder *finder, const GPtrArray *words)
+static void follow_cd(CvFinder *finder, const CvShellCommand *command)
 {
-    char *next = words->len == 2 && strcmp(words->pdata[0], "cd") == 0
-                     ? cv_path_resolve(finder->cwd, words->pdata[1], NULL)
-                     : NULL;
+    const GPtrArray *words = command->words;
 
-    if (next) {
+    if (!g_regex_match_simple("^(cd|pushd|popd)$", words->pdata[0], G_REGEX_RAW, 0))
+        return;
+
+    bool is_plain =
+        words->len == 2 && g_array_index(command->kinds, CvWordKind, 1) == CV_WORD_PLAIN;
+    char *next = is_plain ? cv_path_resolve(finder->cwd, words->pdata[1], NULL) : NULL;
+
+    if (next && g_file_test(next, G_FILE_TEST_IS_DIR)) {
         g_free(finder->cwd);
         finder->cwd = next;
+    } else {
+        finder->files->is_foreseen = false;
+        g_free(next);
     }
 }
 
@@ -168,12 +177,23 @@ static void clear_use(void *data)
     g_free(file->path.resolved);
 }
 
+/* Walking and asking git take time, and are done only where they could change the verdict. */
+static bool needs_files(const CvFinder *finder, const char *text)
+{
+    g_autoptr(json_t) arguments = json_pack("{so}", "cmd", cv_json_text(text));
+    CvActionPath cwd = {finder->cwd, finder->cwd};
+    CvAction action = {"shell", CV_ACCESS_SHELL, arguments, finder->directory, "cwd",
+                       &cwd,    .path_count = 1};
+    CvDecision decision = cv_policy_decide(finder->policy, &action);
+
+    if (decision.verdict == CV_VERDICT_ALLOW)
+        return cv_policy_find_path_denial(finder->policy, "read_file") != NULL;
+    return decision.rule == NULL;
+}
+
 CvShellFiles *cv_shell_files_find(const CvPolicy *policy, const char *directory, const char *cwd,
                                   const char *text, const atomic_bool *is_cancelled)
 {
-    CvSafety safety = cv_policy_safety(policy);
-    bool has_path_rule = cv_policy_find_path_denial(policy, "read_file") != NULL;
-    bool runs_safe = safety == CV_SAFETY_BALANCED || safety == CV_SAFETY_RESTRICTED;
     g_autoptr(CvShellLine) line = cv_shell_line_parse(text);
     CvShellFiles *files = g_new(CvShellFiles, 1);
     CvFinder finder = {.policy = policy,
@@ -182,23 +202,19 @@ CvShellFiles *cv_shell_files_find(const CvPolicy *policy, const char *directory,
                        .is_cancelled = is_cancelled,
                        .files = files,
                        .steps_left = MAX_STEPS};
+    bool is_needed = needs_files(&finder, text);
 
     *files = (CvShellFiles){.uses = g_array_new(FALSE, FALSE, sizeof(CvFileUse)),
-                            .is_safe = runs_safe && cv_shell_line_is_safe(text)};
+                            .is_foreseen = is_needed && !line->is_opaque};
     g_array_set_clear_func(files->uses, clear_use);
-
-    /* Walking and asking git take time, and are done only where they could change the verdict. */
-    bool is_thorough = files->is_safe || has_path_rule;
-
     for (guint i = 0; i < line->commands->len && cv_finder_step(&finder); i++) {
-        const CvShellCommand *command = line->commands->pdata[i];
-
-        if (safety != CV_SAFETY_AUTONOMOUS || has_path_rule)
-            add_command(&finder, command, is_thorough);
-        follow_cd(&finder, command->words);
+        if (is_needed)
+            add_command(&finder, line->commands->pdata[i]);
+        follow_cd(&finder, line->commands->pdata[i]);
     }
     add_redirections(&finder, line->inputs, CV_USE_READ);
     add_redirections(&finder, line->outputs, CV_USE_WRITE);
+    files->is_safe = files->is_foreseen && cv_shell_line_is_safe(text);
     g_free(finder.cwd);
     return files;
 }

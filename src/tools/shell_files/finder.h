@@ -14,7 +14,8 @@ typedef struct {
     size_t steps_left;
 } CvFinder;
 
-/* Counts one step of work. If there have been too many, the line is not safe and this is false. */
+/* Counts one step of work. If there have been too many, the line is not foreseen and this is false.
+ */
 bool cv_finder_step(CvFinder *finder);
 
 /* Notes the use of a file, if the policy is stricter about it than about those before. */

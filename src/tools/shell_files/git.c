@@ -56,7 +56,7 @@ static void add_revision(CvFinder *finder, CvGit *git, const char *top, const ch
     } else if (cv_git_confirms(
                    git, top,
                    CV_WORDS("rev-parse", "--quiet", "--verify", "--end-of-options", as_file))) {
-        finder->files->is_safe = false; /* a file that is named by its hash could be any */
+        finder->files->is_foreseen = false; /* a file that is named by its hash could be any */
     }
 }
 
@@ -135,5 +135,5 @@ void cv_finder_add_patches(CvFinder *finder, const CvReading *reading, const GPt
         add_stored_path(finder, top, g_strchug(names->pdata[i]), CV_USE_FOUND);
     if (reading->revisions > MAX_REVISIONS ||
         (error && !g_regex_match_simple(own_failure, error->message, G_REGEX_RAW, 0)))
-        finder->files->is_safe = false;
+        finder->files->is_foreseen = false;
 }
