@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/doctor_models.h"
 #include "cli/doctor_servers.h"
 #include "cli/flags.h"
 #include "harness/drivers.h"
@@ -139,11 +140,12 @@ static int examine_team(const CvSetupOptions *options, CvDiagnostics *diagnostic
 
     bool has_keys = print_environment(&setup);
     bool has_harnesses = print_team_harnesses(&setup);
+    bool has_models = has_keys && cv_doctor_ask_models(&setup);
     int exit_code = cv_doctor_try_servers(&setup);
 
     if (exit_code != CV_EXIT_SUCCESS)
         return exit_code;
-    return has_keys && has_harnesses ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+    return has_models && has_harnesses ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 
 static int examine_machine(CvDiagnostics *diagnostics)

@@ -21,6 +21,7 @@ struct CvInquiry {
     bool is_ollama;
     bool is_silent; /* the last question got no response, so no more are asked */
     bool lacks_model;
+    bool drops_tools;
     int64_t context_tokens;
     char *refusal; /* why Model Runner did not take its settings, or NULL */
 };
@@ -82,8 +83,11 @@ static bool ask_llama_cpp(const CvInquiry *inquiry, CvQuestion *question)
     return !inquiry->is_ollama && ask_root(inquiry, question, "/props");
 }
 
-static int64_t read_llama_cpp(CvInquiry *inquiry G_GNUC_UNUSED, const json_t *answer)
+static int64_t read_llama_cpp(CvInquiry *inquiry, const json_t *answer)
 {
+    const json_t *capabilities = json_object_get(answer, "chat_template_caps");
+
+    inquiry->drops_tools = json_is_false(json_object_get(capabilities, "supports_tools"));
     return cv_json_get_integer(json_object_get(answer, "default_generation_settings"), "n_ctx", 0);
 }
 
@@ -167,6 +171,19 @@ static const Step other_steps[] = {
     {ask_llama_cpp, read_llama_cpp}, {ask_vllm, read_vllm}, {0},
 };
 
+static const Step tool_steps[] = {{ask_llama_cpp, read_llama_cpp}, {0}};
+
+/* It speaks OpenAI's two APIs and Anthropic's. A model whose window is in covey's own table is a
+ * vendor's, behind a proxy. */
+bool cv_inquiry_may_be_llama_cpp(const CvModel *model)
+{
+    const char *vendor = model->provider->name;
+
+    return (strcmp(vendor, "openai") == 0 || strcmp(vendor, "anthropic") == 0) &&
+           (model->context_tokens == 0 || cv_model_option(&model->config, "context_size")) &&
+           cv_model_endpoint_is_local(&model->endpoint);
+}
+
 bool cv_inquiry_is_needed(const CvModel *model)
 {
     CvDialect dialect = model->settings.dialect;
@@ -177,7 +194,7 @@ bool cv_inquiry_is_needed(const CvModel *model)
            model->settings.is_compatible_server && cv_model_endpoint_is_local(&model->endpoint);
 }
 
-CvInquiry *cv_inquiry_new(const CvModel *model)
+CvInquiry *cv_inquiry_new(const CvModel *model, bool is_only_about_tools)
 {
     CvInquiry *inquiry = g_new(CvInquiry, 1);
     CvDialect dialect = model->settings.dialect;
@@ -187,6 +204,8 @@ CvInquiry *cv_inquiry_new(const CvModel *model)
                     .steps = dialect == CV_DIALECT_MODEL_RUNNER ? model_runner_steps : other_steps,
                     .root = g_strdup(model->endpoint.base_url),
                     .is_ollama = dialect == CV_DIALECT_OLLAMA};
+    if (is_only_about_tools)
+        inquiry->steps = tool_steps;
     if (g_str_has_suffix(inquiry->root, "/v1"))
         *strrchr(inquiry->root, '/') = '\0';
     return inquiry;
@@ -230,7 +249,7 @@ static char *describe_doubt(const CvInquiry *inquiry, int64_t known_tokens)
     if (inquiry->refusal)
         return g_strdup_printf("%s: Model Runner did not take the 'provider_opts' (%s)",
                                model->label, inquiry->refusal);
-    if (known_tokens == 0)
+    if (known_tokens == 0 && inquiry->steps != tool_steps)
         return g_strdup_printf(
             "%s: the server did not tell its context window%s; set "
             "'provider_opts.context_size' to have long histories compacted",
@@ -252,6 +271,7 @@ CvFindings cv_inquiry_conclude(const CvInquiry *inquiry)
 
     return (CvFindings){.context_tokens = usable,
                         .cut_at_tokens = inquiry->is_ollama ? real : 0,
+                        .drops_tools = inquiry->drops_tools,
                         .warning = describe_doubt(inquiry, usable)};
 }
 

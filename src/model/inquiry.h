@@ -1,4 +1,5 @@
-/* The questions that make a local server tell its real context window. Does no I/O. */
+/* The questions that make a local server tell its real context window, and whether its model can
+ * use tools. Does no I/O. */
 #pragma once
 
 #include "model/model.h"
@@ -14,14 +15,18 @@ typedef struct {
 typedef struct {
     int64_t context_tokens; /* 0 if unknown */
     int64_t cut_at_tokens;  /* the server silently shortens a prompt to this; 0 if not known to */
+    bool drops_tools;       /* the server takes them, and never shows them to the model */
     char *warning;          /* owned, or NULL */
 } CvFindings;
 
-/* Whether there is anything to ask the model's server. */
+/* Whether the model's server must be asked for its window. */
 bool cv_inquiry_is_needed(const CvModel *model);
 
+/* Whether it must be asked about tools, before a request that has some. */
+bool cv_inquiry_may_be_llama_cpp(const CvModel *model);
+
 /* Returns an owned inquiry. `model` is borrowed as long as it. */
-CvInquiry *cv_inquiry_new(const CvModel *model);
+CvInquiry *cv_inquiry_new(const CvModel *model, bool is_only_about_tools);
 
 /* Fills in the next question, whose strings the caller then owns, or returns false if there are no
  * more. */

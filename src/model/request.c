@@ -31,7 +31,9 @@ typedef struct {
     char *source;
     char *purpose; /* for the log */
     CvLoggedRequest *logged;
-    char *body;          /* until it is sent */
+    char *body; /* until it is sent */
+    bool has_tools;
+    int64_t output_cap;  /* that the body names, or 0 */
     size_t prompt_bytes; /* only counted for a model that has a survey */
     CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
     CvTimer *watchdog;
@@ -203,6 +205,20 @@ static void explain_no_response(CvFailure *failure, const CvTransfer *transfer, 
     failure->is_unbilled = !was_sent;
 }
 
+/* llama.cpp says that a reply over the Responses API is completed, whatever ended it, and a gateway
+ * may not say at all. The only sign of a cut is then a count that meets its limit to the token. */
+static void check_for_unreported_cut(Request *request)
+{
+    CvReply *reply = &request->reply;
+    bool may_be_cut = g_strcmp0(reply->stop_reason, "completed") == 0 ||
+                      g_strcmp0(reply->stop_reason, "unstated") == 0;
+
+    if (may_be_cut && reply->usage.output_tokens > 0 &&
+        (reply->usage.output_tokens == request->output_cap ||
+         cv_usage_tokens(&reply->usage) == request->model->context_tokens))
+        cv_reply_set_stop(reply, CV_STOP_LENGTH, "length");
+}
+
 /* A reply that the window has cut off would have room after a compaction, unless it is the reply
  * itself that fills the window. */
 static void check_for_full_window(Request *request)
@@ -245,6 +261,7 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     cv_reply_flush(&request->reply);
     tag_state(request);
     warn_if_prompt_was_cut(request);
+    check_for_unreported_cut(request);
     check_for_full_window(request);
     failure->is_unbilled |= status >= 300 && failure->cause != CV_CAUSE_BAD_REPLY;
     if (status >= 300)
@@ -287,6 +304,8 @@ static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
 
     request->pending = NULL;
     request->reply.warning = cv_survey_take_warning(request->model->survey);
+    if (request->has_tools && cv_survey_take_tool_refusal(request->model->survey))
+        cv_failure_set(&request->reply.failure, CV_FAILURE_FINAL, CV_SERVER_DROPS_TOOLS);
     check_that_prompt_fits(request);
     if (request->reply.failure.kind == CV_FAILURE_NONE) {
         post(request);
@@ -294,6 +313,12 @@ static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
     }
     request->reply.failure.is_unbilled = true;
     finish(request, 0);
+}
+
+static int64_t find_output_cap(const json_t *body)
+{
+    return cv_json_get_count(body, "max_output_tokens") + cv_json_get_count(body, "max_tokens") +
+           cv_json_get_count(body, "max_completion_tokens");
 }
 
 CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const CvPrompt *prompt,
@@ -313,13 +338,15 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
                          .source = g_strdup(model->settings.source),
                          .purpose = g_strconcat(prompt->agent, " asks ", model->label, NULL),
                          .body = cv_json_dump(body),
+                         .has_tools = prompt->tools && prompt->tools->len > 0,
+                         .output_cap = find_output_cap(body),
                          .prompt_bytes = model->survey ? cv_prompt_bytes(prompt) : 0,
                          .watchdog = cv_timer_new(client->loop, on_silence, request),
                          .decoder = cv_decoder_new(model->codec, &request->reply),
                          .handler = handler,
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
-    if (model->survey)
+    if (cv_survey_is_needed(model->survey, request->has_tools))
         request->pending = cv_survey_await(model->survey, client, on_surveyed, request);
     else
         post(request);

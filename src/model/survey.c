@@ -12,6 +12,7 @@ enum {
 struct CvSurvey {
     CvModel *model;
     GQueue visits; /* only the first one asks */
+    bool is_only_about_tools;
     bool is_done;
     CvFindings findings;
 };
@@ -36,13 +37,23 @@ typedef struct {
 
 CvSurvey *cv_survey_new(CvModel *model)
 {
-    if (!cv_inquiry_is_needed(model))
+    if (!cv_inquiry_is_needed(model) && !cv_inquiry_may_be_llama_cpp(model))
         return NULL;
 
     CvSurvey *survey = g_new(CvSurvey, 1);
 
-    *survey = (CvSurvey){.model = model};
+    *survey = (CvSurvey){.model = model, .is_only_about_tools = !cv_inquiry_is_needed(model)};
     return survey;
+}
+
+bool cv_survey_is_needed(const CvSurvey *survey, bool has_tools)
+{
+    return survey && (has_tools || !survey->is_only_about_tools);
+}
+
+void cv_survey_ask_only_about_tools(CvSurvey *survey)
+{
+    survey->is_only_about_tools = true;
 }
 
 static void give_up(void *user)
@@ -85,7 +96,7 @@ static bool ask(Visit *visit)
     CvQuestion question = {0};
 
     if (!visit->inquiry)
-        visit->inquiry = cv_inquiry_new(model);
+        visit->inquiry = cv_inquiry_new(model, visit->survey->is_only_about_tools);
     if (!cv_inquiry_next(visit->inquiry, &question))
         return false;
 
@@ -109,6 +120,7 @@ static void conclude(Visit *visit)
     CvSurvey *survey = visit->survey;
 
     survey->is_done = true;
+    g_free(survey->findings.warning);
     survey->findings = cv_inquiry_conclude(visit->inquiry);
     survey->model->context_tokens = survey->findings.context_tokens;
 }
@@ -133,6 +145,9 @@ static void advance(void *user)
 {
     Visit *visit = user;
 
+    /* Visits that were let through before the survey began again may ask side by side. */
+    if (visit->transfer)
+        return;
     if (!visit->is_cancelled && !visit->is_too_early && !visit->survey->is_done) {
         if (ask(visit))
             return;
@@ -172,6 +187,15 @@ CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn do
 char *cv_survey_take_warning(CvSurvey *survey)
 {
     return g_steal_pointer(&survey->findings.warning);
+}
+
+bool cv_survey_take_tool_refusal(CvSurvey *survey)
+{
+    if (!survey->findings.drops_tools)
+        return false;
+    survey->findings.drops_tools = false;
+    survey->is_done = false;
+    return true;
 }
 
 int64_t cv_survey_cut_at_tokens(const CvSurvey *survey)

@@ -4,9 +4,20 @@
 
 #include "model/request.h"
 
+#define CV_SERVER_DROPS_TOOLS                                                                      \
+    "the model's chat template has no place for tools, so the server would drop them and the "     \
+    "model would make up its answer; use another model, or give llama-server a template with "     \
+    "tools (--chat-template-file)"
+
 /* Returns an owned survey, or NULL if the model needs none. It sets the model's `context_tokens`,
  * and borrows the model for as long as it lives. */
 CvSurvey *cv_survey_new(CvModel *model);
+
+/* Whether a request must wait for it. Accepts NULL. */
+bool cv_survey_is_needed(const CvSurvey *survey, bool has_tools);
+
+/* Leaves out the questions about the window, one of which loads the model. */
+void cv_survey_ask_only_about_tools(CvSurvey *survey);
 
 /* Completes once the server has been asked, or has proved to be down or to lack the model. It fails
  * only if it is cancelled. `client` is borrowed until `done`. */
@@ -14,6 +25,10 @@ CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn do
 
 /* Returns the owned warning the first time, and afterwards NULL. */
 char *cv_survey_take_warning(CvSurvey *survey);
+
+/* Whether the server would drop a request's tools. If so, it is asked again at the next wait, since
+ * the user may have restarted it by then. */
+bool cv_survey_take_tool_refusal(CvSurvey *survey);
 
 /* As CvFindings has it. Accepts NULL. */
 int64_t cv_survey_cut_at_tokens(const CvSurvey *survey);
