@@ -34,7 +34,7 @@ static void add_built_in(GArray *known, const CvTool *tool, CvVerdict verdict)
     for (const CvParameter *parameter = tool->parameters; parameter->name; parameter++)
         g_ptr_array_add(arguments, (char *)parameter->name);
     if (tool->access == CV_ACCESS_SHELL && verdict == CV_VERDICT_ALLOW)
-        g_ptr_array_add(arguments, CV_READS_KEY);
+        g_ptr_array_add(arguments, (char *)CV_READS_KEY);
     g_array_append_vals(known, &(KnownTool){tool->name, arguments}, 1);
 }
 
