@@ -57,9 +57,11 @@ static void add_prompt_files(const CvBuiltinCall *call)
                               g_strdup_printf("%s failed: %s", call->hook->label, error->message));
 }
 
+#define FIRST_LINES "sed -e '201{s/.*/[The rest is left out: only 200 lines are shown.]/;q;}'"
+
 /* Outside a repository the git hooks have nothing to say, which is no failure. */
 #define SHOW(heading, command)                                                                     \
-    "text=$({ " command "; } 2>/dev/null | head -n 200); "                                         \
+    "text=$({ " command "; } 2>/dev/null | " FIRST_LINES "); "                                     \
     "[ -z \"$text\" ] || printf '" heading ":\\n%s\\n' \"$text\""
 
 static const CvBuiltinHook builtins[] = {

@@ -5,6 +5,7 @@
 
 #include "base/clip.h"
 #include "base/duration.h"
+#include "base/output_filter.h"
 #include "base/text.h"
 #include "io/process.h"
 #include "io/shell_program.h"
@@ -14,12 +15,19 @@ typedef struct {
     CvTimer *deadline;
     uint64_t timeout_ms;
     bool timed_out;
+    CvOutputFilter *filter;
     CvClip *output;
     CvProgramDoneFn done;
     void *user;
 } Run;
 
 static void on_output(const char *bytes, size_t length, void *user)
+{
+    cv_output_filter_feed(((Run *)user)->filter, bytes, length);
+}
+
+/* Keys are masked after the filter, as `grep --color` can put a colour inside one. */
+static void on_text(const char *bytes, size_t length, void *user)
 {
     cv_clip_append(((Run *)user)->output, bytes, length);
 }
@@ -75,11 +83,15 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 
     append_failure(result, run, exit->wait_status, error);
 
+    size_t redrawn = cv_output_filter_finish(run->filter);
     g_autofree char *output = cv_clip_text(clip);
     bool has_failed = result->len > 0;
 
     g_string_append(result, has_failed ? "\nOutput: " : "");
     g_string_append(result, cv_text_is_blank(output) ? "<no output>" : output);
+    if (redrawn > 0)
+        g_string_append_printf(result, "\n[Left out %zu line%s that a carriage return drew over.]",
+                               redrawn, cv_plural(redrawn));
     append_leftovers(result, exit);
     cv_timer_free(run->deadline);
     run->done(result->str, has_failed, run->user);
@@ -114,13 +126,32 @@ static char **shell_arguments(const CvProgram *program)
     return g_strv_builder_end(arguments);
 }
 
+/* Nobody can close an editor. With one that changes nothing, git keeps a message that it has, and
+ * gives up at once if it has none. Returns the owned environment. */
+static char **without_editors(char **environment)
+{
+    static const char *const editors[][2] = {
+        {"GIT_EDITOR", "true"}, {"EDITOR", "false"}, {"VISUAL", "false"}};
+    char **changed = g_strdupv(environment);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(editors); i++) {
+        const char *name = editors[i][0];
+        /* A value that differs from covey's own comes from the toolset's `env`. */
+        bool is_inherited = g_strcmp0(g_environ_getenv(changed, name), g_getenv(name)) == 0;
+
+        changed = g_environ_setenv(changed, name, editors[i][1], is_inherited);
+    }
+    return changed;
+}
+
 CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, CvProgramDoneFn done,
                        void *user)
 {
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
     g_auto(GStrv) arguments = shell_arguments(program);
+    g_auto(GStrv) environment = without_editors(program->environment);
     CvProcessOptions options = {.arguments = (const char *const *)arguments,
-                                .environment = (const char *const *)program->environment,
+                                .environment = (const char *const *)environment,
                                 .directory = program->directory,
                                 .slots = context->command_slots,
                                 .on_start = on_start};
@@ -128,6 +159,7 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
 
     *run = (Run){.deadline = cv_timer_new(context->loop, on_deadline, run),
                  .timeout_ms = program->timeout_ms,
+                 .filter = cv_output_filter_new(on_text, run),
                  .output = cv_clip_new(CV_RESULT_BODY_BYTES, context->secrets),
                  .done = done,
                  .user = user};

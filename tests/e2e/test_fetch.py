@@ -69,6 +69,31 @@ def test_html_becomes_markdown_or_text_or_stays(root, site):
     assert body(fetch(root, url, format="html")) == PAGE
 
 
+@pytest.mark.parametrize("form", ["markdown", "text"])
+def test_raised_and_struck_text_keeps_its_meaning(root, site, form):
+    page = "10<sup>6</sup> m<sup>-1</sup> H<sub>2</sub>O <s>$90</s>$70"
+    shown = "10^6 m^{-1} H_{2}O ~~$90~~$70"
+    assert body(fetch(root, site.serve("/page", page), format=form)) == shown
+
+
+def test_a_cell_stands_in_each_row_and_column_that_it_spans(root, site):
+    page = """<table><thead><tr><th rowspan=9>City<th colspan=2>Price</thead>
+        <tr><td rowspan=2>Oslo<td>1<td rowspan=0>2<tr><td>3<tr><td>Rome</table>"""
+    assert body(fetch(root, site.serve("/page", page))).splitlines() == [
+        "| City | Price | Price |",
+        "|---|---|---|",
+        "| Oslo | 1 | 2 |",
+        "| Oslo | 3 | 2 |",
+        "| Rome |  | 2 |",
+    ]
+
+
+@pytest.mark.parametrize("text", ["", "Loading…"])
+def test_a_page_that_needs_scripts_says_so(root, site, text):
+    url = site.serve("/app", f"<div id=app>{text}</div><script src=app.js></script>")
+    assert "needs JavaScript" in fetch(root, url)
+
+
 def test_bodies_as_servers_really_send_them(root, site):
     korean = "<p>안녕</p>".encode("euc-kr")
     urls = [

@@ -218,6 +218,18 @@ def test_builtin_hooks_add_context_and_limit_iterations(covey, project):
     assert "the limit is 1 model calls" in run.finish(1).stderr
 
 
+@pytest.mark.parametrize(("files", "is_cut"), [(20, False), (300, True)])
+def test_a_builtin_hook_says_where_it_cut_what_git_printed(covey, project, files, is_cut):
+    for number in range(files):
+        (project / f"{number}.txt").write_text("text\n")
+    for command in (["init", "--quiet"], ["add", "--intent-to-add", "."]):
+        subprocess.run(["git", *command], cwd=project, check=True)
+    hooks = {"turn_start": [{"type": "builtin", "command": "add_git_diff", "args": ["full"]}]}
+    system = covey.start(solo(hooks=hooks)).root.request.system
+    assert "+text" in system
+    assert ("[The rest is left out" in system) == is_cut
+
+
 @pytest.mark.parametrize(
     ("hooks", "complaint"),
     [

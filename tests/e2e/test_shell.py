@@ -1,9 +1,13 @@
 """The shell tool."""
 
+import os
 import re
+import signal
+import time
 from pathlib import Path
 
 import pytest
+from support.keys import KEYS
 from support.messages import call, shell
 from support.teams import crew, solo
 
@@ -92,3 +96,40 @@ def test_a_command_that_floods_blocks_neither_other_tasks_nor_stop(covey, proces
     assert run.root.collect(other, "done")["status"] == "completed"
     assert run.root.stop(flooding).endswith("stopped.")
     run.conclude()
+
+
+PRINTED = {
+    r"\033[1;32mok\033[0m \033]8;;http://a\033\\link\033]8;;\007\033(B\n": "ok link\n",
+    r"a\n 1%%\r50%%\r\033[K100%%\nb\r\n": (
+        "a\n100%\nb\r\n\n[Left out 2 lines that a carriage return drew over.]"
+    ),
+    r"|\033[1Gdone\033[40G.\n": "done.\n\n[Left out 1 line that a carriage return drew over.]",
+    r"_\bu한\b글\r": "u글",
+    r"\033]never ended\nnext": "\nnext",
+}
+
+
+def test_output_is_the_text_that_a_terminal_would_be_left_with(root, project):
+    for printed, shown in PRINTED.items():
+        assert root.do(shell(f"printf '{printed}'")) == shown
+    (project / "keys").write_text(KEYS["openai"])
+    assert root.do(shell(f"grep --color=always {KEYS['openai'][-4:]} keys")) == "[redacted]\n"
+
+
+def test_no_editor_is_waited_for_unless_the_toolset_names_one(covey, checkout):
+    covey.environment |= dict.fromkeys(["GIT_EDITOR", "EDITOR", "VISUAL"], "sleep 300 #")
+    root = covey.start(solo({"type": "shell", "env": {"VISUAL": "mine"}}), "--yolo").root
+    root.do(shell("git config user.name Tester; git config user.email tester@example.com"))
+    assert "empty commit message" in root.do(shell("git commit --allow-empty"))
+    assert root.do(shell("git commit --quiet --allow-empty --amend")) == "<no output>"
+    assert root.do(shell("echo $EDITOR $VISUAL")) == "false mine\n"
+
+
+def test_a_command_that_ended_while_covey_was_asleep_has_not_timed_out(covey):
+    """The command itself stops covey, which the test wakes once the time limit has passed."""
+    run = covey.start(solo("shell"), "--yolo")
+    run.root.send(shell(f"kill -STOP {run.process.pid}; echo finished", timeout=2))
+    os.waitid(os.P_PID, run.process.pid, os.WSTOPPED)
+    time.sleep(4)
+    run.process.send_signal(signal.SIGCONT)
+    assert run.root.results() == ["finished\n"]

@@ -7,7 +7,11 @@
 
 enum {
     /* Below this depth only the text is kept, which needs no recursion. */
-    MAX_DEPTH = 200
+    MAX_DEPTH = 200,
+    /* The most columns that one cell spans, by the HTML standard. */
+    MAX_SPAN = 1000,
+    /* Less text than this may be only what a page shows while its scripts load. */
+    SHORTEST_CONTENT_BYTES = 100,
 };
 
 /* Its value is the number of line breaks. */
@@ -24,6 +28,9 @@ typedef struct {
 
 static void render(Page *page, const GumboNode *node, GString *out);
 
+static const char scripts_note[] = "[The page has scripts and next to no text. Its content "
+                                   "probably needs JavaScript, which fetch does not run.]";
+
 static const char *const unseen_tags[] = {"head",  "iframe", "noscript", "script", "select",
                                           "style", "svg",    "template", NULL};
 static const char *const line_tags[] = {"dd", "div", "dt", "figcaption", "summary", NULL};
@@ -32,6 +39,7 @@ static const char *const block_tags[] = {"address", "article",  "aside",  "capti
                                          "header",  "main",     "nav",    "p",       "section",
                                          "td",      "th",       "tr",     NULL};
 static const char *const heading_tags[] = {"h1", "h2", "h3", "h4", "h5", "h6", NULL};
+static const char *const struck_tags[] = {"del", "s", "strike", NULL};
 static const char *const code_tags[] = {"code", "kbd", "samp", "tt", NULL};
 
 static bool is_text(const GumboNode *node)
@@ -195,6 +203,19 @@ static void render_marked(Page *page, const GumboNode *node, const char *mark, G
     append_marked(out, mark, text, mark);
 }
 
+/* Without a mark, 10 to the power of 6 would read as 106. Only the digits of a number that nothing
+ * follows could do without the braces. */
+static void render_raised(Page *page, const GumboNode *node, const char *mark, GString *out)
+{
+    g_autofree char *text = inner(page, node);
+    const GumboNode *next = child_at(node->parent, node->index_within_parent + 1);
+    bool is_followed = next && (!is_text(next) || g_ascii_isalnum(*next->v.text.text));
+    bool is_bare = !is_followed && text[strspn(text, "0123456789")] == '\0';
+    g_autofree char *opening = g_strconcat(mark, is_bare ? "" : "{", NULL);
+
+    append_marked(out, opening, text, is_bare ? "" : "}");
+}
+
 /* Returns the owned "](URL)", or NULL for a place on this page or off the web. */
 static char *link_ending(const Page *page, const char *reference)
 {
@@ -305,43 +326,88 @@ static void render_list(Page *page, const GumboNode *node, GString *out)
     break_lines(out, spacing);
 }
 
-/* Returns the number of its cells. */
-static size_t render_row(Page *page, const GumboNode *row, GString *out)
+/* A cell that spans columns or rows stands in each of them. */
+typedef struct {
+    char *text;
+    guint64 rows; /* that it still has to fill */
+} Cell;
+
+static void clear_cell(void *cell)
 {
-    size_t count = 0;
+    g_free(((Cell *)cell)->text);
+}
+
+/* A `rowspan` of 0 reaches to the end of its group of rows. */
+static guint64 span_of(const GumboNode *cell, const char *name, guint64 for_zero)
+{
+    const char *written = attribute(cell, name);
+    guint64 span = written && g_ascii_isdigit(*written) ? g_ascii_strtoull(written, NULL, 10) : 1;
+
+    return span > 0 ? span : for_zero;
+}
+
+/* Puts the row's own cells in the columns that no cell from above fills. */
+static void place_cells(Page *page, const GumboNode *row, GArray *cells)
+{
+    guint column = 0;
 
     for (size_t i = 0; child_at(row, i); i++) {
-        if (!is_seen(child_at(row, i)))
+        const GumboNode *node = child_at(row, i);
+
+        if (!is_seen(node))
             continue;
 
-        g_autofree char *cell = inner_line(page, child_at(row, i));
-        g_autofree char *escaped = replace(cell, "|", "\\|");
+        g_autofree char *text = inner_line(page, node);
+
+        for (guint64 left = MIN(span_of(node, "colspan", 1), MAX_SPAN); left > 0; column++) {
+            g_array_set_size(cells, MAX(cells->len, column + 1));
+
+            Cell *cell = &g_array_index(cells, Cell, column);
+
+            if (cell->rows > 0)
+                continue;
+            g_free(cell->text);
+            *cell = (Cell){g_strdup(text), span_of(node, "rowspan", G_MAXUINT64)};
+            left--;
+        }
+    }
+}
+
+static void render_row(const Page *page, GArray *cells, GString *out)
+{
+    for (guint i = 0; i < cells->len; i++) {
+        Cell *cell = &g_array_index(cells, Cell, i);
+        const char *text = cell->rows > 0 ? cell->text : "";
+        g_autofree char *escaped = replace(text, "|", "\\|");
 
         if (page->as_markdown)
-            g_string_append_printf(out, "%s %s |", count ? "" : "|", escaped);
+            g_string_append_printf(out, "%s %s |", i ? "" : "|", escaped);
         else
-            g_string_append_printf(out, "%s%s", count ? "\t" : "", cell);
-        count++;
+            g_string_append_printf(out, "%s%s", i ? "\t" : "", text);
+        cell->rows -= cell->rows > 0;
     }
     g_string_append_c(out, '\n');
-    return count;
 }
 
 static void render_table(Page *page, const GumboNode *table, GString *out)
 {
     bool needs_rule = page->as_markdown;
+    g_autoptr(GArray) cells = g_array_new(FALSE, TRUE, sizeof(Cell));
 
+    g_array_set_clear_func(cells, clear_cell);
     break_lines(out, BLANK_LINE);
     for (const GumboNode *node = table; node;) {
         bool is_whole = has_tag(node, GUMBO_TAG_TR) || has_tag(node, GUMBO_TAG_CAPTION);
 
+        if (node->parent == table)
+            g_array_set_size(cells, 0); /* no cell reaches into the next group of rows */
         if (has_tag(node, GUMBO_TAG_CAPTION))
             render(page, node, out);
         if (has_tag(node, GUMBO_TAG_TR) && is_seen(node)) {
-            size_t columns = render_row(page, node, out);
-
-            for (size_t i = 0; needs_rule && i < columns; i++)
-                g_string_append(out, i + 1 < columns ? "|---" : "|---|\n");
+            place_cells(page, node, cells);
+            render_row(page, cells, out);
+            for (guint i = 0; needs_rule && i < cells->len; i++)
+                g_string_append(out, i + 1 < cells->len ? "|---" : "|---|\n");
             needs_rule = false;
         }
         node = next_inside(table, node, !is_whole);
@@ -364,8 +430,6 @@ static bool render_markup(Page *page, const GumboNode *node, GString *out)
         render_marked(page, node, "**", out);
     else if (has_tag(node, GUMBO_TAG_I) || has_tag(node, GUMBO_TAG_EM))
         render_marked(page, node, "*", out);
-    else if (has_tag(node, GUMBO_TAG_S) || has_tag(node, GUMBO_TAG_DEL))
-        render_marked(page, node, "~~", out);
     else if (g_strv_contains(code_tags, tag_of(node)))
         render_code(node, out);
     else
@@ -400,6 +464,10 @@ static void render_element(Page *page, const GumboNode *node, GString *out)
         render_quotation(page, node, out);
     else if (has_tag(node, GUMBO_TAG_IMG))
         render_image(page, node, out);
+    else if (has_tag(node, GUMBO_TAG_SUP) || has_tag(node, GUMBO_TAG_SUB))
+        render_raised(page, node, has_tag(node, GUMBO_TAG_SUP) ? "^" : "_", out);
+    else if (g_strv_contains(struck_tags, tag_of(node))) /* an old price is not the new one */
+        render_marked(page, node, "~~", out);
     else if (has_tag(node, GUMBO_TAG_HR))
         append_block(out, "", "---");
     else if (has_tag(node, GUMBO_TAG_BR))
@@ -427,6 +495,9 @@ char *cv_html_render(const GumboNode *root, const char *url, bool as_markdown)
     const char *reference = base ? attribute(base, "href") : NULL;
     g_autoptr(CvUrl) base_url = reference ? cv_url_parse(reference, url, NULL) : NULL;
     Page page = {.url = base_url ? base_url->text : url, .as_markdown = as_markdown};
+    g_autofree char *text = g_strstrip(inner(&page, root));
 
-    return g_strstrip(inner(&page, root));
+    if (strlen(text) >= SHORTEST_CONTENT_BYTES || !find_inside(root, GUMBO_TAG_SCRIPT))
+        return g_steal_pointer(&text);
+    return g_strconcat(text, *text ? "\n\n" : "", scripts_note, NULL);
 }
