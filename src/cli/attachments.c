@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/standard_input.h"
 #include "config/text_file.h"
+#include "core/attached_image.h"
 
 static const char input_name[] = "standard input";
 
@@ -19,8 +20,20 @@ static void append_text(GString *out, const char *path, const char *text)
                            text);
 }
 
+static bool append_image(GString *out, const char *path, GError **error)
+{
+    g_autofree char *tag = cv_attached_image_tag(path, error);
+
+    if (tag)
+        g_string_append_printf(out, "\n\n%s", tag);
+    return tag != NULL;
+}
+
 static bool append_file(GString *out, const char *path, GError **error)
 {
+    if (cv_attached_image_is_at(path))
+        return append_image(out, path, error);
+
     g_autofree char *text = cv_text_file_read(path, error);
 
     if (text)

@@ -7,7 +7,8 @@
 
 enum {
     /* A JPEG's size may come after its thumbnails and colour profile. */
-    HEADER_BYTES = 768 * 1024
+    HEADER_BYTES = 768 * 1024,
+    SIGNATURE_BYTES = 16,
 };
 
 typedef struct {
@@ -108,6 +109,13 @@ const char *cv_image_type(const void *bytes, size_t length)
     return format ? format->media_type : NULL;
 }
 
+const char *cv_image_type_of_stream(FILE *stream)
+{
+    char start[SIGNATURE_BYTES];
+
+    return cv_image_type(start, fread(start, 1, sizeof start, stream));
+}
+
 static bool check(Header header, size_t length, GError **error)
 {
     const Format *format = find_format(header);
@@ -139,12 +147,22 @@ GArray *cv_images_new(void)
     return images;
 }
 
+size_t cv_images_base64_bytes(const GArray *images)
+{
+    size_t bytes = 0;
+
+    for (guint i = 0; i < images->len; i++)
+        bytes += strlen(g_array_index(images, CvImage, i).base64);
+    return bytes;
+}
+
 bool cv_images_add(GArray *images, const void *bytes, size_t length, GError **error)
 {
     if (!check((Header){bytes, MIN(length, HEADER_BYTES)}, length, error))
         return false;
-    if (images->len >= CV_MAX_IMAGES)
-        return cv_fail(error, "there are more than %d images", CV_MAX_IMAGES);
+    if (images->len >= CV_MAX_IMAGES ||
+        cv_images_base64_bytes(images) + length / 3 * 4 > CV_MAX_IMAGES_BASE64_BYTES)
+        return cv_fail(error, "there are more than %d images, or 12 MB of them", CV_MAX_IMAGES);
 
     CvImage image = {g_strdup(cv_image_type(bytes, length)), g_base64_encode(bytes, length)};
 

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum {
     /* A provider refuses the whole request for one image that it dislikes, and then every later
@@ -10,6 +11,8 @@ enum {
     CV_MAX_IMAGE_BYTES = 5 * 1000 * 1000 / 4 * 3,
     CV_MAX_IMAGE_SIDE = 8000,
     CV_MAX_IMAGES = 20, /* in one request */
+    /* Of all the images of one request. Gemini takes requests of up to 20 MB. */
+    CV_MAX_IMAGES_BASE64_BYTES = 16 * 1000 * 1000,
 };
 
 typedef struct {
@@ -21,8 +24,13 @@ typedef struct {
 GArray *cv_images_new(void);
 
 /* The static media type that the first bytes of an image show, or NULL if they are not those of a
- * PNG, JPEG, GIF or WebP file. Sixteen bytes are enough. */
+ * PNG, JPEG, GIF or WebP file. */
 const char *cv_image_type(const void *bytes, size_t length);
+
+/* The same for the bytes that `stream` gives next. */
+const char *cv_image_type_of_stream(FILE *stream);
+
+size_t cv_images_base64_bytes(const GArray *images);
 
 /* Adds an image to `images`, or fails with what no model would take about it. */
 bool cv_images_add(GArray *images, const void *bytes, size_t length, GError **error);

@@ -39,7 +39,8 @@ typedef struct {
     /* A tool's message. */
     char *call_id;
     bool is_error;
-    GArray *images; /* from cv_images_new, or NULL */
+
+    GArray *images; /* of a tool's or a user's message: from cv_images_new, or NULL */
 } CvMessage;
 
 /* Returns an owned message, for the caller to fill in. Takes `text`. */

@@ -403,8 +403,7 @@ static void take_message(AgentLoop *loop)
 {
     if (loop->message) {
         loop->counts = (Counts){0};
-        cv_conversation_add(&loop->conversation,
-                            cv_message_new(CV_ROLE_USER, g_steal_pointer(&loop->message)));
+        cv_conversation_add_request(&loop->conversation, g_steal_pointer(&loop->message));
     } else {
         /* How often tasks wake it is not the model's doing, so hearing of them is free. */
         loop->counts.iterations--;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/attached_image.h"
 #include "runtime/history_limits.h"
 #include "runtime/task_progress.h"
 #include "runtime/worktree_view.h"
@@ -16,6 +17,17 @@ void cv_conversation_add(CvConversation *conversation, CvMessage *message)
 {
     g_ptr_array_add(conversation->history, message);
     cv_task_note_message(conversation->task, message);
+}
+
+void cv_conversation_add_request(CvConversation *conversation, char *text)
+{
+    CvMessage *message = cv_message_new(CV_ROLE_USER, text);
+    g_autoptr(GError) error = NULL;
+
+    cv_attached_images_load(message, &error);
+    cv_conversation_add(conversation, message);
+    if (error)
+        cv_task_fail(conversation->task, error);
 }
 
 void cv_conversation_prompt(CvConversation *conversation, char *text)

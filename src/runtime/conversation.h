@@ -21,6 +21,10 @@ void cv_conversation_init(CvConversation *conversation, CvTask *task);
 /* Takes `message`, and records it. */
 void cv_conversation_add(CvConversation *conversation, CvMessage *message);
 
+/* Takes `text`, which starts a turn, and adds it with its attached images. The task fails if one
+ * cannot be loaded. */
+void cv_conversation_add_request(CvConversation *conversation, char *text);
+
 /* Adds a message of covey's own, in the user's role. Takes `text`. */
 void cv_conversation_prompt(CvConversation *conversation, char *text);
 

@@ -50,12 +50,43 @@ static void blank_old_results(GPtrArray *history, double tokens)
     }
 }
 
+/* The index before which images no longer fit in a request, or 0 if all do. */
+static guint find_first_with_images(const GPtrArray *history)
+{
+    size_t count = 0;
+    size_t bytes = 0;
+
+    for (guint i = history->len; i-- > 0;) {
+        const GArray *images = at(history, i)->images;
+
+        count += images ? images->len : 0;
+        bytes += images ? cv_images_base64_bytes(images) : 0;
+        if (count > CV_MAX_IMAGES || bytes > CV_MAX_IMAGES_BASE64_BYTES)
+            return i + 1;
+    }
+    return 0;
+}
+
+static void drop_old_images(GPtrArray *history)
+{
+    static const char note[] = "\n[Left out: its images, as there are too many later ones.]";
+
+    for (guint i = find_first_with_images(history); i-- > 0;) {
+        CvMessage *message = at(history, i);
+
+        if (!message->images)
+            continue;
+        history->pdata[i] = cv_message_with_text(message, g_strconcat(message->text, note, NULL));
+        cv_message_unref(message);
+    }
+}
+
 GPtrArray *cv_history_limit(GPtrArray *history, const CvNode *agent)
 {
     double count = cv_node_number(cv_node_get(agent, "num_history_items"), 0);
     double tokens = cv_node_number(cv_node_get(agent, "max_old_tool_call_tokens"), 0);
 
-    if (history->len == 0 || (count < 1 && tokens < 1))
+    if (history->len == 0 || (count < 1 && tokens < 1 && find_first_with_images(history) == 0))
         return g_ptr_array_ref(history);
 
     GPtrArray *limited = cv_history_new();
@@ -67,6 +98,7 @@ GPtrArray *cv_history_limit(GPtrArray *history, const CvNode *agent)
     }
     if (tokens >= 1)
         blank_old_results(limited, tokens);
+    drop_old_images(limited);
     return limited;
 }
 

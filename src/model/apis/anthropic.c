@@ -104,8 +104,10 @@ static json_t *encode_messages(const CvRequestSettings *settings, const CvPrompt
         if (history[i]->role == CV_ROLE_ASSISTANT) {
             add_reply(&encoder, history[i], history + i + 1);
         } else {
-            g_autoptr(json_t) blocks = text_blocks(history[i]->text);
+            g_autoptr(json_t) text = cv_history_result_text(settings, history[i]);
+            g_autoptr(json_t) blocks = text_blocks(json_string_value(text));
 
+            cv_history_append_images(settings, history[i], encode_image, blocks);
             add_blocks(&encoder, "user", blocks);
         }
     }

@@ -253,7 +253,7 @@ static json_t *encode_messages(const CvRequestSettings *settings, const CvPrompt
         if (history[i]->role == CV_ROLE_ASSISTANT)
             add_reply(&encoder, history[i], history + i + 1);
         else
-            add_user(&encoder, cv_json_text(history[i]->text));
+            add_user(&encoder, cv_history_content(settings, history[i], "text", encode_image));
     }
     return encoder.messages;
 }

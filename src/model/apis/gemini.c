@@ -202,8 +202,10 @@ static json_t *encode_contents(const CvRequestSettings *settings, const CvPrompt
         if (history[i]->role == CV_ROLE_ASSISTANT) {
             add_reply(settings, contents, history[i], history + i + 1);
         } else {
-            g_autoptr(json_t) parts = text_parts(history[i]->text);
+            g_autoptr(json_t) text = cv_history_result_text(settings, history[i]);
+            g_autoptr(json_t) parts = text_parts(json_string_value(text));
 
+            cv_history_append_images(settings, history[i], encode_image, parts);
             add_turn(contents, "user", parts);
         }
     }

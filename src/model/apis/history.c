@@ -110,6 +110,19 @@ void cv_history_append_images(const CvRequestSettings *settings, const CvMessage
     }
 }
 
+json_t *cv_history_content(const CvRequestSettings *settings, const CvMessage *message,
+                           const char *text_type, CvImageFn encode)
+{
+    g_autoptr(json_t) parts = json_array();
+    json_t *text = cv_history_result_text(settings, message);
+
+    cv_history_append_images(settings, message, encode, parts);
+    if (json_array_size(parts) == 0)
+        return text;
+    json_array_insert_new(parts, 0, json_pack("{ss so}", "type", text_type, "text", text));
+    return g_steal_pointer(&parts);
+}
+
 json_t *cv_history_image_url(const CvImage *image)
 {
     return json_sprintf("data:%s;base64,%s", image->media_type, image->base64);

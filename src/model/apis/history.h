@@ -35,6 +35,11 @@ typedef json_t *(*CvImageFn)(const CvImage *image);
 void cv_history_append_images(const CvRequestSettings *settings, const CvMessage *result,
                               CvImageFn encode, json_t *parts);
 
+/* Returns the owned content of a message that is no reply: its text alone, or else a part of
+ * `text_type` with that text and then a part for each image. */
+json_t *cv_history_content(const CvRequestSettings *settings, const CvMessage *message,
+                           const char *text_type, CvImageFn encode);
+
 /* Returns an owned "data:" URL. */
 json_t *cv_history_image_url(const CvImage *image);
 

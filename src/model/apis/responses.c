@@ -61,10 +61,11 @@ static bool configure(CvRequestSettings *settings, GPtrArray *headers G_GNUC_UNU
     return true;
 }
 
-static void add_message(const Encoder *encoder, const char *role, const char *text)
+/* Takes `content`. */
+static void add_message(const Encoder *encoder, const char *role, json_t *content)
 {
     json_array_append_new(encoder->input, json_pack("{ss ss so}", "type", "message", "role", role,
-                                                    "content", cv_json_text(text)));
+                                                    "content", content));
 }
 
 static json_t *encode_image(const CvImage *image)
@@ -72,16 +73,9 @@ static json_t *encode_image(const CvImage *image)
     return json_pack("{ss so}", "type", "input_image", "image_url", cv_history_image_url(image));
 }
 
-static json_t *encode_output(const CvRequestSettings *settings, const CvMessage *result)
+static json_t *encode_content(const CvRequestSettings *settings, const CvMessage *message)
 {
-    g_autoptr(json_t) parts = json_array();
-    json_t *text = cv_history_result_text(settings, result);
-
-    cv_history_append_images(settings, result, encode_image, parts);
-    if (json_array_size(parts) == 0)
-        return text;
-    json_array_insert_new(parts, 0, json_pack("{ss so}", "type", "input_text", "text", text));
-    return g_steal_pointer(&parts);
+    return cv_history_content(settings, message, "input_text", encode_image);
 }
 
 /* Completes `item` as the call, and returns the owned item that answers it. */
@@ -95,7 +89,7 @@ static json_t *pair_call(const Encoder *encoder, json_t *item, const CvToolCall 
     cv_json_set_text(item, "name", call->name);
     cv_json_set_text(item, "arguments", cv_history_arguments_text(call));
     return json_pack("{ss ss so}", "type", "function_call_output", "call_id", id, "output",
-                     encode_output(encoder->settings, result));
+                     encode_content(encoder->settings, result));
 }
 
 /* Stands in for the kept items of a reply that has none: a blank item for each call. */
@@ -116,7 +110,7 @@ static void add_reply(const Encoder *encoder, const CvMessage *reply, CvMessage 
     g_autoptr(json_t) outputs = json_array();
 
     if (!kept && !cv_text_is_blank(reply->text))
-        add_message(encoder, "assistant", reply->text);
+        add_message(encoder, "assistant", cv_json_text(reply->text));
     for (size_t i = 0; i < json_array_size(items); i++) {
         json_t *item = json_array_get(items, i);
         size_t call = json_array_size(outputs);
@@ -142,7 +136,7 @@ static json_t *encode_input(const CvRequestSettings *settings, const CvPrompt *p
         if (history[i]->role == CV_ROLE_ASSISTANT)
             add_reply(&encoder, history[i], history + i + 1);
         else
-            add_message(&encoder, "user", history[i]->text);
+            add_message(&encoder, "user", encode_content(settings, history[i]));
     }
     return encoder.input;
 }

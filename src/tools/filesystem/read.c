@@ -3,17 +3,12 @@
 #include "tools/filesystem/page.h"
 #include "tools/filesystem/tools.h"
 
-enum {
-    SIGNATURE_BYTES = 16
-};
-
 /* The static media type of the file, or NULL if it is no image. */
 static const char *find_image_type(const CvFileJob *job, const char *path)
 {
     g_autoptr(FILE) stream = cv_file_job_open(job, path, NULL);
-    char start[SIGNATURE_BYTES];
 
-    return stream ? cv_image_type(start, fread(start, 1, sizeof start, stream)) : NULL;
+    return stream ? cv_image_type_of_stream(stream) : NULL;
 }
 
 /* Returns the owned text of the range. An image is added to the result, and the text names it. */

@@ -63,7 +63,7 @@ def _read_message(message):
     for block in blocks(message["content"]):
         if block["type"] == "tool_result":
             yield Message("tool", _text_of(block["content"]), block["tool_use_id"])
-        else:
+        elif block["type"] != "image":
             yield Message("user", block["text"])
 
 
