@@ -211,7 +211,7 @@ static CvQuirks select_new(const CvModel *model, CvQuirks shown)
     if (!model->settings.output)
         quirks &= ~(CvQuirks)CV_QUIRK_NO_SCHEMA;
     if (model->codec != &cv_codec_openai_responses || !model->settings.is_compatible_server ||
-        written_api(&model->config))
+        written_api(&model->config) || model->has_answered)
         quirks &= ~(CvQuirks)CV_QUIRK_NO_RESPONSES_API;
     return quirks;
 }
@@ -240,6 +240,7 @@ static bool adapt(CvModel *model, CvQuirks shown, const CvFailure *failure)
     if (!quirks && !((shown & CV_QUIRK_SMALLER_OUTPUT_CAP) && lower_cap(model, failure)))
         return false;
     model->settings.quirks |= quirks;
+    model->has_answered &= model->codec == cv_adaptation_choose_codec(model);
     model->codec = cv_adaptation_choose_codec(model);
     if (quirks & CV_QUIRK_WANTS_OUTPUT_CAP)
         model->settings.default_output_cap = choose_default_cap(model, 0);
@@ -275,10 +276,12 @@ static CvQuirks find_shown(const CvModel *model, unsigned revision, const CvRepl
  * loop, and no request keeps a pointer to it. */
 void cv_adaptation_learn(const CvModel *model, unsigned revision, CvReply *reply)
 {
+    CvModel *learner = (CvModel *)model;
     CvFailure *failure = &reply->failure;
     CvQuirks shown = find_shown(model, revision, reply);
 
-    if (!shown || (revision == model->revision && !adapt((CvModel *)model, shown, failure)))
+    learner->has_answered |= revision == model->revision && failure->kind == CV_FAILURE_NONE;
+    if (!shown || (revision == model->revision && !adapt(learner, shown, failure)))
         return;
     cv_failure_set(failure, CV_FAILURE_TRANSIENT,
                    "the server cut the reply at its own cap of %" PRId64 " tokens",

@@ -20,6 +20,7 @@ typedef struct {
     const CvCodec *codec; /* NULL for a scripted model, which has no endpoint either */
     CvModelEndpoint endpoint;
     json_t *fixed_without_schema; /* in place of `settings.fixed`, if that has an output schema */
+    bool has_answered;            /* in the API that it is asked through now */
     unsigned revision;   /* how often its codec, URL or settings have changed: see adaptation.h */
     CvSurvey *survey;    /* of a local server, or NULL */
     size_t max_parallel; /* 0 if the file sets none */

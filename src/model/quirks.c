@@ -26,7 +26,8 @@ static const Row known[] = {
 
     /* Groq and Gemini before 3 refuse: vercel/ai#16540. The engines that serve open models force
      * the answer at once: vllm-project/vllm#39929, ollama/ollama#13750. */
-    {"^(?!(openai|azure|anthropic|google)/|.*(gpt-\\d|/o\\d|claude|gemini|grok))|gemini-[12]\\b",
+    {"^(?!(azure|anthropic|google)/|.*(gpt-(?!oss)|/o\\d|codex|chat-latest|claude|gemini|grok))"
+     "|gemini-[12]\\b",
      CV_QUIRK_NO_SCHEMA_WITH_TOOLS},
 
     /* The rules are in the tokenizer and the chat template, so they hold on any host:
@@ -50,14 +51,14 @@ static const Row known[] = {
     "(unsupported|not supported|does not support|unknown|unrecognized|not permitted|forbidden)"
 #define REFUSED(member) "\\b" member "\\b.{0,80}" UNKNOWN "|" UNKNOWN ".{0,80}\\b" member "\\b"
 
-/* The patterns are for the message of a refusal. Each has a test with a server's own words. */
+/* The patterns are for the message of a refusal. tests/e2e/test_quirks.py has whole messages. */
 static const Row shown[] = {
     {"use .max_completion_tokens. instead", CV_QUIRK_MAX_COMPLETION_TOKENS},
     {"\\bmax_(new_|completion_|output_)?tokens\\b"
      "|tokens per minute.*Requested|\\d in the (completion|output)",
      CV_QUIRK_SMALLER_OUTPUT_CAP},
     {"response_format|json_schema|json mode|output_config\\.format|output[ _]format|text\\.format"
-     "|response_?(json_?)?schema|response mime type",
+     "|response_?(json_?)?schema|response mime type|compiled grammar|schema is too complex",
      CV_QUIRK_NO_SCHEMA},
     {"role 'user' after role 'tool'|roles must alternate", CV_QUIRK_ALTERNATING_ROLES},
     {"tool call ids? .*length (of )?9", CV_QUIRK_NINE_CHARACTER_IDS},

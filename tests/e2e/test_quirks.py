@@ -94,6 +94,14 @@ def test_a_gateway_with_no_responses_api_gets_chat_without_reasoning(start):
     run.conclude()
 
 
+def test_a_responses_api_that_has_answered_is_not_given_up_for_a_404(start, model):
+    run = start("custom/gpt-6.2-sol")
+    run.root.do(THINK)
+    refuse(run.root, "Item not found", 404)
+    run.finish(1)
+    assert [request.path for request in model.requests()] == ["/v1/responses"] * 2
+
+
 @pytest.mark.parametrize(
     ("reference", "settings", "cap"),
     [
@@ -189,7 +197,7 @@ def test_a_schema_that_would_fail_is_asked_for_in_words(start, reference, tools,
     ("reference", "member", "message"),
     [
         ("custom/chat", "response_format", "This response_format type is unavailable now"),
-        ("anthropic/claude-haiku-4-5", "output_config", "output_config.format.schema: too complex"),
+        ("anthropic/claude-haiku-4-5", "output_config", "The compiled grammar is too large"),
     ],
 )
 def test_a_refused_schema_is_asked_for_in_words(start, reference, member, message):

@@ -105,6 +105,28 @@ static void test_nested_objects_are_not_taken_for_repeats(void)
         "f {'n':{'n':{'n':{'n':{'n':{'n':1}}}}}}");
 }
 
+static void test_a_proper_stream_is_unharmed_wherever_it_is_cut(void)
+{
+    static const char *const samples[] = {"{'n':{'n':1}}", "{'n':{'n':{}},'m':{}}",
+                                          "{'n':[{'n':[{}]},{}]}", "{'s':'{}{\\'s\\':}'} "};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
+        const char *text = samples[i];
+        int length = (int)strlen(text);
+        g_autofree char *expected = g_strconcat("f ", text, "\nf ", text, NULL);
+
+        for (int first = 0; first <= length; first++) {
+            for (int second = first; second <= length; second++) {
+                g_autofree char *pieces =
+                    g_strdup_printf("0|a|f|%.*s\n0|||%.*s\n0|||%s\n1|b|f|%s", first, text,
+                                    second - first, text + first, text + second, text);
+
+                assert_assembles(pieces, expected);
+            }
+        }
+    }
+}
+
 /* The model is then told that its call is not JSON, which is safer than guessing at a tool. */
 static void test_a_second_object_with_no_name_is_not_made_a_call(void)
 {
@@ -121,6 +143,7 @@ int main(int count, char **arguments)
         CV_TEST(a_name_may_be_repeated_split_or_late),
         CV_TEST(arguments_that_are_sent_again_count_once),
         CV_TEST(nested_objects_are_not_taken_for_repeats),
+        CV_TEST(a_proper_stream_is_unharmed_wherever_it_is_cut),
         CV_TEST(a_second_object_with_no_name_is_not_made_a_call),
         {0},
     };

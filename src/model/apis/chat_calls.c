@@ -91,6 +91,13 @@ static bool is_same_json(const char *left, const char *right)
     return json_equal(first, second);
 }
 
+static bool is_json(const GString *text)
+{
+    g_autoptr(json_t) value = cv_json_parse(text->str, text->len, NULL);
+
+    return value != NULL;
+}
+
 static bool is_placeholder(const char *arguments)
 {
     return strcmp(arguments, "{}") == 0;
@@ -174,6 +181,11 @@ static void discard_arguments(Draft *draft)
     draft->nesting = (Nesting){0};
 }
 
+static bool is_in_doubt(const Draft *draft)
+{
+    return draft->repeats > 0 && draft->repeats <= MAX_DOUBTFUL_REPEATS;
+}
+
 /* The pieces only looked like repeats, as those of {"a":{"a":1}} can. */
 static void undo_repeats(Draft *draft)
 {
@@ -212,11 +224,13 @@ static void add_arguments(Draft *draft, const char *text, const json_t *value)
             draft->replaced[draft->repeats] = arguments->len;
         draft->repeats++;
         discard_arguments(draft);
-    } else if (draft->repeats > 0 && draft->repeats <= MAX_DOUBTFUL_REPEATS) {
+    } else if (is_in_doubt(draft)) {
         undo_repeats(draft);
     }
     draft->pieces++;
     cv_partial_call_add_arguments(draft->call, value);
+    if (is_in_doubt(draft) && is_whole(draft) && !is_json(arguments))
+        undo_repeats(draft);
 }
 
 static const char *get_word(const json_t *object, const char *key)
