@@ -216,15 +216,27 @@ static CvQuirks select_new(const CvModel *model, CvQuirks shown)
     return quirks;
 }
 
+/* The bound in "must be less than or equal to 8192", or 0. */
+static int64_t read_named_bound(const char *message)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "(?:less than or equal to|at most|\\d >) `?(\\d{4,7})\\b", message, G_REGEX_RAW, 0);
+
+    return parts[0] && parts[1] ? g_ascii_strtoll(parts[1], NULL, 10) : 0;
+}
+
 /* A cap that was fitted to the window is not what overflows it. */
 static bool lower_cap(CvModel *model, const CvFailure *failure)
 {
     int64_t *cap = &model->settings.default_output_cap;
+    int64_t bound = read_named_bound(failure->message);
     bool is_overflow = failure->kind == CV_FAILURE_OVERFLOW;
 
     if (*cap == 0 || has_cap_of_its_own(model) || (is_overflow && model->context_tokens > 0))
         return false;
-    if (*cap / 2 >= LEAST_OUTPUT_CAP)
+    if (bound > 0 && bound < *cap)
+        *cap = bound;
+    else if (*cap / 2 >= LEAST_OUTPUT_CAP)
         *cap /= 2;
     else if (!is_overflow && model->codec == &cv_codec_openai_chat)
         *cap = 0;

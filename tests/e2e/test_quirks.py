@@ -128,7 +128,6 @@ def test_the_cap_leaves_room_in_the_window_for_the_prompt(start):
     ("status", "message"),
     [
         (413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 32979"),
-        (400, "`max_completion_tokens` must be less than or equal to `8192`"),
         (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."),
         (400, "This model's maximum context length is 8192 tokens. However, you requested 32200 "
          "tokens (200 in the messages, 32000 in the completion)."),
@@ -142,6 +141,19 @@ def test_a_cap_of_coveys_own_is_halved_until_it_is_accepted(start, status, messa
     run.root.do(THINK)
     assert run.root.request.body["max_tokens"] == 4000
     run.conclude()
+
+
+@pytest.mark.parametrize(
+    ("reference", "message"),
+    [
+        ("groq/some-model", "`max_completion_tokens` must be less than or equal to `4096`"),
+        ("anthropic/claude-3-haiku", "max_tokens: 32000 > 4096, which is the maximum allowed"),
+    ],
+)
+def test_a_cap_of_coveys_own_drops_to_the_bound_that_a_refusal_names(start, reference, message):
+    run = start(reference)
+    refuse(run.root, message)
+    assert run.root.request.body["max_tokens"] == 4096
 
 
 def test_a_refusal_that_no_change_ends_fails_the_task(start, model):
@@ -323,7 +335,7 @@ def test_requests_that_are_refused_together_are_all_sent_again(start):
         worker.arrive()
     for worker in workers:
         refuse(worker, "`max_completion_tokens` must be less than or equal to `16384`")
-    assert [worker.request.body["max_tokens"] for worker in workers] == [16000] * 3
+    assert [worker.request.body["max_tokens"] for worker in workers] == [16384] * 3
 
 
 def test_an_answer_with_an_end_marker_and_no_finish_reason_is_whole(start, model):
