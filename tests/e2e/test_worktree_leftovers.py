@@ -158,6 +158,21 @@ def test_a_filter_that_drops_content_keeps_the_file(covey, checkout):
     assert task.receipt["uncommitted"] == ["run.nb"]
 
 
+def test_a_filter_with_a_salt_keeps_nothing(covey, checkout):
+    checkout.git("config", "filter.salt.clean", "echo $$; cat")
+    checkout.git("config", "filter.salt.smudge", "tail -n +2")
+    checkout.commit({".gitattributes": "*.secret filter=salt\n"})
+    task = finished(start(covey), "echo hush > a.secret")
+    assert (task.receipt["committed"], "notes" in task.receipt) == (["a.secret +2 -0"], False)
+
+
+def test_what_hooks_made_is_not_merged_even_if_the_task_commits_it(covey, checkout):
+    run = start(covey, "echo TOKEN=1 > .env")
+    merge(run.root, finished(run, "touch work.txt; git add -A; git commit -qm Mine"))
+    assert checkout.git("ls-files").split() == [".gitignore", "notes.txt", "work.txt"]
+    assert checkout.is_tidy()
+
+
 def test_a_filter_finds_its_key_in_the_git_folder(covey, checkout):
     key = '"$(git rev-parse --git-dir)/cipher/key"'
     (checkout.path / ".git/cipher").mkdir()

@@ -81,9 +81,14 @@ static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
         if (!g_hash_table_contains(is_changed, prepared->pdata[i]))
             g_ptr_array_add(untouched, prepared->pdata[i]);
     }
+
+    /* Not to HEAD, as the task may have committed them along with its work. */
+    g_autofree char *before = g_strconcat(preparation, "^", NULL);
+
     if (untouched->len > 0)
-        cv_git_feed(git, top, untouched,
-                    CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"));
+        cv_git_feed(
+            git, top, untouched,
+            CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", before));
 }
 
 /* A user's settings can change how git reads a pattern, and make the markers longer. */

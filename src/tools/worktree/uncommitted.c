@@ -49,9 +49,11 @@ static bool have_same_bytes(const char *one, const char *other)
     return first && second && g_bytes_equal(first_bytes, second_bytes);
 }
 
-/* A clean filter may drop what no smudge filter brings back, such as a notebook's outputs. */
-static void find_lossy(const Comparison *comparison, const char *top, const GPtrArray *paths,
-                       GHashTable *differing)
+/* Compares those of `paths` that have a filter with what a checkout gives, and adds the rest to
+ * `plain`. A clean filter may drop something, such as a notebook's outputs, or give other bytes
+ * each time, as a cipher with a salt does. */
+static void compare_filtered(const Comparison *comparison, const char *top, const GPtrArray *paths,
+                             GPtrArray *plain, GHashTable *differing)
 {
     CvGit *git = comparison->git;
     g_autoptr(GPtrArray) with_filter =
@@ -69,6 +71,8 @@ static void find_lossy(const Comparison *comparison, const char *top, const GPtr
         if (g_hash_table_contains(has_filter, paths->pdata[i]) &&
             !g_file_test(file, G_FILE_TEST_IS_SYMLINK))
             g_ptr_array_add(filtered, paths->pdata[i]);
+        else
+            g_ptr_array_add(plain, paths->pdata[i]);
     }
     if (filtered->len == 0)
         return;
@@ -89,11 +93,12 @@ static void compare_content(Comparison *comparison, Source source, const GPtrArr
     CvGit *git = comparison->git;
     g_autofree char *top = g_canonicalize_filename(source.prefix, comparison->top);
     g_autoptr(GHashTable) differing = new_set();
+    g_autoptr(GPtrArray) plain = g_ptr_array_new();
 
     git->index_file = comparison->index_file;
     cv_git_run(git, top, CV_WORDS("read-tree", source.commit));
-    find_lossy(comparison, top, paths, differing);
-    cv_git_feed(git, top, paths, CV_WORDS("update-index", "--info-only", "-z", "--stdin"));
+    compare_filtered(comparison, top, paths, plain, differing);
+    cv_git_feed(git, top, plain, CV_WORDS("update-index", "--info-only", "-z", "--stdin"));
 
     g_autoptr(GPtrArray) changed = cv_git_list(
         git, top, CV_WORDS("diff-index", "--cached", "--name-only", "-z", source.commit, "--"));
