@@ -30,3 +30,7 @@ flavors:
     agents:
       lead:
         num_history_items: 100
+  worktrees:
+    agents:
+      worker:
+        worktree: true

@@ -24,3 +24,9 @@ def test_every_case_gives_its_figures():
     printed = run_benchmark("cases.py", "--scale", "20")
     assert "| TLS and HTTP/2, 20 tasks, connections | 1.0 " in printed
     assert "| Ctrl+C to exit, 200 tasks, seconds |" in printed
+
+
+def test_the_worktree_benchmark_gives_a_row_for_each_way_to_start():
+    printed = run_benchmark("worktrees.py", "--tasks", "4", "--files", "10")
+    assert "| `--each` |" in printed
+    assert "| A lead's spawns |" in printed

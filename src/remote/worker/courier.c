@@ -5,6 +5,7 @@
 #include "tools/worktree/folder.h"
 #include "tools/worktree/git_thread.h"
 #include "tools/worktree/inventory.h"
+#include "tools/worktree/trash.h"
 
 /* A trip packs on a thread, asks the session, and unpacks on a thread. */
 typedef struct {
@@ -95,6 +96,7 @@ static void pack_in_thread(void *user)
         break;
     case CV_TRIP_REMOVE:
         remove_copy(&trip->git, trip->worktree);
+        cv_trash_erase(trip->worktree);
         break;
     }
 }

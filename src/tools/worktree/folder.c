@@ -1,7 +1,6 @@
 #include "tools/worktree/folder.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include "tools/worktree/inventory.h"
 #include "tools/worktree/location.h"
 #include "tools/worktree/stale_locks.h"
+#include "tools/worktree/trash.h"
 
 /* In case the state directory lies in a checkout, as it does where a home directory is one. */
 static void hide_from_git(CvGit *git, const char *folder)
@@ -53,7 +53,7 @@ bool cv_worktree_exists(const CvWorktree *worktree)
     return g_file_test(worktree->path, G_FILE_TEST_IS_DIR);
 }
 
-/* Returns the owned path where it is made and removed. Whatever is there can be thrown away. */
+/* Returns the owned path where it is made. Whatever is there can be thrown away. */
 static char *scratch_path(const CvWorktree *worktree)
 {
     g_autofree char *folder = g_path_get_dirname(worktree->path);
@@ -70,7 +70,7 @@ static void forget_missing(CvGit *git, const CvWorktree *worktree)
     g_autoptr(GPtrArray) known =
         cv_git_list(git, worktree->repository, CV_WORDS("worktree", "list", "--porcelain", "-z"));
 
-    cv_git_erase(git, scratch);
+    cv_trash_put(git, worktree, scratch);
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         g_autofree char *entry = g_strconcat("worktree ", paths[i], NULL);
 
@@ -135,18 +135,28 @@ void cv_worktree_create(CvGit *git, const CvWorktree *worktree)
 }
 
 /* Not by `git worktree move`, which refuses one that has a submodule checked out. */
-static void move_to_scratch(CvGit *git, const CvWorktree *worktree)
+static void move_to_trash(CvGit *git, const CvWorktree *worktree)
 {
-    g_autofree char *scratch = scratch_path(worktree);
-    g_autofree char *scratch_folder = g_path_get_dirname(scratch);
     g_autofree char *git_directory = cv_git_folder(worktree->path);
     g_autofree char *mark = g_build_filename(git_directory, "locked", NULL);
 
     if (g_file_test(mark, G_FILE_TEST_EXISTS))
         cv_git_fail(git, "it has been locked with 'git worktree lock'");
-    if (cv_git_erase(git, scratch) && (g_mkdir_with_parents(scratch_folder, S_IRWXU) != 0 ||
-                                       rename(worktree->path, scratch) != 0))
-        cv_fail_errno(&git->error, "move", worktree->path);
+    cv_trash_put(git, worktree, worktree->path);
+}
+
+/* It may be gone already. If it is not, the second try gives git's reason for refusing. */
+static void delete_branch(CvGit *git, const CvWorktree *worktree)
+{
+    const char *top = worktree->repository;
+
+    if (cv_git_confirms(git, top, CV_WORDS("branch", "--delete", "--force", worktree->branch)))
+        return;
+
+    g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
+
+    if (tip)
+        cv_git_run(git, top, CV_WORDS("branch", "--delete", "--force", worktree->branch));
 }
 
 bool cv_worktree_remove(CvWorktree *worktree)
@@ -155,14 +165,16 @@ bool cv_worktree_remove(CvWorktree *worktree)
         return false;
 
     CvGit git = {0};
-    g_autofree char *tip = cv_git_find_branch(&git, worktree->repository, worktree->branch);
+    bool exists = cv_worktree_exists(worktree);
 
-    if (cv_worktree_exists(worktree))
-        move_to_scratch(&git, worktree);
-    forget_missing(&git, worktree);
-    if (tip)
+    if (exists)
+        move_to_trash(&git, worktree);
+    if (exists && worktree->is_prepared)
         cv_git_run(&git, worktree->repository,
-                   CV_WORDS("branch", "--delete", "--force", worktree->branch));
+                   CV_WORDS("worktree", "remove", "--force", "--force", worktree->path));
+    else
+        forget_missing(&git, worktree);
+    delete_branch(&git, worktree);
     if (!git.error)
         return true;
     cv_worktree_warn(worktree, "the worktree %s is kept: %s", worktree->path, git.error->message);

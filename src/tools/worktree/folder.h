@@ -22,6 +22,6 @@ bool cv_worktree_exists(const CvWorktree *worktree);
  * lock itself, and not for the time of the checkout. */
 void cv_worktree_create(CvGit *git, const CvWorktree *worktree);
 
-/* Removes it and its branch, whose work must be safe elsewhere. If it has leftovers, or git
- * refuses, it sets the warning instead and returns false. Needs the lock. */
+/* Moves it to the trash and deletes its branch, whose work must be safe elsewhere. If it has
+ * leftovers, or git refuses, it sets the warning instead and returns false. Needs the lock. */
 bool cv_worktree_remove(CvWorktree *worktree);

@@ -8,6 +8,7 @@
 #include "tools/worktree/merge.h"
 #include "tools/worktree/merge_checkout.h"
 #include "tools/worktree/stray_commits.h"
+#include "tools/worktree/trash.h"
 
 typedef struct {
     CvOp op; /* first, so the handle converts back */
@@ -192,12 +193,14 @@ static void run_in_thread(void *user)
     static void (*const steps[])(Job *) = {
         [CV_WORKTREE_PLAN] = plan,         [CV_WORKTREE_CREATE] = create,
         [CV_WORKTREE_ACTIVATE] = activate, [CV_WORKTREE_FINISH] = finish,
-        [CV_WORKTREE_MERGE] = merge,
+        [CV_WORKTREE_SUSPEND] = finish,    [CV_WORKTREE_MERGE] = merge,
     };
     Job *job = user;
 
     g_clear_pointer(&job->worktree->warning, g_free);
     steps[job->step](job);
+    if (job->step == CV_WORKTREE_FINISH || job->step == CV_WORKTREE_MERGE)
+        cv_trash_erase(job->worktree);
 }
 
 static void on_ended(void *user)
