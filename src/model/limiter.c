@@ -485,10 +485,14 @@ CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const C
     }
 
     int64_t now_us = g_get_monotonic_time();
+    int counted = attempt->mark.counted;
     bool is_outage =
         !permit->is_answered && cv_outage_note_failure(&limiter->outage, report, now_us);
     CvRetryAdvice advice = {.is_excused = is_outage || was_crowded_out(permit, failure)};
 
+    /* Where other faults have used up its tries, the start of an outage must not be its end. */
+    if (attempt->mark.counted > counted && cv_outage_is_in_doubt(&limiter->outage, &attempt->mark))
+        cv_retry_extend(&attempt->retry);
     if (cv_failure_is_refusal(failure))
         note_refusal(permit, now_us);
     if (cv_failure_is_refusal(failure) || is_outage)

@@ -7,6 +7,7 @@ enum {
     LEAST_PAUSE_MS = 20, /* if the server names a delay */
     LONGEST_PAUSE_MS = 8000,
     MAX_DOUBLINGS = 10,
+    MAX_DOUBTFUL_FAILURES = 2,
 };
 
 bool cv_outage_is_on(const CvOutage *outage)
@@ -89,6 +90,7 @@ static void begin(CvOutage *outage, const CvFailure *failure, int64_t now_us)
     outage->since_us = now_us;
     outage->sent_before = outage->sent;
     outage->probes = 0;
+    outage->outages++;
     plan_probe(outage, failure, now_us);
 }
 
@@ -115,16 +117,28 @@ bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now
     mark->answers = outage->answers;
     mark->sent = outage->sent;
     mark->was_in_outage = cv_outage_is_on(outage);
-    mark->counted += !mark->was_in_outage;
+    if (!mark->was_in_outage) {
+        mark->counted++;
+        mark->outages = outage->outages;
+    }
     return mark->was_in_outage;
 }
 
 int cv_outage_refund(const CvOutage *outage, CvOutageMark *mark)
 {
-    int tries = cv_outage_is_on(outage) && !mark->fails_alone ? mark->counted : 0;
+    if (mark->outages == outage->outages)
+        return 0;
+
+    int tries = mark->fails_alone ? MIN(mark->counted, 1) : mark->counted;
 
     mark->counted -= tries;
+    mark->outages = outage->outages;
     return tries;
+}
+
+bool cv_outage_is_in_doubt(const CvOutage *outage, const CvOutageMark *mark)
+{
+    return outage->has_answered && !mark->was_in_outage && mark->counted <= MAX_DOUBTFUL_FAILURES;
 }
 
 void cv_outage_expire(CvOutage *outage, int64_t now_us)

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t last_answered; /* the highest number of a request that was answered */
     uint64_t failures;      /* that could be an outage's */
     int failures_in_a_row;
+    unsigned outages; /* that have begun */
 
     char *reason; /* owned: the last failure's message while it is down; else NULL */
     int64_t since_us;
@@ -23,9 +24,10 @@ typedef struct {
 
 /* What the tries at one reply remember of their last failure. Starts zeroed. */
 typedef struct {
-    uint64_t failures; /* these three are the endpoint's counts just after it */
+    uint64_t failures; /* these four are the endpoint's counts just after it */
     uint64_t answers;
     uint64_t sent;
+    unsigned outages;
     int counted; /* as tries, though they may turn out to be the start of an outage */
     bool was_in_outage;
     bool fails_alone; /* it has failed while other requests worked */
@@ -47,8 +49,12 @@ bool cv_outage_note_answer(CvOutage *outage, uint64_t number);
 /* Returns whether the failure is part of an outage, and so is not one of its request's tries. */
 bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now_us);
 
-/* During an outage, returns how many tries a request gets back, having lost them as it began. */
+/* Returns how many tries a request gets back, if an outage has begun since its last failure. */
 int cv_outage_refund(const CvOutage *outage, CvOutageMark *mark);
+
+/* After a failure that was counted: whether it is too soon to tell it from the start of an outage.
+ */
+bool cv_outage_is_in_doubt(const CvOutage *outage, const CvOutageMark *mark);
 
 /* Ends an outage that has been given up, or that no request has probed for a while. Call it only
  * while no request waits. */

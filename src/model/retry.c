@@ -48,6 +48,12 @@ static bool give_up(GError **error, const CvFailure *failure, const char *remark
     return false;
 }
 
+void cv_retry_extend(CvRetry *retry)
+{
+    if (retry->max_tries == 0 && retry->tries == MAX_TRIES - 1)
+        retry->tries--;
+}
+
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error)
 {
     int max_tries = retry->max_tries > 0 ? retry->max_tries : MAX_TRIES;

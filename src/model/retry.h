@@ -14,6 +14,9 @@ typedef struct {
     uint64_t waited_ms;
 } CvRetry;
 
+/* If the next failure would be the last of the usual five, allows one more try. */
+void cv_retry_extend(CvRetry *retry);
+
 /* Counts `failure`, and sets the delay before the next try. If there is to be none, it fails with
  * the final error; unless the failure itself is final, the delay is set even then. */
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error);

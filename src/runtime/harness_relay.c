@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "harness/calls.h"
 #include "runtime/harness_judge.h"
+#include "runtime/lost_request.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 
@@ -19,8 +20,9 @@ struct CvRelay {
     CvTask *task;
     CvDialogue *dialogue;
     CvSoon *wake;
-    GHashTable *open_calls; /* by the CLI's ID */
-    CvUsage accounted;      /* what the task has been told of so far */
+    GHashTable *open_calls;   /* by the CLI's ID */
+    CvUsage accounted;        /* what the task has been told of so far */
+    CvHarnessRequest request; /* and what it may never be told of */
     CvNews *verdict;
     bool is_cancelled;
     bool is_catching_up;
@@ -172,6 +174,7 @@ static void account(CvRelay *relay, const CvMeter *meter)
     if (context.limit == 0 && facts)
         context.limit = facts->context_tokens;
     cv_usage_add(&relay->accounted, &change);
+    cv_harness_request_note_usage(&relay->request, &change);
     cv_task_note_usage(relay->task, &change, context);
     enforce_budgets(relay, meter);
 }
@@ -255,6 +258,10 @@ static void apply(CvRelay *relay, CvNews *taken)
 {
     g_autoptr(CvNews) news = taken;
 
+    if (news->type == CV_NEWS_TEXT || news->type == CV_NEWS_REASONING)
+        relay->request.output_bytes += strlen(news->text);
+    else if (news->type == CV_NEWS_RESULT)
+        relay->request = (CvHarnessRequest){0};
     switch (news->type) {
     case CV_NEWS_TEXT:
         cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, news->text, strlen(news->text));
@@ -349,10 +356,25 @@ const CvNews *cv_relay_verdict(const CvRelay *relay)
     return relay->verdict;
 }
 
+/* A CLI that was stopped, or that died, does not report the request that it was in. */
+static void charge_last_request(CvRelay *relay)
+{
+    bool has_ended_by_itself =
+        relay->verdict && (!relay->verdict->is_error || !relay->is_cancelled);
+
+    relay->request.running_calls = (int)g_hash_table_size(relay->open_calls);
+
+    CvUsage usage = cv_harness_request_guess(&relay->request, relay->task);
+
+    if (!has_ended_by_itself && usage.uncounted > 0)
+        cv_task_note_usage(relay->task, &usage, relay->task->context);
+}
+
 void cv_relay_free(CvRelay *relay)
 {
     g_autoptr(GList) unfinished = g_hash_table_get_values(relay->open_calls);
 
+    charge_last_request(relay);
     for (const GList *link = unfinished; link; link = link->next)
         record_results(relay, link->data, "The harness ended before this call did.", true);
     relay->task->inbox_wakes = g_slist_remove(relay->task->inbox_wakes, relay->wake);

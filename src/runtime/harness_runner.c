@@ -13,6 +13,7 @@
 /* Each state but the first names what the runner waits for. Just one thing wakes it in each. */
 typedef enum {
     HARNESS_IDLE,
+    HARNESS_AWAITING_BUDGET, /* only if that is spent, for the user may raise it */
     HARNESS_AWAITING_SLOT,
     HARNESS_AWAITING_LAUNCH,
     HARNESS_AWAITING_COMMIT,
@@ -25,6 +26,7 @@ typedef struct {
 
     HarnessState state;
     CvSoon step;
+    CvClaim claim;
     CvTicket ticket;
     char *message;
     char *session;
@@ -197,10 +199,24 @@ static void remind_or_end(HarnessRunner *harness)
     prepare(harness);
 }
 
+static void acquire_slot(HarnessRunner *harness)
+{
+    CvTask *task = harness->task;
+
+    harness->state = HARNESS_AWAITING_SLOT;
+    cv_task_note_activity(task, "waiting for a harness slot");
+    cv_slots_acquire(cv_leading_choose_slots(task), &harness->ticket, !task->is_background,
+                     &harness->step);
+}
+
 static void advance(void *user)
 {
     HarnessRunner *harness = user;
 
+    if (harness->state == HARNESS_AWAITING_BUDGET) {
+        harness->error = g_steal_pointer(&harness->claim.refusal);
+        cv_claim_release(&harness->claim);
+    }
     if (harness->error || harness->is_cancelled) {
         end_turn(harness);
         return;
@@ -208,6 +224,9 @@ static void advance(void *user)
     switch (harness->state) {
     case HARNESS_IDLE:
         g_assert_not_reached();
+    case HARNESS_AWAITING_BUDGET:
+        acquire_slot(harness);
+        break;
     case HARNESS_AWAITING_SLOT:
         prepare(harness);
         break;
@@ -231,12 +250,15 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     harness->is_cancelled = false;
     harness->done = done;
     harness->user = user;
-    harness->state = HARNESS_AWAITING_SLOT;
     if (message)
         cv_task_note_harness_message(task, message);
-    cv_task_note_activity(task, "waiting for a harness slot");
-    cv_slots_acquire(cv_leading_choose_slots(task), &harness->ticket, !task->is_background,
-                     &harness->step);
+    if (!cv_account_is_spent(task)) {
+        acquire_slot(harness);
+        return;
+    }
+    harness->state = HARNESS_AWAITING_BUDGET;
+    harness->claim = (CvClaim){.task = task, .wake = &harness->step};
+    cv_claim_make(&harness->claim, NULL, 0);
 }
 
 static void cancel(CvRunner *runner)
@@ -246,7 +268,7 @@ static void cancel(CvRunner *runner)
     harness->is_cancelled = true;
     if (harness->operation)
         harness->operation->cancel(harness->operation);
-    if (harness->state == HARNESS_AWAITING_SLOT)
+    if (harness->state == HARNESS_AWAITING_BUDGET || harness->state == HARNESS_AWAITING_SLOT)
         cv_soon_schedule(&harness->step);
 }
 

@@ -3,6 +3,8 @@
 import pytest
 import yaml
 from support import both_runners
+from support.claude_code import ClaudeCode
+from support.harnesses import JOB, install
 from support.messages import Usage, call
 from support.run import PROMPT
 from support.teams import crew, solo, with_model
@@ -70,3 +72,20 @@ def test_the_session_can_end_while_the_offer_is_open(terminal):
     terminal.start(solo(), "--max-tokens", "5000")
     spend(terminal.root, 6000)
     terminal.see("Raise it to")
+
+
+def test_a_harness_that_spent_the_budget_goes_on_after_a_raise(terminal, covey, model):
+    cli = ClaudeCode()
+    install(covey, model, cli)
+    team = {"agents": {"root": {"harness": {"type": "claude-code"}}}}
+    terminal.start(team, "--max-tokens", "50000", message=JOB)
+    coder = terminal.actor(JOB)
+    coder.exchange.usage = Usage(fresh_input=60_000, output=10)
+    coder.exchange.stream.text("Dear")
+    terminal.see("budget exceeded")
+    coder.exchange.abandon()
+    terminal.send("Go on")
+    terminal.see("Raise it to 100000 tokens")
+    terminal.press("y")
+    coder.say("Here it is.")
+    terminal.see("Here it is")

@@ -58,6 +58,16 @@ def test_a_lone_task_outlasts_its_five_tries(covey):
     assert "outage: waiting for openai/" in outage_pauses(run)[0]["reason"]
 
 
+def test_an_outage_that_begins_on_a_last_try_is_waited_out(covey):
+    run = covey.start(solo("think"))
+    run.root.call("think", thought="it works")
+    for _ in range(4):
+        run.root.exchange.refuse(408, "too slow", headers=AT_ONCE)
+    for _ in range(3):
+        failing_with(502)(run.root.exchange)
+    run.conclude()
+
+
 def test_a_server_that_refuses_connections_is_waited_for(covey, model):
     run = covey.start(solo("think", fallback={"retries": 1}))
     exchange = run.root.exchange

@@ -69,6 +69,21 @@ static void test_a_server_that_falls_again_at_once_is_down_again(void)
     }
 }
 
+static void test_a_try_lost_as_an_outage_began_is_given_back_after_it_too(void)
+{
+    CvOutage outage = {.has_answered = true};
+    CvOutageMark first = {0};
+    CvOutageMark second = {0};
+
+    g_assert_false(fail(&outage, &first, 0));
+    g_assert_cmpint(cv_outage_refund(&outage, &first), ==, 0);
+    g_assert_true(fail(&outage, &second, 0));
+    cv_outage_note_answer(&outage, ++outage.sent);
+    g_assert_cmpint(cv_outage_refund(&outage, &first), ==, 1);
+    g_assert_cmpint(cv_outage_refund(&outage, &first), ==, 0);
+    g_assert_cmpint(cv_outage_refund(&outage, &second), ==, 0);
+}
+
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
@@ -76,6 +91,7 @@ int main(int count, char **arguments)
         CV_TEST(an_outage_is_probed_for_ten_minutes_and_then_forgotten),
         CV_TEST(only_an_answer_to_a_probe_ends_an_outage),
         CV_TEST(a_server_that_falls_again_at_once_is_down_again),
+        CV_TEST(a_try_lost_as_an_outage_began_is_given_back_after_it_too),
         {0},
     };
 
