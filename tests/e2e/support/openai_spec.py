@@ -2,13 +2,13 @@
 
 import functools
 import json
+from pathlib import Path
 
 import jsonschema
-from manual import SHARED
 
 from .messages import require
 
-PATH = SHARED / "specs/openai-openapi.json"
+PATH = Path(__file__).resolve().parents[4] / "shared/specs/openai-openapi.json"
 # The strings that the description constrains by more than their length.
 WORDS = {"type", "role", "status", "phase", "detail"}
 LONGEST_NAME = 128
