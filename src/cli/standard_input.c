@@ -1,5 +1,7 @@
 #include "cli/standard_input.h"
 
+#include <sys/stat.h>
+
 #include <glob.h>
 #include <poll.h>
 #include <unistd.h>

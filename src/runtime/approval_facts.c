@@ -1,5 +1,7 @@
 #include "runtime/approval_facts.h"
 
+#include <sys/stat.h>
+
 #include <string.h>
 
 #include "base/file.h"
