@@ -158,7 +158,10 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     g_autofree char *report = cv_merge_describe(entry->id, after, failure);
 
     cv_amendment_add(&amendment, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
-    if (cv_amendment_commit(&amendment, error) && failure)
+    /* If it cannot be recorded, a merge has happened all the same. */
+    if (!cv_amendment_commit(&amendment, error))
+        g_prefix_error(error, "%s\n", report);
+    else if (failure)
         cv_fail(error, "%s", report);
     return g_steal_pointer(&report);
 }

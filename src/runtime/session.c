@@ -11,6 +11,7 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_tools.h"
+#include "runtime/task_worktree.h"
 #include "runtime/tool_offer.h"
 #include "runtime/turn_queue.h"
 #include "runtime/worktree_merge.h"
@@ -81,8 +82,11 @@ static void run_last_hooks(CvSession *session)
     if (session->state != SESSION_IN_LAST_HOOKS && root->runner)
         cv_task_notify(root, CV_STAGE_SESSION_END, NULL, "{ss}", "reason", "stream_ended");
     session->state = SESSION_IN_LAST_HOOKS;
-    if (session->wants_abort)
+    if (session->wants_abort) {
         cv_task_hurry_hooks(root);
+        for (guint i = 0; i < session->tree.tasks->len; i++)
+            cv_task_cancel_merge(session->tree.tasks->pdata[i]);
+    }
     if (!cv_task_await_hooks(root, &session->step) && session->merges == 0)
         close_session(session);
 }

@@ -208,11 +208,11 @@ static void on_merged(const char *report, bool has_failed, void *invocation)
     cv_invocation_finish(invocation, g_strdup(report), has_failed);
 }
 
-/* It has no cancel handle: a merge that has begun is safest finished. */
 static void start_merge(CvInvocation *invocation)
 {
-    cv_merge_task(invocation->caller, cv_json_get_text(invocation->arguments, "task_id"),
-                  cv_json_get_text(invocation->arguments, "message"), on_merged, invocation);
+    invocation->running =
+        cv_merge_task(invocation->caller, cv_json_get_text(invocation->arguments, "task_id"),
+                      cv_json_get_text(invocation->arguments, "message"), on_merged, invocation);
 }
 
 /* An MCP host gets a structured answer first and whole, as a part of it would not be JSON. */

@@ -475,6 +475,14 @@ bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *mess
     return true;
 }
 
+void cv_task_cancel_merge(const CvTask *task)
+{
+    const CvTaskWorktree *place = own_place(task);
+
+    if (place && place->phase == PHASE_MERGING && place->operation)
+        place->operation->cancel(place->operation);
+}
+
 void cv_task_free_worktree(CvTask *task)
 {
     CvTaskWorktree *place = own_place(task);

@@ -43,5 +43,8 @@ bool cv_task_await_worktree(CvTask *task, CvSoon *wake);
 bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *message, CvDoneFn done,
                             void *user, GError **error);
 
+/* Makes a merge of that task fail, unless there is none or its checkout has begun to move. */
+void cv_task_cancel_merge(const CvTask *task);
+
 /* Frees the task's own worktree, if it has one, and leaves what is on the disk. */
 void cv_task_free_worktree(CvTask *task);

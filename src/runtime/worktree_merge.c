@@ -9,8 +9,10 @@
 #include "tools/worktree/merge_checkout.h"
 
 typedef struct {
+    CvOp op; /* first, so the handle converts back */
     const CvTask *task;
     GString *report;
+    bool is_under_way;
     bool has_failed;
     CvSoon finish;
     CvMergedFn done;
@@ -65,28 +67,44 @@ static void on_merged(const GError *error, void *user)
     g_autofree char *report =
         cv_merge_describe(merge->task->id, cv_task_own_worktree(merge->task), error);
 
+    merge->is_under_way = false;
     merge->has_failed = error != NULL;
     g_string_assign(merge->report, report);
     cv_journal_wait(merge->task->tree->journal, &merge->finish);
 }
 
-void cv_merge_task(CvTask *caller, const char *task_id, const char *message, CvMergedFn done,
-                   void *user)
+static void cancel(CvOp *op)
+{
+    const Merge *merge = (Merge *)op;
+
+    if (merge->is_under_way)
+        cv_task_cancel_merge(merge->task);
+}
+
+CvOp *cv_merge_task(CvTask *caller, const char *task_id, const char *message, CvMergedFn done,
+                    void *user)
 {
     CvTask *task = cv_tree_find(caller->tree, caller, task_id);
     Merge *merge = g_new(Merge, 1);
     g_autoptr(GError) error = NULL;
 
-    *merge = (Merge){.task = task, .report = g_string_new(NULL), .done = done, .user = user};
+    *merge = (Merge){.op.cancel = cancel,
+                     .task = task,
+                     .report = g_string_new(NULL),
+                     .done = done,
+                     .user = user};
     cv_soon_init(&merge->finish, caller->step.loop, finish, merge);
-    if (task && cv_task_merge_worktree(task, caller, message, on_merged, merge, &error))
-        return;
+    merge->is_under_way =
+        task && cv_task_merge_worktree(task, caller, message, on_merged, merge, &error);
+    if (merge->is_under_way)
+        return &merge->op;
     if (task)
         g_string_printf(merge->report, "Task %s cannot be merged: %s", task_id, error->message);
     else
         g_string_printf(merge->report, "task not found: %s", task_id);
     merge->has_failed = true;
     cv_soon_schedule(&merge->finish);
+    return &merge->op;
 }
 
 /* Returns an owned note for the user, or NULL. */

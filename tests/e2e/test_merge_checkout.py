@@ -32,7 +32,7 @@ def assert_merged(checkout, status=""):
     assert files["added/link"] == ("link", "../edited")
     assert not (checkout.path / "gone").exists()
     assert (checkout.status, checkout.branches, checkout.worktrees) == (status, {"main"}, set())
-    assert not list(checkout.path.glob(".git/covey*"))
+    assert not [*checkout.path.glob(".git/covey*"), *checkout.path.glob(".git/**/*.lock")]
 
 
 def test_files_and_folders_change_places_and_git_can_undo_it(run, checkout):
@@ -205,8 +205,9 @@ def test_a_resume_rolls_back_a_merge_that_was_killed(covey, checkout, faults, st
     assert_merged(checkout, stored)
 
 
-def test_a_merge_that_was_killed_after_head_moved_is_finished(covey, checkout, faults, stored):
-    kill_at(faults, "ORIG_HEAD")
+@pytest.mark.parametrize("point", ["ORIG_HEAD", "packed-refs", "config"])
+def test_a_merge_killed_after_head_moved_is_finished(covey, checkout, faults, stored, point):
+    kill_at(faults, point)
     head = checkout.git("rev-parse", "HEAD")
     assert "is merged" in covey.command("tasks", "merge", "1").stdout
     assert checkout.git("rev-parse", "HEAD") == head

@@ -3,7 +3,7 @@
 import pytest
 from support.checkout import merge, spawn_apart
 from support.merging import GIT, continued, finished, state_of, subjects, tracked
-from support.messages import shell, write
+from support.messages import call, shell, write
 from support.teams import crew
 
 SCANNER = "! git diff --cached -- '*.txt' '*-commit' | grep '^+.*TOKEN' || { echo leak; exit 1; }"
@@ -69,6 +69,16 @@ def test_the_message_hooks_judge_and_change_the_message(run, checkout):
     assert checkout.git("log", "-1", "--format=%B").split() == ["feat:", "work", "Ticket:", "7"]
 
 
+def test_a_hook_for_all_repositories_finds_the_repositorys_own(covey, run, checkout):
+    own = '"$(git rev-parse --git-dir)/hooks/pre-commit"'
+    add_script(checkout, covey.home / "hooks/pre-commit", f"test ! -x {own} || exec {own}")
+    checkout.git("config", "--global", "core.hooksPath", "~/hooks")
+    add_script(checkout, ".git/hooks/pre-commit", "date > .git/ran && .git/hooks/scan")
+    add_script(checkout, ".git/hooks/scan", SCANNER)
+    assert "leak" in merge(run.root, finished(run, "job", write("work.txt", "TOKEN\n")))
+    assert "is merged" in merge(run.root, finished(run, "next", write("work.txt")))
+
+
 def test_a_hook_that_is_not_executable_is_none(run, checkout):
     (checkout.path / ".git/hooks").mkdir(exist_ok=True)
     (checkout.path / ".git/hooks/pre-commit").write_text("exit 1")
@@ -80,6 +90,23 @@ def test_a_commit_by_the_user_while_a_hook_runs_is_kept(run, checkout):
     add_script(checkout, ".git/hooks/pre-commit", commit)
     assert "moved during the merge" in merge(run.root, finished(run, "job", write("work.txt")))
     assert (subjects(checkout)[0], tracked(checkout)) == ("Meanwhile", {"notes.txt"})
+
+
+@pytest.mark.parametrize("merger", ["model", "user"])
+def test_ctrl_c_ends_a_hook_and_nothing_changes(covey, run, checkout, processes, merger):
+    add_script(checkout, ".git/hooks/pre-commit", f"cd '{checkout.path}'\n{processes.command()}")
+    task = finished(run, "job", write("work.txt"))
+    if merger == "model":
+        run.root.send(call("merge_background_agent", task_id=task.id))
+    else:
+        command = covey.launch("tasks", "merge", "1")
+    processes.await_start()
+    run.abort()
+    assert processes.survivors() == []
+    assert tracked(checkout) == {"notes.txt"}
+    assert task.branch in checkout.branches
+    if merger == "user":
+        assert "nothing changed" in command.finish(1).stderr
 
 
 def use_folder(checkout):

@@ -79,7 +79,7 @@ class Story:
             del self.changes["lib/lib.c"]
         self.histories = [path.parent for path in self.task.place.glob("app*/.git")]
 
-        checkout.git("checkout", "--quiet", "main")
+        checkout.git("checkout", "--quiet", *["--detach"] * (random.random() < 0.1), "main")
         if random.random() < 0.5:
             checkout.commit({"later.txt": "later\n"})
         if random.random() < 0.2:
@@ -186,6 +186,8 @@ def check_nothing_else_has_arrived(story, files, landed):
     assert set(new_subjects) <= {"job", "Own", "Merge: job"}
     assert not [*checkout.path.glob(".git/*.lock"), *checkout.path.glob(".git/refs/**/*.lock")]
     assert not (checkout.path / ".git/covey-merge").exists()
+    if story.worktree["state"] == "merged" and not story.worktree["uncommitted"]:
+        assert (checkout.worktrees, story.task.branch in checkout.branches) == (set(), False)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

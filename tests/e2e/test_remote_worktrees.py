@@ -49,6 +49,19 @@ def test_it_starts_from_the_callers_commit_and_its_work_is_merged(covey, checkou
     assert branches(checkout, clone) == ["main"]
 
 
+def test_a_branch_that_it_merged_on_the_worker_is_not_its_work(covey, checkout, clone):
+    line = (
+        "git checkout -qb wip; touch unfinished; git add .; git commit -qm Wip; git checkout -q -"
+    )
+    checkout.git("-C", clone, "-c", f"alias.do=!{line}", "do")
+    run, _ = start(covey, clone)
+    task = spawn_apart(run, run.root, "job")
+    task.do(shell("git merge wip && cp unfinished work.txt"))
+    assert run.root.collect(task, "Done.")["receipt"]["committed"] == ["work.txt +0 -0"]
+    assert '"Wip"' in merge(run.root, task)
+    assert checkout.git("ls-files").split() == [".gitignore", "notes.txt", "work.txt"]
+
+
 def test_what_git_did_not_take_stays_on_the_worker_and_is_named(covey, checkout, clone):
     run, _ = start(covey, clone)
     both, only = (spawn_apart(run, run.root, name) for name in ("both", "only"))

@@ -143,7 +143,12 @@ json_t *cv_bundle_pack(CvGit *git, const CvWorktree *worktree, const json_t *kno
     g_autoptr(json_t) shared = find_shared(git, top, known);
     g_autofree char *bundle =
         has_more(git, top, tip, shared) ? make_bundle(git, worktree, shared) : NULL;
+    g_autoptr(GPtrArray) others = cv_merge_list_taken_in(git, worktree, tip);
+    json_t *list = json_array();
 
+    for (guint i = 0; i < others->len; i++)
+        json_array_append_new(list, cv_json_text(others->pdata[i]));
+    json_object_set_new(parcel, "others", list);
     cv_json_set_text(parcel, "tip", tip);
     cv_json_set_text(parcel, "bundle", bundle);
     return parcel;
@@ -188,6 +193,21 @@ static void set_aside(const CvWorktree *worktree, const char *tip, GError **caus
     g_clear_error(&git.error);
 }
 
+/* Returns an owned array of borrowed IDs. */
+static GPtrArray *read_others(const json_t *parcel)
+{
+    const json_t *list = json_object_get(parcel, "others");
+    GPtrArray *commits = g_ptr_array_new();
+
+    for (size_t i = 0; i < MIN(json_array_size(list), MAX_KNOWN_COMMITS); i++) {
+        const char *commit = json_string_value(json_array_get(list, i));
+
+        if (is_commit_id(commit))
+            g_ptr_array_add(commits, (char *)commit);
+    }
+    return commits;
+}
+
 void cv_bundle_merge(CvGit *git, const CvWorktree *worktree, const json_t *parcel)
 {
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
@@ -195,8 +215,11 @@ void cv_bundle_merge(CvGit *git, const CvWorktree *worktree, const json_t *parce
 
     if (!tip || cv_git_contains(git, worktree->path, "HEAD", tip))
         return;
+
+    g_autoptr(GPtrArray) others = read_others(parcel);
+
     cv_worktree_commit(git, worktree);
-    cv_git_merge(git, worktree->path, tip, worktree->title);
+    cv_git_merge(git, worktree->path, tip, others, worktree->title);
     if (git->error)
         set_aside(worktree, tip, &git->error);
 }

@@ -1,8 +1,9 @@
 /* Carries commits between worktrees in two clones of a repository. These calls block.
  *
  * A parcel is a JSON object: "tip", a commit, and "bundle", a git bundle in base64 with what the
- * receiver lacks of that commit's history, unless it lacks nothing. Parcels and lists of commits
- * are outside input. */
+ * receiver lacks of that commit's history, unless it lacks nothing. "others" lists the newest
+ * commits in that history that the task took in and did not make. Parcels and lists of commits are
+ * outside input. */
 #pragma once
 
 #include "tools/worktree/git.h"

@@ -169,6 +169,8 @@ bool cv_worktree_remove(CvWorktree *worktree)
 
     if (exists)
         move_to_trash(&git, worktree);
+    else /* An earlier removal may have been killed. */
+        cv_worktree_clear_deletion_locks(worktree);
     if (exists && worktree->is_prepared)
         cv_git_run(&git, worktree->repository,
                    CV_WORDS("worktree", "remove", "--force", "--force", worktree->path));

@@ -89,10 +89,11 @@ static char *join_histories(CvGit *git, const Target *target, const char *tip, c
 }
 
 /* Hooks may take minutes, in which the user may commit or change branches. */
-static void move_to(CvGit *git, const Target *target, const char *commit, const char *tip)
+static void move_to(CvGit *git, const Target *target, const char *commit, const char *tip,
+                    const GPtrArray *others)
 {
     g_auto(Target) now = read_target(git, target->top);
-    g_autofree char *reason = cv_merge_reflog_message(tip);
+    g_autofree char *reason = cv_merge_reflog_message(tip, others);
 
     if (g_strcmp0(now.head, target->head) != 0 || g_strcmp0(now.reference, target->reference) != 0)
         cv_git_fail(git, "the HEAD of %s moved during the merge. Merge again.", target->top);
@@ -100,12 +101,13 @@ static void move_to(CvGit *git, const Target *target, const char *commit, const 
         cv_merge_move_checkout(git, target->top, target->head, commit, reason);
 }
 
-void cv_git_merge(CvGit *git, const char *top, const char *tip, const char *message)
+void cv_git_merge(CvGit *git, const char *top, const char *tip, const GPtrArray *others,
+                  const char *message)
 {
     g_auto(Target) target = read_target(git, top);
     g_autofree char *commit = join_histories(git, &target, tip, message, false);
 
-    move_to(git, &target, commit, tip);
+    move_to(git, &target, commit, tip, others);
 }
 
 /* Returns the owned tree of the checkout with the task's own changes. git takes the base of a merge
@@ -277,9 +279,10 @@ void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *o
     /* Its branch is about to go, and may be all that holds these commits. */
     bool needs_keeper = !target.reference || origin->has_taken_in;
 
+    git->is_cancelled = NULL;
     if (needs_keeper)
         keep(git, top, keeper, origin->tip);
-    move_to(git, &target, commit, origin->tip);
+    move_to(git, &target, commit, origin->tip, NULL);
     if (git->error)
         return;
     note_landing(worktree, &target, commit, origin->tip);

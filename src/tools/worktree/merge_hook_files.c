@@ -68,7 +68,7 @@ static char *find_commit_before_merges(CvGit *git, const char *top)
         const CvReflogEntry *entry = &g_array_index(reflog, CvReflogEntry, i);
         bool is_oldest = i + 1 == reflog->len;
 
-        if (cv_merge_reflog_tip(entry)) {
+        if (cv_merge_reflog_is_merge(entry)) {
             g_free(before);
             before = is_oldest ? g_strconcat(entry->commit, "^", NULL) : g_strdup(entry[1].commit);
         } else if (is_oldest || strcmp(entry->commit, entry[1].commit) != 0) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "tools/worktree/git_folder.h"
 #include "tools/worktree/location.h"
@@ -34,13 +35,38 @@ CvHookFiles *cv_merge_find_hooks(CvGit *git, const char *top)
     return cv_hook_files_find(git, top, hook_names);
 }
 
+static void make_link(CvGit *git, const char *target, const char *top, const char *path)
+{
+    g_autofree char *link = cv_files_make_room(git, top, path);
+
+    if (!git->error && symlink(target, link) != 0)
+        cv_fail_errno(&git->error, "create", link);
+}
+
+/* git finds these in the common folder, but hooks look for them in .git. If one is a link into the
+ * user's files, it leads to the same place in the trial checkout. */
+static void link_git_files(CvGit *git, const char *user_top, const char *top,
+                           const char *git_folder)
+{
+    g_autofree char *common = cv_git_common_folder(user_top);
+
+    for (const char *const *name = CV_WORDS("config", "hooks", "info"); *name; name++) {
+        g_autofree char *real = cv_path_resolve(common, *name, NULL);
+        const char *below = real ? cv_path_below(user_top, real) : NULL;
+        g_autofree char *target = below && !g_str_has_prefix(below, ".git/")
+                                      ? g_build_filename(top, below, NULL)
+                                      : g_build_filename(common, *name, NULL);
+
+        make_link(git, target, git_folder, *name);
+    }
+}
+
 /* It is a linked worktree that the repository has no record of, so a crash leaves nothing there.
  * That also lets it be on the user's branch, whose name a hook may ask for. */
 static void make_checkout(CvGit *git, const char *user_top, const char *top, const char *git_folder,
                           const char *candidate)
 {
     g_autofree char *common = cv_git_common_folder(user_top);
-    g_autofree char *link = g_strconcat("gitdir: ", git_folder, "\n", NULL);
     g_autofree char *settings = g_build_filename(git_folder, "config.worktree", NULL);
     g_autofree char *head = cv_git_ask(git, user_top, CV_WORDS("symbolic-ref", "--quiet", "HEAD"));
     g_autofree char *head_text =
@@ -48,7 +74,7 @@ static void make_checkout(CvGit *git, const char *user_top, const char *top, con
 
     cv_files_write(git, git_folder, "commondir", common);
     cv_files_write(git, git_folder, "HEAD", head_text);
-    cv_files_write(git, top, ".git", link);
+    link_git_files(git, user_top, top, git_folder);
     cv_git_run(git, user_top, CV_WORDS("config", "--file", settings, "core.worktree", top));
     cv_git_run(git, user_top, CV_WORDS("config", "--file", settings, "core.bare", "false"));
     cv_worktree_link_filter_files(git, user_top, git_folder);
@@ -71,10 +97,8 @@ static void link_dependencies(CvGit *git, const char *user_top, const Trial *tri
             continue;
 
         g_autofree char *target = g_build_filename(user_top, path, NULL);
-        g_autofree char *link = cv_files_make_room(git, trial->top, path);
 
-        if (!git->error && symlink(target, link) != 0)
-            cv_fail_errno(&git->error, "create", link);
+        make_link(git, target, trial->top, path);
         g_hash_table_add(trial->lent, g_steal_pointer(&path));
     }
 }
@@ -226,8 +250,8 @@ char *cv_merge_run_hooks(CvGit *git, const CvHookFiles *hooks, const char *top,
                          const char *candidate, const char *scratch)
 {
     g_autofree char *name = g_path_get_basename(top);
-    g_autofree char *trial_top = g_build_filename(scratch, "files", name, NULL);
-    g_autofree char *git_folder = g_build_filename(scratch, "git", NULL);
+    g_autofree char *trial_top = g_build_filename(scratch, name, NULL);
+    g_autofree char *git_folder = g_build_filename(trial_top, ".git", NULL);
     g_autoptr(GHashTable) lent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Trial trial = {.top = trial_top, .lent = lent};
     CvGit tidying = {0};

@@ -56,11 +56,18 @@ static void read_task_reflog(CvGit *git, const char *top, const char *reference,
     for (guint i = 0; i < entries->len; i++) {
         const CvReflogEntry *entry = &g_array_index(entries, CvReflogEntry, i);
 
-        if (cv_merge_reflog_tip(entry) && i + 1 < entries->len) {
+        if (cv_merge_reflog_is_merge(entry) && i + 1 < entries->len) {
+            g_autoptr(GPtrArray) bases = g_ptr_array_new_with_free_func(g_free);
+
+            cv_merge_reflog_add_others(entry, bases);
+
             g_auto(GStrv) merged = ask_lines(
-                git, top, CV_WORDS("rev-list", entry->commit, "--not", entry[1].commit), NULL);
+                git, top,
+                CV_WORDS("rev-list", "--ignore-missing", entry->commit, "--not", entry[1].commit),
+                bases);
 
             add_all(own, merged);
+            g_ptr_array_extend_and_steal(others, g_steal_pointer(&bases));
         }
         if (has_message(entry, made_pattern))
             g_hash_table_add(own, g_strdup(entry->commit));
@@ -99,9 +106,8 @@ static bool landed(CvGit *git, const char *top, const GArray *reflog, const char
 {
     for (guint i = 0; i < reflog->len; i++) {
         const CvReflogEntry *entry = &g_array_index(reflog, CvReflogEntry, i);
-        const char *merged = cv_merge_reflog_tip(entry);
 
-        if (merged && g_str_has_prefix(commit, merged) &&
+        if (cv_merge_reflog_names(entry, commit) &&
             cv_git_contains(git, top, "HEAD", entry->commit))
             return true;
     }
@@ -127,10 +133,12 @@ static GStrv list_gained(CvGit *git, const char *top, const char *base, const ch
 }
 
 /* Adds to `starts` the commits of others on which the task's own build. Whatever
- * builds on an own commit is own too, or that commit would be left out with it. */
-static void divide(CvMergeOrigin *origin, char **gained, GHashTable *candidates, GPtrArray *starts)
+ * builds on an own commit is own too, or that commit would be left out with it. Returns whether any
+ * of `gained` is not the task's own. */
+static bool divide(const char *tip, char **gained, GHashTable *candidates, GPtrArray *starts)
 {
     g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool has_others = false;
 
     for (; *gained; gained++) {
         g_auto(GStrv) commits = g_strsplit(*gained, " ", -1);
@@ -138,7 +146,7 @@ static void divide(CvMergeOrigin *origin, char **gained, GHashTable *candidates,
 
         for (char **parent = commits + 1; *parent; parent++)
             is_own |= g_hash_table_contains(own, *parent);
-        origin->has_taken_in |= !is_own;
+        has_others |= !is_own;
         if (!is_own)
             continue;
         g_hash_table_add(own, g_strdup(commits[0]));
@@ -148,7 +156,8 @@ static void divide(CvMergeOrigin *origin, char **gained, GHashTable *candidates,
         }
     }
     if (g_hash_table_size(own) == 0)
-        g_ptr_array_add(starts, g_strdup(origin->tip));
+        g_ptr_array_add(starts, g_strdup(tip));
+    return has_others;
 }
 
 /* Returns an owned commit with the changes of both. `one` may be NULL. */
@@ -219,7 +228,7 @@ CvMergeOrigin *cv_merge_origin_find(CvGit *git, const CvWorktree *worktree, cons
     origin->tip = g_strdup(tip);
     origin->bases = g_ptr_array_new_with_free_func(g_free);
     gather_own(git, worktree, tip, reflog, candidates);
-    divide(origin, gained, candidates, starts);
+    origin->has_taken_in = divide(tip, gained, candidates, starts);
     for (guint i = 0; i < starts->len; i++) {
         const char *start = starts->pdata[i];
         g_autofree char *since = origin->since;
@@ -231,6 +240,27 @@ CvMergeOrigin *cv_merge_origin_find(CvGit *git, const CvWorktree *worktree, cons
     if (g_strcmp0(origin->since, base) != 0)
         allow_for_rewritten_base(git, top, base, origin);
     return git->error ? NULL : g_steal_pointer(&origin);
+}
+
+GPtrArray *cv_merge_list_taken_in(CvGit *git, const CvWorktree *worktree, const char *tip)
+{
+    const char *top = worktree->repository;
+    GPtrArray *starts = g_ptr_array_new_with_free_func(g_free);
+
+    if (g_strcmp0(tip, worktree->base_commit) == 0)
+        return starts;
+
+    g_autoptr(GArray) reflog = cv_reflog_read(git, top, "HEAD");
+    g_autoptr(GHashTable) candidates = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_auto(GStrv) gained = ask_lines(git, top,
+                                     CV_WORDS("rev-list", "--topo-order", "--reverse", "--parents",
+                                              tip, "--not", worktree->base_commit),
+                                     NULL);
+
+    gather_own(git, worktree, tip, reflog, candidates);
+    if (!divide(tip, gained, candidates, starts))
+        g_ptr_array_set_size(starts, 0);
+    return starts;
 }
 
 bool cv_merge_has_landed(CvGit *git, const char *top, const char *tip)

@@ -21,6 +21,10 @@ typedef struct {
 CvMergeOrigin *cv_merge_origin_find(CvGit *git, const CvWorktree *worktree, const char *top,
                                     const char *tip);
 
+/* Returns the owned IDs of the commits of others on which the task's own build, or none if it has
+ * taken in no commit since its start. Another clone cannot tell them apart without these. */
+GPtrArray *cv_merge_list_taken_in(CvGit *git, const CvWorktree *worktree, const char *tip);
+
 /* Whether the checkout at `top` has the work up to `tip`, in its history or as one new commit. */
 bool cv_merge_has_landed(CvGit *git, const char *top, const char *tip);
 

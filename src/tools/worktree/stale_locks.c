@@ -45,6 +45,19 @@ void cv_git_clear_stale_lock(const char *lock, const char *top, const char *othe
     }
 }
 
+void cv_worktree_clear_deletion_locks(const CvWorktree *worktree)
+{
+    g_autofree char *common = cv_git_common_folder(worktree->repository);
+    g_autofree char *branch = g_strdup_printf("refs/heads/%s.lock", worktree->branch);
+    const char *const names[] = {branch, "packed-refs.new", "packed-refs.lock", "config.lock"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *lock = g_build_filename(common, names[i], NULL);
+
+        cv_git_clear_stale_lock(lock, worktree->repository, NULL);
+    }
+}
+
 void cv_worktree_clear_stale_locks(const CvWorktree *worktree, const char *git_directory)
 {
     if (!git_directory)

@@ -217,7 +217,7 @@ static void cancel(CvOp *op)
 {
     Job *job = (Job *)op;
 
-    if (job->step == CV_WORKTREE_PLAN || job->step == CV_WORKTREE_CREATE)
+    if (job->step != CV_WORKTREE_ACTIVATE && job->step != CV_WORKTREE_FINISH)
         job->is_cancelled = true;
 }
 

@@ -26,7 +26,7 @@ typedef void (*CvWorktreeDoneFn)(CvWorktree *after, const GError *error, void *u
 
 /* Takes a step on a thread, from copies of the worktrees, by the rules of base/op.h. `host` is the
  * worktree to plan from or to merge into, whose own work is committed first; for NULL that is the
- * user's checkout. Only planning and creating can be cancelled. */
+ * user's checkout. Activating and finishing cannot be cancelled. */
 CvOp *cv_worktree_step_start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *worktree,
                              const CvWorktree *host, CvWorktreeDoneFn done, void *user);
 
