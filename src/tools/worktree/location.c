@@ -35,15 +35,15 @@ static char *ask_git(CvGit *git, const char *top)
         git->error ? NULL
                    : cv_git_ask(&probe, top,
                                 CV_WORDS("rev-parse", "--show-toplevel", "--absolute-git-dir"));
-    g_autofree char *start = g_strconcat(top, "\n", NULL);
+    g_autofree char *prefix = g_strconcat(top, "\n", NULL);
 
     g_clear_error(&probe.error);
-    if (!answer || !g_str_has_prefix(answer, start))
+    if (!answer || !g_str_has_prefix(answer, prefix))
         return NULL;
 
-    g_autofree char *owner = read_owner(answer + strlen(start));
+    g_autofree char *owner = read_owner(answer + strlen(prefix));
 
-    return g_strcmp0(owner, top) == 0 ? g_strdup(answer + strlen(start)) : NULL;
+    return g_strcmp0(owner, top) == 0 ? g_strdup(answer + strlen(prefix)) : NULL;
 }
 
 /* A worktree's name is its own, and stays the same when it is moved into place. */
