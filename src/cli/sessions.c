@@ -67,9 +67,18 @@ static void export_session(const char *name, bool prints_json, GError **error)
 static void mention_worktrees(const CvLedger *ledger)
 {
     g_autofree char *unmerged = cv_board_unmerged(&ledger->board, cv_worktrees_sift_unmerged);
+    const char *branch = NULL;
+    json_t *worktree = NULL;
 
     cv_print_flush();
     fputs(unmerged, stderr);
+    json_object_foreach (ledger->board.worktrees, branch, worktree) {
+        const char *path = cv_json_get_text(worktree, "path");
+        g_autofree char *shown = path ? cv_text_one_line(path, G_MAXINT) : NULL;
+
+        if (path && g_file_test(path, G_FILE_TEST_IS_DIR))
+            fprintf(stderr, "covey: a worktree stays in %s\n", shown);
+    }
 }
 
 static void delete_session(const char *id, bool prints_json, GError **error)
