@@ -77,6 +77,15 @@ def test_reading_outside_the_project_or_a_secret_needs_approval(covey, secrets):
     assert SECRET.encode() not in stored
 
 
+def test_a_search_leaves_secrets_out_and_names_them(covey, project, secrets):
+    put(project, {"src/note.txt": "hunter2 is no password", ".gitignore": ".env\n"})
+    found = covey.start(TEAM).root.do(search("."))
+
+    assert SECRET not in found
+    assert "src/note.txt:1:1: hunter2 is no password" in found
+    assert "3 paths that may hold secrets: .env, config/prod.env, config/server.key]" in found
+
+
 def test_the_built_in_team_is_bound_too(covey, secrets):
     run = covey.launch("run", "--exec", "--json", "--model", "openai/any", "Look around.")
     root = run.actor("Look around.")

@@ -20,6 +20,7 @@ typedef struct {
     size_t unreadable;
     char *first_problem; /* of those paths */
     CvSkipped ignored;
+    CvSkipped secrets;
     size_t forbidden; /* whose names are not told either */
 } Walk;
 
@@ -60,6 +61,22 @@ static bool is_forbidden(const Walk *walk, const CvWalkEntry *entry)
                            invocation->context->directory, entry->path);
 }
 
+/* A listing shows the name of a secret file, unless a rule or a list hides that too. */
+static void note_forbidden(Walk *walk, const char *path)
+{
+    const CvInvocation *invocation = walk->job->invocation;
+    const CvToolContext *context = invocation->context;
+    CvFileUse file = {{(char *)path, (char *)path}, CV_USE_FOUND};
+
+    if (cv_policy_decide_file(context->policy, context->directory, &file).guard ==
+            CV_GUARD_SECRET &&
+        !cv_invocation_forbids(invocation, &file.path) &&
+        !cv_policy_hides(context->policy, "list_directory", context->directory, path))
+        cv_skipped_add(&walk->secrets, cv_file_job_name(walk->job, path));
+    else
+        walk->forbidden++;
+}
+
 /* `cause` is an errno. What has just been removed is not missing from the result. */
 static void note_unreadable(Walk *walk, int cause, const char *verb, const char *path)
 {
@@ -87,7 +104,7 @@ static void walk_entry(Walk *walk, const char *directory, const char *name, int 
     if (walk->ignores_vcs && strcmp(name, ".git") == 0)
         return;
     if (is_forbidden(walk, &entry))
-        walk->forbidden++;
+        note_forbidden(walk, path);
     else if (cv_ignore_matches(ignore, path, entry.is_directory))
         cv_skipped_add(&walk->ignored, cv_file_job_name(walk->job, path));
     else if (cause != 0)
@@ -124,6 +141,7 @@ static bool walk_directory(Walk *walk, const char *directory, int depth, const C
 static void write_notes(Walk *walk, GString *notes)
 {
     cv_skipped_report(&walk->ignored, notes, "path", "that git ignores");
+    cv_skipped_report(&walk->secrets, notes, "path", "that may hold secrets");
     if (walk->forbidden > 0)
         g_string_append_printf(notes, "[Skipped %zu path%s that you may not read.]\n",
                                walk->forbidden, cv_plural(walk->forbidden));
