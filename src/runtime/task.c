@@ -77,10 +77,10 @@ static void on_turn_done(const GError *error, void *user)
 
     task->phase = CV_PHASE_BETWEEN_TURNS;
     g_clear_pointer(&task->activity, g_free);
-    /* A turn that ended well was over before the interrupt could take effect. */
-    task->is_interrupted &= error != NULL;
+    /* A turn that ended well was over before the interrupt, which then only holds results back. */
+    task->is_interrupted &= error != NULL || task->live_children > 0;
     task->is_hushed |= task->is_interrupted;
-    if (task->is_interrupted) {
+    if (task->is_interrupted && error) {
         cv_transcript_abandon(&task->transcript);
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
     } else if (error) {
@@ -170,7 +170,7 @@ static void tell_parent(CvTask *task)
     cv_task_shelve_output(task, task->shelf.record);
     if (task->owes_report) {
         g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
-        parent->is_hushed = false;
+        parent->is_hushed = parent->is_interrupted;
     }
     cv_soon_schedule(&parent->step);
 }
@@ -431,9 +431,17 @@ void cv_task_shorten_inbox(CvTask *task, size_t length)
 
 void cv_task_interrupt(CvTask *task)
 {
-    if (task->phase != CV_PHASE_IN_TURN || cv_task_is_ending(task))
+    bool is_asleep = task->phase == CV_PHASE_BETWEEN_TURNS && task->live_children > 0;
+
+    if (cv_task_is_ending(task) ||
+        (is_asleep ? task->is_interrupted : task->phase != CV_PHASE_IN_TURN))
         return;
     task->is_interrupted = true;
+    if (is_asleep) {
+        task->is_hushed = true;
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+        return;
+    }
     task->runner->cancel(task->runner);
     cv_task_cancel_hooks(task);
     for (guint i = 0; i < task->children->len; i++) {

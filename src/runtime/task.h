@@ -144,8 +144,8 @@ char *cv_task_take_inbox(CvTask *task);
 /* Removes the first `length` bytes of its inbox, which must have as many. */
 void cv_task_shorten_inbox(CvTask *task, size_t length);
 
-/* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, and wake it as they
- * end; if there are none, it ends as stopped. */
+/* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, but their results
+ * wait for its next message, also if it was asleep. Once none is left, it ends as stopped. */
 void cv_task_interrupt(CvTask *task);
 
 /* Asks the task and all its descendants to end. Does nothing to one that is already ending. */

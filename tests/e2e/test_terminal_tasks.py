@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from support import PATIENCE_SECONDS
 from support.harnesses import JOB, each_harness, harness_team, install
 from support.messages import Usage, call, shell, write
@@ -153,7 +154,34 @@ def test_a_message_interrupts_a_wait_and_escape_a_turn_while_tasks_go_on(termina
     terminal.root.exchange.abandon()
     terminal.see("interrupted", "waiting for its tasks", "Background: 1 running")
     slow.say("Slow but sure.")
-    assert "Slow but sure." in terminal.root.request.messages[-1].text
+    terminal.see("✓ . slow", without="waiting for its tasks")
+    terminal.send("Go on.")
+    news = [message.text for message in terminal.root.request.messages[-2:]]
+    assert "Go on." in "".join(news)
+    assert "Slow but sure." in "".join(news)
+
+
+@pytest.mark.parametrize("is_asleep", [False, True])
+def test_results_after_esc_wait_for_the_next_message(terminal, is_asleep):
+    terminal.start(crew())
+    tasks = terminal.root.spawn_all("worker", ["one", "two", "three"])
+    if is_asleep:
+        terminal.root.say("They are at it.")
+        terminal.see("waiting for its tasks")
+    else:
+        terminal.root.begin("Let me ramble")
+    terminal.press("Escape")
+    terminal.see("interrupted")
+    if not is_asleep:
+        terminal.root.exchange.abandon()
+    for number, task in enumerate(tasks, 1):
+        task.say(f"Result {number}.")
+        terminal.see(f"✓ {number} ")
+    terminal.see("stopped after", "wait for your next message")
+    terminal.send("Go on.")
+
+    sent = "\n".join(terminal.root.request.texts("user"))
+    assert [sent.count(text) for text in ("Go on.", "Result 1.", "Result 3.")] == [1, 1, 1]
 
 
 def test_the_tree_is_usable_with_a_thousand_tasks(terminal):

@@ -146,18 +146,23 @@ static bool complete(CvTerminalUi *ui, const CvStroke *stroke)
     return count > 0 && (code == CV_STROKE_TAB || code == CV_STROKE_ESCAPE);
 }
 
-static void escape(CvTerminalUi *ui)
+static void interrupt(CvTerminalUi *ui)
 {
     const CvTaskCard *root = ui->scene.root;
 
+    if (root->live_children > 0)
+        cv_ui_toast(ui, "Results wait for your next message. To stop the tasks: Tab, then S.");
+    cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_INTERRUPT});
+}
+
+static void escape(CvTerminalUi *ui)
+{
     if (ui->addressee)
         stop_addressing(ui);
     else if (cv_inspector_is_open(&ui->inspector))
         cv_inspector_show(&ui->inspector, NULL, NULL);
-    else if (cv_task_card_is_asleep(root))
-        cv_ui_toast(ui, "Only tasks are at work. To stop them all, press Tab and then S.");
     else
-        cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_INTERRUPT});
+        interrupt(ui);
 }
 
 void cv_composer_apply(CvTerminalUi *ui, const CvStroke *stroke)
