@@ -65,7 +65,7 @@ static bool keep_keys_from_commands(CvLaunch *launch, json_t *settings, const ch
     const char *chosen = cv_json_get_text(json_object_get(user_settings, "env"), variable);
     const char *theirs = chosen ? chosen : g_getenv(variable);
     g_autofree char *quoted = g_shell_quote(theirs ? theirs : "");
-    g_autofree char *keys = g_strjoinv(" ", (char **)launch->keys->pdata);
+    g_autofree char *keys = g_strjoinv(" ", (char **)launch->own_names->pdata);
     g_autofree char *script =
         g_strdup_printf("[ ! -f %s ] || . %s\nunset %s %s\n", quoted, quoted, variable, keys);
     g_autofree char *path = cv_launch_write_file(launch, "environment.sh", script, error);

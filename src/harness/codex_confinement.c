@@ -37,6 +37,8 @@ static const char *const disabled_features[] = {
     "multi_agent_v2",
     /* With this, a steering message drops the reply in flight, and its tokens with it. */
     "instant_interrupt",
+    /* This runs the user's profile, and gives each command the keys that it exports. */
+    "shell_snapshot",
     /* This one would hide a server that is down. */
     "unbounded_connection_retries",
 };
@@ -199,6 +201,8 @@ static void keep_keys_from_commands(json_t *overrides, const json_t *config)
             json_array_append_new(names, cv_json_text(*key));
     }
     json_object_set_new(overrides, "shell_environment_policy.exclude", names);
+    /* The user's profile could export them again. */
+    json_object_set_new(overrides, "allow_login_shell", json_false());
 }
 
 json_t *cv_codex_overrides(const CvHarnessJob *job, const json_t *settings)

@@ -21,12 +21,12 @@ char *cv_gate_write(CvLaunch *launch, const char *script, GError **error)
 {
     g_autoptr(json_t) names = json_array();
 
-    for (guint i = 0; i < launch->keys->len; i++)
-        json_array_append_new(names, cv_json_text(launch->keys->pdata[i]));
+    for (guint i = 0; i < launch->own_names->len; i++)
+        json_array_append_new(names, cv_json_text(launch->own_names->pdata[i]));
 
     g_autofree char *list = cv_json_dump(names);
     g_autofree char *whole =
-        g_strconcat(shared_functions, "\nconst keyNames = ", list, ";\n\n", script, NULL);
+        g_strconcat(shared_functions, "\nconst ownNames = ", list, ";\n\n", script, NULL);
 
     /* pi would compile a plain .js file first, which takes it a tenth of a second. */
     return cv_launch_write_file(launch, "gate.mjs", whole, error);

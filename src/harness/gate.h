@@ -5,12 +5,12 @@
 #include "harness/driver.h"
 
 /* Writes `script` to a private file, after the functions that every gate has, and returns its owned
- * path. Call it once the keys are granted. Blocks. The functions are:
+ * path. Call it once the launch has its own variables. Blocks. The functions are:
  *
  *   isFolder(path), realPath(path)
  *   findHidden(ask, kind, paths)  resolves to the Set of those paths that the model may not see,
  *                                 where `ask(question)` resolves to cv_gate_find_hidden's answer
- *   keyNames                      the variables that a command must not inherit */
+ *   ownNames                      the variables that a command must not inherit */
 char *cv_gate_write(CvLaunch *launch, const char *script, GError **error);
 
 /* Answers findHidden with an owned array of booleans, or returns NULL for any other question. */

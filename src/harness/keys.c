@@ -12,10 +12,7 @@ enum {
 
 static void grant(CvLaunch *launch, const char *name)
 {
-    if (!g_getenv(name) || g_environ_getenv(launch->environment, name))
-        return;
-    cv_launch_set_variable(launch, name, g_getenv(name));
-    g_ptr_array_add(launch->keys, g_strdup(name));
+    cv_launch_set_own_variable(launch, name, g_getenv(name));
 }
 
 static char *provider_of(const char *model)

@@ -12,7 +12,7 @@ CvLaunch *cv_launch_new(const char *program, const char *directory)
 
     *launch = (CvLaunch){.arguments = g_ptr_array_new_null_terminated(0, g_free, TRUE),
                          .environment = cv_environment_for_child(),
-                         .keys = g_ptr_array_new_null_terminated(1, g_free, TRUE),
+                         .own_names = g_ptr_array_new_null_terminated(1, g_free, TRUE),
                          .notes = g_ptr_array_new_with_free_func(g_free)};
     cv_launch_add(launch, program, NULL);
     cv_launch_set_variable(launch, "PWD", directory);
@@ -53,6 +53,14 @@ void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *valu
 {
     launch->environment = value ? g_environ_setenv(launch->environment, name, value, TRUE)
                                 : g_environ_unsetenv(launch->environment, name);
+}
+
+void cv_launch_set_own_variable(CvLaunch *launch, const char *name, const char *value)
+{
+    if (!value || g_environ_getenv(launch->environment, name))
+        return;
+    cv_launch_set_variable(launch, name, value);
+    g_ptr_array_add(launch->own_names, g_strdup(name));
 }
 
 char *cv_launch_write_file(CvLaunch *launch, const char *name, const char *content, GError **error)
@@ -107,7 +115,7 @@ void cv_launch_free(CvLaunch *launch)
     if (launch->scratch)
         remove_scratch(launch->scratch);
     g_ptr_array_unref(launch->arguments);
-    g_ptr_array_unref(launch->keys);
+    g_ptr_array_unref(launch->own_names);
     g_ptr_array_unref(launch->notes);
     g_strfreev(launch->environment);
     g_free(launch->scratch);

@@ -7,9 +7,9 @@
 typedef struct CvLaunch {
     GPtrArray *arguments; /* NULL-terminated; the program comes first */
     char **environment;   /* starts as covey's own without the model keys, and with PWD set */
-    GPtrArray *keys;  /* NULL-terminated names of the keys that it was given; see harness/keys.h */
-    GPtrArray *notes; /* strings, for the task's receipt */
-    char *scratch;    /* a private directory, or NULL until there is need of one */
+    GPtrArray *own_names; /* NULL-terminated; see cv_launch_set_own_variable */
+    GPtrArray *notes;     /* strings, for the task's receipt */
+    char *scratch;        /* a private directory, or NULL until there is need of one */
 } CvLaunch;
 
 /* Returns an owned launch, which copies every string that it is given. */
@@ -29,6 +29,10 @@ char *cv_launch_settings_folder(const CvLaunch *launch, const char *variable, co
 
 /* NULL unsets the variable. */
 void cv_launch_set_variable(CvLaunch *launch, const char *name, const char *value);
+
+/* Sets a variable, such as a key, that the driver must keep from the CLI's commands. Does nothing
+ * if it is set already, or if `value` is NULL. */
+void cv_launch_set_own_variable(CvLaunch *launch, const char *name, const char *value);
 
 /* Writes a private file that lasts as long as the launch, and returns its owned path. */
 char *cv_launch_write_file(CvLaunch *launch, const char *name, const char *content, GError **error);

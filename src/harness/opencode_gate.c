@@ -47,7 +47,7 @@ const char cv_opencode_gate[] =
     "  const narrowed = new Set();\n"
     "  return {\n"
     "    config: openTools,\n"
-    "    'shell.env': (_, { env }) => keyNames.forEach((name) => { env[name] = undefined; }),\n"
+    "    'shell.env': (_, { env }) => ownNames.forEach((name) => { env[name] = undefined; }),\n"
     "    'tool.execute.before': async ({ tool, callID }, { args }) => {\n"
     "      const written = tool === 'read' ? args.filePath : args.path;\n"
     "      const target = path.resolve(directory, `${written ?? ''}`);\n"

@@ -193,6 +193,17 @@ static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
     }
 }
 
+/* Before it loads a plugin, opencode waits for npm to install a library that the gate does not
+ * need. Without a network, npm's own retries would hold up every turn for over a minute. */
+static void shorten_npm_waits(CvLaunch *launch)
+{
+    static const char *const settings[][2] = {{"npm_config_fetch_retries", "0"},
+                                              {"npm_config_fetch_timeout", "20000"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        cv_launch_set_own_variable(launch, settings[i][0], settings[i][1]);
+}
+
 bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     /* No settings can be waiting for an agent whose name is new. */
@@ -202,6 +213,7 @@ bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **err
     const char *agent = cv_text_is_blank(named) ? new_name : named;
 
     grant_keys(job, launch);
+    shorten_npm_waits(launch);
     if (!cv_opencode_check_scripts(job, error) || !set_config(job, agent, launch, error))
         return false;
     /* Without a title opencode has a model write one, and does not report the tokens. */

@@ -26,8 +26,8 @@ const char cv_pi_gate[] =
     "  if (answer !== true) return { block: true, reason: answer ?? 'Denied.' };\n"
     "  if (call.toolName === 'read' && !fs.existsSync(locate(input.path, context)))\n"
     "    return { block: true, reason: `There is no ${input.path}.` };\n"
-    "  if (call.toolName === 'bash' && keyNames.length > 0)\n"
-    "    input.command = `unset ${keyNames.join(' ')}; ${input.command}`;\n"
+    "  if (call.toolName === 'bash' && ownNames.length > 0)\n"
+    "    input.command = `unset ${ownNames.join(' ')}; ${input.command}`;\n"
     "}\n"
     "\n"
     /* A line starts with "FILE:NUMBER: " or "FILE-NUMBER- ", and FILE may itself hold either. */

@@ -10,11 +10,21 @@
 G_LOCK_DEFINE_STATIC(known);
 static GHashTable *known; /* versions, by the identity of the program's file */
 
+/* Returns the owned output. pi before 1.0 prints its version on standard error. */
+static char *run(const char *program, const char *directory, GError **error)
+{
+    const char *const merged[] = {"/bin/sh", "-c", "exec \"$0\" --version 2>&1", program, NULL};
+    g_autofree char *output =
+        cv_process_capture((const char *const[]){program, "--version", NULL}, directory, error);
+
+    return output && !*output ? cv_process_capture(merged, directory, error)
+                              : g_steal_pointer(&output);
+}
+
 /* Warnings come first, so the version is the last thing that looks like one. */
 static char *ask(const char *program, const char *directory, GError **error)
 {
-    g_autofree char *output =
-        cv_process_capture((const char *const[]){program, "--version", NULL}, directory, error);
+    g_autofree char *output = run(program, directory, error);
     g_autoptr(GRegex) pattern = g_regex_new(".*(?<![\\d.])(\\d+\\.\\d+\\.\\d+[-\\w]*)",
                                             G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

@@ -45,12 +45,6 @@ void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *orig
     policy->original = g_strdup(original);
 }
 
-void cv_policy_get_mirror(const CvPolicy *policy, const char **copies, const char **original)
-{
-    *copies = policy->copies;
-    *original = policy->original;
-}
-
 char *cv_policy_original_path(const CvPolicy *policy, const char *path)
 {
     const char *below = policy->copies && path ? cv_path_below(policy->copies, path) : NULL;

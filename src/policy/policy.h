@@ -32,9 +32,6 @@ CvScope *cv_policy_scope(const CvPolicy *policy);
  * same path there. Both are copied, and may be NULL. Only before any thread makes a query. */
 void cv_policy_set_mirror(CvPolicy *policy, const char *copies, const char *original);
 
-/* Sets both to the borrowed folders of cv_policy_set_mirror, or to NULL. */
-void cv_policy_get_mirror(const CvPolicy *policy, const char **copies, const char **original);
-
 /* Returns the owned path as which the absolute `path` is judged. */
 char *cv_policy_original_path(const CvPolicy *policy, const char *path);
 

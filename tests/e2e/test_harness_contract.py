@@ -71,6 +71,7 @@ def test_an_allow_rule_lets_just_its_calls_run(covey, project, cli):
 
 def test_deny_beats_yolo_and_a_command_has_no_model_key(covey, project, cli):
     covey.environment["STRIPE_API_KEY"] = "no model key"
+    (covey.home / ".profile").write_text("export GROQ_API_KEY=from-the-profile\n")
     run = covey.start(harness_team(cli), "--yolo", "--deny", "shell:cmd=touch bad*")
     coder = run.root.spawn("coder", JOB)
     coder.do(cli.shell("env > good"))

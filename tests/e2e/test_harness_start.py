@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from support.harnesses import JOB, harness_team, install
 from support.keys import KEYS, OTHER_KEY
-from support.opencode import save
+from support.opencode import FOLDER, Opencode, save
 
 RESULT = json.dumps({"type": "result", "is_error": False, "result": "Done."})
 LOGIN = json.dumps({"claudeAiOauth": {"accessToken": "dummy-l0gin"}})
@@ -52,6 +53,11 @@ def test_a_newer_version_runs_and_is_asked_once(covey, project, stand_in, versio
     stand_in(f"echo $1 >> calls; echo '{version}'; echo '{RESULT}'", version=None)
     covey.start_plain(team("claude-code"), messages=["One", "Two"]).finish()
     assert (project / "calls").read_text().split() == ["--version", *["--setting-sources"] * 2]
+
+
+def test_a_version_on_standard_error_counts(covey, stand_in):
+    stand_in("echo 999.0.0 >&2", "pi", version=None)
+    assert "999.0.0 (tested" in covey.command("doctor", covey.save(team("pi"))).stdout
 
 
 def keys_given(covey, stand_in, cli, **options):
@@ -113,3 +119,16 @@ def test_codex_says_when_its_key_outranks_a_login(covey, stand_in):
     covey.environment["CODEX_API_KEY"] = OTHER_KEY
     _, [note] = keys_given(covey, stand_in, "codex")
     assert "billed to CODEX_API_KEY and not to your subscription" in note
+
+
+def test_opencode_asks_a_failing_registry_once_and_goes_on(covey, model, project, site):
+    cli = Opencode()
+    install(covey, model, cli)
+    (covey.home / FOLDER / "node_modules").rmdir()
+    del covey.environment["npm_config_offline"]
+    covey.environment["npm_config_registry"] = site.url
+    site.serve("/@opencode-ai%2fplugin", status=503)
+    covey.start(harness_team(cli), "--yolo").root.spawn("coder", JOB).do(cli.shell("env > seen"))
+
+    assert [visit.target for visit in site.visits] == ["/@opencode-ai%2fplugin"]
+    assert "npm_config_fetch" not in (project / "seen").read_text()
