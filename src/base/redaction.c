@@ -7,6 +7,9 @@ enum {
     SHORTEST_TOKEN = 10,
     /* An unbroken run of base64 this long is part of a key, and no word of its header. */
     SHORTEST_KEY_RUN = 16,
+    /* All lines of a key but its last are longer than this, and no farther apart than the gap. */
+    SHORTEST_KEY_LINE = 48,
+    LONGEST_KEY_GAP = 512,
 };
 
 /* None can match a quote, or begin or end inside an escape of JSON. All but the first two are one
@@ -15,7 +18,7 @@ static const char pattern[] =
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
     "(?:[A-Za-z0-9+/=:,\\s]++|\\\\[nrt/]|-(?!----))*+"
     "(?:-----END [A-Z ]{11,40}-----)?"
-    "|-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"     /* see start_of_key_lines */
+    "|-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"     /* see add_key_lines */
     "|gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\\w{22,}+"     /* GitHub */
     "|gl(?:pat|ptt|rt|dt)-[\\w-]{20,}+"                     /* GitLab */
     "|(?:AKIA|ASIA)[A-Z0-9]{16}\\b"                         /* AWS */
@@ -60,23 +63,65 @@ static bool is_bare_header(const char *match, size_t length)
     return current < SHORTEST_KEY_RUN;
 }
 
-/* A key may have lost its first line, as in the output of `tail`. Returns where the lines of base64
- * above its last line, which is at `footer`, begin. */
-static size_t start_of_key_lines(const char *bytes, size_t floor, size_t footer)
+/* Adds the base64 from `start` up to `end` if it may be a line of a key, and returns its length. */
+static size_t add_key_run(const char *bytes, size_t start, size_t end, GArray *spans)
 {
-    size_t start = footer;
+    bool has_upper = false;
+    bool has_lower = false;
 
-    for (size_t at = footer; at > floor && bytes[at - 1] == '\n'; start = at) {
-        at -= at - 1 > floor && bytes[at - 2] == '\r' ? 2 : 1;
-
-        size_t end = at;
-
-        while (at > floor && is_base64(bytes[at - 1]))
-            at--;
-        if (at == end || (at > floor && bytes[at - 1] != '\n'))
-            break;
+    if (start > 0 && start < end && bytes[start - 1] == '\\')
+        start += strlen(bytes[start] == 'u' ? "u000a" : "n");
+    for (size_t i = start; i < end; i++) {
+        has_upper |= g_ascii_isupper(bytes[i]);
+        has_lower |= g_ascii_islower(bytes[i]);
     }
-    return start;
+    if (!has_upper || !has_lower || end - start < SHORTEST_KEY_RUN)
+        return 0;
+    cv_spans_add(spans, start, end, CV_REDACTED);
+    return end - start;
+}
+
+/* A key's lines may stand among other text: the quotes of source code, a comment's marks or the
+ * names that `grep` prints. Adds those that follow a header, or come before a footer, at `from`. */
+static void add_key_lines(const char *bytes, size_t length, size_t from, bool goes_back,
+                          GArray *spans)
+{
+    guint before = spans->len;
+    size_t room = goes_back ? from : length - from;
+    size_t last_line = 0;
+
+    for (size_t at = 0, run = 0, dashes = 0; at <= room && dashes < strlen("-----"); at++) {
+        int byte = at == room ? '\0' : bytes[goes_back ? from - at - 1 : from + at];
+
+        dashes = byte == '-' ? dashes + 1 : 0;
+        if (is_base64((char)byte)) {
+            run++;
+            continue;
+        }
+
+        size_t start = goes_back ? from - at : from + at - run;
+
+        if (add_key_run(bytes, start, start + run, spans) >= SHORTEST_KEY_LINE)
+            last_line = at;
+        if (at - last_line > LONGEST_KEY_GAP)
+            break;
+        run = 0;
+    }
+    if (last_line == 0)
+        g_array_set_size(spans, before);
+}
+
+/* The match is a footer alone, or else a header and as much of a plain key as follows it. */
+static void add_key(const char *bytes, size_t length, size_t start, size_t end, GArray *spans)
+{
+    const char *footer = memmem(bytes + start, end - start, "-----END", strlen("-----END"));
+
+    if (!is_bare_header(bytes + start, end - start))
+        cv_spans_add(spans, start, end, CV_REDACTED);
+    if (footer == bytes + start)
+        add_key_lines(bytes, length, start, true, spans);
+    else if (!footer)
+        add_key_lines(bytes, length, end, false, spans);
 }
 
 /* The range holds the digits and "-./:". */
@@ -104,7 +149,6 @@ static bool may_hold_one(const char *bytes, size_t length)
 void cv_redaction_find(const char *bytes, size_t length, GArray *spans)
 {
     g_autoptr(GMatchInfo) match = NULL;
-    size_t floor = 0;
 
     if (!may_hold_one(bytes, length))
         return;
@@ -115,16 +159,12 @@ void cv_redaction_find(const char *bytes, size_t length, GArray *spans)
 
         g_match_info_fetch_pos(match, 0, &first, &end);
 
-        size_t start = (size_t)first;
-        bool is_footer = strncmp(bytes + start, "-----END", strlen("-----END")) == 0;
-
-        if (is_footer)
-            start = start_of_key_lines(bytes, floor, start);
-        floor = (size_t)end;
-        if (starts_word(bytes, start) &&
-            !(bytes[first] == '-' && is_bare_header(bytes + start, floor - start)))
-            cv_spans_add(spans, start, floor, CV_REDACTED);
+        if (bytes[first] == '-')
+            add_key(bytes, length, (size_t)first, (size_t)end, spans);
+        else if (starts_word(bytes, (size_t)first))
+            cv_spans_add(spans, (size_t)first, (size_t)end, CV_REDACTED);
     }
+    cv_spans_sort(spans);
 }
 
 char *cv_redact(const char *text)

@@ -1,6 +1,7 @@
 """redact_secrets: credentials that covey knows only by their look."""
 
 import json
+from itertools import product
 
 import pytest
 from support.credentials import JWT, KEY_LINE, PRIVATE_KEY, TOKEN
@@ -50,7 +51,8 @@ def test_no_part_of_a_private_key_can_be_read_or_searched(covey, project, newlin
     for query in ({"query": KEY_LINE[:6]}, {"query": "^Ab3", "is_regex": True}):
         assert root.call("search_files_content", path=".", **query) == "No results found\n"
     assert root.call("search_files_content", path=".", query="last") == "config:6:1: last\n"
-    assert root.do(shell("tail -n +3 config")) == f"[REDACTED]{newline}last{newline}"
+    rest = ["[REDACTED]", "[REDACTED]", PRIVATE_KEY.split("\n")[-1], "last", ""]
+    assert root.do(shell("tail -n +3 config")) == newline.join(rest)
     guess = call("edit_file", path="config", edits=[{"oldText": "-----\nAb3", "newText": ""}])
     assert "not found" in root.do(guess)
 
@@ -71,3 +73,25 @@ def test_the_cut_of_a_long_result_splits_no_credential(covey, project, site):
 def test_it_can_be_turned_off(covey):
     run = covey.start(solo("shell", redact_secrets=False), "--yolo")
     assert TOKEN in run.root.do(shell(f"echo {TOKEN}"))
+
+
+def test_a_private_key_is_masked_whatever_stands_around_its_lines(covey, project):
+    last = "Zy9+" * 5 + "=="
+    lines = PRIVATE_KEY.split("\n")
+    lines.insert(-1, last)
+    forms = ["# {}\n", "src/a.b/key.txt:12:{}\n", '  "{}\\n" +\n', "{}\\\\n", "> {}\\u000a"]
+    root = covey.start(solo("filesystem", "shell"), "--yolo").root
+    for name, (form, part) in enumerate(product(forms, [lines, lines[:-1], lines[1:]])):
+        text = "".join(map(form.format, part))
+        (project / str(name)).write_text(text)
+        masked = text.replace(KEY_LINE, "[REDACTED]").replace(last, "[REDACTED]")
+        shown = root.do_all([shell(f"cat {name}"), call("read_file", path=str(name))])
+        assert shown == [masked] * 2
+
+
+def test_a_certificate_beside_a_private_key_is_kept(covey, project):
+    certificate = PRIVATE_KEY.replace("PRIVATE KEY", "CERTIFICATE")
+    commented = PRIVATE_KEY.replace("\n", "\n# ")
+    (project / "file").write_text(f"{certificate}\n{commented}\n{certificate}")
+    shown = covey.start(solo("filesystem")).root.call("read_file", path="file")
+    assert shown == f"{certificate}\n{commented.replace(KEY_LINE, '[REDACTED]')}\n{certificate}"

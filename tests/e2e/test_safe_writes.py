@@ -1,6 +1,7 @@
 """A write never destroys what the model could not see."""
 
 import os
+import re
 import struct
 
 import pytest
@@ -161,3 +162,33 @@ def test_attributes_and_the_access_control_list_are_kept(root, file):
     assert file.read_text() == "two\n"
     assert {name: os.getxattr(file, name) for name in attributes} == attributes
     assert file.stat().st_mode & 0o7777 == 0o2770
+
+
+def test_removing_one_secret_never_gives_its_place_to_another(root, file):
+    saved = f"a={TOKEN}\nb={OTHER_TOKEN}\n"
+    file.write_text(saved)
+    assert "not clear" in root.do(edit("a=[REDACTED]\nb=[REDACTED]", "# Main\na=[REDACTED]"))
+    assert file.read_text() == saved
+
+
+def test_a_failed_read_shows_nothing_of_a_change(root, file):
+    file.write_text("one\n")
+    root.call("read_file", path="file")
+    file.write_text("one\nthe user's\n")
+    assert "ends before" in root.call("read_file", path="file", line=9)
+    assert "Not written" in root.do(write("file", "1\n"))
+    assert file.read_text() == "one\nthe user's\n"
+
+
+def test_a_file_that_a_command_showed_in_part_is_not_replaced(root, file):
+    saved = "".join(f"line {number}\n" for number in range(7000))
+    file.write_text(saved)
+    start, _, end = re.split(r"(\[\.\.\. .*\])", root.do(shell("cat file")))
+    assert "only part" in root.do(write("file", start + end))
+    assert file.read_text() == saved
+
+
+def test_an_edit_that_would_drop_crlf_says_that_it_did_not(root, file):
+    file.write_bytes(b"a\r\nb\r\n")
+    assert "keeps its CRLF" in root.do(edit("a\r\nb\r\n", "a\nb\n"))
+    assert file.read_bytes() == b"a\r\nb\r\n"

@@ -16,6 +16,8 @@ typedef struct {
     GString *new_text;
     size_t start; /* of the bytes that `new_text` replaces */
     size_t end;
+    bool gained_crlf;  /* the new text was written with plain newlines */
+    bool keeps_secret; /* one stands in what the two texts begin or end with */
 } Edit;
 
 static void clear_edit(Edit *edit)
@@ -50,10 +52,12 @@ static gssize find(const Edit *edit, const GString *content, size_t from)
     return -1;
 }
 
-static void use_crlf(GString *text)
+/* Returns whether that changed the text. */
+static bool use_crlf(GString *text)
 {
-    g_string_replace(text, "\r\n", "\n", 0);
-    g_string_replace(text, "\n", "\r\n", 0);
+    guint before = g_string_replace(text, "\r\n", "\n", 0);
+
+    return g_string_replace(text, "\n", "\r\n", 0) > before;
 }
 
 static bool line_ends_in_crlf(const GString *content, size_t offset)
@@ -79,8 +83,18 @@ static gssize find_with_any_newlines(Edit *edit, const GString *content)
     if (offset < 0)
         g_string_assign(edit->old_text, written);
     else if (line_ends_in_crlf(content, (size_t)offset))
-        use_crlf(edit->new_text);
+        edit->gained_crlf = use_crlf(edit->new_text);
     return offset;
+}
+
+static bool has_secret(const Edit *edit, size_t start, size_t end)
+{
+    for (const CvSpan *span; (span = cv_spans_overlapping(edit->view.hidden, start, end));
+         start = span->end) {
+        if (cv_view_is_secret(span))
+            return true;
+    }
+    return false;
 }
 
 /* Leaves out of the edit what its two texts begin and end with, so that masks there stay secrets.
@@ -105,6 +119,11 @@ static void narrow(Edit *edit, size_t offset)
         tail--;
     edit->start = cv_view_locate(&edit->view, offset + head).start;
     edit->end = cv_view_locate(&edit->view, offset + old->len - tail).start;
+
+    size_t first = cv_view_locate(&edit->view, offset).start;
+    size_t last = cv_view_locate(&edit->view, offset + old->len).start;
+
+    edit->keeps_secret = has_secret(edit, first, edit->start) || has_secret(edit, edit->end, last);
     g_string_erase(g_string_truncate(new, new->len - tail), 0, (gssize)head);
 }
 
@@ -149,6 +168,11 @@ static bool check_hidden_bytes(const Edit *edit, GString *notes, GError **error)
         if (cv_view_is_secret(span))
             secret = span;
     }
+    if (secret && edit->keeps_secret)
+        return cv_fail(error,
+                       "it is not clear which %s is to go, as they stand for different text. "
+                       "Remove a secret in an edit whose newText holds no other",
+                       secret->mask);
     if (secret)
         g_string_append_printf(notes, "\n[The edit removed a secret that was shown as %s.]",
                                secret->mask);
@@ -186,6 +210,9 @@ static bool apply(const CvFileJob *job, GString *content, const json_t *request,
     if (!locate(&edit, error) || !check_hidden_bytes(&edit, notes, error) ||
         !check_charset(&edit, error))
         return false;
+    /* A model that spells out CRLF in the old text alone may mean to convert the file. */
+    if (strstr(cv_json_get_text(request, "oldText"), "\r\n") && edit.gained_crlf)
+        g_string_append(notes, CV_KEPT_CRLF_NOTE);
     cv_save_note_mask(job, edit.new_text->str, notes);
     g_string_erase(content, (gssize)edit.start, (gssize)(edit.end - edit.start));
     g_string_insert_len(content, (gssize)edit.start, edit.new_text->str,

@@ -135,10 +135,8 @@ static char *make_page(const CvFileJob *job, const char *path, Window *window, C
     return g_string_free(page, FALSE);
 }
 
-char *cv_page_read(const CvFileJob *job, const char *path, CvPageRange range, GError **error)
+static char *read_page(const CvFileJob *job, const char *path, CvPageRange range, GError **error)
 {
-    cv_version_note_file(job->invocation, path);
-
     const char *name = cv_file_job_name(job, path);
     g_autoptr(FILE) stream = cv_file_job_open(job, path, error);
     g_autoptr(GString) bytes = g_string_new(NULL);
@@ -170,4 +168,16 @@ char *cv_page_read(const CvFileJob *job, const char *path, CvPageRange range, GE
     else
         return make_page(job, path, &window, range, error);
     return NULL;
+}
+
+char *cv_page_read(const CvFileJob *job, const char *path, CvPageRange range, GError **error)
+{
+    cv_version_note_file(job->invocation, path);
+
+    char *page = read_page(job, path, range, error);
+
+    /* What was read of an earlier version must not count for this one. */
+    if (!page)
+        cv_version_note_range(job->invocation, path, 0, 0);
+    return page;
 }

@@ -4,6 +4,8 @@
 #include "tools/filesystem/encoding.h"
 #include "tools/filesystem/job.h"
 
+#define CV_KEPT_CRLF_NOTE "\n[The file keeps its CRLF line endings. Only a command can convert it.]"
+
 /* Fails if the file has changed since the task saw it. */
 bool cv_save_check_fresh(const CvFileJob *job, GError **error);
 

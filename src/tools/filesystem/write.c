@@ -44,6 +44,14 @@ static bool has_omission_note(const GString *text)
                                 text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
+/* A command may have shown a file that no tool has read, but not more of it than a result holds. */
+static size_t count_bytes_seen(const CvFileJob *job)
+{
+    return cv_version_is_known(job->invocation, job->path)
+               ? cv_version_bytes_read(job->invocation, job->path)
+               : CV_RESULT_BODY_BYTES;
+}
+
 static bool check_all_was_shown(const CvFileJob *job, const GString *old, const GString *content,
                                 GError **error)
 {
@@ -54,7 +62,7 @@ static bool check_all_was_shown(const CvFileJob *job, const GString *old, const 
                        "Not written: the content has a note in place of a part of %s that was "
                        "left out for you, which would be lost. Use edit_file.",
                        name);
-    if (content->len > 0 && cv_version_bytes_read(job->invocation, job->path) < old->len)
+    if (content->len > 0 && count_bytes_seen(job) < old->len)
         return cv_fail(error,
                        "Not written: you have read only part of %s, and the rest would be lost. "
                        "Use edit_file, or read all of it. If none of it is needed, write it empty "
@@ -79,7 +87,7 @@ static bool fit_to_old_file(const CvFileJob *job, GString *content, GString *not
         !check_all_was_shown(job, old, content, error))
         return false;
     if (cv_encoding_keep_line_endings(content, old))
-        g_string_append(notes, "\n[The file keeps its CRLF line endings.]");
+        g_string_append(notes, CV_KEPT_CRLF_NOTE);
     if (*encoding->mark) {
         cv_encoding_decode(content);
         cv_encoding_encode(encoding, content);
