@@ -53,7 +53,7 @@ static bool append_named_input(GString *out, GError **error)
 
 static bool append_offered_input(GString *out, GError **error)
 {
-    g_autofree char *text = cv_standard_input_read(error);
+    g_autofree char *text = cv_standard_input_read_offered(error);
 
     if (text && *text) {
         append_text(out, input_name, text);
@@ -93,7 +93,7 @@ char *cv_attachments_read(const CvRunOptions *options, GError **error)
         if (!(is_input ? append_named_input(out, error) : append_file(out, *path, error)))
             return NULL;
     }
-    if (uses == 0 && cv_standard_input_is_offered() && !append_offered_input(out, error))
+    if (uses == 0 && !append_offered_input(out, error))
         return NULL;
     return g_string_free(g_steal_pointer(&out), FALSE);
 }

@@ -15,6 +15,7 @@
 #include "cli/printing.h"
 #include "cli/serving.h"
 #include "cli/setup.h"
+#include "cli/standard_input.h"
 #include "cli/trust.h"
 #include "serve/mcp_door.h"
 #include "ui/event_json.h"
@@ -292,6 +293,12 @@ static int parse_and_run(CvRunOptions *options, char **arguments, GError **error
         exit_code = run_sessions(options, error);
     if (*error)
         print_as_event(options, true, (*error)->message);
+    /* It is no event, since session_finished must be the last. */
+    if (exit_code == CV_EXIT_SUCCESS && !*error && cv_standard_input_came_late()) {
+        cv_fail(error, "standard input came after the run had begun without it; to wait for it, "
+                       "give --attach -");
+        return CV_EXIT_FAILURE;
+    }
     return exit_code;
 }
 

@@ -2,16 +2,20 @@
 
 #include <sys/stat.h>
 
-#include <glob.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "base/file.h"
+#include "cli/input_origin.h"
 
 enum {
     MAX_INPUT_BYTES = 32 * 1024 * 1024,
     FIRST_BYTE_MS = 2000,
 };
+
+static bool was_left_out;
 
 char *cv_standard_input_read(GError **error)
 {
@@ -23,49 +27,54 @@ char *cv_standard_input_read(GError **error)
     return g_strchomp(g_utf8_make_valid(text->str, (gssize)text->len));
 }
 
-/* As it is in a shell's pipeline, whose first command may take any time to print. */
-static bool is_output_of_a_process(const struct stat *input)
+static bool has_bytes(void)
 {
-    glob_t outputs = {0};
-    bool is_found = false;
+    int count = 0;
 
-    glob("/proc/[0-9]*/fd/1", GLOB_NOSORT, NULL, &outputs);
-    for (size_t i = 0; i < outputs.gl_pathc && !is_found; i++) {
-        struct stat output;
+    return ioctl(STDIN_FILENO, FIONREAD, &count) == 0 && count > 0;
+}
 
-        is_found = stat(outputs.gl_pathv[i], &output) == 0 && output.st_dev == input->st_dev &&
-                   output.st_ino == input->st_ino;
+static char *read_pipe(const struct stat *input, GError **error)
+{
+    CvInputReader reader = cv_input_reader();
+
+    if (reader == CV_INPUT_FOR_LOOP)
+        return g_strdup("");
+
+    bool is_silent = poll(&(struct pollfd){STDIN_FILENO, .events = POLLIN}, 1, FIRST_BYTE_MS) == 0;
+    bool is_coming = is_silent && S_ISFIFO(input->st_mode) && cv_input_has_producer();
+
+    if (!is_coming && !has_bytes()) {
+        was_left_out = is_silent;
+        if (is_silent)
+            fputs("covey: warning: standard input is open but silent, and is left out; to wait "
+                  "for it, give --attach -\n",
+                  stderr);
+        return g_strdup("");
     }
-    globfree(&outputs);
-    return is_found;
-}
-
-static bool becomes_readable(int timeout_ms)
-{
-    return poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, timeout_ms) > 0;
-}
-
-bool cv_standard_input_is_offered(void)
-{
-    struct stat input;
-
-    if (fstat(STDIN_FILENO, &input) != 0)
-        return false;
-    /* A file of which a part has been read belongs to a loop such as `while read`. */
-    if (S_ISREG(input.st_mode))
-        return lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
-    if (!S_ISFIFO(input.st_mode) && !S_ISSOCK(input.st_mode))
-        return false;
-    if (becomes_readable(FIRST_BYTE_MS))
-        return true;
-    if (S_ISFIFO(input.st_mode) && is_output_of_a_process(&input)) {
+    if (reader == CV_INPUT_FOR_EITHER) {
+        cv_fail(error, "the shell that runs covey shares its standard input, so that may be a "
+                       "loop's list. Add </dev/null to leave it alone, or --attach - to send it");
+        return NULL;
+    }
+    if (is_coming)
         fputs("covey: waiting for standard input\n", stderr);
-        return true;
-    }
-    if (becomes_readable(0))
-        return true;
-    fputs("covey: warning: standard input is open but silent, and is left out; to wait for it, "
-          "give --attach -\n",
-          stderr);
-    return false;
+    return cv_standard_input_read(error);
+}
+
+char *cv_standard_input_read_offered(GError **error)
+{
+    struct stat input = {0};
+
+    if (fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
+        return read_pipe(&input, error);
+    /* A file of which a part has been read belongs to a loop such as `while read`. */
+    if (S_ISREG(input.st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0)
+        return cv_standard_input_read(error);
+    return g_strdup("");
+}
+
+bool cv_standard_input_came_late(void)
+{
+    return was_left_out && has_bytes();
 }

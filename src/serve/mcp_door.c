@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/process_facts.h"
 #include "io/stream.h"
 #include "serve/mcp_bridge.h"
 #include "serve/mcp_lines.h"
@@ -53,19 +54,6 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
         cv_mcp_lines_feed(client->lines, buffer->base, (size_t)length);
 }
 
-/* Returns 0 if it is gone. The file escapes line breaks in a process's name, so that cannot pass
- * for this field. */
-static pid_t parent_of(pid_t process)
-{
-    static const char label[] = "\nPPid:";
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", (int)process);
-    g_autofree char *status = NULL;
-    const char *line =
-        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, label) : NULL;
-
-    return line ? (pid_t)g_ascii_strtoll(line + strlen(label), NULL, 10) : 0;
-}
-
 static bool is_admitted(const CvDoor *door, const uv_pipe_t *connection)
 {
     struct ucred peer = {0};
@@ -75,7 +63,7 @@ static bool is_admitted(const CvDoor *door, const uv_pipe_t *connection)
     if (uv_fileno((const uv_handle_t *)connection, &descriptor) != 0 ||
         getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
         return false;
-    for (pid_t process = peer.pid; process > 0; process = parent_of(process)) {
+    for (pid_t process = peer.pid; process > 0; process = cv_process_parent(process)) {
         if (process == door->ancestor)
             return true;
     }

@@ -1,5 +1,7 @@
 """What goes with the first message: --attach and standard input."""
 
+import os
+
 import manual
 import pytest
 from support.run import PROMPT
@@ -18,7 +20,7 @@ def sent(model):
 @pytest.fixture
 def shell(covey):
     covey.save(solo())
-    return lambda script: covey.launch("-c", script, covey.binary, program="sh")
+    return lambda script, program="sh": covey.launch("-c", script, covey.binary, program=program)
 
 
 @pytest.mark.parametrize("flags", [[], ["--attach", "-"]])
@@ -46,10 +48,52 @@ def test_a_pipe_that_nobody_writes_to_does_not_hold_the_run(covey, sent):
     assert sent() == [PROMPT]
 
 
-def test_a_loop_keeps_its_own_list(shell, sent, project):
-    (project / "list").write_text("a\nb\n")
-    shell('while read -r line; do "$0" run team.yaml "$line"; done <list').finish()
-    assert sent() == ["a", "b"]
+def test_input_that_comes_after_the_run_began_fails_it(covey):
+    run = covey.start(solo(), stdin=None)
+    run.root.arrive()
+    os.write(run.process.stdin.fileno(), b"late")
+    assert "came after the run had begun" in run.conclude(exit_code=1).stderr
+    assert run.events()[-1]["type"] == "session_finished"
+
+
+LOOP = 'while read -r line; do {} "$0" run team.yaml "$line"; done'
+
+
+@pytest.mark.parametrize("program", ["sh", "bash"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        LOOP.format("") + " <list",
+        "cat list | " + LOOP.format(""),
+        "cat list | " + LOOP.format("timeout 600"),
+    ],
+)
+def test_a_loop_keeps_its_own_list(shell, sent, project, script, program):
+    (project / "list").write_text("a\nb\nc\n")
+    shell(script, program).finish()
+    assert sent() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("program", ["sh", "bash", "zsh"])
+def test_a_pipe_reaches_covey_through_another_program(shell, sent, program):
+    shell('echo text | timeout 600 "$0" run team.yaml Review; :', program).finish()
+    assert "\ntext\n" in sent()[0]
+
+
+def test_a_pipe_reaches_covey_through_a_function(shell, sent):
+    shell('review() { "$0" run team.yaml Review; :; }; echo text | review').finish()
+    assert "\ntext\n" in sent()[0]
+
+
+def test_a_pipe_that_a_script_may_read_too_is_neither_taken_nor_dropped(shell, sent, project):
+    (project / "script").write_text('"$1" run team.yaml Review; echo "exit $?"; cat\n')
+    run = shell('echo text | sh script "$0"').finish()
+    assert run.stdout == "exit 1\ntext\n"
+    assert "</dev/null" in run.stderr
+    assert sent() == []
+
+    assert "exit 0" in shell(': | sh script "$0"').finish().stdout
+    assert sent() == ["Review"]
 
 
 @pytest.mark.parametrize(
