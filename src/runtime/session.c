@@ -16,6 +16,13 @@
 #include "runtime/turn_queue.h"
 #include "runtime/worktree_merge.h"
 #include "tools/mcp/pool.h"
+#include "tools/worktree/trash.h"
+
+enum {
+    /* How long its end may take to delete the files of removed worktrees. */
+    TRASH_MS = 30 * 1000,
+    HURRIED_TRASH_MS = 300,
+};
 
 typedef enum {
     SESSION_IDLE,
@@ -46,6 +53,7 @@ struct CvSession {
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
+    CvSoon trash_emptied;
     CvSoon closed;
 };
 
@@ -59,7 +67,7 @@ static void on_closed(void *user)
     g_clear_pointer(&session->tree.models.http, cv_http_free);
 }
 
-static void on_servers_stopped(void *user)
+static void on_trash_emptied(void *user)
 {
     CvSession *session = user;
     CvEvent *record = cv_task_new_record(session->tree.root, CV_EVENT_SESSION_FINISHED);
@@ -67,6 +75,15 @@ static void on_servers_stopped(void *user)
     record->usage.total = session->tree.total;
     cv_journal_append(session->tree.journal, record);
     cv_journal_wait(session->tree.journal, &session->closed);
+}
+
+static void on_servers_stopped(void *user)
+{
+    CvSession *session = user;
+
+    cv_trash_empty(&session->tree.worktrees,
+                   session->tree.is_suspended ? HURRIED_TRASH_MS : TRASH_MS,
+                   &session->trash_emptied);
 }
 
 static void close_session(CvSession *session)
@@ -375,6 +392,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         cv_tree_init(&session->tree, options->root, options->limits);
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
+    cv_soon_init(&session->trash_emptied, loop, on_trash_emptied, session);
     cv_soon_init(&session->closed, loop, on_closed, session);
     if (options->dispatch)
         options->dispatch->open(options->dispatch, &session->tree);

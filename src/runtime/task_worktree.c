@@ -276,7 +276,9 @@ static void advance(void *user)
             rest(place, PHASE_OPEN);
         break;
     case PHASE_STOPPING_SERVERS:
-        take_step(place, PHASE_FINISHING, CV_WORKTREE_FINISH, NULL);
+        take_step(place, PHASE_FINISHING,
+                  place->owner->tree->is_suspended ? CV_WORKTREE_SUSPEND : CV_WORKTREE_FINISH,
+                  NULL);
         break;
     case PHASE_FINISHING:
         after_finishing(place, error);

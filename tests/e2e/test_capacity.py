@@ -74,6 +74,26 @@ def test_a_worktree_is_made_when_its_task_is_about_to_run(covey, checkout):
     assert (len(log.read_text()), checkout.is_tidy()) == (3, True)
 
 
+def test_files_that_an_interrupted_session_had_no_time_to_delete_go_with_the_next(covey, checkout):
+    slow = covey.home / "bin/rm"
+    slow.parent.mkdir()
+    slow.write_text("#!/bin/sh\nexec sleep 1000\n")
+    slow.chmod(0o755)
+    usual = covey.environment
+    covey.environment = usual | {"PATH": f"{slow.parent}:{usual['PATH']}"}
+    run = covey.start(crew())
+    task = spawn_apart(run, run.root, "job")
+    task.arrive()
+    run.interrupt()
+    run.finish(128 + signal.SIGINT)
+    trash = task.place.parent / ".trash"
+    assert (checkout.is_tidy(), len(list(trash.iterdir()))) == (True, 1)
+
+    covey.environment = usual
+    covey.start(crew()).conclude()
+    assert list(trash.iterdir()) == []
+
+
 def test_a_task_that_is_stopped_in_the_queue_gets_no_worktree_until_it_goes_on(covey, checkout):
     run = covey.start(crew("filesystem"), "--yolo", "--max-parallel", "1")
     first = spawn_apart(run, run.root, "first")

@@ -14,11 +14,11 @@ enum {
 static bool is_git_in(const char *process, const char *folder)
 {
     g_autofree char *link = g_build_filename("/proc", process, "cwd", NULL);
-    g_autofree char *directory = g_file_read_link(link, NULL);
+    g_autofree char *place = g_file_read_link(link, NULL);
     g_autofree char *name_file = g_build_filename("/proc", process, "comm", NULL);
     g_autofree char *name = NULL;
 
-    return directory && cv_path_below(folder, directory) &&
+    return place && cv_path_below(folder, place) &&
            g_file_get_contents(name_file, &name, NULL, NULL) && g_str_has_prefix(name, "git");
 }
 
