@@ -94,6 +94,11 @@ def test_a_short_soak_passes(shell):
     )
 
 
+def test_tasks_ride_out_a_short_outage(shell):
+    command = manual.command("docs/testing.md", "scripts/soak --ride-out")
+    assert "20 tasks rode out an outage of 2 s" in shell(command.replace("120", "2"))
+
+
 def test_the_fuzzer_has_the_targets_that_the_manual_lists(shell):
     script, target, _ = manual.command("docs/testing.md", "scripts/fuzz provider").split()
     targets = shell(script, exit_code=1).split("Targets:")[1].split()
