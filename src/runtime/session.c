@@ -20,7 +20,7 @@
 
 enum {
     /* How long its end may take to delete the files of removed worktrees. */
-    TRASH_MS = 30 * 1000,
+    TRASH_MS = 5000,
     HURRIED_TRASH_MS = 300,
 };
 
@@ -81,8 +81,7 @@ static void on_servers_stopped(void *user)
 {
     CvSession *session = user;
 
-    cv_trash_empty(&session->tree.worktrees,
-                   session->tree.is_suspended ? HURRIED_TRASH_MS : TRASH_MS,
+    cv_trash_empty(&session->tree.worktrees, session->tree.is_hurried ? HURRIED_TRASH_MS : TRASH_MS,
                    &session->trash_emptied);
 }
 
@@ -250,6 +249,7 @@ static void advance(void *user)
         run_last_hooks(session);
         break;
     case SESSION_IN_TURN:
+        session->tree.is_hurried = session->wants_abort || session->wants_suspension;
         if (session->wants_suspension)
             cv_task_suspend(session->tree.root);
         else if (session->wants_abort)

@@ -277,7 +277,7 @@ static void advance(void *user)
         break;
     case PHASE_STOPPING_SERVERS:
         take_step(place, PHASE_FINISHING,
-                  place->owner->tree->is_suspended ? CV_WORKTREE_SUSPEND : CV_WORKTREE_FINISH,
+                  place->owner->tree->is_hurried ? CV_WORKTREE_FINISH_HURRIED : CV_WORKTREE_FINISH,
                   NULL);
         break;
     case PHASE_FINISHING:

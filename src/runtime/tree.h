@@ -60,6 +60,7 @@ struct CvTree {
     CvLimiters *limiters;
     CvWorktreeSite worktrees;
     bool is_suspended;
+    bool is_hurried; /* the session is ending in the middle of a turn, as on Ctrl+C */
     CvQuestions questions;
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */

@@ -191,9 +191,12 @@ static void merge(Job *job)
 static void run_in_thread(void *user)
 {
     static void (*const steps[])(Job *) = {
-        [CV_WORKTREE_PLAN] = plan,         [CV_WORKTREE_CREATE] = create,
-        [CV_WORKTREE_ACTIVATE] = activate, [CV_WORKTREE_FINISH] = finish,
-        [CV_WORKTREE_SUSPEND] = finish,    [CV_WORKTREE_MERGE] = merge,
+        [CV_WORKTREE_PLAN] = plan,
+        [CV_WORKTREE_CREATE] = create,
+        [CV_WORKTREE_ACTIVATE] = activate,
+        [CV_WORKTREE_FINISH] = finish,
+        [CV_WORKTREE_FINISH_HURRIED] = finish,
+        [CV_WORKTREE_MERGE] = merge,
     };
     Job *job = user;
 

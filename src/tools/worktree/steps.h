@@ -16,7 +16,7 @@ typedef enum {
     /* Commits its work and lists its leftovers, or removes it if it has neither. */
     CV_WORKTREE_FINISH,
     /* The same for a session that is being interrupted: what it removes stays in the trash. */
-    CV_WORKTREE_SUSPEND,
+    CV_WORKTREE_FINISH_HURRIED,
     /* Commits its work, merges that and removes it; or fails, with the checkout as it was. */
     CV_WORKTREE_MERGE,
 } CvWorktreeStep;
