@@ -370,6 +370,11 @@ void cv_dialogue_stop_awaiting(CvDialogue *dialogue, const char *id, uint64_t pa
     json_integer_set(json_object_get(dialogue->pauses, id ? id : ""), (json_int_t)pause_ms);
 }
 
+void cv_dialogue_note_request(CvDialogue *dialogue)
+{
+    add_news(dialogue, (CvNews){.type = CV_NEWS_REQUEST});
+}
+
 void cv_dialogue_remark(CvDialogue *dialogue, const char *remark)
 {
     add_news(dialogue, (CvNews){CV_NEWS_REMARK, .text = g_strdup(remark)});

@@ -106,6 +106,9 @@ void cv_dialogue_note_readable(CvDialogue *dialogue, const char *path);
  * more than `pause_ms` of silence. */
 void cv_dialogue_stop_awaiting(CvDialogue *dialogue, const char *id, uint64_t pause_ms);
 
+/* For a CLI that shows nothing of a reply until its end: it has sent a request. */
+void cv_dialogue_note_request(CvDialogue *dialogue);
+
 /* Something that the task's receipt should say. */
 void cv_dialogue_remark(CvDialogue *dialogue, const char *remark);
 

@@ -13,6 +13,7 @@ typedef enum {
     CV_NEWS_QUESTION,  /* id, calls, question: it waits to hear whether it may */
     CV_NEWS_DENIAL,    /* id, calls: it refused them itself, by rules that it was given */
     CV_NEWS_RESULT,    /* id, text, is_error */
+    CV_NEWS_REQUEST,   /* it asks its model; only from a CLI that shows nothing of an open reply */
     CV_NEWS_USAGE,     /* meter */
     CV_NEWS_RETRY,     /* text, delay_ms: the pieces since the last message are void */
     CV_NEWS_REMARK,    /* text: for the receipt */

@@ -207,6 +207,7 @@ static void note_request(State *state, const char *line, CvDialogue *dialogue)
     g_autofree char *error = g_steal_pointer(&state->logged_error);
 
     state->has_made_request = true;
+    cv_dialogue_note_request(dialogue);
     state->meter.provider = g_intern_string(provider);
     state->meter.model = g_intern_string(model);
     if (error)
@@ -246,9 +247,8 @@ static void conclude(void *data, CvDialogue *dialogue)
     else if (g_strcmp0(ending, "stop") == 0)
         cv_dialogue_complete(dialogue);
     else if (state->has_made_request)
-        cv_dialogue_remark(dialogue,
-                           "opencode reports a reply only at its end, so the text, tokens "
-                           "and cost of its last one may be missing");
+        cv_dialogue_remark(dialogue, "opencode reports a reply only at its end, so the text of its "
+                                     "last one may be missing, and its cost is an estimate");
 }
 
 static void close_turn(void *data)

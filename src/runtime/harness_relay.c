@@ -282,6 +282,9 @@ static void apply(CvRelay *relay, CvNews *taken)
     case CV_NEWS_RESULT:
         end_call(relay, news);
         break;
+    case CV_NEWS_REQUEST:
+        relay->request = (CvHarnessRequest){.is_announced = true};
+        break;
     case CV_NEWS_USAGE:
         account(relay, &news->meter);
         break;

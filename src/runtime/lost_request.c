@@ -24,7 +24,8 @@ CvUsage cv_harness_request_guess(const CvHarnessRequest *request, const CvTask *
 {
     const CvUsage *past = &task->result->usage;
     int64_t prompt = task->context.tokens > 0 ? task->context.tokens : FIRST_HARNESS_PROMPT_TOKENS;
-    bool has_begun = cv_usage_tokens(past) > 0 || request->output_bytes > 0;
+    bool has_begun =
+        request->is_announced || cv_usage_tokens(past) > 0 || request->output_bytes > 0;
     CvUsage usage = cv_guess_prompt_usage(task, request->is_prompt_counted ? 0 : prompt);
 
     usage.output_tokens = (int64_t)(request->output_bytes / CV_GUESSED_BYTES_PER_TOKEN);

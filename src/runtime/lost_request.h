@@ -4,10 +4,11 @@
 
 #include "runtime/metering.h"
 
-/* A coding CLI does not announce its requests. While it works and runs no call, it is taken to have
- * one in flight. Starts zeroed. */
+/* Most coding CLIs do not announce their requests. While one works and runs no call, it is taken to
+ * have a request in flight. Starts zeroed. */
 typedef struct {
     int running_calls;
+    bool is_announced;
     bool is_prompt_counted; /* as Claude Code does when the reply begins */
     size_t output_bytes;    /* since the last count */
 } CvHarnessRequest;

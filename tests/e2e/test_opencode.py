@@ -225,4 +225,7 @@ def test_a_stop_in_the_middle_of_a_reply_says_what_is_lost(covey):
     coder.exchange.stream.text("Half of it")
     run.root.stop(coder)
     [note] = coder.outcome["notes"]
-    assert "text, tokens and cost of its last one may be missing" in note
+    assert "text of its last one may be missing, and its cost is an estimate" in note
+    usage = coder.outcome["usage"]
+    assert (usage["input_tokens"], usage["estimated_requests"]) == (5000, 1)
+    assert coder.outcome["cost_estimated"]

@@ -52,9 +52,11 @@ static CvNews *first_news(const char *line, CvNewsType type)
     cv_dialogue_feed(dialogue, line, strlen(line));
     cv_dialogue_end(dialogue);
 
+    g_autoptr(CvNews) request = cv_dialogue_take_news(dialogue);
     CvNews *news = cv_dialogue_take_news(dialogue);
 
     g_assert_nonnull(news);
+    g_assert_cmpint(request->type, ==, CV_NEWS_REQUEST);
     g_assert_cmpint(news->type, ==, type);
     cv_dialogue_free(dialogue);
     cv_secrets_free(secrets);
