@@ -220,7 +220,7 @@ def test_what_the_user_edits_after_a_kill_is_kept_and_named(covey, checkout, fau
     for name, text in mine.items():
         (checkout.path / name).write_text(text)
     refusal = covey.command("tasks", "merge", "1", exit_code=1).stderr
-    assert "rolled back, but for the files that were edited since: edited" in refusal
+    assert "rolled back, but for the files that were edited since: edited, gone/file" in refusal
     assert "in the way: edited, gone/file" in refusal
     assert {name: checkout.read(name) for name in BEFORE} == BEFORE | mine
     assert not (checkout.path / "added").exists()

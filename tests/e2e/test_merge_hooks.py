@@ -6,7 +6,10 @@ from support.merging import GIT, continued, finished, state_of, subjects, tracke
 from support.messages import call, shell, write
 from support.teams import crew
 
-SCANNER = "! git diff --cached -- '*.txt' '*-commit' | grep '^+.*TOKEN' || { echo leak; exit 1; }"
+SCANNER = (
+    "! git diff --cached -- '*.txt' '*-commit' | grep '^+.*TOKEN' || "
+    "{ printf '\\033[1mleak'; exit 1; }"
+)
 OWNED = '#!/bin/sh\ntouch "$HOME/owned"\n'
 
 

@@ -181,7 +181,10 @@ def check_the_users_work_is_untouched(story, files):
 def check_nothing_else_has_arrived(story, files, landed):
     checkout = story.checkout
     assert landed <= set(story.changes)
-    assert set(difference(story.files_before, files)) <= landed | set(story.user.work)
+    for name in difference(story.files_before, files).keys() - landed - story.user.work.keys():
+        # After a kill, the user may have made a file where a folder was, or the other way round.
+        assert name not in files, f"{name} has arrived"
+        assert any(overlaps(name, each) for each in story.user.work), f"{name} is gone"
     new_subjects = checkout.git("log", "--format=%s", f"{story.head_before}..").splitlines()
     assert set(new_subjects) <= {"job", "Own", "Merge: job"}
     assert not [*checkout.path.glob(".git/*.lock"), *checkout.path.glob(".git/refs/**/*.lock")]

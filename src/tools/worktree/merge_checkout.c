@@ -204,13 +204,17 @@ static void take_new_file_back(CvGit *git, const Move *move, const CvMergeChange
         g_ptr_array_add(edited, change->path);
 }
 
-/* If the new file is neither staged nor in the checkout, the user has deleted it. */
-static void put_old_file_back(CvGit *git, const Move *move, const CvMergeChange *change)
+/* If the new file has not been taken back, the user has changed or deleted it. */
+static void put_old_file_back(CvGit *git, const Move *move, const CvMergeChange *change,
+                              GPtrArray *edited)
 {
-    if (cv_files_has(move->old_files, change->path) &&
-        (!*change->new_stamp || cv_files_has(move->new_files, change->path)) &&
-        cv_files_is_vacant(move->top, change->path))
+    if (git->error || !cv_files_has(move->old_files, change->path) ||
+        (*change->new_stamp && !cv_files_has(move->new_files, change->path)))
+        return;
+    if (cv_files_is_vacant(move->top, change->path))
         cv_files_move(git, move->old_files, move->top, change->path);
+    else
+        g_ptr_array_add(edited, change->path);
 }
 
 static void restore_index(CvGit *git, const char *top, const CvMergePlan *plan,
@@ -231,7 +235,7 @@ static void restore_index(CvGit *git, const char *top, const CvMergePlan *plan,
 }
 
 /* Each step puts a file where it was before the swap, so this too may be interrupted. It adds to
- * `edited` the borrowed paths of new files that the user has changed. */
+ * `edited` the borrowed paths at which the user has put something else. */
 static void restore_files(CvGit *git, const Move *move, const GPtrArray *changes, GPtrArray *edited)
 {
     g_autofree char *spent = g_build_filename(move->staging, "spent", NULL);
@@ -241,7 +245,7 @@ static void restore_files(CvGit *git, const Move *move, const GPtrArray *changes
     for (guint i = 0; i < changes->len; i++)
         take_new_file_back(git, move, changes->pdata[i], edited);
     for (guint i = 0; i < changes->len; i++)
-        put_old_file_back(git, move, changes->pdata[i]);
+        put_old_file_back(git, move, changes->pdata[i], edited);
     for (guint i = 0; i < changes->len; i++) {
         const CvMergeChange *change = changes->pdata[i];
 

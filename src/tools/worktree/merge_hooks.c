@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/output_filter.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "tools/worktree/git_folder.h"
@@ -116,10 +117,22 @@ static GPtrArray *intersect(GHashTable *one, GHashTable *other)
     return both;
 }
 
-/* The end of the output usually has the verdict. */
-static void refuse(CvGit *git, const char *name, const char *output)
+static void append_output(const char *bytes, size_t length, void *text)
 {
-    size_t length = strlen(output);
+    g_string_append_len(text, bytes, (gssize)length);
+}
+
+/* The end of the output usually has the verdict. */
+static void refuse(CvGit *git, const char *name, const char *printed)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    CvOutputFilter *filter = cv_output_filter_new(append_output, text);
+
+    cv_output_filter_feed(filter, printed, strlen(printed));
+    cv_output_filter_finish(filter);
+
+    const char *output = text->str;
+    size_t length = text->len;
     bool is_cut = length > MAX_OUTPUT_BYTES;
     g_autofree char *end = g_utf8_make_valid(output + (is_cut ? length - MAX_OUTPUT_BYTES : 0), -1);
 
