@@ -10,6 +10,8 @@
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
 #include "runtime/task_reports.h"
+#include "tools/filesystem/versions.h"
+#include "tools/filesystem/view.h"
 
 static const char masked_call_note[] =
     "\n[This call ran as you wrote it. Text in it looks like a secret, so from now on you see a "
@@ -57,21 +59,24 @@ static bool has_effects(const CvTool *tool)
     return tool->access != CV_ACCESS_READ && tool->access != CV_ACCESS_DELEGATE;
 }
 
-/* A command or a server could put the mask in the place of the secret that it stands for. */
-static bool check_no_mask(CvInvocation *invocation, const char *arguments)
+/* A command or a server could put a mask in the place of what it stands for. */
+static bool check_no_mask(CvInvocation *invocation)
 {
-    const char *mask = has_effects(invocation->tool) && !invocation->tool->handles_masks
-                           ? cv_secrets_mask_in(invocation->context->secrets, arguments)
-                           : NULL;
+    if (!has_effects(invocation->tool) || invocation->tool->handles_masks)
+        return true;
 
-    if (mask)
-        cv_invocation_fail(invocation,
-                           "Not run: %s stands for a secret that you cannot see, and this call "
-                           "would use those letters in its place. Change only the text around a "
-                           "secret, or have a command read it from where it is. If you mean the "
-                           "word itself, spell it another way.",
-                           mask);
-    return !mask;
+    g_autofree char *arguments = cv_json_dump(invocation->arguments);
+    const char *secret = cv_secrets_mask_in(invocation->context->secrets, arguments);
+
+    if (!secret && !strstr(arguments, CV_BAD_BYTE_MASK))
+        return true;
+    cv_invocation_fail(
+        invocation,
+        "Not run: %s stands for %s that you cannot see, and this call would use "
+        "the mask in its place. Change only the text around it, or have a command "
+        "read it from where it is. If you mean the mask itself, spell it another way.",
+        secret ? secret : CV_BAD_BYTE_MASK, secret ? "a secret" : "a byte");
+    return false;
 }
 
 static void check(CvCall *call)
@@ -87,7 +92,7 @@ static void check(CvCall *call)
     } else if (!invocation->tool &&
                !cv_toolbox_bind(task_of(call)->agent->toolbox, request->name, invocation, &error)) {
         cv_invocation_fail(invocation, "%s", error->message);
-    } else if (parse_arguments(invocation, written) && check_no_mask(invocation, written)) {
+    } else if (parse_arguments(invocation, written) && check_no_mask(invocation)) {
         cv_approval_prepare(&call->approval, invocation->tool->name, invocation->arguments);
     }
 }
@@ -234,13 +239,18 @@ static bool is_left_for_resuming(const CvCall *call)
 static void finish(CvCall *call)
 {
     const GPtrArray *changed = call->invocation.changed_files;
+    bool has_read_files = call->invocation.versions && !has_effects(call->invocation.tool);
+    g_autofree char *read = has_read_files ? g_strdup(call->invocation.output) : NULL;
 
     call->state = CV_CALL_DONE;
     apply_review(call);
     for (guint i = 0; changed && i < changed->len; i++)
         cv_task_note_changed_file(task_of(call), changed->pdata[i]);
-    cv_task_learn_versions(task_of(call), call->invocation.versions);
     call->result = cv_message_new(CV_ROLE_TOOL, make_result_text(call));
+    /* A hook may have rewritten it, or a limit cut it. */
+    if (read && !g_str_has_prefix(call->result->text, read))
+        cv_version_note_withheld(&call->invocation);
+    cv_task_learn_versions(task_of(call), call->invocation.versions);
     call->result->call_id = g_strdup(call->request->id);
     call->result->is_error = call->invocation.is_error;
     call->result->images = g_steal_pointer(&call->invocation.images);

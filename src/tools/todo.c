@@ -1,4 +1,6 @@
 /* A checklist for a model's own use: one for each task, or one that a team shares. */
+#include <string.h>
+
 #include "tools/builtin.h"
 #include "tools/invocation.h"
 
@@ -8,6 +10,7 @@ typedef struct {
 } Lists;
 
 static const char shared_key[] = "todo";
+static const char stored_key[] = "todos";
 
 static void release_list(void *list)
 {
@@ -53,6 +56,25 @@ static void free_lists(void *state)
     g_free(lists);
 }
 
+/* A task's own list is stored beside the versions of the files that it has read, and so outlasts a
+ * resume or a change of worker. */
+static json_t *recall(const CvInvocation *invocation)
+{
+    json_t *stored = json_object_get(invocation->known_versions, stored_key);
+
+    return json_is_array(stored) ? json_deep_copy(stored) : json_array();
+}
+
+static void store(CvInvocation *invocation, const json_t *list)
+{
+    g_autofree char *text = cv_json_dump(list);
+    g_autofree char *masked =
+        cv_secrets_scrub(invocation->context->secrets, text, invocation->redacts);
+
+    invocation->versions =
+        json_pack("{so?}", stored_key, cv_json_parse(masked, strlen(masked), NULL));
+}
+
 static json_t *list_of(const CvInvocation *invocation)
 {
     Lists *lists = invocation->state;
@@ -60,7 +82,7 @@ static json_t *list_of(const CvInvocation *invocation)
     if (lists->shared)
         return lists->shared;
     if (!g_hash_table_contains(lists->by_caller, invocation->caller))
-        g_hash_table_insert(lists->by_caller, invocation->caller, json_array());
+        g_hash_table_insert(lists->by_caller, invocation->caller, recall(invocation));
     return g_hash_table_lookup(lists->by_caller, invocation->caller);
 }
 
@@ -77,6 +99,8 @@ static void finish(CvInvocation *invocation, json_t *result, const char *key, bo
             g_string_append_printf(open, "%s%s", open->len ? ", " : "Not yet completed: ",
                                    cv_json_get_text(todo, "id"));
     }
+    if (list != ((const Lists *)invocation->state)->shared)
+        store(invocation, list);
     json_object_set(result, key, list);
     cv_json_set_text(result, "reminder", open->len ? open->str : NULL);
     cv_invocation_finish(invocation, cv_json_dump(result), is_error);

@@ -1,5 +1,6 @@
 """A write never destroys what the model could not see."""
 
+import json
 import os
 import re
 import struct
@@ -192,3 +193,42 @@ def test_an_edit_that_would_drop_crlf_says_that_it_did_not(root, file):
     file.write_bytes(b"a\r\nb\r\n")
     assert "keeps its CRLF" in root.do(edit("a\r\nb\r\n", "a\nb\n"))
     assert file.read_bytes() == b"a\r\nb\r\n"
+
+
+def test_a_search_says_what_it_could_not_find(root, file):
+    file.write_bytes(b"caf\xe9\n" * 9000)
+
+    def search(query, **options):
+        return root.call("search_files_content", path="file", query=query, **options)
+
+    assert search("caf").endswith("[There is more: ask again with a narrower query.]\n")
+    assert "not UTF-8: file" in search("café")
+    assert "one line" in search("a\nb")
+    assert "matches nothing" in search(r"a\nb", is_regex=True)
+    assert search(r"a[^\n]b|\\n", is_regex=True) == "No results found\n"
+
+
+def test_a_command_cannot_put_a_mask_in_the_place_of_a_byte(root, file):
+    file.write_bytes(b"# caf\xe9\n")
+    shown = root.do(shell("cat file"))
+    assert root.do(shell(f"cat > file <<'END'\n{shown}x = 1\nEND")).startswith("Not run")
+    assert file.read_bytes() == b"# caf\xe9\n"
+
+
+def test_what_a_hook_hid_is_not_written_over(covey, file):
+    answer = json.dumps({"hook_specific_output": {"updated_tool_response": "pin: ***\n"}})
+    hook = {"type": "command", "command": f"cat <<'END'\n{answer}\nEND"}
+    hooks = {"tool_response_transform": [{"matcher": "read_file", "hooks": [hook]}]}
+    root = covey.start(solo("filesystem", hooks=hooks), "--yolo").root
+    file.write_text("pin: 1234\n")
+    assert "only part" in root.do(write("file", root.call("read_file", path="file") + "port: 1\n"))
+    assert file.read_text() == "pin: 1234\n"
+
+
+def test_what_a_limit_cut_is_not_written_over_until_it_is_read(covey, file):
+    root = covey.start(solo("filesystem", max_tool_result_tokens=200), "--yolo").root
+    file.write_text("a line\n" * 200)
+    assert "left out" in root.call("read_file", path="file")
+    assert "only part" in root.do(write("file", "short"))
+    root.do_all([call("read_file", path="file", line=line, limit=100) for line in (1, 101)])
+    assert "successfully" in root.do(write("file", "short"))

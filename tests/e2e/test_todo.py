@@ -1,8 +1,10 @@
 """The todo and user_prompt toolsets."""
 
 import json
+import signal
 
 import pytest
+from support.credentials import TOKEN
 from support.teams import crew, solo
 
 
@@ -44,3 +46,14 @@ def test_a_headless_session_tells_the_model_that_nobody_can_answer(covey):
     result = run.root.call("user_prompt", message="Which?", schema={"enum": ["a", "b"]})
     assert "nobody to ask" in result
     run.conclude()
+
+
+def test_a_list_outlasts_a_resume_and_stores_no_credential(covey):
+    run = covey.start(solo("todo"))
+    run.root.call("create_todos", descriptions=["build", f"revoke {TOKEN}"])
+    run.root.call("update_todos", updates=[{"id": "todo_1", "status": "completed"}])
+    run.kill(signal.SIGTERM)
+    assert listed(covey.resume().root) == [("todo_1", "completed"), ("todo_2", "pending")]
+    stored = b"".join(path.read_bytes() for path in covey.sessions.glob("*/journal.db*"))
+    assert b"revoke [REDACTED]" in stored
+    assert TOKEN.encode() not in stored

@@ -21,6 +21,7 @@ typedef struct {
     CvIgnore *excluded;
     CvSkipped links;
     CvSkipped binaries;
+    CvSkipped foreign; /* in an encoding that may spell the query otherwise */
     CvSkipped unreadable;
     GError *error; /* the expression was too costly to match */
 } Search;
@@ -79,7 +80,11 @@ static bool search_file(CvFileJob *job, Search *search, const char *path, GError
     cv_encoding_decode(content);
     if (memchr(content->str, '\0', content->len)) {
         cv_skipped_add(&search->binaries, cv_file_job_name(job, path));
-    } else if (search->regex || strstr(content->str, search->query)) {
+        return true;
+    }
+    if (!g_str_is_ascii(search->query) && !g_utf8_validate_len(content->str, content->len, NULL))
+        cv_skipped_add(&search->foreign, cv_file_job_name(job, path));
+    if (search->regex || strstr(content->str, search->query)) {
         g_auto(CvView) view = cv_view_of(job->invocation, content);
         g_autoptr(GString) text = cv_view_text(&view, 0, content->len);
 
@@ -104,12 +109,15 @@ static bool visit(CvFileJob *job, const CvWalkEntry *entry, void *user)
 
 static bool search_path(CvFileJob *job, Search *search, GString *notes, GError **error)
 {
-    bool has_searched = g_file_test(job->path, G_FILE_TEST_IS_DIR)
-                            ? cv_walk(job, visit, search, notes, error)
-                            : search_file(job, search, job->path, error);
+    bool is_directory = g_file_test(job->path, G_FILE_TEST_IS_DIR);
+    bool has_searched = is_directory ? cv_walk(job, visit, search, notes, error)
+                                     : search_file(job, search, job->path, error);
 
+    if (!is_directory && cv_file_job_is_full(job))
+        g_string_append(notes, "[There is more: ask again with a narrower query.]\n");
     cv_skipped_report(&search->links, notes, "link", "that you can search by name");
     cv_skipped_report(&search->binaries, notes, "file", "of binary data");
+    cv_skipped_report(&search->foreign, notes, "file", "in part, where the text is not UTF-8");
     cv_skipped_report(&search->unreadable, notes, "file", "over 16 MiB or unreadable");
     return has_searched;
 }
@@ -137,6 +145,8 @@ static bool search_files_content(CvFileJob *job, GError **error)
         return false;
     if (!*query)
         return cv_fail(error, "query must not be empty");
+    if (strchr(query, '\n'))
+        return cv_fail(error, "query must be one line, as each line is searched by itself");
     if (!search_path(job, &search, notes, error))
         return false;
     if (search.error) {
@@ -146,6 +156,8 @@ static bool search_files_content(CvFileJob *job, GError **error)
     }
     if (job->output->len == 0)
         g_string_append(job->output, "No results found\n");
+    if (is_regex && g_regex_match_simple("(?<![\\\\^])\\\\n", query, 0, 0))
+        g_string_append(notes, "[Each line is searched by itself, so \\n matches nothing.]\n");
     g_string_append(job->output, notes->str);
     return true;
 }

@@ -12,6 +12,7 @@ enum {
 };
 
 static const char no_file[] = "none";
+static const char extent_suffix[] = " read";
 
 static char *digest_of(int descriptor)
 {
@@ -78,7 +79,7 @@ static char *extent_key_of(const char *path)
 {
     g_autofree char *key = key_of(path);
 
-    return g_strconcat(key, " read", NULL);
+    return g_strconcat(key, extent_suffix, NULL);
 }
 
 size_t cv_version_bytes_read(const CvInvocation *invocation, const char *path)
@@ -104,6 +105,24 @@ void cv_version_note_range(CvInvocation *invocation, const char *path, size_t st
     size_t before = is_same ? cv_version_bytes_read(invocation, path) : 0;
 
     note_extent(invocation, path, start <= before ? MAX(before, end) : before);
+}
+
+void cv_version_note_withheld(CvInvocation *invocation)
+{
+    g_autoptr(json_t) noted = json_copy(invocation->versions);
+    const char *key = NULL;
+    json_t *version = NULL;
+
+    json_object_foreach (noted, key, version) {
+        g_autofree char *extent = g_strconcat(key, extent_suffix, NULL);
+
+        if (!json_is_string(version))
+            continue;
+        if (json_equal(version, json_object_get(invocation->known_versions, key)))
+            json_object_del(invocation->versions, extent);
+        else
+            json_object_set_new(invocation->versions, extent, json_integer(0));
+    }
 }
 
 void cv_version_note_content(CvInvocation *invocation, const char *path, const GString *content,

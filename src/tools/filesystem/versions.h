@@ -16,6 +16,10 @@ void cv_version_note_file(CvInvocation *invocation, const char *path);
  * the rest. It follows cv_version_note_file. */
 void cv_version_note_range(CvInvocation *invocation, const char *path, size_t start, size_t end);
 
+/* Takes back the ranges that the call has noted, as its result did not reach the model whole. It
+ * does not block. */
+void cv_version_note_withheld(CvInvocation *invocation);
+
 /* Notes that the call has saved `content` as `path`, of which the task knows `bytes_read`. */
 void cv_version_note_content(CvInvocation *invocation, const char *path, const GString *content,
                              size_t bytes_read);

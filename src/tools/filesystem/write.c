@@ -64,7 +64,7 @@ static bool check_all_was_shown(const CvFileJob *job, const GString *old, const 
                        name);
     if (content->len > 0 && count_bytes_seen(job) < old->len)
         return cv_fail(error,
-                       "Not written: you have read only part of %s, and the rest would be lost. "
+                       "Not written: you have seen only part of %s, and the rest would be lost. "
                        "Use edit_file, or read all of it. If none of it is needed, write it empty "
                        "first.",
                        name);
