@@ -281,6 +281,11 @@ void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole)
     start_next_message(dialogue);
 }
 
+void cv_dialogue_note_blank_reply(CvDialogue *dialogue)
+{
+    add_news(dialogue, (CvNews){CV_NEWS_MESSAGE, .text = g_strdup("")});
+}
+
 static void add_call_news(CvDialogue *dialogue, CvNewsType type, const char *id, json_t *calls,
                           json_t *question)
 {

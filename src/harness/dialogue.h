@@ -74,6 +74,9 @@ void cv_dialogue_add_text(CvDialogue *dialogue, CvChannel channel, const json_t 
  * A message with no text is none. The last message is the task's output. */
 void cv_dialogue_end_message(CvDialogue *dialogue, const json_t *whole);
 
+/* Its model has given a reply with no text, so the message before that is not its answer. */
+void cv_dialogue_note_blank_reply(CvDialogue *dialogue);
+
 /* Each takes `calls`. `id` ties them to their result, and may be given to more than one. A
  * reference to `question` is kept, for the driver's `answer`. */
 void cv_dialogue_start_call(CvDialogue *dialogue, const char *id, json_t *calls);

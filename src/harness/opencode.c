@@ -2,6 +2,7 @@
  * over. A plugin, the gate, puts each call to covey. */
 #include <string.h>
 
+#include "base/text.h"
 #include "harness/dialogue.h"
 #include "harness/gate.h"
 #include "harness/guides.h"
@@ -13,11 +14,13 @@ typedef struct {
     CvMeter meter;
     bool has_unpriced_step;
     bool has_made_request;
+    bool has_spoken;
     char *logged_error; /* of the latest request */
     /* Of the latest step, which is one request and the calls in its reply. */
     char *finish_reason;
     char *failure;
     bool has_calls;
+    bool has_text;
 } State;
 
 static const CvKey option_keys[] = {
@@ -152,6 +155,7 @@ static void start_step(State *state)
     g_clear_pointer(&state->finish_reason, g_free);
     g_clear_pointer(&state->failure, g_free);
     state->has_calls = false;
+    state->has_text = false;
 }
 
 static void finish_step(State *state, const json_t *part, CvDialogue *dialogue)
@@ -159,6 +163,10 @@ static void finish_step(State *state, const json_t *part, CvDialogue *dialogue)
     g_free(state->finish_reason);
     state->finish_reason = g_strdup(cv_json_get_text(part, "reason"));
     cv_dialogue_end_message(dialogue, NULL);
+    /* A remark is often reported after the call that it came with, and would pass for the answer.
+     */
+    if (g_strcmp0(state->finish_reason, "stop") == 0 && state->has_spoken && !state->has_text)
+        cv_dialogue_note_blank_reply(dialogue);
     decode_usage(state, part, dialogue);
 }
 
@@ -174,6 +182,8 @@ static void decode(void *data, json_t *event, CvDialogue *dialogue)
     } else if (cv_json_text_is(event, "type", "step_start")) {
         start_step(state);
     } else if (cv_json_text_is(event, "type", "text")) {
+        state->has_text |= !cv_text_is_blank(cv_json_get_text(part, "text"));
+        state->has_spoken |= state->has_text;
         cv_dialogue_end_message(dialogue, json_object_get(part, "text"));
     } else if (cv_json_text_is(event, "type", "reasoning")) {
         cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(part, "text"));

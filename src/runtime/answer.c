@@ -140,7 +140,7 @@ static void note_message(CvTask *task, CvMessage *message)
     task->answer.is_owed = true;
     if (message->role != CV_ROLE_ASSISTANT)
         note_prompt(task, message);
-    else if (message->call_count > 0)
+    else if (message->call_count > 0 || !*message->text)
         set_message(&task->answer.reply, NULL);
     else if (!cv_text_is_blank(message->text))
         set_message(&task->answer.reply, message);

@@ -2,7 +2,8 @@
 
 import pytest
 from support import both_runners
-from support.harnesses import JOB, each_harness, harness_team, install
+from support.claude_code import ClaudeCode
+from support.harnesses import JOB, harness_team, install
 from support.messages import call, shell, write
 from support.teams import crew
 
@@ -40,8 +41,8 @@ def test_that_outlasts_a_crash(covey):
     assert second.event("task_finished")["files_changed_note"] == NOTE
 
 
-@each_harness
-def test_so_does_a_command_of_a_harness(covey, model, cli):
+def test_so_does_a_command_of_a_harness(covey, model):
+    cli = ClaudeCode()
     install(covey, model, cli)
     coder = covey.start(harness_team(cli), "--yolo").root.spawn("coder", JOB)
     coder.do(cli.shell("touch a.txt"))

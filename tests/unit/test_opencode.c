@@ -4,6 +4,7 @@
 
 #define STEP_START "{\"type\":\"step_start\"}\n"
 #define STEP_FINISH(reason) "{\"type\":\"step_finish\",\"part\":{\"reason\":\"" reason "\"}}\n"
+#define REMARK "{\"type\":\"text\",\"part\":{\"text\":\"Looking.\"}}\n"
 #define OVERFLOW "{\"type\":\"error\",\"error\":{\"name\":\"ContextOverflowError\"}}\n"
 
 static void test_recordings_parse_at_any_split(void)
@@ -39,6 +40,12 @@ static void test_only_a_last_step_that_stops_completes(void)
     assert_story(STEP_START STEP_FINISH("stop") OVERFLOW,
                  "failed ContextOverflowError\ntokens 0 0");
     assert_story(OVERFLOW STEP_START STEP_FINISH("stop"), "completed\ntokens 0 0");
+}
+
+static void test_a_blank_last_reply_follows_an_earlier_remark(void)
+{
+    assert_story(STEP_START REMARK STEP_FINISH("tool-calls") STEP_START STEP_FINISH("stop"),
+                 "message Looking.\nmessage \ncompleted\ntokens 0 0");
 }
 
 static CvNews *first_news(const char *line, CvNewsType type)
@@ -94,6 +101,7 @@ int main(int count, char **arguments)
     const CvTest tests[] = {
         CV_TEST(recordings_parse_at_any_split),
         CV_TEST(only_a_last_step_that_stops_completes),
+        CV_TEST(a_blank_last_reply_follows_an_earlier_remark),
         CV_TEST(reasoning_is_output_and_a_cost_of_zero_is_unknown),
         CV_TEST(a_patch_writes_each_of_its_paths),
         {0},
