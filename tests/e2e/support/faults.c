@@ -77,7 +77,8 @@ int link(const char *from, const char *to)
 /* GLib tries a second time, which must fail too. */
 int mkdir(const char *path, mode_t mode)
 {
-    static _Thread_local bool has_just_failed;
+    /* The usual model would call into ASan, which makes a folder before it is ready for that. */
+    static _Thread_local bool has_just_failed __attribute__((tls_model("initial-exec")));
 
     if (has_just_failed || (access(path, F_OK) != 0 && fails(path))) {
         has_just_failed = !has_just_failed;
