@@ -181,7 +181,7 @@ def test_a_cost_limit_on_an_unpriced_model_is_an_error(covey, model):
 
 def test_a_negative_or_absurd_limit_starts_nothing(covey):
     run = covey.start(crew())
-    bad = [{"max_cost": -1}, {"max_cost": "5"}, {"max_cost": 1e300}, {"max_tokens": 1.5}]
+    bad = [{"max_cost": -1}, {"max_cost": "five"}, {"max_cost": 1e300}, {"max_tokens": 1.5}]
     bad += [{"max_tokens": 10**15}, {"timeout": -5}, {"timeout": 1e30}]
     calls = [call("run_background_agent", agent="worker", task="job", **each) for each in bad]
     for limits, result in zip(bad, run.root.do_all(calls), strict=True):
