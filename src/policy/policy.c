@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "policy/glob.h"
+#include "policy/guard.h"
 
 /* Threads read it without a lock, so a grant replaces an array and leaves the old one as it is. */
 struct CvPolicy {
@@ -153,86 +154,11 @@ static const CvRule *find_touching_path(const GPtrArray *rules, const CvAction *
     return NULL;
 }
 
-static bool only_lists(const char *tool)
-{
-    return strcmp(tool, "list_directory") == 0 || strcmp(tool, "directory_tree") == 0;
-}
-
-static CvGuard guard_of(const CvPolicy *policy, const CvAction *part)
-{
-    const CvScope *scope = &policy->scope;
-    const CvActionPath *path = part->paths;
-    bool is_listed = false;
-
-    if (part->path_count == 0 || part->access == CV_ACCESS_SHELL)
-        return CV_GUARD_NONE;
-    if (part->access != CV_ACCESS_READ)
-        return cv_scope_is_protected(scope, part->directory, path->resolved) ||
-                       cv_scope_is_protected(scope, part->directory, path->spelled)
-                   ? CV_GUARD_PROTECTED
-                   : CV_GUARD_NONE;
-    for (guint i = 0; part->allow_list && i < part->allow_list->len; i++) {
-        if (strcmp(part->allow_list->pdata[i], path->resolved) == 0)
-            return CV_GUARD_NONE;
-        is_listed |= cv_path_below(part->allow_list->pdata[i], path->resolved) != NULL;
-    }
-    if (!only_lists(part->tool) && (cv_scope_is_secret(scope, part->directory, path->resolved) ||
-                                    cv_scope_is_secret(scope, part->directory, path->spelled)))
-        return CV_GUARD_SECRET;
-    return !is_listed && cv_scope_is_outside(scope, part->directory, path->resolved)
-               ? CV_GUARD_OUTSIDE
-               : CV_GUARD_NONE;
-}
-
 CvGuard cv_policy_guard(const CvPolicy *policy, const CvAction *action)
 {
     g_auto(Original) original = original_of(policy, action);
 
-    return guard_of(policy, &original);
-}
-
-static bool reads_as_guarded(const CvPolicy *policy, const char *text, CvAction part, CvGuard guard)
-{
-    g_autofree char *absolute = cv_path_absolute(part.directory, text);
-
-    part.paths = &(CvActionPath){absolute, absolute};
-    return guard_of(policy, &part) == guard;
-}
-
-/* A pattern names a guarded file if it is exact, or if it reads as the path of such a file itself,
- * with or without its stars. So ".env*" and "*.pem" name secrets, and "*.yaml" names nothing. */
-static bool pattern_names(const CvPolicy *policy, const char *pattern, const CvAction *part,
-                          CvGuard guard)
-{
-    g_autofree char *text = cv_glob_unescape(pattern, strlen(pattern));
-    g_autoptr(GString) starless = g_string_new(text);
-
-    g_string_replace(starless, "*", "", 0);
-    return pattern[cv_glob_literal_length(pattern)] == '\0' ||
-           reads_as_guarded(policy, text, *part, guard) ||
-           reads_as_guarded(policy, starless->str, *part, guard);
-}
-
-/* Whether an allow rule that matches a guarded path also means it. Whoever allows every use of a
- * reading tool means a secret that a call names, but not one that a search comes upon. */
-static bool means_guarded(const CvPolicy *policy, const CvRule *rule, const CvAction *part,
-                          CvUse use)
-{
-    CvGuard guard = guard_of(policy, part);
-    bool is_for_any_path = true;
-
-    if (guard == CV_GUARD_NONE || (guard == CV_GUARD_OUTSIDE && use != CV_USE_FOUND))
-        return true;
-    for (guint i = 0; i < rule->conditions->len; i++) {
-        const CvCondition *condition = &g_array_index(rule->conditions, CvCondition, i);
-
-        if (!cv_rule_key_names(condition->key, "path") || strcmp(condition->pattern, "*") == 0)
-            continue;
-        if (pattern_names(policy, condition->path_pattern, part, guard))
-            return true;
-        is_for_any_path = false;
-    }
-    return is_for_any_path && guard == CV_GUARD_SECRET && use != CV_USE_FOUND;
+    return cv_guard_of(&policy->scope, &original);
 }
 
 static bool any_covers(const CvPolicy *policy, const CvAction *part, const CvShellCommand *command,
@@ -242,7 +168,7 @@ static bool any_covers(const CvPolicy *policy, const CvAction *part, const CvShe
 
     for (guint i = 0; i < rules->len; i++) {
         if (cv_rule_covers(rules->pdata[i], part, command) &&
-            means_guarded(policy, rules->pdata[i], part, use))
+            cv_guard_is_meant(&policy->scope, rules->pdata[i], part, use))
             return true;
     }
     return false;
@@ -281,7 +207,7 @@ CvDecision cv_policy_decide_file(const CvPolicy *policy, const char *directory,
                        .path_count = 1};
     g_auto(Original) part = original_of(policy, &action);
     const CvRule *denying = find_touching_path(policy->rules[CV_VERDICT_DENY], &part);
-    CvGuard guard = guard_of(policy, &part);
+    CvGuard guard = cv_guard_of(&policy->scope, &part);
 
     if (denying)
         return (CvDecision){.verdict = CV_VERDICT_DENY, .rule = denying->text};
@@ -328,7 +254,7 @@ static CvDecision decide(const CvPolicy *policy, const CvAction *action)
         return files;
     for (size_t index = 0; index < cv_action_part_count(action); index++) {
         CvAction part = cv_action_part(action, index);
-        CvGuard guard = action->files ? files.guard : guard_of(policy, &part);
+        CvGuard guard = action->files ? files.guard : cv_guard_of(&policy->scope, &part);
 
         if (!is_covered(policy, &part) &&
             (guard != CV_GUARD_NONE || files.verdict != CV_VERDICT_ALLOW ||
@@ -371,7 +297,7 @@ bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *direc
         return true;
     if (policy->safety == CV_SAFETY_AUTONOMOUS)
         return false;
-    if (guard_of(policy, &part) == CV_GUARD_SECRET)
+    if (cv_guard_of(&policy->scope, &part) == CV_GUARD_SECRET)
         return !covers_found_file(policy, &part);
     return asking && names_a_path(asking) && !is_covered(policy, &part);
 }
