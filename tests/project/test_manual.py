@@ -78,7 +78,10 @@ NOT_TYPED = {
     "docker mcp gateway run",
     "codex app-server",
     "sudo apt",
+    "git diff",
     "git log",
+    "git log -p",
+    "git show",
     "git merge",
     "git status",
 }
