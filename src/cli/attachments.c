@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/input_origin.h"
 #include "cli/standard_input.h"
 #include "config/text_file.h"
 #include "core/attached_image.h"
@@ -77,6 +78,21 @@ static size_t count_uses_of_input(const CvRunOptions *options)
            !*options->messages + (g_strcmp0(options->each, "-") == 0);
 }
 
+static bool names_input(char *const *paths)
+{
+    while (paths && *paths && !cv_input_is_at(*paths))
+        paths++;
+    return paths && *paths;
+}
+
+/* As in --env-from-file /dev/stdin, whose keys are not for the model. */
+static bool is_input_a_named_file(const CvRunOptions *options)
+{
+    return (options->each && cv_input_is_at(options->each)) ||
+           (options->path && cv_input_is_at(options->path)) || names_input(options->env_files) ||
+           names_input(options->prompt_files) || names_input(options->attachments);
+}
+
 char *cv_attachments_read(const CvRunOptions *options, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -93,7 +109,7 @@ char *cv_attachments_read(const CvRunOptions *options, GError **error)
         if (!(is_input ? append_named_input(out, error) : append_file(out, *path, error)))
             return NULL;
     }
-    if (uses == 0 && !append_offered_input(out, error))
+    if (uses == 0 && !is_input_a_named_file(options) && !append_offered_input(out, error))
         return NULL;
     return g_string_free(g_steal_pointer(&out), FALSE);
 }

@@ -7,7 +7,7 @@
 
 #include "base/process_facts.h"
 
-static bool is_input(const char *path)
+bool cv_input_is_at(const char *path)
 {
     struct stat own;
     struct stat other;
@@ -20,7 +20,7 @@ static bool shares_input(pid_t process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/0", (int)process);
 
-    return is_input(path);
+    return cv_input_is_at(path);
 }
 
 /* A script's process has the script's name, so this goes by the program. */
@@ -58,7 +58,7 @@ static bool is_output_of_a_process(void)
 
     glob("/proc/[0-9]*/fd/1", GLOB_NOSORT, NULL, &outputs);
     for (size_t i = 0; i < outputs.gl_pathc && !is_found; i++)
-        is_found = is_input(outputs.gl_pathv[i]);
+        is_found = cv_input_is_at(outputs.gl_pathv[i]);
     globfree(&outputs);
     return is_found;
 }

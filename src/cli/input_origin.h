@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Whether `path` leads to standard input, as /dev/stdin does. */
+bool cv_input_is_at(const char *path);
+
 typedef enum {
     CV_INPUT_FOR_COVEY,
     CV_INPUT_FOR_LOOP,  /* a shell above covey takes lines from it */

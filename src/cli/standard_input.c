@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <poll.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -24,6 +25,10 @@ char *cv_standard_input_read(GError **error)
     if (!text)
         return NULL;
     cv_file_apply_byte_order_mark(text);
+    if (memchr(text->str, '\0', text->len)) {
+        cv_fail(error, "standard input is binary data; for an image, give --attach FILE");
+        return NULL;
+    }
     return g_strchomp(g_utf8_make_valid(text->str, (gssize)text->len));
 }
 

@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Returns all of it as owned, valid UTF-8, without the white space at its end. */
+/* Returns all of it as owned, valid UTF-8, without the white space at its end. Fails
+ * for binary data. */
 char *cv_standard_input_read(GError **error);
 
 /* The same for input that no argument names. The text is empty unless it was redirected for this

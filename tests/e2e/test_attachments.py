@@ -99,6 +99,7 @@ def test_a_pipe_that_a_script_may_read_too_is_neither_taken_nor_dropped(shell, s
 @pytest.mark.parametrize(
     ("arguments", "stdin", "complaint"),
     [
+        (["Review"], b"\x89PNG\0", "binary data"),
         (["Review"], b"\n", "standard input is empty"),
         ([], b"text", "to itself"),
         (["-"], b"text", "to itself"),
@@ -118,3 +119,9 @@ def test_a_line_of_each_goes_into_the_message_and_not_the_attachment(covey, sent
     covey.start(solo(), *flags, messages=[message], stdin=b"a\nb\n").finish()
     attached = '\n\n<attached_file path="rules">\nint f() {}\n</attached_file>'
     assert sent() == [f"Review a{attached}", f"Review b{attached}"]
+
+
+def test_input_that_a_flag_names_is_not_attached_too(covey, shell, sent):
+    shell('echo a | "$0" run --each /dev/stdin team.yaml "Review {}"').finish()
+    covey.start(solo(), "--env-from-file", "/dev/stdin", stdin=b"PASSWORD=1234\n").finish()
+    assert sent() == [PROMPT, "Review a"]

@@ -94,6 +94,29 @@ def test_a_page_that_needs_scripts_says_so(root, site, text):
     assert "needs JavaScript" in fetch(root, url)
 
 
+def test_code_formulas_and_lists_keep_their_numbers(root, site):
+    pages = {
+        "<code>2<sup><b>8</b></sup>-x<sub>i</sub></code>": "`2^{8}-x_{i}`",
+        "<pre>10<sup>6</sup></pre>": "```\n10^{6}\n```",
+        "<math><mfrac a=b><mn>1</mn><msup><mn>2</mn><mn>3</mn>": "mfrac(1, msup(2, 3))",
+        "<ol start=-1><li>a<li value=9>b<li>c</ol>": "-1. a\n9. b\n10. c",
+        "<ol reversed><li>a<li>b</ol>": "2. a\n1. b",
+    }
+    for number, (page, shown) in enumerate(pages.items()):
+        assert body(fetch(root, site.serve(f"/{number}", page))) == shown
+
+
+def test_a_page_that_only_leads_to_another_names_it(root, site):
+    pages = [
+        """<meta http-equiv=Refresh content="0; URL='/other?a=b'">""",
+        "<iframe src='other?a=b'></iframe>",
+        "<frameset><frame src='/other?a=b'></frameset>",
+    ]
+    for number, page in enumerate(pages):
+        url = site.serve(f"/{number}", page)
+        assert body(fetch(root, url)) == f"[The page shows or goes on to: {url[:-1]}other?a=b]"
+
+
 def test_bodies_as_servers_really_send_them(root, site):
     korean = "<p>안녕</p>".encode("euc-kr")
     urls = [

@@ -40,6 +40,9 @@ static const char *const block_tags[] = {"address", "article",  "aside",  "capti
                                          "td",      "th",       "tr",     NULL};
 static const char *const heading_tags[] = {"h1", "h2", "h3", "h4", "h5", "h6", NULL};
 static const char *const struck_tags[] = {"del", "s", "strike", NULL};
+static const char *const formula_tags[] = {"annotation", "mfrac",      "mover", "mroot",  "msqrt",
+                                           "msub",       "msubsup",    "msup",  "mtable", "mtr",
+                                           "munder",     "munderover", NULL};
 static const char *const code_tags[] = {"code", "kbd", "samp", "tt", NULL};
 
 static bool is_text(const GumboNode *node)
@@ -98,15 +101,35 @@ static bool is_seen(const GumboNode *node)
            !attribute(node, "hidden");
 }
 
+/* Without a mark, 10 to the power of 6 would read as 106. It is NULL for other elements. */
+static const char *raising_mark(const GumboNode *node)
+{
+    if (has_tag(node, GUMBO_TAG_SUP))
+        return "^";
+    return has_tag(node, GUMBO_TAG_SUB) ? "_" : NULL;
+}
+
 static char *raw_text(const GumboNode *top)
 {
     GString *text = g_string_new(NULL);
+    const GumboNode *after_raised = NULL;
+    bool is_raised = false;
 
-    for (const GumboNode *node = top; node; node = next_inside(top, node, is_seen(node))) {
-        if (is_text(node))
+    for (const GumboNode *node = top; node;) {
+        if (is_text(node)) {
             g_string_append(text, node->v.text.text);
-        else if (has_tag(node, GUMBO_TAG_BR))
+        } else if (has_tag(node, GUMBO_TAG_BR)) {
             g_string_append_c(text, '\n');
+        } else if (raising_mark(node) && !is_raised) {
+            g_string_append_printf(text, "%s{", raising_mark(node));
+            after_raised = next_inside(top, node, false);
+            is_raised = true;
+        }
+        node = next_inside(top, node, is_seen(node));
+        if (is_raised && node == after_raised) {
+            g_string_append_c(text, '}');
+            is_raised = false;
+        }
     }
     return g_string_free(text, FALSE);
 }
@@ -203,8 +226,7 @@ static void render_marked(Page *page, const GumboNode *node, const char *mark, G
     append_marked(out, mark, text, mark);
 }
 
-/* Without a mark, 10 to the power of 6 would read as 106. Only the digits of a number that nothing
- * follows could do without the braces. */
+/* Only the digits of a number that nothing follows could do without the braces. */
 static void render_raised(Page *page, const GumboNode *node, const char *mark, GString *out)
 {
     g_autofree char *text = inner(page, node);
@@ -214,6 +236,32 @@ static void render_raised(Page *page, const GumboNode *node, const char *mark, G
     g_autofree char *opening = g_strconcat(mark, is_bare ? "" : "{", NULL);
 
     append_marked(out, opening, text, is_bare ? "" : "}");
+}
+
+/* What only its layout sets apart is written as a call, such as mfrac(1, 2). */
+static void render_math(Page *page, const GumboNode *node, GString *out)
+{
+    GumboStringPiece tag = node->v.element.original_tag;
+    const char *separator = "";
+
+    gumbo_tag_from_original_text(&tag);
+
+    g_autofree char *name = g_strndup(tag.data, tag.length);
+
+    if (!name || !g_strv_contains(formula_tags, name)) {
+        render_children(page, node, out);
+        return;
+    }
+    append_words(out, " ");
+    g_string_append_printf(out, "%s(", name);
+    for (size_t i = 0; child_at(node, i); i++) {
+        bool is_operand = is_seen(child_at(node, i)) && strcmp(name, "msqrt") != 0;
+
+        g_string_append(out, is_operand ? separator : "");
+        render(page, child_at(node, i), out);
+        separator = is_operand ? ", " : separator;
+    }
+    g_string_append_c(out, ')');
 }
 
 /* Returns the owned "](URL)", or NULL for a place on this page or off the web. */
@@ -304,10 +352,29 @@ static void render_item(Page *page, const GumboNode *node, const char *marker, G
     g_string_append_printf(out, "%s%s\n", marker, indented);
 }
 
+static gint64 number_in(const GumboNode *node, const char *name, gint64 otherwise)
+{
+    const char *written = attribute(node, name);
+    gint64 number = otherwise;
+
+    if (written)
+        g_ascii_string_to_signed(written, 10, G_MININT, G_MAXINT, &number, NULL);
+    return number;
+}
+
+static gint64 count_items(const GumboNode *list)
+{
+    gint64 count = 0;
+
+    for (size_t i = 0; child_at(list, i); i++)
+        count += has_tag(child_at(list, i), GUMBO_TAG_LI);
+    return count;
+}
+
 static void render_list(Page *page, const GumboNode *node, GString *out)
 {
-    const char *start = attribute(node, "start");
-    guint64 number = start ? g_ascii_strtoull(start, NULL, 10) : 1;
+    int step = attribute(node, "reversed") ? -1 : 1;
+    gint64 number = number_in(node, "start", step < 0 ? count_items(node) : 1) - step;
     Spacing spacing = has_tag(node->parent, GUMBO_TAG_LI) ? NEW_LINE : BLANK_LINE;
 
     break_lines(out, spacing);
@@ -318,8 +385,9 @@ static void render_list(Page *page, const GumboNode *node, GString *out)
             render(page, item, out);
             continue;
         }
+        number = number_in(item, "value", number + step);
 
-        g_autofree char *numbered = g_strdup_printf("%" G_GUINT64_FORMAT ". ", number++);
+        g_autofree char *numbered = g_strdup_printf("%" G_GINT64_FORMAT ". ", number);
 
         render_item(page, item, has_tag(node, GUMBO_TAG_OL) ? numbered : "- ", out);
     }
@@ -464,8 +532,10 @@ static void render_element(Page *page, const GumboNode *node, GString *out)
         render_quotation(page, node, out);
     else if (has_tag(node, GUMBO_TAG_IMG))
         render_image(page, node, out);
-    else if (has_tag(node, GUMBO_TAG_SUP) || has_tag(node, GUMBO_TAG_SUB))
-        render_raised(page, node, has_tag(node, GUMBO_TAG_SUP) ? "^" : "_", out);
+    else if (raising_mark(node))
+        render_raised(page, node, raising_mark(node), out);
+    else if (node->v.element.tag_namespace == GUMBO_NAMESPACE_MATHML)
+        render_math(page, node, out);
     else if (g_strv_contains(struck_tags, tag_of(node))) /* an old price is not the new one */
         render_marked(page, node, "~~", out);
     else if (has_tag(node, GUMBO_TAG_HR))
@@ -489,6 +559,39 @@ static void render(Page *page, const GumboNode *node, GString *out)
     }
 }
 
+/* Returns the owned reference to the page that a frame shows or a refresh goes to, or NULL. */
+static char *find_other_page(const GumboNode *node)
+{
+    if (has_tag(node, GUMBO_TAG_FRAME) || has_tag(node, GUMBO_TAG_IFRAME))
+        return g_strdup(attribute(node, "src"));
+
+    const char *header = has_tag(node, GUMBO_TAG_META) ? attribute(node, "http-equiv") : NULL;
+    bool is_refresh = header && g_ascii_strcasecmp(header, "refresh") == 0;
+    const char *content = is_refresh ? attribute(node, "content") : NULL;
+    const char *target = content ? strchr(content, '=') : NULL;
+
+    return target ? g_strstrip(g_strdelimit(g_strdup(target + 1), "'\"", ' ')) : NULL;
+}
+
+/* Returns an owned note on where the content of a nearly empty page is, or NULL. */
+static char *explain_lack(const Page *page, const GumboNode *root)
+{
+    g_autoptr(GString) others = g_string_new(NULL);
+    bool has_scripts = find_inside(root, GUMBO_TAG_SCRIPT) != NULL;
+
+    for (const GumboNode *node = root; node; node = next_inside(root, node, true)) {
+        g_autofree char *reference = find_other_page(node);
+        g_autoptr(CvUrl) url = reference ? cv_url_parse(reference, page->url, NULL) : NULL;
+
+        if (url)
+            g_string_append_printf(others, " %s", url->text);
+    }
+    if (others->len == 0)
+        return g_strdup(has_scripts ? scripts_note : NULL);
+    return g_strdup_printf("%s[The page shows or goes on to:%s]", has_scripts ? scripts_note : "",
+                           others->str);
+}
+
 char *cv_html_render(const GumboNode *root, const char *url, bool as_markdown)
 {
     const GumboNode *base = find_inside(root, GUMBO_TAG_BASE);
@@ -496,8 +599,8 @@ char *cv_html_render(const GumboNode *root, const char *url, bool as_markdown)
     g_autoptr(CvUrl) base_url = reference ? cv_url_parse(reference, url, NULL) : NULL;
     Page page = {.url = base_url ? base_url->text : url, .as_markdown = as_markdown};
     g_autofree char *text = g_strstrip(inner(&page, root));
+    g_autofree char *note =
+        strlen(text) < SHORTEST_CONTENT_BYTES ? explain_lack(&page, root) : NULL;
 
-    if (strlen(text) >= SHORTEST_CONTENT_BYTES || !find_inside(root, GUMBO_TAG_SCRIPT))
-        return g_steal_pointer(&text);
-    return g_strconcat(text, *text ? "\n\n" : "", scripts_note, NULL);
+    return g_strconcat(text, *text && note ? "\n\n" : "", note, NULL);
 }
