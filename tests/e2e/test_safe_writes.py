@@ -232,3 +232,15 @@ def test_what_a_limit_cut_is_not_written_over_until_it_is_read(covey, file):
     assert "only part" in root.do(write("file", "short"))
     root.do_all([call("read_file", path="file", line=line, limit=100) for line in (1, 101)])
     assert "successfully" in root.do(write("file", "short"))
+
+
+@pytest.mark.parametrize("hidden", [hidden for hidden, _ in HIDDEN.values()], ids=HIDDEN)
+def test_a_masked_line_is_not_copied_to_another_file(root, project, file, hidden):
+    (project / "old").write_bytes(b"host: a\r\nvalue: " + hidden + b"\r\nport: 1")
+    file.write_text("settings:\n")
+    shown = root.call("read_file", path="old").replace("\r\n", "\n  ")
+    for copy in (write("new", shown), edit("settings:\n", f"settings:\n  {shown}")):
+        assert "is copied from a file" in root.do(copy)
+    assert not (project / "new").exists()
+    assert file.read_text() == "settings:\n"
+    assert "successfully" in root.do(write("new", "host: a\nMASK = '[REDACTED]'\n"))

@@ -208,12 +208,11 @@ static bool apply(const CvFileJob *job, GString *content, const json_t *request,
     if (edit.old_text->len == 0)
         return cv_fail(error, "oldText must not be empty");
     if (!locate(&edit, error) || !check_hidden_bytes(&edit, notes, error) ||
-        !check_charset(&edit, error))
+        !check_charset(&edit, error) || !cv_save_check_masks(job, edit.new_text->str, notes, error))
         return false;
     /* A model that spells out CRLF in the old text alone may mean to convert the file. */
     if (strstr(cv_json_get_text(request, "oldText"), "\r\n") && edit.gained_crlf)
         g_string_append(notes, CV_KEPT_CRLF_NOTE);
-    cv_save_note_mask(job, edit.new_text->str, notes);
     g_string_erase(content, (gssize)edit.start, (gssize)(edit.end - edit.start));
     g_string_insert_len(content, (gssize)edit.start, edit.new_text->str,
                         (gssize)edit.new_text->len);

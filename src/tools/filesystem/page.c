@@ -108,6 +108,24 @@ static void append_how_to_go_on(GString *page, CvPageRange range, const char *by
     g_string_append(page, ".]");
 }
 
+static void note_masked_lines(const CvFileJob *job, const CvView *view, size_t start, size_t end)
+{
+    const char *bytes = view->bytes->str;
+
+    for (const CvSpan *span;
+         start < end && (span = cv_spans_overlapping(view->hidden, start, end));) {
+        size_t at = MAX(span->start, start);
+        const char *before = memrchr(bytes + start, '\n', at - start);
+        const char *after = memchr(bytes + at, '\n', end - at);
+        size_t line_end = after ? (size_t)(after - bytes) : end;
+        g_autoptr(GString) line =
+            cv_view_text(view, before ? (size_t)(before + 1 - bytes) : start, line_end);
+
+        cv_version_note_masked_line(job->invocation, line->str);
+        start = line_end + 1;
+    }
+}
+
 static char *make_page(const CvFileJob *job, const char *path, Window *window, CvPageRange range,
                        GError **error)
 {
@@ -128,6 +146,7 @@ static char *make_page(const CvFileJob *job, const char *path, Window *window, C
 
     GString *page = fit(&view, start, &end, range);
 
+    note_masked_lines(job, &view, start, end);
     if (end < wanted)
         append_how_to_go_on(page, range, bytes->str + start, end - start);
     cv_version_note_range(job->invocation, path, window->dropped + start,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file_replace.h"
 #include "tools/filesystem/versions.h"
+#include "tools/filesystem/view.h"
 
 bool cv_save_check_fresh(const CvFileJob *job, GError **error)
 {
@@ -16,15 +17,25 @@ bool cv_save_check_fresh(const CvFileJob *job, GError **error)
                    cv_file_job_name(job, job->path));
 }
 
-void cv_save_note_mask(const CvFileJob *job, const char *text, GString *notes)
+bool cv_save_check_masks(const CvFileJob *job, const char *text, GString *notes, GError **error)
 {
     const char *mask = cv_secrets_mask_in(job->invocation->context->secrets, text);
+    g_auto(GStrv) lines = g_strsplit(mask || strstr(text, CV_BAD_BYTE_MASK) ? text : "", "\n", 0);
 
+    for (char **line = lines; *line; line++) {
+        if (cv_version_is_masked_line(job->invocation, *line))
+            return cv_fail(error,
+                           "Not written: \"%s\" is copied from a file in which its mask stands "
+                           "for text that you cannot see. Copy or move that with a command, or "
+                           "write a placeholder of your own.",
+                           *line);
+    }
     if (mask)
         g_string_append_printf(notes,
                                "\n[%s was saved as that very text. If you copied it from "
                                "elsewhere, the secret that it stood for is not in this file.]",
                                mask);
+    return true;
 }
 
 bool cv_save(CvFileJob *job, const GString *bytes, GError **error)

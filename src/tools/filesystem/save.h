@@ -9,8 +9,9 @@
 /* Fails if the file has changed since the task saw it. */
 bool cv_save_check_fresh(const CvFileJob *job, GError **error);
 
-/* Adds a line to `notes` if `text`, which the model wrote, holds a mask. */
-void cv_save_note_mask(const CvFileJob *job, const char *text, GString *notes);
+/* Fails if `text` copies a line that the task was shown with a mask, since the original may be
+ * deleted next. For any other mask of a secret in it, adds a line to `notes`. */
+bool cv_save_check_masks(const CvFileJob *job, const char *text, GString *notes, GError **error);
 
 /* Saves `bytes`, with any missing directories, and notes the change on the call. */
 bool cv_save(CvFileJob *job, const GString *bytes, GError **error);

@@ -107,6 +107,28 @@ void cv_version_note_range(CvInvocation *invocation, const char *path, size_t st
     note_extent(invocation, path, start <= before ? MAX(before, end) : before);
 }
 
+static char *line_key_of(const char *line)
+{
+    g_autofree char *words = g_strstrip(g_strdup(line));
+    g_autofree char *key = key_of(words);
+
+    return g_strconcat(key, " masked", NULL);
+}
+
+void cv_version_note_masked_line(CvInvocation *invocation, const char *line)
+{
+    g_autofree char *key = line_key_of(line);
+
+    json_object_set_new(invocation->versions, key, json_true());
+}
+
+bool cv_version_is_masked_line(const CvInvocation *invocation, const char *line)
+{
+    g_autofree char *key = line_key_of(line);
+
+    return json_object_get(invocation->known_versions, key) != NULL;
+}
+
 void cv_version_note_withheld(CvInvocation *invocation)
 {
     g_autoptr(json_t) noted = json_copy(invocation->versions);

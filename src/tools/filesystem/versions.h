@@ -16,6 +16,13 @@ void cv_version_note_file(CvInvocation *invocation, const char *path);
  * the rest. It follows cv_version_note_file. */
 void cv_version_note_range(CvInvocation *invocation, const char *path, size_t start, size_t end);
 
+/* Notes that the call shows `line` with a mask for a part of it. It follows cv_version_note_file.
+ */
+void cv_version_note_masked_line(CvInvocation *invocation, const char *line);
+
+/* Whether the task has been shown such a line, with any indentation. */
+bool cv_version_is_masked_line(const CvInvocation *invocation, const char *line);
+
 /* Takes back the ranges that the call has noted, as its result did not reach the model whole. It
  * does not block. */
 void cv_version_note_withheld(CvInvocation *invocation);

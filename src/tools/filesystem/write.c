@@ -107,8 +107,9 @@ static bool write_file(CvFileJob *job, GError **error)
 
     if (exists && !S_ISREG(old.st_mode))
         return cv_fail(error, "cannot write %s: it is not a regular file", name);
-    cv_save_note_mask(job, content->str, notes);
-    if ((exists && !fit_to_old_file(job, content, notes, error)) || !cv_save(job, content, error))
+    if ((exists && !fit_to_old_file(job, content, notes, error)) ||
+        !cv_save_check_masks(job, cv_json_get_text(job->arguments, "content"), notes, error) ||
+        !cv_save(job, content, error))
         return false;
     cv_version_note_content(job->invocation, job->path, content, CV_ALL_BYTES);
     g_string_append_printf(job->output, "File written successfully: %s (%zu bytes)%s", name,
