@@ -293,6 +293,7 @@ void cv_hook_files_free(CvHookFiles *hooks)
 {
     g_free(hooks->folder);
     g_free(hooks->before);
-    g_clear_pointer(&hooks->merged, g_hash_table_unref);
+    if (hooks->merged)
+        g_hash_table_unref(hooks->merged);
     g_free(hooks);
 }

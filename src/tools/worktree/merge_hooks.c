@@ -64,9 +64,10 @@ static void link_git_files(CvGit *git, const char *user_top, const char *top,
 
 /* It is a linked worktree that the repository has no record of, so a crash leaves nothing there.
  * That also lets it be on the user's branch, whose name a hook may ask for. */
-static void make_checkout(CvGit *git, const char *user_top, const char *top, const char *git_folder,
-                          const char *candidate)
+static void make_checkout(CvGit *git, const char *user_top, const Trial *trial,
+                          const char *git_folder, const char *candidate)
 {
+    const char *top = trial->top;
     g_autofree char *common = cv_git_common_folder(user_top);
     g_autofree char *settings = g_build_filename(git_folder, "config.worktree", NULL);
     g_autofree char *head = cv_git_ask(git, user_top, CV_WORDS("symbolic-ref", "--quiet", "HEAD"));
@@ -263,14 +264,14 @@ char *cv_merge_run_hooks(CvGit *git, const CvHookFiles *hooks, const char *top,
                          const char *candidate, const char *scratch)
 {
     g_autofree char *name = g_path_get_basename(top);
-    g_autofree char *trial_top = g_build_filename(scratch, name, NULL);
-    g_autofree char *git_folder = g_build_filename(trial_top, ".git", NULL);
+    g_autofree char *checkout = g_build_filename(scratch, name, NULL);
+    g_autofree char *git_folder = g_build_filename(checkout, ".git", NULL);
     g_autoptr(GHashTable) lent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Trial trial = {.top = trial_top, .lent = lent};
+    Trial trial = {.top = checkout, .lent = lent};
     CvGit tidying = {0};
 
     cv_git_erase(git, scratch);
-    make_checkout(git, top, trial_top, git_folder, candidate);
+    make_checkout(git, top, &trial, git_folder, candidate);
     install_hooks(git, hooks, &trial, candidate);
     link_dependencies(git, top, &trial);
 
