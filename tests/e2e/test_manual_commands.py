@@ -277,8 +277,8 @@ def test_a_worktree_is_prepared_and_its_work_can_be_dropped(covey, bash, checkou
 
     run = covey.start(manual.example("docs/worktrees.md", "yaml", "worktree_create:"))
     coder = spawn_apart(run, run.root, "edit", agent="coder")
-    assert "MODE=test" in coder.call("read_file", path=".env")
     coder.do(write("new.txt"))
+    assert "MODE=test" in (coder.place / ".env").read_text()
     run.root.collect(coder, "Edited.")
     run.conclude()
 
