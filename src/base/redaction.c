@@ -35,7 +35,7 @@ static const char pattern[] =
 
 static GRegex *compiled(void)
 {
-    static GRegex *regex;
+    static void *regex;
 
     if (g_once_init_enter(&regex))
         g_once_init_leave(&regex, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
