@@ -158,7 +158,8 @@ static void test_each_api_gets_an_image_in_its_own_form(void)
         "{'type':'image_url','image_url':{'url':'data:image/png;base64,AAAA'}}]}");
     assert_image_is_sent_as("openai/gpt-5", "image/png",
                             "'output':[{'type':'input_text','text':'Here.'},"
-                            "{'type':'input_image','image_url':'data:image/png;base64,AAAA'}]");
+                            "{'type':'input_image','image_url':'data:image/png;base64,AAAA',"
+                            "'detail':'auto'}]");
     assert_image_is_sent_as("anthropic/claude-haiku-4-5", "image/png",
                             "'content':[{'type':'text','text':'Here.'},{'type':'image','source':"
                             "{'type':'base64','media_type':'image/png','data':'AAAA'}}]");

@@ -70,7 +70,8 @@ static void add_message(const Encoder *encoder, const char *role, json_t *conten
 
 static json_t *encode_image(const CvImage *image)
 {
-    return json_pack("{ss so}", "type", "input_image", "image_url", cv_history_image_url(image));
+    return json_pack("{ss so ss}", "type", "input_image", "image_url", cv_history_image_url(image),
+                     "detail", "auto");
 }
 
 static json_t *encode_content(const CvRequestSettings *settings, const CvMessage *message)
