@@ -115,12 +115,15 @@ static void test_the_agents_model_stands_in_for_a_failed_compaction_model(void)
     g_assert_false(cv_lineup_retry(world.lineup, &attempt, &failure, &delay_ms, NULL));
 }
 
+/* The header of a PNG image of one pixel. */
+#define PIXEL "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptV"
+
 static GPtrArray *history_with_image(const char *media_type)
 {
     GPtrArray *history = cv_history_new();
     CvMessage *reply = cv_message_new(CV_ROLE_ASSISTANT, g_strdup(""));
     CvMessage *result = cv_message_new(CV_ROLE_TOOL, g_strdup("Here."));
-    CvImage image = {g_strdup(media_type), g_strdup("AAAA")};
+    CvImage image = {g_strdup(media_type), g_strdup(PIXEL)};
 
     reply->call_count = 1;
     reply->calls = g_new(CvToolCall, 1);
@@ -155,19 +158,19 @@ static void test_each_api_gets_an_image_in_its_own_form(void)
         "openai/gpt-4o", "image/png",
         "'tool_call_id':'c'},{'role':'user','content':[{'type':'text','text':'These images are "
         "part of the tool results above.'},"
-        "{'type':'image_url','image_url':{'url':'data:image/png;base64,AAAA'}}]}");
+        "{'type':'image_url','image_url':{'url':'data:image/png;base64," PIXEL "'}}]}");
     assert_image_is_sent_as("openai/gpt-5", "image/png",
                             "'output':[{'type':'input_text','text':'Here.'},"
-                            "{'type':'input_image','image_url':'data:image/png;base64,AAAA',"
+                            "{'type':'input_image','image_url':'data:image/png;base64," PIXEL "',"
                             "'detail':'auto'}]");
     assert_image_is_sent_as("anthropic/claude-haiku-4-5", "image/png",
                             "'content':[{'type':'text','text':'Here.'},{'type':'image','source':"
-                            "{'type':'base64','media_type':'image/png','data':'AAAA'}}]");
+                            "{'type':'base64','media_type':'image/png','data':'" PIXEL "'}}]");
     assert_image_is_sent_as("google/gemini-3.5-flash", "image/png",
                             "'response':{'output':'Here.'},"
-                            "'parts':[{'inlineData':{'mimeType':'image/png','data':'AAAA'}}]");
+                            "'parts':[{'inlineData':{'mimeType':'image/png','data':'" PIXEL "'}}]");
     assert_image_is_sent_as("google/gemini-2.5-flash", "image/png",
-                            "above.'},{'inlineData':{'mimeType':'image/png','data':'AAAA'}}]");
+                            "above.'},{'inlineData':{'mimeType':'image/png','data':'" PIXEL "'}}]");
 }
 
 static void test_an_image_that_would_be_refused_becomes_a_note(void)

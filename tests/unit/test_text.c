@@ -121,7 +121,7 @@ static void test_clip_keeps_both_ends(void)
     cv_clip_append(clip, "abc한", 6);
     for (int i = 0; i < 100; i++)
         cv_clip_append(clip, "0123456789", 10);
-    assert_text(cv_clip_text(clip), "abc\n[... 998 of 1006 bytes left out ...]\n6789");
+    assert_text(cv_clip_text(clip), "abc\n[... 999 of 1006 bytes left out ...]\n6789");
 }
 
 static void test_resolving_follows_links_before_dots(void)
