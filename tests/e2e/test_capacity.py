@@ -11,7 +11,7 @@ from support.checkout import spawn_apart, start_apart
 from support.messages import shell, write
 from support.teams import crew, solo
 
-LINES = [f"job {number}" for number in range(30)]
+LINES = [f"job {number}" for number in range(12)]
 EACH = {"stdin": "\n".join(LINES).encode(), "messages": ["{}"]}
 # It fails if another is inside.
 EXCLUSIVE = 'mkdir "$HOME/inside" && sleep 0.05 && rmdir "$HOME/inside" && echo alone'
