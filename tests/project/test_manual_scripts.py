@@ -114,6 +114,7 @@ def test_each_benchmark_starts_and_knows_its_flags(shell):
 
     others = [
         manual.command("docs/performance.md", "scripts/bench cases"),
+        manual.command("docs/performance.md", "scripts/bench worktrees"),
         manual.command("docs/performance.md", "scripts/bench long-session"),
         manual.command("docs/performance.md", "scripts/bench harnesses"),
         manual.command("docs/performance.md", "scripts/bench remote"),
