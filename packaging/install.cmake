@@ -16,5 +16,5 @@ install(FILES packaging/covey.bash
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME covey)
 install(FILES packaging/_covey DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
 install(FILES packaging/covey.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
