@@ -7,6 +7,7 @@
 #include "runtime/compaction_plan.h"
 #include "runtime/task_hooks.h"
 #include "runtime/task_progress.h"
+#include "runtime/written_call.h"
 
 enum {
     MAX_BYTES_PER_TOKEN = 4,
@@ -46,6 +47,7 @@ typedef struct {
     CvHookOutcome hooks;
     CvOp *call;
     int tries;
+    int cut_summaries;    /* each halves the length that is asked for */
     size_t request_bytes; /* of the text to summarise; halved each time that it does not fit */
     char *summary;
     GError *error;
@@ -99,7 +101,7 @@ static CvDraft make_draft(void *user)
     size_t words = MIN(summary_limit(compaction) / SUMMARY_BYTES_PER_WORD, MAX_SUMMARY_WORDS);
     CvDraft draft = {.history = cv_history_new()};
 
-    g_string_printf(system, instruction, words);
+    g_string_printf(system, instruction, words >> compaction->cut_summaries);
     cv_text_append_paragraph(system, hooks->context ? hooks->context->str : NULL);
     g_ptr_array_add(
         draft.history,
@@ -112,15 +114,19 @@ static CvDraft make_draft(void *user)
     return draft;
 }
 
+/* The history is about to be dropped, so anything but a whole summary is asked for again. */
 static void on_reply(const CvReply *reply, const CvModel *model, void *user)
 {
     Compaction *compaction = user;
+    const char *text = cv_think_tags_skip_unopened(reply->text->str);
 
-    if (reply->stop == CV_STOP_REJECTED || cv_text_is_blank(reply->text->str))
-        g_set_error(&compaction->error, CV_ERROR, CV_ERROR_MODEL, "%s gave no summary",
-                    model->label);
-    else
-        compaction->summary = cv_clip_string(reply->text->str, summary_limit(compaction));
+    compaction->cut_summaries += reply->stop == CV_STOP_LENGTH;
+    if (reply->stop == CV_STOP_END && reply->calls->len == 0 && !cv_text_is_blank(text) &&
+        !cv_is_written_call(text, NULL))
+        compaction->summary = cv_clip_string(text, summary_limit(compaction));
+    else if (reply->stop == CV_STOP_REJECTED || compaction->tries >= MAX_SUMMARY_TRIES)
+        g_set_error(&compaction->error, CV_ERROR, CV_ERROR_MODEL, "%s gave no summary%s",
+                    model->label, reply->stop == CV_STOP_LENGTH ? " that fits max_tokens" : "");
 }
 
 static void on_call_done(const GError *error, void *user)
@@ -130,7 +136,8 @@ static void on_call_done(const GError *error, void *user)
                        compaction->tries < MAX_SUMMARY_TRIES;
 
     compaction->call = NULL;
-    compaction->request_bytes /= 2;
+    if (tries_again)
+        compaction->request_bytes /= 2;
     if (error && !tries_again && !compaction->error)
         compaction->error = g_error_copy(error);
     cv_soon_schedule(&compaction->step);

@@ -104,6 +104,36 @@ def test_a_failed_summary_at_the_threshold_loses_nothing(covey, project):
     run.conclude()
 
 
+def test_only_a_whole_summary_replaces_the_history(covey, project):
+    run = covey.start(solo("shell"), "--yolo")
+    fill(project, run.root, 6)
+    run.root.exchange.refuse(400, OVERFLOW, "invalid_request_error")
+    summariser = run.actor(SUMMARY_REQUEST)
+    first = summariser.request
+    summariser.say("The agent was asked to", ending="cap")
+    words = [int(each.system.split()[-2]) for each in (first, summariser.request)]
+    assert words[1] == words[0] // 2
+    summariser.say('<tool_call>{"name": "shell", "arguments": {}}</tool_call>')
+    summariser.exchange.reply("Let me look first.", call("shell", cmd="ls"))
+    assert summariser.request.texts("user") == first.texts("user")
+    summariser.say("Let me count.</think>Six files so far.")
+
+    sent = json.dumps(run.root.request.body)
+    assert "Six files so far." in sent
+    assert "Let me" not in sent
+
+
+def test_a_summary_that_is_always_cut_loses_nothing(covey, project):
+    run = covey.start(small(solo("shell", compaction_threshold=0.5)), "--yolo")
+    fill(project, run.root, 5)
+    run.root.exchange.usage = Usage(fresh_input=WINDOW * 6 // 10)
+    run.root.send(call("shell", cmd="true"))
+    for _ in range(4):
+        run.actor(SUMMARY_REQUEST).say("The agent was", ending="cap")
+    assert len(run.root.request.results) == 6
+    assert "no summary that fits max_tokens" in run.event("warning")["message"]
+
+
 def test_stop_ends_a_compaction(covey, project):
     run = covey.start(crew("shell"), "--yolo")
     worker = run.root.spawn("worker", "Work")
