@@ -7,14 +7,18 @@
 static const struct {
     const char *opening;
     const char *closing;
+    bool may_be_unopened; /* the chat template may write the opening tag */
 } pairs[] = {
-    {"<think>", "</think>"},
-    {"<thinking>", "</thinking>"},
-    {"<thought>", "</thought>"},
-    {"[THINK]", "[/THINK]"},
-    {"<seed:think>", "</seed:think>"},
-    {"<|channel>thought", "<channel|>"},
-    {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>"},
+    {"<think>", "</think>", true},
+    {"<seed:think>", "</seed:think>", true},
+    {"<mm:think>", "</mm:think>", true},
+    {"◁think▷", "◁/think▷", true},
+    {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>", true},
+    {"<thinking>", "</thinking>", false},
+    {"<thought>", "</thought>", false},
+    {"<reasoning>", "</reasoning>", false},
+    {"[THINK]", "[/THINK]", false},
+    {"<|channel>thought", "<channel|>", false},
 };
 
 enum {
@@ -122,12 +126,16 @@ static bool is_mention(const char *text, const char *tag, const char *after)
 
 const char *cv_think_tags_skip_unopened(const char *text)
 {
-    const char *tag = strstr(text, pairs[0].closing);
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        const char *tag = pairs[i].may_be_unopened ? strstr(text, pairs[i].closing) : NULL;
 
-    if (!tag || g_strstr_len(text, tag - text, pairs[0].opening))
-        return text;
+        if (!tag || g_strstr_len(text, tag - text, pairs[i].opening))
+            continue;
 
-    const char *after = tag + strlen(pairs[0].closing);
+        const char *after = tag + strlen(pairs[i].closing);
 
-    return is_mention(text, tag, after) ? text : after + strspn(after, SPACE);
+        if (!is_mention(text, tag, after))
+            return after + strspn(after, SPACE);
+    }
+    return text;
 }

@@ -62,9 +62,13 @@ static Review review_json(const CvAgentConfig *agent, const char *text)
                     .problem = g_strconcat("does not fit the schema: ", error->message, NULL)};
 }
 
-/* A reply may hold nothing but spaces from outside ASCII, some of them with no width. */
-static bool is_invisible(const char *text)
+/* A reply may hold nothing but spaces from outside ASCII, some of them with no width, or a
+ * token of the chat template that should have ended it. */
+static bool is_blank(const char *text)
 {
+    if (g_regex_match_simple("^\\s*+((<\\|\\w+\\|>|</s>|<end_of_turn>)\\s*+){1,9}$", text,
+                             G_REGEX_RAW, 0))
+        return true;
     for (; *text; text = g_utf8_next_char(text)) {
         if (g_unichar_isgraph(g_utf8_get_char(text)))
             return false;
@@ -76,7 +80,7 @@ static Review review_text(const CvTask *task, const char *text)
 {
     const CvAgent *agent = task->agent;
 
-    if (is_invisible(text))
+    if (is_blank(text))
         return (Review){FAULT_BLANK, .problem = g_strdup("is blank, or only reasoning")};
 
     Review review =

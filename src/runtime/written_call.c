@@ -7,31 +7,27 @@
 #define FENCE "```"
 #define SPACE " \t\r\n"
 
-/* What opens a call in the chat templates of the common model families. */
-static const char *const markers[] = {
-    "<tool_call>",           /* Hermes, Qwen, GLM */
-    "<tool_calls>",          /* Hunyuan, Jamba */
-    "<function=",            /* Qwen3-Coder, Llama 3.1 */
-    "<|python_tag|>",        /* Llama 3 */
-    "[TOOL_CALLS]",          /* Mistral */
-    "<function_calls>",      /* Claude, OLMo */
-    "<function_call>",       /* Granite */
-    "<invoke name=",         /* Claude, MiniMax */
-    "<tool_use>",            /* prompts in the style of Claude */
-    "<minimax:tool_call>",   /* MiniMax */
-    "<seed:tool_call>",      /* Seed */
-    "<|tool_call|>",         /* Granite, Phi */
-    "<|tool_call>",          /* Gemma 4 */
-    "<start_function_call>", /* FunctionGemma */
-    "<|tool_call_start|>",   /* LFM */
-    "<|tool_call_begin|>",   /* Kimi */
-    "<TOOLCALL>",            /* Nemotron */
-    "<|START_ACTION|>",      /* Command R */
-    "<｜tool▁call▁begin｜>", /* DeepSeek V3 */
-    "<｜DSML｜invoke name=", /* DeepSeek V3.2 */
-    "to=functions.",         /* gpt-oss */
-    "[TOOL_REQUEST]",        /* LM Studio's own prompt */
+enum {
+    MAX_MARKER_BYTES = 96
 };
+
+/* Each model family puts its own prefix and bars around the same few words, and at times garbles
+ * them, as in <minimax:tool_call>, <|tool_call_begin|> and <｜｜DSML｜｜invoke name=. */
+#define TAG_START "<[^\\s<>/]{0,32}?"
+#define JOINT "(_|▁)"
+
+static const char marker_pattern[] =
+    TAG_START "((tool|function)" JOINT "(calls?|use)|TOOLCALL|python_tag|START_ACTION)"
+              "(" JOINT "(section|begin|start))*(\\||｜)*>"
+              "|" TAG_START "(invoke|function|tool|tool_call|tool_use) name="
+              "|<function[=>]"
+              "|\\[TOOL_(CALLS?|REQUEST)\\]" /* Mistral, and LM Studio's own prompt */
+              "|to=functions\\."             /* gpt-oss */
+              "|functools(?=\\[)";           /* Phi */
+
+/* The start of a call in JSON, for one that does not parse. Its group is the tool's name. */
+static const char json_opening_pattern[] =
+    "^\\[?\\s*\\{\\s*[\"']name[\"']:\\s*[\"']([\\w-]+)[\"'],\\s*[\"'](?:arguments|parameters)[\"']";
 
 static const char *skip_space(const char *text)
 {
@@ -55,13 +51,21 @@ static bool begins_like_call(const char *body)
            g_str_has_prefix(rest, "code");
 }
 
-static bool has_marker_at(const char *place)
+static bool has_marker_at(const char *place, bool is_line_start)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++) {
-        if (*place == markers[i][0] && strncmp(place, markers[i], strlen(markers[i])) == 0)
-            return begins_like_call(place + strlen(markers[i]));
-    }
-    return false;
+    static GRegex *marker;
+    g_autoptr(GMatchInfo) match = NULL;
+    int length = 0;
+
+    if (!is_among(*place, "<[") && strncmp(place, "to=", 3) != 0 && strncmp(place, "func", 4) != 0)
+        return false;
+    if (!marker)
+        marker = g_regex_new(marker_pattern, G_REGEX_RAW | G_REGEX_ANCHORED, 0, NULL);
+    if (!g_regex_match_full(marker, place, (gssize)strnlen(place, MAX_MARKER_BYTES), 0, 0, &match,
+                            NULL))
+        return false;
+    g_match_info_fetch_pos(match, 0, NULL, &length);
+    return place[length] ? begins_like_call(place + length) : is_line_start;
 }
 
 /* A marker in code is a quotation. So is one in mid-line, unless markup ends the reply. */
@@ -75,7 +79,8 @@ static bool has_marked_call(const char *text)
     for (const char *at = text; *at; at++) {
         if (is_line_start && strncmp(at, FENCE, strlen(FENCE)) == 0)
             is_in_fence = !is_in_fence;
-        if (!is_in_fence && !is_in_span && (is_line_start || ends_in_markup) && has_marker_at(at))
+        if (!is_in_fence && !is_in_span && (is_line_start || ends_in_markup) &&
+            has_marker_at(at, is_line_start))
             return true;
         is_in_span = *at != '\n' && is_in_span != (*at == '`');
         is_line_start = *at == '\n' || (is_line_start && is_among(*at, SPACE));
@@ -114,14 +119,15 @@ static bool is_tool_name(const char *name, size_t length, const CvToolbox *toolb
 {
     g_autofree char *copy = g_strndup(name, length);
 
-    return toolbox && cv_toolbox_find(toolbox, copy);
+    return cv_toolbox_find(toolbox, copy) != NULL;
 }
 
 /* Such as `shell(cmd="ls")`, `shell {"cmd": "ls"}` or `<shell>ls</shell>`. */
 static bool is_named_call(const char *text, const CvToolbox *toolbox)
 {
-    static const char *const lead_ins[] = {"[",          "<",       "print(", "default_api.",
-                                           "functions.", "Action: "};
+    static const char *const lead_ins[] = {
+        "[",          "<",        "print(",         "default_api.",
+        "functions.", "Action: ", "Calling tool: ", "Tool call: "};
     const char *name = text;
 
     for (size_t i = 0; i < G_N_ELEMENTS(lead_ins); i++)
@@ -138,13 +144,24 @@ static bool is_named_call(const char *text, const CvToolbox *toolbox)
            is_among(text[strlen(text) - 1], ">}])");
 }
 
+/* A model may leave out a bracket, or go on to a closing tag or a result that it made up. A fence
+ * after the call shows that it is a quotation. */
+static bool opens_json_call(const char *text, const CvToolbox *toolbox)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(json_opening_pattern, text, G_REGEX_RAW, 0);
+
+    return parts[0] && parts[1] && cv_toolbox_find(toolbox, parts[1]) && !strstr(text, "\n" FENCE);
+}
+
 /* Whether `text`, which has no space around it, is a call with no marker and nothing else. */
 static bool is_bare_call(const char *text, const CvToolbox *toolbox)
 {
     g_autoptr(json_t) value =
         is_among(*text, "{[") ? cv_json_parse(text, strlen(text), NULL) : NULL;
 
-    return value ? is_json_call(value, toolbox) : is_named_call(text, toolbox);
+    if (value)
+        return is_json_call(value, toolbox);
+    return toolbox && (is_named_call(text, toolbox) || opens_json_call(text, toolbox));
 }
 
 /* Returns the owned content of the fenced block that ends `text`, or NULL. Sets where it opens. */

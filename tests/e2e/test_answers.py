@@ -48,6 +48,20 @@ WRITTEN_CALLS = [
     'shell {"cmd": "ls"}',
     "<shell>\n<cmd>ls</cmd>\n</shell>",
     "Thought: I need the files.\nAction: shell\nAction Input: ls",
+    '<\uff5c\uff5cDSML\uff5c\uff5ctool_calls> <\uff5c\uff5cDSML\uff5c\uff5cinvoke name="shell">',
+    '< calls>\n<|DSML|invoke name="shell">\n</|DSML|invoke>',
+    '<function>\n<name>shell</name>\n<parameter name="cmd">ls</parameter>',
+    '<function name="shell"><param name="cmd">ls</param></function>',
+    f"<longcat_tool_call>{JSON_CALL}</longcat_tool_call>",
+    f"functools[{JSON_CALL}]",
+    "Let me look.\n<tool_call>",
+    f"{JSON_CALL}\n</tool_call>",
+    f"{JSON_CALL}<|eom_id|>",
+    f"{JSON_CALL}\nThe folder holds two files.",
+    f"Looking.\n{JSON_CALL[:-1]}",
+    f"```json\n{JSON_CALL[:-1]}\n```",
+    JSON_CALL.replace('"', "'"),
+    '[Calling tool: shell({"cmd": "ls"})]',
 ]
 
 PLAIN_ANSWERS = [
@@ -63,6 +77,11 @@ PLAIN_ANSWERS = [
     "shell (the toolset) is enough",
     "```sh\nls\n```",
     "<b>Done</b>",
+    "The tag is <tool_call>",
+    "[tool calls](tools.md)",
+    "<tool_use_error>Error: no such file</tool_use_error>",
+    "It ends with <|im_end|>",
+    "<thought id=1>One</thought> and more",
     "<thin",
     "Wrap it in <think> and </think> tags.",
     "The template strips `</think>`",
@@ -81,6 +100,11 @@ REASONED_ANSWERS = [
     "[THINK]Six sevens.[/THINK]42",
     "Six sevens.\n</think>\n\n42",
     "Six sevens.</think>42",
+    "<reasoning>Six sevens.</reasoning>42",
+    "<mm:think>Six sevens.</mm:think>42",
+    "Six sevens.</mm:think>42",
+    "◁think▷Six sevens.◁/think▷42",
+    "<|channel|>final<|message|>42",
     f"<think>I could use {QWEN_CALL}</think>42",
 ]
 
@@ -144,7 +168,7 @@ def test_reasoning_in_tags_streams_as_reasoning(covey):
 
 
 @pytest.mark.parametrize(
-    "reply", ["", " \n", "\u200b\xa0", "<think>Hm.</think>", "<think>Hm", QWEN_CALL]
+    "reply", ["", " \n", "\u200b\xa0", "<think>Hm.</think>", "<think>Hm", "<|im_end|>", QWEN_CALL]
 )
 def test_a_reminder_can_bring_the_answer(covey, reply):
     run = covey.start(solo("shell"), "--last")
