@@ -55,7 +55,8 @@ static const Row known[] = {
 static const Row shown[] = {
     {"use .max_completion_tokens. instead", CV_QUIRK_MAX_COMPLETION_TOKENS},
     {"\\bmax_(new_|completion_|output_)?tokens\\b"
-     "|tokens per minute.*Requested|\\d in the (completion|output)",
+     "|tokens per minute.*Requested|\\d in the (completion|output)"
+     "|requested \\d+ output tokens", /* vllm-project/vllm#42474 */
      CV_QUIRK_SMALLER_OUTPUT_CAP},
     {"response_format|json_schema|json mode|output_config\\.format|output[ _]format|text\\.format"
      "|response_?(json_?)?schema|response mime type|compiled grammar|schema is too complex",

@@ -8,6 +8,7 @@
 #include "model/advice.h"
 #include "model/debug_log.h"
 #include "model/decoder.h"
+#include "model/ending.h"
 #include "model/scripted_request.h"
 #include "model/survey.h"
 
@@ -261,6 +262,8 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     cv_reply_flush(&request->reply);
     tag_state(request);
     warn_if_prompt_was_cut(request);
+    if (request->has_tools)
+        cv_ending_check_calls(&request->reply);
     check_for_unreported_cut(request);
     check_for_full_window(request);
     failure->is_unbilled |= status >= 300 && failure->cause != CV_CAUSE_BAD_REPLY;

@@ -131,6 +131,8 @@ def test_the_cap_leaves_room_in_the_window_for_the_prompt(start):
         (422, "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193."),
         (400, "This model's maximum context length is 8192 tokens. However, you requested 32200 "
          "tokens (200 in the messages, 32000 in the completion)."),
+        (400, "This model's maximum context length is 8192 tokens. However, you requested 32000 "
+         "output tokens and your prompt contains at least 200 input tokens."),
     ],
 )  # fmt: skip
 def test_a_cap_of_coveys_own_is_halved_until_it_is_accepted(start, status, message):

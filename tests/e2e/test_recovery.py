@@ -101,12 +101,61 @@ def test_a_reply_that_anthropic_cuts_at_the_window_is_followed_by_a_compaction(c
     assert_compacts_and_goes_on(run)
 
 
-def test_a_reply_that_mistral_cuts_at_the_window_is_followed_by_a_compaction(covey):
+def stop_chat(exchange, text, *reasons):
+    exchange.stream.text(text)
+    for reason in reasons:
+        exchange.send_chunk(f"data: {json.dumps({'choices': [{'finish_reason': reason}]})}\n\n")
+    exchange.end_body()
+
+
+@pytest.mark.parametrize("reason", ["model_length", "model_context_window_exceeded"])
+def test_a_reply_that_a_chat_server_cuts_at_the_window_is_followed_by_a_compaction(covey, reason):
     run = start_with_history(covey)
-    run.root.exchange.stream.text("Half of")
-    run.root.exchange.send_chunk('data: {"choices": [{"finish_reason": "model_length"}]}\n\n')
-    run.root.exchange.end_body()
+    stop_chat(run.root.exchange, "Half of", reason)
     assert_compacts_and_goes_on(run)
+
+
+@pytest.mark.parametrize(
+    ("reasons", "error"),
+    [
+        (["max_tokens"], "cut off"),
+        (["MAX_TOKENS"], "cut off"),
+        (["length", "stop"], "cut off"),
+        (["sensitive"], "withheld"),
+        (["content_filter: RECITATION"], "withheld"),
+        (["refusal"], "withheld"),
+    ],
+)
+def test_half_a_reply_is_no_answer_in_any_providers_word(covey, reasons, error):
+    run = covey.start(solo())
+    stop_chat(run.root.exchange, "Half of", *reasons)
+    assert error in run.finish(1).event("error")["error"]
+
+
+@pytest.mark.parametrize(
+    "reason", ["network_error", "function_call_filter: MALFORMED_FUNCTION_CALL", "tool_calls"]
+)
+def test_a_reply_that_broke_off_or_lost_its_call_is_asked_for_again(covey, reason):
+    run = covey.start(solo("think"), "--last")
+    stop_chat(run.root.exchange, "Let me look first.", reason)
+    assert run.root.request.texts("assistant") == []
+    assert run.conclude("42").stdout == '"42"\n'
+
+
+@ANTHROPIC
+def test_a_reply_of_claude_that_lost_its_call_is_asked_for_again(covey):
+    run = covey.start(solo("think"))
+    run.root.exchange.stream.text("Let me look first.")
+    stop_anthropic(run.root.exchange, "tool_use")
+    assert "none arrived" in run.root.request.messages[-1].text
+    run.conclude()
+
+
+@pytest.mark.parametrize(("text", "reason"), [("Done.", "eos_token"), ('{"a": 1}', "tool_calls")])
+def test_a_whole_answer_may_have_an_odd_ending(covey, text, reason):
+    run = covey.start(solo("think"))
+    stop_chat(run.root.exchange, text, reason)
+    assert run.finish().streamed_text() == text
 
 
 def test_a_reply_whose_count_fills_the_window_is_followed_by_a_compaction(covey):

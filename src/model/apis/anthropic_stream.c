@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/apis/readers.h"
+#include "model/ending.h"
 
 typedef struct {
     json_t *opening;     /* as content_block_start gave it */
@@ -152,39 +153,12 @@ static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
     cv_anthropic_read_usage(usage, &stream->fresh_input_tokens, &reply->usage);
 }
 
-static CvStop stop_of(const char *reason)
-{
-    if (strcmp(reason, "max_tokens") == 0)
-        return CV_STOP_LENGTH;
-    if (strcmp(reason, "refusal") == 0)
-        return CV_STOP_REJECTED;
-    return CV_STOP_END;
-}
-
-/* Nothing of a reply with one of these endings is used, but another try may do better. */
-static void fail_if_recoverable(const char *reason, CvFailure *failure)
-{
-    if (failure->kind != CV_FAILURE_NONE)
-        return;
-    if (strcmp(reason, "model_context_window_exceeded") == 0) {
-        cv_failure_set(failure, CV_FAILURE_OVERFLOW,
-                       "the reply was cut off at the end of the context window");
-    } else if (strcmp(reason, "schema_enforcement_failed") == 0) {
-        cv_failure_set(failure, CV_FAILURE_TRANSIENT, "the reply did not fit its schema (%s)",
-                       reason);
-        failure->cause = CV_CAUSE_BAD_REPLY;
-    }
-}
-
 static void decode_message_delta(Stream *stream, const json_t *event, CvReply *reply)
 {
     const char *reason = cv_json_get_text(json_object_get(event, "delta"), "stop_reason");
 
     decode_usage(stream, json_object_get(event, "usage"), reply);
-    if (!reason || reply->stop != CV_STOP_NONE)
-        return;
-    cv_reply_set_stop(reply, stop_of(reason), reason);
-    fail_if_recoverable(reason, &reply->failure);
+    cv_ending_apply(reply, reason, CV_STOP_END);
 }
 
 static void decode(void *state, const json_t *event, CvReply *reply)

@@ -4,6 +4,7 @@
 #include "model/apis/chat_calls.h"
 #include "model/apis/openai_usage.h"
 #include "model/apis/readers.h"
+#include "model/ending.h"
 
 /* Every pointer but the first stays NULL unless the server sends such state. */
 typedef struct {
@@ -189,17 +190,8 @@ static void decode_usage(const json_t *usage, CvReply *reply)
     cv_openai_read_usage_extras(usage, json_object_get(usage, "completion_tokens_details"), reply);
 }
 
-static CvStop stop_of(const char *reason)
-{
-    if (g_strcmp0(reason, "length") == 0)
-        return CV_STOP_LENGTH;
-    return g_strcmp0(reason, "content_filter") == 0 ? CV_STOP_REJECTED : CV_STOP_END;
-}
-
 static void decode(void *state, const json_t *event, CvReply *reply)
 {
-    static const char *const broken_endings[] = {"abort", "error", "insufficient_system_resource",
-                                                 NULL};
     const json_t *choice = json_array_get(json_object_get(event, "choices"), 0);
     const json_t *usage = find_usage(event, choice);
     const json_t *delta = json_object_get(choice, "delta");
@@ -210,13 +202,7 @@ static void decode(void *state, const json_t *event, CvReply *reply)
                  reply);
     if (usage)
         decode_usage(usage, reply);
-    if (reason && g_strv_contains(broken_endings, reason))
-        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
-                       reason);
-    if (g_strcmp0(reason, "model_length") == 0) /* Mistral's word for the end of the window */
-        cv_failure_set(&reply->failure, CV_FAILURE_OVERFLOW,
-                       "the reply was cut off at the end of the context window");
-    cv_reply_set_stop(reply, stop_of(reason), reason);
+    cv_ending_apply(reply, reason, CV_STOP_END);
 }
 
 static json_t *keep(void *state)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/apis/readers.h"
+#include "model/ending.h"
 
 typedef struct {
     json_t *parts;
@@ -83,23 +84,6 @@ static void decode_usage(Stream *stream, const json_t *usage, CvReply *reply)
     reply->usage.output_tokens = stream->answer_tokens + stream->thought_tokens;
 }
 
-static void decode_ending(const char *reason, CvReply *reply)
-{
-    static const char *const cut[] = {"MAX_TOKENS", "CONTINUATION", NULL};
-    static const char *const botched[] = {"MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE",
-                                          "UNEXPECTED_TOOL_CALL", "OTHER", NULL};
-
-    if (strcmp(reason, "STOP") == 0)
-        cv_reply_set_stop(reply, CV_STOP_END, reason);
-    else if (g_strv_contains(cut, reason))
-        cv_reply_set_stop(reply, CV_STOP_LENGTH, reason);
-    else if (g_strv_contains(botched, reason))
-        cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT, "the server broke off its reply (%s)",
-                       reason);
-    else if (strcmp(reason, "FINISH_REASON_UNSPECIFIED") != 0)
-        cv_reply_set_stop(reply, CV_STOP_REJECTED, reason);
-}
-
 static void decode(void *state, const json_t *event, CvReply *reply)
 {
     const json_t *candidate = json_array_get(json_object_get(event, "candidates"), 0);
@@ -109,8 +93,8 @@ static void decode(void *state, const json_t *event, CvReply *reply)
     for (size_t i = 0; i < json_array_size(parts); i++)
         decode_part(state, json_array_get(parts, i), reply);
     decode_usage(state, json_object_get(event, "usageMetadata"), reply);
-    if (reason)
-        decode_ending(reason, reply);
+    if (g_strcmp0(reason, "FINISH_REASON_UNSPECIFIED") != 0)
+        cv_ending_apply(reply, reason, CV_STOP_REJECTED);
     cv_reply_set_stop(reply, CV_STOP_REJECTED,
                       cv_json_get_text(json_object_get(event, "promptFeedback"), "blockReason"));
 }

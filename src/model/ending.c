@@ -1,0 +1,73 @@
+#include "model/ending.h"
+
+typedef struct {
+    const char *pattern;
+    CvStop stop;
+    CvFailureKind kind;
+    CvFailureCause cause;
+    const char *problem;
+} Ending;
+
+#define CALL_ENDINGS "^(tool_calls?|tool_use|function_call)$"
+
+/* The first that matches holds. Z.ai's words are in mozilla-ai/any-llm#1204 on GitHub. */
+static const Ending endings[] = {
+    {"^(stop|end_turn)$|" CALL_ENDINGS, .stop = CV_STOP_END},
+    {"^model_(length|context_window_exceeded)$", CV_STOP_END, CV_FAILURE_OVERFLOW, CV_CAUSE_OTHER,
+     "the reply was cut off at the end of the context window"},
+    {"^(length|max_(output_)?tokens|continuation)$", .stop = CV_STOP_LENGTH},
+    {"^schema_enforcement_failed$", CV_STOP_END, CV_FAILURE_TRANSIENT, CV_CAUSE_BAD_REPLY,
+     "the reply did not fit its schema"},
+    {"malformed_|unexpected_tool_call", CV_STOP_END, CV_FAILURE_TRANSIENT, CV_CAUSE_BAD_REPLY,
+     "the server broke off its reply"},
+    {"filter|refusal|sensitive|safety|guardrail|recitation|blocklist|prohibited",
+     .stop = CV_STOP_REJECTED},
+    {"error|abort|cancel|time_?out|overloaded|insufficient_|pause_turn|(?-i)^OTHER$", CV_STOP_END,
+     CV_FAILURE_TRANSIENT, CV_CAUSE_OTHER, "the server broke off its reply"},
+};
+
+static bool matches(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+static Ending find_ending(const char *reason, CvStop otherwise)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        if (matches(endings[i].pattern, reason))
+            return endings[i];
+    }
+    return (Ending){.stop = otherwise};
+}
+
+void cv_ending_apply(CvReply *reply, const char *reason, CvStop otherwise)
+{
+    if (!reason || !*reason || g_strcmp0(reason, reply->stop_reason) == 0)
+        return;
+
+    Ending ending = find_ending(reason, otherwise);
+
+    if (ending.stop > reply->stop)
+        cv_reply_set_stop(reply, ending.stop, reason);
+    if (ending.problem && reply->failure.kind == CV_FAILURE_NONE) {
+        cv_failure_set(&reply->failure, ending.kind, "%s (%s)", ending.problem, reason);
+        reply->failure.cause = ending.cause;
+    }
+}
+
+/* Calls get lost at gateways: NousResearch/hermes-agent#75926. One that gets a structured answer
+ * by a call of its own may pass on that call's ending, so JSON is let through. */
+void cv_ending_check_calls(CvReply *reply)
+{
+    if (reply->failure.kind != CV_FAILURE_NONE || reply->calls->len > 0 || !reply->stop_reason ||
+        !matches(CALL_ENDINGS, reply->stop_reason))
+        return;
+
+    g_autoptr(json_t) value = cv_json_parse(reply->text->str, reply->text->len, NULL);
+
+    if (value)
+        return;
+    cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
+                   "the reply announced a tool call, but none arrived");
+    reply->failure.cause = CV_CAUSE_BAD_REPLY;
+}
