@@ -1,10 +1,12 @@
 #include "runtime/harness_judge.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/path.h"
 #include "base/work.h"
 #include "harness/calls.h"
+#include "policy/overwrite.h"
 #include "runtime/approval.h"
 #include "tools/shell_files/find.h"
 
@@ -14,6 +16,7 @@ typedef struct {
     CvActionPath paths[2];
     CvShellFiles *files;
     bool is_directory;
+    bool has_content;
     bool is_unusable;
 } Case;
 
@@ -57,8 +60,14 @@ static void resolve_case(Case *item)
         return;
     action->paths = item->paths;
     action->path_count = strcmp(item->paths[0].resolved, item->paths[1].resolved) == 0 ? 1 : 2;
-    for (size_t i = 0; i < action->path_count; i++)
-        item->is_directory |= g_file_test(item->paths[i].resolved, G_FILE_TEST_IS_DIR) != FALSE;
+    for (size_t i = 0; i < action->path_count; i++) {
+        struct stat status;
+
+        if (stat(item->paths[i].resolved, &status) != 0)
+            continue;
+        item->is_directory |= S_ISDIR(status.st_mode);
+        item->has_content |= S_ISREG(status.st_mode) && status.st_size > 0;
+    }
 }
 
 static void find_files(Trial *trial, Case *item)
@@ -111,6 +120,9 @@ static char *find_obstacle(const CvTask *task, const Case *item)
         return g_strdup("the agent's 'readonly'");
     if (item->is_unusable)
         return g_strdup("a path that cannot be resolved");
+    if (item->has_content && strcmp(action->tool, "write_file") == 0 &&
+        cv_overwrite_is_blind(task->tree->tools.policy, action))
+        return g_strdup("that it would replace a file that may not be read, and no rule names it");
     if (rule)
         return g_strdup_printf("the rule '%s', which a search of a folder could get around", rule);
     return NULL;

@@ -89,6 +89,16 @@ def test_a_rule_must_name_a_secret_or_a_protected_file(covey, checkout, project,
 
 
 @pytest.mark.needs_node
+@pytest.mark.parametrize("cli", [Pi()], ids=lambda cli: cli.type)
+def test_it_does_not_replace_a_secret_that_it_may_not_read(covey, project, cli):
+    save(project / ".env", SECRET)
+    coder = covey.start(harness_team(cli), "--allow", "write_file").root.spawn("coder", JOB)
+
+    assert "may not be read" in coder.do(cli.write(project / ".env"))
+    assert (project / ".env").read_text() == SECRET
+
+
+@pytest.mark.needs_node
 @pytest.mark.parametrize("cli", [ClaudeCode(), Opencode(), Pi()], ids=lambda cli: cli.type)
 def test_it_may_read_on_in_its_own_long_output(covey, cli):
     run = covey.start(harness_team(cli), "--allow", "shell:cmd=seq 30000")

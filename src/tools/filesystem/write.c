@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "policy/overwrite.h"
 #include "tools/filesystem/save.h"
 #include "tools/filesystem/tools.h"
 #include "tools/filesystem/versions.h"
@@ -71,6 +72,19 @@ static bool check_all_was_shown(const CvFileJob *job, const GString *old, const 
     return true;
 }
 
+static bool check_readable(const CvFileJob *job, const GString *old, GError **error)
+{
+    CvAction action = cv_invocation_action(job->invocation);
+
+    if (old->len == 0 || cv_version_is_known(job->invocation, job->path) ||
+        !cv_overwrite_is_blind(job->invocation->context->policy, &action))
+        return true;
+    return cv_fail(error,
+                   "Not written: %s exists, you may not read it, and what it holds would be lost. "
+                   "Leave it alone, and say in your answer what should change in it.",
+                   cv_file_job_name(job, job->path));
+}
+
 /* Turns `content` into the bytes that replace those of the file. */
 static bool fit_to_old_file(const CvFileJob *job, GString *content, GString *notes, GError **error)
 {
@@ -83,7 +97,8 @@ static bool fit_to_old_file(const CvFileJob *job, GString *content, GString *not
 
     const CvEncoding *encoding = cv_encoding_decode(old);
 
-    if (!cv_save_check_fresh(job, error) || !check_nothing_hidden(job, old, content, error) ||
+    if (!check_readable(job, old, error) || !cv_save_check_fresh(job, error) ||
+        !check_nothing_hidden(job, old, content, error) ||
         !check_all_was_shown(job, old, content, error))
         return false;
     if (cv_encoding_keep_line_endings(content, old))

@@ -1,0 +1,8 @@
+/* A model that is refused a file often writes it anew, and what the file held is then lost. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* Whether `write` is on a guarded file that may not be read, and only a rule that does not name
+ * that file allows it. A write that the user is asked about is never blind. */
+bool cv_overwrite_is_blind(const CvPolicy *policy, const CvAction *write);
