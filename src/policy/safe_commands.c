@@ -53,11 +53,13 @@ static const char text_option[] =
     "^--((after-|before-)?context|max-(count|depth|columns)|include|exclude|exclude-dir|glob|type|"
     "type-not|regexp|sort|(output-)?delimiter|grep|author|since|until)$";
 
+static const char ripgrep_text_option[] = "^--(colors?|max-filesize|threads|encoding|sortr)$";
+
 /* Long options of grep and rg that take no next word, and do not widen the search. */
 static const char plain_search_option[] =
     "^--(line-(number|regexp|buffered)|(ignore|smart)-case|case-sensitive|(word|extended|perl)-"
     "regexp|"
-    "fixed-strings|invert-match|only-matching|count|files-with(-matches|out-match)|colou?r=.*|"
+    "fixed-strings|invert-match|only-matching|count|files-with(-matches|out-match)|colou?r(=.*)?|"
     "(no-|with-)(filename|messages)|(no-)?heading|text|quiet|column|json|multiline|pcre2|"
     "binary-files=.*)$";
 
@@ -127,7 +129,7 @@ bool cv_shell_line_is_safe(const char *text)
 {
     g_autoptr(CvShellLine) line = cv_shell_line_parse(text);
 
-    return !strpbrk(text, ";&|<>\n") && !line->is_opaque && line->commands->len == 1 &&
+    return !strpbrk(text, ";&<>\n") && !line->is_opaque && line->commands->len == 1 &&
            cv_shell_command_is_safe(line->commands->pdata[0]);
 }
 
@@ -160,15 +162,22 @@ static void add_filter(Parser *parser, const char *pattern, CvNameFilter filter)
     g_array_append_val(parser->reading->filters, filter);
 }
 
-/* A pattern that says more than a name, and perhaps one choice in braces, is taken for any name. */
-static void add_inclusion(Parser *parser, const char *pattern)
+/* Only what a pattern says of a file's own name counts. If that is more than one choice in braces,
+ * it is taken for any name. */
+static void add_inclusion(Parser *parser, const char *written)
 {
     CvNameFilter filter = {.includes = true, .is_for_files = true};
+    const char *slash = strrchr(written, '/');
+    const char *pattern = written;
+
+    if (slash)
+        pattern = slash[1] && !matches("[{[\\\\].*/", written) ? slash + 1 : "*";
+
     g_auto(GStrv) parts = g_strsplit_set(pattern, "{}", -1);
 
     /* What rg is told to include, it also takes from among the hidden and the ignored. */
     parser->reading->skips_hidden = parser->reading->skips_ignored = false;
-    add_filter(parser, strchr(pattern, '/') ? "*" : pattern, filter);
+    add_filter(parser, pattern, filter);
     if (g_strv_length(parts) == 3 && !strstr(pattern, "..")) {
         g_auto(GStrv) choices = g_strsplit(parts[1], ",", -1);
 
@@ -210,7 +219,8 @@ static void read_long_option(Parser *parser, const char *word)
 {
     g_autofree char *option = g_strndup(word, strcspn(word, "="));
     const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
-    bool is_text = matches(text_option, option);
+    bool is_text = matches(text_option, option) || (strcmp(parser->safe->program, "rg") == 0 &&
+                                                    matches(ripgrep_text_option, option));
 
     if (is_text && !value && (parser->is_search || parser->reading->is_git))
         value = take_word(parser);

@@ -116,6 +116,13 @@ static void read_dollar(Parser *parser, GString *word)
     g_string_append_c(word, '$');
 }
 
+/* No shell expands the dollar in "end$" or "a$|b". Outside quotes, $"..." is a translation. */
+static bool is_plain_dollar(const char *at, bool is_quoted)
+{
+    return at[0] == '$' && (!at[1] || strchr(is_quoted ? " \")|" : " ", at[1]) ||
+                            (is_quoted && at[1] == '\\' && at[2] && strchr("|)", at[2])));
+}
+
 /* Reads what means the same inside double quotes and outside. Returns false for other text. */
 static bool read_expansion(Parser *parser, GString *word)
 {
@@ -132,7 +139,7 @@ static bool read_expansion(Parser *parser, GString *word)
 static void read_double_quotes(Parser *parser, GString *word)
 {
     while (*parser->at && *parser->at != '"') {
-        if (read_expansion(parser, word))
+        if (!is_plain_dollar(parser->at, true) && read_expansion(parser, word))
             continue;
         if (parser->at[0] == '\\' && parser->at[1] && strchr("$`\"\\", parser->at[1]))
             parser->at++;
@@ -189,7 +196,7 @@ static char *read_word(Parser *parser)
             read_until(parser, '\'', BACKSLASH_IS_TEXT, word);
         } else if (skip(parser, "\"")) {
             read_double_quotes(parser, word);
-        } else if (!read_expansion(parser, word)) {
+        } else if (is_plain_dollar(parser->at, false) || !read_expansion(parser, word)) {
             read_plain_character(parser, word);
         }
     }

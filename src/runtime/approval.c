@@ -1,6 +1,10 @@
 #include "runtime/approval.h"
 
+#include <limits.h>
+
 #include "base/error.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "base/work.h"
 #include "policy/grant.h"
 #include "runtime/approval_facts.h"
@@ -30,16 +34,43 @@ static CvDecision apply_rules(const CvApproval *approval)
     return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
 }
 
-/* Returns the owned end of a refusal. It says so if the call is refused for a file's sake. */
-static char *advise(const CvApproval *approval)
+/* The file that a command would come upon and may not show, if that is what keeps it back. */
+static const CvFileUse *find_unnamed_file(const CvAction *action)
+{
+    const GArray *uses = action->files ? action->files->uses : NULL;
+    const CvFileUse *file = uses && uses->len > 0 ? &g_array_index(uses, CvFileUse, 0) : NULL;
+
+    return file && file->use == CV_USE_FOUND ? file : NULL;
+}
+
+/* Returns the owned reason if the call needs approval for a file's sake, or NULL. */
+static char *explain(const CvApproval *approval)
 {
     const char *reason = cv_guard_reason(apply_rules(approval).guard);
+    const CvFileUse *file = find_unnamed_file(&approval->action);
+
+    if (!reason || !file)
+        return g_strdup(reason);
+
+    g_autofree char *name = cv_text_one_line(
+        cv_path_shortest(approval->action.directory, file->path.spelled), PATH_MAX);
+
+    return g_strdup_printf("%s The first such file is %s.", reason, name);
+}
+
+/* Returns the owned end of a refusal. */
+static char *advise(const CvApproval *approval)
+{
+    g_autofree char *reason = explain(approval);
 
     if (!reason)
         return g_strdup(advice);
     return g_strconcat(reason,
-                       " Leave that file or folder alone: go on without it, and say in your "
-                       "answer what you could not do.",
+                       find_unnamed_file(&approval->action)
+                           ? " Run the command again on only the folders or the kinds of file that "
+                             "you need, as with grep's --include, rg's -g or git's paths."
+                           : " Leave that file or folder alone: go on without it, and say in your "
+                             "answer what you could not do.",
                        NULL);
 }
 
@@ -175,13 +206,14 @@ static void pose_question(CvApproval *approval)
     bool is_hooks = is_asked_by_hook(approval);
     const char *old_text = cv_json_get_text(approval->facts, "old_text");
     g_autofree char *scrubbed = old_text ? cv_task_scrub(task, old_text) : NULL;
+    g_autofree char *reason = explain(approval);
 
     approval->offered = is_hooks ? json_array() : suggest_grant(approval);
 
     g_autoptr(json_t) details =
         json_pack("{ss ss sO sO ss* ss*}", "kind", "approval", "tool", approval->action.tool,
                   "arguments", approval->action.arguments, "always", approval->offered, "reason",
-                  cv_guard_reason(apply_rules(approval).guard), "old_text", scrubbed);
+                  reason, "old_text", scrubbed);
 
     json_object_update_missing(details, approval->facts);
     approval->question = cv_question_ask(

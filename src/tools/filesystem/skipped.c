@@ -4,7 +4,7 @@
 
 enum {
     MAX_NAMES = 5,
-    MAX_NAME_CHARACTERS = 60,
+    MAX_NAME_CHARACTERS = 300, /* a path above the working directory is absolute */
 };
 
 void cv_skipped_add(CvSkipped *skipped, const char *name)
