@@ -20,6 +20,7 @@ static const char pattern[] =
     "(?:-----END [A-Z ]{11,40}-----)?"
     "|-----END [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"     /* see add_key_lines */
     "|gh[pousr]_[A-Za-z0-9]{36,}+|github_pat_\\w{22,}+"     /* GitHub */
+    "|eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/]{20,}+=*+"           /* its token as CI stores it for git */
     "|gl(?:pat|ptt|rt|dt)-[\\w-]{20,}+"                     /* GitLab */
     "|(?:AKIA|ASIA)[A-Z0-9]{16}\\b"                         /* AWS */
     "|AIza[\\w-]{35}|ya29\\.[\\w-]{30,}+|GOCSPX-[\\w-]{28}" /* Google */

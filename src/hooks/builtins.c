@@ -64,16 +64,23 @@ static void add_prompt_files(const CvBuiltinCall *call)
     "text=$({ " command "; } 2>/dev/null | " FIRST_LINES "); "                                     \
     "[ -z \"$text\" ] || printf '" heading ":\\n%s\\n' \"$text\""
 
+/* The patch leaves out the files that may hold secrets, and names them first. */
+#define GIT_DIFF                                                                                   \
+    "changes() { git --no-optional-locks --no-literal-pathspecs diff --no-ext-diff --no-color "    \
+    "\"$@\"; }; "                                                                                  \
+    "secrets() { for name in $COVEY_SECRET_NAMES; do echo \":($1top,glob,icase)**/$name\"; done; " \
+    "}; "                                                                                          \
+    "if [ \"$1\" != full ]; then changes --stat; else set -f; "                                    \
+    "changes --name-only -- $(secrets) | sed 's/.*/[& is left out: it may hold secrets.]/'; "      \
+    "changes -- :/ $(secrets exclude,); fi"
+
 static const CvBuiltinHook builtins[] = {
     {"add_date", .run = add_date},
     {"add_environment_info", .run = add_environment},
     {"add_prompt_files", .run = add_prompt_files},
     {"add_git_status",
      .script = SHOW("Git status", "git --no-optional-locks status --short --branch")},
-    {"add_git_diff",
-     .script = SHOW("Uncommitted changes",
-                    "[ \"$1\" = full ] && set -- || set -- --stat; "
-                    "git --no-optional-locks diff --no-ext-diff --no-color \"$@\"")},
+    {"add_git_diff", .script = SHOW("Uncommitted changes", GIT_DIFF)},
     {"add_recent_commits", .takes_count = true,
      .script = SHOW("Recent commits", "git log --oneline --no-color -n \"${1:-10}\"")},
     {"add_directory_listing", .script = SHOW("The working directory holds", "ls -p")},

@@ -159,6 +159,14 @@ static GStrv make_environment(const Run *run)
     const char *source = cv_json_get_text(run->job.input, "worktree_source_dir");
     GStrv environment = g_strdupv(run->hook->environment);
 
+    if (run->hook->builtin) {
+        g_autofree char *joined = g_strjoinv(" ", (char **)cv_secret_patterns);
+        g_autoptr(GString) names = g_string_new(joined);
+
+        /* A star of a rule spans folders, and one of git's does not. */
+        g_string_replace(names, "/* ", "/** ", 0);
+        environment = g_environ_setenv(environment, "COVEY_SECRET_NAMES", names->str, TRUE);
+    }
     return source ? g_environ_setenv(environment, "COVEY_SOURCE_DIR", source, TRUE) : environment;
 }
 

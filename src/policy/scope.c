@@ -7,7 +7,13 @@
 
 const char *const cv_secret_patterns[] = {
     /* Environment files. */
-    ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".dev.vars",
+    ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".envrc.*", ".envs/*", ".flaskenv",
+    ".dev.vars", ".dev.vars.*",
+    /* The copies that editors and people make of them. */
+    "*.env~", "*.env.bak", "*.env.local", "*.env.old", "*.env.orig", "*.env.swp",
+    /* Where other programs keep a project's secrets. */
+    "*.tfstate", "*.tfstate.backup", "secrets.toml", "client_secret*.json", "service-account*.json",
+    "service_account*.json", "serviceAccount*.json", "*-firebase-adminsdk-*.json",
     /* Private keys and stores of them. */
     "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "id_rsa*",
     "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/*", ".gnupg/*",
@@ -15,12 +21,16 @@ const char *const cv_secret_patterns[] = {
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".vault-token",
     "credentials.json", ".credentials.json", ".aws/*", ".azure/*", ".kube/config",
     ".docker/config.json", ".cargo/credentials*", ".codex/auth.json", ".pi/agent/auth.json",
-    ".local/share/opencode/auth.json", ".config/gh/hosts.yml", ".config/gcloud/*", "proc/*/environ",
+    ".local/share/opencode/auth.json", ".config/gh/hosts.yml", ".config/gcloud/*", "*.kubeconfig",
+    ".htpasswd", ".my.cnf", ".s3cfg", ".boto", ".claude.json", ".*_history", "proc/*/environ",
     NULL};
 
 const char *const cv_template_patterns[] = {
-    "*.example",   "*.sample",   "*.template",   "*.tmpl",      "*.dist",     "*.pub",
-    "example.env", "sample.env", "template.env", "*.example.*", "*.sample.*", NULL};
+    /* .env.example and .env-example. */
+    "*[._-]example", "*[._-]sample", "*[._-]template", "*.tmpl", "*.tpl", "*.dist", "*.pub",
+    /* Not any name with such a word in it: www.example.com.key is a key. */
+    "example.env", "sample.env", "template.env", "*.example.env", "*.sample.env", ".env.example.*",
+    ".env.sample.*", "*.example.json", "*.sample.json", NULL};
 
 const char *const cv_protected_names[] = {
     /* git, and the scripts that husky's hooks run. */

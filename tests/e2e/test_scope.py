@@ -1,6 +1,7 @@
 """What may be read and written with no rule that names it: the project, less its secrets and the
 settings of git, covey and the coding CLIs."""
 
+import base64
 import json
 import shlex
 
@@ -84,6 +85,13 @@ def test_a_search_leaves_secrets_out_and_names_them(covey, project, secrets):
     assert SECRET not in found
     assert "src/note.txt:1:1: hunter2 is no password" in found
     assert "3 paths that may hold secrets: .env, config/prod.env, config/server.key]" in found
+
+
+def test_a_search_from_a_subfolder_names_a_secret_in_full(covey, checkout):
+    name = "long-name/" * 7 + ".env"
+    put(checkout.path, {name: SECRET, "sub/a": ""})
+
+    assert f"{name}]" in covey.start(TEAM, "--working-dir", "sub").root.do(search(".."))
 
 
 def test_the_built_in_team_is_bound_too(covey, secrets):
@@ -173,7 +181,9 @@ def test_a_safe_command_reads_only_what_a_file_tool_could(covey, secrets):
         *("rg hunter2", "rg --hidden -g '!config' h", "rg -g .env h", "rg -uu h -g '!config'"),
         *("diff .env .env.example", "diff -N config src", "diff --from-file=.env src/main.c"),
         *("git diff --no-index /dev/null .env", "git diff --no-index src config"),
-        *("wc --files0-from=.env", "cat < .env"),
+        *("rg -g '**/*.key' h", "rg -g 'config/**' h", "rg -g '{config/*,a/b}' h"),
+        *("rg --color never h", "grep --color h .env", "cat src/main.c | cat .env"),
+        *("wc --files0-from=.env", "cat < .env", 'cat $".env"'),
     ]
     free = [
         *("cat src/main.c", "cat src/*.c", "cat .env.example", "cat missing", "ls -la", "ls c*"),
@@ -181,13 +191,69 @@ def test_a_safe_command_reads_only_what_a_file_tool_could(covey, secrets):
         *("grep .env src/main.c", "grep -rn / src", "grep -rn '.*' src", "rg main src"),
         *("grep -rn --include=*.c main .", "grep -r --include=*.{c,h} main", "rg -g '*.c' main"),
         *("grep -r --exclude=.env --exclude-dir=config hunter2 .", "rg -g '!config' hunter2"),
-        "diff /dev/null src/main.c",
+        *("diff /dev/null src/main.c", 'grep -c "^$" src/main.c', "grep main$ src/main.c"),
+        *("rg -g '**/*.c' main", "rg -g 'src/**/*.{c,h}' main", "rg --color never main src"),
+        *("grep --color /usr src/main.c", "grep -E 'int|void' src/main.c"),
+        'grep -rn "a$\\|b$" src',
     ]
     run = covey.start(TEAM, "--safety", "balanced")
 
     assert asking(run.root, commands(guarded + free)) == guarded
     assert ASKS in run.root.do(shell("ls", cwd="~"))
     assert ASKS in run.root.do(shell("cat prod.env", cwd="config"))
+
+
+def test_a_search_that_comes_upon_a_secret_says_which_and_how_to_go_on(covey, project):
+    put(project, {"config/.env": SECRET, "main.c": "int main;\n"})
+    run = covey.start(TEAM, "--safety", "balanced")
+    refusal = run.root.do(shell("grep -r main ."))
+
+    assert "The first such file is config/.env. Run the command again on only" in refusal
+    assert run.root.do(shell("grep -r --include=*.c main .")) == "./main.c:int main;\n"
+
+
+def test_secrets_and_templates_are_told_apart_by_name(covey, project):
+    guarded = ["www.example.com.key", ".env~", "prod.env.bak", ".envs/.production/.django"]
+    guarded += ["terraform.tfstate", ".streamlit/secrets.toml", "serviceAccountKey.json"]
+    guarded += ["prod.kubeconfig", ".bash_history", ".dev.vars.staging"]
+    free = [".env-example", ".env_sample", ".env.local.example", "app.example.env", "env.ts"]
+    free += ["service-account.example.json", "vite.env.d.ts", "history.py"]
+    put(project, dict.fromkeys(guarded, SECRET) | dict.fromkeys(free, "plain"))
+
+    assert asking(covey.start(TEAM).root, {name: read(name) for name in guarded + free}) == guarded
+
+
+def test_the_token_that_ci_leaves_in_gits_config_is_masked(covey, checkout):
+    encoded = base64.b64encode(b"x-access-token:ghs_" + b"a1B2" * 9).decode()
+    checkout.git("config", "http.extraheader", f"AUTHORIZATION: basic {encoded}")
+
+    assert "AUTHORIZATION: basic [REDACTED]\n" in covey.start(TEAM).root.do(read(".git/config"))
+
+
+@pytest.mark.parametrize(
+    ("flags", "replaced"),
+    [
+        (["--allow", "write_file"], []),
+        (["--allow", "write_file:path=./*", "--allow", "write_file:path=*.txt"], []),
+        (["--allow", "write_file:path=.env"], [".env"]),
+        (["--allow", "write_file:path=~/*"], ["../home/diary.txt"]),
+        (["--yolo"], [".env", "../home/diary.txt"]),
+    ],
+    ids=str,
+)
+def test_a_file_that_may_not_be_read_is_not_replaced(covey, project, secrets, flags, replaced):
+    paths = [".env", "../home/diary.txt"]
+    covey.start(TEAM, *flags).root.do_all([write(path) for path in paths])
+
+    assert [path for path in paths if SECRET not in (project / path).read_text()] == replaced
+
+
+def test_a_task_may_make_a_secret_file_and_write_it_again(covey, project):
+    root = covey.start(TEAM, "--allow", "write_file").root
+    root.call("write_file", path=".env", content="A=1\n")
+    root.call("write_file", path=".env", content="A=2\n")
+
+    assert (project / ".env").read_text() == "A=2\n"
 
 
 def test_a_rule_can_keep_a_command_to_the_project(covey, secrets):
@@ -231,6 +297,18 @@ def test_git_does_not_show_a_secret_that_it_has_stored(covey, checkout):
     run = covey.start(TEAM, "--safety", "balanced")
 
     assert asking(run.root, commands(guarded + free)) == guarded
+
+
+def test_the_diff_in_a_prompt_leaves_secrets_out(covey, checkout):
+    names = [".env", "deep/TLS.KEY", ".aws/sso/cache", "sub/main.c"]
+    checkout.commit(dict.fromkeys(names, "old\n"))
+    put(checkout.path, dict.fromkeys(names, SECRET) | {"sub/main.c": "new", "notes.txt": "above"})
+    hooks = {"turn_start": [{"type": "builtin", "command": "add_git_diff", "args": ["full"]}]}
+    system = covey.start(solo(hooks=hooks), "--working-dir", "sub").root.request.system
+
+    assert SECRET not in system
+    assert "[deep/TLS.KEY is left out: it may hold secrets.]" in system
+    assert ("+new" in system, "+above" in system) == (True, True)
 
 
 def test_git_is_not_safe_in_a_folder_that_passes_for_a_repository(covey, checkout):
