@@ -5,6 +5,7 @@
 #include "base/json_series.h"
 #include "base/sse.h"
 #include "base/text.h"
+#include "model/apis/readers.h"
 
 enum {
     MAX_EVENT_BYTES = 32 * 1024 * 1024,
@@ -81,6 +82,7 @@ static bool is_usage_alone(const json_t *event)
 static void apply(CvDecoder *decoder, const json_t *event)
 {
     size_t size = decoder->reply->bytes + decoder->reply->calls->len;
+    int64_t counted = decoder->reply->usage.output_tokens;
     const CvStreamReader *reader = decoder->reader;
     const json_t *text = reader->find_plain_text
                              ? cv_json_series_pick(shared_events(), reader->find_plain_text)
@@ -95,10 +97,14 @@ static void apply(CvDecoder *decoder, const json_t *event)
         reader->decode(decoder->state, event, decoder->reply);
     }
     decoder->ends_with_usage = !text && is_usage_alone(event);
-    if (decoder->reply->bytes + decoder->reply->calls->len > size)
+    if (decoder->reply->bytes + decoder->reply->calls->len > size) {
         decoder->pieces++;
-    else if (is_about_a_part(event))
+        decoder->reply->has_stale_count = true;
+    } else if (is_about_a_part(event)) {
         decoder->parts++;
+    }
+    if (decoder->reply->usage.output_tokens != counted)
+        decoder->reply->has_stale_count = false;
 }
 
 /* An event that holds the error takes the place of the body, to be read beside the HTTP status. */
@@ -160,6 +166,13 @@ void cv_decoder_expect_error(CvDecoder *decoder)
     decoder->expects_error = true;
 }
 
+static size_t max_body_bytes(const CvDecoder *decoder)
+{
+    bool may_be_reply = !decoder->expects_error && decoder->opening->str[0] == '{';
+
+    return may_be_reply ? MAX_EVENT_BYTES : MAX_ERROR_BODY_BYTES;
+}
+
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
 {
     CvFailure *failure = &decoder->reply->failure;
@@ -172,7 +185,7 @@ void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length)
         cv_failure_set(failure, CV_FAILURE_FINAL, "the stream is longer than 1 GiB");
     else if (!cv_sse_feed(decoder->sse, bytes, length, &error))
         cv_failure_set(failure, CV_FAILURE_FINAL, "%s", error->message);
-    if (decoder->opening && decoder->opening->len < MAX_ERROR_BODY_BYTES &&
+    if (decoder->opening && decoder->opening->len < max_body_bytes(decoder) &&
         !decoder->reply->is_closed)
         g_string_append_len(decoder->opening, bytes, (gssize)length);
     cv_reply_report(decoder->reply);
@@ -229,8 +242,25 @@ static bool looks_whole(CvDecoder *decoder, const char *broken)
     return reply->calls->len > 0 || reply->text->len > 0;
 }
 
+/* A gateway that cannot stream answers with a whole completion, which reads as one event. */
+static void read_unstreamed(CvDecoder *decoder)
+{
+    g_autoptr(json_t) body = cv_json_parse(decoder->opening->str, decoder->opening->len, NULL);
+
+    if (!json_object_get(json_array_get(json_object_get(body, "choices"), 0), "message"))
+        return;
+
+    g_autofree char *event = cv_json_dump(body);
+
+    on_event(event, strlen(event), decoder);
+    decoder->reply->is_closed = true;
+}
+
 void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
 {
+    if (decoder->opening && status < 300 && decoder->reader == &cv_reader_openai_chat)
+        read_unstreamed(decoder);
+
     CvReply *reply = decoder->reply;
     GString *body = decoder->opening;
 

@@ -35,7 +35,7 @@ void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, 
 
 static CvFailureKind kind_of_status(int64_t status)
 {
-    if (status == 429)
+    if (status == 429 || status == 498) /* the latter when Groq's flex tier is full */
         return CV_FAILURE_RATE_LIMIT;
     if (status == 408 || status == 409 || status >= 500)
         return CV_FAILURE_TRANSIENT;
@@ -62,6 +62,12 @@ static int64_t implied_status(const json_t *error)
             cv_json_text_is(error, "code", types[i].name))
             return types[i].status;
     }
+
+    /* LiteLLM gives the status as a string. */
+    const char *code = cv_json_get_text(error, "code");
+
+    if (code && matches("^[45]\\d\\d$", code))
+        return g_ascii_strtoll(code, NULL, 10);
     return cv_json_get_integer(error, "code", 500);
 }
 

@@ -37,8 +37,9 @@ typedef struct {
     CvStop stop;
     char *stop_reason; /* the provider's own word; owned */
     CvUsage usage;
-    bool has_cost;  /* and its bill, which is in `usage` */
-    bool is_closed; /* the stream's end marker arrived */
+    bool has_cost;        /* and its bill, which is in `usage` */
+    bool has_stale_count; /* output has come since the count of it last changed */
+    bool is_closed;       /* the stream's end marker arrived */
     CvFailure failure;
     json_t *provider_state; /* owned, or NULL */
     char *warning;          /* for the user; owned, or NULL */

@@ -54,11 +54,12 @@ void cv_request_meter_note_output(CvRequestMeter *meter, int64_t tokens)
 }
 
 /* Some APIs count the prompt as the stream opens, and the output only as it ends. Some servers send
- * zeroes in place of a count. */
+ * zeroes in place of a count, or only the count of the opening. */
 CvUsage cv_request_meter_read(const CvRequestMeter *meter, const CvReply *reply)
 {
     CvUsage usage = reply->usage;
-    bool is_output_counted = reply->stop != CV_STOP_NONE && usage.output_tokens > 0;
+    bool is_output_counted =
+        reply->stop != CV_STOP_NONE && usage.output_tokens > 0 && !reply->has_stale_count;
 
     if (reply->failure.is_unbilled && meter->output_tokens == 0 && cv_usage_tokens(&usage) == 0)
         return (CvUsage){0};

@@ -372,6 +372,33 @@ def test_parallel_calls_with_one_index_and_no_ids_all_run(start, project):
     assert list(run.root.request.results.values()) == ["text of a", "text of b"]
 
 
+def test_a_gateway_that_cannot_stream_may_send_whole_completions(start):
+    run = start("custom/gateway")
+    function = {"name": "think", "arguments": THINK.arguments}
+    calls = [{"id": name, "function": function} for name in ("a", "b")]
+    answer = "word " * 40_000
+    for message in ({"content": None, "tool_calls": calls}, {"content": answer}):
+        usage = {"prompt_tokens": 10, "completion_tokens": 7}
+        body = {"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}
+        run.root.exchange.respond(200, json.dumps(body, indent=2), "application/json")
+    assert run.finish().streamed_text() == answer
+    assert len(run.events("tool_call_response")) == 2
+    assert run.event("session_finished")["usage"]["output_tokens"] == 14
+
+
+def test_a_count_from_the_opening_of_a_reply_is_not_taken_for_all_of_it(start):
+    run = start("custom/gateway")
+    events = [
+        {"choices": [{"delta": {}}], "usage": {"prompt_tokens": 10, "completion_tokens": 1}},
+        {"choices": [{"delta": {"content": "abc" * 5000}, "finish_reason": None}]},
+        {"choices": [{"delta": {}, "finish_reason": "stop"}]},
+    ]
+    body = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+    run.root.exchange.respond(200, body, "text/event-stream")
+    usage = run.finish().event("session_finished")["usage"]
+    assert (usage["output_tokens"], usage["estimated_requests"]) == (5000, 1)
+
+
 def test_a_call_in_the_first_form_of_the_api_runs(start):
     run = start("custom/gateway")
     stream(run.root, {"function_call": {"name": "think", "arguments": THINK.arguments}})

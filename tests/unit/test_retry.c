@@ -20,6 +20,8 @@ static void test_only_what_may_pass_is_retried(void)
 {
     g_assert_cmpint(classify(529, ""), ==, CV_FAILURE_TRANSIENT);
     g_assert_cmpint(classify(408, "<html>"), ==, CV_FAILURE_TRANSIENT);
+    g_assert_cmpint(classify(498, "{}"), ==, CV_FAILURE_RATE_LIMIT);
+    g_assert_cmpint(classify(200, "{\"error\":{\"code\":\"429\"}}"), ==, CV_FAILURE_RATE_LIMIT);
     g_assert_cmpint(classify(400, "{}"), ==, CV_FAILURE_FINAL);
     g_assert_cmpint(classify(429, "{\"error\":{\"message\":\"quota\"}}"), ==,
                     CV_FAILURE_RATE_LIMIT);
