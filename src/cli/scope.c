@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "base/path.h"
 #include "config/user_settings.h"
+#include "policy/shell_line.h"
 #include "tools/skills/skill.h"
 #include "tools/skills/toolset.h"
 #include "tools/worktree/git.h"
@@ -68,6 +69,65 @@ static void protect_hooks(CvScope *scope, const char *base, const char *written)
         protect_link(scope, folder, name);
 }
 
+/* The word that names the file that a command runs, or NULL if that is found through PATH. */
+static const char *find_script(const GPtrArray *words)
+{
+    static const char interpreter[] =
+        "(^|/)((ba|da|k|z)?sh|source|\\.|python[\\d.]*|node|bun|tsx|ruby|perl|php)$";
+    const char *program = words->pdata[0];
+
+    if (!g_regex_match_simple(interpreter, program, G_REGEX_RAW, 0))
+        return strchr(program, '/') ? program : NULL;
+    for (guint i = 1; i < words->len; i++) {
+        if (*(const char *)words->pdata[i] != '-')
+            return words->pdata[i];
+    }
+    return NULL;
+}
+
+/* `text` is a shell line that runs in `base` unasked, so a write to its script would run too. */
+static void protect_scripts(CvScope *scope, const char *base, const char *text)
+{
+    g_autoptr(CvShellLine) line = cv_shell_line_parse(text);
+
+    for (guint i = 0; i < line->commands->len; i++) {
+        const char *script = find_script(((const CvShellCommand *)line->commands->pdata[i])->words);
+        g_autofree char *path = script ? cv_path_absolute(base, script) : NULL;
+
+        if (path && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            add_path(scope->protected, "/", path);
+    }
+}
+
+/* Looks for the command lines under `key` at any depth of `node`. */
+static void protect_commands(CvScope *scope, const char *directory, const CvNode *node,
+                             const char *key)
+{
+    const char *text = cv_node_get_text(node, key);
+    const char *folder = cv_node_get_text(node, "working_dir");
+    g_autofree char *base = cv_path_absolute(directory, folder ? folder : ".");
+
+    if (text)
+        protect_scripts(scope, base, text);
+    for (size_t i = 0; i < cv_node_count(node); i++)
+        protect_commands(scope, directory, cv_node_at(node, i), key);
+}
+
+void cv_scope_add_hook_scripts(CvScope *scope, const char *directory, const CvNode *agent)
+{
+    const CvNode *toolsets = cv_node_get(agent, "toolsets");
+
+    protect_commands(scope, directory, cv_node_get(agent, "hooks"), "command");
+    for (size_t i = 0; i < cv_node_count(toolsets); i++)
+        protect_commands(scope, directory, cv_node_get(cv_node_at(toolsets, i), "post_edit"),
+                         "cmd");
+}
+
+/* The settings whose command git runs for a status, a diff, a commit or a merge. */
+static const char command_setting[] =
+    "^(core\\.fsmonitor|diff\\.(external|.*\\.(command|textconv))|"
+    "filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)\n";
+
 /* `setting` is a key, a line break and a value, from the absolute `file`. */
 static void protect_setting(CvScope *scope, const char *top, const char *file, const char *setting)
 {
@@ -80,8 +140,8 @@ static void protect_setting(CvScope *scope, const char *top, const char *file, c
         protect_hooks(scope, folder, "hooks");
     } else if (g_str_has_prefix(setting, "core.hookspath\n") && *value) {
         protect_hooks(scope, top, value);
-    } else if (g_str_has_prefix(setting, "core.fsmonitor\n") && strchr(value, '/')) {
-        add_path(scope->protected, top, value);
+    } else if (g_regex_match_simple(command_setting, setting, G_REGEX_RAW, 0)) {
+        protect_scripts(scope, top, value);
     } else if (g_regex_match_simple("^include(if\\..*)?\\.path\n", setting, G_REGEX_RAW, 0)) {
         add_path(scope->protected, folder, value);
     }

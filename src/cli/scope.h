@@ -12,5 +12,8 @@ void cv_scope_fill(CvScope *scope, const char *directory, const char *team_file,
 /* Protects the files that git takes its settings and its hooks from. This runs git. */
 void cv_scope_add_git_settings(CvScope *scope);
 
+/* Protects the scripts that an agent's hooks and `post_edit` commands run from `directory`. */
+void cv_scope_add_hook_scripts(CvScope *scope, const char *directory, const CvNode *agent);
+
 /* Makes the folders of a prepared agent's skills readable. */
 void cv_scope_add_skills(CvScope *scope, const CvAgent *agent);

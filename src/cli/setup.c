@@ -154,9 +154,12 @@ static void complete_scope(const CvSetup *setup)
     CvScope *scope = cv_policy_scope(setup->policy);
 
     cv_scope_add_git_settings(scope);
-    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++)
-        cv_scope_add_skills(scope,
-                            cv_roster_find(setup->roster, cv_team_agent_at(setup->team, i)->name));
+    for (size_t i = 0; i < cv_team_agent_count(setup->team); i++) {
+        const CvAgentConfig *config = cv_team_agent_at(setup->team, i);
+
+        cv_scope_add_hook_scripts(scope, setup->directory, config->node);
+        cv_scope_add_skills(scope, cv_roster_find(setup->roster, config->name));
+    }
 }
 
 void cv_setup_prepare(CvSetup *setup, CvDiagnostics *diagnostics)

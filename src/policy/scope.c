@@ -33,8 +33,9 @@ const char *const cv_template_patterns[] = {
     ".env.sample.*", "*.example.json", "*.sample.json", NULL};
 
 const char *const cv_protected_names[] = {
-    /* git, and the scripts that husky's hooks run. */
-    ".git", ".gitconfig", ".husky",
+    /* git, and the files from which husky, pre-commit and lefthook take its hooks. */
+    ".git", ".gitconfig", ".husky", ".pre-commit-config.yaml", "lefthook.yml", ".lefthook.yml",
+    "lefthook-local.yml",
     /* The team files that covey finds by itself. */
     "covey.yaml", "covey.yml", "docker-agent.yaml", "docker-agent.yml",
     /* Coding CLIs. */
@@ -146,8 +147,9 @@ const char *cv_guard_reason(CvGuard guard)
         [CV_GUARD_NONE] = NULL,
         [CV_GUARD_OUTSIDE] = "It reads outside the project.",
         [CV_GUARD_SECRET] = "It reads a file that may hold secrets.",
-        [CV_GUARD_PROTECTED] = "It changes the settings of git, covey or a coding CLI, which only "
-                               "a rule that names them allows.",
+        [CV_GUARD_PROTECTED] =
+            "It changes the settings or the hooks of git, covey or a coding CLI, "
+            "which only a rule that names them allows.",
     };
 
     return reasons[guard];

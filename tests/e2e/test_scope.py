@@ -354,6 +354,22 @@ def test_a_wildcard_does_not_cover_settings(covey, checkout, rule):
     assert asking(run.root, {path: write(path) for path in guarded + free}) == guarded
 
 
+def test_a_wildcard_does_not_cover_a_script_that_runs_unasked(covey, checkout):
+    scripts = ["guard.sh", "tools/stop.py", "tools/format", "tools/convert", "tools/monitor"]
+    free = ["notes.txt", "tools/other.py"]
+    put(checkout.path, dict.fromkeys(scripts, "true\n"))
+    checkout.git("config", "diff.word.textconv", "sh tools/convert")
+    checkout.git("config", "core.fsmonitor", "tools/monitor")
+    guard = {"type": "command", "command": "cat ./notes.txt >/dev/null && sh -e guard.sh"}
+    stop = {"type": "command", "command": "python3 stop.py other.py", "working_dir": "tools"}
+    hooks = {"pre_tool_use": [{"matcher": "*", "hooks": [guard]}], "stop": [stop]}
+    files = {"type": "filesystem", "post_edit": [{"path": "*.c", "cmd": "./tools/format $file"}]}
+    guarded = [*scripts, ".pre-commit-config.yaml", "lefthook.yml"]
+    run = covey.start(solo(files, hooks=hooks), "--allow", "write_file:path=./*")
+
+    assert asking(run.root, {path: write(path) for path in guarded + free}) == guarded
+
+
 def test_an_edit_cannot_make_git_status_run_a_command(covey, checkout):
     run = covey.start(TEAM, "--safety", "balanced", "--allow", "edit_file:path=./*")
     edits = [{"oldText": "[core]", "newText": "[core]\nfsmonitor = touch taken; false"}]
