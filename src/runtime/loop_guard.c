@@ -116,19 +116,26 @@ bool cv_loop_guard_check_calls(CvLoopGuard *guard, const CvTask *task, const CvM
     return false;
 }
 
+static void remember(CvReplyRun *run, uint64_t digest, bool is_patient)
+{
+    bool is_known = false;
+
+    for (int i = 0; i < CV_REMEMBERED_REPLIES; i++)
+        is_known |= run->latest[i] == digest;
+    run->stale = is_known ? run->stale + 1 : 0;
+    for (int i = 0; i < CV_MAX_CYCLE_REPLIES; i++)
+        run->repeats[i] = run->latest[i] == digest ? run->repeats[i] + 1 : 0;
+    memmove(run->latest + 1, run->latest, sizeof run->latest - sizeof *run->latest);
+    run->latest[0] = digest;
+    run->patient = run->patient << 1 | is_patient;
+}
+
 static bool extend_run(CvReplyRun *run, const CvTask *task, Step step, bool is_patient,
                        GError **error)
 {
-    for (int i = 0; i < CV_MAX_CYCLE_REPLIES; i++)
-        run->repeats[i] = run->latest[i].digest == step.digest ? run->repeats[i] + 1 : 0;
-    memmove(run->latest + 1, run->latest, sizeof run->latest - sizeof *run->latest);
-    run->latest[0].digest = step.digest;
-    run->latest[0].is_patient = is_patient;
-
+    remember(run, step.digest, is_patient);
     for (int length = 1; length <= CV_MAX_CYCLE_REPLIES; length++) {
-        is_patient |= run->latest[length - 1].is_patient;
-
-        int rounds = allowed_rounds(task) * (is_patient ? PATIENCE : 1);
+        int rounds = allowed_rounds(task) * (run->patient & ((1U << length) - 1) ? PATIENCE : 1);
 
         if (run->repeats[length - 1] >= (rounds - 1) * length) {
             g_set_error(error, CV_ERROR, CV_ERROR_LOOP,
@@ -138,7 +145,13 @@ static bool extend_run(CvReplyRun *run, const CvTask *task, Step step, bool is_p
             return false;
         }
     }
-    return true;
+    if (run->stale < allowed_rounds(task) * CV_MAX_CYCLE_REPLIES * (run->patient ? PATIENCE : 1))
+        return true;
+    g_set_error(error, CV_ERROR, CV_ERROR_LOOP,
+                "loop detected: %d replies in a row repeated earlier calls with the same results, "
+                "the last to %s (see max_consecutive_tool_calls)",
+                run->stale, step.tool);
+    return false;
 }
 
 bool cv_loop_guard_check_results(CvLoopGuard *guard, const CvTask *task, const CvMessage *reply,

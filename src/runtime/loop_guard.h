@@ -5,17 +5,18 @@
 #include "runtime/task.h"
 
 enum {
-    CV_MAX_CYCLE_REPLIES = 8
+    CV_MAX_CYCLE_REPLIES = 8,
+    CV_REMEMBERED_REPLIES = 32,
 };
 
 /* The latest replies of one kind. Private to the guard. */
 typedef struct {
-    struct {
-        uint64_t digest; /* of its calls and their results */
-        bool is_patient;
-    } latest[CV_MAX_CYCLE_REPLIES];    /* the newest first */
-    int repeats[CV_MAX_CYCLE_REPLIES]; /* by a cycle's length less 1: replies that have followed it
-                                        */
+    /* The newest first: digests of their calls and results, and a bit for each that waited. */
+    uint64_t latest[CV_REMEMBERED_REPLIES];
+    uint32_t patient;
+    /* By a cycle's length less 1, the replies that have followed it. */
+    int repeats[CV_MAX_CYCLE_REPLIES];
+    int stale; /* replies in a row that were each among the latest, in whatever order */
 } CvReplyRun;
 
 /* Starts zeroed. */

@@ -33,6 +33,23 @@ def test_a_cycle_of_failing_calls_ends_after_five_rounds(covey, model, length):
     assert_loop(play_calls(covey, model, itertools.cycle(cycle)), model, 5 * length)
 
 
+def test_a_longer_cycle_ends_after_forty_replies_that_bring_nothing_new(covey, model):
+    cycle = [call("read_file", path=f"absent-{index}") for index in range(12)]
+    assert_loop(play_calls(covey, model, itertools.cycle(cycle)), model, 12 + 40)
+
+
+def test_so_do_two_failing_calls_in_an_order_that_never_repeats(covey, model):
+    calls = (call("read_file", path=f"absent-{index.bit_count() % 2}") for index in range(400))
+    assert_loop(play_calls(covey, model, calls), model, 2 + 40)
+
+
+def test_a_call_that_keeps_failing_between_new_ones_is_no_loop(covey, model):
+    pairs = (
+        [call("think", thought=str(index)), call("read_file", path="x")] for index in range(45)
+    )
+    play_calls(covey, model, itertools.chain.from_iterable(pairs)).finish()
+
+
 def test_failures_are_alike_whatever_they_print(covey, model):
     cycle = [shell("echo $$; exit 1"), shell("echo $$; exit 2")]
     assert_loop(play_calls(covey, model, itertools.cycle(cycle)), model, 10)
