@@ -264,7 +264,7 @@ void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
     CvReply *reply = decoder->reply;
     GString *body = decoder->opening;
 
-    if (decoder->expects_error && !is_over(reply) && begins_like_stream(body->str)) {
+    if (body && decoder->expects_error && !is_over(reply) && begins_like_stream(body->str)) {
         const char *remainder = cv_sse_remainder(decoder->sse);
 
         unwrap_error(decoder, remainder, strlen(remainder));

@@ -164,17 +164,15 @@ static void tag_state(Request *request)
 }
 
 /* The only sign of it is a prompt that fills the window to the token. */
-static void warn_if_prompt_was_cut(Request *request)
+static void check_for_cut_prompt(Request *request)
 {
-    CvReply *reply = &request->reply;
     int64_t window = cv_survey_cut_at_tokens(request->model->survey);
 
-    if (window == 0 || reply->usage.input_tokens != window)
-        return;
-    g_free(reply->warning);
-    reply->warning = g_strdup_printf("%s: the server cut the prompt to its window of %" PRId64
-                                     " tokens; raise OLLAMA_CONTEXT_LENGTH where it runs",
-                                     request->model->label, window);
+    if (window > 0 && request->reply.usage.input_tokens == window)
+        cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
+                       "the server cut the prompt to its window of %" PRId64
+                       " tokens; raise OLLAMA_CONTEXT_LENGTH where it runs",
+                       window);
 }
 
 static void finish(Request *request, int status)
@@ -261,7 +259,7 @@ static void on_done(CvTransfer *transfer, const GError *error, void *user)
     cv_decoder_end(request->decoder, status, error ? error->message : NULL);
     cv_reply_flush(&request->reply);
     tag_state(request);
-    warn_if_prompt_was_cut(request);
+    check_for_cut_prompt(request);
     if (request->has_tools)
         cv_ending_check_calls(&request->reply);
     check_for_unreported_cut(request);

@@ -87,12 +87,12 @@ def test_a_prompt_that_ollama_would_cut_is_not_sent(covey, model, local):
     assert model.requests() == []
 
 
-def test_a_prompt_that_ollama_did_cut_is_warned_of(covey, model, local):
+def test_the_reply_to_a_prompt_that_ollama_did_cut_is_no_answer(covey, model, local):
     model.pages = {"GET /api/ps": loaded(3000)}
     run = covey.start(local("ollama"))
     run.root.exchange.usage = Usage(fresh_input=3000, output=1)
-    (warning,) = warnings_of(run.conclude())
-    assert "cut the prompt to its window of 3000 tokens" in warning
+    run.root.say("An answer to the half that was read.")
+    assert "cut the prompt to its window of 3000 tokens" in run.finish(1).event("error")["error"]
 
 
 def test_a_model_that_ollama_lacks_gets_its_error_and_no_word_of_windows(covey, model, local):
