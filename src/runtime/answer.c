@@ -45,6 +45,17 @@ static bool is_structured(const CvTask *task)
     return cv_node_get(task->agent->config->node, "structured_output") != NULL;
 }
 
+/* The check would see only the last of its values, and the answer's reader might take the first. */
+static bool repeats_a_key(const char *json)
+{
+    json_error_t error;
+    g_autoptr(json_t) value = json_loads(
+        json, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL,
+        &error);
+
+    return !value && json_error_code(&error) == json_error_duplicate_key;
+}
+
 /* A fence around the whole of it changes nothing that it says, and so is dropped. */
 static Review review_json(const CvAgentConfig *agent, const char *text)
 {
@@ -56,6 +67,8 @@ static Review review_json(const CvAgentConfig *agent, const char *text)
 
     if (!value)
         return (Review){FAULT_MISMATCH, .problem = g_strdup("is not one JSON value")};
+    if (repeats_a_key(json))
+        return (Review){FAULT_MISMATCH, .problem = g_strdup("has a key twice in one object")};
     if (cv_json_schema_check(schema, value, &error))
         return (Review){.text = g_strstrip(g_strdup(json))};
     return (Review){FAULT_MISMATCH,

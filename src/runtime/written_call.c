@@ -5,6 +5,7 @@
 #include "core/prompt.h"
 
 #define FENCE "```"
+#define NAMESPACE "functions."
 #define SPACE " \t\r\n"
 
 enum {
@@ -20,7 +21,7 @@ static const char marker_pattern[] =
     TAG_START "((tool|function)" JOINT "(calls?|use)|TOOLCALL|python_tag|START_ACTION)"
               "(" JOINT "(section|begin|start))*(\\||｜)*>"
               "|" TAG_START "(invoke|function|tool|tool_call|tool_use) name="
-              "|<function[=>]"
+              "|<function[=>]|<tool>(?=\\s*\\{)"
               "|\\[TOOL_(CALLS?|REQUEST)\\]" /* Mistral, and LM Studio's own prompt */
               "|to=functions\\."             /* gpt-oss */
               "|functools(?=\\[)";           /* Phi */
@@ -99,7 +100,8 @@ static bool is_json_call(const json_t *value, const CvToolbox *toolbox)
 {
     static const char *const wrappers[] = {"tool_calls", "tool_call", "function_call", "function",
                                            NULL};
-    static const char *const names[] = {"name", "tool", "tool_name", "function", "action", NULL};
+    static const char *const names[] = {"name",   "tool",           "tool_name", "function",
+                                        "action", "recipient_name", NULL};
     static const char *const arguments[] = {"arguments", "parameters",   "args", "input",
                                             "params",    "action_input", NULL};
     const json_t *inner =
@@ -111,6 +113,7 @@ static bool is_json_call(const json_t *value, const CvToolbox *toolbox)
     /* The definition of a tool has a name and parameters too. */
     if (!name || !first_member(value, arguments) || json_object_get(value, "description"))
         return false;
+    name += g_str_has_prefix(name, NAMESPACE) ? strlen(NAMESPACE) : 0;
     return toolbox ? cv_toolbox_find(toolbox, name) != NULL
                    : json_is_object(json_object_get(value, "arguments"));
 }
@@ -125,9 +128,8 @@ static bool is_tool_name(const char *name, size_t length, const CvToolbox *toolb
 /* Such as `shell(cmd="ls")`, `shell {"cmd": "ls"}` or `<shell>ls</shell>`. */
 static bool is_named_call(const char *text, const CvToolbox *toolbox)
 {
-    static const char *const lead_ins[] = {
-        "[",          "<",        "print(",         "default_api.",
-        "functions.", "Action: ", "Calling tool: ", "Tool call: "};
+    static const char *const lead_ins[] = {"[",       "<",        "print(",         "default_api.",
+                                           NAMESPACE, "Action: ", "Calling tool: ", "Tool call: "};
     const char *name = text;
 
     for (size_t i = 0; i < G_N_ELEMENTS(lead_ins); i++)
@@ -192,15 +194,30 @@ char *cv_unfence(const char *text)
     return opening == trimmed ? g_steal_pointer(&block) : NULL;
 }
 
-/* Models put a remark before a call, on a line or in a paragraph of its own. */
+/* Where the element that ends `text` opens, if that is at the start of a line, or else NULL. */
+static const char *find_last_element(const char *text)
+{
+    const char *closing = g_str_has_suffix(text, ">") ? g_strrstr(text, "</") : NULL;
+    g_autofree char *opening = closing ? g_strconcat("\n<", closing + strlen("</"), NULL) : NULL;
+
+    return opening ? g_strrstr(text, opening) : NULL;
+}
+
+/* Models put a remark before a call, on a line of its own or ending in a colon. */
 static bool ends_in_bare_call(const char *text, const CvToolbox *toolbox)
 {
-    static const char *const breaks[] = {"\n", "\n\n", "\n{", "\n[", "\nAction: "};
+    const char *breaks[] = {
+        g_strrstr(text, "\n"),
+        g_strrstr(text, "\n\n"),
+        g_strrstr(text, "\n{"),
+        g_strrstr(text, "\n["),
+        g_strrstr(text, "\nAction: "),
+        find_last_element(text),
+        g_str_has_suffix(text, "}") && *text != '{' ? g_strrstr(text, ": {\"name\"") : NULL,
+    };
 
     for (size_t i = 0; i < G_N_ELEMENTS(breaks); i++) {
-        const char *place = g_strrstr(text, breaks[i]);
-
-        if (place && is_bare_call(skip_space(place), toolbox))
+        if (breaks[i] && is_bare_call(skip_space(breaks[i] + 1), toolbox))
             return true;
     }
     return is_bare_call(text, toolbox);

@@ -32,6 +32,7 @@ QUOTED = '{"approved": "false"}'
         (QUOTED, '$.approved does not meet type: "boolean"'),
         (f"```json\n{QUOTED}\n```", "$.approved does not meet type"),
         ('{"approved": true, "ticket": "X-1"}', "$.ticket does not meet oneOf"),
+        ('{"approved": "no", "approved": true}', "a key twice"),
         ("{}", "$.approved is required"),
         ("It looks good.", "not one JSON value"),
         (f"Here it is:\n```json\n{GOOD}\n```", "not one JSON value"),
