@@ -203,6 +203,18 @@ def test_a_hook_that_resets_and_stashes_still_has_the_users_package_file(run, ch
     assert (checkout.read("package.json"), checkout.git("stash", "list")) == (OWNED, "")
 
 
+def test_a_hook_that_stashes_and_pops_leaves_the_users_stash(run, checkout):
+    add_script(checkout, ".husky/pre-commit", f"{GIT} stash -qk; git stash pop -q; true")
+    add_script(checkout, ".husky/unused", "true")
+    commit_all(checkout)
+    checkout.git("config", "core.hooksPath", ".husky")
+    (checkout.path / "notes.txt").write_text("mine")
+    checkout.git("stash")
+    before = checkout.git("rev-parse", "refs/stash")
+    assert "is merged" in merge(run.root, finished(run, "job", shell("rm .husky/unused")))
+    assert checkout.git("stash", "list", "--format=%H") == before
+
+
 def test_a_link_in_place_of_the_hooks_folder_is_not_followed(covey, run, checkout):
     use_husky(checkout)
     (covey.home / "pre-commit").write_text("precious")

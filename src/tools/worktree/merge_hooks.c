@@ -244,11 +244,15 @@ static char *judge(CvGit *git, const Trial *trial, const char *git_folder, const
     g_autofree char *proposed =
         cv_git_ask(git, trial->top,
                    CV_WORDS("log", "-1", "--no-show-signature", "--format=%B", candidate, "--"));
+    g_autoptr(GHashTable) staged = cv_merge_ask_staged(git, trial->top, "HEAD");
     g_autofree char *message = NULL;
 
     cv_files_write(git, git_folder, "COMMIT_EDITMSG", proposed);
-    run_hook(git, trial, "pre-merge-commit", NULL, NULL);
-    run_hook(git, trial, "pre-commit", NULL, NULL);
+    /* With nothing staged, a hook that stashes and pops would take the user's stash. */
+    if (g_hash_table_size(staged) > 0) {
+        run_hook(git, trial, "pre-merge-commit", NULL, NULL);
+        run_hook(git, trial, "pre-commit", NULL, NULL);
+    }
     run_hook(git, trial, "prepare-commit-msg", message_file, "message");
     run_hook(git, trial, "commit-msg", message_file, NULL);
     reset_lent(git, trial, candidate);
