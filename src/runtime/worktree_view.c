@@ -48,7 +48,8 @@ void cv_worktree_instruct(GString *prompt, const CvTask *task)
         "You work in %s, in a git worktree on the branch %s. Change files only there, also where "
         "your task names them in another checkout. Your changes are committed for you when you "
         "finish, apart from ignored files and those in a submodule or a nested repository. Stay on "
-        "that branch. Do not use git stash: the stash is shared with the user and other tasks.",
+        "that branch. Do not use git stash, and do not change git's settings or hooks: all three "
+        "are shared with the user and other tasks.",
         worktree->directory, worktree->branch);
 
     g_string_replace(prompt, usual, own, 0);

@@ -103,9 +103,66 @@ def test_edits_after_the_task_ended_are_merged_or_kept(covey, checkout):
 
 def test_what_hooks_made_and_caches_keep_nothing_unless_the_task_changed_it(covey, checkout):
     run = start(covey, "echo 1 > setup.log; echo 1 > .env; git init -q tool; touch tool/a")
-    script = "mkdir __pycache__; touch __pycache__/a.log .env notes.txt; git -C tool status"
+    script = "mkdir __pycache__; touch __pycache__/a.pyc .env notes.txt; git -C tool status"
     assert finished(run, script, "read").entry["worktree_state"] == "removed"
     assert finished(run, "echo 2 > setup.log").receipt["uncommitted"] == ["setup.log"]
+
+
+def test_what_hooks_made_is_not_committed_once_git_no_longer_ignores_it(covey, checkout):
+    checkout.commit({".gitignore": ".env\ntools/\n"})
+    run = start(covey, "echo TOKEN=1 > .env; mkdir tools; touch tools/theirs")
+    merge(run.root, finished(run, "echo dist > .gitignore; touch tools/mine"))
+    assert checkout.git("ls-files").split() == [".gitignore", "notes.txt", "tools/mine"]
+    assert checkout.is_tidy()
+
+
+def test_a_cache_is_not_committed_but_other_files_in_its_folder_are(covey, checkout):
+    checkout.commit({"__pycache__/old.pyc": "", ".ruff_cache/tracked": ""})
+    run = start(covey)
+    script = "cd __pycache__; rm old.pyc; touch new.pyc own.txt; echo 1 > ../.ruff_cache/tracked"
+    task = finished(run, script)
+    assert task.receipt["committed"] == [
+        ".ruff_cache/tracked +1 -0",
+        "__pycache__/old.pyc +0 -0",
+        "__pycache__/own.txt +0 -0",
+    ]
+    merge(run.root, task)
+    assert checkout.is_tidy()
+
+
+@pytest.mark.parametrize(
+    ("install", "package_file"),
+    [
+        (
+            "mkdir -p node_modules/a/empty .husky/_; touch node_modules/a/index.js .husky/_/h\n"
+            "touch node_modules/.package-lock.json",
+            "node_modules/a/index.js",
+        ),
+        ("python3 -m venv --without-pip env", "env/bin/patch.py"),
+    ],
+)
+def test_installed_packages_keep_nothing_unless_edited(covey, checkout, install, package_file):
+    checkout.commit({".gitignore": "node_modules/\nenv/\n.husky/_/\n"})
+    run = start(covey)
+    assert finished(run, install, "read").entry["worktree_state"] == "removed"
+    assert "is merged.\n" in merge(run.root, finished(run, f"{install}; touch work.txt", "work"))
+    assert checkout.is_tidy()
+
+    edit = f"echo patch > {package_file}; touch -d '1 minute' {package_file}"
+    assert finished(run, f"{install}; {edit}").receipt["uncommitted"] == [package_file]
+
+
+def test_other_files_in_the_folder_of_a_virtual_environment_are_kept(covey, checkout):
+    checkout.commit({".gitignore": "app/\n"})
+    task = finished(start(covey), "mkdir app; touch app/main.py; python3 -m venv --without-pip app")
+    assert task.receipt["uncommitted"] == ["app/main.py"]
+
+
+def test_a_file_that_the_task_only_stops_tracking_is_kept(covey, checkout):
+    run = start(covey)
+    task = finished(run, "git rm -q --cached notes.txt; echo notes.txt >> .gitignore")
+    assert "ignored by git: notes.txt" in merge(run.root, task)
+    assert (task.place / "notes.txt").read_text() == "first\n"
 
 
 def test_other_line_endings_and_an_emptied_folder_keep_nothing(covey, checkout):
@@ -169,6 +226,7 @@ def test_a_filter_with_a_salt_keeps_nothing(covey, checkout):
 def test_what_hooks_made_is_not_merged_even_if_the_task_commits_it(covey, checkout):
     run = start(covey, "echo TOKEN=1 > .env")
     merge(run.root, finished(run, "touch work.txt; git add -A; git commit -qm Mine"))
+    assert "TOKEN" not in checkout.git("log", "--patch", "--all")
     assert checkout.git("ls-files").split() == [".gitignore", "notes.txt", "work.txt"]
     assert checkout.is_tidy()
 

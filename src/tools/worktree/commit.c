@@ -1,6 +1,9 @@
 #include "tools/worktree/commit.h"
 
+#include <string.h>
+
 #include "tools/worktree/folder.h"
+#include "tools/worktree/generated.h"
 #include "tools/worktree/location.h"
 #include "tools/worktree/merge_checkout.h"
 #include "tools/worktree/reflog.h"
@@ -51,11 +54,35 @@ static void commit_preparation(CvGit *git, CvWorktree *worktree)
     cv_git_run(git, top, CV_WORDS("reset", "--quiet"));
 }
 
+static char *ignored_list_path(const char *git_directory)
+{
+    return g_build_filename(git_directory, "covey-ignored", NULL);
+}
+
+/* The file has the ignored files and folders that the hooks made, each ended by NUL. */
+static void save_ignored(CvGit *git, const char *top, const char *git_directory)
+{
+    g_autoptr(GPtrArray) paths = cv_git_list(
+        git, top,
+        CV_WORDS("ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"));
+    g_autoptr(GString) content = g_string_new(NULL);
+
+    for (guint i = 0; i < paths->len; i++)
+        g_string_append_len(content, paths->pdata[i], (gssize)strlen(paths->pdata[i]) + 1);
+    if (git->error || paths->len == 0)
+        return;
+
+    g_autofree char *file = ignored_list_path(git_directory);
+
+    g_file_set_contents(file, content->str, (gssize)content->len, &git->error);
+}
+
 void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
 {
     g_autofree char *git_directory = cv_worktree_locate(git, worktree->repository, worktree->path);
 
     commit_preparation(git, worktree);
+    save_ignored(git, worktree->path, git_directory);
     cv_snapshot_save(git, worktree->path, git_directory);
 }
 
@@ -91,6 +118,40 @@ static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
             CV_WORDS("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", before));
 }
 
+/* `list` is what save_ignored wrote. */
+static bool was_ignored(const char *list, size_t length, const char *path)
+{
+    for (const char *entry = list; entry < list + length; entry += strlen(entry) + 1) {
+        if (g_str_has_suffix(entry, "/") ? g_str_has_prefix(path, entry) : g_str_equal(path, entry))
+            return true;
+    }
+    return false;
+}
+
+/* Returns the owned, untracked files that git would add and that are not the task's work: caches,
+ * and what the hooks made and git ignored until the task changed the rules. */
+static GPtrArray *list_unwanted(CvGit *git, const char *top, const char *git_directory)
+{
+    g_autoptr(GPtrArray) paths =
+        cv_git_list(git, top, CV_WORDS("ls-files", "--others", "--exclude-standard", "-z"));
+    g_autofree char *file = ignored_list_path(git_directory);
+    g_autofree char *list = NULL;
+    size_t length = 0;
+    g_auto(CvChanges) changes = {0};
+    GPtrArray *found = g_ptr_array_new_with_free_func(g_free);
+
+    if (paths->len > 0 && g_file_get_contents(file, &list, &length, NULL))
+        cv_snapshot_compare(top, git_directory, &changes);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+
+        if (cv_generated_is_cache(path) || (list && was_ignored(list, length, path) &&
+                                            !g_hash_table_contains(changes.written, path)))
+            g_ptr_array_add(found, g_strdup(path));
+    }
+    return found;
+}
+
 /* A user's settings can change how git reads a pattern, and make the markers longer. */
 static bool has_conflict_markers(CvGit *git, const char *top, const char *path)
 {
@@ -116,12 +177,16 @@ static void check_resolved(CvGit *git, const char *top)
         cv_git_fail(git, "conflict markers are left in: %s", names);
 }
 
-static void commit_files(CvGit *git, const CvWorktree *worktree)
+static void commit_files(CvGit *git, const CvWorktree *worktree, const char *git_directory)
 {
     const char *top = worktree->path;
+    g_autoptr(GPtrArray) unwanted = list_unwanted(git, top, git_directory);
 
     check_resolved(git, top);
     stage_all(git, top);
+    if (unwanted->len > 0)
+        cv_git_feed(git, top, unwanted,
+                    CV_WORDS("update-index", "--force-remove", "-z", "--stdin"));
     unstage_preparation(git, worktree);
     cv_submodules_unstage_dangling(git, worktree);
 
@@ -196,7 +261,7 @@ void cv_worktree_commit(CvGit *git, const CvWorktree *worktree)
     /* The task may have checked out one of the user's branches, which must not get the commit. */
     if (has_strayed)
         cv_git_run(git, worktree->path, CV_WORDS("update-ref", "--no-deref", "HEAD", "HEAD"));
-    commit_files(git, worktree);
+    commit_files(git, worktree, git_directory);
     if (has_strayed)
         return_to_branch(git, worktree->path, reference);
 }

@@ -11,10 +11,6 @@
 /* It equals no other stamp, not even itself. */
 #define UNKNOWN_STAMP "unknown"
 
-/* Merely running Python's tools writes these, and they hold nothing that is not made again. */
-static const char *const caches[] = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache",
-                                     NULL};
-
 static GHashTable *new_table(void)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
@@ -30,10 +26,9 @@ static char *stamp_file(const struct stat *status)
 }
 
 /* `git status` alone rewrites the index of a nested repository. */
-static bool is_skipped(const char *path, const char *name)
+static bool is_skipped(const char *path)
 {
-    return strcmp(path, ".git") == 0 || g_str_has_suffix(path, "/.git/index") ||
-           g_strv_contains(caches, name);
+    return strcmp(path, ".git") == 0 || g_str_has_suffix(path, "/.git/index");
 }
 
 /* `folder` is empty or ends in a slash. Sockets and pipes have no content, and are left out. */
@@ -49,7 +44,7 @@ static void walk(const char *top, const char *folder, GHashTable *stamps)
         struct stat status;
 
         is_empty = false;
-        if (is_skipped(path, name))
+        if (is_skipped(path))
             continue;
         if (lstat(whole, &status) != 0) {
             if (errno != ENOENT)

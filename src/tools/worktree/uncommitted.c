@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/worktree/generated.h"
+#include "tools/worktree/merge_files.h"
 #include "tools/worktree/snapshot.h"
 #include "tools/worktree/submodules.h"
 
@@ -275,6 +277,20 @@ static void pick_ignored(CvGit *git, CvWorktree *worktree)
     }
 }
 
+/* After `git rm --cached`, a merge deletes the user's copy of a file that was meant to stay. */
+static void note_untracked(CvGit *git, const CvWorktree *worktree, GHashTable *written)
+{
+    g_autoptr(GPtrArray) dropped =
+        cv_git_list(git, worktree->path,
+                    CV_WORDS("diff-tree", "-r", "--name-only", "--diff-filter=D", "-z",
+                             worktree->base_commit, "HEAD", "--"));
+
+    for (guint i = 0; i < dropped->len; i++) {
+        if (cv_files_has(worktree->path, dropped->pdata[i]))
+            g_hash_table_insert(written, g_strdup(dropped->pdata[i]), NULL);
+    }
+}
+
 void cv_worktree_list_uncommitted(CvGit *git, CvWorktree *worktree, const char *git_directory)
 {
     g_autofree char *index_file = g_build_filename(git_directory, "covey-index", NULL);
@@ -284,6 +300,7 @@ void cv_worktree_list_uncommitted(CvGit *git, CvWorktree *worktree, const char *
     g_auto(CvChanges) changes = {0};
 
     cv_snapshot_compare(worktree->path, git_directory, &changes);
+    note_untracked(git, worktree, changes.written);
     g_unlink(index_lock);
 
     Comparison comparison = {git,     worktree->path, index_file, scratch_folder,
@@ -299,6 +316,7 @@ void cv_worktree_list_uncommitted(CvGit *git, CvWorktree *worktree, const char *
 
     if (preparation)
         compare(&comparison, (Source){.prefix = "", .commit = preparation});
+    cv_generated_forget(worktree->path, changes.written);
     json_array_clear(worktree->uncommitted);
     json_array_clear(worktree->ignored);
     name_paths(&comparison, worktree->uncommitted);
