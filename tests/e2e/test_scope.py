@@ -299,6 +299,27 @@ def test_git_does_not_show_a_secret_that_it_has_stored(covey, checkout):
     assert asking(run.root, commands(guarded + free)) == guarded
 
 
+def test_git_does_not_show_a_secret_through_a_rename_or_a_copy(covey, checkout):
+    rest = "".join(f"NAME_{number}=value\n" for number in range(20))
+    checkout.commit({".env": f"{rest}A={SECRET}\n"})
+    checkout.commit({"copy.txt": f"{rest}A=\n"})
+    checkout.git("rm", "--quiet", ".env")
+    checkout.commit({".env.example": f"{rest}A=\nB=\n"})
+    checkout.git("tag", "--message", "First", "v1", "HEAD~2")
+    guarded = [
+        "git show v1",
+        "git log -p --follow .env.example",
+        "git log -p -1 --follow -- .env.example",
+    ]
+    guarded += ["git show --diff-filter=R", "git show -C -C HEAD~", "git log -p --follow copy.txt"]
+    free = ["git log -p -- .env.example", "git log --follow .env.example", "git show -M HEAD~"]
+    free += ["git log -p --follow notes.txt", "git diff --diff-filter=ACMR"]
+    run = covey.start(TEAM, "--safety", "balanced", "--deny", "*:path=a")
+
+    assert asking(run.root, commands(guarded + free)) == guarded
+    assert "+NAME_0=value" in run.root.do(shell("git show HEAD~"))
+
+
 def test_the_diff_in_a_prompt_leaves_secrets_out(covey, checkout):
     names = [".env", "deep/TLS.KEY", ".aws/sso/cache", "sub/main.c"]
     checkout.commit(dict.fromkeys(names, "old\n"))

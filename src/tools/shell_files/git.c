@@ -12,8 +12,8 @@ enum {
 
 /* The options that would change how git prints the list of names, or that it refuses with one. */
 static const char form_option[] =
-    "^(-s|-[BCM][\\d%/]*|--(format|pretty|oneline|graph|line-prefix|relative|name-status|no-patch|"
-    "check|quiet|follow|find-(renames|copies).*|(no-)?color)(=.*)?)$";
+    "^(-s|--(format|pretty|oneline|graph|line-prefix|relative|name-(only|status)|no-patch|"
+    "check|quiet|(no-)?color)(=.*)?)$";
 
 /* What git says when the command itself would fail too, and so would show nothing. */
 static const char own_failure[] = "unknown revision|bad revision|bad object|no merge base|"
@@ -69,8 +69,7 @@ static GStrv make_listing(const CvFinder *finder, const CvReading *reading, cons
     guint files = 0;
 
     g_strv_builder_add_many(builder, "--no-literal-pathspecs", "-C", finder->cwd, words->pdata[1],
-                            "--name-only", "-z", "--no-renames", "--no-relative",
-                            "--format=", NULL);
+                            "--name-status", "-z", "--no-relative", "--format=", NULL);
     for (guint i = 2; i < words->len; i++) {
         const char *word = words->pdata[i];
         bool is_value = g_regex_match_simple("^(-[GIS]|--(grep|author|since|until))$",
@@ -111,6 +110,26 @@ static void add_compared_trees(CvFinder *finder, const CvReading *reading)
     }
 }
 
+/* Each status is followed by a name, or by two for a rename or a copy. The text of a tag or a note
+ * may stand before it. */
+static void add_changed_paths(CvFinder *finder, const char *top, const GPtrArray *items)
+{
+    g_autoptr(GRegex) status = g_regex_new("(^|\\n)[ABCDMRTUX]+\\d*$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) pair = g_regex_new("[RC]\\d+$", G_REGEX_RAW, 0, NULL);
+    guint names_due = 0;
+
+    for (guint i = 0; i < items->len && cv_finder_step(finder); i++) {
+        const char *item = items->pdata[i];
+
+        if (names_due == 0 && g_regex_match(status, item, 0, NULL)) {
+            names_due = g_regex_match(pair, item, 0, NULL) ? 2 : 1;
+        } else if (*item) {
+            add_stored_path(finder, top, item, CV_USE_FOUND);
+            names_due -= names_due > 0;
+        }
+    }
+}
+
 void cv_finder_add_patches(CvFinder *finder, const CvReading *reading, const GPtrArray *words)
 {
     g_autofree char *top = cv_path_checkout(finder->cwd);
@@ -131,8 +150,7 @@ void cv_finder_add_patches(CvFinder *finder, const CvReading *reading, const GPt
         listing ? cv_git_list(&git, top, (const char *const *)listing) : g_ptr_array_new();
     g_autoptr(GError) error = git.error;
 
-    for (guint i = 0; i < names->len && cv_finder_step(finder); i++)
-        add_stored_path(finder, top, g_strchug(names->pdata[i]), CV_USE_FOUND);
+    add_changed_paths(finder, top, names);
     if (reading->revisions > MAX_REVISIONS ||
         (error && !g_regex_match_simple(own_failure, error->message, G_REGEX_RAW, 0)))
         finder->files->is_foreseen = false;
