@@ -37,11 +37,11 @@ def with_schema(value):
 
 def nested(levels):
     """The schema itself is at level 4."""
-    return with_schema("{a: " * (levels - 4) + "1" + "}" * (levels - 4))
+    return with_schema("{x-a: " * (levels - 4) + "1" + "}" * (levels - 4))
 
 
 def aliased(thousands):
-    return with_schema(f"{{a: &a [{'1,' * 999}], b: [{'*a,' * (thousands - 1)}]}}")
+    return with_schema(f"{{x-a: &a [{'1,' * 999}], x-b: [{'*a,' * (thousands - 1)}]}}")
 
 
 @pytest.mark.parametrize(
