@@ -231,6 +231,19 @@ def test_what_hooks_made_is_not_merged_even_if_the_task_commits_it(covey, checko
     assert checkout.is_tidy()
 
 
+@pytest.mark.parametrize(
+    ("then", "subjects"), [("git rm -q key", ["One"]), ("git mv key moved", ["Two", "One"])]
+)
+def test_a_file_that_was_committed_and_removed_stays_out(covey, checkout, then, subjects):
+    run = start(covey)
+    script = (
+        f"echo TOKEN > key; touch a; git add -A; git commit -qm One; {then}; git commit -qm Two"
+    )
+    merge(run.root, finished(run, script))
+    assert checkout.git("log", "--format=%s", "ORIG_HEAD..").split() == subjects
+    assert ("TOKEN" in checkout.git("log", "--patch", "--all")) == ("moved" in then)
+
+
 def test_a_filter_finds_its_key_in_the_git_folder(covey, checkout):
     key = '"$(git rev-parse --git-dir)/cipher/key"'
     (checkout.path / ".git/cipher").mkdir()
@@ -295,6 +308,7 @@ def test_work_that_cannot_be_committed_fails_the_task_and_is_kept(covey, checkou
         "git checkout -q --detach; git add -A; git commit -qm Aside; git checkout -q -",
         "git checkout -qb other; git add -A; git commit -qm Aside; git checkout -q -",
         "git add -A; git commit -qm Aside; git checkout -qb other HEAD~; touch else",
+        "git commit -qam Aside; git branch other; git reset -q --hard HEAD~",
     ],
 )
 def test_work_that_is_stashed_or_left_off_the_branch_is_named(covey, checkout, script):

@@ -187,27 +187,18 @@ static char *squash(CvGit *git, const Target *target, const CvWorktree *worktree
                                 NULL);
 }
 
-/* Whether the task committed something that its worktree's hooks made, such as a copy of .env, and
- * that was taken out again. */
-static bool has_committed_preparation(CvGit *git, const char *top, const CvWorktree *worktree,
-                                      const CvMergeOrigin *origin)
+/* Whether the task's commits hold a file that its whole change, and so the report, does not show.
+ * That may be a copy of .env which it committed, and which was taken out again. */
+static bool has_undone_changes(CvGit *git, const char *top, const CvMergeOrigin *origin)
 {
-    g_autofree char *preparation = cv_git_find_commit(git, top, worktree->preparation);
-
-    if (!preparation)
-        return false;
-
-    g_autofree char *before = g_strconcat(preparation, "^", NULL);
-    g_autoptr(GHashTable) prepared = cv_merge_ask_changed(git, top, before, preparation);
     g_autoptr(GHashTable) landing = cv_merge_ask_changed(git, top, origin->since, origin->tip);
-    g_autoptr(GPtrArray) touched = cv_git_list(git, top,
-                                               CV_WORDS("log", "--format=", "--name-only",
-                                                        "--no-renames", "--no-show-signature", "-z",
-                                                        origin->tip, "--not", origin->since, "--"));
+    g_autoptr(GPtrArray) touched = cv_git_list(
+        git, top,
+        CV_WORDS("log", "--format=", "--name-only", "--find-renames", "--diff-filter=DM",
+                 "--no-show-signature", "-z", origin->tip, "--not", origin->since, "HEAD", "--"));
 
     for (guint i = 0; i < touched->len; i++) {
-        if (g_hash_table_contains(prepared, touched->pdata[i]) &&
-            !g_hash_table_contains(landing, touched->pdata[i]))
+        if (!g_hash_table_contains(landing, touched->pdata[i]))
             return true;
     }
     return false;
@@ -223,8 +214,7 @@ static char *make_commit_to_land(CvGit *git, const Target *target, const CvWorkt
                                        : NULL;
     g_autofree char *merge_message = g_strconcat("Merge: ", worktree->title, NULL);
 
-    if (!hooks && origin->bases->len == 0 &&
-        !has_committed_preparation(git, target->top, worktree, origin))
+    if (!hooks && origin->bases->len == 0 && !has_undone_changes(git, target->top, origin))
         return join_histories(git, target, origin->tip, message ? message : merge_message,
                               message != NULL);
 

@@ -80,7 +80,20 @@ static bool is_tasks_stash(const CvWorktree *worktree, const GArray *moves,
     return is_own && !lists(worktree->stash, entry->commit);
 }
 
-/* A commit that the task has amended or reset away was given up on purpose, and does not count. */
+/* Whether the task made the commit `left`, and gave it a branch of its own before a reset. */
+static bool was_set_aside(CvGit *git, const char *top, const CvReflogEntry *left,
+                          const CvReflogEntry *next)
+{
+    if (!g_str_has_prefix(left->message, "commit") || !g_str_has_prefix(next->message, "reset: "))
+        return false;
+
+    g_autofree char *branch = cv_git_ask(
+        git, top, CV_WORDS("for-each-ref", "--count=1", "--points-at", left->commit, "refs/heads"));
+
+    return branch && *branch;
+}
+
+/* Any other commit that the task has amended or reset away was given up on purpose. */
 void cv_worktree_list_stray_commits(CvGit *git, CvWorktree *worktree)
 {
     g_autoptr(GArray) moves = cv_reflog_read(git, worktree->path, "HEAD");
@@ -90,11 +103,12 @@ void cv_worktree_list_stray_commits(CvGit *git, CvWorktree *worktree)
         return;
     json_array_clear(worktree->stray_commits);
     for (guint i = 1; i < moves->len; i++) {
-        const char *left = g_array_index(moves, CvReflogEntry, i).commit;
+        const CvReflogEntry *left = &g_array_index(moves, CvReflogEntry, i);
+        const CvReflogEntry *next = left - 1;
 
-        if (cv_reflog_is_checkout(&g_array_index(moves, CvReflogEntry, i - 1)) &&
-            !cv_reflog_found_by_checkout(moves, left))
-            add_stray(git, worktree, left);
+        if ((cv_reflog_is_checkout(next) && !cv_reflog_found_by_checkout(moves, left->commit)) ||
+            was_set_aside(git, worktree->path, left, next))
+            add_stray(git, worktree, left->commit);
     }
     for (guint i = 0; i < stash->len; i++) {
         const CvReflogEntry *entry = &g_array_index(stash, CvReflogEntry, i);
