@@ -12,6 +12,7 @@ LAYERS = [
     "serve",
     "remote",
     "runtime",
+    "view",
     "store",
     "harness",
     "hooks",
@@ -19,6 +20,8 @@ LAYERS = [
     "model",
     "policy",
     "config",
+    "git",
+    "mcp",
     "io",
     "core",
     "base",
@@ -26,7 +29,7 @@ LAYERS = [
 ]
 
 # The UI knows events and commands alone, so that it can run apart from a session.
-ONLY = {"ui": ["ui", "core", "base"]}
+ONLY = {"ui": ["ui", "view", "core", "base"]}
 
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"/]*)')
 

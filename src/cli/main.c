@@ -14,7 +14,7 @@
 #include "cli/commands.h"
 #include "cli/printing.h"
 #include "model/keys.h"
-#include "serve/mcp_bridge.h"
+#include "serve/mcp/bridge.h"
 #include "tools/web/conversion.h"
 
 static const struct {

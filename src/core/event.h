@@ -22,11 +22,11 @@ typedef enum {
     CV_EVENT_AGENT_SWITCHED,  /* previous_agent: `agent` has taken over from it */
     CV_EVENT_NOTE,            /* note: it is on the receipt too */
     CV_EVENT_PAUSED,          /* note: why it waits, until its next event; NULL if it now goes on */
-    CV_EVENT_QUESTION,        /* details: see runtime/questions.h */
+    CV_EVENT_QUESTION,        /* details: see runtime/task/questions.h */
     CV_EVENT_QUESTION_CLOSED, /* details: {question} */
-    CV_EVENT_OVERVIEW,        /* details: see runtime/overview.h */
+    CV_EVENT_OVERVIEW,        /* details: see runtime/call/overview.h */
     CV_EVENT_BUDGET_EXCEEDED, /* details: {budget, limit, used, max, config_path, message} */
-    CV_EVENT_WORKTREE,        /* details: see tools/worktree/worktree.h */
+    CV_EVENT_WORKTREE,        /* details: see git/worktree.h */
     CV_EVENT_ATTEMPT,         /* details: {attempt, worker, state}: see docs/remote.md */
     CV_EVENT_INTERRUPTED,     /* nothing: its unfinished message and calls will not go on */
     CV_EVENT_MAX_ITERATIONS,  /* max_iterations: the agent has used them all */
@@ -42,7 +42,7 @@ typedef enum {
     CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
     CV_EVENT_HARNESS_SAVED,   /* note: the ID under which its CLI has all its messages so far */
     CV_EVENT_CHARGE,          /* details: {cost, tokens} charged; only in older sessions */
-    CV_EVENT_QUEUE,           /* details: see runtime/turn_queue.h */
+    CV_EVENT_QUEUE,           /* details: see runtime/session/turn_queue.h */
     CV_EVENT_ENDING,          /* details: {error, by_parent, is_suspended}: it ends early */
     CV_EVENT_SETTING,         /* details: {allow}, {safety} or {model}: a change made by the user */
     CV_EVENT_SESSION_OPENED,  /* details: how it was started or resumed */

@@ -1,6 +1,6 @@
 #include "harness/gate.h"
 
-#include "harness/guides.h"
+#include "harness/context_files.h"
 #include "harness/launch.h"
 
 /* A file that has gone since the CLI read it is judged by its name. */

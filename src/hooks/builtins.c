@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "config/environment_info.h"
 #include "config/schema.h"
-#include "config/surroundings.h"
 #include "tools/prompt_files.h"
 
 /* The first argument as a whole number, or -1. */

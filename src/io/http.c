@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "io/address.h"
-#include "io/route.h"
+#include "io/proxy.h"
 #include "io/shards.h"
 
 enum {

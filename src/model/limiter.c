@@ -5,7 +5,7 @@
 #include "base/duration.h"
 #include "base/text.h"
 #include "model/concurrency.h"
-#include "model/pace.h"
+#include "model/rate_state.h"
 
 struct CvLimiters {
     uv_loop_t *loop;

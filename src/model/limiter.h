@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "model/lineup.h"
+#include "model/fallback_chain.h"
 
 typedef struct CvLimiters CvLimiters;
 typedef struct CvLane CvLane;

@@ -6,7 +6,7 @@
 #include "model/adaptation.h"
 #include "model/billing.h"
 #include "model/keys.h"
-#include "model/survey.h"
+#include "model/window_probe.h"
 
 CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
                       CvDiagnostics *diagnostics)

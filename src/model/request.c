@@ -5,12 +5,12 @@
 
 #include "base/duration.h"
 #include "model/adaptation.h"
-#include "model/advice.h"
 #include "model/debug_log.h"
 #include "model/decoder.h"
 #include "model/ending.h"
+#include "model/error_hints.h"
 #include "model/scripted_request.h"
-#include "model/survey.h"
+#include "model/window_probe.h"
 
 enum {
     /* How long a server may keep a response open after its end marker. Waiting at all is what lets

@@ -5,7 +5,7 @@
  *   ticket    {attempt, lane, lease_ms}: an offer of a turn. Tickets go through the queue, or
  *             straight to a worker. `attempt` is a UUID, and new for each offer.
  *   declined  {}: the reply to a ticket that came straight
- *   frame     a part of an attempt's messages; see remote/tether.h
+ *   frame     a part of an attempt's messages; see remote/peer_channel.h
  *   gone      {attempt}: the sender has no such attempt, or has just ended it
  *   profile   {name, team, agents, has_repository}: a worker's answer to CV_SURVEY_SUBJECT
  *

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/event_json.h"
-#include "ui/terminal/entry_layout.h"
+#include "ui/terminal/panels/entry_layout.h"
+#include "view/event_json.h"
 
 void cv_fuzz_write(const char *name, const char *bytes, size_t length)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/event.h"
-#include "ui/terminal/log.h"
-#include "ui/terminal/page.h"
+#include "ui/terminal/model/log.h"
+#include "ui/terminal/text/page.h"
 
 /* Writes a file in the present directory, which is an empty one of this process's own. */
 void cv_fuzz_write(const char *name, const char *bytes, size_t length);

@@ -1,6 +1,6 @@
 /* What passes through a session's control socket. */
 #include "checks.h"
-#include "serve/control_codec.h"
+#include "serve/control/codec.h"
 #include "targets.h"
 
 void cv_fuzz_control(const GString *input)

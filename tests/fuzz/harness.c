@@ -1,7 +1,7 @@
 /* What a coding CLI prints, for each driver. */
 #include "checks.h"
 #include "harness/calls.h"
-#include "harness/dialogue.h"
+#include "harness/connection.h"
 #include "harness/drivers.h"
 #include "story.h"
 #include "targets.h"

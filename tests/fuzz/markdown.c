@@ -3,8 +3,8 @@
 
 #include "checks.h"
 #include "targets.h"
-#include "ui/terminal/markdown.h"
-#include "ui/terminal/strokes.h"
+#include "ui/terminal/text/markdown.h"
+#include "ui/terminal/tty/input_decoder.h"
 
 static void on_stroke(const CvStroke *stroke, void *user G_GNUC_UNUSED)
 {

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "core/message.h"
+#include "mcp/headers.h"
+#include "mcp/protocol.h"
+#include "mcp/reader.h"
 #include "story.h"
 #include "targets.h"
 #include "tools/mcp/content.h"
 #include "tools/mcp/definition.h"
-#include "tools/mcp/headers.h"
-#include "tools/mcp/protocol.h"
-#include "tools/mcp/reader.h"
 
 /* Its defaults stand in for the arguments of a call. */
 static void use_mcp_tool(const json_t *definition)

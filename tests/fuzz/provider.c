@@ -4,7 +4,7 @@
 #include "checks.h"
 #include "model/billing.h"
 #include "model/decoder.h"
-#include "model/lineup.h"
+#include "model/fallback_chain.h"
 #include "story.h"
 #include "targets.h"
 

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "checks.h"
+#include "remote/peer_channel.h"
 #include "remote/queue.h"
 #include "remote/rules.h"
-#include "remote/tether.h"
 #include "targets.h"
 
 #define UUID "00000000-0000-4000-8000-000000000000"

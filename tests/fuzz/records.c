@@ -5,8 +5,8 @@
 #include "core/record_codec.h"
 #include "store/replay.h"
 #include "targets.h"
-#include "ui/export.h"
-#include "ui/terminal/narration.h"
+#include "ui/print/export.h"
+#include "ui/terminal/model/log_builder.h"
 
 /* Each line of the input is a row, with tabs between its columns from `time_us` on. */
 static void store_rows(sqlite3 *writer, const GString *input)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "checks.h"
-#include "cli/setup.h"
+#include "cli/setup/setup.h"
 #include "config/dotenv.h"
 #include "config/expand.h"
 #include "targets.h"

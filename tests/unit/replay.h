@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "harness/dialogue.h"
+#include "harness/connection.h"
 
 static inline void cv_replay_describe(GString *story, const CvNews *news, CvMeter *meter)
 {

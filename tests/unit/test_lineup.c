@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "model/lineup.h"
+#include "model/fallback_chain.h"
 #include "suite.h"
 
 static const char team_file[] =

@@ -1,9 +1,9 @@
 /* A server's bytes, split everywhere, become the same messages. */
 #include <string.h>
 
+#include "mcp/protocol.h"
+#include "mcp/reader.h"
 #include "suite.h"
-#include "tools/mcp/protocol.h"
-#include "tools/mcp/reader.h"
 
 #define SMALL "{\"jsonrpc\":\"2.0\",\"id\":2,\"result\":{}}"
 #define LARGE                                                                                      \

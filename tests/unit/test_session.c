@@ -2,8 +2,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#include "cli/setup.h"
-#include "runtime/session.h"
+#include "cli/setup/setup.h"
+#include "runtime/session/session.h"
 #include "suite.h"
 
 static const char team[] =

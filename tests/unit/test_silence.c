@@ -1,7 +1,7 @@
 /* How long a harness may go without an event. The lines are the real CLIs', cut to what matters. */
 #include <string.h>
 
-#include "harness/dialogue.h"
+#include "harness/connection.h"
 #include "suite.h"
 
 enum {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "suite.h"
-#include "ui/terminal/markdown.h"
-#include "ui/terminal/strokes.h"
+#include "ui/terminal/text/markdown.h"
+#include "ui/terminal/tty/input_decoder.h"
 
 static void test_markdown_fits_its_page_wherever_it_stops(void)
 {

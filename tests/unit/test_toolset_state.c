@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 
-#include "cli/setup.h"
+#include "cli/setup/setup.h"
 #include "suite.h"
 #include "tools/mcp/pool.h"
 

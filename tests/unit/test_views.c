@@ -3,9 +3,9 @@
 
 #include "core/record_codec.h"
 #include "suite.h"
-#include "ui/board_view.h"
-#include "ui/event_json.h"
-#include "ui/unmerged_view.h"
+#include "ui/print/task_list.h"
+#include "ui/print/unmerged_list.h"
+#include "view/event_json.h"
 
 static CvEvent *decode(const char *type, const char *body)
 {

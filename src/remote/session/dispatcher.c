@@ -2,9 +2,9 @@
 
 #include "core/value_codec.h"
 #include "remote/queue.h"
-#include "remote/session/assignment.h"
+#include "remote/session/attempt.h"
 #include "remote/session/remote_runner.h"
-#include "runtime/task_progress.h"
+#include "runtime/task/progress.h"
 
 enum {
     MAX_WARNINGS = 20

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "remote/address.h"
-#include "runtime/placement.h"
+#include "runtime/task/placement.h"
 
 typedef struct CvDispatcher CvDispatcher;
 

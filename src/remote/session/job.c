@@ -1,10 +1,10 @@
 #include "remote/session/job.h"
 
 #include "core/value_codec.h"
-#include "remote/session/attempts.h"
-#include "runtime/answer.h"
-#include "runtime/leading.h"
-#include "runtime/task_worktree.h"
+#include "remote/session/attempt_log.h"
+#include "runtime/harness/delegation.h"
+#include "runtime/task/answer.h"
+#include "runtime/task/worktree.h"
 
 /* From the root down. Their hooks guard the calls of the tasks below them. */
 static json_t *list_guardians(const CvTask *task)

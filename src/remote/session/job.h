@@ -2,8 +2,8 @@
  * it holds no command, key or setting of any. */
 #pragma once
 
-#include "remote/session/assignment.h"
-#include "remote/session/past.h"
+#include "remote/session/attempt.h"
+#include "remote/session/attempt_history.h"
 
 /* Returns an owned job. If the task is a harness that cannot go on in its CLI's session there, the
  * turn's message is first replaced by one that retells the conversation. `is_resuming` says that

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "core/value_codec.h"
-#include "remote/session/errands.h"
-#include "runtime/task_progress.h"
-#include "runtime/task_reports.h"
-#include "runtime/task_tools.h"
+#include "remote/session/rpc.h"
+#include "runtime/task/progress.h"
+#include "runtime/task/reports.h"
+#include "runtime/tools/task_tools.h"
 
 /* Records a worker's record as the task's own. */
 static void copy(CvTask *task, CvEvent *record)

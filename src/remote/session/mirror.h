@@ -1,7 +1,7 @@
 /* Makes what happens to a task on its worker happen to the task in the session's own tree. */
 #pragma once
 
-#include "remote/session/assignment.h"
+#include "remote/session/attempt.h"
 
 /* Takes in a message of the type "event", which is borrowed. Only a runner's events count: the
  * tree's own, such as a task's start or end, are not a worker's to make. */

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "remote/queue.h"
-#include "remote/session/census.h"
-#include "runtime/task_progress.h"
+#include "remote/session/worker_registry.h"
+#include "runtime/task/progress.h"
 
 /* The topics of replies to tickets. Each is followed by its offer's attempt. */
 #define STORED_PREFIX "stored."

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "remote/protocol.h"
-#include "runtime/task.h"
+#include "runtime/task/task.h"
 
 typedef struct CvOffers CvOffers;
 typedef struct CvOffer CvOffer;

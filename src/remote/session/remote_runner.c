@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "remote/session/attempts.h"
+#include "remote/session/attempt_log.h"
 #include "remote/session/job.h"
-#include "runtime/task_progress.h"
+#include "runtime/task/progress.h"
 
 enum {
     /* A task may be what kills its workers. */

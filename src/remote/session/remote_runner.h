@@ -4,7 +4,7 @@
  * nothing on any worker, and a turn whose worker is lost is simply offered again. */
 #pragma once
 
-#include "remote/session/desk.h"
+#include "remote/session/context.h"
 
 /* Returns an owned runner, which borrows both arguments as long as it lives. */
 CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task);

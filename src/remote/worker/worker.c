@@ -7,10 +7,10 @@
 #include "core/value_codec.h"
 #include "io/shards.h"
 #include "remote/queue.h"
-#include "remote/worker/intake.h"
-#include "remote/worker/stint.h"
-#include "runtime/task_progress.h"
-#include "runtime/tool_offer.h"
+#include "remote/worker/attempt.h"
+#include "remote/worker/consumer.h"
+#include "runtime/task/progress.h"
+#include "runtime/tools/tool_offer.h"
 #include "tools/mcp/pool.h"
 
 struct CvWorker {

@@ -3,8 +3,8 @@
 
 #include "remote/bus.h"
 #include "remote/rules.h"
-#include "runtime/door.h"
-#include "runtime/tree.h"
+#include "runtime/external/tool_socket.h"
+#include "runtime/task/tree.h"
 
 typedef struct CvWorker CvWorker;
 

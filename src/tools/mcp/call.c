@@ -1,9 +1,9 @@
 #include "tools/mcp/call.h"
 
 #include "base/error.h"
+#include "mcp/protocol.h"
 #include "tools/mcp/content.h"
 #include "tools/mcp/definition.h"
-#include "tools/mcp/protocol.h"
 
 enum {
     /* Without a `call_timeout`: how long a call may go with neither reply nor progress. */

@@ -5,7 +5,7 @@
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "tools/mcp/protocol.h"
+#include "mcp/protocol.h"
 
 enum {
     MAX_LOG_BYTES = 4096,

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "tools/mcp/protocol.h"
-#include "tools/mcp/reader.h"
+#include "mcp/protocol.h"
+#include "mcp/reader.h"
 #include "tools/mcp/web.h"
 
 enum {

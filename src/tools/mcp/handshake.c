@@ -1,7 +1,7 @@
 #include "tools/mcp/handshake.h"
 
 #include "base/error.h"
-#include "tools/mcp/protocol.h"
+#include "mcp/protocol.h"
 
 enum {
     MAX_PROBES = 2,

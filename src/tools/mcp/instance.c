@@ -2,11 +2,11 @@
 
 #include "base/duration.h"
 #include "base/error.h"
+#include "mcp/headers.h"
+#include "mcp/protocol.h"
 #include "tools/mcp/catalog.h"
 #include "tools/mcp/gateway.h"
 #include "tools/mcp/handshake.h"
-#include "tools/mcp/headers.h"
-#include "tools/mcp/protocol.h"
 
 enum {
     /* Some legacy servers never answer a method that they do not know. */

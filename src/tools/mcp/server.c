@@ -1,8 +1,8 @@
 #include "tools/mcp/server.h"
 
 #include "base/error.h"
+#include "mcp/protocol.h"
 #include "tools/mcp/instance.h"
-#include "tools/mcp/protocol.h"
 
 struct CvMcpServer {
     CvToolContext context;

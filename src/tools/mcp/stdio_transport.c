@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "io/process.h"
-#include "tools/mcp/protocol.h"
-#include "tools/mcp/reader.h"
+#include "mcp/protocol.h"
+#include "mcp/reader.h"
 #include "tools/mcp/transport.h"
 
 /* How long a server has to leave by itself once its input is closed. */

@@ -1,8 +1,8 @@
 /* Streamable HTTP: a POST for each message, whose response carries the reply. */
 #include "base/error.h"
+#include "mcp/headers.h"
+#include "mcp/protocol.h"
 #include "tools/mcp/exchange.h"
-#include "tools/mcp/headers.h"
-#include "tools/mcp/protocol.h"
 #include "tools/mcp/transport.h"
 
 /* How long ending a session may delay covey's exit. */

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "tools/mcp/protocol.h"
+#include "mcp/protocol.h"
 
 enum {
     MAX_QUOTED_CHARACTERS = 200

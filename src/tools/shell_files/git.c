@@ -3,8 +3,8 @@
 
 #include "base/names.h"
 #include "base/path.h"
+#include "git/git.h"
 #include "tools/shell_files/finder.h"
-#include "tools/worktree/git.h"
 
 enum {
     MAX_REVISIONS = 100 /* each costs a process */

@@ -1,7 +1,7 @@
 #include "ui/terminal/composer.h"
 
 #include "base/text.h"
-#include "ui/terminal/figures.h"
+#include "ui/terminal/panels/figures.h"
 #include "ui/terminal/slash.h"
 
 enum {

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "ui/terminal/agent_panel.h"
 #include "ui/terminal/composer.h"
-#include "ui/terminal/hints.h"
-#include "ui/terminal/totals_panel.h"
-#include "ui/terminal/transcript_pane.h"
+#include "ui/terminal/panels/agent_panel.h"
+#include "ui/terminal/panels/hints.h"
+#include "ui/terminal/panels/totals_panel.h"
+#include "ui/terminal/panels/transcript_pane.h"
 
 enum {
     MIN_BOX_ROWS = 3,

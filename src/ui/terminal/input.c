@@ -2,9 +2,9 @@
 
 #include "ui/terminal/answering.h"
 #include "ui/terminal/composer.h"
-#include "ui/terminal/leaving.h"
+#include "ui/terminal/panels/transcript_pane.h"
+#include "ui/terminal/quit.h"
 #include "ui/terminal/slash.h"
-#include "ui/terminal/transcript_pane.h"
 
 /* The choices when asked whether to stop everything. */
 enum {

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "ui/terminal/leaving.h"
-#include "ui/terminal/reports.h"
+#include "ui/terminal/panels/reports.h"
+#include "ui/terminal/quit.h"
 
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 

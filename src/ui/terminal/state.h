@@ -1,11 +1,11 @@
 /* The state that the parts of the terminal UI share, and what they ask of each other. */
 #pragma once
 
-#include "ui/terminal/inspector.h"
-#include "ui/terminal/question.h"
-#include "ui/terminal/screen.h"
-#include "ui/terminal/task_panel.h"
+#include "ui/terminal/panels/inspector.h"
+#include "ui/terminal/panels/question.h"
+#include "ui/terminal/panels/task_panel.h"
 #include "ui/terminal/terminal_ui.h"
+#include "ui/terminal/tty/screen.h"
 
 /* In the order in which Tab visits them. */
 typedef enum {

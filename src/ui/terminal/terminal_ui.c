@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/board_view.h"
+#include "ui/print/task_list.h"
 #include "ui/terminal/answering.h"
-#include "ui/terminal/figures.h"
 #include "ui/terminal/frame.h"
 #include "ui/terminal/input.h"
-#include "ui/terminal/leaving.h"
-#include "ui/terminal/narration.h"
+#include "ui/terminal/model/log_builder.h"
+#include "ui/terminal/panels/figures.h"
+#include "ui/terminal/quit.h"
 
 enum {
     STREAMING_INTERVAL_MS = 40,

@@ -6,7 +6,7 @@
 #include "base/loop.h"
 #include "core/command.h"
 #include "core/event.h"
-#include "ui/unmerged_view.h"
+#include "ui/print/unmerged_list.h"
 
 typedef struct CvTerminalUi CvTerminalUi;
 

@@ -1,0 +1,218 @@
+/* The verbs of covey tasks that change nothing. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/duration.h"
+#include "cli/commands.h"
+#include "cli/commands/task_verbs.h"
+#include "cli/printing.h"
+#include "cli/setup/stored_session.h"
+#include "git/unmerged.h"
+#include "runtime/task/transcript.h"
+#include "runtime/tools/receipt.h"
+#include "serve/control/client.h"
+#include "ui/print/session_report.h"
+#include "ui/print/unmerged_list.h"
+#include "view/event_json.h"
+
+static void mention_resuming(const CvLedger *ledger)
+{
+    if (ledger->is_live || ledger->entries->len == 0 ||
+        !cv_ledger_is_interrupted(ledger, ledger->entries->pdata[0]))
+        return;
+    cv_print_flush();
+    fprintf(stderr, "To go on: covey run --session %s\n", ledger->session_id);
+}
+
+int cv_tasks_list(const CvTasksRequest *request, GError **error)
+{
+    g_auto(CvLedger) ledger = {0};
+    g_autoptr(GString) table = g_string_new(NULL);
+
+    cv_ledger_init(&ledger, request->session_id);
+    if (!cv_stored_read(&ledger, NULL, error))
+        return CV_EXIT_FAILURE;
+    for (guint i = 0; request->json && i < ledger.entries->len; i++)
+        cv_print_json(cv_ledger_entry_to_json(&ledger, ledger.entries->pdata[i], NULL));
+    if (!request->json) {
+        g_autofree char *unmerged =
+            cv_board_unmerged(&ledger.board, ledger.is_live ? cv_worktrees_sift_unmerged_live
+                                                            : cv_worktrees_sift_unmerged);
+
+        cv_ledger_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
+        g_string_append(table, unmerged);
+    }
+    fputs(table->str, stdout);
+    mention_resuming(&ledger);
+    return CV_EXIT_SUCCESS;
+}
+
+static void print_output(const char *text)
+{
+    cv_print_text(stdout, text, strlen(text));
+    if (*text && !g_str_has_suffix(text, "\n"))
+        putchar('\n');
+}
+
+static void print_standing(const CvLedger *ledger, const CvLedgerEntry *entry)
+{
+    g_autofree char *label = cv_ledger_entry_label(entry);
+    g_autofree char *time = cv_duration_format(cv_ledger_runtime_ms(ledger, entry));
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_string_printf(text, "[%s] %s after %s", label, cv_ledger_status(ledger, entry), time);
+    if (entry->result && entry->result->error)
+        g_string_append_printf(text, ": %s", entry->result->error->message);
+    if (entry->result && cv_receipt_is_notable(entry->result))
+        cv_receipt_append_text(text, entry->result);
+    g_string_append_c(text, '\n');
+    cv_print_flush();
+    cv_print_text(stderr, text->str, text->len);
+}
+
+static int outcome_of(const CvLedgerEntry *entry)
+{
+    bool has_completed = entry->result && entry->result->status == CV_STATUS_COMPLETED;
+
+    return has_completed ? CV_EXIT_SUCCESS : CV_EXIT_TASK_ERROR;
+}
+
+typedef struct {
+    const CvTasksRequest *request;
+    CvTranscript transcript;
+    bool is_streaming;
+} View;
+
+static void stream(const View *view, const CvEvent *event)
+{
+    bool is_mid_message = view->transcript.open_length > 0;
+
+    if (event->type == CV_EVENT_TEXT)
+        cv_print_text(stdout, event->delta.text, event->delta.length);
+    else if (is_mid_message && (event->type == CV_EVENT_MESSAGE ||
+                                cv_event_kinds[event->type].payload == CV_PAYLOAD_RESULT))
+        fputs("\n", stdout);
+    else if (is_mid_message && event->type == CV_EVENT_RETRY)
+        fputs("\n[that broke off, and begins again]\n", stdout);
+}
+
+static void keep_text(CvTranscript *transcript, const CvEvent *event)
+{
+    if (event->type == CV_EVENT_TEXT)
+        cv_transcript_append(transcript, event->delta.text, event->delta.length);
+    else if (event->type == CV_EVENT_MESSAGE && event->message->role == CV_ROLE_ASSISTANT)
+        cv_transcript_settle(transcript);
+    else if (event->type == CV_EVENT_RETRY || event->type == CV_EVENT_INTERRUPTED ||
+             cv_event_kinds[event->type].payload == CV_PAYLOAD_RESULT)
+        cv_transcript_abandon(transcript);
+}
+
+static void observe(const CvLedgerEntry *entry, const CvEvent *event, void *user)
+{
+    View *view = user;
+
+    if (!cv_ledger_entry_is(entry, view->request->operands[0]))
+        return;
+    if (view->request->follow && view->request->json) {
+        g_autoptr(GString) lines = g_string_new(NULL);
+
+        cv_event_append_json(lines, event);
+        fputs(lines->str, stdout);
+    } else if (view->is_streaming) {
+        stream(view, event);
+    }
+    keep_text(&view->transcript, event);
+}
+
+static void print_so_far(const View *view)
+{
+    const char *text = cv_transcript_all(&view->transcript);
+
+    if (view->transcript.open_length > 0)
+        cv_print_text(stdout, text, strlen(text));
+    else
+        print_output(text);
+}
+
+static int follow(CvClient *client, View *view, const CvLedgerEntry *entry, GError **error)
+{
+    view->is_streaming = !view->request->json;
+    if (view->is_streaming)
+        print_so_far(view);
+    while (cv_ledger_is_at_work(&client->ledger, entry) && cv_print_flush() == 0) {
+        if (!cv_client_listen(client, error))
+            return CV_EXIT_FAILURE;
+    }
+    if (view->is_streaming && view->transcript.open_length > 0)
+        putchar('\n');
+    print_standing(&client->ledger, entry);
+    return outcome_of(entry);
+}
+
+static int show(CvClient *client, View *view, const CvLedgerEntry *entry, GError **error)
+{
+    const CvTasksRequest *request = view->request;
+    const char *output =
+        entry->result ? entry->result->output : cv_transcript_all(&view->transcript);
+
+    if (request->follow && (request->json || cv_ledger_is_at_work(&client->ledger, entry)))
+        return follow(client, view, entry, error);
+    if (request->json) {
+        cv_print_json(cv_ledger_entry_to_json(&client->ledger, entry, output));
+        return CV_EXIT_SUCCESS;
+    }
+    print_output(output);
+    print_standing(&client->ledger, entry);
+    return request->follow ? outcome_of(entry) : CV_EXIT_SUCCESS;
+}
+
+int cv_tasks_view(const CvTasksRequest *request, GError **error)
+{
+    View view = {.request = request};
+    g_auto(CvClient) client = {.observe = observe, .user = &view};
+    const CvLedgerEntry *entry =
+        cv_client_open_task(&client, request->session_id, request->operands[0], error);
+    int exit_code = entry ? show(&client, &view, entry, error) : CV_EXIT_FAILURE;
+
+    cv_transcript_clear(&view.transcript);
+    return exit_code;
+}
+
+static void print_result(const CvLedger *ledger, const CvLedgerEntry *entry, bool prints_json)
+{
+    const char *output = entry->result ? entry->result->output : "";
+    const char *status = cv_ledger_status(ledger, entry);
+    g_autofree char *label = cv_ledger_entry_label(entry);
+
+    if (prints_json) {
+        cv_print_json(cv_ledger_entry_to_json(ledger, entry, output));
+        return;
+    }
+    printf("==> %s <== %s\n", label, status);
+    print_output(output);
+    if (entry->result && (entry->result->error || cv_receipt_is_notable(entry->result)))
+        print_standing(ledger, entry);
+}
+
+/* With no task named it waits for the root, which ends last, and so is printed last. */
+int cv_tasks_wait(const CvTasksRequest *request, GError **error)
+{
+    static const char *const root[] = {"root", NULL};
+    g_auto(CvClient) client = {0};
+    const char *const *names = request->operands[0] ? request->operands : root;
+    g_autoptr(GPtrArray) entries = cv_client_open(&client, request->session_id, error)
+                                       ? cv_ledger_find_all(&client.ledger, names, error)
+                                       : NULL;
+    int exit_code = CV_EXIT_SUCCESS;
+
+    if (!entries || !cv_client_await(&client, entries, error))
+        return CV_EXIT_FAILURE;
+    for (guint i = 1; names == root && i < client.ledger.entries->len; i++)
+        g_ptr_array_insert(entries, (int)i - 1, client.ledger.entries->pdata[i]);
+    for (guint i = 0; i < entries->len; i++) {
+        print_result(&client.ledger, entries->pdata[i], request->json);
+        exit_code = MAX(exit_code, outcome_of(entries->pdata[i]));
+    }
+    mention_resuming(&client.ledger);
+    return exit_code;
+}

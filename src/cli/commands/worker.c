@@ -1,0 +1,160 @@
+/* covey worker */
+#include "remote/worker/worker.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/commands/worker_options.h"
+#include "cli/setup/setup.h"
+#include "cli/setup/trust.h"
+#include "cli/stop_signals.h"
+#include "remote/protocol.h"
+#include "remote/queue.h"
+#include "serve/mcp/tool_socket.h"
+
+enum {
+    LINE_CHARACTERS = 2000
+};
+
+typedef struct {
+    CvWorker *worker;
+    CvStopSignals signals;
+    bool is_draining;
+    int exit_code;
+} Service;
+
+static void print_line(const char *text)
+{
+    g_autofree char *line = cv_text_one_line(text, LINE_CHARACTERS);
+
+    fprintf(stderr, "covey: %s\n", line);
+}
+
+static void on_closed(void *user)
+{
+    Service *service = user;
+
+    cv_stop_signals_unwatch(&service->signals);
+}
+
+static void on_signal(int signal_number, void *user)
+{
+    Service *service = user;
+
+    if (signal_number != SIGINT && !service->is_draining) {
+        service->is_draining = true;
+        cv_worker_drain(service->worker);
+        return;
+    }
+    service->exit_code = CV_EXIT_SIGNAL_BASE + signal_number;
+    cv_stop_signals_unwatch(&service->signals);
+    cv_worker_leave(service->worker);
+}
+
+/* Returns an owned array of names that the team owns. */
+static GPtrArray *choose_agents(const CvTeam *team, char *const *wanted, CvDiagnostics *diagnostics)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (size_t i = 0; !wanted && i < cv_team_agent_count(team); i++)
+        g_ptr_array_add(names, (char *)cv_team_agent_at(team, i)->name);
+    for (; wanted && *wanted; wanted++) {
+        const CvAgentConfig *agent = cv_team_root(team, *wanted, diagnostics);
+
+        if (agent && !g_ptr_array_find(names, agent->name, NULL))
+            g_ptr_array_add(names, (char *)agent->name);
+    }
+    return names;
+}
+
+/* Prints what is wrong. Returns the owned array of the agents to run, or NULL if it cannot. Sets
+ * `error` only if the file is not trusted. */
+static GPtrArray *set_up(CvSetup *setup, const CvWorkerFlags *flags, GError **error)
+{
+    g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
+    g_autoptr(GPtrArray) agents = NULL;
+    CvSetupOptions wanted = {.path = flags->path,
+                             .directory = flags->directory,
+                             .safety = flags->safety,
+                             .flavors = flags->flavors,
+                             .prompt_files = flags->prompt_files,
+                             .models = flags->models,
+                             .allow = flags->allow,
+                             .deny = flags->deny,
+                             .env_files = flags->env_files};
+
+    cv_setup_read_env_files(flags->env_files, diagnostics);
+    cv_queue_address_take_environment(flags->address);
+    cv_setup_load(setup, &wanted, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0 && flags->path && !flags->operands[0] &&
+        !cv_trust_require(flags->path, isatty(STDIN_FILENO) && isatty(STDOUT_FILENO), error))
+        return NULL;
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        agents = choose_agents(setup->team, flags->agents, diagnostics);
+    if (cv_diagnostics_error_count(diagnostics) == 0)
+        cv_setup_prepare_some(setup, agents, diagnostics);
+
+    g_autofree char *report = cv_diagnostics_format(diagnostics);
+
+    fputs(report, stderr);
+    return cv_diagnostics_error_count(diagnostics) == 0 ? g_steal_pointer(&agents) : NULL;
+}
+
+static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
+                 const CvWorkerFlags *flags)
+{
+    uv_loop_t *loop = cv_loop_new();
+    Service service = {0};
+    /* With neither flag, what is allowed is the session's affair, and the worker only denies. */
+    bool is_ceiling =
+        (flags->safety || flags->allow) && cv_policy_safety(setup->policy) != CV_SAFETY_AUTONOMOUS;
+    CvWorkerOptions options = {.bus = bus,
+                               .name = flags->name,
+                               .team = setup->team,
+                               .roster = setup->roster,
+                               .agents = agents,
+                               .rules = {setup->policy, is_ceiling, setup->directory},
+                               .secrets = setup->secrets,
+                               .door_type = &cv_mcp_door_type,
+                               .max_parallel = flags->capacity.max_parallel,
+                               .max_harnesses = flags->capacity.max_harnesses,
+                               .max_commands = flags->capacity.max_commands,
+                               .idle_timeout_ms = flags->capacity.idle_timeout_ms,
+                               .log = print_line,
+                               .on_closed = on_closed,
+                               .user = &service};
+
+    service.worker = cv_worker_new(loop, &options);
+    cv_stop_signals_watch(&service.signals, loop, on_signal, &service);
+    uv_run(loop, UV_RUN_DEFAULT);
+    if (cv_worker_was_refused(service.worker))
+        service.exit_code = CV_EXIT_FAILURE;
+    cv_worker_free(service.worker);
+    cv_loop_free(loop);
+    return service.exit_code;
+}
+
+static int work(const CvWorkerFlags *flags, GError **error)
+{
+    g_auto(CvSetup) setup = {0};
+    g_autoptr(GPtrArray) agents = set_up(&setup, flags, error);
+    g_autoptr(CvBus) bus =
+        agents ? cv_queue_connect(flags->address, CV_SURVEY_SUBJECT, error) : NULL;
+
+    if (!bus)
+        return CV_EXIT_FAILURE;
+    cv_queue_address_add_secrets(flags->address, setup.secrets);
+    return serve(bus, &setup, agents, flags);
+}
+
+int cv_command_worker(char **arguments, GError **error)
+{
+    g_auto(CvWorkerFlags) flags = {0};
+
+    if (!cv_worker_flags_parse(&flags, arguments, error))
+        return CV_EXIT_SUCCESS;
+    return cv_debug_flags_apply(&flags.debug, error) ? work(&flags, error) : CV_EXIT_FAILURE;
+}

@@ -1,8 +1,0 @@
-/* The part of `covey doctor` that starts things. */
-#pragma once
-
-#include "cli/setup.h"
-
-/* Starts every MCP server of a team whose agents are all prepared, prints what each offers or why
- * it failed, and stops them. Returns an exit code. */
-int cv_doctor_try_servers(const CvSetup *setup);

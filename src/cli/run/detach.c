@@ -1,0 +1,113 @@
+#include "cli/run/detach.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/environment.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/printing.h"
+
+static pid_t stand_in_id;
+
+/* The signal is blocked, so it acts only when it is let through. */
+static void take_default_action(int number)
+{
+    sigset_t one;
+
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+/* The shell sees only the stand-in, which therefore stops and ends as the child does. */
+static void follow_child(pid_t child)
+{
+    int status = 0;
+
+    if (waitpid(child, &status, WNOHANG | WUNTRACED) != child)
+        return;
+    if (WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    /* The child has left any core dump, and the stand-in's would replace it. */
+    prctl(PR_SET_DUMPABLE, WIFSTOPPED(status));
+    take_default_action(WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status));
+    if (WIFSIGNALED(status))
+        _exit(CV_EXIT_SIGNAL_BASE + WTERMSIG(status));
+}
+
+/* What the child or a terminal's keys send has reached the child already. A hang-up may not have.
+ */
+G_GNUC_NORETURN static void stand_in(pid_t child, const sigset_t *signals)
+{
+    cv_environment_erase_initial();
+    for (;;) {
+        siginfo_t facts = {0};
+        int number = sigwaitinfo(signals, &facts);
+
+        if (number == SIGUSR1 && facts.si_pid == child)
+            _exit(CV_EXIT_SUCCESS);
+        if (number == SIGCHLD)
+            follow_child(child);
+        else if (number > 0 && facts.si_pid != child &&
+                 (facts.si_code != SI_KERNEL || number == SIGHUP))
+            kill(child, number);
+    }
+}
+
+bool cv_detach_prepare(GError **error)
+{
+    sigset_t signals;
+    sigset_t earlier;
+
+    stand_in_id = getpid();
+    sigfillset(&signals);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &signals, &earlier);
+
+    pid_t child = fork();
+
+    if (child > 0)
+        stand_in(child, &signals);
+    sigprocmask(SIG_SETMASK, &earlier, NULL);
+    if (child < 0)
+        return cv_fail(error, "cannot start a process: %s", g_strerror(errno));
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    return true;
+}
+
+static bool is_file(int descriptor)
+{
+    struct stat facts;
+
+    return fstat(descriptor, &facts) == 0 && S_ISREG(facts.st_mode);
+}
+
+void cv_detach_complete(const char *session_id)
+{
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    fprintf(stderr, "The session goes on in the background. To see it: covey attach %s\n",
+            session_id);
+    cv_print_flush();
+    dup2(nowhere, STDIN_FILENO);
+    dup2(nowhere, STDOUT_FILENO);
+    /* Someone waits for a pipe or a terminal to close. Nobody does for a file, which is the one
+     * place left for an error that the store cannot take. */
+    if (!is_file(STDERR_FILENO))
+        dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+    setsid();
+    prctl(PR_SET_PDEATHSIG, 0);
+    if (getppid() == stand_in_id)
+        kill(stand_in_id, SIGUSR1);
+}

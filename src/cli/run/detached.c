@@ -1,0 +1,79 @@
+#include "cli/run/detached.h"
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/printing.h"
+#include "cli/run/detach.h"
+#include "cli/run/session_process.h"
+
+typedef struct {
+    CvResponder reply; /* first, so the handle converts back */
+    CvHost host;
+    CvSoon step;
+    const char *session_id;
+    bool prints_json;
+    bool is_detached;
+} Run;
+
+static void on_reply(CvResponder *reply, const char *text G_GNUC_UNUSED, const GError *error)
+{
+    Run *run = (Run *)reply;
+
+    if (error) {
+        cv_print_error("%s", error->message);
+        cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
+        return;
+    }
+    /* The user stays to hear why, as the session ends. */
+    if (cv_session_store_failure(run->host.session))
+        return;
+    /* An ID has no character that JSON would escape. */
+    if (run->prints_json)
+        printf("{\"type\":\"session_detached\",\"session_id\":\"%s\"}\n", run->session_id);
+    else
+        puts(run->session_id);
+    cv_detach_complete(run->session_id);
+    run->is_detached = true;
+}
+
+static void advance(void *user)
+{
+    Run *run = user;
+
+    if (cv_session_is_finished(run->host.session))
+        uv_stop(run->step.loop);
+}
+
+/* Only the last asks for a reply. With none to send, one that changes nothing does. */
+static void send_commands(Run *run, const GPtrArray *commands)
+{
+    CvCommand last = {.type = CV_COMMAND_DESCRIBE};
+
+    for (guint i = 0; i + 1 < commands->len; i++)
+        cv_session_send(run->host.session, *(CvCommand *)commands->pdata[i]);
+    if (commands->len > 0)
+        last = *(CvCommand *)commands->pdata[commands->len - 1];
+    last.reply = &run->reply;
+    cv_session_send(run->host.session, last);
+}
+
+int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, bool prints_json)
+{
+    uv_loop_t *loop = cv_loop_new();
+    g_autoptr(GError) error = NULL;
+    Run run = {
+        .reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
+
+    cv_soon_init(&run.step, loop, advance, &run);
+    cv_host_start(&run.host, options, &run.step);
+    cv_host_watch_signals(&run.host);
+    send_commands(&run, commands);
+    cv_host_detach(&run.host);
+    uv_run(loop, UV_RUN_DEFAULT);
+    cv_host_clear(&run.host, &error);
+    cv_loop_free(loop);
+    if (error)
+        cv_print_error("%s", error->message);
+    return run.is_detached && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+}

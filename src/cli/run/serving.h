@@ -1,0 +1,14 @@
+/* Runs a session whose root is an MCP host, until the host or a signal ends it. */
+#pragma once
+
+#include "cli/run/run_options.h"
+#include "cli/setup/setup.h"
+#include "runtime/session/session.h"
+
+/* Returns the owned token for --http that the user has set, or NULL. It leaves the environment,
+ * as a task that had it could act as the root. */
+char *cv_serving_take_token(void);
+
+/* Returns the exit code. Sets `error` only if it could not begin to serve. */
+int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,
+                   const CvSetup *setup, GError **error);

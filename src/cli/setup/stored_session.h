@@ -1,0 +1,16 @@
+/* Finds a stored session, and reads it without running it. These calls block. */
+#pragma once
+
+#include "store/session_lookup.h"
+#include "ui/print/export.h"
+
+/* Returns the owned ID of the stored session that `name` stands for; for NULL, of this project's
+ * newest. */
+char *cv_stored_resolve(const char *name, CvLookupUse use, GError **error);
+
+/* Says on standard error where the session works, if that is in another project. */
+void cv_stored_mention_directory(const char *id);
+
+/* Fills an empty ledger from the store alone, whether or not the session is live. Without an
+ * `export`, which gets every record, the long texts are left out. */
+bool cv_stored_read(CvLedger *ledger, CvExport *export, GError **error);

@@ -1,0 +1,12 @@
+/* Deals with git's own lock files in a checkout that a merge moves. These calls block. */
+#pragma once
+
+#include "git/git.h"
+
+/* Waits a moment for the index to be free, as an editor's `git status` often holds it. Fails if it
+ * stays locked. */
+void cv_merge_await_index(CvGit *git, const char *top);
+
+/* Removes the locks of the index and of HEAD that a killed git has left. They are those that are no
+ * older than the file `since`, once no git is at work in the checkout. */
+void cv_merge_clear_stale_locks(CvGit *git, const char *top, const char *since);

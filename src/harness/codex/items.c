@@ -1,0 +1,104 @@
+#include "harness/codex/items.h"
+
+#include "harness/calls.h"
+
+/* Codex picks the shell's path itself; the model can name only its kind. */
+static char *unwrap_script(const char *command)
+{
+    g_auto(GStrv) words = NULL;
+    int count = 0;
+    bool is_wrapped = g_shell_parse_argv(command, &count, &words, NULL) && count == 3 &&
+                      g_regex_match_simple("^/.*/(ba|z)?sh$", words[0], G_REGEX_RAW, 0) &&
+                      (g_str_equal(words[1], "-lc") || g_str_equal(words[1], "-c"));
+
+    return g_strdup(is_wrapped ? words[2] : command);
+}
+
+static json_t *add_call(json_t *calls, const char *tool, const char *key, const char *value)
+{
+    json_t *arguments = json_object();
+
+    cv_json_set_text(arguments, key, value);
+    json_array_append_new(calls, cv_call_new(tool, arguments));
+    return arguments;
+}
+
+static void add_command(json_t *calls, const json_t *item)
+{
+    g_autofree char *script = unwrap_script(cv_json_get_text(item, "command"));
+
+    cv_json_set_text(add_call(calls, "shell", "cmd", script), "cwd", cv_json_get_text(item, "cwd"));
+}
+
+/* Deleting a file, as a move does too, loses as much as writing over it. */
+static void add_change(json_t *calls, const json_t *change)
+{
+    const json_t *kind = json_object_get(change, "kind");
+    const char *type =
+        json_is_string(kind) ? json_string_value(kind) : cv_json_get_text(kind, "type");
+    const char *destination = cv_json_get_text(kind, "move_path");
+    bool is_edit = g_strcmp0(type, "update") == 0 && !destination;
+    json_t *arguments = add_call(calls, is_edit ? "edit_file" : "write_file", "path",
+                                 cv_json_get_text(change, "path"));
+
+    if (g_strcmp0(type, "add") == 0)
+        cv_json_set_text(arguments, "content", cv_json_get_text(change, "diff"));
+    if (is_edit)
+        cv_json_set_text(arguments, "diff", cv_json_get_text(change, "diff"));
+    if (destination)
+        add_call(calls, "write_file", "path", destination);
+}
+
+json_t *cv_codex_calls(const json_t *item)
+{
+    g_autoptr(json_t) calls = json_array();
+    const json_t *changes = json_object_get(item, "changes");
+
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        add_change(calls, json_array_get(changes, i));
+    if (cv_json_get_text(item, "command"))
+        add_command(calls, item);
+    if (cv_json_text_is(item, "type", "imageView"))
+        add_call(calls, "read_file", "path", cv_json_get_text(item, "path"));
+    if (cv_json_text_is(item, "type", "webSearch"))
+        add_call(calls, "web_search", "query", cv_json_get_text(item, "query"));
+    return json_array_size(calls) > 0 ? g_steal_pointer(&calls) : NULL;
+}
+
+static void decode_exec_item(const json_t *item, CvDialogue *dialogue)
+{
+    const char *id = cv_json_get_text(item, "id");
+    json_t *calls = cv_codex_calls(item);
+
+    if (calls) {
+        cv_dialogue_start_call(dialogue, id, calls);
+        cv_dialogue_end_call(dialogue, id, json_object_get(item, "aggregated_output"),
+                             !cv_json_text_is(item, "status", "completed"));
+    } else if (cv_json_text_is(item, "type", "agent_message")) {
+        cv_dialogue_end_message(dialogue, json_object_get(item, "text"));
+    } else if (cv_json_text_is(item, "type", "reasoning")) {
+        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(item, "text"));
+    }
+}
+
+void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *dialogue)
+{
+    const json_t *usage = json_object_get(event, "usage");
+
+    cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "thread_id"));
+    if (cv_json_text_is(event, "type", "item.completed")) {
+        decode_exec_item(json_object_get(event, "item"), dialogue);
+    } else if (cv_json_text_is(event, "type", "turn.failed")) {
+        cv_dialogue_fail(dialogue, cv_json_get_text(json_object_get(event, "error"), "message"));
+    } else if (cv_json_text_is(event, "type", "turn.completed")) {
+        CvUsage total = {
+            .input_tokens = cv_json_get_count(usage, "input_tokens"),
+            .cache_read_tokens = cv_json_get_count(usage, "cached_input_tokens"),
+            .cache_write_tokens = cv_json_get_count(usage, "cache_write_input_tokens"),
+            .output_tokens = cv_json_get_count(usage, "output_tokens"),
+        };
+
+        cv_dialogue_meter(dialogue, (CvMeter){total, .provider = "openai", .model = model});
+        cv_dialogue_complete(dialogue);
+    }
+}

@@ -1,0 +1,255 @@
+#include "model/fallback_chain.h"
+
+#include "base/duration.h"
+#include "model/alloy.h"
+
+enum {
+    DEFAULT_RETRIES = 2,
+    MAX_RETRIES = 100,
+    DEFAULT_COOLDOWN_MS = 60 * 1000,
+};
+
+/* The alloys that serve one purpose, in the order in which they are tried. */
+typedef struct {
+    GPtrArray *alloys;
+    guint stand_in; /* the place at which new attempts begin during the cooldown */
+    int64_t cooldown_end_us;
+} Chain;
+
+struct CvLineup {
+    const CvAgentConfig *agent;
+    char *reference;
+    CvPosition position;
+    Chain turns;
+    Chain summaries; /* empty if they are asked for just as turns are */
+    int max_tries;
+    uint64_t cooldown_ms;
+};
+
+void cv_lineup_check_team(const CvTeam *team, CvDiagnostics *diagnostics)
+{
+    g_autoptr(GArray) models = cv_models_read(team, diagnostics);
+
+    for (guint i = 0; i < models->len; i++) {
+        const CvModelConfig *config = &g_array_index(models, CvModelConfig, i);
+
+        cv_provider_resolve(config, diagnostics);
+        cv_thinking_read(cv_model_setting(config, "thinking_budget"), diagnostics);
+    }
+}
+
+static const CvNode *native_output(const CvAgentConfig *agent)
+{
+    const CvNode *output = cv_node_get(agent->node, "structured_output");
+
+    return g_strcmp0(cv_node_get_text(output, "mode"), "tool") == 0 ? NULL : output;
+}
+
+static Chain chain_new(void)
+{
+    return (Chain){.alloys = g_ptr_array_new_with_free_func((GDestroyNotify)cv_alloy_free)};
+}
+
+static void add_alloy(Chain *chain, const char *reference, CvPosition position, CvAlloyUse use,
+                      CvDiagnostics *diagnostics)
+{
+    CvAlloy *alloy = reference ? cv_alloy_new(reference, position, use, diagnostics) : NULL;
+
+    if (alloy)
+        g_ptr_array_add(chain->alloys, alloy);
+}
+
+static void add_spare(Chain *chain, const CvNode *reference, CvAlloyUse use,
+                      CvDiagnostics *diagnostics)
+{
+    use.is_spare = true;
+    if (reference)
+        add_alloy(chain, cv_node_text(reference), reference->position, use, diagnostics);
+}
+
+/* Adds the agent's own model and its fallbacks. Returns false if the first is unusable. */
+static bool add_usual_models(const CvLineup *lineup, Chain *chain, const CvNode *output,
+                             CvDiagnostics *diagnostics)
+{
+    const CvNode *spares = cv_node_get(cv_node_get(lineup->agent->node, "fallback"), "models");
+    CvAlloyUse use = {.agent = lineup->agent, .output = output};
+
+    add_alloy(chain, lineup->reference, lineup->position, use, diagnostics);
+
+    bool is_sound = chain->alloys->len > 0;
+
+    for (size_t i = 0; i < cv_node_count(spares); i++)
+        add_spare(chain, cv_node_at(spares, i), use, diagnostics);
+    return is_sound;
+}
+
+/* As in Docker Agent, 0 asks for the default and -1 for no retry. */
+static void read_fallback(CvLineup *lineup)
+{
+    const CvNode *fallback = cv_node_get(lineup->agent->node, "fallback");
+    const char *cooldown = cv_node_get_text(fallback, "cooldown");
+    int retries = (int)CLAMP(cv_node_number(cv_node_get(fallback, "retries"), 0), -1, MAX_RETRIES);
+
+    if (retries == 0 && cv_node_count(cv_node_get(fallback, "models")) > 0)
+        retries = DEFAULT_RETRIES;
+    if (retries != 0)
+        lineup->max_tries = 1 + MAX(retries, 0);
+    lineup->cooldown_ms = DEFAULT_COOLDOWN_MS;
+    if (cooldown)
+        cv_duration_parse(cooldown, &lineup->cooldown_ms, NULL);
+}
+
+CvLineup *cv_lineup_new_for(const CvAgentConfig *agent, const char *reference, CvPosition position,
+                            CvDiagnostics *diagnostics)
+{
+    CvLineup *lineup = g_new(CvLineup, 1);
+
+    *lineup = (CvLineup){.agent = agent,
+                         .reference = g_strdup(reference),
+                         .position = position,
+                         .turns = chain_new(),
+                         .summaries = chain_new()};
+    read_fallback(lineup);
+    add_spare(&lineup->summaries, cv_node_get(agent->node, "compaction_model"),
+              (CvAlloyUse){.agent = agent}, diagnostics);
+    if (add_usual_models(lineup, &lineup->turns, native_output(agent), diagnostics))
+        return lineup;
+    cv_lineup_free(lineup);
+    return NULL;
+}
+
+CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
+{
+    if (!agent->model)
+        return NULL;
+    return cv_lineup_new_for(agent, agent->model, agent->model_position, diagnostics);
+}
+
+/* Drops the alloys that lack a key. Returns false if the first was one of them. */
+static bool prepare_chain(Chain *chain, CvDiagnostics *diagnostics)
+{
+    bool has_first = true;
+
+    for (guint place = chain->alloys->len; place-- > 0;) {
+        if (cv_alloy_prepare(chain->alloys->pdata[place], diagnostics))
+            continue;
+        g_ptr_array_remove_index(chain->alloys, place);
+        if (place == 0)
+            has_first = false;
+    }
+    return has_first;
+}
+
+/* A summary is plain text, so behind the compaction model stand the usual ones, without their
+ * output format. */
+static void prepare_summaries(CvLineup *lineup, CvDiagnostics *diagnostics)
+{
+    Chain *chain = &lineup->summaries;
+
+    if (chain->alloys->len == 0)
+        add_spare(chain, cv_model_setting(&cv_lineup_usual(lineup)->config, "compaction_model"),
+                  (CvAlloyUse){.agent = lineup->agent}, diagnostics);
+    if (chain->alloys->len > 0 || native_output(lineup->agent))
+        add_usual_models(lineup, chain, NULL, diagnostics);
+    prepare_chain(chain, diagnostics);
+}
+
+void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics)
+{
+    if (prepare_chain(&lineup->turns, diagnostics))
+        prepare_summaries(lineup, diagnostics);
+}
+
+const CvModel *cv_lineup_usual(const CvLineup *lineup)
+{
+    return cv_alloy_smallest(lineup->turns.alloys->pdata[0]);
+}
+
+static Chain *chain_for(CvLineup *lineup, CvPurpose purpose)
+{
+    bool is_apart = purpose == CV_PURPOSE_SUMMARY && lineup->summaries.alloys->len > 0;
+
+    return is_apart ? &lineup->summaries : &lineup->turns;
+}
+
+static void move_to(CvLineup *lineup, CvAttempt *attempt, guint place)
+{
+    attempt->place = place;
+    attempt->model = cv_alloy_pick(chain_for(lineup, attempt->purpose)->alloys->pdata[place]);
+    attempt->retry = (CvRetry){.max_tries = lineup->max_tries};
+    attempt->mark = (CvOutageMark){0};
+}
+
+CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose)
+{
+    const Chain *chain = chain_for(lineup, purpose);
+    bool is_cooling = chain->stand_in > 0 && g_get_monotonic_time() < chain->cooldown_end_us;
+    CvAttempt attempt = {
+        .purpose = purpose, .models_left = chain->alloys->len - 1, .down_place = -1};
+
+    move_to(lineup, &attempt, is_cooling ? chain->stand_in : 0);
+    return attempt;
+}
+
+/* An attempt that began at a fallback comes round to the agent's own model in the end. */
+static void fall_back(CvLineup *lineup, CvAttempt *attempt)
+{
+    Chain *chain = chain_for(lineup, attempt->purpose);
+
+    if (attempt->mark.was_in_outage && attempt->down_place < 0)
+        attempt->down_place = (int)attempt->place;
+    attempt->models_left--;
+    move_to(lineup, attempt, (attempt->place + 1) % chain->alloys->len);
+    chain->stand_in = attempt->place;
+    chain->cooldown_end_us = g_get_monotonic_time() + (int64_t)lineup->cooldown_ms * 1000;
+}
+
+/* With no fallback left, a model that is down is still worth waiting for. */
+static bool go_back(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure)
+{
+    if (attempt->down_place < 0 || failure->kind == CV_FAILURE_OVERFLOW)
+        return false;
+    move_to(lineup, attempt, (guint)attempt->down_place);
+    attempt->down_place = -1;
+    chain_for(lineup, attempt->purpose)->stand_in = 0;
+    return true;
+}
+
+bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure,
+                     uint64_t *delay_ms, GError **error)
+{
+    if (failure->cause == CV_CAUSE_QUIRK) {
+        *delay_ms = 0;
+        return true;
+    }
+    /* An overflow is the prompt's fault, and compaction mends it. */
+    if (attempt->models_left > 0 && failure->kind != CV_FAILURE_OVERFLOW) {
+        if (failure->kind == CV_FAILURE_TRANSIENT &&
+            cv_retry_next(&attempt->retry, failure, delay_ms, NULL))
+            return true;
+        fall_back(lineup, attempt);
+        *delay_ms = 0;
+        return true;
+    }
+    if (cv_retry_next(&attempt->retry, failure, delay_ms, error))
+        return true;
+    if (go_back(lineup, attempt, failure)) {
+        g_clear_error(error);
+        *delay_ms = 0;
+        return true;
+    }
+    /* A stand-in that has failed too is no better a start than the agent's own model. */
+    if (failure->kind != CV_FAILURE_OVERFLOW)
+        chain_for(lineup, attempt->purpose)->stand_in = 0;
+    return false;
+}
+
+void cv_lineup_free(CvLineup *lineup)
+{
+    if (!lineup)
+        return;
+    g_ptr_array_unref(lineup->turns.alloys);
+    g_ptr_array_unref(lineup->summaries.alloys);
+    g_free(lineup->reference);
+    g_free(lineup);
+}

@@ -1,0 +1,76 @@
+#include "model/rate_state.h"
+
+/* The requests that were in flight together count as one refusal, or a wide fan-out would take the
+ * back-off to its longest at once. */
+static void note_refusal(CvPace *pace, uint64_t number, const CvFailure *failure)
+{
+    CvFailure as_rate_limit = {.kind = CV_FAILURE_RATE_LIMIT,
+                               .message = failure->message,
+                               .retry_after_ms = failure->retry_after_ms};
+    bool is_news = number > pace->sent_before_refusal;
+    CvRetry uncounted = {0};
+    uint64_t delay_ms = 0;
+    g_autoptr(GError) error = NULL;
+
+    cv_retry_next(is_news ? &pace->retry : &uncounted, &as_rate_limit, &delay_ms, &error);
+    if (is_news)
+        pace->sent_before_refusal = pace->sent;
+    if (error)
+        pace->retry = (CvRetry){0};
+
+    int64_t until_us = g_get_monotonic_time() + (int64_t)delay_ms * 1000;
+
+    if (until_us <= pace->cool_until_us)
+        return;
+    pace->cool_until_us = until_us;
+    pace->is_hopeless = error != NULL;
+    g_free(pace->refusal);
+    pace->refusal = g_strdup(error ? error->message : failure->message);
+}
+
+/* Replies end in any order, and the later request has the later figures. */
+static void note_allowances(CvPace *pace, uint64_t number, const CvReply *reply)
+{
+    for (CvAllowanceKind kind = 0; kind < CV_ALLOWANCE_COUNT; kind++) {
+        const CvAllowance *allowance = &reply->allowances[kind];
+
+        if (allowance->reset_us == 0 || number < pace->last_metered)
+            continue;
+
+        int64_t left = cv_allowance_requests_left(allowance, kind, &reply->usage);
+
+        pace->quotas[kind] = (CvQuota){(int64_t)number + MIN(left, G_MAXINT), allowance->reset_us};
+        pace->last_metered = number;
+    }
+}
+
+void cv_pace_note(CvPace *pace, uint64_t number, const CvReply *reply)
+{
+    const CvFailure *failure = &reply->failure;
+    bool names_delay = failure->retry_after_ms > 0;
+
+    /* A refusal that names its delay knows better than the headers. */
+    if (!names_delay)
+        note_allowances(pace, number, reply);
+    if (failure->kind == CV_FAILURE_NONE)
+        pace->retry = (CvRetry){0};
+    else if (failure->kind == CV_FAILURE_RATE_LIMIT ||
+             (cv_failure_is_refusal(failure) && names_delay))
+        note_refusal(pace, number, failure);
+}
+
+int64_t cv_pace_allowed_at_us(const CvPace *pace, size_t promised)
+{
+    int64_t time_us = 0;
+
+    for (CvAllowanceKind kind = 0; kind < CV_ALLOWANCE_COUNT; kind++) {
+        if ((int64_t)(pace->sent + promised) >= pace->quotas[kind].last_number)
+            time_us = MAX(time_us, pace->quotas[kind].reset_us);
+    }
+    return time_us;
+}
+
+void cv_pace_clear(CvPace *pace)
+{
+    g_free(pace->refusal);
+}

@@ -1,0 +1,29 @@
+/* What a remote task's records say of its earlier attempts, and what a worker needs of them. Does
+ * no I/O. */
+#pragma once
+
+#include "core/event.h"
+
+/* Starts zeroed, and owns its members. */
+typedef struct {
+    GPtrArray *conversation; /* the records from which runtime/agent/history_loader.h rebuilds it,
+                                or NULL */
+    CvEvent *attempt;        /* the last CV_EVENT_ATTEMPT, or NULL */
+    GPtrArray *effects;      /* the tools with side effects which that attempt called, or NULL */
+} CvPast;
+
+/* `records` holds every CvEvent of one task, in order. */
+CvPast cv_past_read(const GPtrArray *records);
+
+/* Whether the last attempt is in that `state`. */
+bool cv_past_attempt_is(const CvPast *past, const char *state);
+
+/* Returns the owned array of its conversation's records, as messages of the type "event". */
+json_t *cv_past_pack(const CvPast *past);
+
+/* For a CLI that lacks the session in which it had that conversation: returns an owned message that
+ * retells it, and ends with `message` unless that is NULL. */
+char *cv_past_retell(const CvPast *past, const char *message);
+
+/* Leaves it zeroed. */
+void cv_past_clear(CvPast *past);

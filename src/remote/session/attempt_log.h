@@ -1,0 +1,21 @@
+/* The record of a remote task's attempts, and what its receipt and its model are told of one that
+ * was lost. */
+#pragma once
+
+#include "remote/session/attempt.h"
+#include "remote/session/attempt_history.h"
+
+/* Records that `assignment` has begun, as the attempt after that of `past`. Returns an owned
+ * reference to the record. */
+CvEvent *cv_attempt_begin(const CvAssignment *assignment, const CvPast *past);
+
+/* Records the `state` in which the attempt of that record has ended. */
+void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state);
+
+/* The borrowed UUID of the attempt of such a record, and the mailbox of its worker; or NULL. */
+const char *cv_attempt_id(const CvEvent *record);
+const char *cv_attempt_mailbox(const CvEvent *record);
+
+/* Ends the last attempt of `past` as lost. `reason` is from its tether, or NULL if the process that
+ * ran the session died: then the worker does not know yet, and is told here. */
+void cv_attempt_write_off(const CvDesk *desk, CvTask *task, const CvPast *past, const char *reason);

@@ -1,0 +1,116 @@
+/* A worker's call of a tool that acts on the task tree. The worker has judged and recorded it. */
+#include <string.h>
+
+#include "core/value_codec.h"
+#include "remote/session/rpc.h"
+#include "runtime/call/approval.h"
+#include "runtime/task/reports.h"
+#include "runtime/tools/task_tools.h"
+
+typedef struct {
+    CvErrand errand; /* first, so the handle converts back */
+    CvInvocation invocation;
+    char *call_id;
+    char *fork;     /* the message of a skill's fork, or NULL for a tool's call */
+    bool is_unread; /* whoever made it has left */
+    CvSoon finish;
+} Call;
+
+/* A report counts only once the result that gives it is recorded. */
+static void keep_reports(Call *call)
+{
+    const CvAssignment *assignment = call->errand.assignment;
+    GSList *reports = g_steal_pointer(&call->invocation.reported);
+
+    if (assignment->tether && !call->is_unread && reports)
+        g_hash_table_insert(assignment->reports, g_strdup(call->call_id), reports);
+    else
+        cv_task_withdraw_reports(reports);
+}
+
+static void finish(void *user)
+{
+    g_autofree Call *call = user;
+    CvInvocation *invocation = &call->invocation;
+
+    keep_reports(call);
+    cv_errand_end(&call->errand, json_pack("{so sb sI}", "text", cv_json_text(invocation->output),
+                                           "is_error", invocation->is_error, "allowance",
+                                           (json_int_t)invocation->caller->allowance));
+    cv_invocation_clear(invocation);
+    g_free(call->call_id);
+    g_free(call->fork);
+}
+
+static void cancel_tool(const Call *call)
+{
+    if (call->invocation.running && !call->invocation.output)
+        call->invocation.running->cancel(call->invocation.running);
+}
+
+/* A model's next attempt makes the same call, and finds the task that it was blocked on. */
+static void cancel(CvErrand *errand)
+{
+    const Call *call = (Call *)errand;
+
+    if (!call->invocation.awaited || call->invocation.caller->agent->driver)
+        cancel_tool(call);
+}
+
+/* A model's conversation gets even the result of a call that was cancelled. A CLI does not. */
+void cv_errands_abandon_call(CvAssignment *assignment, json_t *message)
+{
+    const char *call_id = cv_member_text(message, "call_id");
+    bool is_unread = assignment->task->agent->driver != NULL;
+
+    if (is_unread)
+        g_hash_table_remove(assignment->reports, call_id);
+    for (const GList *link = assignment->errands.head; link; link = link->next) {
+        Call *call = link->data;
+
+        if (call->errand.cancel != cancel || strcmp(call->call_id, call_id) != 0)
+            continue;
+        call->is_unread = is_unread;
+        cancel_tool(call);
+    }
+}
+
+static void start_tool(CvInvocation *invocation, const json_t *request)
+{
+    const char *name = cv_member_text(request, "tool");
+    g_autoptr(GError) error = NULL;
+
+    if (cv_toolbox_bind(invocation->caller->agent->toolbox, name, invocation, &error) &&
+        !cv_task_tools_include(invocation))
+        cv_fail(&error, "%s is not run for a worker", name);
+    if (!error)
+        invocation->arguments = cv_parameters_parse(invocation->tool->parameters,
+                                                    cv_member_text(request, "arguments"), &error);
+    if (error)
+        cv_invocation_fail(invocation, "%s", error->message);
+    else
+        invocation->tool->start(invocation);
+}
+
+void cv_errand_start_call(CvAssignment *assignment, json_t *request)
+{
+    CvTask *task = assignment->task;
+    Call *call = g_new0(Call, 1);
+
+    cv_errand_begin(&call->errand, assignment, request);
+    cv_errands_note_allowance(assignment, request);
+    cv_soon_init(&call->finish, task->step.loop, finish, call);
+    call->errand.cancel = cancel;
+    call->call_id = g_strdup(cv_member_text(request, "call_id"));
+    call->fork = g_strdup(cv_json_get_text(request, "fork"));
+    call->invocation = (CvInvocation){
+        .context = task->tools, .caller = task, .call_id = call->call_id, .wake = &call->finish};
+    if (cv_task_is_ending(task))
+        cv_invocation_fail(&call->invocation, CV_CALL_STOPPED);
+    else if (call->fork)
+        cv_task_tools_fork(&call->invocation, call->fork);
+    else
+        start_tool(&call->invocation, request);
+    if (!call->invocation.output)
+        cv_errand_hold(&call->errand);
+}

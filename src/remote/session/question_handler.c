@@ -1,0 +1,84 @@
+/* A worker's question to the user. What an answer grants for good is granted here, and reaches the
+ * worker as the session's rules. */
+#include "remote/session/rpc.h"
+#include "runtime/call/grants.h"
+
+typedef struct {
+    CvErrand errand; /* first, so the handle converts back */
+    int64_t number;  /* the worker's */
+    bool is_approval;
+    json_t *always; /* the rules that an approval for always grants */
+    CvOp *asking;
+} Question;
+
+/* Returns whether the answer is one that grants something for good. */
+static bool grant(const Question *question, const json_t *answer)
+{
+    CvAssignment *assignment = question->errand.assignment;
+    const char *choice = question->is_approval ? json_string_value(answer) : NULL;
+
+    if (g_strcmp0(choice, "always") == 0)
+        cv_tree_grant(assignment->task->tree, question->always);
+    else if (g_strcmp0(choice, "everything") == 0)
+        cv_tree_set_safety(assignment->task->tree, CV_SAFETY_AUTONOMOUS);
+    else
+        return false;
+    cv_assignment_send_rules(assignment);
+    return true;
+}
+
+/* The worker is told "once", or it would add to rules that are only a copy of the session's. */
+static void on_answer(const json_t *answer, const GError *error G_GNUC_UNUSED, void *user)
+{
+    g_autofree Question *question = user;
+    json_t *passed_on = grant(question, answer) ? json_string("once") : json_deep_copy(answer);
+
+    cv_errand_end(&question->errand, json_pack("{so*}", "answer", passed_on));
+    json_decref(question->always);
+}
+
+static void cancel(CvErrand *errand)
+{
+    CvOp *asking = ((Question *)errand)->asking;
+
+    asking->cancel(asking);
+}
+
+static bool is_sound(const json_t *details)
+{
+    if (cv_json_text_is(details, "kind", "input"))
+        return cv_json_get_text(details, "message") != NULL;
+    return cv_json_text_is(details, "kind", "approval") && cv_json_get_text(details, "tool") &&
+           json_is_object(json_object_get(details, "arguments")) &&
+           cv_json_is_texts(json_object_get(details, "always"));
+}
+
+void cv_errand_start_question(CvAssignment *assignment, json_t *request)
+{
+    json_t *details = json_object_get(request, "details");
+    Question *question = g_new(Question, 1);
+
+    *question = (Question){.errand.cancel = cancel,
+                           .number = cv_json_get_integer(details, "question", 0),
+                           .is_approval = cv_json_text_is(details, "kind", "approval"),
+                           .always = json_deep_copy(json_object_get(details, "always"))};
+    cv_errand_begin(&question->errand, assignment, request);
+    if (!is_sound(details) || !cv_task_may_ask(assignment->task) ||
+        cv_task_is_ending(assignment->task)) {
+        on_answer(NULL, NULL, question);
+        return;
+    }
+    question->asking = cv_question_ask(assignment->task, json_deep_copy(details),
+                                       (CvQuestionHandler){.done = on_answer}, question);
+    cv_errand_hold(&question->errand);
+}
+
+void cv_errands_close_question(const CvAssignment *assignment, int64_t number)
+{
+    for (const GList *link = assignment->errands.head; link; link = link->next) {
+        CvErrand *errand = link->data;
+
+        if (errand->cancel == cancel && ((Question *)errand)->number == number)
+            cancel(errand);
+    }
+}

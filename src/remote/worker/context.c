@@ -1,0 +1,14 @@
+#include "remote/worker/context.h"
+
+void cv_workshop_log(const CvWorkshop *shop, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *masked = cv_secrets_mask(shop->tools.secrets, text);
+
+    va_end(arguments);
+    shop->log(masked);
+}

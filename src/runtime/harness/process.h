@@ -1,0 +1,12 @@
+/* One run of a harness CLI, from its start until nothing of it is left. */
+#pragma once
+
+#include "harness/driver.h"
+#include "harness/launch.h"
+#include "runtime/harness/delegation.h"
+
+/* `job`, `launch` and `leading` are borrowed until `done`, and the last may be NULL. The outcome
+ * comes from the CLI's events, never from its exit code. Cancelling asks it to stop, and soon after
+ * makes it. */
+CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
+                               CvLeading *leading, CvDoneFn done, void *user);

@@ -1,0 +1,388 @@
+#include "runtime/harness/relay.h"
+
+#include <string.h>
+
+#include "base/path.h"
+#include "harness/calls.h"
+#include "runtime/harness/approval.h"
+#include "runtime/task/hooks.h"
+#include "runtime/task/lost_request.h"
+#include "runtime/task/progress.h"
+
+/* What a harness calls one action, and covey perhaps several calls. */
+typedef struct {
+    json_t *calls;
+    CvMessage *request;
+    bool is_denied;
+} OpenCall;
+
+struct CvRelay {
+    CvTask *task;
+    CvDialogue *dialogue;
+    CvSoon *wake;
+    GHashTable *open_calls;   /* by the CLI's ID */
+    CvUsage accounted;        /* what the task has been told of so far */
+    CvHarnessRequest request; /* and what it may never be told of */
+    CvNews *verdict;
+    bool is_cancelled;
+    bool is_catching_up;
+    CvSoon caught_up;
+
+    /* A message stays in the task's inbox until the CLI has heard it, so that one which it never
+     * takes starts another turn. These are the lengths of the parts that it has been given. */
+    GQueue steers;
+    size_t steered_length;
+
+    CvNews *question; /* being judged, or waiting for the journal */
+    CvOp *judging;
+    char *refusal;
+    CvSoon committed;
+};
+
+static void free_open_call(void *data)
+{
+    OpenCall *open = data;
+
+    json_decref(open->calls);
+    cv_message_unref(open->request);
+    g_free(open);
+}
+
+static CvMessage *make_request(const CvRelay *relay, const CvNews *news)
+{
+    const CvSecrets *secrets = relay->task->tree->tools.secrets;
+    CvMessage *request = cv_message_new(CV_ROLE_ASSISTANT, g_strdup(""));
+
+    request->call_count = json_array_size(news->calls);
+    request->calls = g_new(CvToolCall, request->call_count);
+    for (size_t i = 0; i < request->call_count; i++) {
+        const json_t *call = json_array_get(news->calls, i);
+        g_autofree char *arguments = cv_json_dump(json_object_get(call, "arguments"));
+
+        request->calls[i] = (CvToolCall){
+            .id = i == 0 ? g_strdup(news->id) : g_strdup_printf("%s-%zu", news->id, i + 1),
+            .name = cv_secrets_mask(secrets, cv_json_get_text(call, "tool")),
+            .arguments = cv_secrets_mask(secrets, arguments),
+        };
+    }
+    return request;
+}
+
+static CvEvent *new_call_record(const CvRelay *relay, CvEventType type, const OpenCall *open,
+                                size_t index)
+{
+    CvEvent *record = cv_task_new_record(relay->task, type);
+
+    record->tool.request = cv_message_ref(open->request);
+    record->tool.call = &open->request->calls[index];
+    return record;
+}
+
+static void start_call(CvRelay *relay, const CvNews *news)
+{
+    if (g_hash_table_contains(relay->open_calls, news->id))
+        return;
+
+    OpenCall open = {.calls = json_incref(news->calls), .request = make_request(relay, news)};
+
+    for (size_t i = 0; i < open.request->call_count; i++) {
+        CvEvent *record = new_call_record(relay, CV_EVENT_TOOL_CALL, &open, i);
+
+        record->needs_sync =
+            cv_call_action(json_array_get(open.calls, i), NULL).access != CV_ACCESS_READ;
+        cv_task_record(relay->task, record);
+        cv_task_note_activity(relay->task, "calling %s", open.request->calls[i].name);
+    }
+    g_hash_table_insert(relay->open_calls, g_strdup(news->id), g_memdup2(&open, sizeof open));
+}
+
+static void note_change(const CvRelay *relay, const json_t *call)
+{
+    const char *directory = relay->task->tools->directory;
+    const char *written = cv_call_written_path(call);
+    g_autofree char *path = written ? cv_path_absolute(directory, written) : NULL;
+
+    if (path)
+        cv_task_note_changed_file(relay->task, cv_path_shortest(directory, path));
+}
+
+static void record_results(const CvRelay *relay, const OpenCall *open, const char *text,
+                           bool is_error)
+{
+    for (size_t i = 0; i < open->request->call_count; i++) {
+        CvEvent *record = new_call_record(relay, CV_EVENT_TOOL_RESULT, open, i);
+
+        record->tool.result = cv_message_new(CV_ROLE_TOOL, g_strdup(text));
+        record->tool.result->call_id = g_strdup(record->tool.call->id);
+        record->tool.result->is_error = is_error;
+        cv_task_record(relay->task, record);
+        if (!is_error)
+            note_change(relay, json_array_get(open->calls, i));
+    }
+}
+
+static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvNews *result)
+{
+    for (size_t i = 0; i < json_array_size(open->calls); i++) {
+        CvAction action = cv_call_action(json_array_get(open->calls, i), NULL);
+
+        cv_task_notify(relay->task, CV_STAGE_TOOL_RESULT, action.tool, "{ss sO ss sb}",
+                       "tool_use_id", result->id, "tool_input", action.arguments, "tool_response",
+                       result->text, "tool_error", result->is_error);
+    }
+}
+
+static void end_call(CvRelay *relay, const CvNews *news)
+{
+    const OpenCall *open = g_hash_table_lookup(relay->open_calls, news->id);
+
+    if (open)
+        record_results(relay, open, news->text, news->is_error || open->is_denied);
+    if (open && !open->is_denied)
+        tell_hooks(relay, open, news);
+    g_hash_table_remove(relay->open_calls, news->id);
+    cv_task_note_activity(relay->task, "writing");
+}
+
+/* A CLI does not ask before a request, so this is the first chance to stop it. */
+static void enforce_budgets(const CvRelay *relay, const CvMeter *meter)
+{
+    CvTask *task = relay->task;
+    bool is_unbounded = relay->accounted.unpriced > 0 && cv_account_limits_cost(task);
+    g_autoptr(GError) error = is_unbounded
+                                  ? cv_unpriced_error(meter->model ? meter->model : "its model")
+                                  : cv_account_check(task);
+
+    if (error)
+        cv_task_fail(task, error);
+}
+
+/* The task is told only the difference from the last reading, so nothing is counted twice, and the
+ * CLI's own cost takes the place of an estimate. */
+static void account(CvRelay *relay, const CvMeter *meter)
+{
+    const CvModelFacts *facts =
+        meter->provider && meter->model ? cv_model_facts_find(meter->provider, meter->model) : NULL;
+    CvUsage change = cv_usage_difference(&meter->total, &relay->accounted);
+    CvContext context = meter->context.tokens > 0 ? meter->context : relay->task->context;
+
+    if (!meter->has_cost) {
+        change.cost = facts ? cv_price_of(&facts->price, &change) : 0;
+        change.estimated = facts && !relay->accounted.estimated;
+        change.unpriced = !facts && !relay->accounted.unpriced;
+    }
+    if (context.limit == 0 && facts)
+        context.limit = facts->context_tokens;
+    cv_usage_add(&relay->accounted, &change);
+    cv_harness_request_note_usage(&relay->request, &change);
+    cv_task_note_usage(relay->task, &change, context);
+    enforce_budgets(relay, meter);
+}
+
+static void on_committed(void *user)
+{
+    CvRelay *relay = user;
+    g_autoptr(CvNews) question = g_steal_pointer(&relay->question);
+    g_autofree char *refusal = g_steal_pointer(&relay->refusal);
+    OpenCall *open = g_hash_table_lookup(relay->open_calls, question->id);
+
+    if (!refusal && relay->is_cancelled)
+        refusal = g_strdup("The task was stopped.");
+    open->is_denied |= refusal != NULL;
+    if (question->type == CV_NEWS_QUESTION)
+        cv_dialogue_answer(relay->dialogue, question, refusal);
+    cv_soon_schedule(relay->wake);
+}
+
+static void on_judged(const char *refusal, void *user)
+{
+    CvRelay *relay = user;
+
+    relay->judging = NULL;
+    relay->refusal = g_strdup(refusal);
+    cv_journal_wait(relay->task->tree->journal, &relay->committed);
+}
+
+/* Takes `news`. */
+static void start_judging(CvRelay *relay, CvNews *news)
+{
+    start_call(relay, news);
+    relay->question = news;
+    relay->judging =
+        cv_harness_judge(relay->task, news->id, news->calls, cv_dialogue_readable(relay->dialogue),
+                         news->type == CV_NEWS_DENIAL, on_judged, relay);
+    if (relay->is_cancelled && news->type == CV_NEWS_QUESTION)
+        relay->judging->cancel(relay->judging);
+}
+
+static void add_message(const CvRelay *relay, CvNews *news)
+{
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_ASSISTANT, g_steal_pointer(&news->text));
+
+    cv_task_note_message(relay->task, message);
+}
+
+static const char *skip_blank_lines(const char *text)
+{
+    return text + strspn(text, "\n");
+}
+
+static void steer(CvRelay *relay)
+{
+    const GString *inbox = relay->task->inbox;
+
+    if (relay->is_cancelled || !inbox || inbox->len == relay->steered_length)
+        return;
+    if (!cv_dialogue_steer(relay->dialogue, skip_blank_lines(inbox->str + relay->steered_length)))
+        return;
+    g_queue_push_tail(&relay->steers, GSIZE_TO_POINTER(inbox->len - relay->steered_length));
+    relay->steered_length = inbox->len;
+}
+
+/* A task that is ending has emptied its inbox. */
+static void note_heard(CvRelay *relay)
+{
+    size_t length = GPOINTER_TO_SIZE(g_queue_pop_head(&relay->steers));
+    const GString *inbox = relay->task->inbox;
+    g_autofree char *message = inbox && length > 0 ? g_strndup(inbox->str, length) : NULL;
+
+    if (!message)
+        return;
+    relay->steered_length -= length;
+    cv_task_shorten_inbox(relay->task, length);
+    cv_task_note_harness_message(relay->task, skip_blank_lines(message));
+}
+
+/* Takes `taken`. */
+static void apply(CvRelay *relay, CvNews *taken)
+{
+    g_autoptr(CvNews) news = taken;
+
+    if (news->type == CV_NEWS_TEXT || news->type == CV_NEWS_REASONING)
+        relay->request.output_bytes += strlen(news->text);
+    else if (news->type == CV_NEWS_RESULT)
+        relay->request = (CvHarnessRequest){0};
+    switch (news->type) {
+    case CV_NEWS_TEXT:
+        cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, news->text, strlen(news->text));
+        break;
+    case CV_NEWS_REASONING:
+        cv_task_note_delta(relay->task, CV_CHANNEL_REASONING, news->text, strlen(news->text));
+        break;
+    case CV_NEWS_MESSAGE:
+        add_message(relay, news);
+        break;
+    case CV_NEWS_CALL:
+        start_call(relay, news);
+        break;
+    case CV_NEWS_QUESTION:
+    case CV_NEWS_DENIAL:
+        start_judging(relay, g_steal_pointer(&news));
+        break;
+    case CV_NEWS_RESULT:
+        end_call(relay, news);
+        break;
+    case CV_NEWS_REQUEST:
+        relay->request = (CvHarnessRequest){.is_announced = true};
+        break;
+    case CV_NEWS_USAGE:
+        account(relay, &news->meter);
+        break;
+    case CV_NEWS_RETRY:
+        cv_task_note_retry(relay->task, news->text, news->delay_ms);
+        break;
+    case CV_NEWS_REMARK:
+        cv_task_note_remark(relay->task, news->text);
+        break;
+    case CV_NEWS_HEARD:
+        note_heard(relay);
+        break;
+    case CV_NEWS_SAVED:
+        cv_task_note_harness_saved(relay->task, news->id);
+        break;
+    case CV_NEWS_VERDICT:
+        relay->verdict = g_steal_pointer(&news);
+        break;
+    }
+}
+
+static void on_caught_up(void *user)
+{
+    CvRelay *relay = user;
+
+    relay->is_catching_up = false;
+    cv_soon_schedule(relay->wake);
+}
+
+bool cv_relay_advance(CvRelay *relay)
+{
+    steer(relay);
+    while (!relay->question && !relay->is_catching_up) {
+        CvNews *news = cv_dialogue_take_news(relay->dialogue);
+
+        if (!news)
+            return true;
+        /* Deltas overtake records, so the next message's text must wait for this one's end. */
+        relay->is_catching_up = news->type == CV_NEWS_MESSAGE || news->type == CV_NEWS_RETRY;
+        apply(relay, news);
+        if (relay->is_catching_up)
+            cv_journal_wait(relay->task->tree->journal, &relay->caught_up);
+    }
+    return false;
+}
+
+CvRelay *cv_relay_new(CvTask *task, CvDialogue *dialogue, CvSoon *wake)
+{
+    CvRelay *relay = g_new(CvRelay, 1);
+
+    *relay = (CvRelay){
+        .task = task,
+        .dialogue = dialogue,
+        .wake = wake,
+        .open_calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_open_call),
+    };
+    cv_soon_init(&relay->committed, wake->loop, on_committed, relay);
+    cv_soon_init(&relay->caught_up, wake->loop, on_caught_up, relay);
+    task->inbox_wakes = g_slist_prepend(task->inbox_wakes, wake);
+    return relay;
+}
+
+void cv_relay_cancel(CvRelay *relay)
+{
+    relay->is_cancelled = true;
+    if (relay->judging)
+        relay->judging->cancel(relay->judging);
+}
+
+const CvNews *cv_relay_verdict(const CvRelay *relay)
+{
+    return relay->verdict;
+}
+
+/* A CLI that was stopped, or that died, does not report the request that it was in. */
+static void charge_last_request(CvRelay *relay)
+{
+    bool has_ended_by_itself =
+        relay->verdict && (!relay->verdict->is_error || !relay->is_cancelled);
+
+    relay->request.running_calls = (int)g_hash_table_size(relay->open_calls);
+
+    CvUsage usage = cv_harness_request_guess(&relay->request, relay->task);
+
+    if (!has_ended_by_itself && usage.uncounted > 0)
+        cv_task_note_usage(relay->task, &usage, relay->task->context);
+}
+
+void cv_relay_free(CvRelay *relay)
+{
+    g_autoptr(GList) unfinished = g_hash_table_get_values(relay->open_calls);
+
+    charge_last_request(relay);
+    for (const GList *link = unfinished; link; link = link->next)
+        record_results(relay, link->data, "The harness ended before this call did.", true);
+    relay->task->inbox_wakes = g_slist_remove(relay->task->inbox_wakes, relay->wake);
+    g_queue_clear(&relay->steers);
+    g_hash_table_unref(relay->open_calls);
+    g_clear_pointer(&relay->verdict, cv_news_free);
+    g_free(relay);
+}

@@ -1,8 +1,0 @@
-/* Holds each turn of a task back until the hooks that open it have run. */
-#pragma once
-
-#include "runtime/task.h"
-
-/* Takes `inner`, and returns an owned runner around it. What the hooks say becomes the task's
- * `hook_context`. If one blocks, the turn fails and `inner` never gets it. */
-CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner);

@@ -1,8 +1,0 @@
-/* Takes up the work that a stored session left unfinished. */
-#pragma once
-
-#include "runtime/restore.h"
-
-/* Sets to work the tasks that were interrupted or suspended, and ends those that were ending. With
- * `retries_failed`, tasks go on too whose model failed, or whose limit has since been raised. */
-void cv_resume(const CvRestoration *restoration, bool retries_failed);

@@ -1,7 +1,0 @@
-/* Chooses the runner for a task. */
-#pragma once
-
-#include "runtime/task.h"
-
-/* Returns an owned runner, with the task's worktree and opening hooks around it. */
-CvRunner *cv_runner_new(CvTask *task);

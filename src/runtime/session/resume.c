@@ -1,0 +1,163 @@
+#include "runtime/session/resume.h"
+
+#include "base/text.h"
+#include "core/value_codec.h"
+#include "runtime/task/progress.h"
+#include "runtime/task/worktree.h"
+
+/* Returns the owned error with which it failed, or NULL. */
+static GError *decode_failure(const CvTrace *trace)
+{
+    return cv_error_decode(json_object_get(trace->ending, "error"));
+}
+
+static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError *error)
+{
+    int iterations = task->agent->config->max_iterations;
+    const CvWorktree *worktree = cv_task_own_worktree(task);
+
+    if (cv_account_is_spent(task))
+        return false;
+    /* A hook that prepares a worktree can fail for lack of room or network too. */
+    if (cv_error_code_of(error) == CV_ERROR_WORKTREE || (worktree && !worktree->is_prepared))
+        return true;
+    if (cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS)
+        return iterations == 0 || iterations > trace->max_iterations;
+    return cv_error_code_of(error) == CV_ERROR_MODEL ||
+           cv_error_code_is_budget(cv_error_code_of(error));
+}
+
+/* What ended only because its parent did shares its parent's fate. */
+static bool is_revived(const CvTask *task, const CvTrace *trace, bool retries_failed,
+                       GHashTable *revived)
+{
+    g_autoptr(GError) error = decode_failure(trace);
+
+    if (json_is_true(json_object_get(trace->ending, "by_parent")))
+        return g_hash_table_contains(revived, task->parent) && !cv_account_is_spent(task);
+    if (json_is_true(json_object_get(trace->ending, "is_suspended")))
+        return true;
+    return retries_failed && error && is_retryable(task, trace, error);
+}
+
+/* Whether the CLI saved it or not, its instruction is given again. */
+static void remind_harness(CvTask *task, CvTrace *trace)
+{
+    g_autofree char *reminder = g_strconcat(cv_harness_reminder, trace->instruction->str,
+                                            trace->unread->len > 0 ? "\n\n" : "", NULL);
+
+    g_string_prepend(trace->unread, reminder);
+    cv_harness_history_settle(&task->harness_history, NULL);
+}
+
+/* As when the provider withheld it, or it was prose in place of a call of the answer tool. */
+static bool has_failed_on_its_answer(const CvTask *task, const CvTrace *trace)
+{
+    g_autoptr(GError) error = decode_failure(trace);
+
+    return !task->agent->driver && trace->has_answered &&
+           g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
+}
+
+/* Or the task would find its conversation finished, and complete with that very answer. */
+static void ask_again(CvTask *task, CvTrace *trace)
+{
+    static const char request[] = "Your last reply could not be used. Give your answer again.";
+
+    cv_text_append_paragraph(trace->unread, request);
+    cv_task_note_text(task, CV_EVENT_POSTED, request);
+}
+
+static void refill_inbox(CvTask *task, CvTrace *trace)
+{
+    if (has_failed_on_its_answer(task, trace))
+        ask_again(task, trace);
+    if (trace->instruction->len > 0)
+        remind_harness(task, trace);
+    if (trace->unread->len > 0)
+        task->inbox = g_string_new(trace->unread->str);
+}
+
+static void restore_outcome(CvTask *task, const CvTrace *trace)
+{
+    task->result->error = decode_failure(trace);
+    task->outcome = task->result->error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
+    task->status = CV_STATUS_STOPPING;
+}
+
+static void say_what_was_lost(CvTask *task, const CvTrace *trace)
+{
+    cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    if (trace->has_run)
+        cv_open_request_write_off(&trace->request, task, "when covey was interrupted");
+}
+
+static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)
+{
+    task->phase = CV_PHASE_BETWEEN_TURNS;
+    if (task->parent)
+        task->parent->live_children++;
+    say_what_was_lost(task, trace);
+    if (!goes_on) {
+        restore_outcome(task, trace);
+        return;
+    }
+    if (!task->parent)
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
+    cv_task_set_status(task, CV_STATUS_QUEUED);
+    if (trace->has_run)
+        cv_task_set_status(task, CV_STATUS_RUNNING);
+}
+
+/* The record lets a later resume tell this from the task being given a new message. */
+static void settle_ended(CvTask *task, bool revives)
+{
+    task->is_revived = revives;
+    if (revives)
+        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
+    else
+        cv_transcript_clear(&task->transcript);
+    if (task->owes_report)
+        g_queue_push_tail_link(&task->parent->unreported, &task->unreported_link);
+}
+
+static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
+{
+    cv_question_record_closing(task, GPOINTER_TO_INT(number));
+}
+
+/* Every task has its place before any of them moves. Returns whether it is to be resumed. */
+static bool put_in_place(CvTask *task, CvTrace *trace, bool retries_failed, GHashTable *revived)
+{
+    bool goes_on = trace->ending ? is_revived(task, trace, retries_failed, revived)
+                                 : trace->is_open || trace->is_late;
+
+    if (goes_on && trace->ending)
+        g_hash_table_add(revived, task);
+    if (goes_on)
+        refill_inbox(task, trace);
+    if (trace->is_open)
+        reopen(task, trace, goes_on);
+    else
+        settle_ended(task, goes_on && trace->ending);
+    return goes_on || trace->is_open;
+}
+
+void cv_resume(const CvRestoration *restoration, bool retries_failed)
+{
+    const CvTree *tree = restoration->tree;
+    g_autoptr(GHashTable) revived = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) resumed = g_ptr_array_new();
+
+    g_hash_table_foreach(restoration->open_questions, close_question, NULL);
+    for (guint i = 0; i <= tree->tasks->len; i++) {
+        CvTask *task = i == 0 ? tree->root : tree->tasks->pdata[i - 1];
+
+        if (put_in_place(task, cv_restoration_trace(restoration, task), retries_failed, revived))
+            g_ptr_array_add(resumed, task);
+    }
+    for (guint i = 0; i < resumed->len; i++) {
+        cv_account_update(resumed->pdata[i]);
+        cv_task_resume(resumed->pdata[i]);
+    }
+}

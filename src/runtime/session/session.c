@@ -1,0 +1,507 @@
+#include "runtime/session/session.h"
+
+#include "git/trash.h"
+#include "io/shards.h"
+#include "runtime/call/overview.h"
+#include "runtime/external/external_root.h"
+#include "runtime/session/controls.h"
+#include "runtime/session/resume.h"
+#include "runtime/session/runners.h"
+#include "runtime/session/turn_queue.h"
+#include "runtime/task/hooks.h"
+#include "runtime/task/progress.h"
+#include "runtime/task/worktree.h"
+#include "runtime/tools/each_runner.h"
+#include "runtime/tools/handoff.h"
+#include "runtime/tools/task_tools.h"
+#include "runtime/tools/tool_offer.h"
+#include "runtime/tools/worktree_merge.h"
+#include "tools/mcp/pool.h"
+
+enum {
+    /* How long its end may take to delete the files of removed worktrees. */
+    TRASH_MS = 5000,
+    HURRIED_TRASH_MS = 300,
+};
+
+typedef enum {
+    SESSION_IDLE,
+    SESSION_IN_TURN,
+    SESSION_IN_LAST_HOOKS,
+    SESSION_CLOSING,
+    SESSION_FINISHED,
+} SessionState;
+
+struct CvSession {
+    CvStore *own_store;
+    CvTree tree;
+    SessionState state;
+    GQueue controls; /* of CvCommand */
+    CvTurnQueue turns;
+    CvAgent dispatcher; /* the root of a session with `each` */
+    CvAsking asking;    /* while it is attended */
+    size_t merges;      /* of the user's, that are under way */
+    bool puts_off_finish;
+    CvStandIn *stand_in; /* the root of a served session, or NULL */
+    bool wants_finish;
+    bool wants_abort;
+    bool wants_suspension;
+    bool steers_with_message; /* its first message steers the resumed work, and does not queue */
+    bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
+    GError *store_failure;
+    bool is_failure_told; /* as the error of a turn */
+    CvTaskWatch root_watch;
+    CvSoon step;
+    CvSoon servers_stopped;
+    CvSoon trash_emptied;
+    CvSoon closed;
+};
+
+static void on_closed(void *user)
+{
+    CvSession *session = user;
+
+    session->state = SESSION_FINISHED;
+    if (session->tree.dispatch)
+        session->tree.dispatch->close(session->tree.dispatch);
+    g_clear_pointer(&session->tree.models.http, cv_http_free);
+}
+
+static void on_trash_emptied(void *user)
+{
+    CvSession *session = user;
+    CvEvent *record = cv_task_new_record(session->tree.root, CV_EVENT_SESSION_FINISHED);
+
+    record->usage.total = session->tree.total;
+    cv_journal_append(session->tree.journal, record);
+    cv_journal_wait(session->tree.journal, &session->closed);
+}
+
+static void on_servers_stopped(void *user)
+{
+    CvSession *session = user;
+
+    cv_trash_empty(&session->tree.worktrees, session->tree.is_hurried ? HURRIED_TRASH_MS : TRASH_MS,
+                   &session->trash_emptied);
+}
+
+static void close_session(CvSession *session)
+{
+    session->state = SESSION_CLOSING;
+    cv_mcp_pool_close(session->tree.tools.servers, &session->servers_stopped);
+}
+
+static void run_last_hooks(CvSession *session)
+{
+    CvTask *root = session->tree.root;
+
+    if (session->state != SESSION_IN_LAST_HOOKS && root->runner)
+        cv_task_notify(root, CV_STAGE_SESSION_END, NULL, "{ss}", "reason", "stream_ended");
+    session->state = SESSION_IN_LAST_HOOKS;
+    if (session->wants_abort) {
+        cv_task_hurry_hooks(root);
+        for (guint i = 0; i < session->tree.tasks->len; i++)
+            cv_task_cancel_merge(session->tree.tasks->pdata[i]);
+    }
+    if (!cv_task_await_hooks(root, &session->step) && session->merges == 0)
+        close_session(session);
+}
+
+static void switch_agent(CvTree *tree, const char *name)
+{
+    const CvAgent *agent = name ? cv_roster_find(tree->roster, name) : NULL;
+
+    if (agent && agent->system_prompt)
+        cv_task_switch_agent(tree->root, agent, "command");
+    else
+        cv_task_tell_user(tree->root, "there is no such agent in this session");
+    cv_overview_refresh(tree);
+}
+
+static void compact(CvTask *root)
+{
+    root->only_compacts = root->agent->lineup != NULL;
+    if (root->only_compacts)
+        cv_task_begin(root, NULL);
+    else
+        cv_task_tell_user(root, "a coding CLI compacts its own history");
+}
+
+static void take_turn(CvSession *session)
+{
+    g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns.commands);
+    CvTask *root = session->tree.root;
+    bool starts_each = root->agent == &session->dispatcher && root->children->len == 0 &&
+                       command->type == CV_COMMAND_MESSAGE;
+
+    if (session->tree.root_refusal && !starts_each)
+        cv_task_tell_user(root, session->tree.root_refusal);
+    else if (command->type == CV_COMMAND_SWITCH)
+        switch_agent(&session->tree, command->text);
+    else if (command->type == CV_COMMAND_COMPACT)
+        compact(root);
+    else
+        cv_task_begin(root, command->text);
+}
+
+/* A message to a task that has ended sets the root to work too. */
+static void follow_root(CvSession *session)
+{
+    if (session->state != SESSION_IDLE || session->tree.root->phase == CV_PHASE_IDLE)
+        return;
+    session->state = SESSION_IN_TURN;
+    cv_task_watch(session->tree.root, &session->root_watch);
+}
+
+static bool is_closing(const CvSession *session)
+{
+    return session->wants_abort || session->state > SESSION_IN_TURN;
+}
+
+static void refuse(CvSession *session, const CvCommand *command)
+{
+    g_autoptr(GError) error = NULL;
+
+    cv_fail(&error, "the session is ending; try again once it has");
+    if (command->reply)
+        cv_controls_reply(&session->tree, command->reply, NULL, error);
+}
+
+typedef struct {
+    CvSession *session;
+    CvResponder *reply;
+} Merge;
+
+static void on_merged(const char *report, bool has_failed, void *user)
+{
+    g_autofree Merge *merge = user;
+    g_autoptr(GError) error = NULL;
+
+    if (has_failed)
+        cv_fail(&error, "%s", report);
+    cv_controls_reply(&merge->session->tree, merge->reply, report, error);
+    merge->session->merges--;
+    cv_soon_schedule(&merge->session->step);
+}
+
+static void start_merge(CvSession *session, const CvCommand *command)
+{
+    Merge merge = {session, command->reply};
+
+    session->merges++;
+    cv_merge_task(session->tree.root, command->task_id ? command->task_id : "root", command->text,
+                  on_merged, g_memdup2(&merge, sizeof merge));
+}
+
+static bool take_command(CvSession *session)
+{
+    if (!is_closing(session) && session->state == SESSION_IDLE &&
+        session->turns.commands.length > 0) {
+        take_turn(session);
+        return true;
+    }
+
+    g_autoptr(CvCommand) control = g_queue_pop_head(&session->controls);
+
+    if (!control)
+        return false;
+    if (is_closing(session))
+        refuse(session, control);
+    else if (control->type == CV_COMMAND_MERGE)
+        start_merge(session, control);
+    else
+        cv_controls_apply(&session->tree, control, &session->turns.commands);
+    return true;
+}
+
+static void admit_host(CvSession *session)
+{
+    if (!session->stand_in || is_closing(session))
+        return;
+    cv_stand_in_wake_root(session->stand_in);
+    follow_root(session);
+}
+
+/* A suspension keeps them for the process that resumes the session. */
+static void record_turns(CvSession *session)
+{
+    if (session->state > SESSION_IN_TURN)
+        return;
+    if (session->wants_abort && !session->wants_suspension)
+        g_queue_clear_full(&session->turns.commands, cv_command_free);
+    cv_turn_queue_record(&session->turns, session->tree.root);
+}
+
+static void advance(void *user)
+{
+    CvSession *session = user;
+
+    while (take_command(session))
+        follow_root(session);
+    record_turns(session);
+    admit_host(session);
+    switch (session->state) {
+    case SESSION_IDLE:
+        if ((session->wants_finish && !session->puts_off_finish) || session->wants_abort)
+            run_last_hooks(session);
+        break;
+    case SESSION_IN_LAST_HOOKS:
+        run_last_hooks(session);
+        break;
+    case SESSION_IN_TURN:
+        session->tree.is_hurried = session->wants_abort || session->wants_suspension;
+        if (session->wants_suspension)
+            cv_task_suspend(session->tree.root);
+        else if (session->wants_abort)
+            cv_task_stop(session->tree.root);
+        break;
+    case SESSION_CLOSING:
+    case SESSION_FINISHED:
+        break;
+    }
+}
+
+/* With nobody to ask, the messages behind a turn that went wrong would build on nothing. */
+static bool drops_queued_turns(const CvSession *session)
+{
+    if (session->ends_old_turn || session->wants_suspension)
+        return false;
+    return session->tree.root->status != CV_STATUS_COMPLETED &&
+           session->tree.asking == CV_ASKING_NOBODY;
+}
+
+static void on_turn_ended(void *user)
+{
+    CvSession *session = user;
+
+    if (drops_queued_turns(session))
+        g_queue_clear_full(&session->turns.commands, cv_command_free);
+    session->ends_old_turn = false;
+    if (session->turns.commands.length == 0 && !session->wants_abort)
+        cv_task_notify(session->tree.root, CV_STAGE_IDLE, NULL, "{}");
+    session->state = SESSION_IDLE;
+    cv_soon_schedule(&session->step);
+}
+
+/* Work that cannot be recorded must not go on. */
+static void on_store_failure(const GError *error, void *user)
+{
+    CvSession *session = user;
+    CvTask *root = session->tree.root;
+
+    session->wants_abort = true;
+    session->store_failure = g_error_copy(error);
+    session->is_failure_told = cv_task_is_working(root) && !cv_task_is_ending(root);
+    cv_task_fail(root, error);
+    cv_soon_schedule(&session->step);
+}
+
+/* The agent's hooks are for its tasks; the root only borrows its name. */
+static void init_tree_for_each(CvSession *session, const CvSessionOptions *options)
+{
+    CvTree *tree = &session->tree;
+
+    session->dispatcher = *options->root;
+    session->dispatcher.hooks = NULL;
+    cv_tree_init(tree, &session->dispatcher, options->limits);
+    tree->max_tasks += options->each->len;
+    tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
+    tree->root->runner = cv_each_runner_new(tree->root, options->each);
+}
+
+static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)
+{
+    session->stand_in = cv_stand_in_new(options->root);
+    cv_tree_init(&session->tree, cv_stand_in_agent(session->stand_in), options->limits);
+    cv_stand_in_attach(session->stand_in, session->tree.root, &session->step);
+    session->tree.root_refusal =
+        "the root of this session is an MCP host; tell that, or one of its tasks";
+}
+
+static void narrow_tool_offer(const CvSession *session, const CvSessionOptions *options)
+{
+    CvOfferSetting setting = {.roster = options->roster,
+                              .has_repository = session->tree.worktrees.repository != NULL,
+                              .has_user = options->asking != CV_ASKING_NOBODY};
+
+    cv_tool_offer_narrow_team(options->root->config->team, setting);
+    if (session->stand_in)
+        cv_tool_offer_narrow(cv_stand_in_agent(session->stand_in), setting);
+}
+
+static void open_session(CvSession *session, const CvSessionOptions *options)
+{
+    CvTree *tree = &session->tree;
+    g_auto(CvRestoration) restoration = cv_restore(tree, options->stored->reader);
+
+    cv_task_note_details(tree->root, CV_EVENT_SESSION_OPENED,
+                         cv_tree_mask_object(tree, options->opening));
+    cv_overview_refresh(tree);
+    cv_merge_recover_checkout(tree);
+    cv_resume(&restoration, options->retries_failed);
+    cv_turn_queue_restore(&session->turns, restoration.queue);
+    follow_root(session);
+    session->steers_with_message = session->state == SESSION_IN_TURN;
+    session->ends_old_turn = cv_task_is_ending(tree->root);
+    cv_soon_schedule(&session->step);
+}
+
+CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
+{
+    CvSession *session = g_new(CvSession, 1);
+    CvHttp *http = cv_http_new(loop);
+    CvStore *store = options->store ? options->store : cv_store_new(loop, options->stored->writer);
+    uint64_t stored = cv_database_last_number(options->stored->reader);
+
+    *session = (CvSession){.own_store = options->store ? NULL : store,
+                           .asking = options->asking,
+                           .root_watch = {on_turn_ended, session}};
+    session->tree = (CvTree){
+        .session_id = options->stored->id,
+        .store = store,
+        .shelf = options->stored->reader,
+        .roster = options->roster,
+        .policy = options->policy,
+        .asking = options->asking,
+        .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
+        .models = {loop, http, options->secrets, options->idle_timeout_ms},
+        .tools = {.loop = loop,
+                  .directory = options->directory,
+                  .policy = options->policy,
+                  .secrets = options->secrets,
+                  .http = http,
+                  .command_slots = &session->tree.command_slots,
+                  .report_progress = cv_task_note_call_progress,
+                  .servers = cv_mcp_pool_new(),
+                  .fork = cv_task_tools_fork,
+                  .ask_user = cv_questions_ask_for_tool},
+        .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
+        .harness_slots.free = options->max_harnesses,
+        .command_slots.free = options->max_commands,
+        .hook_slots.free = CV_MAX_HOOK_PROCESSES,
+        .door_type = options->door_type,
+        .max_tasks = options->max_tasks,
+        .new_runner = cv_runner_new,
+        .dispatch = options->dispatch,
+    };
+    if (options->each)
+        init_tree_for_each(session, options);
+    else if (options->is_served)
+        init_tree_for_host(session, options);
+    else
+        cv_tree_init(&session->tree, options->root, options->limits);
+    cv_soon_init(&session->step, loop, advance, session);
+    cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
+    cv_soon_init(&session->trash_emptied, loop, on_trash_emptied, session);
+    cv_soon_init(&session->closed, loop, on_closed, session);
+    if (options->dispatch)
+        options->dispatch->open(options->dispatch, &session->tree);
+    narrow_tool_offer(session, options);
+    open_session(session, options);
+    return session;
+}
+
+CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener)
+{
+    return cv_journal_subscribe(session->tree.journal, listener);
+}
+
+void cv_session_tap(CvSession *session, CvListener *listener)
+{
+    cv_journal_tap(session->tree.journal, listener);
+}
+
+void cv_session_repeat_open_text(const CvSession *session, CvListener *listener)
+{
+    cv_task_repeat_open_text(session->tree.root, listener);
+    for (guint i = 0; i < session->tree.tasks->len; i++)
+        cv_task_repeat_open_text(session->tree.tasks->pdata[i], listener);
+}
+
+void cv_session_set_attended(CvSession *session, bool is_attended)
+{
+    session->puts_off_finish = is_attended;
+    session->tree.asking = is_attended ? session->asking : CV_ASKING_NOBODY;
+    if (!is_attended)
+        cv_questions_decline_all(&session->tree.questions);
+    cv_soon_schedule(&session->step);
+}
+
+/* Replies that a command was taken. A command that changes nothing carries the reply, so that it
+ * comes in order, and is a refusal if the session is ending by then. */
+static void acknowledge(CvSession *session, CvResponder *reply)
+{
+    CvCommand nothing = {.type = CV_COMMAND_DESCRIBE, .reply = reply};
+
+    if (reply)
+        g_queue_push_tail(&session->controls, cv_command_copy(nothing));
+}
+
+void cv_session_send(CvSession *session, CvCommand command)
+{
+    if (command.type == CV_COMMAND_MESSAGE && session->steers_with_message &&
+        session->turns.commands.length == 0 && !cv_task_is_ending(session->tree.root))
+        command.type = CV_COMMAND_INPUT;
+    session->steers_with_message = false;
+    switch (command.type) {
+    case CV_COMMAND_MESSAGE:
+    case CV_COMMAND_SWITCH:
+    case CV_COMMAND_COMPACT:
+        g_queue_push_tail(&session->turns.commands, cv_command_copy(command));
+        acknowledge(session, command.reply);
+        break;
+    case CV_COMMAND_FINISH:
+        session->wants_finish = true;
+        acknowledge(session, command.reply);
+        break;
+    case CV_COMMAND_ABORT:
+    case CV_COMMAND_SUSPEND:
+        session->wants_abort = true;
+        session->wants_suspension |= command.type == CV_COMMAND_SUSPEND;
+        cv_controls_reply(&session->tree, command.reply, NULL, NULL);
+        break;
+    default:
+        g_queue_push_tail(&session->controls, cv_command_copy(command));
+        break;
+    }
+    cv_soon_schedule(&session->step);
+}
+
+CvGuest *cv_session_guest(const CvSession *session)
+{
+    return cv_stand_in_guest(session->stand_in);
+}
+
+bool cv_session_is_finished(const CvSession *session)
+{
+    return session->state == SESSION_FINISHED;
+}
+
+const GError *cv_session_store_failure(const CvSession *session)
+{
+    return session->store_failure;
+}
+
+const GError *cv_session_untold_failure(const CvSession *session)
+{
+    return session->is_failure_told ? NULL : session->store_failure;
+}
+
+void cv_session_free(CvSession *session)
+{
+    uv_loop_t *loop = session->step.loop;
+
+    g_assert(cv_session_is_finished(session));
+    while (cv_loop_has_scheduled(loop) || session->tree.store->is_busy(session->tree.store))
+        uv_run(loop, cv_loop_has_scheduled(loop) ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+    cv_mcp_pool_free(session->tree.tools.servers);
+    cv_tree_clear(&session->tree);
+    cv_stand_in_free(session->stand_in);
+    cv_journal_free(session->tree.journal);
+    cv_turn_queue_clear(&session->turns);
+    g_clear_error(&session->store_failure);
+    g_queue_clear_full(&session->controls, cv_command_free);
+    if (session->own_store)
+        session->own_store->free(session->own_store);
+    g_free(session);
+}

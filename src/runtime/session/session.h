@@ -1,0 +1,75 @@
+/* One run of a team. It takes commands and gives events; that is all a front end needs. */
+#pragma once
+
+#include "core/command.h"
+#include "runtime/external/tool_socket.h"
+#include "runtime/task/tree.h"
+#include "store/archive.h"
+#include "store/feed.h"
+
+typedef struct CvSession CvSession;
+
+/* Everything here is borrowed as long as the session. */
+typedef struct {
+    CvRoster *roster; /* prepared for `root` */
+    const CvAgent *root;
+    CvPolicy *policy;
+    CvAsking asking;
+    CvLimits limits;
+    const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
+    bool
+        is_served; /* the root is no model, but an MCP host; see runtime/external/external_root.h */
+    const CvSecrets *secrets;
+    const char *directory;       /* absolute and resolved */
+    CvStoredSession *stored;     /* any records in it must have passed cv_restore_check */
+    json_t *opening;             /* the details of CV_EVENT_SESSION_OPENED */
+    bool retries_failed;         /* see cv_resume */
+    CvStore *store;              /* NULL for the usual one */
+    const CvDoorType *door_type; /* needed if a harness has sub-agents */
+    CvDispatch *dispatch;        /* NULL to run every task here */
+    size_t max_parallel;
+    size_t max_harnesses;
+    size_t max_commands;
+    size_t max_tasks;
+    uint64_t idle_timeout_ms;
+} CvSessionOptions;
+
+/* Returns an owned session. One with records is restored, which blocks, and goes on with its
+ * unfinished work. */
+CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
+
+/* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */
+CvFeed *cv_session_subscribe(CvSession *session, CvListener *listener);
+
+/* `listener` gets every event from now on, and is never asked whether it is full. */
+void cv_session_tap(CvSession *session, CvListener *listener);
+
+/* Gives `listener` a delta with the text so far of each message that is being written. */
+void cv_session_repeat_open_text(const CvSession *session, CvListener *listener);
+
+/* For a session whose user comes and goes. With one there, CV_COMMAND_FINISH is put off. With none,
+ * nobody is asked, and the open questions are declined. */
+void cv_session_set_attended(CvSession *session, bool is_attended);
+
+/* Copies `command`. With nobody to ask, a turn that fails or is stopped drops the messages queued
+ * behind it. */
+void cv_session_send(CvSession *session, CvCommand command);
+
+/* The borrowed root of a served session. Its calls must have ended or been abandoned before the
+ * session is freed. */
+CvGuest *cv_session_guest(const CvSession *session);
+
+/* Whether every task has ended and the last record is committed. */
+bool cv_session_is_finished(const CvSession *session);
+
+/* The borrowed error of a write that has failed, or NULL. After one, a session still gives out its
+ * events and replies, but stores none, and soon ends. */
+const GError *cv_session_store_failure(const CvSession *session);
+
+/* A failure of the store ends the root's turn with that error. If there was no turn to end, no
+ * event tells of it, and this returns it, borrowed. Else NULL. */
+const GError *cv_session_untold_failure(const CvSession *session);
+
+/* Only once it is finished. It first runs the loop until no feed is in the middle of catching up.
+ */
+void cv_session_free(CvSession *session);

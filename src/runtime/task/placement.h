@@ -1,0 +1,43 @@
+/* The two places where a task tree meets another machine. `remote/` supplies both. */
+#pragma once
+
+#include "core/event.h"
+#include "core/runner.h"
+#include "runtime/task/spending.h"
+#include "tools/invocation.h"
+
+typedef struct CvTree CvTree;
+
+/* For a session whose background tasks, and all tasks below them, run on workers. */
+typedef struct CvDispatch {
+    /* Before the tree has any task but its root. */
+    void (*open)(struct CvDispatch *dispatch, CvTree *tree);
+
+    /* Returns an owned runner for a task that `is_remote`. */
+    CvRunner *(*new_runner)(struct CvDispatch *dispatch, CvTask *task);
+
+    /* Once every task has ended. */
+    void (*close)(struct CvDispatch *dispatch);
+} CvDispatch;
+
+/* For a worker's tree, whose one task takes a turn for a task of a session elsewhere. That session
+ * keeps the budgets, the records and the task's children. */
+typedef struct CvOverseer {
+    /* Sees each record and delta as it is made. `event` is borrowed for the call. */
+    void (*note)(struct CvOverseer *overseer, const CvEvent *event);
+
+    /* Decides a claim for cv_claim_make, in place of the tree's own budgets. */
+    void (*claim)(struct CvOverseer *overseer, CvClaim *claim);
+
+    /* Hears of every cv_claim_release. */
+    void (*release)(struct CvOverseer *overseer, CvClaim *claim);
+
+    /* Returns the owned notice that came with the last claims, or NULL. */
+    char *(*take_notice)(struct CvOverseer *overseer);
+
+    /* In place of the tool's own `start`. */
+    void (*start_call)(struct CvOverseer *overseer, CvInvocation *invocation);
+
+    /* Whether the task has children that live, or whose results it has not had. */
+    bool has_open_children;
+} CvOverseer;

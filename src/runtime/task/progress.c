@@ -1,0 +1,261 @@
+#include "runtime/task/progress.h"
+
+#include "base/names.h"
+#include "base/text.h"
+#include "core/value_codec.h"
+#include "runtime/task/worktree.h"
+
+enum {
+    ACTIVITY_CHARACTERS = 120,
+    ASSUMED_WINDOW_TOKENS = 128000,
+    /* Text takes three or four bytes a token, so this leaves a third or more of the room for the
+     * reply. */
+    ALLOWED_BYTES_PER_FREE_TOKEN = 2,
+};
+
+void cv_task_note_running(CvTask *task)
+{
+    if (task->status == CV_STATUS_QUEUED)
+        cv_task_set_status(task, CV_STATUS_RUNNING);
+    cv_task_worktree_note_running(task);
+}
+
+void cv_task_note_activity(CvTask *task, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_free(task->activity);
+    task->activity = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
+void cv_task_note_call_progress(const CvInvocation *invocation, const char *text)
+{
+    g_autofree char *masked = cv_secrets_mask(invocation->context->secrets, text);
+    g_autofree char *line = cv_text_one_line(masked, ACTIVITY_CHARACTERS);
+
+    cv_task_note_activity(invocation->caller, "calling %s: %s", invocation->tool->name, line);
+}
+
+static void fail_for_length(CvTask *task)
+{
+    g_autoptr(GError) error = g_error_new(CV_ERROR, CV_ERROR_MAX_OUTPUT,
+                                          "the output reached the limit of %d MiB for one task",
+                                          CV_TRANSCRIPT_MAX_BYTES >> 20);
+
+    cv_task_fail(task, error);
+}
+
+static CvEvent new_delta(const CvTask *task, const char *text, size_t length, size_t offset)
+{
+    return (CvEvent){.type = CV_EVENT_TEXT,
+                     .time_us = g_get_real_time(),
+                     .session_id = task->tree->session_id,
+                     .task_id = task->id,
+                     .agent = task->agent->config->name,
+                     .delta = {text, length, offset}};
+}
+
+void cv_task_repeat_open_text(const CvTask *task, CvListener *listener)
+{
+    const GString *text = task->transcript.text;
+    size_t length = task->transcript.open_length;
+
+    if (length == 0)
+        return;
+
+    CvEvent delta = new_delta(task, text->str + text->len - length, length, 0);
+
+    listener->on_event(listener, &delta);
+}
+
+void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length)
+{
+    CvEvent delta = new_delta(task, text, length, task->transcript.open_length);
+
+    delta.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING;
+    if (task->tree->overseer)
+        task->tree->overseer->note(task->tree->overseer, &delta);
+    if (channel == CV_CHANNEL_TEXT && !cv_transcript_append(&task->transcript, text, length))
+        fail_for_length(task);
+    else
+        cv_journal_publish_delta(task->tree->journal, &delta);
+}
+
+void cv_task_note_message(CvTask *task, CvMessage *message)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_MESSAGE);
+
+    if (message->role == CV_ROLE_ASSISTANT)
+        cv_transcript_settle(&task->transcript);
+    g_clear_pointer(&task->unread_text, g_free);
+    record->message = cv_message_ref(message);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_harness_message(CvTask *task, const char *text)
+{
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_strdup(text));
+
+    cv_harness_history_add(&task->harness_history, text);
+    cv_task_note_message(task, message);
+}
+
+void cv_task_note_harness_saved(CvTask *task, const char *session)
+{
+    cv_harness_history_settle(&task->harness_history, session);
+    cv_task_note_text(task, CV_EVENT_HARNESS_SAVED, session);
+}
+
+void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);
+    g_autofree char *short_reason = cv_text_one_line(reason, ACTIVITY_CHARACTERS);
+
+    cv_transcript_abandon(&task->transcript);
+    cv_task_note_activity(task, "waiting to retry: %s", short_reason);
+    record->retry.reason = g_strdup(reason);
+    record->retry.delay_ms = delay_ms;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
+                           const char *reason)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_FALLBACK);
+
+    record->fallback.failed_model = failed_model;
+    record->fallback.next_model = next_model;
+    record->fallback.reason = g_strdup(reason);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
+                             const GPtrArray *history, CvContext context)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_COMPACTION);
+
+    record->facts = history ? json_pack("{so}", "history", cv_history_encode(history)) : NULL;
+    record->compaction.status = status;
+    record->compaction.summary = g_strdup(summary);
+    record->compaction.context = context;
+    task->context = context;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_hook_context(CvTask *task, const char *text)
+{
+    g_free(task->hook_context);
+    task->hook_context = cv_task_scrub(task, text);
+}
+
+void cv_task_note_max_iterations(CvTask *task, int limit)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_MAX_ITERATIONS);
+
+    record->max_iterations = limit;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_USAGE);
+
+    cv_usage_add(&task->result->usage, usage);
+    cv_usage_add(&task->tree->total, usage);
+    record->usage.request = *usage;
+    record->usage.total = task->result->usage;
+    record->usage.context = context;
+    task->context = context;
+    cv_task_record(task, record);
+    cv_account_charge(task, usage);
+}
+
+void cv_task_note_remark(CvTask *task, const char *remark)
+{
+    if (cv_names_contain(task->result->notes, remark))
+        return;
+
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
+
+    /* The root's hooks also run between its turns, when its last result is shared already. */
+    if (cv_task_is_working(task)) {
+        g_ptr_array_add(task->result->notes, g_strdup(remark));
+        record->facts = json_pack("{sb}", "is_on_receipt", true);
+    }
+    record->note = g_strdup(remark);
+    cv_task_record(task, record);
+}
+
+void cv_task_tell_user(CvTask *task, const char *text)
+{
+    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, text);
+
+    cv_task_note_text(task, CV_EVENT_NOTE, masked);
+}
+
+void cv_task_note_pause(CvTask *task, const char *reason)
+{
+    if (reason)
+        cv_task_note_activity(task, "%s", reason);
+    cv_task_note_text(task, CV_EVENT_PAUSED, reason);
+}
+
+void cv_task_note_text(CvTask *task, CvEventType type, const char *text)
+{
+    CvEvent *record = cv_task_new_record(task, type);
+
+    record->note = g_strdup(text);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_details(CvTask *task, CvEventType type, json_t *details)
+{
+    CvEvent *record = cv_task_new_record(task, type);
+
+    record->details = details;
+    cv_task_record(task, record);
+}
+
+void cv_task_note_denial(CvTask *task, CvDenial *denial)
+{
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_TOOL_DENIED);
+
+    g_ptr_array_add(task->result->denials, denial);
+    record->denial = cv_denial_ref(denial);
+    cv_task_record(task, record);
+}
+
+void cv_task_note_changed_file(CvTask *task, const char *path)
+{
+    GPtrArray *files = task->result->changed_files;
+    g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, path);
+
+    if (cv_names_contain(files, masked))
+        return;
+    cv_task_note_text(task, CV_EVENT_FILE_CHANGED, masked);
+    g_ptr_array_add(files, g_steal_pointer(&masked));
+}
+
+void cv_task_learn_versions(CvTask *task, const json_t *versions)
+{
+    if (!versions)
+        return;
+    if (!task->file_versions)
+        task->file_versions = json_object();
+    json_object_update_new(task->file_versions, json_deep_copy(versions));
+}
+
+void cv_task_note_context(CvTask *task, CvContext context)
+{
+    int64_t free_tokens =
+        (context.limit > 0 ? context.limit : ASSUMED_WINDOW_TOKENS) - context.tokens;
+
+    task->allowance = (size_t)MAX(free_tokens, 0) * ALLOWED_BYTES_PER_FREE_TOKEN;
+}
+
+void cv_task_note_context_growth(CvTask *task, size_t bytes)
+{
+    task->allowance -= MIN(bytes, task->allowance);
+}

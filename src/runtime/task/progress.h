@@ -1,0 +1,79 @@
+/* How a runner tells its task what is happening. Each call updates the task and, where the world
+ * should know, publishes or records it. */
+#pragma once
+
+#include "runtime/task/task.h"
+
+/* The task has its first slot, and so is no longer queued. May be repeated. */
+void cv_task_note_running(CvTask *task);
+
+/* Sets the line that says what it is doing now. Records nothing. */
+void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The `report_progress` of CvToolContext. */
+void cv_task_note_call_progress(const CvInvocation *invocation, const char *text);
+
+/* A piece of the message being written. Text past the task's limit fails it. */
+void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length);
+
+/* A message has joined its conversation. */
+void cv_task_note_message(CvTask *task, CvMessage *message);
+
+/* Its harness is given a message. */
+void cv_task_note_harness_message(CvTask *task, const char *text);
+
+/* Its harness has kept every message so far, under the ID `session`. */
+void cv_task_note_harness_saved(CvTask *task, const char *session);
+
+/* A request failed and will be made again, so its text is void. */
+void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
+
+/* Both labels must last as long as the session. */
+void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
+                           const char *reason);
+
+/* `history` is what a completed one leaves, and else NULL. */
+void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
+                             const GPtrArray *history, CvContext context);
+
+/* What its hooks want its model to know during this turn. */
+void cv_task_note_hook_context(CvTask *task, const char *text);
+
+void cv_task_note_max_iterations(CvTask *task, int limit);
+
+/* Adds what one request used and cost, or a correction to that. */
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context);
+
+/* Puts a remark on its receipt, and tells the user, unless the receipt has it already. */
+void cv_task_note_remark(CvTask *task, const char *remark);
+
+/* Tells the user, and leaves the receipt as it is. */
+void cv_task_tell_user(CvTask *task, const char *text);
+
+/* It is held up for `reason`, or for NULL no longer. */
+void cv_task_note_pause(CvTask *task, const char *reason);
+
+/* Records an event of a type that has a note. */
+void cv_task_note_text(CvTask *task, CvEventType type, const char *text);
+
+/* Records an event of a type that has details, and takes them. */
+void cv_task_note_details(CvTask *task, CvEventType type, json_t *details);
+
+/* Takes `denial`. */
+void cv_task_note_denial(CvTask *task, CvDenial *denial);
+
+/* Puts `path` on its receipt, unless it is there already. */
+void cv_task_note_changed_file(CvTask *task, const char *path);
+
+/* Sets its allowance for results from what is left of its window. Records nothing. */
+void cv_task_note_context(CvTask *task, CvContext context);
+
+/* `bytes` of results have been added to its context since then. */
+void cv_task_note_context_growth(CvTask *task, size_t bytes);
+
+/* Adds to its `file_versions`, and records nothing. Accepts NULL. A file tool reads them on its
+ * thread, which is safe because a task's file tools run one after another. */
+void cv_task_learn_versions(CvTask *task, const json_t *versions);
+
+/* Gives `listener` the text so far of the message that it is writing, if there is any. */
+void cv_task_repeat_open_text(const CvTask *task, CvListener *listener);

@@ -1,0 +1,87 @@
+/* Holds a task to its budgets: its own, its agent's, and those of every task above it.
+ *
+ * A request claims an estimate from all of them before it is sent. If they are spent, it fails,
+ * unless the user raises the session's; if the requests in flight could spend them, it waits. */
+#pragma once
+
+#include "model/model.h"
+#include "runtime/task/budget_offer.h"
+
+typedef struct CvTask CvTask;
+
+/* A session's budgets. Starts zeroed. */
+typedef struct {
+    GHashTable *named;
+    /* The most that a request has taken beyond the estimate of its prompt. */
+    int64_t largest_surplus;
+    CvBudgetOffer offer;
+    uint64_t checkpoint_ms; /* when the passing of time was last recorded */
+} CvTreasury;
+
+/* A task's part. Starts zeroed. */
+typedef struct {
+    GPtrArray *budgets; /* all that bind it, or NULL */
+    CvBudget *own;      /* or NULL */
+    bool has_begun;     /* a claim of its own has been granted */
+    bool is_active;     /* it counts in the `active` of its budgets */
+    bool is_on_clock;   /* and in their `running` */
+} CvAccount;
+
+/* One request's claim. It lives inside its owner, and starts zeroed but for the first fields. */
+typedef struct {
+    CvTask *task;
+    CvSoon *wake;
+    bool hears_news; /* its request is one that a notice can go into */
+
+    GError *refusal; /* for the owner to take */
+    int64_t prompt_tokens;
+    CvAmount estimate;
+    GList link;
+    CvBudget *obstacle; /* while it waits */
+    bool has_paused;
+    bool is_granted;
+} CvClaim;
+
+/* Gives a new task `limits`, if any is set, and the other budgets that bind it. */
+void cv_account_open(CvTask *task, CvLimits limits);
+
+/* Follows a change of the task's agent, between its requests. */
+void cv_account_rebind(CvTask *task);
+
+/* Follows a change of its status, its phase or whether it has live children. */
+void cv_account_update(CvTask *task);
+
+/* For restoring a session; in a live one, the clocks follow the task by themselves. */
+void cv_account_set_clock(CvTask *task, bool is_on, uint64_t now_ms);
+
+bool cv_account_is_spent(const CvTask *task);
+
+/* Whether a cost limit binds the task. */
+bool cv_account_limits_cost(const CvTask *task);
+
+/* Returns the owned error of a budget of the task's that is spent, or NULL. The first time for each
+ * budget, it records CV_EVENT_BUDGET_EXCEEDED. */
+GError *cv_account_check(CvTask *task);
+
+/* Adds to what all its budgets have spent. It fails no task: the next check or claim does. */
+void cv_account_charge(CvTask *task, const CvUsage *usage);
+
+/* From the details of a stored CV_EVENT_CHARGE. */
+void cv_account_restore_charge(CvTask *task, const json_t *details);
+
+/* Returns the owned error for a cost limit that could never fire. */
+GError *cv_unpriced_error(const char *model);
+
+void cv_account_clear(CvAccount *account);
+
+/* Schedules `wake` once it is granted or has a refusal. With a NULL `model` it sets nothing aside.
+ */
+void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
+
+/* Its request has had a reply. This only improves later estimates, and charges nothing. */
+void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage);
+
+/* Gives up what it holds, or its place in the queue. May be repeated. */
+void cv_claim_release(CvClaim *claim);
+
+void cv_treasury_clear(CvTreasury *treasury);

@@ -1,0 +1,50 @@
+/* A task's own worktree, which the tasks below it share unless they have theirs.
+ *
+ * It is opened before any of them takes a turn, and closed, with its work committed, before its
+ * owner's result is. Each change of its state is a CV_EVENT_WORKTREE of the owner. */
+#pragma once
+
+#include "git/worktree.h"
+#include "runtime/task/task.h"
+
+/* Gives a new task the worktree that `details` describe, unless they are NULL. They must pass
+ * cv_worktree_from_json. */
+void cv_task_adopt_worktree(CvTask *task, const json_t *details);
+
+/* Brings that up to date with such details of a stored CV_EVENT_WORKTREE. Does no I/O. */
+void cv_task_restore_worktree(CvTask *task, const json_t *details);
+
+/* The worktree that it works in, or NULL. Borrowed until the loop turns. */
+const CvWorktree *cv_task_worktree(const CvTask *task);
+
+/* The same, but NULL unless it is the task's own. */
+const CvWorktree *cv_task_own_worktree(const CvTask *task);
+
+/* Its working directory or, while that worktree is not there, the nearest above it that is. */
+const char *cv_task_present_directory(const CvTask *task);
+
+/* Waits until the worktree that it works in is ready, making it again if need be. That of a queued
+ * task is made only once a slot is free for the task, and any takes a command slot to make. */
+CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user);
+
+/* The task has its slot, so the worktree of another may be made for the next that is free. */
+void cv_task_worktree_note_running(CvTask *task);
+
+/* Records what a remote task, which works in a worktree, has left in a folder on its worker. */
+void cv_task_note_remote_leftovers(CvTask *task, const char *leftovers);
+
+/* For a task whose work is over. If it has a worktree to close, returns true and schedules `wake`
+ * when it should be asked again. Else completes the task's receipt. */
+bool cv_task_await_worktree(CvTask *task, CvSoon *wake);
+
+/* Merges the work of `task` into the checkout of `caller`, which must outlast that. `message` is
+ * for the commit, and may be NULL. Fails at once,
+ * and then never calls `done`, if the task has not ended or has no worktree of its own. */
+bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *message, CvDoneFn done,
+                            void *user, GError **error);
+
+/* Makes a merge of that task fail, unless there is none or its checkout has begun to move. */
+void cv_task_cancel_merge(const CvTask *task);
+
+/* Frees the task's own worktree, if it has one, and leaves what is on the disk. */
+void cv_task_free_worktree(CvTask *task);

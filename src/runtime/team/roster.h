@@ -1,0 +1,44 @@
+/* The agents of a team, each joined to its model and tools or to its CLI. */
+#pragma once
+
+#include "harness/driver.h"
+#include "hooks/hook_set.h"
+#include "model/fallback_chain.h"
+#include "tools/toolbox.h"
+
+typedef struct {
+    const CvAgentConfig *config;
+    CvLineup *lineup;       /* NULL for a coding CLI and for a stand-in */
+    const CvDriver *driver; /* NULL unless it is a coding CLI */
+    CvToolbox *toolbox;
+    CvHookSet *hooks;    /* or NULL */
+    bool redacts;        /* credentials are kept from its model by their look too */
+    char *system_prompt; /* NULL until the agent is prepared */
+} CvAgent;
+
+typedef struct CvRoster CvRoster;
+
+/* Returns an owned roster, and reports what is wrong with the team's models and toolsets. Needs no
+ * keys, network or child processes. `team` and `toolsets` are borrowed as long as the roster. */
+CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets,
+                        CvDiagnostics *diagnostics);
+
+/* Makes `root` and every agent that it can reach ready to run, and reports what the environment
+ * lacks for that. Adds all the team's keys to `secrets`. Only for a team with no mistakes. */
+void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
+                       const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics);
+
+/* The same for a worker, which runs the agents in `names` and those that they hand off to. Of the
+ * others it needs only the hooks. `setup` needs no agent or options. */
+void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetSetup setup,
+                            CvDiagnostics *diagnostics);
+
+/* Borrowed, or NULL. */
+const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
+
+/* Gives the prepared agent `name` another model, from its next request on. If that fails, it keeps
+ * the one that it has. */
+bool cv_roster_set_model(CvRoster *roster, const char *name, const char *reference, GError **error);
+
+/* Accepts NULL. */
+void cv_roster_free(CvRoster *roster);

@@ -1,0 +1,165 @@
+#include "runtime/tools/handoff.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "runtime/task/hooks.h"
+
+/* A CLI keeps its own history, so it can neither be given one nor give its own away. */
+static const CvAgentConfig *find_target(const CvAgentConfig *agent, const char *name)
+{
+    const CvAgentConfig *target = name ? cv_team_find(agent->team, name) : NULL;
+
+    return target && !target->harness && !agent->harness ? target : NULL;
+}
+
+const char *cv_handoff_forced(const CvAgentConfig *agent)
+{
+    const CvAgentConfig *target =
+        find_target(agent, cv_node_get_text(agent->node, "force_handoff"));
+
+    return target ? target->name : NULL;
+}
+
+GPtrArray *cv_handoff_choices(const CvAgentConfig *agent)
+{
+    GPtrArray *names = cv_node_names(cv_node_get(agent->node, "handoffs"));
+
+    for (guint i = names->len; i-- > 0;) {
+        if (!find_target(agent, names->pdata[i]))
+            g_ptr_array_remove_index(names, i);
+    }
+    return names;
+}
+
+static void check_target(const CvAgentConfig *agent, const CvNode *node, CvDiagnostics *diagnostics)
+{
+    const char *name = cv_node_text(node);
+    g_autoptr(GPtrArray) known = cv_node_names(cv_team_get_map(agent->team, "agents"));
+
+    if (!name || find_target(agent, name))
+        return;
+    if (cv_team_find(agent->team, name))
+        cv_report_lack(diagnostics, node->position, "a handoff to or from a harness");
+    else if (strpbrk(name, "/:"))
+        cv_report_lack(diagnostics, node->position, "external agent '%s'", name);
+    else
+        cv_report_unknown(diagnostics, node->position, "agent", name, known);
+}
+
+static bool is_forced_back(const CvAgentConfig *agent)
+{
+    const CvAgentConfig *next = agent;
+
+    for (size_t hops = 0; hops < cv_team_agent_count(agent->team); hops++) {
+        next = find_target(next, cv_handoff_forced(next));
+        if (!next || next == agent)
+            return next == agent;
+    }
+    return false;
+}
+
+void cv_handoff_check(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
+{
+    const CvNode *choices = cv_node_get(agent->node, "handoffs");
+    const CvNode *forced = cv_node_get(agent->node, "force_handoff");
+
+    for (size_t i = 0; i < cv_node_count(choices); i++)
+        check_target(agent, cv_node_at(choices, i), diagnostics);
+    check_target(agent, forced, diagnostics);
+    if (is_forced_back(agent))
+        cv_report_error(diagnostics, forced->position,
+                        "'force_handoff' leads back to '%s', so the run would never end",
+                        agent->name);
+}
+
+void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
+{
+    const char *previous = task->agent->config->name;
+
+    cv_task_notify(task, CV_STAGE_SWITCH, NULL, "{ss ss ss}", "from_agent", previous, "to_agent",
+                   agent->config->name, "agent_switch_kind", kind);
+    if (task->agent->driver || agent->driver)
+        cv_task_forget(task, cv_journal_count(task->tree->journal) + 1);
+    task->agent = agent;
+    task->successor = NULL;
+    cv_account_rebind(task);
+
+    CvEvent *record = cv_task_new_record(task, CV_EVENT_AGENT_SWITCHED);
+
+    record->previous_agent = previous;
+    cv_task_record(task, record);
+}
+
+static void start(CvInvocation *invocation)
+{
+    CvTask *task = invocation->caller;
+    const char *name = cv_json_get_text(invocation->arguments, "agent");
+    g_autoptr(GPtrArray) choices = cv_handoff_choices(task->agent->config);
+    g_autofree char *available = cv_names_join(choices);
+
+    if (!cv_names_contain(choices, name)) {
+        cv_invocation_fail(invocation, "agent \"%s\" is not in the handoffs list. Available: %s",
+                           name, available);
+    } else if (task->successor) {
+        cv_invocation_fail(invocation, "This reply has already handed off to %s.",
+                           task->successor->config->name);
+    } else {
+        task->successor = cv_roster_find(task->tree->roster, name);
+        cv_invocation_finish(invocation,
+                             g_strdup_printf("%s has handed the conversation to %s, which you now "
+                                             "are. Go on with your own instructions and tools.",
+                                             task->agent->config->name, name),
+                             false);
+    }
+}
+
+static const CvParameter parameters[] = {
+    {"agent", CV_PARAMETER_TEXT, true, .description = "The name of the agent to take over."},
+    {0},
+};
+
+static const CvTool handoff = {
+    .name = "handoff",
+    .description = "Give the whole conversation to another agent, which goes on in your place.",
+    .parameters = parameters,
+    .access = CV_ACCESS_READ,
+    .start = start,
+};
+
+static bool has_choices(const CvAgentConfig *agent)
+{
+    g_autoptr(GPtrArray) choices = cv_handoff_choices(agent);
+
+    return choices->len > 0;
+}
+
+static void *list_choices(const CvToolsetSetup *setup, CvDiagnostics *diagnostics G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) choices = cv_handoff_choices(setup->agent);
+    GString *text = g_string_new("You can hand the conversation off to these agents:");
+
+    for (guint i = 0; i < choices->len; i++) {
+        const CvAgentConfig *other = find_target(setup->agent, choices->pdata[i]);
+        g_autofree char *description = g_strstrip(g_strdup(other->description));
+
+        g_string_append_printf(text, "\n- %s%s%s", other->name, *description ? ": " : "",
+                               description);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static const char *describe(void *state)
+{
+    return state;
+}
+
+const CvToolsetType cv_toolset_handoff = {
+    .name = "handoff",
+    .options = &cv_toolset_shape,
+    .tools = (const CvTool *const[]){&handoff, NULL},
+    .is_implied = has_choices,
+    .prepare = list_choices,
+    .free = g_free,
+    .describe = describe,
+};

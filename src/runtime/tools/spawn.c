@@ -1,0 +1,209 @@
+#include "runtime/tools/spawn.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "base/text.h"
+
+/* For a refusal that no change to the other arguments can mend. */
+#define NO_RETRY "Choose another agent or do this work yourself, and say why in your answer."
+
+static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    GPtrArray *allowed = parent->agent->config->sub_agents;
+    const char *name = spawn->agent;
+    const CvAgent *agent = cv_roster_find(parent->tree->roster, name);
+
+    /* An MCP host has a blocking tool for every agent. */
+    if (parent->agent->config->is_stand_in && !spawn->is_background && agent &&
+        agent->system_prompt)
+        return true;
+    if (cv_text_is_blank(name))
+        return cv_fail(error, "agent name must not be empty");
+    if (cv_names_contain(allowed, name))
+        return true;
+
+    g_autofree char *available = cv_names_join(allowed);
+
+    return cv_fail(error, "agent \"%s\" is not in the sub-agents list. Available: %s", name,
+                   available);
+}
+
+static bool check_cycle(const CvTask *parent, const char *name, GError **error)
+{
+    g_autoptr(GString) chain = g_string_new(name);
+    bool is_cycle = false;
+
+    for (const CvTask *above = parent; above && !above->agent->config->is_stand_in;
+         above = above->parent) {
+        is_cycle |= strcmp(above->agent->config->name, name) == 0;
+        g_string_prepend(chain, " -> ");
+        g_string_prepend(chain, above->agent->config->name);
+    }
+    return !is_cycle || cv_fail(error,
+                                "delegation cycle detected: %s. Do this work yourself, or finish "
+                                "and say what is still needed.",
+                                chain->str);
+}
+
+const CvModel *cv_spawn_find_unpriced(const CvAgent *agent)
+{
+    const CvModel *model =
+        agent->lineup && agent->system_prompt ? cv_lineup_usual(agent->lineup) : NULL;
+
+    return model && !model->is_priced ? model : NULL;
+}
+
+static bool check_limits(const CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    const CvModel *model =
+        cv_spawn_find_unpriced(cv_roster_find(parent->tree->roster, spawn->agent));
+
+    if (model && cv_account_limits_cost(parent))
+        return cv_fail(error,
+                       "%s has no known price, so '%s' cannot run under your cost limit. " NO_RETRY,
+                       model->label, spawn->agent);
+    if (model && spawn->limits.cost > 0)
+        return cv_fail(error, "%s has no known price. Call again without 'max_cost'.",
+                       model->label);
+    return true;
+}
+
+static bool needs_worktree(const CvTree *tree, const CvSpawn *spawn)
+{
+    const CvNode *agent = cv_roster_find(tree->roster, spawn->agent)->config->node;
+
+    return !spawn->is_fork &&
+           (spawn->wants_worktree || cv_node_boolean(cv_node_get(agent, "worktree"), false));
+}
+
+bool cv_spawn_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **error)
+{
+    return !needs_worktree(tree, spawn) || cv_worktree_site_check(&tree->worktrees, error);
+}
+
+/* The same, with advice for a model in place of that for the user. */
+static bool check_worktree_for_model(const CvTree *tree, const CvSpawn *spawn, GError **error)
+{
+    if (tree->worktrees.repository || !needs_worktree(tree, spawn))
+        return cv_spawn_check_worktree(tree, spawn, error);
+    if (needs_worktree(tree, &(CvSpawn){.agent = spawn->agent}))
+        return cv_fail(error,
+                       "'%s' always works in a worktree. A worktree needs a git repository, and %s "
+                       "is not in one. " NO_RETRY,
+                       spawn->agent, tree->worktrees.directory);
+    return cv_fail(error,
+                   "a worktree needs a git repository, and %s is not in one. Call again without "
+                   "'worktree'.",
+                   tree->worktrees.directory);
+}
+
+bool cv_spawn_check(const CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    const CvTree *tree = parent->tree;
+
+    if (spawn->is_fork && parent->parent && parent->parent->agent == parent->agent)
+        return cv_fail(error, "you are already a skill's task. Follow its instructions yourself.");
+    if (!spawn->is_fork &&
+        (!check_cycle(parent, spawn->agent, error) || !check_agent(parent, spawn, error)))
+        return false;
+    if (cv_text_is_blank(spawn->task))
+        return cv_fail(error, "task must not be empty");
+    if (parent->depth >= CV_MAX_DEPTH)
+        return cv_fail(error,
+                       "delegation depth limit exceeded: this task is at depth %d, the last one "
+                       "allowed. Do this work yourself.",
+                       CV_MAX_DEPTH);
+    if (tree->tasks->len >= tree->max_tasks)
+        return cv_fail(error,
+                       "task limit reached: this session may start %zu task%s in all "
+                       "(--max-tasks). Work with the results that you have.",
+                       tree->max_tasks, cv_plural(tree->max_tasks));
+    return check_limits(parent, spawn, error) && check_worktree_for_model(tree, spawn, error);
+}
+
+static char *first_message(const CvSpawn *spawn)
+{
+    if (cv_text_is_blank(spawn->expected_output))
+        return g_strdup(spawn->task);
+    return g_strdup_printf("%s\n\n<expected_output>\n%s\n</expected_output>", spawn->task,
+                           spawn->expected_output);
+}
+
+CvWorktree *cv_spawn_new_worktree(const CvTree *tree, const CvSpawn *spawn)
+{
+    if (!needs_worktree(tree, spawn))
+        return NULL;
+
+    g_autofree char *text = cv_task_scrub(tree->root, spawn->task);
+
+    return cv_worktree_new(&tree->worktrees, spawn->agent, text);
+}
+
+void cv_spawn_note_origin(CvTask *task, const char *call_id)
+{
+    CvTask *parent = task->parent;
+
+    if (!call_id)
+        return;
+    if (!parent->orphans)
+        parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(parent->orphans, g_strdup(call_id), task);
+}
+
+CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn)
+{
+    return parent->orphans && spawn->call_id ? g_hash_table_lookup(parent->orphans, spawn->call_id)
+                                             : NULL;
+}
+
+CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error)
+{
+    CvTask *orphan = cv_spawn_find_orphan(parent, spawn);
+
+    if (orphan)
+        return orphan;
+    return cv_spawn_check(parent, spawn, error) ? cv_spawn_start_unguarded(parent, spawn) : NULL;
+}
+
+static json_t *describe_spawn(const CvTree *tree, const CvSpawn *spawn)
+{
+    g_autoptr(CvWorktree) worktree =
+        spawn->plan ? cv_worktree_copy(spawn->plan) : cv_spawn_new_worktree(tree, spawn);
+    json_t *facts = json_pack("{sb}", "is_background", spawn->is_background);
+    CvLimits limits = spawn->limits;
+
+    cv_json_set_text(facts, "call_id", spawn->call_id);
+    if (cv_limits_are_set(limits))
+        json_object_update_new(facts, cv_limits_encode(limits));
+    if (worktree)
+        json_object_set_new(facts, "worktree", cv_worktree_to_json(worktree));
+    return facts;
+}
+
+/* The task is made from its record, just as a resumed session will make it. */
+CvTask *cv_spawn_start_unguarded(CvTask *parent, const CvSpawn *spawn)
+{
+    CvTree *tree = parent->tree;
+    g_autofree char *uuid = g_uuid_string_random();
+    g_autofree char *id = g_strconcat("agent_task_", uuid, NULL);
+    g_autofree char *message = first_message(spawn);
+    g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, message);
+    CvEvent *record = cv_task_new_record(parent, CV_EVENT_TASK_STARTED);
+
+    record->task_id = g_intern_string(id);
+    record->agent = cv_roster_find(tree->roster, spawn->agent)->config->name;
+    record->start.parent_id = parent->id;
+    record->start.task = cv_secrets_mask(tree->tools.secrets, spawn->task);
+    record->facts = describe_spawn(tree, spawn);
+    if (strcmp(masked, record->start.task) != 0)
+        cv_json_set_text(record->facts, "message", masked);
+    cv_task_record(parent, record);
+
+    CvTask *task = cv_tree_place(tree, parent, record);
+
+    if (parent->is_remote)
+        cv_spawn_note_origin(task, spawn->call_id);
+    cv_task_begin(task, message);
+    return task;
+}

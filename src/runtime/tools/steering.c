@@ -1,0 +1,72 @@
+#include "runtime/tools/steering.h"
+
+#include "base/text.h"
+#include "runtime/task/hooks.h"
+#include "runtime/task/progress.h"
+
+/* A message on its way through the hooks. The task cannot end before they have. */
+typedef struct {
+    CvTask *task;
+    GString *message;
+    CvHookOutcome outcome;
+    CvSoon judged;
+} Letter;
+
+static void deliver(void *user)
+{
+    g_autofree Letter *letter = user;
+    g_autoptr(GString) message = letter->message;
+    g_autoptr(GError) error = cv_outcome_error(&letter->outcome);
+
+    if (letter->outcome.context)
+        cv_text_append_paragraph(message, letter->outcome.context->str);
+    if (error) {
+        g_prefix_error(&error, "a message was not delivered: ");
+        cv_task_note_remark(letter->task, error->message);
+    } else {
+        cv_task_post(letter->task, message->str);
+    }
+    cv_outcome_clear(&letter->outcome);
+}
+
+static void send_through_hooks(CvTask *task, const char *message)
+{
+    Letter *letter = g_new(Letter, 1);
+    g_autofree char *scrubbed = cv_task_scrub(task, message);
+
+    *letter = (Letter){.task = task, .message = g_string_new(message)};
+    cv_soon_init(&letter->judged, task->step.loop, deliver, letter);
+    cv_task_consult(task,
+                    (CvConsultation){CV_STAGE_STEERING, NULL, &letter->outcome, &letter->judged},
+                    "{s[s]}", "steering_messages", scrubbed);
+}
+
+static bool check_reachable(CvTask *task, GError **error)
+{
+    g_autoptr(GError) spent = cv_account_check(task);
+
+    if (cv_task_is_ending(task))
+        return cv_fail(error, "the task is stopping; send the message once it has ended");
+    for (const CvTask *above = task->parent; above; above = above->parent) {
+        if (cv_task_is_ending(above) || above->phase == CV_PHASE_COMMITTING)
+            return cv_fail(error, "a task above it is ending; send the message once it has");
+    }
+    return !spent || cv_fail(error, "%s", spent->message);
+}
+
+bool cv_task_send(CvTask *task, const char *message, GError **error)
+{
+    g_autoptr(GPtrArray) hooks = cv_task_select_hooks(task, CV_STAGE_STEERING, NULL);
+
+    if (cv_text_is_blank(message))
+        return cv_fail(error, "message must not be empty");
+    if (!check_reachable(task, error))
+        return false;
+    if (task->phase == CV_PHASE_IDLE)
+        cv_task_begin(task, message);
+    else if (hooks && task->phase == CV_PHASE_IN_TURN)
+        send_through_hooks(task, message);
+    else
+        cv_task_post(task, message);
+    return true;
+}

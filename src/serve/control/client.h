@@ -1,0 +1,46 @@
+/* A session, live or not, as a short command sees it: each call blocks until it has its answer. */
+#pragma once
+
+#include "serve/control/follower.h"
+#include "view/session_state.h"
+
+/* `entry` is that of the event's task. Both are borrowed for the call. */
+typedef void (*CvObserveFn)(const CvLedgerEntry *entry, const CvEvent *event, void *user);
+
+/* Starts zeroed, but for the optional `observe` and `user`. */
+typedef struct {
+    CvListener listener; /* first, so the handle converts back */
+    CvObserveFn observe; /* gets each event after the ledger */
+    void *user;
+    CvLedger ledger;
+
+    uv_loop_t *loop;
+    CvFollower *follower;
+    GError *fault; /* of reading the session */
+    CvResponder reply;
+    bool has_reply;
+    char *reply_text;
+    GError *refusal;
+} CvClient;
+
+/* Returns once the ledger is up to date. It must be cleared even if this fails. */
+bool cv_client_open(CvClient *client, const char *session_id, GError **error);
+
+/* The same, and returns the borrowed entry of the task that `name` stands for, or NULL. */
+const CvLedgerEntry *cv_client_open_task(CvClient *client, const char *session_id, const char *name,
+                                         GError **error);
+
+/* Returns once none of these entries of its ledger is at work. */
+bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error);
+
+/* Only while the ledger says that it is live. Waits for news. */
+bool cv_client_listen(CvClient *client, GError **error);
+
+/* Only while it is live. Returns once the ledger has what the command changed. The text of the
+ * reply, if any, is then in `reply_text`. */
+bool cv_client_request(CvClient *client, CvCommand command, GError **error);
+
+/* Leaves it zeroed. */
+void cv_client_clear(CvClient *client);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvClient, cv_client_clear)

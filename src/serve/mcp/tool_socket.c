@@ -1,0 +1,138 @@
+#include "serve/mcp/tool_socket.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/process_facts.h"
+#include "io/stream.h"
+#include "serve/mcp/bridge.h"
+#include "serve/mcp/lines.h"
+
+enum {
+    /* A client with this much unread is dropped. */
+    MAX_UNREAD_BYTES = 16 * 1024 * 1024
+};
+
+struct CvDoor {
+    CvMcpService *service;
+    char **command;
+    uv_pipe_t *listener;
+    pid_t ancestor; /* 0 until someone is admitted */
+    GQueue clients;
+};
+
+typedef struct {
+    CvDoor *door;
+    GList link;
+    uv_stream_t *stream;
+    CvMcpLines *lines;
+} Client;
+
+static void drop_client(Client *client)
+{
+    g_queue_unlink(&client->door->clients, &client->link);
+    cv_mcp_lines_free(client->lines);
+    cv_handle_free(client->stream);
+    g_free(client);
+}
+
+static void write_line(const GString *line, CvMcpLineKind kind, void *user)
+{
+    const Client *client = user;
+
+    if (kind == CV_MCP_LINE_REPLY || !cv_stream_is_full(client->stream))
+        cv_stream_write(client->stream, line->str, line->len);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
+{
+    Client *client = stream->data;
+
+    if (length < 0 || uv_stream_get_write_queue_size(stream) > MAX_UNREAD_BYTES)
+        drop_client(client);
+    else
+        cv_mcp_lines_feed(client->lines, buffer->base, (size_t)length);
+}
+
+static bool is_admitted(const CvDoor *door, const uv_pipe_t *connection)
+{
+    struct ucred peer = {0};
+    socklen_t length = sizeof peer;
+    int descriptor = -1;
+
+    if (uv_fileno((const uv_handle_t *)connection, &descriptor) != 0 ||
+        getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
+        return false;
+    for (pid_t process = peer.pid; process > 0; process = cv_process_parent(process)) {
+        if (process == door->ancestor)
+            return true;
+    }
+    return false;
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    if (status != 0)
+        return;
+
+    CvDoor *door = listener->data;
+    uv_pipe_t *connection = g_new(uv_pipe_t, 1);
+
+    uv_pipe_init(listener->loop, connection, false);
+    if (uv_accept(listener, (uv_stream_t *)connection) != 0 || !is_admitted(door, connection)) {
+        cv_handle_free(connection);
+        return;
+    }
+
+    Client *client = g_new(Client, 1);
+
+    *client = (Client){.door = door,
+                       .link.data = client,
+                       .stream = (uv_stream_t *)connection,
+                       .lines = cv_mcp_lines_new(door->service, write_line, client)};
+    connection->data = client;
+    g_queue_push_tail_link(&door->clients, &client->link);
+    uv_read_start(client->stream, cv_stream_allocate, on_read);
+}
+
+static CvDoor *open_door(CvGuest *guest, GError **error)
+{
+    g_auto(GStrv) command = NULL;
+    int listener = cv_mcp_bridge_listen(&command, error);
+
+    if (listener < 0)
+        return NULL;
+
+    CvDoor *door = g_new(CvDoor, 1);
+
+    *door = (CvDoor){.service = cv_mcp_service_new(guest, NULL),
+                     .command = g_steal_pointer(&command),
+                     .listener = g_new(uv_pipe_t, 1)};
+    uv_pipe_init(cv_guest_task(guest)->step.loop, door->listener, false);
+    door->listener->data = door;
+    uv_pipe_open(door->listener, listener);
+    uv_listen((uv_stream_t *)door->listener, SOMAXCONN, on_connection);
+    return door;
+}
+
+static const char *const *get_command(const CvDoor *door)
+{
+    return (const char *const *)door->command;
+}
+
+static void admit(CvDoor *door, pid_t ancestor)
+{
+    door->ancestor = ancestor;
+}
+
+static void close_door(CvDoor *door)
+{
+    while (door->clients.head)
+        drop_client(door->clients.head->data);
+    cv_handle_free(door->listener);
+    cv_mcp_service_free(door->service);
+    g_strfreev(door->command);
+    g_free(door);
+}
+
+const CvDoorType cv_mcp_door_type = {open_door, get_command, admit, close_door};

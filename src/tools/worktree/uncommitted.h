@@ -1,9 +1,0 @@
-/* Compares what has changed in a worktree's folder with what its commits hold. Blocks. */
-#pragma once
-
-#include "tools/worktree/git.h"
-#include "tools/worktree/worktree.h"
-
-/* Sets `uncommitted` and `ignored`. A change counts as committed only if a checkout would give it
- * back, line endings apart. After a failure they list every change that was not shown to be. */
-void cv_worktree_list_uncommitted(CvGit *git, CvWorktree *worktree, const char *git_directory);

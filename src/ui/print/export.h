@@ -1,0 +1,22 @@
+/* A whole session as one document, in Markdown or JSON. Nothing that a model, a tool or a user
+ * wrote can become markup. */
+#pragma once
+
+#include <stdio.h>
+
+#include "view/session_state.h"
+
+typedef struct CvExport CvExport;
+
+/* Returns an owned export. `ledger` is borrowed as long as the export. */
+CvExport *cv_export_new(const CvLedger *ledger, bool is_json);
+
+/* `entry` is what the ledger returned for `record`. */
+void cv_export_add(CvExport *export, const CvLedgerEntry *entry, const CvEvent *record);
+
+/* Once, after the last record. A failed write is left for the caller to find in `stream`. */
+void cv_export_write(CvExport *export, FILE *stream);
+
+void cv_export_free(CvExport *export);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvExport, cv_export_free)

@@ -1,0 +1,26 @@
+/* A plain table. Text is set to the left and figures to the right, and the last column gets what
+ * room is left. */
+#pragma once
+
+#include "view/look.h"
+
+typedef struct {
+    const char *heading;
+    bool is_figure;
+} CvColumn;
+
+typedef struct CvGrid CvGrid;
+
+/* Returns an owned grid. `columns` ends with a zeroed one, and is borrowed as long as the
+ * grid. */
+CvGrid *cv_grid_new(const CvColumn *columns);
+
+/* Adds the next cell, row by row. Takes `text`, which is one printable line. */
+void cv_grid_add(CvGrid *grid, CvStyle style, char *text);
+
+/* Appends the headings and the rows, a line each. The last row must be whole. */
+void cv_grid_append(GString *out, const CvGrid *grid, CvLook look);
+
+void cv_grid_free(CvGrid *grid);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvGrid, cv_grid_free)

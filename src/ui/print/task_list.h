@@ -1,0 +1,21 @@
+/* The board as printable text. A board given here has had an event, and so has the root's row. */
+#pragma once
+
+#include "ui/print/grid.h"
+#include "view/task_table.h"
+
+/* Returns an owned grid for a list of tasks. */
+CvGrid *cv_task_grid_new(void);
+
+/* The status and the time are given apart, as those of a session that is not live are not the
+ * row's. */
+void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
+
+/* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */
+void cv_board_append_totals(GString *out, const CvBoard *board);
+
+/* Returns owned lines: the running tasks that fit, and the totals. `tick` turns the spinner. */
+char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick);
+
+/* Returns the owned closing table: a row for each task, and the totals. */
+char *cv_board_table(const CvBoard *board, CvLook look);

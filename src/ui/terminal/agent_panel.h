@@ -1,9 +1,0 @@
-/* A row for each agent: how many of its tasks are at work, its model, its context and its cost. */
-#pragma once
-
-#include "ui/terminal/list.h"
-#include "ui/terminal/scene.h"
-
-/* The items of `list` are the scene's agents. */
-void cv_agent_panel_draw(CvList *list, const CvScene *scene, CvCanvas *canvas, CvRect box,
-                         bool has_focus);

@@ -1,0 +1,101 @@
+/* All that the screen shows of a session. Events alone build it, so a replay rebuilds it. */
+#pragma once
+
+#include "ui/terminal/model/log.h"
+#include "view/task_table.h"
+
+typedef struct CvTaskCard CvTaskCard;
+
+typedef struct {
+    char *name;
+    const json_t *facts; /* its entry in the overview, or NULL */
+    CvUsage usage;       /* of all its tasks */
+    CvContext context;   /* of its latest request */
+    CvTaskCard *latest;  /* the conversation that it took up last, or NULL */
+} CvAgentCard;
+
+/* What a live task does when it is in no call. */
+typedef enum {
+    CV_PACE_THINKING,
+    CV_PACE_WRITING,
+    CV_PACE_ANSWERED,
+} CvScenePace;
+
+struct CvTaskCard {
+    const char *id; /* interned; NULL for the root */
+    const CvRow *row;
+    CvAgentCard *agent;
+    char *text; /* what it was asked, clipped; NULL for the root */
+    CvLog log;
+    char *unread; /* the start of a message that it has yet to read, or NULL */
+    CvScenePace pace;
+    bool is_welcomed; /* of the root: its log has had its agent's welcome */
+    size_t open_questions;
+
+    CvTaskCard *parent; /* NULL for the root */
+    GPtrArray *children;
+    size_t live_children;
+    int position; /* in cv_scene_tree */
+
+    bool is_reported;    /* its parent has been given its result */
+    unsigned awaited_in; /* the number of the latest of its parent's waits that covers it */
+    struct {
+        unsigned number;
+        size_t tasks;
+        size_t ended;
+    } wait; /* its latest call of wait_background_agents, numbered from 1 */
+
+    CvResult *receipt; /* without the output; it fills up while the task runs */
+};
+
+typedef struct {
+    CvTaskCard *asker;
+    json_t *details; /* see runtime/task/questions.h */
+    int64_t number;
+} CvOpenQuestion;
+
+/* Cards last as long as the scene. */
+typedef struct {
+    CvBoard board;
+    json_t *overview;        /* see runtime/call/overview.h; NULL before the first */
+    CvTaskCard *root;        /* NULL before the first event */
+    GPtrArray *tasks;        /* by row number, so the root is first */
+    GHashTable *tasks_by_id; /* by content, as the IDs in a call are not interned */
+    GPtrArray *tree;         /* read it through cv_scene_tree */
+    GPtrArray *agents;       /* CvAgentCard */
+    GQueue questions;        /* CvOpenQuestion, the oldest first */
+} CvScene;
+
+void cv_scene_init(CvScene *scene);
+void cv_scene_clear(CvScene *scene);
+
+/* Returns the card that the event is about, brought up to date but for its log, which is
+ * for cv_narrate. Events must come in the order that cv_board_apply needs. */
+CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event);
+
+/* Returns the borrowed card of a task other than the root, or NULL. Accepts NULL. */
+CvTaskCard *cv_scene_find_task(const CvScene *scene, const char *id);
+
+/* Every task but the root, each after its parent. Borrowed until the next event. */
+const GPtrArray *cv_scene_tree(CvScene *scene);
+
+/* Takes a question off the queue, if it is still there. */
+void cv_scene_close_question(CvScene *scene, int64_t number);
+
+/* How many are queued, running or stopping, without the root. */
+size_t cv_scene_live_tasks(const CvScene *scene);
+
+/* Whether the root or any task has work left. */
+bool cv_scene_is_live(const CvScene *scene);
+
+bool cv_task_card_is_live(const CvTaskCard *task);
+
+/* Whether it has answered, and now only waits for its tasks. */
+bool cv_task_card_is_asleep(const CvTaskCard *task);
+
+typedef struct {
+    size_t working;
+    CvContext context; /* the fullest of its live conversations, or else its latest */
+} CvAgentLoad;
+
+CvAgentLoad cv_scene_agent_load(const CvScene *scene, const CvAgentCard *agent);

@@ -1,0 +1,12 @@
+/* How an entry of a log looks. */
+#pragma once
+
+#include "ui/terminal/model/log.h"
+#include "ui/terminal/text/page.h"
+
+/* Stands where a spinner is to be drawn, as the first glyph of a line. */
+#define CV_SPINNER_PLACE "⠿"
+
+/* Returns an owned page, with the gap that parts it from the entry before. The log must still
+ * hold entry `number`. */
+CvPage *cv_entry_lay_out(const CvLog *log, size_t number, int width, bool is_expanded);

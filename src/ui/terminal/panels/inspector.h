@@ -1,0 +1,31 @@
+/* The Agent Inspector: the exact figures of an agent or a task, and its live transcript. */
+#pragma once
+
+#include "ui/terminal/model/view_model.h"
+#include "ui/terminal/panels/log_view.h"
+#include "ui/terminal/tty/input_decoder.h"
+
+/* It is open on an agent or a task, or on neither. */
+typedef struct {
+    CvAgentCard *agent;
+    CvTaskCard *task;
+    CvLogView transcript;
+    int facts_top;
+    int facts_height;
+} CvInspector;
+
+bool cv_inspector_is_open(const CvInspector *inspector);
+
+/* With NULL for both, it closes. */
+void cv_inspector_show(CvInspector *inspector, CvAgentCard *agent, CvTaskCard *task);
+
+/* Whose transcript it shows: for an agent, that of its latest conversation. May be NULL. */
+CvTaskCard *cv_inspector_conversation(const CvInspector *inspector);
+
+/* Turns to the next or the previous agent, or task in the tree: `step` is 1 or -1. This and the
+ * functions below are only for an Inspector that is open. */
+void cv_inspector_step(CvInspector *inspector, CvScene *scene, int step);
+
+void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCanvas *canvas,
+                             CvRect box, bool has_focus);
+void cv_inspector_scroll_facts(CvInspector *inspector, const CvStroke *stroke);

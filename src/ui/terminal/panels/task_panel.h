@@ -1,0 +1,23 @@
+/* The tree of tasks. It draws only the rows in view, with as many columns as fit. */
+#pragma once
+
+#include "ui/terminal/model/view_model.h"
+#include "ui/terminal/text/list.h"
+
+/* Starts zeroed. Until the user moves in it, it keeps the first live task in view. */
+typedef struct {
+    CvList list;
+    CvTaskCard *selected; /* NULL while there is no task */
+    bool is_steered;      /* the user has moved in it */
+    bool is_inspected;    /* the Inspector is open on the selected task */
+} CvTaskPanel;
+
+void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,
+                        bool has_focus);
+
+/* As cv_list_apply. */
+bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *stroke);
+
+/* Selects the next task that failed or was denied a call, going round the tree. `step` is 1, or -1
+ * for the previous. */
+void cv_task_panel_jump(CvTaskPanel *panel, CvScene *scene, int step);

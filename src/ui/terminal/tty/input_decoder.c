@@ -1,0 +1,305 @@
+#include "ui/terminal/tty/input_decoder.h"
+
+#include <string.h>
+
+#include "ui/terminal/text/line.h"
+
+enum {
+    ESCAPE_WAIT_MS = 25,
+    SEQUENCE_WAIT_MS = 1000,
+    PASTE_WAIT_MS = 5000,
+    INTRODUCER_BYTES = 2, /* ESC [ or ESC O */
+    CONSOLE_KEY_BYTES = 4,
+    OLD_MOUSE_BYTES = 6,
+    MAX_SEQUENCE_BYTES = 64,
+    WHEEL_ROWS = 3,
+};
+
+static const char paste_end[] = "\033[201~";
+
+struct CvStrokeReader {
+    CvStrokeFn on_stroke;
+    void *user;
+    GString *unread;
+    GString *paste; /* NULL outside one; once over the limit it grows no more */
+};
+
+static void emit(const CvStrokeReader *reader, gunichar code)
+{
+    if (code)
+        reader->on_stroke(&(CvStroke){.code = code}, reader->user);
+}
+
+static bool is_too_long(const GString *paste)
+{
+    return paste->len > (size_t)CV_MAX_PASTE_MIB << 20;
+}
+
+/* Terminals send a pasted newline as a carriage return. */
+static void end_paste(CvStrokeReader *reader)
+{
+    g_autoptr(GString) paste = g_steal_pointer(&reader->paste);
+    g_autofree char *text = g_utf8_make_valid(paste->str, (gssize)paste->len);
+
+    cv_line_ends_fold(text);
+    g_strdelimit(text, "\r", '\n');
+    if (is_too_long(paste))
+        emit(reader, CV_STROKE_PASTE_TOO_LONG);
+    else
+        reader->on_stroke(&(CvStroke){.code = CV_STROKE_PASTE, .text = text}, reader->user);
+}
+
+/* Each reader returns how many bytes it took, or 0 if it needs more. */
+static size_t read_paste(CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    size_t end_length = strlen(paste_end);
+    const char *end = memmem(bytes, length, paste_end, end_length);
+    /* The last few bytes may be the start of the end mark. */
+    size_t taken = end ? (size_t)(end - bytes) : length - MIN(length, end_length);
+
+    if (!is_too_long(reader->paste))
+        g_string_append_len(reader->paste, bytes, (gssize)taken);
+    if (!end)
+        return taken;
+    end_paste(reader);
+    return taken + end_length;
+}
+
+static gunichar key_by_letter(char letter)
+{
+    static const char letters[] = "ABCDHFZP";
+    static const gunichar codes[] = {CV_STROKE_UP,       CV_STROKE_DOWN, CV_STROKE_RIGHT,
+                                     CV_STROKE_LEFT,     CV_STROKE_HOME, CV_STROKE_END,
+                                     CV_STROKE_BACK_TAB, CV_STROKE_F1};
+    const char *found = strchr(letters, letter);
+
+    return found && letter ? codes[found - letters] : 0;
+}
+
+static gunichar key_by_number(int number)
+{
+    static const gunichar codes[] = {
+        [1] = CV_STROKE_HOME,    [3] = CV_STROKE_DELETE,    [4] = CV_STROKE_END,
+        [5] = CV_STROKE_PAGE_UP, [6] = CV_STROKE_PAGE_DOWN, [7] = CV_STROKE_HOME,
+        [8] = CV_STROKE_END,     [11] = CV_STROKE_F1};
+
+    return number < (int)G_N_ELEMENTS(codes) ? codes[number] : 0;
+}
+
+static void report_mouse(const CvStrokeReader *reader, int button, int column, int row)
+{
+    enum {
+        MODIFIERS = 4 | 8 | 16,
+        RIGHT_BUTTON = 2,
+        WHEEL_UP = 64,
+        WHEEL_DOWN = 65,
+    };
+    CvStroke stroke = {.code = CV_STROKE_CLICK, .x = column - 1, .y = row - 1};
+
+    button &= ~MODIFIERS;
+    if (button == WHEEL_UP || button == WHEEL_DOWN)
+        stroke.code = button == WHEEL_UP ? CV_STROKE_WHEEL_UP : CV_STROKE_WHEEL_DOWN;
+    else if (button != 0 && button != RIGHT_BUTTON)
+        return;
+    reader->on_stroke(&stroke, reader->user);
+}
+
+/* `parameters` is what follows the introducer: `length` bytes of numbers, and the final letter. */
+static void interpret(CvStrokeReader *reader, const char *parameters, size_t length)
+{
+    enum {
+        ALT_OR_MORE = 3, /* of the modifiers, where 2 is Shift alone */
+        OTHER_KEY = 27,  /* xterm's form for a key with modifiers; 'u' ends kitty's */
+        PASTE_START = 200,
+    };
+    char last = parameters[length];
+    int numbers[3] = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < length && count < G_N_ELEMENTS(numbers); i++) {
+        if (g_ascii_isdigit(parameters[i]))
+            numbers[count] = MIN(numbers[count] * 10 + parameters[i] - '0', G_MAXINT16);
+        count += parameters[i] == ';';
+    }
+
+    gunichar key = last == '~' ? key_by_number(numbers[0]) : key_by_letter(last);
+
+    if (parameters[0] == '<' && last == 'M')
+        report_mouse(reader, numbers[0], numbers[1], numbers[2]);
+    else if (last == '~' && numbers[0] == PASTE_START)
+        reader->paste = g_string_new(NULL);
+    else if ((last == 'u' && numbers[0] == '\r') || (numbers[0] == OTHER_KEY && numbers[2] == '\r'))
+        emit(reader, CV_STROKE_NEWLINE);
+    else if (key)
+        emit(reader, numbers[1] >= ALT_OR_MORE ? key | CV_STROKE_ALT : key);
+}
+
+/* A terminal without the newer mouse reports sends ESC [ M and three raw bytes. */
+static size_t read_old_mouse(const CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    if (length < OLD_MOUSE_BYTES)
+        return 0;
+    report_mouse(reader, (guchar)bytes[3] - ' ', (guchar)bytes[4] - ' ', (guchar)bytes[5] - ' ');
+    return OLD_MOUSE_BYTES;
+}
+
+/* The Linux console sends F1 to F5 as ESC [ [ and a letter from A to E. */
+static size_t read_console_key(const CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    if (length < CONSOLE_KEY_BYTES)
+        return 0;
+    if (bytes[3] == 'A')
+        emit(reader, CV_STROKE_F1);
+    return CONSOLE_KEY_BYTES;
+}
+
+static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    size_t end = INTRODUCER_BYTES;
+
+    if (g_str_has_prefix(bytes, "\033[M"))
+        return read_old_mouse(reader, bytes, length);
+    if (g_str_has_prefix(bytes, "\033[["))
+        return read_console_key(reader, bytes, length);
+    while (end < MIN(length, MAX_SEQUENCE_BYTES) && bytes[end] >= ' ' && bytes[end] < '@')
+        end++;
+    if (end == length)
+        return 0;
+    if (!g_ascii_isgraph(bytes[end]))
+        return end;
+    interpret(reader, bytes + INTRODUCER_BYTES, end - INTRODUCER_BYTES);
+    return end + 1;
+}
+
+/* `modifier` is CV_STROKE_ALT or 0. */
+static size_t read_character(const CvStrokeReader *reader, const char *bytes, size_t length,
+                             gunichar modifier)
+{
+    const gunichar unfinished = (gunichar)-2;
+    size_t whole_length = (size_t)g_utf8_skip[(guchar)*bytes];
+    gunichar character = *bytes ? g_utf8_get_char_validated(bytes, (gssize)length) : 0;
+
+    if (character == unfinished && length < whole_length)
+        return 0;
+    if (!g_unichar_validate(character))
+        return 1;
+    emit(reader, (character == '\b' ? CV_STROKE_BACKSPACE : character) | modifier);
+    return whole_length;
+}
+
+/* After ESC, any control character but Enter and Backspace is a key of its own. */
+static bool combines_with_alt(char byte)
+{
+    return !g_ascii_iscntrl(byte) || byte == CV_STROKE_ENTER || byte == CV_STROKE_BACKSPACE ||
+           byte == '\b';
+}
+
+static size_t read_stroke(CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    if (reader->paste)
+        return read_paste(reader, bytes, length);
+    if (bytes[0] != CV_STROKE_ESCAPE)
+        return read_character(reader, bytes, length, 0);
+    if (length == 1)
+        return 0;
+    if (bytes[1] == '[' || bytes[1] == 'O')
+        return read_sequence(reader, bytes, length);
+    if (!combines_with_alt(bytes[1])) {
+        emit(reader, CV_STROKE_ESCAPE);
+        return 1;
+    }
+
+    size_t taken = read_character(reader, bytes + 1, length - 1, CV_STROKE_ALT);
+
+    return taken > 0 ? taken + 1 : 0;
+}
+
+CvStrokeReader *cv_stroke_reader_new(CvStrokeFn on_stroke, void *user)
+{
+    CvStrokeReader *reader = g_new(CvStrokeReader, 1);
+
+    *reader = (CvStrokeReader){on_stroke, user, .unread = g_string_new(NULL)};
+    return reader;
+}
+
+static bool holds_lone_escape(const CvStrokeReader *reader)
+{
+    return strcmp(reader->unread->str, "\033") == 0;
+}
+
+unsigned cv_stroke_reader_feed(CvStrokeReader *reader, const char *bytes, size_t length)
+{
+    GString *unread = g_string_append_len(reader->unread, bytes, (gssize)length);
+    size_t done = 0;
+
+    while (done < unread->len) {
+        size_t taken = read_stroke(reader, unread->str + done, unread->len - done);
+
+        if (taken == 0)
+            break;
+        done += taken;
+    }
+    g_string_erase(unread, 0, (gssize)done);
+    if (reader->paste)
+        return PASTE_WAIT_MS;
+    if (holds_lone_escape(reader))
+        return ESCAPE_WAIT_MS;
+    return unread->len > 0 ? SEQUENCE_WAIT_MS : 0;
+}
+
+void cv_stroke_reader_give_up(CvStrokeReader *reader)
+{
+    if (reader->paste) {
+        g_string_append_len(reader->paste, reader->unread->str, (gssize)reader->unread->len);
+        end_paste(reader);
+    } else if (holds_lone_escape(reader)) {
+        emit(reader, CV_STROKE_ESCAPE);
+    }
+    g_string_truncate(reader->unread, 0);
+}
+
+void cv_stroke_reader_free(CvStrokeReader *reader)
+{
+    if (reader->paste)
+        g_string_free(reader->paste, TRUE);
+    g_string_free(reader->unread, TRUE);
+    g_free(reader);
+}
+
+bool cv_stroke_is_character(const CvStroke *stroke)
+{
+    return stroke->code < CV_STROKE_UP && !g_unichar_iscntrl(stroke->code);
+}
+
+bool cv_stroke_is_mouse(const CvStroke *stroke)
+{
+    return stroke->code >= CV_STROKE_CLICK && stroke->code <= CV_STROKE_WHEEL_DOWN;
+}
+
+int cv_stroke_rows(const CvStroke *stroke, int height)
+{
+    switch (stroke->code & ~(gunichar)CV_STROKE_ALT) {
+    case CV_STROKE_UP:
+    case 'k':
+        return -1;
+    case CV_STROKE_DOWN:
+    case 'j':
+        return 1;
+    case CV_STROKE_WHEEL_UP:
+        return -WHEEL_ROWS;
+    case CV_STROKE_WHEEL_DOWN:
+        return WHEEL_ROWS;
+    case CV_STROKE_PAGE_UP:
+        return -MAX(height - 1, 1);
+    case CV_STROKE_PAGE_DOWN:
+        return MAX(height - 1, 1);
+    case CV_STROKE_HOME:
+    case 'g':
+        return -CV_ALL_ROWS;
+    case CV_STROKE_END:
+    case 'G':
+        return CV_ALL_ROWS;
+    default:
+        return 0;
+    }
+}

@@ -1,0 +1,207 @@
+#include "ui/terminal/tty/renderer.h"
+
+#include <locale.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "view/look.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+/* Bracketed paste, clicks and the wheel, and their longer form of report. */
+#define MODES_ON "\033[?2004h\033[?1000h\033[?1006h"
+#define MODES_OFF "\033[?1006l\033[?1000l\033[?2004l"
+
+enum {
+    DEFAULT_COLOUR = -1
+};
+
+typedef struct {
+    short text;
+    short background;
+} Colours;
+
+/* The 256-colour tones are of middle lightness, to read on dark and light backgrounds alike. */
+static const struct {
+    Colours of_256;
+    Colours of_8;
+    attr_t without_colour;
+} tones[] = {
+    [CV_INK_PLAIN] = {{DEFAULT_COLOUR, DEFAULT_COLOUR}, {DEFAULT_COLOUR, DEFAULT_COLOUR}, A_NORMAL},
+    [CV_INK_FAINT] = {{244, DEFAULT_COLOUR}, {DEFAULT_COLOUR, DEFAULT_COLOUR}, A_DIM},
+    [CV_INK_ACCENT] = {{32, DEFAULT_COLOUR}, {COLOR_CYAN, DEFAULT_COLOUR}, A_BOLD},
+    [CV_INK_GOOD] = {{35, DEFAULT_COLOUR}, {COLOR_GREEN, DEFAULT_COLOUR}, A_NORMAL},
+    [CV_INK_WARNING] = {{172, DEFAULT_COLOUR}, {COLOR_YELLOW, DEFAULT_COLOUR}, A_BOLD},
+    [CV_INK_BAD] = {{167, DEFAULT_COLOUR}, {COLOR_RED, DEFAULT_COLOUR}, A_BOLD},
+    [CV_INK_CODE] = {{134, DEFAULT_COLOUR}, {COLOR_MAGENTA, DEFAULT_COLOUR}, A_NORMAL},
+    [CV_INK_SELECTED] = {{231, 25}, {COLOR_WHITE, COLOR_BLUE}, A_REVERSE},
+};
+
+struct CvPainter {
+    FILE *memory;
+    SCREEN *screen;
+    bool is_coloured[G_N_ELEMENTS(tones)];
+    GString *farewell;
+    CvCanvas shown; /* empty if it is not known */
+};
+
+/* Moves to `out` what curses has written since the last call. */
+static void collect(const CvPainter *painter, GString *out)
+{
+    int descriptor = fileno(painter->memory);
+    size_t start = out->len;
+
+    fflush(painter->memory);
+    g_string_set_size(out, start + (size_t)MAX(lseek(descriptor, 0, SEEK_CUR), 0));
+
+    ssize_t length = pread(descriptor, out->str + start, out->len - start, 0);
+
+    g_string_truncate(out, start + (size_t)MAX(length, 0));
+    lseek(descriptor, 0, SEEK_SET);
+}
+
+static void discard(const CvPainter *painter)
+{
+    g_autoptr(GString) unwanted = g_string_new(NULL);
+
+    collect(painter, unwanted);
+}
+
+static void choose_colours(CvPainter *painter)
+{
+    if (!cv_is_colour_wanted() || !has_colors() || start_color() == ERR ||
+        use_default_colors() == ERR)
+        return;
+    for (size_t tone = CV_INK_PLAIN + 1; tone < G_N_ELEMENTS(tones); tone++) {
+        Colours pair = COLORS == 256 ? tones[tone].of_256 : tones[tone].of_8;
+
+        painter->is_coloured[tone] = pair.text != DEFAULT_COLOUR;
+        init_pair((short)tone, pair.text, pair.background);
+    }
+}
+
+/* A signal handler cannot call curses, so it is asked now what it would write on leaving. */
+static void rehearse_farewell(CvPainter *painter)
+{
+    curs_set(0);
+    refresh();
+    discard(painter);
+    endwin();
+    collect(painter, painter->farewell);
+    /* With no alternate screen to leave, the shell would write over the last frame. */
+    if (!tigetstr("rmcup"))
+        g_string_append(painter->farewell, "\033[H\033[J");
+}
+
+CvPainter *cv_painter_new(GError **error)
+{
+    FILE *memory = fdopen(memfd_create("frame", MFD_CLOEXEC), "w+");
+
+    if (!memory) {
+        cv_fail_errno(error, "create", "a buffer for the screen");
+        return NULL;
+    }
+
+    CvPainter *painter = g_new(CvPainter, 1);
+
+    setlocale(LC_CTYPE, "C.UTF-8");
+    *painter = (CvPainter){.memory = memory,
+                           .screen = newterm(NULL, memory, memory),
+                           .farewell = g_string_new(MODES_OFF)};
+    if (!painter->screen || !tigetstr("cup")) {
+        cv_fail(error, "cannot draw on a terminal of type '%s'; set TERM, or run with --exec",
+                g_getenv("TERM") ? g_getenv("TERM") : "");
+        cv_painter_free(painter);
+        return NULL;
+    }
+    typeahead(-1);
+    choose_colours(painter);
+    rehearse_farewell(painter);
+    return painter;
+}
+
+static void paint_cell(const CvPainter *painter, const CvCell *cell)
+{
+    CvInk tone = cell->ink & CV_INK_TONE_MASK;
+    bool is_coloured = painter->is_coloured[tone];
+    attr_t attributes = is_coloured ? A_NORMAL : tones[tone].without_colour;
+    cchar_t complete;
+
+    attributes |= cell->ink & CV_INK_BOLD ? A_BOLD : A_NORMAL;
+    attributes |= cell->ink & CV_INK_ITALIC ? A_ITALIC : A_NORMAL;
+    attributes |= cell->ink & CV_INK_UNDERLINE ? A_UNDERLINE : A_NORMAL;
+    setcchar(&complete, cell->text, attributes, (short)(is_coloured ? tone : 0), NULL);
+    add_wch(&complete);
+}
+
+static void paint_row(CvPainter *painter, const CvCanvas *frame, int y)
+{
+    const CvCell *wanted = &frame->cells[y * frame->width];
+    CvCell *shown = &painter->shown.cells[y * frame->width];
+    size_t bytes = (size_t)frame->width * sizeof *shown;
+
+    if (memcmp(wanted, shown, bytes) == 0)
+        return;
+    memcpy(shown, wanted, bytes);
+    move(y, 0);
+    clrtoeol();
+    for (int x = 0; x < frame->width; x++) {
+        if (wanted[x].text[0])
+            paint_cell(painter, &wanted[x]);
+    }
+}
+
+void cv_painter_paint(CvPainter *painter, const CvCanvas *frame, GString *out)
+{
+    if (!painter->shown.cells)
+        g_string_append(out, MODES_ON);
+    /* Coming back from endwin resets the size, so that goes first. */
+    if (isendwin())
+        refresh();
+    if (!painter->shown.cells || frame->width != painter->shown.width ||
+        frame->height != painter->shown.height) {
+        resize_term(frame->height, frame->width);
+        cv_canvas_reset(&painter->shown, frame->width, frame->height);
+        clear();
+    }
+    for (int y = 0; y < frame->height; y++)
+        paint_row(painter, frame, y);
+    if (!frame->has_cursor)
+        curs_set(0);
+    move(frame->cursor_y, frame->cursor_x);
+    refresh();
+    curs_set(frame->has_cursor);
+    collect(painter, out);
+}
+
+const char *cv_painter_farewell(const CvPainter *painter)
+{
+    return painter->farewell->str;
+}
+
+void cv_painter_forget(CvPainter *painter)
+{
+    cv_canvas_clear(&painter->shown);
+}
+
+void cv_painter_start_over(CvPainter *painter)
+{
+    endwin();
+    discard(painter);
+    cv_painter_forget(painter);
+}
+
+void cv_painter_free(CvPainter *painter)
+{
+    if (painter->screen) {
+        endwin();
+        delscreen(painter->screen);
+    }
+    fclose(painter->memory);
+    g_string_free(painter->farewell, TRUE);
+    cv_canvas_clear(&painter->shown);
+    g_free(painter);
+}

@@ -1,0 +1,56 @@
+#include "ui/terminal/tty/tty_restore.h"
+
+#include <glib.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+static const int fatal_signals[] = {SIGABRT, SIGALRM, SIGBUS,  SIGFPE,  SIGILL,  SIGQUIT, SIGSEGV,
+                                    SIGSYS,  SIGTRAP, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ};
+
+static struct {
+    int descriptor;
+    const struct termios *modes;
+    const char *farewell;
+    struct sigaction earlier_actions[G_N_ELEMENTS(fatal_signals)];
+    stack_t earlier_stack;
+    char stack[64 * 1024]; /* the usual one may be what has overflowed */
+} rescue;
+
+static void restore_actions(void)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
+        sigaction(fatal_signals[i], &rescue.earlier_actions[i], NULL);
+}
+
+static void on_fatal_signal(int number)
+{
+    ssize_t written G_GNUC_UNUSED =
+        write(rescue.descriptor, rescue.farewell, strlen(rescue.farewell));
+
+    tcsetattr(rescue.descriptor, TCSANOW, rescue.modes);
+    restore_actions();
+    raise(number);
+}
+
+void cv_rescue_arm(int descriptor, const struct termios *modes, const char *farewell)
+{
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
+
+    rescue.descriptor = descriptor;
+    rescue.modes = modes;
+    rescue.farewell = farewell;
+    sigaltstack(&(stack_t){.ss_sp = rescue.stack, .ss_size = sizeof rescue.stack},
+                &rescue.earlier_stack);
+    for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
+        sigaction(fatal_signals[i], NULL, &rescue.earlier_actions[i]);
+        if (rescue.earlier_actions[i].sa_handler != SIG_IGN)
+            sigaction(fatal_signals[i], &action, NULL);
+    }
+}
+
+void cv_rescue_disarm(void)
+{
+    restore_actions();
+    sigaltstack(&rescue.earlier_stack, NULL);
+}
