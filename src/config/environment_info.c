@@ -10,14 +10,14 @@ enum {
     MAX_PATH_CHARACTERS = 4096
 };
 
-char *cv_surroundings_date(void)
+char *cv_environment_info_date(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
 
     return g_date_time_format(now, "Today's date: %F");
 }
 
-char *cv_surroundings_environment(const char *directory)
+char *cv_environment_info_environment(const char *directory)
 {
     g_autofree char *checkout = cv_path_checkout(directory);
     g_autofree char *shown = cv_text_one_line(directory, MAX_PATH_CHARACTERS);

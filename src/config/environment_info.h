@@ -5,7 +5,7 @@
 #include <glib.h>
 
 /* The local date, without the time, so that a prompt stays the same all day. */
-char *cv_surroundings_date(void);
+char *cv_environment_info_date(void);
 
 /* The directory, whether it is in a git repository, the system and the shell. */
-char *cv_surroundings_environment(const char *directory);
+char *cv_environment_info_environment(const char *directory);

@@ -28,8 +28,8 @@ typedef struct {
     int max_iterations;             /* 0 for no limit */
     int max_identical_calls;
     bool readonly;
-    bool is_stand_in;     /* it is a copy, for an MCP host that takes the agent's place */
-    const CvNode *safety; /* the mode of a session that has this agent as its root, or NULL */
+    bool is_external_root; /* it is a copy, for an MCP host that takes the agent's place */
+    const CvNode *safety;  /* the mode of a session that has this agent as its root, or NULL */
 } CvAgentConfig;
 
 /* Returns an owned team, or NULL if the file cannot be read as YAML. A team with mistakes is

@@ -16,7 +16,7 @@ enum {
 static const char import_pattern[] = "(?s:```.*?```)|`[^`\\n]*`|(?<!\\S)@((?:\\\\ |[^\\s#`])+)";
 
 typedef struct {
-    const CvGuidePlaces *places;
+    const CvContextFilePlaces *places;
     const CvHarnessJob *job;
     CvLaunch *launch;
     GString *text;
@@ -26,19 +26,19 @@ typedef struct {
 
 static void add_path(Reading *reading, const char *path, int depth);
 
-bool cv_guide_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path)
+bool cv_context_file_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path)
 {
     return cv_policy_hides(job->policy, "read_file", job->directory, path->spelled) ||
            cv_policy_hides(job->policy, "read_file", job->directory, path->resolved) ||
            cv_policy_hides_link(job->policy, job->directory, base, path);
 }
 
-bool cv_guide_is_hidden(const CvHarnessJob *job, const char *base, const char *path)
+bool cv_context_file_is_hidden(const CvHarnessJob *job, const char *base, const char *path)
 {
     g_autofree char *resolved = cv_path_resolve("/", path, NULL);
 
     return resolved && g_file_test(resolved, G_FILE_TEST_EXISTS) &&
-           cv_guide_hides(job, base, &(CvActionPath){(char *)path, resolved});
+           cv_context_file_hides(job, base, &(CvActionPath){(char *)path, resolved});
 }
 
 static void leave_out(const Reading *reading, const char *path, const char *reason)
@@ -122,7 +122,7 @@ static void add_path(Reading *reading, const char *path, int depth)
 
     if (!resolved || !g_hash_table_add(reading->seen, resolved))
         return;
-    if (cv_guide_is_hidden(reading->job, reading->bounds, path))
+    if (cv_context_file_is_hidden(reading->job, reading->bounds, path))
         leave_out(reading, path, "the rules do not allow reading it");
     else if (g_file_test(path, G_FILE_TEST_IS_DIR))
         add_folder(reading, path, depth);
@@ -149,7 +149,7 @@ static void search_folder(Reading *reading, const char *folder, const char *cons
 
 static void search_user_folder(Reading *reading)
 {
-    const CvGuidePlaces *places = reading->places;
+    const CvContextFilePlaces *places = reading->places;
     g_autofree char *folder =
         cv_launch_settings_folder(reading->launch, places->user_variable, places->user_folder);
 
@@ -158,7 +158,7 @@ static void search_user_folder(Reading *reading)
 }
 
 /* Returns the owned folders to search, from the working directory upwards. */
-static GPtrArray *list_folders(const CvGuidePlaces *places, const char *directory)
+static GPtrArray *list_folders(const CvContextFilePlaces *places, const char *directory)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *top =
@@ -171,7 +171,8 @@ static GPtrArray *list_folders(const CvGuidePlaces *places, const char *director
     }
 }
 
-char *cv_guides_read(const CvGuidePlaces *places, const CvHarnessJob *job, CvLaunch *launch)
+char *cv_context_files_read(const CvContextFilePlaces *places, const CvHarnessJob *job,
+                            CvLaunch *launch)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) folders = list_folders(places, job->directory);

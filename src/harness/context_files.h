@@ -1,11 +1,12 @@
-/* Guides are the files, such as AGENTS.md, that a CLI puts in its prompt unasked. A link or an
- * import in one could show a file that the rules hide, so covey reads them in the CLI's place. */
+/* ContextFiles are the files, such as AGENTS.md, that a CLI puts in its prompt unasked. A link or
+ * an import in one could show a file that the rules hide, so covey reads them in the CLI's place.
+ */
 #pragma once
 
 #include "harness/driver.h"
 
 /* Where one CLI looks. Lists end with NULL. A folder among the names stands for its .md files. */
-struct CvGuidePlaces {
+struct CvContextFilePlaces {
     const char *choices[6];    /* the first that exists in each folder down to the working one */
     const char *extras[4];     /* each that exists there */
     bool starts_at_repository; /* and not at "/"; with no checkout, only the working one counts */
@@ -18,13 +19,14 @@ struct CvGuidePlaces {
     bool has_imports; /* "@path" in a guide brings that file in */
 };
 
-/* Returns the owned text of the guides that the rules do not hide, followed by the job's
+/* Returns the owned text of the context files that the rules do not hide, followed by the job's
  * instruction, and puts a note on `launch` for each file that is left out. Blocks. */
-char *cv_guides_read(const CvGuidePlaces *places, const CvHarnessJob *job, CvLaunch *launch);
+char *cv_context_files_read(const CvContextFilePlaces *places, const CvHarnessJob *job,
+                            CvLaunch *launch);
 
 /* Whether the rules keep read_file from this guide, or it is a link to a file that lies outside
  * both the project and the folder `base`. Does no I/O. */
-bool cv_guide_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path);
+bool cv_context_file_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path);
 
 /* The same for an absolute `path`, which is not hidden if it does not exist. Blocks. */
-bool cv_guide_is_hidden(const CvHarnessJob *job, const char *base, const char *path);
+bool cv_context_file_is_hidden(const CvHarnessJob *job, const char *base, const char *path);

@@ -1,14 +1,14 @@
 /* What covey knows about one coding CLI: how to start it, and how to talk to it.
  *
  * Only `prepare` may block or change anything. The rest turns the CLI's events into news and
- * covey's answers into lines, through a dialogue (dialogue.h), and does no I/O. */
+ * covey's answers into lines, through a connection (dialogue.h), and does no I/O. */
 #pragma once
 
 #include "config/schema.h"
 #include "policy/policy.h"
 
-typedef struct CvDialogue CvDialogue;
-typedef struct CvGuidePlaces CvGuidePlaces;
+typedef struct CvHarnessConnection CvHarnessConnection;
+typedef struct CvContextFilePlaces CvContextFilePlaces;
 typedef struct CvLaunch CvLaunch;
 
 /* The name under which a leading CLI knows the MCP server of its task tools. The user's settings,
@@ -57,38 +57,40 @@ typedef struct {
     bool can_lead;              /* it takes a job with `task_tools` */
     const CvShape *options;     /* an object whose table ends by pointing to cv_harness_shape */
 
-    /* Unless the job is unbound, its instruction starts with the guides from these places
+    /* Unless the job is unbound, its instruction starts with the context files from these places
      * (guides.h), and the driver must keep the CLI from reading them itself. May be NULL. */
-    const CvGuidePlaces *guides;
+    const CvContextFilePlaces *context_files;
 
     /* Adds arguments, variables and files to `launch`, or refuses the job with a message for the
      * user. Runs on a worker thread, and may read files. */
     bool (*prepare)(const CvHarnessJob *job, CvLaunch *launch, GError **error);
 
     /* Sends the first lines. Returns the driver's state, which `close` frees. */
-    void *(*open)(const CvHarnessJob *job, CvDialogue *dialogue);
+    void *(*open)(const CvHarnessJob *job, CvHarnessConnection *connection);
 
     /* Applies one line that is a JSON object, and skips what it does not know. A request that it
      * does not know must still be refused, or the CLI would wait for ever. */
-    void (*decode)(void *state, json_t *event, CvDialogue *dialogue);
+    void (*decode)(void *state, json_t *event, CvHarnessConnection *connection);
 
     /* Optional. Applies one line of standard error, and returns true if it is routine, and so would
      * not help to explain a failure. */
-    bool (*decode_log)(void *state, const char *line, CvDialogue *dialogue);
+    bool (*decode_log)(void *state, const char *line, CvHarnessConnection *connection);
 
-    /* Answers what was given to cv_dialogue_ask. `refusal` is NULL to allow the call. */
-    void (*answer)(void *state, json_t *question, const char *refusal, CvDialogue *dialogue);
+    /* Answers what was given to cv_harness_connection_ask. `refusal` is NULL to allow the call. */
+    void (*answer)(void *state, json_t *question, const char *refusal,
+                   CvHarnessConnection *connection);
 
     /* Optional. Gives the running turn a further message, and returns false if that cannot be done
-     * yet. The driver calls cv_dialogue_note_heard once the CLI has put it in the conversation. */
-    bool (*steer)(void *state, const char *message, CvDialogue *dialogue);
+     * yet. The driver calls cv_harness_connection_note_heard once the CLI has put it in the
+     * conversation. */
+    bool (*steer)(void *state, const char *message, CvHarnessConnection *connection);
 
     /* Optional. Asks the CLI to end its turn, and returns false if that cannot be asked yet. The
      * CLI has two seconds to give a verdict before it is sent SIGTERM. */
-    bool (*interrupt)(void *state, CvDialogue *dialogue);
+    bool (*interrupt)(void *state, CvHarnessConnection *connection);
 
     /* Optional. The output has ended with no verdict: gives one if the events so far imply it. */
-    void (*conclude)(void *state, CvDialogue *dialogue);
+    void (*conclude)(void *state, CvHarnessConnection *connection);
 
     void (*close)(void *state);
 } CvDriver;

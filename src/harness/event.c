@@ -1,6 +1,6 @@
 #include "harness/event.h"
 
-void cv_news_free(CvNews *news)
+void cv_harness_event_free(CvHarnessEvent *news)
 {
     g_free(news->id);
     g_free(news->text);

@@ -6,21 +6,22 @@
 
 /* The comment on each type names the members that it uses. */
 typedef enum {
-    CV_NEWS_TEXT,      /* text: a piece of a message */
-    CV_NEWS_REASONING, /* text */
-    CV_NEWS_MESSAGE,   /* text: the pieces since the last message, now whole */
-    CV_NEWS_CALL,      /* id, calls: it means to make them */
-    CV_NEWS_QUESTION,  /* id, calls, question: it waits to hear whether it may */
-    CV_NEWS_DENIAL,    /* id, calls: it refused them itself, by rules that it was given */
-    CV_NEWS_RESULT,    /* id, text, is_error */
-    CV_NEWS_REQUEST,   /* it asks its model; only from a CLI that shows nothing of an open reply */
-    CV_NEWS_USAGE,     /* meter */
-    CV_NEWS_RETRY,     /* text, delay_ms: the pieces since the last message are void */
-    CV_NEWS_REMARK,    /* text: for the receipt */
-    CV_NEWS_HEARD,     /* its model has the oldest steering message that it did not have */
-    CV_NEWS_SAVED,     /* id: the conversation can be resumed, with all that it has heard */
-    CV_NEWS_VERDICT,   /* is_error, and then text. Nothing but usage follows it */
-} CvNewsType;
+    CV_HARNESS_EVENT_TEXT,      /* text: a piece of a message */
+    CV_HARNESS_EVENT_REASONING, /* text */
+    CV_HARNESS_EVENT_MESSAGE,   /* text: the pieces since the last message, now whole */
+    CV_HARNESS_EVENT_CALL,      /* id, calls: it means to make them */
+    CV_HARNESS_EVENT_QUESTION,  /* id, calls, question: it waits to hear whether it may */
+    CV_HARNESS_EVENT_DENIAL,    /* id, calls: it refused them itself, by rules that it was given */
+    CV_HARNESS_EVENT_RESULT,    /* id, text, is_error */
+    CV_HARNESS_EVENT_REQUEST,   /* it asks its model; only from a CLI that shows nothing of an open
+                                   reply */
+    CV_HARNESS_EVENT_USAGE,     /* meter */
+    CV_HARNESS_EVENT_RETRY,     /* text, delay_ms: the pieces since the last message are void */
+    CV_HARNESS_EVENT_REMARK,    /* text: for the receipt */
+    CV_HARNESS_EVENT_HEARD,     /* its model has the oldest steering message that it did not have */
+    CV_HARNESS_EVENT_SAVED,   /* id: the conversation can be resumed, with all that it has heard */
+    CV_HARNESS_EVENT_VERDICT, /* is_error, and then text. Nothing but usage follows it */
+} CvHarnessEventType;
 
 typedef struct {
     /* Running totals of this process alone, not of earlier turns in a resumed conversation. */
@@ -28,13 +29,13 @@ typedef struct {
     /* If the CLI names no cost, covey estimates one from the price of this model. */
     bool has_cost;
     const char *provider; /* static or interned; or NULL */
-    const char *model;    /* interned by the dialogue; or NULL */
+    const char *model;    /* interned by the connection; or NULL */
     CvContext context;    /* zero if this reading does not tell */
 } CvMeter;
 
 /* Owns its members. `text` is valid UTF-8 with keys masked. */
 typedef struct {
-    CvNewsType type;
+    CvHarnessEventType type;
     char *id;
     char *text;
     json_t *calls; /* see calls.h */
@@ -42,8 +43,8 @@ typedef struct {
     bool is_error;
     uint64_t delay_ms;
     CvMeter meter;
-} CvNews;
+} CvHarnessEvent;
 
-void cv_news_free(CvNews *news);
+void cv_harness_event_free(CvHarnessEvent *news);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvNews, cv_news_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvHarnessEvent, cv_harness_event_free)

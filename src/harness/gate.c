@@ -40,7 +40,7 @@ static bool is_hidden(const CvHarnessJob *job, bool is_guide, const json_t *file
     if (!path.spelled || !path.resolved || path.spelled[0] != '/' || path.resolved[0] != '/')
         return true;
     if (is_guide)
-        return cv_guide_hides(job, job->directory, &path);
+        return cv_context_file_hides(job, job->directory, &path);
     return cv_policy_hides(job->policy, "search_files_content", job->directory, path.spelled) ||
            cv_policy_hides(job->policy, "search_files_content", job->directory, path.resolved);
 }

@@ -29,14 +29,14 @@ static void limit_iterations(const CvBuiltinCall *call)
 
 static void add_date(const CvBuiltinCall *call)
 {
-    g_autofree char *text = cv_surroundings_date();
+    g_autofree char *text = cv_environment_info_date();
 
     cv_outcome_add_context(call->outcome, text);
 }
 
 static void add_environment(const CvBuiltinCall *call)
 {
-    g_autofree char *text = cv_surroundings_environment(call->directory);
+    g_autofree char *text = cv_environment_info_environment(call->directory);
 
     cv_outcome_add_context(call->outcome, text);
 }

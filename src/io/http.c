@@ -69,7 +69,7 @@ static GError *describe_failure(const CvTransfer *transfer)
     const char *cause =
         transfer->detail[0] ? transfer->detail : curl_easy_strerror(transfer->result);
 
-    if (transfer->is_public_only && cv_route_has_proxy())
+    if (transfer->is_public_only && cv_proxy_has_proxy())
         return g_error_new(
             CV_ERROR, CV_ERROR_FAILED,
             "%s; the proxy is used only if the toolset has 'allow_private_ips: true'", cause);
@@ -287,7 +287,7 @@ static void set_options(CvTransfer *transfer, const CvHttpRequest *request)
     curl_easy_setopt(easy, CURLOPT_RESOLVER_START_DATA, transfer);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, transfer);
-    cv_route_set(easy, url, !request->is_public_only);
+    cv_proxy_set(easy, url, !request->is_public_only);
     /* Waits to learn whether a connection being opened can carry this request too. */
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, (long)g_str_has_prefix(url, "https:"));
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->has_side_effects);

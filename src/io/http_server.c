@@ -17,7 +17,7 @@ struct CvHttpServer {
     GQueue visits;
 };
 
-struct CvHttpVisit {
+struct CvHttpExchange {
     CvHttpServer *server;
     GList link;
     uv_stream_t *stream;
@@ -35,7 +35,7 @@ struct CvHttpVisit {
 
 static void close_visit(void *user)
 {
-    CvHttpVisit *visit = user;
+    CvHttpExchange *visit = user;
 
     visit->server->handler->on_close(visit, visit->server->user);
     g_queue_unlink(&visit->server->visits, &visit->link);
@@ -49,20 +49,20 @@ static void close_visit(void *user)
     g_free(visit);
 }
 
-static void refuse(CvHttpVisit *visit, int status, const char *reason)
+static void refuse(CvHttpExchange *visit, int status, const char *reason)
 {
-    cv_http_visit_respond(visit, status, "Content-Type: text/plain\r\n");
-    cv_http_visit_write(visit, reason);
-    cv_http_visit_end(visit);
+    cv_http_exchange_respond(visit, status, "Content-Type: text/plain\r\n");
+    cv_http_exchange_write(visit, reason);
+    cv_http_exchange_end(visit);
 }
 
 static int on_path(http_parser *parser, const char *bytes, size_t length)
 {
-    g_string_append_len(((CvHttpVisit *)parser->data)->path, bytes, (gssize)length);
+    g_string_append_len(((CvHttpExchange *)parser->data)->path, bytes, (gssize)length);
     return 0;
 }
 
-static void keep_header(CvHttpVisit *visit)
+static void keep_header(CvHttpExchange *visit)
 {
     if (!visit->has_value)
         return;
@@ -80,7 +80,7 @@ static void keep_header(CvHttpVisit *visit)
 
 static int on_header_name(http_parser *parser, const char *bytes, size_t length)
 {
-    CvHttpVisit *visit = parser->data;
+    CvHttpExchange *visit = parser->data;
 
     keep_header(visit);
     g_string_append_len(visit->name, bytes, (gssize)length);
@@ -89,7 +89,7 @@ static int on_header_name(http_parser *parser, const char *bytes, size_t length)
 
 static int on_header_value(http_parser *parser, const char *bytes, size_t length)
 {
-    CvHttpVisit *visit = parser->data;
+    CvHttpExchange *visit = parser->data;
 
     visit->has_value = true;
     g_string_append_len(visit->value, bytes, (gssize)length);
@@ -99,19 +99,19 @@ static int on_header_value(http_parser *parser, const char *bytes, size_t length
 /* Here and below, -1 stops the parser. */
 static int on_head(http_parser *parser)
 {
-    CvHttpVisit *visit = parser->data;
+    CvHttpExchange *visit = parser->data;
 
     keep_header(visit);
     g_string_truncate(visit->path, strcspn(visit->path->str, "?"));
     visit->server->handler->on_head(visit, visit->server->user);
-    if (!visit->is_read && cv_http_visit_header(visit, "expect"))
-        cv_http_visit_write(visit, "HTTP/1.1 100 Continue\r\n\r\n");
+    if (!visit->is_read && cv_http_exchange_header(visit, "expect"))
+        cv_http_exchange_write(visit, "HTTP/1.1 100 Continue\r\n\r\n");
     return visit->is_read ? -1 : 0;
 }
 
 static int on_body(http_parser *parser, const char *bytes, size_t length)
 {
-    CvHttpVisit *visit = parser->data;
+    CvHttpExchange *visit = parser->data;
     size_t limit = visit->server->handler->max_body_bytes;
 
     if (visit->body->len + length <= limit) {
@@ -127,7 +127,7 @@ static int on_body(http_parser *parser, const char *bytes, size_t length)
 
 static int on_complete(http_parser *parser)
 {
-    CvHttpVisit *visit = parser->data;
+    CvHttpExchange *visit = parser->data;
 
     visit->is_read = true;
     cv_timer_stop(visit->deadline);
@@ -143,7 +143,7 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
                                                   .on_headers_complete = on_head,
                                                   .on_body = on_body,
                                                   .on_message_complete = on_complete};
-    CvHttpVisit *visit = stream->data;
+    CvHttpExchange *visit = stream->data;
 
     if (length < 0) {
         close_visit(visit);
@@ -160,20 +160,20 @@ static void on_connection(uv_stream_t *listener, int status)
     if (status != 0)
         return;
 
-    CvHttpVisit *visit = g_new(CvHttpVisit, 1);
+    CvHttpExchange *visit = g_new(CvHttpExchange, 1);
     uv_tcp_t *connection = g_new(uv_tcp_t, 1);
 
     *visit =
-        (CvHttpVisit){.server = listener->data,
-                      .link.data = visit,
-                      .stream = (uv_stream_t *)connection,
-                      .deadline = cv_timer_new(listener->loop, close_visit, visit),
-                      .parser.data = visit,
-                      .path = g_string_new(NULL),
-                      .headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                      .name = g_string_new(NULL),
-                      .value = g_string_new(NULL),
-                      .body = g_string_new(NULL)};
+        (CvHttpExchange){.server = listener->data,
+                         .link.data = visit,
+                         .stream = (uv_stream_t *)connection,
+                         .deadline = cv_timer_new(listener->loop, close_visit, visit),
+                         .parser.data = visit,
+                         .path = g_string_new(NULL),
+                         .headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                         .name = g_string_new(NULL),
+                         .value = g_string_new(NULL),
+                         .body = g_string_new(NULL)};
     g_queue_push_tail_link(&visit->server->visits, &visit->link);
     http_parser_init(&visit->parser, HTTP_REQUEST);
     cv_timer_start(visit->deadline, PATIENCE_MS);
@@ -206,44 +206,44 @@ void cv_http_server_free(CvHttpServer *server)
     g_free(server);
 }
 
-const char *cv_http_visit_method(const CvHttpVisit *visit)
+const char *cv_http_exchange_method(const CvHttpExchange *visit)
 {
     return http_method_str(visit->parser.method);
 }
 
-const char *cv_http_visit_path(const CvHttpVisit *visit)
+const char *cv_http_exchange_path(const CvHttpExchange *visit)
 {
     return visit->path->str;
 }
 
-const char *cv_http_visit_header(const CvHttpVisit *visit, const char *name)
+const char *cv_http_exchange_header(const CvHttpExchange *visit, const char *name)
 {
     return g_hash_table_lookup(visit->headers, name);
 }
 
-void cv_http_visit_respond(CvHttpVisit *visit, int status, const char *headers)
+void cv_http_exchange_respond(CvHttpExchange *visit, int status, const char *headers)
 {
     g_autofree char *head =
         g_strdup_printf("HTTP/1.1 %d %s\r\nConnection: close\r\nCache-Control: no-store\r\n%s\r\n",
                         status, http_status_str(status), headers);
 
     visit->is_read = true;
-    cv_http_visit_write(visit, head);
+    cv_http_exchange_write(visit, head);
 }
 
-void cv_http_visit_write(CvHttpVisit *visit, const char *text)
+void cv_http_exchange_write(CvHttpExchange *visit, const char *text)
 {
     cv_stream_write(visit->stream, text, strlen(text));
 }
 
 /* Closing with some of the request unread would reset the connection, and lose the response. */
-void cv_http_visit_end(CvHttpVisit *visit)
+void cv_http_exchange_end(CvHttpExchange *visit)
 {
     cv_stream_end(visit->stream);
     cv_timer_start(visit->deadline, PATIENCE_MS);
 }
 
-bool cv_http_visit_is_full(const CvHttpVisit *visit)
+bool cv_http_exchange_is_full(const CvHttpExchange *visit)
 {
     return cv_stream_is_full(visit->stream);
 }

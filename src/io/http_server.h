@@ -7,15 +7,15 @@
 typedef struct CvHttpServer CvHttpServer;
 
 /* One request and its response. It is valid until `on_close` returns. */
-typedef struct CvHttpVisit CvHttpVisit;
+typedef struct CvHttpExchange CvHttpExchange;
 
 typedef struct {
     /* The headers are in. If it responds, the body is discarded and `on_body` is not called. */
-    void (*on_head)(CvHttpVisit *visit, void *user);
-    void (*on_body)(CvHttpVisit *visit, const GString *body, void *user);
+    void (*on_head)(CvHttpExchange *visit, void *user);
+    void (*on_body)(CvHttpExchange *visit, const GString *body, void *user);
 
     /* Runs for every visit, and never inside a call into it. */
-    void (*on_close)(CvHttpVisit *visit, void *user);
+    void (*on_close)(CvHttpExchange *visit, void *user);
 
     size_t max_body_bytes;
 } CvHttpServerHandler;
@@ -29,20 +29,20 @@ CvHttpServer *cv_http_server_new(uv_loop_t *loop, int listener, const CvHttpServ
 void cv_http_server_free(CvHttpServer *server);
 
 /* These are borrowed from the visit, and may be any bytes. */
-const char *cv_http_visit_method(const CvHttpVisit *visit);
-const char *cv_http_visit_path(const CvHttpVisit *visit);
+const char *cv_http_exchange_method(const CvHttpExchange *visit);
+const char *cv_http_exchange_path(const CvHttpExchange *visit);
 
 /* NULL if it is missing. `name` is in lower case. Repeated headers are joined by commas. */
-const char *cv_http_visit_header(const CvHttpVisit *visit, const char *name);
+const char *cv_http_exchange_header(const CvHttpExchange *visit, const char *name);
 
 /* Begins the response, once. Each line of `headers` ends with CRLF. */
-void cv_http_visit_respond(CvHttpVisit *visit, int status, const char *headers);
+void cv_http_exchange_respond(CvHttpExchange *visit, int status, const char *headers);
 
 /* Queues a copy of `text` as more of the body. */
-void cv_http_visit_write(CvHttpVisit *visit, const char *text);
+void cv_http_exchange_write(CvHttpExchange *visit, const char *text);
 
 /* Ends the response. The visit closes when the client hangs up, or else after 30 seconds. */
-void cv_http_visit_end(CvHttpVisit *visit);
+void cv_http_exchange_end(CvHttpExchange *visit);
 
 /* Whether the client is far behind with reading. */
-bool cv_http_visit_is_full(const CvHttpVisit *visit);
+bool cv_http_exchange_is_full(const CvHttpExchange *visit);

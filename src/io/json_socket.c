@@ -12,10 +12,10 @@ enum {
     MAX_LINE_BYTES = 64 * 1024 * 1024,
 };
 
-struct CvLink {
+struct CvJsonSocket {
     uv_poll_t poll; /* first, so the handle converts back */
     int descriptor;
-    CvLinkHandler handler;
+    CvJsonSocketHandler handler;
     void *user;
     CvLineBuffer input;
     GString *output;
@@ -23,12 +23,12 @@ struct CvLink {
     bool is_deaf; /* the other end reads no more, though it may have more to say */
 };
 
-static bool is_freed(const CvLink *link)
+static bool is_freed(const CvJsonSocket *link)
 {
     return uv_is_closing((const uv_handle_t *)&link->poll);
 }
 
-static void take_line(CvLink *link)
+static void take_line(CvJsonSocket *link)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) message = NULL;
@@ -41,7 +41,7 @@ static void take_line(CvLink *link)
     link->handler.on_message(message, error, link->user);
 }
 
-static void take_bytes(CvLink *link, const char *bytes, const char *end)
+static void take_bytes(CvJsonSocket *link, const char *bytes, const char *end)
 {
     while (bytes < end && !is_freed(link)) {
         if (cv_line_buffer_gather(&link->input, &bytes, end))
@@ -49,7 +49,7 @@ static void take_bytes(CvLink *link, const char *bytes, const char *end)
     }
 }
 
-static void read_some(CvLink *link)
+static void read_some(CvJsonSocket *link)
 {
     char bytes[READ_BYTES];
     ssize_t count = read(link->descriptor, bytes, sizeof bytes);
@@ -64,7 +64,7 @@ static void read_some(CvLink *link)
 }
 
 /* Returns whether nothing is left. */
-static bool write_some(CvLink *link)
+static bool write_some(CvJsonSocket *link)
 {
     GString *output = link->output;
     ssize_t count =
@@ -85,7 +85,7 @@ static bool write_some(CvLink *link)
 
 static void on_ready(uv_poll_t *poll, int status, int events)
 {
-    CvLink *link = (CvLink *)poll;
+    CvJsonSocket *link = (CvJsonSocket *)poll;
 
     /* libuv stops watching after an error, but what was sent before it can still be read. */
     if (status < 0)
@@ -99,22 +99,23 @@ static void on_ready(uv_poll_t *poll, int status, int events)
         read_some(link);
 }
 
-CvLink *cv_link_new(uv_loop_t *loop, int descriptor, CvLinkHandler handler, void *user)
+CvJsonSocket *cv_json_socket_new(uv_loop_t *loop, int descriptor, CvJsonSocketHandler handler,
+                                 void *user)
 {
-    CvLink *link = g_new(CvLink, 1);
+    CvJsonSocket *link = g_new(CvJsonSocket, 1);
 
-    *link = (CvLink){.descriptor = descriptor,
-                     .handler = handler,
-                     .user = user,
-                     .input = cv_line_buffer_start(MAX_LINE_BYTES),
-                     .output = g_string_new(NULL)};
+    *link = (CvJsonSocket){.descriptor = descriptor,
+                           .handler = handler,
+                           .user = user,
+                           .input = cv_line_buffer_start(MAX_LINE_BYTES),
+                           .output = g_string_new(NULL)};
     uv_poll_init(loop, &link->poll, descriptor);
     uv_poll_start(&link->poll, UV_READABLE, on_ready);
     return link;
 }
 
 /* Writing waits for the next turn of the loop, so that many messages cost one call. */
-void cv_link_send(CvLink *link, json_t *message)
+void cv_json_socket_send(CvJsonSocket *link, json_t *message)
 {
     if (!link->is_deaf) {
         if (link->output->len == 0)
@@ -125,14 +126,14 @@ void cv_link_send(CvLink *link, json_t *message)
     json_decref(message);
 }
 
-bool cv_link_is_full(const CvLink *link)
+bool cv_json_socket_is_full(const CvJsonSocket *link)
 {
     return link->output->len - link->written > FULL_BYTES;
 }
 
 static void release(uv_handle_t *handle)
 {
-    CvLink *link = (CvLink *)handle;
+    CvJsonSocket *link = (CvJsonSocket *)handle;
 
     close(link->descriptor);
     cv_line_buffer_clear(&link->input);
@@ -140,7 +141,7 @@ static void release(uv_handle_t *handle)
     g_free(link);
 }
 
-void cv_link_free(CvLink *link)
+void cv_json_socket_free(CvJsonSocket *link)
 {
     if (!link)
         return;

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/loop.h"
 
-typedef struct CvLink CvLink;
+typedef struct CvJsonSocket CvJsonSocket;
 
 /* These run on the loop, and any of them may free the link. */
 typedef struct {
@@ -12,16 +12,17 @@ typedef struct {
     void (*on_message)(const json_t *message, const GError *error, void *user);
     CvCallback on_drained; /* optional: all that was sent has been written */
     CvCallback on_closed;  /* by the other end; nothing follows */
-} CvLinkHandler;
+} CvJsonSocketHandler;
 
 /* Returns an owned link, which takes `descriptor`. */
-CvLink *cv_link_new(uv_loop_t *loop, int descriptor, CvLinkHandler handler, void *user);
+CvJsonSocket *cv_json_socket_new(uv_loop_t *loop, int descriptor, CvJsonSocketHandler handler,
+                                 void *user);
 
-/* Takes `message`. It always fits: senders bound the queue by cv_link_is_full. */
-void cv_link_send(CvLink *link, json_t *message);
+/* Takes `message`. It always fits: senders bound the queue by cv_json_socket_is_full. */
+void cv_json_socket_send(CvJsonSocket *link, json_t *message);
 
 /* Whether more than 1 MiB waits. */
-bool cv_link_is_full(const CvLink *link);
+bool cv_json_socket_is_full(const CvJsonSocket *link);
 
 /* Drops what the socket has no room for. Accepts NULL. */
-void cv_link_free(CvLink *link);
+void cv_json_socket_free(CvJsonSocket *link);

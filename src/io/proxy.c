@@ -10,7 +10,7 @@ static const char *read_variable(const char *name)
     return cv_text_is_blank(value) ? NULL : value;
 }
 
-bool cv_route_has_proxy(void)
+bool cv_proxy_has_proxy(void)
 {
     static const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
                                         "ALL_PROXY"};
@@ -38,9 +38,9 @@ static void set_trust(CURL *easy)
     curl_easy_setopt(easy, CURLOPT_CAPATH, folder);
 }
 
-void cv_route_set(CURL *easy, const char *url, bool may_use_proxy)
+void cv_proxy_set(CURL *easy, const char *url, bool may_use_proxy)
 {
     set_trust(easy);
-    if (!may_use_proxy || (cv_route_has_proxy() && cv_loopback_has_url(url)))
+    if (!may_use_proxy || (cv_proxy_has_proxy() && cv_loopback_has_url(url)))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }

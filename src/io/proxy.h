@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /* Whether any variable names a proxy that libcurl would use. */
-bool cv_route_has_proxy(void);
+bool cv_proxy_has_proxy(void);
 
 /* Applies SSL_CERT_FILE and SSL_CERT_DIR to a transfer for `url`. It keeps libcurl's choice of
  * proxy if it `may_use_proxy`, unless the host is this machine, which a proxy would take for its
  * own. */
-void cv_route_set(CURL *easy, const char *url, bool may_use_proxy);
+void cv_proxy_set(CURL *easy, const char *url, bool may_use_proxy);

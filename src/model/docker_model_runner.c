@@ -25,7 +25,7 @@ static json_t *read_speculation(const CvRequestSettings *settings)
     return json_object_size(speculation) > 0 ? g_steal_pointer(&speculation) : NULL;
 }
 
-char *cv_model_runner_settings(const CvModel *model)
+char *cv_docker_model_runner_settings(const CvModel *model)
 {
     const CvModelConfig *config = &model->config;
     const CvThinking *thinking = &model->settings.thinking;

@@ -4,4 +4,4 @@
 #include "model/model.h"
 
 /* Returns the owned body for its _configure endpoint, or NULL if the file sets none of them. */
-char *cv_model_runner_settings(const CvModel *model);
+char *cv_docker_model_runner_settings(const CvModel *model);

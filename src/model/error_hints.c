@@ -35,7 +35,7 @@ static char *displayable_url(const char *url)
     return g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO | G_URI_HIDE_QUERY);
 }
 
-char *cv_advice_on_failure(const CvModelEndpoint *endpoint, int status, const char *message)
+char *cv_error_hints_on_failure(const CvModelEndpoint *endpoint, int status, const char *message)
 {
     if (is_key_refused(status, message))
         return advise_on_key(endpoint);

@@ -16,7 +16,7 @@ typedef struct {
     int64_t cooldown_end_us;
 } Chain;
 
-struct CvLineup {
+struct CvFallbackChain {
     const CvAgentConfig *agent;
     char *reference;
     CvPosition position;
@@ -26,7 +26,7 @@ struct CvLineup {
     uint64_t cooldown_ms;
 };
 
-void cv_lineup_check_team(const CvTeam *team, CvDiagnostics *diagnostics)
+void cv_fallback_chain_check_team(const CvTeam *team, CvDiagnostics *diagnostics)
 {
     g_autoptr(GArray) models = cv_models_read(team, diagnostics);
 
@@ -68,13 +68,14 @@ static void add_spare(Chain *chain, const CvNode *reference, CvAlloyUse use,
 }
 
 /* Adds the agent's own model and its fallbacks. Returns false if the first is unusable. */
-static bool add_usual_models(const CvLineup *lineup, Chain *chain, const CvNode *output,
-                             CvDiagnostics *diagnostics)
+static bool add_usual_models(const CvFallbackChain *fallback_chain, Chain *chain,
+                             const CvNode *output, CvDiagnostics *diagnostics)
 {
-    const CvNode *spares = cv_node_get(cv_node_get(lineup->agent->node, "fallback"), "models");
-    CvAlloyUse use = {.agent = lineup->agent, .output = output};
+    const CvNode *spares =
+        cv_node_get(cv_node_get(fallback_chain->agent->node, "fallback"), "models");
+    CvAlloyUse use = {.agent = fallback_chain->agent, .output = output};
 
-    add_alloy(chain, lineup->reference, lineup->position, use, diagnostics);
+    add_alloy(chain, fallback_chain->reference, fallback_chain->position, use, diagnostics);
 
     bool is_sound = chain->alloys->len > 0;
 
@@ -84,45 +85,45 @@ static bool add_usual_models(const CvLineup *lineup, Chain *chain, const CvNode 
 }
 
 /* As in Docker Agent, 0 asks for the default and -1 for no retry. */
-static void read_fallback(CvLineup *lineup)
+static void read_fallback(CvFallbackChain *fallback_chain)
 {
-    const CvNode *fallback = cv_node_get(lineup->agent->node, "fallback");
+    const CvNode *fallback = cv_node_get(fallback_chain->agent->node, "fallback");
     const char *cooldown = cv_node_get_text(fallback, "cooldown");
     int retries = (int)CLAMP(cv_node_number(cv_node_get(fallback, "retries"), 0), -1, MAX_RETRIES);
 
     if (retries == 0 && cv_node_count(cv_node_get(fallback, "models")) > 0)
         retries = DEFAULT_RETRIES;
     if (retries != 0)
-        lineup->max_tries = 1 + MAX(retries, 0);
-    lineup->cooldown_ms = DEFAULT_COOLDOWN_MS;
+        fallback_chain->max_tries = 1 + MAX(retries, 0);
+    fallback_chain->cooldown_ms = DEFAULT_COOLDOWN_MS;
     if (cooldown)
-        cv_duration_parse(cooldown, &lineup->cooldown_ms, NULL);
+        cv_duration_parse(cooldown, &fallback_chain->cooldown_ms, NULL);
 }
 
-CvLineup *cv_lineup_new_for(const CvAgentConfig *agent, const char *reference, CvPosition position,
-                            CvDiagnostics *diagnostics)
+CvFallbackChain *cv_fallback_chain_new_for(const CvAgentConfig *agent, const char *reference,
+                                           CvPosition position, CvDiagnostics *diagnostics)
 {
-    CvLineup *lineup = g_new(CvLineup, 1);
+    CvFallbackChain *fallback_chain = g_new(CvFallbackChain, 1);
 
-    *lineup = (CvLineup){.agent = agent,
-                         .reference = g_strdup(reference),
-                         .position = position,
-                         .turns = chain_new(),
-                         .summaries = chain_new()};
-    read_fallback(lineup);
-    add_spare(&lineup->summaries, cv_node_get(agent->node, "compaction_model"),
+    *fallback_chain = (CvFallbackChain){.agent = agent,
+                                        .reference = g_strdup(reference),
+                                        .position = position,
+                                        .turns = chain_new(),
+                                        .summaries = chain_new()};
+    read_fallback(fallback_chain);
+    add_spare(&fallback_chain->summaries, cv_node_get(agent->node, "compaction_model"),
               (CvAlloyUse){.agent = agent}, diagnostics);
-    if (add_usual_models(lineup, &lineup->turns, native_output(agent), diagnostics))
-        return lineup;
-    cv_lineup_free(lineup);
+    if (add_usual_models(fallback_chain, &fallback_chain->turns, native_output(agent), diagnostics))
+        return fallback_chain;
+    cv_fallback_chain_free(fallback_chain);
     return NULL;
 }
 
-CvLineup *cv_lineup_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
+CvFallbackChain *cv_fallback_chain_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics)
 {
     if (!agent->model)
         return NULL;
-    return cv_lineup_new_for(agent, agent->model, agent->model_position, diagnostics);
+    return cv_fallback_chain_new_for(agent, agent->model, agent->model_position, diagnostics);
 }
 
 /* Drops the alloys that lack a key. Returns false if the first was one of them. */
@@ -142,81 +143,84 @@ static bool prepare_chain(Chain *chain, CvDiagnostics *diagnostics)
 
 /* A summary is plain text, so behind the compaction model stand the usual ones, without their
  * output format. */
-static void prepare_summaries(CvLineup *lineup, CvDiagnostics *diagnostics)
+static void prepare_summaries(CvFallbackChain *fallback_chain, CvDiagnostics *diagnostics)
 {
-    Chain *chain = &lineup->summaries;
+    Chain *chain = &fallback_chain->summaries;
 
     if (chain->alloys->len == 0)
-        add_spare(chain, cv_model_setting(&cv_lineup_usual(lineup)->config, "compaction_model"),
-                  (CvAlloyUse){.agent = lineup->agent}, diagnostics);
-    if (chain->alloys->len > 0 || native_output(lineup->agent))
-        add_usual_models(lineup, chain, NULL, diagnostics);
+        add_spare(
+            chain,
+            cv_model_setting(&cv_fallback_chain_usual(fallback_chain)->config, "compaction_model"),
+            (CvAlloyUse){.agent = fallback_chain->agent}, diagnostics);
+    if (chain->alloys->len > 0 || native_output(fallback_chain->agent))
+        add_usual_models(fallback_chain, chain, NULL, diagnostics);
     prepare_chain(chain, diagnostics);
 }
 
-void cv_lineup_prepare(CvLineup *lineup, CvDiagnostics *diagnostics)
+void cv_fallback_chain_prepare(CvFallbackChain *fallback_chain, CvDiagnostics *diagnostics)
 {
-    if (prepare_chain(&lineup->turns, diagnostics))
-        prepare_summaries(lineup, diagnostics);
+    if (prepare_chain(&fallback_chain->turns, diagnostics))
+        prepare_summaries(fallback_chain, diagnostics);
 }
 
-const CvModel *cv_lineup_usual(const CvLineup *lineup)
+const CvModel *cv_fallback_chain_usual(const CvFallbackChain *fallback_chain)
 {
-    return cv_alloy_smallest(lineup->turns.alloys->pdata[0]);
+    return cv_alloy_smallest(fallback_chain->turns.alloys->pdata[0]);
 }
 
-static Chain *chain_for(CvLineup *lineup, CvPurpose purpose)
+static Chain *chain_for(CvFallbackChain *fallback_chain, CvPurpose purpose)
 {
-    bool is_apart = purpose == CV_PURPOSE_SUMMARY && lineup->summaries.alloys->len > 0;
+    bool is_apart = purpose == CV_PURPOSE_SUMMARY && fallback_chain->summaries.alloys->len > 0;
 
-    return is_apart ? &lineup->summaries : &lineup->turns;
+    return is_apart ? &fallback_chain->summaries : &fallback_chain->turns;
 }
 
-static void move_to(CvLineup *lineup, CvAttempt *attempt, guint place)
+static void move_to(CvFallbackChain *fallback_chain, CvAttempt *attempt, guint place)
 {
     attempt->place = place;
-    attempt->model = cv_alloy_pick(chain_for(lineup, attempt->purpose)->alloys->pdata[place]);
-    attempt->retry = (CvRetry){.max_tries = lineup->max_tries};
+    attempt->model =
+        cv_alloy_pick(chain_for(fallback_chain, attempt->purpose)->alloys->pdata[place]);
+    attempt->retry = (CvRetry){.max_tries = fallback_chain->max_tries};
     attempt->mark = (CvOutageMark){0};
 }
 
-CvAttempt cv_lineup_begin(CvLineup *lineup, CvPurpose purpose)
+CvAttempt cv_fallback_chain_begin(CvFallbackChain *fallback_chain, CvPurpose purpose)
 {
-    const Chain *chain = chain_for(lineup, purpose);
+    const Chain *chain = chain_for(fallback_chain, purpose);
     bool is_cooling = chain->stand_in > 0 && g_get_monotonic_time() < chain->cooldown_end_us;
     CvAttempt attempt = {
         .purpose = purpose, .models_left = chain->alloys->len - 1, .down_place = -1};
 
-    move_to(lineup, &attempt, is_cooling ? chain->stand_in : 0);
+    move_to(fallback_chain, &attempt, is_cooling ? chain->stand_in : 0);
     return attempt;
 }
 
 /* An attempt that began at a fallback comes round to the agent's own model in the end. */
-static void fall_back(CvLineup *lineup, CvAttempt *attempt)
+static void fall_back(CvFallbackChain *fallback_chain, CvAttempt *attempt)
 {
-    Chain *chain = chain_for(lineup, attempt->purpose);
+    Chain *chain = chain_for(fallback_chain, attempt->purpose);
 
     if (attempt->mark.was_in_outage && attempt->down_place < 0)
         attempt->down_place = (int)attempt->place;
     attempt->models_left--;
-    move_to(lineup, attempt, (attempt->place + 1) % chain->alloys->len);
+    move_to(fallback_chain, attempt, (attempt->place + 1) % chain->alloys->len);
     chain->stand_in = attempt->place;
-    chain->cooldown_end_us = g_get_monotonic_time() + (int64_t)lineup->cooldown_ms * 1000;
+    chain->cooldown_end_us = g_get_monotonic_time() + (int64_t)fallback_chain->cooldown_ms * 1000;
 }
 
 /* With no fallback left, a model that is down is still worth waiting for. */
-static bool go_back(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure)
+static bool go_back(CvFallbackChain *fallback_chain, CvAttempt *attempt, const CvFailure *failure)
 {
     if (attempt->down_place < 0 || failure->kind == CV_FAILURE_OVERFLOW)
         return false;
-    move_to(lineup, attempt, (guint)attempt->down_place);
+    move_to(fallback_chain, attempt, (guint)attempt->down_place);
     attempt->down_place = -1;
-    chain_for(lineup, attempt->purpose)->stand_in = 0;
+    chain_for(fallback_chain, attempt->purpose)->stand_in = 0;
     return true;
 }
 
-bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *failure,
-                     uint64_t *delay_ms, GError **error)
+bool cv_fallback_chain_retry(CvFallbackChain *fallback_chain, CvAttempt *attempt,
+                             const CvFailure *failure, uint64_t *delay_ms, GError **error)
 {
     if (failure->cause == CV_CAUSE_QUIRK) {
         *delay_ms = 0;
@@ -227,29 +231,29 @@ bool cv_lineup_retry(CvLineup *lineup, CvAttempt *attempt, const CvFailure *fail
         if (failure->kind == CV_FAILURE_TRANSIENT &&
             cv_retry_next(&attempt->retry, failure, delay_ms, NULL))
             return true;
-        fall_back(lineup, attempt);
+        fall_back(fallback_chain, attempt);
         *delay_ms = 0;
         return true;
     }
     if (cv_retry_next(&attempt->retry, failure, delay_ms, error))
         return true;
-    if (go_back(lineup, attempt, failure)) {
+    if (go_back(fallback_chain, attempt, failure)) {
         g_clear_error(error);
         *delay_ms = 0;
         return true;
     }
     /* A stand-in that has failed too is no better a start than the agent's own model. */
     if (failure->kind != CV_FAILURE_OVERFLOW)
-        chain_for(lineup, attempt->purpose)->stand_in = 0;
+        chain_for(fallback_chain, attempt->purpose)->stand_in = 0;
     return false;
 }
 
-void cv_lineup_free(CvLineup *lineup)
+void cv_fallback_chain_free(CvFallbackChain *fallback_chain)
 {
-    if (!lineup)
+    if (!fallback_chain)
         return;
-    g_ptr_array_unref(lineup->turns.alloys);
-    g_ptr_array_unref(lineup->summaries.alloys);
-    g_free(lineup->reference);
-    g_free(lineup);
+    g_ptr_array_unref(fallback_chain->turns.alloys);
+    g_ptr_array_unref(fallback_chain->summaries.alloys);
+    g_free(fallback_chain->reference);
+    g_free(fallback_chain);
 }

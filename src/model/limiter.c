@@ -38,7 +38,7 @@ struct CvLane {
     /* Providers count by model, and a fallback that waited for the model it replaces would be of no
      * use. So it keeps to its own cool-downs alone. */
     bool is_fallback;
-    CvPace pace;
+    CvRateState pace;
     GQueue queues[CV_RANK_COUNT];
     size_t waiting_with_fallback;
     size_t promised;
@@ -48,7 +48,7 @@ static void free_lane(void *data)
 {
     CvLane *lane = data;
 
-    cv_pace_clear(&lane->pace);
+    cv_rate_state_clear(&lane->pace);
     g_free(lane->model_id);
     g_free(lane);
 }
@@ -161,7 +161,7 @@ static int64_t cool_until_us(const CvLane *lane)
 
 static int64_t opens_at_us(const CvLane *lane, size_t promised)
 {
-    return MAX(cool_until_us(lane), cv_pace_allowed_at_us(&lane->pace, promised));
+    return MAX(cool_until_us(lane), cv_rate_state_allowed_at_us(&lane->pace, promised));
 }
 
 static bool is_down_for_good(const Limiter *limiter, int64_t now_us)
@@ -451,7 +451,7 @@ void cv_permit_note_output(CvPermit *permit, const CvModel *model)
 
 static void note_refusal(const CvPermit *permit, int64_t now_us)
 {
-    const CvPace *pace = &permit->lane->pace;
+    const CvRateState *pace = &permit->lane->pace;
     Limiter *limiter = permit->lane->limiter;
 
     limiter->refused_at_us = now_us;
@@ -470,13 +470,13 @@ static bool was_crowded_out(const CvPermit *permit, const CvFailure *failure)
 
 CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const CvReply *reply)
 {
-    CvPace *pace = &permit->lane->pace;
+    CvRateState *pace = &permit->lane->pace;
     Limiter *limiter = permit->lane->limiter;
     const CvFailure *failure = &reply->failure;
     CvOutageReport report = {permit->endpoint_number, failure, limiter->in_flight - 1,
                              &attempt->mark};
 
-    cv_pace_note(pace, permit->number, reply);
+    cv_rate_state_note(pace, permit->number, reply);
     if (failure->kind == CV_FAILURE_NONE) {
         cv_permit_note_output(permit, attempt->model);
         if (limiter->waiting > 0 && permit->number > pace->sent_before_refusal)

@@ -108,7 +108,7 @@ void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics)
                            diagnostics);
     cv_adaptation_begin(model, longest_reply, diagnostics);
     cv_model_endpoint_add_own_headers(&model->endpoint, config, diagnostics);
-    model->survey = cv_survey_new(model);
+    model->survey = cv_window_probe_new(model);
     cv_billing_prepare(model);
 }
 
@@ -117,7 +117,7 @@ void cv_model_free(CvModel *model)
     if (!model)
         return;
     cv_script_free(model->script);
-    cv_survey_free(model->survey);
+    cv_window_probe_free(model->survey);
     g_free(model->bills);
     cv_model_endpoint_clear(&model->endpoint);
     json_decref(model->fixed_without_schema);

@@ -6,7 +6,7 @@
 #include "model/script.h"
 
 typedef struct CvBills CvBills;
-typedef struct CvSurvey CvSurvey;
+typedef struct CvWindowProbe CvWindowProbe;
 
 typedef struct {
     const CvProvider *provider;
@@ -21,9 +21,9 @@ typedef struct {
     CvModelEndpoint endpoint;
     json_t *fixed_without_schema; /* in place of `settings.fixed`, if that has an output schema */
     bool has_answered;            /* in the API that it is asked through now */
-    unsigned revision;   /* how often its codec, URL or settings have changed: see adaptation.h */
-    CvSurvey *survey;    /* of a local server, or NULL */
-    size_t max_parallel; /* 0 if the file sets none */
+    unsigned revision;     /* how often its codec, URL or settings have changed: see adaptation.h */
+    CvWindowProbe *survey; /* of a local server, or NULL */
+    size_t max_parallel;   /* 0 if the file sets none */
     bool is_priced;
     CvPrice price;
     CvBills *bills;         /* those so far, if `price` is only assumed; else NULL. See billing.h */

@@ -2,7 +2,7 @@
 
 /* The requests that were in flight together count as one refusal, or a wide fan-out would take the
  * back-off to its longest at once. */
-static void note_refusal(CvPace *pace, uint64_t number, const CvFailure *failure)
+static void note_refusal(CvRateState *pace, uint64_t number, const CvFailure *failure)
 {
     CvFailure as_rate_limit = {.kind = CV_FAILURE_RATE_LIMIT,
                                .message = failure->message,
@@ -29,7 +29,7 @@ static void note_refusal(CvPace *pace, uint64_t number, const CvFailure *failure
 }
 
 /* Replies end in any order, and the later request has the later figures. */
-static void note_allowances(CvPace *pace, uint64_t number, const CvReply *reply)
+static void note_allowances(CvRateState *pace, uint64_t number, const CvReply *reply)
 {
     for (CvAllowanceKind kind = 0; kind < CV_ALLOWANCE_COUNT; kind++) {
         const CvAllowance *allowance = &reply->allowances[kind];
@@ -44,7 +44,7 @@ static void note_allowances(CvPace *pace, uint64_t number, const CvReply *reply)
     }
 }
 
-void cv_pace_note(CvPace *pace, uint64_t number, const CvReply *reply)
+void cv_rate_state_note(CvRateState *pace, uint64_t number, const CvReply *reply)
 {
     const CvFailure *failure = &reply->failure;
     bool names_delay = failure->retry_after_ms > 0;
@@ -59,7 +59,7 @@ void cv_pace_note(CvPace *pace, uint64_t number, const CvReply *reply)
         note_refusal(pace, number, failure);
 }
 
-int64_t cv_pace_allowed_at_us(const CvPace *pace, size_t promised)
+int64_t cv_rate_state_allowed_at_us(const CvRateState *pace, size_t promised)
 {
     int64_t time_us = 0;
 
@@ -70,7 +70,7 @@ int64_t cv_pace_allowed_at_us(const CvPace *pace, size_t promised)
     return time_us;
 }
 
-void cv_pace_clear(CvPace *pace)
+void cv_rate_state_clear(CvRateState *pace)
 {
     g_free(pace->refusal);
 }

@@ -23,12 +23,12 @@ typedef struct {
 
     CvQuota quotas[CV_ALLOWANCE_COUNT];
     uint64_t last_metered; /* the number of the request whose headers gave them */
-} CvPace;
+} CvRateState;
 
 /* Learns from the outcome of the request with that number. */
-void cv_pace_note(CvPace *pace, uint64_t number, const CvReply *reply);
+void cv_rate_state_note(CvRateState *pace, uint64_t number, const CvReply *reply);
 
 /* When the rate headers allow a request, with `promised` others about to be sent before it. */
-int64_t cv_pace_allowed_at_us(const CvPace *pace, size_t promised);
+int64_t cv_rate_state_allowed_at_us(const CvRateState *pace, size_t promised);
 
-void cv_pace_clear(CvPace *pace);
+void cv_rate_state_clear(CvRateState *pace);

@@ -146,9 +146,10 @@ static void explain_failure(Request *request, int status)
 {
     CvFailure *failure = &request->reply.failure;
     g_autofree char *cause = failure->message;
-    g_autofree char *advice = failure->cause == CV_CAUSE_QUIRK
-                                  ? NULL
-                                  : cv_advice_on_failure(&request->model->endpoint, status, cause);
+    g_autofree char *advice =
+        failure->cause == CV_CAUSE_QUIRK
+            ? NULL
+            : cv_error_hints_on_failure(&request->model->endpoint, status, cause);
     g_autofree char *message = g_strconcat(request->model->label, ": ", cause, advice, NULL);
 
     failure->message = cv_secrets_mask(request->client->secrets, message);
@@ -166,7 +167,7 @@ static void tag_state(Request *request)
 /* The only sign of it is a prompt that fills the window to the token. */
 static void check_for_cut_prompt(Request *request)
 {
-    int64_t window = cv_survey_cut_at_tokens(request->model->survey);
+    int64_t window = cv_window_probe_cut_at_tokens(request->model->survey);
 
     if (window > 0 && request->reply.usage.input_tokens == window)
         cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
@@ -289,7 +290,7 @@ static void post(Request *request)
 /* Ollama would drop part of such a prompt, and answer as if it had read it all. */
 static void check_that_prompt_fits(Request *request)
 {
-    int64_t window = cv_survey_cut_at_tokens(request->model->survey);
+    int64_t window = cv_window_probe_cut_at_tokens(request->model->survey);
 
     if (window > 0 && (int64_t)(request->prompt_bytes / MOST_BYTES_PER_TOKEN) > window)
         cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
@@ -304,8 +305,8 @@ static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
     Request *request = user;
 
     request->pending = NULL;
-    request->reply.warning = cv_survey_take_warning(request->model->survey);
-    if (request->has_tools && cv_survey_take_tool_refusal(request->model->survey))
+    request->reply.warning = cv_window_probe_take_warning(request->model->survey);
+    if (request->has_tools && cv_window_probe_take_tool_refusal(request->model->survey))
         cv_failure_set(&request->reply.failure, CV_FAILURE_FINAL, CV_SERVER_DROPS_TOOLS);
     check_that_prompt_fits(request);
     if (request->reply.failure.kind == CV_FAILURE_NONE) {
@@ -347,8 +348,8 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
                          .handler = handler,
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
-    if (cv_survey_is_needed(model->survey, request->has_tools))
-        request->pending = cv_survey_await(model->survey, client, on_surveyed, request);
+    if (cv_window_probe_is_needed(model->survey, request->has_tools))
+        request->pending = cv_window_probe_await(model->survey, client, on_surveyed, request);
     else
         post(request);
     return &request->op;

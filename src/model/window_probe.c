@@ -9,7 +9,7 @@ enum {
     MAX_ANSWER_BYTES = 4 * 1024 * 1024,
 };
 
-struct CvSurvey {
+struct CvWindowProbe {
     CvModel *model;
     GQueue visits; /* only the first one asks */
     bool is_only_about_tools;
@@ -20,11 +20,11 @@ struct CvSurvey {
 /* One request's wait. If the one that asks is cancelled, the next starts again. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
-    CvSurvey *survey;
+    CvWindowProbe *survey;
     GList link;
     const CvModelClient *client;
     CvSoon step;
-    CvInquiry *inquiry;
+    CvWindowQuery *query;
     CvOp *transfer;
     CvLoggedRequest *logged;
     CvTimer *deadline;
@@ -35,23 +35,24 @@ typedef struct {
     void *user;
 } Visit;
 
-CvSurvey *cv_survey_new(CvModel *model)
+CvWindowProbe *cv_window_probe_new(CvModel *model)
 {
-    if (!cv_inquiry_is_needed(model) && !cv_inquiry_may_be_llama_cpp(model))
+    if (!cv_window_query_is_needed(model) && !cv_window_query_may_be_llama_cpp(model))
         return NULL;
 
-    CvSurvey *survey = g_new(CvSurvey, 1);
+    CvWindowProbe *survey = g_new(CvWindowProbe, 1);
 
-    *survey = (CvSurvey){.model = model, .is_only_about_tools = !cv_inquiry_is_needed(model)};
+    *survey =
+        (CvWindowProbe){.model = model, .is_only_about_tools = !cv_window_query_is_needed(model)};
     return survey;
 }
 
-bool cv_survey_is_needed(const CvSurvey *survey, bool has_tools)
+bool cv_window_probe_is_needed(const CvWindowProbe *survey, bool has_tools)
 {
     return survey && (has_tools || !survey->is_only_about_tools);
 }
 
-void cv_survey_ask_only_about_tools(CvSurvey *survey)
+void cv_window_probe_ask_only_about_tools(CvWindowProbe *survey)
 {
     survey->is_only_about_tools = true;
 }
@@ -81,8 +82,8 @@ static void on_answer(CvTransfer *transfer, const GError *error, void *user)
 
     visit->transfer = NULL;
     cv_debug_log_end(g_steal_pointer(&visit->logged), transfer, error);
-    cv_inquiry_answer(visit->inquiry, status, visit->answer->str, visit->answer->len);
-    visit->is_too_early = is_server_down || cv_inquiry_lacks_model(visit->inquiry);
+    cv_window_query_answer(visit->query, status, visit->answer->str, visit->answer->len);
+    visit->is_too_early = is_server_down || cv_window_query_lacks_model(visit->query);
     g_clear_pointer(&visit->deadline, cv_timer_free);
     g_string_free(g_steal_pointer(&visit->answer), TRUE);
     cv_soon_schedule(&visit->step);
@@ -95,9 +96,9 @@ static bool ask(Visit *visit)
     const CvModel *model = visit->survey->model;
     CvQuestion question = {0};
 
-    if (!visit->inquiry)
-        visit->inquiry = cv_inquiry_new(model, visit->survey->is_only_about_tools);
-    if (!cv_inquiry_next(visit->inquiry, &question))
+    if (!visit->query)
+        visit->query = cv_window_query_new(model, visit->survey->is_only_about_tools);
+    if (!cv_window_query_next(visit->query, &question))
         return false;
 
     g_autofree char *url = question.url;
@@ -117,11 +118,11 @@ static bool ask(Visit *visit)
 
 static void conclude(Visit *visit)
 {
-    CvSurvey *survey = visit->survey;
+    CvWindowProbe *survey = visit->survey;
 
     survey->is_done = true;
     g_free(survey->findings.warning);
-    survey->findings = cv_inquiry_conclude(visit->inquiry);
+    survey->findings = cv_window_query_conclude(visit->query);
     survey->model->context_tokens = survey->findings.context_tokens;
 }
 
@@ -135,7 +136,7 @@ static void leave(Visit *visit)
     if (was_first && visits->head)
         cv_soon_schedule(&((Visit *)visits->head->data)->step);
     visit->done(error, visit->user);
-    cv_inquiry_free(visit->inquiry);
+    cv_window_query_free(visit->query);
     g_free(visit);
 }
 
@@ -167,7 +168,8 @@ static void cancel(CvOp *op)
         cv_soon_schedule(&visit->step);
 }
 
-CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn done, void *user)
+CvOp *cv_window_probe_await(CvWindowProbe *survey, const CvModelClient *client, CvDoneFn done,
+                            void *user)
 {
     Visit *visit = g_new(Visit, 1);
 
@@ -184,12 +186,12 @@ CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn do
     return &visit->op;
 }
 
-char *cv_survey_take_warning(CvSurvey *survey)
+char *cv_window_probe_take_warning(CvWindowProbe *survey)
 {
     return g_steal_pointer(&survey->findings.warning);
 }
 
-bool cv_survey_take_tool_refusal(CvSurvey *survey)
+bool cv_window_probe_take_tool_refusal(CvWindowProbe *survey)
 {
     if (!survey->findings.drops_tools)
         return false;
@@ -198,12 +200,12 @@ bool cv_survey_take_tool_refusal(CvSurvey *survey)
     return true;
 }
 
-int64_t cv_survey_cut_at_tokens(const CvSurvey *survey)
+int64_t cv_window_probe_cut_at_tokens(const CvWindowProbe *survey)
 {
     return survey ? survey->findings.cut_at_tokens : 0;
 }
 
-void cv_survey_free(CvSurvey *survey)
+void cv_window_probe_free(CvWindowProbe *survey)
 {
     if (!survey)
         return;

@@ -1,4 +1,4 @@
-/* Puts an inquiry to a local server once, ahead of a model's first request, however many requests
+/* Puts an query to a local server once, ahead of a model's first request, however many requests
  * are waiting. */
 #pragma once
 
@@ -11,27 +11,28 @@
 
 /* Returns an owned survey, or NULL if the model needs none. It sets the model's `context_tokens`,
  * and borrows the model for as long as it lives. */
-CvSurvey *cv_survey_new(CvModel *model);
+CvWindowProbe *cv_window_probe_new(CvModel *model);
 
 /* Whether a request must wait for it. Accepts NULL. */
-bool cv_survey_is_needed(const CvSurvey *survey, bool has_tools);
+bool cv_window_probe_is_needed(const CvWindowProbe *survey, bool has_tools);
 
 /* Leaves out the questions about the window, one of which loads the model. */
-void cv_survey_ask_only_about_tools(CvSurvey *survey);
+void cv_window_probe_ask_only_about_tools(CvWindowProbe *survey);
 
 /* Completes once the server has been asked, or has proved to be down or to lack the model. It fails
  * only if it is cancelled. `client` is borrowed until `done`. */
-CvOp *cv_survey_await(CvSurvey *survey, const CvModelClient *client, CvDoneFn done, void *user);
+CvOp *cv_window_probe_await(CvWindowProbe *survey, const CvModelClient *client, CvDoneFn done,
+                            void *user);
 
 /* Returns the owned warning the first time, and afterwards NULL. */
-char *cv_survey_take_warning(CvSurvey *survey);
+char *cv_window_probe_take_warning(CvWindowProbe *survey);
 
 /* Whether the server would drop a request's tools. If so, it is asked again at the next wait, since
  * the user may have restarted it by then. */
-bool cv_survey_take_tool_refusal(CvSurvey *survey);
+bool cv_window_probe_take_tool_refusal(CvWindowProbe *survey);
 
 /* As CvFindings has it. Accepts NULL. */
-int64_t cv_survey_cut_at_tokens(const CvSurvey *survey);
+int64_t cv_window_probe_cut_at_tokens(const CvWindowProbe *survey);
 
 /* Only once nothing waits for it. Accepts NULL. */
-void cv_survey_free(CvSurvey *survey);
+void cv_window_probe_free(CvWindowProbe *survey);

@@ -7,13 +7,13 @@
 
 typedef struct {
     /* Returns false if the question does not arise. */
-    bool (*ask)(const CvInquiry *inquiry, CvQuestion *question);
+    bool (*ask)(const CvWindowQuery *query, CvQuestion *question);
 
     /* Optional. Returns the window that a successful response names, or 0. */
-    int64_t (*read)(CvInquiry *inquiry, const json_t *answer);
+    int64_t (*read)(CvWindowQuery *query, const json_t *answer);
 } Step;
 
-struct CvInquiry {
+struct CvWindowQuery {
     const CvModel *model;
     const Step *steps; /* ends with a zeroed row */
     size_t asked;      /* steps that are behind it */
@@ -26,106 +26,106 @@ struct CvInquiry {
     char *refusal; /* why Model Runner did not take its settings, or NULL */
 };
 
-static bool ask_root(const CvInquiry *inquiry, CvQuestion *question, const char *path)
+static bool ask_root(const CvWindowQuery *query, CvQuestion *question, const char *path)
 {
-    question->url = g_strconcat(inquiry->root, path, NULL);
+    question->url = g_strconcat(query->root, path, NULL);
     return true;
 }
 
-static bool ask_if_ollama(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_if_ollama(const CvWindowQuery *query, CvQuestion *question)
 {
-    return !inquiry->is_ollama && ask_root(inquiry, question, "/api/ps");
+    return !query->is_ollama && ask_root(query, question, "/api/ps");
 }
 
-static int64_t read_if_ollama(CvInquiry *inquiry, const json_t *answer)
+static int64_t read_if_ollama(CvWindowQuery *query, const json_t *answer)
 {
-    inquiry->is_ollama = json_is_array(json_object_get(answer, "models"));
+    query->is_ollama = json_is_array(json_object_get(answer, "models"));
     return 0;
 }
 
 /* Ollama decides the window as it loads the model, which a request with no prompt does. A
  * Modelfile's num_ctx may be cut down then, and another client may have loaded it with its own. */
-static bool ask_to_load(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_to_load(const CvWindowQuery *query, CvQuestion *question)
 {
-    if (!inquiry->is_ollama)
+    if (!query->is_ollama)
         return false;
 
-    g_autoptr(json_t) body = json_pack("{so}", "model", cv_json_text(inquiry->model->id));
+    g_autoptr(json_t) body = json_pack("{so}", "model", cv_json_text(query->model->id));
 
     question->body = cv_json_dump(body);
     question->is_slow = true;
-    return ask_root(inquiry, question, "/api/generate");
+    return ask_root(query, question, "/api/generate");
 }
 
-static bool ask_loaded_models(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_loaded_models(const CvWindowQuery *query, CvQuestion *question)
 {
-    return inquiry->is_ollama && ask_root(inquiry, question, "/api/ps");
+    return query->is_ollama && ask_root(query, question, "/api/ps");
 }
 
-static int64_t read_loaded_models(CvInquiry *inquiry, const json_t *answer)
+static int64_t read_loaded_models(CvWindowQuery *query, const json_t *answer)
 {
     const json_t *models = json_object_get(answer, "models");
-    g_autofree char *tagged = g_strconcat(inquiry->model->id, ":latest", NULL);
+    g_autofree char *tagged = g_strconcat(query->model->id, ":latest", NULL);
 
     for (size_t i = 0; i < json_array_size(models); i++) {
         const json_t *model = json_array_get(models, i);
         const char *name = cv_json_get_text(model, "name");
 
-        if (name && (g_ascii_strcasecmp(name, inquiry->model->id) == 0 ||
+        if (name && (g_ascii_strcasecmp(name, query->model->id) == 0 ||
                      g_ascii_strcasecmp(name, tagged) == 0))
             return cv_json_get_integer(model, "context_length", 0);
     }
     return 0;
 }
 
-static bool ask_llama_cpp(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_llama_cpp(const CvWindowQuery *query, CvQuestion *question)
 {
-    return !inquiry->is_ollama && ask_root(inquiry, question, "/props");
+    return !query->is_ollama && ask_root(query, question, "/props");
 }
 
-static int64_t read_llama_cpp(CvInquiry *inquiry, const json_t *answer)
+static int64_t read_llama_cpp(CvWindowQuery *query, const json_t *answer)
 {
     const json_t *capabilities = json_object_get(answer, "chat_template_caps");
 
-    inquiry->drops_tools = json_is_false(json_object_get(capabilities, "supports_tools"));
+    query->drops_tools = json_is_false(json_object_get(capabilities, "supports_tools"));
     return cv_json_get_integer(json_object_get(answer, "default_generation_settings"), "n_ctx", 0);
 }
 
-static bool ask_vllm(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_vllm(const CvWindowQuery *query, CvQuestion *question)
 {
-    if (inquiry->is_ollama)
+    if (query->is_ollama)
         return false;
-    question->url = g_strconcat(inquiry->model->endpoint.base_url, "/models", NULL);
+    question->url = g_strconcat(query->model->endpoint.base_url, "/models", NULL);
     return true;
 }
 
-static int64_t read_vllm(CvInquiry *inquiry, const json_t *answer)
+static int64_t read_vllm(CvWindowQuery *query, const json_t *answer)
 {
     const json_t *models = json_object_get(answer, "data");
 
     for (size_t i = 0; i < json_array_size(models); i++) {
-        if (cv_json_text_is(json_array_get(models, i), "id", inquiry->model->id))
+        if (cv_json_text_is(json_array_get(models, i), "id", query->model->id))
             return cv_json_get_integer(json_array_get(models, i), "max_model_len", 0);
     }
     return 0;
 }
 
-static bool ask_to_configure(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_to_configure(const CvWindowQuery *query, CvQuestion *question)
 {
-    question->body = cv_model_runner_settings(inquiry->model);
-    return question->body && ask_root(inquiry, question, "/_configure");
+    question->body = cv_docker_model_runner_settings(query->model);
+    return question->body && ask_root(query, question, "/_configure");
 }
 
-static int64_t read_configured(CvInquiry *inquiry, const json_t *answer G_GNUC_UNUSED)
+static int64_t read_configured(CvWindowQuery *query, const json_t *answer G_GNUC_UNUSED)
 {
-    return inquiry->model->context_tokens;
+    return query->model->context_tokens;
 }
 
 /* The settings of all engines are read at one address, though the base URL may name an engine. */
-static bool ask_runner_settings(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_runner_settings(const CvWindowQuery *query, CvQuestion *question)
 {
-    g_autofree char *engines = g_strdup(inquiry->root);
-    g_autofree char *id = g_uri_escape_string(inquiry->model->id, NULL, FALSE);
+    g_autofree char *engines = g_strdup(query->root);
+    g_autofree char *id = g_uri_escape_string(query->model->id, NULL, FALSE);
     char *engine = strstr(engines, "/engines/");
 
     if (engine)
@@ -134,7 +134,7 @@ static bool ask_runner_settings(const CvInquiry *inquiry, CvQuestion *question)
     return true;
 }
 
-static int64_t read_runner_settings(CvInquiry *inquiry G_GNUC_UNUSED, const json_t *answer)
+static int64_t read_runner_settings(CvWindowQuery *query G_GNUC_UNUSED, const json_t *answer)
 {
     for (size_t i = 0; i < json_array_size(answer); i++) {
         const json_t *entry = json_array_get(answer, i);
@@ -145,15 +145,15 @@ static int64_t read_runner_settings(CvInquiry *inquiry G_GNUC_UNUSED, const json
     return 0;
 }
 
-static bool ask_package(const CvInquiry *inquiry, CvQuestion *question)
+static bool ask_package(const CvWindowQuery *query, CvQuestion *question)
 {
-    g_autofree char *id = g_uri_escape_string(inquiry->model->id, "/:", FALSE);
+    g_autofree char *id = g_uri_escape_string(query->model->id, "/:", FALSE);
 
-    question->url = g_strconcat(inquiry->model->endpoint.base_url, "/models/", id, NULL);
+    question->url = g_strconcat(query->model->endpoint.base_url, "/models/", id, NULL);
     return true;
 }
 
-static int64_t read_package(CvInquiry *inquiry G_GNUC_UNUSED, const json_t *answer)
+static int64_t read_package(CvWindowQuery *query G_GNUC_UNUSED, const json_t *answer)
 {
     return cv_json_get_integer(json_object_get(answer, "dmr"), "context_window", 0);
 }
@@ -175,7 +175,7 @@ static const Step tool_steps[] = {{ask_llama_cpp, read_llama_cpp}, {0}};
 
 /* It speaks OpenAI's two APIs and Anthropic's. A model whose window is in covey's own table is a
  * vendor's, behind a proxy. */
-bool cv_inquiry_may_be_llama_cpp(const CvModel *model)
+bool cv_window_query_may_be_llama_cpp(const CvModel *model)
 {
     const char *vendor = model->provider->name;
 
@@ -184,7 +184,7 @@ bool cv_inquiry_may_be_llama_cpp(const CvModel *model)
            cv_model_endpoint_is_local(&model->endpoint);
 }
 
-bool cv_inquiry_is_needed(const CvModel *model)
+bool cv_window_query_is_needed(const CvModel *model)
 {
     CvDialect dialect = model->settings.dialect;
 
@@ -194,92 +194,91 @@ bool cv_inquiry_is_needed(const CvModel *model)
            model->settings.is_compatible_server && cv_model_endpoint_is_local(&model->endpoint);
 }
 
-CvInquiry *cv_inquiry_new(const CvModel *model, bool is_only_about_tools)
+CvWindowQuery *cv_window_query_new(const CvModel *model, bool is_only_about_tools)
 {
-    CvInquiry *inquiry = g_new(CvInquiry, 1);
+    CvWindowQuery *query = g_new(CvWindowQuery, 1);
     CvDialect dialect = model->settings.dialect;
 
-    *inquiry =
-        (CvInquiry){.model = model,
-                    .steps = dialect == CV_DIALECT_MODEL_RUNNER ? model_runner_steps : other_steps,
-                    .root = g_strdup(model->endpoint.base_url),
-                    .is_ollama = dialect == CV_DIALECT_OLLAMA};
+    *query = (CvWindowQuery){.model = model,
+                             .steps = dialect == CV_DIALECT_MODEL_RUNNER ? model_runner_steps
+                                                                         : other_steps,
+                             .root = g_strdup(model->endpoint.base_url),
+                             .is_ollama = dialect == CV_DIALECT_OLLAMA};
     if (is_only_about_tools)
-        inquiry->steps = tool_steps;
-    if (g_str_has_suffix(inquiry->root, "/v1"))
-        *strrchr(inquiry->root, '/') = '\0';
-    return inquiry;
+        query->steps = tool_steps;
+    if (g_str_has_suffix(query->root, "/v1"))
+        *strrchr(query->root, '/') = '\0';
+    return query;
 }
 
-bool cv_inquiry_next(CvInquiry *inquiry, CvQuestion *question)
+bool cv_window_query_next(CvWindowQuery *query, CvQuestion *question)
 {
-    while (inquiry->context_tokens == 0 && !inquiry->is_silent &&
-           inquiry->steps[inquiry->asked].ask) {
+    while (query->context_tokens == 0 && !query->is_silent && query->steps[query->asked].ask) {
         *question = (CvQuestion){0};
-        if (inquiry->steps[inquiry->asked++].ask(inquiry, question))
+        if (query->steps[query->asked++].ask(query, question))
             return true;
     }
     return false;
 }
 
-void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t length)
+void cv_window_query_answer(CvWindowQuery *query, int status, const char *body, size_t length)
 {
-    const Step *step = &inquiry->steps[inquiry->asked - 1];
+    const Step *step = &query->steps[query->asked - 1];
     g_autoptr(json_t) answer = cv_json_parse(body, length, NULL);
     bool is_success = status >= 200 && status < 300;
-    int64_t tokens = is_success && step->read ? step->read(inquiry, answer) : 0;
+    int64_t tokens = is_success && step->read ? step->read(query, answer) : 0;
 
-    inquiry->is_silent = status == 0;
-    inquiry->context_tokens = CLAMP(tokens, 0, G_MAXINT);
+    query->is_silent = status == 0;
+    query->context_tokens = CLAMP(tokens, 0, G_MAXINT);
     if (status == 404 && step->ask == ask_to_load)
-        inquiry->lacks_model = json_object_get(answer, "error") != NULL;
+        query->lacks_model = json_object_get(answer, "error") != NULL;
     if (!is_success && step->ask == ask_to_configure)
-        inquiry->refusal = status == 0 ? g_strdup("no answer") : g_strdup_printf("HTTP %d", status);
+        query->refusal = status == 0 ? g_strdup("no answer") : g_strdup_printf("HTTP %d", status);
 }
 
-bool cv_inquiry_lacks_model(const CvInquiry *inquiry)
+bool cv_window_query_lacks_model(const CvWindowQuery *query)
 {
-    return inquiry->lacks_model;
+    return query->lacks_model;
 }
 
-static char *describe_doubt(const CvInquiry *inquiry, int64_t known_tokens)
+static char *describe_doubt(const CvWindowQuery *query, int64_t known_tokens)
 {
-    const CvModel *model = inquiry->model;
+    const CvModel *model = query->model;
 
-    if (inquiry->refusal)
+    if (query->refusal)
         return g_strdup_printf("%s: Model Runner did not take the 'provider_opts' (%s)",
-                               model->label, inquiry->refusal);
-    if (known_tokens == 0 && inquiry->steps != tool_steps)
+                               model->label, query->refusal);
+    if (known_tokens == 0 && query->steps != tool_steps)
         return g_strdup_printf(
             "%s: the server did not tell its context window%s; set "
             "'provider_opts.context_size' to have long histories compacted",
-            model->label, inquiry->is_ollama ? ", and Ollama cuts a longer prompt silently" : "");
+            model->label, query->is_ollama ? ", and Ollama cuts a longer prompt silently" : "");
     if (known_tokens < model->context_tokens)
         return g_strdup_printf("%s: the server gives this model a window of only %" PRId64
                                " tokens, and not the 'context_size' of %" PRId64 "%s",
                                model->label, known_tokens, model->context_tokens,
-                               inquiry->is_ollama ? "; raise OLLAMA_CONTEXT_LENGTH where it runs"
-                                                  : "");
+                               query->is_ollama ? "; raise OLLAMA_CONTEXT_LENGTH where it runs"
+                                                : "");
     return NULL;
 }
 
-CvFindings cv_inquiry_conclude(const CvInquiry *inquiry)
+CvFindings cv_window_query_conclude(const CvWindowQuery *query)
 {
-    int64_t configured = inquiry->model->context_tokens;
-    int64_t real = inquiry->context_tokens > 0 ? inquiry->context_tokens : configured;
+    int64_t configured = query->model->context_tokens;
+    int64_t real = query->context_tokens > 0 ? query->context_tokens : configured;
     int64_t usable = configured > 0 ? MIN(configured, real) : real;
 
     return (CvFindings){.context_tokens = usable,
-                        .cut_at_tokens = inquiry->is_ollama ? real : 0,
-                        .drops_tools = inquiry->drops_tools,
-                        .warning = describe_doubt(inquiry, usable)};
+                        .cut_at_tokens = query->is_ollama ? real : 0,
+                        .drops_tools = query->drops_tools,
+                        .warning = describe_doubt(query, usable)};
 }
 
-void cv_inquiry_free(CvInquiry *inquiry)
+void cv_window_query_free(CvWindowQuery *query)
 {
-    if (!inquiry)
+    if (!query)
         return;
-    g_free(inquiry->root);
-    g_free(inquiry->refusal);
-    g_free(inquiry);
+    g_free(query->root);
+    g_free(query->refusal);
+    g_free(query);
 }

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-typedef struct CvInquiry CvInquiry;
+typedef struct CvWindowQuery CvWindowQuery;
 
 typedef struct {
     char *url;    /* owned */
@@ -20,26 +20,26 @@ typedef struct {
 } CvFindings;
 
 /* Whether the model's server must be asked for its window. */
-bool cv_inquiry_is_needed(const CvModel *model);
+bool cv_window_query_is_needed(const CvModel *model);
 
 /* Whether it must be asked about tools, before a request that has some. */
-bool cv_inquiry_may_be_llama_cpp(const CvModel *model);
+bool cv_window_query_may_be_llama_cpp(const CvModel *model);
 
-/* Returns an owned inquiry. `model` is borrowed as long as it. */
-CvInquiry *cv_inquiry_new(const CvModel *model, bool is_only_about_tools);
+/* Returns an owned query. `model` is borrowed as long as it. */
+CvWindowQuery *cv_window_query_new(const CvModel *model, bool is_only_about_tools);
 
 /* Fills in the next question, whose strings the caller then owns, or returns false if there are no
  * more. */
-bool cv_inquiry_next(CvInquiry *inquiry, CvQuestion *question);
+bool cv_window_query_next(CvWindowQuery *query, CvQuestion *question);
 
 /* Takes note of the response to the last question. `status` is 0 if none came. */
-void cv_inquiry_answer(CvInquiry *inquiry, int status, const char *body, size_t length);
+void cv_window_query_answer(CvWindowQuery *query, int status, const char *body, size_t length);
 
 /* Whether the server has said that it has no such model, so that there is nothing to learn yet. */
-bool cv_inquiry_lacks_model(const CvInquiry *inquiry);
+bool cv_window_query_lacks_model(const CvWindowQuery *query);
 
 /* Once there are no more questions. The window is the smaller of the server's and the file's. */
-CvFindings cv_inquiry_conclude(const CvInquiry *inquiry);
+CvFindings cv_window_query_conclude(const CvWindowQuery *query);
 
 /* Accepts NULL. */
-void cv_inquiry_free(CvInquiry *inquiry);
+void cv_window_query_free(CvWindowQuery *query);

@@ -11,14 +11,14 @@
 #include "remote/protocol.h"
 
 /* Starts the topic on which the server tells a worker that its session is not there. */
-#define CV_TETHER_ABSENCE_PREFIX "absent."
+#define CV_PEER_CHANNEL_ABSENCE_PREFIX "absent."
 
-/* A reason for cv_tether_cut. */
-#define CV_TETHER_MALFORMED "it sent a malformed message"
+/* A reason for cv_peer_channel_cut. */
+#define CV_PEER_CHANNEL_MALFORMED "it sent a malformed message"
 
-typedef struct CvTether CvTether;
+typedef struct CvPeerChannel CvPeerChannel;
 
-/* None of these may free the tether. */
+/* None of these may free the channel. */
 typedef struct {
     /* `message` is borrowed for the call. */
     void (*on_message)(json_t *message, void *user);
@@ -28,45 +28,45 @@ typedef struct {
 
     /* Optional. The last chance to send something with the next frame. */
     CvCallback on_flush;
-} CvTetherHandler;
+} CvPeerChannelHandler;
 
-/* The strings are copied. The rest is borrowed as long as the tether. */
+/* The strings are copied. The rest is borrowed as long as the channel. */
 typedef struct {
     CvBus *bus;
     uv_loop_t *loop;
-    const char *attempt;
+    const char *attempt_id;
     const char *peer; /* its mailbox */
     uint64_t lease_ms;
     bool is_of_worker;
-    const CvTetherHandler *handler;
+    const CvPeerChannelHandler *handler;
     void *user;
-} CvTetherOptions;
+} CvPeerChannelOptions;
 
-/* Returns an owned tether. Until a worker's has heard from its peer, a packet with a status comes
+/* Returns an owned channel. Until a worker's has heard from its peer, a packet with a status comes
  * under the topic "absent.ATTEMPT" for each frame that found nobody. */
-CvTether *cv_tether_new(const CvTetherOptions *options);
+CvPeerChannel *cv_peer_channel_new(const CvPeerChannelOptions *options);
 
-/* Borrowed as long as the tether. */
-const char *cv_tether_peer(const CvTether *tether);
+/* Borrowed as long as the channel. */
+const char *cv_peer_channel_peer(const CvPeerChannel *channel);
 
-/* Takes `message`. Does nothing once the tether is cut. */
-void cv_tether_send(CvTether *tether, json_t *message);
+/* Takes `message`. Does nothing once the channel is cut. */
+void cv_peer_channel_send(CvPeerChannel *channel, json_t *message);
 
-/* Whether `packet` is for some tether: its topic is "frame" or "gone". */
-bool cv_tether_is_packet(const CvPacket *packet);
+/* Whether `packet` is for some channel: its topic is "frame" or "gone". */
+bool cv_peer_channel_is_packet(const CvPacket *packet);
 
 /* Takes in such a packet, whose first line is `header`. If anyone but its peer sent a frame, that
  * sender is told that there is no such attempt. */
-void cv_tether_receive(CvTether *tether, const CvPacket *packet, const json_t *header);
+void cv_peer_channel_receive(CvPeerChannel *channel, const CvPacket *packet, const json_t *header);
 
 /* Whether it was cut because the lease ran out. */
-bool cv_tether_has_lapsed(const CvTether *tether);
+bool cv_peer_channel_has_lapsed(const CvPeerChannel *channel);
 
 /* Calls `on_cut`, unless that has been called. The peer is not told. */
-void cv_tether_cut(CvTether *tether, const char *reason);
+void cv_peer_channel_cut(CvPeerChannel *channel, const char *reason);
 
 /* Tells the peer that the attempt is over, and drops what is unsent. Accepts NULL. */
-void cv_tether_free(CvTether *tether);
+void cv_peer_channel_free(CvPeerChannel *channel);
 
 /* Tells the process at `mailbox` that this one has no such attempt. */
-void cv_tether_disown(CvBus *bus, const char *mailbox, const char *attempt);
+void cv_peer_channel_disown(CvBus *bus, const char *mailbox, const char *attempt_id);

@@ -4,7 +4,7 @@
 
 static void free_entry(void *data)
 {
-    CvLedgerEntry *entry = data;
+    CvSessionStateEntry *entry = data;
 
     g_free(entry->task);
     g_clear_pointer(&entry->result, cv_result_unref);
@@ -13,11 +13,11 @@ static void free_entry(void *data)
     g_free(entry);
 }
 
-void cv_ledger_init(CvLedger *ledger, const char *session_id)
+void cv_session_state_init(CvSessionState *ledger, const char *session_id)
 {
-    *ledger = (CvLedger){.session_id = g_intern_string(session_id),
-                         .entries = g_ptr_array_new_with_free_func(free_entry)};
-    cv_board_init(&ledger->board);
+    *ledger = (CvSessionState){.session_id = g_intern_string(session_id),
+                               .entries = g_ptr_array_new_with_free_func(free_entry)};
+    cv_task_table_init(&ledger->board);
 }
 
 static void replace(json_t **kept, json_t *value)
@@ -26,13 +26,14 @@ static void replace(json_t **kept, json_t *value)
     *kept = json_incref(value);
 }
 
-static CvLedgerEntry *add_entry(CvLedger *ledger, const CvRow *row, const CvEvent *event)
+static CvSessionStateEntry *add_entry(CvSessionState *ledger, const CvRow *row,
+                                      const CvEvent *event)
 {
-    CvLedgerEntry *entry = g_new(CvLedgerEntry, 1);
+    CvSessionStateEntry *entry = g_new(CvSessionStateEntry, 1);
 
-    *entry = (CvLedgerEntry){.id = event->task_id, .row = row};
+    *entry = (CvSessionStateEntry){.id = event->task_id, .row = row};
     if (event->type == CV_EVENT_TASK_STARTED) {
-        const CvRow *above = cv_board_find(&ledger->board, event->start.parent_id);
+        const CvRow *above = cv_task_table_find(&ledger->board, event->start.parent_id);
 
         entry->parent = ledger->entries->pdata[above->number];
         entry->task = g_strdup(event->start.task);
@@ -43,11 +44,12 @@ static CvLedgerEntry *add_entry(CvLedger *ledger, const CvRow *row, const CvEven
     return entry;
 }
 
-const CvLedgerEntry *cv_ledger_apply(CvLedger *ledger, const CvEvent *event)
+const CvSessionStateEntry *cv_session_state_apply(CvSessionState *ledger, const CvEvent *event)
 {
-    const CvRow *row = cv_board_apply(&ledger->board, event);
-    CvLedgerEntry *entry = row->number < ledger->entries->len ? ledger->entries->pdata[row->number]
-                                                              : add_entry(ledger, row, event);
+    const CvRow *row = cv_task_table_apply(&ledger->board, event);
+    CvSessionStateEntry *entry = row->number < ledger->entries->len
+                                     ? ledger->entries->pdata[row->number]
+                                     : add_entry(ledger, row, event);
 
     if (event->type == CV_EVENT_TURN_STARTED ||
         (event->type == CV_EVENT_TASK_STATUS && event->status == CV_STATUS_QUEUED)) {
@@ -70,7 +72,7 @@ const CvLedgerEntry *cv_ledger_apply(CvLedger *ledger, const CvEvent *event)
     return entry;
 }
 
-bool cv_ledger_entry_is(const CvLedgerEntry *entry, const char *name)
+bool cv_session_state_entry_is(const CvSessionStateEntry *entry, const char *name)
 {
     const char *digits = name[0] == '#' ? name + 1 : name;
     guint64 number = 0;
@@ -83,10 +85,11 @@ bool cv_ledger_entry_is(const CvLedgerEntry *entry, const char *name)
            number == entry->row->number;
 }
 
-const CvLedgerEntry *cv_ledger_find(const CvLedger *ledger, const char *name, GError **error)
+const CvSessionStateEntry *cv_session_state_find(const CvSessionState *ledger, const char *name,
+                                                 GError **error)
 {
     for (guint i = 0; i < ledger->entries->len; i++) {
-        if (cv_ledger_entry_is(ledger->entries->pdata[i], name))
+        if (cv_session_state_entry_is(ledger->entries->pdata[i], name))
             return ledger->entries->pdata[i];
     }
     cv_fail(error, "session %s has no task '%s'; 'covey tasks list' shows their numbers",
@@ -94,12 +97,13 @@ const CvLedgerEntry *cv_ledger_find(const CvLedger *ledger, const char *name, GE
     return NULL;
 }
 
-GPtrArray *cv_ledger_find_all(const CvLedger *ledger, const char *const *names, GError **error)
+GPtrArray *cv_session_state_find_all(const CvSessionState *ledger, const char *const *names,
+                                     GError **error)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
 
     for (; *names; names++) {
-        const CvLedgerEntry *entry = cv_ledger_find(ledger, *names, error);
+        const CvSessionStateEntry *entry = cv_session_state_find(ledger, *names, error);
 
         if (!entry)
             return NULL;
@@ -109,35 +113,35 @@ GPtrArray *cv_ledger_find_all(const CvLedger *ledger, const char *const *names, 
 }
 
 /* Whether it has work with no result. The root is "queued" only before its first turn. */
-static bool is_open(const CvLedgerEntry *entry)
+static bool is_open(const CvSessionStateEntry *entry)
 {
     return !entry->result && (entry->id || entry->row->status != CV_STATUS_QUEUED);
 }
 
-bool cv_ledger_is_at_work(const CvLedger *ledger, const CvLedgerEntry *entry)
+bool cv_session_state_is_at_work(const CvSessionState *ledger, const CvSessionStateEntry *entry)
 {
     return ledger->is_live && is_open(entry);
 }
 
-static bool was_suspended(const CvLedgerEntry *entry)
+static bool was_suspended(const CvSessionStateEntry *entry)
 {
     while (entry->parent && json_is_true(json_object_get(entry->ending, "by_parent")))
         entry = entry->parent;
     return json_is_true(json_object_get(entry->ending, "is_suspended"));
 }
 
-bool cv_ledger_is_interrupted(const CvLedger *ledger, const CvLedgerEntry *entry)
+bool cv_session_state_is_interrupted(const CvSessionState *ledger, const CvSessionStateEntry *entry)
 {
-    if (cv_ledger_is_at_work(ledger, entry))
+    if (cv_session_state_is_at_work(ledger, entry))
         return false;
     return entry->ending ? was_suspended(entry) : is_open(entry);
 }
 
-const char *cv_ledger_status(const CvLedger *ledger, const CvLedgerEntry *entry)
+const char *cv_session_state_status(const CvSessionState *ledger, const CvSessionStateEntry *entry)
 {
-    if (cv_ledger_is_interrupted(ledger, entry))
+    if (cv_session_state_is_interrupted(ledger, entry))
         return "interrupted";
-    if (entry->result || cv_ledger_is_at_work(ledger, entry))
+    if (entry->result || cv_session_state_is_at_work(ledger, entry))
         return cv_status_name(entry->row->status);
     if (!entry->ending)
         return "idle";
@@ -146,18 +150,18 @@ const char *cv_ledger_status(const CvLedger *ledger, const CvLedgerEntry *entry)
                                                                   : CV_STATUS_STOPPED);
 }
 
-uint64_t cv_ledger_runtime_ms(const CvLedger *ledger, const CvLedgerEntry *entry)
+uint64_t cv_session_state_runtime_ms(const CvSessionState *ledger, const CvSessionStateEntry *entry)
 {
     const CvRow *row = entry->row;
 
     return ledger->is_live ? cv_row_runtime_ms(row) : cv_row_runtime_until_ms(row, row->last_us);
 }
 
-void cv_ledger_clear(CvLedger *ledger)
+void cv_session_state_clear(CvSessionState *ledger)
 {
     if (!ledger->entries)
         return;
-    cv_board_clear(&ledger->board);
+    cv_task_table_clear(&ledger->board);
     g_clear_pointer(&ledger->entries, g_ptr_array_unref);
     json_decref(ledger->opening);
 }

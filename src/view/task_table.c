@@ -19,19 +19,19 @@ static void free_row(void *data)
     g_free(row);
 }
 
-void cv_board_init(CvBoard *board)
+void cv_task_table_init(CvTaskTable *board)
 {
-    *board = (CvBoard){.rows = g_ptr_array_new_with_free_func(free_row),
-                       .by_id = g_hash_table_new(NULL, NULL),
-                       .worktrees = json_object()};
+    *board = (CvTaskTable){.rows = g_ptr_array_new_with_free_func(free_row),
+                           .by_id = g_hash_table_new(NULL, NULL),
+                           .worktrees = json_object()};
 }
 
-const CvRow *cv_board_find(const CvBoard *board, const char *id)
+const CvRow *cv_task_table_find(const CvTaskTable *board, const char *id)
 {
     return g_hash_table_lookup(board->by_id, id);
 }
 
-static CvRow *row_for(CvBoard *board, const CvEvent *event)
+static CvRow *row_for(CvTaskTable *board, const CvEvent *event)
 {
     CvRow *row = g_hash_table_lookup(board->by_id, event->task_id);
 
@@ -52,7 +52,7 @@ static CvRow *row_for(CvBoard *board, const CvEvent *event)
     return row;
 }
 
-static void set_status(CvBoard *board, CvRow *row, CvStatus status, int64_t time_us)
+static void set_status(CvTaskTable *board, CvRow *row, CvStatus status, int64_t time_us)
 {
     if (row->number > 0) {
         board->counts[row->status]--;
@@ -96,7 +96,7 @@ static void follow_activity(CvRow *row, const CvEvent *event)
     }
 }
 
-const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
+const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event)
 {
     CvRow *row = row_for(board, event);
 
@@ -152,7 +152,7 @@ const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event)
     return row;
 }
 
-void cv_board_clear(CvBoard *board)
+void cv_task_table_clear(CvTaskTable *board)
 {
     g_ptr_array_unref(board->rows);
     g_hash_table_unref(board->by_id);

@@ -24,18 +24,18 @@ typedef struct {
     size_t counts[CV_STATUS_COUNT]; /* of tasks, without the root */
     CvUsage total;
     json_t *worktrees; /* by branch, the latest details of each; their text is not printable */
-} CvBoard;
+} CvTaskTable;
 
-void cv_board_init(CvBoard *board);
+void cv_task_table_init(CvTaskTable *board);
 
 /* Returns the borrowed row that the event is about, brought up to date. Rows last as long as
  * the board. The first event must be the root's, and a task's first its CV_EVENT_TASK_STARTED. */
-const CvRow *cv_board_apply(CvBoard *board, const CvEvent *event);
+const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event);
 
 /* `id` is interned, or NULL for the root. Returns NULL if there is no such row yet. */
-const CvRow *cv_board_find(const CvBoard *board, const char *id);
+const CvRow *cv_task_table_find(const CvTaskTable *board, const char *id);
 
-void cv_board_clear(CvBoard *board);
+void cv_task_table_clear(CvTaskTable *board);
 
 /* Up to now, if it is still running. */
 uint64_t cv_row_runtime_ms(const CvRow *row);

@@ -6,20 +6,20 @@
 #include "story.h"
 #include "targets.h"
 
-static void tell_news(GString *story, CvDialogue *dialogue, const CvNews *news)
+static void tell_news(GString *story, CvHarnessConnection *connection, const CvHarnessEvent *news)
 {
     const CvUsage *total = &news->meter.total;
 
     g_assert_true(total->input_tokens >= 0 && total->output_tokens >= 0 && total->cost >= 0);
     /* Where one piece of text ends and the next begins does depend on the cuts. */
-    if (news->type == CV_NEWS_TEXT || news->type == CV_NEWS_REASONING)
+    if (news->type == CV_HARNESS_EVENT_TEXT || news->type == CV_HARNESS_EVENT_REASONING)
         return;
     g_string_append_printf(story, "%d %d ", news->type, news->is_error);
     cv_fuzz_tell_masked(story, news->text);
     for (size_t i = 0; i < json_array_size(news->calls); i++)
         cv_fuzz_tell(story, cv_call_action(json_array_get(news->calls, i), "/project").tool);
-    if (news->type == CV_NEWS_QUESTION)
-        cv_dialogue_answer(dialogue, news, story->len % 2 ? "no" : NULL);
+    if (news->type == CV_HARNESS_EVENT_QUESTION)
+        cv_harness_connection_answer(connection, news, story->len % 2 ? "no" : NULL);
 }
 
 static void read_harness(const GString *input, size_t size, const void *driver, GString *story)
@@ -27,22 +27,23 @@ static void read_harness(const GString *input, size_t size, const void *driver, 
     CvPolicy *policy = cv_policy_new(CV_SAFETY_DEFAULT);
     CvHarnessJob job = {
         .instruction = "", .message = "Do the task.", .directory = "/project", .policy = policy};
-    CvDialogue *dialogue = cv_dialogue_new(driver, &job, cv_fuzz_secrets());
+    CvHarnessConnection *connection = cv_harness_connection_new(driver, &job, cv_fuzz_secrets());
 
     for (size_t at = 0; at < input->len; at += size)
-        cv_dialogue_feed(dialogue, input->str + at, MIN(size, input->len - at));
-    cv_dialogue_steer(dialogue, "Be brief.");
-    cv_dialogue_feed_errors(dialogue, input->str, input->len);
-    cv_dialogue_interrupt(dialogue);
-    cv_dialogue_allowed_silence_ms(dialogue);
-    cv_dialogue_end(dialogue);
-    for (CvNews *news; (news = cv_dialogue_take_news(dialogue)); cv_news_free(news))
-        tell_news(story, dialogue, news);
+        cv_harness_connection_feed(connection, input->str + at, MIN(size, input->len - at));
+    cv_harness_connection_steer(connection, "Be brief.");
+    cv_harness_connection_feed_errors(connection, input->str, input->len);
+    cv_harness_connection_interrupt(connection);
+    cv_harness_connection_allowed_silence_ms(connection);
+    cv_harness_connection_end(connection);
+    for (CvHarnessEvent *news; (news = cv_harness_connection_take_news(connection));
+         cv_harness_event_free(news))
+        tell_news(story, connection, news);
 
-    g_autofree char *errors = cv_dialogue_error_tail(dialogue);
+    g_autofree char *errors = cv_harness_connection_error_tail(connection);
 
     cv_fuzz_assert_printable(errors);
-    cv_dialogue_free(dialogue);
+    cv_harness_connection_free(connection);
     cv_policy_free(policy);
 }
 

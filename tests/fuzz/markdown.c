@@ -6,7 +6,7 @@
 #include "ui/terminal/text/markdown.h"
 #include "ui/terminal/tty/input_decoder.h"
 
-static void on_stroke(const CvStroke *stroke, void *user G_GNUC_UNUSED)
+static void on_stroke(const CvInputEvent *stroke, void *user G_GNUC_UNUSED)
 {
     cv_fuzz_assert_text(stroke->text);
 }
@@ -16,7 +16,7 @@ void cv_fuzz_markdown(const GString *input)
 {
     g_autoptr(CvPage) page = cv_page_new(1 + (int)(input->len % 90));
     g_autofree char *text = g_utf8_make_valid(input->str, -1);
-    CvStrokeReader *keys = cv_stroke_reader_new(on_stroke, NULL);
+    CvInputDecoder *keys = cv_input_decoder_new(on_stroke, NULL);
     CvLog log;
 
     cv_markdown_lay_out(page, input->str, input->len);
@@ -30,7 +30,7 @@ void cv_fuzz_markdown(const GString *input)
         cv_fuzz_assert_log_is_harmless(&log, 80);
     cv_log_clear(&log);
 
-    cv_stroke_reader_feed(keys, input->str, input->len);
-    cv_stroke_reader_give_up(keys);
-    cv_stroke_reader_free(keys);
+    cv_input_decoder_feed(keys, input->str, input->len);
+    cv_input_decoder_give_up(keys);
+    cv_input_decoder_free(keys);
 }

@@ -16,7 +16,7 @@ static const CvModel *model_at(size_t index)
 {
     static const char *const keys[] = {"OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"};
     static const char team_file[] = "agents: {root: {model: openai/gpt-4o}}";
-    static CvLineup *lineups[G_N_ELEMENTS(model_names)];
+    static CvFallbackChain *lineups[G_N_ELEMENTS(model_names)];
     static CvTeam *team;
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
 
@@ -27,11 +27,11 @@ static const CvModel *model_at(size_t index)
         team = cv_team_load(&(CvTeamSource){.path = "team.yaml"}, NULL, diagnostics);
     }
     if (!lineups[index]) {
-        lineups[index] = cv_lineup_new_for(cv_team_agent_at(team, 0), model_names[index],
-                                           (CvPosition){.source = "model"}, diagnostics);
-        cv_lineup_prepare(lineups[index], diagnostics);
+        lineups[index] = cv_fallback_chain_new_for(cv_team_agent_at(team, 0), model_names[index],
+                                                   (CvPosition){.source = "model"}, diagnostics);
+        cv_fallback_chain_prepare(lineups[index], diagnostics);
     }
-    return cv_lineup_usual(lineups[index]);
+    return cv_fallback_chain_usual(lineups[index]);
 }
 
 /* Whatever a model replied goes back to it in the next request. */

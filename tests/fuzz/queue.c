@@ -63,22 +63,22 @@ static void assert_ceiling_holds(const json_t *packed)
     cv_policy_free(ceiling);
 }
 
-static void send_back(CvTether *tether, json_t *packed)
+static void send_back(CvPeerChannel *channel, json_t *packed)
 {
     g_autoptr(CvEvent) record = cv_event_unpack(packed);
 
     if (record)
-        cv_tether_send(tether, cv_event_pack(record));
+        cv_peer_channel_send(channel, cv_event_pack(record));
 }
 
 static void on_message(json_t *message, void *user)
 {
-    CvTether **tether = user;
+    CvPeerChannel **channel = user;
     const json_t *records = json_object_get(message, "records");
 
-    send_back(*tether, message);
+    send_back(*channel, message);
     for (size_t i = 0; i < json_array_size(records); i++)
-        send_back(*tether, json_array_get(records, i));
+        send_back(*channel, json_array_get(records, i));
     assert_ceiling_holds(json_object_get(message, "rules"));
 }
 
@@ -87,7 +87,7 @@ static void on_cut(const char *reason, void *user G_GNUC_UNUSED)
     cv_fuzz_assert_printable(reason);
 }
 
-static void receive(CvTether *tether, const char *bytes)
+static void receive(CvPeerChannel *channel, const char *bytes)
 {
     CvPacket packet = {MAILBOX ".frame", "frame", .bytes = bytes, .length = strlen(bytes)};
     g_autoptr(json_t) header = cv_packet_read(&packet, NULL);
@@ -95,29 +95,29 @@ static void receive(CvTether *tether, const char *bytes)
 
     cv_fuzz_assert_text(refusal);
     if (header)
-        cv_tether_receive(tether, &packet, header);
+        cv_peer_channel_receive(channel, &packet, header);
 }
 
 /* Form feeds part the packets. */
 void cv_fuzz_queue(const GString *input)
 {
-    static const CvTetherHandler handler = {.on_message = on_message, .on_cut = on_cut};
+    static const CvPeerChannelHandler handler = {.on_message = on_message, .on_cut = on_cut};
     g_auto(GStrv) packets = g_strsplit(input->str, "\f", -1);
     uv_loop_t *loop = cv_loop_new();
-    CvTether *tether = NULL;
+    CvPeerChannel *channel = NULL;
 
-    tether = cv_tether_new(&(CvTetherOptions){.loop = loop,
-                                              .attempt = UUID,
-                                              .peer = MAILBOX,
-                                              .lease_ms = CV_MAX_LEASE_MS,
-                                              .is_of_worker = input->len % 2,
-                                              .handler = &handler,
-                                              .user = &tether});
+    channel = cv_peer_channel_new(&(CvPeerChannelOptions){.loop = loop,
+                                                          .attempt_id = UUID,
+                                                          .peer = MAILBOX,
+                                                          .lease_ms = CV_MAX_LEASE_MS,
+                                                          .is_of_worker = input->len % 2,
+                                                          .handler = &handler,
+                                                          .user = &channel});
     for (char **packet = packets; *packet; packet++) {
-        receive(tether, *packet);
+        receive(channel, *packet);
         uv_run(loop, UV_RUN_NOWAIT);
     }
-    cv_tether_free(tether);
+    cv_peer_channel_free(channel);
     uv_run(loop, UV_RUN_DEFAULT);
     cv_loop_free(loop);
 }

@@ -44,16 +44,16 @@ static void assert_survives_the_store(const CvEvent *record)
 }
 
 typedef struct {
-    CvLedger ledger;
+    CvSessionState ledger;
     CvExport *markdown;
     CvExport *json;
-    CvScene scene;
+    CvViewModel view_model;
 } Readers;
 
 static bool read_record(CvEvent *record, void *user)
 {
     Readers *readers = user;
-    const CvLedgerEntry *entry = cv_ledger_apply(&readers->ledger, record);
+    const CvSessionStateEntry *entry = cv_session_state_apply(&readers->ledger, record);
 
     assert_survives_the_store(record);
     cv_fuzz_assert_json_lines(record);
@@ -61,7 +61,7 @@ static bool read_record(CvEvent *record, void *user)
     cv_fuzz_assert_printable(entry->row->activity);
     cv_export_add(readers->markdown, entry, record);
     cv_export_add(readers->json, entry, record);
-    cv_narrate(&readers->scene, cv_scene_apply(&readers->scene, record), record);
+    cv_narrate(&readers->view_model, cv_view_model_apply(&readers->view_model, record), record);
     return true;
 }
 
@@ -83,18 +83,18 @@ static void read_session(CvDatabase *database)
     g_auto(CvReplay) replay = cv_replay_start(database);
     Readers readers;
 
-    cv_ledger_init(&readers.ledger, "session");
-    cv_scene_init(&readers.scene);
+    cv_session_state_init(&readers.ledger, "session");
+    cv_view_model_init(&readers.view_model);
     readers.markdown = cv_export_new(&readers.ledger, false);
     readers.json = cv_export_new(&readers.ledger, true);
     cv_replay_advance(&replay, CV_REPLAY_ALL, read_record, &readers, NULL);
     finish_export(readers.markdown, replay.count > 0, cv_fuzz_assert_printable);
     finish_export(readers.json, replay.count > 0, cv_fuzz_assert_text);
-    for (guint i = 0; i < readers.scene.tasks->len; i++)
-        cv_fuzz_assert_log_is_harmless(&((const CvTaskCard *)readers.scene.tasks->pdata[i])->log,
-                                       60);
-    cv_scene_clear(&readers.scene);
-    cv_ledger_clear(&readers.ledger);
+    for (guint i = 0; i < readers.view_model.tasks->len; i++)
+        cv_fuzz_assert_log_is_harmless(
+            &((const CvTaskCard *)readers.view_model.tasks->pdata[i])->log, 60);
+    cv_view_model_clear(&readers.view_model);
+    cv_session_state_clear(&readers.ledger);
 }
 
 void cv_fuzz_records(const GString *input)

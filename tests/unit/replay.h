@@ -6,10 +6,11 @@
 #include "base/file.h"
 #include "harness/connection.h"
 
-static inline void cv_replay_describe(GString *story, const CvNews *news, CvMeter *meter)
+static inline void cv_replay_describe(GString *story, const CvHarnessEvent *news, CvMeter *meter)
 {
-    static const char *const words[] = {
-        [CV_NEWS_CALL] = "call", [CV_NEWS_QUESTION] = "ask", [CV_NEWS_DENIAL] = "denial"};
+    static const char *const words[] = {[CV_HARNESS_EVENT_CALL] = "call",
+                                        [CV_HARNESS_EVENT_QUESTION] = "ask",
+                                        [CV_HARNESS_EVENT_DENIAL] = "denial"};
     const json_t *call = json_array_get(news->calls, 0);
     g_autofree char *arguments = call ? cv_json_dump(json_object_get(call, "arguments")) : NULL;
     g_autofree char *summary =
@@ -17,17 +18,17 @@ static inline void cv_replay_describe(GString *story, const CvNews *news, CvMete
 
     if (call)
         g_string_append_printf(story, "%s %s\n", words[news->type], summary);
-    else if (news->type == CV_NEWS_MESSAGE)
+    else if (news->type == CV_HARNESS_EVENT_MESSAGE)
         g_string_append_printf(story, "message %s\n", news->text);
-    else if (news->type == CV_NEWS_RESULT)
+    else if (news->type == CV_HARNESS_EVENT_RESULT)
         g_string_append(story, news->is_error ? "result error\n" : "result\n");
-    else if (news->type == CV_NEWS_RETRY)
+    else if (news->type == CV_HARNESS_EVENT_RETRY)
         g_string_append(story, "retry\n");
-    else if (news->type == CV_NEWS_USAGE)
+    else if (news->type == CV_HARNESS_EVENT_USAGE)
         *meter = news->meter;
-    else if (news->type == CV_NEWS_VERDICT && news->is_error)
+    else if (news->type == CV_HARNESS_EVENT_VERDICT && news->is_error)
         g_string_append_printf(story, "failed %s\n", news->text);
-    else if (news->type == CV_NEWS_VERDICT)
+    else if (news->type == CV_HARNESS_EVENT_VERDICT)
         g_string_append(story, "completed\n");
 }
 
@@ -39,19 +40,20 @@ static inline char *cv_replay(const CvDriver *driver, const char *stream, size_t
     CvSecrets *secrets = cv_secrets_new();
     CvHarnessJob job = {
         .instruction = "", .message = "Do the task.", .directory = "/project", .policy = policy};
-    CvDialogue *dialogue = cv_dialogue_new(driver, &job, secrets);
+    CvHarnessConnection *connection = cv_harness_connection_new(driver, &job, secrets);
     GString *story = g_string_new(NULL);
     size_t length = strlen(stream);
     CvMeter meter = {0};
 
     for (size_t at = 0; at < length; at += size)
-        cv_dialogue_feed(dialogue, stream + at, MIN(size, length - at));
-    cv_dialogue_end(dialogue);
-    for (CvNews *news; (news = cv_dialogue_take_news(dialogue)); cv_news_free(news))
+        cv_harness_connection_feed(connection, stream + at, MIN(size, length - at));
+    cv_harness_connection_end(connection);
+    for (CvHarnessEvent *news; (news = cv_harness_connection_take_news(connection));
+         cv_harness_event_free(news))
         cv_replay_describe(story, news, &meter);
     g_string_append_printf(story, "tokens %ld %ld", (long)meter.total.input_tokens,
                            (long)meter.total.output_tokens);
-    cv_dialogue_free(dialogue);
+    cv_harness_connection_free(connection);
     cv_secrets_free(secrets);
     cv_policy_free(policy);
     return g_string_free(story, FALSE);

@@ -6,16 +6,16 @@ static GString *reply_to(const char *line)
 {
     CvSecrets *secrets = cv_secrets_new();
     CvHarnessJob job = {.instruction = "", .message = "Do the task.", .directory = "/project"};
-    CvDialogue *dialogue = cv_dialogue_new(&cv_driver_codex, &job, secrets);
+    CvHarnessConnection *connection = cv_harness_connection_new(&cv_driver_codex, &job, secrets);
     bool is_last = false;
 
-    g_string_free(cv_dialogue_take_input(dialogue, &is_last), TRUE);
-    cv_dialogue_feed(dialogue, line, strlen(line));
-    cv_dialogue_end(dialogue);
+    g_string_free(cv_harness_connection_take_input(connection, &is_last), TRUE);
+    cv_harness_connection_feed(connection, line, strlen(line));
+    cv_harness_connection_end(connection);
 
-    GString *reply = cv_dialogue_take_input(dialogue, &is_last);
+    GString *reply = cv_harness_connection_take_input(connection, &is_last);
 
-    cv_dialogue_free(dialogue);
+    cv_harness_connection_free(connection);
     cv_secrets_free(secrets);
     return reply;
 }

@@ -17,12 +17,12 @@ static const char team_file[] =
 typedef struct {
     CvDiagnostics *diagnostics;
     CvTeam *team;
-    CvLineup *lineup;
+    CvFallbackChain *fallback_chain;
 } World;
 
 static void world_clear(World *world)
 {
-    cv_lineup_free(world->lineup);
+    cv_fallback_chain_free(world->fallback_chain);
     cv_team_free(world->team);
     cv_diagnostics_free(world->diagnostics);
 }
@@ -46,20 +46,20 @@ static World world_new(const char *agent_name, const char *reference)
     const CvAgentConfig *agent = cv_team_find(world.team, agent_name);
     g_autofree char *typed = g_strdup(reference ? reference : agent->model);
 
-    world.lineup =
-        cv_lineup_new_for(agent, typed, (CvPosition){.source = "/model"}, world.diagnostics);
-    if (world.lineup)
-        cv_lineup_prepare(world.lineup, world.diagnostics);
+    world.fallback_chain = cv_fallback_chain_new_for(agent, typed, (CvPosition){.source = "/model"},
+                                                     world.diagnostics);
+    if (world.fallback_chain)
+        cv_fallback_chain_prepare(world.fallback_chain, world.diagnostics);
     return world;
 }
 
 static const CvModel *model_for(const World *world, CvPurpose purpose)
 {
     g_assert_cmpuint(cv_diagnostics_error_count(world->diagnostics), ==, 0);
-    return cv_lineup_begin(world->lineup, purpose).model;
+    return cv_fallback_chain_begin(world->fallback_chain, purpose).model;
 }
 
-static void test_a_lineup_can_be_made_from_a_reference_after_loading(void)
+static void test_a_fallback_chain_can_be_made_from_a_reference_after_loading(void)
 {
     g_auto(World) world = world_new("root", "google/gemini-2.5-flash");
     const CvModel *model = model_for(&world, CV_PURPOSE_TURN);
@@ -69,12 +69,12 @@ static void test_a_lineup_can_be_made_from_a_reference_after_loading(void)
     g_assert_nonnull(model->settings.output);
 }
 
-static void test_a_bad_reference_gives_no_lineup(void)
+static void test_a_bad_reference_gives_no_fallback_chain(void)
 {
     g_auto(World) world = world_new("root", "larg");
     g_autofree char *report = cv_diagnostics_format(world.diagnostics);
 
-    g_assert_null(world.lineup);
+    g_assert_null(world.fallback_chain);
     g_assert_cmpstr(report, ==, "/model: error: unknown model 'larg'; did you mean 'large'?\n");
 }
 
@@ -82,7 +82,7 @@ static void test_an_alloy_has_the_window_of_its_smallest_member(void)
 {
     g_auto(World) world = world_new("heir", "large,openai/gpt-4o,openai/unheard-of");
 
-    g_assert_cmpint(cv_lineup_usual(world.lineup)->context_tokens, ==, 128000);
+    g_assert_cmpint(cv_fallback_chain_usual(world.fallback_chain)->context_tokens, ==, 128000);
 }
 
 static void test_the_agents_compaction_model_beats_the_models(void)
@@ -106,13 +106,15 @@ static void test_a_summary_has_no_output_format(void)
 static void test_the_agents_model_stands_in_for_a_failed_compaction_model(void)
 {
     g_auto(World) world = world_new("thrifty", NULL);
-    CvAttempt attempt = cv_lineup_begin(world.lineup, CV_PURPOSE_SUMMARY);
+    CvAttempt attempt = cv_fallback_chain_begin(world.fallback_chain, CV_PURPOSE_SUMMARY);
     CvFailure failure = {CV_FAILURE_FINAL, (char *)"no such model", .retry_after_ms = -1};
     uint64_t delay_ms = 0;
 
-    g_assert_true(cv_lineup_retry(world.lineup, &attempt, &failure, &delay_ms, NULL));
+    g_assert_true(
+        cv_fallback_chain_retry(world.fallback_chain, &attempt, &failure, &delay_ms, NULL));
     g_assert_cmpstr(attempt.model->id, ==, "gpt-5");
-    g_assert_false(cv_lineup_retry(world.lineup, &attempt, &failure, &delay_ms, NULL));
+    g_assert_false(
+        cv_fallback_chain_retry(world.fallback_chain, &attempt, &failure, &delay_ms, NULL));
 }
 
 /* The header of a PNG image of one pixel. */
@@ -184,8 +186,8 @@ static void test_an_image_that_would_be_refused_becomes_a_note(void)
 int main(int count, char **arguments)
 {
     const CvTest tests[] = {
-        CV_TEST(a_lineup_can_be_made_from_a_reference_after_loading),
-        CV_TEST(a_bad_reference_gives_no_lineup),
+        CV_TEST(a_fallback_chain_can_be_made_from_a_reference_after_loading),
+        CV_TEST(a_bad_reference_gives_no_fallback_chain),
         CV_TEST(an_alloy_has_the_window_of_its_smallest_member),
         CV_TEST(the_agents_compaction_model_beats_the_models),
         CV_TEST(a_summary_has_no_output_format),

@@ -48,33 +48,34 @@ static void test_a_blank_last_reply_follows_an_earlier_remark(void)
                  "message Looking.\nmessage \ncompleted\ntokens 0 0");
 }
 
-static CvNews *first_news(const char *line, CvNewsType type)
+static CvHarnessEvent *first_news(const char *line, CvHarnessEventType type)
 {
     const char *log = "timestamp=0 level=INFO message=stream providerID=mine modelID=small\n";
     CvSecrets *secrets = cv_secrets_new();
     CvHarnessJob job = {.message = "Do the task."};
-    CvDialogue *dialogue = cv_dialogue_new(&cv_driver_opencode, &job, secrets);
+    CvHarnessConnection *connection = cv_harness_connection_new(&cv_driver_opencode, &job, secrets);
 
-    cv_dialogue_feed_errors(dialogue, log, strlen(log));
-    cv_dialogue_feed(dialogue, line, strlen(line));
-    cv_dialogue_end(dialogue);
+    cv_harness_connection_feed_errors(connection, log, strlen(log));
+    cv_harness_connection_feed(connection, line, strlen(line));
+    cv_harness_connection_end(connection);
 
-    g_autoptr(CvNews) request = cv_dialogue_take_news(dialogue);
-    CvNews *news = cv_dialogue_take_news(dialogue);
+    g_autoptr(CvHarnessEvent) request = cv_harness_connection_take_news(connection);
+    CvHarnessEvent *news = cv_harness_connection_take_news(connection);
 
     g_assert_nonnull(news);
-    g_assert_cmpint(request->type, ==, CV_NEWS_REQUEST);
+    g_assert_cmpint(request->type, ==, CV_HARNESS_EVENT_REQUEST);
     g_assert_cmpint(news->type, ==, type);
-    cv_dialogue_free(dialogue);
+    cv_harness_connection_free(connection);
     cv_secrets_free(secrets);
     return news;
 }
 
 static void test_reasoning_is_output_and_a_cost_of_zero_is_unknown(void)
 {
-    g_autoptr(CvNews) news = first_news("{\"type\":\"step_finish\",\"part\":{\"cost\":0,"
-                                        "\"tokens\":{\"input\":100,\"output\":7,\"reasoning\":5}}}",
-                                        CV_NEWS_USAGE);
+    g_autoptr(CvHarnessEvent) news =
+        first_news("{\"type\":\"step_finish\",\"part\":{\"cost\":0,"
+                   "\"tokens\":{\"input\":100,\"output\":7,\"reasoning\":5}}}",
+                   CV_HARNESS_EVENT_USAGE);
 
     g_assert_false(news->meter.has_cost);
     g_assert_cmpstr(news->meter.provider, ==, "mine");
@@ -85,10 +86,10 @@ static void test_reasoning_is_output_and_a_cost_of_zero_is_unknown(void)
 
 static void test_a_patch_writes_each_of_its_paths(void)
 {
-    g_autoptr(CvNews) news = first_news(
+    g_autoptr(CvHarnessEvent) news = first_news(
         "{\"type\":\"tool_use\",\"part\":{\"tool\":\"apply_patch\",\"state\":{\"input\":{"
         "\"patchText\":\"*** Update File: a\\n*** Move to: b c\\r\\n+*** Add File: d\\n\"}}}}",
-        CV_NEWS_CALL);
+        CV_HARNESS_EVENT_CALL);
     g_autofree char *calls = cv_json_dump(news->calls);
 
     g_assert_cmpstr(calls, ==,

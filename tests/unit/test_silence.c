@@ -18,15 +18,16 @@ static void assert_steps(const CvDriver *driver, const Step *steps)
 {
     CvSecrets *secrets = cv_secrets_new();
     CvHarnessJob job = {.message = "Work.", .directory = "/project", .idle_timeout_ms = IDLE_MS};
-    CvDialogue *dialogue = cv_dialogue_new(driver, &job, secrets);
+    CvHarnessConnection *connection = cv_harness_connection_new(driver, &job, secrets);
 
     for (const Step *step = steps; step->line; step++) {
         g_autofree char *line = g_strdelimit(g_strconcat(step->line, "\n", NULL), "'", '"');
 
-        g_assert_true(cv_dialogue_feed(dialogue, line, strlen(line)));
-        g_assert_cmpuint(cv_dialogue_allowed_silence_ms(dialogue), ==, step->silence_ms);
+        g_assert_true(cv_harness_connection_feed(connection, line, strlen(line)));
+        g_assert_cmpuint(cv_harness_connection_allowed_silence_ms(connection), ==,
+                         step->silence_ms);
     }
-    cv_dialogue_free(dialogue);
+    cv_harness_connection_free(connection);
     cv_secrets_free(secrets);
 }
 

@@ -70,7 +70,7 @@ static void test_markdown_takes_any_line_end(void)
     assert_shows(page, "a\nb\nc\n\n▏ d\n▏ e\n");
 }
 
-static void note_stroke(const CvStroke *stroke, void *notes)
+static void note_stroke(const CvInputEvent *stroke, void *notes)
 {
     g_string_append_printf(notes, "%X@%d,%d%s ", stroke->code, stroke->x, stroke->y,
                            stroke->text ? stroke->text : "");
@@ -82,25 +82,25 @@ static void test_strokes_are_the_same_however_their_bytes_are_split(void)
                                 "\xff\033b\033[13;2u\033[[A\033[[B\033é\033한\033\xff\033\b";
     g_autoptr(GString) expected = g_string_new(NULL);
 
-    note_stroke(&(CvStroke){.code = 0xD55C}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | CV_STROKE_LEFT}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_CLICK, .x = 11, .y = 2}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_PASTE, .text = "a\n\033[A"}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 'b'}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_NEWLINE}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_F1}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 0xE9}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | 0xD55C}, expected);
-    note_stroke(&(CvStroke){.code = CV_STROKE_ALT | CV_STROKE_BACKSPACE}, expected);
+    note_stroke(&(CvInputEvent){.code = 0xD55C}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_LEFT}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_CLICK, .x = 11, .y = 2}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = "a\n\033[A"}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 'b'}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_NEWLINE}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_F1}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xE9}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xD55C}, expected);
+    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_BACKSPACE}, expected);
     for (size_t split = 0; split < sizeof bytes; split++) {
         g_autoptr(GString) notes = g_string_new(NULL);
-        CvStrokeReader *reader = cv_stroke_reader_new(note_stroke, notes);
+        CvInputDecoder *reader = cv_input_decoder_new(note_stroke, notes);
 
-        cv_stroke_reader_feed(reader, bytes, split);
-        g_assert_cmpuint(cv_stroke_reader_feed(reader, bytes + split, strlen(bytes) - split), ==,
+        cv_input_decoder_feed(reader, bytes, split);
+        g_assert_cmpuint(cv_input_decoder_feed(reader, bytes + split, strlen(bytes) - split), ==,
                          0);
         g_assert_cmpstr(notes->str, ==, expected->str);
-        cv_stroke_reader_free(reader);
+        cv_input_decoder_free(reader);
     }
 }
 

@@ -27,9 +27,9 @@ static void on_answered(const GError *error G_GNUC_UNUSED, void *user)
 
 static void report(Examination *examination)
 {
-    const CvModel *model = cv_lineup_usual(examination->agent->lineup);
+    const CvModel *model = cv_fallback_chain_usual(examination->agent->fallback_chain);
 
-    if (!cv_survey_take_tool_refusal(model->survey))
+    if (!cv_window_probe_take_tool_refusal(model->survey))
         return;
 
     g_autofree char *label = cv_text_one_line(model->label, G_MAXINT);
@@ -42,9 +42,10 @@ static void report(Examination *examination)
 
 static bool needs_asking(const CvAgent *agent)
 {
-    const CvModel *model = agent->lineup ? cv_lineup_usual(agent->lineup) : NULL;
+    const CvModel *model =
+        agent->fallback_chain ? cv_fallback_chain_usual(agent->fallback_chain) : NULL;
 
-    return model && model->survey && cv_inquiry_may_be_llama_cpp(model) &&
+    return model && model->survey && cv_window_query_may_be_llama_cpp(model) &&
            (cv_toolbox_specs(agent->toolbox)->len > 0 || cv_toolbox_has_servers(agent->toolbox));
 }
 
@@ -60,10 +61,11 @@ static void advance(void *user)
 
         examination->agent = cv_roster_find(setup->roster, name);
         if (needs_asking(examination->agent)) {
-            CvSurvey *survey = cv_lineup_usual(examination->agent->lineup)->survey;
+            CvWindowProbe *survey =
+                cv_fallback_chain_usual(examination->agent->fallback_chain)->survey;
 
-            cv_survey_ask_only_about_tools(survey);
-            cv_survey_await(survey, &examination->client, on_answered, examination);
+            cv_window_probe_ask_only_about_tools(survey);
+            cv_window_probe_await(survey, &examination->client, on_answered, examination);
             return;
         }
     }

@@ -2,40 +2,40 @@
 
 #include "cli/setup/stored_session.h"
 
-bool cv_amendment_begin(CvAmendment *amendment, const char *id, GError **error)
+bool cv_offline_edit_begin(CvOfflineEdit *offline_edit, const char *id, GError **error)
 {
-    amendment->records = cv_event_array_new();
-    cv_ledger_init(&amendment->ledger, id);
-    amendment->stored = cv_archive_hold(id, error);
-    if (!amendment->stored || !cv_stored_read(&amendment->ledger, NULL, error))
+    offline_edit->records = cv_event_array_new();
+    cv_session_state_init(&offline_edit->ledger, id);
+    offline_edit->stored = cv_archive_hold(id, error);
+    if (!offline_edit->stored || !cv_stored_read(&offline_edit->ledger, NULL, error))
         return false;
-    amendment->ledger.is_live = false;
+    offline_edit->ledger.is_live = false;
     return true;
 }
 
-void cv_amendment_add(CvAmendment *amendment, const CvLedgerEntry *entry, CvEventType type,
-                      json_t *details)
+void cv_offline_edit_add(CvOfflineEdit *offline_edit, const CvSessionStateEntry *entry,
+                         CvEventType type, json_t *details)
 {
     CvEvent *record = cv_event_new(type);
 
     record->number =
-        cv_database_last_number(amendment->stored->reader) + amendment->records->len + 1;
+        cv_database_last_number(offline_edit->stored->reader) + offline_edit->records->len + 1;
     record->needs_sync = true;
     record->task_id = entry->id;
     record->agent = entry->agent;
     record->details = details;
-    g_ptr_array_add(amendment->records, record);
-    cv_ledger_apply(&amendment->ledger, record);
+    g_ptr_array_add(offline_edit->records, record);
+    cv_session_state_apply(&offline_edit->ledger, record);
 }
 
-bool cv_amendment_commit(const CvAmendment *amendment, GError **error)
+bool cv_offline_edit_commit(const CvOfflineEdit *offline_edit, GError **error)
 {
-    return cv_database_append(amendment->stored->writer, amendment->records, error);
+    return cv_database_append(offline_edit->stored->writer, offline_edit->records, error);
 }
 
-void cv_amendment_clear(CvAmendment *amendment)
+void cv_offline_edit_clear(CvOfflineEdit *offline_edit)
 {
-    g_clear_pointer(&amendment->records, g_ptr_array_unref);
-    cv_ledger_clear(&amendment->ledger);
-    cv_archive_release(amendment->stored);
+    g_clear_pointer(&offline_edit->records, g_ptr_array_unref);
+    cv_session_state_clear(&offline_edit->ledger);
+    cv_archive_release(offline_edit->stored);
 }

@@ -32,16 +32,16 @@ static int list_sessions(bool prints_json)
     int exit_code = CV_EXIT_SUCCESS;
 
     for (guint i = 0; i < ids->len; i++) {
-        g_auto(CvLedger) ledger = {0};
+        g_auto(CvSessionState) ledger = {0};
         g_autoptr(GError) error = NULL;
 
-        cv_ledger_init(&ledger, ids->pdata[i]);
+        cv_session_state_init(&ledger, ids->pdata[i]);
         if (!cv_stored_read(&ledger, NULL, &error)) {
             cv_print_flush();
             cv_print_error("%s", error->message);
             exit_code = CV_EXIT_FAILURE;
         } else if (prints_json) {
-            cv_print_json(cv_ledger_to_json(&ledger));
+            cv_print_json(cv_session_state_to_json(&ledger));
         } else {
             cv_session_grid_add(grid, &ledger);
         }
@@ -55,18 +55,18 @@ static int list_sessions(bool prints_json)
 static void export_session(const char *name, bool prints_json, GError **error)
 {
     g_autofree char *id = cv_stored_resolve(name, CV_LOOKUP_TO_SEE, error);
-    g_auto(CvLedger) ledger = {0};
+    g_auto(CvSessionState) ledger = {0};
     g_autoptr(CvExport) export = cv_export_new(&ledger, prints_json);
 
-    cv_ledger_init(&ledger, id);
+    cv_session_state_init(&ledger, id);
     if (id && cv_stored_read(&ledger, export, error))
         cv_export_write(export, stdout);
 }
 
 /* Once the session is gone, nothing else would lead the user to them. */
-static void mention_worktrees(const CvLedger *ledger)
+static void mention_worktrees(const CvSessionState *ledger)
 {
-    g_autofree char *unmerged = cv_board_unmerged(&ledger->board, cv_worktrees_sift_unmerged);
+    g_autofree char *unmerged = cv_task_table_unmerged(&ledger->board, cv_worktrees_sift_unmerged);
     const char *branch = NULL;
     json_t *worktree = NULL;
 
@@ -83,9 +83,9 @@ static void mention_worktrees(const CvLedger *ledger)
 
 static void delete_session(const char *id, bool prints_json, GError **error)
 {
-    g_auto(CvLedger) ledger = {0};
+    g_auto(CvSessionState) ledger = {0};
 
-    cv_ledger_init(&ledger, id);
+    cv_session_state_init(&ledger, id);
     cv_stored_read(&ledger, NULL, NULL); /* a damaged one can be deleted too */
     cv_stored_mention_directory(id);
     if (!cv_archive_delete(id, error))

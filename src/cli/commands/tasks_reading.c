@@ -15,10 +15,10 @@
 #include "ui/print/unmerged_list.h"
 #include "view/event_json.h"
 
-static void mention_resuming(const CvLedger *ledger)
+static void mention_resuming(const CvSessionState *ledger)
 {
     if (ledger->is_live || ledger->entries->len == 0 ||
-        !cv_ledger_is_interrupted(ledger, ledger->entries->pdata[0]))
+        !cv_session_state_is_interrupted(ledger, ledger->entries->pdata[0]))
         return;
     cv_print_flush();
     fprintf(stderr, "To go on: covey run --session %s\n", ledger->session_id);
@@ -26,20 +26,20 @@ static void mention_resuming(const CvLedger *ledger)
 
 int cv_tasks_list(const CvTasksRequest *request, GError **error)
 {
-    g_auto(CvLedger) ledger = {0};
+    g_auto(CvSessionState) ledger = {0};
     g_autoptr(GString) table = g_string_new(NULL);
 
-    cv_ledger_init(&ledger, request->session_id);
+    cv_session_state_init(&ledger, request->session_id);
     if (!cv_stored_read(&ledger, NULL, error))
         return CV_EXIT_FAILURE;
     for (guint i = 0; request->json && i < ledger.entries->len; i++)
-        cv_print_json(cv_ledger_entry_to_json(&ledger, ledger.entries->pdata[i], NULL));
+        cv_print_json(cv_session_state_entry_to_json(&ledger, ledger.entries->pdata[i], NULL));
     if (!request->json) {
         g_autofree char *unmerged =
-            cv_board_unmerged(&ledger.board, ledger.is_live ? cv_worktrees_sift_unmerged_live
-                                                            : cv_worktrees_sift_unmerged);
+            cv_task_table_unmerged(&ledger.board, ledger.is_live ? cv_worktrees_sift_unmerged_live
+                                                                 : cv_worktrees_sift_unmerged);
 
-        cv_ledger_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
+        cv_session_state_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
         g_string_append(table, unmerged);
     }
     fputs(table->str, stdout);
@@ -54,13 +54,13 @@ static void print_output(const char *text)
         putchar('\n');
 }
 
-static void print_standing(const CvLedger *ledger, const CvLedgerEntry *entry)
+static void print_standing(const CvSessionState *ledger, const CvSessionStateEntry *entry)
 {
-    g_autofree char *label = cv_ledger_entry_label(entry);
-    g_autofree char *time = cv_duration_format(cv_ledger_runtime_ms(ledger, entry));
+    g_autofree char *label = cv_session_state_entry_label(entry);
+    g_autofree char *time = cv_duration_format(cv_session_state_runtime_ms(ledger, entry));
     g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "[%s] %s after %s", label, cv_ledger_status(ledger, entry), time);
+    g_string_printf(text, "[%s] %s after %s", label, cv_session_state_status(ledger, entry), time);
     if (entry->result && entry->result->error)
         g_string_append_printf(text, ": %s", entry->result->error->message);
     if (entry->result && cv_receipt_is_notable(entry->result))
@@ -70,7 +70,7 @@ static void print_standing(const CvLedger *ledger, const CvLedgerEntry *entry)
     cv_print_text(stderr, text->str, text->len);
 }
 
-static int outcome_of(const CvLedgerEntry *entry)
+static int outcome_of(const CvSessionStateEntry *entry)
 {
     bool has_completed = entry->result && entry->result->status == CV_STATUS_COMPLETED;
 
@@ -107,11 +107,11 @@ static void keep_text(CvTranscript *transcript, const CvEvent *event)
         cv_transcript_abandon(transcript);
 }
 
-static void observe(const CvLedgerEntry *entry, const CvEvent *event, void *user)
+static void observe(const CvSessionStateEntry *entry, const CvEvent *event, void *user)
 {
     View *view = user;
 
-    if (!cv_ledger_entry_is(entry, view->request->operands[0]))
+    if (!cv_session_state_entry_is(entry, view->request->operands[0]))
         return;
     if (view->request->follow && view->request->json) {
         g_autoptr(GString) lines = g_string_new(NULL);
@@ -134,12 +134,12 @@ static void print_so_far(const View *view)
         print_output(text);
 }
 
-static int follow(CvClient *client, View *view, const CvLedgerEntry *entry, GError **error)
+static int follow(CvClient *client, View *view, const CvSessionStateEntry *entry, GError **error)
 {
     view->is_streaming = !view->request->json;
     if (view->is_streaming)
         print_so_far(view);
-    while (cv_ledger_is_at_work(&client->ledger, entry) && cv_print_flush() == 0) {
+    while (cv_session_state_is_at_work(&client->ledger, entry) && cv_print_flush() == 0) {
         if (!cv_client_listen(client, error))
             return CV_EXIT_FAILURE;
     }
@@ -149,16 +149,16 @@ static int follow(CvClient *client, View *view, const CvLedgerEntry *entry, GErr
     return outcome_of(entry);
 }
 
-static int show(CvClient *client, View *view, const CvLedgerEntry *entry, GError **error)
+static int show(CvClient *client, View *view, const CvSessionStateEntry *entry, GError **error)
 {
     const CvTasksRequest *request = view->request;
     const char *output =
         entry->result ? entry->result->output : cv_transcript_all(&view->transcript);
 
-    if (request->follow && (request->json || cv_ledger_is_at_work(&client->ledger, entry)))
+    if (request->follow && (request->json || cv_session_state_is_at_work(&client->ledger, entry)))
         return follow(client, view, entry, error);
     if (request->json) {
-        cv_print_json(cv_ledger_entry_to_json(&client->ledger, entry, output));
+        cv_print_json(cv_session_state_entry_to_json(&client->ledger, entry, output));
         return CV_EXIT_SUCCESS;
     }
     print_output(output);
@@ -170,7 +170,7 @@ int cv_tasks_view(const CvTasksRequest *request, GError **error)
 {
     View view = {.request = request};
     g_auto(CvClient) client = {.observe = observe, .user = &view};
-    const CvLedgerEntry *entry =
+    const CvSessionStateEntry *entry =
         cv_client_open_task(&client, request->session_id, request->operands[0], error);
     int exit_code = entry ? show(&client, &view, entry, error) : CV_EXIT_FAILURE;
 
@@ -178,14 +178,15 @@ int cv_tasks_view(const CvTasksRequest *request, GError **error)
     return exit_code;
 }
 
-static void print_result(const CvLedger *ledger, const CvLedgerEntry *entry, bool prints_json)
+static void print_result(const CvSessionState *ledger, const CvSessionStateEntry *entry,
+                         bool prints_json)
 {
     const char *output = entry->result ? entry->result->output : "";
-    const char *status = cv_ledger_status(ledger, entry);
-    g_autofree char *label = cv_ledger_entry_label(entry);
+    const char *status = cv_session_state_status(ledger, entry);
+    g_autofree char *label = cv_session_state_entry_label(entry);
 
     if (prints_json) {
-        cv_print_json(cv_ledger_entry_to_json(ledger, entry, output));
+        cv_print_json(cv_session_state_entry_to_json(ledger, entry, output));
         return;
     }
     printf("==> %s <== %s\n", label, status);
@@ -201,7 +202,7 @@ int cv_tasks_wait(const CvTasksRequest *request, GError **error)
     g_auto(CvClient) client = {0};
     const char *const *names = request->operands[0] ? request->operands : root;
     g_autoptr(GPtrArray) entries = cv_client_open(&client, request->session_id, error)
-                                       ? cv_ledger_find_all(&client.ledger, names, error)
+                                       ? cv_session_state_find_all(&client.ledger, names, error)
                                        : NULL;
     int exit_code = CV_EXIT_SUCCESS;
 

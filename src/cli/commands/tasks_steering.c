@@ -12,19 +12,19 @@
 #include "serve/control/client.h"
 #include "ui/print/session_report.h"
 
-static void print_statuses(const CvLedger *ledger, const GPtrArray *entries, bool prints_json)
+static void print_statuses(const CvSessionState *ledger, const GPtrArray *entries, bool prints_json)
 {
     for (guint i = 0; i < entries->len; i++) {
-        g_autofree char *label = cv_ledger_entry_label(entries->pdata[i]);
+        g_autofree char *label = cv_session_state_entry_label(entries->pdata[i]);
 
         if (prints_json)
-            cv_print_json(cv_ledger_entry_to_json(ledger, entries->pdata[i], NULL));
+            cv_print_json(cv_session_state_entry_to_json(ledger, entries->pdata[i], NULL));
         else
-            printf("[%s] %s\n", label, cv_ledger_status(ledger, entries->pdata[i]));
+            printf("[%s] %s\n", label, cv_session_state_status(ledger, entries->pdata[i]));
     }
 }
 
-static bool is_within(const CvLedgerEntry *entry, GPtrArray *tops)
+static bool is_within(const CvSessionStateEntry *entry, GPtrArray *tops)
 {
     while (entry && !g_ptr_array_find(tops, entry, NULL))
         entry = entry->parent;
@@ -34,39 +34,40 @@ static bool is_within(const CvLedgerEntry *entry, GPtrArray *tops)
 /* From the last, since whether a task counts as interrupted may hang on those above it. */
 static void stop_stored(const CvTasksRequest *request, const char *const *names, GError **error)
 {
-    g_auto(CvAmendment) amendment = {0};
-    const CvLedger *ledger = &amendment.ledger;
-    g_autoptr(GPtrArray) tops = cv_amendment_begin(&amendment, request->session_id, error)
-                                    ? cv_ledger_find_all(ledger, names, error)
+    g_auto(CvOfflineEdit) offline_edit = {0};
+    const CvSessionState *ledger = &offline_edit.ledger;
+    g_autoptr(GPtrArray) tops = cv_offline_edit_begin(&offline_edit, request->session_id, error)
+                                    ? cv_session_state_find_all(ledger, names, error)
                                     : NULL;
 
     if (!tops)
         return;
     for (guint i = ledger->entries->len; i > 0; i--) {
-        const CvLedgerEntry *entry = ledger->entries->pdata[i - 1];
+        const CvSessionStateEntry *entry = ledger->entries->pdata[i - 1];
 
-        if (!is_within(entry, tops) || !cv_ledger_is_interrupted(ledger, entry))
+        if (!is_within(entry, tops) || !cv_session_state_is_interrupted(ledger, entry))
             continue;
-        cv_amendment_add(&amendment, entry, CV_EVENT_ENDING, json_object());
+        cv_offline_edit_add(&offline_edit, entry, CV_EVENT_ENDING, json_object());
         if (!entry->parent)
-            cv_amendment_add(&amendment, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
+            cv_offline_edit_add(&offline_edit, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
     }
-    if (cv_amendment_commit(&amendment, error))
+    if (cv_offline_edit_commit(&offline_edit, error))
         print_statuses(ledger, tops, request->json);
 }
 
 static void stop_live(CvClient *client, const CvTasksRequest *request, const char *const *names,
                       GError **error)
 {
-    g_autoptr(GPtrArray) tops = cv_ledger_find_all(&client->ledger, names, error);
+    g_autoptr(GPtrArray) tops = cv_session_state_find_all(&client->ledger, names, error);
 
     if (!tops)
         return;
     for (guint i = 0; i < tops->len; i++) {
-        const CvLedgerEntry *entry = tops->pdata[i];
+        const CvSessionStateEntry *entry = tops->pdata[i];
         CvCommand stop = {.type = CV_COMMAND_STOP, .task_id = entry->id};
 
-        if (cv_ledger_is_at_work(&client->ledger, entry) && !cv_client_request(client, stop, error))
+        if (cv_session_state_is_at_work(&client->ledger, entry) &&
+            !cv_client_request(client, stop, error))
             return;
     }
     if (cv_client_await(client, tops, error))
@@ -92,7 +93,7 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    const CvLedgerEntry *entry =
+    const CvSessionStateEntry *entry =
         cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
     if (!entry)
@@ -124,13 +125,14 @@ static void on_merged(CvWorktree *after, const GError *error, void *merge)
     *(Merge *)merge = (Merge){after, error ? g_error_copy(error) : NULL};
 }
 
-static CvWorktree *read_unmerged(const CvLedger *ledger, const CvLedgerEntry *entry, GError **error)
+static CvWorktree *read_unmerged(const CvSessionState *ledger, const CvSessionStateEntry *entry,
+                                 GError **error)
 {
     g_autoptr(CvWorktree) worktree = cv_worktree_from_json(entry->worktree, NULL);
 
     if (!worktree)
         cv_fail(error, "the task has no worktree of its own");
-    else if (cv_ledger_is_interrupted(ledger, entry))
+    else if (cv_session_state_is_interrupted(ledger, entry))
         cv_fail(error, "the task was interrupted; resume the session, or stop the task");
     else if (cv_worktree_is_fully_merged(worktree))
         cv_fail(error, "the task has been merged already");
@@ -140,12 +142,12 @@ static CvWorktree *read_unmerged(const CvLedger *ledger, const CvLedgerEntry *en
 /* Returns the owned report. It needs neither the team nor its keys. */
 static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError **error)
 {
-    g_auto(CvAmendment) amendment = {0};
-    const CvLedgerEntry *entry =
-        cv_amendment_begin(&amendment, request->session_id, error)
-            ? cv_ledger_find(&amendment.ledger, request->operands[0], error)
+    g_auto(CvOfflineEdit) offline_edit = {0};
+    const CvSessionStateEntry *entry =
+        cv_offline_edit_begin(&offline_edit, request->session_id, error)
+            ? cv_session_state_find(&offline_edit.ledger, request->operands[0], error)
             : NULL;
-    g_autoptr(CvWorktree) before = entry ? read_unmerged(&amendment.ledger, entry, error) : NULL;
+    g_autoptr(CvWorktree) before = entry ? read_unmerged(&offline_edit.ledger, entry, error) : NULL;
     Merge merge = {0};
 
     if (!before)
@@ -157,9 +159,9 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     g_autoptr(GError) failure = merge.error;
     g_autofree char *report = cv_merge_describe(entry->id, after, failure);
 
-    cv_amendment_add(&amendment, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
+    cv_offline_edit_add(&offline_edit, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
     /* If it cannot be recorded, a merge has happened all the same. */
-    if (!cv_amendment_commit(&amendment, error))
+    if (!cv_offline_edit_commit(&offline_edit, error))
         g_prefix_error(error, "%s\n", report);
     else if (failure)
         cv_fail(error, "%s", report);
@@ -181,7 +183,7 @@ int cv_tasks_merge(const CvTasksRequest *request, GError **error)
 {
     g_auto(CvClient) client = {0};
     g_autofree char *report = NULL;
-    const CvLedgerEntry *entry =
+    const CvSessionStateEntry *entry =
         cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
     if (entry && !client.ledger.is_live)

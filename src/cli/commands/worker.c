@@ -118,7 +118,7 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents,
                                .agents = agents,
                                .rules = {setup->policy, is_ceiling, setup->directory},
                                .secrets = setup->secrets,
-                               .door_type = &cv_mcp_door_type,
+                               .tool_socket_type = &cv_mcp_tool_socket_type,
                                .max_parallel = flags->capacity.max_parallel,
                                .max_harnesses = flags->capacity.max_harnesses,
                                .max_commands = flags->capacity.max_commands,
@@ -142,7 +142,7 @@ static int work(const CvWorkerFlags *flags, GError **error)
     g_auto(CvSetup) setup = {0};
     g_autoptr(GPtrArray) agents = set_up(&setup, flags, error);
     g_autoptr(CvBus) bus =
-        agents ? cv_queue_connect(flags->address, CV_SURVEY_SUBJECT, error) : NULL;
+        agents ? cv_queue_connect(flags->address, CV_WINDOW_PROBE_SUBJECT, error) : NULL;
 
     if (!bus)
         return CV_EXIT_FAILURE;

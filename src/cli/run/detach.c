@@ -14,7 +14,7 @@
 #include "cli/commands.h"
 #include "cli/printing.h"
 
-static pid_t stand_in_id;
+static pid_t external_root_id;
 
 /* The signal is blocked, so it acts only when it is let through. */
 static void take_default_action(int number)
@@ -47,7 +47,7 @@ static void follow_child(pid_t child)
 
 /* What the child or a terminal's keys send has reached the child already. A hang-up may not have.
  */
-G_GNUC_NORETURN static void stand_in(pid_t child, const sigset_t *signals)
+G_GNUC_NORETURN static void external_root(pid_t child, const sigset_t *signals)
 {
     cv_environment_erase_initial();
     for (;;) {
@@ -69,7 +69,7 @@ bool cv_detach_prepare(GError **error)
     sigset_t signals;
     sigset_t earlier;
 
-    stand_in_id = getpid();
+    external_root_id = getpid();
     sigfillset(&signals);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &earlier);
@@ -77,7 +77,7 @@ bool cv_detach_prepare(GError **error)
     pid_t child = fork();
 
     if (child > 0)
-        stand_in(child, &signals);
+        external_root(child, &signals);
     sigprocmask(SIG_SETMASK, &earlier, NULL);
     if (child < 0)
         return cv_fail(error, "cannot start a process: %s", g_strerror(errno));
@@ -108,6 +108,6 @@ void cv_detach_complete(const char *session_id)
     close(nowhere);
     setsid();
     prctl(PR_SET_PDEATHSIG, 0);
-    if (getppid() == stand_in_id)
-        kill(stand_in_id, SIGUSR1);
+    if (getppid() == external_root_id)
+        kill(external_root_id, SIGUSR1);
 }

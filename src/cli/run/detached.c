@@ -9,7 +9,7 @@
 
 typedef struct {
     CvResponder reply; /* first, so the handle converts back */
-    CvHost host;
+    CvSessionProcess host;
     CvSoon step;
     const char *session_id;
     bool prints_json;
@@ -66,12 +66,12 @@ int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, 
         .reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
 
     cv_soon_init(&run.step, loop, advance, &run);
-    cv_host_start(&run.host, options, &run.step);
-    cv_host_watch_signals(&run.host);
+    cv_session_process_start(&run.host, options, &run.step);
+    cv_session_process_watch_signals(&run.host);
     send_commands(&run, commands);
-    cv_host_detach(&run.host);
+    cv_session_process_detach(&run.host);
     uv_run(loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run.host, &error);
+    cv_session_process_clear(&run.host, &error);
     cv_loop_free(loop);
     if (error)
         cv_print_error("%s", error->message);

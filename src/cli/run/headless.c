@@ -22,7 +22,7 @@ enum {
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     const CvHeadlessOptions *options;
-    CvHost host;
+    CvSessionProcess host;
     CvConsole *console;
     CvListener *printer;
     CvListener *progress;
@@ -90,8 +90,8 @@ static void start(Run *run, uv_loop_t *loop)
     run->console = cv_console_new(loop, advance, run);
     run->printer = cv_printer_new(run->console, choose_print_mode(run), run->options->items);
     run->progress = cv_progress_new(loop, run->console, cv_worktrees_sift_unmerged);
-    cv_host_start(&run->host, &run->options->session, &run->step);
-    cv_host_watch_signals(&run->host);
+    cv_session_process_start(&run->host, &run->options->session, &run->step);
+    cv_session_process_watch_signals(&run->host);
     run->feeds[CV_STDOUT] = cv_session_subscribe(run->host.session, run->printer);
     run->feeds[CV_STDERR] = cv_session_subscribe(run->host.session, run->progress);
     run->feeds[OWN_FEED] = cv_session_subscribe(run->host.session, &run->listener);
@@ -104,7 +104,7 @@ static void start(Run *run, uv_loop_t *loop)
 
 static void release(Run *run, GError **error)
 {
-    cv_host_clear(&run->host, error);
+    cv_session_process_clear(&run->host, error);
     cv_timer_free(run->flush_deadline);
     cv_progress_free(run->progress);
     cv_printer_free(run->printer);

@@ -13,7 +13,7 @@
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvTerminalUi *ui;    /* NULL once it has left */
-    CvHost host;
+    CvSessionProcess host;
     CvUiOutcome outcome;
     bool has_outcome;
     CvSoon ending;
@@ -67,11 +67,11 @@ static int go_on_detached(Run *run, const char *session_id)
 
     g_clear_pointer(&run->ui, cv_terminal_ui_free);
     cv_detach_complete(session_id);
-    cv_host_watch_signals(&run->host);
-    cv_host_detach(&run->host);
+    cv_session_process_watch_signals(&run->host);
+    cv_session_process_detach(&run->host);
     if (!cv_session_is_finished(run->host.session))
         uv_run(run->ending.loop, UV_RUN_DEFAULT);
-    cv_host_clear(&run->host, &error);
+    cv_session_process_clear(&run->host, &error);
     if (error)
         cv_print_error("%s", error->message);
     return error ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
@@ -82,7 +82,7 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
     g_autoptr(GError) error = NULL;
 
     run->ui = ui;
-    cv_host_start(&run->host, &options->session, &run->ending);
+    cv_session_process_start(&run->host, &options->session, &run->ending);
     cv_session_subscribe(run->host.session, &run->listener);
     for (guint i = 0; i < options->commands->len; i++)
         send_command(*(CvCommand *)options->commands->pdata[i], run);
@@ -91,7 +91,7 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
         return go_on_detached(run, options->session.stored->id);
     if (run->outcome.ending == CV_UI_DETACH)
         abandon(ui, run->outcome.signal_number);
-    cv_host_clear(&run->host, &error);
+    cv_session_process_clear(&run->host, &error);
 
     g_autofree char *summary = cv_terminal_ui_summary(ui, cv_worktrees_sift_unmerged);
 

@@ -12,7 +12,7 @@
 
 static bool note_opening(CvEvent *record, void *user)
 {
-    CvOpening *opening = user;
+    CvOpenSession *opening = user;
 
     json_decref(opening->earlier);
     opening->earlier = json_deep_copy(record->details);
@@ -26,7 +26,7 @@ static bool note_setting(CvEvent *record, void *flags)
     return true;
 }
 
-static void warn(CvOpening *opening, const char *text)
+static void warn(CvOpenSession *opening, const char *text)
 {
     g_autofree char *line = cv_text_one_line(text, G_MAXINT);
     g_autofree char *earlier = opening->warning;
@@ -44,7 +44,7 @@ static char *resolve_present_directory(void)
 }
 
 /* covey tasks, which gives the first command, has named the folder already. */
-static void inherit_directory(CvOpening *opening, CvRunOptions *options)
+static void inherit_directory(CvOpenSession *opening, CvRunOptions *options)
 {
     const char *directory = cv_member_text(opening->earlier, "directory");
     g_autofree char *present = resolve_present_directory();
@@ -56,7 +56,7 @@ static void inherit_directory(CvOpening *opening, CvRunOptions *options)
 }
 
 /* A session that does not say so is taken to have found a file that has a default name. */
-static void inherit_team(const CvOpening *opening, CvRunOptions *options)
+static void inherit_team(const CvOpenSession *opening, CvRunOptions *options)
 {
     const json_t *was_found = json_object_get(opening->earlier, "is_team_found");
 
@@ -65,7 +65,7 @@ static void inherit_team(const CvOpening *opening, CvRunOptions *options)
                                        : options->path && cv_team_source_is_default(options->path);
 }
 
-static bool inherit(CvOpening *opening, CvRunOptions *options, GError **error)
+static bool inherit(CvOpenSession *opening, CvRunOptions *options, GError **error)
 {
     json_t *flags = json_object_get(opening->earlier, "flags");
     CvRecordQuery settings = {opening->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
@@ -110,7 +110,7 @@ static char *find_session(const CvRunOptions *options, GError **error)
     return cv_session_lookup(options->session, NULL, CV_LOOKUP_TO_RUN, error);
 }
 
-bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error)
+bool cv_open_session_recall(CvOpenSession *opening, CvRunOptions *options, GError **error)
 {
     CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
 
@@ -141,12 +141,12 @@ static GPtrArray *copy_texts(const json_t *list)
     return texts;
 }
 
-bool cv_opening_was_of_each(const CvOpening *opening)
+bool cv_open_session_was_of_each(const CvOpenSession *opening)
 {
     return json_object_get(opening->earlier, "items") != NULL;
 }
 
-void cv_opening_recall_each(const CvOpening *opening, CvEach *each)
+void cv_open_session_recall_each(const CvOpenSession *opening, CvEach *each)
 {
     cv_each_init(each, copy_texts(json_object_get(opening->earlier, "items")),
                  cv_member_text(opening->earlier, "message"),
@@ -162,8 +162,8 @@ static char *digest_team(const CvTeam *team)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-bool cv_opening_may_need_trust(const CvOpening *opening, const CvRunOptions *options,
-                               const CvTeam *team)
+bool cv_open_session_may_need_trust(const CvOpenSession *opening, const CvRunOptions *options,
+                                    const CvTeam *team)
 {
     if (!options->path || !options->is_team_found)
         return false;
@@ -196,8 +196,8 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     return details;
 }
 
-bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetup *setup,
-                         const CvEach *each, GError **error)
+bool cv_open_session_complete(CvOpenSession *opening, CvRunOptions *options, const CvSetup *setup,
+                              const CvEach *each, GError **error)
 {
     if (!opening->stored)
         opening->stored = cv_archive_hold(opening->id, error);
@@ -214,12 +214,12 @@ bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetu
     return true;
 }
 
-void cv_opening_clear(CvOpening *opening)
+void cv_open_session_clear(CvOpenSession *opening)
 {
     cv_archive_release(opening->stored);
     json_decref(opening->earlier);
     json_decref(opening->details);
     g_free(opening->id);
     g_free(opening->warning);
-    *opening = (CvOpening){0};
+    *opening = (CvOpenSession){0};
 }

@@ -14,29 +14,29 @@ typedef struct {
     bool is_served;          /* its root is an MCP host, even if none is there for this run */
     json_t *details;         /* of this one */
     char *warning;           /* the lines that it has printed, or NULL */
-} CvOpening;
+} CvOpenSession;
 
 /* Before the team is loaded. If --session names a stored session, holds it, and fills in from it
  * what `options` lacks. Says so if that is another folder, or --yolo. */
-bool cv_opening_recall(CvOpening *opening, CvRunOptions *options, GError **error);
+bool cv_open_session_recall(CvOpenSession *opening, CvRunOptions *options, GError **error);
 
 /* Whether it resumes a session of --each. */
-bool cv_opening_was_of_each(const CvOpening *opening);
+bool cv_open_session_was_of_each(const CvOpenSession *opening);
 
 /* Only if so. Fills in `each` with that session's lines and message. */
-void cv_opening_recall_each(const CvOpening *opening, CvEach *each);
+void cv_open_session_recall_each(const CvOpenSession *opening, CvEach *each);
 
 /* Whether covey found the team file by itself, now or when the session began. A session that did
  * not record this goes on unasked with the very team that it had. */
-bool cv_opening_may_need_trust(const CvOpening *opening, const CvRunOptions *options,
-                               const CvTeam *team);
+bool cv_open_session_may_need_trust(const CvOpenSession *opening, const CvRunOptions *options,
+                                    const CvTeam *team);
 
 /* Once nothing else can fail. Holds a new session, or checks that the old one fits the team. Prints
  * a warning if the file has changed. `each` may be NULL. */
-bool cv_opening_complete(CvOpening *opening, CvRunOptions *options, const CvSetup *setup,
-                         const CvEach *each, GError **error);
+bool cv_open_session_complete(CvOpenSession *opening, CvRunOptions *options, const CvSetup *setup,
+                              const CvEach *each, GError **error);
 
 /* Leaves it zeroed. */
-void cv_opening_clear(CvOpening *opening);
+void cv_open_session_clear(CvOpenSession *opening);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvOpening, cv_opening_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvOpenSession, cv_open_session_clear)

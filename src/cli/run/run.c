@@ -47,7 +47,7 @@ static bool wants_ui(const CvRunOptions *options)
 
 /* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. Sets `error`
  * only if the file is not trusted. */
-static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *opening,
+static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpenSession *opening,
                    GString *warnings, GError **error)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
@@ -73,7 +73,7 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpening *openi
         options->token = cv_serving_take_token();
     cv_setup_load(setup, &wanted, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0 &&
-        cv_opening_may_need_trust(opening, options, setup->team) &&
+        cv_open_session_may_need_trust(opening, options, setup->team) &&
         !cv_trust_require(options->path, wants_ui(options), error))
         return false;
     if (cv_diagnostics_error_count(diagnostics) == 0)
@@ -110,7 +110,7 @@ static void print_choice_of_team(const CvRunOptions *options)
 }
 
 static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options,
-                                        const CvOpening *opening)
+                                        const CvOpenSession *opening)
 {
     return (CvSessionOptions){.roster = setup->roster,
                               .root = setup->root,
@@ -122,7 +122,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .retries_failed = options->retry_failed,
                               .secrets = setup->secrets,
                               .directory = setup->directory,
-                              .door_type = &cv_mcp_door_type,
+                              .tool_socket_type = &cv_mcp_tool_socket_type,
                               .dispatch = cv_dispatcher_handle(setup->dispatcher),
                               .max_parallel = options->capacity.max_parallel,
                               .max_harnesses = options->capacity.max_harnesses,
@@ -133,7 +133,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
 
 /* With no message, a --session that does not exist yet would have nothing to do. */
 static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
-                                const CvOpening *opening, CvMessageNeed need, GError **error)
+                                const CvOpenSession *opening, CvMessageNeed need, GError **error)
 {
     GPtrArray *commands = cv_messages_read(options, setup, need, error);
 
@@ -155,12 +155,12 @@ static GPtrArray *read_none(const CvRunOptions *options, const char *kind, GErro
 
 /* Returns the owned array of the CvCommand that a run with no UI starts with. */
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
-                                const CvOpening *opening, CvEach *each, GError **error)
+                                const CvOpenSession *opening, CvEach *each, GError **error)
 {
-    bool was_of_each = cv_opening_was_of_each(opening);
+    bool was_of_each = cv_open_session_was_of_each(opening);
 
     if (was_of_each)
-        cv_opening_recall_each(opening, each);
+        cv_open_session_recall_each(opening, each);
     if (options->first_command) {
         GPtrArray *only = g_ptr_array_new_with_free_func(cv_command_free);
 
@@ -181,13 +181,13 @@ static CvAsking asking_of(const CvRunOptions *options)
     return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
 }
 
-static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
                         GError **error)
 {
     g_auto(CvEach) each = {0};
     g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, error);
 
-    if (!commands || !cv_opening_complete(opening, options, setup, &each, error))
+    if (!commands || !cv_open_session_complete(opening, options, setup, &each, error))
         return CV_EXIT_FAILURE;
 
     CvHeadlessOptions headless = {.session = session_options(setup, options, opening),
@@ -203,13 +203,13 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpening *
     return cv_detached_run(&headless.session, commands, options->json);
 }
 
-static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
                            const char *warnings, bool *wants_another, GError **error)
 {
     g_autoptr(GPtrArray) commands =
         read_messages(setup, options, opening, CV_MESSAGES_OPTIONAL, error);
 
-    if (!commands || !cv_opening_complete(opening, options, setup, NULL, error))
+    if (!commands || !cv_open_session_complete(opening, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
 
     g_autofree char *all_warnings = g_strconcat(warnings, opening->warning, NULL);
@@ -220,10 +220,10 @@ static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenin
     return cv_interactive_run(&interactive, wants_another);
 }
 
-static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpening *opening,
+static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
                       GError **error)
 {
-    if (!cv_opening_complete(opening, options, setup, NULL, error))
+    if (!cv_open_session_complete(opening, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
 
     CvSessionOptions session = session_options(setup, options, opening);
@@ -244,9 +244,9 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
     g_auto(CvSetup) setup = {0};
-    g_auto(CvOpening) opening = {0};
+    g_auto(CvOpenSession) opening = {0};
 
-    if (!cv_opening_recall(&opening, options, error))
+    if (!cv_open_session_recall(&opening, options, error))
         return CV_EXIT_FAILURE;
     print_choice_of_team(options);
     if (!set_up(&setup, options, &opening, warnings, error))
@@ -258,7 +258,7 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
     if (options->is_serving)
         return run_served(&setup, options, &opening, error);
     /* A session of --each has no root to talk to. */
-    if (wants_ui(options) && !cv_opening_was_of_each(&opening))
+    if (wants_ui(options) && !cv_open_session_was_of_each(&opening))
         return run_interactive(&setup, options, &opening, warnings->str, wants_another, error);
     print_welcome(&setup);
     return run_headless(&setup, options, &opening, error);

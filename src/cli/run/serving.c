@@ -29,7 +29,7 @@ typedef struct {
     char *token;
     int socket;
 
-    CvHost host;
+    CvSessionProcess host;
     CvMcpService *service;
     CvMcpStdio *stdio; /* one of these two */
     CvMcpHttp *http;
@@ -127,12 +127,12 @@ static void start(Serving *serving, uv_loop_t *loop, const CvSessionOptions *ses
     serving->flush_deadline = cv_timer_new(loop, end_run, serving);
     serving->console = cv_console_new(loop, advance, serving);
     serving->progress = cv_progress_new(loop, serving->console, cv_worktrees_sift_unmerged);
-    cv_host_start(&serving->host, session, &serving->step);
-    cv_host_watch_signals(&serving->host);
+    cv_session_process_start(&serving->host, session, &serving->step);
+    cv_session_process_watch_signals(&serving->host);
     serving->feed = cv_session_subscribe(serving->host.session, serving->progress);
     cv_feed_watch(serving->feed, (CvCallback)cv_soon_schedule, &serving->step);
     serving->service =
-        cv_mcp_service_new(cv_session_guest(serving->host.session), serving->agent_tools);
+        cv_mcp_service_new(cv_session_external_agent(serving->host.session), serving->agent_tools);
     if (serving->token)
         serving->http = cv_mcp_http_new(loop, serving->service, serving->socket, serving->token);
     else
@@ -144,7 +144,7 @@ static void release(Serving *serving, GError **error)
     g_clear_pointer(&serving->http, cv_mcp_http_free);
     g_clear_pointer(&serving->stdio, cv_mcp_stdio_free);
     cv_mcp_service_free(serving->service);
-    cv_host_clear(&serving->host, error);
+    cv_session_process_clear(&serving->host, error);
     cv_timer_free(serving->flush_deadline);
     cv_progress_free(serving->progress);
     cv_console_free(serving->console);

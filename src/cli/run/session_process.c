@@ -5,7 +5,7 @@
 
 static void on_signal(int signal_number, void *user)
 {
-    CvHost *host = user;
+    CvSessionProcess *host = user;
     CvCommandType ending = signal_number == SIGINT ? CV_COMMAND_ABORT : CV_COMMAND_SUSPEND;
 
     host->signal_number = signal_number;
@@ -14,7 +14,7 @@ static void on_signal(int signal_number, void *user)
     cv_soon_schedule(host->on_change);
 }
 
-void cv_host_watch_signals(CvHost *host)
+void cv_session_process_watch_signals(CvSessionProcess *host)
 {
     cv_stop_signals_watch(&host->signals, host->on_change->loop, on_signal, host);
 }
@@ -22,16 +22,17 @@ void cv_host_watch_signals(CvHost *host)
 static void on_event(CvListener *tap, CvEvent *event)
 {
     if (event->type == CV_EVENT_SESSION_FINISHED)
-        cv_soon_schedule(((CvHost *)tap)->on_change);
+        cv_soon_schedule(((CvSessionProcess *)tap)->on_change);
 }
 
-void cv_host_start(CvHost *host, const CvSessionOptions *options, CvSoon *on_change)
+void cv_session_process_start(CvSessionProcess *host, const CvSessionOptions *options,
+                              CvSoon *on_change)
 {
     g_autoptr(GError) error = NULL;
 
-    *host = (CvHost){.tap.on_event = on_event,
-                     .session = cv_session_new(on_change->loop, options),
-                     .on_change = on_change};
+    *host = (CvSessionProcess){.tap.on_event = on_event,
+                               .session = cv_session_new(on_change->loop, options),
+                               .on_change = on_change};
     host->control = cv_control_server_new(on_change->loop, host->session, options->stored, &error);
     if (error)
         fprintf(stderr, "covey: warning: no other process can reach this session: %s\n",
@@ -39,7 +40,7 @@ void cv_host_start(CvHost *host, const CvSessionOptions *options, CvSoon *on_cha
     cv_session_tap(host->session, &host->tap);
 }
 
-void cv_host_detach(CvHost *host)
+void cv_session_process_detach(CvSessionProcess *host)
 {
     host->is_detached = true;
     if (host->control)
@@ -49,7 +50,7 @@ void cv_host_detach(CvHost *host)
     cv_session_send(host->session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 
-void cv_host_clear(CvHost *host, GError **error)
+void cv_session_process_clear(CvSessionProcess *host, GError **error)
 {
     /* A detached session prints no events, so not even the error of a turn has been told. */
     const GError *failure = host->is_detached ? cv_session_store_failure(host->session)

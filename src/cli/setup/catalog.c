@@ -9,7 +9,7 @@
 
 #define FURTHER_TOOLSETS(ROW)                                                                      \
     ROW(cv_toolset_background_agents)                                                              \
-    ROW(cv_toolset_guest_tasks)                                                                    \
+    ROW(cv_toolset_external_agent_tasks)                                                           \
     ROW(cv_toolset_mcp)                                                                            \
     ROW(cv_toolset_skills)                                                                         \
     ROW(cv_toolset_transfer)                                                                       \

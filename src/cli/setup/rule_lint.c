@@ -157,8 +157,8 @@ static bool team_has_built_in(const CvTeam *team, const char *name)
 }
 
 /* A slip in an allow rule only denies too much. In another it would leave a hole. */
-void cv_rule_slips_report(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
-                          CvPosition position, CvDiagnostics *diagnostics)
+void cv_rule_lint_report(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
+                         CvPosition position, CvDiagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) servers = cv_mcp_team_server_names(team);
     bool names_server = g_str_has_prefix(rule->tool, "mcp:");

@@ -7,5 +7,5 @@
 
 /* Reports an error if the slip surely leaves a hole in a deny or ask rule, and else a warning.
  * A `position` with no line is a flag's, where every slip in such a rule counts as sure. */
-void cv_rule_slips_report(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
-                          CvPosition position, CvDiagnostics *diagnostics);
+void cv_rule_lint_report(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
+                         CvPosition position, CvDiagnostics *diagnostics);

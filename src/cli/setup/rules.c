@@ -14,7 +14,7 @@ static void add_rule(CvPolicy *policy, const CvTeam *team, CvVerdict verdict, co
         return;
     }
     if (team)
-        cv_rule_slips_report(rule, team, verdict, position, diagnostics);
+        cv_rule_lint_report(rule, team, verdict, position, diagnostics);
     cv_policy_add(policy, verdict, rule);
 }
 

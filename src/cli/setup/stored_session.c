@@ -6,7 +6,7 @@
 #include "store/replay.h"
 
 typedef struct {
-    CvLedger *ledger;
+    CvSessionState *ledger;
     CvExport *export;
 } Reading;
 
@@ -37,14 +37,14 @@ void cv_stored_mention_directory(const char *id)
 static bool take_record(CvEvent *record, void *user)
 {
     const Reading *reading = user;
-    const CvLedgerEntry *entry = cv_ledger_apply(reading->ledger, record);
+    const CvSessionStateEntry *entry = cv_session_state_apply(reading->ledger, record);
 
     if (reading->export)
         cv_export_add(reading->export, entry, record);
     return true;
 }
 
-bool cv_stored_read(CvLedger *ledger, CvExport *export, GError **error)
+bool cv_stored_read(CvSessionState *ledger, CvExport *export, GError **error)
 {
     /* Asked first: if it ends meanwhile, the records say so. */
     ledger->is_live = cv_archive_is_live(ledger->session_id);

@@ -13,4 +13,4 @@ void cv_stored_mention_directory(const char *id);
 
 /* Fills an empty ledger from the store alone, whether or not the session is live. Without an
  * `export`, which gets every record, the long texts are left out. */
-bool cv_stored_read(CvLedger *ledger, CvExport *export, GError **error);
+bool cv_stored_read(CvSessionState *ledger, CvExport *export, GError **error);

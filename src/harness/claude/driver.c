@@ -13,7 +13,7 @@ enum {
  * go on where a reply hit the output limit or broke off. */
 typedef struct {
     const CvHarnessJob *job;
-    CvDialogue *dialogue;
+    CvHarnessConnection *connection;
     CvClaudeMeter meter;
     json_t *kept;       /* the finished text blocks of the message being written */
     size_t kept_before; /* how many of them came before the latest reply */
@@ -25,36 +25,36 @@ typedef struct {
 } Claude;
 
 /* Without client_composed, a leading "/" runs a command and "@path" reads a file unasked. */
-static void send_message(CvDialogue *dialogue, const char *message, const char *id)
+static void send_message(CvHarnessConnection *connection, const char *message, const char *id)
 {
-    cv_dialogue_send(dialogue, json_pack("{ss ss* sb s{ss so}}", "type", "user", "uuid", id,
-                                         "client_composed", true, "message", "role", "user",
-                                         "content", cv_json_text(message)));
+    cv_harness_connection_send(connection, json_pack("{ss ss* sb s{ss so}}", "type", "user", "uuid",
+                                                     id, "client_composed", true, "message", "role",
+                                                     "user", "content", cv_json_text(message)));
 }
 
-static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
+static void *open_connection(const CvHarnessJob *job, CvHarnessConnection *connection)
 {
     Claude *claude = g_new(Claude, 1);
 
-    *claude = (Claude){job, dialogue, .kept = json_array(), .unheard = json_object()};
-    cv_claude_meter_init(&claude->meter, dialogue);
-    cv_dialogue_note_readable(dialogue, "~/.claude/skills");
-    send_message(dialogue, job->message, NULL);
+    *claude = (Claude){job, connection, .kept = json_array(), .unheard = json_object()};
+    cv_claude_meter_init(&claude->meter, connection);
+    cv_harness_connection_note_readable(connection, "~/.claude/skills");
+    send_message(connection, job->message, NULL);
     return claude;
 }
 
-static bool steer(void *state, const char *message, CvDialogue *dialogue)
+static bool steer(void *state, const char *message, CvHarnessConnection *connection)
 {
     g_autofree char *id = g_uuid_string_random();
 
     json_object_set_new(((Claude *)state)->unheard, id, json_true());
-    send_message(dialogue, message, id);
+    send_message(connection, message, id);
     return true;
 }
 
-static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, CvSetback cause)
+static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, CvRetryCause cause)
 {
-    cv_dialogue_note_retry(claude->dialogue, reason, delay_ms, cause);
+    cv_harness_connection_note_retry(claude->connection, reason, delay_ms, cause);
     claude->is_broken = false;
     claude->is_voided = true;
 }
@@ -64,9 +64,10 @@ static void note_retry(Claude *claude, const char *reason, int64_t delay_ms, CvS
 static void repair_message(Claude *claude)
 {
     if (claude->is_broken)
-        note_retry(claude, "the reply broke off", 0, CV_SETBACK_FAULT);
+        note_retry(claude, "the reply broke off", 0, CV_RETRY_CAUSE_FAULT);
     for (size_t i = 0; claude->is_voided && i < json_array_size(claude->kept); i++)
-        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, json_array_get(claude->kept, i));
+        cv_harness_connection_add_text(claude->connection, CV_CHANNEL_TEXT,
+                                       json_array_get(claude->kept, i));
     claude->is_voided = false;
 }
 
@@ -88,7 +89,7 @@ static void abandon_blocks(Claude *claude, const json_t *abandoned)
 
 static void end_message(Claude *claude)
 {
-    cv_dialogue_end_message(claude->dialogue, NULL);
+    cv_harness_connection_end_message(claude->connection, NULL);
     json_array_clear(claude->kept);
     claude->kept_before = 0;
 }
@@ -109,9 +110,10 @@ static void decode_stream_event(Claude *claude, const json_t *line)
     } else if (json_is_object(abandoned)) {
         abandon_blocks(claude, abandoned);
     } else {
-        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, json_object_get(delta, "text"));
-        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_REASONING,
-                             json_object_get(delta, "thinking"));
+        cv_harness_connection_add_text(claude->connection, CV_CHANNEL_TEXT,
+                                       json_object_get(delta, "text"));
+        cv_harness_connection_add_text(claude->connection, CV_CHANNEL_REASONING,
+                                       json_object_get(delta, "thinking"));
     }
 }
 
@@ -120,9 +122,9 @@ static void decode_speech(Claude *claude, const json_t *block)
     json_t *text = json_object_get(block, "text");
 
     if (!claude->is_streamed) {
-        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_TEXT, text);
-        cv_dialogue_add_text(claude->dialogue, CV_CHANNEL_REASONING,
-                             json_object_get(block, "thinking"));
+        cv_harness_connection_add_text(claude->connection, CV_CHANNEL_TEXT, text);
+        cv_harness_connection_add_text(claude->connection, CV_CHANNEL_REASONING,
+                                       json_object_get(block, "thinking"));
     }
     if (text) {
         json_array_append(claude->kept, text);
@@ -149,8 +151,8 @@ static void announce_call(const Claude *claude, const json_t *block)
 
     if (is_task_tool(claude, tool))
         return;
-    cv_dialogue_start_call(claude->dialogue, id, cv_claude_calls(tool, input));
-    cv_dialogue_stop_awaiting(claude->dialogue, id, 0);
+    cv_harness_connection_start_call(claude->connection, id, cv_claude_calls(tool, input));
+    cv_harness_connection_stop_awaiting(claude->connection, id, 0);
 }
 
 /* An error comes as a message too, from the model "<synthetic>"; the result repeats it. */
@@ -172,21 +174,23 @@ static void decode_message(Claude *claude, const json_t *message, bool is_main)
         if (cv_json_text_is(block, "type", "tool_use"))
             announce_call(claude, block);
         else if (cv_json_text_is(block, "type", "tool_result"))
-            cv_dialogue_end_call(claude->dialogue, cv_json_get_text(block, "tool_use_id"),
-                                 json_object_get(block, "content"),
-                                 json_is_true(json_object_get(block, "is_error")));
+            cv_harness_connection_end_call(claude->connection,
+                                           cv_json_get_text(block, "tool_use_id"),
+                                           json_object_get(block, "content"),
+                                           json_is_true(json_object_get(block, "is_error")));
     }
 }
 
 /* Takes `response`. */
-static void respond(json_t *question, json_t *response, CvDialogue *dialogue)
+static void respond(json_t *question, json_t *response, CvHarnessConnection *connection)
 {
     json_object_set(response, "request_id", json_object_get(question, "request_id"));
-    cv_dialogue_send(dialogue,
-                     json_pack("{ss so}", "type", "control_response", "response", response));
+    cv_harness_connection_send(
+        connection, json_pack("{ss so}", "type", "control_response", "response", response));
 }
 
-static void answer(void *state, json_t *question, const char *refusal, CvDialogue *dialogue)
+static void answer(void *state, json_t *question, const char *refusal,
+                   CvHarnessConnection *connection)
 {
     const Claude *claude = state;
     const json_t *request = json_object_get(question, "request");
@@ -199,7 +203,7 @@ static void answer(void *state, json_t *question, const char *refusal, CvDialogu
         refusal ? json_pack("{ss so}", "behavior", "deny", "message", cv_json_text(refusal))
                 : json_pack("{ss sO}", "behavior", "allow", "updatedInput", judged);
 
-    respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), dialogue);
+    respond(question, json_pack("{ss so}", "subtype", "success", "response", decision), connection);
 }
 
 static void decode_request(Claude *claude, json_t *event)
@@ -209,7 +213,7 @@ static void decode_request(Claude *claude, json_t *event)
 
     if (!cv_json_text_is(request, "subtype", "can_use_tool")) {
         respond(event, json_pack("{ss ss}", "subtype", "error", "error", "not supported"),
-                claude->dialogue);
+                claude->connection);
         return;
     }
 
@@ -218,10 +222,10 @@ static void decode_request(Claude *claude, json_t *event)
 
     json_object_set_new(request, "input", input);
     if (is_task_tool(claude, tool))
-        answer(claude, event, NULL, claude->dialogue);
+        answer(claude, event, NULL, claude->connection);
     else
-        cv_dialogue_ask(claude->dialogue, cv_json_get_text(request, "tool_use_id"),
-                        cv_claude_calls(tool, input), event);
+        cv_harness_connection_ask(claude->connection, cv_json_get_text(request, "tool_use_id"),
+                                  cv_claude_calls(tool, input), event);
 }
 
 static void decode_retry(Claude *claude, const json_t *event)
@@ -230,11 +234,12 @@ static void decode_retry(Claude *claude, const json_t *event)
     const char *kind = cv_json_get_text(event, "error");
     g_autofree char *reason = status ? g_strdup_printf("HTTP %d: %s", status, kind ? kind : "error")
                                      : g_strdup("the connection to the API failed");
-    CvSetback cause = status == TOO_MANY_REQUESTS ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT;
+    CvRetryCause cause =
+        status == TOO_MANY_REQUESTS ? CV_RETRY_CAUSE_RATE_LIMIT : CV_RETRY_CAUSE_FAULT;
 
     /* One more try may renew a login; more will not. */
     if (status == UNAUTHORIZED && cv_json_get_integer(event, "attempt", 0) > 1)
-        cv_dialogue_fail(claude->dialogue, reason);
+        cv_harness_connection_fail(claude->connection, reason);
     else
         note_retry(claude, reason, cv_json_get_integer(event, "retry_delay_ms", 0), cause);
 }
@@ -243,9 +248,9 @@ static void check_task_tools(const Claude *claude, const json_t *servers)
 {
     if (claude->job->task_tools &&
         !cv_json_text_is(json_array_get(servers, 0), "status", "connected"))
-        cv_dialogue_fail(claude->dialogue,
-                         "it did not connect to its task tools; its settings must "
-                         "permit the MCP server '" CV_TASK_TOOL_SERVER "'");
+        cv_harness_connection_fail(claude->connection,
+                                   "it did not connect to its task tools; its settings must "
+                                   "permit the MCP server '" CV_TASK_TOOL_SERVER "'");
 }
 
 static void decode_system(Claude *claude, const json_t *event)
@@ -257,7 +262,8 @@ static void decode_system(Claude *claude, const json_t *event)
         check_task_tools(claude, json_object_get(event, "mcp_servers"));
     } else if (cv_json_text_is(event, "task_type", "local_agent")) {
         /* A sub-agent at work has events of its own, so its silence is a stall. */
-        cv_dialogue_stop_awaiting(claude->dialogue, cv_json_get_text(event, "tool_use_id"), 0);
+        cv_harness_connection_stop_awaiting(claude->connection,
+                                            cv_json_get_text(event, "tool_use_id"), 0);
     }
 }
 
@@ -274,14 +280,15 @@ static void decode_result(Claude *claude, const json_t *result)
     cv_claude_meter_result(&claude->meter, result);
     if (json_is_true(json_object_get(result, "is_error")) ||
         (subtype && g_str_has_prefix(subtype, "error"))) {
-        cv_dialogue_fail(claude->dialogue, reason ? json_string_value(reason) : bare_reason);
+        cv_harness_connection_fail(claude->connection,
+                                   reason ? json_string_value(reason) : bare_reason);
         return;
     }
     repair_message(claude);
-    cv_dialogue_end_message(claude->dialogue, claude->has_spoken ? NULL : text);
+    cv_harness_connection_end_message(claude->connection, claude->has_spoken ? NULL : text);
     /* A message that came too late for this turn starts another. */
     if (json_object_size(claude->unheard) == 0)
-        cv_dialogue_complete(claude->dialogue);
+        cv_harness_connection_complete(claude->connection);
 }
 
 static void follow_conversation(const Claude *claude, const json_t *event)
@@ -290,10 +297,10 @@ static void follow_conversation(const Claude *claude, const json_t *event)
 
     if (cv_json_text_is(event, "type", "stream_event") ||
         cv_json_text_is(event, "type", "assistant"))
-        cv_dialogue_note_reply(claude->dialogue, cv_json_get_text(event, "session_id"));
+        cv_harness_connection_note_reply(claude->connection, cv_json_get_text(event, "session_id"));
     else if (cv_json_text_is(event, "type", "user") && id &&
              json_object_del(claude->unheard, id) == 0)
-        cv_dialogue_note_heard(claude->dialogue);
+        cv_harness_connection_note_heard(claude->connection);
 }
 
 /* It keeps a long result in a folder of the session, and tells the model to read on there. */
@@ -313,10 +320,10 @@ static void note_saved_output(const Claude *claude, const json_t *event)
     g_autofree char *folder =
         g_regex_match(pattern, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 
-    cv_dialogue_note_readable(claude->dialogue, folder);
+    cv_harness_connection_note_readable(claude->connection, folder);
 }
 
-static void decode(void *state, json_t *event, CvDialogue *dialogue G_GNUC_UNUSED)
+static void decode(void *state, json_t *event, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     bool is_main = !cv_json_get_text(event, "parent_tool_use_id");
 
@@ -335,14 +342,15 @@ static void decode(void *state, json_t *event, CvDialogue *dialogue G_GNUC_UNUSE
         decode_result(state, event);
 }
 
-static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
+static bool interrupt(void *state G_GNUC_UNUSED, CvHarnessConnection *connection)
 {
-    cv_dialogue_send(dialogue, json_pack("{ss ss s{ss}}", "type", "control_request", "request_id",
+    cv_harness_connection_send(connection,
+                               json_pack("{ss ss s{ss}}", "type", "control_request", "request_id",
                                          "stop", "request", "subtype", "interrupt"));
     return true;
 }
 
-static void close_dialogue(void *state)
+static void close_connection(void *state)
 {
     g_autofree Claude *claude = state;
 
@@ -368,12 +376,12 @@ const CvDriver cv_driver_claude_code = {
     .oldest_version = "2.1.301",
     .can_lead = true,
     .options = CV_OBJECT(keys),
-    .guides = &cv_claude_guides,
+    .context_files = &cv_claude_context_files,
     .prepare = cv_claude_prepare,
-    .open = open_dialogue,
+    .open = open_connection,
     .decode = decode,
     .answer = answer,
     .steer = steer,
     .interrupt = interrupt,
-    .close = close_dialogue,
+    .close = close_connection,
 };

@@ -8,7 +8,7 @@
 #include "harness/launch.h"
 #include "harness/settings.h"
 
-const CvGuidePlaces cv_claude_guides = {
+const CvContextFilePlaces cv_claude_context_files = {
     .choices = {"CLAUDE.md", "AGENTS.md"},
     .extras = {".claude/CLAUDE.md", ".claude/rules", "CLAUDE.local.md"},
     .user_variable = "CLAUDE_CONFIG_DIR",
@@ -104,8 +104,8 @@ static void leave_out_project(const CvHarnessJob *job, CvLaunch *launch, json_t 
 static char *make_settings(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     g_autoptr(json_t) settings = cv_json_object_or_empty(forced_settings);
-    g_autofree char *folder = cv_launch_settings_folder(launch, cv_claude_guides.user_variable,
-                                                        cv_claude_guides.user_folder);
+    g_autofree char *folder = cv_launch_settings_folder(
+        launch, cv_claude_context_files.user_variable, cv_claude_context_files.user_folder);
 
     grant_keys(launch, folder);
     if (!keep_keys_from_commands(launch, settings, folder, error))

@@ -3,6 +3,6 @@
 
 #include "harness/driver.h"
 
-/* The driver's `prepare` and `guides`. */
+/* The driver's `prepare` and `context files`. */
 bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);
-extern const CvGuidePlaces cv_claude_guides;
+extern const CvContextFilePlaces cv_claude_context_files;

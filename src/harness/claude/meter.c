@@ -2,10 +2,10 @@
 
 #include "model/codec.h"
 
-void cv_claude_meter_init(CvClaudeMeter *meter, CvDialogue *dialogue)
+void cv_claude_meter_init(CvClaudeMeter *meter, CvHarnessConnection *connection)
 {
     *meter =
-        (CvClaudeMeter){.dialogue = dialogue,
+        (CvClaudeMeter){.connection = connection,
                         .meter.provider = "anthropic",
                         .counted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
 }
@@ -23,7 +23,7 @@ void cv_claude_meter_update(CvClaudeMeter *meter, const json_t *usage)
     cv_anthropic_read_usage(usage, &meter->fresh_input_tokens, &meter->request);
     meter->meter.total = live_total(meter);
     meter->meter.context.tokens = cv_usage_tokens(&meter->request);
-    cv_dialogue_meter(meter->dialogue, meter->meter);
+    cv_harness_connection_meter(meter->connection, meter->meter);
 }
 
 static void count_main_reply(CvClaudeMeter *meter, const json_t *message)
@@ -43,8 +43,9 @@ static void count_sub_agent_reply(CvClaudeMeter *meter, const json_t *message)
 
     cv_anthropic_read_usage(json_object_get(message, "usage"), &fresh_input_tokens, &request);
     cv_usage_add(&meter->settled, &request);
-    cv_dialogue_meter(meter->dialogue, (CvMeter){live_total(meter), .provider = "anthropic",
-                                                 .model = cv_json_get_text(message, "model")});
+    cv_harness_connection_meter(meter->connection,
+                                (CvMeter){live_total(meter), .provider = "anthropic",
+                                          .model = cv_json_get_text(message, "model")});
 }
 
 bool cv_claude_meter_reply(CvClaudeMeter *meter, const json_t *message, bool is_main)
@@ -98,7 +99,7 @@ void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result)
     reading->total = meter->results;
     reading->total.estimated = meter->is_subscription;
     reading->has_cost = true;
-    cv_dialogue_meter(meter->dialogue, *reading);
+    cv_harness_connection_meter(meter->connection, *reading);
     reading->has_cost = false;
 }
 

@@ -4,7 +4,7 @@
 #include "harness/connection.h"
 
 typedef struct {
-    CvDialogue *dialogue;
+    CvHarnessConnection *connection;
     CvMeter meter;   /* as last reported for the main conversation */
     CvUsage settled; /* every request but the main conversation's latest */
     CvUsage request; /* that one */
@@ -14,8 +14,8 @@ typedef struct {
     bool is_subscription;
 } CvClaudeMeter;
 
-/* Each reading goes to `dialogue`, which is borrowed. */
-void cv_claude_meter_init(CvClaudeMeter *meter, CvDialogue *dialogue);
+/* Each reading goes to `connection`, which is borrowed. */
+void cv_claude_meter_init(CvClaudeMeter *meter, CvHarnessConnection *connection);
 
 /* Counts a reply of the API with the usage that it starts with, unless it is counted already.
  * Returns whether it was new. `is_main` is false for a sub-agent's. */

@@ -27,7 +27,7 @@ static const char steering_mark[] = "covey-steering";
 
 typedef struct {
     const CvHarnessJob *job;
-    CvDialogue *dialogue;
+    CvHarnessConnection *connection;
     char *thread;
     char *turn;
     char *model;
@@ -39,14 +39,14 @@ typedef struct {
 /* Takes `parameters`. */
 static void send_request(Codex *codex, json_int_t id, const char *method, json_t *parameters)
 {
-    cv_dialogue_send(codex->dialogue,
-                     json_pack("{sI ss so}", "id", id, "method", method, "params", parameters));
+    cv_harness_connection_send(codex->connection, json_pack("{sI ss so}", "id", id, "method",
+                                                            method, "params", parameters));
 }
 
 static void send_decision(Codex *codex, json_t *question, const char *decision)
 {
-    cv_dialogue_send(codex->dialogue,
-                     json_pack("{sO s{ss}}", "id", question, "result", "decision", decision));
+    cv_harness_connection_send(
+        codex->connection, json_pack("{sO s{ss}}", "id", question, "result", "decision", decision));
 }
 
 static void read_settings(Codex *codex)
@@ -61,7 +61,7 @@ static void log_in(Codex *codex)
 {
     const char *key = cv_codex_api_key();
 
-    cv_dialogue_send(codex->dialogue, json_pack("{ss}", "method", "initialized"));
+    cv_harness_connection_send(codex->connection, json_pack("{ss}", "method", "initialized"));
     if (key)
         send_request(codex, REQUEST_LOGIN, "account/login/start",
                      json_pack("{ss so}", "type", "apiKey", "apiKey", cv_json_text(key)));
@@ -77,9 +77,9 @@ static void start_thread(Codex *codex, const json_t *settings)
     const json_t *layers = json_object_get(settings, "layers");
 
     if (!json_is_array(layers)) {
-        cv_dialogue_fail(codex->dialogue,
-                         "it did not say where its settings come from, so covey cannot "
-                         "confine it; 'covey doctor' names the version that was tested");
+        cv_harness_connection_fail(codex->connection,
+                                   "it did not say where its settings come from, so covey cannot "
+                                   "confine it; 'covey doctor' names the version that was tested");
         return;
     }
 
@@ -110,9 +110,10 @@ static void start_turn(Codex *codex, const json_t *started)
 {
     if (!cv_json_text_is(started, "approvalPolicy", "untrusted") ||
         !cv_json_text_is(started, "approvalsReviewer", "user")) {
-        cv_dialogue_fail(codex->dialogue, "its managed settings keep it from asking covey about "
-                                          "each call; they must permit the untrusted approval "
-                                          "policy, with the user as reviewer");
+        cv_harness_connection_fail(codex->connection,
+                                   "its managed settings keep it from asking covey about "
+                                   "each call; they must permit the untrusted approval "
+                                   "policy, with the user as reviewer");
         return;
     }
     keep_first(&codex->thread, json_object_get(started, "thread"), "id");
@@ -139,7 +140,7 @@ static void on_response(Codex *codex, const json_t *response)
         if (question)
             send_decision(codex, question, "decline");
     } else if (error && id != REQUEST_INTERRUPT && id != REQUEST_STEER) {
-        cv_dialogue_fail(codex->dialogue, cv_json_get_text(error, "message"));
+        cv_harness_connection_fail(codex->connection, cv_json_get_text(error, "message"));
     } else if (id == REQUEST_INITIALIZE) {
         log_in(codex);
     } else if (id == REQUEST_LOGIN) {
@@ -162,13 +163,13 @@ static void on_request(Codex *codex, const char *method, json_t *id, const json_
     } else if (strcmp(method, "item/fileChange/requestApproval") == 0) {
         calls = json_deep_copy(json_object_get(codex->open_calls, item ? item : ""));
     } else {
-        cv_dialogue_send(codex->dialogue,
-                         json_pack("{sO s{si ss}}", "id", id, "error", "code", METHOD_NOT_FOUND,
-                                   "message", "there is no one to answer this"));
+        cv_harness_connection_send(codex->connection, json_pack("{sO s{si ss}}", "id", id, "error",
+                                                                "code", METHOD_NOT_FOUND, "message",
+                                                                "there is no one to answer this"));
         return;
     }
     if (calls)
-        cv_dialogue_ask(codex->dialogue, item, calls, id);
+        cv_harness_connection_ask(codex->connection, item, calls, id);
     else
         send_decision(codex, id, "decline");
 }
@@ -180,13 +181,14 @@ static void on_turn_started(Codex *codex, const json_t *parameters)
 
 static void on_text(Codex *codex, const json_t *parameters)
 {
-    cv_dialogue_add_text(codex->dialogue, CV_CHANNEL_TEXT, json_object_get(parameters, "delta"));
+    cv_harness_connection_add_text(codex->connection, CV_CHANNEL_TEXT,
+                                   json_object_get(parameters, "delta"));
 }
 
 static void on_reasoning(Codex *codex, const json_t *parameters)
 {
-    cv_dialogue_add_text(codex->dialogue, CV_CHANNEL_REASONING,
-                         json_object_get(parameters, "delta"));
+    cv_harness_connection_add_text(codex->connection, CV_CHANNEL_REASONING,
+                                   json_object_get(parameters, "delta"));
 }
 
 static void open_call(Codex *codex, const json_t *item)
@@ -197,7 +199,7 @@ static void open_call(Codex *codex, const json_t *item)
     if (!calls)
         return;
     json_object_set_new(codex->open_calls, id, json_deep_copy(calls));
-    cv_dialogue_start_call(codex->dialogue, id, calls);
+    cv_harness_connection_start_call(codex->connection, id, calls);
 }
 
 static void on_item_started(Codex *codex, const json_t *parameters)
@@ -205,9 +207,9 @@ static void on_item_started(Codex *codex, const json_t *parameters)
     const json_t *item = json_object_get(parameters, "item");
 
     if (!cv_json_text_is(item, "type", "userMessage"))
-        cv_dialogue_note_reply(codex->dialogue, codex->thread);
+        cv_harness_connection_note_reply(codex->connection, codex->thread);
     else if (cv_json_text_is(item, "clientId", steering_mark))
-        cv_dialogue_note_heard(codex->dialogue);
+        cv_harness_connection_note_heard(codex->connection);
     /* A search has no query until it ends. */
     if (!cv_json_text_is(item, "type", "webSearch"))
         open_call(codex, item);
@@ -220,11 +222,12 @@ static void on_item_completed(Codex *codex, const json_t *parameters)
     const char *status = cv_json_get_text(item, "status");
 
     if (cv_json_text_is(item, "type", "agentMessage"))
-        cv_dialogue_end_message(codex->dialogue, json_object_get(item, "text"));
+        cv_harness_connection_end_message(codex->connection, json_object_get(item, "text"));
     open_call(codex, item);
     if (id && json_object_del(codex->open_calls, id) == 0)
-        cv_dialogue_end_call(codex->dialogue, id, json_object_get(item, "aggregatedOutput"),
-                             status && strcmp(status, "completed") != 0);
+        cv_harness_connection_end_call(codex->connection, id,
+                                       json_object_get(item, "aggregatedOutput"),
+                                       status && strcmp(status, "completed") != 0);
 }
 
 static CvUsage read_counts(const json_t *counts)
@@ -243,7 +246,8 @@ static void let_commands_linger(const Codex *codex)
     const json_t *calls = NULL;
 
     json_object_foreach (codex->open_calls, id, calls) {
-        cv_dialogue_stop_awaiting(codex->dialogue, id, cv_codex_longest_poll_ms(codex->job));
+        cv_harness_connection_stop_awaiting(codex->connection, id,
+                                            cv_codex_longest_poll_ms(codex->job));
     }
 }
 
@@ -260,9 +264,10 @@ static void on_usage(Codex *codex, const json_t *parameters)
         return;
     }
     let_commands_linger(codex);
-    cv_dialogue_meter(codex->dialogue,
-                      (CvMeter){cv_usage_difference(&total, &codex->earlier_turns),
-                                .provider = "openai", .model = codex->model, .context = context});
+    cv_harness_connection_meter(codex->connection,
+                                (CvMeter){cv_usage_difference(&total, &codex->earlier_turns),
+                                          .provider = "openai", .model = codex->model,
+                                          .context = context});
 }
 
 /* An error that is not retried comes again with the end of the turn. */
@@ -275,9 +280,9 @@ static void on_error(Codex *codex, const json_t *parameters)
     bool is_rate_limit = cv_json_get_integer(cause, "httpStatusCode", 0) == TOO_MANY_REQUESTS;
 
     if (json_is_true(json_object_get(parameters, "willRetry")))
-        cv_dialogue_note_retry(codex->dialogue,
-                               details ? details : cv_json_get_text(error, "message"), 0,
-                               is_rate_limit ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT);
+        cv_harness_connection_note_retry(
+            codex->connection, details ? details : cv_json_get_text(error, "message"), 0,
+            is_rate_limit ? CV_RETRY_CAUSE_RATE_LIMIT : CV_RETRY_CAUSE_FAULT);
 }
 
 static void on_turn_completed(Codex *codex, const json_t *parameters)
@@ -285,12 +290,12 @@ static void on_turn_completed(Codex *codex, const json_t *parameters)
     const json_t *turn = json_object_get(parameters, "turn");
 
     if (cv_json_text_is(turn, "status", "completed"))
-        cv_dialogue_complete(codex->dialogue);
+        cv_harness_connection_complete(codex->connection);
     else if (cv_json_text_is(turn, "status", "interrupted"))
-        cv_dialogue_fail(codex->dialogue, "its turn was interrupted");
+        cv_harness_connection_fail(codex->connection, "its turn was interrupted");
     else
-        cv_dialogue_fail(codex->dialogue,
-                         cv_json_get_text(json_object_get(turn, "error"), "message"));
+        cv_harness_connection_fail(codex->connection,
+                                   cv_json_get_text(json_object_get(turn, "error"), "message"));
 }
 
 static const struct {
@@ -318,17 +323,17 @@ static void on_notification(Codex *codex, const char *method, const json_t *para
     }
 }
 
-static void *open_codex(const CvHarnessJob *job, CvDialogue *dialogue)
+static void *open_codex(const CvHarnessJob *job, CvHarnessConnection *connection)
 {
     Codex *codex = g_new(Codex, 1);
 
-    *codex = (Codex){job, dialogue, .open_calls = json_object(), .refused = json_array()};
+    *codex = (Codex){job, connection, .open_calls = json_object(), .refused = json_array()};
     send_request(codex, REQUEST_INITIALIZE, "initialize",
                  json_pack("{s{ss ss}}", "clientInfo", "name", "covey", "version", CV_VERSION));
     return codex;
 }
 
-static void decode(void *state, json_t *event, CvDialogue *dialogue)
+static void decode(void *state, json_t *event, CvHarnessConnection *connection)
 {
     Codex *codex = state;
     const char *method = cv_json_get_text(event, "method");
@@ -342,12 +347,12 @@ static void decode(void *state, json_t *event, CvDialogue *dialogue)
     else if (id)
         on_response(codex, event);
     else
-        cv_codex_decode_exec(event, codex->job->model, dialogue);
+        cv_codex_decode_exec(event, codex->job->model, connection);
 }
 
 /* It complains of these at each start and carries on. covey does not use its sandbox. */
 static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
-                       CvDialogue *dialogue G_GNUC_UNUSED)
+                       CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     return strstr(line, "could not find bubblewrap") ||
            strstr(line, "could not create PATH aliases");
@@ -356,7 +361,7 @@ static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
 /* A decision cannot carry a reason, so that goes into the conversation as a message. The call is
  * declined only once Codex has the message, or the model's next request could miss it. */
 static void answer(void *state, json_t *question, const char *refusal,
-                   CvDialogue *dialogue G_GNUC_UNUSED)
+                   CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     Codex *codex = state;
 
@@ -375,7 +380,7 @@ static void answer(void *state, json_t *question, const char *refusal,
 }
 
 /* It is refused if the turn has just ended, and is then never heard. */
-static bool steer(void *state, const char *message, CvDialogue *dialogue G_GNUC_UNUSED)
+static bool steer(void *state, const char *message, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     Codex *codex = state;
 
@@ -388,7 +393,7 @@ static bool steer(void *state, const char *message, CvDialogue *dialogue G_GNUC_
     return true;
 }
 
-static bool interrupt(void *state, CvDialogue *dialogue G_GNUC_UNUSED)
+static bool interrupt(void *state, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     Codex *codex = state;
 
@@ -411,7 +416,7 @@ static void close_codex(void *state)
     g_free(codex);
 }
 
-static const CvGuidePlaces guides = {
+static const CvContextFilePlaces context_files = {
     .choices = {"AGENTS.override.md", "AGENTS.md"},
     .starts_at_repository = true,
 };
@@ -431,7 +436,7 @@ const CvDriver cv_driver_codex = {
     .oldest_version = "0.177.3",
     .can_lead = true,
     .options = CV_OBJECT(keys),
-    .guides = &guides,
+    .context_files = &context_files,
     .prepare = cv_codex_prepare,
     .open = open_codex,
     .decode = decode,

@@ -65,31 +65,33 @@ json_t *cv_codex_calls(const json_t *item)
     return json_array_size(calls) > 0 ? g_steal_pointer(&calls) : NULL;
 }
 
-static void decode_exec_item(const json_t *item, CvDialogue *dialogue)
+static void decode_exec_item(const json_t *item, CvHarnessConnection *connection)
 {
     const char *id = cv_json_get_text(item, "id");
     json_t *calls = cv_codex_calls(item);
 
     if (calls) {
-        cv_dialogue_start_call(dialogue, id, calls);
-        cv_dialogue_end_call(dialogue, id, json_object_get(item, "aggregated_output"),
-                             !cv_json_text_is(item, "status", "completed"));
+        cv_harness_connection_start_call(connection, id, calls);
+        cv_harness_connection_end_call(connection, id, json_object_get(item, "aggregated_output"),
+                                       !cv_json_text_is(item, "status", "completed"));
     } else if (cv_json_text_is(item, "type", "agent_message")) {
-        cv_dialogue_end_message(dialogue, json_object_get(item, "text"));
+        cv_harness_connection_end_message(connection, json_object_get(item, "text"));
     } else if (cv_json_text_is(item, "type", "reasoning")) {
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(item, "text"));
+        cv_harness_connection_add_text(connection, CV_CHANNEL_REASONING,
+                                       json_object_get(item, "text"));
     }
 }
 
-void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *dialogue)
+void cv_codex_decode_exec(const json_t *event, const char *model, CvHarnessConnection *connection)
 {
     const json_t *usage = json_object_get(event, "usage");
 
-    cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "thread_id"));
+    cv_harness_connection_note_reply(connection, cv_json_get_text(event, "thread_id"));
     if (cv_json_text_is(event, "type", "item.completed")) {
-        decode_exec_item(json_object_get(event, "item"), dialogue);
+        decode_exec_item(json_object_get(event, "item"), connection);
     } else if (cv_json_text_is(event, "type", "turn.failed")) {
-        cv_dialogue_fail(dialogue, cv_json_get_text(json_object_get(event, "error"), "message"));
+        cv_harness_connection_fail(connection,
+                                   cv_json_get_text(json_object_get(event, "error"), "message"));
     } else if (cv_json_text_is(event, "type", "turn.completed")) {
         CvUsage total = {
             .input_tokens = cv_json_get_count(usage, "input_tokens"),
@@ -98,7 +100,8 @@ void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *di
             .output_tokens = cv_json_get_count(usage, "output_tokens"),
         };
 
-        cv_dialogue_meter(dialogue, (CvMeter){total, .provider = "openai", .model = model});
-        cv_dialogue_complete(dialogue);
+        cv_harness_connection_meter(connection,
+                                    (CvMeter){total, .provider = "openai", .model = model});
+        cv_harness_connection_complete(connection);
     }
 }

@@ -8,4 +8,4 @@ json_t *cv_codex_calls(const json_t *item);
 
 /* Applies a line in the format of `codex exec --json`, which has the same items but never asks.
  * covey does not start Codex that way, but can replay its recordings. */
-void cv_codex_decode_exec(const json_t *event, const char *model, CvDialogue *dialogue);
+void cv_codex_decode_exec(const json_t *event, const char *model, CvHarnessConnection *connection);

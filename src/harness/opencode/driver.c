@@ -30,10 +30,11 @@ static const CvKey option_keys[] = {
     {NULL, &cv_harness_shape, CV_KEY_OPTIONAL},
 };
 
-static const CvGuidePlaces guides = {.choices = {"AGENTS.md"}, .starts_at_repository = true};
+static const CvContextFilePlaces context_files = {.choices = {"AGENTS.md"},
+                                                  .starts_at_repository = true};
 
 /* It reads the message from a file, since it would wait for the end of its input. */
-static void *open_turn(const CvHarnessJob *job, CvDialogue *dialogue G_GNUC_UNUSED)
+static void *open_turn(const CvHarnessJob *job, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     return g_memdup2(&(State){.job = job}, sizeof(State));
 }
@@ -46,16 +47,16 @@ static bool starts_with(const json_t *object, const char *key, const char *prefi
 }
 
 /* Takes `value`. */
-static void send_answer(const json_t *question, json_t *value, CvDialogue *dialogue)
+static void send_answer(const json_t *question, json_t *value, CvHarnessConnection *connection)
 {
-    cv_dialogue_send(dialogue,
-                     json_pack("{sO? so}", "id", json_object_get(question, "id"), "value", value));
+    cv_harness_connection_send(
+        connection, json_pack("{sO? so}", "id", json_object_get(question, "id"), "value", value));
 }
 
 static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
-                   CvDialogue *dialogue)
+                   CvHarnessConnection *connection)
 {
-    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), dialogue);
+    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), connection);
 }
 
 static bool is_task_tool(const State *state, const json_t *call)
@@ -63,7 +64,7 @@ static bool is_task_tool(const State *state, const json_t *call)
     return state->job->task_tools && starts_with(call, "tool", CV_TASK_TOOL_SERVER "_");
 }
 
-static void decode_question(const State *state, json_t *event, CvDialogue *dialogue)
+static void decode_question(const State *state, json_t *event, CvHarnessConnection *connection)
 {
     const char *text = cv_json_get_text(event, "text");
     g_autoptr(json_t) asked = text ? cv_json_parse_lossy(text, strlen(text), NULL) : NULL;
@@ -71,12 +72,12 @@ static void decode_question(const State *state, json_t *event, CvDialogue *dialo
     json_t *verdicts = cv_gate_find_hidden(state->job, asked);
 
     if (verdicts)
-        send_answer(event, verdicts, dialogue);
+        send_answer(event, verdicts, connection);
     else if (is_task_tool(state, asked) || g_strcmp0(tool, "invalid") == 0)
-        answer(NULL, event, NULL, dialogue); /* the latter only tells the model of its mistake */
+        answer(NULL, event, NULL, connection); /* the latter only tells the model of its mistake */
     else
-        cv_dialogue_ask(dialogue, cv_json_get_text(asked, "id"),
-                        cv_opencode_calls(tool, json_object_get(asked, "input")), event);
+        cv_harness_connection_ask(connection, cv_json_get_text(asked, "id"),
+                                  cv_opencode_calls(tool, json_object_get(asked, "input")), event);
 }
 
 /* Whether opencode refused it without the gate's say. */
@@ -89,7 +90,7 @@ static bool was_denied(const char *tool, const json_t *call)
            starts_with(call, "error", "The user rejected permission");
 }
 
-static void decode_call(const State *state, const json_t *part, CvDialogue *dialogue)
+static void decode_call(const State *state, const json_t *part, CvHarnessConnection *connection)
 {
     if (is_task_tool(state, part))
         return;
@@ -101,16 +102,17 @@ static void decode_call(const State *state, const json_t *part, CvDialogue *dial
     bool is_denied = was_denied(tool, call);
     g_autoptr(json_t) calls = cv_opencode_calls(tool, json_object_get(call, "input"));
 
-    cv_dialogue_note_readable(dialogue,
-                              cv_json_get_text(json_object_get(call, "metadata"), "outputPath"));
-    cv_dialogue_start_call(dialogue, id, json_incref(calls));
+    cv_harness_connection_note_readable(
+        connection, cv_json_get_text(json_object_get(call, "metadata"), "outputPath"));
+    cv_harness_connection_start_call(connection, id, json_incref(calls));
     if (is_denied)
-        cv_dialogue_note_denial(dialogue, id, json_incref(calls));
-    cv_dialogue_end_call(dialogue, id, json_object_get(call, has_failed ? "error" : "output"),
-                         has_failed || is_denied || g_strcmp0(tool, "invalid") == 0);
+        cv_harness_connection_note_denial(connection, id, json_incref(calls));
+    cv_harness_connection_end_call(connection, id,
+                                   json_object_get(call, has_failed ? "error" : "output"),
+                                   has_failed || is_denied || g_strcmp0(tool, "invalid") == 0);
 }
 
-static void decode_usage(State *state, const json_t *part, CvDialogue *dialogue)
+static void decode_usage(State *state, const json_t *part, CvHarnessConnection *connection)
 {
     const json_t *tokens = json_object_get(part, "tokens");
     const json_t *cache = json_object_get(tokens, "cache");
@@ -132,7 +134,7 @@ static void decode_usage(State *state, const json_t *part, CvDialogue *dialogue)
     state->meter.context.tokens = cv_usage_tokens(&step);
     cv_usage_add(&state->meter.total, &step);
     state->meter.total.estimated = !cv_harness_has_key(state->meter.provider);
-    cv_dialogue_meter(dialogue, state->meter);
+    cv_harness_connection_meter(connection, state->meter);
 }
 
 static char *describe_error(const json_t *error)
@@ -158,40 +160,41 @@ static void start_step(State *state)
     state->has_text = false;
 }
 
-static void finish_step(State *state, const json_t *part, CvDialogue *dialogue)
+static void finish_step(State *state, const json_t *part, CvHarnessConnection *connection)
 {
     g_free(state->finish_reason);
     state->finish_reason = g_strdup(cv_json_get_text(part, "reason"));
-    cv_dialogue_end_message(dialogue, NULL);
+    cv_harness_connection_end_message(connection, NULL);
     /* A remark is often reported after the call that it came with, and would pass for the answer.
      */
     if (g_strcmp0(state->finish_reason, "stop") == 0 && state->has_spoken && !state->has_text)
-        cv_dialogue_note_blank_reply(dialogue);
-    decode_usage(state, part, dialogue);
+        cv_harness_connection_note_blank_reply(connection);
+    decode_usage(state, part, connection);
 }
 
-static void decode(void *data, json_t *event, CvDialogue *dialogue)
+static void decode(void *data, json_t *event, CvHarnessConnection *connection)
 {
     State *state = data;
     const json_t *part = json_object_get(event, "part");
 
     if (part)
-        cv_dialogue_note_reply(dialogue, cv_json_get_text(event, "sessionID"));
+        cv_harness_connection_note_reply(connection, cv_json_get_text(event, "sessionID"));
     if (cv_json_text_is(event, "type", "covey")) {
-        decode_question(state, event, dialogue);
+        decode_question(state, event, connection);
     } else if (cv_json_text_is(event, "type", "step_start")) {
         start_step(state);
     } else if (cv_json_text_is(event, "type", "text")) {
         state->has_text |= !cv_text_is_blank(cv_json_get_text(part, "text"));
         state->has_spoken |= state->has_text;
-        cv_dialogue_end_message(dialogue, json_object_get(part, "text"));
+        cv_harness_connection_end_message(connection, json_object_get(part, "text"));
     } else if (cv_json_text_is(event, "type", "reasoning")) {
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, json_object_get(part, "text"));
+        cv_harness_connection_add_text(connection, CV_CHANNEL_REASONING,
+                                       json_object_get(part, "text"));
     } else if (cv_json_text_is(event, "type", "tool_use")) {
         state->has_calls = true;
-        decode_call(state, part, dialogue);
+        decode_call(state, part, connection);
     } else if (cv_json_text_is(event, "type", "step_finish")) {
-        finish_step(state, part, dialogue);
+        finish_step(state, part, connection);
     } else if (cv_json_text_is(event, "type", "error") && !state->failure) {
         state->failure = describe_error(json_object_get(event, "error"));
     }
@@ -210,22 +213,22 @@ static char *log_field(const char *line, const char *name)
 
 /* A request that follows a failed one is a retry. opencode bounds those itself, and the log does
  * not tell a rate limit from a fault, so all count as the former. */
-static void note_request(State *state, const char *line, CvDialogue *dialogue)
+static void note_request(State *state, const char *line, CvHarnessConnection *connection)
 {
     g_autofree char *provider = log_field(line, "providerID");
     g_autofree char *model = log_field(line, "modelID");
     g_autofree char *error = g_steal_pointer(&state->logged_error);
 
     state->has_made_request = true;
-    cv_dialogue_note_request(dialogue);
+    cv_harness_connection_note_request(connection);
     state->meter.provider = g_intern_string(provider);
     state->meter.model = g_intern_string(model);
     if (error)
-        cv_dialogue_note_retry(dialogue, error, 0, CV_SETBACK_RATE_LIMIT);
+        cv_harness_connection_note_retry(connection, error, 0, CV_RETRY_CAUSE_RATE_LIMIT);
 }
 
 /* Only its log tells of retries, and of the model that it chose. */
-static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
+static bool decode_log(void *data, const char *line, CvHarnessConnection *connection)
 {
     State *state = data;
     g_autofree char *message = log_field(line, "message");
@@ -236,7 +239,7 @@ static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
         g_free(state->logged_error);
         state->logged_error = log_field(line, "error.error");
     } else if (g_strcmp0(message, "stream") == 0) {
-        note_request(state, line, dialogue);
+        note_request(state, line, connection);
     } else {
         /* An event repeats the error with which it gives up on a request. */
         return !strstr(line, " level=ERROR ") || g_strcmp0(message, "process") == 0;
@@ -245,19 +248,20 @@ static bool decode_log(void *data, const char *line, CvDialogue *dialogue)
 }
 
 /* No event ends a turn. Output that stops within a step, or after calls, was cut short. */
-static void conclude(void *data, CvDialogue *dialogue)
+static void conclude(void *data, CvHarnessConnection *connection)
 {
     const State *state = data;
     const char *ending = state->has_calls ? NULL : state->finish_reason;
 
     if (state->failure)
-        cv_dialogue_fail(dialogue, state->failure);
+        cv_harness_connection_fail(connection, state->failure);
     else if (g_strcmp0(ending, "length") == 0)
-        cv_dialogue_fail(dialogue, "the reply was cut off at the model's output limit");
+        cv_harness_connection_fail(connection, "the reply was cut off at the model's output limit");
     else if (g_strcmp0(ending, "stop") == 0)
-        cv_dialogue_complete(dialogue);
+        cv_harness_connection_complete(connection);
     else if (state->has_made_request)
-        cv_dialogue_remark(dialogue, "opencode reports a reply only at its end, so the text of its "
+        cv_harness_connection_remark(connection,
+                                     "opencode reports a reply only at its end, so the text of its "
                                      "last one may be missing, and its cost is an estimate");
 }
 
@@ -278,7 +282,7 @@ const CvDriver cv_driver_opencode = {
     .oldest_version = "1.18.3",
     .can_lead = true,
     .options = CV_OBJECT(option_keys),
-    .guides = &guides,
+    .context_files = &context_files,
     .prepare = cv_opencode_prepare,
     .open = open_turn,
     .decode = decode,

@@ -36,7 +36,7 @@ const char cv_opencode_gate[] =
     "  result.output = count > 0 ? text : 'No files found';\n"
     "}\n"
     "\n"
-    /* After a file's text come the guides of the folders above it. */
+    /* After a file's text come the context files of the folders above it. */
     "async function filterGuides(result) {\n"
     "  if ((await findHidden(ask, 'guide', result.metadata?.loaded ?? [])).size > 0)\n"
     "    result.output = result.output.replace(/(\\n<\\/content>)\\n\\n<system-reminder>.*/s, "

@@ -18,7 +18,7 @@ static const char *const harmless_settings[] = {
     "skills",        "theme",        "themes",          NULL,
 };
 
-static const CvGuidePlaces guides = {
+static const CvContextFilePlaces context_files = {
     .choices = {"AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"},
     .user_variable = "PI_CODING_AGENT_DIR",
     .user_folder = "~/.pi/agent",
@@ -59,7 +59,7 @@ static bool confine(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(prompts); i++) {
         g_autofree char *path = g_build_filename(job->directory, prompts[i], NULL);
 
-        if (cv_guide_is_hidden(job, job->directory, path))
+        if (cv_context_file_is_hidden(job, job->directory, path))
             return cv_fail(error,
                            "it could put %s in its prompt, and the rules do not allow reading "
                            "that; move it away",
@@ -72,7 +72,7 @@ static bool confine(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 static void grant_keys(const CvHarnessJob *job, CvLaunch *launch)
 {
     g_autofree char *folder =
-        cv_launch_settings_folder(launch, guides.user_variable, guides.user_folder);
+        cv_launch_settings_folder(launch, context_files.user_variable, context_files.user_folder);
 
     cv_launch_grant_model_keys(launch, job->model);
     cv_launch_grant_keys_named_in(launch, folder, "models.json");
@@ -98,49 +98,50 @@ static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
                                       job->instruction, error);
 }
 
-static void ask_for_state(CvDialogue *dialogue)
+static void ask_for_state(CvHarnessConnection *connection)
 {
-    cv_dialogue_send(dialogue, json_pack("{ss}", "type", "get_state"));
+    cv_harness_connection_send(connection, json_pack("{ss}", "type", "get_state"));
 }
 
 /* A message that starts with "/" would be taken for a command; after a space it is text. */
-static void send_message(CvDialogue *dialogue, const char *type, const char *message)
+static void send_message(CvHarnessConnection *connection, const char *type, const char *message)
 {
     g_autofree char *text = g_strconcat(message[0] == '/' ? " " : "", message, NULL);
 
-    cv_dialogue_send(dialogue, json_pack("{ss so}", "type", type, "message", cv_json_text(text)));
+    cv_harness_connection_send(connection,
+                               json_pack("{ss so}", "type", type, "message", cv_json_text(text)));
 }
 
-static void *open_dialogue(const CvHarnessJob *job, CvDialogue *dialogue)
+static void *open_connection(const CvHarnessJob *job, CvHarnessConnection *connection)
 {
-    ask_for_state(dialogue);
-    send_message(dialogue, "prompt", job->message);
-    cv_dialogue_note_readable(dialogue, "~/.pi/agent/skills");
-    cv_dialogue_note_readable(dialogue, "~/.agents/skills");
+    ask_for_state(connection);
+    send_message(connection, "prompt", job->message);
+    cv_harness_connection_note_readable(connection, "~/.pi/agent/skills");
+    cv_harness_connection_note_readable(connection, "~/.agents/skills");
     return g_memdup2(&(Pi){.job = job}, sizeof(Pi));
 }
 
-static bool steer(void *state, const char *message, CvDialogue *dialogue)
+static bool steer(void *state, const char *message, CvHarnessConnection *connection)
 {
     const Pi *pi = state;
 
     if (pi->has_prompt)
-        send_message(dialogue, "steer", message);
+        send_message(connection, "steer", message);
     return pi->has_prompt;
 }
 
 /* It saves a new conversation only once that has a whole reply. */
-static void decode_message_start(Pi *pi, const json_t *message, CvDialogue *dialogue)
+static void decode_message_start(Pi *pi, const json_t *message, CvHarnessConnection *connection)
 {
     if (cv_json_text_is(message, "role", "assistant"))
-        cv_dialogue_note_reply(dialogue, pi->has_replied ? pi->session : NULL);
+        cv_harness_connection_note_reply(connection, pi->has_replied ? pi->session : NULL);
     else if (cv_json_text_is(message, "role", "user") && pi->has_prompt)
-        cv_dialogue_note_heard(dialogue);
+        cv_harness_connection_note_heard(connection);
     else if (cv_json_text_is(message, "role", "user"))
         pi->has_prompt = true;
 }
 
-static void meter_usage(Pi *pi, const json_t *usage, CvDialogue *dialogue)
+static void meter_usage(Pi *pi, const json_t *usage, CvHarnessConnection *connection)
 {
     CvUsage request = {
         .cache_read_tokens = cv_json_get_count(usage, "cacheRead"),
@@ -158,18 +159,18 @@ static void meter_usage(Pi *pi, const json_t *usage, CvDialogue *dialogue)
     pi->meter.has_cost = pi->meter.total.cost > 0;
     pi->meter.total.estimated = !cv_harness_has_key(pi->meter.provider);
     pi->meter.context.tokens = cv_usage_tokens(&request);
-    cv_dialogue_meter(dialogue, pi->meter);
+    cv_harness_connection_meter(connection, pi->meter);
 }
 
-static void decode_reply(Pi *pi, const json_t *message, CvDialogue *dialogue)
+static void decode_reply(Pi *pi, const json_t *message, CvHarnessConnection *connection)
 {
     const char *reason = cv_json_get_text(message, "errorMessage");
 
     pi->has_replied = true;
-    cv_dialogue_note_reply(dialogue, pi->session);
+    cv_harness_connection_note_reply(connection, pi->session);
     pi->meter.provider = g_intern_string(cv_json_get_text(message, "provider"));
     pi->meter.model = g_intern_string(cv_json_get_text(message, "model"));
-    meter_usage(pi, json_object_get(message, "usage"), dialogue);
+    meter_usage(pi, json_object_get(message, "usage"), connection);
     g_clear_pointer(&pi->failure, g_free);
     if (cv_json_text_is(message, "stopReason", "length"))
         pi->failure = g_strdup("the reply was cut off at the model's output limit");
@@ -177,43 +178,45 @@ static void decode_reply(Pi *pi, const json_t *message, CvDialogue *dialogue)
         cv_json_text_is(message, "stopReason", "aborted"))
         pi->failure = g_strdup(reason ? reason : "the request failed");
     else
-        cv_dialogue_end_message(dialogue, NULL);
+        cv_harness_connection_end_message(connection, NULL);
 }
 
-static void decode_update(const json_t *update, CvDialogue *dialogue)
+static void decode_update(const json_t *update, CvHarnessConnection *connection)
 {
     const json_t *delta = json_object_get(update, "delta");
 
     if (cv_json_text_is(update, "type", "text_delta"))
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_TEXT, delta);
+        cv_harness_connection_add_text(connection, CV_CHANNEL_TEXT, delta);
     else if (cv_json_text_is(update, "type", "thinking_delta"))
-        cv_dialogue_add_text(dialogue, CV_CHANNEL_REASONING, delta);
+        cv_harness_connection_add_text(connection, CV_CHANNEL_REASONING, delta);
 }
 
 /* Takes `value`. */
-static void send_answer(const json_t *question, json_t *value, CvDialogue *dialogue)
+static void send_answer(const json_t *question, json_t *value, CvHarnessConnection *connection)
 {
     g_autofree char *text = cv_json_dump(value);
 
     json_decref(value);
-    cv_dialogue_send(dialogue, json_pack("{ss sO? ss}", "type", "extension_ui_response", "id",
+    cv_harness_connection_send(connection,
+                               json_pack("{ss sO? ss}", "type", "extension_ui_response", "id",
                                          json_object_get(question, "id"), "value", text));
 }
 
 static void answer(void *state G_GNUC_UNUSED, json_t *question, const char *refusal,
-                   CvDialogue *dialogue)
+                   CvHarnessConnection *connection)
 {
-    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), dialogue);
+    send_answer(question, refusal ? cv_json_text(refusal) : json_true(), connection);
 }
 
-static void decode_question(const Pi *pi, json_t *event, CvDialogue *dialogue)
+static void decode_question(const Pi *pi, json_t *event, CvHarnessConnection *connection)
 {
     const char *text = cv_json_get_text(event, "placeholder");
     g_autoptr(json_t) call = text ? cv_json_parse_lossy(text, strlen(text), NULL) : NULL;
 
     /* The gate takes a cancelled question for a refusal. */
     if (!cv_json_text_is(event, "title", "covey") || !json_is_object(call)) {
-        cv_dialogue_send(dialogue, json_pack("{ss sO? sb}", "type", "extension_ui_response", "id",
+        cv_harness_connection_send(connection,
+                                   json_pack("{ss sO? sb}", "type", "extension_ui_response", "id",
                                              json_object_get(event, "id"), "cancelled", true));
         return;
     }
@@ -221,33 +224,33 @@ static void decode_question(const Pi *pi, json_t *event, CvDialogue *dialogue)
     json_t *verdicts = cv_gate_find_hidden(pi->job, call);
 
     if (verdicts)
-        send_answer(event, verdicts, dialogue);
+        send_answer(event, verdicts, connection);
     else
-        cv_dialogue_ask(dialogue, cv_json_get_text(call, "id"),
-                        cv_calls_translate(tool_names, cv_json_get_text(call, "tool"),
-                                           json_object_get(call, "input")),
-                        event);
+        cv_harness_connection_ask(connection, cv_json_get_text(call, "id"),
+                                  cv_calls_translate(tool_names, cv_json_get_text(call, "tool"),
+                                                     json_object_get(call, "input")),
+                                  event);
 }
 
 /* It exits with 0 whatever happened, so its last reply decides. */
-static void conclude(void *state, CvDialogue *dialogue)
+static void conclude(void *state, CvHarnessConnection *connection)
 {
     const Pi *pi = state;
 
     if (pi->has_ended && pi->failure)
-        cv_dialogue_fail(dialogue, pi->failure);
+        cv_harness_connection_fail(connection, pi->failure);
     else if (pi->has_ended && pi->has_replied)
-        cv_dialogue_complete(dialogue);
+        cv_harness_connection_complete(connection);
     else if (pi->has_ended)
-        cv_dialogue_fail(dialogue, "it ended without a reply");
+        cv_harness_connection_fail(connection, "it ended without a reply");
 }
 
-static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
+static void decode_response(Pi *pi, const json_t *event, CvHarnessConnection *connection)
 {
     const json_t *state = json_object_get(event, "data");
 
     if (json_is_false(json_object_get(event, "success")))
-        cv_dialogue_fail(dialogue, cv_json_get_text(event, "error"));
+        cv_harness_connection_fail(connection, cv_json_get_text(event, "error"));
     if (!cv_json_text_is(event, "command", "get_state"))
         return;
     if (!pi->session)
@@ -255,84 +258,86 @@ static void decode_response(Pi *pi, const json_t *event, CvDialogue *dialogue)
     pi->meter.context.limit = cv_json_get_count(json_object_get(state, "model"), "contextWindow");
     if (!json_is_true(json_object_get(state, "isStreaming")) &&
         !json_is_true(json_object_get(state, "isCompacting")))
-        conclude(pi, dialogue);
+        conclude(pi, connection);
 }
 
-static void decode_retry(const json_t *event, CvDialogue *dialogue)
+static void decode_retry(const json_t *event, CvHarnessConnection *connection)
 {
     const char *reason = cv_json_get_text(event, "errorMessage");
     bool is_rate_limit = reason && g_str_has_prefix(reason, "429");
 
-    cv_dialogue_note_retry(dialogue, reason, cv_json_get_integer(event, "delayMs", 0),
-                           is_rate_limit ? CV_SETBACK_RATE_LIMIT : CV_SETBACK_FAULT);
+    cv_harness_connection_note_retry(connection, reason, cv_json_get_integer(event, "delayMs", 0),
+                                     is_rate_limit ? CV_RETRY_CAUSE_RATE_LIMIT
+                                                   : CV_RETRY_CAUSE_FAULT);
 }
 
 /* Versions before 1.0 never say that they have settled. Asking for their state tells: by the time
  * they answer, they have announced any retry. */
-static void decode_progress(Pi *pi, const json_t *event, CvDialogue *dialogue)
+static void decode_progress(Pi *pi, const json_t *event, CvHarnessConnection *connection)
 {
     if (cv_json_text_is(event, "type", "agent_start")) {
         pi->has_ended = false;
     } else if (cv_json_text_is(event, "type", "agent_end")) {
         pi->has_ended = true;
-        ask_for_state(dialogue);
+        ask_for_state(connection);
     } else if (cv_json_text_is(event, "type", "auto_retry_start")) {
         pi->has_ended = false;
-        decode_retry(event, dialogue);
+        decode_retry(event, connection);
     } else if (cv_json_text_is(event, "type", "compaction_end")) {
-        meter_usage(pi, json_object_get(json_object_get(event, "result"), "usage"), dialogue);
+        meter_usage(pi, json_object_get(json_object_get(event, "result"), "usage"), connection);
         pi->has_ended &= !json_is_true(json_object_get(event, "willRetry"));
-        ask_for_state(dialogue);
+        ask_for_state(connection);
     } else if (cv_json_text_is(event, "type", "agent_settled")) {
         pi->has_ended = true;
-        conclude(pi, dialogue);
+        conclude(pi, connection);
     }
 }
 
-static void end_call(const json_t *event, CvDialogue *dialogue)
+static void end_call(const json_t *event, CvHarnessConnection *connection)
 {
     const json_t *result = json_object_get(event, "result");
 
-    cv_dialogue_note_readable(
-        dialogue, cv_json_get_text(json_object_get(result, "details"), "fullOutputPath"));
-    cv_dialogue_end_call(dialogue, cv_json_get_text(event, "toolCallId"),
-                         json_object_get(result, "content"),
-                         json_is_true(json_object_get(event, "isError")));
+    cv_harness_connection_note_readable(
+        connection, cv_json_get_text(json_object_get(result, "details"), "fullOutputPath"));
+    cv_harness_connection_end_call(connection, cv_json_get_text(event, "toolCallId"),
+                                   json_object_get(result, "content"),
+                                   json_is_true(json_object_get(event, "isError")));
 }
 
-static void decode(void *state, json_t *event, CvDialogue *dialogue)
+static void decode(void *state, json_t *event, CvHarnessConnection *connection)
 {
     const json_t *message = json_object_get(event, "message");
     const char *call_id = cv_json_get_text(event, "toolCallId");
 
     if (cv_json_text_is(event, "type", "message_update"))
-        decode_update(json_object_get(event, "assistantMessageEvent"), dialogue);
+        decode_update(json_object_get(event, "assistantMessageEvent"), connection);
     else if (cv_json_text_is(event, "type", "message_start"))
-        decode_message_start(state, message, dialogue);
+        decode_message_start(state, message, connection);
     else if (cv_json_text_is(event, "type", "message_end") &&
              cv_json_text_is(message, "role", "assistant"))
-        decode_reply(state, message, dialogue);
+        decode_reply(state, message, connection);
     else if (cv_json_text_is(event, "type", "tool_execution_start"))
-        cv_dialogue_start_call(dialogue, call_id,
-                               cv_calls_translate(tool_names, cv_json_get_text(event, "toolName"),
-                                                  json_object_get(event, "args")));
+        cv_harness_connection_start_call(connection, call_id,
+                                         cv_calls_translate(tool_names,
+                                                            cv_json_get_text(event, "toolName"),
+                                                            json_object_get(event, "args")));
     else if (cv_json_text_is(event, "type", "tool_execution_end"))
-        end_call(event, dialogue);
+        end_call(event, connection);
     else if (cv_json_text_is(event, "type", "extension_ui_request"))
-        decode_question(state, event, dialogue);
+        decode_question(state, event, connection);
     else if (cv_json_text_is(event, "type", "response"))
-        decode_response(state, event, dialogue);
+        decode_response(state, event, connection);
     else
-        decode_progress(state, event, dialogue);
+        decode_progress(state, event, connection);
 }
 
-static bool interrupt(void *state G_GNUC_UNUSED, CvDialogue *dialogue)
+static bool interrupt(void *state G_GNUC_UNUSED, CvHarnessConnection *connection)
 {
-    cv_dialogue_send(dialogue, json_pack("{ss}", "type", "abort"));
+    cv_harness_connection_send(connection, json_pack("{ss}", "type", "abort"));
     return true;
 }
 
-static void close_dialogue(void *state)
+static void close_connection(void *state)
 {
     g_autofree Pi *pi = state;
 
@@ -357,13 +362,13 @@ const CvDriver cv_driver_pi = {
     .tested_version = "1.10.0",
     .oldest_version = "0.73.1",
     .options = CV_OBJECT(keys),
-    .guides = &guides,
+    .context_files = &context_files,
     .prepare = prepare,
-    .open = open_dialogue,
+    .open = open_connection,
     .decode = decode,
     .answer = answer,
     .steer = steer,
     .interrupt = interrupt,
     .conclude = conclude,
-    .close = close_dialogue,
+    .close = close_connection,
 };

@@ -15,110 +15,104 @@ enum {
 };
 
 /* Takes `message`. */
-static void tell(const CvAssignment *assignment, json_t *message)
+static void tell(const CvSessionAttempt *attempt, json_t *message)
 {
-    if (assignment->tether && assignment->has_job)
-        cv_tether_send(assignment->tether, message);
+    if (attempt->channel && attempt->has_job)
+        cv_peer_channel_send(attempt->channel, message);
     else
         json_decref(message);
 }
 
-static void take_hello(CvAssignment *assignment, json_t *message)
+static void take_hello(CvSessionAttempt *attempt, json_t *message)
 {
-    if (!assignment->worker)
-        assignment->worker =
+    if (!attempt->worker)
+        attempt->worker =
             cv_text_one_line(cv_member_text(message, "name"), CV_WORKER_NAME_CHARACTERS);
-    cv_soon_schedule(assignment->wake);
+    cv_soon_schedule(attempt->wake);
 }
 
-static void take_activity(CvAssignment *assignment, json_t *message)
+static void take_activity(CvSessionAttempt *attempt, json_t *message)
 {
     g_autofree char *text = cv_text_one_line(cv_member_text(message, "text"), ACTIVITY_CHARACTERS);
 
-    cv_task_note_activity(assignment->task, "%s", text);
+    cv_task_note_activity(attempt->task, "%s", text);
 }
 
-static void take_release(CvAssignment *assignment, json_t *message G_GNUC_UNUSED)
+static void take_release(CvSessionAttempt *attempt, json_t *message G_GNUC_UNUSED)
 {
-    cv_errands_release_claim(assignment);
+    cv_rpcs_release_claim(attempt);
 }
 
-static void take_done(CvAssignment *assignment, json_t *message)
+static void take_done(CvSessionAttempt *attempt, json_t *message)
 {
-    assignment->is_done = true;
-    assignment->error = cv_error_decode(json_object_get(message, "error"));
-    cv_soon_schedule(assignment->wake);
+    attempt->is_done = true;
+    attempt->error = cv_error_decode(json_object_get(message, "error"));
+    cv_soon_schedule(attempt->wake);
 }
 
 /* What a worker may send between its job and its end. */
 static const struct {
     const char *type;
-    void (*take)(CvAssignment *assignment, json_t *message);
+    void (*take)(CvSessionAttempt *attempt, json_t *message);
 } takers[] = {
-    {"event", cv_mirror_event},
-    {"activity", take_activity},
-    {"sync", cv_errand_start_sync},
-    {"claim", cv_errand_start_claim},
-    {"release", take_release},
-    {"call", cv_errand_start_call},
-    {"question", cv_errand_start_question},
-    {"pull", cv_errand_start_git},
-    {"push", cv_errand_start_git},
-    {"abandon", cv_errands_abandon_call},
-    {"done", take_done},
+    {"event", cv_mirror_event},          {"activity", take_activity}, {"sync", cv_rpc_start_sync},
+    {"claim", cv_rpc_start_claim},       {"release", take_release},   {"call", cv_rpc_start_call},
+    {"question", cv_rpc_start_question}, {"pull", cv_rpc_start_git},  {"push", cv_rpc_start_git},
+    {"abandon", cv_rpcs_abandon_call},   {"done", take_done},
 };
 
 static void on_message(json_t *message, void *user)
 {
-    CvAssignment *assignment = user;
-    bool is_at_work = assignment->has_job && !assignment->is_done;
+    CvSessionAttempt *attempt = user;
+    bool is_at_work = attempt->has_job && !attempt->is_done;
 
     if (cv_json_text_is(message, "type", "hello")) {
-        take_hello(assignment, message);
+        take_hello(attempt, message);
         return;
     }
     for (size_t i = 0; is_at_work && i < G_N_ELEMENTS(takers); i++) {
         if (cv_json_text_is(message, "type", takers[i].type)) {
-            takers[i].take(assignment, message);
+            takers[i].take(attempt, message);
             return;
         }
     }
-    cv_tether_cut(assignment->tether, CV_TETHER_MALFORMED);
+    cv_peer_channel_cut(attempt->channel, CV_PEER_CHANNEL_MALFORMED);
 }
 
 static void on_cut(const char *reason, void *user)
 {
-    CvAssignment *assignment = user;
+    CvSessionAttempt *attempt = user;
 
-    assignment->loss = g_strdup(reason);
-    cv_soon_schedule(assignment->wake);
+    attempt->loss = g_strdup(reason);
+    cv_soon_schedule(attempt->wake);
 }
 
-CvAssignment *cv_assignment_new(CvAssignment terms, const char *attempt, const char *peer)
+CvSessionAttempt *cv_session_attempt_new(CvSessionAttempt terms, const char *attempt_id,
+                                         const char *peer)
 {
-    static const CvTetherHandler handler = {.on_message = on_message, .on_cut = on_cut};
-    CvAssignment *assignment = g_memdup2(&terms, sizeof terms);
-    CvDesk *desk = terms.desk;
+    static const CvPeerChannelHandler handler = {.on_message = on_message, .on_cut = on_cut};
+    CvSessionAttempt *attempt = g_memdup2(&terms, sizeof terms);
+    CvDispatchContext *context = terms.context;
 
-    assignment->attempt = g_strdup(attempt);
-    assignment->reports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                                (GDestroyNotify)cv_task_withdraw_reports);
-    assignment->tether = cv_tether_new(&(CvTetherOptions){.bus = desk->bus,
-                                                          .loop = terms.wake->loop,
-                                                          .attempt = attempt,
-                                                          .peer = peer,
-                                                          .lease_ms = desk->lease_ms,
-                                                          .handler = &handler,
-                                                          .user = assignment});
-    g_hash_table_insert(desk->by_attempt, assignment->attempt, assignment);
-    g_hash_table_insert(desk->by_task, terms.task, assignment);
-    return assignment;
+    attempt->attempt_id = g_strdup(attempt_id);
+    attempt->reports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                             (GDestroyNotify)cv_task_withdraw_reports);
+    attempt->channel = cv_peer_channel_new(&(CvPeerChannelOptions){.bus = context->bus,
+                                                                   .loop = terms.wake->loop,
+                                                                   .attempt_id = attempt_id,
+                                                                   .peer = peer,
+                                                                   .lease_ms = context->lease_ms,
+                                                                   .handler = &handler,
+                                                                   .user = attempt});
+    g_hash_table_insert(context->by_attempt, attempt->attempt_id, attempt);
+    g_hash_table_insert(context->by_task, terms.task, attempt);
+    return attempt;
 }
 
 /* Adds what a worker cannot see of the task's place in the tree, and returns `message`. */
-static json_t *add_standing(const CvAssignment *assignment, json_t *message)
+static json_t *add_standing(const CvSessionAttempt *attempt, json_t *message)
 {
-    const CvTask *task = assignment->task;
+    const CvTask *task = attempt->task;
 
     json_object_update_new(
         message, json_pack("{sb sb}", "may_ask", cv_task_may_ask(task), "has_open_children",
@@ -132,93 +126,93 @@ static json_t *pack_rules(const CvTask *task)
 }
 
 /* Returns what the worker has not had of the inbox, or JSON null. */
-static json_t *take_unposted(CvAssignment *assignment)
+static json_t *take_unposted(CvSessionAttempt *attempt)
 {
-    const GString *inbox = assignment->task->inbox;
+    const GString *inbox = attempt->task->inbox;
 
-    if (!inbox || inbox->len <= assignment->posted_length)
+    if (!inbox || inbox->len <= attempt->posted_length)
         return json_null();
 
-    const char *text = inbox->str + assignment->posted_length;
+    const char *text = inbox->str + attempt->posted_length;
 
-    assignment->posted_length = inbox->len;
+    attempt->posted_length = inbox->len;
     return cv_json_text(text + strspn(text, "\n"));
 }
 
-void cv_assignment_send_job(CvAssignment *assignment, json_t *job)
+void cv_session_attempt_send_job(CvSessionAttempt *attempt, json_t *job)
 {
-    assignment->has_job = true;
-    json_object_set_new(job, "rules", pack_rules(assignment->task));
-    json_object_set_new(job, "inbox", take_unposted(assignment));
-    tell(assignment, add_standing(assignment, job));
+    attempt->has_job = true;
+    json_object_set_new(job, "rules", pack_rules(attempt->task));
+    json_object_set_new(job, "inbox", take_unposted(attempt));
+    tell(attempt, add_standing(attempt, job));
 }
 
-void cv_assignment_send_inbox(CvAssignment *assignment)
+void cv_session_attempt_send_inbox(CvSessionAttempt *attempt)
 {
-    if (assignment->has_job)
-        tell(assignment, json_pack("{ss so}", "type", "post", "inbox", take_unposted(assignment)));
+    if (attempt->has_job)
+        tell(attempt, json_pack("{ss so}", "type", "post", "inbox", take_unposted(attempt)));
 }
 
-void cv_assignment_send_rules(CvAssignment *assignment)
+void cv_session_attempt_send_rules(CvSessionAttempt *attempt)
 {
-    tell(assignment, json_pack("{ss so}", "type", "rules", "rules", pack_rules(assignment->task)));
+    tell(attempt, json_pack("{ss so}", "type", "rules", "rules", pack_rules(attempt->task)));
 }
 
-static void cancel_errands(const CvAssignment *assignment)
+static void cancel_rpcs(const CvSessionAttempt *attempt)
 {
-    for (const GList *link = assignment->errands.head; link; link = link->next) {
-        CvErrand *errand = link->data;
+    for (const GList *link = attempt->rpcs.head; link; link = link->next) {
+        CvRpc *rpc = link->data;
 
-        if (errand->cancel)
-            errand->cancel(errand);
+        if (rpc->cancel)
+            rpc->cancel(rpc);
     }
 }
 
-void cv_assignment_cancel(CvAssignment *assignment)
+void cv_session_attempt_cancel(CvSessionAttempt *attempt)
 {
-    tell(assignment, json_pack("{ss so*}", "type", "cancel", "error",
-                               cv_error_encode(assignment->task->result->error)));
-    cancel_errands(assignment);
+    tell(attempt, json_pack("{ss so*}", "type", "cancel", "error",
+                            cv_error_encode(attempt->task->result->error)));
+    cancel_rpcs(attempt);
 }
 
-void cv_assignment_close(CvAssignment *assignment)
+void cv_session_attempt_close(CvSessionAttempt *attempt)
 {
-    g_hash_table_remove(assignment->desk->by_attempt, assignment->attempt);
-    g_hash_table_remove(assignment->desk->by_task, assignment->task);
-    g_clear_pointer(&assignment->tether, cv_tether_free);
-    g_hash_table_remove_all(assignment->reports);
-    cancel_errands(assignment);
-    cv_errands_release_claim(assignment);
+    g_hash_table_remove(attempt->context->by_attempt, attempt->attempt_id);
+    g_hash_table_remove(attempt->context->by_task, attempt->task);
+    g_clear_pointer(&attempt->channel, cv_peer_channel_free);
+    g_hash_table_remove_all(attempt->reports);
+    cancel_rpcs(attempt);
+    cv_rpcs_release_claim(attempt);
 }
 
-void cv_assignment_free(CvAssignment *assignment)
+void cv_session_attempt_free(CvSessionAttempt *attempt)
 {
-    g_hash_table_unref(assignment->reports);
-    g_clear_error(&assignment->error);
-    g_free(assignment->worker);
-    g_free(assignment->loss);
-    g_free(assignment->attempt);
-    g_free(assignment);
+    g_hash_table_unref(attempt->reports);
+    g_clear_error(&attempt->error);
+    g_free(attempt->worker);
+    g_free(attempt->loss);
+    g_free(attempt->attempt_id);
+    g_free(attempt);
 }
 
-void cv_errand_begin(CvErrand *errand, CvAssignment *assignment, const json_t *request)
+void cv_rpc_begin(CvRpc *rpc, CvSessionAttempt *attempt, const json_t *request)
 {
-    errand->assignment = assignment;
-    errand->id = cv_json_get_integer(request, "id", 0);
-    g_queue_push_tail(&assignment->errands, errand);
+    rpc->attempt = attempt;
+    rpc->id = cv_json_get_integer(request, "id", 0);
+    g_queue_push_tail(&attempt->rpcs, rpc);
 }
 
-void cv_errand_hold(const CvErrand *errand)
+void cv_rpc_hold(const CvRpc *rpc)
 {
-    tell(errand->assignment, json_pack("{ss sI}", "type", "held", "id", errand->id));
+    tell(rpc->attempt, json_pack("{ss sI}", "type", "held", "id", rpc->id));
 }
 
-void cv_errand_end(CvErrand *errand, json_t *reply)
+void cv_rpc_end(CvRpc *rpc, json_t *reply)
 {
-    CvAssignment *assignment = errand->assignment;
+    CvSessionAttempt *attempt = rpc->attempt;
 
-    json_object_update_new(reply, json_pack("{ss sI}", "type", "reply", "id", errand->id));
-    tell(assignment, add_standing(assignment, reply));
-    g_queue_remove(&assignment->errands, errand);
-    cv_soon_schedule(assignment->wake);
+    json_object_update_new(reply, json_pack("{ss sI}", "type", "reply", "id", rpc->id));
+    tell(attempt, add_standing(attempt, reply));
+    g_queue_remove(&attempt->rpcs, rpc);
+    cv_soon_schedule(attempt->wake);
 }

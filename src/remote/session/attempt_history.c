@@ -29,9 +29,9 @@ static void note_effect(GPtrArray *called, const CvEvent *record)
         g_ptr_array_remove_index(called, index);
 }
 
-CvPast cv_past_read(const GPtrArray *records)
+CvAttemptHistory cv_attempt_history_read(const GPtrArray *records)
 {
-    CvPast past = {.conversation = cv_event_array_new(), .effects = g_ptr_array_new()};
+    CvAttemptHistory past = {.conversation = cv_event_array_new(), .effects = g_ptr_array_new()};
     g_autoptr(GPtrArray) called = g_ptr_array_new();
 
     for (guint i = 0; i < records->len; i++) {
@@ -41,23 +41,23 @@ CvPast cv_past_read(const GPtrArray *records)
         if (is_of_conversation(record))
             g_ptr_array_add(past.conversation, cv_event_ref(record));
         else if (record->type == CV_EVENT_ATTEMPT)
-            past.attempt = record;
+            past.attempt_record = record;
     }
     for (guint i = 0; i < called->len; i++) {
         if (!cv_names_contain(past.effects, called->pdata[i]))
             g_ptr_array_add(past.effects, called->pdata[i]);
     }
-    if (past.attempt)
-        cv_event_ref(past.attempt);
+    if (past.attempt_record)
+        cv_event_ref(past.attempt_record);
     return past;
 }
 
-bool cv_past_attempt_is(const CvPast *past, const char *state)
+bool cv_attempt_history_attempt_is(const CvAttemptHistory *past, const char *state)
 {
-    return past->attempt && cv_json_text_is(past->attempt->details, "state", state);
+    return past->attempt_record && cv_json_text_is(past->attempt_record->details, "state", state);
 }
 
-json_t *cv_past_pack(const CvPast *past)
+json_t *cv_attempt_history_pack(const CvAttemptHistory *past)
 {
     json_t *messages = json_array();
 
@@ -73,7 +73,7 @@ static void append_part(GString *text, const char *tag, const char *part)
 }
 
 /* An earlier retelling holds all that came before it. */
-char *cv_past_retell(const CvPast *past, const char *message)
+char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *message)
 {
     GString *text = g_string_new(retelling);
 
@@ -93,9 +93,9 @@ char *cv_past_retell(const CvPast *past, const char *message)
     return g_string_free(text, FALSE);
 }
 
-void cv_past_clear(CvPast *past)
+void cv_attempt_history_clear(CvAttemptHistory *past)
 {
     g_clear_pointer(&past->conversation, g_ptr_array_unref);
-    g_clear_pointer(&past->attempt, cv_event_unref);
+    g_clear_pointer(&past->attempt_record, cv_event_unref);
     g_clear_pointer(&past->effects, g_ptr_array_unref);
 }

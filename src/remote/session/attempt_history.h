@@ -8,22 +8,22 @@
 typedef struct {
     GPtrArray *conversation; /* the records from which runtime/agent/history_loader.h rebuilds it,
                                 or NULL */
-    CvEvent *attempt;        /* the last CV_EVENT_ATTEMPT, or NULL */
+    CvEvent *attempt_record; /* the last CV_EVENT_ATTEMPT, or NULL */
     GPtrArray *effects;      /* the tools with side effects which that attempt called, or NULL */
-} CvPast;
+} CvAttemptHistory;
 
 /* `records` holds every CvEvent of one task, in order. */
-CvPast cv_past_read(const GPtrArray *records);
+CvAttemptHistory cv_attempt_history_read(const GPtrArray *records);
 
 /* Whether the last attempt is in that `state`. */
-bool cv_past_attempt_is(const CvPast *past, const char *state);
+bool cv_attempt_history_attempt_is(const CvAttemptHistory *past, const char *state);
 
 /* Returns the owned array of its conversation's records, as messages of the type "event". */
-json_t *cv_past_pack(const CvPast *past);
+json_t *cv_attempt_history_pack(const CvAttemptHistory *past);
 
 /* For a CLI that lacks the session in which it had that conversation: returns an owned message that
  * retells it, and ends with `message` unless that is NULL. */
-char *cv_past_retell(const CvPast *past, const char *message);
+char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *message);
 
 /* Leaves it zeroed. */
-void cv_past_clear(CvPast *past);
+void cv_attempt_history_clear(CvAttemptHistory *past);

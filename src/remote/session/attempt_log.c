@@ -11,16 +11,17 @@ static int64_t number_of(const CvEvent *record)
     return record ? cv_json_get_integer(record->details, "attempt", 0) : 0;
 }
 
-CvEvent *cv_attempt_begin(const CvAssignment *assignment, const CvPast *past)
+CvEvent *cv_attempt_begin(const CvSessionAttempt *attempt, const CvAttemptHistory *past)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     CvEvent *record = cv_task_new_record(task, CV_EVENT_ATTEMPT);
 
-    task->worker = g_intern_string(assignment->worker);
-    record->details = json_pack("{sI ss ss}", "attempt", (json_int_t)number_of(past->attempt) + 1,
-                                "worker", task->worker, "state", "began");
-    record->facts = json_pack("{ss ss}", "attempt", assignment->attempt, "mailbox",
-                              cv_tether_peer(assignment->tether));
+    task->worker = g_intern_string(attempt->worker);
+    record->details =
+        json_pack("{sI ss ss}", "attempt", (json_int_t)number_of(past->attempt_record) + 1,
+                  "worker", task->worker, "state", "began");
+    record->facts = json_pack("{ss ss}", "attempt", attempt->attempt_id, "mailbox",
+                              cv_peer_channel_peer(attempt->channel));
     cv_task_record(task, cv_event_ref(record));
     return record;
 }
@@ -47,28 +48,29 @@ const char *cv_attempt_mailbox(const CvEvent *record)
     return cv_bus_is_mailbox(mailbox) ? mailbox : NULL;
 }
 
-static void note_loss(CvTask *task, const CvEvent *attempt, const char *reason)
+static void note_loss(CvTask *task, const CvEvent *attempt_record, const char *reason)
 {
-    const char *worker = cv_member_text(attempt->details, "worker");
+    const char *worker = cv_member_text(attempt_record->details, "worker");
     g_autofree char *remark =
         cv_task_is_ending(task)
             ? g_strdup_printf("the worker %s did not confirm the end of its work (%s); it stops "
                               "that itself as its lease runs out",
                               worker, reason)
             : g_strdup_printf("restarted after attempt %" PRId64 " on the worker %s was lost (%s)",
-                              number_of(attempt), worker, reason);
+                              number_of(attempt_record), worker, reason);
 
     cv_task_note_remark(task, remark);
 }
 
 /* A CLI needs no advice here: the retelling of its conversation has the same warning. */
-static void note_effects(CvTask *task, const CvPast *past)
+static void note_effects(CvTask *task, const CvAttemptHistory *past)
 {
     g_autofree char *tools = cv_names_join(past->effects);
     g_autofree char *remark = g_strdup_printf(
         "attempt %" PRId64 " had made calls with side effects (%s), which covey does not repeat; "
         "what they did to files is on the worker %s",
-        number_of(past->attempt), tools, cv_member_text(past->attempt->details, "worker"));
+        number_of(past->attempt_record), tools,
+        cv_member_text(past->attempt_record->details, "worker"));
     g_autofree char *advice = g_strdup_printf(
         "[covey] You were cut off, and may now be on another machine. What your last calls (%s) "
         "did to files may not be here; what they did elsewhere stands. Check before you go on.",
@@ -79,14 +81,16 @@ static void note_effects(CvTask *task, const CvPast *past)
         cv_task_post(task, advice);
 }
 
-void cv_attempt_write_off(const CvDesk *desk, CvTask *task, const CvPast *past, const char *reason)
+void cv_attempt_write_off(const CvDispatchContext *context, CvTask *task,
+                          const CvAttemptHistory *past, const char *reason)
 {
-    const CvEvent *attempt = past->attempt;
+    const CvEvent *attempt_record = past->attempt_record;
 
-    if (!reason && cv_attempt_mailbox(attempt))
-        cv_tether_disown(desk->bus, cv_attempt_mailbox(attempt), cv_attempt_id(attempt));
-    cv_attempt_end(task, attempt, "lost");
-    note_loss(task, attempt, reason ? reason : "the session was interrupted");
+    if (!reason && cv_attempt_mailbox(attempt_record))
+        cv_peer_channel_disown(context->bus, cv_attempt_mailbox(attempt_record),
+                               cv_attempt_id(attempt_record));
+    cv_attempt_end(task, attempt_record, "lost");
+    note_loss(task, attempt_record, reason ? reason : "the session was interrupted");
     if (past->effects->len > 0)
         note_effects(task, past);
 }

@@ -5,9 +5,9 @@
 #include "remote/session/attempt.h"
 #include "remote/session/attempt_history.h"
 
-/* Records that `assignment` has begun, as the attempt after that of `past`. Returns an owned
+/* Records that `attempt` has begun, as the attempt after that of `past`. Returns an owned
  * reference to the record. */
-CvEvent *cv_attempt_begin(const CvAssignment *assignment, const CvPast *past);
+CvEvent *cv_attempt_begin(const CvSessionAttempt *attempt, const CvAttemptHistory *past);
 
 /* Records the `state` in which the attempt of that record has ended. */
 void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state);
@@ -16,6 +16,7 @@ void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state);
 const char *cv_attempt_id(const CvEvent *record);
 const char *cv_attempt_mailbox(const CvEvent *record);
 
-/* Ends the last attempt of `past` as lost. `reason` is from its tether, or NULL if the process that
- * ran the session died: then the worker does not know yet, and is told here. */
-void cv_attempt_write_off(const CvDesk *desk, CvTask *task, const CvPast *past, const char *reason);
+/* Ends the last attempt of `past` as lost. `reason` is from its channel, or NULL if the process
+ * that ran the session died: then the worker does not know yet, and is told here. */
+void cv_attempt_write_off(const CvDispatchContext *context, CvTask *task,
+                          const CvAttemptHistory *past, const char *reason);

@@ -8,7 +8,7 @@
 #include "runtime/tools/task_tools.h"
 
 typedef struct {
-    CvErrand errand; /* first, so the handle converts back */
+    CvRpc rpc; /* first, so the handle converts back */
     CvInvocation invocation;
     char *call_id;
     char *fork;     /* the message of a skill's fork, or NULL for a tool's call */
@@ -19,11 +19,11 @@ typedef struct {
 /* A report counts only once the result that gives it is recorded. */
 static void keep_reports(Call *call)
 {
-    const CvAssignment *assignment = call->errand.assignment;
+    const CvSessionAttempt *attempt = call->rpc.attempt;
     GSList *reports = g_steal_pointer(&call->invocation.reported);
 
-    if (assignment->tether && !call->is_unread && reports)
-        g_hash_table_insert(assignment->reports, g_strdup(call->call_id), reports);
+    if (attempt->channel && !call->is_unread && reports)
+        g_hash_table_insert(attempt->reports, g_strdup(call->call_id), reports);
     else
         cv_task_withdraw_reports(reports);
 }
@@ -34,9 +34,9 @@ static void finish(void *user)
     CvInvocation *invocation = &call->invocation;
 
     keep_reports(call);
-    cv_errand_end(&call->errand, json_pack("{so sb sI}", "text", cv_json_text(invocation->output),
-                                           "is_error", invocation->is_error, "allowance",
-                                           (json_int_t)invocation->caller->allowance));
+    cv_rpc_end(&call->rpc, json_pack("{so sb sI}", "text", cv_json_text(invocation->output),
+                                     "is_error", invocation->is_error, "allowance",
+                                     (json_int_t)invocation->caller->allowance));
     cv_invocation_clear(invocation);
     g_free(call->call_id);
     g_free(call->fork);
@@ -49,26 +49,26 @@ static void cancel_tool(const Call *call)
 }
 
 /* A model's next attempt makes the same call, and finds the task that it was blocked on. */
-static void cancel(CvErrand *errand)
+static void cancel(CvRpc *rpc)
 {
-    const Call *call = (Call *)errand;
+    const Call *call = (Call *)rpc;
 
     if (!call->invocation.awaited || call->invocation.caller->agent->driver)
         cancel_tool(call);
 }
 
 /* A model's conversation gets even the result of a call that was cancelled. A CLI does not. */
-void cv_errands_abandon_call(CvAssignment *assignment, json_t *message)
+void cv_rpcs_abandon_call(CvSessionAttempt *attempt, json_t *message)
 {
     const char *call_id = cv_member_text(message, "call_id");
-    bool is_unread = assignment->task->agent->driver != NULL;
+    bool is_unread = attempt->task->agent->driver != NULL;
 
     if (is_unread)
-        g_hash_table_remove(assignment->reports, call_id);
-    for (const GList *link = assignment->errands.head; link; link = link->next) {
+        g_hash_table_remove(attempt->reports, call_id);
+    for (const GList *link = attempt->rpcs.head; link; link = link->next) {
         Call *call = link->data;
 
-        if (call->errand.cancel != cancel || strcmp(call->call_id, call_id) != 0)
+        if (call->rpc.cancel != cancel || strcmp(call->call_id, call_id) != 0)
             continue;
         call->is_unread = is_unread;
         cancel_tool(call);
@@ -92,15 +92,15 @@ static void start_tool(CvInvocation *invocation, const json_t *request)
         invocation->tool->start(invocation);
 }
 
-void cv_errand_start_call(CvAssignment *assignment, json_t *request)
+void cv_rpc_start_call(CvSessionAttempt *attempt, json_t *request)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     Call *call = g_new0(Call, 1);
 
-    cv_errand_begin(&call->errand, assignment, request);
-    cv_errands_note_allowance(assignment, request);
+    cv_rpc_begin(&call->rpc, attempt, request);
+    cv_rpcs_note_allowance(attempt, request);
     cv_soon_init(&call->finish, task->step.loop, finish, call);
-    call->errand.cancel = cancel;
+    call->rpc.cancel = cancel;
     call->call_id = g_strdup(cv_member_text(request, "call_id"));
     call->fork = g_strdup(cv_json_get_text(request, "fork"));
     call->invocation = (CvInvocation){
@@ -112,5 +112,5 @@ void cv_errand_start_call(CvAssignment *assignment, json_t *request)
     else
         start_tool(&call->invocation, request);
     if (!call->invocation.output)
-        cv_errand_hold(&call->errand);
+        cv_rpc_hold(&call->rpc);
 }

@@ -8,6 +8,6 @@ typedef struct {
     CvBus *bus;
     uint64_t lease_ms;
     CvOffers *offers;
-    GHashTable *by_attempt; /* the CvAssignment of each attempt that is under way */
+    GHashTable *by_attempt; /* the CvSessionAttempt of each attempt that is under way */
     GHashTable *by_task;    /* the same, by CvTask */
-} CvDesk;
+} CvDispatchContext;

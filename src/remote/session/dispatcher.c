@@ -14,7 +14,7 @@ struct CvDispatcher {
     CvDispatch dispatch; /* first, so the handle converts back */
     CvListener tap;
     CvTree *tree;
-    CvDesk desk;
+    CvDispatchContext context;
     GHashTable *warnings; /* those given */
 };
 
@@ -27,36 +27,36 @@ static void warn_once(CvDispatcher *dispatcher, const char *start, const char *r
         cv_task_tell_user(dispatcher->tree->root, text);
 }
 
-/* Only the first worker to call for an offer has an assignment, and only until it is lost. */
-static void route(const CvDesk *desk, const CvPacket *packet, const json_t *header)
+/* Only the first worker to call for an offer has an attempt, and only until it is lost. */
+static void route(const CvDispatchContext *context, const CvPacket *packet, const json_t *header)
 {
-    const char *attempt = cv_packet_attempt(header);
+    const char *attempt_id = cv_packet_attempt(header);
     const char *worker = cv_member_text(header, "from");
     bool is_frame = cv_packet_has_topic(packet, CV_TOPIC_FRAME);
 
     if (is_frame)
-        cv_offers_take(desk->offers, attempt, worker);
+        cv_offers_take(context->offers, attempt_id, worker);
 
-    const CvAssignment *assignment = g_hash_table_lookup(desk->by_attempt, attempt);
+    const CvSessionAttempt *attempt = g_hash_table_lookup(context->by_attempt, attempt_id);
 
-    if (assignment)
-        cv_tether_receive(assignment->tether, packet, header);
+    if (attempt)
+        cv_peer_channel_receive(attempt->channel, packet, header);
     else if (is_frame)
-        cv_tether_disown(desk->bus, worker, attempt);
+        cv_peer_channel_disown(context->bus, worker, attempt_id);
 }
 
 static void on_packet(const CvPacket *packet, void *user)
 {
     CvDispatcher *dispatcher = user;
 
-    if (cv_offers_receive(dispatcher->desk.offers, packet) || !cv_tether_is_packet(packet))
+    if (cv_offers_receive(dispatcher->context.offers, packet) || !cv_peer_channel_is_packet(packet))
         return;
 
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) header = cv_packet_read(packet, &error);
 
     if (header)
-        route(&dispatcher->desk, packet, header);
+        route(&dispatcher->context, packet, header);
     else
         warn_once(dispatcher, "the queue brought ", error->message);
 }
@@ -65,9 +65,9 @@ static void on_link(bool is_up, void *user)
 {
     CvDispatcher *dispatcher = user;
     g_autofree char *outage = g_strdup_printf("the queue at %s is out of reach; trying again",
-                                              cv_bus_url(dispatcher->desk.bus));
+                                              cv_bus_url(dispatcher->context.bus));
 
-    cv_offers_note_link(dispatcher->desk.offers, is_up ? NULL : outage);
+    cv_offers_note_link(dispatcher->context.offers, is_up ? NULL : outage);
     cv_task_tell_user(dispatcher->tree->root, is_up ? "the queue is back" : outage);
 }
 
@@ -77,7 +77,7 @@ static void on_problem(const char *text, bool is_final, void *user)
 
     warn_once(dispatcher, "the queue says: ", text);
     if (is_final)
-        cv_offers_note_link(dispatcher->desk.offers,
+        cv_offers_note_link(dispatcher->context.offers,
                             "the queue has closed the connection for good; end this run with "
                             "SIGTERM, and resume it");
 }
@@ -87,38 +87,38 @@ static void on_event(CvListener *tap, CvEvent *event)
 {
     CvDispatcher *dispatcher = G_STRUCT_MEMBER_P(tap, -G_STRUCT_OFFSET(CvDispatcher, tap));
     GHashTableIter iterator;
-    void *assignment = NULL;
+    void *attempt = NULL;
 
     if (event->type != CV_EVENT_OVERVIEW)
         return;
-    g_hash_table_iter_init(&iterator, dispatcher->desk.by_attempt);
-    while (g_hash_table_iter_next(&iterator, NULL, &assignment))
-        cv_assignment_send_rules(assignment);
+    g_hash_table_iter_init(&iterator, dispatcher->context.by_attempt);
+    while (g_hash_table_iter_next(&iterator, NULL, &attempt))
+        cv_session_attempt_send_rules(attempt);
 }
 
-static void open_desk(CvDispatch *dispatch, CvTree *tree)
+static void open_context(CvDispatch *dispatch, CvTree *tree)
 {
     static const CvBusHandler handler = {on_packet, on_link, on_problem};
     CvDispatcher *dispatcher = (CvDispatcher *)dispatch;
-    CvDesk *desk = &dispatcher->desk;
+    CvDispatchContext *context = &dispatcher->context;
 
     dispatcher->tree = tree;
-    desk->offers = cv_offers_new(desk->bus, tree, desk->lease_ms);
+    context->offers = cv_offers_new(context->bus, tree, context->lease_ms);
     cv_journal_tap(tree->journal, &dispatcher->tap);
-    cv_bus_listen(desk->bus, tree->tools.loop, &handler, dispatcher);
+    cv_bus_listen(context->bus, tree->tools.loop, &handler, dispatcher);
 }
 
 static CvRunner *new_runner(CvDispatch *dispatch, CvTask *task)
 {
-    return cv_remote_runner_new(&((CvDispatcher *)dispatch)->desk, task);
+    return cv_remote_runner_new(&((CvDispatcher *)dispatch)->context, task);
 }
 
-static void close_desk(CvDispatch *dispatch)
+static void close_context(CvDispatch *dispatch)
 {
-    CvDesk *desk = &((CvDispatcher *)dispatch)->desk;
+    CvDispatchContext *context = &((CvDispatcher *)dispatch)->context;
 
-    cv_bus_unlisten(desk->bus);
-    g_clear_pointer(&desk->offers, cv_offers_free);
+    cv_bus_unlisten(context->bus);
+    g_clear_pointer(&context->offers, cv_offers_free);
 }
 
 CvDispatcher *cv_dispatcher_connect(const CvQueueAddress *address, uint64_t lease_ms,
@@ -132,12 +132,12 @@ CvDispatcher *cv_dispatcher_connect(const CvQueueAddress *address, uint64_t leas
     CvDispatcher *dispatcher = g_new(CvDispatcher, 1);
 
     *dispatcher =
-        (CvDispatcher){.dispatch = {open_desk, new_runner, close_desk},
+        (CvDispatcher){.dispatch = {open_context, new_runner, close_context},
                        .tap.on_event = on_event,
-                       .desk = {.bus = bus,
-                                .lease_ms = lease_ms,
-                                .by_attempt = g_hash_table_new(g_str_hash, g_str_equal),
-                                .by_task = g_hash_table_new(NULL, NULL)},
+                       .context = {.bus = bus,
+                                   .lease_ms = lease_ms,
+                                   .by_attempt = g_hash_table_new(g_str_hash, g_str_equal),
+                                   .by_task = g_hash_table_new(NULL, NULL)},
                        .warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return dispatcher;
 }
@@ -151,9 +151,9 @@ void cv_dispatcher_free(CvDispatcher *dispatcher)
 {
     if (!dispatcher)
         return;
-    cv_bus_free(dispatcher->desk.bus);
-    g_hash_table_unref(dispatcher->desk.by_attempt);
-    g_hash_table_unref(dispatcher->desk.by_task);
+    cv_bus_free(dispatcher->context.bus);
+    g_hash_table_unref(dispatcher->context.by_attempt);
+    g_hash_table_unref(dispatcher->context.by_task);
     g_hash_table_unref(dispatcher->warnings);
     g_free(dispatcher);
 }

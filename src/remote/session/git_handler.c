@@ -6,7 +6,7 @@
 #include "runtime/task/worktree.h"
 
 typedef struct {
-    CvErrand errand; /* first, so the handle converts back */
+    CvRpc rpc; /* first, so the handle converts back */
     CvWorktree *worktree;
     json_t *request; /* a copy, for the thread */
     json_t *parcel;
@@ -32,23 +32,23 @@ static void finish(void *user)
     g_autofree Exchange *exchange = user;
     g_autoptr(GError) error = exchange->git.error;
 
-    cv_errand_end(&exchange->errand, json_pack("{so* so*}", "parcel", exchange->parcel, "error",
-                                               cv_error_encode(error)));
+    cv_rpc_end(&exchange->rpc,
+               json_pack("{so* so*}", "parcel", exchange->parcel, "error", cv_error_encode(error)));
     cv_worktree_free(exchange->worktree);
     json_decref(exchange->request);
 }
 
 /* It cannot be cancelled: even the work of a task that was stopped is kept. */
-void cv_errand_start_git(CvAssignment *assignment, json_t *request)
+void cv_rpc_start_git(CvSessionAttempt *attempt, json_t *request)
 {
-    const CvWorktree *worktree = cv_task_worktree(assignment->task);
+    const CvWorktree *worktree = cv_task_worktree(attempt->task);
     const char *leftovers = cv_json_get_text(request, "leftovers");
     Exchange *exchange = g_new(Exchange, 1);
 
     *exchange = (Exchange){.worktree = worktree ? cv_worktree_copy(worktree) : NULL,
                            .request = json_deep_copy(request)};
     if (worktree && leftovers)
-        cv_task_note_remote_leftovers(assignment->task, leftovers);
-    cv_errand_begin(&exchange->errand, assignment, request);
-    cv_git_thread_run(assignment->wake->loop, exchange_in_thread, finish, exchange);
+        cv_task_note_remote_leftovers(attempt->task, leftovers);
+    cv_rpc_begin(&exchange->rpc, attempt, request);
+    cv_git_thread_run(attempt->wake->loop, exchange_in_thread, finish, exchange);
 }

@@ -19,36 +19,36 @@ static void copy(CvTask *task, CvEvent *record)
 
 /* A message leaves the inbox only now, so that one which no worker has read is never lost. A
  * worker's masking may have changed it, and then all that was sent counts as read. */
-static void note_reading(CvAssignment *assignment, const char *text)
+static void note_reading(CvSessionAttempt *attempt, const char *text)
 {
-    const GString *inbox = assignment->task->inbox;
+    const GString *inbox = attempt->task->inbox;
 
-    if (*assignment->message) {
-        g_clear_pointer(assignment->message, g_free);
+    if (*attempt->message) {
+        g_clear_pointer(attempt->message, g_free);
         return;
     }
     if (!inbox)
         return;
 
     size_t blank = strspn(inbox->str, "\n");
-    size_t sent = MIN(assignment->posted_length, inbox->len);
+    size_t sent = MIN(attempt->posted_length, inbox->len);
     size_t length =
         g_str_has_prefix(inbox->str + blank, text) ? MIN(blank + strlen(text), sent) : sent;
 
-    cv_task_shorten_inbox(assignment->task, length);
-    assignment->posted_length -= length;
+    cv_task_shorten_inbox(attempt->task, length);
+    attempt->posted_length -= length;
 }
 
-static void note_message(CvAssignment *assignment, CvMessage *message)
+static void note_message(CvSessionAttempt *attempt, CvMessage *message)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     bool is_told = message->role == CV_ROLE_USER && !message->is_implicit;
 
     if (is_told)
-        note_reading(assignment, message->text);
+        note_reading(attempt, message->text);
     if (message->role == CV_ROLE_ASSISTANT) {
-        assignment->knows_allowance = false;
-        g_clear_pointer(&task->orphans, g_hash_table_unref);
+        attempt->knows_allowance = false;
+        g_clear_pointer(&task->children_by_call, g_hash_table_unref);
     }
     if (is_told && task->agent->driver)
         cv_task_note_harness_message(task, message->text);
@@ -69,26 +69,26 @@ static void note_call(CvTask *task, CvEvent *record)
     copy(task, record);
 }
 
-static void note_result(const CvAssignment *assignment, CvEvent *record)
+static void note_result(const CvSessionAttempt *attempt, CvEvent *record)
 {
     g_autofree char *call_id = NULL;
     GSList *reports = NULL;
 
-    g_hash_table_steal_extended(assignment->reports, record->tool.call->id, (void **)&call_id,
+    g_hash_table_steal_extended(attempt->reports, record->tool.call->id, (void **)&call_id,
                                 (void **)&reports);
-    cv_task_learn_versions(assignment->task, json_object_get(record->facts, "file_versions"));
-    copy(assignment->task, record);
+    cv_task_learn_versions(attempt->task, json_object_get(record->facts, "file_versions"));
+    copy(attempt->task, record);
     cv_task_record_reports(reports);
 }
 
 /* A CLI makes no claims, so this is the first chance to hold it to its budgets. Only here, too,
  * does the session learn whether the worker's model has a price. */
-static void note_usage(CvAssignment *assignment, const CvEvent *record)
+static void note_usage(CvSessionAttempt *attempt, const CvEvent *record)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     g_autoptr(GError) error = NULL;
 
-    cv_claim_note_usage(assignment->claim, &record->usage.request);
+    cv_reservation_note_usage(attempt->claim, &record->usage.request);
     cv_task_note_usage(task, &record->usage.request, record->usage.context);
     if (record->usage.request.unpriced > 0 && cv_account_limits_cost(task))
         error = cv_unpriced_error("its model");
@@ -98,14 +98,14 @@ static void note_usage(CvAssignment *assignment, const CvEvent *record)
         cv_task_fail(task, error);
 }
 
-static void note_switch(const CvAssignment *assignment, CvEvent *record, const char *name)
+static void note_switch(const CvSessionAttempt *attempt, CvEvent *record, const char *name)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     const CvAgent *agent = cv_roster_find(task->tree->roster, name);
 
-    if (!agent || !agent->system_prompt || !agent->lineup || !task->agent->lineup ||
-        assignment->claim->is_granted || assignment->claim->obstacle) {
-        cv_tether_cut(assignment->tether, "it made a handoff that this team does not have");
+    if (!agent || !agent->system_prompt || !agent->fallback_chain || !task->agent->fallback_chain ||
+        attempt->claim->is_granted || attempt->claim->obstacle) {
+        cv_peer_channel_cut(attempt->channel, "it made a handoff that this team does not have");
         return;
     }
     task->agent = agent;
@@ -130,32 +130,32 @@ static void note_remark(CvTask *task, const CvEvent *record)
         cv_task_tell_user(task, record->note);
 }
 
-static void note_record(CvAssignment *assignment, CvEvent *record, const json_t *message)
+static void note_record(CvSessionAttempt *attempt, CvEvent *record, const json_t *message)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
 
-    cv_open_request_follow(&assignment->request, task, record);
+    cv_open_request_follow(&attempt->request, task, record);
     switch (record->type) {
     case CV_EVENT_MESSAGE:
-        note_message(assignment, record->message);
+        note_message(attempt, record->message);
         break;
     case CV_EVENT_TOOL_CALL:
         note_call(task, record);
         break;
     case CV_EVENT_TOOL_RESULT:
-        note_result(assignment, record);
+        note_result(attempt, record);
         break;
     case CV_EVENT_TOOL_DENIED:
         cv_task_note_denial(task, cv_denial_ref(record->denial));
         break;
     case CV_EVENT_USAGE:
-        note_usage(assignment, record);
+        note_usage(attempt, record);
         break;
     case CV_EVENT_RETRY:
         cv_task_note_retry(task, record->retry.reason, record->retry.delay_ms);
         break;
     case CV_EVENT_COMPACTION:
-        assignment->knows_allowance = false;
+        attempt->knows_allowance = false;
         task->context = record->compaction.context;
         copy(task, record);
         break;
@@ -167,7 +167,7 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
         copy(task, record);
         break;
     case CV_EVENT_AGENT_SWITCHED:
-        note_switch(assignment, record, cv_member_text(message, "agent"));
+        note_switch(attempt, record, cv_member_text(message, "agent"));
         break;
     case CV_EVENT_NOTE:
         note_remark(task, record);
@@ -179,7 +179,7 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
         cv_task_note_harness_saved(task, record->note);
         break;
     case CV_EVENT_QUESTION_CLOSED:
-        cv_errands_close_question(assignment, cv_json_get_integer(record->details, "question", 0));
+        cv_rpcs_close_question(attempt, cv_json_get_integer(record->details, "question", 0));
         break;
     case CV_EVENT_TASK_STATUS:
         if (record->status == CV_STATUS_RUNNING)
@@ -193,17 +193,17 @@ static void note_record(CvAssignment *assignment, CvEvent *record, const json_t 
     }
 }
 
-void cv_mirror_event(CvAssignment *assignment, json_t *message)
+void cv_mirror_event(CvSessionAttempt *attempt, json_t *message)
 {
     g_autoptr(CvEvent) record = cv_event_unpack(message);
     const char *text = cv_member_text(message, "text");
 
     if (record)
-        note_record(assignment, record, message);
+        note_record(attempt, record, message);
     else if (cv_json_text_is(message, "kind", cv_event_kinds[CV_EVENT_TEXT].name))
-        cv_task_note_delta(assignment->task, CV_CHANNEL_TEXT, text, strlen(text));
+        cv_task_note_delta(attempt->task, CV_CHANNEL_TEXT, text, strlen(text));
     else if (cv_json_text_is(message, "kind", cv_event_kinds[CV_EVENT_REASONING].name))
-        cv_task_note_delta(assignment->task, CV_CHANNEL_REASONING, text, strlen(text));
+        cv_task_note_delta(attempt->task, CV_CHANNEL_REASONING, text, strlen(text));
     else
-        cv_tether_cut(assignment->tether, CV_TETHER_MALFORMED);
+        cv_peer_channel_cut(attempt->channel, CV_PEER_CHANNEL_MALFORMED);
 }

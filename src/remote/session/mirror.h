@@ -5,4 +5,4 @@
 
 /* Takes in a message of the type "event", which is borrowed. Only a runner's events count: the
  * tree's own, such as a task's start or end, are not a worker's to make. */
-void cv_mirror_event(CvAssignment *assignment, json_t *message);
+void cv_mirror_event(CvSessionAttempt *attempt, json_t *message);

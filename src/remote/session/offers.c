@@ -26,7 +26,7 @@ typedef enum {
 
 struct CvOffer {
     CvOfferOptions options;
-    char *attempt;
+    char *attempt_id;
     char *lane;
     OfferState state;
     uint64_t since_ms;
@@ -42,7 +42,7 @@ struct CvOffers {
     GQueue waiting; /* the oldest first */
     GHashTable *by_attempt;
     CvTimer *tick;
-    CvCensus census;
+    CvWorkerRegistry registry;
     bool is_surveying;
     char *outage;     /* or NULL */
     char *refusal;    /* the server's, of the last ticket; or NULL */
@@ -57,13 +57,13 @@ static uint64_t now_ms(const CvOffers *offers)
 static json_t *make_ticket(const CvOffers *offers, const CvOffer *offer)
 {
     return cv_packet_sign(offers->bus,
-                          json_pack("{ss ss sI}", "attempt", offer->attempt, "lane", offer->lane,
+                          json_pack("{ss ss sI}", "attempt", offer->attempt_id, "lane", offer->lane,
                                     "lease_ms", (json_int_t)offers->lease_ms));
 }
 
 static void put(CvOffers *offers, CvOffer *offer)
 {
-    g_autofree char *topic = g_strconcat(STORED_PREFIX, offer->attempt, NULL);
+    g_autofree char *topic = g_strconcat(STORED_PREFIX, offer->attempt_id, NULL);
 
     offer->state = OFFER_SENT;
     offer->since_ms = now_ms(offers);
@@ -73,7 +73,7 @@ static void put(CvOffers *offers, CvOffer *offer)
 static void ask_favourite(CvOffers *offers, CvOffer *offer, const char *mailbox)
 {
     g_autofree char *subject = g_strconcat(mailbox, ".", CV_TOPIC_TICKET, NULL);
-    g_autofree char *topic = g_strconcat(DECLINED_PREFIX, offer->attempt, NULL);
+    g_autofree char *topic = g_strconcat(DECLINED_PREFIX, offer->attempt_id, NULL);
 
     offer->state = OFFER_WITH_FAVOURITE;
     offer->since_ms = now_ms(offers);
@@ -102,8 +102,8 @@ static const char *explain(const CvOffers *offers, const CvTask *task)
     if (offers->outage || offers->refusal)
         return g_intern_string(offers->outage ? offers->outage : offers->refusal);
 
-    g_autofree char *reason = cv_census_explain(&offers->census, offers->fingerprint,
-                                                task->agent->config->name, task->worktree != NULL);
+    g_autofree char *reason = cv_worker_registry_explain(
+        &offers->registry, offers->fingerprint, task->agent->config->name, task->worktree != NULL);
 
     return g_intern_string(reason);
 }
@@ -141,7 +141,7 @@ static void on_tick(void *user)
 
     if (offers->waiting.length == 0) {
         offers->is_surveying = false;
-        cv_census_clear(&offers->census);
+        cv_worker_registry_clear(&offers->registry);
         return;
     }
     if (!offers->outage)
@@ -149,7 +149,7 @@ static void on_tick(void *user)
     if (offers->is_surveying)
         show_reasons(offers);
     else
-        cv_census_survey(&offers->census, offers->bus);
+        cv_worker_registry_survey(&offers->registry, offers->bus);
     offers->is_surveying = !offers->is_surveying;
     cv_timer_start(offers->tick, TICK_MS);
 }
@@ -175,11 +175,11 @@ CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options)
     CvOffer *offer = g_new(CvOffer, 1);
 
     *offer = (CvOffer){.options = *options,
-                       .attempt = g_uuid_string_random(),
+                       .attempt_id = g_uuid_string_random(),
                        .lane = cv_lane_name(offers->fingerprint, task->agent->config->name, kind),
                        .link.data = offer};
     g_queue_push_tail_link(&offers->waiting, &offer->link);
-    g_hash_table_insert(offers->by_attempt, offer->attempt, offer);
+    g_hash_table_insert(offers->by_attempt, offer->attempt_id, offer);
     cv_task_note_activity(task, "waiting for a worker");
     if (options->favourite)
         ask_favourite(offers, offer, options->favourite);
@@ -194,21 +194,21 @@ CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options)
 void cv_offers_withdraw(CvOffers *offers, CvOffer *offer)
 {
     g_queue_unlink(&offers->waiting, &offer->link);
-    g_hash_table_remove(offers->by_attempt, offer->attempt);
-    g_free(offer->attempt);
+    g_hash_table_remove(offers->by_attempt, offer->attempt_id);
+    g_free(offer->attempt_id);
     g_free(offer->lane);
     g_free(offer);
 }
 
-void cv_offers_take(CvOffers *offers, const char *attempt, const char *worker)
+void cv_offers_take(CvOffers *offers, const char *attempt_id, const char *worker)
 {
-    CvOffer *offer = g_hash_table_lookup(offers->by_attempt, attempt);
+    CvOffer *offer = g_hash_table_lookup(offers->by_attempt, attempt_id);
 
     if (!offer)
         return;
     g_hash_table_remove(offers->told, offer->reason);
     show_reason(offers, offer, NULL);
-    offer->options.on_taken(attempt, worker, offer->options.user);
+    offer->options.on_taken(attempt_id, worker, offer->options.user);
     cv_offers_withdraw(offers, offer);
 }
 
@@ -239,7 +239,7 @@ bool cv_offers_receive(CvOffers *offers, const CvPacket *packet)
     else if (g_str_has_prefix(packet->topic, DECLINED_PREFIX))
         note_declining(offers, offer);
     else if (cv_packet_has_topic(packet, CV_TOPIC_PROFILE))
-        cv_census_note(&offers->census, packet);
+        cv_worker_registry_note(&offers->registry, packet);
     else
         return false;
     return true;
@@ -262,7 +262,7 @@ void cv_offers_free(CvOffers *offers)
 {
     g_assert(offers->waiting.length == 0);
     cv_timer_free(offers->tick);
-    cv_census_clear(&offers->census);
+    cv_worker_registry_clear(&offers->registry);
     g_hash_table_unref(offers->by_attempt);
     g_hash_table_unref(offers->told);
     g_free(offers->fingerprint);

@@ -18,7 +18,7 @@ typedef struct {
 
     /* `worker` is a mailbox. Both strings are borrowed for the call, after which the offer is
      * freed. */
-    void (*on_taken)(const char *attempt, const char *worker, void *user);
+    void (*on_taken)(const char *attempt_id, const char *worker, void *user);
     void *user;
 } CvOfferOptions;
 
@@ -32,7 +32,7 @@ CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options);
 void cv_offers_withdraw(CvOffers *offers, CvOffer *offer);
 
 /* A worker has called. Does nothing if there is no such offer. */
-void cv_offers_take(CvOffers *offers, const char *attempt, const char *worker);
+void cv_offers_take(CvOffers *offers, const char *attempt_id, const char *worker);
 
 /* Takes in a packet of one of its own topics, or returns false. */
 bool cv_offers_receive(CvOffers *offers, const CvPacket *packet);

@@ -4,8 +4,8 @@
 #include "runtime/call/grants.h"
 
 typedef struct {
-    CvErrand errand; /* first, so the handle converts back */
-    int64_t number;  /* the worker's */
+    CvRpc rpc;      /* first, so the handle converts back */
+    int64_t number; /* the worker's */
     bool is_approval;
     json_t *always; /* the rules that an approval for always grants */
     CvOp *asking;
@@ -14,16 +14,16 @@ typedef struct {
 /* Returns whether the answer is one that grants something for good. */
 static bool grant(const Question *question, const json_t *answer)
 {
-    CvAssignment *assignment = question->errand.assignment;
+    CvSessionAttempt *attempt = question->rpc.attempt;
     const char *choice = question->is_approval ? json_string_value(answer) : NULL;
 
     if (g_strcmp0(choice, "always") == 0)
-        cv_tree_grant(assignment->task->tree, question->always);
+        cv_tree_grant(attempt->task->tree, question->always);
     else if (g_strcmp0(choice, "everything") == 0)
-        cv_tree_set_safety(assignment->task->tree, CV_SAFETY_AUTONOMOUS);
+        cv_tree_set_safety(attempt->task->tree, CV_SAFETY_AUTONOMOUS);
     else
         return false;
-    cv_assignment_send_rules(assignment);
+    cv_session_attempt_send_rules(attempt);
     return true;
 }
 
@@ -33,13 +33,13 @@ static void on_answer(const json_t *answer, const GError *error G_GNUC_UNUSED, v
     g_autofree Question *question = user;
     json_t *passed_on = grant(question, answer) ? json_string("once") : json_deep_copy(answer);
 
-    cv_errand_end(&question->errand, json_pack("{so*}", "answer", passed_on));
+    cv_rpc_end(&question->rpc, json_pack("{so*}", "answer", passed_on));
     json_decref(question->always);
 }
 
-static void cancel(CvErrand *errand)
+static void cancel(CvRpc *rpc)
 {
-    CvOp *asking = ((Question *)errand)->asking;
+    CvOp *asking = ((Question *)rpc)->asking;
 
     asking->cancel(asking);
 }
@@ -53,32 +53,31 @@ static bool is_sound(const json_t *details)
            cv_json_is_texts(json_object_get(details, "always"));
 }
 
-void cv_errand_start_question(CvAssignment *assignment, json_t *request)
+void cv_rpc_start_question(CvSessionAttempt *attempt, json_t *request)
 {
     json_t *details = json_object_get(request, "details");
     Question *question = g_new(Question, 1);
 
-    *question = (Question){.errand.cancel = cancel,
+    *question = (Question){.rpc.cancel = cancel,
                            .number = cv_json_get_integer(details, "question", 0),
                            .is_approval = cv_json_text_is(details, "kind", "approval"),
                            .always = json_deep_copy(json_object_get(details, "always"))};
-    cv_errand_begin(&question->errand, assignment, request);
-    if (!is_sound(details) || !cv_task_may_ask(assignment->task) ||
-        cv_task_is_ending(assignment->task)) {
+    cv_rpc_begin(&question->rpc, attempt, request);
+    if (!is_sound(details) || !cv_task_may_ask(attempt->task) || cv_task_is_ending(attempt->task)) {
         on_answer(NULL, NULL, question);
         return;
     }
-    question->asking = cv_question_ask(assignment->task, json_deep_copy(details),
+    question->asking = cv_question_ask(attempt->task, json_deep_copy(details),
                                        (CvQuestionHandler){.done = on_answer}, question);
-    cv_errand_hold(&question->errand);
+    cv_rpc_hold(&question->rpc);
 }
 
-void cv_errands_close_question(const CvAssignment *assignment, int64_t number)
+void cv_rpcs_close_question(const CvSessionAttempt *attempt, int64_t number)
 {
-    for (const GList *link = assignment->errands.head; link; link = link->next) {
-        CvErrand *errand = link->data;
+    for (const GList *link = attempt->rpcs.head; link; link = link->next) {
+        CvRpc *rpc = link->data;
 
-        if (errand->cancel == cancel && ((Question *)errand)->number == number)
-            cancel(errand);
+        if (rpc->cancel == cancel && ((Question *)rpc)->number == number)
+            cancel(rpc);
     }
 }

@@ -18,23 +18,23 @@ typedef enum {
     REMOTE_CLAIMING, /* it waits for the budget of the task's first request */
     REMOTE_OFFERED,
     REMOTE_ASSIGNED,
-    REMOTE_WINDING_UP, /* it waits for the errands of closed assignments */
+    REMOTE_WINDING_UP, /* it waits for the RPCs of closed assignments */
 } RemoteState;
 
 typedef struct {
     CvRunner runner; /* first, so the handle converts back */
-    CvDesk *desk;
+    CvDispatchContext *context;
     CvTask *task;
 
     RemoteState state;
     CvSoon step;
     CvSoon committed;
-    CvPast past;
-    CvClaim claim;
+    CvAttemptHistory past;
+    CvReservation claim;
     CvOffer *offer;
-    CvAssignment *assignment;
-    CvEvent *beginning; /* the record of that assignment's start, once it has its job */
-    GSList *closed;     /* the assignments that still have errands */
+    CvSessionAttempt *attempt;
+    CvEvent *beginning; /* the record of that attempt's start, once it has its job */
+    GSList *closed;     /* the assignments that still have RPCs */
     char *loss;         /* why the last was lost, until it is written off */
     int losses;
     bool has_silent_worker; /* which it would be a waste of time to ask again */
@@ -64,10 +64,10 @@ static void on_records(const GPtrArray *records, const GError *error, void *user
 {
     RemoteRunner *remote = user;
 
-    remote->past = cv_past_read(records);
+    remote->past = cv_attempt_history_read(records);
     set_error(remote, error ? g_error_copy(error) : NULL);
-    if (cv_past_attempt_is(&remote->past, "began"))
-        cv_attempt_write_off(remote->desk, remote->task, &remote->past, remote->loss);
+    if (cv_attempt_history_attempt_is(&remote->past, "began"))
+        cv_attempt_write_off(remote->context, remote->task, &remote->past, remote->loss);
     g_clear_pointer(&remote->loss, g_free);
     enter(remote, REMOTE_READY);
 }
@@ -84,21 +84,21 @@ static void read_records(void *user)
 static void recall(RemoteRunner *remote)
 {
     remote->state = REMOTE_RECALLING;
-    cv_past_clear(&remote->past);
+    cv_attempt_history_clear(&remote->past);
     cv_journal_wait(remote->task->tree->journal, &remote->committed);
 }
 
-static void on_taken(const char *attempt, const char *worker, void *user)
+static void on_taken(const char *attempt_id, const char *worker, void *user)
 {
     RemoteRunner *remote = user;
-    CvAssignment terms = {.desk = remote->desk,
-                          .task = remote->task,
-                          .wake = &remote->step,
-                          .claim = &remote->claim,
-                          .message = &remote->message};
+    CvSessionAttempt terms = {.context = remote->context,
+                              .task = remote->task,
+                              .wake = &remote->step,
+                              .claim = &remote->claim,
+                              .message = &remote->message};
 
     remote->offer = NULL;
-    remote->assignment = cv_assignment_new(terms, attempt, worker);
+    remote->attempt = cv_session_attempt_new(terms, attempt_id, worker);
     enter(remote, REMOTE_ASSIGNED);
 }
 
@@ -106,24 +106,25 @@ static void on_taken(const char *attempt, const char *worker, void *user)
  * on are where the parent runs. */
 static const char *choose_favourite(const RemoteRunner *remote)
 {
-    const CvAssignment *above = g_hash_table_lookup(remote->desk->by_task, remote->task->parent);
+    const CvSessionAttempt *above =
+        g_hash_table_lookup(remote->context->by_task, remote->task->parent);
 
-    if (remote->past.attempt && !remote->has_silent_worker)
-        return cv_attempt_mailbox(remote->past.attempt);
-    return above && !remote->task->is_background ? cv_tether_peer(above->tether) : NULL;
+    if (remote->past.attempt_record && !remote->has_silent_worker)
+        return cv_attempt_mailbox(remote->past.attempt_record);
+    return above && !remote->task->is_background ? cv_peer_channel_peer(above->channel) : NULL;
 }
 
 static void offer(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
     CvOfferOptions options = {.task = task,
-                              .is_urgent = remote->past.attempt || task->parent->is_remote,
+                              .is_urgent = remote->past.attempt_record || task->parent->is_remote,
                               .favourite = choose_favourite(remote),
                               .on_taken = on_taken,
                               .user = remote};
 
     remote->state = REMOTE_OFFERED;
-    remote->offer = cv_offers_add(remote->desk->offers, &options);
+    remote->offer = cv_offers_add(remote->context->offers, &options);
 }
 
 static int64_t guess_first_prompt(const RemoteRunner *remote)
@@ -143,29 +144,30 @@ static void claim_or_offer(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
 
-    if (!task->account.budgets || task->account.has_begun || !task->agent->lineup) {
+    if (!task->account.budgets || task->account.has_begun || !task->agent->fallback_chain) {
         offer(remote);
         return;
     }
     remote->state = REMOTE_CLAIMING;
     remote->claim.wake = &remote->step;
-    cv_claim_make(&remote->claim, cv_lineup_usual(task->agent->lineup), guess_first_prompt(remote));
+    cv_reservation_make(&remote->claim, cv_fallback_chain_usual(task->agent->fallback_chain),
+                        guess_first_prompt(remote));
 }
 
 static void send_job(RemoteRunner *remote)
 {
-    CvAssignment *assignment = remote->assignment;
+    CvSessionAttempt *attempt = remote->attempt;
     bool is_resuming = remote->task->is_resuming || remote->losses > 0;
 
-    remote->beginning = cv_attempt_begin(assignment, &remote->past);
-    cv_assignment_send_job(assignment, cv_job_make(assignment, &remote->past, is_resuming));
-    cv_past_clear(&remote->past);
+    remote->beginning = cv_attempt_begin(attempt, &remote->past);
+    cv_session_attempt_send_job(attempt, cv_job_make(attempt, &remote->past, is_resuming));
+    cv_attempt_history_clear(&remote->past);
 }
 
-static void close_assignment(RemoteRunner *remote)
+static void close_attempt(RemoteRunner *remote)
 {
-    cv_assignment_close(remote->assignment);
-    remote->closed = g_slist_prepend(remote->closed, g_steal_pointer(&remote->assignment));
+    cv_session_attempt_close(remote->attempt);
+    remote->closed = g_slist_prepend(remote->closed, g_steal_pointer(&remote->attempt));
     g_clear_pointer(&remote->beginning, cv_event_unref);
 }
 
@@ -182,35 +184,35 @@ static void note_loss(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
 
-    remote->loss = g_strdup(remote->assignment->loss);
-    remote->has_silent_worker = cv_tether_has_lapsed(remote->assignment->tether);
+    remote->loss = g_strdup(remote->attempt->loss);
+    remote->has_silent_worker = cv_peer_channel_has_lapsed(remote->attempt->channel);
     cv_transcript_abandon(&task->transcript);
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-    cv_open_request_write_off(&remote->assignment->request, task, "with its worker");
+    cv_open_request_write_off(&remote->attempt->request, task, "with its worker");
     if (++remote->losses >= MAX_LOSSES_IN_A_TURN)
         fail_for_losses(remote);
 }
 
-static void follow_assignment(RemoteRunner *remote)
+static void follow_attempt(RemoteRunner *remote)
 {
-    CvAssignment *assignment = remote->assignment;
+    CvSessionAttempt *attempt = remote->attempt;
 
-    if (assignment->is_done) {
-        set_error(remote, g_steal_pointer(&assignment->error));
+    if (attempt->is_done) {
+        set_error(remote, g_steal_pointer(&attempt->error));
         /* Before the attempt's end, or a crash could leave an answer whose work never came. */
         if (remote->error)
             cv_task_fail(remote->task, remote->error);
         cv_attempt_end(remote->task, remote->beginning, "ended");
-        close_assignment(remote);
+        close_attempt(remote);
         enter(remote, REMOTE_WINDING_UP);
-    } else if (assignment->has_job && assignment->loss) {
+    } else if (attempt->has_job && attempt->loss) {
         note_loss(remote);
-        close_assignment(remote);
+        close_attempt(remote);
         recall(remote);
-    } else if (!assignment->has_job && (assignment->loss || remote->error)) {
-        close_assignment(remote);
+    } else if (!attempt->has_job && (attempt->loss || remote->error)) {
+        close_attempt(remote);
         enter(remote, REMOTE_READY);
-    } else if (!assignment->has_job && assignment->worker) {
+    } else if (!attempt->has_job && attempt->worker) {
         send_job(remote);
     }
 }
@@ -218,13 +220,13 @@ static void follow_assignment(RemoteRunner *remote)
 static void free_idle_assignments(RemoteRunner *remote)
 {
     for (GSList *link = remote->closed, *next = NULL; link; link = next) {
-        CvAssignment *assignment = link->data;
+        CvSessionAttempt *attempt = link->data;
 
         next = link->next;
-        if (assignment->errands.length > 0)
+        if (attempt->rpcs.length > 0)
             continue;
         remote->closed = g_slist_delete_link(remote->closed, link);
-        cv_assignment_free(assignment);
+        cv_session_attempt_free(attempt);
     }
 }
 
@@ -249,9 +251,9 @@ static void end_turn(RemoteRunner *remote)
     if (remote->message)
         keep_message(remote);
     remote->state = REMOTE_IDLE;
-    remote->task->has_past = true;
-    cv_claim_release(&remote->claim);
-    cv_past_clear(&remote->past);
+    remote->task->needs_history_load = true;
+    cv_reservation_release(&remote->claim);
+    cv_attempt_history_clear(&remote->past);
     cv_soon_cancel(&remote->step);
     remote->done(error, remote->user);
 }
@@ -282,11 +284,11 @@ static void advance(void *user)
     case REMOTE_OFFERED:
         if (!remote->error)
             break;
-        cv_offers_withdraw(remote->desk->offers, g_steal_pointer(&remote->offer));
+        cv_offers_withdraw(remote->context->offers, g_steal_pointer(&remote->offer));
         enter(remote, REMOTE_WINDING_UP);
         break;
     case REMOTE_ASSIGNED:
-        follow_assignment(remote);
+        follow_attempt(remote);
         break;
     case REMOTE_WINDING_UP:
         if (!remote->closed)
@@ -304,7 +306,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     remote->has_silent_worker = false;
     remote->done = done;
     remote->user = user;
-    if (remote->task->has_past)
+    if (remote->task->needs_history_load)
         recall(remote);
     else
         enter(remote, REMOTE_READY);
@@ -314,8 +316,8 @@ static void steer(CvRunner *runner)
 {
     const RemoteRunner *remote = (RemoteRunner *)runner;
 
-    if (remote->assignment)
-        cv_assignment_send_inbox(remote->assignment);
+    if (remote->attempt)
+        cv_session_attempt_send_inbox(remote->attempt);
 }
 
 static void cancel(CvRunner *runner)
@@ -323,8 +325,8 @@ static void cancel(CvRunner *runner)
     RemoteRunner *remote = (RemoteRunner *)runner;
 
     set_error(remote, cv_error_new_cancelled());
-    if (remote->assignment)
-        cv_assignment_cancel(remote->assignment);
+    if (remote->attempt)
+        cv_session_attempt_cancel(remote->attempt);
     cv_soon_schedule(&remote->step);
 }
 
@@ -334,13 +336,13 @@ static void free_runner(CvRunner *runner)
     g_free(runner);
 }
 
-CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task)
+CvRunner *cv_remote_runner_new(CvDispatchContext *context, CvTask *task)
 {
     RemoteRunner *remote = g_new(RemoteRunner, 1);
 
     *remote = (RemoteRunner){
         .runner = {.start_turn = start_turn, .steer = steer, .cancel = cancel, .free = free_runner},
-        .desk = desk,
+        .context = context,
         .task = task,
         .claim.task = task};
     cv_soon_init(&remote->step, task->step.loop, advance, remote);

@@ -7,4 +7,4 @@
 #include "remote/session/context.h"
 
 /* Returns an owned runner, which borrows both arguments as long as it lives. */
-CvRunner *cv_remote_runner_new(CvDesk *desk, CvTask *task);
+CvRunner *cv_remote_runner_new(CvDispatchContext *context, CvTask *task);

@@ -1,4 +1,4 @@
-/* The errands that come before a model request: its records, its budget and its notice. */
+/* The RPCs that come before a model request: its records, its budget and its notice. */
 #include "core/value_codec.h"
 #include "remote/session/rpc.h"
 #include "runtime/task/progress.h"
@@ -6,44 +6,43 @@
 #include "runtime/tools/report_json.h"
 
 typedef struct {
-    CvErrand errand; /* first, so the handle converts back */
+    CvRpc rpc; /* first, so the handle converts back */
     CvSoon step;
     bool hears_news;
     bool is_cancelled;
-} Errand;
+} Rpc;
 
-static Errand *new_errand(CvAssignment *assignment, const json_t *request, CvCallback finish)
+static Rpc *new_rpc(CvSessionAttempt *attempt, const json_t *request, CvCallback finish)
 {
-    Errand *errand = g_new0(Errand, 1);
+    Rpc *rpc = g_new0(Rpc, 1);
 
-    cv_errand_begin(&errand->errand, assignment, request);
-    cv_soon_init(&errand->step, assignment->wake->loop, finish, errand);
-    return errand;
+    cv_rpc_begin(&rpc->rpc, attempt, request);
+    cv_soon_init(&rpc->step, attempt->wake->loop, finish, rpc);
+    return rpc;
 }
 
 static void finish_sync(void *user)
 {
-    g_autofree Errand *sync = user;
+    g_autofree Rpc *sync = user;
 
-    cv_errand_end(&sync->errand, json_object());
+    cv_rpc_end(&sync->rpc, json_object());
 }
 
-void cv_errand_start_sync(CvAssignment *assignment, json_t *request)
+void cv_rpc_start_sync(CvSessionAttempt *attempt, json_t *request)
 {
-    cv_journal_wait(assignment->task->tree->journal,
-                    &new_errand(assignment, request, finish_sync)->step);
+    cv_journal_wait(attempt->task->tree->journal, &new_rpc(attempt, request, finish_sync)->step);
 }
 
 /* The calls of one reply all come with the same figure, and each must leave less for the next.
  * Those of a CLI have one each. */
-void cv_errands_note_allowance(CvAssignment *assignment, const json_t *request)
+void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request)
 {
-    CvTask *task = assignment->task;
+    CvTask *task = attempt->task;
     size_t given = (size_t)MAX(cv_json_get_integer(request, "allowance", 0), 0);
 
     task->allowance =
-        assignment->knows_allowance && !task->agent->driver ? MIN(task->allowance, given) : given;
-    assignment->knows_allowance = true;
+        attempt->knows_allowance && !task->agent->driver ? MIN(task->allowance, given) : given;
+    attempt->knows_allowance = true;
 }
 
 /* It is recorded here, with the reports that it settles, and not when the worker adds it. */
@@ -62,75 +61,76 @@ static json_t *give_notice(CvTask *task)
                      (json_int_t)task->allowance);
 }
 
-static GError *find_refusal(const Errand *errand)
+static GError *find_refusal(const Rpc *rpc)
 {
-    const CvAssignment *assignment = errand->errand.assignment;
+    const CvSessionAttempt *attempt = rpc->rpc.attempt;
 
-    if (errand->is_cancelled || cv_task_is_ending(assignment->task))
+    if (rpc->is_cancelled || cv_task_is_ending(attempt->task))
         return cv_error_new_cancelled();
-    if (assignment->claim->refusal)
-        return g_steal_pointer(&assignment->claim->refusal);
-    return cv_account_check(assignment->task);
+    if (attempt->claim->refusal)
+        return g_steal_pointer(&attempt->claim->refusal);
+    return cv_account_check(attempt->task);
 }
 
 static void finish_claim(void *user)
 {
-    g_autofree Errand *errand = user;
-    CvTask *task = errand->errand.assignment->task;
-    g_autoptr(GError) error = find_refusal(errand);
+    g_autofree Rpc *rpc = user;
+    CvTask *task = rpc->rpc.attempt->task;
+    g_autoptr(GError) error = find_refusal(rpc);
 
     if (error)
-        cv_errand_end(&errand->errand, json_pack("{so}", "error", cv_error_encode(error)));
+        cv_rpc_end(&rpc->rpc, json_pack("{so}", "error", cv_error_encode(error)));
     else
-        cv_errand_end(&errand->errand, errand->hears_news ? give_notice(task) : json_object());
+        cv_rpc_end(&rpc->rpc, rpc->hears_news ? give_notice(task) : json_object());
 }
 
-static void cancel_claim(CvErrand *handle)
+static void cancel_claim(CvRpc *handle)
 {
-    Errand *errand = (Errand *)handle;
+    Rpc *rpc = (Rpc *)handle;
 
-    errand->is_cancelled = true;
-    if (handle->assignment->claim->obstacle)
-        cv_claim_release(handle->assignment->claim);
-    cv_soon_schedule(&errand->step);
+    rpc->is_cancelled = true;
+    if (handle->attempt->claim->obstacle)
+        cv_reservation_release(handle->attempt->claim);
+    cv_soon_schedule(&rpc->step);
 }
 
-static void cancel_claims(const CvAssignment *assignment)
+static void cancel_claims(const CvSessionAttempt *attempt)
 {
-    for (const GList *link = assignment->errands.head; link; link = link->next) {
-        if (((CvErrand *)link->data)->cancel == cancel_claim)
+    for (const GList *link = attempt->rpcs.head; link; link = link->next) {
+        if (((CvRpc *)link->data)->cancel == cancel_claim)
             cancel_claim(link->data);
     }
 }
 
 /* The task's first claim was granted before it was offered. */
-void cv_errand_start_claim(CvAssignment *assignment, json_t *request)
+void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request)
 {
-    CvTask *task = assignment->task;
-    CvClaim *claim = assignment->claim;
+    CvTask *task = attempt->task;
+    CvReservation *claim = attempt->claim;
 
-    cancel_claims(assignment);
+    cancel_claims(attempt);
 
-    Errand *errand = new_errand(assignment, request, finish_claim);
+    Rpc *rpc = new_rpc(attempt, request, finish_claim);
 
-    errand->errand.cancel = cancel_claim;
-    errand->hears_news = json_is_true(json_object_get(request, "hears_news"));
-    cv_errands_note_allowance(assignment, request);
+    rpc->rpc.cancel = cancel_claim;
+    rpc->hears_news = json_is_true(json_object_get(request, "hears_news"));
+    cv_rpcs_note_allowance(attempt, request);
     if (claim->is_granted && cv_account_is_spent(task))
-        cv_claim_release(claim);
-    claim->wake = &errand->step;
+        cv_reservation_release(claim);
+    claim->wake = &rpc->step;
     claim->prompt_tokens = MAX(cv_json_get_integer(request, "tokens", 0), 0);
-    if (claim->is_granted || !task->account.budgets || !task->agent->lineup ||
+    if (claim->is_granted || !task->account.budgets || !task->agent->fallback_chain ||
         cv_task_is_ending(task))
-        cv_soon_schedule(&errand->step);
+        cv_soon_schedule(&rpc->step);
     else
-        cv_claim_make(claim, cv_lineup_usual(task->agent->lineup), claim->prompt_tokens);
+        cv_reservation_make(claim, cv_fallback_chain_usual(task->agent->fallback_chain),
+                            claim->prompt_tokens);
     if (claim->obstacle)
-        cv_errand_hold(&errand->errand);
+        cv_rpc_hold(&rpc->rpc);
 }
 
-void cv_errands_release_claim(CvAssignment *assignment)
+void cv_rpcs_release_claim(CvSessionAttempt *attempt)
 {
-    cancel_claims(assignment);
-    cv_claim_release(assignment->claim);
+    cancel_claims(attempt);
+    cv_reservation_release(attempt->claim);
 }

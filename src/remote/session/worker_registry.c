@@ -14,20 +14,21 @@ typedef enum {
     FIT_GOOD,
 } Fit;
 
-void cv_census_survey(CvCensus *census, CvBus *bus)
+void cv_worker_registry_survey(CvWorkerRegistry *registry, CvBus *bus)
 {
-    json_decref(census->earlier);
-    census->earlier = census->latest;
-    census->latest = json_array();
-    cv_bus_send_json(bus, CV_SURVEY_SUBJECT, CV_TOPIC_PROFILE, cv_packet_sign(bus, json_object()));
+    json_decref(registry->earlier);
+    registry->earlier = registry->latest;
+    registry->latest = json_array();
+    cv_bus_send_json(bus, CV_WINDOW_PROBE_SUBJECT, CV_TOPIC_PROFILE,
+                     cv_packet_sign(bus, json_object()));
 }
 
-void cv_census_note(CvCensus *census, const CvPacket *packet)
+void cv_worker_registry_note(CvWorkerRegistry *registry, const CvPacket *packet)
 {
     g_autoptr(json_t) profile = cv_json_parse(packet->bytes, packet->length, NULL);
 
-    if (census->latest && json_object_get(profile, "covey"))
-        json_array_append(census->latest, profile);
+    if (registry->latest && json_object_get(profile, "covey"))
+        json_array_append(registry->latest, profile);
 }
 
 static Fit judge(const json_t *profile, const char *fingerprint, const char *agent,
@@ -71,10 +72,10 @@ static char *describe(Fit fit, const json_t *profile, const char *agent)
     return NULL;
 }
 
-char *cv_census_explain(const CvCensus *census, const char *fingerprint, const char *agent,
-                        bool needs_repository)
+char *cv_worker_registry_explain(const CvWorkerRegistry *registry, const char *fingerprint,
+                                 const char *agent, bool needs_repository)
 {
-    const json_t *const rounds[] = {census->latest, census->earlier};
+    const json_t *const rounds[] = {registry->latest, registry->earlier};
     const json_t *nearest = NULL;
     Fit best = FIT_OTHER_AGENTS;
 
@@ -92,9 +93,9 @@ char *cv_census_explain(const CvCensus *census, const char *fingerprint, const c
     return describe(best, nearest, agent);
 }
 
-void cv_census_clear(CvCensus *census)
+void cv_worker_registry_clear(CvWorkerRegistry *registry)
 {
-    json_decref(census->latest);
-    json_decref(census->earlier);
-    *census = (CvCensus){0};
+    json_decref(registry->latest);
+    json_decref(registry->earlier);
+    *registry = (CvWorkerRegistry){0};
 }

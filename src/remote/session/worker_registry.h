@@ -7,17 +7,17 @@
 typedef struct {
     json_t *latest;  /* the profiles that have answered the last survey, */
     json_t *earlier; /* and the one before, so that a slow worker is not taken for gone */
-} CvCensus;
+} CvWorkerRegistry;
 
 /* Asks every worker for its profile, and forgets the answers to the survey before the last. */
-void cv_census_survey(CvCensus *census, CvBus *bus);
+void cv_worker_registry_survey(CvWorkerRegistry *registry, CvBus *bus);
 
 /* Takes in a packet of the topic "profile", of any protocol version. */
-void cv_census_note(CvCensus *census, const CvPacket *packet);
+void cv_worker_registry_note(CvWorkerRegistry *registry, const CvPacket *packet);
 
 /* Returns the owned reason why no worker can run such a task, or NULL if one can. */
-char *cv_census_explain(const CvCensus *census, const char *fingerprint, const char *agent,
-                        bool needs_repository);
+char *cv_worker_registry_explain(const CvWorkerRegistry *registry, const char *fingerprint,
+                                 const char *agent, bool needs_repository);
 
 /* Leaves it zeroed. */
-void cv_census_clear(CvCensus *census);
+void cv_worker_registry_clear(CvWorkerRegistry *registry);

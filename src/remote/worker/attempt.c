@@ -6,7 +6,7 @@
 #include "remote/worker/task_replica.h"
 #include "runtime/task/worktree.h"
 
-/* Each state but the last names what the stint waits for. */
+/* Each state but the last names what the attempt waits for. */
 typedef enum {
     STINT_AWAITING_JOB,
     STINT_AWAITING_PREDECESSOR,
@@ -16,244 +16,246 @@ typedef enum {
     STINT_AWAITING_REMOVAL,
     STINT_AWAITING_DISMISSAL,
     STINT_OVER,
-} StintState;
+} AttemptState;
 
-struct CvStint {
-    CvWorkshop *shop;
-    char *attempt;
+struct CvWorkerAttempt {
+    CvWorkerContext *shop;
+    char *attempt_id;
     char *handle; /* until its ticket is off the queue */
     const CvAgent *agent;
-    CvStintFn on_change;
+    CvWorkerAttemptFn on_change;
     void *user;
 
-    StintState state;
+    AttemptState state;
     CvSoon step;
-    CvTether *tether;
-    CvUplink uplink;
-    CvCourier *courier;
+    CvPeerChannel *channel;
+    CvRpcClient rpc_client;
+    CvGitSync *git_sync;
     GError *trip_error;
     json_t *job;
-    json_t *early; /* the messages that came before it had an understudy */
-    CvUnderstudy *understudy;
-    char *label;        /* for the log */
-    char *activity;     /* as it was last sent */
-    CvStint *successor; /* a later attempt at the same task that waits for this one, or NULL */
+    json_t *early; /* the messages that came before it had an replica */
+    CvReplica *replica;
+    char *label;    /* for the log */
+    char *activity; /* as it was last sent */
+    CvWorkerAttempt
+        *successor; /* a later attempt at the same task that waits for this one, or NULL */
     bool has_predecessor;
     bool is_answered; /* its session has replied, or is known to be absent */
     bool is_cut;
 };
 
-static CvTask *task_of(const CvStint *stint)
+static CvTask *task_of(const CvWorkerAttempt *attempt)
 {
-    return stint->understudy ? cv_understudy_task(stint->understudy) : NULL;
+    return attempt->replica ? cv_replica_task(attempt->replica) : NULL;
 }
 
 static void on_message(json_t *message, void *user)
 {
-    CvStint *stint = user;
+    CvWorkerAttempt *attempt = user;
 
-    if (stint->understudy)
-        cv_understudy_receive(stint->understudy, message);
-    else if (stint->job)
-        json_array_append(stint->early, message);
+    if (attempt->replica)
+        cv_replica_receive(attempt->replica, message);
+    else if (attempt->job)
+        json_array_append(attempt->early, message);
     else if (cv_json_text_is(message, "type", "job"))
-        stint->job = json_incref(message);
-    cv_uplink_receive(&stint->uplink, message);
-    if (stint->state == STINT_AWAITING_JOB)
-        cv_soon_schedule(&stint->step);
+        attempt->job = json_incref(message);
+    cv_rpc_client_receive(&attempt->rpc_client, message);
+    if (attempt->state == STINT_AWAITING_JOB)
+        cv_soon_schedule(&attempt->step);
 }
 
 /* The task is stopped before any of its requests goes unanswered. */
-static void cut(CvStint *stint, const char *why)
+static void cut(CvWorkerAttempt *attempt, const char *why)
 {
-    if (stint->label && stint->state < STINT_AWAITING_DISMISSAL)
-        cv_workshop_log(stint->shop, "%s is given up: %s", stint->label, why);
-    stint->is_cut = true;
-    cv_uplink_close(&stint->uplink);
-    if (stint->understudy)
-        cv_task_stop(task_of(stint));
-    cv_soon_schedule(&stint->step);
+    if (attempt->label && attempt->state < STINT_AWAITING_DISMISSAL)
+        cv_worker_context_log(attempt->shop, "%s is given up: %s", attempt->label, why);
+    attempt->is_cut = true;
+    cv_rpc_client_close(&attempt->rpc_client);
+    if (attempt->replica)
+        cv_task_stop(task_of(attempt));
+    cv_soon_schedule(&attempt->step);
 }
 
 static void on_cut(const char *reason, void *user)
 {
-    CvStint *stint = user;
+    CvWorkerAttempt *attempt = user;
     g_autofree char *why = g_strdup_printf("its session is lost (%s)", reason);
 
-    if (!stint->is_cut)
-        cut(stint, why);
+    if (!attempt->is_cut)
+        cut(attempt, why);
 }
 
 static void send_activity(void *user)
 {
-    CvStint *stint = user;
-    const char *activity = stint->understudy ? task_of(stint)->activity : NULL;
+    CvWorkerAttempt *attempt = user;
+    const char *activity = attempt->replica ? task_of(attempt)->activity : NULL;
 
-    if (!activity || g_strcmp0(activity, stint->activity) == 0)
+    if (!activity || g_strcmp0(activity, attempt->activity) == 0)
         return;
-    g_free(stint->activity);
-    stint->activity = g_strdup(activity);
-    cv_uplink_tell(&stint->uplink,
-                   json_pack("{ss so}", "type", "activity", "text", cv_json_text(activity)));
+    g_free(attempt->activity);
+    attempt->activity = g_strdup(activity);
+    cv_rpc_client_tell(&attempt->rpc_client,
+                       json_pack("{ss so}", "type", "activity", "text", cv_json_text(activity)));
 }
 
 static void on_trip_done(const GError *error, void *user)
 {
-    CvStint *stint = user;
+    CvWorkerAttempt *attempt = user;
 
-    stint->trip_error = error ? g_error_copy(error) : NULL;
-    cv_soon_schedule(&stint->step);
+    attempt->trip_error = error ? g_error_copy(error) : NULL;
+    cv_soon_schedule(&attempt->step);
 }
 
-static void send_courier(CvStint *stint, CvTripKind kind, StintState state)
+static void send_git_sync(CvWorkerAttempt *attempt, CvTripKind kind, AttemptState state)
 {
-    stint->state = state;
-    cv_courier_send(stint->courier, kind,
-                    stint->understudy ? cv_task_worktree(task_of(stint)) : NULL, on_trip_done,
-                    stint);
+    attempt->state = state;
+    cv_git_sync_send(attempt->git_sync, kind,
+                     attempt->replica ? cv_task_worktree(task_of(attempt)) : NULL, on_trip_done,
+                     attempt);
 }
 
 /* `error` is this worker's own. The task's has gone to the session as an event. */
-static void report(CvStint *stint, const GError *error)
+static void report(CvWorkerAttempt *attempt, const GError *error)
 {
-    if (!stint->is_cut)
-        cv_workshop_log(stint->shop, "%s %s%s", stint->label, error ? "failed: " : "ended its turn",
-                        error ? error->message : "");
-    cv_uplink_tell(&stint->uplink,
-                   json_pack("{ss so*}", "type", "done", "error", cv_error_encode(error)));
-    stint->state = STINT_AWAITING_DISMISSAL;
-    cv_soon_schedule(&stint->step);
+    if (!attempt->is_cut)
+        cv_worker_context_log(attempt->shop, "%s %s%s", attempt->label,
+                              error ? "failed: " : "ended its turn", error ? error->message : "");
+    cv_rpc_client_tell(&attempt->rpc_client,
+                       json_pack("{ss so*}", "type", "done", "error", cv_error_encode(error)));
+    attempt->state = STINT_AWAITING_DISMISSAL;
+    cv_soon_schedule(&attempt->step);
 }
 
-static void begin_turn(CvStint *stint)
+static void begin_turn(CvWorkerAttempt *attempt)
 {
-    CvUnderstudyOptions options = {.shop = stint->shop,
-                                   .agent = stint->agent,
-                                   .uplink = &stint->uplink,
-                                   .courier = stint->courier,
-                                   .wake = &stint->step};
-    g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
+    CvReplicaOptions options = {.shop = attempt->shop,
+                                .agent = attempt->agent,
+                                .rpc_client = &attempt->rpc_client,
+                                .git_sync = attempt->git_sync,
+                                .wake = &attempt->step};
+    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
 
-    g_prefix_error(&error, "its worktree could not be made on the worker %s: ", stint->shop->name);
+    g_prefix_error(&error,
+                   "its worktree could not be made on the worker %s: ", attempt->shop->name);
     if (error && cv_error_code_of(error) != CV_ERROR_CANCELLED)
         *error = (GError){CV_ERROR, CV_ERROR_WORKTREE, error->message};
-    if (!error && !stint->is_cut)
-        stint->understudy = cv_understudy_start(&options, stint->job, &error);
-    if (!stint->understudy) {
-        report(stint, error);
+    if (!error && !attempt->is_cut)
+        attempt->replica = cv_replica_start(&options, attempt->job, &error);
+    if (!attempt->replica) {
+        report(attempt, error);
         return;
     }
-    stint->state = STINT_AWAITING_TURN;
-    /* It holds the whole conversation, of which the understudy now has its own copy. */
-    json_object_clear(stint->job);
-    for (size_t i = 0; i < json_array_size(stint->early); i++)
-        cv_understudy_receive(stint->understudy, json_array_get(stint->early, i));
+    attempt->state = STINT_AWAITING_TURN;
+    /* It holds the whole conversation, of which the replica now has its own copy. */
+    json_object_clear(attempt->job);
+    for (size_t i = 0; i < json_array_size(attempt->early); i++)
+        cv_replica_receive(attempt->replica, json_array_get(attempt->early, i));
 }
 
 /* Two attempts at one task never work side by side. */
-static void await_predecessor(CvStint *stint)
+static void await_predecessor(CvWorkerAttempt *attempt)
 {
-    CvStint *earlier =
-        g_hash_table_lookup(stint->shop->stints, cv_member_text(stint->job, "follows"));
-    bool is_at_work = earlier && earlier->understudy && !earlier->successor;
+    CvWorkerAttempt *earlier =
+        g_hash_table_lookup(attempt->shop->stints, cv_member_text(attempt->job, "follows"));
+    bool is_at_work = earlier && earlier->replica && !earlier->successor;
 
-    stint->has_predecessor = is_at_work;
-    stint->state = STINT_AWAITING_PREDECESSOR;
-    cv_soon_schedule(&stint->step);
+    attempt->has_predecessor = is_at_work;
+    attempt->state = STINT_AWAITING_PREDECESSOR;
+    cv_soon_schedule(&attempt->step);
     if (!is_at_work)
         return;
-    earlier->successor = stint;
-    cv_tether_cut(earlier->tether, "it has begun another attempt");
+    earlier->successor = attempt;
+    cv_peer_channel_cut(earlier->channel, "it has begun another attempt");
 }
 
-static void take_job(CvStint *stint)
+static void take_job(CvWorkerAttempt *attempt)
 {
-    stint->label =
-        g_strdup_printf("%s %s", stint->agent->config->name, cv_member_text(stint->job, "task"));
-    cv_workshop_log(stint->shop, "%s begins: %s", stint->label,
-                    cv_member_text(stint->job, "title"));
-    if (stint->courier)
-        send_courier(stint, CV_TRIP_FETCH, STINT_AWAITING_FETCH);
+    attempt->label = g_strdup_printf("%s %s", attempt->agent->config->name,
+                                     cv_member_text(attempt->job, "task"));
+    cv_worker_context_log(attempt->shop, "%s begins: %s", attempt->label,
+                          cv_member_text(attempt->job, "title"));
+    if (attempt->git_sync)
+        send_git_sync(attempt, CV_TRIP_FETCH, STINT_AWAITING_FETCH);
     else
-        begin_turn(stint);
+        begin_turn(attempt);
 }
 
-static void after_turn(CvStint *stint)
+static void after_turn(CvWorkerAttempt *attempt)
 {
-    if (stint->courier && cv_worktree_exists(cv_task_worktree(task_of(stint))))
-        send_courier(stint, CV_TRIP_PUSH, STINT_AWAITING_PUSH);
+    if (attempt->git_sync && cv_worktree_exists(cv_task_worktree(task_of(attempt))))
+        send_git_sync(attempt, CV_TRIP_PUSH, STINT_AWAITING_PUSH);
     else
-        report(stint, NULL);
+        report(attempt, NULL);
 }
 
 /* Work that has not reached the session is never removed. */
-static void after_push(CvStint *stint)
+static void after_push(CvWorkerAttempt *attempt)
 {
-    g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
-    const char *path = cv_task_worktree(task_of(stint))->path;
+    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
+    const char *path = cv_task_worktree(task_of(attempt))->path;
 
-    if (!error && cv_worktree_has_leftovers(cv_task_worktree(task_of(stint)))) {
-        report(stint, NULL);
+    if (!error && cv_worktree_has_leftovers(cv_task_worktree(task_of(attempt)))) {
+        report(attempt, NULL);
         return;
     }
     if (!error) {
-        send_courier(stint, CV_TRIP_REMOVE, STINT_AWAITING_REMOVAL);
+        send_git_sync(attempt, CV_TRIP_REMOVE, STINT_AWAITING_REMOVAL);
         return;
     }
-    if (stint->is_cut) {
-        cv_workshop_log(stint->shop, "%s leaves its work in %s", stint->label, path);
-        g_hash_table_insert(stint->shop->leftovers, g_strdup(stint->attempt),
-                            cv_worktree_copy(cv_task_worktree(task_of(stint))));
+    if (attempt->is_cut) {
+        cv_worker_context_log(attempt->shop, "%s leaves its work in %s", attempt->label, path);
+        g_hash_table_insert(attempt->shop->leftovers, g_strdup(attempt->attempt_id),
+                            cv_worktree_copy(cv_task_worktree(task_of(attempt))));
     }
     g_prefix_error(&error,
                    "its work did not join its worktree, and stays in %s on the worker %s: ", path,
-                   stint->shop->name);
-    report(stint, error);
+                   attempt->shop->name);
+    report(attempt, error);
 }
 
-static void after_removal(CvStint *stint)
+static void after_removal(CvWorkerAttempt *attempt)
 {
-    g_autoptr(GError) error = g_steal_pointer(&stint->trip_error);
+    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
 
     if (error) {
         g_autoptr(CvEvent) remark = cv_event_new(CV_EVENT_NOTE);
 
-        remark->note = g_strdup_printf("on the worker %s, %s", stint->shop->name, error->message);
+        remark->note = g_strdup_printf("on the worker %s, %s", attempt->shop->name, error->message);
         remark->facts = json_pack("{sb}", "is_on_receipt", true);
-        cv_uplink_tell(&stint->uplink, cv_event_pack(remark));
+        cv_rpc_client_tell(&attempt->rpc_client, cv_event_pack(remark));
     }
-    report(stint, NULL);
+    report(attempt, NULL);
 }
 
-static void move_on(CvStint *stint)
+static void move_on(CvWorkerAttempt *attempt)
 {
-    switch (stint->state) {
+    switch (attempt->state) {
     case STINT_AWAITING_JOB:
-        if (stint->is_cut)
-            report(stint, NULL);
-        else if (stint->job)
-            await_predecessor(stint);
+        if (attempt->is_cut)
+            report(attempt, NULL);
+        else if (attempt->job)
+            await_predecessor(attempt);
         break;
     case STINT_AWAITING_PREDECESSOR:
-        if (!stint->has_predecessor)
-            take_job(stint);
+        if (!attempt->has_predecessor)
+            take_job(attempt);
         break;
     case STINT_AWAITING_FETCH:
-        begin_turn(stint);
+        begin_turn(attempt);
         break;
     case STINT_AWAITING_TURN:
-        if (cv_understudy_has_ended(stint->understudy))
-            after_turn(stint);
+        if (cv_replica_has_ended(attempt->replica))
+            after_turn(attempt);
         break;
     case STINT_AWAITING_PUSH:
-        after_push(stint);
+        after_push(attempt);
         break;
     case STINT_AWAITING_REMOVAL:
-        after_removal(stint);
+        after_removal(attempt);
         break;
     case STINT_AWAITING_DISMISSAL:
-        if (stint->is_cut && cv_uplink_is_idle(&stint->uplink))
-            stint->state = STINT_OVER;
+        if (attempt->is_cut && cv_rpc_client_is_idle(&attempt->rpc_client))
+            attempt->state = STINT_OVER;
         break;
     case STINT_OVER:
         break;
@@ -262,118 +264,119 @@ static void move_on(CvStint *stint)
 
 static void advance(void *user)
 {
-    CvStint *stint = user;
+    CvWorkerAttempt *attempt = user;
 
-    if (!stint->courier || cv_courier_is_idle(stint->courier))
-        move_on(stint);
-    stint->on_change(stint, stint->user);
+    if (!attempt->git_sync || cv_git_sync_is_idle(attempt->git_sync))
+        move_on(attempt);
+    attempt->on_change(attempt, attempt->user);
 }
 
-CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket, CvStintFn on_change,
-                      void *user)
+CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAttemptTicket *ticket,
+                                       CvWorkerAttemptFn on_change, void *user)
 {
-    static const CvTetherHandler handler = {on_message, on_cut, send_activity};
-    CvStint *stint = g_new(CvStint, 1);
+    static const CvPeerChannelHandler handler = {on_message, on_cut, send_activity};
+    CvWorkerAttempt *attempt = g_new(CvWorkerAttempt, 1);
 
-    *stint = (CvStint){.shop = shop,
-                       .attempt = g_strdup(ticket->attempt),
-                       .handle = g_strdup(ticket->handle),
-                       .agent = ticket->agent,
-                       .on_change = on_change,
-                       .user = user,
-                       .early = json_array()};
-    stint->tether = cv_tether_new(&(CvTetherOptions){.bus = shop->bus,
-                                                     .loop = shop->tools.loop,
-                                                     .attempt = ticket->attempt,
-                                                     .peer = ticket->session,
-                                                     .lease_ms = ticket->lease_ms,
-                                                     .is_of_worker = true,
-                                                     .handler = &handler,
-                                                     .user = stint});
-    cv_soon_init(&stint->step, shop->tools.loop, advance, stint);
-    cv_uplink_init(&stint->uplink, stint->tether, &stint->step);
+    *attempt = (CvWorkerAttempt){.shop = shop,
+                                 .attempt_id = g_strdup(ticket->attempt_id),
+                                 .handle = g_strdup(ticket->handle),
+                                 .agent = ticket->agent,
+                                 .on_change = on_change,
+                                 .user = user,
+                                 .early = json_array()};
+    attempt->channel = cv_peer_channel_new(&(CvPeerChannelOptions){.bus = shop->bus,
+                                                                   .loop = shop->tools.loop,
+                                                                   .attempt_id = ticket->attempt_id,
+                                                                   .peer = ticket->session,
+                                                                   .lease_ms = ticket->lease_ms,
+                                                                   .is_of_worker = true,
+                                                                   .handler = &handler,
+                                                                   .user = attempt});
+    cv_soon_init(&attempt->step, shop->tools.loop, advance, attempt);
+    cv_rpc_client_init(&attempt->rpc_client, attempt->channel, &attempt->step);
     if (ticket->needs_repository)
-        stint->courier = cv_courier_new(&stint->uplink, shop->site.repository);
-    cv_uplink_tell(&stint->uplink,
-                   json_pack("{ss so}", "type", "hello", "name", cv_json_text(shop->name)));
-    return stint;
+        attempt->git_sync = cv_git_sync_new(&attempt->rpc_client, shop->site.repository);
+    cv_rpc_client_tell(&attempt->rpc_client,
+                       json_pack("{ss so}", "type", "hello", "name", cv_json_text(shop->name)));
+    return attempt;
 }
 
-const char *cv_stint_attempt(const CvStint *stint)
+const char *cv_worker_attempt_attempt(const CvWorkerAttempt *attempt)
 {
-    return stint->attempt;
+    return attempt->attempt_id;
 }
 
-const CvAgent *cv_stint_agent(const CvStint *stint)
+const CvAgent *cv_worker_attempt_agent(const CvWorkerAttempt *attempt)
 {
-    return stint->agent;
+    return attempt->agent;
 }
 
-bool cv_stint_is_busy(const CvStint *stint)
+bool cv_worker_attempt_is_busy(const CvWorkerAttempt *attempt)
 {
-    return stint->state < STINT_AWAITING_DISMISSAL && stint->uplink.held == 0;
+    return attempt->state < STINT_AWAITING_DISMISSAL && attempt->rpc_client.held == 0;
 }
 
-bool cv_stint_is_over(const CvStint *stint)
+bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt)
 {
-    return stint->state == STINT_OVER;
+    return attempt->state == STINT_OVER;
 }
 
 /* From here on the session answers for the turn, and offers it again if need be. */
-static void remove_ticket(CvStint *stint)
+static void remove_ticket(CvWorkerAttempt *attempt)
 {
-    g_autofree char *handle = g_steal_pointer(&stint->handle);
+    g_autofree char *handle = g_steal_pointer(&attempt->handle);
 
-    stint->is_answered = true;
-    cv_queue_remove(stint->shop->bus, handle);
+    attempt->is_answered = true;
+    cv_queue_remove(attempt->shop->bus, handle);
 }
 
-void cv_stint_receive(CvStint *stint, const CvPacket *packet, const json_t *header)
+void cv_worker_attempt_receive(CvWorkerAttempt *attempt, const CvPacket *packet,
+                               const json_t *header)
 {
-    if (cv_json_text_is(header, "from", cv_tether_peer(stint->tether)))
-        remove_ticket(stint);
-    cv_tether_receive(stint->tether, packet, header);
+    if (cv_json_text_is(header, "from", cv_peer_channel_peer(attempt->channel)))
+        remove_ticket(attempt);
+    cv_peer_channel_receive(attempt->channel, packet, header);
 }
 
-void cv_stint_note_ticket(CvStint *stint, const char *handle)
+void cv_worker_attempt_note_ticket(CvWorkerAttempt *attempt, const char *handle)
 {
-    if (stint->is_answered) {
-        cv_queue_remove(stint->shop->bus, handle);
+    if (attempt->is_answered) {
+        cv_queue_remove(attempt->shop->bus, handle);
     } else if (handle) {
-        g_free(stint->handle);
-        stint->handle = g_strdup(handle);
+        g_free(attempt->handle);
+        attempt->handle = g_strdup(handle);
     }
 }
 
-void cv_stint_note_absence(CvStint *stint)
+void cv_worker_attempt_note_absence(CvWorkerAttempt *attempt)
 {
-    if (stint->is_answered)
+    if (attempt->is_answered)
         return;
-    remove_ticket(stint);
-    cv_tether_cut(stint->tether, "it is not there");
+    remove_ticket(attempt);
+    cv_peer_channel_cut(attempt->channel, "it is not there");
 }
 
-void cv_stint_abandon(CvStint *stint)
+void cv_worker_attempt_abandon(CvWorkerAttempt *attempt)
 {
-    if (!stint->is_cut && stint->state < STINT_AWAITING_DISMISSAL)
-        cut(stint, "the worker is leaving");
+    if (!attempt->is_cut && attempt->state < STINT_AWAITING_DISMISSAL)
+        cut(attempt, "the worker is leaving");
 }
 
-void cv_stint_free(CvStint *stint)
+void cv_worker_attempt_free(CvWorkerAttempt *attempt)
 {
-    if (stint->successor) {
-        stint->successor->has_predecessor = false;
-        cv_soon_schedule(&stint->successor->step);
+    if (attempt->successor) {
+        attempt->successor->has_predecessor = false;
+        cv_soon_schedule(&attempt->successor->step);
     }
-    cv_soon_cancel(&stint->step);
-    cv_understudy_free(stint->understudy);
-    cv_courier_free(stint->courier);
-    cv_tether_free(stint->tether);
-    json_decref(stint->job);
-    json_decref(stint->early);
-    g_free(stint->attempt);
-    g_free(stint->handle);
-    g_free(stint->label);
-    g_free(stint->activity);
-    g_free(stint);
+    cv_soon_cancel(&attempt->step);
+    cv_replica_free(attempt->replica);
+    cv_git_sync_free(attempt->git_sync);
+    cv_peer_channel_free(attempt->channel);
+    json_decref(attempt->job);
+    json_decref(attempt->early);
+    g_free(attempt->attempt_id);
+    g_free(attempt->handle);
+    g_free(attempt->label);
+    g_free(attempt->activity);
+    g_free(attempt);
 }

@@ -4,47 +4,48 @@
 #include "remote/peer_channel.h"
 #include "remote/worker/context.h"
 
-typedef struct CvStint CvStint;
+typedef struct CvWorkerAttempt CvWorkerAttempt;
 
 /* What a ticket says. Its strings are copied. */
 typedef struct {
-    const char *attempt;
+    const char *attempt_id;
     const char *session; /* its mailbox */
     const char *handle;  /* on the queue, or NULL if it came straight */
     uint64_t lease_ms;
     const CvAgent *agent;
     bool needs_repository;
-} CvStintTicket;
+} CvWorkerAttemptTicket;
 
-/* Runs whenever cv_stint_is_busy or cv_stint_is_over may have changed. It may free a stint that is
- * over. */
-typedef void (*CvStintFn)(CvStint *stint, void *user);
+/* Runs whenever cv_worker_attempt_is_busy or cv_worker_attempt_is_over may have changed. It may
+ * free a attempt that is over. */
+typedef void (*CvWorkerAttemptFn)(CvWorkerAttempt *attempt, void *user);
 
-/* Returns an owned stint that calls the ticket's session. `shop` is borrowed as long. */
-CvStint *cv_stint_new(CvWorkshop *shop, const CvStintTicket *ticket, CvStintFn on_change,
-                      void *user);
+/* Returns an owned attempt that calls the ticket's session. `shop` is borrowed as long. */
+CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAttemptTicket *ticket,
+                                       CvWorkerAttemptFn on_change, void *user);
 
-/* Both are borrowed as long as the stint. */
-const char *cv_stint_attempt(const CvStint *stint);
-const CvAgent *cv_stint_agent(const CvStint *stint);
+/* Both are borrowed as long as the attempt. */
+const char *cv_worker_attempt_attempt(const CvWorkerAttempt *attempt);
+const CvAgent *cv_worker_attempt_agent(const CvWorkerAttempt *attempt);
 
 /* Whether it counts against the worker's capacity: not while it waits for its tasks, its budget or
  * the user, or those that it waits for might find no worker. */
-bool cv_stint_is_busy(const CvStint *stint);
+bool cv_worker_attempt_is_busy(const CvWorkerAttempt *attempt);
 
-bool cv_stint_is_over(const CvStint *stint);
+bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt);
 
-/* Takes in a packet for its tether. */
-void cv_stint_receive(CvStint *stint, const CvPacket *packet, const json_t *header);
+/* Takes in a packet for its channel. */
+void cv_worker_attempt_receive(CvWorkerAttempt *attempt, const CvPacket *packet,
+                               const json_t *header);
 
 /* Its ticket has come again. `handle` is NULL if it came straight. */
-void cv_stint_note_ticket(CvStint *stint, const char *handle);
+void cv_worker_attempt_note_ticket(CvWorkerAttempt *attempt, const char *handle);
 
 /* The server says that nobody is at its session's mailbox. */
-void cv_stint_note_absence(CvStint *stint);
+void cv_worker_attempt_note_absence(CvWorkerAttempt *attempt);
 
 /* Stops its work and reports no more of it. The session is told once that has stopped. */
-void cv_stint_abandon(CvStint *stint);
+void cv_worker_attempt_abandon(CvWorkerAttempt *attempt);
 
 /* Only once it is over. */
-void cv_stint_free(CvStint *stint);
+void cv_worker_attempt_free(CvWorkerAttempt *attempt);

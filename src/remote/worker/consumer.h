@@ -5,7 +5,7 @@
 #include "remote/protocol.h"
 #include "remote/worker/context.h"
 
-typedef struct CvIntake CvIntake;
+typedef struct CvConsumer CvConsumer;
 
 typedef struct {
     char *name;
@@ -13,30 +13,30 @@ typedef struct {
     bool needs_repository;
     bool is_declared;
     uint64_t asked_ms; /* when it last asked something that the server has yet to answer, or 0 */
-} CvIntakeLane;
+} CvConsumerLane;
 
 typedef struct {
     bool (*has_room)(const CvAgent *agent, void *user);
 
     /* Every lane can be taken from, for the first time. */
     CvCallback on_ready;
-} CvIntakeHandler;
+} CvConsumerHandler;
 
-/* Returns an owned intake for `agents`, an array of CvAgent. `shop` and `handler` are borrowed as
+/* Returns an owned consumer for `agents`, an array of CvAgent. `shop` and `handler` are borrowed as
  * long. */
-CvIntake *cv_intake_new(const CvWorkshop *shop, const char *fingerprint, const GPtrArray *agents,
-                        const CvIntakeHandler *handler, void *user);
+CvConsumer *cv_consumer_new(const CvWorkerContext *shop, const char *fingerprint,
+                            const GPtrArray *agents, const CvConsumerHandler *handler, void *user);
 
 /* Returns the borrowed lane, or NULL if this worker has none such. `name` may be NULL. */
-const CvIntakeLane *cv_intake_find(const CvIntake *intake, const char *name);
+const CvConsumerLane *cv_consumer_find(const CvConsumer *consumer, const char *name);
 
 /* Makes sure of the stream and the lanes, as after the server was away. */
-void cv_intake_declare(CvIntake *intake);
+void cv_consumer_declare(CvConsumer *consumer);
 
 /* The worker may have more room than before. */
-void cv_intake_refill(CvIntake *intake);
+void cv_consumer_refill(CvConsumer *consumer);
 
-/* Takes note of any packet, and returns whether it was for the intake alone. */
-bool cv_intake_receive(CvIntake *intake, const CvPacket *packet);
+/* Takes note of any packet, and returns whether it was for the consumer alone. */
+bool cv_consumer_receive(CvConsumer *consumer, const CvPacket *packet);
 
-void cv_intake_free(CvIntake *intake);
+void cv_consumer_free(CvConsumer *consumer);

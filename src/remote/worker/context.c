@@ -1,6 +1,6 @@
 #include "remote/worker/context.h"
 
-void cv_workshop_log(const CvWorkshop *shop, const char *format, ...)
+void cv_worker_context_log(const CvWorkerContext *shop, const char *format, ...)
 {
     va_list arguments;
 

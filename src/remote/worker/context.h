@@ -19,14 +19,15 @@ typedef struct {
     CvSlots leader_slots[CV_MAX_DEPTH + 1];
     CvSlots hook_slots;
     CvSlots command_slots;
-    const CvDoorType *door_type;
+    const CvToolSocketType *tool_socket_type;
     CvLimiters *limiters;
-    GHashTable *stints;    /* by attempt: each CvStint */
+    GHashTable *stints;    /* by attempt: each CvWorkerAttempt */
     GHashTable *leftovers; /* by attempt: the CvWorktree whose work did not reach its session */
 
     /* Tells the worker's operator. `text` may hold anything. */
     void (*log)(const char *text);
-} CvWorkshop;
+} CvWorkerContext;
 
 /* Masks keys, and logs. */
-void cv_workshop_log(const CvWorkshop *shop, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void cv_worker_context_log(const CvWorkerContext *shop, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);

@@ -9,7 +9,7 @@
 
 /* A trip packs on a thread, asks the session, and unpacks on a thread. */
 typedef struct {
-    CvCourier *courier;
+    CvGitSync *git_sync;
     CvTripKind kind;
     CvWorktree *worktree;
     CvGit git;
@@ -19,32 +19,32 @@ typedef struct {
     void *user;
 } Trip;
 
-struct CvCourier {
-    CvUplink *uplink;
+struct CvGitSync {
+    CvRpcClient *rpc_client;
     const char *repository;
     char *shared_commit;
     GQueue trips; /* the first is under way */
 };
 
-static void start_next(CvCourier *courier);
+static void start_next(CvGitSync *git_sync);
 
 static void finish(void *user)
 {
     g_autofree Trip *trip = user;
     g_autoptr(GError) error = trip->git.error;
-    CvCourier *courier = trip->courier;
+    CvGitSync *git_sync = trip->git_sync;
     const char *tip = cv_json_get_text(trip->parcel, "tip");
 
     if (tip && !error) {
-        g_free(courier->shared_commit);
-        courier->shared_commit = g_strdup(tip);
+        g_free(git_sync->shared_commit);
+        git_sync->shared_commit = g_strdup(tip);
     }
     cv_worktree_free(trip->worktree);
     json_decref(trip->known);
     json_decref(trip->parcel);
-    g_queue_pop_head(&courier->trips);
-    start_next(courier);
-    cv_soon_schedule(courier->uplink->wake);
+    g_queue_pop_head(&git_sync->trips);
+    start_next(git_sync);
+    cv_soon_schedule(git_sync->rpc_client->wake);
     trip->done(error, trip->user);
 }
 
@@ -54,7 +54,7 @@ static void unpack_in_thread(void *user)
 
     if (trip->kind == CV_TRIP_PULL)
         cv_bundle_merge(&trip->git, trip->worktree, trip->parcel);
-    else if (!cv_bundle_unpack(&trip->git, trip->courier->repository, trip->parcel))
+    else if (!cv_bundle_unpack(&trip->git, trip->git_sync->repository, trip->parcel))
         cv_git_fail(&trip->git, "the session named no commit to start from");
 }
 
@@ -69,7 +69,7 @@ static void on_reply(const json_t *reply, void *user)
         return;
     }
     trip->parcel = json_deep_copy(json_object_get(reply, "parcel"));
-    cv_git_thread_run(trip->courier->uplink->wake->loop, unpack_in_thread, finish, trip);
+    cv_git_thread_run(trip->git_sync->rpc_client->wake->loop, unpack_in_thread, finish, trip);
 }
 
 static void remove_copy(CvGit *git, CvWorktree *worktree)
@@ -87,7 +87,7 @@ static void pack_in_thread(void *user)
     switch (trip->kind) {
     case CV_TRIP_FETCH:
         json_decref(trip->known);
-        trip->known = cv_bundle_list_commits(&trip->git, trip->courier->repository);
+        trip->known = cv_bundle_list_commits(&trip->git, trip->git_sync->repository);
         break;
     case CV_TRIP_PUSH:
         trip->parcel = cv_bundle_pack(&trip->git, trip->worktree, trip->known);
@@ -114,7 +114,7 @@ static char *describe_leftovers(const CvWorktree *worktree)
 static void on_packed(void *user)
 {
     Trip *trip = user;
-    CvUplink *uplink = trip->courier->uplink;
+    CvRpcClient *rpc_client = trip->git_sync->rpc_client;
     bool is_push = trip->kind == CV_TRIP_PUSH;
     g_autofree char *leftovers = is_push ? describe_leftovers(trip->worktree) : NULL;
     bool has_nothing_to_push = is_push && !leftovers && !json_object_get(trip->parcel, "bundle");
@@ -122,60 +122,60 @@ static void on_packed(void *user)
     if (trip->git.error || trip->kind == CV_TRIP_REMOVE || has_nothing_to_push)
         finish(trip);
     else if (is_push)
-        cv_uplink_ask(uplink,
-                      json_pack("{ss sO ss*}", "type", "push", "parcel", trip->parcel, "leftovers",
-                                leftovers),
-                      on_reply, trip);
+        cv_rpc_client_ask(rpc_client,
+                          json_pack("{ss sO ss*}", "type", "push", "parcel", trip->parcel,
+                                    "leftovers", leftovers),
+                          on_reply, trip);
     else
-        cv_uplink_ask(uplink, json_pack("{ss sO}", "type", "pull", "known", trip->known), on_reply,
-                      trip);
+        cv_rpc_client_ask(rpc_client, json_pack("{ss sO}", "type", "pull", "known", trip->known),
+                          on_reply, trip);
 }
 
-static void start_next(CvCourier *courier)
+static void start_next(CvGitSync *git_sync)
 {
-    Trip *trip = g_queue_peek_head(&courier->trips);
+    Trip *trip = g_queue_peek_head(&git_sync->trips);
 
     if (!trip)
         return;
-    trip->known = json_pack("[s*]", courier->shared_commit);
-    cv_git_thread_run(courier->uplink->wake->loop, pack_in_thread, on_packed, trip);
+    trip->known = json_pack("[s*]", git_sync->shared_commit);
+    cv_git_thread_run(git_sync->rpc_client->wake->loop, pack_in_thread, on_packed, trip);
 }
 
-CvCourier *cv_courier_new(CvUplink *uplink, const char *repository)
+CvGitSync *cv_git_sync_new(CvRpcClient *rpc_client, const char *repository)
 {
-    CvCourier courier = {.uplink = uplink, .repository = repository};
+    CvGitSync git_sync = {.rpc_client = rpc_client, .repository = repository};
 
-    return g_memdup2(&courier, sizeof courier);
+    return g_memdup2(&git_sync, sizeof git_sync);
 }
 
-void cv_courier_send(CvCourier *courier, CvTripKind kind, const CvWorktree *worktree, CvDoneFn done,
-                     void *user)
+void cv_git_sync_send(CvGitSync *git_sync, CvTripKind kind, const CvWorktree *worktree,
+                      CvDoneFn done, void *user)
 {
-    Trip trip = {.courier = courier,
+    Trip trip = {.git_sync = git_sync,
                  .kind = kind,
                  .worktree = worktree ? cv_worktree_copy(worktree) : NULL,
                  .done = done,
                  .user = user};
 
-    g_queue_push_tail(&courier->trips, g_memdup2(&trip, sizeof trip));
-    if (courier->trips.length == 1)
-        start_next(courier);
+    g_queue_push_tail(&git_sync->trips, g_memdup2(&trip, sizeof trip));
+    if (git_sync->trips.length == 1)
+        start_next(git_sync);
 }
 
-const char *cv_courier_shared_commit(const CvCourier *courier)
+const char *cv_git_sync_shared_commit(const CvGitSync *git_sync)
 {
-    return courier->shared_commit;
+    return git_sync->shared_commit;
 }
 
-bool cv_courier_is_idle(const CvCourier *courier)
+bool cv_git_sync_is_idle(const CvGitSync *git_sync)
 {
-    return courier->trips.length == 0;
+    return git_sync->trips.length == 0;
 }
 
-void cv_courier_free(CvCourier *courier)
+void cv_git_sync_free(CvGitSync *git_sync)
 {
-    if (!courier)
+    if (!git_sync)
         return;
-    g_free(courier->shared_commit);
-    g_free(courier);
+    g_free(git_sync->shared_commit);
+    g_free(git_sync);
 }

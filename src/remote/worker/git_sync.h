@@ -1,14 +1,14 @@
 /* Carries commits between a task's worktree in its session and the copy of that on this worker.
  *
  * Trips are made one at a time, in the order in which they were asked for. None can be cancelled,
- * but one that needs the session fails with CV_ERROR_CANCELLED once the uplink is closed. */
+ * but one that needs the session fails with CV_ERROR_CANCELLED once the RPC client is closed. */
 #pragma once
 
 #include "base/op.h"
 #include "git/worktree.h"
 #include "remote/worker/rpc_client.h"
 
-typedef struct CvCourier CvCourier;
+typedef struct CvGitSync CvGitSync;
 
 typedef enum {
     CV_TRIP_FETCH,  /* brings the commit to start from; the first of all */
@@ -17,18 +17,18 @@ typedef enum {
     CV_TRIP_REMOVE, /* removes the copy, once all its work is there */
 } CvTripKind;
 
-/* Returns an owned courier. Both arguments are borrowed as long. */
-CvCourier *cv_courier_new(CvUplink *uplink, const char *repository);
+/* Returns an owned git sync. Both arguments are borrowed as long. */
+CvGitSync *cv_git_sync_new(CvRpcClient *rpc_client, const char *repository);
 
 /* `worktree` is copied; it is NULL for a fetch. `done` follows the rules of base/op.h. */
-void cv_courier_send(CvCourier *courier, CvTripKind kind, const CvWorktree *worktree, CvDoneFn done,
-                     void *user);
+void cv_git_sync_send(CvGitSync *git_sync, CvTripKind kind, const CvWorktree *worktree,
+                      CvDoneFn done, void *user);
 
 /* The latest commit that both sides are known to have, borrowed until the loop turns. NULL until a
  * fetch has succeeded. */
-const char *cv_courier_shared_commit(const CvCourier *courier);
+const char *cv_git_sync_shared_commit(const CvGitSync *git_sync);
 
-bool cv_courier_is_idle(const CvCourier *courier);
+bool cv_git_sync_is_idle(const CvGitSync *git_sync);
 
 /* Only once it is idle. Accepts NULL. */
-void cv_courier_free(CvCourier *courier);
+void cv_git_sync_free(CvGitSync *git_sync);

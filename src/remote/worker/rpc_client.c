@@ -7,21 +7,21 @@ typedef struct {
     void *user;
 } Request;
 
-static void settle(CvUplink *uplink, GList *link, const json_t *reply)
+static void settle(CvRpcClient *rpc_client, GList *link, const json_t *reply)
 {
     g_autofree Request *request = link->data;
 
-    g_queue_delete_link(&uplink->waiting, link);
+    g_queue_delete_link(&rpc_client->waiting, link);
     if (request->is_held)
-        uplink->held--;
+        rpc_client->held--;
     if (request->is_held || !reply)
-        cv_soon_schedule(uplink->wake);
+        cv_soon_schedule(rpc_client->wake);
     request->on_reply(reply, request->user);
 }
 
-static GList *find_request(const CvUplink *uplink, json_int_t id)
+static GList *find_request(const CvRpcClient *rpc_client, json_int_t id)
 {
-    GList *link = uplink->waiting.head;
+    GList *link = rpc_client->waiting.head;
 
     while (link && ((const Request *)link->data)->id != id)
         link = link->next;
@@ -30,63 +30,63 @@ static GList *find_request(const CvUplink *uplink, json_int_t id)
 
 static void refuse_all(void *user)
 {
-    CvUplink *uplink = user;
+    CvRpcClient *rpc_client = user;
 
-    while (uplink->waiting.head)
-        settle(uplink, uplink->waiting.head, NULL);
-    cv_soon_schedule(uplink->wake);
+    while (rpc_client->waiting.head)
+        settle(rpc_client, rpc_client->waiting.head, NULL);
+    cv_soon_schedule(rpc_client->wake);
 }
 
-void cv_uplink_init(CvUplink *uplink, CvTether *tether, CvSoon *wake)
+void cv_rpc_client_init(CvRpcClient *rpc_client, CvPeerChannel *channel, CvSoon *wake)
 {
-    *uplink = (CvUplink){.tether = tether, .wake = wake};
-    cv_soon_init(&uplink->refuse, wake->loop, refuse_all, uplink);
+    *rpc_client = (CvRpcClient){.channel = channel, .wake = wake};
+    cv_soon_init(&rpc_client->refuse, wake->loop, refuse_all, rpc_client);
 }
 
-void cv_uplink_tell(const CvUplink *uplink, json_t *message)
+void cv_rpc_client_tell(const CvRpcClient *rpc_client, json_t *message)
 {
-    if (uplink->is_closed)
+    if (rpc_client->is_closed)
         json_decref(message);
     else
-        cv_tether_send(uplink->tether, message);
+        cv_peer_channel_send(rpc_client->channel, message);
 }
 
-void cv_uplink_ask(CvUplink *uplink, json_t *request, CvReplyFn on_reply, void *user)
+void cv_rpc_client_ask(CvRpcClient *rpc_client, json_t *request, CvReplyFn on_reply, void *user)
 {
-    Request entry = {.id = ++uplink->last_id, .on_reply = on_reply, .user = user};
+    Request entry = {.id = ++rpc_client->last_id, .on_reply = on_reply, .user = user};
 
-    g_queue_push_tail(&uplink->waiting, g_memdup2(&entry, sizeof entry));
+    g_queue_push_tail(&rpc_client->waiting, g_memdup2(&entry, sizeof entry));
     json_object_set_new(request, "id", json_integer(entry.id));
-    cv_uplink_tell(uplink, request);
-    if (uplink->is_closed)
-        cv_soon_schedule(&uplink->refuse);
+    cv_rpc_client_tell(rpc_client, request);
+    if (rpc_client->is_closed)
+        cv_soon_schedule(&rpc_client->refuse);
 }
 
-void cv_uplink_receive(CvUplink *uplink, const json_t *message)
+void cv_rpc_client_receive(CvRpcClient *rpc_client, const json_t *message)
 {
-    GList *link = find_request(uplink, cv_json_get_integer(message, "id", 0));
+    GList *link = find_request(rpc_client, cv_json_get_integer(message, "id", 0));
 
-    if (!link || uplink->is_closed)
+    if (!link || rpc_client->is_closed)
         return;
 
     Request *request = link->data;
 
     if (cv_json_text_is(message, "type", "reply")) {
-        settle(uplink, link, message);
+        settle(rpc_client, link, message);
     } else if (!request->is_held) {
         request->is_held = true;
-        uplink->held++;
-        cv_soon_schedule(uplink->wake);
+        rpc_client->held++;
+        cv_soon_schedule(rpc_client->wake);
     }
 }
 
-void cv_uplink_close(CvUplink *uplink)
+void cv_rpc_client_close(CvRpcClient *rpc_client)
 {
-    uplink->is_closed = true;
-    cv_soon_schedule(&uplink->refuse);
+    rpc_client->is_closed = true;
+    cv_soon_schedule(&rpc_client->refuse);
 }
 
-bool cv_uplink_is_idle(const CvUplink *uplink)
+bool cv_rpc_client_is_idle(const CvRpcClient *rpc_client)
 {
-    return uplink->waiting.length == 0 && !uplink->refuse.scheduled;
+    return rpc_client->waiting.length == 0 && !rpc_client->refuse.scheduled;
 }

@@ -5,29 +5,28 @@
 #include "remote/worker/context.h"
 #include "remote/worker/upstream.h"
 
-typedef struct CvUnderstudy CvUnderstudy;
+typedef struct CvReplica CvReplica;
 
-/* The pointers are borrowed as long as the understudy. */
+/* The pointers are borrowed as long as the replica. */
 typedef struct {
-    CvWorkshop *shop;
+    CvWorkerContext *shop;
     const CvAgent *agent;
-    CvUplink *uplink;
-    CvCourier *courier; /* one that has fetched, or NULL if the task has no worktree */
-    CvSoon *wake;       /* scheduled when it has ended */
-} CvUnderstudyOptions;
+    CvRpcClient *rpc_client;
+    CvGitSync *git_sync; /* one that has fetched, or NULL if the task has no worktree */
+    CvSoon *wake;        /* scheduled when it has ended */
+} CvReplicaOptions;
 
-/* Returns an owned understudy at work on `job`. Fails if the job or its rules are malformed. */
-CvUnderstudy *cv_understudy_start(const CvUnderstudyOptions *options, const json_t *job,
-                                  GError **error);
+/* Returns an owned replica at work on `job`. Fails if the job or its rules are malformed. */
+CvReplica *cv_replica_start(const CvReplicaOptions *options, const json_t *job, GError **error);
 
 /* Borrowed. */
-CvTask *cv_understudy_task(const CvUnderstudy *understudy);
+CvTask *cv_replica_task(const CvReplica *replica);
 
 /* Acts on whatever a message of the session says of the task: its standing, its rules, its inbox,
  * or that it is cancelled. */
-void cv_understudy_receive(CvUnderstudy *understudy, const json_t *message);
+void cv_replica_receive(CvReplica *replica, const json_t *message);
 
-bool cv_understudy_has_ended(const CvUnderstudy *understudy);
+bool cv_replica_has_ended(const CvReplica *replica);
 
-/* Only once it has ended, and its uplink and courier are idle. Accepts NULL. */
-void cv_understudy_free(CvUnderstudy *understudy);
+/* Only once it has ended, and its RPC client and git sync are idle. Accepts NULL. */
+void cv_replica_free(CvReplica *replica);

@@ -1,5 +1,5 @@
 /* Speaks for a session to the task that stands in for one of its tasks on this worker: it is that
- * task's overseer, and its store. */
+ * task's upstream, and its store. */
 #pragma once
 
 #include "remote/worker/git_sync.h"
@@ -7,11 +7,11 @@
 
 /* It lives inside its owner. */
 typedef struct {
-    CvOverseer overseer; /* first, so the handle converts back */
+    CvUpstream upstream; /* first, so the handle converts back */
     CvStore store;
-    CvUplink *uplink;
-    CvCourier *courier; /* NULL unless the task has a worktree */
-    CvTask *task;       /* for the owner to set */
+    CvRpcClient *rpc_client;
+    CvGitSync *git_sync; /* NULL unless the task has a worktree */
+    CvTask *task;        /* for the owner to set */
 
     GPtrArray *records; /* of the conversation so far, until they are read */
     CvSoon finish_read;
@@ -27,17 +27,18 @@ typedef struct {
     CvDoneFn on_committed;
     void *committer;
 
-    bool has_budgets; /* or may have, so that each request must be claimed from the session */
-    bool is_claimed;  /* the session must hear of the release */
-    CvClaim *claim;   /* while it waits */
-    GString *notice;  /* or NULL */
-} CvLiaison;
+    bool has_budgets;     /* or may have, so that each request must be claimed from the session */
+    bool is_claimed;      /* the session must hear of the release */
+    CvReservation *claim; /* while it waits */
+    GString *notice;      /* or NULL */
+} CvSessionLink;
 
-/* `uplink` and `courier`, which may be NULL, are borrowed as long as the liaison. */
-void cv_liaison_init(CvLiaison *liaison, CvUplink *uplink, CvCourier *courier, const json_t *job);
+/* `RPC client` and `git sync`, which may be NULL, are borrowed as long as the link to session. */
+void cv_session_link_init(CvSessionLink *link_to_session, CvRpcClient *rpc_client,
+                          CvGitSync *git_sync, const json_t *job);
 
 /* The `fork` of CvToolContext. */
-void cv_liaison_fork(CvInvocation *invocation, const char *message);
+void cv_session_link_fork(CvInvocation *invocation, const char *message);
 
-/* Only once its uplink and its courier are idle. */
-void cv_liaison_clear(CvLiaison *liaison);
+/* Only once its RPC client and its git sync are idle. */
+void cv_session_link_clear(CvSessionLink *link_to_session);

@@ -15,9 +15,9 @@
 
 struct CvWorker {
     CvWorkerOptions options;
-    CvWorkshop shop;
+    CvWorkerContext shop;
     char *fingerprint;
-    CvIntake *intake;           /* NULL once it is closing */
+    CvConsumer *consumer;       /* NULL once it is closing */
     GHashTable *busy_models;    /* the stints that count against max_parallel */
     GHashTable *busy_harnesses; /* and against max_harnesses */
     bool is_draining;
@@ -39,44 +39,46 @@ static bool has_room(const CvAgent *agent, void *user)
     return !worker->is_draining && g_hash_table_size(busy_like(worker, agent)) < limit;
 }
 
-static void on_stint_change(CvStint *stint, void *user)
+static void on_attempt_change(CvWorkerAttempt *attempt, void *user)
 {
     CvWorker *worker = user;
-    GHashTable *busy = busy_like(worker, cv_stint_agent(stint));
+    GHashTable *busy = busy_like(worker, cv_worker_attempt_agent(attempt));
 
-    if (cv_stint_is_busy(stint))
-        g_hash_table_add(busy, stint);
-    else if (g_hash_table_remove(busy, stint))
-        cv_intake_refill(worker->intake);
-    if (!cv_stint_is_over(stint))
+    if (cv_worker_attempt_is_busy(attempt))
+        g_hash_table_add(busy, attempt);
+    else if (g_hash_table_remove(busy, attempt))
+        cv_consumer_refill(worker->consumer);
+    if (!cv_worker_attempt_is_over(attempt))
         return;
-    g_hash_table_remove(worker->shop.stints, cv_stint_attempt(stint));
-    cv_stint_free(stint);
+    g_hash_table_remove(worker->shop.stints, cv_worker_attempt_attempt(attempt));
+    cv_worker_attempt_free(attempt);
     cv_soon_schedule(&worker->step);
 }
 
-static void start_stint(CvWorker *worker, const json_t *header, const CvIntakeLane *lane,
-                        const char *handle)
+static void start_attempt(CvWorker *worker, const json_t *header, const CvConsumerLane *lane,
+                          const char *handle)
 {
     int64_t lease_ms = cv_json_get_integer(header, "lease_ms", 0);
-    CvStintTicket ticket = {.attempt = cv_packet_attempt(header),
-                            .session = cv_member_text(header, "from"),
-                            .handle = handle,
-                            .lease_ms = (uint64_t)CLAMP(lease_ms, CV_MIN_LEASE_MS, CV_MAX_LEASE_MS),
-                            .agent = lane->agent,
-                            .needs_repository = lane->needs_repository};
-    CvStint *stint = cv_stint_new(&worker->shop, &ticket, on_stint_change, worker);
+    CvWorkerAttemptTicket ticket = {.attempt_id = cv_packet_attempt(header),
+                                    .session = cv_member_text(header, "from"),
+                                    .handle = handle,
+                                    .lease_ms =
+                                        (uint64_t)CLAMP(lease_ms, CV_MIN_LEASE_MS, CV_MAX_LEASE_MS),
+                                    .agent = lane->agent,
+                                    .needs_repository = lane->needs_repository};
+    CvWorkerAttempt *attempt =
+        cv_worker_attempt_new(&worker->shop, &ticket, on_attempt_change, worker);
 
-    g_hash_table_insert(worker->shop.stints, (char *)cv_stint_attempt(stint), stint);
-    on_stint_change(stint, worker);
+    g_hash_table_insert(worker->shop.stints, (char *)cv_worker_attempt_attempt(attempt), attempt);
+    on_attempt_change(attempt, worker);
 }
 
 static void take_queued_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
-    const CvIntakeLane *lane = cv_intake_find(worker->intake, cv_queue_lane_of(packet));
+    const CvConsumerLane *lane = cv_consumer_find(worker->consumer, cv_queue_lane_of(packet));
 
     if (lane && has_room(lane->agent, worker))
-        start_stint(worker, header, lane, packet->reply);
+        start_attempt(worker, header, lane, packet->reply);
     else
         cv_queue_give_back(worker->shop.bus, packet->reply);
 }
@@ -93,30 +95,31 @@ static void answer(const CvWorker *worker, const CvPacket *packet, json_t *field
  * limit its requests and processes. */
 static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
-    const CvIntakeLane *lane = cv_intake_find(worker->intake, cv_json_get_text(header, "lane"));
+    const CvConsumerLane *lane =
+        cv_consumer_find(worker->consumer, cv_json_get_text(header, "lane"));
 
     if (lane && !worker->is_draining)
-        start_stint(worker, header, lane, NULL);
+        start_attempt(worker, header, lane, NULL);
     else if (packet->reply)
         answer(worker, packet, json_object());
 }
 
 static void route(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
-    const char *attempt = cv_packet_attempt(header);
-    CvStint *stint = g_hash_table_lookup(worker->shop.stints, attempt);
+    const char *attempt_id = cv_packet_attempt(header);
+    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->shop.stints, attempt_id);
     bool is_queued = cv_queue_lane_of(packet) != NULL;
 
-    if (stint && cv_tether_is_packet(packet))
-        cv_stint_receive(stint, packet, header);
-    else if (stint)
-        cv_stint_note_ticket(stint, is_queued ? packet->reply : NULL);
+    if (attempt && cv_peer_channel_is_packet(packet))
+        cv_worker_attempt_receive(attempt, packet, header);
+    else if (attempt)
+        cv_worker_attempt_note_ticket(attempt, is_queued ? packet->reply : NULL);
     else if (is_queued)
         take_queued_ticket(worker, packet, header);
     else if (cv_packet_has_topic(packet, CV_TOPIC_TICKET))
         take_straight_ticket(worker, packet, header);
     else if (cv_packet_has_topic(packet, CV_TOPIC_FRAME))
-        cv_tether_disown(worker->shop.bus, cv_member_text(header, "from"), attempt);
+        cv_peer_channel_disown(worker->shop.bus, cv_member_text(header, "from"), attempt_id);
 }
 
 static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
@@ -128,7 +131,7 @@ static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
         route(worker, packet, header);
         return;
     }
-    cv_workshop_log(&worker->shop, "dropped %s", error->message);
+    cv_worker_context_log(&worker->shop, "dropped %s", error->message);
     /* No session puts an unreadable ticket in this worker's lanes, so no task is lost with it. */
     if (cv_queue_lane_of(packet))
         cv_queue_remove(worker->shop.bus, packet->reply);
@@ -147,26 +150,26 @@ static json_t *make_profile(const CvWorker *worker)
                      cv_worktree_site_check(&worker->shop.site, NULL));
 }
 
-static void note_absence(const CvWorker *worker, const char *attempt)
+static void note_absence(const CvWorker *worker, const char *attempt_id)
 {
-    CvStint *stint = g_hash_table_lookup(worker->shop.stints, attempt);
+    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->shop.stints, attempt_id);
 
-    if (stint)
-        cv_stint_note_absence(stint);
+    if (attempt)
+        cv_worker_attempt_note_absence(attempt);
 }
 
 static void on_packet(const CvPacket *packet, void *user)
 {
     CvWorker *worker = user;
 
-    if (cv_intake_receive(worker->intake, packet))
+    if (cv_consumer_receive(worker->consumer, packet))
         return;
-    if (strcmp(packet->subject, CV_SURVEY_SUBJECT) == 0) {
+    if (strcmp(packet->subject, CV_WINDOW_PROBE_SUBJECT) == 0) {
         if (packet->reply && !worker->is_draining)
             answer(worker, packet, make_profile(worker));
-    } else if (g_str_has_prefix(packet->topic, CV_TETHER_ABSENCE_PREFIX)) {
-        note_absence(worker, packet->topic + strlen(CV_TETHER_ABSENCE_PREFIX));
-    } else if (cv_queue_lane_of(packet) || cv_tether_is_packet(packet) ||
+    } else if (g_str_has_prefix(packet->topic, CV_PEER_CHANNEL_ABSENCE_PREFIX)) {
+        note_absence(worker, packet->topic + strlen(CV_PEER_CHANNEL_ABSENCE_PREFIX));
+    } else if (cv_queue_lane_of(packet) || cv_peer_channel_is_packet(packet) ||
                cv_packet_has_topic(packet, CV_TOPIC_TICKET)) {
         take_attempt_packet(worker, packet);
     }
@@ -176,18 +179,18 @@ static void on_link(bool is_up, void *user)
 {
     CvWorker *worker = user;
 
-    cv_workshop_log(&worker->shop, "the queue at %s is %s", cv_bus_url(worker->shop.bus),
-                    is_up ? "back" : "out of reach; trying again");
+    cv_worker_context_log(&worker->shop, "the queue at %s is %s", cv_bus_url(worker->shop.bus),
+                          is_up ? "back" : "out of reach; trying again");
     if (is_up)
-        cv_intake_declare(worker->intake);
+        cv_consumer_declare(worker->consumer);
 }
 
 static void on_problem(const char *text, bool is_final, void *user)
 {
     CvWorker *worker = user;
 
-    cv_workshop_log(&worker->shop, "the queue %s: %s",
-                    is_final ? "has closed the connection for good" : "says", text);
+    cv_worker_context_log(&worker->shop, "the queue %s: %s",
+                          is_final ? "has closed the connection for good" : "says", text);
     worker->was_refused |= is_final;
     if (is_final)
         cv_worker_leave(worker);
@@ -198,8 +201,8 @@ static void on_ready(void *user)
     const CvWorker *worker = user;
     g_autofree char *agents = cv_names_join(worker->options.agents);
 
-    cv_workshop_log(&worker->shop, "%s is ready at %s for: %s", worker->shop.name,
-                    cv_bus_url(worker->shop.bus), agents);
+    cv_worker_context_log(&worker->shop, "%s is ready at %s for: %s", worker->shop.name,
+                          cv_bus_url(worker->shop.bus), agents);
 }
 
 static void on_servers_stopped(void *user)
@@ -215,18 +218,18 @@ static void close_if_done(void *user)
 {
     CvWorker *worker = user;
 
-    if (!worker->is_draining || !worker->intake || g_hash_table_size(worker->shop.stints) > 0)
+    if (!worker->is_draining || !worker->consumer || g_hash_table_size(worker->shop.stints) > 0)
         return;
     cv_bus_unlisten(worker->shop.bus);
-    g_clear_pointer(&worker->intake, cv_intake_free);
+    g_clear_pointer(&worker->consumer, cv_consumer_free);
     cv_mcp_pool_close(worker->shop.tools.servers, &worker->servers_stopped);
 }
 
-static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *options)
+static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions *options)
 {
     CvHttp *http = cv_http_new(loop);
 
-    *shop = (CvWorkshop){
+    *shop = (CvWorkerContext){
         .bus = options->bus,
         .name = options->name,
         .roster = options->roster,
@@ -245,7 +248,7 @@ static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *opti
         .command_slots.free = options->max_commands,
         .hook_slots.free = CV_MAX_HOOK_PROCESSES,
         .limiters = cv_limiters_new(loop, options->max_parallel),
-        .door_type = options->door_type,
+        .tool_socket_type = options->tool_socket_type,
         .stints = g_hash_table_new(g_str_hash, g_str_equal),
         .leftovers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                            (GDestroyNotify)cv_worktree_free),
@@ -263,7 +266,7 @@ static void equip(CvWorkshop *shop, uv_loop_t *loop, const CvWorkerOptions *opti
 CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
 {
     static const CvBusHandler bus_handler = {on_packet, on_link, on_problem};
-    static const CvIntakeHandler intake_handler = {has_room, on_ready};
+    static const CvConsumerHandler consumer_handler = {has_room, on_ready};
     CvWorker *worker = g_new(CvWorker, 1);
     g_autoptr(GPtrArray) agents = g_ptr_array_new();
 
@@ -276,8 +279,8 @@ CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
         g_ptr_array_add(agents, (void *)cv_roster_find(options->roster, options->agents->pdata[i]));
     cv_soon_init(&worker->step, loop, close_if_done, worker);
     cv_soon_init(&worker->servers_stopped, loop, on_servers_stopped, worker);
-    worker->intake =
-        cv_intake_new(&worker->shop, worker->fingerprint, agents, &intake_handler, worker);
+    worker->consumer =
+        cv_consumer_new(&worker->shop, worker->fingerprint, agents, &consumer_handler, worker);
     cv_bus_listen(options->bus, loop, &bus_handler, worker);
     return worker;
 }
@@ -287,8 +290,8 @@ void cv_worker_drain(CvWorker *worker)
     guint count = g_hash_table_size(worker->shop.stints);
 
     if (!worker->is_draining)
-        cv_workshop_log(&worker->shop, "%s takes no more tasks, and has %u under way",
-                        worker->shop.name, count);
+        cv_worker_context_log(&worker->shop, "%s takes no more tasks, and has %u under way",
+                              worker->shop.name, count);
     worker->is_draining = true;
     cv_soon_schedule(&worker->step);
 }
@@ -296,12 +299,12 @@ void cv_worker_drain(CvWorker *worker)
 void cv_worker_leave(CvWorker *worker)
 {
     GHashTableIter iterator;
-    void *stint = NULL;
+    void *attempt = NULL;
 
     cv_worker_drain(worker);
     g_hash_table_iter_init(&iterator, worker->shop.stints);
-    while (g_hash_table_iter_next(&iterator, NULL, &stint))
-        cv_stint_abandon(stint);
+    while (g_hash_table_iter_next(&iterator, NULL, &attempt))
+        cv_worker_attempt_abandon(attempt);
 }
 
 bool cv_worker_was_refused(const CvWorker *worker)

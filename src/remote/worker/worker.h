@@ -10,14 +10,14 @@ typedef struct CvWorker CvWorker;
 
 /* Everything here is borrowed as long as the worker. */
 typedef struct {
-    CvBus *bus; /* from cv_queue_connect, with CV_SURVEY_SUBJECT */
+    CvBus *bus; /* from cv_queue_connect, with CV_WINDOW_PROBE_SUBJECT */
     const char *name;
     const CvTeam *team;
     CvRoster *roster;
     const GPtrArray *agents; /* the names of those that it runs, which are prepared */
     CvOwnRules rules;
     const CvSecrets *secrets;
-    const CvDoorType *door_type;
+    const CvToolSocketType *tool_socket_type;
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_commands;

@@ -151,7 +151,7 @@ static void after_tools(AgentLoop *loop)
         end_turn(loop);
         return;
     }
-    g_clear_pointer(&task->orphans, g_hash_table_unref);
+    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
     if (!only_handed_off &&
         !cv_loop_guard_check_results(&loop->guard, task, loop->reply, loop->conversation.history,
                                      &loop->error)) {
@@ -309,7 +309,7 @@ static void after_request_hooks(AgentLoop *loop)
 
 static void run_request_hooks(AgentLoop *loop)
 {
-    const CvModel *model = cv_lineup_usual(loop->task->agent->lineup);
+    const CvModel *model = cv_fallback_chain_usual(loop->task->agent->fallback_chain);
 
     loop->next = after_request_hooks;
     cv_task_consult(loop->task, (CvConsultation){CV_STAGE_REQUEST, NULL, &loop->hooks, &loop->step},
@@ -430,9 +430,10 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     loop->done = done;
     loop->user = user;
     loop->message = g_strdup(message);
-    if (loop->task->has_past)
-        recall = cv_recall_start(&loop->conversation, &loop->unfinished, on_operation_done, loop);
-    loop->task->has_past = false;
+    if (loop->task->needs_history_load)
+        recall = cv_history_loader_start(&loop->conversation, &loop->unfinished, on_operation_done,
+                                         loop);
+    loop->task->needs_history_load = false;
     await(loop, recall, open_turn);
 }
 

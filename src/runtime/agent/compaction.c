@@ -57,7 +57,8 @@ static bool is_due(const CvConversation *conversation, CvContext context)
 {
     const CvNode *setting =
         cv_node_get(conversation->task->agent->config->node, "compaction_threshold");
-    double threshold = cv_lineup_usual(conversation->task->agent->lineup)->compaction_threshold;
+    double threshold =
+        cv_fallback_chain_usual(conversation->task->agent->fallback_chain)->compaction_threshold;
 
     if (threshold <= 0)
         threshold = cv_node_number(setting, 0);
@@ -242,8 +243,9 @@ static void cancel(CvOp *op)
 /* Leaves a third of the summarising model's window for its reply. */
 static size_t first_request_bytes(const CvConversation *conversation, CvContext context)
 {
-    int64_t window = cv_lineup_begin(conversation->task->agent->lineup, CV_PURPOSE_SUMMARY)
-                         .model->context_tokens;
+    int64_t window =
+        cv_fallback_chain_begin(conversation->task->agent->fallback_chain, CV_PURPOSE_SUMMARY)
+            .model->context_tokens;
     int64_t tokens = window > 0 ? MIN(window * 2 / 3, context.tokens * 2) : context.tokens * 2 / 3;
 
     return (size_t)tokens * CV_GUESSED_BYTES_PER_TOKEN;
@@ -263,8 +265,9 @@ static bool is_wanted(const CvConversation *conversation, CvCompactReason reason
 CvOp *cv_compaction_start(CvConversation *conversation, CvCompactReason reason, CvDoneFn done,
                           void *user)
 {
-    CvContext context = {cv_conversation_tokens(conversation),
-                         cv_lineup_usual(conversation->task->agent->lineup)->context_tokens};
+    CvContext context = {
+        cv_conversation_tokens(conversation),
+        cv_fallback_chain_usual(conversation->task->agent->fallback_chain)->context_tokens};
 
     if (!is_wanted(conversation, reason, context))
         return NULL;

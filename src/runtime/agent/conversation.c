@@ -92,8 +92,9 @@ void cv_conversation_recount(CvConversation *conversation)
     conversation->counted_bytes = conversation->counted_tokens > 0 ? bytes - MIN(later, bytes) : 0;
     cv_task_note_context(
         conversation->task,
-        (CvContext){cv_conversation_tokens(conversation),
-                    cv_lineup_usual(conversation->task->agent->lineup)->context_tokens});
+        (CvContext){
+            cv_conversation_tokens(conversation),
+            cv_fallback_chain_usual(conversation->task->agent->fallback_chain)->context_tokens});
 }
 
 /* What changes most often comes last, so that more of the prompt stays cached. */

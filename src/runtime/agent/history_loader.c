@@ -105,8 +105,8 @@ static void ignore_cancel(CvOp *op G_GNUC_UNUSED)
 {
 }
 
-CvOp *cv_recall_start(CvConversation *conversation, CvUnfinishedReply *unfinished, CvDoneFn done,
-                      void *user)
+CvOp *cv_history_loader_start(CvConversation *conversation, CvUnfinishedReply *unfinished,
+                              CvDoneFn done, void *user)
 {
     Recall *recall = g_new(Recall, 1);
 

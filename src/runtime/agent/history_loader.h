@@ -11,7 +11,7 @@ typedef struct {
 } CvUnfinishedReply;
 
 /* Fills in an empty conversation, and `unfinished`. Cancelling has no effect. */
-CvOp *cv_recall_start(CvConversation *conversation, CvUnfinishedReply *unfinished, CvDoneFn done,
-                      void *user);
+CvOp *cv_history_loader_start(CvConversation *conversation, CvUnfinishedReply *unfinished,
+                              CvDoneFn done, void *user);
 
 void cv_unfinished_reply_clear(CvUnfinishedReply *unfinished);

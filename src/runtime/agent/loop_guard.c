@@ -47,7 +47,7 @@ static CallKind classify(const CvTask *task, const CvToolCall *call, const json_
 static bool awaits_tasks(const CvTask *task)
 {
     return task->live_children > 0 ||
-           (task->tree->overseer && task->tree->overseer->has_open_children);
+           (task->tree->upstream && task->tree->upstream->has_open_children);
 }
 
 /* A failure is the same whatever it says, since messages hold times and process IDs. */

@@ -24,10 +24,10 @@ typedef struct {
 
     CallState state;
     CvSoon step;
-    CvClaim claim;
+    CvReservation claim;
     CvTicket ticket;
     CvPermit permit;
-    CvLineup *lineup; /* the agent may be given another meanwhile */
+    CvFallbackChain *fallback_chain; /* the agent may be given another meanwhile */
     CvAttempt attempt;
     CvRequestMeter meter;
     char *complaint; /* why the provider threw the last reply away, or NULL */
@@ -46,15 +46,15 @@ void cv_draft_clear(CvDraft *draft)
 static void claim_budget(ModelCall *call)
 {
     call->state = AWAITING_BUDGET;
-    if (!call->task->account.budgets && !call->task->tree->overseer) {
+    if (!call->task->account.budgets && !call->task->tree->upstream) {
         cv_soon_schedule(&call->step);
         return;
     }
 
     g_auto(CvDraft) draft = call->handler->make_draft(call->user);
 
-    cv_claim_make(&call->claim, call->attempt.model,
-                  (int64_t)cv_prompt_bytes(&draft.prompt) / CV_GUESSED_BYTES_PER_TOKEN);
+    cv_reservation_make(&call->claim, call->attempt.model,
+                        (int64_t)cv_prompt_bytes(&draft.prompt) / CV_GUESSED_BYTES_PER_TOKEN);
 }
 
 /* After the root, a task that has begun or that someone is blocked on goes first: that gives whole
@@ -125,8 +125,8 @@ static void plan_retry(ModelCall *call, const CvFailure *failure, CvRetryAdvice 
     bool is_free = advice.is_excused && call->attempt.models_left == 0;
     uint64_t delay_ms = 0;
 
-    if (!is_free &&
-        !cv_lineup_retry(call->lineup, &call->attempt, failure, &delay_ms, &call->error)) {
+    if (!is_free && !cv_fallback_chain_retry(call->fallback_chain, &call->attempt, failure,
+                                             &delay_ms, &call->error)) {
         if (failure->kind == CV_FAILURE_OVERFLOW)
             call->error->code = CV_ERROR_OVERFLOW;
         return;
@@ -168,7 +168,7 @@ static bool pass_limiter(ModelCall *call)
         cv_task_note_pause(task, reason);
         return false;
     }
-    cv_claim_release(&call->claim);
+    cv_reservation_release(&call->claim);
     plan_retry(call, &failure, (CvRetryAdvice){0});
     cv_failure_clear(&failure);
     if (call->error)
@@ -197,10 +197,10 @@ static void bill(ModelCall *call, const CvReply *reply, const CvUsage *usage)
     CvContext context = {cv_usage_tokens(usage), call->meter.model->context_tokens};
 
     if (cv_usage_tokens(usage) > 0) {
-        cv_claim_note_usage(&call->claim, usage);
+        cv_reservation_note_usage(&call->claim, usage);
         cv_task_note_usage(call->task, usage, shows_context ? context : call->task->context);
     }
-    cv_claim_release(&call->claim);
+    cv_reservation_release(&call->claim);
 }
 
 static void take_failure(ModelCall *call, CvFailure failure, CvRetryAdvice advice)
@@ -277,7 +277,7 @@ static void let_go(ModelCall *call)
 {
     cv_permit_release(&call->permit);
     cv_slots_release(&call->task->tree->slots, &call->ticket);
-    cv_claim_release(&call->claim);
+    cv_reservation_release(&call->claim);
 }
 
 static void finish(ModelCall *call)
@@ -357,8 +357,8 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
         .user = user,
         .claim = {.task = task, .wake = &call->step, .hears_news = handler->on_slot != NULL},
         .permit = {.wake = on_permit, .user = call},
-        .lineup = task->agent->lineup,
-        .attempt = cv_lineup_begin(task->agent->lineup, purpose)};
+        .fallback_chain = task->agent->fallback_chain,
+        .attempt = cv_fallback_chain_begin(task->agent->fallback_chain, purpose)};
     cv_soon_init(&call->step, task->step.loop, advance, call);
     claim_budget(call);
     return &call->op;

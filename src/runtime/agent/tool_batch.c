@@ -118,7 +118,7 @@ CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *pas
         call->result = past[i].result ? cv_message_ref(past[i].result) : NULL;
         /* A worker runs only what its own model asks for. */
         call->is_lost =
-            (past[i].has_begun || task->tree->overseer) && !(tool && tool->is_resumable);
+            (past[i].has_begun || task->tree->upstream) && !(tool && tool->is_resumable);
         batch->unfinished -= call->result != NULL;
     }
     batch->unfinished++;

@@ -52,7 +52,8 @@ static json_t *describe_commands(const CvAgent *agent)
 static json_t *describe_agent(const CvTree *tree, const CvAgent *agent)
 {
     const CvAgentConfig *config = agent->config;
-    const CvModel *model = agent->lineup ? cv_lineup_usual(agent->lineup) : NULL;
+    const CvModel *model =
+        agent->fallback_chain ? cv_fallback_chain_usual(agent->fallback_chain) : NULL;
     g_autoptr(GPtrArray) handoffs = cv_handoff_choices(config);
     json_int_t window = model ? model->context_tokens : 0;
     json_t *entry = json_pack("{sb sI}", "is_harness", !model, "context_limit", window);

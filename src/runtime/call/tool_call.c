@@ -135,12 +135,12 @@ static void commit(CvCall *call)
 
 static void start(CvCall *call)
 {
-    CvOverseer *overseer = task_of(call)->tree->overseer;
+    CvUpstream *upstream = task_of(call)->tree->upstream;
 
     call->has_run = true;
     call->invocation.known_versions = task_of(call)->file_versions;
-    if (overseer)
-        overseer->start_call(overseer, &call->invocation);
+    if (upstream)
+        upstream->start_call(upstream, &call->invocation);
     else
         call->invocation.tool->start(&call->invocation);
 }

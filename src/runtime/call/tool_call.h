@@ -26,7 +26,7 @@ typedef enum {
     CV_CALL_DONE,
 } CvCallState;
 
-/* It lives inside its owner: a batch (tool_batch.h) or a guest (guest.h). */
+/* It lives inside its owner: a batch (tool_batch.h) or a external agent (guest.h). */
 struct CvCall {
     /* For the owner to set once the call is initialised. */
     bool is_incomplete; /* the reply was cut off inside it */

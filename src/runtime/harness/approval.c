@@ -218,8 +218,8 @@ static void *copy_path(const void *path, void *user G_GNUC_UNUSED)
     return g_strdup(path);
 }
 
-CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls,
-                       const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user)
+CvOp *cv_harness_approval(CvTask *task, const char *call_id, const json_t *calls,
+                          const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user)
 {
     const CvToolContext *context = task->tools;
     Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));

@@ -10,5 +10,5 @@ typedef void (*CvJudgedFn)(const char *refusal, void *user);
  * on the receipt. With `is_foregone`, the CLI has refused them already and they are denied whatever
  * the rules say. `call_id` and `calls` are borrowed until `done`. `readable` is copied, and holds
  * the paths that count as part of the project. Cancelling may refuse the calls unjudged. */
-CvOp *cv_harness_judge(CvTask *task, const char *call_id, const json_t *calls,
-                       const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user);
+CvOp *cv_harness_approval(CvTask *task, const char *call_id, const json_t *calls,
+                          const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user);

@@ -6,28 +6,28 @@
 #include "runtime/tools/report_json.h"
 #include "runtime/tools/task_tools.h"
 
-struct CvLeading {
-    const CvDoorType *door_type;
-    CvDoor *door; /* NULL once it has ended */
-    CvGuest *guest;
+struct CvDelegation {
+    const CvToolSocketType *tool_socket_type;
+    CvToolSocket *tool_socket; /* NULL once it has ended */
+    CvExternalAgent *external_agent;
     CvSoon changed;
     CvSoon *on_idle;
 };
 
-bool cv_leading_is_wanted(const CvTask *task)
+bool cv_delegation_is_wanted(const CvTask *task)
 {
     return task->agent->driver && task->agent->config->sub_agents->len > 0;
 }
 
-CvSlots *cv_leading_choose_slots(const CvTask *task)
+CvSlots *cv_delegation_choose_slots(const CvTask *task)
 {
-    return cv_leading_is_wanted(task) ? &task->tree->leader_slots[task->depth]
-                                      : &task->tree->harness_slots;
+    return cv_delegation_is_wanted(task) ? &task->tree->leader_slots[task->depth]
+                                         : &task->tree->harness_slots;
 }
 
-void cv_leading_instruct(GString *instruction, const CvTask *task)
+void cv_delegation_instruct(GString *instruction, const CvTask *task)
 {
-    if (!cv_leading_is_wanted(task))
+    if (!cv_delegation_is_wanted(task))
         return;
     cv_text_append_paragraph(instruction,
                              "You lead a team. The tools of the MCP server '" CV_TASK_TOOL_SERVER
@@ -35,7 +35,7 @@ void cv_leading_instruct(GString *instruction, const CvTask *task)
     cv_text_append_paragraph(instruction, cv_toolset_background_agents.instruction);
 }
 
-void cv_leading_give_notice(CvTask *task)
+void cv_delegation_give_notice(CvTask *task)
 {
     task->allowance = CV_RESULT_BODY_BYTES;
 
@@ -53,60 +53,60 @@ void cv_leading_give_notice(CvTask *task)
 
 static void on_change(void *user)
 {
-    const CvLeading *leading = user;
+    const CvDelegation *leading = user;
 
     if (leading->on_idle)
         cv_soon_schedule(leading->on_idle);
 }
 
-CvLeading *cv_leading_new(CvTask *task, GError **error)
+CvDelegation *cv_delegation_new(CvTask *task, GError **error)
 {
-    CvLeading *leading = g_new(CvLeading, 1);
+    CvDelegation *leading = g_new(CvDelegation, 1);
 
-    *leading = (CvLeading){.door_type = task->tree->door_type,
-                           .guest = cv_guest_new(task, &leading->changed)};
+    *leading = (CvDelegation){.tool_socket_type = task->tree->tool_socket_type,
+                              .external_agent = cv_external_agent_new(task, &leading->changed)};
     cv_soon_init(&leading->changed, task->step.loop, on_change, leading);
-    leading->door = leading->door_type->open(leading->guest, error);
-    if (!leading->door)
-        g_clear_pointer(&leading, cv_leading_free);
+    leading->tool_socket = leading->tool_socket_type->open(leading->external_agent, error);
+    if (!leading->tool_socket)
+        g_clear_pointer(&leading, cv_delegation_free);
     return leading;
 }
 
-const char *const *cv_leading_command(const CvLeading *leading)
+const char *const *cv_delegation_command(const CvDelegation *leading)
 {
-    return leading->door_type->command(leading->door);
+    return leading->tool_socket_type->command(leading->tool_socket);
 }
 
-void cv_leading_begin(CvLeading *leading, pid_t keeper, CvSoon *on_idle)
+void cv_delegation_begin(CvDelegation *leading, pid_t keeper, CvSoon *on_idle)
 {
     leading->on_idle = on_idle;
-    leading->door_type->admit(leading->door, keeper);
-    cv_guest_admit(leading->guest);
+    leading->tool_socket_type->admit(leading->tool_socket, keeper);
+    cv_external_agent_admit(leading->external_agent);
 }
 
-void cv_leading_hold(CvLeading *leading)
+void cv_delegation_hold(CvDelegation *leading)
 {
     if (leading)
-        cv_guest_hold(leading->guest);
+        cv_external_agent_hold(leading->external_agent);
 }
 
-void cv_leading_end(CvLeading *leading)
+void cv_delegation_end(CvDelegation *leading)
 {
-    if (leading && leading->door)
-        leading->door_type->close(g_steal_pointer(&leading->door));
+    if (leading && leading->tool_socket)
+        leading->tool_socket_type->close(g_steal_pointer(&leading->tool_socket));
 }
 
-bool cv_leading_is_busy(const CvLeading *leading)
+bool cv_delegation_is_busy(const CvDelegation *leading)
 {
-    return leading && cv_guest_has_running_calls(leading->guest);
+    return leading && cv_external_agent_has_running_calls(leading->external_agent);
 }
 
-void cv_leading_free(CvLeading *leading)
+void cv_delegation_free(CvDelegation *leading)
 {
     if (!leading)
         return;
-    cv_leading_end(leading);
+    cv_delegation_end(leading);
     cv_soon_cancel(&leading->changed);
-    cv_guest_free(leading->guest);
+    cv_external_agent_free(leading->external_agent);
     g_free(leading);
 }

@@ -3,40 +3,40 @@
 
 #include "runtime/external/tool_socket.h"
 
-typedef struct CvLeading CvLeading;
+typedef struct CvDelegation CvDelegation;
 
 /* Whether the task is a harness that has task tools. */
-bool cv_leading_is_wanted(const CvTask *task);
+bool cv_delegation_is_wanted(const CvTask *task);
 
 /* The slots for which a harness task queues. A leading CLI lives on while it waits for its tasks,
  * so those at each depth have their own, and can keep no task below them from starting. */
-CvSlots *cv_leading_choose_slots(const CvTask *task);
+CvSlots *cv_delegation_choose_slots(const CvTask *task);
 
 /* Adds what a leading CLI must be told to its instruction. */
-void cv_leading_instruct(GString *instruction, const CvTask *task);
+void cv_delegation_instruct(GString *instruction, const CvTask *task);
 
 /* Adds the results that it has not had to the messages for its CLI. */
-void cv_leading_give_notice(CvTask *task);
+void cv_delegation_give_notice(CvTask *task);
 
 /* Returns an owned handle, or fails. */
-CvLeading *cv_leading_new(CvTask *task, GError **error);
+CvDelegation *cv_delegation_new(CvTask *task, GError **error);
 
 /* Borrowed; see CvHarnessJob. */
-const char *const *cv_leading_command(const CvLeading *leading);
+const char *const *cv_delegation_command(const CvDelegation *leading);
 
 /* Takes calls from below `keeper`. `on_idle` is scheduled whenever the last of them ends. */
-void cv_leading_begin(CvLeading *leading, pid_t keeper, CvSoon *on_idle);
+void cv_delegation_begin(CvDelegation *leading, pid_t keeper, CvSoon *on_idle);
 
 /* The rest accept NULL. */
 
 /* Takes no more calls. */
-void cv_leading_hold(CvLeading *leading);
+void cv_delegation_hold(CvDelegation *leading);
 
 /* The CLI is gone: abandons its calls. */
-void cv_leading_end(CvLeading *leading);
+void cv_delegation_end(CvDelegation *leading);
 
 /* Whether some call runs. */
-bool cv_leading_is_busy(const CvLeading *leading);
+bool cv_delegation_is_busy(const CvDelegation *leading);
 
 /* Only while it is not busy. */
-void cv_leading_free(CvLeading *leading);
+void cv_delegation_free(CvDelegation *leading);

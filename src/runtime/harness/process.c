@@ -17,9 +17,9 @@ enum {
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvTask *task;
-    CvDialogue *dialogue;
+    CvHarnessConnection *connection;
     CvRelay *relay;
-    CvLeading *leading; /* or NULL */
+    CvDelegation *leading; /* or NULL */
     CvSoon calls_answered;
     CvProcess *process; /* NULL once it has ended */
     CvSoon step;
@@ -47,9 +47,9 @@ static void stop(Run *run, char *failure)
     else
         run->failure = failure;
     cv_relay_cancel(run->relay);
-    cv_leading_hold(run->leading);
+    cv_delegation_hold(run->leading);
     if (run->process && !run->is_leaving)
-        let_leave(run, cv_dialogue_interrupt(run->dialogue) ? GRACE_MS : 0);
+        let_leave(run, cv_harness_connection_interrupt(run->connection) ? GRACE_MS : 0);
     cv_soon_schedule(&run->step);
 }
 
@@ -61,11 +61,12 @@ static void cancel(CvOp *op)
 static void on_watchdog(void *user)
 {
     Run *run = user;
-    g_autofree char *silence = cv_duration_format(cv_dialogue_allowed_silence_ms(run->dialogue));
+    g_autofree char *silence =
+        cv_duration_format(cv_harness_connection_allowed_silence_ms(run->connection));
 
     if (run->is_leaving)
         cv_process_stop(run->process);
-    else if (!cv_leading_is_busy(run->leading))
+    else if (!cv_delegation_is_busy(run->leading))
         stop(run, g_strdup_printf("stalled: no event for %s (see --idle-timeout)", silence));
 }
 
@@ -96,20 +97,20 @@ static void append_evidence(GString *message, const char *label, const char *lin
 
 static GError *make_error(const Run *run)
 {
-    const CvNews *verdict = cv_relay_verdict(run->relay);
+    const CvHarnessEvent *verdict = cv_relay_verdict(run->relay);
 
     if (!run->failure && verdict && !verdict->is_error)
         return NULL;
 
     g_autofree char *silent_end = describe_silent_end(run);
     const char *reported = verdict ? verdict->text : silent_end;
-    g_autofree char *errors = cv_dialogue_error_tail(run->dialogue);
+    g_autofree char *errors = cv_harness_connection_error_tail(run->connection);
     g_autoptr(GString) message = g_string_new(NULL);
 
     g_string_printf(message, "%s: %s", run->task->agent->driver->name,
                     run->failure ? run->failure : reported);
     append_evidence(message, "it last printed",
-                    verdict ? NULL : cv_dialogue_stray_line(run->dialogue));
+                    verdict ? NULL : cv_harness_connection_stray_line(run->connection));
     append_evidence(message, "its standard error ends with", errors);
     return g_error_new_literal(CV_ERROR, CV_ERROR_MODEL, message->str);
 }
@@ -123,7 +124,7 @@ static void finish(Run *run)
     cv_relay_free(run->relay);
     cv_soon_cancel(&run->calls_answered);
     run->done(error, run->user);
-    cv_dialogue_free(run->dialogue);
+    cv_harness_connection_free(run->connection);
     cv_timer_free(run->watchdog);
     g_free(run->failure);
     g_free(run);
@@ -132,7 +133,7 @@ static void finish(Run *run)
 static void pass_input(Run *run)
 {
     bool is_last = false;
-    g_autoptr(GString) input = cv_dialogue_take_input(run->dialogue, &is_last);
+    g_autoptr(GString) input = cv_harness_connection_take_input(run->connection, &is_last);
 
     cv_process_write(run->process, input->str, input->len);
     if (is_last)
@@ -147,7 +148,7 @@ static void watch_for_stall(Run *run, bool is_current)
         return;
     }
     if (run->has_spoken || !cv_timer_is_running(run->watchdog))
-        cv_timer_start(run->watchdog, cv_dialogue_allowed_silence_ms(run->dialogue));
+        cv_timer_start(run->watchdog, cv_harness_connection_allowed_silence_ms(run->connection));
     run->has_spoken = false;
 }
 
@@ -155,11 +156,11 @@ static void advance(void *user)
 {
     Run *run = user;
     bool is_current = cv_relay_advance(run->relay);
-    const CvNews *verdict = cv_relay_verdict(run->relay);
+    const CvHarnessEvent *verdict = cv_relay_verdict(run->relay);
 
     if (!run->process) {
         /* Passing on news can fail the task, which cancels this run and so schedules it again. */
-        if (is_current && !run->step.scheduled && !cv_leading_is_busy(run->leading))
+        if (is_current && !run->step.scheduled && !cv_delegation_is_busy(run->leading))
             finish(run);
         return;
     }
@@ -175,17 +176,17 @@ static void on_output(const char *bytes, size_t length, void *user)
 {
     Run *run = user;
 
-    run->has_spoken |= cv_dialogue_feed(run->dialogue, bytes, length);
+    run->has_spoken |= cv_harness_connection_feed(run->connection, bytes, length);
     cv_soon_schedule(&run->step);
 }
 
 static void on_error_output(const char *bytes, size_t length, void *user)
 {
     Run *run = user;
-    uint64_t silence_ms = cv_dialogue_allowed_silence_ms(run->dialogue);
+    uint64_t silence_ms = cv_harness_connection_allowed_silence_ms(run->connection);
 
-    cv_dialogue_feed_errors(run->dialogue, bytes, length);
-    run->has_spoken |= cv_dialogue_allowed_silence_ms(run->dialogue) != silence_ms;
+    cv_harness_connection_feed_errors(run->connection, bytes, length);
+    run->has_spoken |= cv_harness_connection_allowed_silence_ms(run->connection) != silence_ms;
     cv_soon_schedule(&run->step);
 }
 
@@ -196,8 +197,8 @@ static void on_ended(const CvProcessExit *exit, const GError *error, void *user)
     run->process = NULL;
     run->exit = *exit;
     cv_timer_stop(run->watchdog);
-    cv_dialogue_end(run->dialogue);
-    cv_leading_end(run->leading);
+    cv_harness_connection_end(run->connection);
+    cv_delegation_end(run->leading);
     if (error && !run->failure)
         run->failure = g_strdup(error->message);
     cv_soon_schedule(&run->step);
@@ -208,11 +209,11 @@ static void on_start(pid_t keeper, void *user)
     Run *run = user;
 
     if (run->leading)
-        cv_leading_begin(run->leading, keeper, &run->calls_answered);
+        cv_delegation_begin(run->leading, keeper, &run->calls_answered);
 }
 
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvLeading *leading, CvDoneFn done, void *user)
+                               CvDelegation *leading, CvDoneFn done, void *user)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
     const CvToolContext *context = task->tools;
@@ -223,16 +224,17 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
                                 .on_start = on_start};
     Run *run = g_new(Run, 1);
 
-    *run = (Run){.op.cancel = cancel,
-                 .task = task,
-                 .dialogue = cv_dialogue_new(task->agent->driver, job, context->secrets),
-                 .watchdog = cv_timer_new(context->loop, on_watchdog, run),
-                 .leading = leading,
-                 .has_spoken = true,
-                 .done = done,
-                 .user = user};
+    *run =
+        (Run){.op.cancel = cancel,
+              .task = task,
+              .connection = cv_harness_connection_new(task->agent->driver, job, context->secrets),
+              .watchdog = cv_timer_new(context->loop, on_watchdog, run),
+              .leading = leading,
+              .has_spoken = true,
+              .done = done,
+              .user = user};
     cv_soon_init(&run->step, context->loop, advance, run);
-    run->relay = cv_relay_new(task, run->dialogue, &run->step);
+    run->relay = cv_relay_new(task, run->connection, &run->step);
     cv_soon_init(&run->calls_answered, context->loop, on_calls_answered, run);
     run->process = cv_process_start(context->loop, &options, &handler, run);
     cv_soon_schedule(&run->step);

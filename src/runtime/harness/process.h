@@ -9,4 +9,4 @@
  * comes from the CLI's events, never from its exit code. Cancelling asks it to stop, and soon after
  * makes it. */
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvLeading *leading, CvDoneFn done, void *user);
+                               CvDelegation *leading, CvDoneFn done, void *user);

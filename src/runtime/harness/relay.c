@@ -18,12 +18,12 @@ typedef struct {
 
 struct CvRelay {
     CvTask *task;
-    CvDialogue *dialogue;
+    CvHarnessConnection *connection;
     CvSoon *wake;
     GHashTable *open_calls;   /* by the CLI's ID */
     CvUsage accounted;        /* what the task has been told of so far */
     CvHarnessRequest request; /* and what it may never be told of */
-    CvNews *verdict;
+    CvHarnessEvent *verdict;
     bool is_cancelled;
     bool is_catching_up;
     CvSoon caught_up;
@@ -33,7 +33,7 @@ struct CvRelay {
     GQueue steers;
     size_t steered_length;
 
-    CvNews *question; /* being judged, or waiting for the journal */
+    CvHarnessEvent *question; /* being judged, or waiting for the journal */
     CvOp *judging;
     char *refusal;
     CvSoon committed;
@@ -48,7 +48,7 @@ static void free_open_call(void *data)
     g_free(open);
 }
 
-static CvMessage *make_request(const CvRelay *relay, const CvNews *news)
+static CvMessage *make_request(const CvRelay *relay, const CvHarnessEvent *news)
 {
     const CvSecrets *secrets = relay->task->tree->tools.secrets;
     CvMessage *request = cv_message_new(CV_ROLE_ASSISTANT, g_strdup(""));
@@ -78,7 +78,7 @@ static CvEvent *new_call_record(const CvRelay *relay, CvEventType type, const Op
     return record;
 }
 
-static void start_call(CvRelay *relay, const CvNews *news)
+static void start_call(CvRelay *relay, const CvHarnessEvent *news)
 {
     if (g_hash_table_contains(relay->open_calls, news->id))
         return;
@@ -121,7 +121,7 @@ static void record_results(const CvRelay *relay, const OpenCall *open, const cha
     }
 }
 
-static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvNews *result)
+static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvHarnessEvent *result)
 {
     for (size_t i = 0; i < json_array_size(open->calls); i++) {
         CvAction action = cv_call_action(json_array_get(open->calls, i), NULL);
@@ -132,7 +132,7 @@ static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvNews 
     }
 }
 
-static void end_call(CvRelay *relay, const CvNews *news)
+static void end_call(CvRelay *relay, const CvHarnessEvent *news)
 {
     const OpenCall *open = g_hash_table_lookup(relay->open_calls, news->id);
 
@@ -182,15 +182,15 @@ static void account(CvRelay *relay, const CvMeter *meter)
 static void on_committed(void *user)
 {
     CvRelay *relay = user;
-    g_autoptr(CvNews) question = g_steal_pointer(&relay->question);
+    g_autoptr(CvHarnessEvent) question = g_steal_pointer(&relay->question);
     g_autofree char *refusal = g_steal_pointer(&relay->refusal);
     OpenCall *open = g_hash_table_lookup(relay->open_calls, question->id);
 
     if (!refusal && relay->is_cancelled)
         refusal = g_strdup("The task was stopped.");
     open->is_denied |= refusal != NULL;
-    if (question->type == CV_NEWS_QUESTION)
-        cv_dialogue_answer(relay->dialogue, question, refusal);
+    if (question->type == CV_HARNESS_EVENT_QUESTION)
+        cv_harness_connection_answer(relay->connection, question, refusal);
     cv_soon_schedule(relay->wake);
 }
 
@@ -204,18 +204,18 @@ static void on_judged(const char *refusal, void *user)
 }
 
 /* Takes `news`. */
-static void start_judging(CvRelay *relay, CvNews *news)
+static void start_judging(CvRelay *relay, CvHarnessEvent *news)
 {
     start_call(relay, news);
     relay->question = news;
-    relay->judging =
-        cv_harness_judge(relay->task, news->id, news->calls, cv_dialogue_readable(relay->dialogue),
-                         news->type == CV_NEWS_DENIAL, on_judged, relay);
-    if (relay->is_cancelled && news->type == CV_NEWS_QUESTION)
+    relay->judging = cv_harness_approval(relay->task, news->id, news->calls,
+                                         cv_harness_connection_readable(relay->connection),
+                                         news->type == CV_HARNESS_EVENT_DENIAL, on_judged, relay);
+    if (relay->is_cancelled && news->type == CV_HARNESS_EVENT_QUESTION)
         relay->judging->cancel(relay->judging);
 }
 
-static void add_message(const CvRelay *relay, CvNews *news)
+static void add_message(const CvRelay *relay, CvHarnessEvent *news)
 {
     g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_ASSISTANT, g_steal_pointer(&news->text));
 
@@ -233,7 +233,8 @@ static void steer(CvRelay *relay)
 
     if (relay->is_cancelled || !inbox || inbox->len == relay->steered_length)
         return;
-    if (!cv_dialogue_steer(relay->dialogue, skip_blank_lines(inbox->str + relay->steered_length)))
+    if (!cv_harness_connection_steer(relay->connection,
+                                     skip_blank_lines(inbox->str + relay->steered_length)))
         return;
     g_queue_push_tail(&relay->steers, GSIZE_TO_POINTER(inbox->len - relay->steered_length));
     relay->steered_length = inbox->len;
@@ -254,53 +255,53 @@ static void note_heard(CvRelay *relay)
 }
 
 /* Takes `taken`. */
-static void apply(CvRelay *relay, CvNews *taken)
+static void apply(CvRelay *relay, CvHarnessEvent *taken)
 {
-    g_autoptr(CvNews) news = taken;
+    g_autoptr(CvHarnessEvent) news = taken;
 
-    if (news->type == CV_NEWS_TEXT || news->type == CV_NEWS_REASONING)
+    if (news->type == CV_HARNESS_EVENT_TEXT || news->type == CV_HARNESS_EVENT_REASONING)
         relay->request.output_bytes += strlen(news->text);
-    else if (news->type == CV_NEWS_RESULT)
+    else if (news->type == CV_HARNESS_EVENT_RESULT)
         relay->request = (CvHarnessRequest){0};
     switch (news->type) {
-    case CV_NEWS_TEXT:
+    case CV_HARNESS_EVENT_TEXT:
         cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, news->text, strlen(news->text));
         break;
-    case CV_NEWS_REASONING:
+    case CV_HARNESS_EVENT_REASONING:
         cv_task_note_delta(relay->task, CV_CHANNEL_REASONING, news->text, strlen(news->text));
         break;
-    case CV_NEWS_MESSAGE:
+    case CV_HARNESS_EVENT_MESSAGE:
         add_message(relay, news);
         break;
-    case CV_NEWS_CALL:
+    case CV_HARNESS_EVENT_CALL:
         start_call(relay, news);
         break;
-    case CV_NEWS_QUESTION:
-    case CV_NEWS_DENIAL:
+    case CV_HARNESS_EVENT_QUESTION:
+    case CV_HARNESS_EVENT_DENIAL:
         start_judging(relay, g_steal_pointer(&news));
         break;
-    case CV_NEWS_RESULT:
+    case CV_HARNESS_EVENT_RESULT:
         end_call(relay, news);
         break;
-    case CV_NEWS_REQUEST:
+    case CV_HARNESS_EVENT_REQUEST:
         relay->request = (CvHarnessRequest){.is_announced = true};
         break;
-    case CV_NEWS_USAGE:
+    case CV_HARNESS_EVENT_USAGE:
         account(relay, &news->meter);
         break;
-    case CV_NEWS_RETRY:
+    case CV_HARNESS_EVENT_RETRY:
         cv_task_note_retry(relay->task, news->text, news->delay_ms);
         break;
-    case CV_NEWS_REMARK:
+    case CV_HARNESS_EVENT_REMARK:
         cv_task_note_remark(relay->task, news->text);
         break;
-    case CV_NEWS_HEARD:
+    case CV_HARNESS_EVENT_HEARD:
         note_heard(relay);
         break;
-    case CV_NEWS_SAVED:
+    case CV_HARNESS_EVENT_SAVED:
         cv_task_note_harness_saved(relay->task, news->id);
         break;
-    case CV_NEWS_VERDICT:
+    case CV_HARNESS_EVENT_VERDICT:
         relay->verdict = g_steal_pointer(&news);
         break;
     }
@@ -318,12 +319,13 @@ bool cv_relay_advance(CvRelay *relay)
 {
     steer(relay);
     while (!relay->question && !relay->is_catching_up) {
-        CvNews *news = cv_dialogue_take_news(relay->dialogue);
+        CvHarnessEvent *news = cv_harness_connection_take_news(relay->connection);
 
         if (!news)
             return true;
         /* Deltas overtake records, so the next message's text must wait for this one's end. */
-        relay->is_catching_up = news->type == CV_NEWS_MESSAGE || news->type == CV_NEWS_RETRY;
+        relay->is_catching_up =
+            news->type == CV_HARNESS_EVENT_MESSAGE || news->type == CV_HARNESS_EVENT_RETRY;
         apply(relay, news);
         if (relay->is_catching_up)
             cv_journal_wait(relay->task->tree->journal, &relay->caught_up);
@@ -331,13 +333,13 @@ bool cv_relay_advance(CvRelay *relay)
     return false;
 }
 
-CvRelay *cv_relay_new(CvTask *task, CvDialogue *dialogue, CvSoon *wake)
+CvRelay *cv_relay_new(CvTask *task, CvHarnessConnection *connection, CvSoon *wake)
 {
     CvRelay *relay = g_new(CvRelay, 1);
 
     *relay = (CvRelay){
         .task = task,
-        .dialogue = dialogue,
+        .connection = connection,
         .wake = wake,
         .open_calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_open_call),
     };
@@ -354,7 +356,7 @@ void cv_relay_cancel(CvRelay *relay)
         relay->judging->cancel(relay->judging);
 }
 
-const CvNews *cv_relay_verdict(const CvRelay *relay)
+const CvHarnessEvent *cv_relay_verdict(const CvRelay *relay)
 {
     return relay->verdict;
 }
@@ -383,6 +385,6 @@ void cv_relay_free(CvRelay *relay)
     relay->task->inbox_wakes = g_slist_remove(relay->task->inbox_wakes, relay->wake);
     g_queue_clear(&relay->steers);
     g_hash_table_unref(relay->open_calls);
-    g_clear_pointer(&relay->verdict, cv_news_free);
+    g_clear_pointer(&relay->verdict, cv_harness_event_free);
     g_free(relay);
 }

@@ -26,7 +26,7 @@ typedef struct {
 
     HarnessState state;
     CvSoon step;
-    CvClaim claim;
+    CvReservation claim;
     CvTicket ticket;
     char *message;
     char *session;
@@ -34,7 +34,7 @@ typedef struct {
     CvHarnessJob job;
     char *guided_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
-    CvLeading *leading; /* or NULL */
+    CvDelegation *leading; /* or NULL */
     CvOp *operation;
     GError *error; /* the worker thread's while the launch is awaited */
     bool is_cancelled;
@@ -45,7 +45,7 @@ typedef struct {
 static void clear_job(HarnessRunner *harness)
 {
     g_clear_pointer(&harness->guided_instruction, g_free);
-    g_clear_pointer(&harness->leading, cv_leading_free);
+    g_clear_pointer(&harness->leading, cv_delegation_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, g_free);
     g_clear_pointer(&harness->session, g_free);
@@ -59,7 +59,7 @@ static void end_turn(HarnessRunner *harness)
     if (!error && harness->is_cancelled)
         error = cv_error_new_cancelled();
     harness->state = HARNESS_IDLE;
-    cv_slots_release(cv_leading_choose_slots(harness->task), &harness->ticket);
+    cv_slots_release(cv_delegation_choose_slots(harness->task), &harness->ticket);
     clear_job(harness);
     harness->done(error, harness->user);
 }
@@ -74,9 +74,9 @@ static void prepare_in_thread(void *user)
     if (!program)
         return;
     harness->launch = cv_launch_new(program, harness->job.directory);
-    if (driver->guides && !cv_harness_job_is_unbound(&harness->job)) {
+    if (driver->context_files && !cv_harness_job_is_unbound(&harness->job)) {
         harness->guided_instruction =
-            cv_guides_read(driver->guides, &harness->job, harness->launch);
+            cv_context_files_read(driver->context_files, &harness->job, harness->launch);
         harness->job.instruction = harness->guided_instruction;
     }
     if (!driver->prepare(&harness->job, harness->launch, &harness->error))
@@ -97,7 +97,7 @@ static char *make_instruction(const CvTask *task)
     GString *text = g_string_new(task->agent->config->instruction);
 
     cv_worktree_instruct(text, task);
-    cv_leading_instruct(text, task);
+    cv_delegation_instruct(text, task);
     cv_answer_instruct(text, task->agent->config);
     cv_text_append_paragraph(text, task->hook_context);
     return g_string_free(text, FALSE);
@@ -109,7 +109,7 @@ static void gather_messages(HarnessRunner *harness)
     const CvHarnessHistory *history = &harness->task->harness_history;
     g_autofree char *late = cv_task_take_inbox(harness->task);
 
-    cv_leading_give_notice(harness->task);
+    cv_delegation_give_notice(harness->task);
     if (late)
         cv_task_note_harness_message(harness->task, late);
     harness->message = history->unsaved ? g_strdup(history->unsaved->str) : NULL;
@@ -125,8 +125,8 @@ static bool open_turn(HarnessRunner *harness)
     if (harness->error || !cv_harness_check_hooks(task, &harness->error))
         return false;
     gather_messages(harness);
-    if (harness->message && cv_leading_is_wanted(task))
-        harness->leading = cv_leading_new(task, &harness->error);
+    if (harness->message && cv_delegation_is_wanted(task))
+        harness->leading = cv_delegation_new(task, &harness->error);
     return harness->message && !harness->error;
 }
 
@@ -153,7 +153,7 @@ static void prepare(HarnessRunner *harness)
                                   .is_readonly = config->readonly,
                                   .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};
     if (harness->leading)
-        harness->job.task_tools = cv_leading_command(harness->leading);
+        harness->job.task_tools = cv_delegation_command(harness->leading);
     harness->state = HARNESS_AWAITING_LAUNCH;
     harness->operation = cv_work_start(context->loop, prepare_in_thread, on_prepared, harness);
 }
@@ -171,7 +171,7 @@ static void on_process_done(const GError *error, void *user)
     HarnessRunner *harness = user;
 
     harness->operation = NULL;
-    g_clear_pointer(&harness->leading, cv_leading_free);
+    g_clear_pointer(&harness->leading, cv_delegation_free);
     harness->error = error ? g_error_copy(error) : NULL;
     cv_soon_schedule(&harness->step);
 }
@@ -205,7 +205,7 @@ static void acquire_slot(HarnessRunner *harness)
 
     harness->state = HARNESS_AWAITING_SLOT;
     cv_task_note_activity(task, "waiting for a harness slot");
-    cv_slots_acquire(cv_leading_choose_slots(task), &harness->ticket, !task->is_background,
+    cv_slots_acquire(cv_delegation_choose_slots(task), &harness->ticket, !task->is_background,
                      &harness->step);
 }
 
@@ -215,7 +215,7 @@ static void advance(void *user)
 
     if (harness->state == HARNESS_AWAITING_BUDGET) {
         harness->error = g_steal_pointer(&harness->claim.refusal);
-        cv_claim_release(&harness->claim);
+        cv_reservation_release(&harness->claim);
     }
     if (harness->error || harness->is_cancelled) {
         end_turn(harness);
@@ -257,8 +257,8 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
         return;
     }
     harness->state = HARNESS_AWAITING_BUDGET;
-    harness->claim = (CvClaim){.task = task, .wake = &harness->step};
-    cv_claim_make(&harness->claim, NULL, 0);
+    harness->claim = (CvReservation){.task = task, .wake = &harness->step};
+    cv_reservation_make(&harness->claim, NULL, 0);
 }
 
 static void cancel(CvRunner *runner)

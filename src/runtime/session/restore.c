@@ -15,53 +15,53 @@ const char cv_harness_reminder[] =
     "You were interrupted, and a call that was running may or may not have taken effect. Check "
     "what is done already, and then go on with this:\n\n";
 
-static void free_trace(void *data)
+static void free_replay(void *data)
 {
-    CvTrace *trace = data;
+    CvReplayState *replay = data;
 
-    g_string_free(trace->unread, TRUE);
-    g_string_free(trace->instruction, TRUE);
-    json_decref(trace->ending);
-    g_free(trace);
+    g_string_free(replay->unread, TRUE);
+    g_string_free(replay->instruction, TRUE);
+    json_decref(replay->ending);
+    g_free(replay);
 }
 
-CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task)
+CvReplayState *cv_restoration_replay(const CvRestoration *restoration, CvTask *task)
 {
-    CvTrace *trace = g_hash_table_lookup(restoration->traces, task);
+    CvReplayState *replay = g_hash_table_lookup(restoration->traces, task);
 
-    if (!trace) {
-        trace = g_new(CvTrace, 1);
-        *trace = (CvTrace){.unread = g_string_new(NULL), .instruction = g_string_new(NULL)};
-        g_hash_table_insert(restoration->traces, task, trace);
+    if (!replay) {
+        replay = g_new(CvReplayState, 1);
+        *replay = (CvReplayState){.unread = g_string_new(NULL), .instruction = g_string_new(NULL)};
+        g_hash_table_insert(restoration->traces, task, replay);
     }
-    return trace;
+    return replay;
 }
 
-static void start_clock(CvTask *task, CvTrace *trace, int64_t time_us)
+static void start_clock(CvTask *task, CvReplayState *replay, int64_t time_us)
 {
-    trace->has_run = true;
-    trace->running_us = time_us;
+    replay->has_run = true;
+    replay->running_us = time_us;
     cv_account_set_clock(task, true, (uint64_t)time_us / 1000);
 }
 
-static void stop_clock(CvTask *task, CvTrace *trace, int64_t time_us)
+static void stop_clock(CvTask *task, CvReplayState *replay, int64_t time_us)
 {
-    if (trace->running_us > 0 && time_us > trace->running_us)
-        task->result->runtime_ms += (uint64_t)(time_us - trace->running_us) / 1000;
-    trace->running_us = 0;
+    if (replay->running_us > 0 && time_us > replay->running_us)
+        task->result->runtime_ms += (uint64_t)(time_us - replay->running_us) / 1000;
+    replay->running_us = 0;
     cv_account_set_clock(task, false, (uint64_t)time_us / 1000);
 }
 
-/* A guest's call and a skill's are not taken up again, so the result of a task that one of them was
- * blocked on must come in a notice. */
-static void release_from_call(CvTask *task, const CvTrace *trace)
+/* A external agent's call and a skill's are not taken up again, so the result of a task that one of
+ * them was blocked on must come in a notice. */
+static void release_from_call(CvTask *task, const CvReplayState *replay)
 {
-    if (!task->parent || !trace->is_open)
+    if (!task->parent || !replay->is_open)
         return;
 
     const CvAgent *caller = task->parent->agent;
 
-    if (trace->is_fork || caller->driver || caller->config->is_stand_in) {
+    if (replay->is_fork || caller->driver || caller->config->is_external_root) {
         task->is_background = true;
         task->owes_report = true;
     }
@@ -72,12 +72,12 @@ static void end_process(const CvRestoration *restoration)
 {
     GHashTableIter iterator;
     void *task = NULL;
-    void *trace = NULL;
+    void *replay = NULL;
 
     g_hash_table_iter_init(&iterator, restoration->traces);
-    while (g_hash_table_iter_next(&iterator, &task, &trace)) {
-        stop_clock(task, trace, restoration->last_time_us);
-        release_from_call(task, trace);
+    while (g_hash_table_iter_next(&iterator, &task, &replay)) {
+        stop_clock(task, replay, restoration->last_time_us);
+        release_from_call(task, replay);
     }
 }
 
@@ -90,86 +90,86 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
 {
     CvTask *parent = find_task(restoration->tree, record->start.parent_id);
     CvTask *task = cv_tree_place(restoration->tree, parent, record);
-    CvTrace *trace = cv_restoration_trace(restoration, task);
+    CvReplayState *replay = cv_restoration_replay(restoration, task);
     const char *message = cv_json_get_text(record->facts, "message");
     const char *call_id = cv_json_get_text(record->facts, "call_id");
     g_autofree char *scrubbed = cv_task_scrub(task, message ? message : record->start.task);
 
-    trace->is_open = true;
-    trace->is_fork = !call_id && !task->is_background;
-    task->has_past = true;
+    replay->is_open = true;
+    replay->is_fork = !call_id && !task->is_background;
+    task->needs_history_load = true;
     task->unread_text = g_strdup(scrubbed);
-    g_string_assign(trace->unread, scrubbed);
+    g_string_assign(replay->unread, scrubbed);
     cv_spawn_note_origin(task, call_id);
 }
 
 /* It is open already if this is only a resumed session saying that the work goes on. */
-static void restore_opening(CvTask *task, CvTrace *trace)
+static void restore_opening(CvTask *task, CvReplayState *replay)
 {
-    if (!trace->is_open) {
-        if (!trace->is_late && !task->is_revived)
-            g_string_truncate(trace->unread, 0);
+    if (!replay->is_open) {
+        if (!replay->is_late && !task->is_revived)
+            g_string_truncate(replay->unread, 0);
         cv_task_renew_result(task);
         task->is_background = task->parent != NULL;
         task->owes_report = task->is_background;
-        trace->has_run = false;
-        trace->has_answered = false;
+        replay->has_run = false;
+        replay->has_answered = false;
     }
     task->status = CV_STATUS_QUEUED;
-    trace->is_open = true;
-    trace->is_late = false;
-    g_clear_pointer(&trace->ending, json_decref);
+    replay->is_open = true;
+    replay->is_late = false;
+    g_clear_pointer(&replay->ending, json_decref);
 }
 
-static void restore_status(CvTask *task, CvTrace *trace, const CvEvent *record)
+static void restore_status(CvTask *task, CvReplayState *replay, const CvEvent *record)
 {
     if (record->status == CV_STATUS_QUEUED)
-        restore_opening(task, trace);
+        restore_opening(task, replay);
     else if (record->status == CV_STATUS_RUNNING)
-        start_clock(task, trace, record->time_us);
+        start_clock(task, replay, record->time_us);
 }
 
 /* A reminder repeats the messages before it. */
-static void restore_instruction(CvTask *task, CvTrace *trace, const char *text)
+static void restore_instruction(CvTask *task, CvReplayState *replay, const char *text)
 {
     bool is_reminder = g_str_has_prefix(text, cv_harness_reminder);
 
     if (is_reminder) {
-        g_string_truncate(trace->instruction, 0);
+        g_string_truncate(replay->instruction, 0);
         cv_harness_history_settle(&task->harness_history, NULL);
     }
-    cv_text_append_paragraph(trace->instruction,
+    cv_text_append_paragraph(replay->instruction,
                              text + (is_reminder ? strlen(cv_harness_reminder) : 0));
     cv_harness_history_add(&task->harness_history, text);
 }
 
-static void restore_reading(CvTask *task, CvTrace *trace, const char *text)
+static void restore_reading(CvTask *task, CvReplayState *replay, const char *text)
 {
     g_autofree char *taken = g_strchomp(g_strdup(text + strspn(text, "\n")));
-    const char *posted = trace->unread->str + strspn(trace->unread->str, "\n");
+    const char *posted = replay->unread->str + strspn(replay->unread->str, "\n");
     const char *rest = g_str_has_prefix(posted, taken) ? posted + strlen(taken) : "";
     GString *unread = g_string_new(cv_text_is_blank(rest) ? NULL : rest + strspn(rest, "\n"));
 
-    g_string_free(trace->unread, TRUE);
-    trace->unread = unread;
+    g_string_free(replay->unread, TRUE);
+    replay->unread = unread;
     if (task->agent->driver)
-        restore_instruction(task, trace, text);
+        restore_instruction(task, replay, text);
 }
 
-static void restore_message(CvTask *task, CvTrace *trace, const CvMessage *message)
+static void restore_message(CvTask *task, CvReplayState *replay, const CvMessage *message)
 {
     cv_secrets_note_masking(task->tree->tools.secrets);
     g_clear_pointer(&task->unread_text, g_free);
-    trace->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
+    replay->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
     if (message->role == CV_ROLE_USER && !message->is_implicit)
-        restore_reading(task, trace, message->text);
+        restore_reading(task, replay, message->text);
     if (message->role == CV_ROLE_NOTICE && task->agent->driver)
-        restore_instruction(task, trace, message->text);
+        restore_instruction(task, replay, message->text);
     if (message->role != CV_ROLE_ASSISTANT)
         return;
     cv_transcript_append(&task->transcript, message->text, strlen(message->text));
     cv_transcript_settle(&task->transcript);
-    g_clear_pointer(&task->orphans, g_hash_table_unref);
+    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
 }
 
 static void restore_usage(CvTask *task, const CvEvent *record)
@@ -181,35 +181,35 @@ static void restore_usage(CvTask *task, const CvEvent *record)
     cv_account_charge(task, &record->usage.request);
 }
 
-static void restore_switch(CvTask *task, CvTrace *trace, const CvEvent *record)
+static void restore_switch(CvTask *task, CvReplayState *replay, const CvEvent *record)
 {
     const CvAgent *agent = cv_roster_find(task->tree->roster, record->agent);
-    bool is_running = trace->running_us > 0;
+    bool is_running = replay->running_us > 0;
 
     if (task->agent->driver || agent->driver)
         cv_task_forget(task, record->number);
-    g_string_truncate(trace->instruction, 0);
-    stop_clock(task, trace, record->time_us);
+    g_string_truncate(replay->instruction, 0);
+    stop_clock(task, replay, record->time_us);
     task->agent = agent;
     cv_account_rebind(task);
     if (is_running)
-        start_clock(task, trace, record->time_us);
+        start_clock(task, replay, record->time_us);
 }
 
-static void restore_end(CvTask *task, CvTrace *trace, const CvEvent *record)
+static void restore_end(CvTask *task, CvReplayState *replay, const CvEvent *record)
 {
-    stop_clock(task, trace, record->time_us);
-    trace->is_open = false;
+    stop_clock(task, replay, record->time_us);
+    replay->is_open = false;
     cv_result_unref(task->result);
     task->result = cv_result_ref(record->result);
     task->status = task->result->status;
     task->outcome = task->status;
     if (task->status == CV_STATUS_COMPLETED)
-        g_string_truncate(trace->instruction, 0);
+        g_string_truncate(replay->instruction, 0);
     /* One that ended early may be revived. */
-    if (!trace->ending)
+    if (!replay->ending)
         cv_transcript_clear(&task->transcript);
-    cv_task_shelve_output(task, record->number);
+    cv_task_evict_output(task, record->number);
 }
 
 static void restore_question(const CvRestoration *restoration, CvTask *task, const CvEvent *record)
@@ -259,29 +259,29 @@ static void restore_surroundings(CvTask *task, const CvEvent *record)
 
 static void restore_change(const CvRestoration *restoration, CvTask *task, const CvEvent *record)
 {
-    CvTrace *trace = cv_restoration_trace(restoration, task);
+    CvReplayState *replay = cv_restoration_replay(restoration, task);
 
     cv_task_extend_span(task, record);
-    cv_open_request_follow(&trace->request, task, record);
+    cv_open_request_follow(&replay->request, task, record);
     cv_answer_note_record(task, record);
     cv_unlisted_changes_follow(task, record);
     switch (record->type) {
     case CV_EVENT_TURN_STARTED:
-        restore_opening(task, trace);
-        start_clock(task, trace, record->time_us);
+        restore_opening(task, replay);
+        start_clock(task, replay, record->time_us);
         break;
     case CV_EVENT_TASK_STATUS:
-        restore_status(task, trace, record);
+        restore_status(task, replay, record);
         break;
     case CV_EVENT_POSTED:
-        trace->is_late = !trace->is_open;
-        cv_text_append_paragraph(trace->unread, record->note);
+        replay->is_late = !replay->is_open;
+        cv_text_append_paragraph(replay->unread, record->note);
         break;
     case CV_EVENT_MESSAGE:
-        restore_message(task, trace, record->message);
+        restore_message(task, replay, record->message);
         break;
     case CV_EVENT_INTERRUPTED:
-        task->is_revived = !trace->is_open;
+        task->is_revived = !replay->is_open;
         break;
     case CV_EVENT_USAGE:
         restore_usage(task, record);
@@ -294,25 +294,26 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
         restore_receipt(task->result, record);
         break;
     case CV_EVENT_NOTE:
-        trace->is_late = false; /* after its end, a note says that a stop has dropped the message */
+        replay->is_late =
+            false; /* after its end, a note says that a stop has dropped the message */
         restore_receipt(task->result, record);
         break;
     case CV_EVENT_AGENT_SWITCHED:
-        restore_switch(task, trace, record);
+        restore_switch(task, replay, record);
         break;
     case CV_EVENT_MAX_ITERATIONS:
-        trace->max_iterations = record->max_iterations;
+        replay->max_iterations = record->max_iterations;
         break;
     case CV_EVENT_ENDING:
-        json_decref(trace->ending);
-        trace->ending = json_incref(record->details);
+        json_decref(replay->ending);
+        replay->ending = json_incref(record->details);
         break;
     case CV_EVENT_TURN_ENDED:
     case CV_EVENT_TASK_FINISHED:
-        restore_end(task, trace, record);
+        restore_end(task, replay, record);
         break;
     case CV_EVENT_TASK_REPORTED:
-        task->owes_report &= trace->is_open;
+        task->owes_report &= replay->is_open;
         break;
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
@@ -343,14 +344,14 @@ static bool restore_record(CvEvent *record, void *user)
 CvRestoration cv_restore(CvTree *tree, CvDatabase *database)
 {
     CvRestoration restoration = {.tree = tree,
-                                 .traces = g_hash_table_new_full(NULL, NULL, NULL, free_trace),
+                                 .traces = g_hash_table_new_full(NULL, NULL, NULL, free_replay),
                                  .open_questions = g_hash_table_new(NULL, NULL),
                                  .queue = json_object()};
 
     cv_database_scan(database, (CvRecordQuery){0}, restore_record, &restoration, NULL);
     end_process(&restoration);
-    tree->root->has_past = cv_status_is_final(tree->root->status) ||
-                           cv_restoration_trace(&restoration, tree->root)->is_open;
+    tree->root->needs_history_load = cv_status_is_final(tree->root->status) ||
+                                     cv_restoration_replay(&restoration, tree->root)->is_open;
     return restoration;
 }
 

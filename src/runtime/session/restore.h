@@ -17,7 +17,7 @@ typedef struct {
     GString *instruction; /* the messages that a harness had taken since it last completed */
     json_t *ending;       /* the details of CV_EVENT_ENDING, or NULL */
     int max_iterations;   /* the limit that it had reached, or 0 */
-} CvTrace;
+} CvReplayState;
 
 typedef struct {
     CvTree *tree;
@@ -34,7 +34,7 @@ extern const char cv_harness_reminder[];
 CvRestoration cv_restore(CvTree *tree, CvDatabase *database);
 
 /* Borrowed. It is empty for a task of which the records say nothing. */
-CvTrace *cv_restoration_trace(const CvRestoration *restoration, CvTask *task);
+CvReplayState *cv_restoration_replay(const CvRestoration *restoration, CvTask *task);
 
 void cv_restoration_clear(CvRestoration *restoration);
 

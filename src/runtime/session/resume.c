@@ -6,12 +6,12 @@
 #include "runtime/task/worktree.h"
 
 /* Returns the owned error with which it failed, or NULL. */
-static GError *decode_failure(const CvTrace *trace)
+static GError *decode_failure(const CvReplayState *replay)
 {
-    return cv_error_decode(json_object_get(trace->ending, "error"));
+    return cv_error_decode(json_object_get(replay->ending, "error"));
 }
 
-static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError *error)
+static bool is_retryable(const CvTask *task, const CvReplayState *replay, const GError *error)
 {
     int iterations = task->agent->config->max_iterations;
     const CvWorktree *worktree = cv_task_own_worktree(task);
@@ -22,90 +22,90 @@ static bool is_retryable(const CvTask *task, const CvTrace *trace, const GError 
     if (cv_error_code_of(error) == CV_ERROR_WORKTREE || (worktree && !worktree->is_prepared))
         return true;
     if (cv_error_code_of(error) == CV_ERROR_MAX_ITERATIONS)
-        return iterations == 0 || iterations > trace->max_iterations;
+        return iterations == 0 || iterations > replay->max_iterations;
     return cv_error_code_of(error) == CV_ERROR_MODEL ||
            cv_error_code_is_budget(cv_error_code_of(error));
 }
 
 /* What ended only because its parent did shares its parent's fate. */
-static bool is_revived(const CvTask *task, const CvTrace *trace, bool retries_failed,
+static bool is_revived(const CvTask *task, const CvReplayState *replay, bool retries_failed,
                        GHashTable *revived)
 {
-    g_autoptr(GError) error = decode_failure(trace);
+    g_autoptr(GError) error = decode_failure(replay);
 
-    if (json_is_true(json_object_get(trace->ending, "by_parent")))
+    if (json_is_true(json_object_get(replay->ending, "by_parent")))
         return g_hash_table_contains(revived, task->parent) && !cv_account_is_spent(task);
-    if (json_is_true(json_object_get(trace->ending, "is_suspended")))
+    if (json_is_true(json_object_get(replay->ending, "is_suspended")))
         return true;
-    return retries_failed && error && is_retryable(task, trace, error);
+    return retries_failed && error && is_retryable(task, replay, error);
 }
 
 /* Whether the CLI saved it or not, its instruction is given again. */
-static void remind_harness(CvTask *task, CvTrace *trace)
+static void remind_harness(CvTask *task, CvReplayState *replay)
 {
-    g_autofree char *reminder = g_strconcat(cv_harness_reminder, trace->instruction->str,
-                                            trace->unread->len > 0 ? "\n\n" : "", NULL);
+    g_autofree char *reminder = g_strconcat(cv_harness_reminder, replay->instruction->str,
+                                            replay->unread->len > 0 ? "\n\n" : "", NULL);
 
-    g_string_prepend(trace->unread, reminder);
+    g_string_prepend(replay->unread, reminder);
     cv_harness_history_settle(&task->harness_history, NULL);
 }
 
 /* As when the provider withheld it, or it was prose in place of a call of the answer tool. */
-static bool has_failed_on_its_answer(const CvTask *task, const CvTrace *trace)
+static bool has_failed_on_its_answer(const CvTask *task, const CvReplayState *replay)
 {
-    g_autoptr(GError) error = decode_failure(trace);
+    g_autoptr(GError) error = decode_failure(replay);
 
-    return !task->agent->driver && trace->has_answered &&
+    return !task->agent->driver && replay->has_answered &&
            g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
 }
 
 /* Or the task would find its conversation finished, and complete with that very answer. */
-static void ask_again(CvTask *task, CvTrace *trace)
+static void ask_again(CvTask *task, CvReplayState *replay)
 {
     static const char request[] = "Your last reply could not be used. Give your answer again.";
 
-    cv_text_append_paragraph(trace->unread, request);
+    cv_text_append_paragraph(replay->unread, request);
     cv_task_note_text(task, CV_EVENT_POSTED, request);
 }
 
-static void refill_inbox(CvTask *task, CvTrace *trace)
+static void refill_inbox(CvTask *task, CvReplayState *replay)
 {
-    if (has_failed_on_its_answer(task, trace))
-        ask_again(task, trace);
-    if (trace->instruction->len > 0)
-        remind_harness(task, trace);
-    if (trace->unread->len > 0)
-        task->inbox = g_string_new(trace->unread->str);
+    if (has_failed_on_its_answer(task, replay))
+        ask_again(task, replay);
+    if (replay->instruction->len > 0)
+        remind_harness(task, replay);
+    if (replay->unread->len > 0)
+        task->inbox = g_string_new(replay->unread->str);
 }
 
-static void restore_outcome(CvTask *task, const CvTrace *trace)
+static void restore_outcome(CvTask *task, const CvReplayState *replay)
 {
-    task->result->error = decode_failure(trace);
+    task->result->error = decode_failure(replay);
     task->outcome = task->result->error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
     task->status = CV_STATUS_STOPPING;
 }
 
-static void say_what_was_lost(CvTask *task, const CvTrace *trace)
+static void say_what_was_lost(CvTask *task, const CvReplayState *replay)
 {
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-    if (trace->has_run)
-        cv_open_request_write_off(&trace->request, task, "when covey was interrupted");
+    if (replay->has_run)
+        cv_open_request_write_off(&replay->request, task, "when covey was interrupted");
 }
 
-static void reopen(CvTask *task, const CvTrace *trace, bool goes_on)
+static void reopen(CvTask *task, const CvReplayState *replay, bool goes_on)
 {
     task->phase = CV_PHASE_BETWEEN_TURNS;
     if (task->parent)
         task->parent->live_children++;
-    say_what_was_lost(task, trace);
+    say_what_was_lost(task, replay);
     if (!goes_on) {
-        restore_outcome(task, trace);
+        restore_outcome(task, replay);
         return;
     }
     if (!task->parent)
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
     cv_task_set_status(task, CV_STATUS_QUEUED);
-    if (trace->has_run)
+    if (replay->has_run)
         cv_task_set_status(task, CV_STATUS_RUNNING);
 }
 
@@ -127,20 +127,21 @@ static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
 }
 
 /* Every task has its place before any of them moves. Returns whether it is to be resumed. */
-static bool put_in_place(CvTask *task, CvTrace *trace, bool retries_failed, GHashTable *revived)
+static bool put_in_place(CvTask *task, CvReplayState *replay, bool retries_failed,
+                         GHashTable *revived)
 {
-    bool goes_on = trace->ending ? is_revived(task, trace, retries_failed, revived)
-                                 : trace->is_open || trace->is_late;
+    bool goes_on = replay->ending ? is_revived(task, replay, retries_failed, revived)
+                                  : replay->is_open || replay->is_late;
 
-    if (goes_on && trace->ending)
+    if (goes_on && replay->ending)
         g_hash_table_add(revived, task);
     if (goes_on)
-        refill_inbox(task, trace);
-    if (trace->is_open)
-        reopen(task, trace, goes_on);
+        refill_inbox(task, replay);
+    if (replay->is_open)
+        reopen(task, replay, goes_on);
     else
-        settle_ended(task, goes_on && trace->ending);
-    return goes_on || trace->is_open;
+        settle_ended(task, goes_on && replay->ending);
+    return goes_on || replay->is_open;
 }
 
 void cv_resume(const CvRestoration *restoration, bool retries_failed)
@@ -153,7 +154,7 @@ void cv_resume(const CvRestoration *restoration, bool retries_failed)
     for (guint i = 0; i <= tree->tasks->len; i++) {
         CvTask *task = i == 0 ? tree->root : tree->tasks->pdata[i - 1];
 
-        if (put_in_place(task, cv_restoration_trace(restoration, task), retries_failed, revived))
+        if (put_in_place(task, cv_restoration_replay(restoration, task), retries_failed, revived))
             g_ptr_array_add(resumed, task);
     }
     for (guint i = 0; i < resumed->len; i++) {

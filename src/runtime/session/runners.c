@@ -14,5 +14,5 @@ CvRunner *cv_runner_new(CvTask *task)
 
     CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
 
-    return cv_worktree_runner_new(task, cv_opening_runner_new(task, runner));
+    return cv_worktree_runner_new(task, cv_start_hooks_runner_new(task, runner));
 }

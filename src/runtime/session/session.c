@@ -42,7 +42,7 @@ struct CvSession {
     CvAsking asking;    /* while it is attended */
     size_t merges;      /* of the user's, that are under way */
     bool puts_off_finish;
-    CvStandIn *stand_in; /* the root of a served session, or NULL */
+    CvExternalRoot *external_root; /* the root of a served session, or NULL */
     bool wants_finish;
     bool wants_abort;
     bool wants_suspension;
@@ -120,7 +120,7 @@ static void switch_agent(CvTree *tree, const char *name)
 
 static void compact(CvTask *root)
 {
-    root->only_compacts = root->agent->lineup != NULL;
+    root->only_compacts = root->agent->fallback_chain != NULL;
     if (root->only_compacts)
         cv_task_begin(root, NULL);
     else
@@ -216,9 +216,9 @@ static bool take_command(CvSession *session)
 
 static void admit_host(CvSession *session)
 {
-    if (!session->stand_in || is_closing(session))
+    if (!session->external_root || is_closing(session))
         return;
-    cv_stand_in_wake_root(session->stand_in);
+    cv_external_root_wake_root(session->external_root);
     follow_root(session);
 }
 
@@ -311,9 +311,9 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
 
 static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)
 {
-    session->stand_in = cv_stand_in_new(options->root);
-    cv_tree_init(&session->tree, cv_stand_in_agent(session->stand_in), options->limits);
-    cv_stand_in_attach(session->stand_in, session->tree.root, &session->step);
+    session->external_root = cv_external_root_new(options->root);
+    cv_tree_init(&session->tree, cv_external_root_agent(session->external_root), options->limits);
+    cv_external_root_attach(session->external_root, session->tree.root, &session->step);
     session->tree.root_refusal =
         "the root of this session is an MCP host; tell that, or one of its tasks";
 }
@@ -325,8 +325,8 @@ static void narrow_tool_offer(const CvSession *session, const CvSessionOptions *
                               .has_user = options->asking != CV_ASKING_NOBODY};
 
     cv_tool_offer_narrow_team(options->root->config->team, setting);
-    if (session->stand_in)
-        cv_tool_offer_narrow(cv_stand_in_agent(session->stand_in), setting);
+    if (session->external_root)
+        cv_tool_offer_narrow(cv_external_root_agent(session->external_root), setting);
 }
 
 static void open_session(CvSession *session, const CvSessionOptions *options)
@@ -359,7 +359,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     session->tree = (CvTree){
         .session_id = options->stored->id,
         .store = store,
-        .shelf = options->stored->reader,
+        .stored_output = options->stored->reader,
         .roster = options->roster,
         .policy = options->policy,
         .asking = options->asking,
@@ -379,7 +379,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .harness_slots.free = options->max_harnesses,
         .command_slots.free = options->max_commands,
         .hook_slots.free = CV_MAX_HOOK_PROCESSES,
-        .door_type = options->door_type,
+        .tool_socket_type = options->tool_socket_type,
         .max_tasks = options->max_tasks,
         .new_runner = cv_runner_new,
         .dispatch = options->dispatch,
@@ -467,9 +467,9 @@ void cv_session_send(CvSession *session, CvCommand command)
     cv_soon_schedule(&session->step);
 }
 
-CvGuest *cv_session_guest(const CvSession *session)
+CvExternalAgent *cv_session_external_agent(const CvSession *session)
 {
-    return cv_stand_in_guest(session->stand_in);
+    return cv_stand_in_external_agent(session->external_root);
 }
 
 bool cv_session_is_finished(const CvSession *session)
@@ -496,7 +496,7 @@ void cv_session_free(CvSession *session)
         uv_run(loop, cv_loop_has_scheduled(loop) ? UV_RUN_NOWAIT : UV_RUN_ONCE);
     cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
-    cv_stand_in_free(session->stand_in);
+    cv_external_root_free(session->external_root);
     cv_journal_free(session->tree.journal);
     cv_turn_queue_clear(&session->turns);
     g_clear_error(&session->store_failure);

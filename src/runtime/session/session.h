@@ -20,13 +20,13 @@ typedef struct {
     bool
         is_served; /* the root is no model, but an MCP host; see runtime/external/external_root.h */
     const CvSecrets *secrets;
-    const char *directory;       /* absolute and resolved */
-    CvStoredSession *stored;     /* any records in it must have passed cv_restore_check */
-    json_t *opening;             /* the details of CV_EVENT_SESSION_OPENED */
-    bool retries_failed;         /* see cv_resume */
-    CvStore *store;              /* NULL for the usual one */
-    const CvDoorType *door_type; /* needed if a harness has sub-agents */
-    CvDispatch *dispatch;        /* NULL to run every task here */
+    const char *directory;   /* absolute and resolved */
+    CvStoredSession *stored; /* any records in it must have passed cv_restore_check */
+    json_t *opening;         /* the details of CV_EVENT_SESSION_OPENED */
+    bool retries_failed;     /* see cv_resume */
+    CvStore *store;          /* NULL for the usual one */
+    const CvToolSocketType *tool_socket_type; /* needed if a harness has sub-agents */
+    CvDispatch *dispatch;                     /* NULL to run every task here */
     size_t max_parallel;
     size_t max_harnesses;
     size_t max_commands;
@@ -57,7 +57,7 @@ void cv_session_send(CvSession *session, CvCommand command);
 
 /* The borrowed root of a served session. Its calls must have ended or been abandoned before the
  * session is freed. */
-CvGuest *cv_session_guest(const CvSession *session);
+CvExternalAgent *cv_session_external_agent(const CvSession *session);
 
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);

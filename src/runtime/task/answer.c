@@ -188,7 +188,7 @@ void cv_answer_note_record(CvTask *task, const CvEvent *record)
 
 bool cv_answer_is_due(const CvTask *task)
 {
-    if (task->tree->overseer && task->tree->overseer->has_open_children)
+    if (task->tree->upstream && task->tree->upstream->has_open_children)
         return false;
     return task->live_children == 0 && task->unreported.length == 0 && !task->inbox;
 }

@@ -21,7 +21,7 @@ static void raise_budget(CvTree *tree, CvBudget *budget)
 static void on_answer(const json_t *answer, const GError *error, void *user)
 {
     CvTree *tree = user;
-    CvBudgetOffer *offer = &tree->treasury.offer;
+    CvBudgetOffer *offer = &tree->all_budgets.offer;
     CvBudget *budget = tree->root->account.own;
 
     offer->question = NULL;
@@ -34,7 +34,7 @@ static void on_answer(const json_t *answer, const GError *error, void *user)
 
 bool cv_budget_offer_open(CvTree *tree, CvCallback on_closed)
 {
-    CvBudgetOffer *offer = &tree->treasury.offer;
+    CvBudgetOffer *offer = &tree->all_budgets.offer;
     const CvBudget *budget = tree->root->account.own;
 
     if (offer->question)

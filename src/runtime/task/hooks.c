@@ -168,7 +168,7 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
     GPtrArray *hooks = NULL;
 
     /* An MCP host has no turns or requests that covey could tell of. */
-    if (task->agent->config->is_stand_in && !tool && stage != CV_STAGE_CHILD_END)
+    if (task->agent->config->is_external_root && !tool && stage != CV_STAGE_CHILD_END)
         return NULL;
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     if (!cv_stage_has_tool(stage) && stage != CV_STAGE_WORKTREE)

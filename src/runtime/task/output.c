@@ -7,7 +7,7 @@ enum {
     MAX_CHARACTER_BYTES = 4,
 };
 
-void cv_task_shelve_output(CvTask *task, uint64_t record)
+void cv_task_evict_output(CvTask *task, uint64_t record)
 {
     size_t length = strlen(task->result->output);
 
@@ -17,8 +17,8 @@ void cv_task_shelve_output(CvTask *task, uint64_t record)
     g_autoptr(CvResult) whole = task->result;
 
     task->result = cv_result_without_output(whole);
-    task->shelf.record = record;
-    task->shelf.length = length;
+    task->stored_output.record = record;
+    task->stored_output.length = length;
 }
 
 /* NULL if it is shelved. */
@@ -30,15 +30,16 @@ static const char *text_in_memory(const CvTask *task)
 
 size_t cv_task_output_length(const CvTask *task)
 {
-    return text_in_memory(task) ? strlen(text_in_memory(task)) : task->shelf.length;
+    return text_in_memory(task) ? strlen(text_in_memory(task)) : task->stored_output.length;
 }
 
 char *cv_task_read_output(const CvTask *task, size_t length)
 {
     size_t limit = MIN(length, cv_task_output_length(task)) + MAX_CHARACTER_BYTES;
     const char *kept = text_in_memory(task);
-    char *text = kept ? g_strndup(kept, strnlen(kept, limit))
-                      : cv_database_read_text(task->tree->shelf, task->shelf.record, limit);
+    char *text =
+        kept ? g_strndup(kept, strnlen(kept, limit))
+             : cv_database_read_text(task->tree->stored_output, task->stored_output.record, limit);
     const char *end = NULL;
 
     if (!text)

@@ -7,7 +7,7 @@
 #include "runtime/task/task.h"
 
 /* Drops a long output, which the record of that number holds. */
-void cv_task_shelve_output(CvTask *task, uint64_t record);
+void cv_task_evict_output(CvTask *task, uint64_t record);
 
 /* In bytes. It does not touch the store. */
 size_t cv_task_output_length(const CvTask *task);

@@ -22,22 +22,22 @@ typedef struct CvDispatch {
 
 /* For a worker's tree, whose one task takes a turn for a task of a session elsewhere. That session
  * keeps the budgets, the records and the task's children. */
-typedef struct CvOverseer {
+typedef struct CvUpstream {
     /* Sees each record and delta as it is made. `event` is borrowed for the call. */
-    void (*note)(struct CvOverseer *overseer, const CvEvent *event);
+    void (*note)(struct CvUpstream *upstream, const CvEvent *event);
 
-    /* Decides a claim for cv_claim_make, in place of the tree's own budgets. */
-    void (*claim)(struct CvOverseer *overseer, CvClaim *claim);
+    /* Decides a claim for cv_reservation_make, in place of the tree's own budgets. */
+    void (*claim)(struct CvUpstream *upstream, CvReservation *claim);
 
-    /* Hears of every cv_claim_release. */
-    void (*release)(struct CvOverseer *overseer, CvClaim *claim);
+    /* Hears of every cv_reservation_release. */
+    void (*release)(struct CvUpstream *upstream, CvReservation *claim);
 
     /* Returns the owned notice that came with the last claims, or NULL. */
-    char *(*take_notice)(struct CvOverseer *overseer);
+    char *(*take_notice)(struct CvUpstream *upstream);
 
     /* In place of the tool's own `start`. */
-    void (*start_call)(struct CvOverseer *overseer, CvInvocation *invocation);
+    void (*start_call)(struct CvUpstream *upstream, CvInvocation *invocation);
 
     /* Whether the task has children that live, or whose results it has not had. */
     bool has_open_children;
-} CvOverseer;
+} CvUpstream;

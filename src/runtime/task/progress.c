@@ -75,8 +75,8 @@ void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_
     CvEvent delta = new_delta(task, text, length, task->transcript.open_length);
 
     delta.type = channel == CV_CHANNEL_TEXT ? CV_EVENT_TEXT : CV_EVENT_REASONING;
-    if (task->tree->overseer)
-        task->tree->overseer->note(task->tree->overseer, &delta);
+    if (task->tree->upstream)
+        task->tree->upstream->note(task->tree->upstream, &delta);
     if (channel == CV_CHANNEL_TEXT && !cv_transcript_append(&task->transcript, text, length))
         fail_for_length(task);
     else

@@ -8,7 +8,7 @@ enum {
     FIRST_SURPLUS_TOKENS = 1024
 };
 
-static void try_claim(CvClaim *claim, const CvBudget *reviewer);
+static void try_claim(CvReservation *claim, const CvBudget *reviewer);
 
 static guint count_budgets(const CvTask *task)
 {
@@ -44,9 +44,9 @@ static void record_passing_time(CvTree *tree, const CvBudget *budget)
 {
     uint64_t now_ms = uv_now(budget->loop);
 
-    if (now_ms - tree->treasury.checkpoint_ms < cv_budget_tick_ms(budget) / 2)
+    if (now_ms - tree->all_budgets.checkpoint_ms < cv_budget_tick_ms(budget) / 2)
         return;
-    tree->treasury.checkpoint_ms = now_ms;
+    tree->all_budgets.checkpoint_ms = now_ms;
     cv_task_record(tree->root, cv_task_new_record(tree->root, CV_EVENT_CHECKPOINT));
 }
 
@@ -78,17 +78,17 @@ static CvBudget *new_budget(const CvTask *task, const char *name, const char *pa
 
 static CvBudget *find_named(const CvTask *task, const char *name)
 {
-    CvTreasury *treasury = &task->tree->treasury;
+    CvBudgets *all_budgets = &task->tree->all_budgets;
     const CvNode *definitions = cv_team_get(task->agent->config->team, "budgets");
 
-    if (!treasury->named)
-        treasury->named =
+    if (!all_budgets->named)
+        all_budgets->named =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)cv_budget_free);
-    if (!g_hash_table_contains(treasury->named, name))
+    if (!g_hash_table_contains(all_budgets->named, name))
         g_hash_table_insert(
-            treasury->named, (char *)name,
+            all_budgets->named, (char *)name,
             new_budget(task, name, "budgets", cv_limits_read(cv_node_get(definitions, name))));
-    return g_hash_table_lookup(treasury->named, name);
+    return g_hash_table_lookup(all_budgets->named, name);
 }
 
 static void bind_to(CvAccount *account, CvBudget *budget)
@@ -121,19 +121,19 @@ void cv_account_open(CvTask *task, CvLimits limits)
     bind_all(task);
 }
 
-static bool is_fresh(const CvClaim *claim)
+static bool is_fresh(const CvReservation *claim)
 {
     return !claim->task->account.has_begun && claim->task->is_background;
 }
 
-static GQueue *queue_for(const CvClaim *claim, CvBudget *budget)
+static GQueue *queue_for(const CvReservation *claim, CvBudget *budget)
 {
     return is_fresh(claim) ? &budget->fresh : &budget->started;
 }
 
 /* Even with its budget spent, a parent waits for the requests in flight: failing at once would stop
  * its children, and lose replies that are being paid for. */
-static bool must_wait(const CvClaim *claim, const CvBudget *budget)
+static bool must_wait(const CvReservation *claim, const CvBudget *budget)
 {
     if (cv_budget_is_spent(budget))
         return budget->in_flight > 0 && claim->task->live_children > 0;
@@ -141,7 +141,7 @@ static bool must_wait(const CvClaim *claim, const CvBudget *budget)
            (is_fresh(claim) && !cv_budget_fits_another_task(budget, claim->estimate));
 }
 
-static bool is_sessions(const CvClaim *claim, const CvBudget *budget)
+static bool is_sessions(const CvReservation *claim, const CvBudget *budget)
 {
     return budget == claim->task->tree->root->account.own;
 }
@@ -154,7 +154,7 @@ static void on_offer_closed(void *budget)
 }
 
 /* It may open the question. */
-static bool awaits_raise(const CvClaim *claim, const CvBudget *budget)
+static bool awaits_raise(const CvReservation *claim, const CvBudget *budget)
 {
     return is_sessions(claim, budget) && cv_budget_is_spent(budget) &&
            cv_budget_offer_open(claim->task->tree, on_offer_closed);
@@ -164,7 +164,7 @@ static void review(CvBudget *budget)
 {
     while (budget->started.head || budget->fresh.head) {
         GQueue *queue = budget->started.head ? &budget->started : &budget->fresh;
-        CvClaim *claim = queue->head->data;
+        CvReservation *claim = queue->head->data;
 
         if (must_wait(claim, budget) || awaits_raise(claim, budget))
             return;
@@ -234,7 +234,7 @@ void cv_account_update(CvTask *task)
         cv_amount_add(&budget_at(task, i)->by_finished, amount_of(&task->result->usage), 1);
     }
     if (!task->parent && task->status == CV_STATUS_QUEUED)
-        task->tree->treasury.offer.is_declined = false;
+        task->tree->all_budgets.offer.is_declined = false;
     update_standing(task);
     review_all(task);
 }
@@ -311,7 +311,7 @@ void cv_account_clear(CvAccount *account)
 }
 
 /* The tasks of a task that has begun are a part of its work, and go before other new ones. */
-static void enqueue(CvClaim *claim, CvBudget *budget)
+static void enqueue(CvReservation *claim, CvBudget *budget)
 {
     claim->link.data = claim;
     claim->obstacle = budget;
@@ -324,7 +324,7 @@ static void enqueue(CvClaim *claim, CvBudget *budget)
     claim->has_paused = true;
 }
 
-static void grant(CvClaim *claim)
+static void grant(CvReservation *claim)
 {
     CvTask *task = claim->task;
 
@@ -340,7 +340,7 @@ static void grant(CvClaim *claim)
 }
 
 /* `reviewer` is the budget from the head of whose queue it comes, or NULL. */
-static void try_claim(CvClaim *claim, const CvBudget *reviewer)
+static void try_claim(CvReservation *claim, const CvBudget *reviewer)
 {
     for (guint i = 0; i < count_budgets(claim->task); i++) {
         CvBudget *budget = budget_at(claim->task, i);
@@ -365,17 +365,17 @@ static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_
     return usage;
 }
 
-void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
+void cv_reservation_make(CvReservation *claim, const CvModel *model, int64_t prompt_tokens)
 {
-    CvOverseer *overseer = claim->task->tree->overseer;
-    int64_t surplus = MAX(claim->task->tree->treasury.largest_surplus, FIRST_SURPLUS_TOKENS);
+    CvUpstream *upstream = claim->task->tree->upstream;
+    int64_t surplus = MAX(claim->task->tree->all_budgets.largest_surplus, FIRST_SURPLUS_TOKENS);
     CvUsage estimate = model ? price(model, prompt_tokens, surplus) : (CvUsage){0};
 
     claim->prompt_tokens = prompt_tokens;
     claim->estimate = amount_of(&estimate);
     claim->has_paused = false;
-    if (overseer) {
-        overseer->claim(overseer, claim);
+    if (upstream) {
+        upstream->claim(upstream, claim);
     } else if (!model || model->is_priced || !cv_account_limits_cost(claim->task)) {
         try_claim(claim, NULL);
     } else {
@@ -384,28 +384,28 @@ void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens)
     }
 }
 
-void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage)
+void cv_reservation_note_usage(CvReservation *claim, const CvUsage *usage)
 {
-    CvTreasury *treasury = &claim->task->tree->treasury;
+    CvBudgets *all_budgets = &claim->task->tree->all_budgets;
 
     if (claim->is_granted)
-        treasury->largest_surplus =
-            MAX(treasury->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
+        all_budgets->largest_surplus =
+            MAX(all_budgets->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
 }
 
-static void leave_queue(CvClaim *claim, CvBudget *budget)
+static void leave_queue(CvReservation *claim, CvBudget *budget)
 {
     g_queue_unlink(queue_for(claim, budget), &claim->link);
     if (is_sessions(claim, budget) && !budget->started.head && !budget->fresh.head)
-        cv_budget_offer_withdraw(&claim->task->tree->treasury.offer);
+        cv_budget_offer_withdraw(&claim->task->tree->all_budgets.offer);
 }
 
-void cv_claim_release(CvClaim *claim)
+void cv_reservation_release(CvReservation *claim)
 {
     CvTask *task = claim->task;
 
-    if (task->tree->overseer)
-        task->tree->overseer->release(task->tree->overseer, claim);
+    if (task->tree->upstream)
+        task->tree->upstream->release(task->tree->upstream, claim);
     if (claim->obstacle)
         leave_queue(claim, claim->obstacle);
     for (guint i = 0; claim->is_granted && i < count_budgets(task); i++) {
@@ -418,7 +418,7 @@ void cv_claim_release(CvClaim *claim)
     review_all(task);
 }
 
-void cv_treasury_clear(CvTreasury *treasury)
+void cv_budgets_clear(CvBudgets *all_budgets)
 {
-    g_clear_pointer(&treasury->named, g_hash_table_unref);
+    g_clear_pointer(&all_budgets->named, g_hash_table_unref);
 }

@@ -16,7 +16,7 @@ typedef struct {
     int64_t largest_surplus;
     CvBudgetOffer offer;
     uint64_t checkpoint_ms; /* when the passing of time was last recorded */
-} CvTreasury;
+} CvBudgets;
 
 /* A task's part. Starts zeroed. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
     CvBudget *obstacle; /* while it waits */
     bool has_paused;
     bool is_granted;
-} CvClaim;
+} CvReservation;
 
 /* Gives a new task `limits`, if any is set, and the other budgets that bind it. */
 void cv_account_open(CvTask *task, CvLimits limits);
@@ -76,12 +76,12 @@ void cv_account_clear(CvAccount *account);
 
 /* Schedules `wake` once it is granted or has a refusal. With a NULL `model` it sets nothing aside.
  */
-void cv_claim_make(CvClaim *claim, const CvModel *model, int64_t prompt_tokens);
+void cv_reservation_make(CvReservation *claim, const CvModel *model, int64_t prompt_tokens);
 
 /* Its request has had a reply. This only improves later estimates, and charges nothing. */
-void cv_claim_note_usage(CvClaim *claim, const CvUsage *usage);
+void cv_reservation_note_usage(CvReservation *claim, const CvUsage *usage);
 
 /* Gives up what it holds, or its place in the queue. May be repeated. */
-void cv_claim_release(CvClaim *claim);
+void cv_reservation_release(CvReservation *claim);
 
-void cv_treasury_clear(CvTreasury *treasury);
+void cv_budgets_clear(CvBudgets *all_budgets);

@@ -78,7 +78,8 @@ static void advance(void *user)
         hand_on(opening, error);
     } else if (opening->state == OPENING_SESSION) {
         opening->session_context = g_strdup(opening->context->str);
-        submit_prompt(opening, opening->task->has_past ? CV_STAGE_FOLLOW_UP : CV_STAGE_NEVER);
+        submit_prompt(opening,
+                      opening->task->needs_history_load ? CV_STAGE_FOLLOW_UP : CV_STAGE_NEVER);
     } else {
         submit_request(opening);
     }
@@ -102,7 +103,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
         submit_prompt(opening, CV_STAGE_FOLLOW_UP);
     else
         cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
-                        "{ss}", "source", opening->task->has_past ? "resume" : "startup");
+                        "{ss}", "source", opening->task->needs_history_load ? "resume" : "startup");
 }
 
 static void steer(CvRunner *runner)
@@ -132,7 +133,7 @@ static void free_opening(CvRunner *runner)
     g_free(opening);
 }
 
-CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner)
+CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner)
 {
     Opening *opening = g_new(Opening, 1);
 

@@ -5,4 +5,4 @@
 
 /* Takes `inner`, and returns an owned runner around it. What the hooks say becomes the task's
  * `hook_context`. If one blocks, the turn fails and `inner` never gets it. */
-CvRunner *cv_opening_runner_new(CvTask *task, CvRunner *inner);
+CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner);

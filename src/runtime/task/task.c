@@ -43,8 +43,8 @@ void cv_task_extend_span(CvTask *task, const CvEvent *record)
 
 void cv_task_record(CvTask *task, CvEvent *record)
 {
-    if (task->tree->overseer)
-        task->tree->overseer->note(task->tree->overseer, record);
+    if (task->tree->upstream)
+        task->tree->upstream->note(task->tree->upstream, record);
     cv_journal_append(task->tree->journal, record);
     cv_task_extend_span(task, record);
     cv_answer_note_record(task, record);
@@ -79,7 +79,7 @@ static void on_turn_done(const GError *error, void *user)
     g_clear_pointer(&task->activity, g_free);
     /* A turn that ended well was over before the interrupt, which then only holds results back. */
     task->is_interrupted &= error != NULL || task->live_children > 0;
-    task->is_hushed |= task->is_interrupted;
+    task->suppresses_wakeup |= task->is_interrupted;
     if (task->is_interrupted && error) {
         cv_transcript_abandon(&task->transcript);
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
@@ -101,7 +101,7 @@ static void start_turn(CvTask *task, const char *message)
     task->phase = CV_PHASE_IN_TURN;
     task->is_end_announced = false;
     task->is_interrupted = false;
-    task->is_hushed = task->only_compacts;
+    task->suppresses_wakeup = task->only_compacts;
     task->runner->start_turn(task->runner, message, on_turn_done, task);
 }
 
@@ -125,7 +125,7 @@ static void conclude(CvTask *task)
     task->phase = CV_PHASE_COMMITTING;
     g_clear_pointer(&task->gathering, cv_timer_free);
     cv_task_record(task, record);
-    task->shelf.record = cv_journal_count(task->tree->journal);
+    task->stored_output.record = cv_journal_count(task->tree->journal);
     cv_account_update(task);
     cv_journal_wait(task->tree->journal, &task->committed);
 }
@@ -162,15 +162,15 @@ static void tell_parent(CvTask *task)
 
     if (task->runner)
         task->runner->free(g_steal_pointer(&task->runner));
-    task->has_past = true;
+    task->needs_history_load = true;
     g_clear_pointer(&task->hook_context, g_free);
     count_child(parent, -1);
     give_back_memory(task->tree, parent);
     cv_announce_result(task);
-    cv_task_shelve_output(task, task->shelf.record);
+    cv_task_evict_output(task, task->stored_output.record);
     if (task->owes_report) {
         g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
-        parent->is_hushed = parent->is_interrupted;
+        parent->suppresses_wakeup = parent->is_interrupted;
     }
     cv_soon_schedule(&parent->step);
 }
@@ -232,7 +232,7 @@ static void on_committed(void *user)
 
 static bool has_news(const CvTask *task)
 {
-    return task->unreported.length > 0 && !task->is_hushed;
+    return task->unreported.length > 0 && !task->suppresses_wakeup;
 }
 
 static void sleep_or_wake(CvTask *task)
@@ -317,7 +317,7 @@ static void reopen(CvTask *task)
     if (parent && parent->phase == CV_PHASE_IDLE) {
         reopen(parent);
         cv_task_set_status(parent, CV_STATUS_RUNNING);
-        parent->is_hushed = true;
+        parent->suppresses_wakeup = true;
     }
     if (parent) {
         if (task->owes_report)
@@ -438,7 +438,7 @@ void cv_task_interrupt(CvTask *task)
         return;
     task->is_interrupted = true;
     if (is_asleep) {
-        task->is_hushed = true;
+        task->suppresses_wakeup = true;
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
         return;
     }
@@ -561,7 +561,7 @@ void cv_task_free(CvTask *task)
     cv_task_free_worktree(task);
     json_decref(task->file_versions);
     cv_harness_history_clear(&task->harness_history);
-    g_clear_pointer(&task->orphans, g_hash_table_unref);
+    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
     g_free(task->title);
     g_free(task->unread_text);
     g_free(task->hook_context);

@@ -58,7 +58,7 @@ struct CvTask {
     struct {
         uint64_t record;
         size_t length;
-    } shelf; /* where its output is, if its result has none */
+    } stored_output; /* where its output is, if its result has none */
     CvTranscript transcript;
     CvAnswerState answer;
     CvContext context;
@@ -88,10 +88,11 @@ struct CvTask {
         uint64_t first;
         uint64_t last;
     } span; /* of the records that recall.h reads, or zeroes; the store has no index by task */
-    bool has_past;       /* its conversation is in the store, and no runner holds it */
-    bool is_revived;     /* it ended early, and its next result takes up that one's work */
-    bool is_resuming;    /* its next turn finishes one that a process left unfinished */
-    GHashTable *orphans; /* by call ID: the tasks that the calls of that turn had started */
+    bool needs_history_load; /* its conversation is in the store, and no runner holds it */
+    bool is_revived;         /* it ended early, and its next result takes up that one's work */
+    bool is_resuming;        /* its next turn finishes one that a process left unfinished */
+    GHashTable
+        *children_by_call; /* by call ID: the tasks that the calls of that turn had started */
     CvHarnessHistory harness_history;
     GSList *new_reports; /* children marked as reported, of which there is no record yet */
 
@@ -102,11 +103,11 @@ struct CvTask {
     CvSoon committed;
     CvTimer *gathering; /* while it sleeps and a notice is being gathered */
     GSList *watches;
-    GSList *inbox_wakes;   /* the CvSoon of whatever in its turn acts on a message */
-    bool is_end_announced; /* to its hooks */
-    bool is_interrupted;   /* its last turn was; see cv_task_interrupt */
-    bool is_hushed;        /* the children that have ended so far do not wake it */
-    CvHookQueue *hooks;    /* while some are to run */
+    GSList *inbox_wakes;    /* the CvSoon of whatever in its turn acts on a message */
+    bool is_end_announced;  /* to its hooks */
+    bool is_interrupted;    /* its last turn was; see cv_task_interrupt */
+    bool suppresses_wakeup; /* the children that have ended so far do not wake it */
+    CvHookQueue *hooks;     /* while some are to run */
 };
 
 /* Returns an owned, idle task with no parent. `agent` is borrowed as long as the task has it. */

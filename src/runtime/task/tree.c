@@ -73,6 +73,6 @@ void cv_tree_clear(CvTree *tree)
     cv_task_free(tree->root);
     cv_limiters_free(tree->limiters);
     cv_worktree_site_clear(&tree->worktrees);
-    cv_treasury_clear(&tree->treasury);
+    cv_budgets_clear(&tree->all_budgets);
     json_decref(tree->overview);
 }

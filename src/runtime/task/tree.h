@@ -17,7 +17,7 @@ enum {
     CV_MAX_HOOK_PROCESSES = 32, /* at once, in a session or on a worker */
 };
 
-/* What a user or a guest is told if the commit that its reply waited for has failed. */
+/* What a user or a external agent is told if the commit that its reply waited for has failed. */
 #define CV_NOT_STORED "the session cannot write to its store, so it has no record of this, and ends"
 
 /* Whose calls the user is asked about. Those of the rest are denied. */
@@ -35,20 +35,20 @@ struct CvTree {
     CvAsking asking;
     CvJournal *journal;
     CvStore *store;
-    CvDatabase *shelf; /* see runtime/task/output.h */
+    CvDatabase *stored_output; /* see runtime/task/output.h */
     CvModelClient models;
     CvToolContext tools;
     CvSlots slots; /* for model requests */
     CvSlots harness_slots;
-    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_leading_choose_slots */
+    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_delegation_choose_slots */
     CvSlots hook_slots;
     CvSlots command_slots; /* to which `tools` points, in a session */
-    const struct CvDoorType *door_type;
+    const struct CvToolSocketType *tool_socket_type;
     size_t max_tasks;
     const char *root_refusal; /* why the root takes no message, if it is no model; else NULL */
     CvRunner *(*new_runner)(CvTask *task);
     CvDispatch *dispatch; /* or NULL */
-    CvOverseer *overseer; /* or NULL */
+    CvUpstream *upstream; /* or NULL */
 
     /* Tasks are freed only with the tree, so a pointer to one is good for the whole session. */
     CvTask *root;
@@ -56,7 +56,7 @@ struct CvTree {
     GHashTable *by_id;
     size_t ended_since_trim;
     CvUsage total;
-    CvTreasury treasury;
+    CvBudgets all_budgets;
     CvLimiters *limiters;
     CvWorktreeSite worktrees;
     bool is_suspended;

@@ -128,7 +128,7 @@ static void begin_opening(CvTaskWorktree *place)
     }
     place->phase = PHASE_RESERVING;
     place->reserved_slots = owner->agent->driver && !owner->is_remote
-                                ? cv_leading_choose_slots(owner)
+                                ? cv_delegation_choose_slots(owner)
                                 : &owner->tree->slots;
     cv_slots_reserve(place->reserved_slots, &place->reservation, &place->step);
 }
@@ -228,7 +228,7 @@ static void after_finishing(CvTaskWorktree *place, const GError *error)
                          place->worktree->path, error->message);
     }
     /* A worker tells the session of leftovers itself, with its own name. */
-    if (!place->owner->tree->overseer || !cv_worktree_has_leftovers(place->worktree))
+    if (!place->owner->tree->upstream || !cv_worktree_has_leftovers(place->worktree))
         note_warning(place);
     record(place);
     rest(place, PHASE_CLOSED);

@@ -20,7 +20,7 @@ static void free_agent(void *data)
 {
     CvAgent *agent = data;
 
-    cv_lineup_free(agent->lineup);
+    cv_fallback_chain_free(agent->fallback_chain);
     cv_toolbox_free(agent->toolbox);
     cv_hook_set_free(agent->hooks);
     g_free(agent->system_prompt);
@@ -42,7 +42,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     CvAgent *agent = g_new(CvAgent, 1);
 
     *agent = (CvAgent){.config = config,
-                       .lineup = cv_lineup_new(config, diagnostics),
+                       .fallback_chain = cv_fallback_chain_new(config, diagnostics),
                        .toolbox = cv_toolbox_new(config, toolsets, diagnostics),
                        .hooks = cv_hook_set_new(config, diagnostics)};
     agent->redacts = cv_node_boolean(cv_node_get(config->node, "redact_secrets"), true) ||
@@ -64,8 +64,8 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 
     *roster = (CvRoster){
         .team = team, .agents = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_agent)};
-    roster->old_lineups = g_ptr_array_new_with_free_func((GDestroyNotify)cv_lineup_free);
-    cv_lineup_check_team(team, diagnostics);
+    roster->old_lineups = g_ptr_array_new_with_free_func((GDestroyNotify)cv_fallback_chain_free);
+    cv_fallback_chain_check_team(team, diagnostics);
     for (size_t i = 0; i < cv_team_agent_count(team); i++) {
         const CvAgentConfig *config = cv_team_agent_at(team, i);
 
@@ -96,8 +96,8 @@ static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnos
     g_autofree char *prompt = cv_system_prompt_make(setup, diagnostics);
 
     agent->system_prompt = cv_secrets_scrub(setup->secrets, prompt, agent->redacts);
-    if (agent->lineup)
-        cv_lineup_prepare(agent->lineup, diagnostics);
+    if (agent->fallback_chain)
+        cv_fallback_chain_prepare(agent->fallback_chain, diagnostics);
     cv_toolbox_prepare(agent->toolbox, *setup, diagnostics);
     cv_hook_set_prepare(agent->hooks, setup->directory, diagnostics);
 }
@@ -173,24 +173,24 @@ bool cv_roster_set_model(CvRoster *roster, const char *name, const char *referen
 {
     CvAgent *agent = g_hash_table_lookup(roster->agents, name);
 
-    if (!agent->lineup)
+    if (!agent->fallback_chain)
         return cv_fail(error, "%s is a coding CLI, whose model is set in the team file", name);
 
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
-    CvLineup *lineup =
-        cv_lineup_new_for(agent->config, reference, (CvPosition){.source = "/model"}, diagnostics);
+    CvFallbackChain *fallback_chain = cv_fallback_chain_new_for(
+        agent->config, reference, (CvPosition){.source = "/model"}, diagnostics);
 
-    if (lineup && cv_diagnostics_error_count(diagnostics) == 0)
-        cv_lineup_prepare(lineup, diagnostics);
-    if (lineup && cv_diagnostics_error_count(diagnostics) == 0) {
-        g_ptr_array_add(roster->old_lineups, agent->lineup);
-        agent->lineup = lineup;
+    if (fallback_chain && cv_diagnostics_error_count(diagnostics) == 0)
+        cv_fallback_chain_prepare(fallback_chain, diagnostics);
+    if (fallback_chain && cv_diagnostics_error_count(diagnostics) == 0) {
+        g_ptr_array_add(roster->old_lineups, agent->fallback_chain);
+        agent->fallback_chain = fallback_chain;
         return true;
     }
 
     g_autofree char *report = cv_diagnostics_format(diagnostics);
 
-    cv_lineup_free(lineup);
+    cv_fallback_chain_free(fallback_chain);
     return cv_fail(error, "%s", g_strchomp(report));
 }
 

@@ -8,8 +8,8 @@
 
 typedef struct {
     const CvAgentConfig *config;
-    CvLineup *lineup;       /* NULL for a coding CLI and for a stand-in */
-    const CvDriver *driver; /* NULL unless it is a coding CLI */
+    CvFallbackChain *fallback_chain; /* NULL for a coding CLI and for a stand-in */
+    const CvDriver *driver;          /* NULL unless it is a coding CLI */
     CvToolbox *toolbox;
     CvHookSet *hooks;    /* or NULL */
     bool redacts;        /* credentials are kept from its model by their look too */

@@ -51,9 +51,10 @@ static bool is_on(const CvToolsetSetup *setup, const char *key)
 char *cv_system_prompt_make(const CvToolsetSetup *setup, CvDiagnostics *diagnostics)
 {
     g_autoptr(GString) prompt = g_string_new(NULL);
-    g_autofree char *environment =
-        is_on(setup, "add_environment_info") ? cv_surroundings_environment(setup->directory) : NULL;
-    g_autofree char *date = is_on(setup, "add_date") ? cv_surroundings_date() : NULL;
+    g_autofree char *environment = is_on(setup, "add_environment_info")
+                                       ? cv_environment_info_environment(setup->directory)
+                                       : NULL;
+    g_autofree char *date = is_on(setup, "add_date") ? cv_environment_info_date() : NULL;
 
     cv_text_append_paragraph(prompt, setup->agent->instruction);
     append_sub_agents(prompt, setup);

@@ -179,8 +179,8 @@ char *cv_report_results(CvTask *viewer, json_t *report, const GPtrArray *ids)
 
 char *cv_report_notice(CvTask *parent)
 {
-    if (parent->tree->overseer)
-        return parent->tree->overseer->take_notice(parent->tree->overseer);
+    if (parent->tree->upstream)
+        return parent->tree->upstream->take_notice(parent->tree->upstream);
     if (parent->unreported.length == 0)
         return NULL;
 

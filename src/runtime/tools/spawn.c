@@ -15,7 +15,7 @@ static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **err
     const CvAgent *agent = cv_roster_find(parent->tree->roster, name);
 
     /* An MCP host has a blocking tool for every agent. */
-    if (parent->agent->config->is_stand_in && !spawn->is_background && agent &&
+    if (parent->agent->config->is_external_root && !spawn->is_background && agent &&
         agent->system_prompt)
         return true;
     if (cv_text_is_blank(name))
@@ -34,7 +34,7 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
     g_autoptr(GString) chain = g_string_new(name);
     bool is_cycle = false;
 
-    for (const CvTask *above = parent; above && !above->agent->config->is_stand_in;
+    for (const CvTask *above = parent; above && !above->agent->config->is_external_root;
          above = above->parent) {
         is_cycle |= strcmp(above->agent->config->name, name) == 0;
         g_string_prepend(chain, " -> ");
@@ -48,8 +48,9 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
 
 const CvModel *cv_spawn_find_unpriced(const CvAgent *agent)
 {
-    const CvModel *model =
-        agent->lineup && agent->system_prompt ? cv_lineup_usual(agent->lineup) : NULL;
+    const CvModel *model = agent->fallback_chain && agent->system_prompt
+                               ? cv_fallback_chain_usual(agent->fallback_chain)
+                               : NULL;
 
     return model && !model->is_priced ? model : NULL;
 }
@@ -146,15 +147,16 @@ void cv_spawn_note_origin(CvTask *task, const char *call_id)
 
     if (!call_id)
         return;
-    if (!parent->orphans)
-        parent->orphans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_hash_table_insert(parent->orphans, g_strdup(call_id), task);
+    if (!parent->children_by_call)
+        parent->children_by_call = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(parent->children_by_call, g_strdup(call_id), task);
 }
 
 CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn)
 {
-    return parent->orphans && spawn->call_id ? g_hash_table_lookup(parent->orphans, spawn->call_id)
-                                             : NULL;
+    return parent->children_by_call && spawn->call_id
+               ? g_hash_table_lookup(parent->children_by_call, spawn->call_id)
+               : NULL;
 }
 
 CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error)

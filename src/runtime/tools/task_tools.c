@@ -21,38 +21,38 @@ typedef struct {
     CvSoon soon;
     CvInvocation *invocation;
     CvTask *task;
-} Vigil;
+} TaskWait;
 
-static void schedule_vigil(void *user)
+static void schedule_task_wait(void *user)
 {
-    cv_soon_schedule(&((Vigil *)user)->soon);
+    cv_soon_schedule(&((TaskWait *)user)->soon);
 }
 
 /* A caller that is ending passes its own cause on to the task. */
-static void cancel_vigil(CvOp *op)
+static void cancel_task_wait(CvOp *op)
 {
-    const Vigil *vigil = (Vigil *)op;
+    const TaskWait *task_wait = (TaskWait *)op;
 
-    if (!cv_task_is_ending(vigil->invocation->caller))
-        cv_task_stop(vigil->task);
+    if (!cv_task_is_ending(task_wait->invocation->caller))
+        cv_task_stop(task_wait->task);
 }
 
-/* `on_end` owns the Vigil that it is given. */
-static void keep_vigil(CvInvocation *invocation, CvTask *task, CvCallback on_end)
+/* `on_end` owns the TaskWait that it is given. */
+static void keep_task_wait(CvInvocation *invocation, CvTask *task, CvCallback on_end)
 {
-    Vigil *vigil = g_new(Vigil, 1);
+    TaskWait *task_wait = g_new(TaskWait, 1);
 
-    *vigil = (Vigil){.op.cancel = cancel_vigil,
-                     .watch = {schedule_vigil, vigil},
-                     .invocation = invocation,
-                     .task = task};
-    invocation->running = &vigil->op;
+    *task_wait = (TaskWait){.op.cancel = cancel_task_wait,
+                            .watch = {schedule_task_wait, task_wait},
+                            .invocation = invocation,
+                            .task = task};
+    invocation->running = &task_wait->op;
     invocation->awaited = task;
-    cv_soon_init(&vigil->soon, invocation->context->loop, on_end, vigil);
+    cv_soon_init(&task_wait->soon, invocation->context->loop, on_end, task_wait);
     if (cv_status_is_final(task->status))
-        cv_soon_schedule(&vigil->soon);
+        cv_soon_schedule(&task_wait->soon);
     else
-        cv_task_watch(task, &vigil->watch);
+        cv_task_watch(task, &task_wait->watch);
 }
 
 static bool read_limit(const json_t *arguments, const char *name, double maximum, double *value,
@@ -147,11 +147,11 @@ static void fail_as_not_running(CvInvocation *invocation, const CvTask *task)
 /* A task that ended by itself just ahead of the stop keeps its true status, and its notice. */
 static void finish_stop(void *user)
 {
-    g_autofree Vigil *vigil = user;
-    CvTask *task = vigil->task;
+    g_autofree TaskWait *task_wait = user;
+    CvTask *task = task_wait->task;
 
     if (task->status != CV_STATUS_STOPPED) {
-        fail_as_not_running(vigil->invocation, task);
+        fail_as_not_running(task_wait->invocation, task);
         return;
     }
 
@@ -161,8 +161,8 @@ static void finish_stop(void *user)
     /* No notice will follow, so what it left behind must be said here. */
     if (cv_receipt_is_notable(task->result))
         cv_receipt_append_text(text, task->result);
-    cv_task_mark_reported(task, vigil->invocation->caller);
-    cv_task_finish_call(vigil->invocation, g_string_free(text, FALSE), false);
+    cv_task_mark_reported(task, task_wait->invocation->caller);
+    cv_task_finish_call(task_wait->invocation, g_string_free(text, FALSE), false);
 }
 
 static void start_stop(CvInvocation *invocation)
@@ -172,7 +172,7 @@ static void start_stop(CvInvocation *invocation)
     if (task && cv_status_is_final(task->status)) {
         fail_as_not_running(invocation, task);
     } else if (task) {
-        keep_vigil(invocation, task, finish_stop);
+        keep_task_wait(invocation, task, finish_stop);
         cv_task_stop(task);
     }
 }
@@ -218,7 +218,7 @@ static void start_merge(CvInvocation *invocation)
 /* An MCP host gets a structured answer first and whole, as a part of it would not be JSON. */
 static char *report_transfer(CvTask *caller, const CvTask *task)
 {
-    if (!caller->agent->config->is_stand_in || !task->result->is_structured ||
+    if (!caller->agent->config->is_external_root || !task->result->is_structured ||
         task->status != CV_STATUS_COMPLETED)
         return cv_report_transfer(caller, task);
 
@@ -233,16 +233,17 @@ static char *report_transfer(CvTask *caller, const CvTask *task)
 
 static void finish_transfer(void *user)
 {
-    g_autofree Vigil *vigil = user;
+    g_autofree TaskWait *task_wait = user;
 
-    cv_task_mark_reported(vigil->task, vigil->invocation->caller);
-    cv_task_finish_call(vigil->invocation, report_transfer(vigil->invocation->caller, vigil->task),
-                        vigil->task->status != CV_STATUS_COMPLETED);
+    cv_task_mark_reported(task_wait->task, task_wait->invocation->caller);
+    cv_task_finish_call(task_wait->invocation,
+                        report_transfer(task_wait->invocation->caller, task_wait->task),
+                        task_wait->task->status != CV_STATUS_COMPLETED);
 }
 
 static void await_transfer(CvInvocation *invocation, CvTask *task)
 {
-    keep_vigil(invocation, task, finish_transfer);
+    keep_task_wait(invocation, task, finish_transfer);
 }
 
 static void start_transfer(CvInvocation *invocation)
@@ -406,16 +407,16 @@ static bool has_sub_agents(const CvAgentConfig *agent)
     return agent->sub_agents->len > 0;
 }
 
-static bool is_leading_guest(const CvAgentConfig *agent)
+static bool is_leading_external_agent(const CvAgentConfig *agent)
 {
-    return (agent->harness || agent->is_stand_in) && has_sub_agents(agent);
+    return (agent->harness || agent->is_external_root) && has_sub_agents(agent);
 }
 
-const CvToolsetType cv_toolset_guest_tasks = {
+const CvToolsetType cv_toolset_external_agent_tasks = {
     .name = "background_agents",
     .options = &cv_toolset_shape,
     .tools = task_tools,
-    .is_implied = is_leading_guest,
+    .is_implied = is_leading_external_agent,
 };
 
 const CvToolsetType cv_toolset_transfer = {
@@ -428,6 +429,6 @@ const CvToolsetType cv_toolset_transfer = {
 bool cv_task_tools_include(const CvInvocation *invocation)
 {
     return invocation->toolset == &cv_toolset_background_agents ||
-           invocation->toolset == &cv_toolset_guest_tasks ||
+           invocation->toolset == &cv_toolset_external_agent_tasks ||
            invocation->toolset == &cv_toolset_transfer;
 }

@@ -6,8 +6,9 @@
 /* run, wait, list, view, stop, message and merge. */
 extern const CvToolsetType cv_toolset_background_agents;
 
-/* The same tools for a guest (guest.h), which has no `toolsets` in which to ask for them. */
-extern const CvToolsetType cv_toolset_guest_tasks;
+/* The same tools for a external agent (guest.h), which has no `toolsets` in which to ask for them.
+ */
+extern const CvToolsetType cv_toolset_external_agent_tasks;
 
 /* transfer_task, which every agent with sub-agents has. */
 extern const CvToolsetType cv_toolset_transfer;

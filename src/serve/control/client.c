@@ -5,7 +5,7 @@
 static void on_event(CvListener *listener, CvEvent *event)
 {
     CvClient *client = (CvClient *)listener;
-    const CvLedgerEntry *entry = cv_ledger_apply(&client->ledger, event);
+    const CvSessionStateEntry *entry = cv_session_state_apply(&client->ledger, event);
 
     if (client->observe)
         client->observe(entry, event, client->user);
@@ -63,7 +63,7 @@ static bool bring_up_to_date(CvClient *client, GError **error)
 static bool is_any_at_work(const CvClient *client, const GPtrArray *entries)
 {
     for (guint i = 0; i < entries->len; i++) {
-        if (cv_ledger_is_at_work(&client->ledger, entries->pdata[i]))
+        if (cv_session_state_is_at_work(&client->ledger, entries->pdata[i]))
             return true;
     }
     return false;
@@ -88,19 +88,19 @@ bool cv_client_open(CvClient *client, const char *session_id, GError **error)
 
     client->listener.on_event = on_event;
     client->reply.finish = on_reply;
-    cv_ledger_init(&client->ledger, session_id);
+    cv_session_state_init(&client->ledger, session_id);
     client->ledger.is_live = true;
     client->loop = cv_loop_new();
     client->follower = cv_follower_new(client->loop, options, error);
     return client->follower && bring_up_to_date(client, error);
 }
 
-const CvLedgerEntry *cv_client_open_task(CvClient *client, const char *session_id, const char *name,
-                                         GError **error)
+const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *session_id,
+                                               const char *name, GError **error)
 {
     if (!cv_client_open(client, session_id, error))
         return NULL;
-    return cv_ledger_find(&client->ledger, name, error);
+    return cv_session_state_find(&client->ledger, name, error);
 }
 
 bool cv_client_request(CvClient *client, CvCommand command, GError **error)
@@ -116,7 +116,7 @@ void cv_client_clear(CvClient *client)
 {
     cv_follower_free(client->follower);
     g_clear_pointer(&client->loop, cv_loop_free);
-    cv_ledger_clear(&client->ledger);
+    cv_session_state_clear(&client->ledger);
     g_clear_error(&client->fault);
     g_clear_error(&client->refusal);
     g_free(client->reply_text);

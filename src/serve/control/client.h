@@ -5,14 +5,14 @@
 #include "view/session_state.h"
 
 /* `entry` is that of the event's task. Both are borrowed for the call. */
-typedef void (*CvObserveFn)(const CvLedgerEntry *entry, const CvEvent *event, void *user);
+typedef void (*CvObserveFn)(const CvSessionStateEntry *entry, const CvEvent *event, void *user);
 
 /* Starts zeroed, but for the optional `observe` and `user`. */
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvObserveFn observe; /* gets each event after the ledger */
     void *user;
-    CvLedger ledger;
+    CvSessionState ledger;
 
     uv_loop_t *loop;
     CvFollower *follower;
@@ -27,8 +27,8 @@ typedef struct {
 bool cv_client_open(CvClient *client, const char *session_id, GError **error);
 
 /* The same, and returns the borrowed entry of the task that `name` stands for, or NULL. */
-const CvLedgerEntry *cv_client_open_task(CvClient *client, const char *session_id, const char *name,
-                                         GError **error);
+const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *session_id,
+                                               const char *name, GError **error);
 
 /* Returns once none of these entries of its ledger is at work. */
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error);

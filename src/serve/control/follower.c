@@ -20,7 +20,7 @@ struct CvFollower {
     CvDatabase *database;
     CvReplay replay;
     CvFeed *feed;        /* makes up for missed text; NULL until it is known where history ends */
-    CvLink *link;        /* NULL if the session is not live */
+    CvJsonSocket *link;  /* NULL if the session is not live */
     GHashTable *replies; /* by the ID of their command */
     int last_id;         /* of a command */
     CvSoon ending;
@@ -65,7 +65,7 @@ static void hang_up(void *user)
 {
     CvFollower *follower = user;
 
-    g_clear_pointer(&follower->link, cv_link_free);
+    g_clear_pointer(&follower->link, cv_json_socket_free);
     cv_soon_schedule(&follower->ending);
 }
 
@@ -142,7 +142,7 @@ static bool connect_if_live(const char *id, int *descriptor, GError **error)
 
 CvFollower *cv_follower_new(uv_loop_t *loop, CvFollowerOptions options, GError **error)
 {
-    static const CvLinkHandler handler = {on_message, .on_closed = hang_up};
+    static const CvJsonSocketHandler handler = {on_message, .on_closed = hang_up};
     g_autoptr(CvDatabase) database = cv_archive_read(options.session_id, error);
     int descriptor = -1;
 
@@ -162,8 +162,9 @@ CvFollower *cv_follower_new(uv_loop_t *loop, CvFollowerOptions options, GError *
         hang_up(follower);
         return follower;
     }
-    follower->link = cv_link_new(loop, descriptor, handler, follower);
-    cv_link_send(follower->link, json_pack("{sb sb}", "watch", true, "attends", options.attends));
+    follower->link = cv_json_socket_new(loop, descriptor, handler, follower);
+    cv_json_socket_send(follower->link,
+                        json_pack("{sb sb}", "watch", true, "attends", options.attends));
     return follower;
 }
 
@@ -178,7 +179,7 @@ void cv_follower_send(CvFollower *follower, CvCommand command)
 
     if (command.reply)
         g_hash_table_insert(follower->replies, GINT_TO_POINTER(id), command.reply);
-    cv_link_send(follower->link, cv_control_encode_command(&command, id));
+    cv_json_socket_send(follower->link, cv_control_encode_command(&command, id));
 }
 
 void cv_follower_free(CvFollower *follower)
@@ -186,7 +187,7 @@ void cv_follower_free(CvFollower *follower)
     if (!follower)
         return;
     cv_soon_cancel(&follower->ending);
-    cv_link_free(follower->link);
+    cv_json_socket_free(follower->link);
     g_clear_pointer(&follower->feed, cv_feed_free);
     cv_replay_clear(&follower->replay);
     cv_database_close(follower->database);

@@ -29,7 +29,7 @@ struct CvControlServer {
 typedef struct {
     CvListener listener; /* first, so the handle converts back; it takes deltas */
     CvControlServer *server;
-    CvLink *link; /* NULL once it has left */
+    CvJsonSocket *link; /* NULL once it has left */
     bool watches;
     bool attends;
     bool has_missed; /* its link was full, so it gets no news until it has drained */
@@ -47,13 +47,13 @@ static void tell_stored(Client *client)
     if (!client->watches || client->told == client->server->stored)
         return;
     client->told = client->server->stored;
-    cv_link_send(client->link, json_pack("{sI}", "stored", (json_int_t)client->told));
+    cv_json_socket_send(client->link, json_pack("{sI}", "stored", (json_int_t)client->told));
 }
 
 /* Takes note if it is not keeping up, so that it is caught up later. */
 static bool can_take_news(Client *client)
 {
-    client->has_missed |= cv_link_is_full(client->link);
+    client->has_missed |= cv_json_socket_is_full(client->link);
     return client->watches && !client->has_missed;
 }
 
@@ -62,7 +62,7 @@ static void send_delta(CvListener *listener, CvEvent *delta)
     Client *client = (Client *)listener;
 
     tell_stored(client);
-    cv_link_send(client->link, cv_control_encode_delta(delta));
+    cv_json_socket_send(client->link, cv_control_encode_delta(delta));
 }
 
 static void catch_up(Client *client)
@@ -113,7 +113,7 @@ static void send_reply(Client *client, int64_t id, const char *text, const GErro
     cv_json_set_text(message, "text", text);
     cv_json_set_text(message, "error", error ? error->message : NULL);
     tell_stored(client);
-    cv_link_send(client->link, message);
+    cv_json_socket_send(client->link, message);
 }
 
 static void finish_request(CvResponder *reply, const char *text, const GError *error)
@@ -140,8 +140,8 @@ static void start_watching(Client *client, const json_t *message)
 {
     client->watches = true;
     client->attends = json_is_true(json_object_get(message, "attends"));
-    cv_link_send(client->link,
-                 json_pack("{sI}", "inherited", (json_int_t)client->server->inherited));
+    cv_json_socket_send(client->link,
+                        json_pack("{sI}", "inherited", (json_int_t)client->server->inherited));
     catch_up(client);
     review_attendance(client->server);
 }
@@ -190,18 +190,18 @@ static void drop_client(void *data)
 {
     Client *client = data;
 
-    g_clear_pointer(&client->link, cv_link_free);
+    g_clear_pointer(&client->link, cv_json_socket_free);
     g_rc_box_release(client);
 }
 
 static void add_client(CvControlServer *server, int descriptor)
 {
-    static const CvLinkHandler handler = {on_message, on_drained, on_closed};
+    static const CvJsonSocketHandler handler = {on_message, on_drained, on_closed};
     Client *client = g_rc_box_new(Client);
 
     *client = (Client){.listener.on_event = send_delta,
                        .server = server,
-                       .link = cv_link_new(server->poll->loop, descriptor, handler, client)};
+                       .link = cv_json_socket_new(server->poll->loop, descriptor, handler, client)};
     g_ptr_array_add(server->clients, client);
 }
 
@@ -264,8 +264,8 @@ void cv_control_server_tell_failure(CvControlServer *server, const GError *failu
         Client *client = server->clients->pdata[i];
 
         if (client->attends)
-            cv_link_send(client->link,
-                         json_pack("{so}", "failure", cv_json_text(failure->message)));
+            cv_json_socket_send(client->link,
+                                json_pack("{so}", "failure", cv_json_text(failure->message)));
     }
 }
 

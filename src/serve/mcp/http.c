@@ -17,22 +17,22 @@ struct CvMcpHttp {
 
 typedef struct {
     CvMcpChannel channel; /* first, so the handle converts back */
-    CvHttpVisit *visit;
+    CvHttpExchange *visit;
 } Exchange;
 
-static void respond(CvHttpVisit *visit, int status, const char *headers, const json_t *message)
+static void respond(CvHttpExchange *visit, int status, const char *headers, const json_t *message)
 {
     g_autofree char *body = message ? cv_json_dump(message) : g_strdup("");
     g_autofree char *all_headers =
         g_strdup_printf("%s%sContent-Length: %zu\r\n", headers,
                         message ? "Content-Type: application/json\r\n" : "", strlen(body));
 
-    cv_http_visit_respond(visit, status, all_headers);
-    cv_http_visit_write(visit, body);
-    cv_http_visit_end(visit);
+    cv_http_exchange_respond(visit, status, all_headers);
+    cv_http_exchange_write(visit, body);
+    cv_http_exchange_end(visit);
 }
 
-static void refuse(CvHttpVisit *visit, int status, const char *headers, const char *reason)
+static void refuse(CvHttpExchange *visit, int status, const char *headers, const char *reason)
 {
     g_autoptr(json_t) refusal = cv_mcp_refusal(NULL, CV_RPC_INVALID_REQUEST, reason);
 
@@ -40,19 +40,19 @@ static void refuse(CvHttpVisit *visit, int status, const char *headers, const ch
 }
 
 /* A page from elsewhere names itself in Origin or, if its name was rebound to loopback, in Host. */
-static bool is_local(const CvHttpVisit *visit)
+static bool is_local(const CvHttpExchange *visit)
 {
-    const char *origin = cv_http_visit_header(visit, "origin");
-    g_autofree char *target = g_strconcat("http://", cv_http_visit_header(visit, "host"), NULL);
+    const char *origin = cv_http_exchange_header(visit, "origin");
+    g_autofree char *target = g_strconcat("http://", cv_http_exchange_header(visit, "host"), NULL);
 
     return cv_loopback_has_url(target) && (!origin || cv_loopback_has_url(origin));
 }
 
 /* Digests are compared, so that the time it takes says nothing about the token. */
-static bool has_token(const CvHttpVisit *visit, const char *token)
+static bool has_token(const CvHttpExchange *visit, const char *token)
 {
     static const char scheme[] = "Bearer ";
-    const char *header = cv_http_visit_header(visit, "authorization");
+    const char *header = cv_http_exchange_header(visit, "authorization");
 
     if (!header || g_ascii_strncasecmp(header, scheme, strlen(scheme)) != 0)
         return false;
@@ -64,7 +64,7 @@ static bool has_token(const CvHttpVisit *visit, const char *token)
     return strcmp(given, wanted) == 0;
 }
 
-static void on_head(CvHttpVisit *visit, void *user)
+static void on_head(CvHttpExchange *visit, void *user)
 {
     static const char *const paths[] = {CV_MCP_HTTP_PATH, "/", NULL};
     static const char *const methods[] = {"POST", "DELETE", NULL};
@@ -72,61 +72,62 @@ static void on_head(CvHttpVisit *visit, void *user)
 
     if (!is_local(visit))
         refuse(visit, HTTP_STATUS_FORBIDDEN, "", "Origin and Host must name this machine");
-    else if (!g_strv_contains(paths, cv_http_visit_path(visit)))
+    else if (!g_strv_contains(paths, cv_http_exchange_path(visit)))
         refuse(visit, HTTP_STATUS_NOT_FOUND, "", "the endpoint is " CV_MCP_HTTP_PATH);
     else if (!has_token(visit, http->token))
         refuse(visit, HTTP_STATUS_UNAUTHORIZED, "WWW-Authenticate: Bearer\r\n",
                "send the server's token as 'Authorization: Bearer TOKEN'");
-    else if (!g_strv_contains(methods, cv_http_visit_method(visit)))
+    else if (!g_strv_contains(methods, cv_http_exchange_method(visit)))
         refuse(visit, HTTP_STATUS_METHOD_NOT_ALLOWED, "Allow: POST, DELETE\r\n",
                "send each message in a POST");
 }
 
-static void send_event(CvHttpVisit *visit, const json_t *message)
+static void send_event(CvHttpExchange *visit, const json_t *message)
 {
     g_autofree char *data = cv_json_dump(message);
     g_autofree char *event = g_strconcat("event: message\ndata: ", data, "\n\n", NULL);
 
-    cv_http_visit_write(visit, event);
+    cv_http_exchange_write(visit, event);
 }
 
 static void on_progress(CvMcpChannel *channel, const json_t *message)
 {
-    CvHttpVisit *visit = ((Exchange *)channel)->visit;
+    CvHttpExchange *visit = ((Exchange *)channel)->visit;
 
-    if (cv_http_visit_is_full(visit))
+    if (cv_http_exchange_is_full(visit))
         return;
     if (message)
         send_event(visit, message);
     else
-        cv_http_visit_write(visit, ": working\n\n");
+        cv_http_exchange_write(visit, ": working\n\n");
 }
 
 static void on_end(CvMcpChannel *channel, const json_t *message)
 {
-    CvHttpVisit *visit = ((Exchange *)channel)->visit;
+    CvHttpExchange *visit = ((Exchange *)channel)->visit;
 
     if (message)
         send_event(visit, message);
-    cv_http_visit_end(visit);
+    cv_http_exchange_end(visit);
 }
 
 /* Returns the name of a header that should repeat a part of a modern request and does not. */
-static const char *find_mismatch(const CvHttpVisit *visit, const CvMcpRequest *request)
+static const char *find_mismatch(const CvHttpExchange *visit, const CvMcpRequest *request)
 {
     const char *tool = cv_json_get_text(request->parameters, "name");
 
-    if (!cv_mcp_header_says(cv_http_visit_header(visit, "mcp-protocol-version"), request->version))
+    if (!cv_mcp_header_says(cv_http_exchange_header(visit, "mcp-protocol-version"),
+                            request->version))
         return "MCP-Protocol-Version";
-    if (!cv_mcp_header_says(cv_http_visit_header(visit, "mcp-method"), request->method))
+    if (!cv_mcp_header_says(cv_http_exchange_header(visit, "mcp-method"), request->method))
         return "Mcp-Method";
-    if (tool && !cv_mcp_header_says(cv_http_visit_header(visit, "mcp-name"), tool))
+    if (tool && !cv_mcp_header_says(cv_http_exchange_header(visit, "mcp-name"), tool))
         return "Mcp-Name";
     return NULL;
 }
 
 /* Each of these three returns an owned refusal, or NULL. */
-static json_t *check_modern_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+static json_t *check_modern_headers(const CvHttpExchange *visit, const CvMcpRequest *request)
 {
     const char *header = find_mismatch(visit, request);
 
@@ -139,9 +140,9 @@ static json_t *check_modern_headers(const CvHttpVisit *visit, const CvMcpRequest
     return cv_mcp_refusal(request->id, CV_RPC_HEADER_MISMATCH, reason);
 }
 
-static json_t *check_legacy_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+static json_t *check_legacy_headers(const CvHttpExchange *visit, const CvMcpRequest *request)
 {
-    const char *version = cv_http_visit_header(visit, "mcp-protocol-version");
+    const char *version = cv_http_exchange_header(visit, "mcp-protocol-version");
 
     if (!version || cv_mcp_is_legacy(version))
         return NULL;
@@ -151,7 +152,7 @@ static json_t *check_legacy_headers(const CvHttpVisit *visit, const CvMcpRequest
     return cv_mcp_request_refuse_version(request, version);
 }
 
-static json_t *check_headers(const CvHttpVisit *visit, const CvMcpRequest *request)
+static json_t *check_headers(const CvHttpExchange *visit, const CvMcpRequest *request)
 {
     if (!cv_mcp_request_wants_reply(request))
         return NULL;
@@ -187,8 +188,8 @@ static void take_request(const CvMcpHttp *http, Exchange *exchange, const CvMcpR
     if (reply)
         respond(exchange->visit, status_of(request, reply), headers, reply);
     else if (cv_mcp_request_wants_reply(request))
-        cv_http_visit_respond(exchange->visit, HTTP_STATUS_OK,
-                              "Content-Type: text/event-stream\r\n");
+        cv_http_exchange_respond(exchange->visit, HTTP_STATUS_OK,
+                                 "Content-Type: text/event-stream\r\n");
     else
         respond(exchange->visit, HTTP_STATUS_ACCEPTED, "", NULL);
 }
@@ -206,17 +207,17 @@ static void take_post(const CvMcpHttp *http, Exchange *exchange, const GString *
         take_request(http, exchange, &request);
 }
 
-static void on_body(CvHttpVisit *visit, const GString *body, void *user)
+static void on_body(CvHttpExchange *visit, const GString *body, void *user)
 {
     const CvMcpHttp *http = user;
     Exchange *exchange = g_new(Exchange, 1);
 
     *exchange = (Exchange){.channel = {.on_progress = on_progress,
                                        .on_end = on_end,
-                                       .client = cv_http_visit_header(visit, "mcp-session-id")},
+                                       .client = cv_http_exchange_header(visit, "mcp-session-id")},
                            .visit = visit};
     g_hash_table_insert(http->exchanges, visit, exchange);
-    if (strcmp(cv_http_visit_method(visit), "POST") == 0) {
+    if (strcmp(cv_http_exchange_method(visit), "POST") == 0) {
         take_post(http, exchange, body);
     } else {
         /* A DELETE, with which a legacy client ends its session. */
@@ -226,7 +227,7 @@ static void on_body(CvHttpVisit *visit, const GString *body, void *user)
 }
 
 /* No stream can be resumed, so in either revision a call whose client has hung up is cancelled. */
-static void on_close(CvHttpVisit *visit, void *user)
+static void on_close(CvHttpExchange *visit, void *user)
 {
     const CvMcpHttp *http = user;
     const Exchange *exchange = g_hash_table_lookup(http->exchanges, visit);

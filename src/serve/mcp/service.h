@@ -1,5 +1,5 @@
-/* Answers a guest's MCP requests, whatever carries them. It keeps nothing of a client but its open
- * tool calls, so each request may be of either revision. */
+/* Answers a external agent's MCP requests, whatever carries them. It keeps nothing of a client but
+ * its open tool calls, so each request may be of either revision. */
 #pragma once
 
 #include "runtime/external/external_agent.h"
@@ -21,9 +21,9 @@ typedef struct CvMcpChannel {
     const char *client;
 } CvMcpChannel;
 
-/* Returns an owned service. `guest` is borrowed as long as it, and so is `agent_tools`, for which
- * see cv_mcp_tools_new. */
-CvMcpService *cv_mcp_service_new(CvGuest *guest, const GArray *agent_tools);
+/* Returns an owned service. `external agent` is borrowed as long as it, and so is `agent_tools`,
+ * for which see cv_mcp_tools_new. */
+CvMcpService *cv_mcp_service_new(CvExternalAgent *external_agent, const GArray *agent_tools);
 
 /* Returns the owned reply, if there is one at once. Else a request that wants one has become an
  * open call, and `channel` is borrowed until the call ends on it or it is dropped. */

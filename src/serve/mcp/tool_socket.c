@@ -13,7 +13,7 @@ enum {
     MAX_UNREAD_BYTES = 16 * 1024 * 1024
 };
 
-struct CvDoor {
+struct CvToolSocket {
     CvMcpService *service;
     char **command;
     uv_pipe_t *listener;
@@ -22,7 +22,7 @@ struct CvDoor {
 };
 
 typedef struct {
-    CvDoor *door;
+    CvToolSocket *tool_socket;
     GList link;
     uv_stream_t *stream;
     CvMcpLines *lines;
@@ -30,7 +30,7 @@ typedef struct {
 
 static void drop_client(Client *client)
 {
-    g_queue_unlink(&client->door->clients, &client->link);
+    g_queue_unlink(&client->tool_socket->clients, &client->link);
     cv_mcp_lines_free(client->lines);
     cv_handle_free(client->stream);
     g_free(client);
@@ -54,7 +54,7 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
         cv_mcp_lines_feed(client->lines, buffer->base, (size_t)length);
 }
 
-static bool is_admitted(const CvDoor *door, const uv_pipe_t *connection)
+static bool is_admitted(const CvToolSocket *tool_socket, const uv_pipe_t *connection)
 {
     struct ucred peer = {0};
     socklen_t length = sizeof peer;
@@ -64,7 +64,7 @@ static bool is_admitted(const CvDoor *door, const uv_pipe_t *connection)
         getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
         return false;
     for (pid_t process = peer.pid; process > 0; process = cv_process_parent(process)) {
-        if (process == door->ancestor)
+        if (process == tool_socket->ancestor)
             return true;
     }
     return false;
@@ -75,27 +75,28 @@ static void on_connection(uv_stream_t *listener, int status)
     if (status != 0)
         return;
 
-    CvDoor *door = listener->data;
+    CvToolSocket *tool_socket = listener->data;
     uv_pipe_t *connection = g_new(uv_pipe_t, 1);
 
     uv_pipe_init(listener->loop, connection, false);
-    if (uv_accept(listener, (uv_stream_t *)connection) != 0 || !is_admitted(door, connection)) {
+    if (uv_accept(listener, (uv_stream_t *)connection) != 0 ||
+        !is_admitted(tool_socket, connection)) {
         cv_handle_free(connection);
         return;
     }
 
     Client *client = g_new(Client, 1);
 
-    *client = (Client){.door = door,
+    *client = (Client){.tool_socket = tool_socket,
                        .link.data = client,
                        .stream = (uv_stream_t *)connection,
-                       .lines = cv_mcp_lines_new(door->service, write_line, client)};
+                       .lines = cv_mcp_lines_new(tool_socket->service, write_line, client)};
     connection->data = client;
-    g_queue_push_tail_link(&door->clients, &client->link);
+    g_queue_push_tail_link(&tool_socket->clients, &client->link);
     uv_read_start(client->stream, cv_stream_allocate, on_read);
 }
 
-static CvDoor *open_door(CvGuest *guest, GError **error)
+static CvToolSocket *open_tool_socket(CvExternalAgent *external_agent, GError **error)
 {
     g_auto(GStrv) command = NULL;
     int listener = cv_mcp_bridge_listen(&command, error);
@@ -103,36 +104,37 @@ static CvDoor *open_door(CvGuest *guest, GError **error)
     if (listener < 0)
         return NULL;
 
-    CvDoor *door = g_new(CvDoor, 1);
+    CvToolSocket *tool_socket = g_new(CvToolSocket, 1);
 
-    *door = (CvDoor){.service = cv_mcp_service_new(guest, NULL),
-                     .command = g_steal_pointer(&command),
-                     .listener = g_new(uv_pipe_t, 1)};
-    uv_pipe_init(cv_guest_task(guest)->step.loop, door->listener, false);
-    door->listener->data = door;
-    uv_pipe_open(door->listener, listener);
-    uv_listen((uv_stream_t *)door->listener, SOMAXCONN, on_connection);
-    return door;
+    *tool_socket = (CvToolSocket){.service = cv_mcp_service_new(external_agent, NULL),
+                                  .command = g_steal_pointer(&command),
+                                  .listener = g_new(uv_pipe_t, 1)};
+    uv_pipe_init(cv_external_agent_task(external_agent)->step.loop, tool_socket->listener, false);
+    tool_socket->listener->data = tool_socket;
+    uv_pipe_open(tool_socket->listener, listener);
+    uv_listen((uv_stream_t *)tool_socket->listener, SOMAXCONN, on_connection);
+    return tool_socket;
 }
 
-static const char *const *get_command(const CvDoor *door)
+static const char *const *get_command(const CvToolSocket *tool_socket)
 {
-    return (const char *const *)door->command;
+    return (const char *const *)tool_socket->command;
 }
 
-static void admit(CvDoor *door, pid_t ancestor)
+static void admit(CvToolSocket *tool_socket, pid_t ancestor)
 {
-    door->ancestor = ancestor;
+    tool_socket->ancestor = ancestor;
 }
 
-static void close_door(CvDoor *door)
+static void close_tool_socket(CvToolSocket *tool_socket)
 {
-    while (door->clients.head)
-        drop_client(door->clients.head->data);
-    cv_handle_free(door->listener);
-    cv_mcp_service_free(door->service);
-    g_strfreev(door->command);
-    g_free(door);
+    while (tool_socket->clients.head)
+        drop_client(tool_socket->clients.head->data);
+    cv_handle_free(tool_socket->listener);
+    cv_mcp_service_free(tool_socket->service);
+    g_strfreev(tool_socket->command);
+    g_free(tool_socket);
 }
 
-const CvDoorType cv_mcp_door_type = {open_door, get_command, admit, close_door};
+const CvToolSocketType cv_mcp_tool_socket_type = {open_tool_socket, get_command, admit,
+                                                  close_tool_socket};

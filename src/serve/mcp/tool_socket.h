@@ -7,4 +7,4 @@
 
 #include "runtime/external/tool_socket.h"
 
-extern const CvDoorType cv_mcp_door_type;
+extern const CvToolSocketType cv_mcp_tool_socket_type;

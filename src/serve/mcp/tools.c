@@ -29,7 +29,7 @@ static void clear_agent_tool(void *tool)
 
 static bool is_taken(const GArray *agent_tools, const char *name)
 {
-    for (const CvTool *const *tool = cv_toolset_guest_tasks.tools; *tool; tool++) {
+    for (const CvTool *const *tool = cv_toolset_external_agent_tasks.tools; *tool; tool++) {
         if (strcmp((*tool)->name, name) == 0)
             return true;
     }
@@ -77,7 +77,7 @@ GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const 
     return g_steal_pointer(&agent_tools);
 }
 
-/* A guest has no system prompt of covey's in which to read who its sub-agents are. */
+/* A external agent has no system prompt of covey's in which to read who its sub-agents are. */
 static void describe_sub_agents(json_t *property, const CvAgentConfig *agent)
 {
     g_autoptr(GString) text = g_string_new("The agent to give it to:");

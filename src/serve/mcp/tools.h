@@ -1,5 +1,5 @@
-/* The tools that a guest is offered over MCP, and the calls of covey's that they stand for. Does no
- * I/O. */
+/* The tools that a external agent is offered over MCP, and the calls of covey's that they stand
+ * for. Does no I/O. */
 #pragma once
 
 #include "runtime/task/task.h"
@@ -32,15 +32,15 @@ typedef enum {
     CV_MCP_RESULT_JSON,     /* the same for a structured answer, with the receipt apart from it */
 } CvMcpResultForm;
 
-/* The call of covey's that a guest's call stands for. */
+/* The call of covey's that a external agent's call stands for. */
 typedef struct {
     const char *tool;  /* borrowed from the offer; NULL if none has the name */
     json_t *arguments; /* owned; NULL after a failure */
     CvMcpResultForm form;
 } CvMcpCall;
 
-/* `arguments` is an object or NULL. Fails with a message for the guest's model, on an unknown
- * tool or on bad arguments for an agent's tool. `call` is filled in either way. */
+/* `arguments` is an object or NULL. Fails with a message for the external agent's model, on an
+ * unknown tool or on bad arguments for an agent's tool. `call` is filled in either way. */
 bool cv_mcp_tools_translate(const CvMcpTools *tools, const char *name, json_t *arguments,
                             CvMcpCall *call, GError **error);
 

@@ -8,7 +8,7 @@
 #include "view/format.h"
 
 struct CvExport {
-    const CvLedger *ledger;
+    const CvSessionState *ledger;
     bool is_json;
     GPtrArray *parts; /* of GString: the Markdown of each task, or the one with every event */
 };
@@ -18,7 +18,7 @@ static void free_part(void *part)
     g_string_free(part, TRUE);
 }
 
-CvExport *cv_export_new(const CvLedger *ledger, bool is_json)
+CvExport *cv_export_new(const CvSessionState *ledger, bool is_json)
 {
     CvExport *export = g_new(CvExport, 1);
 
@@ -96,7 +96,7 @@ static void append_record(GString *out, const CvEvent *record)
         append_block(out, "Failure", NULL, record->result->error->message);
 }
 
-void cv_export_add(CvExport *export, const CvLedgerEntry *entry, const CvEvent *record)
+void cv_export_add(CvExport *export, const CvSessionStateEntry *entry, const CvEvent *record)
 {
     if (export->is_json) {
         cv_event_append_json(export->parts->pdata[0], record);
@@ -115,7 +115,8 @@ static void append_figures(GString *out, const char *status, const CvUsage *usag
     g_string_append_printf(out, "\n\nStatus: %s. %s tokens, cost `%s`.\n", status, tokens, cost);
 }
 
-static void append_heading(GString *out, const CvLedger *ledger, const CvLedgerEntry *entry)
+static void append_heading(GString *out, const CvSessionState *ledger,
+                           const CvSessionStateEntry *entry)
 {
     if (entry->id)
         g_string_append_printf(out, "\n## Task %zu: ", entry->row->number);
@@ -124,16 +125,16 @@ static void append_heading(GString *out, const CvLedger *ledger, const CvLedgerE
     append_name(out, entry->row->agent);
     if (entry->parent && entry->parent->id)
         g_string_append_printf(out, ", for task %zu", entry->parent->row->number);
-    append_figures(out, cv_ledger_status(ledger, entry), &entry->row->usage);
+    append_figures(out, cv_session_state_status(ledger, entry), &entry->row->usage);
 }
 
 static void write_markdown(const CvExport *export, FILE *stream)
 {
-    const CvLedger *ledger = export->ledger;
+    const CvSessionState *ledger = export->ledger;
     g_autoptr(GString) out = g_string_new("# Session ");
 
     append_name(out, ledger->session_id);
-    append_figures(out, cv_ledger_session_status(ledger), &ledger->board.total);
+    append_figures(out, cv_session_state_session_status(ledger), &ledger->board.total);
     fputs(out->str, stream);
     for (guint i = 0; i < ledger->entries->len; i++) {
         append_heading(g_string_truncate(out, 0), ledger, ledger->entries->pdata[i]);
@@ -145,17 +146,17 @@ static void write_markdown(const CvExport *export, FILE *stream)
 /* The events are text already, a line each, and are set into the object as they are. */
 static void write_json(CvExport *export, FILE *stream)
 {
-    const CvLedger *ledger = export->ledger;
+    const CvSessionState *ledger = export->ledger;
     GString *events = export->parts->pdata[0];
-    g_autoptr(json_t) session = cv_ledger_to_json(ledger);
+    g_autoptr(json_t) session = cv_session_state_to_json(ledger);
     g_autoptr(GString) head = g_string_new(NULL);
     json_t *tasks = json_array();
 
     for (guint i = 0; i < ledger->entries->len; i++) {
-        const CvLedgerEntry *entry = ledger->entries->pdata[i];
+        const CvSessionStateEntry *entry = ledger->entries->pdata[i];
         const char *output = entry->result ? entry->result->output : NULL;
 
-        json_array_append_new(tasks, cv_ledger_entry_to_json(ledger, entry, output));
+        json_array_append_new(tasks, cv_session_state_entry_to_json(ledger, entry, output));
     }
     json_object_set_new(session, "tasks", tasks);
     cv_json_append(head, session);

@@ -9,10 +9,10 @@
 typedef struct CvExport CvExport;
 
 /* Returns an owned export. `ledger` is borrowed as long as the export. */
-CvExport *cv_export_new(const CvLedger *ledger, bool is_json);
+CvExport *cv_export_new(const CvSessionState *ledger, bool is_json);
 
 /* `entry` is what the ledger returned for `record`. */
-void cv_export_add(CvExport *export, const CvLedgerEntry *entry, const CvEvent *record);
+void cv_export_add(CvExport *export, const CvSessionStateEntry *entry, const CvEvent *record);
 
 /* Once, after the last record. A failed write is left for the caller to find in `stream`. */
 void cv_export_write(CvExport *export, FILE *stream);

@@ -19,7 +19,7 @@ typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvConsole *console;
     CvLook look; /* of standard error, at the start */
-    CvBoard board;
+    CvTaskTable board;
     CvSiftFn sift;
     CvTimer *redraw;
     unsigned tick;
@@ -30,7 +30,7 @@ static void redraw(void *user)
 {
     Progress *progress = user;
     g_autofree char *lines =
-        cv_board_status_lines(&progress->board, cv_look_of(STDERR_FILENO), progress->tick++);
+        cv_task_table_status_lines(&progress->board, cv_look_of(STDERR_FILENO), progress->tick++);
 
     cv_console_show_status(progress->console, lines);
     cv_timer_start(progress->redraw, REDRAW_MS);
@@ -137,8 +137,8 @@ static void note_ending(Progress *progress, const json_t *ending)
 
 static void say_goodbye(Progress *progress, const char *session_id)
 {
-    g_autofree char *table = cv_board_table(&progress->board, cv_look_of(STDERR_FILENO));
-    g_autofree char *unmerged = cv_board_unmerged(&progress->board, progress->sift);
+    g_autofree char *table = cv_task_table_table(&progress->board, cv_look_of(STDERR_FILENO));
+    g_autofree char *unmerged = cv_task_table_unmerged(&progress->board, progress->sift);
     g_autofree char *hint = progress->resume_flags
                                 ? g_strdup_printf("To go on: covey run --session %s%s\n",
                                                   session_id, progress->resume_flags)
@@ -153,7 +153,7 @@ static void say_goodbye(Progress *progress, const char *session_id)
 static void on_event(CvListener *listener, CvEvent *event)
 {
     Progress *progress = (Progress *)listener;
-    const CvRow *row = cv_board_apply(&progress->board, event);
+    const CvRow *row = cv_task_table_apply(&progress->board, event);
 
     if (event->is_history)
         return;
@@ -202,7 +202,7 @@ CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console, CvSiftFn sift)
                            .sift = sift,
                            .look = cv_look_of(STDERR_FILENO),
                            .redraw = cv_timer_new(loop, redraw, progress)};
-    cv_board_init(&progress->board);
+    cv_task_table_init(&progress->board);
     return &progress->listener;
 }
 
@@ -211,6 +211,6 @@ void cv_progress_free(CvListener *listener)
     Progress *progress = (Progress *)listener;
 
     cv_timer_free(progress->redraw);
-    cv_board_clear(&progress->board);
+    cv_task_table_clear(&progress->board);
     g_free(progress);
 }

@@ -9,7 +9,7 @@ enum {
     RIGHT_MARGIN_COLUMNS = 1,
 };
 
-void cv_board_append_totals(GString *out, const CvBoard *board)
+void cv_task_table_append_totals(GString *out, const CvTaskTable *board)
 {
     g_autofree char *counts = cv_status_format_counts(board->counts);
     g_autofree char *tokens = cv_format_tokens(cv_usage_tokens(&board->total), &board->total);
@@ -39,7 +39,7 @@ static void append_status_row(GString *out, const CvRow *row, const char *spinne
     g_string_append_c(out, '\n');
 }
 
-char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick)
+char *cv_task_table_status_lines(const CvTaskTable *board, CvLook look, unsigned tick)
 {
     const char *spinner = cv_spinner_frame(tick);
     g_autoptr(GString) totals = g_string_new(" ");
@@ -54,7 +54,7 @@ char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick)
         append_status_row(out, row, spinner, look);
         rows--;
     }
-    cv_board_append_totals(totals, board);
+    cv_task_table_append_totals(totals, board);
     cv_look_append(look, out, CV_STYLE_CYAN, spinner);
     cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
     g_string_append_c(out, '\n');
@@ -86,7 +86,7 @@ void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64
     cv_grid_add(grid, CV_STYLE_PLAIN, g_strdup(row->number > 0 ? row->title : "(root)"));
 }
 
-static void append_rows(GString *out, const CvBoard *board, CvLook look)
+static void append_rows(GString *out, const CvTaskTable *board, CvLook look)
 {
     g_autoptr(CvGrid) grid = cv_task_grid_new();
 
@@ -107,14 +107,14 @@ static void append_estimate_legend(GString *out, const CvUsage *total, CvLook lo
     cv_look_append(look, out, CV_STYLE_DIM, legend);
 }
 
-char *cv_board_table(const CvBoard *board, CvLook look)
+char *cv_task_table_table(const CvTaskTable *board, CvLook look)
 {
     GString *out = g_string_new("\n");
     g_autoptr(GString) totals = g_string_new("Total: ");
 
     if (board->rows->len > 1)
         append_rows(out, board, look);
-    cv_board_append_totals(totals, board);
+    cv_task_table_append_totals(totals, board);
     cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
     if (board->total.uncounted)
         append_estimate_legend(out, &board->total, look);

@@ -12,10 +12,10 @@ CvGrid *cv_task_grid_new(void);
 void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
 
 /* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */
-void cv_board_append_totals(GString *out, const CvBoard *board);
+void cv_task_table_append_totals(GString *out, const CvTaskTable *board);
 
 /* Returns owned lines: the running tasks that fit, and the totals. `tick` turns the spinner. */
-char *cv_board_status_lines(const CvBoard *board, CvLook look, unsigned tick);
+char *cv_task_table_status_lines(const CvTaskTable *board, CvLook look, unsigned tick);
 
 /* Returns the owned closing table: a row for each task, and the totals. */
-char *cv_board_table(const CvBoard *board, CvLook look);
+char *cv_task_table_table(const CvTaskTable *board, CvLook look);

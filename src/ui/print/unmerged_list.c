@@ -61,7 +61,7 @@ static void append_section(GString *out, const char *heading, const GString *lin
         g_string_append_printf(out, "\n%s\n%s", heading, lines->str);
 }
 
-char *cv_board_unmerged(const CvBoard *board, CvSiftFn sift)
+char *cv_task_table_unmerged(const CvTaskTable *board, CvSiftFn sift)
 {
     g_autoptr(json_t) worktrees = json_copy(board->worktrees);
     g_autoptr(GString) branches = g_string_new(NULL);

@@ -7,4 +7,4 @@
 typedef void (*CvSiftFn)(json_t *worktrees);
 
 /* Returns owned, printable lines that list the branches and the folders, or "". */
-char *cv_board_unmerged(const CvBoard *board, CvSiftFn sift);
+char *cv_task_table_unmerged(const CvTaskTable *board, CvSiftFn sift);

@@ -9,7 +9,7 @@ enum {
 
 void cv_answering_update(CvTerminalUi *ui)
 {
-    const CvOpenQuestion *oldest = g_queue_peek_head(&ui->scene.questions);
+    const CvOpenQuestion *oldest = g_queue_peek_head(&ui->view_model.questions);
 
     if (ui->question && oldest && ui->question->number == oldest->number)
         return;
@@ -43,7 +43,7 @@ static void answer(CvTerminalUi *ui, const json_t *value)
     int64_t number = ui->question->number;
 
     cv_ui_send(ui, (CvCommand){CV_COMMAND_ANSWER, text, .question = number});
-    cv_scene_close_question(&ui->scene, number);
+    cv_view_model_close_question(&ui->view_model, number);
     cv_answering_update(ui);
 }
 
@@ -68,24 +68,24 @@ void cv_answering_on_timer(void *user)
     cv_screen_invalidate(ui->screen, 0);
 }
 
-static bool is_text(const CvStroke *stroke)
+static bool is_text(const CvInputEvent *stroke)
 {
-    return cv_stroke_is_character(stroke) || stroke->code == CV_STROKE_PASTE;
+    return cv_input_event_is_character(stroke) || stroke->code == CV_INPUT_EVENT_PASTE;
 }
 
-static void pass_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
+static void pass_to_editor(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     ui->focus = CV_PANE_EDITOR;
     cv_composer_apply(ui, stroke);
 }
 
-bool cv_answering_intercept(CvTerminalUi *ui, const CvStroke *stroke)
+bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     size_t count = ui->held.count;
 
     if (count == 0)
         return false;
-    if (stroke->code == CV_STROKE_ENTER) {
+    if (stroke->code == CV_INPUT_EVENT_ENTER) {
         decide(ui, ui->held.decision);
         return true;
     }
@@ -98,11 +98,11 @@ bool cv_answering_intercept(CvTerminalUi *ui, const CvStroke *stroke)
     ui->question->dialog->selected = 0;
     cv_timer_stop(ui->question_timer);
     for (size_t i = 0; is_text(stroke) && i < count; i++)
-        pass_to_editor(ui, &(CvStroke){.code = ui->held.code});
+        pass_to_editor(ui, &(CvInputEvent){.code = ui->held.code});
     return false;
 }
 
-void cv_answering_apply(CvTerminalUi *ui, const CvStroke *stroke)
+void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     int decision =
         ui->is_question_open ? cv_dialog_apply(ui->question->dialog, stroke) : CV_DIALOG_IGNORED;

@@ -7,14 +7,14 @@
 
 #include "ui/terminal/state.h"
 
-/* Brings `question` in line with the scene's queue. */
+/* Brings `question` in line with the view model's queue. */
 void cv_answering_update(CvTerminalUi *ui);
 
 /* The callback of `question_timer`. */
 void cv_answering_on_timer(void *ui);
 
 /* For every stroke, first. Returns whether it has taken the stroke, which followed a held key. */
-bool cv_answering_intercept(CvTerminalUi *ui, const CvStroke *stroke);
+bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke);
 
 /* For a stroke in the question's pane. */
-void cv_answering_apply(CvTerminalUi *ui, const CvStroke *stroke);
+void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *stroke);

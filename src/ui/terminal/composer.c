@@ -123,32 +123,32 @@ static void submit(CvTerminalUi *ui)
 }
 
 /* Returns whether the list of completions has taken the stroke. */
-static bool complete(CvTerminalUi *ui, const CvStroke *stroke)
+static bool complete(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     g_autoptr(GArray) completions = find_completions(ui);
     CvList *list = &ui->completions;
     int count = (int)completions->len;
     gunichar code = stroke->code;
 
-    if (count > 0 && (code == CV_STROKE_UP || code == CV_STROKE_DOWN)) {
-        list->selected = (list->selected + (code == CV_STROKE_UP ? count - 1 : 1)) % count;
+    if (count > 0 && (code == CV_INPUT_EVENT_UP || code == CV_INPUT_EVENT_DOWN)) {
+        list->selected = (list->selected + (code == CV_INPUT_EVENT_UP ? count - 1 : 1)) % count;
         return true;
     }
-    if (count > 0 && (code == CV_STROKE_TAB || code == CV_STROKE_ENTER)) {
+    if (count > 0 && (code == CV_INPUT_EVENT_TAB || code == CV_INPUT_EVENT_ENTER)) {
         const char *name = g_array_index(completions, CvSlashCommand, list->selected % count).name;
-        g_autofree char *text = g_strconcat("/", name, code == CV_STROKE_TAB ? " " : "", NULL);
+        g_autofree char *text = g_strconcat("/", name, code == CV_INPUT_EVENT_TAB ? " " : "", NULL);
 
         cv_editor_set_text(ui->editor, text);
-    } else if (count > 0 && code == CV_STROKE_ESCAPE) {
+    } else if (count > 0 && code == CV_INPUT_EVENT_ESCAPE) {
         cv_editor_set_text(ui->editor, "");
     }
     list->selected = 0;
-    return count > 0 && (code == CV_STROKE_TAB || code == CV_STROKE_ESCAPE);
+    return count > 0 && (code == CV_INPUT_EVENT_TAB || code == CV_INPUT_EVENT_ESCAPE);
 }
 
 static void interrupt(CvTerminalUi *ui)
 {
-    const CvTaskCard *root = ui->scene.root;
+    const CvTaskCard *root = ui->view_model.root;
 
     if (root->live_children > 0)
         cv_ui_toast(ui, "Results wait for your next message. To stop the tasks: Tab, then S.");
@@ -165,13 +165,13 @@ static void escape(CvTerminalUi *ui)
         interrupt(ui);
 }
 
-void cv_composer_apply(CvTerminalUi *ui, const CvStroke *stroke)
+void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     if (complete(ui, stroke))
         return;
-    if (stroke->code == CV_STROKE_ENTER)
+    if (stroke->code == CV_INPUT_EVENT_ENTER)
         submit(ui);
-    else if (stroke->code == CV_STROKE_ESCAPE)
+    else if (stroke->code == CV_INPUT_EVENT_ESCAPE)
         escape(ui);
     else
         cv_editor_apply(cv_ui_editor(ui), stroke);

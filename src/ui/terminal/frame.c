@@ -25,13 +25,13 @@ static bool has_focus(const CvTerminalUi *ui, CvPane pane)
     return ui->focus == pane && !ui->popup;
 }
 
-static void draw_greeting(const CvScene *scene, CvCanvas *canvas, CvRect inside)
+static void draw_greeting(const CvViewModel *view_model, CvCanvas *canvas, CvRect inside)
 {
-    const char *description = cv_json_get_text(scene->root->agent->facts, "description");
+    const char *description = cv_json_get_text(view_model->root->agent->facts, "description");
     g_autoptr(CvPage) page = cv_page_new(inside.width);
 
     cv_page_add_text(page, CV_INK_ACCENT | CV_INK_BOLD, "covey " CV_VERSION);
-    cv_page_add_text(page, CV_INK_FAINT, cv_json_get_text(scene->overview, "directory"));
+    cv_page_add_text(page, CV_INK_FAINT, cv_json_get_text(view_model->overview, "directory"));
     cv_page_add_line(page, CV_INK_PLAIN, NULL);
     if (description)
         cv_page_add_text(page, CV_INK_PLAIN, description);
@@ -41,12 +41,12 @@ static void draw_greeting(const CvScene *scene, CvCanvas *canvas, CvRect inside)
 
 static void draw_chat(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
 {
-    CvTaskCard *root = ui->scene.root;
+    CvTaskCard *root = ui->view_model.root;
 
     ui->boxes[CV_PANE_CHAT] = box;
     cv_transcript_pane_draw(&ui->chat, root, canvas, box, has_focus(ui, CV_PANE_CHAT));
     if (cv_log_end(&root->log) == 0 && !cv_task_card_is_live(root))
-        draw_greeting(&ui->scene, canvas, cv_rect_inside(box));
+        draw_greeting(&ui->view_model, canvas, cv_rect_inside(box));
 }
 
 static void draw_tasks(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
@@ -55,23 +55,23 @@ static void draw_tasks(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
     ui->tasks.is_inspected = ui->inspector.task != NULL;
     if (ui->tasks.is_inspected)
         ui->tasks.selected = ui->inspector.task;
-    cv_task_panel_draw(&ui->tasks, &ui->scene, canvas, box, has_focus(ui, CV_PANE_TASKS));
+    cv_task_panel_draw(&ui->tasks, &ui->view_model, canvas, box, has_focus(ui, CV_PANE_TASKS));
 }
 
 /* On a low screen, only the pane that has the focus is sure of its place. */
 static void draw_sidebar(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
 {
     if (area.height >= CV_TOTALS_HEIGHT + MIN_BOX_ROWS)
-        cv_totals_draw(&ui->scene, canvas, cv_rect_take_top(&area, CV_TOTALS_HEIGHT));
+        cv_totals_draw(&ui->view_model, canvas, cv_rect_take_top(&area, CV_TOTALS_HEIGHT));
 
-    int wanted = (int)ui->scene.agents->len + CV_BOX_ROWS;
-    int allowed = ui->scene.tasks->len > 1 ? area.height / 2 : area.height - MIN_BOX_ROWS;
+    int wanted = (int)ui->view_model.agents->len + CV_BOX_ROWS;
+    int allowed = ui->view_model.tasks->len > 1 ? area.height / 2 : area.height - MIN_BOX_ROWS;
     int height = CLAMP(allowed, MIN_BOX_ROWS, wanted);
 
     if (area.height < 2 * MIN_BOX_ROWS)
         height = ui->focus == CV_PANE_AGENTS ? area.height : 0;
     ui->boxes[CV_PANE_AGENTS] = cv_rect_take_top(&area, height);
-    cv_agent_panel_draw(&ui->agents, &ui->scene, canvas, ui->boxes[CV_PANE_AGENTS],
+    cv_agent_panel_draw(&ui->agents, &ui->view_model, canvas, ui->boxes[CV_PANE_AGENTS],
                         has_focus(ui, CV_PANE_AGENTS));
     draw_tasks(ui, canvas, area);
 }
@@ -86,7 +86,7 @@ static void draw_inspector(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
     else
         ui->boxes[CV_PANE_FACTS] = cv_rect_take_top(&area, area.height / 2);
     ui->boxes[CV_PANE_TRANSCRIPT] = area;
-    cv_inspector_draw_facts(inspector, &ui->scene, canvas, ui->boxes[CV_PANE_FACTS],
+    cv_inspector_draw_facts(inspector, &ui->view_model, canvas, ui->boxes[CV_PANE_FACTS],
                             has_focus(ui, CV_PANE_FACTS));
     cv_transcript_pane_draw(&inspector->transcript, cv_inspector_conversation(inspector), canvas,
                             area, has_focus(ui, CV_PANE_TRANSCRIPT));
@@ -112,7 +112,7 @@ static void draw_panes(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
     else
         draw_chat(ui, canvas, area);
     if (!has_sidebar && !is_inspecting && (is_zoomed || !is_in_sidebar)) {
-        g_autofree char *summary = cv_totals_summary(&ui->scene);
+        g_autofree char *summary = cv_totals_summary(&ui->view_model);
 
         cv_canvas_caption(canvas, area, CV_CORNER_TOP_RIGHT, CV_INK_PLAIN, summary);
     }
@@ -122,7 +122,7 @@ static void draw_panes(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
 static void draw_question(CvTerminalUi *ui, CvCanvas *canvas, CvRect *area)
 {
     int height = cv_dialog_measure(ui->question->dialog, area->width);
-    guint waiting = ui->scene.questions.length - 1;
+    guint waiting = ui->view_model.questions.length - 1;
     g_autofree char *queue = g_strdup_printf("%u more waiting", waiting);
     CvRect box =
         cv_rect_take_bottom(area, height + MIN_BOX_ROWS > area->height ? area->height : height);

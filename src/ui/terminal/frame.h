@@ -3,5 +3,5 @@
 
 #include "ui/terminal/state.h"
 
-/* Only once the scene has its root. Notes in `ui` where each pane went, for the mouse. */
+/* Only once the view model has its root. Notes in `ui` where each pane went, for the mouse. */
 void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas);

@@ -49,7 +49,7 @@ static void on_stopping_chosen(CvTerminalUi *ui, int choice)
 
 static void ask_to_stop_all(CvTerminalUi *ui)
 {
-    if (!cv_scene_is_live(&ui->scene)) {
+    if (!cv_view_model_is_live(&ui->view_model)) {
         cv_ui_toast(ui, "Nothing is at work.");
         return;
     }
@@ -75,9 +75,9 @@ static void go_back(CvTerminalUi *ui)
 }
 
 /* The keys that all panels share. `task` is the one in hand, or NULL. */
-static void apply_shared_key(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCard *task)
+static void apply_shared_key(CvTerminalUi *ui, const CvInputEvent *stroke, CvTaskCard *task)
 {
-    if (stroke->code == CV_STROKE_ESCAPE || stroke->code == 'q') {
+    if (stroke->code == CV_INPUT_EVENT_ESCAPE || stroke->code == 'q') {
         go_back(ui);
     } else if (stroke->code == 's') {
         stop_task(ui, task);
@@ -87,46 +87,47 @@ static void apply_shared_key(CvTerminalUi *ui, const CvStroke *stroke, CvTaskCar
         cv_composer_address(ui, task);
     } else if (stroke->code == '?') {
         cv_slash_show_help(ui);
-    } else if (stroke->code == '/' || stroke->code == CV_STROKE_PASTE) {
+    } else if (stroke->code == '/' || stroke->code == CV_INPUT_EVENT_PASTE) {
         ui->focus = CV_PANE_EDITOR;
         cv_composer_apply(ui, stroke);
     }
 }
 
-static bool opens_inspector(const CvStroke *stroke, bool has_moved)
+static bool opens_inspector(const CvInputEvent *stroke, bool has_moved)
 {
-    return stroke->code == CV_STROKE_ENTER || (stroke->code == CV_STROKE_CLICK && has_moved);
+    return stroke->code == CV_INPUT_EVENT_ENTER ||
+           (stroke->code == CV_INPUT_EVENT_CLICK && has_moved);
 }
 
-static void apply_to_tasks(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_to_tasks(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
-    bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->scene, stroke);
+    bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->view_model, stroke);
 
     if (opens_inspector(stroke, has_moved) && ui->tasks.selected)
         cv_ui_inspect(ui, NULL, ui->tasks.selected);
     else if (stroke->code == 'z')
         ui->is_zoomed = !ui->is_zoomed;
     else if (stroke->code == 'n' || stroke->code == 'N')
-        cv_task_panel_jump(&ui->tasks, &ui->scene, stroke->code == 'n' ? 1 : -1);
+        cv_task_panel_jump(&ui->tasks, &ui->view_model, stroke->code == 'n' ? 1 : -1);
     else
         apply_shared_key(ui, stroke, ui->tasks.selected);
 }
 
-static void apply_to_agents(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_to_agents(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
-    ui->agents.count = (int)ui->scene.agents->len;
+    ui->agents.count = (int)ui->view_model.agents->len;
     if (opens_inspector(stroke, cv_list_apply(&ui->agents, stroke)))
-        cv_ui_inspect(ui, ui->scene.agents->pdata[ui->agents.selected], NULL);
+        cv_ui_inspect(ui, ui->view_model.agents->pdata[ui->agents.selected], NULL);
     else
         apply_shared_key(ui, stroke, NULL);
 }
 
-static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
+static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvInputEvent *stroke)
 {
     CvInspector *inspector = &ui->inspector;
 
-    if (stroke->code == CV_STROKE_LEFT || stroke->code == CV_STROKE_RIGHT)
-        cv_inspector_step(inspector, &ui->scene, stroke->code == CV_STROKE_LEFT ? -1 : 1);
+    if (stroke->code == CV_INPUT_EVENT_LEFT || stroke->code == CV_INPUT_EVENT_RIGHT)
+        cv_inspector_step(inspector, &ui->view_model, stroke->code == CV_INPUT_EVENT_LEFT ? -1 : 1);
     else if (pane == CV_PANE_FACTS)
         cv_inspector_scroll_facts(inspector, stroke);
     else
@@ -136,9 +137,10 @@ static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvStroke *st
     apply_shared_key(ui, stroke, cv_inspector_conversation(inspector));
 }
 
-static void apply_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_to_editor(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
-    bool is_paging = stroke->code == CV_STROKE_PAGE_UP || stroke->code == CV_STROKE_PAGE_DOWN;
+    bool is_paging =
+        stroke->code == CV_INPUT_EVENT_PAGE_UP || stroke->code == CV_INPUT_EVENT_PAGE_DOWN;
 
     if (is_paging && cv_inspector_is_open(&ui->inspector))
         cv_transcript_pane_apply(&ui->inspector.transcript, stroke);
@@ -146,11 +148,11 @@ static void apply_to_editor(CvTerminalUi *ui, const CvStroke *stroke)
         cv_transcript_pane_apply(&ui->chat, stroke);
     else if (stroke->code == CV_CONTROL('d') && !*cv_editor_text(cv_ui_editor(ui)))
         cv_leave(ui, CV_UI_QUIT);
-    else if (!cv_stroke_is_mouse(stroke))
+    else if (!cv_input_event_is_mouse(stroke))
         cv_composer_apply(ui, stroke);
 }
 
-static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
+static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvInputEvent *stroke)
 {
     switch (pane) {
     case CV_PANE_EDITOR:
@@ -167,7 +169,7 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
         break;
     case CV_PANE_CHAT:
         cv_transcript_pane_apply(&ui->chat, stroke);
-        apply_shared_key(ui, stroke, ui->scene.root);
+        apply_shared_key(ui, stroke, ui->view_model.root);
         break;
     case CV_PANE_TRANSCRIPT:
     case CV_PANE_FACTS:
@@ -177,7 +179,7 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvStroke *stroke)
 }
 
 /* A click in the chat leaves the keys with the editor, where the next ones are likely to belong. */
-static void apply_mouse(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_mouse(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     for (CvPane pane = 0; pane <= CV_PANE_FACTS; pane++) {
         bool is_list = pane == CV_PANE_TASKS || pane == CV_PANE_AGENTS;
@@ -185,16 +187,16 @@ static void apply_mouse(CvTerminalUi *ui, const CvStroke *stroke)
 
         if (!cv_rect_contains(ui->boxes[pane], stroke->x, stroke->y) || !(can_focus || is_list))
             continue;
-        if (stroke->code == CV_STROKE_CLICK && pane == CV_PANE_QUESTION)
+        if (stroke->code == CV_INPUT_EVENT_CLICK && pane == CV_PANE_QUESTION)
             cv_ui_turn_to_question(ui);
-        else if (stroke->code == CV_STROKE_CLICK && can_focus)
+        else if (stroke->code == CV_INPUT_EVENT_CLICK && can_focus)
             ui->focus = pane == CV_PANE_CHAT ? CV_PANE_EDITOR : pane;
         apply_to_pane(ui, pane, stroke);
         return;
     }
 }
 
-static void apply_to_popup(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_to_popup(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     int decision = cv_dialog_apply(ui->popup, stroke);
 
@@ -221,26 +223,26 @@ static void toggle_calls(CvTerminalUi *ui)
     ui->inspector.transcript.is_expanded = ui->chat.is_expanded;
 }
 
-static void apply_to_screen(CvTerminalUi *ui, const CvStroke *stroke)
+static void apply_to_screen(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     gunichar code = stroke->code;
 
     if (code == CV_CONTROL('o'))
         toggle_calls(ui);
-    else if (code == CV_STROKE_F1)
+    else if (code == CV_INPUT_EVENT_F1)
         cv_slash_show_help(ui);
-    else if (code == CV_STROKE_PASTE_TOO_LONG)
+    else if (code == CV_INPUT_EVENT_PASTE_TOO_LONG)
         cv_ui_toast(ui, "A paste may have %d MiB at most.", CV_MAX_PASTE_MIB);
-    else if (code == CV_STROKE_BACK_TAB ||
-             (code == CV_STROKE_TAB && !cv_composer_is_completing(ui)))
-        move_focus(ui, code == CV_STROKE_TAB ? 1 : -1);
-    else if (cv_stroke_is_mouse(stroke))
+    else if (code == CV_INPUT_EVENT_BACK_TAB ||
+             (code == CV_INPUT_EVENT_TAB && !cv_composer_is_completing(ui)))
+        move_focus(ui, code == CV_INPUT_EVENT_TAB ? 1 : -1);
+    else if (cv_input_event_is_mouse(stroke))
         apply_mouse(ui, stroke);
     else
         apply_to_pane(ui, ui->focus, stroke);
 }
 
-void cv_input_apply(CvTerminalUi *ui, const CvStroke *stroke)
+void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     g_clear_pointer(&ui->toast, g_free);
     cv_ui_settle_focus(ui);

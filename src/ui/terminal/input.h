@@ -3,5 +3,5 @@
 
 #include "ui/terminal/state.h"
 
-/* Only once the scene has its root. */
-void cv_input_apply(CvTerminalUi *ui, const CvStroke *stroke);
+/* Only once the view model has its root. */
+void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke);

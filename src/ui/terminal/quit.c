@@ -45,10 +45,10 @@ static void on_choice(CvTerminalUi *ui, int choice)
 
 static void lay_out_warning(CvPage *page, const void *subject)
 {
-    const CvScene *scene = subject;
-    size_t live = cv_scene_live_tasks(scene);
+    const CvViewModel *view_model = subject;
+    size_t live = cv_view_model_live_tasks(view_model);
     const char *otherwise =
-        cv_scene_is_live(scene) ? "The agent is still at work." : "Nothing is at work.";
+        cv_view_model_is_live(view_model) ? "The agent is still at work." : "Nothing is at work.";
     g_autofree char *text =
         g_strdup_printf("%zu task%s still at work.", live, live == 1 ? " is" : "s are");
 
@@ -64,7 +64,7 @@ static Choice usual_choice(const CvTerminalUi *ui)
 static void ask(CvTerminalUi *ui, CvUiEnding ending)
 {
     const char *title = ending == CV_UI_QUIT ? "Quit?" : "Start a new session?";
-    CvDialog *dialog = cv_dialog_new(title, CV_INK_WARNING, lay_out_warning, &ui->scene);
+    CvDialog *dialog = cv_dialog_new(title, CV_INK_WARNING, lay_out_warning, &ui->view_model);
 
     dialog->is_live = true;
     cv_dialog_add_choice(dialog, CHOICE_STOP, 'y', "Stop the work and leave");
@@ -86,7 +86,7 @@ void cv_leave(CvTerminalUi *ui, CvUiEnding ending)
     ui->outcome.ending = ending;
     if (ui->popup && ui->on_choice == on_choice)
         on_choice(ui, usual_choice(ui));
-    else if (cv_scene_is_live(&ui->scene))
+    else if (cv_view_model_is_live(&ui->view_model))
         ask(ui, ending);
     else if (ui->options.is_attached)
         detach(ui);

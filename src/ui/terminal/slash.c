@@ -14,7 +14,7 @@ enum {
 
 static void show_report(CvTerminalUi *ui, const char *title, CvBodyFn lay_out)
 {
-    CvDialog *dialog = cv_dialog_new(title, CV_INK_ACCENT, lay_out, &ui->scene);
+    CvDialog *dialog = cv_dialog_new(title, CV_INK_ACCENT, lay_out, &ui->view_model);
 
     dialog->is_live = true;
     cv_ui_open_popup(ui, dialog, NULL);
@@ -35,7 +35,7 @@ static void run_new(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
 
 static void run_compact(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
 {
-    if (cv_scene_is_live(&ui->scene))
+    if (cv_view_model_is_live(&ui->view_model))
         cv_ui_toast(ui, "The history will be compacted once the work has ended.");
     cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_COMPACT});
 }
@@ -52,14 +52,15 @@ static void run_tasks(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
     ui->focus = CV_PANE_TASKS;
 }
 
-static const char *model_at(const CvScene *scene, size_t index)
+static const char *model_at(const CvViewModel *view_model, size_t index)
 {
-    return json_string_value(json_array_get(json_object_get(scene->overview, "models"), index));
+    return json_string_value(
+        json_array_get(json_object_get(view_model->overview, "models"), index));
 }
 
 static void lay_out_model(CvPage *page, const void *subject)
 {
-    const CvAgentCard *agent = ((const CvScene *)subject)->root->agent;
+    const CvAgentCard *agent = ((const CvViewModel *)subject)->root->agent;
     const char *model = cv_json_get_text(agent->facts, "model");
     g_autofree char *text = g_strdup_printf("%s uses %s.", agent->name, model ? model : "?");
 
@@ -69,8 +70,8 @@ static void lay_out_model(CvPage *page, const void *subject)
 
 static void on_model_chosen(CvTerminalUi *ui, int index)
 {
-    cv_ui_send(ui,
-               (CvCommand){.type = CV_COMMAND_MODEL, .text = model_at(&ui->scene, (size_t)index)});
+    cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_MODEL,
+                               .text = model_at(&ui->view_model, (size_t)index)});
 }
 
 static void run_model(CvTerminalUi *ui, const char *argument)
@@ -80,16 +81,16 @@ static void run_model(CvTerminalUi *ui, const char *argument)
         return;
     }
 
-    CvDialog *dialog = cv_dialog_new("Model", CV_INK_ACCENT, lay_out_model, &ui->scene);
+    CvDialog *dialog = cv_dialog_new("Model", CV_INK_ACCENT, lay_out_model, &ui->view_model);
 
-    for (size_t i = 0; model_at(&ui->scene, i); i++)
-        cv_dialog_add_choice(dialog, (int)i, 0, model_at(&ui->scene, i));
+    for (size_t i = 0; model_at(&ui->view_model, i); i++)
+        cv_dialog_add_choice(dialog, (int)i, 0, model_at(&ui->view_model, i));
     cv_ui_open_popup(ui, dialog, on_model_chosen);
 }
 
 static void run_yolo(CvTerminalUi *ui, const char *argument)
 {
-    bool is_on = cv_json_text_is(ui->scene.overview, "safety", "autonomous");
+    bool is_on = cv_json_text_is(ui->view_model.overview, "safety", "autonomous");
 
     if (strcmp(argument, "on") == 0 || (!*argument && !is_on))
         cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_SAFETY, .text = "autonomous"});
@@ -127,15 +128,15 @@ static const struct {
     {{"exit", "Quit"}, run_exit},
 };
 
-static const json_t *team_commands(const CvScene *scene)
+static const json_t *team_commands(const CvViewModel *view_model)
 {
-    return json_object_get(scene->root->agent->facts, "commands");
+    return json_object_get(view_model->root->agent->facts, "commands");
 }
 
-static bool is_team_command(const CvScene *scene, const char *name)
+static bool is_team_command(const CvViewModel *view_model, const char *name)
 {
-    for (size_t i = 0; i < json_array_size(team_commands(scene)); i++) {
-        if (cv_json_text_is(json_array_get(team_commands(scene), i), "name", name))
+    for (size_t i = 0; i < json_array_size(team_commands(view_model)); i++) {
+        if (cv_json_text_is(json_array_get(team_commands(view_model), i), "name", name))
             return true;
     }
     return false;
@@ -149,16 +150,16 @@ static void add_if_matching(GArray *matches, CvSlashCommand command, const char 
         g_array_append_val(matches, command);
 }
 
-static GArray *find_commands(const CvScene *scene, const char *start)
+static GArray *find_commands(const CvViewModel *view_model, const char *start)
 {
     GArray *matches = g_array_new(FALSE, FALSE, sizeof(CvSlashCommand));
 
     for (size_t i = 0; i < G_N_ELEMENTS(own_commands); i++) {
-        if (!is_team_command(scene, own_commands[i].command.name))
+        if (!is_team_command(view_model, own_commands[i].command.name))
             add_if_matching(matches, own_commands[i].command, start);
     }
-    for (size_t i = 0; i < json_array_size(team_commands(scene)); i++) {
-        const json_t *entry = json_array_get(team_commands(scene), i);
+    for (size_t i = 0; i < json_array_size(team_commands(view_model)); i++) {
+        const json_t *entry = json_array_get(team_commands(view_model), i);
         CvSlashCommand command = {cv_json_get_text(entry, "name"),
                                   cv_json_get_text(entry, "description")};
 
@@ -171,12 +172,12 @@ GArray *cv_slash_complete(const CvTerminalUi *ui, const char *text)
 {
     if (*text != '/')
         return g_array_new(FALSE, FALSE, sizeof(CvSlashCommand));
-    return find_commands(&ui->scene, text + 1);
+    return find_commands(&ui->view_model, text + 1);
 }
 
 static void complain(CvTerminalUi *ui, const char *name)
 {
-    g_autoptr(GArray) commands = find_commands(&ui->scene, "");
+    g_autoptr(GArray) commands = find_commands(&ui->view_model, "");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (guint i = 0; i < commands->len; i++)
@@ -197,7 +198,8 @@ bool cv_slash_submit(CvTerminalUi *ui, const char *text)
     const char *rest = text + 1 + length;
 
     /* A message may start with a path. */
-    if (length == 0 || (*rest && !g_ascii_isspace(*rest)) || is_team_command(&ui->scene, name)) {
+    if (length == 0 || (*rest && !g_ascii_isspace(*rest)) ||
+        is_team_command(&ui->view_model, name)) {
         cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_INPUT, .text = text});
         return true;
     }
@@ -214,9 +216,9 @@ bool cv_slash_submit(CvTerminalUi *ui, const char *text)
     return false;
 }
 
-static void lay_out_help(CvPage *page, const void *scene)
+static void lay_out_help(CvPage *page, const void *view_model)
 {
-    g_autoptr(GArray) commands = find_commands(scene, "");
+    g_autoptr(GArray) commands = find_commands(view_model, "");
 
     cv_report_keys(page);
     cv_page_add_heading(page, "Commands");

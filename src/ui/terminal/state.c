@@ -25,7 +25,7 @@ bool cv_ui_can_focus(const CvTerminalUi *ui, CvPane pane)
     case CV_PANE_QUESTION:
         return ui->question && (ui->is_question_open || ui->focus == pane);
     case CV_PANE_TASKS:
-        return !is_inspecting && (ui->scene.tasks->len > 1 || ui->is_zoomed);
+        return !is_inspecting && (ui->view_model.tasks->len > 1 || ui->is_zoomed);
     case CV_PANE_AGENTS:
     case CV_PANE_CHAT:
         return !is_inspecting && !ui->is_zoomed;

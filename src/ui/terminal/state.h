@@ -36,7 +36,7 @@ struct CvTerminalUi {
     CvListener listener; /* first, so the handle converts back */
     CvTerminalUiOptions options;
     CvScreen *screen;
-    CvScene scene;
+    CvViewModel view_model;
     char *warnings; /* until the chat has them */
 
     CvPane focus;

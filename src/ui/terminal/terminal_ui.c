@@ -21,17 +21,17 @@ static void show_warnings(CvTerminalUi *ui)
     g_autofree char *warnings = g_steal_pointer(&ui->warnings);
 
     if (!cv_text_is_blank(warnings))
-        cv_log_add(&ui->scene.root->log, CV_ENTRY_NOTE, CV_INK_WARNING, g_strchomp(warnings));
+        cv_log_add(&ui->view_model.root->log, CV_ENTRY_NOTE, CV_INK_WARNING, g_strchomp(warnings));
 }
 
-/* Events only change the scene, whose size is bounded, so a slow terminal holds nothing up. */
+/* Events only change the view model, whose size is bounded, so a slow terminal holds nothing up. */
 static void on_event(CvListener *listener, CvEvent *event)
 {
     CvTerminalUi *ui = (CvTerminalUi *)listener;
-    CvTaskCard *task = cv_scene_apply(&ui->scene, event);
+    CvTaskCard *task = cv_view_model_apply(&ui->view_model, event);
     bool is_in_view = &task->log == ui->chat.log || task == ui->inspector.task;
 
-    cv_narrate(&ui->scene, task, event);
+    cv_narrate(&ui->view_model, task, event);
     if (ui->warnings && !event->is_history)
         show_warnings(ui);
     if (event->type == CV_EVENT_QUESTION || event->type == CV_EVENT_QUESTION_CLOSED)
@@ -44,11 +44,11 @@ static void on_event(CvListener *listener, CvEvent *event)
 }
 
 /* Keys that come before the first event can only be the start of a message. */
-static void on_stroke(const CvStroke *stroke, void *user)
+static void on_stroke(const CvInputEvent *stroke, void *user)
 {
     CvTerminalUi *ui = user;
 
-    if (ui->scene.root)
+    if (ui->view_model.root)
         cv_input_apply(ui, stroke);
     else if (stroke->code == CV_CONTROL('c'))
         cv_leave(ui, CV_UI_QUIT);
@@ -60,10 +60,10 @@ static void draw(CvCanvas *canvas, void *user)
 {
     CvTerminalUi *ui = user;
 
-    if (!ui->scene.root)
+    if (!ui->view_model.root)
         return;
     cv_frame_draw(ui, canvas);
-    if (cv_scene_is_live(&ui->scene))
+    if (cv_view_model_is_live(&ui->view_model))
         cv_screen_invalidate(ui->screen, CV_SPINNER_INTERVAL_MS);
 }
 
@@ -105,7 +105,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
                          .editor = cv_editor_new(),
                          .task_editor = cv_editor_new()};
     cv_soon_init(&ui->late_turn, loop, cv_leave_late_turn, ui);
-    cv_scene_init(&ui->scene);
+    cv_view_model_init(&ui->view_model);
     cv_log_view_init(&ui->chat);
     cv_log_view_init(&ui->inspector.transcript);
     return ui;
@@ -118,20 +118,20 @@ CvListener *cv_terminal_ui_listener(CvTerminalUi *ui)
 
 char *cv_terminal_ui_summary(const CvTerminalUi *ui, CvSiftFn sift)
 {
-    const CvTaskCard *root = ui->scene.root;
+    const CvTaskCard *root = ui->view_model.root;
 
     if (!root || (root->row->status == CV_STATUS_QUEUED && !root->receipt->error))
         return NULL;
 
     const GError *error = root->receipt->error;
-    g_autofree char *unmerged = cv_board_unmerged(&ui->scene.board, sift);
+    g_autofree char *unmerged = cv_task_table_unmerged(&ui->view_model.board, sift);
     GString *summary = g_string_new(error ? "covey: error: " : NULL);
 
     if (error) {
         cv_text_append_printable(summary, error->message, strlen(error->message));
         g_string_append_c(summary, '\n');
     }
-    cv_board_append_totals(summary, &ui->scene.board);
+    cv_task_table_append_totals(summary, &ui->view_model.board);
     g_string_append_printf(summary, "\n%s", unmerged);
     return g_string_free(summary, FALSE);
 }
@@ -148,7 +148,7 @@ void cv_terminal_ui_free(CvTerminalUi *ui)
     cv_editor_free(ui->task_editor);
     cv_log_view_clear(&ui->chat);
     cv_log_view_clear(&ui->inspector.transcript);
-    cv_scene_clear(&ui->scene);
+    cv_view_model_clear(&ui->view_model);
     g_free(ui->warnings);
     g_free(ui->toast);
     g_free(ui);

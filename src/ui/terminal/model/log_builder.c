@@ -32,13 +32,14 @@ static void add_to_wait(CvTaskCard *waiter, CvTaskCard *task)
 }
 
 /* With no IDs, a wait is for every child that has not been reported. */
-static void start_wait(const CvScene *scene, CvTaskCard *waiter, const json_t *ids)
+static void start_wait(const CvViewModel *view_model, CvTaskCard *waiter, const json_t *ids)
 {
     waiter->wait.number++;
     waiter->wait.tasks = 0;
     waiter->wait.ended = 0;
     for (size_t i = 0; i < json_array_size(ids); i++)
-        add_to_wait(waiter, cv_scene_find_task(scene, json_string_value(json_array_get(ids, i))));
+        add_to_wait(waiter,
+                    cv_view_model_find_task(view_model, json_string_value(json_array_get(ids, i))));
     for (guint i = 0; json_array_size(ids) == 0 && i < waiter->children->len; i++) {
         if (!((CvTaskCard *)waiter->children->pdata[i])->is_reported)
             add_to_wait(waiter, waiter->children->pdata[i]);
@@ -47,16 +48,17 @@ static void start_wait(const CvScene *scene, CvTaskCard *waiter, const json_t *i
 }
 
 /* A person knows a task by its number and title, not by its ID. */
-static void start_call(const CvScene *scene, CvTaskCard *task, const CvToolCall *call)
+static void start_call(const CvViewModel *view_model, CvTaskCard *task, const CvToolCall *call)
 {
     g_autoptr(json_t) arguments = cv_json_object_or_empty(call->arguments);
-    const CvTaskCard *target = cv_scene_find_task(scene, cv_json_get_text(arguments, "task_id"));
+    const CvTaskCard *target =
+        cv_view_model_find_task(view_model, cv_json_get_text(arguments, "task_id"));
     g_autofree char *subject =
         target ? g_strdup_printf("#%zu %s", target->row->number, target->row->title) : NULL;
 
     cv_log_start_call(&task->log, call, arguments, subject);
     if (strcmp(call->name, WAIT_TOOL) == 0)
-        start_wait(scene, task, json_object_get(arguments, "task_ids"));
+        start_wait(view_model, task, json_object_get(arguments, "task_ids"));
 }
 
 static void tell_message(CvLog *log, const CvMessage *message)
@@ -81,15 +83,16 @@ static bool ends_in_warnings(const CvLog *log)
 }
 
 /* Puts news of a task in the chat too. */
-static void tell_root(const CvScene *scene, const CvTaskCard *task, CvInk ink, const char *news)
+static void tell_root(const CvViewModel *view_model, const CvTaskCard *task, CvInk ink,
+                      const char *news)
 {
     g_autofree char *name = cv_figure_task_name(task);
 
-    if (task->parent && !ends_in_warnings(&scene->root->log))
-        cv_log_note(&scene->root->log, ink, "%s %s", name, news);
+    if (task->parent && !ends_in_warnings(&view_model->root->log))
+        cv_log_note(&view_model->root->log, ink, "%s %s", name, news);
 }
 
-static void tell_denial(const CvScene *scene, CvTaskCard *task, const CvDenial *denial)
+static void tell_denial(const CvViewModel *view_model, CvTaskCard *task, const CvDenial *denial)
 {
     if (g_strcmp0(denial->cause, CV_DENIED_BY_USER) == 0)
         return;
@@ -99,7 +102,7 @@ static void tell_denial(const CvScene *scene, CvTaskCard *task, const CvDenial *
 
     cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_WARNING, news);
     if (task->row->denials == 1)
-        tell_root(scene, task, CV_INK_WARNING, news);
+        tell_root(view_model, task, CV_INK_WARNING, news);
 }
 
 static void cut_short(CvLog *log)
@@ -114,7 +117,7 @@ static void tell_interruption(CvLog *log)
     cv_log_note(log, CV_INK_FAINT, "interrupted");
 }
 
-static void tell_ending(const CvScene *scene, CvTaskCard *task, const CvResult *result)
+static void tell_ending(const CvViewModel *view_model, CvTaskCard *task, const CvResult *result)
 {
     g_autofree char *time = cv_duration_format(result->runtime_ms);
 
@@ -125,7 +128,7 @@ static void tell_ending(const CvScene *scene, CvTaskCard *task, const CvResult *
         g_autofree char *news = g_strconcat("failed: ", result->error->message, NULL);
 
         cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_BAD, news);
-        tell_root(scene, task, CV_INK_BAD, news);
+        tell_root(view_model, task, CV_INK_BAD, news);
     } else if (task->parent || result->status != CV_STATUS_COMPLETED) {
         cv_log_note(&task->log, CV_INK_FAINT, "%s after %s", cv_status_name(result->status), time);
     }
@@ -199,7 +202,7 @@ static void tell_aside(CvTaskCard *task, const CvEvent *event)
         tell_welcome(task);
 }
 
-void cv_narrate(CvScene *scene, CvTaskCard *task, const CvEvent *event)
+void cv_narrate(CvViewModel *view_model, CvTaskCard *task, const CvEvent *event)
 {
     CvLog *log = &task->log;
 
@@ -209,15 +212,15 @@ void cv_narrate(CvScene *scene, CvTaskCard *task, const CvEvent *event)
     else if (event->type == CV_EVENT_MESSAGE)
         tell_message(log, event->message);
     else if (event->type == CV_EVENT_TOOL_CALL)
-        start_call(scene, task, event->tool.call);
+        start_call(view_model, task, event->tool.call);
     else if (event->type == CV_EVENT_TOOL_RESULT)
         cv_log_end_call(log, event->tool.call->id, event->tool.result);
     else if (event->type == CV_EVENT_TOOL_DENIED)
-        tell_denial(scene, task, event->denial);
+        tell_denial(view_model, task, event->denial);
     else if (event->type == CV_EVENT_INTERRUPTED)
         tell_interruption(log);
     else if (event->type == CV_EVENT_TASK_FINISHED || event->type == CV_EVENT_TURN_ENDED)
-        tell_ending(scene, task, event->result);
+        tell_ending(view_model, task, event->result);
     else
         tell_aside(task, event);
 }

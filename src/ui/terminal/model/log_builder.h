@@ -3,5 +3,5 @@
 
 #include "ui/terminal/model/view_model.h"
 
-/* `task` is what cv_scene_apply has just returned for the event. */
-void cv_narrate(CvScene *scene, CvTaskCard *task, const CvEvent *event);
+/* `task` is what cv_view_model_apply has just returned for the event. */
+void cv_narrate(CvViewModel *view_model, CvTaskCard *task, const CvEvent *event);

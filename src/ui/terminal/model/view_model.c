@@ -34,47 +34,47 @@ static void free_question(void *question)
     g_free(question);
 }
 
-void cv_scene_init(CvScene *scene)
+void cv_view_model_init(CvViewModel *view_model)
 {
-    *scene = (CvScene){.tasks = g_ptr_array_new_with_free_func(free_task),
-                       .tasks_by_id = g_hash_table_new(g_str_hash, g_str_equal),
-                       .tree = g_ptr_array_new(),
-                       .agents = g_ptr_array_new_with_free_func(free_agent)};
-    cv_board_init(&scene->board);
+    *view_model = (CvViewModel){.tasks = g_ptr_array_new_with_free_func(free_task),
+                                .tasks_by_id = g_hash_table_new(g_str_hash, g_str_equal),
+                                .tree = g_ptr_array_new(),
+                                .agents = g_ptr_array_new_with_free_func(free_agent)};
+    cv_task_table_init(&view_model->board);
 }
 
-void cv_scene_clear(CvScene *scene)
+void cv_view_model_clear(CvViewModel *view_model)
 {
-    g_queue_clear_full(&scene->questions, free_question);
-    g_ptr_array_unref(scene->agents);
-    g_ptr_array_unref(scene->tree);
-    g_hash_table_unref(scene->tasks_by_id);
-    g_ptr_array_unref(scene->tasks);
-    json_decref(scene->overview);
-    cv_board_clear(&scene->board);
+    g_queue_clear_full(&view_model->questions, free_question);
+    g_ptr_array_unref(view_model->agents);
+    g_ptr_array_unref(view_model->tree);
+    g_hash_table_unref(view_model->tasks_by_id);
+    g_ptr_array_unref(view_model->tasks);
+    json_decref(view_model->overview);
+    cv_task_table_clear(&view_model->board);
 }
 
-static CvAgentCard *agent_named(CvScene *scene, const char *name)
+static CvAgentCard *agent_named(CvViewModel *view_model, const char *name)
 {
-    for (guint i = 0; i < scene->agents->len; i++) {
-        if (g_strcmp0(((CvAgentCard *)scene->agents->pdata[i])->name, name) == 0)
-            return scene->agents->pdata[i];
+    for (guint i = 0; i < view_model->agents->len; i++) {
+        if (g_strcmp0(((CvAgentCard *)view_model->agents->pdata[i])->name, name) == 0)
+            return view_model->agents->pdata[i];
     }
 
     CvAgentCard *agent = g_new(CvAgentCard, 1);
 
     *agent = (CvAgentCard){.name = g_strdup(name)};
-    g_ptr_array_add(scene->agents, agent);
+    g_ptr_array_add(view_model->agents, agent);
     return agent;
 }
 
-static void assign(CvScene *scene, CvTaskCard *task, const char *agent_name)
+static void assign(CvViewModel *view_model, CvTaskCard *task, const char *agent_name)
 {
-    task->agent = agent_named(scene, agent_name);
+    task->agent = agent_named(view_model, agent_name);
     task->agent->latest = task;
 }
 
-static void add_task(CvScene *scene, const CvRow *row, const CvEvent *event)
+static void add_task(CvViewModel *view_model, const CvRow *row, const CvEvent *event)
 {
     CvTaskCard *task = g_new(CvTaskCard, 1);
 
@@ -83,55 +83,55 @@ static void add_task(CvScene *scene, const CvRow *row, const CvEvent *event)
                          .children = g_ptr_array_new(),
                          .receipt = cv_result_new()};
     cv_log_init(&task->log, task->id ? TASK_LOG_BYTES : ROOT_LOG_BYTES);
-    assign(scene, task, event->agent);
-    g_ptr_array_add(scene->tasks, task);
+    assign(view_model, task, event->agent);
+    g_ptr_array_add(view_model->tasks, task);
     if (!task->id) {
-        scene->root = task;
+        view_model->root = task;
         return;
     }
 
-    CvTaskCard *parent = cv_scene_find_task(scene, event->start.parent_id);
+    CvTaskCard *parent = cv_view_model_find_task(view_model, event->start.parent_id);
 
     task->text = cv_clip_string(event->start.task, TASK_TEXT_BYTES);
-    task->parent = parent ? parent : scene->root;
+    task->parent = parent ? parent : view_model->root;
     task->parent->live_children++;
     g_ptr_array_add(task->parent->children, task);
-    g_hash_table_insert(scene->tasks_by_id, (char *)task->id, task);
+    g_hash_table_insert(view_model->tasks_by_id, (char *)task->id, task);
 }
 
-static void take_overview(CvScene *scene, json_t *overview)
+static void take_overview(CvViewModel *view_model, json_t *overview)
 {
     const json_t *agents = json_object_get(overview, "agents");
 
-    for (guint i = 0; i < scene->agents->len; i++)
-        ((CvAgentCard *)scene->agents->pdata[i])->facts = NULL;
+    for (guint i = 0; i < view_model->agents->len; i++)
+        ((CvAgentCard *)view_model->agents->pdata[i])->facts = NULL;
     for (size_t i = 0; i < json_array_size(agents); i++) {
         const json_t *facts = json_array_get(agents, i);
 
-        agent_named(scene, cv_json_get_text(facts, "name"))->facts = facts;
+        agent_named(view_model, cv_json_get_text(facts, "name"))->facts = facts;
     }
-    json_decref(scene->overview);
-    scene->overview = json_incref(overview);
+    json_decref(view_model->overview);
+    view_model->overview = json_incref(overview);
 }
 
-static void open_question(CvScene *scene, CvTaskCard *asker, json_t *details)
+static void open_question(CvViewModel *view_model, CvTaskCard *asker, json_t *details)
 {
     CvOpenQuestion *question = g_new(CvOpenQuestion, 1);
 
     *question =
         (CvOpenQuestion){asker, json_incref(details), cv_json_get_integer(details, "question", 0)};
     asker->open_questions++;
-    g_queue_push_tail(&scene->questions, question);
+    g_queue_push_tail(&view_model->questions, question);
 }
 
-void cv_scene_close_question(CvScene *scene, int64_t number)
+void cv_view_model_close_question(CvViewModel *view_model, int64_t number)
 {
-    for (GList *link = scene->questions.head; link; link = link->next) {
+    for (GList *link = view_model->questions.head; link; link = link->next) {
         CvOpenQuestion *question = link->data;
 
         if (question->number == number) {
             question->asker->open_questions--;
-            g_queue_delete_link(&scene->questions, link);
+            g_queue_delete_link(&view_model->questions, link);
             free_question(question);
             return;
         }
@@ -165,11 +165,11 @@ static void follow_pace(CvTaskCard *task, const CvEvent *event)
     bool is_reply = message && message->role == CV_ROLE_ASSISTANT;
 
     if (event->type == CV_EVENT_TEXT)
-        task->pace = CV_PACE_WRITING;
+        task->pace = CV_RATE_STATE_WRITING;
     else if (event->type == CV_EVENT_INTERRUPTED || (is_reply && message->call_count == 0))
-        task->pace = CV_PACE_ANSWERED;
+        task->pace = CV_RATE_STATE_ANSWERED;
     else if (message || event->type == CV_EVENT_REQUEST || event->type == CV_EVENT_TOOL_CALL)
-        task->pace = CV_PACE_THINKING;
+        task->pace = CV_RATE_STATE_THINKING;
 }
 
 static void follow_inbox(CvTaskCard *task, const CvEvent *event)
@@ -203,7 +203,7 @@ static void follow_life(CvTaskCard *task, bool was_live)
     }
 }
 
-static void follow_rest(CvScene *scene, CvTaskCard *task, const CvEvent *event)
+static void follow_rest(CvViewModel *view_model, CvTaskCard *task, const CvEvent *event)
 {
     if (event->type == CV_EVENT_USAGE) {
         cv_usage_add(&task->agent->usage, &event->usage.request);
@@ -211,28 +211,29 @@ static void follow_rest(CvScene *scene, CvTaskCard *task, const CvEvent *event)
     } else if (event->type == CV_EVENT_COMPACTION) {
         task->agent->context = event->compaction.context;
     } else if (event->type == CV_EVENT_AGENT_SWITCHED) {
-        assign(scene, task, event->agent);
+        assign(view_model, task, event->agent);
     } else if (event->type == CV_EVENT_TASK_REPORTED) {
         task->is_reported = true;
     } else if (event->type == CV_EVENT_OVERVIEW) {
-        take_overview(scene, event->details);
+        take_overview(view_model, event->details);
     } else if (event->type == CV_EVENT_QUESTION && !event->is_history) {
-        open_question(scene, task, event->details);
+        open_question(view_model, task, event->details);
     } else if (event->type == CV_EVENT_QUESTION_CLOSED) {
-        cv_scene_close_question(scene, cv_json_get_integer(event->details, "question", 0));
+        cv_view_model_close_question(view_model,
+                                     cv_json_get_integer(event->details, "question", 0));
     }
 }
 
-CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event)
+CvTaskCard *cv_view_model_apply(CvViewModel *view_model, const CvEvent *event)
 {
-    const CvRow *known = cv_board_find(&scene->board, event->task_id);
+    const CvRow *known = cv_task_table_find(&view_model->board, event->task_id);
     bool was_live = !known || !cv_status_is_final(known->status);
-    const CvRow *row = cv_board_apply(&scene->board, event);
+    const CvRow *row = cv_task_table_apply(&view_model->board, event);
 
     if (!known)
-        add_task(scene, row, event);
+        add_task(view_model, row, event);
 
-    CvTaskCard *task = scene->tasks->pdata[row->number];
+    CvTaskCard *task = view_model->tasks->pdata[row->number];
 
     follow_pace(task, event);
     /* A delta changes nothing else, and there is one for every token. */
@@ -241,13 +242,13 @@ CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event)
     follow_life(task, was_live);
     follow_inbox(task, event);
     follow_receipt(task, event);
-    follow_rest(scene, task, event);
+    follow_rest(view_model, task, event);
     return task;
 }
 
-CvTaskCard *cv_scene_find_task(const CvScene *scene, const char *id)
+CvTaskCard *cv_view_model_find_task(const CvViewModel *view_model, const char *id)
 {
-    return id ? g_hash_table_lookup(scene->tasks_by_id, id) : NULL;
+    return id ? g_hash_table_lookup(view_model->tasks_by_id, id) : NULL;
 }
 
 static void add_descendants(GPtrArray *tree, const CvTaskCard *task)
@@ -261,25 +262,26 @@ static void add_descendants(GPtrArray *tree, const CvTaskCard *task)
     }
 }
 
-const GPtrArray *cv_scene_tree(CvScene *scene)
+const GPtrArray *cv_view_model_tree(CvViewModel *view_model)
 {
-    if (scene->tree->len + 1 < scene->tasks->len) {
-        g_ptr_array_set_size(scene->tree, 0);
-        add_descendants(scene->tree, scene->root);
+    if (view_model->tree->len + 1 < view_model->tasks->len) {
+        g_ptr_array_set_size(view_model->tree, 0);
+        add_descendants(view_model->tree, view_model->root);
     }
-    return scene->tree;
+    return view_model->tree;
 }
 
-size_t cv_scene_live_tasks(const CvScene *scene)
+size_t cv_view_model_live_tasks(const CvViewModel *view_model)
 {
-    const size_t *counts = scene->board.counts;
+    const size_t *counts = view_model->board.counts;
 
     return counts[CV_STATUS_QUEUED] + counts[CV_STATUS_RUNNING] + counts[CV_STATUS_STOPPING];
 }
 
-bool cv_scene_is_live(const CvScene *scene)
+bool cv_view_model_is_live(const CvViewModel *view_model)
 {
-    return cv_scene_live_tasks(scene) > 0 || (scene->root && cv_task_card_is_live(scene->root));
+    return cv_view_model_live_tasks(view_model) > 0 ||
+           (view_model->root && cv_task_card_is_live(view_model->root));
 }
 
 /* The root is "queued" only before its first turn. */
@@ -292,7 +294,7 @@ bool cv_task_card_is_live(const CvTaskCard *task)
 
 bool cv_task_card_is_asleep(const CvTaskCard *task)
 {
-    return task->pace == CV_PACE_ANSWERED && task->live_children > 0;
+    return task->pace == CV_RATE_STATE_ANSWERED && task->live_children > 0;
 }
 
 static bool is_working(const CvTaskCard *task)
@@ -301,12 +303,12 @@ static bool is_working(const CvTaskCard *task)
            !cv_task_card_is_asleep(task);
 }
 
-CvAgentLoad cv_scene_agent_load(const CvScene *scene, const CvAgentCard *agent)
+CvAgentLoad cv_view_model_agent_load(const CvViewModel *view_model, const CvAgentCard *agent)
 {
     CvAgentLoad load = {0};
 
-    for (guint i = 0; i < scene->tasks->len; i++) {
-        const CvTaskCard *task = scene->tasks->pdata[i];
+    for (guint i = 0; i < view_model->tasks->len; i++) {
+        const CvTaskCard *task = view_model->tasks->pdata[i];
 
         if (task->agent != agent || !cv_task_card_is_live(task))
             continue;

@@ -16,10 +16,10 @@ typedef struct {
 
 /* What a live task does when it is in no call. */
 typedef enum {
-    CV_PACE_THINKING,
-    CV_PACE_WRITING,
-    CV_PACE_ANSWERED,
-} CvScenePace;
+    CV_RATE_STATE_THINKING,
+    CV_RATE_STATE_WRITING,
+    CV_RATE_STATE_ANSWERED,
+} CvViewModelPace;
 
 struct CvTaskCard {
     const char *id; /* interned; NULL for the root */
@@ -28,14 +28,14 @@ struct CvTaskCard {
     char *text; /* what it was asked, clipped; NULL for the root */
     CvLog log;
     char *unread; /* the start of a message that it has yet to read, or NULL */
-    CvScenePace pace;
+    CvViewModelPace pace;
     bool is_welcomed; /* of the root: its log has had its agent's welcome */
     size_t open_questions;
 
     CvTaskCard *parent; /* NULL for the root */
     GPtrArray *children;
     size_t live_children;
-    int position; /* in cv_scene_tree */
+    int position; /* in cv_view_model_tree */
 
     bool is_reported;    /* its parent has been given its result */
     unsigned awaited_in; /* the number of the latest of its parent's waits that covers it */
@@ -54,39 +54,39 @@ typedef struct {
     int64_t number;
 } CvOpenQuestion;
 
-/* Cards last as long as the scene. */
+/* Cards last as long as the view model. */
 typedef struct {
-    CvBoard board;
+    CvTaskTable board;
     json_t *overview;        /* see runtime/call/overview.h; NULL before the first */
     CvTaskCard *root;        /* NULL before the first event */
     GPtrArray *tasks;        /* by row number, so the root is first */
     GHashTable *tasks_by_id; /* by content, as the IDs in a call are not interned */
-    GPtrArray *tree;         /* read it through cv_scene_tree */
+    GPtrArray *tree;         /* read it through cv_view_model_tree */
     GPtrArray *agents;       /* CvAgentCard */
     GQueue questions;        /* CvOpenQuestion, the oldest first */
-} CvScene;
+} CvViewModel;
 
-void cv_scene_init(CvScene *scene);
-void cv_scene_clear(CvScene *scene);
+void cv_view_model_init(CvViewModel *view_model);
+void cv_view_model_clear(CvViewModel *view_model);
 
 /* Returns the card that the event is about, brought up to date but for its log, which is
- * for cv_narrate. Events must come in the order that cv_board_apply needs. */
-CvTaskCard *cv_scene_apply(CvScene *scene, const CvEvent *event);
+ * for cv_narrate. Events must come in the order that cv_task_table_apply needs. */
+CvTaskCard *cv_view_model_apply(CvViewModel *view_model, const CvEvent *event);
 
 /* Returns the borrowed card of a task other than the root, or NULL. Accepts NULL. */
-CvTaskCard *cv_scene_find_task(const CvScene *scene, const char *id);
+CvTaskCard *cv_view_model_find_task(const CvViewModel *view_model, const char *id);
 
 /* Every task but the root, each after its parent. Borrowed until the next event. */
-const GPtrArray *cv_scene_tree(CvScene *scene);
+const GPtrArray *cv_view_model_tree(CvViewModel *view_model);
 
 /* Takes a question off the queue, if it is still there. */
-void cv_scene_close_question(CvScene *scene, int64_t number);
+void cv_view_model_close_question(CvViewModel *view_model, int64_t number);
 
 /* How many are queued, running or stopping, without the root. */
-size_t cv_scene_live_tasks(const CvScene *scene);
+size_t cv_view_model_live_tasks(const CvViewModel *view_model);
 
 /* Whether the root or any task has work left. */
-bool cv_scene_is_live(const CvScene *scene);
+bool cv_view_model_is_live(const CvViewModel *view_model);
 
 bool cv_task_card_is_live(const CvTaskCard *task);
 
@@ -98,4 +98,4 @@ typedef struct {
     CvContext context; /* the fullest of its live conversations, or else its latest */
 } CvAgentLoad;
 
-CvAgentLoad cv_scene_agent_load(const CvScene *scene, const CvAgentCard *agent);
+CvAgentLoad cv_view_model_agent_load(const CvViewModel *view_model, const CvAgentCard *agent);

@@ -20,9 +20,9 @@ static const char *short_model_name(const CvAgentCard *agent)
     return slash ? slash + 1 : model;
 }
 
-static CvLine *name_agent(const CvScene *scene, const CvAgentCard *agent, size_t working)
+static CvLine *name_agent(const CvViewModel *view_model, const CvAgentCard *agent, size_t working)
 {
-    bool is_root = agent == scene->root->agent;
+    bool is_root = agent == view_model->root->agent;
     CvLine *line = cv_line_new(CV_INK_PLAIN, NULL);
 
     if (working > 0)
@@ -33,13 +33,13 @@ static CvLine *name_agent(const CvScene *scene, const CvAgentCard *agent, size_t
     return line;
 }
 
-static CvLine *agent_row(const CvScene *scene, const CvAgentCard *agent, int name_columns,
+static CvLine *agent_row(const CvViewModel *view_model, const CvAgentCard *agent, int name_columns,
                          int width)
 {
-    CvAgentLoad load = cv_scene_agent_load(scene, agent);
+    CvAgentLoad load = cv_view_model_agent_load(view_model, agent);
     bool is_wide = width >= WIDE_COLUMNS;
     int room = width - SHARE_COLUMNS - (is_wide ? 1 + GAUGE_COLUMNS + COST_COLUMNS : 0);
-    CvLine *line = name_agent(scene, agent, load.working);
+    CvLine *line = name_agent(view_model, agent, load.working);
     g_autoptr(CvLine) count = cv_line_new(CV_INK_PLAIN, NULL);
     g_autofree char *share = cv_figure_share(load.context);
     g_autofree char *cost = cv_figure_cost(&agent->usage);
@@ -62,32 +62,32 @@ static CvLine *agent_row(const CvScene *scene, const CvAgentCard *agent, int nam
     return line;
 }
 
-static int measure_names(const CvScene *scene)
+static int measure_names(const CvViewModel *view_model)
 {
     int columns = 0;
 
-    for (guint i = 0; i < scene->agents->len; i++) {
-        const CvAgentCard *agent = scene->agents->pdata[i];
-        g_autoptr(CvLine) name = name_agent(scene, agent, 0);
+    for (guint i = 0; i < view_model->agents->len; i++) {
+        const CvAgentCard *agent = view_model->agents->pdata[i];
+        g_autoptr(CvLine) name = name_agent(view_model, agent, 0);
 
         columns = MAX(columns, cv_line_width(name) + (i > 0 ? COUNT_COLUMNS : 0));
     }
     return columns;
 }
 
-void cv_agent_panel_draw(CvList *list, const CvScene *scene, CvCanvas *canvas, CvRect box,
+void cv_agent_panel_draw(CvList *list, const CvViewModel *view_model, CvCanvas *canvas, CvRect box,
                          bool has_focus)
 {
     CvRect inside = cv_rect_inside(box);
     CvInk ink = has_focus ? CV_INK_ACCENT : CV_INK_FAINT;
-    int shown = cv_list_place(list, inside, (int)scene->agents->len, 1);
-    int name_columns = measure_names(scene);
+    int shown = cv_list_place(list, inside, (int)view_model->agents->len, 1);
+    int name_columns = measure_names(view_model);
 
     cv_canvas_box(canvas, box, ink, "Agents");
     cv_canvas_scrollbar(canvas, box, ink, list->top, shown, list->count);
     for (int index = list->top; index < list->top + shown; index++) {
         g_autoptr(CvLine) line =
-            agent_row(scene, scene->agents->pdata[index], name_columns, inside.width);
+            agent_row(view_model, view_model->agents->pdata[index], name_columns, inside.width);
 
         if (has_focus && index == list->selected)
             cv_line_highlight(line);

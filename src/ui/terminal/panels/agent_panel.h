@@ -4,6 +4,6 @@
 #include "ui/terminal/model/view_model.h"
 #include "ui/terminal/text/list.h"
 
-/* The items of `list` are the scene's agents. */
-void cv_agent_panel_draw(CvList *list, const CvScene *scene, CvCanvas *canvas, CvRect box,
+/* The items of `list` are the view model's agents. */
+void cv_agent_panel_draw(CvList *list, const CvViewModel *view_model, CvCanvas *canvas, CvRect box,
                          bool has_focus);

@@ -174,7 +174,7 @@ static int pick(CvDialog *dialog, int index)
     return is_in_view || !dialog->needs_choice_in_view ? choice->value : CV_DIALOG_UNDECIDED;
 }
 
-static int click(CvDialog *dialog, const CvStroke *stroke)
+static int click(CvDialog *dialog, const CvInputEvent *stroke)
 {
     int line = dialog->first_choice_line + stroke->y - dialog->choice_area.y;
     int index = choice_count(dialog) - 1;
@@ -190,7 +190,7 @@ static int choose(CvDialog *dialog, gunichar code)
 {
     int count = choice_count(dialog);
 
-    if (code == CV_STROKE_ENTER)
+    if (code == CV_INPUT_EVENT_ENTER)
         return pick(dialog, dialog->selected);
     if (code >= '1' && code < '1' + (gunichar)MIN(count, MAX_NUMBERED))
         return pick(dialog, (int)(code - '1'));
@@ -198,39 +198,39 @@ static int choose(CvDialog *dialog, gunichar code)
         if (code == (gunichar)choice_at(dialog, i)->letter)
             return pick(dialog, i);
     }
-    if (code != CV_STROKE_UP && code != CV_STROKE_DOWN)
+    if (code != CV_INPUT_EVENT_UP && code != CV_INPUT_EVENT_DOWN)
         return CV_DIALOG_IGNORED;
-    dialog->selected = (dialog->selected + (code == CV_STROKE_UP ? count - 1 : 1)) % count;
+    dialog->selected = (dialog->selected + (code == CV_INPUT_EVENT_UP ? count - 1 : 1)) % count;
     return CV_DIALOG_UNDECIDED;
 }
 
-static int scroll_body(CvDialog *dialog, const CvStroke *stroke)
+static int scroll_body(CvDialog *dialog, const CvInputEvent *stroke)
 {
-    int rows = cv_stroke_rows(stroke, dialog->body_area.height);
+    int rows = cv_input_event_rows(stroke, dialog->body_area.height);
 
     dialog->top = CLAMP(dialog->top + rows, 0, CV_ALL_ROWS);
     return rows != 0 ? CV_DIALOG_UNDECIDED : CV_DIALOG_IGNORED;
 }
 
-int cv_dialog_apply(CvDialog *dialog, const CvStroke *stroke)
+int cv_dialog_apply(CvDialog *dialog, const CvInputEvent *stroke)
 {
     gunichar code = stroke->code;
-    bool is_end_key = code == CV_STROKE_HOME || code == CV_STROKE_END;
+    bool is_end_key = code == CV_INPUT_EVENT_HOME || code == CV_INPUT_EVENT_END;
 
-    if (code == CV_STROKE_ESCAPE)
+    if (code == CV_INPUT_EVENT_ESCAPE)
         return CV_DIALOG_DISMISSED;
-    if (code == CV_STROKE_CLICK)
+    if (code == CV_INPUT_EVENT_CLICK)
         return click(dialog, stroke);
-    if (cv_stroke_is_mouse(stroke) || code == CV_STROKE_PAGE_UP || code == CV_STROKE_PAGE_DOWN ||
-        (is_end_key && !dialog->field))
+    if (cv_input_event_is_mouse(stroke) || code == CV_INPUT_EVENT_PAGE_UP ||
+        code == CV_INPUT_EVENT_PAGE_DOWN || (is_end_key && !dialog->field))
         return scroll_body(dialog, stroke);
     if (choice_count(dialog) > 0)
         return choose(dialog, code);
-    if (!dialog->field && (code == CV_STROKE_ENTER || code == 'q'))
+    if (!dialog->field && (code == CV_INPUT_EVENT_ENTER || code == 'q'))
         return CV_DIALOG_DISMISSED;
     if (!dialog->field)
         return scroll_body(dialog, stroke);
-    if (code == CV_STROKE_ENTER)
+    if (code == CV_INPUT_EVENT_ENTER)
         return CV_DIALOG_SUBMITTED;
     cv_editor_apply(dialog->field, stroke);
     return CV_DIALOG_UNDECIDED;

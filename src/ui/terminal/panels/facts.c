@@ -155,34 +155,34 @@ static void add_receipt(CvPage *page, const CvResult *receipt)
         cv_page_add_text(page, CV_INK_FAINT, "Nothing denied or changed.");
 }
 
-static char *count_tasks(const CvScene *scene, const CvAgentCard *agent)
+static char *count_tasks(const CvViewModel *view_model, const CvAgentCard *agent)
 {
     size_t counts[CV_STATUS_COUNT] = {0};
 
-    for (guint i = 1; i < scene->tasks->len; i++) {
-        const CvTaskCard *task = scene->tasks->pdata[i];
+    for (guint i = 1; i < view_model->tasks->len; i++) {
+        const CvTaskCard *task = view_model->tasks->pdata[i];
 
         counts[task->row->status] += task->agent == agent;
     }
     return cv_status_format_counts(counts);
 }
 
-void cv_facts_of_agent(CvPage *page, const CvScene *scene, const CvAgentCard *agent)
+void cv_facts_of_agent(CvPage *page, const CvViewModel *view_model, const CvAgentCard *agent)
 {
     const char *description = cv_json_get_text(agent->facts, "description");
-    g_autofree char *tasks = count_tasks(scene, agent);
+    g_autofree char *tasks = count_tasks(view_model, agent);
 
     add_model(page, agent);
     add_fact(page, "Tasks", CV_INK_PLAIN, tasks);
-    add_context(page, agent, cv_scene_agent_load(scene, agent).context);
+    add_context(page, agent, cv_view_model_agent_load(view_model, agent).context);
     add_usage(page, &agent->usage);
     if (!cv_text_is_blank(description)) {
         cv_page_add_heading(page, "Description");
         cv_page_add_text(page, CV_INK_PLAIN, description);
     }
     add_abilities(page, agent);
-    if (agent == scene->root->agent)
-        add_receipt(page, scene->root->receipt);
+    if (agent == view_model->root->agent)
+        add_receipt(page, view_model->root->receipt);
 }
 
 void cv_facts_of_task(CvPage *page, const CvTaskCard *task)

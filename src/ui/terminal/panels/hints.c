@@ -7,7 +7,7 @@
 /* Hints are a key and its meaning, with commas between them, the most useful first. */
 static const char *editor_hints(const CvTerminalUi *ui)
 {
-    const CvTaskCard *root = ui->scene.root;
+    const CvTaskCard *root = ui->view_model.root;
 
     if (ui->addressee)
         return "Enter send,Esc cancel,Ctrl+J new line";

@@ -27,16 +27,17 @@ static void *neighbour(const GPtrArray *items, const void *item, int step)
     return items->pdata[(index + items->len + (guint)step) % items->len];
 }
 
-void cv_inspector_step(CvInspector *inspector, CvScene *scene, int step)
+void cv_inspector_step(CvInspector *inspector, CvViewModel *view_model, int step)
 {
     if (inspector->agent)
-        cv_inspector_show(inspector, neighbour(scene->agents, inspector->agent, step), NULL);
+        cv_inspector_show(inspector, neighbour(view_model->agents, inspector->agent, step), NULL);
     else
-        cv_inspector_show(inspector, NULL, neighbour(cv_scene_tree(scene), inspector->task, step));
+        cv_inspector_show(inspector, NULL,
+                          neighbour(cv_view_model_tree(view_model), inspector->task, step));
 }
 
-void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCanvas *canvas,
-                             CvRect box, bool has_focus)
+void cv_inspector_draw_facts(CvInspector *inspector, const CvViewModel *view_model,
+                             CvCanvas *canvas, CvRect box, bool has_focus)
 {
     CvRect inside = cv_rect_inside(box);
     CvInk ink = has_focus ? CV_INK_ACCENT : CV_INK_FAINT;
@@ -46,7 +47,7 @@ void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCan
                          : g_strdup_printf("Inspector: task #%zu", inspector->task->row->number);
 
     if (inspector->agent)
-        cv_facts_of_agent(page, scene, inspector->agent);
+        cv_facts_of_agent(page, view_model, inspector->agent);
     else
         cv_facts_of_task(page, inspector->task);
     inspector->facts_height = inside.height;
@@ -58,9 +59,9 @@ void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCan
                         cv_page_height(page));
 }
 
-void cv_inspector_scroll_facts(CvInspector *inspector, const CvStroke *stroke)
+void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *stroke)
 {
-    int top = inspector->facts_top + cv_stroke_rows(stroke, inspector->facts_height);
+    int top = inspector->facts_top + cv_input_event_rows(stroke, inspector->facts_height);
 
     inspector->facts_top = CLAMP(top, 0, CV_ALL_ROWS);
 }

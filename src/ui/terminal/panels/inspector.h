@@ -24,8 +24,8 @@ CvTaskCard *cv_inspector_conversation(const CvInspector *inspector);
 
 /* Turns to the next or the previous agent, or task in the tree: `step` is 1 or -1. This and the
  * functions below are only for an Inspector that is open. */
-void cv_inspector_step(CvInspector *inspector, CvScene *scene, int step);
+void cv_inspector_step(CvInspector *inspector, CvViewModel *view_model, int step);
 
-void cv_inspector_draw_facts(CvInspector *inspector, const CvScene *scene, CvCanvas *canvas,
-                             CvRect box, bool has_focus);
-void cv_inspector_scroll_facts(CvInspector *inspector, const CvStroke *stroke);
+void cv_inspector_draw_facts(CvInspector *inspector, const CvViewModel *view_model,
+                             CvCanvas *canvas, CvRect box, bool has_focus);
+void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *stroke);

@@ -27,7 +27,7 @@ void cv_log_view_show(CvLogView *view, CvLog *log);
 /* Only while it has a log. `spinner` is the mark of a running call. */
 void cv_log_view_draw(CvLogView *view, CvCanvas *canvas, CvRect area, const char *spinner);
 
-/* `rows` is what cv_stroke_rows gives. */
+/* `rows` is what cv_input_event_rows gives. */
 void cv_log_view_scroll(CvLogView *view, int rows);
 
 /* Expands or collapses the entry that was drawn on row `y` of the screen. */

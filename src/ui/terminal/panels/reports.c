@@ -67,15 +67,15 @@ static void add_usage_row(CvTable *table, CvInk ink, const char *name, const CvU
 void cv_report_cost(CvPage *page, const void *subject)
 {
     static const char *const headings[] = {"Agent", "Input", "Cached", "Output", "Cost"};
-    const CvScene *scene = subject;
-    const CvUsage *total = &scene->board.total;
+    const CvViewModel *view_model = subject;
+    const CvUsage *total = &view_model->board.total;
     g_autoptr(CvTable) table = cv_table_new(G_N_ELEMENTS(headings));
 
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)
         cv_table_add_cell(table, cv_line_new(CV_INK_FAINT, headings[i]),
                           i > 0 ? CV_ALIGN_RIGHT : CV_ALIGN_LEFT);
-    for (guint i = 0; i < scene->agents->len; i++) {
-        const CvAgentCard *agent = scene->agents->pdata[i];
+    for (guint i = 0; i < view_model->agents->len; i++) {
+        const CvAgentCard *agent = view_model->agents->pdata[i];
 
         add_usage_row(table, CV_INK_PLAIN, agent->name, &agent->usage);
     }
@@ -99,7 +99,7 @@ static void add_rules(CvPage *page, const char *heading, CvInk ink, const json_t
 
 void cv_report_permissions(CvPage *page, const void *subject)
 {
-    const json_t *overview = ((const CvScene *)subject)->overview;
+    const json_t *overview = ((const CvViewModel *)subject)->overview;
     const json_t *rules = json_object_get(overview, "rules");
 
     cv_page_add_labelled(page, CV_INK_BOLD, "Safety mode: ", CV_INK_PLAIN,

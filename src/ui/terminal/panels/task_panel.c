@@ -173,9 +173,9 @@ static void append_count(GString *text, size_t count, const char *word)
         g_string_append_printf(text, "%s%zu %s", text->len > 0 ? " · " : "", count, word);
 }
 
-static void draw_frame(const CvScene *scene, CvCanvas *canvas, CvRect box, CvInk ink)
+static void draw_frame(const CvViewModel *view_model, CvCanvas *canvas, CvRect box, CvInk ink)
 {
-    const size_t *counts = scene->board.counts;
+    const size_t *counts = view_model->board.counts;
     g_autofree char *title = g_strdup_printf(
         "Background: %zu running", counts[CV_STATUS_RUNNING] + counts[CV_STATUS_STOPPING]);
     g_autoptr(GString) others = g_string_new(NULL);
@@ -199,17 +199,17 @@ static void follow_live_tasks(CvTaskPanel *panel, const GPtrArray *tree)
     }
 }
 
-void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,
+void cv_task_panel_draw(CvTaskPanel *panel, CvViewModel *view_model, CvCanvas *canvas, CvRect box,
                         bool has_focus)
 {
-    const GPtrArray *tree = cv_scene_tree(scene);
+    const GPtrArray *tree = cv_view_model_tree(view_model);
     CvList *list = &panel->list;
     CvRect inside = cv_rect_inside(box);
     CvInk ink = has_focus ? CV_INK_ACCENT : CV_INK_FAINT;
     bool shows_selection = has_focus || panel->is_inspected;
     bool takes_two_lines = inside.width < TABLE_COLUMNS && (int)tree->len * 2 <= inside.height;
 
-    draw_frame(scene, canvas, box, ink);
+    draw_frame(view_model, canvas, box, ink);
     if (tree->len == 0) {
         cv_canvas_put_text(canvas, inside, 0, CV_INK_FAINT, "No tasks yet.");
         return;
@@ -235,9 +235,9 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, Cv
     cv_canvas_scrollbar(canvas, box, ink, list->top, shown, list->count);
 }
 
-bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *stroke)
+bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *stroke)
 {
-    const GPtrArray *tree = cv_scene_tree(scene);
+    const GPtrArray *tree = cv_view_model_tree(view_model);
 
     if (tree->len == 0)
         return false;
@@ -251,9 +251,9 @@ bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *str
     return has_moved;
 }
 
-void cv_task_panel_jump(CvTaskPanel *panel, CvScene *scene, int step)
+void cv_task_panel_jump(CvTaskPanel *panel, CvViewModel *view_model, int step)
 {
-    const GPtrArray *tree = cv_scene_tree(scene);
+    const GPtrArray *tree = cv_view_model_tree(view_model);
     int count = (int)tree->len;
 
     for (int distance = 1; panel->selected && distance < count; distance++) {

@@ -12,12 +12,12 @@ typedef struct {
     bool is_inspected;    /* the Inspector is open on the selected task */
 } CvTaskPanel;
 
-void cv_task_panel_draw(CvTaskPanel *panel, CvScene *scene, CvCanvas *canvas, CvRect box,
+void cv_task_panel_draw(CvTaskPanel *panel, CvViewModel *view_model, CvCanvas *canvas, CvRect box,
                         bool has_focus);
 
 /* As cv_list_apply. */
-bool cv_task_panel_apply(CvTaskPanel *panel, CvScene *scene, const CvStroke *stroke);
+bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *stroke);
 
 /* Selects the next task that failed or was denied a call, going round the tree. `step` is 1, or -1
  * for the previous. */
-void cv_task_panel_jump(CvTaskPanel *panel, CvScene *scene, int step);
+void cv_task_panel_jump(CvTaskPanel *panel, CvViewModel *view_model, int step);

@@ -8,21 +8,21 @@ enum {
     WIDE_COLUMNS = 52 /* the least for input and output apart */
 };
 
-static void add_spending(CvLine *line, const CvScene *scene)
+static void add_spending(CvLine *line, const CvViewModel *view_model)
 {
-    const json_t *limits = json_object_get(scene->overview, "limits");
+    const json_t *limits = json_object_get(view_model->overview, "limits");
     double max_cost = json_number_value(json_object_get(limits, "max_cost"));
-    g_autofree char *cost = cv_usage_format_cost(&scene->board.total);
+    g_autofree char *cost = cv_usage_format_cost(&view_model->board.total);
 
     cv_line_add(line, CV_INK_BOLD, cost);
     if (max_cost > 0)
         cv_line_add_format(line, CV_INK_FAINT, " of $%g", max_cost);
 }
 
-void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box)
+void cv_totals_draw(const CvViewModel *view_model, CvCanvas *canvas, CvRect box)
 {
-    const CvUsage *total = &scene->board.total;
-    const char *safety = cv_json_get_text(scene->overview, "safety");
+    const CvUsage *total = &view_model->board.total;
+    const char *safety = cv_json_get_text(view_model->overview, "safety");
     CvRect inside = cv_rect_inside(box);
     g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(total), total);
     g_autofree char *input = cv_figure_tokens(total->input_tokens, total);
@@ -33,7 +33,7 @@ void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box)
     cv_line_add(line, CV_INK_PLAIN, " tokens");
     if (inside.width >= WIDE_COLUMNS)
         cv_line_add_format(line, CV_INK_FAINT, "  %s in · %s out", input, output);
-    add_spending(spending, scene);
+    add_spending(spending, view_model);
     cv_line_fit(line, inside.width - cv_line_width(spending));
     cv_line_add_line(line, spending);
     cv_canvas_box(canvas, box, CV_INK_FAINT, "Session");
@@ -44,12 +44,12 @@ void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box)
         cv_canvas_caption(canvas, box, CV_CORNER_TOP_RIGHT, CV_INK_FAINT, safety);
 }
 
-char *cv_totals_summary(const CvScene *scene)
+char *cv_totals_summary(const CvViewModel *view_model)
 {
     g_autofree char *tokens =
-        cv_figure_tokens(cv_usage_tokens(&scene->board.total), &scene->board.total);
-    g_autofree char *cost = cv_figure_cost(&scene->board.total);
-    size_t live = cv_scene_live_tasks(scene);
+        cv_figure_tokens(cv_usage_tokens(&view_model->board.total), &view_model->board.total);
+    g_autofree char *cost = cv_figure_cost(&view_model->board.total);
+    size_t live = cv_view_model_live_tasks(view_model);
 
     return live > 0 ? g_strdup_printf("%zu live · %s · %s", live, tokens, cost)
                     : g_strdup_printf("%s · %s", tokens, cost);

@@ -8,7 +8,7 @@ enum {
     CV_TOTALS_HEIGHT = CV_BOX_ROWS + 1
 };
 
-void cv_totals_draw(const CvScene *scene, CvCanvas *canvas, CvRect box);
+void cv_totals_draw(const CvViewModel *view_model, CvCanvas *canvas, CvRect box);
 
 /* Returns the totals as an owned line, for a screen with no room for the panels. */
-char *cv_totals_summary(const CvScene *scene);
+char *cv_totals_summary(const CvViewModel *view_model);

@@ -213,27 +213,27 @@ static void transpose(CvEditor *editor)
 static size_t find_destination(const CvEditor *editor, gunichar code)
 {
     switch (code) {
-    case CV_STROKE_LEFT:
+    case CV_INPUT_EVENT_LEFT:
     case CV_CONTROL('b'):
         return cv_cluster_start(editor->text, editor->cursor);
-    case CV_STROKE_RIGHT:
+    case CV_INPUT_EVENT_RIGHT:
     case CV_CONTROL('f'):
         return cv_cluster_end(editor->text, editor->cursor);
-    case CV_STROKE_ALT | CV_STROKE_LEFT:
-    case CV_STROKE_ALT | 'b':
+    case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_LEFT:
+    case CV_INPUT_EVENT_ALT | 'b':
         return word_edge(editor, BACKWARD, g_unichar_isalnum);
-    case CV_STROKE_ALT | CV_STROKE_RIGHT:
-    case CV_STROKE_ALT | 'f':
+    case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_RIGHT:
+    case CV_INPUT_EVENT_ALT | 'f':
         return word_edge(editor, FORWARD, g_unichar_isalnum);
-    case CV_STROKE_HOME:
+    case CV_INPUT_EVENT_HOME:
     case CV_CONTROL('a'):
         return line_start(editor);
-    case CV_STROKE_END:
+    case CV_INPUT_EVENT_END:
     case CV_CONTROL('e'):
         return line_end(editor);
-    case CV_STROKE_ALT | '<':
+    case CV_INPUT_EVENT_ALT | '<':
         return 0;
-    case CV_STROKE_ALT | '>':
+    case CV_INPUT_EVENT_ALT | '>':
         return editor->text->len;
     default:
         return SIZE_MAX;
@@ -250,30 +250,30 @@ static size_t find_kill_end(const CvEditor *editor, gunichar code)
         return MAX(line_end(editor), cv_cluster_end(editor->text, editor->cursor));
     case CV_CONTROL('w'):
         return word_edge(editor, BACKWARD, is_not_space);
-    case CV_STROKE_ALT | CV_STROKE_BACKSPACE:
+    case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_BACKSPACE:
         return word_edge(editor, BACKWARD, g_unichar_isalnum);
-    case CV_STROKE_ALT | CV_STROKE_DELETE:
-    case CV_STROKE_ALT | 'd':
+    case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_DELETE:
+    case CV_INPUT_EVENT_ALT | 'd':
         return word_edge(editor, FORWARD, g_unichar_isalnum);
     default:
         return editor->cursor;
     }
 }
 
-static void apply_command(CvEditor *editor, const CvStroke *stroke)
+static void apply_command(CvEditor *editor, const CvInputEvent *stroke)
 {
     switch (stroke->code) {
-    case CV_STROKE_PASTE:
+    case CV_INPUT_EVENT_PASTE:
         replace(editor, editor->cursor, stroke->text);
         break;
-    case CV_STROKE_NEWLINE:
-    case CV_STROKE_ALT | CV_STROKE_ENTER:
+    case CV_INPUT_EVENT_NEWLINE:
+    case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_ENTER:
         replace(editor, editor->cursor, "\n");
         break;
-    case CV_STROKE_BACKSPACE:
+    case CV_INPUT_EVENT_BACKSPACE:
         replace(editor, cv_cluster_start(editor->text, editor->cursor), "");
         break;
-    case CV_STROKE_DELETE:
+    case CV_INPUT_EVENT_DELETE:
     case CV_CONTROL('d'):
         replace(editor, cv_cluster_end(editor->text, editor->cursor), "");
         break;
@@ -283,11 +283,11 @@ static void apply_command(CvEditor *editor, const CvStroke *stroke)
     case CV_CONTROL('t'):
         transpose(editor);
         break;
-    case CV_STROKE_UP:
+    case CV_INPUT_EVENT_UP:
     case CV_CONTROL('p'):
         move_vertically(editor, -1);
         break;
-    case CV_STROKE_DOWN:
+    case CV_INPUT_EVENT_DOWN:
     case CV_CONTROL('n'):
         move_vertically(editor, 1);
         break;
@@ -297,7 +297,7 @@ static void apply_command(CvEditor *editor, const CvStroke *stroke)
     }
 }
 
-void cv_editor_apply(CvEditor *editor, const CvStroke *stroke)
+void cv_editor_apply(CvEditor *editor, const CvInputEvent *stroke)
 {
     size_t destination = find_destination(editor, stroke->code);
     char character[MAX_CHARACTER_BYTES + 1] = {0};
@@ -305,7 +305,7 @@ void cv_editor_apply(CvEditor *editor, const CvStroke *stroke)
     if (destination != SIZE_MAX) {
         editor->cursor = destination;
         editor->is_recalling = false;
-    } else if (cv_stroke_is_character(stroke)) {
+    } else if (cv_input_event_is_character(stroke)) {
         g_unichar_to_utf8(stroke->code, character);
         replace(editor, editor->cursor, character);
     } else {

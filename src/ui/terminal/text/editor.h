@@ -23,7 +23,7 @@ void cv_editor_commit(CvEditor *editor);
 bool cv_editor_is_recalling(const CvEditor *editor);
 
 /* Takes no notice of a stroke that is not for editing, such as Enter. */
-void cv_editor_apply(CvEditor *editor, const CvStroke *stroke);
+void cv_editor_apply(CvEditor *editor, const CvInputEvent *stroke);
 
 /* The rows that the whole text takes at this width. */
 int cv_editor_measure(CvEditor *editor, int width);

@@ -34,7 +34,7 @@ typedef struct {
 
 /* Reads one character, or one invalid byte, and moves `at` past it. A carriage return shows as
  * nothing just before a newline, and else as any control character. Widths are those of LC_CTYPE,
- * which the painter sets. */
+ * which the renderer sets. */
 CvGlyph cv_glyph_read(const char **at, const char *end);
 
 /* Turns each CRLF into a newline, in place. Accepts NULL. */

@@ -24,11 +24,11 @@ int cv_list_place(CvList *list, CvRect area, int count, int item_height)
     return shown;
 }
 
-bool cv_list_apply(CvList *list, const CvStroke *stroke)
+bool cv_list_apply(CvList *list, const CvInputEvent *stroke)
 {
-    int rows = cv_stroke_rows(stroke, capacity(list));
+    int rows = cv_input_event_rows(stroke, capacity(list));
 
-    if (stroke->code != CV_STROKE_CLICK) {
+    if (stroke->code != CV_INPUT_EVENT_CLICK) {
         select_item(list, list->selected + rows);
         return rows != 0;
     }

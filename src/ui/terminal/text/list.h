@@ -19,4 +19,4 @@ int cv_list_place(CvList *list, CvRect area, int count, int item_height);
 
 /* Moves the selection by key, wheel or click. Returns false if the stroke is none of those, or a
  * click on no item. */
-bool cv_list_apply(CvList *list, const CvStroke *stroke);
+bool cv_list_apply(CvList *list, const CvInputEvent *stroke);

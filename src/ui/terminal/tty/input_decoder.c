@@ -17,17 +17,17 @@ enum {
 
 static const char paste_end[] = "\033[201~";
 
-struct CvStrokeReader {
-    CvStrokeFn on_stroke;
+struct CvInputDecoder {
+    CvInputEventFn on_stroke;
     void *user;
     GString *unread;
     GString *paste; /* NULL outside one; once over the limit it grows no more */
 };
 
-static void emit(const CvStrokeReader *reader, gunichar code)
+static void emit(const CvInputDecoder *reader, gunichar code)
 {
     if (code)
-        reader->on_stroke(&(CvStroke){.code = code}, reader->user);
+        reader->on_stroke(&(CvInputEvent){.code = code}, reader->user);
 }
 
 static bool is_too_long(const GString *paste)
@@ -36,7 +36,7 @@ static bool is_too_long(const GString *paste)
 }
 
 /* Terminals send a pasted newline as a carriage return. */
-static void end_paste(CvStrokeReader *reader)
+static void end_paste(CvInputDecoder *reader)
 {
     g_autoptr(GString) paste = g_steal_pointer(&reader->paste);
     g_autofree char *text = g_utf8_make_valid(paste->str, (gssize)paste->len);
@@ -44,13 +44,14 @@ static void end_paste(CvStrokeReader *reader)
     cv_line_ends_fold(text);
     g_strdelimit(text, "\r", '\n');
     if (is_too_long(paste))
-        emit(reader, CV_STROKE_PASTE_TOO_LONG);
+        emit(reader, CV_INPUT_EVENT_PASTE_TOO_LONG);
     else
-        reader->on_stroke(&(CvStroke){.code = CV_STROKE_PASTE, .text = text}, reader->user);
+        reader->on_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = text},
+                          reader->user);
 }
 
 /* Each reader returns how many bytes it took, or 0 if it needs more. */
-static size_t read_paste(CvStrokeReader *reader, const char *bytes, size_t length)
+static size_t read_paste(CvInputDecoder *reader, const char *bytes, size_t length)
 {
     size_t end_length = strlen(paste_end);
     const char *end = memmem(bytes, length, paste_end, end_length);
@@ -68,9 +69,9 @@ static size_t read_paste(CvStrokeReader *reader, const char *bytes, size_t lengt
 static gunichar key_by_letter(char letter)
 {
     static const char letters[] = "ABCDHFZP";
-    static const gunichar codes[] = {CV_STROKE_UP,       CV_STROKE_DOWN, CV_STROKE_RIGHT,
-                                     CV_STROKE_LEFT,     CV_STROKE_HOME, CV_STROKE_END,
-                                     CV_STROKE_BACK_TAB, CV_STROKE_F1};
+    static const gunichar codes[] = {
+        CV_INPUT_EVENT_UP,   CV_INPUT_EVENT_DOWN, CV_INPUT_EVENT_RIGHT,    CV_INPUT_EVENT_LEFT,
+        CV_INPUT_EVENT_HOME, CV_INPUT_EVENT_END,  CV_INPUT_EVENT_BACK_TAB, CV_INPUT_EVENT_F1};
     const char *found = strchr(letters, letter);
 
     return found && letter ? codes[found - letters] : 0;
@@ -79,14 +80,14 @@ static gunichar key_by_letter(char letter)
 static gunichar key_by_number(int number)
 {
     static const gunichar codes[] = {
-        [1] = CV_STROKE_HOME,    [3] = CV_STROKE_DELETE,    [4] = CV_STROKE_END,
-        [5] = CV_STROKE_PAGE_UP, [6] = CV_STROKE_PAGE_DOWN, [7] = CV_STROKE_HOME,
-        [8] = CV_STROKE_END,     [11] = CV_STROKE_F1};
+        [1] = CV_INPUT_EVENT_HOME,    [3] = CV_INPUT_EVENT_DELETE,    [4] = CV_INPUT_EVENT_END,
+        [5] = CV_INPUT_EVENT_PAGE_UP, [6] = CV_INPUT_EVENT_PAGE_DOWN, [7] = CV_INPUT_EVENT_HOME,
+        [8] = CV_INPUT_EVENT_END,     [11] = CV_INPUT_EVENT_F1};
 
     return number < (int)G_N_ELEMENTS(codes) ? codes[number] : 0;
 }
 
-static void report_mouse(const CvStrokeReader *reader, int button, int column, int row)
+static void report_mouse(const CvInputDecoder *reader, int button, int column, int row)
 {
     enum {
         MODIFIERS = 4 | 8 | 16,
@@ -94,18 +95,18 @@ static void report_mouse(const CvStrokeReader *reader, int button, int column, i
         WHEEL_UP = 64,
         WHEEL_DOWN = 65,
     };
-    CvStroke stroke = {.code = CV_STROKE_CLICK, .x = column - 1, .y = row - 1};
+    CvInputEvent stroke = {.code = CV_INPUT_EVENT_CLICK, .x = column - 1, .y = row - 1};
 
     button &= ~MODIFIERS;
     if (button == WHEEL_UP || button == WHEEL_DOWN)
-        stroke.code = button == WHEEL_UP ? CV_STROKE_WHEEL_UP : CV_STROKE_WHEEL_DOWN;
+        stroke.code = button == WHEEL_UP ? CV_INPUT_EVENT_WHEEL_UP : CV_INPUT_EVENT_WHEEL_DOWN;
     else if (button != 0 && button != RIGHT_BUTTON)
         return;
     reader->on_stroke(&stroke, reader->user);
 }
 
 /* `parameters` is what follows the introducer: `length` bytes of numbers, and the final letter. */
-static void interpret(CvStrokeReader *reader, const char *parameters, size_t length)
+static void interpret(CvInputDecoder *reader, const char *parameters, size_t length)
 {
     enum {
         ALT_OR_MORE = 3, /* of the modifiers, where 2 is Shift alone */
@@ -129,13 +130,13 @@ static void interpret(CvStrokeReader *reader, const char *parameters, size_t len
     else if (last == '~' && numbers[0] == PASTE_START)
         reader->paste = g_string_new(NULL);
     else if ((last == 'u' && numbers[0] == '\r') || (numbers[0] == OTHER_KEY && numbers[2] == '\r'))
-        emit(reader, CV_STROKE_NEWLINE);
+        emit(reader, CV_INPUT_EVENT_NEWLINE);
     else if (key)
-        emit(reader, numbers[1] >= ALT_OR_MORE ? key | CV_STROKE_ALT : key);
+        emit(reader, numbers[1] >= ALT_OR_MORE ? key | CV_INPUT_EVENT_ALT : key);
 }
 
 /* A terminal without the newer mouse reports sends ESC [ M and three raw bytes. */
-static size_t read_old_mouse(const CvStrokeReader *reader, const char *bytes, size_t length)
+static size_t read_old_mouse(const CvInputDecoder *reader, const char *bytes, size_t length)
 {
     if (length < OLD_MOUSE_BYTES)
         return 0;
@@ -144,16 +145,16 @@ static size_t read_old_mouse(const CvStrokeReader *reader, const char *bytes, si
 }
 
 /* The Linux console sends F1 to F5 as ESC [ [ and a letter from A to E. */
-static size_t read_console_key(const CvStrokeReader *reader, const char *bytes, size_t length)
+static size_t read_console_key(const CvInputDecoder *reader, const char *bytes, size_t length)
 {
     if (length < CONSOLE_KEY_BYTES)
         return 0;
     if (bytes[3] == 'A')
-        emit(reader, CV_STROKE_F1);
+        emit(reader, CV_INPUT_EVENT_F1);
     return CONSOLE_KEY_BYTES;
 }
 
-static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t length)
+static size_t read_sequence(CvInputDecoder *reader, const char *bytes, size_t length)
 {
     size_t end = INTRODUCER_BYTES;
 
@@ -171,8 +172,8 @@ static size_t read_sequence(CvStrokeReader *reader, const char *bytes, size_t le
     return end + 1;
 }
 
-/* `modifier` is CV_STROKE_ALT or 0. */
-static size_t read_character(const CvStrokeReader *reader, const char *bytes, size_t length,
+/* `modifier` is CV_INPUT_EVENT_ALT or 0. */
+static size_t read_character(const CvInputDecoder *reader, const char *bytes, size_t length,
                              gunichar modifier)
 {
     const gunichar unfinished = (gunichar)-2;
@@ -183,51 +184,51 @@ static size_t read_character(const CvStrokeReader *reader, const char *bytes, si
         return 0;
     if (!g_unichar_validate(character))
         return 1;
-    emit(reader, (character == '\b' ? CV_STROKE_BACKSPACE : character) | modifier);
+    emit(reader, (character == '\b' ? CV_INPUT_EVENT_BACKSPACE : character) | modifier);
     return whole_length;
 }
 
 /* After ESC, any control character but Enter and Backspace is a key of its own. */
 static bool combines_with_alt(char byte)
 {
-    return !g_ascii_iscntrl(byte) || byte == CV_STROKE_ENTER || byte == CV_STROKE_BACKSPACE ||
-           byte == '\b';
+    return !g_ascii_iscntrl(byte) || byte == CV_INPUT_EVENT_ENTER ||
+           byte == CV_INPUT_EVENT_BACKSPACE || byte == '\b';
 }
 
-static size_t read_stroke(CvStrokeReader *reader, const char *bytes, size_t length)
+static size_t read_stroke(CvInputDecoder *reader, const char *bytes, size_t length)
 {
     if (reader->paste)
         return read_paste(reader, bytes, length);
-    if (bytes[0] != CV_STROKE_ESCAPE)
+    if (bytes[0] != CV_INPUT_EVENT_ESCAPE)
         return read_character(reader, bytes, length, 0);
     if (length == 1)
         return 0;
     if (bytes[1] == '[' || bytes[1] == 'O')
         return read_sequence(reader, bytes, length);
     if (!combines_with_alt(bytes[1])) {
-        emit(reader, CV_STROKE_ESCAPE);
+        emit(reader, CV_INPUT_EVENT_ESCAPE);
         return 1;
     }
 
-    size_t taken = read_character(reader, bytes + 1, length - 1, CV_STROKE_ALT);
+    size_t taken = read_character(reader, bytes + 1, length - 1, CV_INPUT_EVENT_ALT);
 
     return taken > 0 ? taken + 1 : 0;
 }
 
-CvStrokeReader *cv_stroke_reader_new(CvStrokeFn on_stroke, void *user)
+CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_stroke, void *user)
 {
-    CvStrokeReader *reader = g_new(CvStrokeReader, 1);
+    CvInputDecoder *reader = g_new(CvInputDecoder, 1);
 
-    *reader = (CvStrokeReader){on_stroke, user, .unread = g_string_new(NULL)};
+    *reader = (CvInputDecoder){on_stroke, user, .unread = g_string_new(NULL)};
     return reader;
 }
 
-static bool holds_lone_escape(const CvStrokeReader *reader)
+static bool holds_lone_escape(const CvInputDecoder *reader)
 {
     return strcmp(reader->unread->str, "\033") == 0;
 }
 
-unsigned cv_stroke_reader_feed(CvStrokeReader *reader, const char *bytes, size_t length)
+unsigned cv_input_decoder_feed(CvInputDecoder *reader, const char *bytes, size_t length)
 {
     GString *unread = g_string_append_len(reader->unread, bytes, (gssize)length);
     size_t done = 0;
@@ -247,18 +248,18 @@ unsigned cv_stroke_reader_feed(CvStrokeReader *reader, const char *bytes, size_t
     return unread->len > 0 ? SEQUENCE_WAIT_MS : 0;
 }
 
-void cv_stroke_reader_give_up(CvStrokeReader *reader)
+void cv_input_decoder_give_up(CvInputDecoder *reader)
 {
     if (reader->paste) {
         g_string_append_len(reader->paste, reader->unread->str, (gssize)reader->unread->len);
         end_paste(reader);
     } else if (holds_lone_escape(reader)) {
-        emit(reader, CV_STROKE_ESCAPE);
+        emit(reader, CV_INPUT_EVENT_ESCAPE);
     }
     g_string_truncate(reader->unread, 0);
 }
 
-void cv_stroke_reader_free(CvStrokeReader *reader)
+void cv_input_decoder_free(CvInputDecoder *reader)
 {
     if (reader->paste)
         g_string_free(reader->paste, TRUE);
@@ -266,37 +267,37 @@ void cv_stroke_reader_free(CvStrokeReader *reader)
     g_free(reader);
 }
 
-bool cv_stroke_is_character(const CvStroke *stroke)
+bool cv_input_event_is_character(const CvInputEvent *stroke)
 {
-    return stroke->code < CV_STROKE_UP && !g_unichar_iscntrl(stroke->code);
+    return stroke->code < CV_INPUT_EVENT_UP && !g_unichar_iscntrl(stroke->code);
 }
 
-bool cv_stroke_is_mouse(const CvStroke *stroke)
+bool cv_input_event_is_mouse(const CvInputEvent *stroke)
 {
-    return stroke->code >= CV_STROKE_CLICK && stroke->code <= CV_STROKE_WHEEL_DOWN;
+    return stroke->code >= CV_INPUT_EVENT_CLICK && stroke->code <= CV_INPUT_EVENT_WHEEL_DOWN;
 }
 
-int cv_stroke_rows(const CvStroke *stroke, int height)
+int cv_input_event_rows(const CvInputEvent *stroke, int height)
 {
-    switch (stroke->code & ~(gunichar)CV_STROKE_ALT) {
-    case CV_STROKE_UP:
+    switch (stroke->code & ~(gunichar)CV_INPUT_EVENT_ALT) {
+    case CV_INPUT_EVENT_UP:
     case 'k':
         return -1;
-    case CV_STROKE_DOWN:
+    case CV_INPUT_EVENT_DOWN:
     case 'j':
         return 1;
-    case CV_STROKE_WHEEL_UP:
+    case CV_INPUT_EVENT_WHEEL_UP:
         return -WHEEL_ROWS;
-    case CV_STROKE_WHEEL_DOWN:
+    case CV_INPUT_EVENT_WHEEL_DOWN:
         return WHEEL_ROWS;
-    case CV_STROKE_PAGE_UP:
+    case CV_INPUT_EVENT_PAGE_UP:
         return -MAX(height - 1, 1);
-    case CV_STROKE_PAGE_DOWN:
+    case CV_INPUT_EVENT_PAGE_DOWN:
         return MAX(height - 1, 1);
-    case CV_STROKE_HOME:
+    case CV_INPUT_EVENT_HOME:
     case 'g':
         return -CV_ALL_ROWS;
-    case CV_STROKE_END:
+    case CV_INPUT_EVENT_END:
     case 'G':
         return CV_ALL_ROWS;
     default:

@@ -40,7 +40,7 @@ static const struct {
     [CV_INK_SELECTED] = {{231, 25}, {COLOR_WHITE, COLOR_BLUE}, A_REVERSE},
 };
 
-struct CvPainter {
+struct CvRenderer {
     FILE *memory;
     SCREEN *screen;
     bool is_coloured[G_N_ELEMENTS(tones)];
@@ -49,12 +49,12 @@ struct CvPainter {
 };
 
 /* Moves to `out` what curses has written since the last call. */
-static void collect(const CvPainter *painter, GString *out)
+static void collect(const CvRenderer *renderer, GString *out)
 {
-    int descriptor = fileno(painter->memory);
+    int descriptor = fileno(renderer->memory);
     size_t start = out->len;
 
-    fflush(painter->memory);
+    fflush(renderer->memory);
     g_string_set_size(out, start + (size_t)MAX(lseek(descriptor, 0, SEEK_CUR), 0));
 
     ssize_t length = pread(descriptor, out->str + start, out->len - start, 0);
@@ -63,14 +63,14 @@ static void collect(const CvPainter *painter, GString *out)
     lseek(descriptor, 0, SEEK_SET);
 }
 
-static void discard(const CvPainter *painter)
+static void discard(const CvRenderer *renderer)
 {
     g_autoptr(GString) unwanted = g_string_new(NULL);
 
-    collect(painter, unwanted);
+    collect(renderer, unwanted);
 }
 
-static void choose_colours(CvPainter *painter)
+static void choose_colours(CvRenderer *renderer)
 {
     if (!cv_is_colour_wanted() || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
@@ -78,25 +78,25 @@ static void choose_colours(CvPainter *painter)
     for (size_t tone = CV_INK_PLAIN + 1; tone < G_N_ELEMENTS(tones); tone++) {
         Colours pair = COLORS == 256 ? tones[tone].of_256 : tones[tone].of_8;
 
-        painter->is_coloured[tone] = pair.text != DEFAULT_COLOUR;
+        renderer->is_coloured[tone] = pair.text != DEFAULT_COLOUR;
         init_pair((short)tone, pair.text, pair.background);
     }
 }
 
 /* A signal handler cannot call curses, so it is asked now what it would write on leaving. */
-static void rehearse_farewell(CvPainter *painter)
+static void rehearse_farewell(CvRenderer *renderer)
 {
     curs_set(0);
     refresh();
-    discard(painter);
+    discard(renderer);
     endwin();
-    collect(painter, painter->farewell);
+    collect(renderer, renderer->farewell);
     /* With no alternate screen to leave, the shell would write over the last frame. */
     if (!tigetstr("rmcup"))
-        g_string_append(painter->farewell, "\033[H\033[J");
+        g_string_append(renderer->farewell, "\033[H\033[J");
 }
 
-CvPainter *cv_painter_new(GError **error)
+CvRenderer *cv_renderer_new(GError **error)
 {
     FILE *memory = fdopen(memfd_create("frame", MFD_CLOEXEC), "w+");
 
@@ -105,28 +105,28 @@ CvPainter *cv_painter_new(GError **error)
         return NULL;
     }
 
-    CvPainter *painter = g_new(CvPainter, 1);
+    CvRenderer *renderer = g_new(CvRenderer, 1);
 
     setlocale(LC_CTYPE, "C.UTF-8");
-    *painter = (CvPainter){.memory = memory,
-                           .screen = newterm(NULL, memory, memory),
-                           .farewell = g_string_new(MODES_OFF)};
-    if (!painter->screen || !tigetstr("cup")) {
+    *renderer = (CvRenderer){.memory = memory,
+                             .screen = newterm(NULL, memory, memory),
+                             .farewell = g_string_new(MODES_OFF)};
+    if (!renderer->screen || !tigetstr("cup")) {
         cv_fail(error, "cannot draw on a terminal of type '%s'; set TERM, or run with --exec",
                 g_getenv("TERM") ? g_getenv("TERM") : "");
-        cv_painter_free(painter);
+        cv_renderer_free(renderer);
         return NULL;
     }
     typeahead(-1);
-    choose_colours(painter);
-    rehearse_farewell(painter);
-    return painter;
+    choose_colours(renderer);
+    rehearse_farewell(renderer);
+    return renderer;
 }
 
-static void paint_cell(const CvPainter *painter, const CvCell *cell)
+static void paint_cell(const CvRenderer *renderer, const CvCell *cell)
 {
     CvInk tone = cell->ink & CV_INK_TONE_MASK;
-    bool is_coloured = painter->is_coloured[tone];
+    bool is_coloured = renderer->is_coloured[tone];
     attr_t attributes = is_coloured ? A_NORMAL : tones[tone].without_colour;
     cchar_t complete;
 
@@ -137,10 +137,10 @@ static void paint_cell(const CvPainter *painter, const CvCell *cell)
     add_wch(&complete);
 }
 
-static void paint_row(CvPainter *painter, const CvCanvas *frame, int y)
+static void paint_row(CvRenderer *renderer, const CvCanvas *frame, int y)
 {
     const CvCell *wanted = &frame->cells[y * frame->width];
-    CvCell *shown = &painter->shown.cells[y * frame->width];
+    CvCell *shown = &renderer->shown.cells[y * frame->width];
     size_t bytes = (size_t)frame->width * sizeof *shown;
 
     if (memcmp(wanted, shown, bytes) == 0)
@@ -150,58 +150,58 @@ static void paint_row(CvPainter *painter, const CvCanvas *frame, int y)
     clrtoeol();
     for (int x = 0; x < frame->width; x++) {
         if (wanted[x].text[0])
-            paint_cell(painter, &wanted[x]);
+            paint_cell(renderer, &wanted[x]);
     }
 }
 
-void cv_painter_paint(CvPainter *painter, const CvCanvas *frame, GString *out)
+void cv_renderer_paint(CvRenderer *renderer, const CvCanvas *frame, GString *out)
 {
-    if (!painter->shown.cells)
+    if (!renderer->shown.cells)
         g_string_append(out, MODES_ON);
     /* Coming back from endwin resets the size, so that goes first. */
     if (isendwin())
         refresh();
-    if (!painter->shown.cells || frame->width != painter->shown.width ||
-        frame->height != painter->shown.height) {
+    if (!renderer->shown.cells || frame->width != renderer->shown.width ||
+        frame->height != renderer->shown.height) {
         resize_term(frame->height, frame->width);
-        cv_canvas_reset(&painter->shown, frame->width, frame->height);
+        cv_canvas_reset(&renderer->shown, frame->width, frame->height);
         clear();
     }
     for (int y = 0; y < frame->height; y++)
-        paint_row(painter, frame, y);
+        paint_row(renderer, frame, y);
     if (!frame->has_cursor)
         curs_set(0);
     move(frame->cursor_y, frame->cursor_x);
     refresh();
     curs_set(frame->has_cursor);
-    collect(painter, out);
+    collect(renderer, out);
 }
 
-const char *cv_painter_farewell(const CvPainter *painter)
+const char *cv_renderer_farewell(const CvRenderer *renderer)
 {
-    return painter->farewell->str;
+    return renderer->farewell->str;
 }
 
-void cv_painter_forget(CvPainter *painter)
+void cv_renderer_forget(CvRenderer *renderer)
 {
-    cv_canvas_clear(&painter->shown);
+    cv_canvas_clear(&renderer->shown);
 }
 
-void cv_painter_start_over(CvPainter *painter)
+void cv_renderer_start_over(CvRenderer *renderer)
 {
     endwin();
-    discard(painter);
-    cv_painter_forget(painter);
+    discard(renderer);
+    cv_renderer_forget(renderer);
 }
 
-void cv_painter_free(CvPainter *painter)
+void cv_renderer_free(CvRenderer *renderer)
 {
-    if (painter->screen) {
+    if (renderer->screen) {
         endwin();
-        delscreen(painter->screen);
+        delscreen(renderer->screen);
     }
-    fclose(painter->memory);
-    g_string_free(painter->farewell, TRUE);
-    cv_canvas_clear(&painter->shown);
-    g_free(painter);
+    fclose(renderer->memory);
+    g_string_free(renderer->farewell, TRUE);
+    cv_canvas_clear(&renderer->shown);
+    g_free(renderer);
 }

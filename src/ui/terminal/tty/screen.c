@@ -33,10 +33,10 @@ struct CvScreen {
     int polled_events;
     uv_signal_t *signals[G_N_ELEMENTS(watched_signals)];
 
-    CvStrokeReader *reader;
+    CvInputDecoder *reader;
     CvTimer *reader_deadline;
 
-    CvPainter *painter;
+    CvRenderer *renderer;
     CvCanvas canvas;
     GString *unwritten;
     CvTimer *next_frame;
@@ -81,7 +81,7 @@ static void draw_frame(void *user)
     cv_canvas_reset(&screen->canvas, size.ws_col ? size.ws_col : USUAL_COLUMNS,
                     size.ws_row ? size.ws_row : USUAL_ROWS);
     screen->handler.draw(&screen->canvas, screen->user);
-    cv_painter_paint(screen->painter, &screen->canvas, screen->unwritten);
+    cv_renderer_paint(screen->renderer, &screen->canvas, screen->unwritten);
     write_some(screen);
     watch_terminal(screen);
 }
@@ -101,7 +101,7 @@ static void give_up_reading(void *user)
 {
     CvScreen *screen = user;
 
-    cv_stroke_reader_give_up(screen->reader);
+    cv_input_decoder_give_up(screen->reader);
     cv_screen_invalidate(screen, ECHO_INTERVAL_MS);
 }
 
@@ -114,7 +114,7 @@ static bool read_some(CvScreen *screen)
     if (length <= 0)
         return length < 0 && (errno == EAGAIN || errno == EINTR);
 
-    unsigned wait_ms = cv_stroke_reader_feed(screen->reader, bytes, (size_t)length);
+    unsigned wait_ms = cv_input_decoder_feed(screen->reader, bytes, (size_t)length);
 
     if (wait_ms > 0)
         cv_timer_start(screen->reader_deadline, wait_ms);
@@ -149,7 +149,8 @@ static void set_raw_modes(const CvScreen *screen)
 
 static void take_over(CvScreen *screen)
 {
-    cv_rescue_arm(screen->descriptor, &screen->found_modes, cv_painter_farewell(screen->painter));
+    cv_tty_restore_arm(screen->descriptor, &screen->found_modes,
+                       cv_renderer_farewell(screen->renderer));
     set_raw_modes(screen);
     cv_screen_repaint(screen);
 }
@@ -158,11 +159,11 @@ static void give_back(CvScreen *screen)
 {
     struct pollfd room = {.fd = screen->descriptor, .events = POLLOUT};
 
-    g_string_append(screen->unwritten, cv_painter_farewell(screen->painter));
+    g_string_append(screen->unwritten, cv_renderer_farewell(screen->renderer));
     while (screen->unwritten->len > 0 && poll(&room, 1, PARTING_WAIT_MS) != 0)
         write_some(screen);
     tcsetattr(screen->descriptor, TCSANOW, &screen->found_modes);
-    cv_rescue_disarm();
+    cv_tty_restore_disarm();
 }
 
 static void on_signal(uv_signal_t *handle, int number)
@@ -200,8 +201,8 @@ static void free_screen(CvScreen *screen)
     close(screen->descriptor);
     cv_timer_free(screen->reader_deadline);
     cv_timer_free(screen->next_frame);
-    cv_stroke_reader_free(screen->reader);
-    g_clear_pointer(&screen->painter, cv_painter_free);
+    cv_input_decoder_free(screen->reader);
+    g_clear_pointer(&screen->renderer, cv_renderer_free);
     cv_canvas_clear(&screen->canvas);
     g_string_free(screen->unwritten, TRUE);
     g_free(screen);
@@ -222,14 +223,14 @@ CvScreen *cv_screen_open(uv_loop_t *loop, CvScreenHandler handler, void *user, G
                          .handler = handler,
                          .user = user,
                          .descriptor = descriptor,
-                         .reader = cv_stroke_reader_new(handler.on_stroke, user),
+                         .reader = cv_input_decoder_new(handler.on_stroke, user),
                          .reader_deadline = cv_timer_new(loop, give_up_reading, screen),
                          .unwritten = g_string_new(NULL),
                          .next_frame = cv_timer_new(loop, draw_frame, screen)};
     /* First, as curses takes for itself the signals that it finds unhandled. */
     watch_signals(screen);
-    screen->painter = cv_painter_new(error);
-    if (!screen->painter) {
+    screen->renderer = cv_renderer_new(error);
+    if (!screen->renderer) {
         free_screen(screen);
         return NULL;
     }
@@ -244,14 +245,14 @@ CvScreen *cv_screen_open(uv_loop_t *loop, CvScreenHandler handler, void *user, G
 
 void cv_screen_repaint(CvScreen *screen)
 {
-    cv_painter_forget(screen->painter);
+    cv_renderer_forget(screen->renderer);
     cv_screen_invalidate(screen, ECHO_INTERVAL_MS);
 }
 
 void cv_screen_suspend(CvScreen *screen)
 {
     give_back(screen);
-    cv_painter_start_over(screen->painter);
+    cv_renderer_start_over(screen->renderer);
     /* Unwatched, the signal stops the process until the shell continues it. */
     uv_signal_stop(screen->signals[SUSPEND_WATCH]);
     kill(0, SIGTSTP);

@@ -33,7 +33,7 @@ static void on_fatal_signal(int number)
     raise(number);
 }
 
-void cv_rescue_arm(int descriptor, const struct termios *modes, const char *farewell)
+void cv_tty_restore_arm(int descriptor, const struct termios *modes, const char *farewell)
 {
     struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
 
@@ -49,7 +49,7 @@ void cv_rescue_arm(int descriptor, const struct termios *modes, const char *fare
     }
 }
 
-void cv_rescue_disarm(void)
+void cv_tty_restore_disarm(void)
 {
     restore_actions();
     sigaltstack(&rescue.earlier_stack, NULL);
