@@ -86,10 +86,7 @@ def test_after_sigkill_it_resumes_its_own_session(covey, model, processes, cli):
 
     ledger = model.ledger(JOB)
     usage = run.event("task_finished", task_id=task_id)["usage"]
-    # opencode does not say that a call runs, so it is charged its first request's size once more.
-    first = next(each.usage for each in model.exchanges if each.request.subject == JOB)
-    lost = first.whole_input + first.output if cli.type == "opencode" else 0
-    assert tokens(usage) == (ledger.whole_input + lost, ledger.output)
+    assert tokens(usage) == (ledger.whole_input, ledger.output)
 
 
 @each_harness
@@ -108,7 +105,10 @@ def test_it_fails_at_the_usage_that_spends_its_budget_and_keeps_its_output(covey
 
     assert (outcome["status"], outcome["limit"]) == ("failed", "max_tokens")
     assert outcome["output"] == "Step 1.\n\nStep 2."
-    assert tokens(outcome["usage"]) == (200, 1800)
+    # If no call was running as it was stopped, it may have sent one more request of that size.
+    estimated = outcome["usage"].get("estimated_requests", 0)
+    assert estimated <= 1
+    assert tokens(outcome["usage"]) == (200 + 1000 * estimated, 1800)
 
 
 @pytest.mark.parametrize("cli", [ClaudeCode()], ids=["claude-code"])

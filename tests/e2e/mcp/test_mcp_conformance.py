@@ -30,7 +30,7 @@ with socket.create_connection(("127.0.0.1", int(sys.argv[1]))) as test:
 
 
 def only_connect(root, context):
-    root.arrive()
+    assert "did not start" not in root.request.system
 
 
 def add_numbers(root, context):
@@ -118,7 +118,7 @@ def test_scenario(covey, tmp_path, revision, scenario, play):
         suite = start_suite(tmp_path, revision, scenario, listener.getsockname()[1])
         with listener.accept()[0] as connection, connection.makefile() as lines:
             url, context = json.loads(lines.readline())
-            toolset = {"type": "mcp", "remote": {"url": url}, "lifecycle": {"required": True}}
+            toolset = {"type": "mcp", "remote": {"url": url}}
             run = covey.start(solo(toolset), "--yolo")
             play(run.root, context)
             run.conclude()

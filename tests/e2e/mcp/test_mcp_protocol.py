@@ -1,6 +1,5 @@
 """What covey and an MCP server say to each other, beyond what the real test server can show."""
 
-import base64
 import json
 
 import pytest
@@ -8,7 +7,7 @@ from support.messages import call
 from support.puppet import MODERN, tool
 from support.teams import crew, solo
 
-PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(20)).decode()
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB"  # the start of an image of one pixel
 
 both_revisions = pytest.mark.parametrize("is_modern", [False, True], ids=["legacy", "modern"])
 each_stream = pytest.mark.parametrize("transport", ["stdio", "events"])

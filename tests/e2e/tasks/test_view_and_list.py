@@ -46,8 +46,10 @@ def test_view_of_a_completed_task_gives_its_last_message_and_receipt(covey):
 
 
 def test_a_task_that_says_nothing_has_no_output(covey):
-    run = covey.start(crew())
+    run = covey.start(crew("think"))
     worker = run.root.spawn("worker", "job")
+    worker.call("think", thought="This is work, so the task completes after one reminder.")
+    worker.say("")
     assert run.root.collect(worker, "")["status"] == "completed"
     assert output_of(run.root.view(worker)).startswith("<no output>")
     run.conclude()
