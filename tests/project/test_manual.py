@@ -104,6 +104,24 @@ def test_each_script_and_source_file_that_the_manual_names_exists():
     assert {path for path in named if not (ROOT / path).exists()} == invented
 
 
+def paths_on_the_architecture_page():
+    spans = manual.spans("docs/architecture.md")
+    paths = {span for span in spans if re.fullmatch(r"[\w*/.]*(/[\w*/.]*|\.[ch])", span)}
+    return {path for path in paths if not path.startswith(("src/", "scripts/", "tests/"))}
+
+
+def test_each_path_on_the_architecture_page_exists():
+    paths = paths_on_the_architecture_page()
+    assert "keeper/main.c" in paths
+    assert [path for path in paths if not any((ROOT / "src").glob(path))] == []
+
+
+def test_the_architecture_page_names_each_folder_of_sources():
+    folders = {f"{path.parent.relative_to(ROOT / 'src')}/" for path in ROOT.glob("src/**/*.[ch]")}
+    assert "runtime/task/" in folders
+    assert folders - paths_on_the_architecture_page() == set()
+
+
 IN_PROVIDER_TABLE = '#include "model/providers.h"\nconst CvProvider rows[] = {%s};'
 
 
