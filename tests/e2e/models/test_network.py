@@ -47,7 +47,9 @@ def test_many_streams_share_one_connection_and_stop_ends_only_its_own(covey, fro
 @pytest.mark.parametrize("has_bundle", [False, True], ids=["alone", "beside a bundle"])
 def test_a_folder_of_certificates_is_trusted(covey, front, has_bundle):
     shutil.copy(front.folder / "certificate.pem", covey.home)
-    subprocess.run([*manual.command("docs/models.md", "openssl").split(), covey.home], check=True)
+    subprocess.run(
+        [*manual.command("docs/environment.md", "openssl").split(), covey.home], check=True
+    )
     covey.environment["SSL_CERT_DIR"] = str(covey.home)
     if has_bundle:
         covey.environment["SSL_CERT_FILE"] = ssl.get_default_verify_paths().openssl_cafile
