@@ -17,6 +17,16 @@ say() {
     printf '%s\n' "$*" >&2
 }
 
+# stage NAME COMMAND...
+# Runs the command, and says how long it took.
+stage() {
+    local stage_name=$1 stage_start=$SECONDS
+    shift
+
+    "$@"
+    say "$stage_name: $((SECONDS - stage_start)) s"
+}
+
 is_installed() {
     # The second field finds a package that another one provides, as pkgconf does pkg-config.
     dpkg-query --show --showformat='${db:Status-Status} ${Package}, ${Provides},\n' |
@@ -71,6 +81,37 @@ build() {
     fi
 }
 
+# need_conda_packages DIRECTORY PACKAGES PROGRAM...
+# Installs from conda-forge, and puts just those programs on PATH. The rest of the directory would
+# hide Debian's libraries and tools from the build.
+need_conda_packages() {
+    local prefix=$PWD/$1 packages program
+    read -ra packages <<<"$2"
+    shift 2
+
+    if [ ! -d "$prefix/path" ]; then
+        if ! command -v micromamba >/dev/null; then
+            say "This needs micromamba, to install ${packages[*]} from conda-forge."
+            exit 1
+        fi
+        say "Installing ${packages[*]} from conda-forge into $prefix"
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels \
+            --channel conda-forge "${packages[@]}" >&2
+        mkdir "$prefix/path"
+        for program in "$@"; do
+            ln -s "../bin/$program" "$prefix/path"
+        done
+    fi
+    export PATH=$prefix/path:$PATH
+}
+
+# Debian 12's Node is too old for some of the programs that covey drives.
+need_node() {
+    if ! node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)' 2>/dev/null; then
+        need_conda_packages build-node 'nodejs=22' node npm npx
+    fi
+}
+
 # need_npm_packages MANIFEST DIRECTORY DESCRIPTION
 # Installs pinned packages apart from any that you have.
 need_npm_packages() {
@@ -109,6 +150,11 @@ need_nginx() {
 # Warnings are errors in CI only, so that a newer compiler cannot keep a user from building.
 werror="-DCOVEY_WERROR=${CI:+ON}"
 
+# shellcheck disable=SC2120 # most scripts add no CMake option
 build_optimised() {
-    build build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCOVEY_SANITIZE=OFF "$werror"
+    build build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DCOVEY_SANITIZE=OFF "$werror" "$@"
+}
+
+build_sanitized() {
+    build build-sanitize -DCMAKE_BUILD_TYPE=Debug -DCOVEY_SANITIZE=ON -DCOVEY_TESTS=ON "$werror"
 }

@@ -3,18 +3,15 @@
 from contextlib import closing
 
 import pytest
-
-pytest.register_assert_rewrite("support")
-
-from support.checkout import Checkout  # noqa: E402
-from support.faults import Faults, build_library  # noqa: E402
-from support.launcher import Launcher  # noqa: E402
-from support.processes import ProcessTree  # noqa: E402
-from support.puppet import Puppet  # noqa: E402
-from support.server import ModelServer  # noqa: E402
-from support.site import Site  # noqa: E402
-from support.stand_in import StandIn  # noqa: E402
-from support.terminal import Terminal  # noqa: E402
+from support.checkout import Checkout
+from support.faults import Faults, build_library
+from support.launcher import Launcher
+from support.processes import ProcessTree
+from support.puppet import Puppet
+from support.server import ModelServer
+from support.site import Site
+from support.stand_in import StandIn
+from support.terminal import Terminal
 
 
 @pytest.fixture

@@ -38,6 +38,7 @@ def test_subscribing_at_a_server_that_hangs_up_fails(covey):
         client.subscribe("anything")
 
 
+@pytest.mark.needs_downloads
 def test_codex_run_without_covey_does_not_fetch_plugins(covey, model):
     install(covey, model, Codex())
     features = covey.launch("features", "list", program="codex").finish().stdout

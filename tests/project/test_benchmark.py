@@ -4,7 +4,10 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
 from manual import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def run_benchmark(name, *arguments):
@@ -20,6 +23,7 @@ def test_the_fan_out_is_compared_with_the_floor_and_drawn(tmp_path):
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall(".//{*}polyline")) == 4
 
 
+@pytest.mark.needs_downloads
 def test_every_case_gives_its_figures():
     printed = run_benchmark("cases.py", "--scale", "20")
     assert "| TLS and HTTP/2, 20 tasks, connections | 1.0 " in printed

@@ -6,9 +6,9 @@ import sys
 
 import manual
 import pytest
-from manual import ROOT
+from manual import ROOT, SHARED
 
-CORPUS = ROOT.parent / "shared/corpus"
+CORPUS = SHARED / "corpus"
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_the_script_gives_both_counts_and_the_reasons(count, tmp_path):
     ]
 
 
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
+@pytest.mark.needs_shared
 def test_most_files_pass_and_every_error_names_something_that_covey_lacks(count):
     lines = count(CORPUS)
     assert [line for line in lines if line.startswith("fails") and ": covey " not in line] == []

@@ -10,8 +10,8 @@ import re
 import manual
 import pytest
 from manual import ROOT
+from support.downloads import downloaded
 
-PACKAGES = ROOT / "build-sdks/node_modules"
 PRICED = set(
     re.findall(r'^\{"(.*?)", "(.*?)"', (ROOT / "src/model/price_table.inc").read_text(), re.M)
 )
@@ -35,7 +35,7 @@ def suggestions():
 
 
 def names_in_type(path, name, quote):
-    [union] = re.findall(rf"type {name} = (.*?);", (PACKAGES / path).read_text(), re.S)
+    [union] = re.findall(rf"type {name} = (.*?);", (downloaded("sdks") / path).read_text(), re.S)
     return set(re.findall(rf"{quote}(.*?){quote}", union))
 
 
@@ -49,18 +49,18 @@ def names_in_sdks():
 
 
 def names_with_an_announced_end():
-    openai = (PACKAGES / "openai/src/resources/shared.ts").read_text()
+    openai = (downloaded("sdks") / "openai/src/resources/shared.ts").read_text()
     [notice] = re.findall(
         r"Deprecated values:((?:(?!\*/).)*)\*/\nexport type ChatModel", openai, re.S
     )
-    anthropic = PACKAGES / "@anthropic-ai/sdk/src/internal/data/deprecated-models.ts"
+    anthropic = downloaded("sdks") / "@anthropic-ai/sdk/src/internal/data/deprecated-models.ts"
     return {*re.findall(r'"(.*?)"', notice), *re.findall(r"'(.*?)':", anthropic.read_text())}
 
 
 def names_on_sale(provider):
     file = {"moonshot": "moonshotai", "vercel": "vercel-ai-gateway"}.get(provider, provider)
     by_api = json.loads(
-        (PACKAGES / f"@earendil-works/pi-ai/dist/providers/data/{file}.json").read_text()
+        (downloaded("sdks") / f"@earendil-works/pi-ai/dist/providers/data/{file}.json").read_text()
     )
     return {model["id"] for group in by_api.values() for model in group.values()}
 
@@ -70,6 +70,7 @@ UNLISTED = {"atlascloud", "ovhcloud", "dmr"}
 CHOSEN = sorted({each for each in defaults() + suggestions() if each[0] not in UNLISTED})
 
 
+@pytest.mark.needs_downloads
 def test_the_models_and_the_notices_are_found():
     assert len(defaults()) == 18
     assert ("anthropic", "claude-haiku-5-5") in suggestions()
@@ -77,6 +78,7 @@ def test_the_models_and_the_notices_are_found():
 
 
 @pytest.mark.parametrize(("provider", "name"), CHOSEN)
+@pytest.mark.needs_downloads
 def test_a_model_that_covey_picks_or_suggests_is_current_and_priced(provider, name):
     assert name in names_on_sale(provider)
     assert name in names_in_sdks().get(provider, {name})
@@ -85,6 +87,7 @@ def test_a_model_that_covey_picks_or_suggests_is_current_and_priced(provider, na
     assert (provider, name) in PRICED or provider == "huggingface"
 
 
+@pytest.mark.needs_downloads
 def test_every_claude_and_every_current_gpt_in_the_sdks_is_priced():
     sdks = names_in_sdks()
     for provider in ("anthropic", "openai"):

@@ -51,6 +51,7 @@ def test_the_installed_program_finds_its_keeper_through_a_link(prefix, tmp_path)
 
 
 @pytest.mark.skipif(not os.path.exists("/etc/debian_version"), reason="this is not Debian")
+@pytest.mark.slow
 def test_the_package_names_its_libraries_and_runs_a_team(binary, tmp_path):
     package = ROOT / output(ROOT / "scripts/package", binary.parent).strip()
     needs = re.findall(r"(?:^|, )([^ ,]+)", output("dpkg-deb", "--field", package, "Depends"))

@@ -9,12 +9,17 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tarfile
 
 import manual
 import pytest
 from manual import ROOT
+from PIL import Image, ImageChops
+from support.downloads import downloaded
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -78,14 +83,32 @@ def test_the_test_script_passes_its_arguments_on(shell):
     assert chosen
     assert all("permissions" in name.lower() for name in chosen)
 
+    quick = collected(shell, manual.command("README.md", "scripts/test") + " tests/project")
+    assert [name for name in quick if "test_manual.py" in name]
+    assert [name for name in quick if "test_manual_scripts.py" in name] == []
+
     seeded = collected(shell, manual.command("docs/testing.md", "COVEY_SEEDS="))
     assert [int(name.split("[")[1][:-1]) for name in seeded] == list(range(100, 200))
 
 
-def test_ci_runs_the_linters_and_the_tests():
-    ci = (ROOT / manual.command("CONTRIBUTING.md", ".ci/run")).read_text().splitlines()
-    assert manual.command("CONTRIBUTING.md", "scripts/lint") in ci
-    assert manual.command("README.md", "scripts/test") in ci
+@pytest.mark.parametrize(("lint_status", "test_status", "count"), [(0, 0, 2), (3, 0, 1), (0, 4, 2)])
+def test_ci_runs_the_linters_and_every_test_and_fails_with_either(
+    shell, tmp_path, lint_status, test_status, count
+):
+    """It runs in a copy of the checkout, whose two scripts only say how they were called."""
+    ci = manual.command("CONTRIBUTING.md", ".ci/run")
+    lint = manual.command("CONTRIBUTING.md", "scripts/lint")
+    test = manual.command("README.md", "scripts/test --all")
+    for folder in (".ci", "scripts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    (tmp_path / "build-tools/path").mkdir(parents=True)
+    for command, status in ((lint, lint_status), (test, test_status)):
+        script = f'#!/bin/sh\necho "CI=$CI" "$0" "$@" >>calls\nexit {status}\n'
+        (tmp_path / command.split()[0]).write_text(script)
+
+    shell(shlex.quote(str(tmp_path / ci)), exit_code=lint_status + test_status, CI="")
+    calls = (tmp_path / "calls").read_text().splitlines()
+    assert calls == [f"CI=true {lint}", f"CI=true {test}"][:count]
 
 
 def test_a_short_soak_passes(shell):
@@ -125,21 +148,30 @@ def test_each_benchmark_starts_and_knows_its_flags(shell):
     assert len({usage, *(shell(f"{line} --help") for line in others)}) == 1 + len(others)
 
 
-def test_the_screenshot_has_the_size_of_the_one_in_the_manual(shell, tmp_path):
+def test_the_screenshot_draws_what_the_one_in_the_manual_shows(shell, tmp_path):
+    """The input box and the keys below it are the part that is the same in every run."""
     line = manual.command("docs/terminal-ui.md", "scripts/screenshot")
     shell(f"{line} --output {shlex.quote(str(tmp_path / 'new.png'))}")
-    size_in_header = slice(0, 24)
-    pictures = [tmp_path / "new.png", ROOT / "docs/terminal-ui.png"]
-    assert len({picture.read_bytes()[size_in_header] for picture in pictures}) == 1
+    paths = (tmp_path / "new.png", ROOT / "docs/terminal-ui.png")
+    new, old = (Image.open(path).convert("RGB") for path in paths)
+    assert new.size == old.size
+
+    bottom = (0, old.height * 5 // 6, old.width, old.height)
+    difference = ImageChops.difference(new.crop(bottom), old.crop(bottom)).convert("L")
+    # Each picture has its own palette, so colours may differ a little.
+    assert sum(difference.histogram()[64:]) < 100
+    denial_colour = [red > 180 and blue < 40 for _, (red, _, blue) in new.getcolors()]
+    assert any(denial_colour)
 
 
+@pytest.mark.needs_downloads
 def test_the_price_table_is_what_its_script_makes(monkeypatch, tmp_path):
     """From the installed copy of the package, in place of a download."""
     path = ROOT / manual.command("docs/models.md", "scripts/generate_prices.py")
     script = importlib.util.module_from_spec(importlib.util.spec_from_file_location("prices", path))
     script.__spec__.loader.exec_module(script)
     name, version = script.PACKAGE.rsplit("@", 1)
-    package = ROOT / "build-sdks/node_modules" / name
+    package = downloaded("sdks") / name
     assert json.loads((package / "package.json").read_text())["version"] == version
     with tarfile.open(tmp_path / "package.tar", "w") as archive:
         archive.add(package / "dist/providers/data", "package/dist/providers/data")

@@ -5,9 +5,9 @@ import json
 import jsonschema
 import pytest
 import yaml
-from manual import ROOT
+from manual import ROOT, SHARED
 
-CORPUS = ROOT.parent / "shared/corpus"
+CORPUS = SHARED / "corpus"
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def test_every_example_is_valid(validator):
     assert [fault for path in paths for fault in faults(validator, path)] == []
 
 
-@pytest.mark.skipif(not CORPUS.is_dir(), reason="the corpus is not here")
+@pytest.mark.needs_shared
 def test_it_refuses_no_file_of_docker_agents_that_check_accepts(validator, offline):
     paths = list(CORPUS.rglob("*.yaml"))
     found = {path: faults(validator, path) for path in paths}

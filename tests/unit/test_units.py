@@ -12,8 +12,10 @@ ROOT = HERE.parent.parent
 PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).parent
 RECORDINGS = ROOT.parent / "shared/recordings/providers"
 
+MARKS = {"recordings_split_at_every_byte": pytest.mark.needs_shared}
+
 CASES = [
-    (source.stem, name)
+    pytest.param(source.stem, name, marks=MARKS.get(name, ()))
     for source in sorted(HERE.glob("test_*.c"))
     for name in re.findall(r"^static void test_(\w+)\(void\)", source.read_text(), re.MULTILINE)
 ]

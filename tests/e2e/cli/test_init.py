@@ -5,7 +5,8 @@ import os
 
 import pytest
 from support.codex import Codex
-from support.harnesses import JOB, PROGRAMS, install
+from support.downloads import downloaded
+from support.harnesses import JOB, install
 from support.messages import call
 from support.run import PROMPT
 
@@ -39,12 +40,13 @@ def task_tool(name, **arguments):
     return call("exec", input=script)
 
 
+@pytest.mark.needs_downloads
 def test_with_only_a_cli_it_leads_readers_that_cannot_write(covey, model, project, tmp_path):
     cli = Codex()
     install(covey, model, cli)
     environment = covey.environment
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/codex").symlink_to(PROGRAMS / "codex")
+    (tmp_path / "bin/codex").symlink_to(downloaded("harnesses") / "codex")
     covey.environment = {**environment, "PATH": str(tmp_path / "bin")}
     drop_keys(covey)
     assert "codex" in covey.launch("init", "내 팀.yaml").finish().stdout

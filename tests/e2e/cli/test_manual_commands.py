@@ -184,6 +184,7 @@ def test_the_review_in_ci_fails_if_git_does(covey, checkout):
     assert "origin/main" in covey.launch("-c", script, program="sh").finish(128).stderr
 
 
+@pytest.mark.needs_downloads
 def test_the_command_of_each_other_example_is_accepted(covey, bash, model, checkout):
     """The teams themselves are run by the tests of their features."""
     install(covey, model, ClaudeCode(), Codex())

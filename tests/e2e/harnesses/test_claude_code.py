@@ -9,6 +9,8 @@ from support.files import save
 from support.harnesses import JOB, harness_team, install
 from support.messages import call
 
+pytestmark = pytest.mark.needs_downloads
+
 CLI = ClaudeCode()
 
 

@@ -8,7 +8,7 @@ from support.harnesses import JOB, harness_agent, install
 from support.keys import OTHER_KEY
 from support.messages import call
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
 CODEX = Codex()
 

@@ -11,6 +11,7 @@ EXAMPLE = REPOSITORY / "examples/coding_harness_background_agents.yaml"
 
 
 @pytest.mark.parametrize("has_flags", [True, False], ids=["with its flags", "without"])
+@pytest.mark.needs_downloads
 def test_both_clis_work_at_once_and_the_root_collects_both(covey, model, project, has_flags):
     install(covey, model, ClaudeCode(), Codex())
     add_to(covey.home / ".codex/config.toml", 'model = "gpt-5.5"\n')

@@ -35,7 +35,7 @@ def test_check_mentions_the_toolsets_that_run_ignores(covey, tmp_path):
     assert "toolset" not in stderr
 
 
-@pytest.mark.needs_node
+@pytest.mark.needs_downloads
 def test_the_versions_that_doctor_calls_tested_are_those_that_the_tests_run(covey, model):
     install(covey, model, *HARNESSES)
     pinned = json.loads((REPOSITORY / "tests/harnesses.json").read_text())["dependencies"]

@@ -10,6 +10,8 @@ from support.harnesses import JOB, each_harness, harness_team, install
 from support.opencode import Opencode, save, script_that_makes
 from support.pi import Pi
 
+pytestmark = pytest.mark.needs_downloads
+
 SECRET = "hush-hush"
 
 
@@ -88,7 +90,6 @@ def test_a_rule_must_name_a_secret_or_a_protected_file(covey, checkout, project,
     assert "plain" in checkout.status
 
 
-@pytest.mark.needs_node
 @pytest.mark.parametrize("cli", [Pi()], ids=lambda cli: cli.type)
 def test_it_does_not_replace_a_secret_that_it_may_not_read(covey, project, cli):
     save(project / ".env", SECRET)
@@ -98,7 +99,6 @@ def test_it_does_not_replace_a_secret_that_it_may_not_read(covey, project, cli):
     assert (project / ".env").read_text() == SECRET
 
 
-@pytest.mark.needs_node
 @pytest.mark.parametrize("cli", [ClaudeCode(), Opencode(), Pi()], ids=lambda cli: cli.type)
 def test_it_may_read_on_in_its_own_long_output(covey, cli):
     run = covey.start(harness_team(cli), "--allow", "shell:cmd=seq 30000")

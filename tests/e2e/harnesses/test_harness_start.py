@@ -121,6 +121,7 @@ def test_codex_says_when_its_key_outranks_a_login(covey, stand_in):
     assert "billed to CODEX_API_KEY and not to your subscription" in note
 
 
+@pytest.mark.needs_downloads
 def test_opencode_asks_a_failing_registry_once_and_goes_on(covey, model, project, site):
     cli = Opencode()
     install(covey, model, cli)

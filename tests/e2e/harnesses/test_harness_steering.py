@@ -112,6 +112,7 @@ def test_it_fails_at_the_usage_that_spends_its_budget_and_keeps_its_output(covey
 
 
 @pytest.mark.parametrize("cli", [ClaudeCode()], ids=["claude-code"])
+@pytest.mark.needs_downloads
 def test_what_it_was_sent_before_it_ever_ran_is_in_its_first_request(covey, cli):
     run = covey.start(harness_team(cli), "--max-harnesses", "1")
     first, coder = run.root.spawn_all("coder", ["[job first]", JOB])

@@ -1,5 +1,6 @@
 """The real coding CLIs, each in its own worktree."""
 
+import pytest
 from support.checkout import find_apart, merge, spawn_apart
 from support.claude_code import ClaudeCode
 from support.codex import Codex, add_to
@@ -9,6 +10,7 @@ from support.launcher import REPOSITORY
 EXAMPLE = REPOSITORY / "examples/coding_in_worktrees.yaml"
 
 
+@pytest.mark.needs_downloads
 def test_claude_code_and_codex_edit_apart_and_both_are_merged(covey, model, checkout):
     install(covey, model, ClaudeCode(), Codex())
     add_to(covey.home / ".codex/config.toml", 'model = "gpt-5.5"\n')

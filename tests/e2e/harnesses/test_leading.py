@@ -18,6 +18,8 @@ from support.opencode import Opencode
 from support.pi import Pi
 from support.teams import agent
 
+pytestmark = pytest.mark.needs_downloads
+
 EXAMPLE = REPOSITORY / "examples/led_by_claude_code.yaml"
 CLAUDE = ClaudeCode()
 

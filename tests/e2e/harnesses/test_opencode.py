@@ -4,9 +4,12 @@ import json
 import subprocess
 
 import pytest
-from support.harnesses import JOB, PROGRAMS, harness_team, install
+from support.downloads import downloaded
+from support.harnesses import JOB, harness_team, install
 from support.messages import call
 from support.opencode import FOLDER, Opencode, save
+
+pytestmark = pytest.mark.needs_downloads
 
 CLI = Opencode()
 shell, write = CLI.shell, CLI.write
@@ -175,7 +178,8 @@ def test_a_deny_rule_holds_for_each_path_of_a_patch(covey, model, project):
 
 
 def test_no_tool_runs_if_the_gate_is_not_loaded(covey, project, tmp_path):
-    save(tmp_path / "bin/opencode", f'#!/bin/sh\nexec {PROGRAMS}/opencode "$@" --pure\n')
+    program = downloaded("harnesses") / "opencode"
+    save(tmp_path / "bin/opencode", f'#!/bin/sh\nexec {program} "$@" --pure\n')
     (tmp_path / "bin/opencode").chmod(0o755)
     covey.environment["PATH"] = f"{tmp_path}/bin:{covey.environment['PATH']}"
     coder = covey.start(team(), "--yolo").root.spawn("coder", JOB)

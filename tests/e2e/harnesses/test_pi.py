@@ -4,7 +4,7 @@ import pytest
 from support.harnesses import JOB, harness_team, install
 from support.pi import Pi
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
 CLI = Pi()
 

@@ -13,12 +13,12 @@ import sys
 
 import pytest
 from support import PATIENCE_SECONDS
-from support.everything import PACKAGES
+from support.downloads import downloaded
 from support.messages import call
 from support.puppet import MODERN
 from support.teams import solo
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
 GO_BETWEEN = """
 import json, os, socket, sys
@@ -83,7 +83,7 @@ def start_suite(folder, revision, scenario, port):
     return subprocess.Popen(
         [
             shutil.which("node"),
-            PACKAGES / f"conformance-{revision}/dist/index.js",
+            downloaded("mcp") / f"conformance-{revision}/dist/index.js",
             *["client", "--scenario", scenario, "--output-dir", "results"],
             *["--command", f"{sys.executable} go_between.py {port}"],
             *["--timeout", str(PATIENCE_SECONDS * 1000)],

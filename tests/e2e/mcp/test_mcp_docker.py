@@ -14,12 +14,13 @@ from pathlib import Path
 import manual
 import pytest
 import yaml
-from support.everything import PROGRAM, is_running
+from support import everything
+from support.everything import is_running
 from support.launcher import REPOSITORY
 from support.messages import call
 from support.teams import solo
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
 # Refuses any other use, watches its config as the gateway does, notes what it was given, and
 # becomes the real test server.
@@ -78,7 +79,7 @@ def programs(covey, tmp_path, catalog):
         (folder / name).write_text(f"#!{sys.executable}{source}")
         (folder / name).chmod(0o755)
     covey.environment["PATH"] = f"{folder}:{covey.environment['PATH']}"
-    covey.environment["EVERYTHING"] = str(PROGRAM)
+    covey.environment["EVERYTHING"] = str(everything.program())
     covey.environment["TMPDIR"] = str(covey.home)
     return folder
 

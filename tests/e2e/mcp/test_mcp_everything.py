@@ -11,7 +11,7 @@ from support.everything import RemoteEverything, is_running, launches, over_stdi
 from support.messages import call
 from support.teams import agent, crew, solo
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
 QUICK_RESTART = {"backoff": {"initial": "1ms"}}
 

@@ -15,10 +15,11 @@ from support.hosts import MODERN, TOKEN, HttpServer, official_client, text_of
 from support.messages import call
 from support.teams import crew
 
+pytestmark = pytest.mark.needs_downloads
+
 DEFAULT_URL = "http://127.0.0.1:8081/mcp"
 
 
-@pytest.mark.needs_node
 @pytest.mark.parametrize("revision", ["legacy", "modern"])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_the_official_client_runs_waits_for_views_and_stops_tasks(covey, transport, revision):

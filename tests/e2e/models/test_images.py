@@ -25,8 +25,8 @@ def in_base64(content):
     return base64.b64encode(content).decode()
 
 
-@pytest.mark.needs_node
 @every_api
+@pytest.mark.needs_downloads
 def test_an_image_in_a_result_is_sent_once(covey):
     run = covey.start(solo(over_stdio()), "--yolo")
     assert "cannot be shown" not in run.root.call("get-tiny-image")
@@ -34,7 +34,7 @@ def test_an_image_in_a_result_is_sent_once(covey):
     run.conclude()
 
 
-@pytest.mark.needs_node
+@pytest.mark.needs_downloads
 def test_a_model_that_sees_no_images_is_told_of_it(covey):
     run = covey.start(with_model(solo(over_stdio()), capabilities={"image": False}), "--yolo")
     assert "1 image cannot be shown" in run.root.call("get-tiny-image")

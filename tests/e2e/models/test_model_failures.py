@@ -196,6 +196,7 @@ def test_a_silent_stream_is_dropped_and_retried(covey):
     assert run.root.request.body == silent.request.body
 
 
+@pytest.mark.slow
 def test_a_model_that_stays_silent_fails_as_stalled(covey):
     run = covey.start(solo(), "--idle-timeout", "100ms")
     error = run.finish(1).event("error")["error"]

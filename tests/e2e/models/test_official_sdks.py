@@ -6,16 +6,17 @@ from pathlib import Path
 
 import pytest
 from manual import ROOT, SHARED
+from support.downloads import downloaded
 from support.teams import solo, with_model
 
-pytestmark = pytest.mark.needs_node
+pytestmark = pytest.mark.needs_downloads
 
-READERS = Path(__file__).parent / "support/official_readers.mjs"
+READERS = ROOT / "tests/e2e/support/official_readers.mjs"
 FOLDERS = {"openai": "chat", "responses": "responses", "anthropic": "anthropic", "google": "gemini"}
 
 
 def ask_sdk(reader, paths):
-    command = ["node", READERS, ROOT / "build-sdks", reader, *paths]
+    command = ["node", READERS, downloaded("sdks").parent, reader, *paths]
     output = subprocess.run(command, capture_output=True, check=True).stdout
     return {Path(path).stem: result for path, result in json.loads(output).items()}
 

@@ -178,6 +178,7 @@ def test_a_task_goes_on_where_it_ran_and_so_does_one_that_it_is_blocked_on(covey
     assert [event["worker"] for event in attempts] == [attempts[0]["worker"]] * 3
 
 
+@pytest.mark.needs_downloads
 def test_a_harness_goes_on_in_its_session_or_is_retold_it_elsewhere(covey, model, far):
     cli = ClaudeCode()
     install(covey, model, cli)
@@ -202,6 +203,7 @@ def test_a_harness_goes_on_in_its_session_or_is_retold_it_elsewhere(covey, model
 
 
 @pytest.mark.parametrize("runner", ["remote"])
+@pytest.mark.needs_downloads
 def test_a_harness_leads_from_a_worker(covey, model):
     cli = ClaudeCode()
     install(covey, model, cli)

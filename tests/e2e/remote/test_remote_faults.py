@@ -11,6 +11,8 @@ from support.messages import call, shell
 from support.nats import Cable
 from support.teams import crew
 
+pytestmark = pytest.mark.slow
+
 JOBS = [f"job {number}" for number in range(50)]
 SLOTS = 4
 # For the tests that wait for a lease to end.

@@ -5,6 +5,7 @@ import random
 import time
 from collections import Counter
 
+import pytest
 from support.messages import Usage, call, shell
 from support.run import PROMPT
 from support.teams import crew
@@ -56,6 +57,7 @@ def results_in(request):
     return [task["output"] for task in tasks if task["status"] == "completed"]
 
 
+@pytest.mark.slow
 def test_fifty_kills_lose_no_result_and_repeat_no_call(covey, model, project):
     chance = random.Random(2026)
     script = Script()

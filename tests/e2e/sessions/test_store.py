@@ -81,6 +81,7 @@ def test_a_state_folder_that_cannot_be_made_is_named_before_any_request(covey, m
     assert model.requests() == []
 
 
+@pytest.mark.slow
 def test_a_resume_gives_up_on_a_suspended_keeper_and_says_what_to_do(covey, processes):
     killed = covey.start(solo("shell"), "--yolo")
     killed.root.send(shell(processes.command(), timeout=300))

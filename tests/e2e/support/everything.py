@@ -1,14 +1,11 @@
-"""The real @modelcontextprotocol/server-everything, as scripts/test installs it."""
+"""The real @modelcontextprotocol/server-everything, as `scripts/test --all` installs it."""
 
 import os
 import shutil
 import subprocess
 from pathlib import Path
 
-from .launcher import REPOSITORY
-
-PACKAGES = REPOSITORY / "build-mcp-packages/node_modules"
-PROGRAM = PACKAGES / "@modelcontextprotocol/server-everything/dist/index.js"
+from .downloads import downloaded
 
 _MODES_AND_PATHS = {"streamable": ("streamableHttp", "mcp"), "sse": ("sse", "sse")}
 
@@ -22,11 +19,14 @@ net.Server.prototype.listen = function (port) {
 """
 
 
+def program():
+    return downloaded("mcp") / "@modelcontextprotocol/server-everything/dist/index.js"
+
+
 def over_stdio(**keys):
     """A toolset whose every launch adds a process ID to the file `launches` where it starts."""
-    assert PROGRAM.exists(), "scripts/test installs the MCP packages"
     script = 'echo $$ >> launches; exec node "$0" stdio'
-    return {"type": "mcp", "command": "sh", "args": ["-c", script, str(PROGRAM)], **keys}
+    return {"type": "mcp", "command": "sh", "args": ["-c", script, str(program())], **keys}
 
 
 def launches(directory):
@@ -59,7 +59,7 @@ class RemoteEverything:
 
     def _start(self):
         self._process = subprocess.Popen(
-            [shutil.which("node"), "--import", _LOOPBACK_ONLY, PROGRAM, self._mode],
+            [shutil.which("node"), "--import", _LOOPBACK_ONLY, program(), self._mode],
             env={"PATH": os.defpath, "PORT": str(self._port)},
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""The real coding CLIs, as scripts/test installs them, and how a test drives each.
+"""The real coding CLIs, as `scripts/test --all` installs them, and how a test drives each.
 
 A CLI's module has a class with:
 
@@ -12,19 +12,14 @@ A CLI's module has a class with:
     task_tool_prefix              of the names of its task tools, if it can lead
 """
 
-import os
-from pathlib import Path
-
 import pytest
 
 from .claude_code import ClaudeCode
 from .codex import Codex
-from .launcher import REPOSITORY
+from .downloads import downloaded
 from .opencode import Opencode
 from .pi import Pi
 from .teams import agent
-
-PROGRAMS = Path(os.environ.get("COVEY_HARNESSES", REPOSITORY / "build-harnesses/node_modules/.bin"))
 
 HARNESSES = [
     ClaudeCode(),
@@ -36,21 +31,17 @@ HARNESSES = [
 # A task with such a text is found among whatever else a CLI puts in its first messages.
 JOB = "[job one]"
 
-
-def _case_for(cli):
-    """pi needs Node 22, and the others run on any Node."""
-    marks = [pytest.mark.needs_node] if isinstance(cli, Pi) else []
-    return pytest.param(cli, id=cli.type, marks=marks)
-
-
-each_harness = pytest.mark.parametrize("cli", [_case_for(cli) for cli in HARNESSES])
+each_harness = pytest.mark.parametrize(
+    "cli", [pytest.param(cli, id=cli.type, marks=pytest.mark.needs_downloads) for cli in HARNESSES]
+)
 
 
 def install(covey, model, *clis):
     """Puts the test copies first on covey's PATH, each pointed at the loopback model."""
+    programs = downloaded("harnesses")
     for name in ("claude", "codex", "opencode", "pi"):
-        assert (PROGRAMS / name).exists(), "scripts/test installs the CLIs"
-    covey.environment["PATH"] = f"{PROGRAMS}:{covey.environment['PATH']}"
+        assert (programs / name).exists(), "scripts/test --all installs the CLIs"
+    covey.environment["PATH"] = f"{programs}:{covey.environment['PATH']}"
     for cli in clis:
         cli.set_up(covey.home, model.url, covey.environment)
 

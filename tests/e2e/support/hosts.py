@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import PATIENCE_SECONDS
 from .actor import TASK_ID
-from .everything import PACKAGES
+from .downloads import downloaded
 from .puppet import MODERN
 
 TOKEN = "a-dummy-token-for-the-tests"
@@ -81,7 +81,7 @@ def over_stdio(covey, team, *flags):
 
 def official_client(covey, revision, *target):
     script = Path(__file__).with_name("official_client.mjs")
-    package = PACKAGES / "@modelcontextprotocol/client"
+    package = downloaded("mcp") / "@modelcontextprotocol/client"
     return Host(covey.launch(script, package, revision, *target, program="node", stdin=None))
 
 

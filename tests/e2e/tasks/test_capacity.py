@@ -108,6 +108,7 @@ def test_a_task_that_is_stopped_in_the_queue_gets_no_worktree_until_it_goes_on(c
     assert (second.place / "work.txt").exists()
 
 
+@pytest.mark.slow
 def test_few_descriptors_slow_a_batch_and_fail_nothing(covey, model, checkout):
     model.play(call_once(shell("sleep 0.1; echo work > work.txt")))
     limited = ["--nofile=64:64", covey.binary, "run"]

@@ -74,6 +74,7 @@ def test_the_session_can_end_while_the_offer_is_open(terminal):
     terminal.see("Raise it to")
 
 
+@pytest.mark.needs_downloads
 def test_a_harness_that_spent_the_budget_goes_on_after_a_raise(terminal, covey, model):
     cli = ClaudeCode()
     install(covey, model, cli)

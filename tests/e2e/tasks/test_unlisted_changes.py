@@ -41,6 +41,7 @@ def test_that_outlasts_a_crash(covey):
     assert second.event("task_finished")["files_changed_note"] == NOTE
 
 
+@pytest.mark.needs_downloads
 def test_so_does_a_command_of_a_harness(covey, model):
     cli = ClaudeCode()
     install(covey, model, cli)

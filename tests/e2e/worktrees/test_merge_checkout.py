@@ -157,6 +157,7 @@ def stored(covey, checkout, faults):
     return checkout.status
 
 
+@pytest.mark.slow
 def test_a_full_disk_at_any_point_changes_nothing(checkout, faults, stored):
     before = state_of(checkout)
     names = ["heads/main", ".git/index", "project/added", "project/to-folder", "project/to-file"]
@@ -194,6 +195,7 @@ def kill_at(faults, containing, fault=Fault.KILL_BOTH):
 @pytest.mark.parametrize(
     "point", ["old/edited", "project/edited", "project/to-folder/a", ".git/index", "heads/main"]
 )
+@pytest.mark.slow
 def test_a_resume_rolls_back_a_merge_that_was_killed(covey, checkout, faults, stored, point):
     before = state_of(checkout)
     kill_at(faults, point)
