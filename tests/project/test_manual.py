@@ -104,6 +104,14 @@ def test_each_script_and_source_file_that_the_manual_names_exists():
     assert {path for path in named if not (ROOT / path).exists()} == invented
 
 
+def test_each_c_name_in_the_manual_is_in_the_source():
+    c_name = re.compile(r"\b(?:cv_|Cv|CV_)\w+")
+    named = {name for page in PAGES for span in manual.spans(page) for name in c_name.findall(span)}
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.[ch]"))
+    assert "CvEvent" in named
+    assert named - set(c_name.findall(source)) == {"cv_toolset_shout", "cv_driver_acme"}
+
+
 def paths_on_the_architecture_page():
     spans = manual.spans("docs/architecture.md")
     paths = {span for span in spans if re.fullmatch(r"[\w*/.]*(/[\w*/.]*|\.[ch])", span)}
