@@ -13,8 +13,8 @@ enum {
 struct CvClip {
     GString *head;
     GString *tail; /* up to twice `reach`, so that trimming it is rare */
-    size_t half;   /* what is shown of either end */
-    size_t reach;  /* what is kept of it, to find a credential that a cut would split */
+    size_t half;   /* how much of each end is shown */
+    size_t reach;  /* how much of each end is kept, to find a credential that a cut would split */
     uint64_t total;
     const CvSecrets *secrets; /* or NULL */
     GString *pending;         /* what may be the start of a key */
@@ -53,8 +53,8 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length)
     g_string_erase(pending, 0, (gssize)ready);
 }
 
-/* Part of a credential would no longer look like one. Returns the one that `offset` is in, or an
- * empty span there. */
+/* Returns the credential that `offset` is in, or an empty span there. A credential must not be cut,
+ * as the remaining part would no longer be recognised. */
 static CvSpan credential_at(const GString *bytes, size_t offset)
 {
     g_autoptr(GArray) spans = cv_spans_new();
@@ -66,8 +66,7 @@ static CvSpan credential_at(const GString *bytes, size_t offset)
     return split ? *split : (CvSpan){.start = offset, .end = offset};
 }
 
-/* Each bad byte grows to three when it is repaired, so an end is cut after that. Returns the owned
- * repaired text. */
+/* Returns the owned repaired text. Repair triples each bad byte, so it must precede the cut. */
 static GString *repaired(const GString *bytes)
 {
     g_autofree char *valid = g_utf8_make_valid(bytes->str, (gssize)bytes->len);

@@ -8,9 +8,9 @@
 typedef struct CvClip CvClip;
 
 /* Returns an owned buffer whose text, if the stream is valid UTF-8, has at most `max_bytes`. That
- * must be more than the 80 that are kept for the line in the middle. `secrets` is NULL, or borrowed
- * as long as the buffer: they are masked before anything is cut, as a cut could leave half of a
- * key. What only looks like a credential is kept whole or left out whole. */
+ * must exceed the 80 bytes reserved for the line in the middle. `secrets` is NULL, or must outlive
+ * the buffer. Secrets are masked before anything is cut, as a cut could leave half of a key. Text
+ * that only looks like a credential is kept whole or left out whole. */
 CvClip *cv_clip_new(size_t max_bytes, const CvSecrets *secrets);
 
 void cv_clip_append(CvClip *clip, const char *bytes, size_t length);
@@ -19,7 +19,7 @@ void cv_clip_append(CvClip *clip, const char *bytes, size_t length);
  * how many bytes were left out. */
 char *cv_clip_text(CvClip *clip);
 
-/* The same for a string that is whole already. */
+/* Clips a complete string in the same way. */
 char *cv_clip_string(const char *text, size_t max_bytes);
 
 void cv_clip_free(CvClip *clip);

@@ -40,7 +40,7 @@ bool cv_duration_parse(const char *text, uint64_t *milliseconds, GError **error)
         return cv_fail(error, "'%s' is not a duration; write it like 500ms, 30s or 1h30m", text);
     if (total_ms > max_milliseconds)
         return cv_fail(error, "'%s' is longer than a year", text);
-    /* To many callers 0 means no limit, so nothing else may become 0. */
+    /* To many callers 0 means no limit, so a positive duration never rounds to 0. */
     *milliseconds = total_ms > 0 ? (uint64_t)MAX(round(total_ms), 1) : 0;
     return true;
 }

@@ -12,5 +12,5 @@ bool cv_duration_parse(const char *text, uint64_t *milliseconds, GError **error)
 /* Returns owned whole seconds, as "5s", "1m5s" or "1h0m5s". */
 char *cv_duration_format_seconds(uint64_t milliseconds);
 
-/* As above, but with tenths below a minute, and milliseconds below a tenth. */
+/* Also returns owned text, but with tenths below a minute, and milliseconds below a tenth. */
 char *cv_duration_format(uint64_t milliseconds);

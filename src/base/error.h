@@ -18,7 +18,7 @@ typedef enum {
     CV_ERROR_MAX_TOKENS,
     CV_ERROR_MAX_OUTPUT,
     CV_ERROR_OVERFLOW,
-    /* Of these, the rest are budgets. */
+    /* The remaining limits are budgets. */
     CV_ERROR_COST_BUDGET,
     CV_ERROR_TOKEN_BUDGET,
     CV_ERROR_TIME_BUDGET,
@@ -33,13 +33,13 @@ CvErrorCode cv_error_code_of(const GError *error);
 /* The stable name that events and receipts use for `code`. */
 const char *cv_error_code_name(CvErrorCode code);
 
-/* CV_ERROR_FAILED for a name that is unknown, or NULL. */
+/* Returns CV_ERROR_FAILED for NULL or an unknown name. */
 CvErrorCode cv_error_code_from_name(const char *name);
 
 /* Docker Agent's coarser word for why a turn ended. `error` is NULL if it ended well. */
 const char *cv_error_stop_reason(const GError *error);
 
-/* Whether it is in that group of CvErrorCode. Every budget is a limit too. */
+/* Whether `code` is in that group of CvErrorCode. Every budget is a limit too. */
 bool cv_error_code_is_limit(CvErrorCode code);
 bool cv_error_code_is_budget(CvErrorCode code);
 

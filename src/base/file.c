@@ -26,7 +26,7 @@ void cv_file_drop_byte_order_mark(GString *content)
         g_string_erase(content, 0, 3);
 }
 
-/* What is not UTF-16 after all stays as it is, for the caller's check of UTF-8 to find. */
+/* Content that is not valid UTF-16 is left unchanged, for the caller's UTF-8 check to catch. */
 static void convert_from_utf16(GString *content)
 {
     gsize length = 0;

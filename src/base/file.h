@@ -14,7 +14,7 @@ GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, G
 /* Removes the mark with which some editors start a UTF-8 file. */
 void cv_file_drop_byte_order_mark(GString *content);
 
-/* The same, and a file whose mark says UTF-16, as from PowerShell, is converted. */
+/* Removes that mark too, and converts a file whose mark says UTF-16, as PowerShell writes it. */
 void cv_file_apply_byte_order_mark(GString *content);
 
 /* As cv_file_read_stream, for a path, which may be a pipe. */

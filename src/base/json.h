@@ -13,8 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * jansson refuses, become U+FFFD. Strings may hold NUL. */
 json_t *cv_json_parse(const char *text, size_t length, GError **error);
 
-/* The same for a message that must not be dropped. If it has an integer beyond 64 bits or a key
- * with a NUL, which jansson cannot hold, every number becomes a real and every NUL U+FFFD. */
+/* Like cv_json_parse, for a message that must not be dropped. If it has an integer beyond 64 bits
+ * or a key with a NUL, which jansson cannot hold, every number becomes a real and every NUL
+ * U+FFFD. */
 json_t *cv_json_parse_lossy(const char *text, size_t length, GError **error);
 
 /* Returns the owned object that `text` holds, or an empty one if it holds anything else. */
@@ -27,7 +28,7 @@ void cv_json_append(GString *out, const json_t *value);
  * costs only a copy. Only cv_json_append understands it, alone or as a member. */
 json_t *cv_json_freeze(const json_t *value);
 
-/* The same for a text that is known to be sound JSON. */
+/* Like cv_json_freeze, for a text that is known to be valid JSON. */
 json_t *cv_json_freeze_text(const char *text);
 
 /* Returns what cv_json_append writes, as an owned string. */
@@ -51,7 +52,7 @@ const char *cv_json_get_text(const json_t *object, const char *key);
 /* Returns a numeric member, cut to a whole number of at most 1e12 either way, or `fallback`. */
 int64_t cv_json_get_integer(const json_t *object, const char *key, int64_t fallback);
 
-/* The same for what cannot be negative, such as tokens and dollars. They fall back on 0. */
+/* These read values that cannot be negative, such as tokens and dollars, and fall back on 0. */
 int64_t cv_json_get_count(const json_t *object, const char *key);
 double cv_json_get_amount(const json_t *object, const char *key);
 

@@ -22,7 +22,7 @@ typedef struct {
     GString *path;         /* of the value at hand */
     int depth;
     int steps;
-    const char *obstacle; /* why there can be no verdict, or NULL */
+    const char *obstacle; /* why the value cannot be checked, or NULL */
 } Checker;
 
 static bool check(Checker *checker, const json_t *schema, const json_t *value, GError **error);
@@ -242,7 +242,7 @@ static const struct {
     {"propertyNames", assert_names},
 };
 
-/* Each limits a number, or the size of a value of another type. */
+/* Each keyword here limits a number, or the size of a value of another type. */
 static const struct {
     const char *name;
     json_type type;
@@ -428,7 +428,7 @@ static bool check_keywords(Checker *checker, const json_t *schema, const json_t 
     return check(checker, json_object_get(schema, branch), value, error);
 }
 
-/* Once there is an obstacle, what this returns does not count. */
+/* Once `obstacle` is set, the result of this function is meaningless. */
 static bool check(Checker *checker, const json_t *schema, const json_t *value, GError **error)
 {
     if (!json_is_object(schema))

@@ -82,7 +82,7 @@ static const Keyword keywords[] = {
     {"$recursiveRef", .form = FORM_UNSUPPORTED},
 };
 
-/* These describe a value, and by the standard rule nothing out. The last three are OpenAPI's and
+/* These keywords only describe a value, and rule nothing out. The last three are OpenAPI's and
  * Gemini's. */
 static const char *const annotations[] = {
     "$schema",
@@ -180,7 +180,7 @@ static bool validate_reference(Walk *walk, const char *reference, const char *pl
     return validate_schema(walk, target, reference, error);
 }
 
-/* Returns what the argument should be if it is not that, and else NULL. */
+/* Returns what the argument should be if it has the wrong form, or else NULL. */
 static const char *find_wanted(Form form, const json_t *argument)
 {
     double number = json_is_number(argument) ? json_number_value(argument) : -1;

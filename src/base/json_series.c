@@ -4,7 +4,7 @@
 
 enum {
     MAX_PATTERNS = 12,
-    /* A larger text is no delta, and not worth a copy. */
+    /* A larger text is unlikely to be a delta, and is not worth a copy. */
     MAX_REMEMBERED_BYTES = 4096,
     MAX_SLOTS = 48,
     MAX_DIGITS = 18, /* that always fit in 63 bits */
@@ -16,7 +16,7 @@ typedef struct {
     size_t length;
 } Span;
 
-/* A parsed text, kept for its form. Its slots are the values that a later text may replace. */
+/* A parsed text, kept as a template. Its slots are the values that a later text may replace. */
 typedef struct {
     json_t *tree;
     GString *text;                               /* that the tree came from */
@@ -28,7 +28,7 @@ typedef struct {
 } Pattern;
 
 struct CvJsonSeries {
-    GQueue patterns; /* the one last used first */
+    GQueue patterns; /* most recently used first */
     json_t *loose;   /* the last tree, unless it was a patched one */
 };
 
@@ -58,7 +58,7 @@ static size_t string_length(const char *text, size_t length)
     return 0;
 }
 
-/* The same for an integer that has no sign and surely fits. */
+/* Like string_length, for an unsigned integer that surely fits. */
 static size_t integer_length(const char *text, size_t length)
 {
     size_t digits = 0;
@@ -80,7 +80,7 @@ static void advance(const GString *text, Span *cursor)
                                    : strspn(token, "+-.eE0123456789");
 }
 
-/* It counts on past the limit, so that the caller can tell. */
+/* The count goes past MAX_SLOTS, so that the caller can detect an overflow. */
 static void add_slot(Pattern *pattern, json_t *node, Span span)
 {
     size_t index = pattern->slot_count++;

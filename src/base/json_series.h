@@ -13,8 +13,7 @@ typedef struct CvJsonSeries CvJsonSeries;
 /* Returns an owned series. */
 CvJsonSeries *cv_json_series_new(void);
 
-/* Gives just what cv_json_parse would, but borrowed until the next call: to keep any part of it,
- * copy that part. */
+/* Returns what cv_json_parse would, but borrowed until the next call. Copy any part to keep it. */
 const json_t *cv_json_series_parse(CvJsonSeries *series, const char *text, size_t length,
                                    GError **error);
 

@@ -1,6 +1,6 @@
-/* cv_json_append. It writes just what jansson would, several times as fast: jansson looks every
+/* cv_json_append writes just what jansson would, several times as fast: jansson looks every
  * container up in a table in search of cycles, and decodes every character. Each request, record
- * and event is written through here, which with jansson is a tenth of covey's work under load. */
+ * and event is written here. With jansson, that is a tenth of covey's work under load. */
 #include <string.h>
 
 #include "base/json.h"
@@ -47,8 +47,8 @@ static void put_escape(GString *out, guchar byte)
         g_string_append_printf(out, "\\u%04X", byte);
 }
 
-/* Whether any of the eight bytes may need an escape. A byte below n borrows from its top bit when n
- * is taken from it. */
+/* Whether any of the eight bytes may need an escape. Subtracting n from a byte below n sets the
+ * byte's top bit. */
 static bool may_need_escape(const char *bytes)
 {
     const uint64_t ones = UINT64_MAX / 0xff;

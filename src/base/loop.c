@@ -1,7 +1,7 @@
 #include "base/loop.h"
 
 enum {
-    /* While covey has no descriptor free. */
+    /* Creating a loop is retried at this interval while covey has no free descriptor. */
     RETRY_MS = 100,
     MAX_RETRIES = 10 * 60 * 1000 / RETRY_MS,
 
@@ -18,7 +18,7 @@ typedef struct {
 struct CvTimer {
     uv_timer_t uv; /* first, so the handle converts back */
     uint64_t due_ms;
-    uint64_t grace_ms; /* the most that it waits again if it is late */
+    uint64_t grace_ms; /* the longest extra wait if it fires late */
     CvCallback run;
     void *user;
 };
@@ -91,8 +91,8 @@ void cv_soon_cancel(CvSoon *soon)
     g_queue_unlink(&((Loop *)soon->loop)->scheduled, &soon->link);
 }
 
-/* A timer is late if the machine slept or covey was stopped. What it sets a limit to may have ended
- * unheard, or have slept too, so that gets a little more time. */
+/* A timer is late if the machine slept or covey was stopped. The operation that it limits may have
+ * ended unnoticed, or have slept too, so the operation gets a little more time. */
 static void on_elapsed(uv_timer_t *handle)
 {
     CvTimer *timer = (CvTimer *)handle;

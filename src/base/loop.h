@@ -18,7 +18,7 @@ bool cv_loop_has_scheduled(const uv_loop_t *loop);
 /* Aborts if a handle is still open, as that is a leak. */
 void cv_loop_free(uv_loop_t *loop);
 
-/* A call on a later turn of the loop. It lives inside its owner and allocates nothing. */
+/* A call on a later turn of the loop. It is embedded in its owner and allocates nothing. */
 typedef struct {
     GList link;
     uv_loop_t *loop;
@@ -44,7 +44,7 @@ typedef struct CvTimer CvTimer;
 CvTimer *cv_timer_new(uv_loop_t *loop, CvCallback run, void *user);
 
 /* Replaces an earlier deadline. If the process is asleep at that time, the timer runs up to 30
- * seconds after it wakes, so that what happened meanwhile is heard first. */
+ * seconds after it wakes, so that pending I/O is handled first. */
 void cv_timer_start(CvTimer *timer, uint64_t delay_ms);
 void cv_timer_stop(CvTimer *timer);
 bool cv_timer_is_running(const CvTimer *timer);

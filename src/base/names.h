@@ -1,14 +1,12 @@
-/* A list of known names, as an array of strings: whether one is in it, and which one someone
- * probably meant. */
+/* Looks up a name in an array of known names, and suggests the one that was probably meant. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether one of `names` is exactly `name`. */
 bool cv_names_contain(const GPtrArray *names, const char *name);
 
-/* Returns the borrowed one that `wrong` looks like a misspelling of, or NULL. */
+/* Returns the borrowed name that `wrong` looks like a misspelling of, or NULL. */
 const char *cv_names_nearest(const GPtrArray *names, const char *wrong);
 
 /* Returns an owned "a, b, c". */

@@ -10,6 +10,6 @@
 typedef void (*CvDoneFn)(const GError *error, void *user);
 
 typedef struct CvOp {
-    /* A request, which may be repeated. `done` still runs. */
+    /* Asks the operation to end early. May be repeated, and `done` still runs. */
     void (*cancel)(struct CvOp *op);
 } CvOp;

@@ -8,14 +8,13 @@ enum {
     FULL_BYTES = 1024 * 1024
 };
 
-/* Shared by the loop and the thread, each with a reference, so that a thread stuck in write can
- * be left behind. */
+/* The loop and the thread each hold a reference, so a thread stuck in write can be abandoned. */
 struct CvOutput {
     int descriptor;
     CvCallback on_change;
     void *user;
     GThread *thread;
-    CvSoon nudge; /* wakes the thread once a turn, however much was written in it */
+    CvSoon nudge; /* wakes the thread once per loop turn, however much was written */
 
     GMutex lock; /* guards the rest */
     GCond wake;
@@ -35,7 +34,7 @@ static int write_all(int descriptor, const char *bytes, size_t length)
             bytes += written;
             length -= (size_t)written;
         } else if (errno == EAGAIN) {
-            /* Whoever shares the descriptor has made it non-blocking. */
+            /* Another program that shares the descriptor has made it non-blocking. */
             poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
         } else if (errno != EINTR) {
             return errno;

@@ -7,7 +7,7 @@
 
 enum {
     ESCAPE = 0x1B,
-    /* A longer line is no progress bar, and is passed on in pieces. */
+    /* A longer line is not a progress bar, and is passed on in pieces. */
     MAX_LINE_BYTES = 16 * 1024,
 };
 

@@ -15,5 +15,5 @@ CvOutputFilter *cv_output_filter_new(CvOutputFn pass, void *user);
 /* The output may be split anywhere. */
 void cv_output_filter_feed(CvOutputFilter *filter, const char *bytes, size_t length);
 
-/* Passes on the rest and frees it. Returns how many states of lines were drawn over. */
+/* Passes on the rest and frees the filter. Returns how many times a line was redrawn. */
 size_t cv_output_filter_finish(CvOutputFilter *filter);

@@ -80,7 +80,7 @@ char *cv_path_absolute(const char *directory, const char *path)
 {
     g_autofree char *joined = join(directory, path);
 
-    /* Taken from the root without its slashes, as GLib would keep a leading "//". */
+    /* The leading slashes are skipped, as GLib would keep a leading "//". */
     return g_canonicalize_filename(joined + strspn(joined, "/"), "/");
 }
 

@@ -5,15 +5,15 @@
 
 enum {
     SHORTEST_TOKEN = 10,
-    /* An unbroken run of base64 this long is part of a key, and no word of its header. */
+    /* An unbroken run of base64 this long is part of a key, and not a word of its header. */
     SHORTEST_KEY_RUN = 16,
     /* All lines of a key but its last are longer than this, and no farther apart than the gap. */
     SHORTEST_KEY_LINE = 48,
     LONGEST_KEY_GAP = 512,
 };
 
-/* None can match a quote, or begin or end inside an escape of JSON. All but the first two are one
- * token, as may_hold_one sees it. */
+/* No alternative can match a quote, or begin or end inside a JSON escape. Each but the first two
+ * matches a single token, as may_hold_one defines it. */
 static const char pattern[] =
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
     "(?:[A-Za-z0-9+/=:,\\s]++|\\\\[nrt/]|-(?!----))*+"
@@ -54,7 +54,7 @@ static bool is_base64(char byte)
     return g_ascii_isalnum(byte) || byte == '+' || byte == '/' || byte == '=';
 }
 
-/* Source code that only names the header of a key holds none. */
+/* Source code that only mentions the header of a key does not hold a key. */
 static bool is_bare_header(const char *match, size_t length)
 {
     size_t current = 0;

@@ -10,8 +10,8 @@ enum {
     CV_LONGEST_CREDENTIAL_BYTES = 32 * 1024
 };
 
-/* Adds each one in `bytes`, which may be any, to `spans` in order. */
+/* Adds each credential in `bytes`, which need not be text, to `spans` in order. */
 void cv_redaction_find(const char *bytes, size_t length, GArray *spans);
 
-/* Returns an owned copy with each one replaced, or NULL if there is none. Valid JSON stays so. */
+/* Returns an owned copy with each credential masked, or NULL if it has none. JSON stays valid. */
 char *cv_redact(const char *text);

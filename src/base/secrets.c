@@ -75,7 +75,7 @@ static void mask_one(const CvSecrets *secrets, GString *text, const char *secret
     g_string_append_len(text, masked->str, (gssize)masked->len);
 }
 
-/* The length of the longest end of `text` that `secret` starts with. */
+/* Returns the length of the longest suffix of `text` that is a prefix of `secret`. */
 static size_t open_prefix_length(const GString *text, const char *secret)
 {
     const char *end = text->str + text->len;

@@ -27,14 +27,14 @@ size_t cv_secrets_mask_pending(const CvSecrets *secrets, GString *pending);
 /* As cv_secrets_mask. With `redacts`, what only looks like a credential is replaced too. */
 char *cv_secrets_scrub(const CvSecrets *secrets, const char *text, bool redacts);
 
-/* Adds to `spans` what cv_secrets_scrub would replace in `bytes`, which may be any. */
+/* Adds to `spans` what cv_secrets_scrub would replace in `bytes`, which need not be text. */
 void cv_secrets_find(const CvSecrets *secrets, const char *bytes, size_t length, bool redacts,
                      GArray *spans);
 
 /* Notes that text may hold a mask that was put there elsewhere, as by an earlier process. */
 void cv_secrets_note_masking(const CvSecrets *secrets);
 
-/* The static mask that `text` holds, or NULL. While nothing has been masked, one is plain text. */
+/* Returns the static mask in `text`, or NULL. Until something is masked, a mask is plain text. */
 const char *cv_secrets_mask_in(const CvSecrets *secrets, const char *text);
 
 void cv_secrets_free(CvSecrets *secrets);

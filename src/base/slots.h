@@ -1,13 +1,11 @@
-/* A fixed number of places, and the queue for them.
- *
- * A slot is held for one model request, harness process or command, never for a whole task, so a
- * parent that waits for its children cannot keep them from running. */
+/* A counting semaphore with a queue. A slot is held for one model request, harness process or
+ * command, never for a whole task, so a waiting parent cannot keep its children from running. */
 #pragma once
 
 #include "base/loop.h"
 
 typedef struct CvSlots {
-    struct CvSlots *pool; /* if set, the places are those of that one */
+    struct CvSlots *pool; /* if set, the slots are taken from that pool */
     size_t free;
     GQueue urgent;
     GQueue ordinary;
@@ -15,7 +13,7 @@ typedef struct CvSlots {
     size_t reserved;
 } CvSlots;
 
-/* A claim on one slot. It lives inside its owner, and starts zeroed. */
+/* A request for one slot. It is embedded in its owner, and starts zeroed. */
 typedef struct {
     GList link;
     GQueue *queue; /* while it waits */
@@ -27,9 +25,9 @@ typedef struct {
 /* Schedules `wake` once the ticket has a slot. Urgent tickets go first; otherwise the oldest. */
 void cv_slots_acquire(CvSlots *slots, CvTicket *ticket, bool is_urgent, CvSoon *wake);
 
-/* For work that must be prepared before it can ask for a slot, and should not be prepared long
- * before. Schedules `wake` once a slot is free that no one waits for or has reserved. A reservation
- * holds back only other reservations, so the slot may still be taken meanwhile. */
+/* This is for work that must be prepared shortly before it asks for a slot. Schedules `wake` once a
+ * slot is free that no one waits for or has reserved. A reservation holds back only other
+ * reservations, so the slot may still be taken meanwhile. */
 void cv_slots_reserve(CvSlots *slots, CvTicket *ticket, CvSoon *wake);
 
 /* Gives up the ticket's slot, reservation or place in the queue, if it has one. */

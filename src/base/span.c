@@ -2,7 +2,7 @@
 
 GArray *cv_spans_new(void)
 {
-    /* With room for one, so that its data is never NULL. */
+    /* Reserve one element, so that the array's data is never NULL. */
     return g_array_sized_new(FALSE, FALSE, sizeof(CvSpan), 1);
 }
 

@@ -1,4 +1,4 @@
-/* The parts of some bytes that are shown as a mask. */
+/* The ranges of a byte string that are replaced by a mask when it is shown. */
 #pragma once
 
 #include <glib.h>
@@ -14,14 +14,14 @@ GArray *cv_spans_new(void);
 
 void cv_spans_add(GArray *spans, size_t start, size_t end, const char *mask);
 
-/* Puts them in order and joins those that overlap, as the functions below need. */
+/* Sorts the spans and joins those that overlap, as the functions below require. */
 void cv_spans_sort(GArray *spans);
 
 /* The first span that ends after `offset`, or the end of the array. */
 const CvSpan *cv_spans_after(const GArray *spans, size_t offset);
 
-/* The first span that has a byte from `start` up to `end`, or NULL. If those two are the same, it
- * is the span that a cut there would split. */
+/* Returns the first span that overlaps the bytes from `start` up to `end`, or NULL. If those two
+ * are equal, returns the span that a cut there would split. */
 const CvSpan *cv_spans_overlapping(const GArray *spans, size_t start, size_t end);
 
 /* Appends `bytes` from `start` up to `end`, with a whole mask for any part of a span. */

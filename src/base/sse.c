@@ -14,10 +14,10 @@ struct CvSse {
     size_t max_event_bytes;
     CvSseFn spill;              /* or NULL */
     bool is_spilling;           /* the present event is over the limit */
-    bool has_spilled_from_line; /* so the present line is not the blank one that ends it */
-    bool seen_line;             /* so no byte order mark can follow */
+    bool has_spilled_from_line; /* the current line is not blank, even if `line` is empty */
+    bool seen_line;             /* a byte order mark can no longer follow */
     GString *stray;             /* a JSON object outside any field, since the last event; or NULL */
-    bool after_carriage_return; /* so a newline that follows ends no further line */
+    bool after_carriage_return; /* a newline that follows belongs to the same line ending */
     CvSseFn on_event;
     void *user;
 };
@@ -154,9 +154,8 @@ static size_t line_length(const char *bytes, size_t length)
     return carriage_return ? (size_t)(carriage_return - bytes) : before_newline;
 }
 
-/* Nearly every event is one line of data and a blank one, and is taken here in one step. Returns
- * its length, or 0 if `bytes` does not begin with such a one. `line` is the length of its first
- * line. */
+/* Nearly every event is one line of data and a blank line, and is read here in one step. Returns
+ * its length, or 0 if `bytes` begins otherwise. `line` is the length of the first line. */
 static size_t take_plain_event(CvSse *sse, const char *bytes, size_t length, size_t line)
 {
     static const char field[] = "data: ";

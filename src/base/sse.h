@@ -14,16 +14,16 @@ typedef void (*CvSseFn)(const char *data, size_t length, void *user);
 /* Returns an owned splitter. `user` is borrowed until it is freed. */
 CvSse *cv_sse_new(size_t max_event_bytes, CvSseFn on_event, void *user);
 
-/* Makes an event over the limit no failure: its bytes, with field names among them, go to `spill`
- * in pieces, which may be empty and are not NUL-terminated. A piece that is NULL ends the event. */
+/* Sends an event over the limit to `spill` instead of failing. Its bytes, field names included,
+ * come in pieces that may be empty and are not NUL-terminated. A NULL piece ends the event. */
 void cv_sse_spill_overflow(CvSse *sse, CvSseFn spill);
 
 /* Reports each event that `bytes` completes and keeps the remainder. Fails on an event over the
  * limit; after a failure, only freeing is valid. */
 bool cv_sse_feed(CvSse *sse, const char *bytes, size_t length, GError **error);
 
-/* The borrowed data of the event that the stream ended in, or else a JSON object that stands bare
- * after the last event. Some servers put a final error there. Nothing may be fed afterwards. */
+/* Returns the borrowed data of an unfinished last event, or else a bare JSON object that follows
+ * the last event. Some servers put a final error there. Nothing may be fed afterwards. */
 const char *cv_sse_remainder(CvSse *sse);
 
 /* The borrowed name of the event that is being reported, or "". */

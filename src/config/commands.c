@@ -24,7 +24,7 @@ char *cv_commands_split(const char *input, const char **rest)
     return g_strndup(input + 1, length - 1);
 }
 
-/* Quotes group only where they open a word and close, so that "don't" keeps its apostrophe. */
+/* Quotes group words only if they start a word and are closed, so "don't" keeps its apostrophe. */
 static json_t *split_words(const char *text)
 {
     g_autoptr(GRegex) word =

@@ -3,7 +3,7 @@
 
 #include "config/team.h"
 
-/* What a command comes to. Starts zeroed. */
+/* The expansion of a command. Starts zeroed. */
 typedef struct {
     char *text;        /* the message; NULL if the command only switches agent or opens a URL */
     const char *agent; /* borrowed: who takes over the conversation before the message, or NULL */

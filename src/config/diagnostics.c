@@ -22,7 +22,7 @@ typedef struct {
 
 struct CvDiagnostics {
     GArray *reports;
-    GHashTable *seen; /* a text for each report, by which a repeat is known */
+    GHashTable *seen; /* a text for each report, to detect repeats */
     size_t error_count;
 };
 

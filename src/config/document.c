@@ -18,7 +18,7 @@ struct CvDocument {
     const CvNode *root;
 };
 
-/* An alias is cheap to write and costly to walk, so it is charged what its anchor holds. */
+/* A few aliases can expand to a huge tree, so each counts the size of its anchor against limits. */
 typedef struct {
     CvNode *node;
     size_t values;
@@ -115,7 +115,7 @@ static CvNode *read_list(Builder *builder, int depth)
     return NULL;
 }
 
-/* Returns the key that was there first if `key` is a repeat, and then adds nothing. */
+/* If `key` is a duplicate, adds nothing and returns the earlier key. */
 static const CvNode *add_entry(CvNode *map, GHashTable *seen, CvNode *key, CvNode *value)
 {
     const CvNode *earlier = g_hash_table_lookup(seen, key->text);
@@ -183,13 +183,13 @@ static CvNode *read_map(Builder *builder, int depth)
         if (!read_entry(builder, map, seen, merges, depth + 1))
             return NULL;
     }
-    /* Last, because a map's own keys win wherever they stand. */
+    /* Merges come last, because a map's own keys win wherever they are written. */
     for (guint i = 0; i < merges->len; i++)
         merge(builder, map, seen, merges->pdata[i]);
     return map;
 }
 
-/* Counts `values` more that reach down to `depth`. Past a limit, reports it and returns false. */
+/* Counts `values` more nodes that reach `depth`. Past a limit, reports it and returns false. */
 static bool charge(Builder *builder, size_t values, int depth)
 {
     builder->values += values;

@@ -10,7 +10,7 @@ typedef struct CvDocument CvDocument;
  * A repeated key is reported too, but leaves a usable document. */
 CvDocument *cv_document_load(const char *path, CvDiagnostics *diagnostics);
 
-/* The same for `text`, which messages call `source`. */
+/* Like cv_document_load, but parses `text`, which messages call `source`. */
 CvDocument *cv_document_parse(const char *source, const char *text, CvDiagnostics *diagnostics);
 
 /* For config/edit.h. Returns an empty node that the document owns. */

@@ -28,7 +28,7 @@ void cv_edit_append(CvNode *list, const CvNode *item)
     g_ptr_array_add(list->values, (CvNode *)item);
 }
 
-/* The count of entries if there is no such key. */
+/* Returns the number of entries if there is no such key. */
 static guint index_of(const CvNode *map, const char *key)
 {
     guint index = 0;

@@ -7,17 +7,17 @@
 /* A quoted scalar with a copy of `text`. */
 CvNode *cv_edit_text(CvDocument *document, const char *text, CvPosition position);
 
-/* A list or a map with the entries of `original`, or with none if that is NULL or of another kind.
- * It stands at `position` if there is no original. */
+/* Returns a list or a map with the entries of `original`, or an empty one if that is NULL or of
+ * another kind. `position` is used if there is no original. */
 CvNode *cv_edit_copy(CvDocument *document, const CvNode *original, CvNodeKind kind,
                      CvPosition position);
 
 void cv_edit_append(CvNode *list, const CvNode *item);
 
-/* Replaces the key's value where it stands, or adds the key at the end. */
+/* Replaces the key's value in place, or adds the key at the end. */
 void cv_edit_set(CvNode *map, const CvNode *key, const CvNode *value);
 
-/* The same with a new key, which stands where its value does. */
+/* Like cv_edit_set, but makes the key node, with the position of `value`. */
 void cv_edit_put(CvDocument *document, CvNode *map, const char *key, const CvNode *value);
 
 /* Does nothing if there is no such key. */
@@ -26,5 +26,5 @@ void cv_edit_remove(CvNode *map, const char *key);
 /* Changes `entry`, a copy of a mapping. */
 typedef void (*CvEditFn)(CvDocument *document, CvNode *entry, void *user);
 
-/* Puts each mapping under the top-level key `section` through `edit`. */
+/* Calls `edit` on each mapping under the top-level key `section`. */
 void cv_edit_section(CvDocument *document, const char *section, CvEditFn edit, void *user);

@@ -33,7 +33,7 @@ static json_t *describe_choice(const CvShape *shape)
     return json_pack("{so}", "enum", choices);
 }
 
-/* Only a value that asks for nothing fits: one that is false or empty. */
+/* Only a value that leaves the feature off is valid: one that is false or empty. */
 static json_t *describe_lacking_guard(void)
 {
     json_t *schema = json_object();
@@ -86,7 +86,7 @@ json_t *cv_editor_schema_reference(const char *name)
     return json_pack("{ss+}", "$ref", "#/definitions/", name);
 }
 
-/* Takes `schema`. A table that many keys lead to is given once. */
+/* Takes `schema`. A table that many keys share is defined once. */
 static json_t *define(json_t *schema, const char *name, json_t *definitions)
 {
     g_autoptr(json_t) taken = schema;

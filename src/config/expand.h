@@ -12,11 +12,11 @@ char *cv_expand(const char *text, CvPosition position, CvDiagnostics *diagnostic
  * variable is empty. What cannot be evaluated, such as ${name}, stays as it is. */
 char *cv_expand_template(const char *text);
 
-/* The same for a command, whose `arguments` are an array of strings. */
+/* Like cv_expand_template, but for a command, whose `arguments` are an array of strings. */
 char *cv_expand_command(const char *text, json_t *arguments);
 
-/* Reports as lacking each ${…} that was plainly meant to be evaluated, and would stay as it is. */
+/* Warns of each ${…} that was plainly meant to be evaluated, but that covey cannot evaluate. */
 void cv_check_template(const char *text, CvPosition position, CvDiagnostics *diagnostics);
 
-/* The same for a command, in which `args` has a value too. */
+/* Like cv_check_template, but for a command, in which `args` has a value too. */
 void cv_check_command(const char *text, CvPosition position, CvDiagnostics *diagnostics);

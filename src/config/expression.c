@@ -13,10 +13,10 @@ typedef struct {
     const char *at;
     json_t *arguments;
     int nesting;
-    bool is_broken; /* by a mistake in the syntax; nothing more is read */
+    bool is_broken; /* after a syntax error, nothing more is read */
 } Reader;
 
-/* From the loosest to the tightest, and within a level the longest first. */
+/* Rows go from the lowest precedence to the highest. In a row, longer operators come first. */
 static const char *const operators[][5] = {
     {"||", "??"}, {"&&"}, {"===", "!==", "==", "!="}, {"<=", ">=", "<", ">"}, {"+"},
 };
@@ -167,7 +167,7 @@ static json_t *read_name(Reader *reader)
 
     if (take_symbol(reader, "("))
         return read_call(reader, word);
-    /* Only its members: the whole environment is nothing to show a model. */
+    /* `env` is valid only with a member: the whole environment must never be shown to a model. */
     if (strcmp(literal, "env") == 0 && (peek(reader) == '.' || peek(reader) == '['))
         return environment();
     if (strcmp(literal, "args") == 0)

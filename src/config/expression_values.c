@@ -124,7 +124,7 @@ static json_t *add(const json_t *left, const json_t *right)
     return json_integer(sum);
 }
 
-/* Equality goes by the texts of the values, and order by the numbers that those spell. */
+/* Equality compares the values as text, and ordering compares them as numbers. */
 static json_t *compare(const json_t *left, const char *symbol, const json_t *right)
 {
     g_autofree char *first = cv_value_text(left);

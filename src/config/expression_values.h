@@ -1,10 +1,10 @@
-/* What the values of an expression can do. Null is JavaScript's undefined and reads as empty text.
- * A NULL pointer is a value that could not be computed; it is accepted everywhere, and spreads. */
+/* Operations on the values of an expression. JSON null is JavaScript's undefined and reads as empty
+ * text. A NULL pointer is a value that could not be computed: every function propagates it. */
 #pragma once
 
 #include "base/json.h"
 
-/* Owned. The items of an array are joined by spaces. */
+/* Returns owned text. The items of an array are joined by spaces. */
 char *cv_value_text(const json_t *value);
 
 bool cv_value_is_true(const json_t *value);

@@ -105,7 +105,7 @@ static const CvNode *patched(Patcher *patcher, const CvNode *base, const CvNode 
     return map;
 }
 
-/* Not an error, as one flag may be given to many files and suit only some. */
+/* An unknown flavor is not an error, as one flag may be given to many files and suit only some. */
 static void warn_if_unknown(const CvNode *flavors, const char *name, CvDiagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) known = cv_node_names(flavors);

@@ -10,7 +10,7 @@ typedef struct {
     const char *noun;
     CvNodeKind kind;
     void (*add)(CvDocument *document, CvNode *all, const CvNode *group);
-    bool is_one_item; /* a group is an item of the agent's list, and not such a list itself */
+    bool is_one_item; /* a group is one item of the agent's list, not a list of items */
 } Section;
 
 static void add_toolset(CvDocument *document G_GNUC_UNUSED, CvNode *all, const CvNode *toolset)

@@ -1,4 +1,4 @@
-/* The top-level `toolsets`, `commands` and `skills`, which agents take in by name. */
+/* The top-level `toolsets`, `commands` and `skills`, which agents include by name. */
 #pragma once
 
 #include "config/document.h"

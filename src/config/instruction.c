@@ -6,7 +6,7 @@
 #include "config/expand.h"
 #include "config/text_file.h"
 
-/* A team file from elsewhere must not be able to send any file at all to a model. */
+/* A team file from elsewhere must not be able to send an arbitrary file to a model. */
 static char *read_file(const char *team_path, const char *name, GError **error)
 {
     g_autofree char *present = g_get_current_dir();

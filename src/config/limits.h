@@ -3,7 +3,7 @@
 
 #include "config/team.h"
 
-/* More than these is a mistake, and not a way to say "no limit". */
+/* A larger value is a mistake, and not a way to say "no limit". */
 #define CV_MAX_COST 1e6
 #define CV_MAX_TOKENS 1e12
 
@@ -16,7 +16,7 @@ typedef struct {
     double cost; /* USD */
     double tokens;
     uint64_t time_ms;
-    bool allows_unpriced; /* `cost` holds what has a price, and `tokens` the rest */
+    bool allows_unpriced; /* `cost` limits models that have a price, and `tokens` the rest */
 } CvLimits;
 
 extern const CvShape cv_limits_shape;
@@ -24,13 +24,13 @@ extern const CvShape cv_limits_shape;
 /* `node` may be NULL. */
 CvLimits cv_limits_read(const CvNode *node);
 
-/* As they are stored. The first returns an owned object; the second accepts any value. */
+/* These convert to and from the stored form. The encoder's result is owned. Any value decodes. */
 json_t *cv_limits_encode(CvLimits limits);
 CvLimits cv_limits_decode(const json_t *fields);
 
 bool cv_limits_are_set(CvLimits limits);
 
-/* Whether a model with no price may not spend from them. */
+/* Whether the limits forbid the use of a model that has no price. */
 bool cv_limits_need_prices(CvLimits limits);
 
 /* Reports the names in an agent's `budgets` that the team does not define. */

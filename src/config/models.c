@@ -5,7 +5,7 @@
 #include "base/names.h"
 
 enum {
-    /* Alloys may name alloys, and so multiply. */
+    /* Alloys may name other alloys, so the number of members can grow exponentially. */
     MAX_MEMBERS = 100
 };
 
@@ -206,7 +206,7 @@ static void check_task_budget(const CvNode *budget, CvDiagnostics *diagnostics)
                         diagnostics);
 }
 
-/* What a key table cannot say. */
+/* Checks what a key table cannot express. */
 static void check_entries(const CvTeam *team, const CvNode *entries, CvDiagnostics *diagnostics)
 {
     for (size_t i = 0; i < cv_node_count(entries); i++) {

@@ -1,4 +1,4 @@
-/* The models of a team file, and the references to them. All is borrowed from the team. */
+/* The models of a team file, and the references to them. Everything is borrowed from the team. */
 #pragma once
 
 #include "config/team.h"
@@ -13,7 +13,7 @@ typedef struct {
     const CvNode *endpoints; /* all of `providers`, or NULL */
 } CvModelConfig;
 
-/* The models of which the first that has its key is used. Most references name just one. */
+/* A list of models, of which the first that has its key is used. Most lists have just one. */
 typedef struct {
     CvPosition position;
     GArray *candidates; /* CvModelConfig; empty for `auto`, which the environment decides */
@@ -28,14 +28,14 @@ GArray *cv_models_read(const CvTeam *team, CvDiagnostics *diagnostics);
 GArray *cv_models_resolve(const CvTeam *team, const char *reference, CvPosition position,
                           CvDiagnostics *diagnostics);
 
-/* A model that no entry of `models` describes. The strings are borrowed as long as the result. */
+/* Describes a model that has no entry in `models`. The strings must outlive the result. */
 CvModelConfig cv_models_inline(const CvTeam *team, const char *provider, const char *id,
                                CvPosition position);
 
-/* A key of the model's entry, else of its provider's, else NULL. */
+/* Returns the value of `key` in the model's entry, or else in its provider's, or else NULL. */
 const CvNode *cv_model_setting(const CvModelConfig *model, const char *key);
 
-/* The same for a key inside `provider_opts`. */
+/* Like cv_model_setting, but for a key inside `provider_opts`. */
 const CvNode *cv_model_option(const CvModelConfig *model, const char *key);
 
 /* The tokens of `task_budget` in either of its forms, or 0. */

@@ -104,8 +104,8 @@ GPtrArray *cv_node_names(const CvNode *node)
     return names;
 }
 
-/* The booleans and numbers that YAML can spell and JSON cannot, or NULL. Digits after a 0 stay
- * text, as the versions of YAML disagree on them. */
+/* Reads the booleans and numbers that YAML can spell and JSON cannot, or returns NULL. Digits after
+ * a leading 0 stay text, as the versions of YAML disagree on them. */
 static json_t *read_yaml_spelling(const CvNode *node)
 {
     static const char *const booleans[] = {"True", "TRUE", "False", "FALSE", NULL};

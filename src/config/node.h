@@ -19,7 +19,7 @@ typedef struct CvNode {
     CvNodeKind kind;
     CvPosition position;
     char *text;        /* of a scalar or a null, as written */
-    bool is_quoted;    /* so it is a string, whatever it looks like */
+    bool is_quoted;    /* a quoted scalar is a string, whatever it looks like */
     GPtrArray *values; /* of a list or a map, in file order */
     GPtrArray *keys;   /* of a map: a scalar for each value */
 } CvNode;
@@ -44,7 +44,7 @@ const char *cv_node_get_text(const CvNode *map, const char *key);
 bool cv_node_to_boolean(const CvNode *node, bool *value);
 bool cv_node_to_number(const CvNode *node, double *value);
 
-/* The same, with a `fallback` in place of a failure. */
+/* These read in the same way, but return `fallback` on failure. */
 bool cv_node_boolean(const CvNode *node, bool fallback);
 double cv_node_number(const CvNode *node, double fallback);
 

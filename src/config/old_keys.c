@@ -26,8 +26,8 @@ static bool lists_toolset(const CvNode *toolsets, const char *type)
     return false;
 }
 
-/* The old key has the toolset's name, and for a value `true` or a mapping with `option`, which may
- * be NULL. Any other key in that mapping has been reported, and is left behind. */
+/* The old key is named after the toolset. Its value is `true`, or a mapping with `option`, which
+ * may be NULL. Any other key in that mapping has been reported, and is dropped. */
 static void add_toolset(CvDocument *document, CvNode *agent, const char *type, const char *option)
 {
     const CvNode *setting = cv_node_get(agent, type);

@@ -6,5 +6,5 @@
 /* Renames each model's `type` to `provider`. */
 void cv_old_keys_upgrade_models(CvDocument *document);
 
-/* Turns each agent's `think`, `todo` and `memory` into a toolset, unless it lists such a one. */
+/* Turns each agent's `think`, `todo` and `memory` into a toolset, unless it lists that type. */
 void cv_old_keys_upgrade_agents(CvDocument *document);

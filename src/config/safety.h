@@ -12,5 +12,5 @@ typedef enum {
 /* Indexed by CvSafety. The default mode has NULL for a name, which ends the list. */
 extern const char *const cv_safety_names[];
 
-/* CV_SAFETY_DEFAULT for NULL or an unknown name. */
+/* Returns CV_SAFETY_DEFAULT for NULL or an unknown name. */
 CvSafety cv_safety_from_name(const char *name);

@@ -9,7 +9,7 @@ typedef enum {
     CV_KEY_OPTIONAL,
     CV_KEY_REQUIRED,
     CV_KEY_LACKING,       /* Docker Agent has it and covey does not: a warning */
-    CV_KEY_LACKING_GUARD, /* the same, but a run without it is less safe: an error */
+    CV_KEY_LACKING_GUARD, /* also missing, but a run without it is less safe: an error */
 } CvKeyUse;
 
 /* A row of a table, which ends with a row that has no name. That row's shape, if it has one, is an
@@ -41,10 +41,10 @@ struct CvShape {
     const CvShape *item;        /* of a list or a map; NULL accepts any value */
     const CvKey *keys;          /* of an object */
     bool is_open;               /* of an object: other keys are lacking, not unknown */
-    const CvShape *other;       /* of either, whose first is `item`: a list, a map or an object */
+    const CvShape *other;       /* of CV_SHAPE_EITHER, after `item`: a list, a map or an object */
 };
 
-/* For tables at file scope. */
+/* Use these only at file scope. */
 #define CV_OBJECT(table) (&(const CvShape){.kind = CV_SHAPE_OBJECT, .keys = (table)})
 #define CV_LIST_OF(shape) (&(const CvShape){.kind = CV_SHAPE_LIST, .item = (shape)})
 #define CV_MAP_OF(shape) (&(const CvShape){.kind = CV_SHAPE_MAP, .item = (shape)})

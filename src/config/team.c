@@ -133,7 +133,7 @@ static void read_model_agent(Loader *loader, const CvNode *node, CvAgentConfig *
         read_count(node, "max_consecutive_tool_calls", DEFAULT_IDENTICAL_CALLS);
 }
 
-/* A model for all agents is not meant for a CLI, which may know nothing of that provider. */
+/* An override for all agents does not apply to a CLI, which may not know that provider. */
 static void read_harness_agent(Loader *loader, const CvNode *node, CvAgentConfig *agent)
 {
     static const char *const lacking[] = {"max_iterations", "skills"};

@@ -57,7 +57,7 @@ const CvNode *cv_team_document_root(const CvTeam *team);
 /* The value of a top-level key, or NULL. */
 const CvNode *cv_team_get(const CvTeam *team, const char *key);
 
-/* The same, but NULL unless the value is a mapping. */
+/* Like cv_team_get, but returns NULL unless the value is a mapping. */
 const CvNode *cv_team_get_map(const CvTeam *team, const char *key);
 
 /* Accepts NULL. */

@@ -34,7 +34,7 @@ static const CvShape skills = {
     .other = CV_LIST_OF(CV_EITHER(&cv_shape_text, CV_OBJECT(skill_keys))),
 };
 
-/* Those of version 0: see config/old_keys.h. An agent's `name` never had any effect. */
+/* The keys of version 0: see config/old_keys.h. An agent's `name` never had any effect. */
 static const CvKey todo_keys[] = {{"shared", &cv_shape_boolean, CV_KEY_OPTIONAL}, {0}};
 static const CvKey memory_keys[] = {{"path", &cv_shape_text, CV_KEY_OPTIONAL}, {0}};
 

@@ -6,7 +6,7 @@
 
 extern const CvShape cv_team_shape;
 
-/* Parts of it, from model_keys.c. */
+/* These parts of the shape are defined in model_keys.c. */
 extern const CvShape cv_model_shape;
 extern const CvShape cv_provider_shape;
 extern const CvShape cv_fallback_shape;

@@ -9,10 +9,10 @@
 
 static const CvPosition prompt_file_flag = {.source = "--prompt-file"};
 
-/* Such as "owner/team:tag". */
+/* This matches an image reference such as "owner/team:tag". */
 static const char image_reference[] = "^\\w[\\w.:-]*(/[\\w-]+)+(:[\\w.-]+|@sha256:\\w+)?$";
 
-/* HCL is here to be refused: passing over it would run another team than the one meant. */
+/* The HCL name is listed so that it is refused. Skipping it would run the wrong team. */
 static const char *const default_names[] = {
     "covey.yaml", "covey.yml", "docker-agent.yaml", "docker-agent.yml", "docker-agent.hcl", NULL,
 };
@@ -33,7 +33,7 @@ const char *cv_team_source_find(void)
     return *name;
 }
 
-/* What Docker Agent would make of `path` that covey cannot, or NULL. */
+/* Returns why covey cannot read a `path` that Docker Agent would accept, or NULL. */
 static const char *find_foreign_form(const char *path)
 {
     if (g_str_has_suffix(path, ".hcl"))

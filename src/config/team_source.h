@@ -18,5 +18,5 @@ const char *cv_team_source_find(void);
 bool cv_team_source_is_default(const char *path);
 
 /* Returns an owned document that is checked against the key tables, with flavors, old keys and
- * shared groups worked in, or NULL if there is no YAML to be had. */
+ * shared groups applied. Returns NULL if no YAML could be read. */
 CvDocument *cv_team_source_load(const CvTeamSource *source, CvDiagnostics *diagnostics);

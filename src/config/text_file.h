@@ -7,5 +7,5 @@
  * `path` is a regular file of UTF-8 or UTF-16, of at most 1 MiB. Blocks. */
 char *cv_text_file_read(const char *path, GError **error);
 
-/* The same for bytes that were read from `name`, which it may change. */
+/* Like cv_text_file_read, but for bytes that were read from `name`. It may change `content`. */
 char *cv_text_file_decode(GString *content, const char *name, GError **error);

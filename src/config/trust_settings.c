@@ -22,7 +22,7 @@ typedef struct HarmlessKey {
     const char *names;              /* separated by spaces, or "*" for any */
     CheckFn check;                  /* NULL if a scalar needs trust */
     const struct HarmlessKey *keys; /* NULL if a mapping needs trust */
-    bool is_digested; /* it restricts the rest, so that a change to it may widen what was trusted */
+    bool is_digested; /* it restricts other settings, so a change may widen what was trusted */
 } HarmlessKey;
 
 static bool is_among(const char *word, const char *words)
@@ -81,7 +81,7 @@ static char *resolve_inside(const Review *review, const char *written)
     return path && cv_path_below(review->folder, path) ? g_steal_pointer(&path) : NULL;
 }
 
-/* The same, but only for a file that is named as prose is, and so is no .env or key file. */
+/* Like resolve_inside, but only for a file with a prose name, which excludes .env and key files. */
 static char *resolve_prose(const Review *review, const char *written)
 {
     g_autofree char *path = resolve_inside(review, written);
@@ -138,7 +138,7 @@ static void check_model(Review *review, const char *name, const CvNode *value)
 
 static void check_toolset_type(Review *review, const char *name, const CvNode *value)
 {
-    /* Their calls need approval, which another setting may give. */
+    /* Calls of these toolsets need approval, which another setting may give. */
     if (is_among(value->text, "shell fetch"))
         add_to_digest(review, name, value);
     else if (!is_among(value->text,
@@ -302,7 +302,7 @@ static void review_map(Review *review, const char *parent, const CvNode *map,
     }
 }
 
-/* `key` is NULL for one that no table has. */
+/* `key` is NULL if no table lists the key. */
 static void review_value(Review *review, const char *name, const CvNode *value,
                          const HarmlessKey *key)
 {

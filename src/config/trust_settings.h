@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     GArray *settings; /* CvTrustSetting, in file order; empty if the file is harmless */
-    char *digest;     /* of those, and of the settings that decide how far they reach */
+    char *digest;     /* of `settings`, and of the other settings that restrict them */
 } CvTrustSettings;
 
 /* Returns the owned settings of the file at `path` and of all its flavors, or reports why it cannot

@@ -124,7 +124,7 @@ static void check_as_in_a_team(const CvNode *value, const char *name, CvDiagnost
     }
 }
 
-/* The other keys are Docker Agent's own, such as those of its screen. */
+/* The other keys are Docker Agent's own, such as those of its user interface. */
 static void check_settings(const CvUserSettings *settings, CvDiagnostics *diagnostics)
 {
     static const CvShape mode = {.kind = CV_SHAPE_CHOICE, .choices = cv_safety_names};
@@ -189,7 +189,7 @@ static void add_hooks(CvDocument *team, CvNode *agent, const CvNode *added)
     const CvNode *own = cv_node_get(agent, "hooks");
 
     if (own && own->kind != CV_NODE_MAP)
-        return; /* it is reported as it stands */
+        return; /* the team's own check reports the malformed value */
 
     CvNode *hooks = cv_edit_copy(team, own, CV_NODE_MAP, added->position);
 
@@ -215,7 +215,7 @@ static void merge_into_agent(CvDocument *team, CvNode *agent, void *user)
         cv_edit_put(team, agent, "redact_secrets", redacts);
 }
 
-/* An entry of the team's own stands. */
+/* The team's own entry of that name takes precedence. */
 static void add_entry(CvDocument *team, const char *section, const char *name, const CvNode *entry)
 {
     const CvNode *own = cv_node_get(cv_document_root(team), section);

@@ -6,14 +6,14 @@
 
 typedef struct CvUserSettings CvUserSettings;
 
-/* Returns the owned path of a file in their folder, or of the folder for NULL. */
+/* Returns the owned path of a file in the settings folder, or of the folder if `name` is NULL. */
 char *cv_user_settings_path(const char *name);
 
 /* Sets the variables of that folder's .env that are not set yet. No child inherits them. Call it
  * before any thread starts. */
 void cv_user_settings_read_env(CvDiagnostics *diagnostics);
 
-/* Whether that call set the variable. */
+/* Whether cv_user_settings_read_env set the variable. */
 bool cv_user_settings_gave_variable(const char *name);
 
 /* Returns the owned settings, which are empty if there are none. A file that cannot be read is an

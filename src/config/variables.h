@@ -15,6 +15,6 @@ typedef enum {
 char **cv_variables_environment(const CvNode *variables, CvVariableSyntax syntax,
                                 const char *directory, CvDiagnostics *diagnostics);
 
-/* Adds an owned "Name: value" to `lines` for each header whose value is not empty. Reports one that
- * would be more than a header, without repeating its value. */
+/* Adds an owned "Name: value" to `lines` for each header whose value is not empty. Reports a header
+ * that would inject more lines, without showing its value. */
 void cv_variables_add_headers(GPtrArray *lines, const CvNode *headers, CvDiagnostics *diagnostics);

@@ -1,4 +1,4 @@
-/* What the world tells a session. Commands are queued, so sending one never runs anything. */
+/* The commands that a session accepts. They are queued, so sending one never runs anything. */
 #pragma once
 
 #include <glib.h>
@@ -25,7 +25,7 @@ typedef enum {
     CV_COMMAND_SUSPEND,   /* the same, but resuming the session takes their work up again */
 } CvCommandType;
 
-/* Hears how a command went. It lives inside its owner. */
+/* Receives the outcome of a command. It is embedded in its owner. */
 typedef struct CvResponder {
     /* Runs once, on the loop, when all that the command changed is committed. `text` and `error`
      * are borrowed for the call, and either may be NULL. */
@@ -43,7 +43,7 @@ typedef struct {
 /* Returns an owned copy, whose text is valid UTF-8. It shares `reply`. */
 CvCommand *cv_command_copy(CvCommand command);
 
-/* Only for a copy. */
+/* Frees a command from cv_command_copy. */
 void cv_command_free(void *command);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvCommand, cv_command_free)

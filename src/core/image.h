@@ -1,4 +1,4 @@
-/* An image for a model to look at, and what keeps one from it. */
+/* An image for a model to look at, and the limits that providers set on images. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +11,7 @@ enum {
     CV_MAX_IMAGE_BYTES = 5 * 1000 * 1000 / 4 * 3,
     CV_MAX_IMAGE_SIDE = 8000,
     CV_MAX_IMAGES = 20, /* in one request */
-    /* Of all the images of one request. Gemini takes requests of up to 20 MB. */
+    /* This limits all images of one request together. Gemini takes requests of up to 20 MB. */
     CV_MAX_IMAGES_BASE64_BYTES = 16 * 1000 * 1000,
 };
 
@@ -27,13 +27,13 @@ GArray *cv_images_new(void);
  * PNG, JPEG, GIF or WebP file. */
 const char *cv_image_type(const void *bytes, size_t length);
 
-/* The same for the bytes that `stream` gives next. */
+/* Like cv_image_type, for the bytes that `stream` gives next. */
 const char *cv_image_type_of_stream(FILE *stream);
 
 size_t cv_images_base64_bytes(const GArray *images);
 
-/* Adds an image to `images`, or fails with what no model would take about it. */
+/* Adds an image to `images`, or fails with the reason why no model would accept it. */
 bool cv_images_add(GArray *images, const void *bytes, size_t length, GError **error);
 
-/* Whether cv_images_add would take it. A stored image may be from before a limit. */
+/* Whether cv_images_add would accept the image. A stored image may predate a limit. */
 bool cv_image_is_acceptable(const CvImage *image);

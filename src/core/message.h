@@ -20,7 +20,7 @@ typedef struct {
     char *id;
     char *name;
     char *arguments; /* as the model wrote them, so not always JSON */
-    /* The same with no masks, if there are any; else NULL. Only for running the call: the model
+    /* `arguments` without masks, or NULL if they have none. Use it only to run the call. The model
      * never saw a real secret, so what it wrote is a dummy, as for a test. */
     char *unmasked;
     bool is_sound; /* `arguments` is known to be a JSON object that needs no repair */

@@ -8,7 +8,7 @@
 #define CV_NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-"
 
 enum {
-    /* For text that no provider has counted; on the low side, so that it still fits. */
+    /* This is for text that no provider has counted. It errs low, so that the text still fits. */
     CV_GUESSED_BYTES_PER_TOKEN = 3,
     /* For the markup and the IDs around a message, a call or a tool. */
     CV_GUESSED_FRAME_TOKENS = 15,
@@ -25,15 +25,15 @@ typedef struct {
     const char *agent;
     const char *system;       /* may be empty */
     const GPtrArray *tools;   /* CvToolSpec */
-    const GPtrArray *history; /* CvMessage; starts with a user's, and ends with no assistant's */
+    const GPtrArray *history; /* CvMessage; starts with a user's, never ends with an assistant's */
 } CvPrompt;
 
-/* The size of its text and calls, for where no count of tokens is to be had. */
+/* Returns the size of the prompt's text and calls, for use when no token count is available. */
 size_t cv_prompt_bytes(const CvPrompt *prompt);
 
 /* The size of its tools' names, descriptions and schemas. */
 size_t cv_prompt_tool_bytes(const CvPrompt *prompt);
 
-/* An estimate of all its tokens, with those of its tools and images. `last_count` is the provider's
- * count of the history up to and with its last reply, or 0. */
+/* Estimates the prompt's tokens, including its tools and images. `last_count` is the provider's
+ * count of the history up to and including its last reply, or 0. */
 int64_t cv_prompt_guess_tokens(const CvPrompt *prompt, int64_t last_count);

@@ -58,7 +58,7 @@ typedef struct {
     uint64_t runtime_ms;
     GPtrArray *denials;        /* CvDenial */
     GPtrArray *changed_files;  /* strings, each once */
-    bool has_unlisted_changes; /* perhaps: it ran a command, or a call like one */
+    bool has_unlisted_changes; /* it ran a command or the like, which may have changed others */
     GPtrArray *notes;          /* strings: what else its parent should know */
     json_t *worktree; /* of a task that has its own: as in CV_EVENT_WORKTREE, when it ended */
 } CvResult;

@@ -1,5 +1,5 @@
-/* Whatever does a task's work. The task tree owns status, limits, receipts and notices; a runner
- * only takes turns. */
+/* A runner does a task's work, one turn at a time. The task tree owns its status, limits, receipts
+ * and notices. */
 #pragma once
 
 #include "base/op.h"
@@ -14,12 +14,12 @@ struct CvRunner {
     void (*start_turn)(CvRunner *runner, const char *message, CvDoneFn done, void *user);
 
     /* Optional. The task's inbox has a message, which the running turn should take as soon as it
-     * can. What it leaves there starts another turn. */
+     * can. A message that it leaves there starts another turn. */
     void (*steer)(CvRunner *runner);
 
     /* Asks the running turn to end soon. May be repeated. */
     void (*cancel)(CvRunner *runner);
 
-    /* Only between turns. */
+    /* Call it only between turns. */
     void (*free)(CvRunner *runner);
 };

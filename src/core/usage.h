@@ -9,8 +9,8 @@ typedef struct {
     int64_t cache_write_tokens;
     int64_t output_tokens;
     double cost; /* USD, of the parts that have a price */
-    /* Counts and not flags, so that a later figure can take an earlier one's place in a sum. */
-    int unpriced;  /* the parts that have none, which make `cost` only a lower bound */
+    /* These are counts, not flags, so that a later figure can replace an earlier one in a sum. */
+    int unpriced;  /* the parts with no price, which make `cost` only a lower bound */
     int uncounted; /* the requests whose tokens are an estimate, as no count came */
     int unmetered; /* the requests that were lost with a process; most are `uncounted` too */
     int estimated; /* the parts whose cost is not what anyone was billed */

@@ -254,7 +254,7 @@ static void decode_texts(GPtrArray *texts, const json_t *list)
     }
 }
 
-/* Whatever the fields say, it has ended, and has an error if and only if it failed. */
+/* Whatever the fields say, the result has ended, and has an error if and only if it failed. */
 CvResult *cv_result_decode(const json_t *fields, const char *output)
 {
     const json_t *denials = json_object_get(fields, "denials");

@@ -7,13 +7,13 @@
 #include "core/message.h"
 #include "core/result.h"
 
-/* Without its text. */
+/* Leaves out the message's text. */
 json_t *cv_message_encode(const CvMessage *message);
 CvMessage *cv_message_decode(const json_t *fields, const char *text);
 
 json_t *cv_tool_call_encode(const CvToolCall *call);
 
-/* With their texts. */
+/* Includes the messages' texts. */
 json_t *cv_history_encode(const GPtrArray *history);
 GPtrArray *cv_history_decode(const json_t *messages);
 
@@ -26,16 +26,16 @@ CvContext cv_context_decode(const json_t *pair);
 json_t *cv_denial_encode(const CvDenial *denial);
 CvDenial *cv_denial_decode(const json_t *fields);
 
-/* NULL goes to NULL, both ways. */
+/* Both functions return NULL for NULL. */
 json_t *cv_error_encode(const GError *error);
 GError *cv_error_decode(const json_t *fields);
 
-/* CV_STATUS_QUEUED for a name that is unknown, or NULL. */
+/* Returns CV_STATUS_QUEUED for NULL or an unknown name. */
 CvStatus cv_status_decode(const char *name);
 
-/* Without its output. */
+/* Leaves out the result's output. */
 json_t *cv_result_encode(const CvResult *result);
 CvResult *cv_result_decode(const json_t *fields, const char *output);
 
-/* The text of a member, or "". Borrowed. */
+/* Returns the borrowed text of a member, or "". */
 const char *cv_member_text(const json_t *fields, const char *key);

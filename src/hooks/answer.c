@@ -27,7 +27,7 @@ static const char *text(const json_t *object, const char *name)
     return cv_text_is_blank(value) ? NULL : value;
 }
 
-/* An agent's hooks bind the tasks below it, but approve only its own calls. */
+/* An agent's hooks also apply to the tasks below it, but can approve only its own calls. */
 static bool read_permission(const CvHook *hook, const json_t *specific, const json_t *input,
                             CvHookOutcome *outcome, GError **error)
 {
@@ -57,7 +57,7 @@ static void read_block(const CvHook *hook, const json_t *answer, CvHookOutcome *
         cv_outcome_refuse(outcome, hook, text(answer, "reason"));
 }
 
-/* A rewrite that covey passed over would let through what the hook meant to change. */
+/* Ignoring a malformed rewrite would let through what the hook meant to change. */
 static bool check_rewrites(const json_t *answer, const json_t *specific, GError **error)
 {
     static const char *const names[] = {"permission_decision", "updated_input",
@@ -96,7 +96,7 @@ static void read_rewrites(const CvHook *hook, const json_t *specific, const json
         g_free(outcome->response);
         outcome->response = g_strdup(response);
     }
-    /* It may have meant to take something out, so going on without it would be less safe. */
+    /* The hook may have meant to remove something, so going on would be less safe. */
     if (json_is_array(member(specific, "updated_messages")))
         cv_outcome_refuse(outcome, hook, "covey cannot apply its updated_messages");
 }

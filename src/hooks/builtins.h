@@ -12,7 +12,7 @@ typedef struct {
     CvHookOutcome *outcome;
 } CvBuiltinCall;
 
-/* One with neither a script nor a function asks for what covey does anyway. */
+/* A builtin with neither a script nor a function asks for what covey does anyway. */
 struct CvBuiltinHook {
     const char *name;
     const char *script;                     /* for the shell, with `args` as its parameters */

@@ -5,7 +5,7 @@
 
 /* Where the runtime runs hooks. Events that always come together share a stage. */
 typedef enum {
-    /* These have a tool. They also bind the tasks below the agent that has them. */
+    /* These stages have a tool. Their hooks also apply to the tasks below the agent. */
     CV_STAGE_TOOL_INPUT,
     CV_STAGE_TOOL_GUARD,
     CV_STAGE_PERMISSION,
@@ -39,12 +39,12 @@ enum {
 
 typedef enum {
     CV_HOOK_BLOCKS = 1 << 0,       /* its hooks can refuse what is about to happen */
-    CV_HOOK_FAILS_CLOSED = 1 << 1, /* one that fails refuses it too */
+    CV_HOOK_FAILS_CLOSED = 1 << 1, /* a hook that fails also refuses it */
     CV_HOOK_ALLOWS = 1 << 2,       /* they can approve a call that would need the user */
     CV_HOOK_INFORMS = 1 << 3,      /* what they print reaches the model */
     CV_HOOK_LACKING = 1 << 4,      /* Docker Agent has the event and covey does not */
-    CV_HOOK_SCREENS = 1 << 5,      /* one that fails refuses it, unless `on_error` says otherwise */
-    CV_HOOK_REWRITES = 1 << 6,     /* output that is no JSON object is a failure by default */
+    CV_HOOK_SCREENS = 1 << 5,      /* a failure refuses it, unless `on_error` says otherwise */
+    CV_HOOK_REWRITES = 1 << 6,     /* output other than a JSON object fails by default */
 } CvHookTrait;
 
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
     unsigned traits; /* CvHookTrait */
 } CvHookEvent;
 
-/* In the order in which the events of a stage run. Ends with a row that has no name. */
+/* The rows are in the order in which a stage runs its events. The last row has no name. */
 extern const CvHookEvent cv_hook_events[];
 
 bool cv_stage_has_tool(CvStage stage);

@@ -15,7 +15,7 @@ static const CvKey hook_keys[] = {
     {"timeout", &cv_shape_count, CV_KEY_OPTIONAL},
     {"on_error", CV_ONE_OF(on_error_names), CV_KEY_OPTIONAL},
     {"strict_output", &cv_shape_boolean, CV_KEY_OPTIONAL},
-    /* Of the two types that covey lacks, which are reported as a whole. */
+    /* These keys belong to the two types that covey lacks, which are reported as a whole. */
     {"model", NULL, CV_KEY_OPTIONAL},
     {"prompt", NULL, CV_KEY_OPTIONAL},
     {"system_prompt", NULL, CV_KEY_OPTIONAL},

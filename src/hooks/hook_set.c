@@ -73,7 +73,7 @@ static uint64_t read_timeout_ms(const CvNode *node)
     return (uint64_t)MIN(seconds, G_MAXINT) * 1000;
 }
 
-/* A command may be a whole script, so one with no name goes by its line. */
+/* A command may be a whole script, so a hook with no name is labelled by its line number. */
 static char *make_label(const CvHookEvent *event, const CvNode *node)
 {
     const char *name = cv_node_get_text(node, "name");

@@ -11,8 +11,8 @@ typedef struct CvHookSet CvHookSet;
  * environment. `agent` is borrowed as long as the set. Every other function accepts NULL. */
 CvHookSet *cv_hook_set_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
 
-/* Gives each hook its environment, from covey's own. Once, before any runs, and only if
- * cv_hook_set_new reported no error. */
+/* Gives each hook its environment, from covey's own. Call it once, before any hook runs, and only
+ * if cv_hook_set_new reported no error. */
 void cv_hook_set_prepare(CvHookSet *set, const char *directory, CvDiagnostics *diagnostics);
 
 /* Adds the stage's hooks that match `tool` to `*hooks`, an owned array of borrowed CvHook that is
@@ -22,7 +22,7 @@ void cv_hook_set_prepare(CvHookSet *set, const char *directory, CvDiagnostics *d
 void cv_hook_set_select(const CvHookSet *set, CvStage stage, const char *tool,
                         const char *const *aliases, GPtrArray **hooks);
 
-/* Whether it names the builtin redact_secrets. */
+/* Whether the set has the builtin redact_secrets. */
 bool cv_hook_set_redacts(const CvHookSet *set);
 
 void cv_hook_set_free(CvHookSet *set);

@@ -17,10 +17,10 @@ typedef struct {
     GPtrArray *remarks; /* strings for the user, or NULL */
 } CvHookOutcome;
 
-/* Makes `hook` the refuser, unless there is one. `reason` is NULL, or copied as one line. */
+/* Records that `hook` blocked, unless another did. `reason` is NULL, or copied as one line. */
 void cv_outcome_refuse(CvHookOutcome *outcome, const CvHook *hook, const char *reason);
 
-/* Returns the owned "the stop hook 'x' (its reason)" of an outcome that has a refuser. */
+/* Returns owned text such as "the stop hook 'x' (its reason)". A hook must have blocked. */
 char *cv_outcome_cause(const CvHookOutcome *outcome);
 
 /* Blank text, or NULL, adds nothing. */

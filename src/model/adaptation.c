@@ -8,17 +8,17 @@
 
 enum {
     USUAL_OUTPUT_CAP = 32000,
-    /* Some servers count the cap against a rate limit, so Chat Completions gets no more. */
+    /* Some servers count the output cap against a rate limit, so it is kept this low. */
     GREATEST_CHAT_OUTPUT_CAP = 65536,
     LEAST_OUTPUT_CAP = 4000,
     /* The range of the caps that servers apply when they are sent none. */
     LEAST_SERVER_CAP = 256,
     GREATEST_SERVER_CAP = 8192,
 
-    /* On the low side, since a prompt and a cap that do not fit together are refused. */
+    /* This errs low, since servers refuse a prompt and a cap that do not fit together. */
     FEWEST_BYTES_PER_TOKEN = 3,
     TOKENS_PER_TOOL = 300,
-    /* A reply keeps this part of the window, even if the estimate leaves it less. */
+    /* A reply always gets at least the window divided by this, whatever the estimate leaves. */
     LEAST_PART_OF_WINDOW = 16,
 
     QUIRKS_OF_ANY_API = CV_QUIRK_NO_SCHEMA | CV_QUIRK_NO_SAMPLING |
@@ -201,7 +201,7 @@ json_t *cv_adaptation_encode(const CvModel *model, const CvPrompt *prompt)
     return model->codec->encode(&settings, &sent);
 }
 
-/* Those that the model is not known to have, and that would change its requests. */
+/* Returns the quirks in `shown` that are new for the model and would change its requests. */
 static CvQuirks select_new(const CvModel *model, CvQuirks shown)
 {
     CvQuirks quirks = shown & ~(model->settings.quirks | CV_QUIRK_SMALLER_OUTPUT_CAP);
@@ -216,7 +216,7 @@ static CvQuirks select_new(const CvModel *model, CvQuirks shown)
     return quirks;
 }
 
-/* The bound in "must be less than or equal to 8192", or 0. */
+/* Returns the bound in a message such as "must be less than or equal to 8192", or 0. */
 static int64_t read_named_bound(const char *message)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
@@ -225,7 +225,7 @@ static int64_t read_named_bound(const char *message)
     return parts[0] && parts[1] ? g_ascii_strtoll(parts[1], NULL, 10) : 0;
 }
 
-/* A cap that was fitted to the window is not what overflows it. */
+/* If the window is known, the cap was fitted to it, and so cannot have caused an overflow. */
 static bool lower_cap(CvModel *model, const CvFailure *failure)
 {
     int64_t *cap = &model->settings.default_output_cap;
@@ -262,7 +262,7 @@ static bool adapt(CvModel *model, CvQuirks shown, const CvFailure *failure)
     return true;
 }
 
-/* A reply that ends at a round number, which nobody asked for, has met the server's own cap. */
+/* A reply that is cut at a power of two, with no cap configured, has hit the server's own cap. */
 static bool was_cut_by_server(const CvModel *model, unsigned revision, const CvReply *reply)
 {
     int64_t tokens = reply->usage.output_tokens;

@@ -4,7 +4,7 @@
 
 #include "model/model.h"
 
-/* The API to ask the model through. Its provider must have a codec. */
+/* Chooses the API through which to call the model. Its provider must have a codec. */
 const CvCodec *cv_adaptation_choose_codec(const CvModel *model);
 
 /* Completes the settings of a model that has its codec and its endpoint, and adds the codec's
@@ -16,5 +16,5 @@ json_t *cv_adaptation_encode(const CvModel *model, const CvPrompt *prompt);
 
 /* Looks at how a request ended. If a request in another form would do better, the model's later
  * requests take that form, and the reply gets a failure whose cause is CV_CAUSE_QUIRK. That happens
- * only a bounded number of times. `revision` is what the model's was when the body was made. */
+ * only a bounded number of times. `revision` is the model's revision at the time of encoding. */
 void cv_adaptation_learn(const CvModel *model, unsigned revision, CvReply *reply);

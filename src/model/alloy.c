@@ -100,7 +100,7 @@ static bool add_default_model(Member *member, CvAlloyUse use, CvDiagnostics *dia
     return configs->len > 0;
 }
 
-/* The last provider that `auto` knows needs no key, so the search ends. */
+/* The last provider that `auto` tries needs no key, so the search always finds one. */
 static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *diagnostics)
 {
     g_autoptr(GArray) configs = g_array_new(FALSE, FALSE, sizeof(CvModelConfig));
@@ -112,7 +112,7 @@ static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *
         if (!provider->auto_model || cv_model_endpoint_missing_key(provider, &config))
             continue;
         g_array_append_val(configs, config);
-        /* With no place in the file, so that it is said once and not for each agent. */
+        /* The warning has no position in the file, so it appears once and not for each agent. */
         if (!provider->key_variable)
             cv_report_warning(diagnostics, (CvPosition){.source = "covey"},
                               "no API key is set, so 'auto' is %s/%s on Docker Model Runner; for "
@@ -123,7 +123,7 @@ static void add_automatic_choice(Member *member, CvAlloyUse use, CvDiagnostics *
     add_candidates(member, configs, use, diagnostics);
 }
 
-/* Sets `chosen`, or returns the owned list of the variables of which one should be set. */
+/* Sets `chosen`, or returns an owned list of the key variables, one of which must be set. */
 static char *choose(Member *member)
 {
     g_autoptr(GPtrArray) missing = g_ptr_array_new();
@@ -170,7 +170,7 @@ static bool prepare_member(const CvAlloy *alloy, Member *member, CvDiagnostics *
 
     g_autofree char *missing = choose(member);
 
-    /* A spare that has no key is left out below, and so goes round nothing. */
+    /* An optional model with no key is dropped below, so it cannot bypass the gateway. */
     if ((member->chosen || !alloy->use.is_spare) &&
         !check_gateway(alloy, member->chosen ? member->chosen : member->candidates->pdata[0],
                        diagnostics))
@@ -184,7 +184,7 @@ static bool prepare_member(const CvAlloy *alloy, Member *member, CvDiagnostics *
         cv_report_error(diagnostics, member->position,
                         "no model of '%s' has its key; set one of: %s", alloy->reference, missing);
     else
-        cv_model_prepare(member->candidates->pdata[0], diagnostics); /* which names the key */
+        cv_model_prepare(member->candidates->pdata[0], diagnostics); /* reports the missing key */
     return member->chosen != NULL;
 }
 

@@ -16,12 +16,12 @@ typedef struct {
 CvAlloy *cv_alloy_new(const char *reference, CvPosition position, CvAlloyUse use,
                       CvDiagnostics *diagnostics);
 
-/* Settles the choices, and prepares the chosen. Returns false, having reported why, if a key is
- * missing; for a spare that is a warning. */
+/* Chooses and prepares a model for each member. If a key is missing, returns false and reports an
+ * error, or only a warning if the alloy is optional. */
 bool cv_alloy_prepare(CvAlloy *alloy, CvDiagnostics *diagnostics);
 
-/* Both are borrowed, and only for a prepared alloy: a member at random, and the one with the
- * smallest known window. */
+/* These return a member's borrowed model: one at random, and the one with the smallest known
+ * window. The alloy must be prepared. */
 const CvModel *cv_alloy_pick(const CvAlloy *alloy);
 const CvModel *cv_alloy_smallest(const CvAlloy *alloy);
 

@@ -4,10 +4,10 @@
 
 struct CvBills {
     double billed;  /* USD, for the replies so far */
-    double assumed; /* what `assumed_price` makes of the same replies */
+    double assumed; /* the cost of the same replies at `assumed_price` */
 };
 
-/* That of a large model, until the first bill shows how far off it is. */
+/* The price of a large model is assumed until the first bill corrects it. */
 static const CvPrice assumed_price = {
     .usual = {.input = 3, .output = 15, .cache_read = 0.3, .cache_write = 3.75}};
 
@@ -16,8 +16,7 @@ static bool has_own_price(const CvModel *model)
     return cv_node_get(model->config.entry, "cost") != NULL;
 }
 
-/* A keyless server nearby may still be a gateway, which the name of its model usually gives away.
- */
+/* A local server with no key may still be a gateway. The model's name usually reveals that. */
 static bool runs_locally(const CvModel *model)
 {
     static const char hosted[] = "claude|gemini|grok|gpt-\\d|^o\\d|[:-]cloud$";

@@ -5,15 +5,14 @@
 #include "model/model.h"
 #include "model/reply.h"
 
-/* For a model whose price and endpoint are otherwise prepared. It may give the model a price. */
+/* Call this once the model's price and endpoint are prepared. It may give the model a price. */
 void cv_billing_prepare(CvModel *model);
 
 /* Sets the cost of `usage`, which is that of `reply`: the provider's bill if it sent one and the
  * team file gives no price, and else by the model's price. */
 void cv_billing_settle(const CvModel *model, const CvReply *reply, CvUsage *usage);
 
-/* The cost at the price of a typical large model, for an estimate that has nothing else to go by.
- */
+/* Returns the cost at the price of a typical large model, for use when no price is known. */
 double cv_billing_assume(const CvUsage *usage);
 
 /* Sets the cost of a request for which there is no bill. */

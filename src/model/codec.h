@@ -18,14 +18,14 @@ typedef enum {
 typedef struct {
     const char *id;
     const CvModelConfig *config;
-    char *source;         /* owned; tags reasoning state, which no other model or API is sent */
-    const CvNode *output; /* the agent's `structured_output` if the API enforces it, or NULL */
-    int64_t max_output_tokens;  /* as configured, or 0 */
+    char *source; /* owned; tags reasoning state, so that no other model or API is sent it */
+    const CvNode *output;      /* the agent's `structured_output` if the API enforces it, or NULL */
+    int64_t max_output_tokens; /* as configured, or 0 */
     int64_t default_output_cap; /* to send if none is configured, or 0 */
     CvThinking thinking;
     CvDialect dialect;
     CvQuirks quirks;
-    bool is_compatible_server; /* not the API's own vendor, so only its basics are safe */
+    bool is_compatible_server; /* not the API's own vendor, so only basic features are safe */
     bool sees_images;
 
     /* Set by the codec's `configure`. */
@@ -45,8 +45,8 @@ typedef struct {
     /* Returns the owned reasoning state that the API wants back with the reply, or NULL. */
     json_t *(*keep)(void *state);
 
-    /* Optional. Returns the string of an event whose keys and types show that it is a piece of text
-     * and nothing else, and otherwise NULL. Such an event is not decoded. */
+    /* Optional. If the event's keys and types show that it holds only a piece of text, returns that
+     * string, and the event is not decoded. Otherwise returns NULL. */
     const json_t *(*find_plain_text)(const json_t *event);
 } CvStreamReader;
 
@@ -73,19 +73,19 @@ extern const CvCodec cv_codec_openai_responses;
 extern const CvCodec cv_codec_anthropic;
 extern const CvCodec cv_codec_gemini;
 
-/* Applies one of Anthropic's usage objects to the counts of a request. Its own input count leaves
- * out the cache, so the caller keeps that in `fresh_input_tokens` from one object to the next. */
+/* Applies one of Anthropic's usage objects to the counts of a request. Anthropic's input count
+ * excludes cached tokens, so the caller keeps it in `fresh_input_tokens` between objects. */
 void cv_anthropic_read_usage(const json_t *usage, int64_t *fresh_input_tokens, CvUsage *counts);
 
 /* Copies a numeric setting or `provider_opts` key into `body` as `name`, if it is configured. */
 void cv_codec_copy_number(const CvRequestSettings *settings, const char *key, json_t *body,
                           const char *name);
 
-/* The same for each of the NULL-terminated `keys`, under its own name. */
+/* Does the same for each of the NULL-terminated `keys`, under its own name. */
 void cv_codec_copy_numbers(const CvRequestSettings *settings, const char *const *keys,
                            json_t *body);
 
-/* Returns the borrowed object that is the member `key`, which is added if there is none. */
+/* Returns the borrowed object under `key`, and adds an empty one first if it is missing. */
 json_t *cv_codec_section(json_t *object, const char *key);
 
 /* The last item of an array, or NULL. */
@@ -97,5 +97,5 @@ void cv_codec_read_count(const json_t *object, const char *key, int64_t *count);
 /* Appends a JSON string, and ignores any other value. */
 void cv_codec_append_string(GString *out, const json_t *piece);
 
-/* Returns the owned JSON string of what was appended so, with any NUL that it holds. */
+/* Returns the appended pieces as an owned JSON string, including any NUL bytes. */
 json_t *cv_codec_joined_string(const GString *pieces);

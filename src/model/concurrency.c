@@ -12,7 +12,7 @@ void cv_concurrency_note_refusal(CvConcurrency *concurrency, size_t others)
         concurrency->refused_rises = MIN(concurrency->refused_rises + 1, MAX_DOUBLINGS);
     concurrency->last_rise = 0;
     concurrency->replies = 0;
-    /* A request that was refused alone does not show that there were too many. */
+    /* A refusal with no other request in flight says nothing about concurrency. */
     if (others > 0)
         concurrency->limit = others;
 }

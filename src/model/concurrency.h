@@ -15,7 +15,7 @@ typedef struct {
     unsigned refused_rises;
 } CvConcurrency;
 
-/* `others` were in flight beside the refused request. */
+/* `others` is the number of requests that were in flight beside the refused one. */
 void cv_concurrency_note_refusal(CvConcurrency *concurrency, size_t others);
 
 /* Counts a reply that came while requests were waiting. A limit that reaches `most` is lifted. */

@@ -17,8 +17,8 @@ enum {
 struct CvLoggedRequest {
     unsigned number;
     const CvSecrets *secrets;
-    CvSecrets *credentials; /* from its own headers and URL, which a server may echo */
-    GString *line;          /* of the reply, as far as it has come */
+    CvSecrets *credentials; /* from the request's headers and URL, which a server may echo */
+    GString *line;          /* the unfinished last line of the reply */
     bool has_logged_head;
 };
 

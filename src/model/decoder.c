@@ -9,7 +9,7 @@
 
 enum {
     MAX_EVENT_BYTES = 32 * 1024 * 1024,
-    /* Of the stream with its framing, which for text is some fifty times what it carries. */
+    /* This includes the framing, which makes a text stream some fifty times its content. */
     MAX_STREAM_BYTES = 1024 * 1024 * 1024,
     MAX_REPLY_MIB = 64,
     MAX_CALLS = 50000,
@@ -40,8 +40,8 @@ static bool is_over(const CvReply *reply)
     return reply->is_closed || reply->failure.kind != CV_FAILURE_NONE;
 }
 
-/* One for all streams: their events have the same few forms, and a set of trees for each would take
- * more memory than the rest of its task. */
+/* All streams share one parser. Their events have the same few forms, and a parser for each stream
+ * would take more memory than the rest of its task. */
 static CvJsonSeries *shared_events(void)
 {
     static CvJsonSeries *events;
@@ -70,7 +70,7 @@ static bool is_about_a_part(const json_t *event)
                     g_str_has_prefix(type, "response.output_item."));
 }
 
-/* In Chat Completions this is the last event, after which only [DONE] is left. */
+/* In Chat Completions, an event with only the usage is the last one before [DONE]. */
 static bool is_usage_alone(const json_t *event)
 {
     const json_t *choices = json_object_get(event, "choices");
@@ -91,7 +91,7 @@ static void apply(CvDecoder *decoder, const json_t *event)
     if (text) {
         cv_reply_add_text(decoder->reply, CV_CHANNEL_TEXT, text);
     } else {
-        /* An error's event is decoded too, as it may have the usage. */
+        /* An error event is decoded too, as it may carry the usage. */
         if (cv_failure_find_error(event))
             cv_reply_fail(decoder->reply, event);
         reader->decode(decoder->state, event, decoder->reply);
@@ -107,7 +107,7 @@ static void apply(CvDecoder *decoder, const json_t *event)
         decoder->reply->has_stale_count = false;
 }
 
-/* An event that holds the error takes the place of the body, to be read beside the HTTP status. */
+/* If an event holds the error, it replaces the body, and is read together with the HTTP status. */
 static void unwrap_error(CvDecoder *decoder, const char *data, size_t length)
 {
     if (is_over(decoder->reply))
@@ -140,7 +140,7 @@ static void on_event(const char *data, size_t length, void *user)
 
     const json_t *event = cv_json_series_parse(shared_events(), data, length, &problem);
 
-    /* Skipping it would drop part of the reply without a word. */
+    /* Skipping a malformed event would silently drop part of the reply. */
     if (!event)
         cv_failure_set(&reply->failure, CV_FAILURE_TRANSIENT,
                        "the stream holds an event that is not JSON: %s", problem->message);
@@ -196,7 +196,7 @@ size_t cv_decoder_progress(const CvDecoder *decoder)
     return decoder->pieces + decoder->parts;
 }
 
-/* However short a piece is, it took a token. */
+/* Each piece counts as at least one token, however short it is. */
 int64_t cv_decoder_guess_tokens(const CvDecoder *decoder)
 {
     const CvReply *reply = decoder->reply;
@@ -270,7 +270,7 @@ void cv_decoder_end(CvDecoder *decoder, int status, const char *broken)
         unwrap_error(decoder, remainder, strlen(remainder));
     }
     if (status >= 300 || (body && !broken && !begins_like_stream(body->str))) {
-        /* Before the body is cut for display, which could leave part of a key. */
+        /* Mask the body before it is cut for display, as a cut could leave part of a key. */
         if (body)
             cv_secrets_mask_pending(reply->secrets, body);
         cv_failure_set_from_body(&reply->failure, status, body ? body->str : "",

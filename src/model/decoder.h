@@ -16,7 +16,7 @@ void cv_decoder_expect_error(CvDecoder *decoder);
 /* `bytes` may be split anywhere. They are ignored once the reply has failed or is closed. */
 void cv_decoder_feed(CvDecoder *decoder, const char *bytes, size_t length);
 
-/* How many events have brought something of the reply, which a keep-alive does not. */
+/* Returns how many events have carried part of the reply. Keep-alives do not count. */
 size_t cv_decoder_progress(const CvDecoder *decoder);
 
 /* An estimate of the tokens of text, reasoning and calls so far. */

@@ -10,7 +10,7 @@ typedef struct {
 
 #define CALL_ENDINGS "^(tool_calls?|tool_use|function_call)$"
 
-/* The first that matches holds. Z.ai's words are in mozilla-ai/any-llm#1204 on GitHub. */
+/* The first row that matches applies. Z.ai's words are in mozilla-ai/any-llm#1204 on GitHub. */
 static const Ending endings[] = {
     {"^(stop|end_turn)$|" CALL_ENDINGS, .stop = CV_STOP_END},
     {"^model_(length|context_window_exceeded)$", CV_STOP_END, CV_FAILURE_OVERFLOW, CV_CAUSE_OTHER,
@@ -55,8 +55,8 @@ void cv_ending_apply(CvReply *reply, const char *reason, CvStop otherwise)
     }
 }
 
-/* Calls get lost at gateways: NousResearch/hermes-agent#75926. One that gets a structured answer
- * by a call of its own may pass on that call's ending, so JSON is let through. */
+/* Gateways can lose calls: NousResearch/hermes-agent#75926. A gateway that gets a structured answer
+ * through a tool call of its own may pass on that stop reason, so JSON text is accepted. */
 void cv_ending_check_calls(CvReply *reply)
 {
     if (reply->failure.kind != CV_FAILURE_NONE || reply->calls->len > 0 || !reply->stop_reason ||

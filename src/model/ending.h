@@ -1,12 +1,12 @@
-/* What a provider's word for the end of a reply means. Gateways pass on the words of the API behind
- * them, so one table serves every API. */
+/* Interprets the stop reason that a provider gives for a reply. Gateways pass on the stop reasons
+ * of the API behind them, so one table serves every API. */
 #pragma once
 
 #include "model/reply.h"
 
-/* Sets the reply's stop, and fails it if another try or a compaction may do better. A `reason` that
- * is not known means `otherwise`, and NULL or "" means nothing. Of several, the worst stands. */
+/* Sets the reply's stop, and fails the reply if a retry or a compaction may do better. An unknown
+ * `reason` means `otherwise`, and NULL or "" is ignored. Of several reasons, the worst is kept. */
 void cv_ending_apply(CvReply *reply, const char *reason, CvStop otherwise);
 
-/* Fails a reply that is said to end in calls but has none, as its text is only a remark. */
+/* Fails a reply whose stop reason promises tool calls but that has none: its text is no answer. */
 void cv_ending_check_calls(CvReply *reply);

@@ -17,7 +17,8 @@ static void report_bad_url(const char *name, CvPosition position, CvDiagnostics 
                     "%s must be an http or https URL, such as http://localhost:8080/v1", name);
 }
 
-/* Some keys would be valid names, but no name has small letters, digits and so long a run. */
+/* Some API keys are valid variable names. A long alphanumeric run, with small letters and digits,
+ * marks the text as a key. */
 static bool is_variable_name(const char *text)
 {
     bool is_long_and_mixed = g_regex_match_simple("[A-Za-z0-9]{16}", text, 0, 0) &&
@@ -46,7 +47,7 @@ bool cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *co
                         provider->name);
         return false;
     }
-    /* One that holds a variable is checked once the environment is read. */
+    /* A URL that holds a variable is checked later, once the environment is read. */
     if (url && cv_node_text(url) && !strchr(url->text, '$') && !is_web_url(url->text))
         report_bad_url("'base_url'", url->position, diagnostics);
     return true;
@@ -64,7 +65,7 @@ static bool is_set(const char *variable)
     return variable && !cv_text_is_blank(g_getenv(variable));
 }
 
-/* A foreign server is never sent the vendor's key. */
+/* A third-party server is never sent the vendor's key. */
 static const char *choose_key_variable(const CvProvider *provider, const CvModelConfig *config)
 {
     const char *named = cv_node_text(cv_model_setting(config, "token_key"));
@@ -111,7 +112,8 @@ static char *read_url_variable(const CvProvider *provider, CvDiagnostics *diagno
     return g_steal_pointer(&url);
 }
 
-/* The caller's diagnostics cannot tell: they count an error once, and agents share models. */
+/* The caller's diagnostics cannot answer this: they count an error once, and agents share
+ * models. */
 static bool has_unset_variable(const CvNode *written)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
@@ -223,7 +225,7 @@ void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provide
         add_key(endpoint, codec, config->position, diagnostics);
 }
 
-/* Anthropic's features are a list, to which the file can only add. */
+/* Anthropic's beta header is a list, so the file's value is added to it and does not replace it. */
 static char *merge_header(const char *earlier, const char *line)
 {
     if (g_str_has_prefix(earlier, "anthropic-beta:"))
@@ -259,7 +261,7 @@ bool cv_model_endpoint_is_local(const CvModelEndpoint *endpoint)
     static const char pattern[] = "^([^.:]+|.*\\.local|.*\\.docker\\.internal|::1|0\\.0\\.0\\.0"
                                   "|(127|10|192\\.168|172\\.(1[6-9]|2\\d|3[01]))(\\.\\d+)+)\\z";
     g_autoptr(GUri) uri = g_uri_parse(endpoint->base_url, G_URI_FLAGS_PARSE_RELAXED, NULL);
-    /* "localhost:8080" parses, as a scheme and a path. */
+    /* "localhost:8080" parses as a scheme and a path, and so has no host. */
     const char *host = uri ? g_uri_get_host(uri) : NULL;
 
     return host && g_regex_match_simple(pattern, host, G_REGEX_CASELESS | G_REGEX_RAW, 0);

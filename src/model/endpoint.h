@@ -6,7 +6,7 @@
 /* Starts zeroed. It owns all but `deployment` and `key_variable`. */
 typedef struct {
     char *base_url; /* with no query, and no slash at its end */
-    char *query;    /* that was written after it, with its question mark, or "" */
+    char *query;    /* the base URL's query, with its question mark, or "" */
     char *url;
     const char *deployment;   /* to send in place of the model's name, or NULL */
     GPtrArray *headers;       /* NULL-terminated; holds the key */
@@ -20,14 +20,14 @@ typedef struct {
 bool cv_model_endpoint_check(const CvProvider *provider, const CvModelConfig *config,
                              CvDiagnostics *diagnostics);
 
-/* Whether the model is on someone's own server, and only borrows OpenAI's API. */
+/* Whether the model is on a third-party server that only speaks OpenAI's API. */
 bool cv_model_endpoint_is_foreign(const CvProvider *provider, const CvModelConfig *config);
 
-/* The borrowed name of the variable that should hold the key and does not, or NULL. */
+/* Returns the borrowed name of the key's variable if a key is needed and missing, or NULL. */
 const char *cv_model_endpoint_missing_key(const CvProvider *provider, const CvModelConfig *config);
 
 /* Reads the environment for the addresses and the key, and reports a variable that is unusable.
- * `id` is the model's. Only after cv_model_endpoint_check has returned true. */
+ * `id` is the model's ID. Call it only after cv_model_endpoint_check has returned true. */
 void cv_model_endpoint_init(CvModelEndpoint *endpoint, const CvProvider *provider,
                             const CvCodec *codec, const CvModelConfig *config, const char *id,
                             CvDiagnostics *diagnostics);

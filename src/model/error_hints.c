@@ -8,7 +8,7 @@ static bool is_key_refused(int status, const char *message)
     return status == 401 || (status == 400 && strstr(message, "API key not valid"));
 }
 
-/* A message begins with "HTTP 200" only if the response was no stream, such as a web page. */
+/* A message begins with "HTTP 200" only if the response was not a stream, such as a web page. */
 static bool is_wrong_place(int status, const char *message)
 {
     bool is_redirect = status >= 300 && status < 400;

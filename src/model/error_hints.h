@@ -3,6 +3,6 @@
 
 #include "model/endpoint.h"
 
-/* Returns the owned end of a failure's `message`, such as "; check the key in X", or "" if there
- * is nothing to add. `status` is the HTTP status, or 0 if none came. */
+/* Returns an owned hint to append to a failure's `message`, such as "; check the key in X", or ""
+ * if there is none. `status` is the HTTP status, or 0 if none came. */
 char *cv_error_hints_on_failure(const CvModelEndpoint *endpoint, int status, const char *message);

@@ -35,7 +35,7 @@ void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, 
 
 static CvFailureKind kind_of_status(int64_t status)
 {
-    if (status == 429 || status == 498) /* the latter when Groq's flex tier is full */
+    if (status == 429 || status == 498) /* Groq sends 498 when its flex tier is full */
         return CV_FAILURE_RATE_LIMIT;
     if (status == 408 || status == 409 || status >= 500)
         return CV_FAILURE_TRANSIENT;
@@ -80,7 +80,7 @@ static bool is_daily_quota(const json_t *error)
     return text && strstr(text, "PerDay");
 }
 
-/* Gemini names its delay here, and in no header. */
+/* Gemini gives its retry delay in the body, and not in a header. */
 static int64_t read_retry_delay(const json_t *error)
 {
     const json_t *details = json_object_get(error, "details");
@@ -95,7 +95,7 @@ static int64_t read_retry_delay(const json_t *error)
     return -1;
 }
 
-/* These come as 429 too, but no wait ends them. */
+/* An exhausted quota or balance also comes as 429, but waiting does not help. */
 static bool is_exhausted(const json_t *error, const char *message)
 {
     const char *code = cv_json_get_text(json_object_get(error, "details"), "error_code");
@@ -106,7 +106,7 @@ static bool is_exhausted(const json_t *error, const char *message)
            g_str_has_prefix(message, "Request too large") || is_daily_quota(error);
 }
 
-/* Not "billing" or "quota", of which an ordinary rate limit may speak too. */
+/* This does not match "billing" or "quota", which an ordinary rate limit may mention too. */
 static bool says_no_money(const char *text)
 {
     return matches("insufficient[ _](account |user_)?(balance|credit|fund|quota)"
@@ -118,7 +118,7 @@ static bool says_no_money(const char *text)
                    text);
 }
 
-/* The limits on a reply, a picture or a tool are not mended by a shorter history. */
+/* A shorter history does not help with a limit on a reply, an image or a tool. */
 static bool is_about_another_limit(const char *text)
 {
     return matches("max_?(completion_|output_?|new_)?tokens|(output|completion) tokens|image"
@@ -150,7 +150,7 @@ static bool means_overload(int64_t status)
     return status == 503 || status == 529;
 }
 
-/* llama.cpp's words are for all its slots together. A prompt that is too long alone gets a 400. */
+/* llama.cpp's message means that its slots are full together. One overlong prompt gets a 400. */
 static CvFailureCause find_cause(int64_t status, const char *text)
 {
     if (matches("\"(tool_use_failed|json_validate_failed|output_parse_failed)\"", text))
@@ -164,7 +164,8 @@ static CvFailureCause find_cause(int64_t status, const char *text)
     return status == 400 || status == 422 ? CV_CAUSE_BAD_REQUEST : CV_CAUSE_OTHER;
 }
 
-/* A rate limit may speak of tokens in the same words, and a shorter prompt does not end it. */
+/* A rate limit may mention tokens in the words of an overflow, but a shorter prompt does not
+ * help. */
 static CvFailureKind find_kind(int64_t status, CvFailureCause cause, const char *text)
 {
     if (cause == CV_CAUSE_BAD_REPLY || cause == CV_CAUSE_SHARED_WINDOW)
@@ -176,7 +177,7 @@ static CvFailureKind find_kind(int64_t status, CvFailureCause cause, const char 
     return kind_of_status(status);
 }
 
-/* For a failure that has its message. `text` is all that the server said. */
+/* `failure` must already have its message. `text` is everything that the server said. */
 static void classify(CvFailure *failure, int64_t status, const char *text)
 {
     failure->cause = find_cause(status, text);
@@ -245,7 +246,7 @@ static void add_upstream_error(CvFailure *failure, const json_t *metadata)
     append_to_message(failure, g_strdup_printf(" (%s said: %s)", who, line));
 }
 
-/* A numeric code that is the HTTP status says nothing more. Gemini's word is in `status`. */
+/* A numeric code that equals the HTTP status adds nothing. Gemini's code is in `status`. */
 static void add_particulars(CvFailure *failure, int status, const json_t *error)
 {
     int64_t number = cv_json_get_integer(error, "code", status);

@@ -21,7 +21,7 @@ struct CvFallbackChain {
     char *reference;
     CvPosition position;
     Chain turns;
-    Chain summaries; /* empty if they are asked for just as turns are */
+    Chain summaries; /* empty if summaries use the same chain as turns */
     int max_tries;
     uint64_t cooldown_ms;
 };
@@ -141,8 +141,8 @@ static bool prepare_chain(Chain *chain, CvDiagnostics *diagnostics)
     return has_first;
 }
 
-/* A summary is plain text, so behind the compaction model stand the usual ones, without their
- * output format. */
+/* The compaction model falls back on the usual models. A summary is plain text, so they are used
+ * without their output format. */
 static void prepare_summaries(CvFallbackChain *fallback_chain, CvDiagnostics *diagnostics)
 {
     Chain *chain = &fallback_chain->summaries;
@@ -195,7 +195,7 @@ CvAttempt cv_fallback_chain_begin(CvFallbackChain *fallback_chain, CvPurpose pur
     return attempt;
 }
 
-/* An attempt that began at a fallback comes round to the agent's own model in the end. */
+/* An attempt that began at a fallback wraps around to the agent's own model. */
 static void fall_back(CvFallbackChain *fallback_chain, CvAttempt *attempt)
 {
     Chain *chain = chain_for(fallback_chain, attempt->purpose);
@@ -226,7 +226,7 @@ bool cv_fallback_chain_retry(CvFallbackChain *fallback_chain, CvAttempt *attempt
         *delay_ms = 0;
         return true;
     }
-    /* An overflow is the prompt's fault, and compaction mends it. */
+    /* An overflow is the prompt's fault, so it calls for compaction and not for a fallback. */
     if (attempt->models_left > 0 && failure->kind != CV_FAILURE_OVERFLOW) {
         if (failure->kind == CV_FAILURE_TRANSIENT &&
             cv_retry_next(&attempt->retry, failure, delay_ms, NULL))
@@ -242,7 +242,7 @@ bool cv_fallback_chain_retry(CvFallbackChain *fallback_chain, CvAttempt *attempt
         *delay_ms = 0;
         return true;
     }
-    /* A stand-in that has failed too is no better a start than the agent's own model. */
+    /* If the fallback has failed too, later attempts start at the agent's own model again. */
     if (failure->kind != CV_FAILURE_OVERFLOW)
         chain_for(fallback_chain, attempt->purpose)->stand_in = 0;
     return false;

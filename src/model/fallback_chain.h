@@ -15,39 +15,38 @@ typedef enum {
 /* The tries at one reply. */
 typedef struct {
     const CvModel *model; /* borrowed; for the next try */
-    CvRetry retry;        /* at that model */
-    CvOutageMark mark;    /* likewise */
+    CvRetry retry;        /* the tries at that model */
+    CvOutageMark mark;    /* the last failure at that model */
 
     /* Only the fallback chain changes these. */
     CvPurpose purpose;
     guint place;       /* 0 for the agent's own model, and then its fallbacks */
-    guint models_left; /* to fall back on */
-    int down_place;    /* of the first model that it left for being down, or -1 */
+    guint models_left; /* how many fallbacks remain */
+    int down_place;    /* of the first model that was left because it was down, or -1 */
 } CvAttempt;
 
 /* Reports the mistakes in the team's `models`, used or not. */
 void cv_fallback_chain_check_team(const CvTeam *team, CvDiagnostics *diagnostics);
 
-/* Returns an owned fallback chain. Returns NULL for an agent that has no model, or, having reported
- * why, if its model is unusable. Needs no environment. `agent` is borrowed as long as the fallback
- * chain. */
+/* Returns an owned chain. Returns NULL if the agent has no model, or, having reported why, if its
+ * model is unusable. Needs no environment. `agent` must outlive the chain. */
 CvFallbackChain *cv_fallback_chain_new(const CvAgentConfig *agent, CvDiagnostics *diagnostics);
 
-/* The same, with `reference` in place of the agent's model. It is borrowed only for the call, and
- * its mistakes are reported at `position`. */
+/* Does the same with `reference` in place of the agent's model. `reference` is borrowed only for
+ * the call, and its mistakes are reported at `position`. */
 CvFallbackChain *cv_fallback_chain_new_for(const CvAgentConfig *agent, const char *reference,
                                            CvPosition position, CvDiagnostics *diagnostics);
 
 /* Reads the environment, and reports a key or a variable that is missing. Call it once, and only if
- * making the fallback chain reported no error. After an error here, only freeing is valid. */
+ * making the chain reported no error. After an error here, only freeing is valid. */
 void cv_fallback_chain_prepare(CvFallbackChain *fallback_chain, CvDiagnostics *diagnostics);
 
-/* The borrowed model that the agent normally uses, as for the size of its window. Of an alloy, it
- * is the one with the smallest window. Only for a prepared fallback chain. */
+/* Returns the borrowed model that the agent normally uses. Of an alloy, that is the member with the
+ * smallest window. The chain must be prepared. */
 const CvModel *cv_fallback_chain_usual(const CvFallbackChain *fallback_chain);
 
-/* Starts at the agent's own model or, during the cooldown after that has failed, at the fallback
- * that took over. Only for a prepared fallback chain. */
+/* Starts an attempt at the agent's own model or, during the cooldown after that has failed, at the
+ * fallback that took over. The chain must be prepared. */
 CvAttempt cv_fallback_chain_begin(CvFallbackChain *fallback_chain, CvPurpose purpose);
 
 /* Counts `failure`. Sets the delay before the next try, which may be at another model, or fails

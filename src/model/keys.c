@@ -4,7 +4,7 @@
 
 #include "base/environment.h"
 
-/* Programs that call no model need these too. */
+/* Programs that call no model also need these tokens. */
 static const char *const general_tokens[] = {
     "CLOUDFLARE_API_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "HF_TOKEN", NULL,
 };

@@ -6,10 +6,10 @@
 /* Withholds every variable that has no other use than as the key of a model provider. */
 void cv_model_keys_withhold_known(void);
 
-/* Withholds those from which this model takes its key, whatever other uses they have. */
+/* Withholds the variables from which this model takes its key, even if they have other uses. */
 void cv_model_keys_withhold_used(const CvProvider *provider, const CvModelConfig *config);
 
 /* Returns an owned array of the static names of the variables from which a coding CLI may take a
- * key for the provider that it calls `provider`. For NULL, and for a name that covey does not know,
- * those are all that have no other use. */
+ * key for the provider that it calls `provider`. If `provider` is NULL or unknown, the array has
+ * every variable that is only used for a model key. */
 GPtrArray *cv_model_keys_of(const char *provider);

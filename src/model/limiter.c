@@ -22,21 +22,21 @@ typedef struct {
     size_t usual_cap; /* the provider's, or 0 */
     CvConcurrency learnt;
     CvOutage outage;
-    const CvPermit *probe; /* during an outage, the one that is promised or spent; or NULL */
+    const CvPermit *probe; /* during an outage, the permit that tests the endpoint; or NULL */
     int64_t refused_at_us;
     int64_t cool_until_us;
     size_t waiting; /* these three count the permits of all lanes */
     size_t promised;
     size_t in_flight;
-    CvTimer *timer; /* while a permit waits for a time */
+    CvTimer *timer; /* runs while a permit waits for a set time */
 } Limiter;
 
-/* One model's part of a limiter, so that one which is held up does not block the queue. */
+/* One model's queue in a limiter. A model that is held up does not block the others. */
 struct CvLane {
     Limiter *limiter;
     char *model_id;
-    /* Providers count by model, and a fallback that waited for the model it replaces would be of no
-     * use. So it keeps to its own cool-downs alone. */
+    /* A fallback obeys only its own cool-downs. Providers count by model, and a fallback would be
+     * useless if it waited for the model that it replaces. */
     bool is_fallback;
     CvRateState pace;
     GQueue queues[CV_RANK_COUNT];
@@ -175,8 +175,8 @@ static bool is_hopeless(const CvLane *lane, int64_t now_us)
            is_down_for_good(lane->limiter, now_us);
 }
 
-/* A promised permit holds its room against newcomers while it waits for one of the session's slots.
- * The root may take that room all the same, so a promise is checked again before it is spent. */
+/* A promised permit keeps its room from newer permits while it waits for a session slot. The root
+ * task may still take that room, so a promise is checked again before it is spent. */
 static bool may_start(const CvPermit *permit, int64_t now_us)
 {
     const CvLane *lane = permit->lane;
@@ -233,8 +233,8 @@ static void set_state(CvPermit *permit, CvPermitState state)
     tally(permit, 1);
 }
 
-/* Probes take turns whatever their rank, or a few requests that always fail could pass for an
- * outage to the end. */
+/* During an outage, permits go in order of arrival, whatever their rank. Otherwise a few requests
+ * that always fail could make every probe, and the outage would never seem to end. */
 static bool goes_before(const CvPermit *one, const CvPermit *other)
 {
     if (one->rank != other->rank && !is_down(one->lane->limiter))
@@ -302,7 +302,7 @@ static void serve_after(Limiter *limiter, uint64_t delay_ms)
     cv_timer_start(limiter->timer, delay_ms);
 }
 
-/* Room is noticed as a permit is released, but nothing else tells that a lane has opened. */
+/* Releasing a permit wakes the next one, but the end of a cool-down needs a timer. */
 static void set_timer(Limiter *limiter, int64_t now_us)
 {
     int64_t next_us = G_MAXINT64;
@@ -339,7 +339,7 @@ static void serve(void *user)
     set_timer(limiter, now_us);
 }
 
-/* What an endpoint took a while ago says little about the next burst. */
+/* A limit that was learnt a while ago says little about the next burst of requests. */
 static void forget_if_rested(Limiter *limiter, int64_t now_us)
 {
     if (limiter->in_flight + limiter->promised + limiter->waiting > 0)
@@ -456,12 +456,12 @@ static void note_refusal(const CvPermit *permit, int64_t now_us)
 
     limiter->refused_at_us = now_us;
     cv_concurrency_note_refusal(&limiter->learnt, limiter->in_flight - 1);
-    /* A wait of hours is for one model's daily quota, and the others have theirs. */
+    /* A wait of hours is one model's daily quota, and does not apply to the other models. */
     if (!pace->is_hopeless)
         limiter->cool_until_us = MAX(limiter->cool_until_us, pace->cool_until_us);
 }
 
-/* Fewer at once may fit, until it fails even alone. */
+/* A request that failed beside others may fit when fewer run at once. */
 static bool was_crowded_out(const CvPermit *permit, const CvFailure *failure)
 {
     return failure->cause == CV_CAUSE_SHARED_WINDOW &&
@@ -490,7 +490,7 @@ CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const C
         !permit->is_answered && cv_outage_note_failure(&limiter->outage, report, now_us);
     CvRetryAdvice advice = {.is_excused = is_outage || was_crowded_out(permit, failure)};
 
-    /* Where other faults have used up its tries, the start of an outage must not be its end. */
+    /* If other faults have used up the tries, the start of an outage must not end the attempt. */
     if (attempt->mark.counted > counted && cv_outage_is_in_doubt(&limiter->outage, &attempt->mark))
         cv_retry_extend(&attempt->retry);
     if (cv_failure_is_refusal(failure))

@@ -41,7 +41,8 @@ static CvRates read_rates(const CvNode *cost)
                      .cache_write = cv_node_number(cv_node_get(cost, "cache_write"), input)};
 }
 
-/* A model that reads only text fails on an image, so one that is unknown is judged by its name. */
+/* A text-only model fails on an image, so a model that is not in the table is judged by its
+ * name. */
 static bool sees_images(const CvModel *model, const CvModelFacts *facts)
 {
     static const char names[] = "claude|gemini|gpt-(4o|4\\.|[5-9])|llava|vision|vl\\b";

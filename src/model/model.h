@@ -19,22 +19,22 @@ typedef struct {
     char *id;
     const CvCodec *codec; /* NULL for a scripted model, which has no endpoint either */
     CvModelEndpoint endpoint;
-    json_t *fixed_without_schema; /* in place of `settings.fixed`, if that has an output schema */
-    bool has_answered;            /* in the API that it is asked through now */
+    json_t *fixed_without_schema; /* replaces `settings.fixed` to drop its output schema */
+    bool has_answered;            /* through its current API */
     unsigned revision;     /* how often its codec, URL or settings have changed: see adaptation.h */
     CvWindowProbe *survey; /* of a local server, or NULL */
     size_t max_parallel;   /* 0 if the file sets none */
     bool is_priced;
     CvPrice price;
-    CvBills *bills;         /* those so far, if `price` is only assumed; else NULL. See billing.h */
-    int64_t context_tokens; /* 0 if unknown; a local server's may be learnt with a request */
-    double compaction_threshold; /* a share of the window, which beats the agent's; 0 if unset */
+    CvBills *bills;              /* if `price` is only assumed, else NULL; see billing.h */
+    int64_t context_tokens;      /* 0 if unknown; a local server's may be learnt with a request */
+    double compaction_threshold; /* a share of the window, overriding the agent's; 0 if unset */
 } CvModel;
 
-/* Returns an owned model. Returns NULL if its provider is unknown or has no base URL, which is
- * reported, or is one that covey lacks, which is not. Needs no environment. `output` is the
- * `structured_output` to have the API enforce, or NULL. It and all that `config` points to are
- * borrowed as long as the model. */
+/* Returns an owned model, and needs no environment. Returns NULL, with a report, if the provider is
+ * unknown or has no base URL, and without one if covey lacks the provider. `output` is the
+ * `structured_output` for the API to enforce, or NULL. It and everything that `config` points to
+ * must outlive the model. */
 CvModel *cv_model_new(const CvModelConfig *config, const CvAgentConfig *agent, const CvNode *output,
                       CvDiagnostics *diagnostics);
 

@@ -47,9 +47,9 @@ static bool is_last_to_fail(const CvOutage *outage, const CvOutageMark *mark)
     return mark->failures > 0 && mark->failures == outage->failures;
 }
 
-/* An answer to a request that was sent between two failures of this one is proof. An answer to an
- * earlier request may be from just before an outage, so it counts only against a plain 500, which
- * is how a server usually fails on one request. */
+/* A success of a request that was sent between two failures of this one proves that the endpoint
+ * works. An earlier request may have succeeded just before an outage, so its success counts only
+ * against a plain 500, which is how a server usually fails a single request. */
 static bool have_others_worked(const CvOutage *outage, CvOutageReport report)
 {
     const CvOutageMark *mark = report.mark;
@@ -61,8 +61,8 @@ static bool have_others_worked(const CvOutage *outage, CvOutageReport report)
             outage->answers > mark->answers);
 }
 
-/* It takes two failures in a row. While the server holds other requests, an overload is left to the
- * limit on concurrency, and one request's errors are its own. */
+/* An outage takes two failures in a row. While other requests are in flight, neither an overload
+ * (which the concurrency limit handles) nor one request's repeated errors count. */
 static bool shows_outage(const CvOutage *outage, CvOutageReport report)
 {
     if (!outage->has_answered || outage->failures_in_a_row < 2)

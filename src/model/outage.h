@@ -10,13 +10,13 @@ typedef struct {
     uint64_t sent;     /* requests so far, which are numbered from 1 */
     uint64_t answers;
     uint64_t last_answered; /* the highest number of a request that was answered */
-    uint64_t failures;      /* that could be an outage's */
+    uint64_t failures;      /* how many failures could be part of an outage */
     int failures_in_a_row;
-    unsigned outages; /* that have begun */
+    unsigned outages; /* how many outages have begun */
 
     char *reason; /* owned: the last failure's message while it is down; else NULL */
     int64_t since_us;
-    uint64_t sent_before; /* an answer to one of these requests does not end the outage */
+    uint64_t sent_before; /* answers to requests up to this number do not end the outage */
     int probes;
     int64_t next_probe_us;
     bool is_hopeless; /* it has lasted too long, and requests fail until `next_probe_us` */
@@ -24,11 +24,11 @@ typedef struct {
 
 /* What the tries at one reply remember of their last failure. Starts zeroed. */
 typedef struct {
-    uint64_t failures; /* these four are the endpoint's counts just after it */
+    uint64_t failures; /* these four are the endpoint's counts just after that failure */
     uint64_t answers;
     uint64_t sent;
     unsigned outages;
-    int counted; /* as tries, though they may turn out to be the start of an outage */
+    int counted; /* failures counted as tries, though they may be the start of an outage */
     bool was_in_outage;
     bool fails_alone; /* it has failed while other requests worked */
 } CvOutageMark;
@@ -43,7 +43,7 @@ typedef struct {
 
 bool cv_outage_is_on(const CvOutage *outage);
 
-/* The request with that number has begun its reply. Returns whether that ends an outage. */
+/* Records that request `number` has begun its reply. Returns whether that ends an outage. */
 bool cv_outage_note_answer(CvOutage *outage, uint64_t number);
 
 /* Returns whether the failure is part of an outage, and so is not one of its request's tries. */
@@ -52,8 +52,7 @@ bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now
 /* Returns how many tries a request gets back, if an outage has begun since its last failure. */
 int cv_outage_refund(const CvOutage *outage, CvOutageMark *mark);
 
-/* After a failure that was counted: whether it is too soon to tell it from the start of an outage.
- */
+/* Whether it is too soon to tell the last counted failure from the start of an outage. */
 bool cv_outage_is_in_doubt(const CvOutage *outage, const CvOutageMark *mark);
 
 /* Ends an outage that has been given up, or that no request has probed for a while. Call it only

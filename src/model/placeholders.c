@@ -67,9 +67,8 @@ static json_t *member(json_t *value, const char *name)
     return json_object_get(value, name);
 }
 
-/* Appends what `path` leads to from `value`, or returns false if it leads nowhere. A path goes on
- * into text that holds JSON. Over a list, it gives a line for each item, unless its next name is a
- * number. */
+/* Appends the value at `path` in `value`, or returns false if there is none. A path continues into
+ * a string that holds JSON. A list gives a line for each item, unless the next name is an index. */
 static bool append_path(GString *out, json_t *value, char *const *path)
 {
     const char *name = *path;

@@ -1,4 +1,4 @@
-/* What models cost and how much they hold. */
+/* The prices and context windows of models. */
 #pragma once
 
 #include "core/usage.h"

@@ -165,7 +165,7 @@ static void add_key(CvSecrets *secrets, const char *variable)
         cv_secrets_add(secrets, g_getenv(variable));
 }
 
-/* Harnesses read the keys of many more providers than covey calls itself. */
+/* Coding CLIs read the keys of many more providers than covey calls itself. */
 void cv_providers_add_keys(CvSecrets *secrets)
 {
     static const char *const endings[] = {"_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN"};

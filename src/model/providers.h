@@ -11,18 +11,18 @@ typedef struct {
     const char *other_key_variable; /* read if the first is not set, or NULL */
     const char *other_name;         /* or NULL */
     const char *url_variable;       /* overrides `base_url`, or NULL */
-    const char *header;             /* that it requires, or NULL */
+    const char *header;             /* a header that the provider requires, or NULL */
     const char *auto_model;         /* what `auto` picks, or NULL if it never picks this provider */
     size_t max_parallel;            /* the default for that option, or 0 for no cap */
     CvDialect dialect;
-    bool has_responses; /* for those of OpenAI's models that prefer that API */
+    bool has_responses; /* serves the Responses API, for the models that prefer it */
 } CvProvider;
 
-/* In the order in which `auto` tries them. Ends with a zeroed row. */
+/* The rows are in the order in which `auto` tries them, and end with a zeroed row. */
 extern const CvProvider cv_providers[];
 
-/* Returns the static provider that the model leads to, or NULL. Reports a name that is unknown, but
- * not one that cv_provider_lacking gives. */
+/* Returns the model's static provider, or NULL. Reports an unknown name, unless cv_provider_lacking
+ * returns that name. */
 const CvProvider *cv_provider_resolve(const CvModelConfig *model, CvDiagnostics *diagnostics);
 
 /* The static provider whose service is at that host, or NULL. */

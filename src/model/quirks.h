@@ -1,23 +1,22 @@
-/* How particular servers and models depart from the API that they speak. Does no I/O.
- *
- * Some are known by name before the first request. The rest show in the words of a refusal, since
+/* How particular servers and models depart from the API that they speak. Does no I/O. Some are
+ * known by name before the first request. The rest are learnt from the message of a refusal, since
  * a gateway or a deployment may call a model anything. */
 #pragma once
 
 #include <glib.h>
 
 typedef enum {
-    /* It cuts replies short unless it is sent a cap. */
+    /* The server cuts replies short unless it is sent a cap. */
     CV_QUIRK_WANTS_OUTPUT_CAP = 1 << 0,
-    /* It refused the cap that covey chose. */
+    /* The server refused the cap that covey chose. */
     CV_QUIRK_SMALLER_OUTPUT_CAP = 1 << 1,
     CV_QUIRK_MAX_COMPLETION_TOKENS = 1 << 2,
 
-    /* It refuses an output schema, or with tools it refuses one or never calls them. */
+    /* The server refuses an output schema: always, or only with tools (or it never calls them). */
     CV_QUIRK_NO_SCHEMA = 1 << 3,
     CV_QUIRK_NO_SCHEMA_WITH_TOOLS = 1 << 4,
 
-    /* A user's message must follow an assistant's that has text and no calls. */
+    /* A user message may only follow an assistant message that has text and no calls. */
     CV_QUIRK_ALTERNATING_ROLES = 1 << 5,
     CV_QUIRK_NINE_CHARACTER_IDS = 1 << 6,
     CV_QUIRK_REQUIRES_REASONING_CONTENT = 1 << 7,
@@ -42,5 +41,5 @@ typedef unsigned CvQuirks;
 /* `provider` is a name in the table of providers, or "custom" for any other server. */
 CvQuirks cv_quirks_known(const char *provider, const char *id);
 
-/* Those that a server's error complains of. */
+/* Returns the quirks that a server's error message reveals. */
 CvQuirks cv_quirks_shown_by(const char *message);

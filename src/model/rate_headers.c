@@ -2,8 +2,8 @@
 
 #include "base/duration.h"
 
-/* A reset is when the allowance is whole again, which for a daily one is hours after the next
- * request would pass. If a minute is too soon, the refusal names the true delay. */
+/* A reset is the time when the allowance is full again. For a daily allowance, that is hours after
+ * the next request would pass. If a minute is too soon, the refusal names the true delay. */
 static const int64_t longest_reset_us = G_TIME_SPAN_MINUTE;
 
 static const struct {
@@ -21,7 +21,7 @@ static const struct {
      "anthropic-ratelimit-output-tokens-reset"},
 };
 
-/* From a duration such as 6m0s, or an RFC 3339 time. Returns 0 for anything else. */
+/* Parses a duration such as 6m0s, or an RFC 3339 time. Returns 0 for anything else. */
 static int64_t parse_delay_us(const char *text)
 {
     uint64_t delay_ms = 0;

@@ -1,7 +1,7 @@
 #include "model/rate_state.h"
 
-/* The requests that were in flight together count as one refusal, or a wide fan-out would take the
- * back-off to its longest at once. */
+/* Requests that were in flight together count as one refusal. Otherwise a wide fan-out would raise
+ * the back-off to its maximum at once. */
 static void note_refusal(CvRateState *pace, uint64_t number, const CvFailure *failure)
 {
     CvFailure as_rate_limit = {.kind = CV_FAILURE_RATE_LIMIT,
@@ -49,7 +49,7 @@ void cv_rate_state_note(CvRateState *pace, uint64_t number, const CvReply *reply
     const CvFailure *failure = &reply->failure;
     bool names_delay = failure->retry_after_ms > 0;
 
-    /* A refusal that names its delay knows better than the headers. */
+    /* The delay that a refusal names takes precedence over the rate headers. */
     if (!names_delay)
         note_allowances(pace, number, reply);
     if (failure->kind == CV_FAILURE_NONE)

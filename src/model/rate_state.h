@@ -17,18 +17,18 @@ typedef struct {
 
     int64_t cool_until_us;        /* after a refusal, no request goes before this */
     bool is_hopeless;             /* the cool-down is not worth waiting out */
-    char *refusal;                /* owned; the message of the one that set the cool-down */
-    uint64_t sent_before_refusal; /* requests up to this number knew nothing of the last one */
+    char *refusal;                /* owned; the message of the refusal that set the cool-down */
+    uint64_t sent_before_refusal; /* the last request sent before the latest refusal came */
     CvRetry retry;                /* the refusals since the last reply */
 
     CvQuota quotas[CV_ALLOWANCE_COUNT];
-    uint64_t last_metered; /* the number of the request whose headers gave them */
+    uint64_t last_metered; /* the number of the request whose headers gave `quotas` */
 } CvRateState;
 
 /* Learns from the outcome of the request with that number. */
 void cv_rate_state_note(CvRateState *pace, uint64_t number, const CvReply *reply);
 
-/* When the rate headers allow a request, with `promised` others about to be sent before it. */
+/* Returns when the rate headers allow a request, if `promised` others are sent before it. */
 int64_t cv_rate_state_allowed_at_us(const CvRateState *pace, size_t promised);
 
 void cv_rate_state_clear(CvRateState *pace);

@@ -116,7 +116,7 @@ void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason)
     reply->stop_reason = g_strdup(reason);
 }
 
-/* Masked before the message is cut for display, which could leave part of a key. */
+/* Keys are masked before the message is cut for display, as a cut could leave part of a key. */
 void cv_reply_fail(CvReply *reply, const json_t *event)
 {
     g_autofree char *text = event ? cv_json_dump(event) : g_strdup("");

@@ -33,12 +33,12 @@ typedef struct {
 } CvPartialCall;
 
 typedef struct {
-    /* For whoever reads the response to fill in. */
+    /* The code that reads the response fills in these members. */
     CvStop stop;
     char *stop_reason; /* the provider's own word; owned */
     CvUsage usage;
-    bool has_cost;        /* and its bill, which is in `usage` */
-    bool has_stale_count; /* output has come since the count of it last changed */
+    bool has_cost;        /* the provider sent a cost, which is in `usage` */
+    bool has_stale_count; /* more output has come since the token count last changed */
     bool is_closed;       /* the stream's end marker arrived */
     CvFailure failure;
     json_t *provider_state; /* owned, or NULL */
@@ -64,8 +64,8 @@ void cv_reply_init(CvReply *reply, const CvSecrets *secrets, CvDeltaFn on_delta,
  * of the text goes to the reasoning channel. */
 void cv_reply_add_text(CvReply *reply, CvChannel channel, const json_t *piece);
 
-/* Reports the text added since the last call, as one delta a channel, but holds back an end that
- * might be the start of a key. */
+/* Reports the text added since the last call, as one delta for each channel. Holds back any
+ * trailing text that might be the start of a key. */
 void cv_reply_report(CvReply *reply);
 
 /* Returns a borrowed, empty call at the end of the reply. */

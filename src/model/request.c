@@ -16,9 +16,9 @@ enum {
     /* How long a server may keep a response open after its end marker. Waiting at all is what lets
      * the connection be used again. */
     CLOSING_GRACE_MS = 1000,
-    /* On the high side, so that only a prompt that surely overflows is held back. */
+    /* This errs high, so that only a prompt that surely overflows is held back. */
     MOST_BYTES_PER_TOKEN = 6,
-    /* A server may send only keep-alives while a model thinks in secret, so those get longer. */
+    /* A server may send only keep-alives during hidden reasoning, so those get a longer timeout. */
     IDLE_TIMEOUTS_OF_KEEP_ALIVES = 2,
 };
 
@@ -26,7 +26,7 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     const CvModelClient *client;
     const CvModel *model;
-    /* As they were when the body was made. Another request may change the model's. */
+    /* These are copied when the body is made, as another request may change the model's. */
     unsigned revision;
     char *url;
     char *source;
@@ -35,11 +35,11 @@ typedef struct {
     char *body; /* until it is sent */
     bool has_tools;
     int64_t output_cap;  /* that the body names, or 0 */
-    size_t prompt_bytes; /* only counted for a model that has a survey */
-    CvOp *pending; /* the wait for the survey, and then the transfer; NULL once that has ended */
+    size_t prompt_bytes; /* only counted for a model that has a window probe */
+    CvOp *pending; /* the wait for the probe, and then the transfer; NULL once that has ended */
     CvTimer *watchdog;
     uint64_t progress_ms;      /* when it was sent, or when the last of the reply itself came */
-    bool has_only_keep_alives; /* and they have used up their time when the watchdog fires */
+    bool has_only_keep_alives; /* the watchdog now times a spell of nothing but keep-alives */
     bool has_read_head;
     CvReply reply;
     CvDecoder *decoder;
@@ -133,7 +133,7 @@ static void read_retry_headers(CvTransfer *transfer, CvFailure *failure)
 
     if (delay_ms >= 0)
         failure->retry_after_ms = delay_ms;
-    /* The header is about the same request, and these two are followed by another. */
+    /* The header is about repeating the same request, but these failures lead to a changed one. */
     if (failure->kind == CV_FAILURE_OVERFLOW || failure->cause == CV_CAUSE_BAD_REPLY)
         return;
     if (g_strcmp0(should_retry, "false") == 0)
@@ -155,7 +155,7 @@ static void explain_failure(Request *request, int status)
     failure->message = cv_secrets_mask(request->client->secrets, message);
 }
 
-/* Files the reasoning state under its source, so that no other model is sent it. */
+/* Tags the reasoning state with its source, so that no other model is sent it. */
 static void tag_state(Request *request)
 {
     CvReply *reply = &request->reply;
@@ -164,7 +164,7 @@ static void tag_state(Request *request)
         reply->provider_state = json_pack("{so}", request->source, reply->provider_state);
 }
 
-/* The only sign of it is a prompt that fills the window to the token. */
+/* The only sign that a server has cut the prompt is that it fills the window exactly. */
 static void check_for_cut_prompt(Request *request)
 {
     int64_t window = cv_window_probe_cut_at_tokens(request->model->survey);
@@ -205,8 +205,8 @@ static void explain_no_response(CvFailure *failure, const CvTransfer *transfer, 
     failure->is_unbilled = !was_sent;
 }
 
-/* llama.cpp says that a reply over the Responses API is completed, whatever ended it, and a gateway
- * may not say at all. The only sign of a cut is then a count that meets its limit to the token. */
+/* Over the Responses API, llama.cpp reports every reply as completed, and a gateway may give no
+ * stop reason. The only sign of a cut is then a token count that equals its limit. */
 static void check_for_unreported_cut(Request *request)
 {
     CvReply *reply = &request->reply;
@@ -232,7 +232,7 @@ static void check_for_full_window(Request *request)
                        "the reply was cut off at the end of the context window");
 }
 
-/* A provider's support asks for it. */
+/* A provider's support staff ask for the request ID. */
 static void add_request_id(CvTransfer *transfer, CvFailure *failure)
 {
     static const char *const names[] = {"x-request-id",    "request-id",

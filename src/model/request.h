@@ -21,8 +21,8 @@ typedef struct {
     void (*on_output)(int64_t tokens, void *user);
 
     /* `reply` is borrowed for the call and has a stop reason or a failure; being cancelled is a
-     * failure. Either way its usage is what the provider reported, with no cost yet unless it
-     * `has_cost`. */
+     * failure. Either way its usage is what the provider reported, and has no cost yet unless
+     * `has_cost` is set. */
     void (*done)(const CvReply *reply, void *user);
 } CvRequestHandler;
 

@@ -10,7 +10,7 @@ enum {
     MAX_DOUBLINGS = 4,
     MIN_JITTER_MS = 20,
     MAX_JITTER_MS = 1000,
-    /* However soon a server says to come back, each refusal adds this much to the least delay. */
+    /* Each refusal adds this much to the minimum delay, however short a delay the server names. */
     PAUSE_PER_REFUSAL_MS = 20,
 };
 

@@ -6,17 +6,17 @@
 
 #include "model/failure.h"
 
-/* Starts zeroed, but for `max_tries`, for each new request. */
+/* Each new request starts with a value that is zeroed except for `max_tries`. */
 typedef struct {
     int max_tries; /* 0 for the usual five */
-    int tries;     /* that have failed, other than by a rate limit */
-    int refusals;  /* by a rate limit */
+    int tries;     /* failures other than rate limits */
+    int refusals;  /* failures caused by a rate limit */
     uint64_t waited_ms;
 } CvRetry;
 
 /* If the next failure would be the last of the usual five, allows one more try. */
 void cv_retry_extend(CvRetry *retry);
 
-/* Counts `failure`, and sets the delay before the next try. If there is to be none, it fails with
- * the final error; unless the failure itself is final, the delay is set even then. */
+/* Counts `failure`, and sets the delay before the next try. If no try is left, fails with the final
+ * error. The delay is set even then, unless `failure` itself is final. */
 bool cv_retry_next(CvRetry *retry, const CvFailure *failure, uint64_t *delay_ms, GError **error);

@@ -30,8 +30,8 @@ struct CvScript {
     CvDocument *document;
 };
 
-/* A path in a team file starts from that file. A flag's position has no directory, which makes a
- * path in --model start from the present one. */
+/* A path in a team file is relative to that file. A flag's position has no directory, so a path in
+ * --model is relative to the current directory. */
 static char *script_path(const CvModelConfig *model)
 {
     g_autofree char *directory = g_path_get_dirname(model->position.source);
@@ -70,7 +70,8 @@ static const CvNode *find_steps(const CvNode *scenes, const char *message)
     return NULL;
 }
 
-/* Nobody knows how often tasks will wake their parent, so a last step with no calls repeats. */
+/* A last step with no calls repeats, since a script cannot know how often tasks wake their
+ * parent. */
 static const CvNode *choose_step(const CvNode *steps, size_t replies)
 {
     size_t count = cv_node_count(steps);

@@ -7,8 +7,8 @@
 
 typedef struct CvScript CvScript;
 
-/* Returns the owned script that the agent's model names, or NULL if it cannot be read.
- * Reports its mistakes; one that has any is only good for freeing. */
+/* Returns the owned script that the agent's model names, or NULL if it cannot be read. Reports its
+ * mistakes; a script with mistakes may only be freed. */
 CvScript *cv_script_load(const CvModelConfig *model, const CvAgentConfig *agent,
                          CvDiagnostics *diagnostics);
 

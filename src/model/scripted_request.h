@@ -3,7 +3,7 @@
 
 #include "model/request.h"
 
-/* As cv_request_start. Tokens are counted as one for every four bytes. */
+/* Works like cv_request_start, and counts one token for every four bytes. */
 CvOp *cv_scripted_request_start(const CvModelClient *client, const CvScript *script,
                                 const CvPrompt *prompt, const CvRequestHandler *handler,
                                 void *user);

@@ -33,7 +33,7 @@ static void move(GString *from, size_t length, GString *to)
     g_string_erase(from, 0, (gssize)length);
 }
 
-/* The length of the longest end of `text` that `tag` starts with. */
+/* Returns the length of the longest suffix of `text` that is a prefix of `tag`. */
 static size_t overlap(const GString *text, const char *tag)
 {
     size_t length = MIN(text->len, strlen(tag));
@@ -112,7 +112,7 @@ void cv_think_tags_clear(CvThinkTags *tags)
     *tags = (CvThinkTags){0};
 }
 
-/* A text that speaks of the tag has it in code, in quotes, or after a space in a sentence. */
+/* Text that only mentions the tag has it in code, in quotes, or after a space in a sentence. */
 static bool is_mention(const char *text, const char *tag, const char *after)
 {
     size_t backticks = 0;

@@ -7,7 +7,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    GString *undecided;  /* an end of the text that may be the start of a tag; or NULL */
+    GString *undecided;  /* trailing text that may be the start of a tag; or NULL */
     const char *closing; /* the tag that ends the reasoning that is open, or NULL */
     bool has_reasoned;   /* a pair of tags has opened */
     bool is_past_tags;   /* the text proper has begun, and any tag in it is only text */
@@ -16,7 +16,7 @@ typedef struct {
 /* Appends each part of `piece` to `text` or to `reasoning`, or keeps it until more is known. */
 void cv_think_tags_feed(CvThinkTags *tags, const char *piece, GString *text, GString *reasoning);
 
-/* Appends what it has kept. Call when no more will come. */
+/* Appends any text that was held back. Call it when no more will come. */
 void cv_think_tags_flush(CvThinkTags *tags, GString *text, GString *reasoning);
 
 void cv_think_tags_clear(CvThinkTags *tags);

@@ -18,7 +18,7 @@ static CvThinking from_level(CvEffort effort)
     return (CvThinking){.effort = effort, .tokens = levels[effort].tokens};
 }
 
-/* The level is the lowest that covers them, up to "high": not every model has those above. */
+/* Picks the lowest level that covers `tokens`, up to "high": not every model has higher ones. */
 static CvThinking from_tokens(int64_t tokens)
 {
     CvEffort effort = CV_EFFORT_NONE;

@@ -17,7 +17,8 @@ struct CvWindowProbe {
     CvFindings findings;
 };
 
-/* One request's wait. If the one that asks is cancelled, the next starts again. */
+/* One request's wait for the probe. If the waiter that queries is cancelled, the next starts
+ * over. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvWindowProbe *survey;
@@ -140,13 +141,12 @@ static void leave(Visit *visit)
     g_free(visit);
 }
 
-/* A visit that is too early concludes nothing, so the server is asked again for the next request.
- */
+/* If the server is not ready, nothing is concluded, and the next request probes it again. */
 static void advance(void *user)
 {
     Visit *visit = user;
 
-    /* Visits that were let through before the survey began again may ask side by side. */
+    /* Waiters that were woken before the probe restarted may query the server concurrently. */
     if (visit->transfer)
         return;
     if (!visit->is_cancelled && !visit->is_too_early && !visit->survey->is_done) {

@@ -1,5 +1,4 @@
-/* Puts an query to a local server once, ahead of a model's first request, however many requests
- * are waiting. */
+/* Queries a local server once, before a model's first request, however many requests wait. */
 #pragma once
 
 #include "model/request.h"
@@ -9,14 +8,14 @@
     "model would make up its answer; use another model, or give llama-server a template with "     \
     "tools (--chat-template-file)"
 
-/* Returns an owned survey, or NULL if the model needs none. It sets the model's `context_tokens`,
- * and borrows the model for as long as it lives. */
+/* Returns an owned probe, or NULL if the model needs none. The probe sets the model's
+ * `context_tokens`, and the model must outlive it. */
 CvWindowProbe *cv_window_probe_new(CvModel *model);
 
-/* Whether a request must wait for it. Accepts NULL. */
+/* Whether a request must wait for the probe. Accepts NULL. */
 bool cv_window_probe_is_needed(const CvWindowProbe *survey, bool has_tools);
 
-/* Leaves out the questions about the window, one of which loads the model. */
+/* Skips the requests about the window, one of which loads the model. */
 void cv_window_probe_ask_only_about_tools(CvWindowProbe *survey);
 
 /* Completes once the server has been asked, or has proved to be down or to lack the model. It fails
@@ -31,8 +30,8 @@ char *cv_window_probe_take_warning(CvWindowProbe *survey);
  * the user may have restarted it by then. */
 bool cv_window_probe_take_tool_refusal(CvWindowProbe *survey);
 
-/* As CvFindings has it. Accepts NULL. */
+/* Returns the `cut_at_tokens` of CvFindings. Accepts NULL. */
 int64_t cv_window_probe_cut_at_tokens(const CvWindowProbe *survey);
 
-/* Only once nothing waits for it. Accepts NULL. */
+/* No request may still be waiting for the probe. Accepts NULL. */
 void cv_window_probe_free(CvWindowProbe *survey);

@@ -6,7 +6,7 @@
 #include "model/docker_model_runner.h"
 
 typedef struct {
-    /* Returns false if the question does not arise. */
+    /* Returns false if this step does not apply to the server. */
     bool (*ask)(const CvWindowQuery *query, CvQuestion *question);
 
     /* Optional. Returns the window that a successful response names, or 0. */
@@ -16,10 +16,10 @@ typedef struct {
 struct CvWindowQuery {
     const CvModel *model;
     const Step *steps; /* ends with a zeroed row */
-    size_t asked;      /* steps that are behind it */
+    size_t asked;      /* how many steps are done */
     char *root;        /* the base URL without its version */
     bool is_ollama;
-    bool is_silent; /* the last question got no response, so no more are asked */
+    bool is_silent; /* the last request got no response, so no more are sent */
     bool lacks_model;
     bool drops_tools;
     int64_t context_tokens;
@@ -173,8 +173,8 @@ static const Step other_steps[] = {
 
 static const Step tool_steps[] = {{ask_llama_cpp, read_llama_cpp}, {0}};
 
-/* It speaks OpenAI's two APIs and Anthropic's. A model whose window is in covey's own table is a
- * vendor's, behind a proxy. */
+/* llama.cpp speaks OpenAI's two APIs and Anthropic's. A model whose window is in covey's own table
+ * is a vendor's model behind a proxy. */
 bool cv_window_query_may_be_llama_cpp(const CvModel *model)
 {
     const char *vendor = model->provider->name;

@@ -1,4 +1,4 @@
-/* A tool call, as the rule engine sees it. An action owns nothing that it points to. */
+/* A tool call, as the rule engine sees it. An action borrows everything that it points to. */
 #pragma once
 
 #include "base/json.h"
@@ -10,16 +10,16 @@ typedef enum {
     CV_ACCESS_SHELL,    /* runs its `cmd` argument, which must be a string */
 } CvAccess;
 
-/* Both are absolute. */
+/* Both paths are absolute. */
 typedef struct {
-    char *spelled;  /* with ".." removed by spelling alone */
-    char *resolved; /* where it really leads */
+    char *spelled;  /* with ".." removed lexically */
+    char *resolved; /* with links followed */
 } CvActionPath;
 
 typedef enum {
     CV_USE_LIST,  /* only names and sizes are shown */
     CV_USE_READ,  /* the call names the file, and its content is shown */
-    CV_USE_FOUND, /* the call comes upon the file, as a search does, and its content is shown */
+    CV_USE_FOUND, /* the call finds the file, as a search does, and its content is shown */
     CV_USE_WRITE,
 } CvUse;
 
@@ -28,11 +28,11 @@ typedef struct {
     CvUse use;
 } CvFileUse;
 
-/* What a shell line is seen to do with files; see tools/shell_files.h. */
+/* The files that a shell line is known to use; see tools/shell_files/find.h. */
 typedef struct {
     GArray *uses;     /* CvFileUse: the first that needs approval, and the first that is denied */
-    bool is_foreseen; /* the programs of the safe list in it only read, and no guarded file */
-    bool is_safe;     /* it is also a single such command */
+    bool is_foreseen; /* its safe-list programs only read, and read no guarded file */
+    bool is_safe;     /* the line is also just one such command */
 } CvShellFiles;
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
     const CvActionPath *paths;
     size_t path_count;
 
-    /* Of an MCP tool: the NULL-terminated "mcp:SERVER:TOOL" names that rules may use too. */
+    /* For an MCP tool, the NULL-terminated "mcp:SERVER:TOOL" names that rules may also use. */
     const char *const *rule_names;
 
     const GPtrArray *allow_list; /* resolved paths that its toolset may read freely, or NULL */

@@ -21,7 +21,7 @@ static gunichar read_character(const char **at)
     return g_unichar_tolower(character);
 }
 
-/* Reads "\x{HEX}" and moves past it. Returns 0, and stays, at any other text. */
+/* Reads "\x{HEX}" and moves past it. At any other text, returns 0 and does not move. */
 static gunichar read_code(const char **pattern)
 {
     char *end = NULL;
@@ -88,7 +88,7 @@ bool cv_glob_check(const char *pattern, GError **error)
     return pattern || cv_fail(error, "'[' is not closed; write \\[ for the character itself");
 }
 
-/* Only the latest star ever needs another try, so no pattern takes exponential time. */
+/* Only the latest star ever needs backtracking, so no pattern takes exponential time. */
 bool cv_glob_matches(const char *pattern, const char *text)
 {
     const char *after_star = NULL;

@@ -18,8 +18,8 @@ size_t cv_glob_literal_length(const char *pattern);
 /* Returns an owned pattern that matches just `text`, also as the value in a rule. */
 char *cv_glob_escape(const char *text);
 
-/* The same, but it also survives being shown on one line and pasted back. */
+/* Like cv_glob_escape, but the result also survives being shown on one line and pasted back. */
 char *cv_glob_escape_visibly(const char *text);
 
-/* Returns the owned text that the first `length` bytes match, among which is no wildcard. */
+/* Returns the owned text that the first `length` bytes match. They must hold no wildcard. */
 char *cv_glob_unescape(const char *pattern, size_t length);

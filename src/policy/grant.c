@@ -8,11 +8,11 @@
 #include "policy/safe_commands.h"
 
 enum {
-    MAX_GRANT_BYTES = 400, /* a prompt shows them all */
+    MAX_GRANT_BYTES = 400, /* an approval prompt must show all the rules */
     MAX_FLAGS_BYTES = 4000,
 };
 
-/* "git status" and "npm test" are commands of their own; "ls src/" is only "ls". */
+/* The prefix keeps a subcommand, as in "git status" or "npm test", but "ls src/" gives "ls". */
 static char *suggest_prefix(const char *tool, const CvShellCommand *command)
 {
     g_autoptr(GRegex) start =
@@ -25,7 +25,7 @@ static char *suggest_prefix(const char *tool, const CvShellCommand *command)
     g_autofree char *prefix = g_match_info_fetch(match, 0);
     g_autoptr(CvReading) reading = cv_reading_new(command->words);
 
-    /* Whoever approves "cat README" for good does not mean "cat ~/.aws/credentials". */
+    /* A user who always allows "cat README" does not mean to allow "cat ~/.aws/credentials". */
     return g_strdup_printf("%s:cmd=%s *%s", tool, prefix,
                            reading ? ":" CV_READS_KEY "=" CV_READS_PROJECT : "");
 }

@@ -3,9 +3,9 @@
 
 #include "policy/policy.h"
 
-/* What "always" means in a prompt. Returns the owned texts of the rules that allow `action` and its
- * like: the start of each command, the ordinary files of the project, just this path if it is any
- * other, or a tool that has no path. Empty if such rules would be too long to show. */
+/* Returns the owned texts of the rules that "always" adds in a prompt. They allow `action` and
+ * similar calls: the start of each command, the ordinary files of the project, just this path if it
+ * is any other, or a tool that has no path. Empty if such rules would be too long to show. */
 GPtrArray *cv_grant_suggest(const CvPolicy *policy, const CvAction *action);
 
 /* Returns the owned "--allow ..." flags, quoted for a shell, that allow just the command or the

@@ -1,4 +1,4 @@
-/* A model that is refused a file often writes it anew, and what the file held is then lost. */
+/* A model that may not read a file often writes it anew, and the old content is then lost. */
 #pragma once
 
 #include "policy/policy.h"

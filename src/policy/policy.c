@@ -69,7 +69,7 @@ void cv_policy_set_safety(CvPolicy *policy, CvSafety safety)
     policy->safety = safety;
 }
 
-/* Threads see the change bit by bit, so what forbids comes first. */
+/* Threads can see a partial change, so the rules that forbid are replaced first. */
 void cv_policy_replace(CvPolicy *policy, CvPolicy *successor)
 {
     for (size_t i = G_N_ELEMENTS(policy->rules); i-- > 0;) {
@@ -80,8 +80,8 @@ void cv_policy_replace(CvPolicy *policy, CvPolicy *successor)
     cv_policy_free(successor);
 }
 
-/* The tool whose rules on paths bind `tool` too. Keeping read_file or write_file from a path would
- * be worth little if another tool could do the same there. */
+/* Returns the tool whose path rules also apply to `tool`. Keeping read_file or write_file from a
+ * path would be worth little if another tool could do the same there. */
 static const char *kin_of(const char *tool)
 {
     if (strcmp(tool, "read_multiple_files") == 0 || strcmp(tool, "search_files_content") == 0)
@@ -104,7 +104,7 @@ static bool touches_kin(const CvRule *rule, CvAction part)
     return names_a_path(rule) && cv_rule_touches(rule, &part);
 }
 
-/* An action with its paths as they are judged. It owns those. */
+/* A copy of an action, with owned paths as cv_policy_original_path gives them. */
 typedef CvAction Original;
 
 static Original original_of(const CvPolicy *policy, const CvAction *action)
@@ -313,7 +313,7 @@ bool cv_policy_hides_link(const CvPolicy *policy, const char *directory, const c
         return false;
     if (decision.guard == CV_GUARD_OUTSIDE)
         return !cv_path_below(base, path->resolved);
-    /* The team asked for this name in spite of a rule that covers the name too. */
+    /* The team file asked for this name, so a rule that also matches the name is ignored. */
     return !decision.rule || decision.rule != cv_policy_decide_file(policy, directory, &named).rule;
 }
 

@@ -53,7 +53,7 @@ static void clear_condition(void *data)
     g_free(condition->linked_pattern);
 }
 
-/* These look right and would never match. */
+/* Refuses patterns that look right but would never match. */
 static bool check_spelling(const char *key, const char *pattern, GError **error)
 {
     bool is_path = cv_rule_key_names(key, "path") || cv_rule_key_names(key, "cwd");
@@ -142,7 +142,7 @@ bool cv_rule_key_names(const char *key, const char *name)
 static void append_condition(GString *rule, const char *key, const char *value)
 {
     g_autofree char *pattern = cv_glob_escape_visibly(value);
-    /* Unescaped, these would be read as the home folder, or refused as a slip. */
+    /* Unescaped, these would be read as the home folder, or refused as a mistake. */
     bool needs_escape = *value && strchr("~$\"'", *value);
 
     g_string_append_printf(rule, ":%s=%s%s", usual_key(key), needs_escape ? "\\" : "", pattern);

@@ -1,7 +1,7 @@
 /* One permission rule: TOOL[:ARGUMENT=PATTERN]...
  *
- * A rule is read in two ways. As an allow rule it must surely cover an action; as a deny or ask
- * rule it need only touch it. */
+ * A rule is matched in two ways. An allow rule must cover an action: match all that it could do. A
+ * deny or ask rule need only touch it: match anything that it might do. */
 #pragma once
 
 #include "policy/action.h"

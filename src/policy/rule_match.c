@@ -1,4 +1,4 @@
-/* cv_rule_covers and cv_rule_touches: how a rule is held against an action. */
+/* Matches a rule against an action: cv_rule_covers and cv_rule_touches. */
 #include <string.h>
 
 #include "base/path.h"
@@ -40,7 +40,7 @@ static bool value_matches(const char *pattern, const json_t *value, Extent exten
     return extent == ANY_ITEM ? matching > 0 : matching == json_array_size(value);
 }
 
-/* covey's fetch takes `urls` and an MCP server's one `url`, and a rule must bind both. */
+/* covey's fetch takes `urls`, and an MCP server's takes `url`. A rule must apply to both. */
 static bool argument_matches(const CvCondition *condition, const CvAction *action, Extent extent)
 {
     if (!cv_rule_key_names(condition->key, "url"))
@@ -76,7 +76,7 @@ static bool condition_covers(const CvCondition *condition, const CvAction *actio
     return argument_matches(condition, action, EVERY_ITEM);
 }
 
-/* Whoever denies a folder means what is in it too. */
+/* A rule that denies a folder also denies what is in it. */
 static bool holds(const char *pattern, const char *path, const char *directory)
 {
     g_autofree char *contents = g_strconcat(pattern, "/*", NULL);
@@ -124,7 +124,7 @@ bool cv_rule_covers(const CvRule *rule, const CvAction *action, const CvShellCom
         names_directory |= cv_rule_key_names(condition->key, action->path_key);
         is_narrow |= strcmp(condition->pattern, "*") != 0;
     }
-    /* Whoever allows "rm *.o" means here; `cwd` must not be a way around that. */
+    /* A rule that allows "rm *.o" means in this directory. `cwd` must not get around that. */
     return !is_narrow || names_directory || !cv_action_runs_elsewhere(action);
 }
 

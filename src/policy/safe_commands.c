@@ -6,11 +6,10 @@ typedef struct {
     const char *program;
     const char *subcommand;
     CvShows shows;
-    /* A regular expression for arguments that write, run something, or read what covey cannot
-     * foresee. */
+    /* A regular expression for arguments that write, run something, or read unknown files. */
     const char *unsafe_word;
-    const char *text_letters; /* the short options whose value is no file */
-    const char *file_letters; /* those whose value is one */
+    const char *text_letters; /* the short options whose value is not a file */
+    const char *file_letters; /* the short options whose value is a file */
 } SafeCommand;
 
 static const char unsafe_git_word[] = "^--(ou|ext|textc|subm|stdin)";
@@ -48,7 +47,7 @@ static const SafeCommand safe_commands[] = {
     {"whoami", .shows = CV_SHOWS_NOTHING},
 };
 
-/* Long options whose value is no file, and may be the next word. */
+/* Long options whose value is not a file, and may be the next word. */
 static const char text_option[] =
     "^--((after-|before-)?context|max-(count|depth|columns)|include|exclude|exclude-dir|glob|type|"
     "type-not|regexp|sort|(output-)?delimiter|grep|author|since|until)$";
@@ -70,7 +69,7 @@ static const char plain_git_option[] =
     "pretty|since|until|author|grep|date|max-count)(=.*)?)$";
 static const char git_summary_option[] = "^(-s|--((short|num)?stat|name-(only|status)|no-patch))$";
 
-/* What echo may expand: any other variable could hold a secret. */
+/* The variables that echo may expand. Any other could hold a secret. */
 static const char plain_variables[] =
     "^([^${]|\\$(HOME|LANG|PATH|PWD|SHELL|USER)\\b|\\$\\{(HOME|LANG|PATH|PWD|SHELL|USER)\\})*$";
 
@@ -101,7 +100,8 @@ static bool is_safe_word(const SafeCommand *safe, const char *word, CvWordKind k
         /* The shell expands ~user, ~+ and ~-. */
         return !matches("^~[^/]", word);
     case CV_WORD_WILDCARD:
-        /* Shells differ on these, and a file's name could spell an option that writes or runs. */
+        /* Shells expand these patterns differently, and a file's name could spell an unsafe
+         * option. */
         return !matches("\\*\\*|\\[\\^|\\\\|^~[^/]", word) &&
                (!safe->unsafe_word || !matches("^(-[^=]*)?[*?[]", word) ||
                 matches("^(du|ls|wc)$", safe->program));
@@ -162,8 +162,8 @@ static void add_filter(Parser *parser, const char *pattern, CvNameFilter filter)
     g_array_append_val(parser->reading->filters, filter);
 }
 
-/* Only what a pattern says of a file's own name counts. If that is more than one choice in braces,
- * it is taken for any name. */
+/* Only the part of a pattern that matches the file's own name counts. If that part is more complex
+ * than one choice in braces, it is taken to match any name. */
 static void add_inclusion(Parser *parser, const char *written)
 {
     CvNameFilter filter = {.includes = true, .is_for_files = true};
@@ -175,7 +175,7 @@ static void add_inclusion(Parser *parser, const char *written)
 
     g_auto(GStrv) parts = g_strsplit_set(pattern, "{}", -1);
 
-    /* What rg is told to include, it also takes from among the hidden and the ignored. */
+    /* rg searches what it is told to include, even if that is hidden or ignored. */
     parser->reading->skips_hidden = parser->reading->skips_ignored = false;
     add_filter(parser, pattern, filter);
     if (g_strv_length(parts) == 3 && !strstr(pattern, "..")) {
@@ -233,7 +233,7 @@ static void read_long_option(Parser *parser, const char *word)
         matches("^--(recursive|hidden|files)$", word))
         return;
     parser->is_unsure = true;
-    /* grep takes any start of --recursive, --dereference-recursive and --directories. */
+    /* grep accepts any prefix of --recursive, --dereference-recursive and --directories. */
     if (parser->reading->shows == CV_SHOWS_NAMES || matches("^--[dr]", word))
         parser->reading->shows = CV_SHOWS_TREES;
 }

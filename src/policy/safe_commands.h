@@ -20,23 +20,23 @@ typedef struct {
     bool is_for_folders;
 } CvNameFilter;
 
-/* Where the arguments leave a doubt, it errs towards more being read. It owns its arrays. */
+/* What a command reads. In doubt, it assumes that more is read. The struct owns its arrays. */
 typedef struct {
     CvShows shows;
     bool is_git;
     GPtrArray *paths; /* as written; some may be other text */
     guint revisions;  /* how many of them come before "--" */
 
-    /* How it goes through a tree. */
+    /* These say how the command walks a tree. */
     GArray *filters;    /* CvNameFilter, in their order */
-    bool prefers_input; /* it names no path, and goes through none if its input is a pipe */
+    bool prefers_input; /* it names no path, and walks no folder if its input is a pipe */
     bool follows_links;
     bool skips_hidden;
     bool skips_ignored;
 } CvReading;
 
-/* Whether `text` is one plain command, from a short list, that only reads. Whether it may read
- * what it names is another question. */
+/* Whether `text` is one plain command, from a short list, that only reads. This does not check that
+ * the command may read the files that it names. */
 bool cv_shell_line_is_safe(const char *text);
 
 /* Whether the command is of that list, and no word could make it write or run something. */

@@ -28,7 +28,7 @@ const char *const cv_secret_patterns[] = {
 const char *const cv_template_patterns[] = {
     /* .env.example and .env-example. */
     "*[._-]example", "*[._-]sample", "*[._-]template", "*.tmpl", "*.tpl", "*.dist", "*.pub",
-    /* Not any name with such a word in it: www.example.com.key is a key. */
+    /* These are exact, since such a word elsewhere proves nothing: www.example.com.key is a key. */
     "example.env", "sample.env", "template.env", "*.example.env", "*.sample.env", ".env.example.*",
     ".env.sample.*", "*.example.json", "*.sample.json", NULL};
 
@@ -116,7 +116,7 @@ static bool matches_any(const char *const *patterns, const char *path)
     return *patterns != NULL;
 }
 
-/* This and the next leave out the project's own path, which may lie in a folder such as .claude. */
+/* Here and below, the project's own path is not matched: it may lie in a folder such as .claude. */
 bool cv_scope_is_secret(const CvScope *scope, const char *directory, const char *path)
 {
     const char *project = cv_scope_project(scope, directory);

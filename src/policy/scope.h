@@ -1,10 +1,10 @@
-/* The files that tools may read and write without a rule that names them. Looks at no disk. */
+/* The files that tools may read and write without a rule that names them. Does no I/O. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Why a file is not an ordinary one. */
+/* Why a file is guarded. */
 typedef enum {
     CV_GUARD_NONE,
     CV_GUARD_OUTSIDE,   /* it is read, and lies outside the project */
@@ -12,7 +12,7 @@ typedef enum {
     CV_GUARD_PROTECTED, /* it is written, and says what git, covey or a coding CLI will run */
 } CvGuard;
 
-/* It owns its members. All paths are absolute and resolved, and stand for what is below them. */
+/* A scope owns its members. All paths are absolute and resolved, and include what is below them. */
 typedef struct {
     char *project;        /* or NULL, and then the working directory is the project */
     GPtrArray *readable;  /* folders outside the project, such as those of skills */
@@ -21,8 +21,8 @@ typedef struct {
 } CvScope;
 
 /* NULL-terminated patterns of policy/glob.h. A secret pattern matches the end of a path, from a
- * slash on; one that has no slash matches only the file's name. A template is no secret. A
- * protected name counts in any part of a path. */
+ * slash on; one that has no slash matches only the file's name. Templates are exempt. A protected
+ * name counts in any part of a path. */
 extern const char *const cv_secret_patterns[];
 extern const char *const cv_template_patterns[];
 extern const char *const cv_protected_names[];

@@ -24,9 +24,9 @@ typedef struct {
     CvShellLine *line;
     const char *at;
     int depth;
-    GPtrArray *here_documents; /* the end markers of those whose text starts on the next line */
-    CvWordKind kind;           /* of the present word */
-    size_t wildcards;          /* in it, outside quotes */
+    GPtrArray *here_documents; /* the end markers of those that start on the next line */
+    CvWordKind kind;           /* of the current word */
+    size_t wildcards;          /* in the current word, outside quotes */
     bool is_read_again;        /* the shell evaluates the present word once its quotes are gone */
     bool is_after_pipe;        /* no command has been read since a "|" */
     bool has_piped_group;      /* a "|" has led to a group, whose end is not looked for */
@@ -159,8 +159,8 @@ static void read_plain_character(Parser *parser, GString *word)
     g_string_append_c(word, *parser->at++);
 }
 
-/* For a word that the shell evaluates once its quotes are gone, so that they do not keep a
- * substitution in it from running. */
+/* Parses a word that the shell evaluates after it removes the quotes. Those quotes do not keep a
+ * substitution in the word from running. */
 static void read_again(Parser *parser, const char *word)
 {
     const char *substitution = strstr(word, "$(");
@@ -281,7 +281,7 @@ static void read_command(Parser *parser)
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(CvWordKind));
     g_autoptr(GString) text = g_string_new(NULL);
-    /* Read now, as a substitution among the words would clear it. */
+    /* Copy these now, as a substitution among the words would clear them. */
     bool is_piped = parser->is_after_pipe || parser->has_piped_group;
 
     for (skip_blanks(parser); *parser->at && !strchr("\n;&|()#", *parser->at);

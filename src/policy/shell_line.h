@@ -1,7 +1,7 @@
 /* Splits a shell command line into the commands that it would run. Runs nothing.
  *
- * This is no full parser. It is exact for words, quotes and separators, which is all that an allow
- * rule may vouch for. It marks the rest, and still finds the commands inside it for deny rules. */
+ * This is not a full parser. It is exact for words, quotes and separators, which is all that an
+ * allow rule may cover. It flags any other syntax, but still finds its commands for deny rules. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +11,7 @@
 typedef enum {
     CV_WORD_PLAIN,
     CV_WORD_WILDCARD, /* it has a *, ? or [, and none of them is quoted */
-    CV_WORD_COMPUTED, /* it has a variable, a substitution, braces, or wildcards of both sorts */
+    CV_WORD_COMPUTED, /* it has a variable, a substitution, braces, or partly quoted wildcards */
 } CvWordKind;
 
 typedef struct {

@@ -10,12 +10,12 @@ enum {
     MAX_WRAPPER_WORDS = 64,
 };
 
-/* The next word starts a command. */
+/* After one of these, the next word starts a command. */
 static const char *const keywords[] = {
     "!", "{", "if", "then", "elif", "else", "while", "until", "do", NULL,
 };
 
-/* Some later word starts a command. */
+/* After one of these, some later word starts a command. */
 static const char *const wrappers[] = {
     "builtin", "busybox", "chroot", "command", "coproc", "doas",     "env",    "exec",
     "find",    "flock",   "ionice", "nice",    "nohup",  "setsid",   "stdbuf", "strace",
@@ -29,7 +29,7 @@ static const char *const plain_wrappers[] = {
 
 static const char *const input_files[] = {"/dev/stdin", "/dev/fd/0", "/proc/self/fd/0", NULL};
 
-/* Some later word is a command line. */
+/* After one of these, some later word is a command line. */
 static const char *const shells[] = {"bash", "dash", "ksh", "sh", "zsh", NULL};
 static const char *const evaluators[] = {"eval", "su", "trap", "watch", NULL};
 
@@ -65,7 +65,8 @@ bool cv_shell_command_is_covered(const char *pattern, const CvShellCommand *comm
 
     g_autofree char *unquoted = join_words(command->words, 0);
 
-    /* A rule that names a folder, like "cat docs/x*", does not cover a way out of it. */
+    /* A rule that names a folder, like "cat docs/x*", does not cover a path that leaves it by
+     * "..". */
     return !strchr(pattern, '/') || !may_climb(unquoted) || may_climb(pattern);
 }
 
@@ -149,7 +150,7 @@ static bool is_command_touched(const char *pattern, const CvShellCommand *comman
         const char *word = words->pdata[first];
 
         if (first > MAX_WRAPPER_WORDS)
-            return !is_wrapped; /* nothing but assignments so far: too odd to let pass */
+            return !is_wrapped; /* only assignments so far, which is too odd to let pass */
         if (is_touched_from(pattern, words, first, depth))
             return true;
         if (has_input && runs_its_input(words, first))
@@ -163,7 +164,7 @@ static bool is_command_touched(const char *pattern, const CvShellCommand *comman
     return false;
 }
 
-/* What is too deep to read might hold anything, so it matches. */
+/* A line that nests too deeply to parse might hold anything, so it matches. */
 static bool is_touched(const char *pattern, const char *text, int depth)
 {
     if (depth > MAX_SCRIPT_DEPTH || cv_glob_matches(pattern, text))

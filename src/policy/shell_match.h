@@ -1,9 +1,9 @@
-/* How the pattern of a rule meets a shell command line. */
+/* Matches the pattern of a rule against a shell command line. */
 #pragma once
 
 #include "policy/shell_line.h"
 
-/* For allow rules: whether `pattern` vouches for this one command of a line that is not opaque. */
+/* For allow rules: whether `pattern` covers this one command of a line that is not opaque. */
 bool cv_shell_command_is_covered(const char *pattern, const CvShellCommand *command);
 
 /* For deny and ask rules: whether the line, or any command in it, may be one that `pattern` names.

@@ -85,7 +85,7 @@ CvDatabase *cv_archive_read(const char *id, GError **error)
     return cv_archive_require(id, error) ? cv_database_open(path, id, false, error) : NULL;
 }
 
-/* Nothing of a killed run may still be at work when its tasks are taken up or merged. */
+/* No process of a killed run may still be running when its tasks are resumed or merged. */
 static bool take_locks(CvStoredSession *session, GError **error)
 {
     g_autofree char *path = cv_archive_path(session->id, lock_name);
@@ -147,7 +147,7 @@ CvStoredSession *cv_archive_hold(const char *id, GError **error)
     return g_steal_pointer(&session);
 }
 
-/* Only its own files go. A folder in it may hold someone's work, and keeps this one there. */
+/* Removes only the session's files. A sub-folder may hold someone's work, so it and `path` stay. */
 static bool remove_files(const char *path, GError **error)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);

@@ -18,7 +18,7 @@ GPtrArray *cv_archive_list(void);
 
 bool cv_archive_has(const char *id);
 
-/* The same, but says so if there is no such session. */
+/* Fails with a message if there is no such session. */
 bool cv_archive_require(const char *id, GError **error);
 
 /* Returns the owned path of a file in the session's folder, or of the folder for NULL. */
@@ -35,14 +35,14 @@ CvDatabase *cv_archive_read(const char *id, GError **error);
  * session at a time. */
 CvStoredSession *cv_archive_hold(const char *id, GError **error);
 
-/* Puts it first in cv_archive_list. Only running it should, or -2 would shift under a user who
- * merely stops or merges a task. */
+/* Puts the session first in cv_archive_list. Call it only when the session runs, or the meaning of
+ * -2 would shift for a user who merely stops or merges a task. */
 void cv_archive_make_newest(const CvStoredSession *session);
 
-/* Lets go of it. A new one in which no work was begun is removed. Accepts NULL. */
+/* Releases the session, and removes it if it is new and no work was begun. Accepts NULL. */
 void cv_archive_release(CvStoredSession *session);
 
-/* Fails if it is live. */
+/* Fails if the session is live. */
 bool cv_archive_delete(const char *id, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvStoredSession, cv_archive_release)

@@ -13,7 +13,7 @@ enum {
     BUSY_TIMEOUT_MS = 5000,
 };
 
-/* Each turns a file of the format before it into the next, so a format's version is its place in
+/* Each migration turns the previous format into the next, so a format's version is its position in
  * this list. A row that has been released must never change. */
 static const char *const migrations[] = {
     /* The long text is last, so that reading the other columns does not touch its pages. */
@@ -21,7 +21,7 @@ static const char *const migrations[] = {
     " type TEXT NOT NULL, task TEXT, agent TEXT NOT NULL, body TEXT NOT NULL, text TEXT)",
 };
 
-/* In the order of the table, which every statement on whole rows keeps. */
+/* These are in the table's order, which every statement on whole rows follows. */
 typedef enum {
     COLUMN_NUMBER,
     COLUMN_TIME,
@@ -104,7 +104,7 @@ static bool migrate(const CvDatabase *database, size_t version, GError **error)
 }
 
 /* SQLite gives its other files the mode of this one. Nothing is synced until there is something to
- * lose, as a run's first request waits for all this. */
+ * lose, as a run's first request waits for this function. */
 static bool fill_new_file(const char *path, GError **error)
 {
     g_autofree char *opening = g_strdup_printf(
@@ -166,7 +166,7 @@ CvDatabase *cv_database_open(const char *path, const char *session_id, bool is_w
     if (!database)
         return NULL;
     database->session_id = g_intern_string(session_id);
-    /* Even closing would write to a file that turns out not to be ours to write. */
+    /* Closing would checkpoint, and so write to a file that may turn out not to be covey's. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     if (!read_version(database, &version, error) ||
         (is_writable && !make_writable(database, version, error)))

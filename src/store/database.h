@@ -10,17 +10,17 @@ typedef struct CvDatabase CvDatabase;
 /* Returns false to end a scan. `record` is borrowed, and may be kept with cv_event_ref. */
 typedef bool (*CvVisitFn)(CvEvent *record, void *user);
 
-/* Which records a scan visits. Zeroed, it is all of them. */
+/* Which records a scan visits. A zeroed query visits all of them. */
 typedef struct {
     uint64_t first; /* the lowest number */
     bool is_of_one_task;
     const char *task_id; /* of that task; NULL for the root */
-    const char *type;    /* the name of one, or NULL for any */
-    bool omits_text;     /* leaves out the long texts, but for what tasks were told to do */
+    const char *type;    /* the name of a record type, or NULL for any */
+    bool omits_text;     /* leaves out the long texts, except what tasks were told to do */
     uint64_t last;       /* the highest number, or 0 for no end */
 } CvRecordQuery;
 
-/* Makes an empty file at `path`, whole or not at all. */
+/* Creates an empty database at `path`, atomically. */
 bool cv_database_create(const char *path, GError **error);
 
 /* Returns an owned connection. A file that is not covey's, or is of a newer format, is refused and

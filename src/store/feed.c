@@ -41,8 +41,8 @@ static size_t text_given(const CvFeed *feed, const CvEvent *event)
     return GPOINTER_TO_SIZE(g_hash_table_lookup(feed->text_given, event->task_id));
 }
 
-/* After one missed delta the rest of that message is held back too, so the text has no holes. What
- * is repeated is cut off. */
+/* After one missed delta, the rest of that message is held back too, so the text has no holes. Text
+ * that was already delivered is trimmed. */
 static void deliver_delta(CvFeed *feed, const CvEvent *offered)
 {
     CvEvent delta = *offered;
@@ -107,7 +107,7 @@ static void on_read(const GPtrArray *records, const GError *error G_GNUC_UNUSED,
     CvFeed *feed = user;
 
     feed->is_reading = false;
-    /* Only after the store has failed. What it did not keep cannot be caught up on. */
+    /* This happens only after the store has failed, and its lost records cannot be replayed. */
     if (records->len == 0)
         feed->delivered = feed->published;
     for (guint i = 0; i < records->len; i++)

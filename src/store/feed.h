@@ -8,10 +8,10 @@
 
 typedef struct CvFeed CvFeed;
 
-/* Returns an owned feed that starts at the first record. `store` and `listener` are borrowed as
- * long as the feed. `published` is the number of the last record so far, and `inherited` of the
- * last that is history. An earlier process's CV_EVENT_SESSION_FINISHED is left out. With no
- * `store`, it must be offered every record, and its listener must never be full. */
+/* Returns an owned feed that starts at the first record. `store` and `listener` must outlive it.
+ * `published` is the number of the last record so far, and `inherited` that of the last from an
+ * earlier process, whose CV_EVENT_SESSION_FINISHED is left out. With no `store`, the feed must be
+ * offered every record, and its listener must never be full. */
 CvFeed *cv_feed_new(CvStore *store, CvListener *listener, uint64_t inherited, uint64_t published);
 
 /* Offers the next record, or a delta. */
@@ -26,5 +26,5 @@ void cv_feed_watch(CvFeed *feed, CvCallback on_current, void *user);
 /* Whether the listener has had every record. */
 bool cv_feed_is_current(const CvFeed *feed);
 
-/* Only once nothing is scheduled on the loop. */
+/* Nothing may still be scheduled on the loop. */
 void cv_feed_free(CvFeed *feed);

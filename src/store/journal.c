@@ -1,6 +1,6 @@
 #include "store/journal.h"
 
-/* Records that commit together, and those who wait for them. */
+/* Records that commit together, and the callbacks that wait for them. */
 typedef struct {
     GPtrArray *records;
     GPtrArray *waiters; /* CvSoon */

@@ -1,16 +1,16 @@
-/* The funnel for every change to a session: commit, then act, then publish.
+/* Every change to a session passes through the journal: commit, then act, then publish.
  *
- * Records are numbered as they are appended and committed in groups. Whoever is about to act on
- * one waits for it with cv_journal_wait. */
+ * Records are numbered as they are appended and committed in groups. Code that is about to act on a
+ * record first waits for it with cv_journal_wait. */
 #pragma once
 
 #include "store/feed.h"
 
 typedef struct CvJournal CvJournal;
 
-/* Returns an owned journal; `store` is borrowed as long, and has `stored` records already.
- * `on_failure` runs at most once, if a commit fails, and before any waiter wakes: it must cancel
- * whatever they would go on to do. From then on records are published without being stored. */
+/* Returns an owned journal; `store` must outlive it, and has `stored` records already. `on_failure`
+ * runs at most once, if a commit fails, and before any waiter wakes: it must cancel whatever they
+ * would go on to do. From then on records are published without being stored. */
 CvJournal *cv_journal_new(uv_loop_t *loop, CvStore *store, uint64_t stored, CvDoneFn on_failure,
                           void *user);
 
@@ -29,12 +29,12 @@ bool cv_journal_has_failed(const CvJournal *journal);
 /* Passes a delta straight to the listeners. */
 void cv_journal_publish_delta(CvJournal *journal, CvEvent *delta);
 
-/* Returns a feed from the first record, which the journal owns. `listener` is borrowed as long. */
+/* Returns a feed from the first record. The journal owns it, and `listener` must outlive both. */
 CvFeed *cv_journal_subscribe(CvJournal *journal, CvListener *listener);
 
-/* `listener` gets every event from now on, full or not, before the feeds do. It is borrowed as long
- * as the journal. */
+/* `listener` gets every event from now on, even when it is full, and before the feeds do. It must
+ * outlive the journal. */
 void cv_journal_tap(CvJournal *journal, CvListener *listener);
 
-/* Only once nothing is scheduled on the loop. */
+/* Nothing may still be scheduled on the loop. */
 void cv_journal_free(CvJournal *journal);

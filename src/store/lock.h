@@ -13,7 +13,7 @@ int cv_lock_take(const char *path, const char *id, GError **error);
 /* Whether cv_lock_take would fail for that reason. */
 bool cv_lock_is_taken(const char *path);
 
-/* For the holder of a session. Waits for the keepers of an earlier holder, which take some
- * seconds to end if it was killed. Returns a descriptor that makes the next holder wait in turn,
- * until every copy of it is closed; or -1. */
+/* Only the holder of a session calls this. Waits for the keepers of an earlier holder, which take
+ * some seconds to end if it was killed. Returns a descriptor that makes the next holder wait in
+ * turn, until every copy of it is closed; or -1. */
 int cv_lock_take_for_children(const char *path, const char *id, GError **error);

@@ -1,5 +1,5 @@
-/* Reads a session's records in order, and vouches for that order: none is missing, and each is of
- * the root or of a task that has started. It can go on as the session grows. These calls block. */
+/* Reads a session's records in order, and checks that none is missing and that each belongs to the
+ * root or to a task that has started. It can go on as the session grows. These calls block. */
 #pragma once
 
 #include "store/database.h"
@@ -21,7 +21,7 @@ CvReplay cv_replay_start(CvDatabase *database);
 bool cv_replay_advance(CvReplay *replay, uint64_t last, CvVisitFn visit, void *user,
                        GError **error);
 
-/* Accepts one that is zeroed. */
+/* Accepts a zeroed replay. */
 void cv_replay_clear(CvReplay *replay);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvReplay, cv_replay_clear)

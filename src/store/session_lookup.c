@@ -18,7 +18,7 @@ static bool keep_details(CvEvent *record, void *user)
     return true;
 }
 
-/* Returns the owned details of its last opening that can be read, or NULL. */
+/* Returns the owned details of the last readable CV_EVENT_SESSION_OPENED, or NULL. */
 static json_t *read_opening(const char *id, GError **error)
 {
     CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
@@ -37,8 +37,8 @@ char *cv_session_lookup_directory(const char *id)
     return g_strdup(cv_json_get_text(opening, "directory"));
 }
 
-/* Outside git, a session that was started here and sent to a folder below is this project's too.
- * One that cannot be read counts, so that -1 reports the damage and never means an older one. */
+/* Outside git, a session that was started here and ran in a sub-folder belongs to this project too.
+ * So does an unreadable session, so that -1 reports the damage and never picks an older session. */
 static bool is_of_project(const char *id, const char *project)
 {
     g_autoptr(GError) damage = NULL;

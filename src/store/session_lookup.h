@@ -13,9 +13,9 @@ typedef enum {
 } CvLookupUse;
 
 /* Returns the owned ID that `name` stands for. -1, -2 and so on count from the newest session of
- * the project that holds `directory`, which is NULL for the present one. Any other name is an ID,
- * or the start of just one; if no session has it, it is returned as it is. A project with no
- * session may have been moved, so except to delete it gets those whose folder is gone. */
+ * the project that holds `directory` (NULL for the current one). Any other name is an ID or a
+ * unique prefix, and is returned unchanged if no session has it. A project with no session may have
+ * been moved, so it gets the sessions whose folder is gone, unless `use` is to delete. */
 char *cv_session_lookup(const char *name, const char *directory, CvLookupUse use, GError **error);
 
 /* Returns the owned folder in which the session last worked, or NULL if that cannot be read. */

@@ -5,10 +5,11 @@
 #include "core/record_codec.h"
 
 enum {
-    BYTES_PER_RECORD = 1024 /* what one is taken to hold besides its long text */
+    BYTES_PER_RECORD = 1024 /* the assumed size of a record, without its long text */
 };
 
-/* A thread of its own, since libuv's pool may be full of long searches when a stop must commit. */
+/* The store has its own thread: libuv's pool may be full of long searches when a stop must
+ * commit. */
 typedef struct {
     CvStore store; /* first, so the handle converts back */
     CvDatabase *database;
@@ -19,7 +20,7 @@ typedef struct {
     size_t pending;
 } Store;
 
-/* With neither array, it tells the thread to end. */
+/* A job with neither array tells the thread to end. */
 typedef struct {
     const GPtrArray *to_commit;
     CvDoneFn on_committed;

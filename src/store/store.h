@@ -12,7 +12,8 @@ typedef void (*CvRecordsFn)(const GPtrArray *records, const GError *error, void 
 
 struct CvStore {
     /* Keeps all of `records` or none. They continue the numbers of the last commit, and are
-     * borrowed until `done`. If any needs a sync, they are on disk by then. One at a time. */
+     * borrowed until `done`. If any needs a sync, they are on disk by then. Commits may not
+     * overlap. */
     void (*commit)(CvStore *store, const GPtrArray *records, CvDoneFn done, void *user);
 
     /* Gives the records that match, after any commit that has begun. It stops at the one that
@@ -23,9 +24,9 @@ struct CvStore {
     /* Whether a commit or a read is still to call back. */
     bool (*is_busy)(const CvStore *store);
 
-    /* Only once it is not busy. */
+    /* The store must not be busy. */
     void (*free)(CvStore *store);
 };
 
-/* Returns an owned store that works on a thread of its own. `database` is borrowed as long. */
+/* Returns an owned store that works on a thread of its own. `database` must outlive it. */
 CvStore *cv_store_new(uv_loop_t *loop, CvDatabase *database);

@@ -90,8 +90,7 @@ static json_t *reinterpret(const GPtrArray *branches, const json_t *string)
                                                                      : NULL;
 }
 
-/* The schema that the first branch to have one gives for the member `key`, or for NULL the items.
- */
+/* Returns the first schema that a branch gives for the member `key`, or for the items if NULL. */
 static const json_t *find_inner(const GPtrArray *branches, const char *key)
 {
     for (guint i = 0; i < branches->len; i++) {
@@ -118,7 +117,7 @@ static bool is_required(const GPtrArray *branches, const char *key)
     return false;
 }
 
-/* Returns an owned reference to `value`, which may have changed, or to what takes its place. */
+/* Returns an owned reference to `value`, which may have changed, or to its replacement. */
 static json_t *repair(const json_t *root, const json_t *schema, json_t *value)
 {
     if (!json_is_object(schema) || cv_json_schema_check_part(root, schema, value, NULL))

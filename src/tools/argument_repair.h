@@ -1,13 +1,13 @@
-/* Takes what is plain in a model's arguments. Many models quote their numbers, and fill in every
- * optional parameter with an empty value. */
+/* Repairs a model's arguments where the intent is clear. Many models quote their numbers, and fill
+ * in every optional parameter with an empty value. */
 #pragma once
 
 #include "base/json.h"
 
-/* Whether it is null, "", or a list of nothing but those. */
+/* Whether `value` is null, "", or a list of nothing but those. */
 bool cv_argument_is_empty(const json_t *value);
 
-/* Whether it is empty or 0. */
+/* Whether `value` is empty or 0. */
 bool cv_argument_is_filler(const json_t *value);
 
 /* Changes `arguments` in place, at every depth, and only where it does not fit `schema`:

@@ -3,7 +3,7 @@
 
 #include "tools/tool.h"
 
-/* A row declares a toolset, and puts it in the catalog. */
+/* Each row declares a toolset and puts it in the catalog. */
 #define CV_BUILTIN_TOOLSETS(ROW)                                                                   \
     ROW(cv_toolset_api)                                                                            \
     ROW(cv_toolset_fetch)                                                                          \

@@ -75,7 +75,7 @@ char *cv_declared_text(const json_t *value)
     return json_is_string(value) ? g_strdup(json_string_value(value)) : cv_json_dump(value);
 }
 
-/* By text, as YAML makes numbers of the choices 1 and 2 even where the type is string. */
+/* Choices are compared as text, since YAML reads 1 and 2 as numbers even if the type is string. */
 static bool check_choice(const char *name, const json_t *choices, const json_t *value,
                          GError **error)
 {

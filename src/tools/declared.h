@@ -14,12 +14,11 @@ void cv_declared_each(const CvNode *options,
 /* Reports each name under `tools` that a toolset's `options` do not declare. */
 void cv_declared_check_listed(const CvNode *options, CvDiagnostics *diagnostics);
 
-/* Returns the owned JSON Schema of its arguments. One with no type is a string. */
+/* Returns the owned JSON Schema of the tool's arguments. An argument with no type is a string. */
 json_t *cv_declared_schema(const CvNode *declaration);
 
-/* Holds the call's arguments against the names, types and `enum`s of its tool's schema, and
- * removes nulls, and unknown ones that are false. If they do not fit, finishes the call and returns
- * false. */
+/* Checks the call's arguments against the names, types and `enum`s of its tool's schema. Removes
+ * nulls, and unknown arguments that are false. On a mismatch, fails the call and returns false. */
 bool cv_declared_accept(CvInvocation *invocation);
 
 /* Returns the owned text of an argument: a string as it is, and anything else as JSON. */

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* At most. */
+/* Returns an upper bound. */
 static size_t escaped_size(char byte)
 {
     if (byte == '"' || byte == '\\' || byte == '\n' || byte == '\r' || byte == '\t')

@@ -3,9 +3,8 @@
 
 #include <stddef.h>
 
-/* The most bytes that `text` takes once escaped, without its quotes. */
+/* Returns an upper bound on the size of `text` once escaped, without its quotes. */
 size_t cv_json_escaped_size(const char *text);
 
-/* The most bytes of the UTF-8 `text` that split no character and, once escaped, take no more than
- * `room`. */
+/* Returns the length of the longest prefix of the UTF-8 `text` that fits in `room` once escaped. */
 size_t cv_json_fit(const char *text, size_t room);

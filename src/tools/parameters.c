@@ -165,7 +165,8 @@ static void normalise(const CvParameter *parameter, json_t *object)
         drop_empty_items(json_object_get(object, parameter->name));
 }
 
-/* Refused, not ignored: the model would go on believing that it had taken effect. */
+/* An unknown argument is refused. If it were ignored, the model would believe that it took
+ * effect. */
 static bool check_for_strays(const CvParameter *table, json_t *object, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();

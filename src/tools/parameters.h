@@ -20,7 +20,7 @@ typedef enum {
 typedef struct CvParameter {
     const char *name;
     CvParameterType type;
-    bool is_required; /* and a list must then have an item */
+    bool is_required; /* a required list must also have an item */
     const char *description;
     const char *alias;                /* another name that models use for it, or NULL */
     const struct CvParameter *fields; /* of the objects in a list */

@@ -1,9 +1,9 @@
-/* Runs a command line for a tool, in a fresh shell, and words its outcome for a model. */
+/* Runs a command line for a tool, in a fresh shell, and describes its outcome for a model. */
 #pragma once
 
 #include "tools/invocation.h"
 
-/* Borrowed only for the call that starts it. */
+/* The members are borrowed only for the call that starts the program. */
 typedef struct {
     const char *line;
     char **environment;
@@ -11,7 +11,8 @@ typedef struct {
     uint64_t timeout_ms; /* 0 sets no limit */
 } CvProgram;
 
-/* `result` is borrowed: the output, masked and clipped, after the cause if it has failed. */
+/* `result` is borrowed. It is the masked and clipped output, preceded by the cause of any
+ * failure. */
 typedef void (*CvProgramDoneFn)(const char *result, bool has_failed, void *user);
 
 /* Waits for one of the context's `command_slots`, and its time limit counts from then. Follows
@@ -19,5 +20,5 @@ typedef void (*CvProgramDoneFn)(const char *result, bool has_failed, void *user)
 CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, CvProgramDoneFn done,
                        void *user);
 
-/* The same, with the result as that of the call. */
+/* Starts the program in the same way, and finishes `invocation` with its result. */
 void cv_program_answer(CvInvocation *invocation, const CvProgram *program);

@@ -35,8 +35,8 @@ static void append_heading(GString *out, const char *before, const char *path, c
     cv_text_append_paragraph(out, heading);
 }
 
-/* `folder` may be NULL. The team file asks for the name, but a repository decides where that leads.
- * A link in the home folder is the user's own. */
+/* `folder` may be NULL. The team file asks for the name, but a repository could make it a link to
+ * any file. A link in the home folder is the user's own, and is trusted. */
 static bool append_file(Reading *reading, const char *folder, const char *name, GError **error)
 {
     char *resolved = folder ? cv_path_resolve(folder, name, NULL) : NULL;

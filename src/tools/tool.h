@@ -10,7 +10,8 @@
 enum {
     /* The middle of a longer result is cut out. */
     CV_MAX_RESULT_BYTES = 50 * 1024,
-    /* Where a tool stops by itself, which leaves room to say how to get the rest. */
+    /* A tool that limits its own output stops here, which leaves room to say how to get the
+     * rest. */
     CV_RESULT_BODY_BYTES = 48 * 1024,
 };
 
@@ -20,16 +21,16 @@ typedef struct CvToolContext CvToolContext;
 typedef struct {
     const char *name;
     const char *description;
-    const CvParameter *parameters; /* or NULL, and then any JSON object passes for arguments */
+    const CvParameter *parameters; /* if NULL, any JSON object is accepted as arguments */
     json_t *schema;                /* of a tool with no `parameters` */
     CvAccess access;
     bool is_ordered;      /* waits for the ordered calls before it in the same reply */
     bool is_polling;      /* repeating it is no sign of a loop */
-    bool is_resumable;    /* started again after a crash, it picks up where it was */
-    bool fits_own_result; /* to its caller's context, so CV_MAX_RESULT_BYTES does not apply */
-    bool handles_masks;   /* it sees to it that no mask in its arguments replaces a secret */
+    bool is_resumable;    /* continues where it was when it is restarted after a crash */
+    bool fits_own_result; /* fits its result to the caller's context; no CV_MAX_RESULT_BYTES */
+    bool handles_masks;   /* ensures that no mask in its arguments replaces a secret */
 
-    /* Of a server's tool, and else NULL. */
+    /* These are set only for the tool of an MCP server. */
     const char *original_name;
     const char *const *rule_names; /* see CvAction */
 
@@ -37,12 +38,12 @@ typedef struct {
     void (*start)(CvInvocation *invocation);
 } CvTool;
 
-/* What a toolset is made from. All of it lasts as long as the toolset, but the struct does not. */
+/* The inputs of a toolset. The members last as long as the toolset, but the struct does not. */
 typedef struct {
     const CvNode *options; /* NULL if the toolset is implied */
     const CvAgentConfig *agent;
 
-    /* Only when it is prepared. */
+    /* These are set only for `prepare`. */
     const char *directory;
     const CvPolicy *policy;
     CvSecrets *secrets;
@@ -95,9 +96,9 @@ typedef struct {
     const GPtrArray *(*list_tools)(void *state);
     const char *(*describe)(void *state);
 
-    /* All three or none, for tools that come from a server. Before each request, `open` waits for
-     * the server, or returns NULL; it must wait if it is required and has a problem. Then `update`
-     * says whether `list_tools` has changed. A tool that was ever listed lasts as long as the
+    /* A toolset whose tools come from a server has all three; any other has none. Before each
+     * request, `open` waits for the server, or returns NULL. It must wait if a required server has
+     * a problem. `update` then says whether `list_tools` changed. Listed tools last as long as the
      * state. */
     CvOp *(*open)(void *state, const CvToolContext *context, CvDoneFn done, void *user);
     bool (*update)(void *state, const CvToolContext *context);

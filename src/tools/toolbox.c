@@ -20,9 +20,9 @@ struct CvToolbox {
     bool has_servers;
     GPtrArray *entries;
     GPtrArray *withheld; /* entries that no model is told of */
-    guint fixed_count;   /* of the entries, which are first, that do not come from a server */
+    guint fixed_count;   /* how many leading entries do not come from a server */
     GString *instructions;
-    const CvToolContext *updated_for; /* only to compare */
+    const CvToolContext *updated_for; /* only compared, never dereferenced */
 };
 
 static void free_entry(void *data)

@@ -16,13 +16,13 @@ CvToolbox *cv_toolbox_new(const CvAgentConfig *agent, const CvToolsetType *const
  * agent or options. */
 void cv_toolbox_prepare(CvToolbox *toolbox, CvToolsetSetup setup, CvDiagnostics *diagnostics);
 
-/* Leaves a parameter of a built-in tool out of the specs, or for NULL the whole tool. A call that
- * uses it is handled as before. Does nothing if there is no such tool. */
+/* Leaves a parameter of a built-in tool out of the specs, or the whole tool if `parameter` is NULL.
+ * A call that still uses it is handled as before. Does nothing if there is no such tool. */
 void cv_toolbox_withhold(CvToolbox *toolbox, const char *name, const char *parameter);
 
 typedef struct {
-    /* The task goes on without some tools, which belongs on its receipt. It is repeated at every
-     * opening while it holds. */
+    /* Reports that the task goes on without some tools, for its receipt. Every cv_toolbox_open
+     * repeats the warning for as long as it is true. */
     void (*on_warning)(const char *text, void *user);
 
     /* An error ends the task's turn. */
@@ -34,11 +34,11 @@ typedef struct {
 CvOp *cv_toolbox_open(CvToolbox *toolbox, const CvToolContext *context,
                       const CvOpenHandler *handler, void *user);
 
-/* Takes over what the servers offer now, without waiting. Opening does this. */
+/* Adopts the tools that the servers offer now, without waiting. cv_toolbox_open does this too. */
 void cv_toolbox_update(CvToolbox *toolbox, const CvToolContext *context);
 
-/* Tasks in different worktrees have different servers: updates it if it was last updated for
- * another context. */
+/* Updates the toolbox if it was last updated for another context. Tasks in different worktrees have
+ * different servers. */
 void cv_toolbox_focus(CvToolbox *toolbox, const CvToolContext *context);
 
 /* Whether some of its tools are known only at run time. */
@@ -51,13 +51,13 @@ GArray *cv_toolbox_statuses(const CvToolbox *toolbox, const CvToolContext *conte
 /* Returns owned lines, which may hold any text, about tools left out of servers that are ready. */
 GPtrArray *cv_toolbox_warnings(const CvToolbox *toolbox, const CvToolContext *context);
 
-/* CvToolset for each; borrowed. */
+/* Returns the borrowed array of CvToolset. */
 const GPtrArray *cv_toolbox_toolsets(const CvToolbox *toolbox);
 
 /* What the toolsets tell the model; borrowed until the loop turns. */
 const char *cv_toolbox_instructions(const CvToolbox *toolbox);
 
-/* CvToolSpec for each tool. The array is borrowed, and its items until the loop turns. */
+/* Returns a CvToolSpec for each tool. The array is borrowed, and its items until the loop turns. */
 const GPtrArray *cv_toolbox_specs(const CvToolbox *toolbox);
 
 /* The tool of that name, borrowed as long as the toolbox, or NULL. */
@@ -67,5 +67,5 @@ const CvTool *cv_toolbox_find(const CvToolbox *toolbox, const char *name);
 bool cv_toolbox_bind(const CvToolbox *toolbox, const char *name, CvInvocation *invocation,
                      GError **error);
 
-/* Only once no call of its tools runs, and the pools of its servers are closed. */
+/* No call of its tools may be running, and the pools of its servers must be closed. */
 void cv_toolbox_free(CvToolbox *toolbox);

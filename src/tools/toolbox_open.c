@@ -37,7 +37,7 @@ static void warn(const Opening *opening, const char *text)
     opening->handler->on_warning(line, opening->user);
 }
 
-/* A server that is being restarted keeps its tools, and their calls say how that goes. */
+/* A server that is being restarted keeps its tools. Their calls report a failed restart. */
 static void check_status(const Opening *opening, const CvToolsetStatus *status, GError **error)
 {
     if (!status->problem && status->is_required && status->state == CV_TOOLSET_READY &&

@@ -12,13 +12,13 @@ typedef struct {
 
     /* Kept by the toolbox. */
     size_t tool_count;
-    const char *clash; /* the first name among its tools that was taken already, or NULL */
+    const char *clash; /* the first of its tool names that was already taken, or NULL */
 } CvToolset;
 
 /* Whether the agent gets `tool`. */
 bool cv_toolset_offers(const CvToolset *toolset, const CvTool *tool);
 
-/* Appends what it tells the model. Only for a prepared one, as are those below. */
+/* Appends the toolset's instruction. This and the functions below need a prepared toolset. */
 void cv_toolset_append_instruction(const CvToolset *toolset, GString *out);
 
 /* `title` is borrowed; the other strings only until the loop turns. */

@@ -17,7 +17,7 @@ static const CvKey common_keys[] = {
 
 const CvShape cv_toolset_shape = {.kind = CV_SHAPE_OBJECT, .keys = common_keys};
 
-/* Only here must there be a `type`: an entry of `mcps` has the same keys and needs none. */
+/* `type` is required only here: an entry of `mcps` has the same keys, but needs no type. */
 static const CvKey untyped_keys[] = {
     {"type", &cv_shape_text, CV_KEY_REQUIRED},
     {.shape = &cv_toolset_shape},

@@ -25,8 +25,8 @@ static json_t *text_blocks(const char *text)
     return json_pack("[{ss so}]", "type", "text", "text", cv_json_text(text));
 }
 
-/* Neighbours of one role share a message, so all results of a reply stand together, ahead of a
- * notice. A message with nothing in it is left out. */
+/* Consecutive blocks of one role share a message, so all tool results of a reply stay together,
+ * ahead of any notice. An empty message is left out. */
 static void add_blocks(const Encoder *encoder, const char *role, json_t *blocks)
 {
     json_t *last = cv_codec_last(encoder->messages);
@@ -144,7 +144,7 @@ static json_t *encode(const CvRequestSettings *settings, const CvPrompt *prompt)
     json_t *messages = encode_messages(settings, prompt);
     json_t *body = json_copy(settings->fixed);
 
-    /* One mark ends the prefix that all tasks of an agent share, the other this task's history. */
+    /* Cache both the prefix that all tasks of an agent share and this task's history. */
     if (mark_for_cache(system))
         json_object_set(body, "system", system);
     else

@@ -3,5 +3,5 @@
 
 #include "model/codec.h"
 
-/* As CvCodec's `configure`. */
+/* Implements CvCodec's `configure`. */
 bool cv_anthropic_configure(CvRequestSettings *settings, GPtrArray *headers, GError **error);

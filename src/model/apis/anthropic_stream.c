@@ -75,7 +75,7 @@ static Block *open_block(Stream *stream, const json_t *opening, CvReply *reply)
     return block;
 }
 
-/* The opening's input is a placeholder, but some proxies put the whole of it there. */
+/* The `input` of content_block_start is a placeholder, but some proxies put all arguments there. */
 static void close_block(const Block *block)
 {
     if (block->call && block->call->arguments->len == 0)
@@ -92,7 +92,7 @@ static bool is_blank(const GString *text)
     return strlen(text->str) == text->len && cv_text_is_blank(text->str);
 }
 
-/* Returns the owned form in which the block goes back, or NULL if the API would refuse it. */
+/* Returns the owned block to send back in later requests, or NULL if the API would refuse it. */
 static json_t *keep_block(const Block *block)
 {
     if (block->call)
@@ -119,7 +119,7 @@ static bool has_thinking(const Stream *stream)
     return false;
 }
 
-/* A reply without thinking is sent back from its message alone. */
+/* A reply without thinking needs no state: its message is enough to send it back. */
 static json_t *keep(void *state)
 {
     const Stream *stream = state;

@@ -30,7 +30,7 @@ static bool has_quirk(const CvRequestSettings *settings, CvQuirk quirk)
     return (settings->quirks & quirk) != 0;
 }
 
-/* Other servers know only the old name, which OpenAI's reasoning models refuse even by proxy. */
+/* Other servers know only `max_tokens`, which OpenAI's reasoning models refuse even by proxy. */
 static const char *output_cap_name(const CvRequestSettings *settings)
 {
     bool is_new = settings->generation >= CV_GENERATION(5, 0) || cv_openai_reasons(settings->id) ||
@@ -160,7 +160,7 @@ static json_t *add_assistant(const Encoder *encoder, const char *text, const jso
 
     if (has_quirk(encoder->settings, CV_QUIRK_NO_PAST_REASONING))
         return message;
-    /* Even on a message that another model wrote. */
+    /* Such a server wants the member even on a message that another model wrote. */
     if (has_quirk(encoder->settings, CV_QUIRK_REQUIRES_REASONING_CONTENT))
         cv_json_set_text(message, "reasoning_content", "");
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -170,7 +170,7 @@ static json_t *add_assistant(const Encoder *encoder, const char *text, const jso
     return message;
 }
 
-/* Other servers may hide a meaning in their IDs, and so get them back as they are. */
+/* Other servers may encode data in their call IDs, so those IDs are sent back unchanged. */
 static const char *fit_id(const Encoder *encoder, const char *id)
 {
     static const CvIdRule mistral = {.min_length = 9, .max_length = 9, .punctuation = ""};
@@ -186,7 +186,7 @@ static const char *fit_id(const Encoder *encoder, const char *id)
     return id;
 }
 
-/* Some servers parse the arguments of past calls, so what is no object goes back as {}. */
+/* Some servers parse the arguments of past calls, so anything but an object is sent as {}. */
 static json_t *encode_call(const CvToolCall *call, const char *id, json_t *extra)
 {
     return json_pack("{ss ss s{ss so} sO*}", "id", id, "type", "function", "function", "name",

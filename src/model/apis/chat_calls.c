@@ -4,7 +4,7 @@
 
 enum {
     NO_INDEX = -1,
-    /* After so many pieces that each repeat the last, the repetition is no coincidence. */
+    /* After this many pieces that each repeat the last, the repetition is taken as deliberate. */
     MAX_DOUBTFUL_REPEATS = 4,
 };
 
@@ -21,15 +21,15 @@ typedef struct {
     CvPartialCall *call;
     Nesting nesting;
     size_t pieces;     /* of its arguments */
-    bool is_announced; /* its name came again after its end, so another call may follow */
-    /* The lengths that the arguments had, each time that a piece repeated and replaced them. */
+    bool is_announced; /* its name was repeated after its end, so another call may follow */
+    /* The length of the arguments before each piece that repeated and replaced them. */
     size_t replaced[MAX_DOUBTFUL_REPEATS];
     size_t repeats;
 } Draft;
 
 struct CvChatCalls {
     GPtrArray *drafts;
-    GHashTable *by_index; /* NO_INDEX has the draft of the last piece */
+    GHashTable *by_index; /* NO_INDEX maps to the draft of the last piece */
     GHashTable *by_id;
 };
 
@@ -103,7 +103,8 @@ static bool is_placeholder(const char *arguments)
     return strcmp(arguments, "{}") == 0;
 }
 
-/* `draft` is whole, and the piece has no other ID and no other name. */
+/* Whether the piece starts a second call of the same tool. `draft` must be complete, and the piece
+ * must not have a different ID or name. */
 static bool starts_a_twin(Draft *draft, const Piece *piece)
 {
     const char *arguments = draft->call->arguments->str;
@@ -186,7 +187,7 @@ static bool is_in_doubt(const Draft *draft)
     return draft->repeats > 0 && draft->repeats <= MAX_DOUBTFUL_REPEATS;
 }
 
-/* The pieces only looked like repeats, as those of {"a":{"a":1}} can. */
+/* Restores pieces that only looked like repeats, as those of {"a":{"a":1}} can. */
 static void undo_repeats(Draft *draft)
 {
     GString *arguments = draft->call->arguments;

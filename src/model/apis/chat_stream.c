@@ -10,7 +10,7 @@
 typedef struct {
     CvChatCalls *calls;
     GString *reasoning;
-    const char *reasoning_key; /* static; names the form in which it came, and goes back */
+    const char *reasoning_key; /* static; the member in which reasoning came and is sent back */
     char *signature;           /* of Mistral's thinking */
     json_t *details;           /* OpenRouter's `reasoning_details` */
     GString *detail_text;      /* of the last detail */
@@ -41,7 +41,7 @@ static void state_free(void *state)
     g_free(stream);
 }
 
-/* Gemini's compatible endpoint puts the signature of a call there, and wants it back. */
+/* Gemini's compatible endpoint puts a call's signature in `extra_content`, and wants it back. */
 static void note_extra(Stream *stream, const json_t *extra, const CvPartialCall *call,
                        const CvReply *reply)
 {
@@ -65,7 +65,7 @@ static void decode_call(Stream *stream, const json_t *piece, CvReply *reply)
         note_extra(stream, extra, call, reply);
 }
 
-/* The member of one of OpenRouter's details that comes in pieces, or NULL if it comes whole. */
+/* Returns the member of an OpenRouter detail that is streamed, or NULL if it comes whole. */
 static const char *streamed_member(const json_t *detail)
 {
     if (cv_json_text_is(detail, "type", "reasoning.text"))
@@ -129,7 +129,7 @@ static void decode_reasoning(Stream *stream, const json_t *delta, CvReply *reply
         note_detail(stream, json_array_get(details, i));
 }
 
-/* Mistral's content is a list of parts, among them its thinking, which is such a list again. */
+/* Mistral's content is a list of parts. A thinking part holds a nested list of parts. */
 static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
 {
     const json_t *thinking = json_object_get(part, "thinking");
@@ -157,13 +157,13 @@ static void decode_delta(Stream *stream, const json_t *delta, CvReply *reply)
     cv_reply_add_text(reply, CV_CHANNEL_TEXT, json_object_get(delta, "refusal"));
     for (size_t i = 0; i < json_array_size(calls); i++)
         decode_call(stream, json_array_get(calls, i), reply);
-    /* The API's first form of a call, which some gateways send alone and others as a copy. */
+    /* Some gateways send the old `function_call` alone, and others as a copy of `tool_calls`. */
     stream->has_tool_calls |= json_array_size(calls) > 0;
     if (!stream->has_tool_calls)
         cv_chat_calls_add(stream->calls, NULL, json_object_get(delta, "function_call"), reply);
 }
 
-/* Groq may put it in a member of its own, and Moonshot in the choice. */
+/* Groq may put the usage in a member of its own, and Moonshot in the choice. */
 static const json_t *find_usage(const json_t *event, const json_t *choice)
 {
     const json_t *holders[] = {event, json_object_get(event, "x_groq"), choice};

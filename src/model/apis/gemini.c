@@ -11,7 +11,7 @@ enum {
     MIN_PRO_THINKING_TOKENS = 128
 };
 
-/* An alias such as gemini-flash-latest names no generation, and stands for a new one. */
+/* An alias such as gemini-flash-latest names no generation, and is taken for a recent model. */
 static bool is_before_gemini_3(const CvRequestSettings *settings)
 {
     return settings->generation > 0 && settings->generation < CV_GENERATION(3, 0);
@@ -132,7 +132,7 @@ static json_t *encode_image(const CvImage *image)
                      image->base64);
 }
 
-/* Stands in for the kept parts of a reply that has none: its text, and a blank for each call. */
+/* Makes default parts for a reply with no stored state: its text, and a blank for each call. */
 static json_t *outline_of(const CvMessage *reply)
 {
     json_t *parts = text_parts(reply->text);
@@ -160,7 +160,7 @@ static json_t *pair_call(const CvRequestSettings *settings, json_t *function,
                      json_array_size(images) > 0 ? images : NULL);
 }
 
-/* The first call of a turn must be signed. This word stands in where another model made it. */
+/* A turn's first call must be signed. A call that another model made gets a dummy signature. */
 static void sign_if_unsigned(const CvRequestSettings *settings, json_t *part)
 {
     if (!is_before_gemini_3(settings) && !json_object_get(part, "thoughtSignature"))
@@ -220,7 +220,7 @@ static void add_tools(json_t *body, const GPtrArray *specs)
 
     for (guint i = 0; i < specs->len; i++) {
         const CvToolSpec *spec = specs->pdata[i];
-        /* This API takes allOf and its kin at the top, so an object's schema goes as it is. */
+        /* This API accepts allOf and the like at the top, so an object's schema is unchanged. */
         json_t *schema = cv_json_text_is(spec->parameters, "type", "object")
                              ? json_incref(spec->parameters)
                              : cv_schema_of_tool(spec);
@@ -229,7 +229,7 @@ static void add_tools(json_t *body, const GPtrArray *specs)
                               json_pack("{ss ss so}", "name", spec->name, "description",
                                         spec->description, "parametersJsonSchema", schema));
     }
-    /* Google's own tools may stand beside functions only if their use is part of the history. */
+    /* Google's own tools can be mixed with functions only if their calls are in the history. */
     if (json_is_array(own_tools)) {
         json_array_extend(tools, own_tools);
         json_object_set_new(cv_codec_section(body, "toolConfig"),

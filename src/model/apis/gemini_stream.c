@@ -50,7 +50,7 @@ static void take_call(json_t *function, CvReply *reply)
     json_object_del(function, "args");
 }
 
-/* A signature must go back on the very part that bore it, so only unsigned text is joined. */
+/* A signature must be sent back on the part that carried it, so only unsigned text is joined. */
 static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
 {
     const json_t *text = json_object_get(part, "text");

@@ -9,7 +9,7 @@ static int fetch_number(const GMatchInfo *match, int group)
     return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
 }
 
-/* A date or a size after the major number, as in "gpt-4-32k", is no minor number. */
+/* A date or a size after the major number, as in "gpt-4-32k", is not a minor number. */
 int cv_generation_of(const char *family, const char *id)
 {
     g_autofree char *pattern =

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    /* Nine letters and digits meet the rule of every API. */
+    /* An ID of nine letters and digits is valid in every API. */
     STAND_IN_LENGTH = 9,
 };
 
@@ -58,8 +58,9 @@ static bool can_send(const CvRequestSettings *settings, const CvMessage *result,
            g_strv_contains(types, image->media_type) && cv_image_is_acceptable(image);
 }
 
-/* The answer is kept on the call: parsing every past call for every request would be most of the
- * cost of a long conversation. The message is shared, but no other thread reads the mark. */
+/* The result is cached on the call, since parsing every past call for every request would be most
+ * of the cost of a long conversation. The message is shared, but no other thread reads the
+ * cache. */
 static bool is_sound(const CvToolCall *call)
 {
     if (!call->is_sound) {

@@ -16,12 +16,12 @@ typedef struct {
 /* Returns an owned, empty set for the IDs of one request. */
 GHashTable *cv_history_ids_new(void);
 
-/* Returns `id` if it meets the rule and is not in `used`, and else a stand-in, which is the same
+/* Returns `id` if it meets the rule and is not in `used`, or else a substitute, which is the same
  * in each request. The result is added to `used`, and borrowed from it. */
 const char *cv_history_fit_id(GHashTable *used, const char *id, const CvIdRule *rule);
 
-/* Both give the arguments of a past call, or an empty object for what is no object: as borrowed
- * text, and as an owned value that may be frozen. */
+/* These return the arguments of a past call: as borrowed text, and as an owned value that may be
+ * frozen. Arguments that are not an object become an empty object. */
 const char *cv_history_arguments_text(const CvToolCall *call);
 json_t *cv_history_arguments(const CvToolCall *call);
 
@@ -35,7 +35,7 @@ typedef json_t *(*CvImageFn)(const CvImage *image);
 void cv_history_append_images(const CvRequestSettings *settings, const CvMessage *result,
                               CvImageFn encode, json_t *parts);
 
-/* Returns the owned content of a message that is no reply: its text alone, or else a part of
+/* Returns the owned content of a message other than a reply: its text alone, or else a part of
  * `text_type` with that text and then a part for each image. */
 json_t *cv_history_content(const CvRequestSettings *settings, const CvMessage *message,
                            const char *text_type, CvImageFn encode);

@@ -27,7 +27,7 @@ bool cv_openai_prefers_responses(const char *id)
            (g_str_has_prefix(id, "gpt-") && cv_generation_of("gpt", id) >= CV_GENERATION(4, 1));
 }
 
-/* From gpt-5.6 a model reasons unasked: BerriAI/litellm#34569, openai/openai-openapi#541. */
+/* From gpt-5.6 on, models reason by default: BerriAI/litellm#34569, openai/openai-openapi#541. */
 bool cv_openai_needs_responses(const char *id, CvEffort effort)
 {
     int first = effort > CV_EFFORT_NONE ? CV_GENERATION(5, 4) : CV_GENERATION(5, 6);
@@ -57,7 +57,7 @@ static CvEffort greatest_effort(const CvRequestSettings *settings)
 const char *cv_openai_effort(const CvRequestSettings *settings)
 {
     CvEffort effort = settings->thinking.effort;
-    /* Of another maker's model nothing is known, so the file is trusted if it asks for thinking. */
+    /* Nothing is known of other vendors' models, so trust a file that asks for thinking. */
     bool is_trusted = settings->generation == 0 && effort != CV_EFFORT_NONE;
     bool names_level = effort >= CV_EFFORT_NONE;
 

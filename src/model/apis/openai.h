@@ -12,10 +12,10 @@ bool cv_openai_prefers_responses(const char *id);
 /* Whether Chat Completions refuses `id` altogether, or with tools at that effort. */
 bool cv_openai_needs_responses(const char *id, CvEffort effort);
 
-/* The static level to ask for, the nearest that the model has, or NULL to ask for none. */
+/* Returns the static name of the nearest effort that the model has, or NULL to send none. */
 const char *cv_openai_effort(const CvRequestSettings *settings);
 
-/* Whether the model accepts `temperature` and its kin. */
+/* Whether the model accepts `temperature` and the other sampling settings. */
 bool cv_openai_takes_sampling(const CvRequestSettings *settings);
 
 /* Returns the owned name, description, schema and strictness of `settings->output`. */

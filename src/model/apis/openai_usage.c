@@ -1,7 +1,6 @@
 #include "model/apis/openai_usage.h"
 
-/* xAI leaves reasoning out of the output, as does Gemini's Chat endpoint, but not out of the total.
- */
+/* xAI and Gemini's Chat endpoint count reasoning tokens in the total, but not in the output. */
 static void add_reasoning(const json_t *usage, const json_t *details, CvUsage *counts)
 {
     int64_t total = cv_json_get_count(usage, "total_tokens");
@@ -13,7 +12,8 @@ static void add_reasoning(const json_t *usage, const json_t *details, CvUsage *c
         counts->output_tokens += reasoning;
 }
 
-/* With the user's own key at the provider behind it, OpenRouter's `cost` is only its fee. */
+/* If the user brings their own key for the upstream provider, OpenRouter's `cost` is only its
+ * fee. */
 static void read_bill(const json_t *usage, CvReply *reply)
 {
     const json_t *cost = json_object_get(usage, "cost");

@@ -3,6 +3,6 @@
 
 #include "model/reply.h"
 
-/* After the usual counts have been read: adds reasoning that was counted apart from the output, and
- * reads a bill. `details` is the object that has "reasoning_tokens", or NULL. */
+/* Adds reasoning tokens that were counted apart from the output, and reads the billed cost. Call it
+ * after reading the usual counts. `details` is the object with "reasoning_tokens", or NULL. */
 void cv_openai_read_usage_extras(const json_t *usage, const json_t *details, CvReply *reply);

@@ -1,4 +1,4 @@
-/* Requests to OpenAI's Responses API. Nothing is stored there, so each has the whole history. */
+/* Requests to OpenAI's Responses API. The server stores nothing, so each has the whole history. */
 #include "base/text.h"
 #include "model/apis/generation.h"
 #include "model/apis/history.h"
@@ -93,7 +93,7 @@ static json_t *pair_call(const Encoder *encoder, json_t *item, const CvToolCall 
                      encode_content(encoder->settings, result));
 }
 
-/* Stands in for the kept items of a reply that has none: a blank item for each call. */
+/* Makes default items for a reply with no stored state: a blank item for each call. */
 static json_t *outline_of(const CvMessage *reply)
 {
     json_t *items = json_array();

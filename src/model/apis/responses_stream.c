@@ -60,7 +60,7 @@ static void update_call(CvPartialCall *call, const json_t *fields)
     fill_in(&call->id, cv_json_get_text(fields, "call_id"));
     fill_in(&call->name, cv_json_get_text(fields, "name"));
     if (json_string_length(arguments) > 0 || json_object_size(arguments) > 0) {
-        *call->reply_bytes -= call->arguments->len; /* the whole replaces its deltas */
+        *call->reply_bytes -= call->arguments->len; /* the full text replaces the deltas */
         g_string_truncate(call->arguments, 0);
         cv_partial_call_add_arguments(call, arguments);
     }
@@ -185,7 +185,8 @@ static bool is_reasoning(const json_t *fields)
     return cv_json_text_is(fields, "type", "reasoning");
 }
 
-/* The API looks up by its ID any reasoning that is not sent whole, and covey has it store none. */
+/* Reasoning without `encrypted_content` is looked up by ID, but covey asks the API to store
+ * none. */
 static bool can_send_reasoning(const Stream *stream)
 {
     for (guint i = 0; i < stream->items->len; i++) {
@@ -197,7 +198,7 @@ static bool can_send_reasoning(const Stream *stream)
     return true;
 }
 
-/* The API has parts of type output_text only in a message that has its ID. */
+/* The API accepts output_text parts only in a message with an ID, so join them into a string. */
 static void join_content(json_t *message)
 {
     const json_t *parts = json_object_get(message, "content");
@@ -215,7 +216,7 @@ static void keep_item(json_t *kept, const Item *item, bool sends_reasoning)
 {
     if (!sends_reasoning && is_reasoning(item->fields))
         return;
-    /* An item's ID is refused without the reasoning that led to it. */
+    /* The API refuses an item's ID without the reasoning that led to the item. */
     if (!sends_reasoning)
         json_object_del(item->fields, "id");
     if (!sends_reasoning && cv_json_text_is(item->fields, "type", "message"))

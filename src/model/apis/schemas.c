@@ -92,7 +92,7 @@ static bool require_everything(json_t *schema)
     return true;
 }
 
-/* What transformJSONSchema keeps, in @anthropic-ai/sdk 1.25.0. */
+/* These are the keywords that transformJSONSchema keeps, in @anthropic-ai/sdk 1.25.0. */
 static bool is_known_to_anthropic(const char *keyword, const json_t *value)
 {
     static const char *const keywords[] = {
@@ -144,8 +144,7 @@ static bool allows_objects(const json_t *type)
     return g_strcmp0(json_string_value(type), "object") == 0;
 }
 
-/* An object must be closed, so one whose keys are the model's to choose could only come back empty.
- */
+/* Anthropic allows no additional properties, so an object with free keys would always be empty. */
 static bool fit_one_for_anthropic(json_t *schema)
 {
     static const char *const kinds[] = {"type", "anyOf", "allOf", "$ref", "enum", "const"};
@@ -160,7 +159,7 @@ static bool fit_one_for_anthropic(json_t *schema)
     describe_other_keywords(schema);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         has_kind |= json_object_get(schema, kinds[i]) != NULL;
-    /* As the SDK does. The values imply the type. */
+    /* Drop the type, as the SDK does. The values imply it. */
     if (json_object_get(schema, "enum") || json_object_get(schema, "const"))
         json_object_del(schema, "type");
     return has_kind && !has_free_keys;

@@ -1,4 +1,4 @@
-/* JSON Schemas by other hands, cut to what the APIs accept. */
+/* Adapts JSON Schemas from team files and tools to what the model APIs accept. */
 #pragma once
 
 #include "core/prompt.h"

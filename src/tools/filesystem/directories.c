@@ -32,7 +32,7 @@ static bool create_directory(CvFileJob *job, GError **error)
 
 static bool remove_directory(CvFileJob *job, GError **error)
 {
-    /* Its resolved path is the directory that it leads to, which is not what was meant. */
+    /* The resolved path of a link is its target, which is not what the model meant to remove. */
     for (size_t i = 0; i < job->invocation->path_count; i++) {
         const char *path = job->invocation->paths[i].spelled;
 

@@ -17,7 +17,7 @@ typedef struct {
     size_t start; /* of the bytes that `new_text` replaces */
     size_t end;
     bool gained_crlf;  /* the new text was written with plain newlines */
-    bool keeps_secret; /* one stands in what the two texts begin or end with */
+    bool keeps_secret; /* the common start or end of the two texts holds a secret */
 } Edit;
 
 static void clear_edit(Edit *edit)
@@ -37,8 +37,8 @@ static bool splits_span(const Edit *edit, const GString *content, size_t offset)
     return cv_spans_overlapping(edit->view.hidden, offset, offset) != NULL;
 }
 
-/* Where the old text is in `content`, which is the view's text or its bytes, or -1. A match in part
- * of a secret is none, or the secret could be guessed piece by piece. */
+/* Returns the offset of the old text in `content` (the view's text or its bytes), or -1. A match in
+ * part of a secret does not count, or the secret could be guessed piece by piece. */
 static gssize find(const Edit *edit, const GString *content, size_t from)
 {
     const GString *text = edit->old_text;
@@ -97,8 +97,8 @@ static bool has_secret(const Edit *edit, size_t start, size_t end)
     return false;
 }
 
-/* Leaves out of the edit what its two texts begin and end with, so that masks there stay secrets.
- * The old text is at `offset` of the view's text. */
+/* Trims the common start and end of the two texts from the edit, so that a mask there does not
+ * replace its secret. The old text is at `offset` of the view's text. */
 static void narrow(Edit *edit, size_t offset)
 {
     const GString *old = edit->old_text;
@@ -132,7 +132,7 @@ static bool locate(Edit *edit, GError **error)
     const GString *content = edit->shown;
     gssize offset = find_with_any_newlines(edit, content);
 
-    /* A model may spell out a credential that it made up itself. */
+    /* Try the unmasked bytes too: a model may spell out a credential that it made up itself. */
     if (offset < 0 && edit->view.hidden->len > 0) {
         content = edit->view.bytes;
         offset = find_with_any_newlines(edit, content);
@@ -179,7 +179,7 @@ static bool check_hidden_bytes(const Edit *edit, GString *notes, GError **error)
     return true;
 }
 
-/* Nothing says which charset such a file has. A character that it holds already is safe. */
+/* The charset of a non-UTF-8 file is unknown, so only ASCII and characters that it has are safe. */
 static bool check_charset(const Edit *edit, GError **error)
 {
     const GString *bytes = edit->view.bytes;
@@ -244,7 +244,7 @@ static bool edit_file(CvFileJob *job, GError **error)
     cv_encoding_encode(encoding, content);
     if (!cv_save(job, content, error))
         return false;
-    /* An edit shows nothing of the rest of a file that was never read. */
+    /* An edit does not count as a read, so a file that was never read gets no version. */
     if (cv_version_is_known(job->invocation, job->path))
         cv_version_note_content(job->invocation, job->path, content, bytes_read);
     g_string_append_printf(job->output, "File edited successfully: %s%s",

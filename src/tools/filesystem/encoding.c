@@ -50,8 +50,8 @@ void cv_encoding_encode(const CvEncoding *encoding, GString *text)
     g_string_prepend(text, encoding->mark);
 }
 
-/* Returns an owned table from each line of `text` to a queue that says, for each time that it
- * occurs, whether it ends in CRLF. `lead` is by how many lines CRLF is the more common. */
+/* Returns an owned table from each line of `text` to a queue of its endings, one for each time that
+ * it occurs. Adds the number of CRLF lines minus that of LF lines to `lead`. */
 static GHashTable *index_endings(const char *text, ssize_t *lead)
 {
     GHashTable *endings =

@@ -9,16 +9,16 @@ typedef struct {
     const char *charset; /* NULL for UTF-8, or for a charset that no mark names */
 } CvEncoding;
 
-/* The static encoding of a file that starts with `bytes`. */
+/* Returns the static encoding of a file that starts with `bytes`. */
 const CvEncoding *cv_encoding_of(const GString *bytes);
 
 /* Removes the mark and converts UTF-16 to UTF-8, in place. Returns the static encoding that undoes
  * that. What cannot be converted stays as it is. */
 const CvEncoding *cv_encoding_decode(GString *bytes);
 
-/* The reverse. */
+/* Undoes cv_encoding_decode. */
 void cv_encoding_encode(const CvEncoding *encoding, GString *text);
 
-/* Models write plain newlines. This gives each such line of `text` the ending that it has in `old`
- * or, if it is new, that most lines have there. Returns whether it changed any. */
+/* Models write plain newlines. This gives each such line of `text` the ending that it has in `old`,
+ * and a new line the most common ending there. Returns whether any line changed. */
 bool cv_encoding_keep_line_endings(GString *text, const GString *old);

@@ -54,8 +54,8 @@ CvIgnore *cv_ignore_new(const CvIgnore *outer, const char *directory, const char
     return ignore;
 }
 
-/* As with a star in a string, only the latest "**" ever needs another try. At the end of a pattern
- * it stands for at least one name. */
+/* As in glob matching, only the latest "**" ever needs backtracking. At the end of a pattern, it
+ * stands for at least one name. */
 static bool names_match(char *const *pattern, char *const *names)
 {
     char *const *after_star = NULL;

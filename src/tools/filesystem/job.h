@@ -18,7 +18,7 @@ typedef struct {
     bool (*work)(CvFileJob *job, GError **error);
 } CvFileTool;
 
-/* The rest of a file tool's CvTool. */
+/* Fills in the CvTool members that all file tools share. */
 #define CV_FILE_TOOL(kind) .access = (kind), .is_ordered = true, .start = cv_file_job_start
 
 struct CvFileJob {
@@ -27,9 +27,9 @@ struct CvFileJob {
     const json_t *arguments;
     const char *path; /* the first or only one, resolved */
     GString *output;
-    atomic_bool is_cancelled; /* long work looks at this, and may just end early */
+    atomic_bool is_cancelled; /* long work checks this, and may end early */
 
-    /* For job.c alone. */
+    /* The remaining members are private to job.c. */
     CvOp *work;
     GError *error;
 };
@@ -38,7 +38,8 @@ struct CvFileJob {
  * that change files run one at a time. The functions below are for that work, on its thread. */
 void cv_file_job_start(CvInvocation *invocation);
 
-/* How to name an absolute path to the model: relative, if it is in the working directory. */
+/* Returns the name that the model sees for an absolute path: relative, if in the working
+ * directory. */
 const char *cv_file_job_name(const CvFileJob *job, const char *path);
 
 /* Whether the job should stop adding to its output. */

@@ -17,10 +17,10 @@ enum {
     LONGEST_MARK_BYTES = 3,
 };
 
-/* The bytes of a page, with enough on either side to find a secret that it has part of. */
+/* The bytes of a page, with enough on either side to find a secret that crosses its edge. */
 typedef struct {
     GString *bytes;
-    size_t dropped; /* bytes of the text before those */
+    size_t dropped; /* how many bytes of the text precede `bytes` */
     size_t start;   /* of the page, in `bytes` */
 } Window;
 
@@ -66,8 +66,8 @@ static size_t end_of_lines(const Window *window, int64_t count)
     return end;
 }
 
-/* Masks, repairs and escapes each change the length, so the text is measured after them. Moves
- * `end` back until it fits, to the end of a line if there is one, and returns the owned text. */
+/* Masking, repair and escaping each change the length, so the text is measured after them. Moves
+ * `end` back until the text fits, to the end of a line if possible. Returns the owned text. */
 static GString *fit(const CvView *view, size_t start, size_t *end, CvPageRange range)
 {
     const char *bytes = view->bytes->str;
@@ -195,7 +195,7 @@ char *cv_page_read(const CvFileJob *job, const char *path, CvPageRange range, GE
 
     char *page = read_page(job, path, range, error);
 
-    /* What was read of an earlier version must not count for this one. */
+    /* Reset the range, so that what was read of an earlier version does not count for this one. */
     if (!page)
         cv_version_note_range(job->invocation, path, 0, 0);
     return page;

@@ -18,7 +18,7 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvInvocation *invocation;
     char *result;
-    size_t next;   /* of the toolset's entries */
+    size_t next;   /* an index into the toolset's `post_edit` entries */
     CvOp *running; /* a command or the renewal of the version; NULL if no command has run */
     bool is_cancelled;
     bool has_failed;
@@ -38,8 +38,8 @@ static bool matches(const char *pattern, const CvInvocation *invocation)
     return fnmatch(pattern, pattern[0] == '/' ? path : relative, FNM_PATHNAME) == 0;
 }
 
-/* The model chose the name, and team files write a bare $file, which a shell would split. The
- * first branch of the expression passes over what is quoted or escaped already. */
+/* The model chose the file's name, and team files write a bare $file, which a shell would split.
+ * The first branch of the expression skips text that is already quoted or escaped. */
 static char *quote_path_variables(const char *line)
 {
     g_autoptr(GRegex) bare = g_regex_new("(?:'[^']*'|\"(?:\\\\.|[^\"\\\\])*\"|\\\\.)(*SKIP)(*FAIL)"
@@ -88,7 +88,7 @@ static void finish(const GError *cancellation G_GNUC_UNUSED, void *user)
     cv_invocation_finish(edit->invocation, edit->result, edit->has_failed);
 }
 
-/* What a formatter has made of the task's own change is no one else's change. */
+/* Records the file again, so that a formatter's changes do not make it look stale to the task. */
 static void renew_version(void *user)
 {
     CvInvocation *invocation = ((PostEdit *)user)->invocation;

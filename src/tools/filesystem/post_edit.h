@@ -3,6 +3,6 @@
 
 #include "tools/invocation.h"
 
-/* Runs, in order, those that match the call's path, and then finishes the call. Takes `result`,
- * to which it adds the first failure. */
+/* Runs the commands that match the call's path, in order, and then finishes the call. Takes
+ * `result`, and appends the first failure to it. */
 void cv_post_edit_start(CvInvocation *invocation, char *result);

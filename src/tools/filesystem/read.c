@@ -3,7 +3,7 @@
 #include "tools/filesystem/page.h"
 #include "tools/filesystem/tools.h"
 
-/* The static media type of the file, or NULL if it is no image. */
+/* Returns the static media type of the file, or NULL if it is not an image. */
 static const char *find_image_type(const CvFileJob *job, const char *path)
 {
     g_autoptr(FILE) stream = cv_file_job_open(job, path, NULL);
@@ -51,7 +51,7 @@ static bool read_file(CvFileJob *job, GError **error)
     return text != NULL;
 }
 
-/* A file that cannot be read has the reason for its content. */
+/* If the file cannot be read, the reason takes the place of its content. */
 static void append_file(CvFileJob *job, const char *path, CvPageRange range)
 {
     const char *name = cv_file_job_name(job, path);

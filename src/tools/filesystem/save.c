@@ -44,7 +44,7 @@ bool cv_save(CvFileJob *job, const GString *bytes, GError **error)
     g_autofree char *directory = g_path_get_dirname(job->path);
     bool exists = access(job->path, F_OK) == 0;
 
-    /* Replacing a file needs no permission to write to it, so a read-only one is refused here. */
+    /* Replacing a file would bypass its write permission, so a read-only file is refused here. */
     if (exists ? access(job->path, W_OK) != 0 : g_mkdir_with_parents(directory, ACCESSPERMS) != 0)
         return cv_fail_errno(error, "write", name);
     if (!cv_file_replace(job->path, name, bytes->str, bytes->len, error))

@@ -23,7 +23,7 @@ typedef struct {
     CvSkipped binaries;
     CvSkipped foreign; /* in an encoding that may spell the query otherwise */
     CvSkipped unreadable;
-    GError *error; /* the expression was too costly to match */
+    GError *error; /* set if the expression was too costly to match */
 } Search;
 
 /* Returns the offset of the first match in `line`, or -1. */

@@ -11,6 +11,6 @@ typedef struct {
 
 void cv_skipped_add(CvSkipped *skipped, const char *name);
 
-/* Frees what it holds. If any path was added, it first appends a line to `notes`, such as
- * "[Skipped 2 paths that git ignores: build, a.o]". */
+/* Clears `skipped`. If any path was added, first appends a line to `notes`, such as "[Skipped 2
+ * paths that git ignores: build, a.o]". */
 void cv_skipped_report(CvSkipped *skipped, GString *notes, const char *noun, const char *reason);

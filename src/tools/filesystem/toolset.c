@@ -1,4 +1,4 @@
-/* The options of the filesystem and file toolsets, and the paths that they keep them from. */
+/* The options of the filesystem and file toolsets, and the paths that those options forbid. */
 #include <string.h>
 
 #include "base/file.h"
@@ -51,7 +51,8 @@ static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagno
     return roots;
 }
 
-/* The nearest file at or above `directory`. It covers itself, or a model could edit it. */
+/* Reads the nearest .agentsignore from `directory` up. It hides itself, or a model could edit
+ * it. */
 static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagnostics)
 {
     g_autofree char *folder =

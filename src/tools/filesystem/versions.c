@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-    /* Of a larger file, each page read would cost too much. Its size and time stand in. */
+    /* A larger file is too costly to hash for each page, so its size and time are used instead. */
     MAX_DIGESTED_BYTES = 16 * 1024 * 1024,
     BLOCK_BYTES = 64 * 1024,
 };
@@ -74,7 +74,7 @@ static const char *known_version(const CvInvocation *invocation, const char *pat
     return cv_json_get_text(invocation->known_versions, key);
 }
 
-/* Beside a file's version is how much of it was read, or -1 for all. */
+/* The key under which the number of bytes read is stored. A value of -1 means the whole file. */
 static char *extent_key_of(const char *path)
 {
     g_autofree char *key = key_of(path);

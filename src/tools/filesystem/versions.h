@@ -7,17 +7,17 @@
 
 #include "tools/invocation.h"
 
-/* Notes `path` as it is now. Call it before reading, so that a change in between is unseen. */
+/* Notes the current version of `path`. Call it before reading, so a later change counts as
+ * unseen. */
 void cv_version_note_file(CvInvocation *invocation, const char *path);
 
 #define CV_ALL_BYTES SIZE_MAX
 
 /* Notes that the call shows the text of `path` from `start` up to `end`, which is CV_ALL_BYTES for
- * the rest. It follows cv_version_note_file. */
+ * the rest. Call it after cv_version_note_file. */
 void cv_version_note_range(CvInvocation *invocation, const char *path, size_t start, size_t end);
 
-/* Notes that the call shows `line` with a mask for a part of it. It follows cv_version_note_file.
- */
+/* Notes that the call shows `line` partly masked. Call it after cv_version_note_file. */
 void cv_version_note_masked_line(CvInvocation *invocation, const char *line);
 
 /* Whether the task has been shown such a line, with any indentation. */
@@ -31,8 +31,8 @@ void cv_version_note_withheld(CvInvocation *invocation);
 void cv_version_note_content(CvInvocation *invocation, const char *path, const GString *content,
                              size_t bytes_read);
 
-/* How far from its start the task has read `path` with no gap. That is CV_ALL_BYTES unless the task
- * has been shown a part of it and not the rest. */
+/* Returns how many bytes the task has read from the start of `path` with no gap. That is
+ * CV_ALL_BYTES unless the task has been shown only a part of the file. */
 size_t cv_version_bytes_read(const CvInvocation *invocation, const char *path);
 
 /* Whether the task had read or written `path` before this call. */

@@ -18,12 +18,11 @@ typedef struct {
 /* Returns a view, to be cleared, which lasts while `bytes` does not change. */
 CvView cv_view_of(const CvInvocation *invocation, const GString *bytes);
 
-/* Returns the owned text of the bytes from `start` up to `end`. It is valid if they split no
- * character. */
+/* Returns the owned text from byte `start` up to `end`. It is UTF-8 if they split no character. */
 GString *cv_view_text(const CvView *view, size_t start, size_t end);
 
-/* The bytes behind `offset` of the view's whole text: those of the span if it is within a mask,
- * and else an empty span with no mask. */
+/* Maps `offset` in the view's whole text back to the file's bytes. Returns the span if the offset
+ * is inside a mask, and otherwise an empty span with no mask. */
 CvSpan cv_view_locate(const CvView *view, size_t offset);
 
 bool cv_view_is_secret(const CvSpan *span);

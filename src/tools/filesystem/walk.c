@@ -18,10 +18,10 @@ typedef struct {
     CvWalkFn visit;
     void *user;
     size_t unreadable;
-    char *first_problem; /* of those paths */
+    char *first_problem; /* the first error among those paths */
     CvSkipped ignored;
     CvSkipped secrets;
-    size_t forbidden; /* whose names are not told either */
+    size_t forbidden; /* counted, but not named */
 } Walk;
 
 static bool walk_directory(Walk *walk, const char *directory, int depth, const CvIgnore *outer);
@@ -77,7 +77,7 @@ static void note_forbidden(Walk *walk, const char *path)
         walk->forbidden++;
 }
 
-/* `cause` is an errno. What has just been removed is not missing from the result. */
+/* `cause` is an errno. A file that was removed during the walk is not reported as unreadable. */
 static void note_unreadable(Walk *walk, int cause, const char *verb, const char *path)
 {
     if (cause == ENOENT)

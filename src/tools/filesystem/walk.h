@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     int depth; /* 0 directly in the directory walked */
 
-    /* At most one holds, so a link is never followed. */
+    /* At most one of these is true, so a link is never followed. */
     bool is_directory;
     bool is_file;
     bool is_link;

@@ -10,7 +10,7 @@
 #include "tools/filesystem/versions.h"
 #include "tools/filesystem/view.h"
 
-/* A secret that the content holds too is one that the model made up. */
+/* A secret that the new content also holds is not lost: the model must have made it up itself. */
 static bool check_nothing_hidden(const CvFileJob *job, const GString *old, const GString *content,
                                  GError **error)
 {
@@ -45,7 +45,8 @@ static bool has_omission_note(const GString *text)
                                 text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-/* A command may have shown a file that no tool has read, but not more of it than a result holds. */
+/* A file that no tool has read may have been shown by a command, but only up to one result's
+ * size. */
 static size_t count_bytes_seen(const CvFileJob *job)
 {
     return cv_version_is_known(job->invocation, job->path)

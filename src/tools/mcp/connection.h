@@ -1,5 +1,5 @@
-/* JSON-RPC with one server: it pairs replies with requests, and sees to time limits, progress,
- * cancellation and the server's own requests. */
+/* JSON-RPC with one server. A connection pairs replies with requests, and handles time limits,
+ * progress, cancellation and the server's own requests. */
 #pragma once
 
 #include "tools/mcp/transport.h"
@@ -12,7 +12,7 @@ typedef struct {
     /* The server has forgotten the session, so the handshake is needed again. */
     void (*on_expired)(void *user);
 
-    /* The server is gone or going. Requests fail with `reason` from now on. At most once. */
+    /* Runs at most once, when the server is gone or going. Later requests fail with `reason`. */
     void (*on_lost)(const GError *reason, void *user);
 
     /* Every request is done, and the connection is freed when this returns. */
@@ -44,7 +44,7 @@ CvMcpConnection *cv_mcp_connection_open(const CvToolContext *context, const CvMc
 /* Sets the revision that later messages are written in; NULL for the legacy handshake. */
 void cv_mcp_connection_set_version(CvMcpConnection *connection, const char *version);
 
-/* Whether tool arguments are repeated in headers, so that a tool's marks matter. */
+/* Whether tool arguments are repeated in headers, as the tool's schema marks them. */
 bool cv_mcp_connection_mirrors_arguments(const CvMcpConnection *connection);
 
 /* Follows base/op.h. `handler` is borrowed until `done`, and `options` only for this call. */

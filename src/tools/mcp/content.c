@@ -78,7 +78,7 @@ static void append_block(GString *out, const json_t *block, GArray *images)
 
 static bool is_repeated_as_text(const json_t *structured, const json_t *blocks)
 {
-    /* Servers send a value that is no object under this one key, beside its plain form. */
+    /* Servers wrap a non-object value under one of these keys, and also send it as text. */
     bool is_wrapper = json_object_size(structured) == 1 && (json_object_get(structured, "result") ||
                                                             json_object_get(structured, "content"));
 

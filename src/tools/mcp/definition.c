@@ -17,7 +17,7 @@ typedef struct {
     json_t *original_parameters; /* by the name that the model sees, where that differs */
 } Tool;
 
-/* A name that is too long ends in a digest, so that two with one beginning still differ. */
+/* A name that is too long ends in a digest, so that names with a common prefix still differ. */
 static char *make_name(const char *prefix, const char *original)
 {
     GString *name = g_string_new(original);

@@ -9,7 +9,7 @@ CvTool *cv_mcp_tool_new(const json_t *definition, const char *prefix, char *cons
 
 void cv_mcp_tool_free(CvTool *tool);
 
-/* Its borrowed schema, with the names that the server has for the parameters. */
+/* Returns the tool's borrowed schema, with the server's own names for the parameters. */
 json_t *cv_mcp_tool_server_schema(const CvTool *tool);
 
 /* Returns an owned copy of `arguments` under the server's names, and without the nulls that models

@@ -9,7 +9,7 @@ enum {
     NO_TIME_LIMIT = 0,
 };
 
-/* A series of requests, of which each is sent when the one before is done. */
+/* A series of requests, each sent when the one before it is done. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvMcpConnection *connection;
@@ -18,9 +18,9 @@ typedef struct {
     CvOp *request;
     bool is_cancelled;
     json_t *result;
-    json_t *cursors;      /* a set of those that have been sent, or NULL */
-    json_t *names;        /* a set of those of the tools so far, or NULL */
-    bool is_cursor_empty; /* the last one sent */
+    json_t *cursors;      /* the set of cursors sent so far, or NULL */
+    json_t *names;        /* the set of tool names seen so far, or NULL */
+    bool is_cursor_empty; /* the last cursor sent was "" */
     int rounds;           /* probes or pages */
     bool may_be_modern;   /* no probe has been answered */
 } Series;
@@ -44,7 +44,7 @@ static Series *new_series(CvMcpConnection *connection, CvMcpResultFn done, void 
 static void send_next(Series *series, CvMcpClientRequest request, const CvMcpReplyHandler *handler)
 {
     series->request = cv_mcp_connection_send(series->connection, &request, handler, series);
-    /* The request before may have had its reply by the time it was cancelled. */
+    /* The cancellation may have come too late to stop the previous request. */
     if (series->is_cancelled)
         cancel(&series->op);
 }
@@ -87,7 +87,8 @@ static void on_initialize_reply(const json_t *reply, const GError *error, void *
 {
     Series *series = user;
 
-    /* A modern server that is slow to start meets the probe's deadline, and then refuses this. */
+    /* A modern server that starts slowly misses the probe's deadline, and refuses this
+     * handshake. */
     if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && series->may_be_modern)
         probe(series, NO_TIME_LIMIT);
     else if (error)

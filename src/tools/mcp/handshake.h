@@ -1,18 +1,18 @@
-/* What is said to a server before its first call: which revision to speak, and what it offers. */
+/* The requests that precede a server's first call: they agree on a revision and list its tools. */
 #pragma once
 
 #include "tools/mcp/connection.h"
 
 typedef struct {
     bool should_probe;    /* ask `server/discover` first, as a modern server needs */
-    uint64_t patience_ms; /* after which a probe's silence means a legacy server; 0 for never */
+    uint64_t patience_ms; /* a probe unanswered for this long means a legacy server; 0: no limit */
 } CvMcpHandshakeOptions;
 
 /* `result` is NULL with an error. Both are borrowed. */
 typedef void (*CvMcpResultFn)(const json_t *result, const GError *error, void *user);
 
-/* Both follow base/op.h. This one sets the connection's revision. The result has the server's
- * `capabilities` and `instructions`. */
+/* Both functions follow base/op.h. The handshake sets the connection's revision, and its result has
+ * the server's `capabilities` and `instructions`. */
 CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,
                              CvMcpResultFn done, void *user);
 

@@ -12,7 +12,7 @@ enum {
     /* Some legacy servers never answer a method that they do not know. */
     STDIO_PROBE_MS = 2000,
     HTTP_PROBE_MS = 10 * 1000,
-    /* Tasks wait for a new list, and the old one will do if the server is busy. */
+    /* This is short, as tasks wait for the new list, and the old one will do for a busy server. */
     RELIST_MS = 10 * 1000,
     RELIST_PAUSE_MS = 2 * 60 * 1000,
 };
@@ -40,19 +40,19 @@ struct CvMcpInstance {
     CvTimer *deadline;
     CvMcpConnection *connection;
     GError *failure;
-    GError *first_failure; /* if this is a second try, in an older manner */
+    GError *first_failure; /* set during a second try with an older protocol */
     char *catalog_problem; /* why the gateway was started without the catalog, or NULL */
     bool is_stopped;
 
     json_t *greeting;
     json_t *offer;
-    bool is_expired;      /* the session */
-    bool is_stale;        /* the list of tools */
-    bool has_list_failed; /* the last time that it was asked for */
+    bool is_expired;      /* the server has forgotten the session */
+    bool is_stale;        /* the list of tools may have changed */
+    bool has_list_failed; /* the last request for the list failed */
     uint64_t fresh_until_ms;
 };
 
-/* `error` is NULL if a step went well. The first failure stands. */
+/* `error` is NULL if the step succeeded. Only the first failure is kept. */
 static void note_outcome(CvMcpInstance *instance, const GError *error)
 {
     if (error && !instance->failure)
@@ -245,7 +245,7 @@ static void list_tools(CvMcpInstance *instance, InstanceState state)
     instance->operation = cv_mcp_listing_start(instance->connection, on_listed, instance);
 }
 
-/* Some legacy servers die of the probe, and some have only the older HTTP transport. */
+/* Some legacy servers crash on the probe, and some have only the older HTTP transport. */
 static bool deserves_second_try(const CvMcpInstance *instance)
 {
     const GError *failure = instance->failure;
@@ -270,7 +270,7 @@ static void try_again(CvMcpInstance *instance)
 
 static void end(CvMcpInstance *instance)
 {
-    /* If neither HTTP transport works, the usual one's complaint is the likelier cause. */
+    /* If neither HTTP transport works, the error from streamable HTTP is the likelier cause. */
     if (!instance->offer && instance->first_failure && instance->target.kind == CV_MCP_SSE) {
         g_error_free(instance->failure);
         instance->failure = g_steal_pointer(&instance->first_failure);

@@ -123,7 +123,7 @@ static void check_source(const CvNode *server, CvDiagnostics *diagnostics)
                         "an MCP server needs just one of 'command', 'remote' and 'ref'");
 }
 
-/* A path may hold a space, but a bare name before one is a command line. */
+/* A path may hold a space, but a bare name followed by a space is a command line. */
 static void check_command(const CvNode *command, CvDiagnostics *diagnostics)
 {
     if (cv_node_text(command) &&
@@ -135,7 +135,7 @@ static void check_command(const CvNode *command, CvDiagnostics *diagnostics)
 
 static void check_url(const CvNode *url, CvDiagnostics *diagnostics)
 {
-    /* One with a variable in it is checked when the team is run. */
+    /* A URL that holds a variable is checked when the team is run. */
     if (!cv_node_text(url) || strstr(url->text, "${"))
         return;
 

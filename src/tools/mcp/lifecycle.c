@@ -16,7 +16,7 @@ enum {
 
 static const char *const profiles[] = {"resilient", "strict", "best-effort", NULL};
 
-/* In the order of CvMcpRestart. */
+/* These are in the order of CvMcpRestart. */
 static const char *const restart_names[] = {"never", "on_failure", "always", NULL};
 
 static const CvKey backoff_keys[] = {
@@ -66,7 +66,8 @@ static CvMcpRestart read_restart(const CvNode *node)
         if (g_strcmp0(cv_node_get_text(node, "restart"), restart_names[restart]) == 0)
             return restart;
     }
-    /* A restart waits until the server is needed, so one that left by itself costs nothing. */
+    /* A restart waits until the server is needed, so restarting after a clean exit costs
+     * nothing. */
     return !profile || g_str_equal(profile, "resilient") ? CV_MCP_RESTART_ALWAYS
                                                          : CV_MCP_RESTART_NEVER;
 }

@@ -7,16 +7,16 @@
 /* Returns an owned, empty pool. */
 CvMcpPool *cv_mcp_pool_new(void);
 
-/* The borrowed server for tools that run in `context`. A new one is not started by this. `settings`
- * is borrowed as long as the pool. */
+/* Returns the borrowed server for tools that run in `context`, without starting it. `settings` must
+ * outlive the pool. */
 CvMcpServer *cv_mcp_pool_get(const CvToolContext *context, const CvMcpSettings *settings);
 
-/* The same, but NULL if no one has needed it yet. */
+/* Like cv_mcp_pool_get, but returns NULL if the pool has no such server yet. */
 CvMcpServer *cv_mcp_pool_find(const CvToolContext *context, const CvMcpSettings *settings);
 
-/* Once no task is left: stops every server, and schedules `wake` when their processes, connections
- * and files are gone. After that it may be used again. */
+/* Stops every server, and schedules `wake` when their processes, connections and files are gone.
+ * Call it once no task is left. Afterwards the pool may be used again. */
 void cv_mcp_pool_close(CvMcpPool *pool, CvSoon *wake);
 
-/* Only once it is closed. */
+/* The pool must be closed. */
 void cv_mcp_pool_free(CvMcpPool *pool);

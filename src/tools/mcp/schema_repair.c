@@ -70,7 +70,7 @@ static void add_once(json_t *list, const char *text)
         json_array_append_new(list, cv_json_text(text));
 }
 
-/* A name that means nothing, such as "any", leaves the type open. */
+/* An unknown type name, such as "any", leaves the type unconstrained. */
 static void repair_type(json_t *schema)
 {
     json_t *type = json_object_get(schema, "type");
@@ -137,7 +137,7 @@ static void translate_older_drafts(json_t *schema)
     }
 }
 
-/* Returns an owned schema. Some servers write only a type's name in place of one. */
+/* Returns an owned schema. Some servers write only a type's name in place of a schema. */
 static json_t *as_schema(json_t *written)
 {
     json_t *schema = json_is_object(written) || json_is_boolean(written)

@@ -58,7 +58,7 @@ static void read_remote(CvMcpTarget *target, const CvNode *remote, CvDiagnostics
                         "with its variables filled in, 'url' is no http:// or https:// address");
 }
 
-/* As an object, so that the order of the entries does not count. */
+/* Returns the entries as an object, so that their order does not matter. */
 static json_t *as_set(char *const *entries, size_t count)
 {
     json_t *set = json_object();
@@ -93,7 +93,7 @@ static char *make_identity(const CvMcpSettings *settings, const CvNode *lifecycl
                   as_set((char **)entries->pdata, entries->len), cv_json_text(target->url),
                   settings->docker_name, settings->docker_config, cv_node_to_json(lifecycle));
 
-    /* Not cv_json_dump, which keeps the order of keys. */
+    /* cv_json_dump would not do, as it keeps the order of keys. */
     return json_dumps(identity, JSON_SORT_KEYS);
 }
 

@@ -9,14 +9,14 @@ typedef struct {
     CvMcpTarget target;      /* for a server of Docker's catalog, only the environment */
     const char *docker_name; /* borrowed from the team; or NULL */
     json_t *docker_config;
-    char *working_directory; /* from that of the task */
+    char *working_directory; /* relative to the task's directory */
     CvMcpLifecycle lifecycle;
 
-    /* Equal for two toolsets just if they can share a server in one directory. */
+    /* Two toolsets in one directory can share a server if and only if this is equal. */
     char *identity;
 } CvMcpSettings;
 
-/* For options with no mistakes. Reports what the environment makes of them. */
+/* The options must have passed their checks. Reports mistakes that depend on the environment. */
 void cv_mcp_settings_init(CvMcpSettings *settings, const CvToolsetSetup *setup,
                           CvDiagnostics *diagnostics);
 

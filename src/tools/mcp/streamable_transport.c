@@ -20,7 +20,7 @@ typedef struct {
     char *session;
     unsigned session_number; /* changes with `session` */
     char *version;
-    GPtrArray *own_sends; /* the listening stream and the farewell, which no one else waits for */
+    GPtrArray *own_sends; /* the listening stream and the DELETE, which no one else waits for */
     bool is_closing;
     CvTimer *deadline;
     CvSoon closed;
@@ -31,7 +31,7 @@ typedef struct {
     CvOp *exchange;
     unsigned session_number;
     bool is_initialize;
-    CvDoneFn done; /* NULL for the transport's own */
+    CvDoneFn done; /* NULL for the transport's own sends */
     void *user;
 } Send;
 
@@ -140,7 +140,7 @@ static CvOp *send_message(CvMcpTransport *transport, const CvMcpEnvelope *envelo
     return send->exchange;
 }
 
-/* The stream is optional, so its failure is no one's concern, and says nothing of the session. */
+/* The stream is optional, so its failure is ignored, and says nothing about the session. */
 static void start_listening(CvMcpTransport *transport)
 {
     Streamable *self = (Streamable *)transport;

@@ -17,7 +17,7 @@ typedef struct {
     char **arguments;
     char **environment;
 
-    /* For the other two. */
+    /* These are for the two HTTP transports. */
     char *url;
     GPtrArray *headers; /* "Name: value", or NULL */
 } CvMcpTarget;

@@ -11,11 +11,11 @@ typedef struct {
     char *title;
     const char *prefix; /* or NULL */
 
-    json_t *offer;    /* that `tools` was made from */
+    json_t *offer;    /* the offer from which `tools` was made */
     GPtrArray *tools; /* borrowed from `known` */
     char *remark;     /* about the offer, or NULL */
 
-    /* Calls and records borrow tools, so one that its server withdraws is still kept here. */
+    /* Calls and records borrow tools, so a tool stays here even after its server withdraws it. */
     GHashTable *known; /* by definition */
 } Toolset;
 
@@ -72,7 +72,7 @@ static bool update(void *state, const CvToolContext *context)
     return true;
 }
 
-/* A restart holds up only the calls that need it, and the tasks that cannot do without. */
+/* A restart holds up only the calls to this server, and the tasks that require it. */
 static CvOp *open_toolset(void *state, const CvToolContext *context, CvDoneFn done, void *user)
 {
     const Toolset *toolset = state;

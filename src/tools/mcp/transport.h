@@ -5,11 +5,11 @@
 #include "tools/invocation.h"
 #include "tools/mcp/target.h"
 
-/* Arguments are borrowed for the call, which may send and cancel. */
+/* Arguments are borrowed for the call. A callback may send and cancel. */
 typedef struct {
     void (*on_message)(const json_t *message, void *user);
 
-    /* Output that is no message, which may explain a failure. */
+    /* Receives output other than messages, which may explain a failure. */
     void (*on_log)(const char *bytes, size_t length, void *user);
 
     /* The server has forgotten the session, so the handshake is needed again. */
@@ -28,18 +28,18 @@ typedef struct {
 typedef struct CvMcpTransport CvMcpTransport;
 
 struct CvMcpTransport {
-    /* Returns NULL, and never calls `done`, if sending is all there is to it. An error means that
-     * no reply will come. */
+    /* Returns NULL, and never calls `done`, if there is nothing to wait for after sending. An error
+     * means that no reply will come. */
     CvOp *(*send)(CvMcpTransport *transport, const CvMcpEnvelope *envelope, CvDoneFn done,
                   void *user);
 
-    /* Optional. Opens the way for what a legacy server says unasked. */
+    /* Optional. Starts to receive the messages that a legacy server sends on its own. */
     void (*listen)(CvMcpTransport *transport);
 
-    /* Once, and only when every send is done and `on_closed` has not run. */
+    /* Call it once, when every send is done, and only if `on_closed` has not run. */
     void (*close)(CvMcpTransport *transport);
 
-    /* Only after `on_closed`, and when every send is done. */
+    /* Call it only after `on_closed`, and when every send is done. */
     void (*free)(CvMcpTransport *transport);
 };
 

@@ -31,7 +31,7 @@ static int wait_for_lock(void *gives_up, int tries)
     return tries < LOCK_TRIES && !*(atomic_bool *)gives_up;
 }
 
-/* `values` has one for each parameter of the statement, and a NULL among them is SQL's NULL. */
+/* `values` has an item for each parameter of the statement. A NULL item is SQL's NULL. */
 static bool execute(CvMemories *memories, const char *sql, const char *const *values,
                     GError **error)
 {
@@ -86,7 +86,8 @@ char *cv_memories_add(CvMemories *memories, const char *text, const char *catego
 {
     static const char sql[] = "INSERT INTO memories (id, created_at, memory, category) VALUES "
                               "(?, strftime('%Y-%m-%dT%H:%M:%SZ'), ?, coalesce(?, ''))";
-    /* Nanoseconds, as Docker Agent has it; the random end tells two of one microsecond apart. */
+    /* IDs are nanoseconds, as in Docker Agent. Random last digits separate IDs of one
+     * microsecond. */
     g_autofree char *id =
         g_strdup_printf("%" G_GINT64_FORMAT "%03d", g_get_real_time(), g_random_int_range(0, 1000));
 
@@ -126,7 +127,7 @@ static json_t *read_row(sqlite3_stmt *statement)
     return memory;
 }
 
-/* SQL's LIKE knows the case of ASCII only. */
+/* Case is folded here, since SQL's LIKE ignores case only for ASCII. */
 static char *fold(const char *text)
 {
     return g_utf8_casefold(text ? text : "", -1);

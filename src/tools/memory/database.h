@@ -9,7 +9,7 @@
 typedef struct CvMemories CvMemories;
 
 /* Returns an owned connection, and creates the file and its folder if need be. A wait for another
- * connection's lock ends early once `*gives_up`, which is borrowed until the close, is true. */
+ * connection's lock ends early once `*gives_up` is true. That flag must outlive the connection. */
 CvMemories *cv_memories_open(const char *path, atomic_bool *gives_up, GError **error);
 
 /* Returns the owned ID of the new memory. `category` may be NULL. */
@@ -20,7 +20,7 @@ bool cv_memories_update(CvMemories *memories, const char *id, const char *text,
                         const char *category, GError **error);
 bool cv_memories_delete(CvMemories *memories, const char *id, GError **error);
 
-/* Returns an owned array, oldest first, of those that hold every word of `query` and are in
+/* Returns an owned array, oldest first, of the memories that hold every word of `query` and are in
  * `category`, ignoring case. Either may be NULL. */
 json_t *cv_memories_find(CvMemories *memories, const char *query, const char *category,
                          GError **error);

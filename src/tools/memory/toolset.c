@@ -135,7 +135,7 @@ static char *search(CvMemories *memories, const json_t *arguments, GError **erro
     return g_string_free(result, FALSE);
 }
 
-/* Named for the team file's whole path, as many projects call theirs agent.yaml. */
+/* The name comes from the team file's whole path, as many projects call their file agent.yaml. */
 static char *default_path(const char *team_file)
 {
     g_autofree char *absolute = g_canonicalize_filename(team_file, NULL);

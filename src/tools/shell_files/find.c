@@ -29,16 +29,16 @@ void cv_finder_add(CvFinder *finder, const char *spelled, const char *resolved, 
 
     if (verdict <= finder->strictest)
         return;
-    /* Only this file is judged again later, and a rule that is granted meanwhile may allow it and
-     * not the next. */
+    /* Only this file is judged again later. A rule that is granted meanwhile might allow it but not
+     * the next file, so the line no longer counts as safe. */
     finder->files->is_foreseen = false;
     finder->strictest = verdict;
     file.path = (CvActionPath){g_strdup(spelled), g_strdup(resolved)};
     g_array_append_val(finder->files->uses, file);
 }
 
-/* Returns the owned resolved path, or NULL if `written` names no file. A word that names none may
- * be any other text, but git may know of a file that is gone. */
+/* Returns the owned resolved path, or NULL if `written` names no file. Such a word may be any other
+ * text, but git may know of a file that has been deleted. */
 static char *add_path(CvFinder *finder, const char *written, CvUse use, bool may_be_gone)
 {
     g_autofree char *spelled = cv_path_absolute(finder->cwd, written);
@@ -46,7 +46,7 @@ static char *add_path(CvFinder *finder, const char *written, CvUse use, bool may
 
     if (!resolved || !cv_finder_step(finder) || strcmp(spelled, "/dev/null") == 0)
         return NULL;
-    /* What these lead to depends on the process that looks. */
+    /* Paths in /proc and /dev resolve differently for each process. */
     if (cv_path_below("/proc", spelled) || cv_path_below("/dev", spelled))
         cv_finder_add(finder, spelled, spelled, use);
     if (!may_be_gone && !g_file_test(resolved, G_FILE_TEST_EXISTS))
@@ -55,7 +55,7 @@ static char *add_path(CvFinder *finder, const char *written, CvUse use, bool may
     return g_steal_pointer(&resolved);
 }
 
-/* Adds to `words` what the shell makes of one that has a wildcard. */
+/* Adds the shell's expansion of `word`, which has a wildcard, to `words`. */
 static void expand(CvFinder *finder, const char *word, GPtrArray *words)
 {
     bool is_in_home = g_str_has_prefix(word, "~/");
@@ -69,7 +69,7 @@ static void expand(CvFinder *finder, const char *word, GPtrArray *words)
     CvVerdict before = finder->strictest;
     glob_t found = {0};
 
-    /* The pattern may span the disk, so it is not tried where that needs approval anyway. */
+    /* A pattern may span the disk, so it is not expanded if its folder needs approval anyway. */
     g_free(add_path(finder, folder, CV_USE_LIST, false));
     if (finder->strictest > before || glob(pattern, 0, NULL, &found) != 0)
         g_ptr_array_add(words, g_strdup(word));
@@ -77,7 +77,7 @@ static void expand(CvFinder *finder, const char *word, GPtrArray *words)
         const char *match = found.gl_pathv[i] + prefix;
         g_autofree char *holder = g_path_get_dirname(match);
 
-        /* A file that is named like an option would be taken for one. */
+        /* A program would take a file that is named like an option for that option. */
         finder->files->is_foreseen &= match[0] != '-' && match[0] != '~';
         g_free(add_path(finder, holder, CV_USE_LIST, false));
         g_ptr_array_add(words, g_strdup(match));

@@ -1,4 +1,4 @@
-/* What the files of this folder share while they look at one line. */
+/* The state that the sources in this folder share while they examine one shell line. */
 #pragma once
 
 #include "policy/safe_commands.h"
@@ -14,11 +14,10 @@ typedef struct {
     size_t steps_left;
 } CvFinder;
 
-/* Counts one step of work. If there have been too many, the line is not foreseen and this is false.
- */
+/* Counts one step of work. After too many, clears `is_foreseen` and returns false. */
 bool cv_finder_step(CvFinder *finder);
 
-/* Notes the use of a file, if the policy is stricter about it than about those before. */
+/* Notes the use of a file, if the policy is stricter about it than about every earlier file. */
 void cv_finder_add(CvFinder *finder, const char *spelled, const char *resolved, CvUse use);
 
 /* Notes the files below the resolved `folder` that a search or a comparison would open. */

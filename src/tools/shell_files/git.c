@@ -15,7 +15,7 @@ static const char form_option[] =
     "^(-s|--(format|pretty|oneline|graph|line-prefix|relative|name-(only|status)|no-patch|"
     "check|quiet|(no-)?color)(=.*)?)$";
 
-/* What git says when the command itself would fail too, and so would show nothing. */
+/* These errors mean that the command itself would fail too, and so would show nothing. */
 static const char own_failure[] = "unknown revision|bad revision|bad object|no merge base|"
                                   "not have any commits|invalid object name";
 
@@ -56,11 +56,11 @@ static void add_revision(CvFinder *finder, CvGit *git, const char *top, const ch
     } else if (cv_git_confirms(
                    git, top,
                    CV_WORDS("rev-parse", "--quiet", "--verify", "--end-of-options", as_file))) {
-        finder->files->is_foreseen = false; /* a file that is named by its hash could be any */
+        finder->files->is_foreseen = false; /* a hash could name any file */
     }
 }
 
-/* Returns the command, made to print only names. It is NULL if it names files and no commit. */
+/* Returns the command, changed to print only names, or NULL if it names files and no commit. */
 static GStrv make_listing(const CvFinder *finder, const CvReading *reading, const GPtrArray *words)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

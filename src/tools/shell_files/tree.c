@@ -16,7 +16,7 @@ typedef struct {
     CvFinder *finder;
     const CvReading *reading;
     GHashTable *seen;       /* the folders that links have led to */
-    const CvIgnore *hidden; /* below every other set, as a "!" line lets a hidden file in */
+    const CvIgnore *hidden; /* the outermost set, as a "!" line can include a hidden file */
     bool skips;             /* some files are hidden or ignored */
     bool is_in_checkout;    /* rg reads .gitignore only there */
 } Walk;
@@ -28,7 +28,7 @@ static bool has(const char *folder, const char *name, GFileTest test)
     return g_file_test(path, test);
 }
 
-/* The last filter that matches counts. If none does, the first says whether files are left out. */
+/* The last matching filter decides. If none matches, the first filter sets the default. */
 static bool is_filtered_out(const CvReading *reading, const char *name, bool is_folder)
 {
     bool is_out = false;
@@ -55,7 +55,7 @@ static CvIgnore *load_ignore(Walk *walk, const char *folder, const CvIgnore *out
             ? cv_file_read(path, MAX_IGNORE_FILE_BYTES, NULL)
             : NULL;
 
-    /* These overrule .gitignore, in both directions. */
+    /* These files can both add to .gitignore and undo it, so no file is assumed to be skipped. */
     walk->skips = walk->skips && !has(folder, ".ignore", G_FILE_TEST_EXISTS) &&
                   !has(folder, ".rgignore", G_FILE_TEST_EXISTS);
     if (walk->skips && has(folder, ".git", G_FILE_TEST_EXISTS))

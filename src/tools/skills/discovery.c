@@ -13,11 +13,11 @@ enum {
 };
 
 typedef struct {
-    GPtrArray *wanted; /* names; none means all */
+    GPtrArray *wanted; /* names; an empty list means all */
     GPtrArray *skills;
     CvPosition position;
     CvDiagnostics *diagnostics;
-    const char *project; /* whose own skills may not lead out of it, or NULL */
+    const char *project; /* its skills may not link to files outside it; or NULL */
     const CvPolicy *policy;
 } Search;
 
@@ -115,7 +115,7 @@ static void read_folder(Search *search, const char *folder, const char *name)
                           error->message);
 }
 
-/* A link may stand for a skill, as installers make them, but is not searched any deeper. */
+/* Installers link to skills, so a link may be a skill, but it is not searched any deeper. */
 static void search_in(Search *search, const char *base, const char *below, int levels)
 {
     g_autofree char *parent = g_build_filename(base, below, NULL);
@@ -137,7 +137,7 @@ static void search_in(Search *search, const char *base, const char *below, int l
     }
 }
 
-/* From `top` down to `directory`, so that the nearest skill wins. */
+/* Searches from `top` down to `directory`, so that the nearest skill wins. */
 static void search_project(Search *search, const char *top, const char *directory)
 {
     g_autofree char *parent = g_path_get_dirname(directory);
@@ -215,7 +215,7 @@ GPtrArray *cv_skills_discover(const CvNode *setting, const char *directory, cons
 
     if (read_sources(setting, wanted))
         search_disk(&search, directory);
-    /* Backwards, so that an agent's own skill replaces that of a group. */
+    /* Go backwards, so that an agent's own skill replaces that of a group. */
     for (size_t i = cv_node_count(setting); i-- > 0;) {
         CvSkill *skill = cv_skill_from_node(cv_node_at(setting, i));
 

@@ -124,7 +124,7 @@ CvSkill *cv_skill_from_node(const CvNode *node)
     return g_memdup2(&skill, sizeof skill);
 }
 
-/* To run a skill with tools that it asked not to have would be less safe than not to run it. */
+/* A skill that asks for fewer tools is safer left out than run with all of them. */
 bool cv_skill_check(const CvSkill *skill, CvDiagnostics *diagnostics)
 {
     if (skill->is_forked && skill->limits_tools)

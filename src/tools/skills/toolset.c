@@ -146,7 +146,7 @@ static const CvParameter run_parameters[] = {
     {0},
 };
 
-/* Read access, like transfer_task: the task's own calls are each judged by the same rules. */
+/* Like transfer_task, it needs only read access: the rules judge each call of the new task. */
 static const CvTool run_tool = {
     .name = "run_skill",
     .description = "Run a forked skill in a conversation of its own, and wait for its answer.",

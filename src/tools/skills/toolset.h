@@ -5,7 +5,7 @@
 
 extern const CvToolsetType cv_toolset_skills;
 
-/* The agent's array of CvSkill, borrowed; NULL if it has none. `toolbox` must be prepared. */
+/* Returns the agent's borrowed array of CvSkill, or NULL. `toolbox` must be prepared. */
 const GPtrArray *cv_skills_of(const CvToolbox *toolbox);
 
 /* Returns the owned message by which the user has an agent follow its skill `name`, or NULL if it

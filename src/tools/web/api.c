@@ -11,7 +11,7 @@
 
 typedef struct {
     CvTool tool;
-    GPtrArray *tools; /* just that one */
+    GPtrArray *tools; /* holds only that tool */
     const CvNode *options;
     const char *method;
     CvEndpoint *endpoint;

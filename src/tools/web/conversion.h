@@ -12,8 +12,8 @@ typedef void (*CvConvertedFn)(const char *text, const GError *error, void *user)
 CvOp *cv_conversion_start(uv_loop_t *loop, const char *html, const char *url, const char *format,
                           CvConvertedFn done, void *user);
 
-/* Whether this process was started as the second one. */
+/* Whether this process was started to convert a page. */
 bool cv_conversion_is_wanted(int count, char **arguments);
 
-/* Its main function, from standard input to standard output. It may exit in place of returning. */
+/* The main function of that process, from standard input to output. It may exit and not return. */
 int cv_conversion_run(char **arguments);

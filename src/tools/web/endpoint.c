@@ -119,7 +119,7 @@ char *cv_endpoint_fill(const CvEndpoint *endpoint, const json_t *arguments, GErr
         else if (piece->fallback)
             g_string_append_uri_escaped(url, piece->fallback, NULL, FALSE);
     }
-    /* Encoding cannot help with these: %2e%2e means the same as two dots. */
+    /* Percent-encoding cannot make dot segments safe: %2e%2e means the same as two dots. */
     return cv_url_check_path(url->str, error) ? g_strdup(url->str) : NULL;
 }
 

@@ -91,8 +91,8 @@ static bool rules_admit(const CvInvocation *invocation, const char *url, GError 
     return !rule || cv_fail(error, "it is denied by the rule '%s'", rule);
 }
 
-/* The rules saw only what the model wrote. A deny rule also holds for where that leads, which a
- * redirect must not disguise with "%2e%2e". */
+/* The rules saw only the URL that the model wrote. A deny rule also applies to the target of a
+ * redirect, which must not be able to disguise it with "%2e%2e". */
 static bool admits(const CvUrl *url, const void *guard, GError **error)
 {
     const CvInvocation *invocation = guard;
@@ -240,7 +240,7 @@ static const CvKey keys[] = {
     {"allow_private_ips", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {"headers", CV_MAP_OF(&cv_shape_text), CV_KEY_OPTIONAL},
     {"timeout", &cv_shape_count, CV_KEY_OPTIONAL},
-    /* It chooses between two spellings of the same JSON. */
+    /* This key only chooses between two spellings of the same JSON. */
     {"escape_html", &cv_shape_boolean, CV_KEY_OPTIONAL},
     {.shape = &cv_toolset_shape},
 };

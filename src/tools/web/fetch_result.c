@@ -40,7 +40,7 @@ json_t *cv_fetch_page_entry(const char *url, const CvWebResponse *response,
         return entry;
     }
 
-    /* Masked before it is cut, as a cut could leave half of a key. */
+    /* The text is masked before it is cut, as a cut could leave half of a key. */
     g_autofree char *text = cv_secrets_scrub(excerpt->secrets, response->text, excerpt->redacts);
     size_t overhead = MIN(excerpt->share_bytes / 2, strlen(url) + ENTRY_OVERHEAD_BYTES);
     g_autofree char *body =

@@ -1,4 +1,4 @@
-/* Words the result of a call of fetch, which has an entry for each URL. Does no I/O. */
+/* Formats the result of a call of fetch, which has an entry for each URL. Does no I/O. */
 #pragma once
 
 #include "tools/web/request.h"

@@ -14,7 +14,7 @@ enum {
     SHORTEST_CONTENT_BYTES = 100,
 };
 
-/* Its value is the number of line breaks. */
+/* Each value is a number of line breaks. */
 typedef enum {
     NEW_LINE = 1,
     BLANK_LINE = 2,
@@ -101,7 +101,7 @@ static bool is_seen(const GumboNode *node)
            !attribute(node, "hidden");
 }
 
-/* Without a mark, 10 to the power of 6 would read as 106. It is NULL for other elements. */
+/* Returns the mark for a super- or subscript, or NULL. Without it, 10^6 would read as 106. */
 static const char *raising_mark(const GumboNode *node)
 {
     if (has_tag(node, GUMBO_TAG_SUP))
@@ -226,7 +226,7 @@ static void render_marked(Page *page, const GumboNode *node, const char *mark, G
     append_marked(out, mark, text, mark);
 }
 
-/* Only the digits of a number that nothing follows could do without the braces. */
+/* The braces are left out only around digits that no other text directly follows. */
 static void render_raised(Page *page, const GumboNode *node, const char *mark, GString *out)
 {
     g_autofree char *text = inner(page, node);
@@ -238,7 +238,7 @@ static void render_raised(Page *page, const GumboNode *node, const char *mark, G
     append_marked(out, opening, text, is_bare ? "" : "}");
 }
 
-/* What only its layout sets apart is written as a call, such as mfrac(1, 2). */
+/* A MathML element whose meaning lies in its layout is written as a call, such as mfrac(1, 2). */
 static void render_math(Page *page, const GumboNode *node, GString *out)
 {
     GumboStringPiece tag = node->v.element.original_tag;
@@ -394,7 +394,7 @@ static void render_list(Page *page, const GumboNode *node, GString *out)
     break_lines(out, spacing);
 }
 
-/* A cell that spans columns or rows stands in each of them. */
+/* A cell that spans columns or rows is repeated in each of them. */
 typedef struct {
     char *text;
     guint64 rows; /* that it still has to fill */
@@ -536,7 +536,7 @@ static void render_element(Page *page, const GumboNode *node, GString *out)
         render_raised(page, node, raising_mark(node), out);
     else if (node->v.element.tag_namespace == GUMBO_NAMESPACE_MATHML)
         render_math(page, node, out);
-    else if (g_strv_contains(struck_tags, tag_of(node))) /* an old price is not the new one */
+    else if (g_strv_contains(struck_tags, tag_of(node))) /* keep old prices marked as such */
         render_marked(page, node, "~~", out);
     else if (has_tag(node, GUMBO_TAG_HR))
         append_block(out, "", "---");

@@ -15,7 +15,7 @@ typedef struct {
     CvOp *step;
     bool is_cancelled;
 
-    /* Of the response, while it is converted. */
+    /* These hold the response while it is converted. */
     CvWebResponse response;
     char *final_url;
     char *content_type;
@@ -73,7 +73,7 @@ static void request_page(Page *page)
     page->step = cv_web_start(page->context, &page->request, on_response, page);
 }
 
-/* If robots.txt cannot be had, the request for the page says why better. */
+/* An error in fetching robots.txt is ignored: the request for the page reports it better. */
 static void on_robots(const CvWebResponse *response, const GError *error G_GNUC_UNUSED, void *user)
 {
     Page *page = user;
@@ -109,7 +109,7 @@ CvOp *cv_page_start(const CvToolContext *context, const CvWebRequest *request, c
                    .done = done,
                    .user = user};
     if (!page->url) {
-        /* The request fails in the same way, and reports it from the loop. */
+        /* The URL is invalid. The request fails on it too, and reports that from the loop. */
         request_page(page);
         return &page->op;
     }

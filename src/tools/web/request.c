@@ -27,7 +27,7 @@ typedef struct {
     char *content_type;
     GString *body;
     bool is_cut;
-    GError *error; /* the first cause stands */
+    GError *error; /* only the first error is kept */
     CvWebDoneFn done;
     void *user;
 } Exchange;
@@ -53,7 +53,7 @@ static char *decode(const Exchange *exchange)
     GString *body = exchange->body;
     g_autofree char *charset = declared_charset(exchange);
     g_autofree char *converted = NULL;
-    gsize bytes_read = 0; /* asking for it lets a body end in half a character */
+    gsize bytes_read = 0; /* lets a body end in half a character */
     gsize length = 0;
 
     cv_file_drop_byte_order_mark(body);

@@ -33,7 +33,7 @@ char *cv_url_ascii_host(const char *name)
     return g_steal_pointer(&ascii);
 }
 
-/* No space or line break is left to end the request line. */
+/* Spaces and line breaks are encoded, so that none can end the HTTP request line. */
 static CURLUcode set_text(CURLU *handle, const char *text)
 {
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
@@ -84,7 +84,7 @@ static char *tidy_target(const char *path, const char *query)
 {
     g_autofree char *decoded_path = decode(path);
     g_autofree char *decoded_query = query ? decode(query) : NULL;
-    /* Made relative, as GLib keeps two slashes at the start. It drops the one at the end. */
+    /* The path is made relative, as GLib keeps two leading slashes. GLib drops a trailing one. */
     g_autofree char *folded =
         g_canonicalize_filename(decoded_path + strspn(decoded_path, "/"), "/");
     bool lost_slash = g_str_has_suffix(decoded_path, "/") && !g_str_has_suffix(folded, "/");

@@ -19,7 +19,7 @@ CvUrl *cv_url_parse(const char *text, const char *base, GError **error);
 /* Returns an owned copy with what a URL cannot hold percent-encoded. Escapes stay as they are. */
 char *cv_url_encode(const char *text);
 
-/* Returns the owned ASCII form of a host's name, or NULL if `name` is none. */
+/* Returns the owned ASCII form of a host name, or NULL if `name` is not a host name. */
 char *cv_url_ascii_host(const char *name);
 
 /* Fails if the path of `text` has a "." or ".." part, in any spelling. */
