@@ -14,7 +14,7 @@ struct CvOutput {
     CvCallback on_change;
     void *user;
     GThread *thread;
-    CvSoon nudge; /* wakes the thread once per loop turn, however much was written */
+    CvSoon deferred_wake; /* wakes the thread once per loop turn, however much was written */
 
     GMutex lock; /* guards the rest */
     GCond wake;
@@ -92,7 +92,7 @@ static void on_changed(uv_async_t *handle)
     output->on_change(output->user);
 }
 
-static void nudge_thread(void *user)
+static void wake_thread(void *user)
 {
     CvOutput *output = user;
 
@@ -107,7 +107,7 @@ CvOutput *cv_output_new(uv_loop_t *loop, int descriptor, CvCallback on_change, v
     output->on_change = on_change;
     output->user = user;
     output->queue = g_string_new(NULL);
-    cv_soon_init(&output->nudge, loop, nudge_thread, output);
+    cv_soon_init(&output->deferred_wake, loop, wake_thread, output);
     g_mutex_init(&output->lock);
     g_cond_init(&output->wake);
     output->changed = g_new(uv_async_t, 1);
@@ -123,7 +123,7 @@ void cv_output_write(CvOutput *output, const char *text, size_t length)
     g_string_append_len(output->queue, text, (gssize)length);
     output->unwritten += length;
     g_mutex_unlock(&output->lock);
-    cv_soon_schedule(&output->nudge);
+    cv_soon_schedule(&output->deferred_wake);
 }
 
 static size_t unwritten_bytes(CvOutput *output)
@@ -158,7 +158,7 @@ int cv_output_error(CvOutput *output)
 
 void cv_output_free(CvOutput *output)
 {
-    cv_soon_cancel(&output->nudge);
+    cv_soon_cancel(&output->deferred_wake);
     g_mutex_lock(&output->lock);
 
     bool might_be_stuck = output->unwritten > 0;

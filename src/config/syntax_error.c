@@ -23,7 +23,7 @@ static bool has_line(const GString *content, const char *pattern)
     return g_regex_match_simple(pattern, content->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
-static const char *advice_for(const yaml_parser_t *parser, const GString *content)
+static const char *hint_for(const yaml_parser_t *parser, const GString *content)
 {
     if (parser->problem_mark.column == 0 && has_line(content, "^```"))
         return "; remove the ``` lines that came with it from Markdown";
@@ -58,5 +58,5 @@ void cv_report_syntax_error(CvDiagnostics *diagnostics, const yaml_parser_t *par
             : g_strdup("");
 
     cv_report_error(diagnostics, position, "%s%s%s", parser->problem, context,
-                    advice_for(parser, content));
+                    hint_for(parser, content));
 }

@@ -288,12 +288,12 @@ static CvQuirks find_shown(const CvModel *model, unsigned revision, const CvRepl
  * loop, and no request keeps a pointer to it. */
 void cv_adaptation_learn(const CvModel *model, unsigned revision, CvReply *reply)
 {
-    CvModel *learner = (CvModel *)model;
+    CvModel *mutable_model = (CvModel *)model;
     CvFailure *failure = &reply->failure;
     CvQuirks shown = find_shown(model, revision, reply);
 
-    learner->has_answered |= revision == model->revision && failure->kind == CV_FAILURE_NONE;
-    if (!shown || (revision == model->revision && !adapt(learner, shown, failure)))
+    mutable_model->has_answered |= revision == model->revision && failure->kind == CV_FAILURE_NONE;
+    if (!shown || (revision == model->revision && !adapt(mutable_model, shown, failure)))
         return;
     cv_failure_set(failure, CV_FAILURE_TRANSIENT,
                    "the server cut the reply at its own cap of %" PRId64 " tokens",

@@ -43,7 +43,7 @@ static void add_candidates(Member *member, const GArray *configs, CvAlloyUse use
     }
     for (guint i = 0; i < configs->len; i++)
         report_lacking(&g_array_index(configs, CvModelConfig, i),
-                       use.is_spare || member->candidates->len > 0, diagnostics);
+                       use.is_optional || member->candidates->len > 0, diagnostics);
 }
 
 static void clear_member(void *member)
@@ -171,13 +171,13 @@ static bool prepare_member(const CvAlloy *alloy, Member *member, CvDiagnostics *
     g_autofree char *missing = choose(member);
 
     /* An optional model with no key is dropped below, so it cannot bypass the gateway. */
-    if ((member->chosen || !alloy->use.is_spare) &&
+    if ((member->chosen || !alloy->use.is_optional) &&
         !check_gateway(alloy, member->chosen ? member->chosen : member->candidates->pdata[0],
                        diagnostics))
         return false;
     if (member->chosen)
         cv_model_prepare(member->chosen, diagnostics);
-    else if (alloy->use.is_spare)
+    else if (alloy->use.is_optional)
         cv_report_warning(diagnostics, member->position, "model '%s' is not used, as it needs %s",
                           alloy->reference, missing);
     else if (member->candidates->len > 1)

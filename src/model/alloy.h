@@ -9,7 +9,7 @@ typedef struct CvAlloy CvAlloy;
 typedef struct {
     const CvAgentConfig *agent;
     const CvNode *output; /* as for cv_model_new */
-    bool is_spare;        /* the agent can run without it */
+    bool is_optional;     /* the agent can run without it */
 } CvAlloyUse;
 
 /* Returns an owned alloy, or reports why there is none. Needs no environment. */

@@ -18,9 +18,9 @@ typedef enum {
 typedef struct {
     const char *id;
     const CvModelConfig *config;
-    char *source; /* owned; tags reasoning state, so that no other model or API is sent it */
-    const CvNode *output;      /* the agent's `structured_output` if the API enforces it, or NULL */
-    int64_t max_output_tokens; /* as configured, or 0 */
+    char *source;         /* owned; tags reasoning state, which no other model or API is sent */
+    const CvNode *output; /* the agent's `structured_output` if the API enforces it, or NULL */
+    int64_t max_output_tokens;  /* as configured, or 0 */
     int64_t default_output_cap; /* to send if none is configured, or 0 */
     CvThinking thinking;
     CvDialect dialect;

@@ -12,7 +12,7 @@ enum {
 /* The alloys that serve one purpose, in the order in which they are tried. */
 typedef struct {
     GPtrArray *alloys;
-    guint stand_in; /* the place at which new attempts begin during the cooldown */
+    guint cooldown_place; /* the place at which new attempts begin during the cooldown */
     int64_t cooldown_end_us;
 } Chain;
 
@@ -59,10 +59,10 @@ static void add_alloy(Chain *chain, const char *reference, CvPosition position, 
         g_ptr_array_add(chain->alloys, alloy);
 }
 
-static void add_spare(Chain *chain, const CvNode *reference, CvAlloyUse use,
-                      CvDiagnostics *diagnostics)
+static void add_optional(Chain *chain, const CvNode *reference, CvAlloyUse use,
+                         CvDiagnostics *diagnostics)
 {
-    use.is_spare = true;
+    use.is_optional = true;
     if (reference)
         add_alloy(chain, cv_node_text(reference), reference->position, use, diagnostics);
 }
@@ -71,7 +71,7 @@ static void add_spare(Chain *chain, const CvNode *reference, CvAlloyUse use,
 static bool add_usual_models(const CvFallbackChain *fallback_chain, Chain *chain,
                              const CvNode *output, CvDiagnostics *diagnostics)
 {
-    const CvNode *spares =
+    const CvNode *fallbacks =
         cv_node_get(cv_node_get(fallback_chain->agent->node, "fallback"), "models");
     CvAlloyUse use = {.agent = fallback_chain->agent, .output = output};
 
@@ -79,8 +79,8 @@ static bool add_usual_models(const CvFallbackChain *fallback_chain, Chain *chain
 
     bool is_sound = chain->alloys->len > 0;
 
-    for (size_t i = 0; i < cv_node_count(spares); i++)
-        add_spare(chain, cv_node_at(spares, i), use, diagnostics);
+    for (size_t i = 0; i < cv_node_count(fallbacks); i++)
+        add_optional(chain, cv_node_at(fallbacks, i), use, diagnostics);
     return is_sound;
 }
 
@@ -111,8 +111,8 @@ CvFallbackChain *cv_fallback_chain_new_for(const CvAgentConfig *agent, const cha
                                         .turns = chain_new(),
                                         .summaries = chain_new()};
     read_fallback(fallback_chain);
-    add_spare(&fallback_chain->summaries, cv_node_get(agent->node, "compaction_model"),
-              (CvAlloyUse){.agent = agent}, diagnostics);
+    add_optional(&fallback_chain->summaries, cv_node_get(agent->node, "compaction_model"),
+                 (CvAlloyUse){.agent = agent}, diagnostics);
     if (add_usual_models(fallback_chain, &fallback_chain->turns, native_output(agent), diagnostics))
         return fallback_chain;
     cv_fallback_chain_free(fallback_chain);
@@ -148,7 +148,7 @@ static void prepare_summaries(CvFallbackChain *fallback_chain, CvDiagnostics *di
     Chain *chain = &fallback_chain->summaries;
 
     if (chain->alloys->len == 0)
-        add_spare(
+        add_optional(
             chain,
             cv_model_setting(&cv_fallback_chain_usual(fallback_chain)->config, "compaction_model"),
             (CvAlloyUse){.agent = fallback_chain->agent}, diagnostics);
@@ -187,11 +187,11 @@ static void move_to(CvFallbackChain *fallback_chain, CvAttempt *attempt, guint p
 CvAttempt cv_fallback_chain_begin(CvFallbackChain *fallback_chain, CvPurpose purpose)
 {
     const Chain *chain = chain_for(fallback_chain, purpose);
-    bool is_cooling = chain->stand_in > 0 && g_get_monotonic_time() < chain->cooldown_end_us;
+    bool is_cooling = chain->cooldown_place > 0 && g_get_monotonic_time() < chain->cooldown_end_us;
     CvAttempt attempt = {
         .purpose = purpose, .models_left = chain->alloys->len - 1, .down_place = -1};
 
-    move_to(fallback_chain, &attempt, is_cooling ? chain->stand_in : 0);
+    move_to(fallback_chain, &attempt, is_cooling ? chain->cooldown_place : 0);
     return attempt;
 }
 
@@ -204,7 +204,7 @@ static void fall_back(CvFallbackChain *fallback_chain, CvAttempt *attempt)
         attempt->down_place = (int)attempt->place;
     attempt->models_left--;
     move_to(fallback_chain, attempt, (attempt->place + 1) % chain->alloys->len);
-    chain->stand_in = attempt->place;
+    chain->cooldown_place = attempt->place;
     chain->cooldown_end_us = g_get_monotonic_time() + (int64_t)fallback_chain->cooldown_ms * 1000;
 }
 
@@ -215,7 +215,7 @@ static bool go_back(CvFallbackChain *fallback_chain, CvAttempt *attempt, const C
         return false;
     move_to(fallback_chain, attempt, (guint)attempt->down_place);
     attempt->down_place = -1;
-    chain_for(fallback_chain, attempt->purpose)->stand_in = 0;
+    chain_for(fallback_chain, attempt->purpose)->cooldown_place = 0;
     return true;
 }
 
@@ -244,7 +244,7 @@ bool cv_fallback_chain_retry(CvFallbackChain *fallback_chain, CvAttempt *attempt
     }
     /* If the fallback has failed too, later attempts start at the agent's own model again. */
     if (failure->kind != CV_FAILURE_OVERFLOW)
-        chain_for(fallback_chain, attempt->purpose)->stand_in = 0;
+        chain_for(fallback_chain, attempt->purpose)->cooldown_place = 0;
     return false;
 }
 

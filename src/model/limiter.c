@@ -38,7 +38,7 @@ struct CvLane {
     /* A fallback obeys only its own cool-downs. Providers count by model, and a fallback would be
      * useless if it waited for the model that it replaces. */
     bool is_fallback;
-    CvRateState pace;
+    CvRateState rate;
     GQueue queues[CV_RANK_COUNT];
     size_t waiting_with_fallback;
     size_t promised;
@@ -48,7 +48,7 @@ static void free_lane(void *data)
 {
     CvLane *lane = data;
 
-    cv_rate_state_clear(&lane->pace);
+    cv_rate_state_clear(&lane->rate);
     g_free(lane->model_id);
     g_free(lane);
 }
@@ -154,14 +154,14 @@ static int64_t cool_until_us(const CvLane *lane)
 {
     const Limiter *limiter = lane->limiter;
     int64_t until_us =
-        MAX(lane->pace.cool_until_us, lane->is_fallback ? 0 : limiter->cool_until_us);
+        MAX(lane->rate.cool_until_us, lane->is_fallback ? 0 : limiter->cool_until_us);
 
     return is_down(limiter) ? MAX(until_us, limiter->outage.next_probe_us) : until_us;
 }
 
 static int64_t opens_at_us(const CvLane *lane, size_t promised)
 {
-    return MAX(cool_until_us(lane), cv_rate_state_allowed_at_us(&lane->pace, promised));
+    return MAX(cool_until_us(lane), cv_rate_state_allowed_at_us(&lane->rate, promised));
 }
 
 static bool is_down_for_good(const Limiter *limiter, int64_t now_us)
@@ -171,7 +171,7 @@ static bool is_down_for_good(const Limiter *limiter, int64_t now_us)
 
 static bool is_hopeless(const CvLane *lane, int64_t now_us)
 {
-    return (lane->pace.is_hopeless && now_us < lane->pace.cool_until_us) ||
+    return (lane->rate.is_hopeless && now_us < lane->rate.cool_until_us) ||
            is_down_for_good(lane->limiter, now_us);
 }
 
@@ -275,7 +275,7 @@ static bool must_leave(const CvPermit *permit, int64_t now_us)
 }
 
 /* Wakes the permits that should wait no longer. Their owners learn why when they ask again. */
-static void send_away(CvLane *lane, int64_t now_us)
+static void dismiss_waiters(CvLane *lane, int64_t now_us)
 {
     if (now_us >= opens_at_us(lane, 0) ||
         (lane->waiting_with_fallback == 0 && !is_hopeless(lane, now_us)))
@@ -331,7 +331,7 @@ static void serve(void *user)
     int64_t now_us = g_get_monotonic_time();
 
     for (guint i = 0; i < limiter->lanes->len; i++)
-        send_away(limiter->lanes->pdata[i], now_us);
+        dismiss_waiters(limiter->lanes->pdata[i], now_us);
     for (CvPermit *next; (next = next_to_start(limiter, now_us));) {
         set_state(next, CV_PERMIT_PROMISED);
         next->wake(next->user);
@@ -340,7 +340,7 @@ static void serve(void *user)
 }
 
 /* A limit that was learnt a while ago says little about the next burst of requests. */
-static void forget_if_rested(Limiter *limiter, int64_t now_us)
+static void forget_limit_if_idle(Limiter *limiter, int64_t now_us)
 {
     if (limiter->in_flight + limiter->promised + limiter->waiting > 0)
         return;
@@ -370,7 +370,7 @@ static void turn_away(CvPermit *permit, CvAttempt *attempt, int64_t now_us, CvFa
                        "%s (covey waits ten minutes at most for a server that is down)",
                        limiter->outage.reason);
     else if (is_hopeless(permit->lane, now_us))
-        cv_failure_set(failure, CV_FAILURE_FINAL, "%s", permit->lane->pace.refusal);
+        cv_failure_set(failure, CV_FAILURE_FINAL, "%s", permit->lane->rate.refusal);
     else
         cv_failure_set(failure, CV_FAILURE_RATE_LIMIT, "%s is %s", attempt->model->label,
                        is_down(limiter) ? "down" : "rate limited");
@@ -384,7 +384,7 @@ bool cv_permit_ask(CvPermit *permit, CvLimiters *limiters, CvAttempt *attempt, C
 
     if (permit->state == CV_PERMIT_UNUSED) {
         join(permit, limiters, attempt, rank);
-        forget_if_rested(permit->lane->limiter, now_us);
+        forget_limit_if_idle(permit->lane->limiter, now_us);
     }
     if (must_leave(permit, now_us)) {
         turn_away(permit, attempt, now_us, failure);
@@ -427,10 +427,10 @@ void cv_permit_spend(CvPermit *permit)
 {
     Limiter *limiter = permit->lane->limiter;
 
-    permit->had_company = limiter->in_flight > 0;
+    permit->was_concurrent = limiter->in_flight > 0;
     permit->endpoint_number = ++limiter->outage.sent;
     set_state(permit, CV_PERMIT_SPENT);
-    permit->number = ++permit->lane->pace.sent;
+    permit->number = ++permit->lane->rate.sent;
 }
 
 void cv_permit_note_output(CvPermit *permit, const CvModel *model)
@@ -451,35 +451,35 @@ void cv_permit_note_output(CvPermit *permit, const CvModel *model)
 
 static void note_refusal(const CvPermit *permit, int64_t now_us)
 {
-    const CvRateState *pace = &permit->lane->pace;
+    const CvRateState *rate = &permit->lane->rate;
     Limiter *limiter = permit->lane->limiter;
 
     limiter->refused_at_us = now_us;
     cv_concurrency_note_refusal(&limiter->learnt, limiter->in_flight - 1);
     /* A wait of hours is one model's daily quota, and does not apply to the other models. */
-    if (!pace->is_hopeless)
-        limiter->cool_until_us = MAX(limiter->cool_until_us, pace->cool_until_us);
+    if (!rate->is_hopeless)
+        limiter->cool_until_us = MAX(limiter->cool_until_us, rate->cool_until_us);
 }
 
 /* A request that failed beside others may fit when fewer run at once. */
-static bool was_crowded_out(const CvPermit *permit, const CvFailure *failure)
+static bool failed_from_concurrency(const CvPermit *permit, const CvFailure *failure)
 {
     return failure->cause == CV_CAUSE_SHARED_WINDOW &&
-           (permit->had_company || permit->lane->limiter->outage.sent > permit->endpoint_number);
+           (permit->was_concurrent || permit->lane->limiter->outage.sent > permit->endpoint_number);
 }
 
 CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const CvReply *reply)
 {
-    CvRateState *pace = &permit->lane->pace;
+    CvRateState *rate = &permit->lane->rate;
     Limiter *limiter = permit->lane->limiter;
     const CvFailure *failure = &reply->failure;
     CvOutageReport report = {permit->endpoint_number, failure, limiter->in_flight - 1,
                              &attempt->mark};
 
-    cv_rate_state_note(pace, permit->number, reply);
+    cv_rate_state_note(rate, permit->number, reply);
     if (failure->kind == CV_FAILURE_NONE) {
         cv_permit_note_output(permit, attempt->model);
-        if (limiter->waiting > 0 && permit->number > pace->sent_before_refusal)
+        if (limiter->waiting > 0 && permit->number > rate->sent_before_refusal)
             cv_concurrency_note_reply(&limiter->learnt, cap_of(limiter));
         return (CvRetryAdvice){0};
     }
@@ -488,7 +488,7 @@ CvRetryAdvice cv_permit_note_reply(CvPermit *permit, CvAttempt *attempt, const C
     int counted = attempt->mark.counted;
     bool is_outage =
         !permit->is_answered && cv_outage_note_failure(&limiter->outage, report, now_us);
-    CvRetryAdvice advice = {.is_excused = is_outage || was_crowded_out(permit, failure)};
+    CvRetryAdvice advice = {.is_excused = is_outage || failed_from_concurrency(permit, failure)};
 
     /* If other faults have used up the tries, the start of an outage must not end the attempt. */
     if (attempt->mark.counted > counted && cv_outage_is_in_doubt(&limiter->outage, &attempt->mark))

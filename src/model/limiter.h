@@ -38,7 +38,7 @@ typedef struct {
     uint64_t arrival;
     uint64_t number;          /* of its request, among its model's */
     uint64_t endpoint_number; /* and among its endpoint's */
-    bool had_company;         /* another request was in flight when this one was sent */
+    bool was_concurrent;      /* another request was in flight when this one was sent */
     bool is_answered;
     GList link;
 } CvPermit;

@@ -109,7 +109,7 @@ void cv_model_prepare(CvModel *model, CvDiagnostics *diagnostics)
                            diagnostics);
     cv_adaptation_begin(model, longest_reply, diagnostics);
     cv_model_endpoint_add_own_headers(&model->endpoint, config, diagnostics);
-    model->survey = cv_window_probe_new(model);
+    model->window_probe = cv_window_probe_new(model);
     cv_billing_prepare(model);
 }
 
@@ -118,7 +118,7 @@ void cv_model_free(CvModel *model)
     if (!model)
         return;
     cv_script_free(model->script);
-    cv_window_probe_free(model->survey);
+    cv_window_probe_free(model->window_probe);
     g_free(model->bills);
     cv_model_endpoint_clear(&model->endpoint);
     json_decref(model->fixed_without_schema);

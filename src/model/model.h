@@ -21,9 +21,9 @@ typedef struct {
     CvModelEndpoint endpoint;
     json_t *fixed_without_schema; /* replaces `settings.fixed` to drop its output schema */
     bool has_answered;            /* through its current API */
-    unsigned revision;     /* how often its codec, URL or settings have changed: see adaptation.h */
-    CvWindowProbe *survey; /* of a local server, or NULL */
-    size_t max_parallel;   /* 0 if the file sets none */
+    unsigned revision; /* how often its codec, URL or settings have changed: see adaptation.h */
+    CvWindowProbe *window_probe; /* of a local server, or NULL */
+    size_t max_parallel;         /* 0 if the file sets none */
     bool is_priced;
     CvPrice price;
     CvBills *bills;              /* if `price` is only assumed, else NULL; see billing.h */

@@ -26,9 +26,9 @@ typedef struct {
 } CvRateState;
 
 /* Learns from the outcome of the request with that number. */
-void cv_rate_state_note(CvRateState *pace, uint64_t number, const CvReply *reply);
+void cv_rate_state_note(CvRateState *rate, uint64_t number, const CvReply *reply);
 
 /* Returns when the rate headers allow a request, if `promised` others are sent before it. */
-int64_t cv_rate_state_allowed_at_us(const CvRateState *pace, size_t promised);
+int64_t cv_rate_state_allowed_at_us(const CvRateState *rate, size_t promised);
 
-void cv_rate_state_clear(CvRateState *pace);
+void cv_rate_state_clear(CvRateState *rate);

@@ -87,7 +87,7 @@ static void read_head(Request *request, CvTransfer *transfer)
         cv_decoder_expect_error(request->decoder);
 }
 
-static void wind_watchdog(Request *request)
+static void restart_watchdog(Request *request)
 {
     uint64_t idle_ms = request->client->idle_timeout_ms;
     uint64_t longest_ms = idle_ms * IDLE_TIMEOUTS_OF_KEEP_ALIVES;
@@ -119,7 +119,7 @@ static void on_body(const char *bytes, size_t length, void *user)
     cv_decoder_feed(request->decoder, bytes, length);
     if (cv_decoder_progress(request->decoder) > progress)
         note_progress(request);
-    wind_watchdog(request);
+    restart_watchdog(request);
     if (reply->failure.kind != CV_FAILURE_NONE)
         request->pending->cancel(request->pending);
 }
@@ -146,11 +146,11 @@ static void explain_failure(Request *request, int status)
 {
     CvFailure *failure = &request->reply.failure;
     g_autofree char *cause = failure->message;
-    g_autofree char *advice =
+    g_autofree char *hint =
         failure->cause == CV_CAUSE_QUIRK
             ? NULL
             : cv_error_hints_on_failure(&request->model->endpoint, status, cause);
-    g_autofree char *message = g_strconcat(request->model->label, ": ", cause, advice, NULL);
+    g_autofree char *message = g_strconcat(request->model->label, ": ", cause, hint, NULL);
 
     failure->message = cv_secrets_mask(request->client->secrets, message);
 }
@@ -167,7 +167,7 @@ static void tag_state(Request *request)
 /* The only sign that a server has cut the prompt is that it fills the window exactly. */
 static void check_for_cut_prompt(Request *request)
 {
-    int64_t window = cv_window_probe_cut_at_tokens(request->model->survey);
+    int64_t window = cv_window_probe_cut_at_tokens(request->model->window_probe);
 
     if (window > 0 && request->reply.usage.input_tokens == window)
         cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
@@ -283,14 +283,14 @@ static void post(Request *request)
 
     request->logged = cv_debug_log_request(&outgoing, request->purpose, request->client->secrets);
     request->progress_ms = uv_now(request->client->loop);
-    wind_watchdog(request);
+    restart_watchdog(request);
     request->pending = cv_http_start(request->client->http, outgoing, &handler, request);
 }
 
 /* Ollama would drop part of such a prompt, and answer as if it had read it all. */
 static void check_that_prompt_fits(Request *request)
 {
-    int64_t window = cv_window_probe_cut_at_tokens(request->model->survey);
+    int64_t window = cv_window_probe_cut_at_tokens(request->model->window_probe);
 
     if (window > 0 && (int64_t)(request->prompt_bytes / MOST_BYTES_PER_TOKEN) > window)
         cv_failure_set(&request->reply.failure, CV_FAILURE_OVERFLOW,
@@ -300,13 +300,13 @@ static void check_that_prompt_fits(Request *request)
 }
 
 /* The wait fails only when cancelled, and `cancel` has set the failure by then. */
-static void on_surveyed(const GError *error G_GNUC_UNUSED, void *user)
+static void on_probed(const GError *error G_GNUC_UNUSED, void *user)
 {
     Request *request = user;
 
     request->pending = NULL;
-    request->reply.warning = cv_window_probe_take_warning(request->model->survey);
-    if (request->has_tools && cv_window_probe_take_tool_refusal(request->model->survey))
+    request->reply.warning = cv_window_probe_take_warning(request->model->window_probe);
+    if (request->has_tools && cv_window_probe_take_tool_refusal(request->model->window_probe))
         cv_failure_set(&request->reply.failure, CV_FAILURE_FINAL, CV_SERVER_DROPS_TOOLS);
     check_that_prompt_fits(request);
     if (request->reply.failure.kind == CV_FAILURE_NONE) {
@@ -342,14 +342,14 @@ CvOp *cv_request_start(const CvModelClient *client, const CvModel *model, const 
                          .body = cv_json_dump(body),
                          .has_tools = prompt->tools && prompt->tools->len > 0,
                          .output_cap = find_output_cap(body),
-                         .prompt_bytes = model->survey ? cv_prompt_bytes(prompt) : 0,
+                         .prompt_bytes = model->window_probe ? cv_prompt_bytes(prompt) : 0,
                          .watchdog = cv_timer_new(client->loop, on_silence, request),
                          .decoder = cv_decoder_new(model->codec, &request->reply),
                          .handler = handler,
                          .user = user};
     cv_reply_init(&request->reply, client->secrets, handler->on_delta, user);
-    if (cv_window_probe_is_needed(model->survey, request->has_tools))
-        request->pending = cv_window_probe_await(model->survey, client, on_surveyed, request);
+    if (cv_window_probe_is_needed(model->window_probe, request->has_tools))
+        request->pending = cv_window_probe_await(model->window_probe, client, on_probed, request);
     else
         post(request);
     return &request->op;

@@ -5,13 +5,13 @@
 #include "model/window_query.h"
 
 enum {
-    PATIENCE_MS = 5000,
+    TIMEOUT_MS = 5000,
     MAX_ANSWER_BYTES = 4 * 1024 * 1024,
 };
 
 struct CvWindowProbe {
     CvModel *model;
-    GQueue visits; /* only the first one asks */
+    GQueue waiters; /* only the first one asks */
     bool is_only_about_tools;
     bool is_done;
     CvFindings findings;
@@ -21,7 +21,7 @@ struct CvWindowProbe {
  * over. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
-    CvWindowProbe *survey;
+    CvWindowProbe *probe;
     GList link;
     const CvModelClient *client;
     CvSoon step;
@@ -34,181 +34,181 @@ typedef struct {
     bool is_too_early; /* the server is down, or lacks the model */
     CvDoneFn done;
     void *user;
-} Visit;
+} Waiter;
 
 CvWindowProbe *cv_window_probe_new(CvModel *model)
 {
     if (!cv_window_query_is_needed(model) && !cv_window_query_may_be_llama_cpp(model))
         return NULL;
 
-    CvWindowProbe *survey = g_new(CvWindowProbe, 1);
+    CvWindowProbe *probe = g_new(CvWindowProbe, 1);
 
-    *survey =
+    *probe =
         (CvWindowProbe){.model = model, .is_only_about_tools = !cv_window_query_is_needed(model)};
-    return survey;
+    return probe;
 }
 
-bool cv_window_probe_is_needed(const CvWindowProbe *survey, bool has_tools)
+bool cv_window_probe_is_needed(const CvWindowProbe *probe, bool has_tools)
 {
-    return survey && (has_tools || !survey->is_only_about_tools);
+    return probe && (has_tools || !probe->is_only_about_tools);
 }
 
-void cv_window_probe_ask_only_about_tools(CvWindowProbe *survey)
+void cv_window_probe_ask_only_about_tools(CvWindowProbe *probe)
 {
-    survey->is_only_about_tools = true;
+    probe->is_only_about_tools = true;
 }
 
 static void give_up(void *user)
 {
-    Visit *visit = user;
+    Waiter *waiter = user;
 
-    visit->transfer->cancel(visit->transfer);
+    waiter->transfer->cancel(waiter->transfer);
 }
 
 static void on_body(const char *bytes, size_t length, void *user)
 {
-    Visit *visit = user;
+    Waiter *waiter = user;
 
-    cv_debug_log_body(visit->logged, cv_transfer_of(visit->transfer), bytes, length);
-    g_string_append_len(visit->answer, bytes, (gssize)length);
-    if (visit->answer->len > MAX_ANSWER_BYTES)
-        give_up(visit);
+    cv_debug_log_body(waiter->logged, cv_transfer_of(waiter->transfer), bytes, length);
+    g_string_append_len(waiter->answer, bytes, (gssize)length);
+    if (waiter->answer->len > MAX_ANSWER_BYTES)
+        give_up(waiter);
 }
 
 static void on_answer(CvTransfer *transfer, const GError *error, void *user)
 {
-    Visit *visit = user;
+    Waiter *waiter = user;
     int status = cv_transfer_status(transfer);
     bool is_server_down = error && status == 0 && cv_error_code_of(error) != CV_ERROR_CANCELLED;
 
-    visit->transfer = NULL;
-    cv_debug_log_end(g_steal_pointer(&visit->logged), transfer, error);
-    cv_window_query_answer(visit->query, status, visit->answer->str, visit->answer->len);
-    visit->is_too_early = is_server_down || cv_window_query_lacks_model(visit->query);
-    g_clear_pointer(&visit->deadline, cv_timer_free);
-    g_string_free(g_steal_pointer(&visit->answer), TRUE);
-    cv_soon_schedule(&visit->step);
+    waiter->transfer = NULL;
+    cv_debug_log_end(g_steal_pointer(&waiter->logged), transfer, error);
+    cv_window_query_answer(waiter->query, status, waiter->answer->str, waiter->answer->len);
+    waiter->is_too_early = is_server_down || cv_window_query_lacks_model(waiter->query);
+    g_clear_pointer(&waiter->deadline, cv_timer_free);
+    g_string_free(g_steal_pointer(&waiter->answer), TRUE);
+    cv_soon_schedule(&waiter->step);
 }
 
 /* Returns false if there is nothing more to ask. */
-static bool ask(Visit *visit)
+static bool ask(Waiter *waiter)
 {
     static const CvHttpHandler handler = {on_body, on_answer};
-    const CvModel *model = visit->survey->model;
-    CvQuestion question = {0};
+    const CvModel *model = waiter->probe->model;
+    CvProbeRequest next = {0};
 
-    if (!visit->query)
-        visit->query = cv_window_query_new(model, visit->survey->is_only_about_tools);
-    if (!cv_window_query_next(visit->query, &question))
+    if (!waiter->query)
+        waiter->query = cv_window_query_new(model, waiter->probe->is_only_about_tools);
+    if (!cv_window_query_next(waiter->query, &next))
         return false;
 
-    g_autofree char *url = question.url;
-    uint64_t longest_ms = visit->client->idle_timeout_ms;
+    g_autofree char *url = next.url;
+    uint64_t longest_ms = waiter->client->idle_timeout_ms;
     CvHttpRequest request = {.url = url,
                              .headers = (const char *const *)model->endpoint.headers->pdata,
-                             .body = question.body};
+                             .body = next.body};
 
-    visit->logged =
-        cv_debug_log_request(&request, "a question about the server", visit->client->secrets);
-    visit->answer = g_string_new(NULL);
-    visit->deadline = cv_timer_new(visit->client->loop, give_up, visit);
-    cv_timer_start(visit->deadline, question.is_slow ? longest_ms : MIN(longest_ms, PATIENCE_MS));
-    visit->transfer = cv_http_start(visit->client->http, request, &handler, visit);
+    waiter->logged =
+        cv_debug_log_request(&request, "a question about the server", waiter->client->secrets);
+    waiter->answer = g_string_new(NULL);
+    waiter->deadline = cv_timer_new(waiter->client->loop, give_up, waiter);
+    cv_timer_start(waiter->deadline, next.is_slow ? longest_ms : MIN(longest_ms, TIMEOUT_MS));
+    waiter->transfer = cv_http_start(waiter->client->http, request, &handler, waiter);
     return true;
 }
 
-static void conclude(Visit *visit)
+static void conclude(Waiter *waiter)
 {
-    CvWindowProbe *survey = visit->survey;
+    CvWindowProbe *probe = waiter->probe;
 
-    survey->is_done = true;
-    g_free(survey->findings.warning);
-    survey->findings = cv_window_query_conclude(visit->query);
-    survey->model->context_tokens = survey->findings.context_tokens;
+    probe->is_done = true;
+    g_free(probe->findings.warning);
+    probe->findings = cv_window_query_conclude(waiter->query);
+    probe->model->context_tokens = probe->findings.context_tokens;
 }
 
-static void leave(Visit *visit)
+static void leave(Waiter *waiter)
 {
-    GQueue *visits = &visit->survey->visits;
-    g_autoptr(GError) error = visit->is_cancelled ? cv_error_new_cancelled() : NULL;
-    bool was_first = visits->head == &visit->link;
+    GQueue *waiters = &waiter->probe->waiters;
+    g_autoptr(GError) error = waiter->is_cancelled ? cv_error_new_cancelled() : NULL;
+    bool was_first = waiters->head == &waiter->link;
 
-    g_queue_unlink(visits, &visit->link);
-    if (was_first && visits->head)
-        cv_soon_schedule(&((Visit *)visits->head->data)->step);
-    visit->done(error, visit->user);
-    cv_window_query_free(visit->query);
-    g_free(visit);
+    g_queue_unlink(waiters, &waiter->link);
+    if (was_first && waiters->head)
+        cv_soon_schedule(&((Waiter *)waiters->head->data)->step);
+    waiter->done(error, waiter->user);
+    cv_window_query_free(waiter->query);
+    g_free(waiter);
 }
 
 /* If the server is not ready, nothing is concluded, and the next request probes it again. */
 static void advance(void *user)
 {
-    Visit *visit = user;
+    Waiter *waiter = user;
 
     /* Waiters that were woken before the probe restarted may query the server concurrently. */
-    if (visit->transfer)
+    if (waiter->transfer)
         return;
-    if (!visit->is_cancelled && !visit->is_too_early && !visit->survey->is_done) {
-        if (ask(visit))
+    if (!waiter->is_cancelled && !waiter->is_too_early && !waiter->probe->is_done) {
+        if (ask(waiter))
             return;
-        conclude(visit);
+        conclude(waiter);
     }
-    leave(visit);
+    leave(waiter);
 }
 
 static void cancel(CvOp *op)
 {
-    Visit *visit = (Visit *)op;
+    Waiter *waiter = (Waiter *)op;
 
-    visit->is_cancelled = true;
-    if (visit->transfer)
-        give_up(visit);
+    waiter->is_cancelled = true;
+    if (waiter->transfer)
+        give_up(waiter);
     else
-        cv_soon_schedule(&visit->step);
+        cv_soon_schedule(&waiter->step);
 }
 
-CvOp *cv_window_probe_await(CvWindowProbe *survey, const CvModelClient *client, CvDoneFn done,
+CvOp *cv_window_probe_await(CvWindowProbe *probe, const CvModelClient *client, CvDoneFn done,
                             void *user)
 {
-    Visit *visit = g_new(Visit, 1);
+    Waiter *waiter = g_new(Waiter, 1);
 
-    *visit = (Visit){.op.cancel = cancel,
-                     .survey = survey,
-                     .link.data = visit,
-                     .client = client,
-                     .done = done,
-                     .user = user};
-    cv_soon_init(&visit->step, client->loop, advance, visit);
-    g_queue_push_tail_link(&survey->visits, &visit->link);
-    if (survey->is_done || survey->visits.length == 1)
-        cv_soon_schedule(&visit->step);
-    return &visit->op;
+    *waiter = (Waiter){.op.cancel = cancel,
+                       .probe = probe,
+                       .link.data = waiter,
+                       .client = client,
+                       .done = done,
+                       .user = user};
+    cv_soon_init(&waiter->step, client->loop, advance, waiter);
+    g_queue_push_tail_link(&probe->waiters, &waiter->link);
+    if (probe->is_done || probe->waiters.length == 1)
+        cv_soon_schedule(&waiter->step);
+    return &waiter->op;
 }
 
-char *cv_window_probe_take_warning(CvWindowProbe *survey)
+char *cv_window_probe_take_warning(CvWindowProbe *probe)
 {
-    return g_steal_pointer(&survey->findings.warning);
+    return g_steal_pointer(&probe->findings.warning);
 }
 
-bool cv_window_probe_take_tool_refusal(CvWindowProbe *survey)
+bool cv_window_probe_take_tool_refusal(CvWindowProbe *probe)
 {
-    if (!survey->findings.drops_tools)
+    if (!probe->findings.drops_tools)
         return false;
-    survey->findings.drops_tools = false;
-    survey->is_done = false;
+    probe->findings.drops_tools = false;
+    probe->is_done = false;
     return true;
 }
 
-int64_t cv_window_probe_cut_at_tokens(const CvWindowProbe *survey)
+int64_t cv_window_probe_cut_at_tokens(const CvWindowProbe *probe)
 {
-    return survey ? survey->findings.cut_at_tokens : 0;
+    return probe ? probe->findings.cut_at_tokens : 0;
 }
 
-void cv_window_probe_free(CvWindowProbe *survey)
+void cv_window_probe_free(CvWindowProbe *probe)
 {
-    if (!survey)
+    if (!probe)
         return;
-    g_free(survey->findings.warning);
-    g_free(survey);
+    g_free(probe->findings.warning);
+    g_free(probe);
 }

@@ -7,7 +7,7 @@
 
 typedef struct {
     /* Returns false if this step does not apply to the server. */
-    bool (*ask)(const CvWindowQuery *query, CvQuestion *question);
+    bool (*ask)(const CvWindowQuery *query, CvProbeRequest *request);
 
     /* Optional. Returns the window that a successful response names, or 0. */
     int64_t (*read)(CvWindowQuery *query, const json_t *answer);
@@ -26,15 +26,15 @@ struct CvWindowQuery {
     char *refusal; /* why Model Runner did not take its settings, or NULL */
 };
 
-static bool ask_root(const CvWindowQuery *query, CvQuestion *question, const char *path)
+static bool ask_root(const CvWindowQuery *query, CvProbeRequest *request, const char *path)
 {
-    question->url = g_strconcat(query->root, path, NULL);
+    request->url = g_strconcat(query->root, path, NULL);
     return true;
 }
 
-static bool ask_if_ollama(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_if_ollama(const CvWindowQuery *query, CvProbeRequest *request)
 {
-    return !query->is_ollama && ask_root(query, question, "/api/ps");
+    return !query->is_ollama && ask_root(query, request, "/api/ps");
 }
 
 static int64_t read_if_ollama(CvWindowQuery *query, const json_t *answer)
@@ -45,21 +45,21 @@ static int64_t read_if_ollama(CvWindowQuery *query, const json_t *answer)
 
 /* Ollama decides the window as it loads the model, which a request with no prompt does. A
  * Modelfile's num_ctx may be cut down then, and another client may have loaded it with its own. */
-static bool ask_to_load(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_to_load(const CvWindowQuery *query, CvProbeRequest *request)
 {
     if (!query->is_ollama)
         return false;
 
     g_autoptr(json_t) body = json_pack("{so}", "model", cv_json_text(query->model->id));
 
-    question->body = cv_json_dump(body);
-    question->is_slow = true;
-    return ask_root(query, question, "/api/generate");
+    request->body = cv_json_dump(body);
+    request->is_slow = true;
+    return ask_root(query, request, "/api/generate");
 }
 
-static bool ask_loaded_models(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_loaded_models(const CvWindowQuery *query, CvProbeRequest *request)
 {
-    return query->is_ollama && ask_root(query, question, "/api/ps");
+    return query->is_ollama && ask_root(query, request, "/api/ps");
 }
 
 static int64_t read_loaded_models(CvWindowQuery *query, const json_t *answer)
@@ -78,9 +78,9 @@ static int64_t read_loaded_models(CvWindowQuery *query, const json_t *answer)
     return 0;
 }
 
-static bool ask_llama_cpp(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_llama_cpp(const CvWindowQuery *query, CvProbeRequest *request)
 {
-    return !query->is_ollama && ask_root(query, question, "/props");
+    return !query->is_ollama && ask_root(query, request, "/props");
 }
 
 static int64_t read_llama_cpp(CvWindowQuery *query, const json_t *answer)
@@ -91,11 +91,11 @@ static int64_t read_llama_cpp(CvWindowQuery *query, const json_t *answer)
     return cv_json_get_integer(json_object_get(answer, "default_generation_settings"), "n_ctx", 0);
 }
 
-static bool ask_vllm(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_vllm(const CvWindowQuery *query, CvProbeRequest *request)
 {
     if (query->is_ollama)
         return false;
-    question->url = g_strconcat(query->model->endpoint.base_url, "/models", NULL);
+    request->url = g_strconcat(query->model->endpoint.base_url, "/models", NULL);
     return true;
 }
 
@@ -110,10 +110,10 @@ static int64_t read_vllm(CvWindowQuery *query, const json_t *answer)
     return 0;
 }
 
-static bool ask_to_configure(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_to_configure(const CvWindowQuery *query, CvProbeRequest *request)
 {
-    question->body = cv_docker_model_runner_settings(query->model);
-    return question->body && ask_root(query, question, "/_configure");
+    request->body = cv_docker_model_runner_settings(query->model);
+    return request->body && ask_root(query, request, "/_configure");
 }
 
 static int64_t read_configured(CvWindowQuery *query, const json_t *answer G_GNUC_UNUSED)
@@ -122,7 +122,7 @@ static int64_t read_configured(CvWindowQuery *query, const json_t *answer G_GNUC
 }
 
 /* The settings of all engines are read at one address, though the base URL may name an engine. */
-static bool ask_runner_settings(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_runner_settings(const CvWindowQuery *query, CvProbeRequest *request)
 {
     g_autofree char *engines = g_strdup(query->root);
     g_autofree char *id = g_uri_escape_string(query->model->id, NULL, FALSE);
@@ -130,7 +130,7 @@ static bool ask_runner_settings(const CvWindowQuery *query, CvQuestion *question
 
     if (engine)
         engine[strlen("/engines")] = '\0';
-    question->url = g_strconcat(engines, "/_configure?model=", id, NULL);
+    request->url = g_strconcat(engines, "/_configure?model=", id, NULL);
     return true;
 }
 
@@ -145,11 +145,11 @@ static int64_t read_runner_settings(CvWindowQuery *query G_GNUC_UNUSED, const js
     return 0;
 }
 
-static bool ask_package(const CvWindowQuery *query, CvQuestion *question)
+static bool ask_package(const CvWindowQuery *query, CvProbeRequest *request)
 {
     g_autofree char *id = g_uri_escape_string(query->model->id, "/:", FALSE);
 
-    question->url = g_strconcat(query->model->endpoint.base_url, "/models/", id, NULL);
+    request->url = g_strconcat(query->model->endpoint.base_url, "/models/", id, NULL);
     return true;
 }
 
@@ -211,11 +211,11 @@ CvWindowQuery *cv_window_query_new(const CvModel *model, bool is_only_about_tool
     return query;
 }
 
-bool cv_window_query_next(CvWindowQuery *query, CvQuestion *question)
+bool cv_window_query_next(CvWindowQuery *query, CvProbeRequest *request)
 {
     while (query->context_tokens == 0 && !query->is_silent && query->steps[query->asked].ask) {
-        *question = (CvQuestion){0};
-        if (query->steps[query->asked++].ask(query, question))
+        *request = (CvProbeRequest){0};
+        if (query->steps[query->asked++].ask(query, request))
             return true;
     }
     return false;

@@ -10,7 +10,7 @@ typedef struct {
     char *url;    /* owned */
     char *body;   /* owned; NULL for a GET */
     bool is_slow; /* it loads the model */
-} CvQuestion;
+} CvProbeRequest;
 
 typedef struct {
     int64_t context_tokens; /* 0 if unknown */
@@ -29,7 +29,7 @@ bool cv_window_query_may_be_llama_cpp(const CvModel *model);
 CvWindowQuery *cv_window_query_new(const CvModel *model, bool is_only_about_tools);
 
 /* Fills in the next request, whose strings the caller then owns. Returns false if none is left. */
-bool cv_window_query_next(CvWindowQuery *query, CvQuestion *question);
+bool cv_window_query_next(CvWindowQuery *query, CvProbeRequest *request);
 
 /* Records the response to the last request. `status` is 0 if none came. */
 void cv_window_query_answer(CvWindowQuery *query, int status, const char *body, size_t length);

@@ -82,7 +82,7 @@ void cv_policy_replace(CvPolicy *policy, CvPolicy *successor)
 
 /* Returns the tool whose path rules also apply to `tool`. Keeping read_file or write_file from a
  * path would be worth little if another tool could do the same there. */
-static const char *kin_of(const char *tool)
+static const char *governing_tool(const char *tool)
 {
     if (strcmp(tool, "read_multiple_files") == 0 || strcmp(tool, "search_files_content") == 0)
         return "read_file";
@@ -98,9 +98,9 @@ static bool names_a_path(const CvRule *rule)
     return false;
 }
 
-static bool touches_kin(const CvRule *rule, CvAction part)
+static bool touches_governing_tool(const CvRule *rule, CvAction part)
 {
-    part.tool = kin_of(part.tool);
+    part.tool = governing_tool(part.tool);
     return names_a_path(rule) && cv_rule_touches(rule, &part);
 }
 
@@ -138,7 +138,8 @@ static const CvRule *find_touching(const GPtrArray *rules, const CvAction *actio
         CvAction part = cv_action_part(action, index);
 
         for (guint i = 0; i < rules->len; i++) {
-            if (cv_rule_touches(rules->pdata[i], &part) || touches_kin(rules->pdata[i], part))
+            if (cv_rule_touches(rules->pdata[i], &part) ||
+                touches_governing_tool(rules->pdata[i], part))
                 return rules->pdata[i];
         }
     }
@@ -274,11 +275,11 @@ CvDecision cv_policy_decide(const CvPolicy *policy, const CvAction *action)
 
 static bool covers_found_file(const CvPolicy *policy, const CvAction *part)
 {
-    CvAction kin = *part;
+    CvAction governing = *part;
 
-    kin.tool = kin_of(part->tool);
+    governing.tool = governing_tool(part->tool);
     return any_covers(policy, part, NULL, CV_USE_FOUND) ||
-           any_covers(policy, &kin, NULL, CV_USE_FOUND);
+           any_covers(policy, &governing, NULL, CV_USE_FOUND);
 }
 
 bool cv_policy_hides(const CvPolicy *policy, const char *tool, const char *directory,
@@ -322,8 +323,8 @@ static const char *find_path_rule(const GPtrArray *rules, const char *tool)
     for (guint i = 0; i < rules->len; i++) {
         const CvRule *rule = rules->pdata[i];
 
-        if (names_a_path(rule) &&
-            (cv_glob_matches(rule->tool, tool) || cv_glob_matches(rule->tool, kin_of(tool))))
+        if (names_a_path(rule) && (cv_glob_matches(rule->tool, tool) ||
+                                   cv_glob_matches(rule->tool, governing_tool(tool))))
             return rule->text;
     }
     return NULL;

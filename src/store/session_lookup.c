@@ -43,16 +43,16 @@ static bool is_of_project(const char *id, const char *project)
 {
     g_autoptr(GError) damage = NULL;
     g_autoptr(json_t) opening = read_opening(id, &damage);
-    const char *workplace = cv_json_get_text(opening, "directory");
+    const char *worked_in = cv_json_get_text(opening, "directory");
 
-    if (!workplace)
+    if (!worked_in)
         return damage != NULL;
 
-    g_autofree char *own = cv_path_project(workplace);
-    g_autofree char *checkout = cv_path_checkout(workplace);
+    g_autofree char *own = cv_path_project(worked_in);
+    g_autofree char *checkout = cv_path_checkout(worked_in);
 
     return strcmp(own, project) == 0 ||
-           (g_strcmp0(checkout, own) != 0 && cv_path_below(project, workplace) &&
+           (g_strcmp0(checkout, own) != 0 && cv_path_below(project, worked_in) &&
             cv_json_text_is(opening, "started_in", project));
 }
 

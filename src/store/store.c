@@ -16,7 +16,7 @@ typedef struct {
     GThread *thread;
     GAsyncQueue *waiting;
     GAsyncQueue *finished;
-    uv_async_t *bell; /* keeps the loop alive only while a job is pending */
+    uv_async_t *wakeup; /* keeps the loop alive only while a job is pending */
     size_t pending;
 } Store;
 
@@ -58,7 +58,7 @@ static void *work(void *user)
         else
             return NULL;
         g_async_queue_push(store->finished, job);
-        uv_async_send(store->bell);
+        uv_async_send(store->wakeup);
     }
 }
 
@@ -73,22 +73,22 @@ static void finish(Job *job)
     g_free(job);
 }
 
-static void on_bell(uv_async_t *bell)
+static void on_bell(uv_async_t *wakeup)
 {
-    Store *store = bell->data;
+    Store *store = wakeup->data;
 
     for (Job *job = NULL; (job = g_async_queue_try_pop(store->finished));) {
         store->pending--;
         finish(job);
     }
     if (store->pending == 0)
-        uv_unref((uv_handle_t *)bell);
+        uv_unref((uv_handle_t *)wakeup);
 }
 
 static void submit(Store *store, Job job)
 {
     store->pending++;
-    uv_ref((uv_handle_t *)store->bell);
+    uv_ref((uv_handle_t *)store->wakeup);
     g_async_queue_push(store->waiting, g_memdup2(&job, sizeof job));
 }
 
@@ -117,7 +117,7 @@ static void free_store(CvStore *handle)
     g_thread_join(store->thread);
     g_async_queue_unref(store->waiting);
     g_async_queue_unref(store->finished);
-    cv_handle_free(store->bell);
+    cv_handle_free(store->wakeup);
     g_free(store);
 }
 
@@ -134,10 +134,10 @@ CvStore *cv_store_new(uv_loop_t *loop, CvDatabase *database)
                      .database = database,
                      .waiting = g_async_queue_new(),
                      .finished = g_async_queue_new(),
-                     .bell = g_new(uv_async_t, 1)};
-    uv_async_init(loop, store->bell, on_bell);
-    uv_unref((uv_handle_t *)store->bell);
-    store->bell->data = store;
+                     .wakeup = g_new(uv_async_t, 1)};
+    uv_async_init(loop, store->wakeup, on_bell);
+    uv_unref((uv_handle_t *)store->wakeup);
+    store->wakeup->data = store;
     store->thread = g_thread_new("store", work, store);
     return &store->store;
 }

@@ -58,7 +58,7 @@ static void free_lists(void *state)
 
 /* A task's own list is stored beside the versions of the files that it has read, and so outlasts a
  * resume or a change of worker. */
-static json_t *recall(const CvInvocation *invocation)
+static json_t *load_list(const CvInvocation *invocation)
 {
     json_t *stored = json_object_get(invocation->known_versions, stored_key);
 
@@ -82,7 +82,7 @@ static json_t *list_of(const CvInvocation *invocation)
     if (lists->shared)
         return lists->shared;
     if (!g_hash_table_contains(lists->by_caller, invocation->caller))
-        g_hash_table_insert(lists->by_caller, invocation->caller, recall(invocation));
+        g_hash_table_insert(lists->by_caller, invocation->caller, load_list(invocation));
     return g_hash_table_lookup(lists->by_caller, invocation->caller);
 }
 

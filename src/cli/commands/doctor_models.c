@@ -29,7 +29,7 @@ static void report(Examination *examination)
 {
     const CvModel *model = cv_fallback_chain_usual(examination->agent->fallback_chain);
 
-    if (!cv_window_probe_take_tool_refusal(model->survey))
+    if (!cv_window_probe_take_tool_refusal(model->window_probe))
         return;
 
     g_autofree char *label = cv_text_one_line(model->label, G_MAXINT);
@@ -45,7 +45,7 @@ static bool needs_asking(const CvAgent *agent)
     const CvModel *model =
         agent->fallback_chain ? cv_fallback_chain_usual(agent->fallback_chain) : NULL;
 
-    return model && model->survey && cv_window_query_may_be_llama_cpp(model) &&
+    return model && model->window_probe && cv_window_query_may_be_llama_cpp(model) &&
            (cv_toolbox_specs(agent->toolbox)->len > 0 || cv_toolbox_has_servers(agent->toolbox));
 }
 
@@ -61,11 +61,11 @@ static void advance(void *user)
 
         examination->agent = cv_roster_find(setup->roster, name);
         if (needs_asking(examination->agent)) {
-            CvWindowProbe *survey =
-                cv_fallback_chain_usual(examination->agent->fallback_chain)->survey;
+            CvWindowProbe *window_probe =
+                cv_fallback_chain_usual(examination->agent->fallback_chain)->window_probe;
 
-            cv_window_probe_ask_only_about_tools(survey);
-            cv_window_probe_await(survey, &examination->client, on_answered, examination);
+            cv_window_probe_ask_only_about_tools(window_probe);
+            cv_window_probe_await(window_probe, &examination->client, on_answered, examination);
             return;
         }
     }

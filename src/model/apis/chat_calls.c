@@ -105,7 +105,7 @@ static bool is_placeholder(const char *arguments)
 
 /* Whether the piece starts a second call of the same tool. `draft` must be complete, and the piece
  * must not have a different ID or name. */
-static bool starts_a_twin(Draft *draft, const Piece *piece)
+static bool starts_second_call(Draft *draft, const Piece *piece)
 {
     const char *arguments = draft->call->arguments->str;
 
@@ -134,7 +134,7 @@ static bool starts_a_call(Draft *draft, const Piece *piece, bool has_new_index)
         return has_begun || has_new_index || has_other_id || !call->id;
     if (is_whole(draft))
         return has_other_id || (has_new_index && (piece->name || !has_same_id)) ||
-               starts_a_twin(draft, piece);
+               starts_second_call(draft, piece);
     if (!has_new_index && !has_other_id)
         return false;
     /* Some servers change the index or the ID with each piece of the arguments. */

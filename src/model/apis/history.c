@@ -6,7 +6,7 @@
 
 enum {
     /* An ID of nine letters and digits is valid in every API. */
-    STAND_IN_LENGTH = 9,
+    SUBSTITUTE_ID_LENGTH = 9,
 };
 
 json_t *cv_history_state(const CvRequestSettings *settings, const CvMessage *message)
@@ -42,7 +42,7 @@ const char *cv_history_fit_id(GHashTable *used, const char *id, const CvIdRule *
 
         g_free(fitted);
         fitted = g_compute_checksum_for_string(G_CHECKSUM_SHA256, seed, -1);
-        fitted[STAND_IN_LENGTH] = '\0';
+        fitted[SUBSTITUTE_ID_LENGTH] = '\0';
     }
     g_hash_table_add(used, fitted);
     return fitted;

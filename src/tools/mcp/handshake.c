@@ -58,7 +58,7 @@ static void finish(Series *series, const GError *error)
     g_free(series);
 }
 
-static void probe(Series *series, uint64_t patience_ms);
+static void probe(Series *series, uint64_t probe_timeout_ms);
 
 static void on_initialized(const json_t *reply G_GNUC_UNUSED, const GError *error, void *user)
 {
@@ -122,13 +122,14 @@ static void on_probe_reply(const json_t *reply, const GError *error, void *user)
         finish(series, error);
 }
 
-static void probe(Series *series, uint64_t patience_ms)
+static void probe(Series *series, uint64_t probe_timeout_ms)
 {
     static const CvMcpReplyHandler handler = {.done = on_probe_reply};
 
     series->rounds++;
     cv_mcp_connection_set_version(series->connection, CV_MCP_MODERN_VERSION);
-    send_next(series, (CvMcpClientRequest){"server/discover", .timeout_ms = patience_ms}, &handler);
+    send_next(series, (CvMcpClientRequest){"server/discover", .timeout_ms = probe_timeout_ms},
+              &handler);
 }
 
 CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,
@@ -138,7 +139,7 @@ CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions 
 
     series->may_be_modern = true;
     if (options.should_probe)
-        probe(series, options.patience_ms);
+        probe(series, options.probe_timeout_ms);
     else
         initialize(series);
     return &series->op;

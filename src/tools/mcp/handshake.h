@@ -4,8 +4,9 @@
 #include "tools/mcp/connection.h"
 
 typedef struct {
-    bool should_probe;    /* ask `server/discover` first, as a modern server needs */
-    uint64_t patience_ms; /* a probe unanswered for this long means a legacy server; 0: no limit */
+    bool should_probe; /* ask `server/discover` first, as a modern server needs */
+    uint64_t
+        probe_timeout_ms; /* a probe unanswered for this long means a legacy server; 0: no limit */
 } CvMcpHandshakeOptions;
 
 /* `result` is NULL with an error. Both are borrowed. */

@@ -20,7 +20,7 @@ enum {
 /* In each state that ends in -ING, `operation` is what it waits for. */
 typedef enum {
     INSTANCE_LOCATING,
-    INSTANCE_GREETING,
+    INSTANCE_HANDSHAKING,
     INSTANCE_LISTING,
     INSTANCE_READY,
     INSTANCE_RELISTING,
@@ -44,7 +44,7 @@ struct CvMcpInstance {
     char *catalog_problem; /* why the gateway was started without the catalog, or NULL */
     bool is_stopped;
 
-    json_t *greeting;
+    json_t *handshake;
     json_t *offer;
     bool is_expired;      /* the server has forgotten the session */
     bool is_stale;        /* the list of tools may have changed */
@@ -120,26 +120,26 @@ static void on_catalog(const json_t *registry, const GError *error, void *user)
     note_outcome(instance, problem);
 }
 
-static void on_greeted(const json_t *result, const GError *error, void *user)
+static void on_handshake_done(const json_t *result, const GError *error, void *user)
 {
     CvMcpInstance *instance = user;
 
     instance->operation = NULL;
-    json_decref(instance->greeting);
-    instance->greeting = json_incref((json_t *)result);
+    json_decref(instance->handshake);
+    instance->handshake = json_incref((json_t *)result);
     note_outcome(instance, error);
 }
 
-static void greet(CvMcpInstance *instance, bool should_probe)
+static void start_handshake(CvMcpInstance *instance, bool should_probe)
 {
     CvMcpHandshakeOptions options = {
         .should_probe = should_probe,
-        .patience_ms = instance->target.kind == CV_MCP_STDIO ? STDIO_PROBE_MS : HTTP_PROBE_MS};
+        .probe_timeout_ms = instance->target.kind == CV_MCP_STDIO ? STDIO_PROBE_MS : HTTP_PROBE_MS};
 
-    instance->state = INSTANCE_GREETING;
+    instance->state = INSTANCE_HANDSHAKING;
     instance->is_expired = false;
     instance->operation =
-        cv_mcp_handshake_start(instance->connection, options, on_greeted, instance);
+        cv_mcp_handshake_start(instance->connection, options, on_handshake_done, instance);
 }
 
 static void open_connection(CvMcpInstance *instance)
@@ -150,14 +150,14 @@ static void open_connection(CvMcpInstance *instance)
 
     instance->connection =
         cv_mcp_connection_open(instance->context, &instance->target, &handler, instance);
-    greet(instance, may_be_modern);
+    start_handshake(instance, may_be_modern);
 }
 
 static json_t *make_offer(const CvMcpInstance *instance, const json_t *listed)
 {
     bool marks_matter = cv_mcp_connection_mirrors_arguments(instance->connection);
     json_t *offer = json_pack("{s[] s[] sO*}", "tools", "unusable", "instructions",
-                              json_object_get(instance->greeting, "instructions"));
+                              json_object_get(instance->handshake, "instructions"));
 
     for (size_t i = 0; i < json_array_size(listed); i++) {
         json_t *tool = json_array_get(listed, i);
@@ -172,7 +172,7 @@ static json_t *make_offer(const CvMcpInstance *instance, const json_t *listed)
 
 static const json_t *tool_capability(const CvMcpInstance *instance)
 {
-    return json_object_get(json_object_get(instance->greeting, "capabilities"), "tools");
+    return json_object_get(json_object_get(instance->handshake, "capabilities"), "tools");
 }
 
 static bool announces_changes(const CvMcpInstance *instance)
@@ -251,7 +251,7 @@ static bool deserves_second_try(const CvMcpInstance *instance)
     const GError *failure = instance->failure;
 
     if (instance->is_stopped || instance->first_failure || instance->offer ||
-        instance->state != INSTANCE_GREETING)
+        instance->state != INSTANCE_HANDSHAKING)
         return false;
     return cv_mcp_error_is(failure, CV_MCP_ERROR_EXITED) ||
            cv_mcp_error_is(failure, CV_MCP_ERROR_EXITED_CLEANLY) ||
@@ -284,7 +284,7 @@ static void end(CvMcpInstance *instance)
     cv_mcp_gateway_clear(&instance->gateway);
 }
 
-static void wind_down(CvMcpInstance *instance)
+static void shut_down(CvMcpInstance *instance)
 {
     if (instance->operation)
         instance->operation->cancel(instance->operation);
@@ -302,7 +302,8 @@ static void become_ready(CvMcpInstance *instance)
     cv_timer_stop(instance->deadline);
     if (instance->is_expired) {
         start_clock(instance);
-        greet(instance, false); /* only legacy servers have sessions, so there is no probe */
+        start_handshake(instance,
+                        false); /* only legacy servers have sessions, so there is no probe */
     }
 }
 
@@ -312,7 +313,7 @@ static void go_on(CvMcpInstance *instance)
     case INSTANCE_LOCATING:
         open_connection(instance);
         break;
-    case INSTANCE_GREETING:
+    case INSTANCE_HANDSHAKING:
         list_tools(instance, INSTANCE_LISTING);
         break;
     case INSTANCE_LISTING:
@@ -330,7 +331,7 @@ static void advance(void *user)
     CvMcpInstance *instance = user;
 
     if (instance->failure)
-        wind_down(instance);
+        shut_down(instance);
     else if (!instance->operation)
         go_on(instance);
     cv_soon_schedule(instance->wake);
@@ -409,7 +410,7 @@ void cv_mcp_instance_free(CvMcpInstance *instance)
     g_clear_error(&instance->failure);
     g_clear_error(&instance->first_failure);
     g_free(instance->catalog_problem);
-    json_decref(instance->greeting);
+    json_decref(instance->handshake);
     json_decref(instance->offer);
     g_free(instance);
 }

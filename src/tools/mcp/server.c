@@ -72,7 +72,7 @@ static void plan_restart(CvMcpServer *server, const GError *failure, bool had_st
         cv_timer_start(server->backoff, delay_ms);
 }
 
-static void bury_instance(CvMcpServer *server)
+static void retire_instance(CvMcpServer *server)
 {
     CvMcpInstance *instance = g_steal_pointer(&server->instance);
     json_t *offer = cv_mcp_instance_offer(instance);
@@ -93,7 +93,7 @@ static void advance(void *user)
     CvMcpServer *server = user;
 
     if (server->instance && cv_mcp_instance_has_ended(server->instance))
-        bury_instance(server);
+        retire_instance(server);
     if (server->closed) {
         if (!server->instance)
             cv_soon_schedule(server->closed);

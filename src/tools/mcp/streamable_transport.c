@@ -7,7 +7,7 @@
 
 /* How long ending a session may delay covey's exit. */
 enum {
-    FAREWELL_MS = 1000
+    END_SESSION_MS = 1000
 };
 
 typedef struct {
@@ -164,7 +164,7 @@ static void close_transport(CvMcpTransport *transport)
         g_ptr_array_add(self->own_sends, start_send(self, options));
     if (self->own_sends->len == 0)
         cv_soon_schedule(&self->closed);
-    cv_timer_start(self->deadline, FAREWELL_MS);
+    cv_timer_start(self->deadline, END_SESSION_MS);
 }
 
 static void on_closed(void *user)

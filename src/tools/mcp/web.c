@@ -65,10 +65,10 @@ GError *cv_mcp_status_error(int status, const char *body, bool has_session)
     const char *message = cv_json_get_text(json_object_get(reply, "error"), "message");
     const char *plain = body[0] == '<' ? "" : body;
     g_autofree char *detail = cv_text_one_line(message ? message : plain, MAX_QUOTED_CHARACTERS);
-    const char *advice = status == 401 || status == 403
-                             ? "; covey has no OAuth, so give it a token in remote.headers"
-                             : "";
+    const char *hint = status == 401 || status == 403
+                           ? "; covey has no OAuth, so give it a token in remote.headers"
+                           : "";
 
     return g_error_new(CV_MCP_ERROR, (int)classify(status, body, has_session),
-                       "it answered HTTP %d%s%s%s", status, *detail ? ": " : "", detail, advice);
+                       "it answered HTTP %d%s%s%s", status, *detail ? ": " : "", detail, hint);
 }

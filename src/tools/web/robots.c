@@ -15,7 +15,7 @@ typedef struct {
     bool is_in_group; /* that is being read */
     size_t longest_allow;
     size_t longest_disallow;
-} Audience;
+} AgentRules;
 
 /* "*" stands for anything, and a final "$" for the end. */
 static bool matches(const char *written, const char *target)
@@ -38,17 +38,17 @@ static bool matches(const char *written, const char *target)
     return true;
 }
 
-static void read_rule(Audience *audience, bool allows, const char *pattern, const char *target)
+static void read_rule(AgentRules *agent, bool allows, const char *pattern, const char *target)
 {
-    size_t *longest = allows ? &audience->longest_allow : &audience->longest_disallow;
+    size_t *longest = allows ? &agent->longest_allow : &agent->longest_disallow;
     size_t length = strlen(pattern);
 
-    if (audience->is_in_group && length > *longest && length <= MAX_PATTERN_BYTES &&
+    if (agent->is_in_group && length > *longest && length <= MAX_PATTERN_BYTES &&
         matches(pattern, target))
         *longest = length;
 }
 
-static void read_lines(Audience *audience, char *const *lines, const char *target)
+static void read_lines(AgentRules *agent, char *const *lines, const char *target)
 {
     bool follows_rule = false;
 
@@ -65,12 +65,12 @@ static void read_lines(Audience *audience, char *const *lines, const char *targe
         bool allows = g_ascii_strcasecmp(key, "allow") == 0;
 
         if (g_ascii_strcasecmp(key, "user-agent") == 0) {
-            audience->is_in_group = (audience->is_in_group && !follows_rule) ||
-                                    g_ascii_strcasecmp(value, audience->name) == 0;
-            audience->is_named |= audience->is_in_group;
+            agent->is_in_group = (agent->is_in_group && !follows_rule) ||
+                                 g_ascii_strcasecmp(value, agent->name) == 0;
+            agent->is_named |= agent->is_in_group;
             follows_rule = false;
         } else if (allows || g_ascii_strcasecmp(key, "disallow") == 0) {
-            read_rule(audience, allows, value, target);
+            read_rule(agent, allows, value, target);
             follows_rule = true;
         }
     }
@@ -79,12 +79,12 @@ static void read_lines(Audience *audience, char *const *lines, const char *targe
 bool cv_robots_allow(const char *text, const char *target)
 {
     g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
-    Audience audience = {.name = "covey"};
+    AgentRules agent = {.name = "covey"};
 
-    read_lines(&audience, lines, target);
-    if (!audience.is_named) {
-        audience = (Audience){.name = "*"};
-        read_lines(&audience, lines, target);
+    read_lines(&agent, lines, target);
+    if (!agent.is_named) {
+        agent = (AgentRules){.name = "*"};
+        read_lines(&agent, lines, target);
     }
-    return audience.longest_allow >= audience.longest_disallow;
+    return agent.longest_allow >= agent.longest_disallow;
 }
