@@ -28,8 +28,8 @@ LAYERS = [
     "keeper",
 ]
 
-# The UI knows events and commands alone, so that it can run apart from a session.
-ONLY = {"ui": ["ui", "view", "core", "base"]}
+# The UI and the views know events and commands alone, so that they can run apart from a session.
+ONLY = {"ui": ["ui", "view", "core", "base"], "view": ["view", "core", "base"]}
 
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"/]*)')
 

@@ -17,46 +17,56 @@ typedef struct CvSessionStateEntry {
 typedef struct {
     const char *session_id; /* interned */
     bool is_live;           /* for the owner to set */
-    CvTaskTable board;
+    CvTaskTable table;
     GPtrArray *entries; /* by number, from the root's */
-    json_t *opening;    /* the details of the last CV_EVENT_SESSION_OPENED, or NULL */
+    json_t *opened;     /* the details of the last CV_EVENT_SESSION_OPENED, or NULL */
     int64_t first_us;   /* the times of its first event and its last */
     int64_t last_us;
 } CvSessionState;
 
-void cv_session_state_init(CvSessionState *ledger, const char *session_id);
+void cv_session_state_init(CvSessionState *state, const char *session_id);
 
 /* Returns the borrowed entry that the event is about, brought up to date. Entries last as long
- * as the ledger. Events must come in the order that cv_task_table_apply needs. */
-const CvSessionStateEntry *cv_session_state_apply(CvSessionState *ledger, const CvEvent *event);
+ * as the state. Events must come in the order that cv_task_table_apply needs. */
+const CvSessionStateEntry *cv_session_state_apply(CvSessionState *state, const CvEvent *event);
 
 /* Whether `name` is its ID, its number with or without a #, or "root" for the root. */
 bool cv_session_state_entry_is(const CvSessionStateEntry *entry, const char *name);
 
 /* Returns the borrowed entry with such a name, or fails. */
-const CvSessionStateEntry *cv_session_state_find(const CvSessionState *ledger, const char *name,
+const CvSessionStateEntry *cv_session_state_find(const CvSessionState *state, const char *name,
                                                  GError **error);
 
 /* Returns an owned array of borrowed entries, or fails at the first name that has none. `names`
  * ends with NULL. */
-GPtrArray *cv_session_state_find_all(const CvSessionState *ledger, const char *const *names,
+GPtrArray *cv_session_state_find_all(const CvSessionState *state, const char *const *names,
                                      GError **error);
 
 /* Whether it is not at work now, and resuming the session would set it to work. */
-bool cv_session_state_is_interrupted(const CvSessionState *ledger,
-                                     const CvSessionStateEntry *entry);
+bool cv_session_state_is_interrupted(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* Whether the session is live, and this entry has work with no result yet. */
-bool cv_session_state_is_at_work(const CvSessionState *ledger, const CvSessionStateEntry *entry);
+bool cv_session_state_is_at_work(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* The name of a CvStatus, "interrupted", or "idle" for a root that has had no turn. */
-const char *cv_session_state_status(const CvSessionState *ledger, const CvSessionStateEntry *entry);
+const char *cv_session_state_status(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* In a session that is not live, the clock of an unfinished task stops at its last event. */
-uint64_t cv_session_state_runtime_ms(const CvSessionState *ledger,
-                                     const CvSessionStateEntry *entry);
+uint64_t cv_session_state_runtime_ms(const CvSessionState *state, const CvSessionStateEntry *entry);
 
-/* Accepts one that is zeroed. */
-void cv_session_state_clear(CvSessionState *ledger);
+/* Returns "running" if the session is live, and otherwise the status of its root. */
+const char *cv_session_state_session_status(const CvSessionState *state);
+
+/* Returns the root's first message, or the first task's in a served session. It is borrowed. */
+const char *cv_session_state_title(const CvSessionState *state);
+
+/* The root is not counted. */
+size_t cv_session_state_task_count(const CvSessionState *state);
+
+/* Returns an owned "#3 worker" or "root". */
+char *cv_session_state_entry_label(const CvSessionStateEntry *entry);
+
+/* Accepts a zeroed state. */
+void cv_session_state_clear(CvSessionState *state);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvSessionState, cv_session_state_clear)

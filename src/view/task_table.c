@@ -19,21 +19,21 @@ static void free_row(void *data)
     g_free(row);
 }
 
-void cv_task_table_init(CvTaskTable *board)
+void cv_task_table_init(CvTaskTable *table)
 {
-    *board = (CvTaskTable){.rows = g_ptr_array_new_with_free_func(free_row),
+    *table = (CvTaskTable){.rows = g_ptr_array_new_with_free_func(free_row),
                            .by_id = g_hash_table_new(NULL, NULL),
                            .worktrees = json_object()};
 }
 
-const CvRow *cv_task_table_find(const CvTaskTable *board, const char *id)
+const CvRow *cv_task_table_find(const CvTaskTable *table, const char *id)
 {
-    return g_hash_table_lookup(board->by_id, id);
+    return g_hash_table_lookup(table->by_id, id);
 }
 
-static CvRow *row_for(CvTaskTable *board, const CvEvent *event)
+static CvRow *row_for(CvTaskTable *table, const CvEvent *event)
 {
-    CvRow *row = g_hash_table_lookup(board->by_id, event->task_id);
+    CvRow *row = g_hash_table_lookup(table->by_id, event->task_id);
 
     if (row)
         return row;
@@ -41,22 +41,22 @@ static CvRow *row_for(CvTaskTable *board, const CvEvent *event)
     const char *title = event->task_id ? event->start.task : "";
 
     row = g_new(CvRow, 1);
-    *row = (CvRow){.number = board->rows->len,
+    *row = (CvRow){.number = table->rows->len,
                    .agent = cv_text_one_line(event->agent, AGENT_CHARACTERS),
                    .title = cv_text_one_line(title, TITLE_CHARACTERS),
                    .status = CV_STATUS_QUEUED};
     if (row->number > 0)
-        board->counts[CV_STATUS_QUEUED]++;
-    g_ptr_array_add(board->rows, row);
-    g_hash_table_insert(board->by_id, (void *)event->task_id, row);
+        table->counts[CV_STATUS_QUEUED]++;
+    g_ptr_array_add(table->rows, row);
+    g_hash_table_insert(table->by_id, (void *)event->task_id, row);
     return row;
 }
 
-static void set_status(CvTaskTable *board, CvRow *row, CvStatus status, int64_t time_us)
+static void set_status(CvTaskTable *table, CvRow *row, CvStatus status, int64_t time_us)
 {
     if (row->number > 0) {
-        board->counts[row->status]--;
-        board->counts[status]++;
+        table->counts[row->status]--;
+        table->counts[status]++;
     }
     row->status = status;
     if (status == CV_STATUS_RUNNING)
@@ -96,9 +96,9 @@ static void follow_activity(CvRow *row, const CvEvent *event)
     }
 }
 
-const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event)
+const CvRow *cv_task_table_apply(CvTaskTable *table, const CvEvent *event)
 {
-    CvRow *row = row_for(board, event);
+    CvRow *row = row_for(table, event);
 
     if (event->type != CV_EVENT_ENDING)
         row->last_us = event->time_us;
@@ -124,17 +124,17 @@ const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event)
     case CV_EVENT_USAGE:
         row->usage = event->usage.total;
         row->context = event->usage.context;
-        cv_usage_add(&board->total, &event->usage.request);
+        cv_usage_add(&table->total, &event->usage.request);
         break;
     case CV_EVENT_TURN_STARTED:
-        set_status(board, row, CV_STATUS_RUNNING, event->time_us);
+        set_status(table, row, CV_STATUS_RUNNING, event->time_us);
         break;
     case CV_EVENT_TASK_STATUS:
-        set_status(board, row, event->status, event->time_us);
+        set_status(table, row, event->status, event->time_us);
         break;
     case CV_EVENT_TURN_ENDED:
     case CV_EVENT_TASK_FINISHED:
-        set_status(board, row, event->result->status, event->time_us);
+        set_status(table, row, event->result->status, event->time_us);
         set_activity(row, NULL);
         /* The root's result is for one turn. A task's replaces any that it had. */
         if (event->task_id)
@@ -143,7 +143,7 @@ const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event)
             row->runtime_ms += event->result->runtime_ms;
         break;
     case CV_EVENT_WORKTREE:
-        json_object_set(board->worktrees, cv_member_text(event->details, "branch"), event->details);
+        json_object_set(table->worktrees, cv_member_text(event->details, "branch"), event->details);
         break;
     default:
         follow_activity(row, event);
@@ -152,11 +152,11 @@ const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event)
     return row;
 }
 
-void cv_task_table_clear(CvTaskTable *board)
+void cv_task_table_clear(CvTaskTable *table)
 {
-    g_ptr_array_unref(board->rows);
-    g_hash_table_unref(board->by_id);
-    json_decref(board->worktrees);
+    g_ptr_array_unref(table->rows);
+    g_hash_table_unref(table->by_id);
+    json_decref(table->worktrees);
 }
 
 uint64_t cv_row_runtime_ms(const CvRow *row)

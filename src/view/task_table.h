@@ -26,16 +26,16 @@ typedef struct {
     json_t *worktrees; /* by branch, the latest details of each; their text is not printable */
 } CvTaskTable;
 
-void cv_task_table_init(CvTaskTable *board);
+void cv_task_table_init(CvTaskTable *table);
 
 /* Returns the borrowed row that the event is about, brought up to date. Rows last as long as
- * the board. The first event must be the root's, and a task's first its CV_EVENT_TASK_STARTED. */
-const CvRow *cv_task_table_apply(CvTaskTable *board, const CvEvent *event);
+ * the table. The first event must be the root's, and a task's first its CV_EVENT_TASK_STARTED. */
+const CvRow *cv_task_table_apply(CvTaskTable *table, const CvEvent *event);
 
 /* `id` is interned, or NULL for the root. Returns NULL if there is no such row yet. */
-const CvRow *cv_task_table_find(const CvTaskTable *board, const char *id);
+const CvRow *cv_task_table_find(const CvTaskTable *table, const char *id);
 
-void cv_task_table_clear(CvTaskTable *board);
+void cv_task_table_clear(CvTaskTable *table);
 
 /* Up to now, if it is still running. */
 uint64_t cv_row_runtime_ms(const CvRow *row);

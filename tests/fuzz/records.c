@@ -44,7 +44,7 @@ static void assert_survives_the_store(const CvEvent *record)
 }
 
 typedef struct {
-    CvSessionState ledger;
+    CvSessionState state;
     CvExport *markdown;
     CvExport *json;
     CvViewModel view_model;
@@ -53,7 +53,7 @@ typedef struct {
 static bool read_record(CvEvent *record, void *user)
 {
     Readers *readers = user;
-    const CvSessionStateEntry *entry = cv_session_state_apply(&readers->ledger, record);
+    const CvSessionStateEntry *entry = cv_session_state_apply(&readers->state, record);
 
     assert_survives_the_store(record);
     cv_fuzz_assert_json_lines(record);
@@ -83,10 +83,10 @@ static void read_session(CvDatabase *database)
     g_auto(CvReplay) replay = cv_replay_start(database);
     Readers readers;
 
-    cv_session_state_init(&readers.ledger, "session");
+    cv_session_state_init(&readers.state, "session");
     cv_view_model_init(&readers.view_model);
-    readers.markdown = cv_export_new(&readers.ledger, false);
-    readers.json = cv_export_new(&readers.ledger, true);
+    readers.markdown = cv_export_new(&readers.state, false);
+    readers.json = cv_export_new(&readers.state, true);
     cv_replay_advance(&replay, CV_REPLAY_ALL, read_record, &readers, NULL);
     finish_export(readers.markdown, replay.count > 0, cv_fuzz_assert_printable);
     finish_export(readers.json, replay.count > 0, cv_fuzz_assert_text);
@@ -94,7 +94,7 @@ static void read_session(CvDatabase *database)
         cv_fuzz_assert_log_is_harmless(
             &((const CvTaskCard *)readers.view_model.tasks->pdata[i])->log, 60);
     cv_view_model_clear(&readers.view_model);
-    cv_session_state_clear(&readers.ledger);
+    cv_session_state_clear(&readers.state);
 }
 
 void cv_fuzz_records(const GString *input)

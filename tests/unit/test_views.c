@@ -37,16 +37,16 @@ static void test_an_unmerged_branch_is_listed_as_one_printable_line(void)
     g_autoptr(CvEvent) record =
         decode("worktree", "{\"details\": {\"state\": \"unmerged\", \"branch\": \"a\\u001b[2J\","
                            " \"diffstat\": \"1 file\\nchanged\\u0007\"}}");
-    CvTaskTable board;
+    CvTaskTable table;
 
-    cv_task_table_init(&board);
-    cv_task_table_apply(&board, record);
+    cv_task_table_init(&table);
+    cv_task_table_apply(&table, record);
 
-    g_autofree char *listing = cv_task_table_unmerged(&board, keep_all);
+    g_autofree char *listing = cv_unmerged_list_format(&table, keep_all);
 
     g_assert_cmpstr(listing, ==,
                     "\nNot merged, and kept on these git branches:\n  a�[2J  1 file changed�\n");
-    cv_task_table_clear(&board);
+    cv_task_table_clear(&table);
 }
 
 int main(int count, char **arguments)

@@ -89,7 +89,7 @@ static int show(Attachment *attachment, uv_loop_t *loop, const char *id, GError 
     CvTerminalUiOptions options = {
         .send = send_command, .on_end = on_ui_end, .user = attachment, .is_attached = true};
 
-    cv_stored_mention_directory(id);
+    cv_stored_session_mention_directory(id);
     attachment->ui = cv_terminal_ui_new(loop, &options, error);
     if (!attachment->ui)
         return CV_EXIT_FAILURE;
@@ -137,7 +137,7 @@ int cv_command_attach(char **arguments, GError **error)
     if (!check_usage(operands, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *id = cv_stored_resolve(operands[0], CV_LOOKUP_TO_SEE, error);
+    g_autofree char *id = cv_stored_session_resolve(operands[0], CV_LOOKUP_TO_SEE, error);
 
     return id ? attach_or_resume(id, error) : CV_EXIT_FAILURE;
 }

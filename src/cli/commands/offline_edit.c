@@ -5,11 +5,11 @@
 bool cv_offline_edit_begin(CvOfflineEdit *offline_edit, const char *id, GError **error)
 {
     offline_edit->records = cv_event_array_new();
-    cv_session_state_init(&offline_edit->ledger, id);
+    cv_session_state_init(&offline_edit->state, id);
     offline_edit->stored = cv_archive_hold(id, error);
-    if (!offline_edit->stored || !cv_stored_read(&offline_edit->ledger, NULL, error))
+    if (!offline_edit->stored || !cv_stored_session_read(&offline_edit->state, NULL, error))
         return false;
-    offline_edit->ledger.is_live = false;
+    offline_edit->state.is_live = false;
     return true;
 }
 
@@ -25,7 +25,7 @@ void cv_offline_edit_add(CvOfflineEdit *offline_edit, const CvSessionStateEntry 
     record->agent = entry->agent;
     record->details = details;
     g_ptr_array_add(offline_edit->records, record);
-    cv_session_state_apply(&offline_edit->ledger, record);
+    cv_session_state_apply(&offline_edit->state, record);
 }
 
 bool cv_offline_edit_commit(const CvOfflineEdit *offline_edit, GError **error)
@@ -36,6 +36,6 @@ bool cv_offline_edit_commit(const CvOfflineEdit *offline_edit, GError **error)
 void cv_offline_edit_clear(CvOfflineEdit *offline_edit)
 {
     g_clear_pointer(&offline_edit->records, g_ptr_array_unref);
-    cv_session_state_clear(&offline_edit->ledger);
+    cv_session_state_clear(&offline_edit->state);
     cv_archive_release(offline_edit->stored);
 }

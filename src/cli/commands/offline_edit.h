@@ -8,8 +8,8 @@
 /* Starts zeroed. */
 typedef struct {
     CvStoredSession *stored;
-    CvSessionState ledger; /* without the long texts, and with the records below */
-    GPtrArray *records;    /* to be added */
+    CvSessionState state; /* without the long texts, and with the records below */
+    GPtrArray *records;   /* to be added */
 } CvOfflineEdit;
 
 /* Holds the session and reads it. Fails if it has become live, and must be cleared then too. */

@@ -11,6 +11,7 @@
 #include "store/archive.h"
 #include "ui/print/session_report.h"
 #include "ui/print/unmerged_list.h"
+#include "view/session_json.h"
 
 static const char introduction[] =
     "Usage: covey sessions [list] [--json]\n"
@@ -32,18 +33,18 @@ static int list_sessions(bool prints_json)
     int exit_code = CV_EXIT_SUCCESS;
 
     for (guint i = 0; i < ids->len; i++) {
-        g_auto(CvSessionState) ledger = {0};
+        g_auto(CvSessionState) state = {0};
         g_autoptr(GError) error = NULL;
 
-        cv_session_state_init(&ledger, ids->pdata[i]);
-        if (!cv_stored_read(&ledger, NULL, &error)) {
+        cv_session_state_init(&state, ids->pdata[i]);
+        if (!cv_stored_session_read(&state, NULL, &error)) {
             cv_print_flush();
             cv_print_error("%s", error->message);
             exit_code = CV_EXIT_FAILURE;
         } else if (prints_json) {
-            cv_print_json(cv_session_state_to_json(&ledger));
+            cv_print_json(cv_session_json_summary(&state));
         } else {
-            cv_session_grid_add(grid, &ledger);
+            cv_session_grid_add(grid, &state);
         }
     }
     cv_grid_append(table, grid, cv_look_of(STDOUT_FILENO));
@@ -54,25 +55,25 @@ static int list_sessions(bool prints_json)
 
 static void export_session(const char *name, bool prints_json, GError **error)
 {
-    g_autofree char *id = cv_stored_resolve(name, CV_LOOKUP_TO_SEE, error);
-    g_auto(CvSessionState) ledger = {0};
-    g_autoptr(CvExport) export = cv_export_new(&ledger, prints_json);
+    g_autofree char *id = cv_stored_session_resolve(name, CV_LOOKUP_TO_SEE, error);
+    g_auto(CvSessionState) state = {0};
+    g_autoptr(CvExport) export = cv_export_new(&state, prints_json);
 
-    cv_session_state_init(&ledger, id);
-    if (id && cv_stored_read(&ledger, export, error))
+    cv_session_state_init(&state, id);
+    if (id && cv_stored_session_read(&state, export, error))
         cv_export_write(export, stdout);
 }
 
 /* Once the session is gone, nothing else would lead the user to them. */
-static void mention_worktrees(const CvSessionState *ledger)
+static void mention_worktrees(const CvSessionState *state)
 {
-    g_autofree char *unmerged = cv_task_table_unmerged(&ledger->board, cv_worktrees_sift_unmerged);
+    g_autofree char *unmerged = cv_unmerged_list_format(&state->table, cv_worktrees_sift_unmerged);
     const char *branch = NULL;
     json_t *worktree = NULL;
 
     cv_print_flush();
     fputs(unmerged, stderr);
-    json_object_foreach (ledger->board.worktrees, branch, worktree) {
+    json_object_foreach (state->table.worktrees, branch, worktree) {
         const char *path = cv_json_get_text(worktree, "path");
         g_autofree char *shown = path ? cv_text_one_line(path, G_MAXINT) : NULL;
 
@@ -83,18 +84,18 @@ static void mention_worktrees(const CvSessionState *ledger)
 
 static void delete_session(const char *id, bool prints_json, GError **error)
 {
-    g_auto(CvSessionState) ledger = {0};
+    g_auto(CvSessionState) state = {0};
 
-    cv_session_state_init(&ledger, id);
-    cv_stored_read(&ledger, NULL, NULL); /* a damaged one can be deleted too */
-    cv_stored_mention_directory(id);
+    cv_session_state_init(&state, id);
+    cv_stored_session_read(&state, NULL, NULL); /* a damaged one can be deleted too */
+    cv_stored_session_mention_directory(id);
     if (!cv_archive_delete(id, error))
         return;
     if (prints_json)
         cv_print_json(json_pack("{so sb}", "session_id", cv_json_text(id), "deleted", true));
     else
         printf("Deleted %s\n", id);
-    mention_worktrees(&ledger);
+    mention_worktrees(&state);
 }
 
 /* All are resolved first, since deleting one changes what -2 stands for. */
@@ -103,7 +104,7 @@ static void delete_sessions(char **names, bool prints_json, GError **error)
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
 
     for (; *names && !*error; names++)
-        g_ptr_array_add(ids, cv_stored_resolve(*names, CV_LOOKUP_TO_DELETE, error));
+        g_ptr_array_add(ids, cv_stored_session_resolve(*names, CV_LOOKUP_TO_DELETE, error));
     for (guint i = 0; i < ids->len && !*error; i++)
         delete_session(ids->pdata[i], prints_json, error);
 }

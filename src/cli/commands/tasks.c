@@ -71,11 +71,11 @@ static int run_verb(CvTasksRequest *request, char **operands, const char *sessio
     if (!verb || !check_usage(request, verb, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *id = cv_stored_resolve(session, CV_LOOKUP_TO_SEE, error);
+    g_autofree char *id = cv_stored_session_resolve(session, CV_LOOKUP_TO_SEE, error);
 
     if (!id)
         return CV_EXIT_FAILURE;
-    cv_stored_mention_directory(id);
+    cv_stored_session_mention_directory(id);
     request->session_id = id;
     return verb->run(request, error);
 }

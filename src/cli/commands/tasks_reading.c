@@ -14,36 +14,37 @@
 #include "ui/print/session_report.h"
 #include "ui/print/unmerged_list.h"
 #include "view/event_json.h"
+#include "view/session_json.h"
 
-static void mention_resuming(const CvSessionState *ledger)
+static void mention_resuming(const CvSessionState *state)
 {
-    if (ledger->is_live || ledger->entries->len == 0 ||
-        !cv_session_state_is_interrupted(ledger, ledger->entries->pdata[0]))
+    if (state->is_live || state->entries->len == 0 ||
+        !cv_session_state_is_interrupted(state, state->entries->pdata[0]))
         return;
     cv_print_flush();
-    fprintf(stderr, "To go on: covey run --session %s\n", ledger->session_id);
+    fprintf(stderr, "To go on: covey run --session %s\n", state->session_id);
 }
 
 int cv_tasks_list(const CvTasksRequest *request, GError **error)
 {
-    g_auto(CvSessionState) ledger = {0};
+    g_auto(CvSessionState) state = {0};
     g_autoptr(GString) table = g_string_new(NULL);
 
-    cv_session_state_init(&ledger, request->session_id);
-    if (!cv_stored_read(&ledger, NULL, error))
+    cv_session_state_init(&state, request->session_id);
+    if (!cv_stored_session_read(&state, NULL, error))
         return CV_EXIT_FAILURE;
-    for (guint i = 0; request->json && i < ledger.entries->len; i++)
-        cv_print_json(cv_session_state_entry_to_json(&ledger, ledger.entries->pdata[i], NULL));
+    for (guint i = 0; request->json && i < state.entries->len; i++)
+        cv_print_json(cv_session_json_task(&state, state.entries->pdata[i], NULL));
     if (!request->json) {
         g_autofree char *unmerged =
-            cv_task_table_unmerged(&ledger.board, ledger.is_live ? cv_worktrees_sift_unmerged_live
-                                                                 : cv_worktrees_sift_unmerged);
+            cv_unmerged_list_format(&state.table, state.is_live ? cv_worktrees_sift_unmerged_live
+                                                                : cv_worktrees_sift_unmerged);
 
-        cv_session_state_append_table(table, &ledger, cv_look_of(STDOUT_FILENO));
+        cv_session_report_append(table, &state, cv_look_of(STDOUT_FILENO));
         g_string_append(table, unmerged);
     }
     fputs(table->str, stdout);
-    mention_resuming(&ledger);
+    mention_resuming(&state);
     return CV_EXIT_SUCCESS;
 }
 
@@ -54,13 +55,13 @@ static void print_output(const char *text)
         putchar('\n');
 }
 
-static void print_standing(const CvSessionState *ledger, const CvSessionStateEntry *entry)
+static void print_standing(const CvSessionState *state, const CvSessionStateEntry *entry)
 {
     g_autofree char *label = cv_session_state_entry_label(entry);
-    g_autofree char *time = cv_duration_format(cv_session_state_runtime_ms(ledger, entry));
+    g_autofree char *time = cv_duration_format(cv_session_state_runtime_ms(state, entry));
     g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "[%s] %s after %s", label, cv_session_state_status(ledger, entry), time);
+    g_string_printf(text, "[%s] %s after %s", label, cv_session_state_status(state, entry), time);
     if (entry->result && entry->result->error)
         g_string_append_printf(text, ": %s", entry->result->error->message);
     if (entry->result && cv_receipt_is_notable(entry->result))
@@ -139,13 +140,13 @@ static int follow(CvClient *client, View *view, const CvSessionStateEntry *entry
     view->is_streaming = !view->request->json;
     if (view->is_streaming)
         print_so_far(view);
-    while (cv_session_state_is_at_work(&client->ledger, entry) && cv_print_flush() == 0) {
+    while (cv_session_state_is_at_work(&client->state, entry) && cv_print_flush() == 0) {
         if (!cv_client_listen(client, error))
             return CV_EXIT_FAILURE;
     }
     if (view->is_streaming && view->transcript.open_length > 0)
         putchar('\n');
-    print_standing(&client->ledger, entry);
+    print_standing(&client->state, entry);
     return outcome_of(entry);
 }
 
@@ -155,14 +156,14 @@ static int show(CvClient *client, View *view, const CvSessionStateEntry *entry, 
     const char *output =
         entry->result ? entry->result->output : cv_transcript_all(&view->transcript);
 
-    if (request->follow && (request->json || cv_session_state_is_at_work(&client->ledger, entry)))
+    if (request->follow && (request->json || cv_session_state_is_at_work(&client->state, entry)))
         return follow(client, view, entry, error);
     if (request->json) {
-        cv_print_json(cv_session_state_entry_to_json(&client->ledger, entry, output));
+        cv_print_json(cv_session_json_task(&client->state, entry, output));
         return CV_EXIT_SUCCESS;
     }
     print_output(output);
-    print_standing(&client->ledger, entry);
+    print_standing(&client->state, entry);
     return request->follow ? outcome_of(entry) : CV_EXIT_SUCCESS;
 }
 
@@ -178,21 +179,21 @@ int cv_tasks_view(const CvTasksRequest *request, GError **error)
     return exit_code;
 }
 
-static void print_result(const CvSessionState *ledger, const CvSessionStateEntry *entry,
+static void print_result(const CvSessionState *state, const CvSessionStateEntry *entry,
                          bool prints_json)
 {
     const char *output = entry->result ? entry->result->output : "";
-    const char *status = cv_session_state_status(ledger, entry);
+    const char *status = cv_session_state_status(state, entry);
     g_autofree char *label = cv_session_state_entry_label(entry);
 
     if (prints_json) {
-        cv_print_json(cv_session_state_entry_to_json(ledger, entry, output));
+        cv_print_json(cv_session_json_task(state, entry, output));
         return;
     }
     printf("==> %s <== %s\n", label, status);
     print_output(output);
     if (entry->result && (entry->result->error || cv_receipt_is_notable(entry->result)))
-        print_standing(ledger, entry);
+        print_standing(state, entry);
 }
 
 /* With no task named it waits for the root, which ends last, and so is printed last. */
@@ -202,18 +203,18 @@ int cv_tasks_wait(const CvTasksRequest *request, GError **error)
     g_auto(CvClient) client = {0};
     const char *const *names = request->operands[0] ? request->operands : root;
     g_autoptr(GPtrArray) entries = cv_client_open(&client, request->session_id, error)
-                                       ? cv_session_state_find_all(&client.ledger, names, error)
+                                       ? cv_session_state_find_all(&client.state, names, error)
                                        : NULL;
     int exit_code = CV_EXIT_SUCCESS;
 
     if (!entries || !cv_client_await(&client, entries, error))
         return CV_EXIT_FAILURE;
-    for (guint i = 1; names == root && i < client.ledger.entries->len; i++)
-        g_ptr_array_insert(entries, (int)i - 1, client.ledger.entries->pdata[i]);
+    for (guint i = 1; names == root && i < client.state.entries->len; i++)
+        g_ptr_array_insert(entries, (int)i - 1, client.state.entries->pdata[i]);
     for (guint i = 0; i < entries->len; i++) {
-        print_result(&client.ledger, entries->pdata[i], request->json);
+        print_result(&client.state, entries->pdata[i], request->json);
         exit_code = MAX(exit_code, outcome_of(entries->pdata[i]));
     }
-    mention_resuming(&client.ledger);
+    mention_resuming(&client.state);
     return exit_code;
 }

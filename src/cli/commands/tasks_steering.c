@@ -10,17 +10,17 @@
 #include "git/steps.h"
 #include "runtime/tools/worktree_merge.h"
 #include "serve/control/client.h"
-#include "ui/print/session_report.h"
+#include "view/session_json.h"
 
-static void print_statuses(const CvSessionState *ledger, const GPtrArray *entries, bool prints_json)
+static void print_statuses(const CvSessionState *state, const GPtrArray *entries, bool prints_json)
 {
     for (guint i = 0; i < entries->len; i++) {
         g_autofree char *label = cv_session_state_entry_label(entries->pdata[i]);
 
         if (prints_json)
-            cv_print_json(cv_session_state_entry_to_json(ledger, entries->pdata[i], NULL));
+            cv_print_json(cv_session_json_task(state, entries->pdata[i], NULL));
         else
-            printf("[%s] %s\n", label, cv_session_state_status(ledger, entries->pdata[i]));
+            printf("[%s] %s\n", label, cv_session_state_status(state, entries->pdata[i]));
     }
 }
 
@@ -35,30 +35,30 @@ static bool is_within(const CvSessionStateEntry *entry, GPtrArray *tops)
 static void stop_stored(const CvTasksRequest *request, const char *const *names, GError **error)
 {
     g_auto(CvOfflineEdit) offline_edit = {0};
-    const CvSessionState *ledger = &offline_edit.ledger;
+    const CvSessionState *state = &offline_edit.state;
     g_autoptr(GPtrArray) tops = cv_offline_edit_begin(&offline_edit, request->session_id, error)
-                                    ? cv_session_state_find_all(ledger, names, error)
+                                    ? cv_session_state_find_all(state, names, error)
                                     : NULL;
 
     if (!tops)
         return;
-    for (guint i = ledger->entries->len; i > 0; i--) {
-        const CvSessionStateEntry *entry = ledger->entries->pdata[i - 1];
+    for (guint i = state->entries->len; i > 0; i--) {
+        const CvSessionStateEntry *entry = state->entries->pdata[i - 1];
 
-        if (!is_within(entry, tops) || !cv_session_state_is_interrupted(ledger, entry))
+        if (!is_within(entry, tops) || !cv_session_state_is_interrupted(state, entry))
             continue;
         cv_offline_edit_add(&offline_edit, entry, CV_EVENT_ENDING, json_object());
         if (!entry->parent)
             cv_offline_edit_add(&offline_edit, entry, CV_EVENT_QUEUE, json_pack("{s[]}", "turns"));
     }
     if (cv_offline_edit_commit(&offline_edit, error))
-        print_statuses(ledger, tops, request->json);
+        print_statuses(state, tops, request->json);
 }
 
 static void stop_live(CvClient *client, const CvTasksRequest *request, const char *const *names,
                       GError **error)
 {
-    g_autoptr(GPtrArray) tops = cv_session_state_find_all(&client->ledger, names, error);
+    g_autoptr(GPtrArray) tops = cv_session_state_find_all(&client->state, names, error);
 
     if (!tops)
         return;
@@ -66,12 +66,12 @@ static void stop_live(CvClient *client, const CvTasksRequest *request, const cha
         const CvSessionStateEntry *entry = tops->pdata[i];
         CvCommand stop = {.type = CV_COMMAND_STOP, .task_id = entry->id};
 
-        if (cv_session_state_is_at_work(&client->ledger, entry) &&
+        if (cv_session_state_is_at_work(&client->state, entry) &&
             !cv_client_request(client, stop, error))
             return;
     }
     if (cv_client_await(client, tops, error))
-        print_statuses(&client->ledger, tops, request->json);
+        print_statuses(&client->state, tops, request->json);
 }
 
 int cv_tasks_stop(const CvTasksRequest *request, GError **error)
@@ -82,7 +82,7 @@ int cv_tasks_stop(const CvTasksRequest *request, GError **error)
 
     if (!cv_client_open(&client, request->session_id, error))
         return CV_EXIT_FAILURE;
-    if (client.ledger.is_live)
+    if (client.state.is_live)
         stop_live(&client, request, names, error);
     else
         stop_stored(request, names, error);
@@ -105,13 +105,13 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
 
     CvCommand input = {CV_COMMAND_INPUT, request->operands[1], .task_id = entry->id};
 
-    if (!client.ledger.is_live) {
+    if (!client.state.is_live) {
         cv_client_clear(&client); /* resuming forks, so no database may be open */
         return cv_resume_detached(request->session_id, input, request->json, error);
     }
     g_ptr_array_add(entries, (void *)entry);
     if (cv_client_request(&client, input, error))
-        print_statuses(&client.ledger, entries, request->json);
+        print_statuses(&client.state, entries, request->json);
     return CV_EXIT_SUCCESS;
 }
 
@@ -125,14 +125,14 @@ static void on_merged(CvWorktree *after, const GError *error, void *merge)
     *(Merge *)merge = (Merge){after, error ? g_error_copy(error) : NULL};
 }
 
-static CvWorktree *read_unmerged(const CvSessionState *ledger, const CvSessionStateEntry *entry,
+static CvWorktree *read_unmerged(const CvSessionState *state, const CvSessionStateEntry *entry,
                                  GError **error)
 {
     g_autoptr(CvWorktree) worktree = cv_worktree_from_json(entry->worktree, NULL);
 
     if (!worktree)
         cv_fail(error, "the task has no worktree of its own");
-    else if (cv_session_state_is_interrupted(ledger, entry))
+    else if (cv_session_state_is_interrupted(state, entry))
         cv_fail(error, "the task was interrupted; resume the session, or stop the task");
     else if (cv_worktree_is_fully_merged(worktree))
         cv_fail(error, "the task has been merged already");
@@ -145,9 +145,9 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     g_auto(CvOfflineEdit) offline_edit = {0};
     const CvSessionStateEntry *entry =
         cv_offline_edit_begin(&offline_edit, request->session_id, error)
-            ? cv_session_state_find(&offline_edit.ledger, request->operands[0], error)
+            ? cv_session_state_find(&offline_edit.state, request->operands[0], error)
             : NULL;
-    g_autoptr(CvWorktree) before = entry ? read_unmerged(&offline_edit.ledger, entry, error) : NULL;
+    g_autoptr(CvWorktree) before = entry ? read_unmerged(&offline_edit.state, entry, error) : NULL;
     Merge merge = {0};
 
     if (!before)
@@ -186,7 +186,7 @@ int cv_tasks_merge(const CvTasksRequest *request, GError **error)
     const CvSessionStateEntry *entry =
         cv_client_open_task(&client, request->session_id, request->operands[0], error);
 
-    if (entry && !client.ledger.is_live)
+    if (entry && !client.state.is_live)
         report = merge_stored(request, client.loop, error);
     else if (entry &&
              cv_client_request(

@@ -9,7 +9,7 @@
 
 typedef struct {
     CvResponder reply; /* first, so the handle converts back */
-    CvSessionProcess host;
+    CvSessionProcess process;
     CvSoon step;
     const char *session_id;
     bool prints_json;
@@ -22,11 +22,11 @@ static void on_reply(CvResponder *reply, const char *text G_GNUC_UNUSED, const G
 
     if (error) {
         cv_print_error("%s", error->message);
-        cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
+        cv_session_send(run->process.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
         return;
     }
     /* The user stays to hear why, as the session ends. */
-    if (cv_session_store_failure(run->host.session))
+    if (cv_session_store_failure(run->process.session))
         return;
     /* An ID has no character that JSON would escape. */
     if (run->prints_json)
@@ -41,7 +41,7 @@ static void advance(void *user)
 {
     Run *run = user;
 
-    if (cv_session_is_finished(run->host.session))
+    if (cv_session_is_finished(run->process.session))
         uv_stop(run->step.loop);
 }
 
@@ -51,11 +51,11 @@ static void send_commands(Run *run, const GPtrArray *commands)
     CvCommand last = {.type = CV_COMMAND_DESCRIBE};
 
     for (guint i = 0; i + 1 < commands->len; i++)
-        cv_session_send(run->host.session, *(CvCommand *)commands->pdata[i]);
+        cv_session_send(run->process.session, *(CvCommand *)commands->pdata[i]);
     if (commands->len > 0)
         last = *(CvCommand *)commands->pdata[commands->len - 1];
     last.reply = &run->reply;
-    cv_session_send(run->host.session, last);
+    cv_session_send(run->process.session, last);
 }
 
 int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, bool prints_json)
@@ -66,12 +66,12 @@ int cv_detached_run(const CvSessionOptions *options, const GPtrArray *commands, 
         .reply.finish = on_reply, .session_id = options->stored->id, .prints_json = prints_json};
 
     cv_soon_init(&run.step, loop, advance, &run);
-    cv_session_process_start(&run.host, options, &run.step);
-    cv_session_process_watch_signals(&run.host);
+    cv_session_process_start(&run.process, options, &run.step);
+    cv_session_process_watch_signals(&run.process);
     send_commands(&run, commands);
-    cv_session_process_detach(&run.host);
+    cv_session_process_detach(&run.process);
     uv_run(loop, UV_RUN_DEFAULT);
-    cv_session_process_clear(&run.host, &error);
+    cv_session_process_clear(&run.process, &error);
     cv_loop_free(loop);
     if (error)
         cv_print_error("%s", error->message);

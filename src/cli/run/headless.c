@@ -22,7 +22,7 @@ enum {
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     const CvHeadlessOptions *options;
-    CvSessionProcess host;
+    CvSessionProcess process;
     CvConsole *console;
     CvListener *printer;
     CvListener *progress;
@@ -57,16 +57,17 @@ static void advance(void *user)
 
     /* With nobody left to read the answer, going on would only cost money. */
     run->write_error = cv_output_error(cv_console_output(run->console, CV_STDOUT));
-    if (run->write_error && !run->host.signal_number && !cv_session_is_finished(run->host.session))
-        cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
+    if (run->write_error && !run->process.signal_number &&
+        !cv_session_is_finished(run->process.session))
+        cv_session_send(run->process.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
     cv_feed_resume(run->feeds[CV_STDOUT]);
     cv_feed_resume(run->feeds[CV_STDERR]);
-    if (!cv_session_is_finished(run->host.session))
+    if (!cv_session_is_finished(run->process.session))
         return;
     if (is_flushed(run, CV_STDOUT) && is_flushed(run, CV_STDERR) &&
         cv_feed_is_current(run->feeds[OWN_FEED]))
         end_run(run);
-    else if (run->host.signal_number && !cv_timer_is_running(run->flush_deadline))
+    else if (run->process.signal_number && !cv_timer_is_running(run->flush_deadline))
         cv_timer_start(run->flush_deadline, FLUSH_GRACE_MS);
 }
 
@@ -90,21 +91,21 @@ static void start(Run *run, uv_loop_t *loop)
     run->console = cv_console_new(loop, advance, run);
     run->printer = cv_printer_new(run->console, choose_print_mode(run), run->options->items);
     run->progress = cv_progress_new(loop, run->console, cv_worktrees_sift_unmerged);
-    cv_session_process_start(&run->host, &run->options->session, &run->step);
-    cv_session_process_watch_signals(&run->host);
-    run->feeds[CV_STDOUT] = cv_session_subscribe(run->host.session, run->printer);
-    run->feeds[CV_STDERR] = cv_session_subscribe(run->host.session, run->progress);
-    run->feeds[OWN_FEED] = cv_session_subscribe(run->host.session, &run->listener);
+    cv_session_process_start(&run->process, &run->options->session, &run->step);
+    cv_session_process_watch_signals(&run->process);
+    run->feeds[CV_STDOUT] = cv_session_subscribe(run->process.session, run->printer);
+    run->feeds[CV_STDERR] = cv_session_subscribe(run->process.session, run->progress);
+    run->feeds[OWN_FEED] = cv_session_subscribe(run->process.session, &run->listener);
     for (size_t i = 0; i < G_N_ELEMENTS(run->feeds); i++)
         cv_feed_watch(run->feeds[i], (CvCallback)cv_soon_schedule, &run->step);
     for (guint i = 0; i < run->options->commands->len; i++)
-        cv_session_send(run->host.session, *(CvCommand *)run->options->commands->pdata[i]);
-    cv_session_send(run->host.session, (CvCommand){.type = CV_COMMAND_FINISH});
+        cv_session_send(run->process.session, *(CvCommand *)run->options->commands->pdata[i]);
+    cv_session_send(run->process.session, (CvCommand){.type = CV_COMMAND_FINISH});
 }
 
 static void release(Run *run, GError **error)
 {
-    cv_session_process_clear(&run->host, error);
+    cv_session_process_clear(&run->process, error);
     cv_timer_free(run->flush_deadline);
     cv_progress_free(run->progress);
     cv_printer_free(run->printer);
@@ -144,8 +145,8 @@ static bool check_tasks(char *errors)
 
 static int exit_code(const Run *run)
 {
-    if (run->host.signal_number)
-        return CV_EXIT_SIGNAL_BASE + run->host.signal_number;
+    if (run->process.signal_number)
+        return CV_EXIT_SIGNAL_BASE + run->process.signal_number;
     if (run->write_error && run->write_error != EPIPE)
         cv_print_error("cannot write to standard output: %s", g_strerror(run->write_error));
     if (run->write_error)

@@ -13,7 +13,7 @@
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvTerminalUi *ui;    /* NULL once it has left */
-    CvSessionProcess host;
+    CvSessionProcess process;
     CvUiOutcome outcome;
     bool has_outcome;
     CvSoon ending;
@@ -30,7 +30,7 @@ static void on_event(CvListener *listener, CvEvent *event)
 
 static void send_command(CvCommand command, void *user)
 {
-    cv_session_send(((Run *)user)->host.session, command);
+    cv_session_send(((Run *)user)->process.session, command);
 }
 
 /* The loop runs first until the UI has ended and then, if that detached, until the session has. */
@@ -38,7 +38,7 @@ static void stop_loop(void *user)
 {
     const Run *run = user;
 
-    if (run->ui ? run->has_outcome : cv_session_is_finished(run->host.session))
+    if (run->ui ? run->has_outcome : cv_session_is_finished(run->process.session))
         uv_stop(run->ending.loop);
 }
 
@@ -67,11 +67,11 @@ static int go_on_detached(Run *run, const char *session_id)
 
     g_clear_pointer(&run->ui, cv_terminal_ui_free);
     cv_detach_complete(session_id);
-    cv_session_process_watch_signals(&run->host);
-    cv_session_process_detach(&run->host);
-    if (!cv_session_is_finished(run->host.session))
+    cv_session_process_watch_signals(&run->process);
+    cv_session_process_detach(&run->process);
+    if (!cv_session_is_finished(run->process.session))
         uv_run(run->ending.loop, UV_RUN_DEFAULT);
-    cv_session_process_clear(&run->host, &error);
+    cv_session_process_clear(&run->process, &error);
     if (error)
         cv_print_error("%s", error->message);
     return error ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
@@ -82,8 +82,8 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
     g_autoptr(GError) error = NULL;
 
     run->ui = ui;
-    cv_session_process_start(&run->host, &options->session, &run->ending);
-    cv_session_subscribe(run->host.session, &run->listener);
+    cv_session_process_start(&run->process, &options->session, &run->ending);
+    cv_session_subscribe(run->process.session, &run->listener);
     for (guint i = 0; i < options->commands->len; i++)
         send_command(*(CvCommand *)options->commands->pdata[i], run);
     uv_run(run->ending.loop, UV_RUN_DEFAULT);
@@ -91,7 +91,7 @@ static int run_session(Run *run, CvTerminalUi *ui, const CvInteractiveOptions *o
         return go_on_detached(run, options->session.stored->id);
     if (run->outcome.ending == CV_UI_DETACH)
         abandon(ui, run->outcome.signal_number);
-    cv_session_process_clear(&run->host, &error);
+    cv_session_process_clear(&run->process, &error);
 
     g_autofree char *summary = cv_terminal_ui_summary(ui, cv_worktrees_sift_unmerged);
 

@@ -10,13 +10,13 @@
 #include "runtime/session/restore_check.h"
 #include "store/session_lookup.h"
 
-static bool note_opening(CvEvent *record, void *user)
+static bool note_opened(CvEvent *record, void *user)
 {
-    CvOpenSession *opening = user;
+    CvOpenSession *opened = user;
 
-    json_decref(opening->earlier);
-    opening->earlier = json_deep_copy(record->details);
-    opening->opened_at = record->number;
+    json_decref(opened->earlier);
+    opened->earlier = json_deep_copy(record->details);
+    opened->opened_at = record->number;
     return true;
 }
 
@@ -26,12 +26,12 @@ static bool note_setting(CvEvent *record, void *flags)
     return true;
 }
 
-static void warn(CvOpenSession *opening, const char *text)
+static void warn(CvOpenSession *opened, const char *text)
 {
     g_autofree char *line = cv_text_one_line(text, G_MAXINT);
-    g_autofree char *earlier = opening->warning;
+    g_autofree char *earlier = opened->warning;
 
-    opening->warning = g_strdup_printf("%scovey: %s\n", earlier ? earlier : "", line);
+    opened->warning = g_strdup_printf("%scovey: %s\n", earlier ? earlier : "", line);
     fprintf(stderr, "covey: %s\n", line);
 }
 
@@ -44,55 +44,55 @@ static char *resolve_present_directory(void)
 }
 
 /* covey tasks, which gives the first command, has named the folder already. */
-static void inherit_directory(CvOpenSession *opening, CvRunOptions *options)
+static void inherit_directory(CvOpenSession *opened, CvRunOptions *options)
 {
-    const char *directory = cv_member_text(opening->earlier, "directory");
+    const char *directory = cv_member_text(opened->earlier, "directory");
     g_autofree char *present = resolve_present_directory();
-    g_autofree char *text = g_strdup_printf("session %s works in %s", opening->id, directory);
+    g_autofree char *text = g_strdup_printf("session %s works in %s", opened->id, directory);
 
     options->directory = g_strdup(directory);
     if (g_strcmp0(directory, present) != 0 && !options->first_command)
-        warn(opening, text);
+        warn(opened, text);
 }
 
 /* A session that does not say so is taken to have found a file that has a default name. */
-static void inherit_team(const CvOpenSession *opening, CvRunOptions *options)
+static void inherit_team(const CvOpenSession *opened, CvRunOptions *options)
 {
-    const json_t *was_found = json_object_get(opening->earlier, "is_team_found");
+    const json_t *was_found = json_object_get(opened->earlier, "is_team_found");
 
-    options->path = g_intern_string(cv_json_get_text(opening->earlier, "team"));
+    options->path = g_intern_string(cv_json_get_text(opened->earlier, "team"));
     options->is_team_found = was_found ? json_is_true(was_found)
                                        : options->path && cv_team_source_is_default(options->path);
 }
 
-static bool inherit(CvOpenSession *opening, CvRunOptions *options, GError **error)
+static bool inherit(CvOpenSession *opened, CvRunOptions *options, GError **error)
 {
-    json_t *flags = json_object_get(opening->earlier, "flags");
-    CvRecordQuery settings = {opening->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
-    bool was_served = json_is_true(json_object_get(opening->earlier, "is_served"));
+    json_t *flags = json_object_get(opened->earlier, "flags");
+    CvRecordQuery settings = {opened->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
+    bool was_served = json_is_true(json_object_get(opened->earlier, "is_served"));
     bool gives_mode = options->safety != NULL;
 
     if (options->each)
-        return cv_fail(error, "session %s has its tasks already; leave out --each", opening->id);
+        return cv_fail(error, "session %s has its tasks already; leave out --each", opened->id);
     if (options->is_serving && !was_served)
         return cv_fail(error, "session %s was not served; resume it with 'covey run --session'",
-                       opening->id);
-    opening->is_served = was_served;
+                       opened->id);
+    opened->is_served = was_served;
     if (!options->names_team)
-        inherit_team(opening, options);
-    if (options->agent && !cv_json_text_is(opening->earlier, "root", options->agent))
-        return cv_fail(error, "session %s began with the agent '%s'; leave out --agent",
-                       opening->id, cv_member_text(opening->earlier, "root"));
+        inherit_team(opened, options);
+    if (options->agent && !cv_json_text_is(opened->earlier, "root", options->agent))
+        return cv_fail(error, "session %s began with the agent '%s'; leave out --agent", opened->id,
+                       cv_member_text(opened->earlier, "root"));
     /* A served session with no --agent offers every agent, and so must be left with none. */
     if (!options->agent && !was_served)
-        options->agent = g_strdup(cv_json_get_text(opening->earlier, "root"));
+        options->agent = g_strdup(cv_json_get_text(opened->earlier, "root"));
     if (!options->directory)
-        inherit_directory(opening, options);
-    if (!cv_database_scan(opening->stored->reader, settings, note_setting, flags, error) ||
+        inherit_directory(opened, options);
+    if (!cv_database_scan(opened->stored->reader, settings, note_setting, flags, error) ||
         !cv_kept_flags_inherit(options, flags, error))
         return false;
     if (!gives_mode && g_strcmp0(options->safety, "autonomous") == 0)
-        warn(opening, "the session keeps --yolo; to leave it, resume with --safety default");
+        warn(opened, "the session keeps --yolo; to leave it, resume with --safety default");
     return true;
 }
 
@@ -110,23 +110,23 @@ static char *find_session(const CvRunOptions *options, GError **error)
     return cv_session_lookup(options->session, NULL, CV_LOOKUP_TO_RUN, error);
 }
 
-bool cv_open_session_recall(CvOpenSession *opening, CvRunOptions *options, GError **error)
+bool cv_open_session_recall(CvOpenSession *opened, CvRunOptions *options, GError **error)
 {
     CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
 
-    opening->is_served = options->is_serving;
+    opened->is_served = options->is_serving;
     if (!options->session)
         return true;
-    opening->id = find_session(options, error);
-    if (!opening->id)
+    opened->id = find_session(options, error);
+    if (!opened->id)
         return false;
-    if (!cv_archive_has(opening->id))
+    if (!cv_archive_has(opened->id))
         return true; /* it is the name for a new one */
-    opening->stored = cv_archive_hold(opening->id, error);
-    if (!opening->stored ||
-        !cv_database_scan(opening->stored->reader, openings, note_opening, opening, error))
+    opened->stored = cv_archive_hold(opened->id, error);
+    if (!opened->stored ||
+        !cv_database_scan(opened->stored->reader, openings, note_opened, opened, error))
         return false;
-    return !opening->earlier || inherit(opening, options, error);
+    return !opened->earlier || inherit(opened, options, error);
 }
 
 static GPtrArray *copy_texts(const json_t *list)
@@ -141,16 +141,16 @@ static GPtrArray *copy_texts(const json_t *list)
     return texts;
 }
 
-bool cv_open_session_was_of_each(const CvOpenSession *opening)
+bool cv_open_session_was_of_each(const CvOpenSession *opened)
 {
-    return json_object_get(opening->earlier, "items") != NULL;
+    return json_object_get(opened->earlier, "items") != NULL;
 }
 
-void cv_open_session_recall_each(const CvOpenSession *opening, CvEach *each)
+void cv_open_session_recall_each(const CvOpenSession *opened, CvEach *each)
 {
-    cv_each_init(each, copy_texts(json_object_get(opening->earlier, "items")),
-                 cv_member_text(opening->earlier, "message"),
-                 cv_json_get_text(opening->earlier, "attached"));
+    cv_each_init(each, copy_texts(json_object_get(opened->earlier, "items")),
+                 cv_member_text(opened->earlier, "message"),
+                 cv_json_get_text(opened->earlier, "attached"));
 }
 
 /* Of the values, so that a change of comments or layout is none. */
@@ -162,17 +162,17 @@ static char *digest_team(const CvTeam *team)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-bool cv_open_session_may_need_trust(const CvOpenSession *opening, const CvRunOptions *options,
+bool cv_open_session_may_need_trust(const CvOpenSession *opened, const CvRunOptions *options,
                                     const CvTeam *team)
 {
     if (!options->path || !options->is_team_found)
         return false;
-    if (!opening->earlier || json_object_get(opening->earlier, "is_team_found"))
+    if (!opened->earlier || json_object_get(opened->earlier, "is_team_found"))
         return true;
 
     g_autofree char *digest = digest_team(team);
 
-    return !cv_json_text_is(opening->earlier, "team_digest", digest);
+    return !cv_json_text_is(opened->earlier, "team_digest", digest);
 }
 
 static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEach *each)
@@ -196,30 +196,30 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     return details;
 }
 
-bool cv_open_session_complete(CvOpenSession *opening, CvRunOptions *options, const CvSetup *setup,
+bool cv_open_session_complete(CvOpenSession *opened, CvRunOptions *options, const CvSetup *setup,
                               const CvEach *each, GError **error)
 {
-    if (!opening->stored)
-        opening->stored = cv_archive_hold(opening->id, error);
-    if (!opening->stored || !cv_restore_check(opening->stored->reader, setup->roster, error))
+    if (!opened->stored)
+        opened->stored = cv_archive_hold(opened->id, error);
+    if (!opened->stored || !cv_restore_check(opened->stored->reader, setup->roster, error))
         return false;
-    cv_archive_make_newest(opening->stored);
-    opening->details = describe(options, setup, each);
-    if (opening->is_served)
-        json_object_set_new(opening->details, "is_served", json_true());
-    if (opening->earlier && !json_equal(json_object_get(opening->earlier, "team_digest"),
-                                        json_object_get(opening->details, "team_digest")))
-        warn(opening, "warning: the team has changed since this session last ran; its tasks go on "
-                      "with the new one");
+    cv_archive_make_newest(opened->stored);
+    opened->details = describe(options, setup, each);
+    if (opened->is_served)
+        json_object_set_new(opened->details, "is_served", json_true());
+    if (opened->earlier && !json_equal(json_object_get(opened->earlier, "team_digest"),
+                                       json_object_get(opened->details, "team_digest")))
+        warn(opened, "warning: the team has changed since this session last ran; its tasks go on "
+                     "with the new one");
     return true;
 }
 
-void cv_open_session_clear(CvOpenSession *opening)
+void cv_open_session_clear(CvOpenSession *opened)
 {
-    cv_archive_release(opening->stored);
-    json_decref(opening->earlier);
-    json_decref(opening->details);
-    g_free(opening->id);
-    g_free(opening->warning);
-    *opening = (CvOpenSession){0};
+    cv_archive_release(opened->stored);
+    json_decref(opened->earlier);
+    json_decref(opened->details);
+    g_free(opened->id);
+    g_free(opened->warning);
+    *opened = (CvOpenSession){0};
 }

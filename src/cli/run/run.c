@@ -47,7 +47,7 @@ static bool wants_ui(const CvRunOptions *options)
 
 /* Prints what is wrong, adds it to `warnings`, and returns whether the team can run. Sets `error`
  * only if the file is not trusted. */
-static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpenSession *opening,
+static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpenSession *opened,
                    GString *warnings, GError **error)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
@@ -62,7 +62,7 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpenSession *o
         .allow = options->allow,
         .deny = options->deny,
         .env_files = options->env_files,
-        .needs_every_agent = opening->is_served && !options->agent,
+        .needs_every_agent = opened->is_served && !options->agent,
         .limits = options->limits,
     };
 
@@ -73,7 +73,7 @@ static bool set_up(CvSetup *setup, CvRunOptions *options, const CvOpenSession *o
         options->token = cv_serving_take_token();
     cv_setup_load(setup, &wanted, diagnostics);
     if (cv_diagnostics_error_count(diagnostics) == 0 &&
-        cv_open_session_may_need_trust(opening, options, setup->team) &&
+        cv_open_session_may_need_trust(opened, options, setup->team) &&
         !cv_trust_require(options->path, wants_ui(options), error))
         return false;
     if (cv_diagnostics_error_count(diagnostics) == 0)
@@ -110,15 +110,15 @@ static void print_choice_of_team(const CvRunOptions *options)
 }
 
 static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions *options,
-                                        const CvOpenSession *opening)
+                                        const CvOpenSession *opened)
 {
     return (CvSessionOptions){.roster = setup->roster,
                               .root = setup->root,
                               .policy = setup->policy,
                               .limits = setup->limits,
-                              .is_served = opening->is_served,
-                              .stored = opening->stored,
-                              .opening = opening->details,
+                              .is_served = opened->is_served,
+                              .stored = opened->stored,
+                              .opening = opened->details,
                               .retries_failed = options->retry_failed,
                               .secrets = setup->secrets,
                               .directory = setup->directory,
@@ -133,12 +133,12 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
 
 /* With no message, a --session that does not exist yet would have nothing to do. */
 static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *options,
-                                const CvOpenSession *opening, CvMessageNeed need, GError **error)
+                                const CvOpenSession *opened, CvMessageNeed need, GError **error)
 {
     GPtrArray *commands = cv_messages_read(options, setup, need, error);
 
     if (commands && commands->len == 0 && options->session &&
-        !cv_archive_require(opening->id, error))
+        !cv_archive_require(opened->id, error))
         g_clear_pointer(&commands, g_ptr_array_unref);
     return commands;
 }
@@ -155,12 +155,12 @@ static GPtrArray *read_none(const CvRunOptions *options, const char *kind, GErro
 
 /* Returns the owned array of the CvCommand that a run with no UI starts with. */
 static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *options,
-                                const CvOpenSession *opening, CvEach *each, GError **error)
+                                const CvOpenSession *opened, CvEach *each, GError **error)
 {
-    bool was_of_each = cv_open_session_was_of_each(opening);
+    bool was_of_each = cv_open_session_was_of_each(opened);
 
     if (was_of_each)
-        cv_open_session_recall_each(opening, each);
+        cv_open_session_recall_each(opened, each);
     if (options->first_command) {
         GPtrArray *only = g_ptr_array_new_with_free_func(cv_command_free);
 
@@ -169,9 +169,9 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
     }
     if (options->each)
         return cv_each_read(options, setup, each, error);
-    if (was_of_each || opening->is_served)
+    if (was_of_each || opened->is_served)
         return read_none(options, was_of_each ? "--each" : "'covey serve'", error);
-    return read_messages(setup, options, opening,
+    return read_messages(setup, options, opened,
                          options->session ? CV_MESSAGES_OPTIONAL : CV_MESSAGES_REQUIRED, error);
 }
 
@@ -181,16 +181,16 @@ static CvAsking asking_of(const CvRunOptions *options)
     return options->asks_for_tasks ? CV_ASKING_ALL : CV_ASKING_ROOT;
 }
 
-static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
+static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opened,
                         GError **error)
 {
     g_auto(CvEach) each = {0};
-    g_autoptr(GPtrArray) commands = read_commands(setup, options, opening, &each, error);
+    g_autoptr(GPtrArray) commands = read_commands(setup, options, opened, &each, error);
 
-    if (!commands || !cv_open_session_complete(opening, options, setup, &each, error))
+    if (!commands || !cv_open_session_complete(opened, options, setup, &each, error))
         return CV_EXIT_FAILURE;
 
-    CvHeadlessOptions headless = {.session = session_options(setup, options, opening),
+    CvHeadlessOptions headless = {.session = session_options(setup, options, opened),
                                   .commands = commands,
                                   .items = each.items,
                                   .print_mode = print_mode(options),
@@ -203,30 +203,30 @@ static int run_headless(const CvSetup *setup, CvRunOptions *options, CvOpenSessi
     return cv_detached_run(&headless.session, commands, options->json);
 }
 
-static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
+static int run_interactive(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opened,
                            const char *warnings, bool *wants_another, GError **error)
 {
     g_autoptr(GPtrArray) commands =
-        read_messages(setup, options, opening, CV_MESSAGES_OPTIONAL, error);
+        read_messages(setup, options, opened, CV_MESSAGES_OPTIONAL, error);
 
-    if (!commands || !cv_open_session_complete(opening, options, setup, NULL, error))
+    if (!commands || !cv_open_session_complete(opened, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *all_warnings = g_strconcat(warnings, opening->warning, NULL);
-    CvInteractiveOptions interactive = {session_options(setup, options, opening), commands,
+    g_autofree char *all_warnings = g_strconcat(warnings, opened->warning, NULL);
+    CvInteractiveOptions interactive = {session_options(setup, options, opened), commands,
                                         all_warnings};
 
     interactive.session.asking = asking_of(options);
     return cv_interactive_run(&interactive, wants_another);
 }
 
-static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opening,
+static int run_served(const CvSetup *setup, CvRunOptions *options, CvOpenSession *opened,
                       GError **error)
 {
-    if (!cv_open_session_complete(opening, options, setup, NULL, error))
+    if (!cv_open_session_complete(opened, options, setup, NULL, error))
         return CV_EXIT_FAILURE;
 
-    CvSessionOptions session = session_options(setup, options, opening);
+    CvSessionOptions session = session_options(setup, options, opened);
 
     return cv_serving_run(&session, options, setup, error);
 }
@@ -244,24 +244,24 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
 {
     g_autoptr(GString) warnings = g_string_new(NULL);
     g_auto(CvSetup) setup = {0};
-    g_auto(CvOpenSession) opening = {0};
+    g_auto(CvOpenSession) opened = {0};
 
-    if (!cv_open_session_recall(&opening, options, error))
+    if (!cv_open_session_recall(&opened, options, error))
         return CV_EXIT_FAILURE;
     print_choice_of_team(options);
-    if (!set_up(&setup, options, &opening, warnings, error))
+    if (!set_up(&setup, options, &opened, warnings, error))
         return CV_EXIT_FAILURE;
     if (options->dry_run)
         return CV_EXIT_SUCCESS;
     if (!join_queue(&setup, options, error))
         return CV_EXIT_FAILURE;
     if (options->is_serving)
-        return run_served(&setup, options, &opening, error);
+        return run_served(&setup, options, &opened, error);
     /* A session of --each has no root to talk to. */
-    if (wants_ui(options) && !cv_open_session_was_of_each(&opening))
-        return run_interactive(&setup, options, &opening, warnings->str, wants_another, error);
+    if (wants_ui(options) && !cv_open_session_was_of_each(&opened))
+        return run_interactive(&setup, options, &opened, warnings->str, wants_another, error);
     print_welcome(&setup);
-    return run_headless(&setup, options, &opening, error);
+    return run_headless(&setup, options, &opened, error);
 }
 
 /* A new session has the same team and flags, but none of the first one's messages. */

@@ -29,7 +29,7 @@ typedef struct {
     char *token;
     int socket;
 
-    CvSessionProcess host;
+    CvSessionProcess process;
     CvMcpService *service;
     CvMcpStdio *stdio; /* one of these two */
     CvMcpHttp *http;
@@ -101,7 +101,7 @@ static void advance(void *user)
     Serving *serving = user;
 
     cv_feed_resume(serving->feed);
-    if (!cv_session_is_finished(serving->host.session))
+    if (!cv_session_is_finished(serving->process.session))
         return;
     if (cv_feed_is_current(serving->feed) &&
         cv_output_is_empty(cv_console_output(serving->console, CV_STDERR)))
@@ -115,9 +115,9 @@ static void on_host_gone(void *user)
 {
     Serving *serving = user;
 
-    if (!serving->is_host_gone && !serving->host.signal_number &&
-        !cv_session_is_finished(serving->host.session))
-        cv_session_send(serving->host.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
+    if (!serving->is_host_gone && !serving->process.signal_number &&
+        !cv_session_is_finished(serving->process.session))
+        cv_session_send(serving->process.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
     serving->is_host_gone = true;
 }
 
@@ -127,12 +127,12 @@ static void start(Serving *serving, uv_loop_t *loop, const CvSessionOptions *ses
     serving->flush_deadline = cv_timer_new(loop, end_run, serving);
     serving->console = cv_console_new(loop, advance, serving);
     serving->progress = cv_progress_new(loop, serving->console, cv_worktrees_sift_unmerged);
-    cv_session_process_start(&serving->host, session, &serving->step);
-    cv_session_process_watch_signals(&serving->host);
-    serving->feed = cv_session_subscribe(serving->host.session, serving->progress);
+    cv_session_process_start(&serving->process, session, &serving->step);
+    cv_session_process_watch_signals(&serving->process);
+    serving->feed = cv_session_subscribe(serving->process.session, serving->progress);
     cv_feed_watch(serving->feed, (CvCallback)cv_soon_schedule, &serving->step);
-    serving->service =
-        cv_mcp_service_new(cv_session_external_agent(serving->host.session), serving->agent_tools);
+    serving->service = cv_mcp_service_new(cv_session_external_agent(serving->process.session),
+                                          serving->agent_tools);
     if (serving->token)
         serving->http = cv_mcp_http_new(loop, serving->service, serving->socket, serving->token);
     else
@@ -144,7 +144,7 @@ static void release(Serving *serving, GError **error)
     g_clear_pointer(&serving->http, cv_mcp_http_free);
     g_clear_pointer(&serving->stdio, cv_mcp_stdio_free);
     cv_mcp_service_free(serving->service);
-    cv_session_process_clear(&serving->host, error);
+    cv_session_process_clear(&serving->process, error);
     cv_timer_free(serving->flush_deadline);
     cv_progress_free(serving->progress);
     cv_console_free(serving->console);
@@ -161,8 +161,8 @@ static int serve(Serving *serving, const CvSessionOptions *session)
     cv_loop_free(loop);
     if (error)
         cv_print_error("%s", error->message);
-    if (serving->host.signal_number)
-        return CV_EXIT_SIGNAL_BASE + serving->host.signal_number;
+    if (serving->process.signal_number)
+        return CV_EXIT_SIGNAL_BASE + serving->process.signal_number;
     /* With no signal and the host still there, only a failure of the store can have ended it. */
     return serving->is_host_gone && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

@@ -17,16 +17,16 @@ typedef struct {
 } CvSessionProcess;
 
 /* Makes the session on the loop of `on_change`, which it borrows, and schedules that when a signal
- * has come and when the session has finished. The host must not move from now on. */
-void cv_session_process_start(CvSessionProcess *host, const CvSessionOptions *options,
+ * has come and when the session has finished. The process must not move from now on. */
+void cv_session_process_start(CvSessionProcess *process, const CvSessionOptions *options,
                               CvSoon *on_change);
 
 /* Not while the terminal UI is open, which watches them itself. */
-void cv_session_process_watch_signals(CvSessionProcess *host);
+void cv_session_process_watch_signals(CvSessionProcess *process);
 
 /* The session has no terminal from now on. It ends once it is idle and no UI is attached. */
-void cv_session_process_detach(CvSessionProcess *host);
+void cv_session_process_detach(CvSessionProcess *process);
 
 /* Only once the session is finished. Sets `error` to a failure of the store that the user has not
  * been told of: one that ended no turn, or any in a detached session. */
-void cv_session_process_clear(CvSessionProcess *host, GError **error);
+void cv_session_process_clear(CvSessionProcess *process, GError **error);

@@ -6,18 +6,18 @@
 #include "store/replay.h"
 
 typedef struct {
-    CvSessionState *ledger;
+    CvSessionState *state;
     CvExport *export;
 } Reading;
 
-char *cv_stored_resolve(const char *name, CvLookupUse use, GError **error)
+char *cv_stored_session_resolve(const char *name, CvLookupUse use, GError **error)
 {
     g_autofree char *id = cv_session_lookup(name ? name : "-1", NULL, use, error);
 
     return id && cv_archive_require(id, error) ? g_steal_pointer(&id) : NULL;
 }
 
-void cv_stored_mention_directory(const char *id)
+void cv_stored_session_mention_directory(const char *id)
 {
     g_autofree char *directory = cv_session_lookup_directory(id);
     g_autofree char *present = g_get_current_dir();
@@ -37,22 +37,22 @@ void cv_stored_mention_directory(const char *id)
 static bool take_record(CvEvent *record, void *user)
 {
     const Reading *reading = user;
-    const CvSessionStateEntry *entry = cv_session_state_apply(reading->ledger, record);
+    const CvSessionStateEntry *entry = cv_session_state_apply(reading->state, record);
 
     if (reading->export)
         cv_export_add(reading->export, entry, record);
     return true;
 }
 
-bool cv_stored_read(CvSessionState *ledger, CvExport *export, GError **error)
+bool cv_stored_session_read(CvSessionState *state, CvExport *export, GError **error)
 {
     /* Asked first: if it ends meanwhile, the records say so. */
-    ledger->is_live = cv_archive_is_live(ledger->session_id);
+    state->is_live = cv_archive_is_live(state->session_id);
 
-    g_autoptr(CvDatabase) database = cv_archive_read(ledger->session_id, error);
+    g_autoptr(CvDatabase) database = cv_archive_read(state->session_id, error);
     g_auto(CvReplay) replay = cv_replay_start(database);
 
     replay.omits_text = !export;
-    return database && cv_replay_advance(&replay, CV_REPLAY_ALL, take_record,
-                                         &(Reading){ledger, export}, error);
+    return database &&
+           cv_replay_advance(&replay, CV_REPLAY_ALL, take_record, &(Reading){state, export}, error);
 }

@@ -6,11 +6,11 @@
 
 /* Returns the owned ID of the stored session that `name` stands for; for NULL, of this project's
  * newest. */
-char *cv_stored_resolve(const char *name, CvLookupUse use, GError **error);
+char *cv_stored_session_resolve(const char *name, CvLookupUse use, GError **error);
 
 /* Says on standard error where the session works, if that is in another project. */
-void cv_stored_mention_directory(const char *id);
+void cv_stored_session_mention_directory(const char *id);
 
-/* Fills an empty ledger from the store alone, whether or not the session is live. Without an
+/* Fills an empty state from the store alone, whether or not the session is live. Without an
  * `export`, which gets every record, the long texts are left out. */
-bool cv_stored_read(CvSessionState *ledger, CvExport *export, GError **error);
+bool cv_stored_session_read(CvSessionState *state, CvExport *export, GError **error);

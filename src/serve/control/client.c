@@ -5,7 +5,7 @@
 static void on_event(CvListener *listener, CvEvent *event)
 {
     CvClient *client = (CvClient *)listener;
-    const CvSessionStateEntry *entry = cv_session_state_apply(&client->ledger, event);
+    const CvSessionStateEntry *entry = cv_session_state_apply(&client->state, event);
 
     if (client->observe)
         client->observe(entry, event, client->user);
@@ -15,7 +15,7 @@ static void on_end(const GError *error, void *user)
 {
     CvClient *client = user;
 
-    client->ledger.is_live = false;
+    client->state.is_live = false;
     client->fault = error ? g_error_copy(error) : NULL;
 }
 
@@ -43,7 +43,7 @@ static bool exchange(CvClient *client, CvCommand command, GError **error)
     command.reply = &client->reply;
     if (cv_follower_is_live(client->follower))
         cv_follower_send(client->follower, command);
-    while (client->ledger.is_live && !client->has_reply) {
+    while (client->state.is_live && !client->has_reply) {
         if (!cv_client_listen(client, error))
             return false;
     }
@@ -55,7 +55,7 @@ static bool bring_up_to_date(CvClient *client, GError **error)
 {
     bool is_sound = exchange(client, (CvCommand){.type = CV_COMMAND_DESCRIBE}, error);
 
-    while (is_sound && client->refusal && client->ledger.is_live)
+    while (is_sound && client->refusal && client->state.is_live)
         is_sound = cv_client_listen(client, error);
     return is_sound;
 }
@@ -63,7 +63,7 @@ static bool bring_up_to_date(CvClient *client, GError **error)
 static bool is_any_at_work(const CvClient *client, const GPtrArray *entries)
 {
     for (guint i = 0; i < entries->len; i++) {
-        if (cv_session_state_is_at_work(&client->ledger, entries->pdata[i]))
+        if (cv_session_state_is_at_work(&client->state, entries->pdata[i]))
             return true;
     }
     return false;
@@ -88,8 +88,8 @@ bool cv_client_open(CvClient *client, const char *session_id, GError **error)
 
     client->listener.on_event = on_event;
     client->reply.finish = on_reply;
-    cv_session_state_init(&client->ledger, session_id);
-    client->ledger.is_live = true;
+    cv_session_state_init(&client->state, session_id);
+    client->state.is_live = true;
     client->loop = cv_loop_new();
     client->follower = cv_follower_new(client->loop, options, error);
     return client->follower && bring_up_to_date(client, error);
@@ -100,7 +100,7 @@ const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *ses
 {
     if (!cv_client_open(client, session_id, error))
         return NULL;
-    return cv_session_state_find(&client->ledger, name, error);
+    return cv_session_state_find(&client->state, name, error);
 }
 
 bool cv_client_request(CvClient *client, CvCommand command, GError **error)
@@ -116,7 +116,7 @@ void cv_client_clear(CvClient *client)
 {
     cv_follower_free(client->follower);
     g_clear_pointer(&client->loop, cv_loop_free);
-    cv_session_state_clear(&client->ledger);
+    cv_session_state_clear(&client->state);
     g_clear_error(&client->fault);
     g_clear_error(&client->refusal);
     g_free(client->reply_text);

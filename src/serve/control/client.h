@@ -10,9 +10,9 @@ typedef void (*CvObserveFn)(const CvSessionStateEntry *entry, const CvEvent *eve
 /* Starts zeroed, but for the optional `observe` and `user`. */
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
-    CvObserveFn observe; /* gets each event after the ledger */
+    CvObserveFn observe; /* gets each event after the state */
     void *user;
-    CvSessionState ledger;
+    CvSessionState state;
 
     uv_loop_t *loop;
     CvFollower *follower;
@@ -23,20 +23,20 @@ typedef struct {
     GError *refusal;
 } CvClient;
 
-/* Returns once the ledger is up to date. It must be cleared even if this fails. */
+/* Returns once the state is up to date. It must be cleared even if this fails. */
 bool cv_client_open(CvClient *client, const char *session_id, GError **error);
 
 /* The same, and returns the borrowed entry of the task that `name` stands for, or NULL. */
 const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *session_id,
                                                const char *name, GError **error);
 
-/* Returns once none of these entries of its ledger is at work. */
+/* Returns once none of these entries of its state is at work. */
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error);
 
-/* Only while the ledger says that it is live. Waits for news. */
+/* Only while the state says that it is live. Waits for news. */
 bool cv_client_listen(CvClient *client, GError **error);
 
-/* Only while it is live. Returns once the ledger has what the command changed. The text of the
+/* Only while it is live. Returns once the state has what the command changed. The text of the
  * reply, if any, is then in `reply_text`. */
 bool cv_client_request(CvClient *client, CvCommand command, GError **error);
 

@@ -3,12 +3,12 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "ui/print/session_report.h"
 #include "view/event_json.h"
 #include "view/format.h"
+#include "view/session_json.h"
 
 struct CvExport {
-    const CvSessionState *ledger;
+    const CvSessionState *state;
     bool is_json;
     GPtrArray *parts; /* of GString: the Markdown of each task, or the one with every event */
 };
@@ -18,11 +18,11 @@ static void free_part(void *part)
     g_string_free(part, TRUE);
 }
 
-CvExport *cv_export_new(const CvSessionState *ledger, bool is_json)
+CvExport *cv_export_new(const CvSessionState *state, bool is_json)
 {
     CvExport *export = g_new(CvExport, 1);
 
-    *export = (CvExport){ledger, is_json, g_ptr_array_new_with_free_func(free_part)};
+    *export = (CvExport){state, is_json, g_ptr_array_new_with_free_func(free_part)};
     g_ptr_array_add(export->parts, g_string_new(NULL));
     return export;
 }
@@ -115,7 +115,7 @@ static void append_figures(GString *out, const char *status, const CvUsage *usag
     g_string_append_printf(out, "\n\nStatus: %s. %s tokens, cost `%s`.\n", status, tokens, cost);
 }
 
-static void append_heading(GString *out, const CvSessionState *ledger,
+static void append_heading(GString *out, const CvSessionState *state,
                            const CvSessionStateEntry *entry)
 {
     if (entry->id)
@@ -125,19 +125,19 @@ static void append_heading(GString *out, const CvSessionState *ledger,
     append_name(out, entry->row->agent);
     if (entry->parent && entry->parent->id)
         g_string_append_printf(out, ", for task %zu", entry->parent->row->number);
-    append_figures(out, cv_session_state_status(ledger, entry), &entry->row->usage);
+    append_figures(out, cv_session_state_status(state, entry), &entry->row->usage);
 }
 
 static void write_markdown(const CvExport *export, FILE *stream)
 {
-    const CvSessionState *ledger = export->ledger;
+    const CvSessionState *state = export->state;
     g_autoptr(GString) out = g_string_new("# Session ");
 
-    append_name(out, ledger->session_id);
-    append_figures(out, cv_session_state_session_status(ledger), &ledger->board.total);
+    append_name(out, state->session_id);
+    append_figures(out, cv_session_state_session_status(state), &state->table.total);
     fputs(out->str, stream);
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        append_heading(g_string_truncate(out, 0), ledger, ledger->entries->pdata[i]);
+    for (guint i = 0; i < state->entries->len; i++) {
+        append_heading(g_string_truncate(out, 0), state, state->entries->pdata[i]);
         fputs(out->str, stream);
         fputs(((const GString *)export->parts->pdata[i])->str, stream);
     }
@@ -146,17 +146,17 @@ static void write_markdown(const CvExport *export, FILE *stream)
 /* The events are text already, a line each, and are set into the object as they are. */
 static void write_json(CvExport *export, FILE *stream)
 {
-    const CvSessionState *ledger = export->ledger;
+    const CvSessionState *state = export->state;
     GString *events = export->parts->pdata[0];
-    g_autoptr(json_t) session = cv_session_state_to_json(ledger);
+    g_autoptr(json_t) session = cv_session_json_summary(state);
     g_autoptr(GString) head = g_string_new(NULL);
     json_t *tasks = json_array();
 
-    for (guint i = 0; i < ledger->entries->len; i++) {
-        const CvSessionStateEntry *entry = ledger->entries->pdata[i];
+    for (guint i = 0; i < state->entries->len; i++) {
+        const CvSessionStateEntry *entry = state->entries->pdata[i];
         const char *output = entry->result ? entry->result->output : NULL;
 
-        json_array_append_new(tasks, cv_session_state_entry_to_json(ledger, entry, output));
+        json_array_append_new(tasks, cv_session_json_task(state, entry, output));
     }
     json_object_set_new(session, "tasks", tasks);
     cv_json_append(head, session);

@@ -8,10 +8,10 @@
 
 typedef struct CvExport CvExport;
 
-/* Returns an owned export. `ledger` is borrowed as long as the export. */
-CvExport *cv_export_new(const CvSessionState *ledger, bool is_json);
+/* Returns an owned export. `state` is borrowed as long as the export. */
+CvExport *cv_export_new(const CvSessionState *state, bool is_json);
 
-/* `entry` is what the ledger returned for `record`. */
+/* `entry` is what the state returned for `record`. */
 void cv_export_add(CvExport *export, const CvSessionStateEntry *entry, const CvEvent *record);
 
 /* Once, after the last record. A failed write is left for the caller to find in `stream`. */

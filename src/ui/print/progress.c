@@ -19,7 +19,7 @@ typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvConsole *console;
     CvLook look; /* of standard error, at the start */
-    CvTaskTable board;
+    CvTaskTable table;
     CvSiftFn sift;
     CvTimer *redraw;
     unsigned tick;
@@ -30,7 +30,7 @@ static void redraw(void *user)
 {
     Progress *progress = user;
     g_autofree char *lines =
-        cv_task_table_status_lines(&progress->board, cv_look_of(STDERR_FILENO), progress->tick++);
+        cv_task_list_status_lines(&progress->table, cv_look_of(STDERR_FILENO), progress->tick++);
 
     cv_console_show_status(progress->console, lines);
     cv_timer_start(progress->redraw, REDRAW_MS);
@@ -137,15 +137,15 @@ static void note_ending(Progress *progress, const json_t *ending)
 
 static void say_goodbye(Progress *progress, const char *session_id)
 {
-    g_autofree char *table = cv_task_table_table(&progress->board, cv_look_of(STDERR_FILENO));
-    g_autofree char *unmerged = cv_task_table_unmerged(&progress->board, progress->sift);
+    g_autofree char *closing = cv_task_list_summary(&progress->table, cv_look_of(STDERR_FILENO));
+    g_autofree char *unmerged = cv_unmerged_list_format(&progress->table, progress->sift);
     g_autofree char *hint = progress->resume_flags
                                 ? g_strdup_printf("To go on: covey run --session %s%s\n",
                                                   session_id, progress->resume_flags)
                                 : g_strdup("");
 
     cv_timer_stop(progress->redraw);
-    cv_console_write(progress->console, CV_STDERR, table, strlen(table));
+    cv_console_write(progress->console, CV_STDERR, closing, strlen(closing));
     cv_console_write(progress->console, CV_STDERR, unmerged, strlen(unmerged));
     cv_console_write(progress->console, CV_STDERR, hint, strlen(hint));
 }
@@ -153,7 +153,7 @@ static void say_goodbye(Progress *progress, const char *session_id)
 static void on_event(CvListener *listener, CvEvent *event)
 {
     Progress *progress = (Progress *)listener;
-    const CvRow *row = cv_task_table_apply(&progress->board, event);
+    const CvRow *row = cv_task_table_apply(&progress->table, event);
 
     if (event->is_history)
         return;
@@ -202,7 +202,7 @@ CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console, CvSiftFn sift)
                            .sift = sift,
                            .look = cv_look_of(STDERR_FILENO),
                            .redraw = cv_timer_new(loop, redraw, progress)};
-    cv_task_table_init(&progress->board);
+    cv_task_table_init(&progress->table);
     return &progress->listener;
 }
 
@@ -211,6 +211,6 @@ void cv_progress_free(CvListener *listener)
     Progress *progress = (Progress *)listener;
 
     cv_timer_free(progress->redraw);
-    cv_task_table_clear(&progress->board);
+    cv_task_table_clear(&progress->table);
     g_free(progress);
 }

@@ -9,12 +9,12 @@ enum {
     RIGHT_MARGIN_COLUMNS = 1,
 };
 
-void cv_task_table_append_totals(GString *out, const CvTaskTable *board)
+void cv_task_list_append_totals(GString *out, const CvTaskTable *table)
 {
-    g_autofree char *counts = cv_status_format_counts(board->counts);
-    g_autofree char *tokens = cv_format_tokens(cv_usage_tokens(&board->total), &board->total);
-    g_autofree char *cost = cv_usage_format_cost(&board->total);
-    size_t tasks = board->rows->len - 1;
+    g_autofree char *counts = cv_status_format_counts(table->counts);
+    g_autofree char *tokens = cv_format_tokens(cv_usage_tokens(&table->total), &table->total);
+    g_autofree char *cost = cv_usage_format_cost(&table->total);
+    size_t tasks = table->rows->len - 1;
 
     if (tasks > 0)
         g_string_append_printf(out, "%zu task%s (%s), ", tasks, cv_plural(tasks), counts);
@@ -39,22 +39,22 @@ static void append_status_row(GString *out, const CvRow *row, const char *spinne
     g_string_append_c(out, '\n');
 }
 
-char *cv_task_table_status_lines(const CvTaskTable *board, CvLook look, unsigned tick)
+char *cv_task_list_status_lines(const CvTaskTable *table, CvLook look, unsigned tick)
 {
     const char *spinner = cv_spinner_frame(tick);
     g_autoptr(GString) totals = g_string_new(" ");
     GString *out = g_string_new(NULL);
     size_t rows = MIN(look.rows / 2, MAX_STATUS_ROWS);
 
-    for (guint i = 1; i < board->rows->len && rows > 0; i++) {
-        const CvRow *row = board->rows->pdata[i];
+    for (guint i = 1; i < table->rows->len && rows > 0; i++) {
+        const CvRow *row = table->rows->pdata[i];
 
         if (row->status != CV_STATUS_RUNNING && row->status != CV_STATUS_STOPPING)
             continue;
         append_status_row(out, row, spinner, look);
         rows--;
     }
-    cv_task_table_append_totals(totals, board);
+    cv_task_list_append_totals(totals, table);
     cv_look_append(look, out, CV_STYLE_CYAN, spinner);
     cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
     g_string_append_c(out, '\n');
@@ -86,12 +86,12 @@ void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64
     cv_grid_add(grid, CV_STYLE_PLAIN, g_strdup(row->number > 0 ? row->title : "(root)"));
 }
 
-static void append_rows(GString *out, const CvTaskTable *board, CvLook look)
+static void append_rows(GString *out, const CvTaskTable *table, CvLook look)
 {
     g_autoptr(CvGrid) grid = cv_task_grid_new();
 
-    for (guint i = 0; i < board->rows->len; i++) {
-        const CvRow *row = board->rows->pdata[i];
+    for (guint i = 0; i < table->rows->len; i++) {
+        const CvRow *row = table->rows->pdata[i];
 
         cv_task_grid_add(grid, row, cv_status_name(row->status), cv_row_runtime_ms(row));
     }
@@ -107,26 +107,26 @@ static void append_estimate_legend(GString *out, const CvUsage *total, CvLook lo
     cv_look_append(look, out, CV_STYLE_DIM, legend);
 }
 
-char *cv_task_table_table(const CvTaskTable *board, CvLook look)
+char *cv_task_list_summary(const CvTaskTable *table, CvLook look)
 {
     GString *out = g_string_new("\n");
     g_autoptr(GString) totals = g_string_new("Total: ");
 
-    if (board->rows->len > 1)
-        append_rows(out, board, look);
-    cv_task_table_append_totals(totals, board);
+    if (table->rows->len > 1)
+        append_rows(out, table, look);
+    cv_task_list_append_totals(totals, table);
     cv_look_append(look, out, CV_STYLE_BOLD, totals->str);
-    if (board->total.uncounted)
-        append_estimate_legend(out, &board->total, look);
-    else if (board->total.estimated)
+    if (table->total.uncounted)
+        append_estimate_legend(out, &table->total, look);
+    else if (table->total.estimated)
         cv_look_append(look, out, CV_STYLE_DIM, "\n~ is an estimate at list prices, not a bill");
-    if (board->total.unpriced)
+    if (table->total.unpriced)
         cv_look_append(look, out, CV_STYLE_DIM, "\n? is a model with no known price");
-    if (board->total.unmetered)
+    if (table->total.unmetered)
         g_string_append_printf(out, "\n%s %d request%s lost in an interruption, and not metered",
-                               board->total.unmetered > board->total.uncounted ? "? is"
+                               table->total.unmetered > table->total.uncounted ? "? is"
                                                                                : "~ includes",
-                               board->total.unmetered, cv_plural((size_t)board->total.unmetered));
+                               table->total.unmetered, cv_plural((size_t)table->total.unmetered));
     g_string_append_c(out, '\n');
     return g_string_free(out, FALSE);
 }

@@ -1,4 +1,5 @@
-/* The board as printable text. A board given here has had an event, and so has the root's row. */
+/* A task table as printable text. The table must have had an event, so that it has a root row.
+ */
 #pragma once
 
 #include "ui/print/grid.h"
@@ -12,10 +13,10 @@ CvGrid *cv_task_grid_new(void);
 void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
 
 /* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */
-void cv_task_table_append_totals(GString *out, const CvTaskTable *board);
+void cv_task_list_append_totals(GString *out, const CvTaskTable *table);
 
 /* Returns owned lines: the running tasks that fit, and the totals. `tick` turns the spinner. */
-char *cv_task_table_status_lines(const CvTaskTable *board, CvLook look, unsigned tick);
+char *cv_task_list_status_lines(const CvTaskTable *table, CvLook look, unsigned tick);
 
 /* Returns the owned closing table: a row for each task, and the totals. */
-char *cv_task_table_table(const CvTaskTable *board, CvLook look);
+char *cv_task_list_summary(const CvTaskTable *table, CvLook look);

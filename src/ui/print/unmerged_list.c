@@ -61,9 +61,9 @@ static void append_section(GString *out, const char *heading, const GString *lin
         g_string_append_printf(out, "\n%s\n%s", heading, lines->str);
 }
 
-char *cv_task_table_unmerged(const CvTaskTable *board, CvSiftFn sift)
+char *cv_unmerged_list_format(const CvTaskTable *table, CvSiftFn sift)
 {
-    g_autoptr(json_t) worktrees = json_copy(board->worktrees);
+    g_autoptr(json_t) worktrees = json_copy(table->worktrees);
     g_autoptr(GString) branches = g_string_new(NULL);
     g_autoptr(GString) folders = g_string_new(NULL);
     GString *text = g_string_new(NULL);

@@ -3,8 +3,8 @@
 
 #include "view/task_table.h"
 
-/* Brings a copy of a board's `worktrees` up to date, as git/unmerged.h does. */
+/* Brings a copy of a table's `worktrees` up to date, as git/unmerged.h does. */
 typedef void (*CvSiftFn)(json_t *worktrees);
 
 /* Returns owned, printable lines that list the branches and the folders, or "". */
-char *cv_task_table_unmerged(const CvTaskTable *board, CvSiftFn sift);
+char *cv_unmerged_list_format(const CvTaskTable *table, CvSiftFn sift);

@@ -124,14 +124,14 @@ char *cv_terminal_ui_summary(const CvTerminalUi *ui, CvSiftFn sift)
         return NULL;
 
     const GError *error = root->receipt->error;
-    g_autofree char *unmerged = cv_task_table_unmerged(&ui->view_model.board, sift);
+    g_autofree char *unmerged = cv_unmerged_list_format(&ui->view_model.table, sift);
     GString *summary = g_string_new(error ? "covey: error: " : NULL);
 
     if (error) {
         cv_text_append_printable(summary, error->message, strlen(error->message));
         g_string_append_c(summary, '\n');
     }
-    cv_task_table_append_totals(summary, &ui->view_model.board);
+    cv_task_list_append_totals(summary, &ui->view_model.table);
     g_string_append_printf(summary, "\n%s", unmerged);
     return g_string_free(summary, FALSE);
 }

@@ -40,7 +40,7 @@ void cv_view_model_init(CvViewModel *view_model)
                                 .tasks_by_id = g_hash_table_new(g_str_hash, g_str_equal),
                                 .tree = g_ptr_array_new(),
                                 .agents = g_ptr_array_new_with_free_func(free_agent)};
-    cv_task_table_init(&view_model->board);
+    cv_task_table_init(&view_model->table);
 }
 
 void cv_view_model_clear(CvViewModel *view_model)
@@ -51,7 +51,7 @@ void cv_view_model_clear(CvViewModel *view_model)
     g_hash_table_unref(view_model->tasks_by_id);
     g_ptr_array_unref(view_model->tasks);
     json_decref(view_model->overview);
-    cv_task_table_clear(&view_model->board);
+    cv_task_table_clear(&view_model->table);
 }
 
 static CvAgentCard *agent_named(CvViewModel *view_model, const char *name)
@@ -226,9 +226,9 @@ static void follow_rest(CvViewModel *view_model, CvTaskCard *task, const CvEvent
 
 CvTaskCard *cv_view_model_apply(CvViewModel *view_model, const CvEvent *event)
 {
-    const CvRow *known = cv_task_table_find(&view_model->board, event->task_id);
+    const CvRow *known = cv_task_table_find(&view_model->table, event->task_id);
     bool was_live = !known || !cv_status_is_final(known->status);
-    const CvRow *row = cv_task_table_apply(&view_model->board, event);
+    const CvRow *row = cv_task_table_apply(&view_model->table, event);
 
     if (!known)
         add_task(view_model, row, event);
@@ -273,7 +273,7 @@ const GPtrArray *cv_view_model_tree(CvViewModel *view_model)
 
 size_t cv_view_model_live_tasks(const CvViewModel *view_model)
 {
-    const size_t *counts = view_model->board.counts;
+    const size_t *counts = view_model->table.counts;
 
     return counts[CV_STATUS_QUEUED] + counts[CV_STATUS_RUNNING] + counts[CV_STATUS_STOPPING];
 }

@@ -56,7 +56,7 @@ typedef struct {
 
 /* Cards last as long as the view model. */
 typedef struct {
-    CvTaskTable board;
+    CvTaskTable table;
     json_t *overview;        /* see runtime/call/overview.h; NULL before the first */
     CvTaskCard *root;        /* NULL before the first event */
     GPtrArray *tasks;        /* by row number, so the root is first */

@@ -68,7 +68,7 @@ void cv_report_cost(CvPage *page, const void *subject)
 {
     static const char *const headings[] = {"Agent", "Input", "Cached", "Output", "Cost"};
     const CvViewModel *view_model = subject;
-    const CvUsage *total = &view_model->board.total;
+    const CvUsage *total = &view_model->table.total;
     g_autoptr(CvTable) table = cv_table_new(G_N_ELEMENTS(headings));
 
     for (size_t i = 0; i < G_N_ELEMENTS(headings); i++)

@@ -175,7 +175,7 @@ static void append_count(GString *text, size_t count, const char *word)
 
 static void draw_frame(const CvViewModel *view_model, CvCanvas *canvas, CvRect box, CvInk ink)
 {
-    const size_t *counts = view_model->board.counts;
+    const size_t *counts = view_model->table.counts;
     g_autofree char *title = g_strdup_printf(
         "Background: %zu running", counts[CV_STATUS_RUNNING] + counts[CV_STATUS_STOPPING]);
     g_autoptr(GString) others = g_string_new(NULL);

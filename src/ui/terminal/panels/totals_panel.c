@@ -12,7 +12,7 @@ static void add_spending(CvLine *line, const CvViewModel *view_model)
 {
     const json_t *limits = json_object_get(view_model->overview, "limits");
     double max_cost = json_number_value(json_object_get(limits, "max_cost"));
-    g_autofree char *cost = cv_usage_format_cost(&view_model->board.total);
+    g_autofree char *cost = cv_usage_format_cost(&view_model->table.total);
 
     cv_line_add(line, CV_INK_BOLD, cost);
     if (max_cost > 0)
@@ -21,7 +21,7 @@ static void add_spending(CvLine *line, const CvViewModel *view_model)
 
 void cv_totals_draw(const CvViewModel *view_model, CvCanvas *canvas, CvRect box)
 {
-    const CvUsage *total = &view_model->board.total;
+    const CvUsage *total = &view_model->table.total;
     const char *safety = cv_json_get_text(view_model->overview, "safety");
     CvRect inside = cv_rect_inside(box);
     g_autofree char *tokens = cv_figure_tokens(cv_usage_tokens(total), total);
@@ -47,8 +47,8 @@ void cv_totals_draw(const CvViewModel *view_model, CvCanvas *canvas, CvRect box)
 char *cv_totals_summary(const CvViewModel *view_model)
 {
     g_autofree char *tokens =
-        cv_figure_tokens(cv_usage_tokens(&view_model->board.total), &view_model->board.total);
-    g_autofree char *cost = cv_figure_cost(&view_model->board.total);
+        cv_figure_tokens(cv_usage_tokens(&view_model->table.total), &view_model->table.total);
+    g_autofree char *cost = cv_figure_cost(&view_model->table.total);
     size_t live = cv_view_model_live_tasks(view_model);
 
     return live > 0 ? g_strdup_printf("%zu live · %s · %s", live, tokens, cost)
