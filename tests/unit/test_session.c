@@ -149,8 +149,7 @@ static World *world_new(void)
                                 .stored = stored,
                                 .opening = opening,
                                 .store = &world->gate.store,
-                                .max_parallel = 1,
-                                .max_tasks = 10};
+                                .limits = {.max_parallel = 1, .max_tasks = 10}};
 
     world->session = cv_session_new(loop, &options);
     world->feed = cv_session_subscribe(world->session, &world->listener);

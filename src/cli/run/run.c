@@ -115,7 +115,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
     return (CvSessionOptions){.roster = setup->roster,
                               .root = setup->root,
                               .policy = setup->policy,
-                              .limits = setup->limits,
+                              .budget = setup->limits,
                               .is_served = opened->is_served,
                               .stored = opened->stored,
                               .opening = opened->details,
@@ -124,11 +124,7 @@ static CvSessionOptions session_options(const CvSetup *setup, const CvRunOptions
                               .directory = setup->directory,
                               .tool_socket_type = &cv_mcp_tool_socket_type,
                               .dispatch = cv_dispatcher_handle(setup->dispatcher),
-                              .max_parallel = options->capacity.max_parallel,
-                              .max_harnesses = options->capacity.max_harnesses,
-                              .max_commands = options->capacity.max_commands,
-                              .max_tasks = options->max_tasks,
-                              .idle_timeout_ms = options->capacity.idle_timeout_ms};
+                              .limits = options->capacity.limits};
 }
 
 /* With no message, a --session that does not exist yet would have nothing to do. */

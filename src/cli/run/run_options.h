@@ -52,7 +52,6 @@ typedef struct {
     const char *path;   /* of the team file; NULL for the built-in team */
     char **messages;    /* the end of `operands` */
     CvCapacity capacity;
-    size_t max_tasks;
     uint64_t lease_ms;
     CvQueueAddress *address; /* of `queue`, or NULL */
     CvLimits limits;

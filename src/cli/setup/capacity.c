@@ -22,21 +22,21 @@ static bool parse_max_commands(CvCapacity *capacity, GError **error)
     if (!cv_flag_parse_count("--max-commands", capacity->max_commands_text, &wanted, error))
         return false;
     getrlimit(RLIMIT_NOFILE, &files);
-    capacity->max_commands = CLAMP(files.rlim_cur / DESCRIPTORS_PER_COMMAND, 1, wanted);
+    capacity->limits.max_commands = CLAMP(files.rlim_cur / DESCRIPTORS_PER_COMMAND, 1, wanted);
     return true;
 }
 
 bool cv_capacity_parse(CvCapacity *capacity, GError **error)
 {
-    capacity->max_parallel = DEFAULT_MAX_PARALLEL;
-    capacity->max_harnesses = DEFAULT_MAX_HARNESSES;
-    capacity->idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
+    capacity->limits.max_parallel = DEFAULT_MAX_PARALLEL;
+    capacity->limits.max_harnesses = DEFAULT_MAX_HARNESSES;
+    capacity->limits.idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS;
     return cv_flag_parse_time("--idle-timeout", capacity->idle_timeout_text,
-                              &capacity->idle_timeout_ms, error) &&
+                              &capacity->limits.idle_timeout_ms, error) &&
            cv_flag_parse_count("--max-parallel", capacity->max_parallel_text,
-                               &capacity->max_parallel, error) &&
+                               &capacity->limits.max_parallel, error) &&
            cv_flag_parse_count("--max-harnesses", capacity->max_harnesses_text,
-                               &capacity->max_harnesses, error) &&
+                               &capacity->limits.max_harnesses, error) &&
            parse_max_commands(capacity, error);
 }
 

@@ -3,7 +3,8 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "core/session_limits.h"
 
 /* Starts zeroed. It owns the texts, each of which is NULL unless its flag was given. */
 typedef struct {
@@ -12,10 +13,7 @@ typedef struct {
     char *max_commands_text;
     char *idle_timeout_text;
 
-    size_t max_parallel;
-    size_t max_harnesses;
-    size_t max_commands; /* lower than was asked if there are too few descriptors */
-    uint64_t idle_timeout_ms;
+    CvSessionLimits limits;
 } CvCapacity;
 
 /* Sets each number from its text, or to its default. */

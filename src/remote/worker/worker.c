@@ -34,7 +34,7 @@ static GHashTable *busy_like(const CvWorker *worker, const CvAgent *agent)
 static bool has_room(const CvAgent *agent, void *user)
 {
     const CvWorker *worker = user;
-    size_t limit = agent->driver ? worker->options.max_harnesses : worker->options.max_parallel;
+    size_t limit = agent->driver ? worker->options.limits.max_harnesses : worker->options.limits.max_parallel;
 
     return !worker->is_draining && g_hash_table_size(busy_like(worker, agent)) < limit;
 }
@@ -234,7 +234,7 @@ static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions 
         .name = options->name,
         .roster = options->roster,
         .rules = options->rules,
-        .models = {loop, http, options->secrets, options->idle_timeout_ms},
+        .models = {loop, http, options->secrets, options->limits.idle_timeout_ms},
         .tools = {.loop = loop,
                   .directory = options->rules.directory,
                   .secrets = options->secrets,
@@ -243,11 +243,11 @@ static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions 
                   .report_progress = cv_task_note_call_progress,
                   .servers = cv_mcp_pool_new(),
                   .ask_user = cv_questions_ask_for_tool},
-        .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
-        .harness_slots.free = options->max_harnesses,
-        .command_slots.free = options->max_commands,
+        .slots.free = MIN(options->limits.max_parallel, cv_shards_capacity()),
+        .harness_slots.free = options->limits.max_harnesses,
+        .command_slots.free = options->limits.max_commands,
         .hook_slots.free = CV_MAX_HOOK_PROCESSES,
-        .limiters = cv_limiters_new(loop, options->max_parallel),
+        .limiters = cv_limiters_new(loop, options->limits.max_parallel),
         .tool_socket_type = options->tool_socket_type,
         .stints = g_hash_table_new(g_str_hash, g_str_equal),
         .leftovers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
@@ -255,7 +255,7 @@ static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions 
         .log = options->log,
     };
     for (size_t depth = 0; depth < G_N_ELEMENTS(shop->leader_slots); depth++)
-        shop->leader_slots[depth].free = options->max_harnesses;
+        shop->leader_slots[depth].free = options->limits.max_harnesses;
     cv_worktree_site_init(&shop->site, options->rules.directory);
     cv_tool_offer_narrow_team(options->team,
                               (CvOfferSetting){.roster = options->roster,

@@ -1,6 +1,7 @@
 /* Takes turns from the queue for any session that has the same team. */
 #pragma once
 
+#include "core/session_limits.h"
 #include "remote/bus.h"
 #include "remote/rules.h"
 #include "runtime/external/tool_socket.h"
@@ -18,10 +19,7 @@ typedef struct {
     CvOwnRules rules;
     const CvSecrets *secrets;
     const CvToolSocketType *tool_socket_type;
-    size_t max_parallel;
-    size_t max_harnesses;
-    size_t max_commands;
-    uint64_t idle_timeout_ms;
+    CvSessionLimits limits;
 
     /* Tells the worker's operator. `text` may hold anything. */
     void (*log)(const char *text);

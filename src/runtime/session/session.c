@@ -303,7 +303,7 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
 
     session->dispatcher = *options->root;
     session->dispatcher.hooks = NULL;
-    cv_tree_init(tree, &session->dispatcher, options->limits);
+    cv_tree_init(tree, &session->dispatcher, options->budget);
     tree->max_tasks += options->each->len;
     tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
     tree->root->runner = cv_each_runner_new(tree->root, options->each);
@@ -312,7 +312,7 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
 static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)
 {
     session->external_root = cv_external_root_new(options->root);
-    cv_tree_init(&session->tree, cv_external_root_agent(session->external_root), options->limits);
+    cv_tree_init(&session->tree, cv_external_root_agent(session->external_root), options->budget);
     cv_external_root_attach(session->external_root, session->tree.root, &session->step);
     session->tree.root_refusal =
         "the root of this session is an MCP host; tell that, or one of its tasks";
@@ -364,7 +364,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
         .policy = options->policy,
         .asking = options->asking,
         .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
-        .models = {loop, http, options->secrets, options->idle_timeout_ms},
+        .models = {loop, http, options->secrets, options->limits.idle_timeout_ms},
         .tools = {.loop = loop,
                   .directory = options->directory,
                   .policy = options->policy,
@@ -375,12 +375,12 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
                   .servers = cv_mcp_pool_new(),
                   .fork = cv_task_tools_fork,
                   .ask_user = cv_questions_ask_for_tool},
-        .slots.free = MIN(options->max_parallel, cv_shards_capacity()),
-        .harness_slots.free = options->max_harnesses,
-        .command_slots.free = options->max_commands,
+        .slots.free = MIN(options->limits.max_parallel, cv_shards_capacity()),
+        .harness_slots.free = options->limits.max_harnesses,
+        .command_slots.free = options->limits.max_commands,
         .hook_slots.free = CV_MAX_HOOK_PROCESSES,
         .tool_socket_type = options->tool_socket_type,
-        .max_tasks = options->max_tasks,
+        .max_tasks = options->limits.max_tasks,
         .new_runner = cv_runner_new,
         .dispatch = options->dispatch,
     };
@@ -389,7 +389,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
     else if (options->is_served)
         init_tree_for_host(session, options);
     else
-        cv_tree_init(&session->tree, options->root, options->limits);
+        cv_tree_init(&session->tree, options->root, options->budget);
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->trash_emptied, loop, on_trash_emptied, session);

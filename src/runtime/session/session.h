@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/command.h"
+#include "core/session_limits.h"
 #include "runtime/external/tool_socket.h"
 #include "runtime/task/tree.h"
 #include "store/archive.h"
@@ -15,7 +16,7 @@ typedef struct {
     const CvAgent *root;
     CvPolicy *policy;
     CvAsking asking;
-    CvLimits limits;
+    CvLimits budget;
     const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
     bool
         is_served; /* the root is no model, but an MCP host; see runtime/external/external_root.h */
@@ -27,11 +28,7 @@ typedef struct {
     CvStore *store;          /* NULL for the usual one */
     const CvToolSocketType *tool_socket_type; /* needed if a harness has sub-agents */
     CvDispatch *dispatch;                     /* NULL to run every task here */
-    size_t max_parallel;
-    size_t max_harnesses;
-    size_t max_commands;
-    size_t max_tasks;
-    uint64_t idle_timeout_ms;
+    CvSessionLimits limits;
 } CvSessionOptions;
 
 /* Returns an owned session. One with records is restored, which blocks, and goes on with its
