@@ -179,7 +179,8 @@ static bool parse_limits(CvRunOptions *options, GError **error)
 {
     options->capacity.limits.max_tasks = DEFAULT_MAX_TASKS;
     return cv_capacity_parse(&options->capacity, error) &&
-           cv_flag_parse_count("--max-tasks", options->max_tasks_text, &options->capacity.limits.max_tasks, error);
+           cv_flag_parse_count("--max-tasks", options->max_tasks_text,
+                               &options->capacity.limits.max_tasks, error);
 }
 
 /* A lone word counts as a file, so that a misspelt name is an error and not a paid request. A

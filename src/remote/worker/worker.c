@@ -34,7 +34,8 @@ static GHashTable *busy_like(const CvWorker *worker, const CvAgent *agent)
 static bool has_room(const CvAgent *agent, void *user)
 {
     const CvWorker *worker = user;
-    size_t limit = agent->driver ? worker->options.limits.max_harnesses : worker->options.limits.max_parallel;
+    size_t limit =
+        agent->driver ? worker->options.limits.max_harnesses : worker->options.limits.max_parallel;
 
     return !worker->is_draining && g_hash_table_size(busy_like(worker, agent)) < limit;
 }
