@@ -13,9 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
  * jansson refuses, become U+FFFD. Strings may hold NUL. */
 json_t *cv_json_parse(const char *text, size_t length, GError **error);
 
-/* Like cv_json_parse, for a message that must not be dropped. If it has an integer beyond 64 bits
- * or a key with a NUL, which jansson cannot hold, every number becomes a real and every NUL
- * U+FFFD. */
+/* Like cv_json_parse, for a message that must not be dropped. If jansson cannot hold it (an integer
+ * beyond 64 bits, or a key with a NUL), every number becomes a real and every NUL U+FFFD. */
 json_t *cv_json_parse_lossy(const char *text, size_t length, GError **error);
 
 /* Returns the owned object that `text` holds, or an empty one if it holds anything else. */
@@ -59,5 +58,4 @@ double cv_json_get_amount(const json_t *object, const char *key);
 /* Whether `value` is a string that would end early as a C string. */
 bool cv_json_has_nul(const json_t *value);
 
-/* Whether the member is the string `expected`. */
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected);

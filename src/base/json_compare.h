@@ -8,6 +8,5 @@ bool cv_json_is_same(const json_t *value, const json_t *other);
 /* Values that are the same have the same digest. It does not resist an attacker. */
 uint64_t cv_json_digest(const json_t *value);
 
-/* Negative, zero or positive, as for strcmp. Both are numbers, and integers are compared exactly.
- */
+/* Compares two numbers in the manner of strcmp. Integers are compared exactly. */
 int cv_json_compare_numbers(const json_t *number, const json_t *other);

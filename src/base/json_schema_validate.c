@@ -82,8 +82,7 @@ static const Keyword keywords[] = {
     {"$recursiveRef", .form = FORM_UNSUPPORTED},
 };
 
-/* These keywords only describe a value, and rule nothing out. The last three are OpenAPI's and
- * Gemini's. */
+/* These keywords are annotations and reject nothing. The last three are OpenAPI's and Gemini's. */
 static const char *const annotations[] = {
     "$schema",
     "$comment",

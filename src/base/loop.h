@@ -1,5 +1,4 @@
-/* The event loop, and the two ways to run something on it later. All of it is for the loop's own
- * thread. */
+/* The event loop, with deferred calls and timers. Only the loop's own thread may use them. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +11,6 @@ typedef void (*CvCallback)(void *user);
  * descriptors for it. */
 uv_loop_t *cv_loop_new(void);
 
-/* Whether any CvSoon has yet to run. */
 bool cv_loop_has_scheduled(const uv_loop_t *loop);
 
 /* Aborts if a handle is still open, as that is a leak. */

@@ -13,8 +13,7 @@ bool cv_names_contain(const GPtrArray *names, const char *name)
     return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
 }
 
-/* Counts the edits that turn one name into the other, ignoring case. A transposition is one
- * edit. */
+/* Counts the edits from one name to the other, ignoring case. A transposition is one edit. */
 static size_t edit_distance(const char *from, const char *to)
 {
     size_t rows = strlen(from);

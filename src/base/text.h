@@ -32,7 +32,7 @@ size_t cv_text_width(const char *text);
  * Blank text, or NULL, adds nothing. */
 void cv_text_append_paragraph(GString *out, const char *text);
 
-/* For g_ptr_array_sort of strings: by their bytes, whatever the locale. */
+/* Compares strings by their bytes, whatever the locale, for g_ptr_array_sort. */
 int cv_text_compare_items(const void *left, const void *right);
 
 /* "s" unless `count` is 1. */

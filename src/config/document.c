@@ -243,7 +243,6 @@ static CvNode *read_value(Builder *builder, int depth, char **anchor_name)
     return read_scalar(builder);
 }
 
-/* Reads the node that starts at the present event. */
 static CvNode *read_node(Builder *builder, int depth)
 {
     if (builder->event.type == YAML_ALIAS_EVENT)

@@ -17,7 +17,7 @@ CvDocument *cv_document_parse(const char *source, const char *text, CvDiagnostic
 CvNode *cv_document_add(CvDocument *document, CvNodeKind kind, CvPosition position);
 void cv_document_set_root(CvDocument *document, const CvNode *root);
 
-/* Borrowed. An alias is the same node as its anchor, so one node may have several parents. */
+/* The root is borrowed. An alias shares its anchor's node, so a node may have many parents. */
 const CvNode *cv_document_root(const CvDocument *document);
 
 /* Accepts NULL. */

@@ -57,7 +57,6 @@ static char *read_word(Reader *reader)
     return g_strndup(start, (size_t)(reader->at - start));
 }
 
-/* The character that a backslash and `letter` stand for. */
 static char unescape(char letter)
 {
     if (letter == 'n')

@@ -45,7 +45,7 @@ static void append_file(GString *out, const CvNode *name, const char *team_path,
         append_text(out, text, name->position, diagnostics);
 }
 
-/* With a `team_path`, the parts name files. */
+/* If `team_path` is not NULL, each part is the name of a file. */
 static void append_parts(GString *out, const CvNode *parts, const char *team_path,
                          CvDiagnostics *diagnostics)
 {

@@ -26,8 +26,7 @@ const CvNode *cv_user_settings_get(const CvUserSettings *settings, const char *k
 /* The borrowed name of the variable or file that sets a models gateway, or NULL if none does. */
 const char *cv_user_settings_gateway_source(const CvUserSettings *settings);
 
-/* Adds the user's hooks, providers and default model to a team's document, which then borrows them.
- */
+/* Adds the user's hooks, providers and default model to a team's document, which borrows them. */
 void cv_user_settings_merge(const CvUserSettings *settings, CvDocument *team);
 
 /* Accepts NULL. */

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t height;
 } Size;
 
-/* Each of these is 0 past the end of the header. */
+/* These readers return 0 past the end of the header. */
 static uint32_t big_endian(Header header, size_t offset, size_t count)
 {
     uint32_t value = 0;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    /* What Anthropic counts for a large image. The others count less. */
+    /* Anthropic counts this much for a large image. Other providers count less. */
     TOKENS_PER_IMAGE = 1600
 };
 

@@ -10,7 +10,7 @@
 enum {
     /* This is for text that no provider has counted. It errs low, so that the text still fits. */
     CV_GUESSED_BYTES_PER_TOKEN = 3,
-    /* For the markup and the IDs around a message, a call or a tool. */
+    /* This covers the markup and the IDs around a message, a call or a tool. */
     CV_GUESSED_FRAME_TOKENS = 15,
 };
 

@@ -43,7 +43,7 @@ json_t *cv_usage_tokens_json(const CvUsage *usage);
 /* Whether a part has no price, or was lost with no estimate, so that `cost` is a lower bound. */
 bool cv_usage_has_unknown_cost(const CvUsage *usage);
 
-/* What goes before a count of its tokens: "~" if that is an estimate, and else "". */
+/* Returns the prefix for a token count: "~" if it is an estimate, or else "". */
 const char *cv_usage_tokens_mark(const CvUsage *usage);
 
 /* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none.

@@ -38,14 +38,13 @@ enum {
 };
 
 typedef enum {
-    CV_HOOK_BLOCKS = 1 << 0,       /* its hooks can refuse what is about to happen */
-    CV_HOOK_FAILS_CLOSED = 1 << 1, /* a hook that fails also refuses it */
-    CV_HOOK_ALLOWS = 1 << 2,       /* they can approve a call that would need the user */
-    CV_HOOK_INFORMS = 1 << 3,      /* what they print reaches the model */
-    CV_HOOK_LACKING = 1 << 4,      /* Docker Agent has the event and covey does not */
-    CV_HOOK_FAILS_CLOSED_BY_DEFAULT =
-        1 << 5,                /* a failure refuses it, unless `on_error` says otherwise */
-    CV_HOOK_REWRITES = 1 << 6, /* output other than a JSON object fails by default */
+    CV_HOOK_BLOCKS = 1 << 0,          /* its hooks can refuse what is about to happen */
+    CV_HOOK_FAILS_CLOSED = 1 << 1,    /* a hook that fails also refuses it */
+    CV_HOOK_ALLOWS = 1 << 2,          /* they can approve a call that would need the user */
+    CV_HOOK_INFORMS = 1 << 3,         /* what they print reaches the model */
+    CV_HOOK_LACKING = 1 << 4,         /* Docker Agent has the event and covey does not */
+    CV_HOOK_DEFAULTS_CLOSED = 1 << 5, /* fails closed, unless `on_error` says otherwise */
+    CV_HOOK_REWRITES = 1 << 6,        /* output other than a JSON object fails by default */
 } CvHookTrait;
 
 typedef struct {

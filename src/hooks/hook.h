@@ -12,7 +12,7 @@ typedef enum {
     CV_ON_ERROR_BLOCK,
 } CvOnError;
 
-/* It never changes once its set is prepared, so threads may read it. */
+/* A hook never changes once its set is prepared, so threads may read it. */
 typedef struct {
     const CvHookEvent *event;
     const CvNode *node;

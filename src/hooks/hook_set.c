@@ -59,7 +59,7 @@ static CvOnError read_on_error(const CvHookEvent *event, const CvNode *node)
     const char *name = cv_node_get_text(node, "on_error");
 
     if (event->traits & CV_HOOK_FAILS_CLOSED ||
-        (name ? strcmp(name, "block") == 0 : event->traits & CV_HOOK_FAILS_CLOSED_BY_DEFAULT))
+        (name ? strcmp(name, "block") == 0 : event->traits & CV_HOOK_DEFAULTS_CLOSED))
         return CV_ON_ERROR_BLOCK;
     return g_strcmp0(name, "ignore") == 0 ? CV_ON_ERROR_IGNORE : CV_ON_ERROR_WARN;
 }

@@ -112,8 +112,7 @@ static char *read_url_variable(const CvProvider *provider, CvDiagnostics *diagno
     return g_steal_pointer(&url);
 }
 
-/* The caller's diagnostics cannot answer this: they count an error once, and agents share
- * models. */
+/* The caller's diagnostics cannot tell this: they drop repeats, and agents share models. */
 static bool has_unset_variable(const CvNode *written)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();

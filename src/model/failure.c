@@ -164,8 +164,7 @@ static CvFailureCause find_cause(int64_t status, const char *text)
     return status == 400 || status == 422 ? CV_CAUSE_BAD_REQUEST : CV_CAUSE_OTHER;
 }
 
-/* A rate limit may mention tokens in the words of an overflow, but a shorter prompt does not
- * help. */
+/* A rate limit may use the words of an overflow, but a shorter prompt does not help with it. */
 static CvFailureKind find_kind(int64_t status, CvFailureCause cause, const char *text)
 {
     if (cause == CV_CAUSE_BAD_REPLY || cause == CV_CAUSE_SHARED_WINDOW)

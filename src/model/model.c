@@ -41,8 +41,7 @@ static CvRates read_rates(const CvNode *cost)
                      .cache_write = cv_node_number(cv_node_get(cost, "cache_write"), input)};
 }
 
-/* A text-only model fails on an image, so a model that is not in the table is judged by its
- * name. */
+/* A text-only model fails on an image, so a model that the table lacks is judged by its name. */
 static bool sees_images(const CvModel *model, const CvModelFacts *facts)
 {
     static const char names[] = "claude|gemini|gpt-(4o|4\\.|[5-9])|llava|vision|vl\\b";

@@ -22,7 +22,7 @@ typedef struct {
     bool is_hopeless; /* it has lasted too long, and requests fail until `next_probe_us` */
 } CvOutage;
 
-/* What the tries at one reply remember of their last failure. Starts zeroed. */
+/* The last failure of one attempt, which may have several tries. Starts zeroed. */
 typedef struct {
     uint64_t failures; /* these four are the endpoint's counts just after that failure */
     uint64_t answers;

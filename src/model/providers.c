@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    /* These servers queue requests in silence, which would look like a stall. */
+    /* Local servers queue requests silently, which would look like a stall. */
     LOCAL_MAX_PARALLEL = 2
 };
 

@@ -27,7 +27,7 @@ typedef enum {
     CV_QUIRK_ONLY_OPENAI_SAMPLING = 1 << 11,
     CV_QUIRK_RANDOM_SEED = 1 << 12,
     CV_QUIRK_NO_STREAM_OPTIONS = 1 << 13,
-    /* Its thinking is turned off by the member `thinking`. */
+    /* The server turns thinking off through the request member `thinking`. */
     CV_QUIRK_THINKING_SWITCH = 1 << 14,
 
     /* Over Chat Completions, it takes tools only if it is told not to reason. */

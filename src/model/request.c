@@ -75,8 +75,7 @@ static const char *get_header(const char *name, void *user)
     return cv_transfer_header(user, name);
 }
 
-/* The delays in the headers count from the start of the response, which may be minutes before its
- * end. */
+/* Delays in the headers count from the response's start, which may be minutes before its end. */
 static void read_head(Request *request, CvTransfer *transfer)
 {
     if (request->has_read_head)
@@ -287,7 +286,7 @@ static void post(Request *request)
     request->pending = cv_http_start(request->client->http, outgoing, &handler, request);
 }
 
-/* Ollama would drop part of such a prompt, and answer as if it had read it all. */
+/* Ollama would drop part of an overlong prompt, and answer as if it had read it all. */
 static void check_that_prompt_fits(Request *request)
 {
     int64_t window = cv_window_probe_cut_at_tokens(request->model->window_probe);

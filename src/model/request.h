@@ -16,8 +16,7 @@ typedef struct {
     /* May cancel the request. */
     CvDeltaFn on_delta;
 
-    /* Optional. More of the reply has arrived, about `tokens` in all. It is 0 while all is hidden.
-     */
+    /* Optional. Reports progress: about `tokens` so far, or 0 while all output is hidden. */
     void (*on_output)(int64_t tokens, void *user);
 
     /* `reply` is borrowed for the call and has a stop reason or a failure; being cancelled is a

@@ -70,8 +70,7 @@ static const CvNode *find_steps(const CvNode *scenes, const char *message)
     return NULL;
 }
 
-/* A last step with no calls repeats, since a script cannot know how often tasks wake their
- * parent. */
+/* A last step with no calls repeats, as a script cannot know how often tasks wake a parent. */
 static const CvNode *choose_step(const CvNode *steps, size_t replies)
 {
     size_t count = cv_node_count(steps);

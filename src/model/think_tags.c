@@ -22,8 +22,7 @@ static const struct {
 };
 
 enum {
-    /* More white space than this before a tag is text, so that it is not scanned again and again.
-     */
+    /* After this much white space, a tag counts as text. This avoids scanning it repeatedly. */
     MAX_SPACE_BYTES = 256
 };
 

@@ -15,7 +15,7 @@ typedef enum {
     CV_EFFORT_MAX,
 } CvEffort;
 
-/* Both measures are set, whichever the file gave. */
+/* Both the level and the token count are set, whichever the file gave. */
 typedef struct {
     CvEffort effort;
     int64_t tokens;

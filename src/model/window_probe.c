@@ -17,8 +17,7 @@ struct CvWindowProbe {
     CvFindings findings;
 };
 
-/* One request's wait for the probe. If the waiter that queries is cancelled, the next starts
- * over. */
+/* One request's wait for the probe. If the querying waiter is cancelled, the next takes over. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvWindowProbe *probe;

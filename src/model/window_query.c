@@ -43,7 +43,7 @@ static int64_t read_if_ollama(CvWindowQuery *query, const json_t *answer)
     return 0;
 }
 
-/* Ollama decides the window as it loads the model, which a request with no prompt does. A
+/* Ollama sets the window when it loads the model, and a request with no prompt loads it. A
  * Modelfile's num_ctx may be cut down then, and another client may have loaded it with its own. */
 static bool ask_to_load(const CvWindowQuery *query, CvProbeRequest *request)
 {

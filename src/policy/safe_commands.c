@@ -100,8 +100,7 @@ static bool is_safe_word(const SafeCommand *safe, const char *word, CvWordKind k
         /* The shell expands ~user, ~+ and ~-. */
         return !matches("^~[^/]", word);
     case CV_WORD_WILDCARD:
-        /* Shells expand these patterns differently, and a file's name could spell an unsafe
-         * option. */
+        /* Shells differ on these patterns, and a file's name could spell an unsafe option. */
         return !matches("\\*\\*|\\[\\^|\\\\|^~[^/]", word) &&
                (!safe->unsafe_word || !matches("^(-[^=]*)?[*?[]", word) ||
                 matches("^(du|ls|wc)$", safe->program));

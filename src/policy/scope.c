@@ -136,8 +136,7 @@ bool cv_scope_is_protected(const CvScope *scope, const char *directory, const ch
         if (matches_any(cv_protected_names, *name))
             return true;
     }
-    /* A file called HEAD can make git take its folder for a repository, with a config of its own.
-     */
+    /* A file called HEAD can make git take its folder for a repository, and obey its config. */
     return g_str_has_suffix(path, "/HEAD") || is_listed(scope->protected, project, path);
 }
 

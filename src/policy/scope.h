@@ -34,7 +34,7 @@ void cv_scope_extend(CvScope *scope, const CvScope *other);
 
 void cv_scope_clear(CvScope *scope);
 
-/* In these, `directory` is the working directory and `path` is absolute and clean. */
+/* In these functions, `directory` is the working directory and `path` is absolute and clean. */
 const char *cv_scope_project(const CvScope *scope, const char *directory);
 bool cv_scope_is_outside(const CvScope *scope, const char *directory, const char *path);
 bool cv_scope_is_secret(const CvScope *scope, const char *directory, const char *path);

@@ -12,7 +12,7 @@ static const char name_characters[] =
 /* The words that start a group of commands, all of which have the same input. */
 static const char *const group_starts[] = {"{", "case", "for", "if", "until", "while", NULL};
 
-/* What ends an unquoted word. */
+/* These characters end an unquoted word. */
 static const char word_ends[] = " \t\n;&|<>()";
 
 typedef enum {

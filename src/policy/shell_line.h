@@ -25,12 +25,12 @@ typedef struct {
     GPtrArray *commands; /* CvShellCommand, those inside substitutions too */
     GPtrArray *inputs;   /* the names of the files that it redirects from, and to */
     GPtrArray *outputs;
-    /* It has a substitution, a subshell, a redirection to or from a file, a word that
-     * bash or zsh evaluates, or a syntax error. */
+    /* The line has a substitution, a subshell, a redirection to or from a file, a word that bash or
+     * zsh evaluates, or a syntax error. */
     bool is_opaque;
     /* The shell will expand a variable, a wildcard or braces in some word. */
     bool has_expansion;
-    /* It nests too deeply, so `commands` is incomplete. */
+    /* The line nests too deeply, so `commands` is incomplete. */
     bool is_too_deep;
 } CvShellLine;
 

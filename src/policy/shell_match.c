@@ -22,7 +22,7 @@ static const char *const wrappers[] = {
     "sudo",    "taskset", "time",   "timeout", "xargs",  "function", NULL,
 };
 
-/* Of the wrappers, those that take nothing but options and assignments before the command. */
+/* These wrappers take nothing but options and assignments before the command. */
 static const char *const plain_wrappers[] = {
     "command", "doas", "env", "exec", "nice", "nohup", "setsid", "sudo", "time", NULL,
 };
@@ -65,8 +65,7 @@ bool cv_shell_command_is_covered(const char *pattern, const CvShellCommand *comm
 
     g_autofree char *unquoted = join_words(command->words, 0);
 
-    /* A rule that names a folder, like "cat docs/x*", does not cover a path that leaves it by
-     * "..". */
+    /* A rule that names a folder, like "cat docs/x*", does not cover leaving it through "..". */
     return !strchr(pattern, '/') || !may_climb(unquoted) || may_climb(pattern);
 }
 

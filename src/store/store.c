@@ -8,8 +8,7 @@ enum {
     BYTES_PER_RECORD = 1024 /* the assumed size of a record, without its long text */
 };
 
-/* The store has its own thread: libuv's pool may be full of long searches when a stop must
- * commit. */
+/* The store has its own thread, as long searches may fill libuv's pool when a stop must commit. */
 typedef struct {
     CvStore store; /* first, so the handle converts back */
     CvDatabase *database;

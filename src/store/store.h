@@ -12,8 +12,7 @@ typedef void (*CvRecordsFn)(const GPtrArray *records, const GError *error, void 
 
 struct CvStore {
     /* Keeps all of `records` or none. They continue the numbers of the last commit, and are
-     * borrowed until `done`. If any needs a sync, they are on disk by then. Commits may not
-     * overlap. */
+     * borrowed until `done`. If any needs a sync, they are on disk by then. Calls never overlap. */
     void (*commit)(CvStore *store, const GPtrArray *records, CvDoneFn done, void *user);
 
     /* Gives the records that match, after any commit that has begun. It stops at the one that

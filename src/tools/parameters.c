@@ -165,8 +165,7 @@ static void normalise(const CvParameter *parameter, json_t *object)
         drop_empty_items(json_object_get(object, parameter->name));
 }
 
-/* An unknown argument is refused. If it were ignored, the model would believe that it took
- * effect. */
+/* An unknown argument is refused, or the model would believe that it had taken effect. */
 static bool check_for_strays(const CvParameter *table, json_t *object, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();

@@ -11,8 +11,7 @@ typedef struct {
     uint64_t timeout_ms; /* 0 sets no limit */
 } CvProgram;
 
-/* `result` is borrowed. It is the masked and clipped output, preceded by the cause of any
- * failure. */
+/* `result` is borrowed: the masked and clipped output, preceded by the cause of any failure. */
 typedef void (*CvProgramDoneFn)(const char *result, bool has_failed, void *user);
 
 /* Waits for one of the context's `command_slots`, and its time limit counts from then. Follows

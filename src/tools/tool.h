@@ -10,8 +10,7 @@
 enum {
     /* The middle of a longer result is cut out. */
     CV_MAX_RESULT_BYTES = 50 * 1024,
-    /* A tool that limits its own output stops here, which leaves room to say how to get the
-     * rest. */
+    /* A tool that limits its own output stops here, leaving room to say how to get the rest. */
     CV_RESULT_BODY_BYTES = 48 * 1024,
 };
 
@@ -96,10 +95,9 @@ typedef struct {
     const GPtrArray *(*list_tools)(void *state);
     const char *(*describe)(void *state);
 
-    /* A toolset whose tools come from a server has all three; any other has none. Before each
-     * request, `open` waits for the server, or returns NULL. It must wait if a required server has
-     * a problem. `update` then says whether `list_tools` changed. Listed tools last as long as the
-     * state. */
+    /* A toolset with a server has all three, and any other has none. Before each request, `open`
+     * waits for the server, or returns NULL. It must wait if a required server has a problem.
+     * `update` then says whether `list_tools` changed. Listed tools live as long as the state. */
     CvOp *(*open)(void *state, const CvToolContext *context, CvDoneFn done, void *user);
     bool (*update)(void *state, const CvToolContext *context);
     CvToolsetStatus (*get_status)(void *state, const CvToolContext *context);

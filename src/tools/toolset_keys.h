@@ -3,8 +3,8 @@
 
 #include "tools/tool.h"
 
-/* Docker Agent's other toolsets, NULL-terminated. A team runs without them, as fewer tools is never
- * less safe. */
+/* Docker Agent's other toolsets, NULL-terminated. A team runs without them, as having fewer tools
+ * is never less safe. */
 extern const char *const cv_lacking_toolsets[];
 
 /* Returns the type that `options` names, or NULL, and reports the entry's mistakes. `types` is the

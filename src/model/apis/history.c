@@ -59,8 +59,7 @@ static bool can_send(const CvRequestSettings *settings, const CvMessage *result,
 }
 
 /* The result is cached on the call, since parsing every past call for every request would be most
- * of the cost of a long conversation. The message is shared, but no other thread reads the
- * cache. */
+ * of a long conversation's cost. The message is shared, but no other thread reads the cache. */
 static bool is_sound(const CvToolCall *call)
 {
     if (!call->is_sound) {

@@ -12,8 +12,7 @@ static void add_reasoning(const json_t *usage, const json_t *details, CvUsage *c
         counts->output_tokens += reasoning;
 }
 
-/* If the user brings their own key for the upstream provider, OpenRouter's `cost` is only its
- * fee. */
+/* With the user's own key for the upstream provider, OpenRouter's `cost` is only its fee. */
 static void read_bill(const json_t *usage, CvReply *reply)
 {
     const json_t *cost = json_object_get(usage, "cost");

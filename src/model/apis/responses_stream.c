@@ -185,8 +185,7 @@ static bool is_reasoning(const json_t *fields)
     return cv_json_text_is(fields, "type", "reasoning");
 }
 
-/* Reasoning without `encrypted_content` is looked up by ID, but covey asks the API to store
- * none. */
+/* The API looks up reasoning without `encrypted_content` by ID, but covey has it store none. */
 static bool can_send_reasoning(const Stream *stream)
 {
     for (guint i = 0; i < stream->items->len; i++) {

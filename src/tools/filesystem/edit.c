@@ -1,5 +1,4 @@
-/* edit_file. It finds text in the model's view of a file, and changes only the bytes that differ.
- */
+/* edit_file finds text in the model's view of a file, and changes only the bytes that differ. */
 #include <string.h>
 
 #include "base/error.h"

@@ -38,8 +38,7 @@ struct CvFileJob {
  * that change files run one at a time. The functions below are for that work, on its thread. */
 void cv_file_job_start(CvInvocation *invocation);
 
-/* Returns the name that the model sees for an absolute path: relative, if in the working
- * directory. */
+/* Returns an absolute path as the model sees it: relative, if it is in the working directory. */
 const char *cv_file_job_name(const CvFileJob *job, const char *path);
 
 /* Whether the job should stop adding to its output. */

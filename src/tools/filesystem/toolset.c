@@ -51,8 +51,7 @@ static GPtrArray *read_roots(const CvNode *list, const char *directory, CvDiagno
     return roots;
 }
 
-/* Reads the nearest .agentsignore from `directory` up. It hides itself, or a model could edit
- * it. */
+/* Reads the nearest .agentsignore. The file hides itself, or a model could edit it. */
 static CvIgnore *read_agents_ignore(const char *directory, CvDiagnostics *diagnostics)
 {
     g_autofree char *folder =

@@ -7,8 +7,7 @@
 
 #include "tools/invocation.h"
 
-/* Notes the current version of `path`. Call it before reading, so a later change counts as
- * unseen. */
+/* Notes the version of `path`. Call it before reading, so a later change counts as unseen. */
 void cv_version_note_file(CvInvocation *invocation, const char *path);
 
 #define CV_ALL_BYTES SIZE_MAX

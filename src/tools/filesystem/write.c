@@ -45,8 +45,7 @@ static bool has_omission_note(const GString *text)
                                 text->str, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-/* A file that no tool has read may have been shown by a command, but only up to one result's
- * size. */
+/* A command may have shown a file that no tool has read, but at most one result's worth. */
 static size_t count_bytes_seen(const CvFileJob *job)
 {
     return cv_version_is_known(job->invocation, job->path)

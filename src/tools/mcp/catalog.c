@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 enum {
-    PATIENCE_MS = 15 * 1000,
+    TIMEOUT_MS = 15 * 1000,
     MAX_CATALOG_BYTES = 32 * 1024 * 1024,
 };
 
@@ -93,7 +93,7 @@ CvOp *cv_mcp_catalog_fetch(const CvToolContext *context, CvMcpResultFn done, voi
                      .body = g_string_new(NULL),
                      .done = done,
                      .user = user};
-    cv_timer_start(fetch->deadline, PATIENCE_MS);
+    cv_timer_start(fetch->deadline, TIMEOUT_MS);
     fetch->transfer = cv_http_start(context->http, request, &handler, fetch);
     return fetch->transfer;
 }

@@ -58,7 +58,7 @@ static void finish(Series *series, const GError *error)
     g_free(series);
 }
 
-static void probe(Series *series, uint64_t probe_timeout_ms);
+static void probe(Series *series, uint64_t timeout_ms);
 
 static void on_initialized(const json_t *reply G_GNUC_UNUSED, const GError *error, void *user)
 {
@@ -87,8 +87,7 @@ static void on_initialize_reply(const json_t *reply, const GError *error, void *
 {
     Series *series = user;
 
-    /* A modern server that starts slowly misses the probe's deadline, and refuses this
-     * handshake. */
+    /* A slow modern server misses the probe's deadline, and then refuses this handshake. */
     if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED) && series->may_be_modern)
         probe(series, NO_TIME_LIMIT);
     else if (error)
@@ -122,14 +121,13 @@ static void on_probe_reply(const json_t *reply, const GError *error, void *user)
         finish(series, error);
 }
 
-static void probe(Series *series, uint64_t probe_timeout_ms)
+static void probe(Series *series, uint64_t timeout_ms)
 {
     static const CvMcpReplyHandler handler = {.done = on_probe_reply};
 
     series->rounds++;
     cv_mcp_connection_set_version(series->connection, CV_MCP_MODERN_VERSION);
-    send_next(series, (CvMcpClientRequest){"server/discover", .timeout_ms = probe_timeout_ms},
-              &handler);
+    send_next(series, (CvMcpClientRequest){"server/discover", .timeout_ms = timeout_ms}, &handler);
 }
 
 CvOp *cv_mcp_handshake_start(CvMcpConnection *connection, CvMcpHandshakeOptions options,

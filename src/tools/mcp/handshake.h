@@ -4,9 +4,8 @@
 #include "tools/mcp/connection.h"
 
 typedef struct {
-    bool should_probe; /* ask `server/discover` first, as a modern server needs */
-    uint64_t
-        probe_timeout_ms; /* a probe unanswered for this long means a legacy server; 0: no limit */
+    bool should_probe;         /* ask `server/discover` first, as a modern server needs */
+    uint64_t probe_timeout_ms; /* silence this long means a legacy server; 0 for no limit */
 } CvMcpHandshakeOptions;
 
 /* `result` is NULL with an error. Both are borrowed. */

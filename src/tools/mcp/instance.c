@@ -17,7 +17,7 @@ enum {
     RELIST_PAUSE_MS = 2 * 60 * 1000,
 };
 
-/* In each state that ends in -ING, `operation` is what it waits for. */
+/* In each state that ends in -ING, the instance waits for `operation`. */
 typedef enum {
     INSTANCE_LOCATING,
     INSTANCE_HANDSHAKING,
@@ -302,8 +302,7 @@ static void become_ready(CvMcpInstance *instance)
     cv_timer_stop(instance->deadline);
     if (instance->is_expired) {
         start_clock(instance);
-        start_handshake(instance,
-                        false); /* only legacy servers have sessions, so there is no probe */
+        start_handshake(instance, false); /* no probe: only legacy servers have sessions */
     }
 }
 

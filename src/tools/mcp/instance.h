@@ -16,8 +16,7 @@ CvMcpInstance *cv_mcp_instance_start(const CvToolContext *context, const CvMcpSe
 CvMcpConnection *cv_mcp_instance_connection(const CvMcpInstance *instance);
 
 /* Returns NULL until the server has started, and then a borrowed object with `tools`,
- * `instructions` and `unusable` (names of tools that a client must drop). Each new list is a new
- * object. */
+ * `instructions` and `unusable` (names of tools to drop). Each new list is a new object. */
 json_t *cv_mcp_instance_offer(const CvMcpInstance *instance);
 
 /* Lists the tools again if they may have changed. If that fails, the old list stands and a later

@@ -66,8 +66,7 @@ static CvMcpRestart read_restart(const CvNode *node)
         if (g_strcmp0(cv_node_get_text(node, "restart"), restart_names[restart]) == 0)
             return restart;
     }
-    /* A restart waits until the server is needed, so restarting after a clean exit costs
-     * nothing. */
+    /* A restart waits until the server is needed, so it costs nothing after a clean exit. */
     return !profile || g_str_equal(profile, "resilient") ? CV_MCP_RESTART_ALWAYS
                                                          : CV_MCP_RESTART_NEVER;
 }

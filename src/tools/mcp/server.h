@@ -15,8 +15,8 @@ CvMcpServer *cv_mcp_server_new(const CvToolContext *context, const char *directo
  * have changed, lists them again. */
 void cv_mcp_server_demand(CvMcpServer *server);
 
-/* Starts it if it is down, and waits until it is ready or one more start has failed. Follows
- * base/op.h. */
+/* Starts the server if it is down, and waits until it is ready or one more start has failed.
+ * Follows base/op.h. */
 CvOp *cv_mcp_server_wait(CvMcpServer *server, CvDoneFn done, void *user);
 
 /* The connection if it takes calls now, else NULL. Borrowed until the loop turns. */

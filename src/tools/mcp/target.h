@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     CvMcpTransportKind kind;
 
-    /* For stdio. */
+    /* These are for the stdio transport. */
     char **arguments;
     char **environment;
 

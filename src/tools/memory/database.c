@@ -86,8 +86,7 @@ char *cv_memories_add(CvMemories *memories, const char *text, const char *catego
 {
     static const char sql[] = "INSERT INTO memories (id, created_at, memory, category) VALUES "
                               "(?, strftime('%Y-%m-%dT%H:%M:%SZ'), ?, coalesce(?, ''))";
-    /* IDs are nanoseconds, as in Docker Agent. Random last digits separate IDs of one
-     * microsecond. */
+    /* IDs are nanoseconds, as in Docker Agent. The random last digits avoid collisions. */
     g_autofree char *id =
         g_strdup_printf("%" G_GINT64_FORMAT "%03d", g_get_real_time(), g_random_int_range(0, 1000));
 

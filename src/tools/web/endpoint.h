@@ -12,8 +12,7 @@ void cv_endpoint_check(const CvNode *endpoint, const CvNode *arguments, CvDiagno
 /* Returns an owned endpoint, with its variables expanded. */
 CvEndpoint *cv_endpoint_new(const char *text);
 
-/* Returns the owned URL, with each argument percent-encoded. Fails if one adds a "." or ".."
- * part. */
+/* Returns the owned URL, with each argument percent-encoded. Fails on a "." or ".." part. */
 char *cv_endpoint_fill(const CvEndpoint *endpoint, const json_t *arguments, GError **error);
 
 /* Returns false if an argument can change the request's host. */

@@ -7,7 +7,7 @@
 
 enum {
     MAX_TYPE_CHARACTERS = 80,
-    /* What an entry takes beside its URL and its text. */
+    /* The size of an entry without its URL and its text. */
     ENTRY_OVERHEAD_BYTES = 200,
 };
 

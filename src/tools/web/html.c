@@ -61,7 +61,7 @@ static bool has_tag(const GumboNode *node, GumboTag tag)
     return node->type == GUMBO_NODE_ELEMENT && node->v.element.tag == tag;
 }
 
-/* NULL past the last. */
+/* Returns NULL past the last child. */
 static const GumboNode *child_at(const GumboNode *node, size_t index)
 {
     if (node->type != GUMBO_NODE_ELEMENT || index >= node->v.element.children.length)

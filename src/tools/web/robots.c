@@ -8,7 +8,7 @@ enum {
     MAX_PATTERN_BYTES = 2048
 };
 
-/* What the groups for one user agent say. */
+/* The robots.txt rules for one user agent. */
 typedef struct {
     const char *name;
     bool is_named;    /* by any group so far */
