@@ -15,7 +15,7 @@ enum {
     MAX_BUNDLE_BYTES = 256 * 1024 * 1024,
 };
 
-/* The path of a file that is removed with it, or NULL. */
+/* The path of a file that is deleted when the variable goes out of scope, or NULL. */
 typedef char *TemporaryFile;
 
 static void remove_temporary(TemporaryFile path)
@@ -50,7 +50,7 @@ static void add_commits(CvGit *git, const char *top, json_t *list, const char *c
         json_array_append_new(list, cv_json_text(*line));
 }
 
-/* The checkout's own line too, as busy branches could crowd it out. */
+/* The history of HEAD is listed separately, because busy branches could crowd it out. */
 json_t *cv_bundle_list_commits(CvGit *git, const char *repository)
 {
     json_t *commits = json_array();

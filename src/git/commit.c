@@ -11,7 +11,7 @@
 #include "git/stale_locks.h"
 #include "git/submodules.h"
 
-/* Half way through one of these, the files lack the commits that are still to be applied. */
+/* Half way through these operations, the files lack the commits that are still to be applied. */
 static const struct {
     const char *marker;
     const char *name;
@@ -59,7 +59,7 @@ static char *ignored_list_path(const char *git_directory)
     return g_build_filename(git_directory, "covey-ignored", NULL);
 }
 
-/* The file has the ignored files and folders that the hooks made, each ended by NUL. */
+/* Writes the paths of the ignored files and folders that the hooks made, each ended by NUL. */
 static void save_ignored(CvGit *git, const char *top, const char *git_directory)
 {
     g_autoptr(GPtrArray) paths = cv_git_list(
@@ -86,7 +86,7 @@ void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree)
     cv_snapshot_save(git, worktree->path, git_directory);
 }
 
-/* A copy of .env or a link to node_modules is not the task's work, unless it has changed that. */
+/* A copy of .env or a link to node_modules is not the task's work, unless the task changed it. */
 static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
 {
     const char *top = worktree->path;
@@ -109,7 +109,7 @@ static void unstage_preparation(CvGit *git, const CvWorktree *worktree)
             g_ptr_array_add(untouched, prepared->pdata[i]);
     }
 
-    /* Not to HEAD, as the task may have committed them along with its work. */
+    /* Do not reset to HEAD: the task may have committed these files along with its work. */
     g_autofree char *before = g_strconcat(preparation, "^", NULL);
 
     if (untouched->len > 0)
@@ -219,7 +219,7 @@ static bool is_visiting(CvGit *git, const char *top, const char *reference)
     return holder && *holder;
 }
 
-/* The branch follows the task. What it had that HEAD lacks is then found as a stray commit. */
+/* Moves the branch to HEAD. Commits that the branch loses are later found as stray commits. */
 static void return_to_branch(CvGit *git, const char *top, const char *reference)
 {
     if (is_visiting(git, top, reference))

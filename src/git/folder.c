@@ -13,7 +13,7 @@
 #include "git/stale_locks.h"
 #include "git/trash.h"
 
-/* In case the state directory lies in a checkout, as it does where a home directory is one. */
+/* The state directory may lie in a checkout, for example if the home directory is one. */
 static void hide_from_git(CvGit *git, const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, ".gitignore", NULL);
@@ -53,7 +53,7 @@ bool cv_worktree_exists(const CvWorktree *worktree)
     return g_file_test(worktree->path, G_FILE_TEST_IS_DIR);
 }
 
-/* Returns the owned path where it is made. Whatever is there can be thrown away. */
+/* Returns the owned path where the worktree is first built. Anything there can be deleted. */
 static char *scratch_path(const CvWorktree *worktree)
 {
     g_autofree char *folder = g_path_get_dirname(worktree->path);
@@ -62,7 +62,7 @@ static char *scratch_path(const CvWorktree *worktree)
     return g_build_filename(folder, ".scratch", name, NULL);
 }
 
-/* Not by pruning, which would also forget the user's own worktrees on a disk that is away. */
+/* `git worktree prune` would also forget the user's own worktrees on an unmounted disk. */
 static void forget_missing(CvGit *git, const CvWorktree *worktree)
 {
     g_autofree char *scratch = scratch_path(worktree);
@@ -100,7 +100,7 @@ static void move_into_place(CvGit *git, const CvWorktree *worktree, const char *
     cv_git_run(git, worktree->repository, CV_WORDS("worktree", "move", scratch, worktree->path));
 }
 
-/* Returns its owned git directory. */
+/* Returns the worktree's owned git directory. */
 static char *locate(CvGit *git, const CvWorktree *worktree, const char *top)
 {
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
@@ -134,7 +134,7 @@ void cv_worktree_create(CvGit *git, const CvWorktree *worktree)
         cv_fail_errno(&git->error, "create", worktree->directory);
 }
 
-/* Not by `git worktree move`, which refuses one that has a submodule checked out. */
+/* `git worktree move` is not used, because it refuses a worktree with a submodule checked out. */
 static void move_to_trash(CvGit *git, const CvWorktree *worktree)
 {
     g_autofree char *git_directory = cv_git_folder(worktree->path);
@@ -145,7 +145,7 @@ static void move_to_trash(CvGit *git, const CvWorktree *worktree)
     cv_trash_put(git, worktree, worktree->path);
 }
 
-/* It may be gone already. If it is not, the second try gives git's reason for refusing. */
+/* The branch may be gone already. If it is not, the second try gives git's reason for refusing. */
 static void delete_branch(CvGit *git, const CvWorktree *worktree)
 {
     const char *top = worktree->repository;

@@ -11,7 +11,7 @@ static const char cache_pattern[] =
 /* An install writes these beside the sources. */
 static const char install_pattern[] = "(^|/)(\\.husky/_|[^/]+\\.egg-info)/";
 
-/* What npm, pnpm and Yarn write last, and what venv, pip and uv do. */
+/* These are the files that npm, pnpm and Yarn write last, and those of venv, pip and uv. */
 static const char node_records[] = "{.package-lock.json,.modules.yaml,.yarn-integrity,"
                                    ".yarn-state.yml,.pnpm-workspace-state*.json}";
 static const char python_records[] = "{pyvenv.cfg,bin/?ctivate*,lib/*/site-packages/_virtualenv.*,"
@@ -61,7 +61,7 @@ static gint64 read_newest_time(const char *folder, const char *names)
     return newest;
 }
 
-/* Returns when packages were last installed in `folder`, or -1 if it is no place for them. */
+/* Returns when packages were last installed in `folder`, or -1 if it is not a package folder. */
 static gint64 read_install_time(const char *top, const char *folder)
 {
     g_autofree char *place = g_build_filename(top, folder, NULL);

@@ -1,5 +1,5 @@
 /* Tells the caches and installed packages in a worktree from its task's work. Merely running a
- * project's tools writes them, and they hold nothing that is not made again.
+ * project's tools writes them, and all of them can be generated again.
  *
  * Paths are below the top of the worktree. */
 #pragma once

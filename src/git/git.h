@@ -1,6 +1,6 @@
 /* Runs git under the keeper, with no hooks, signing or prompts. These calls block.
  *
- * The first failure sticks: after it no command runs, and each gives false, NULL or an empty list.
+ * After the first failure no command runs, and each call returns false, NULL or an empty list.
  * So a series of commands needs one check, at its end. `top` is the top of a checkout; git never
  * looks for a repository above it. Any thread but the loop's may make these calls. */
 #pragma once
@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Starts zeroed but for the first field. */
+/* Starts zeroed, except for the first field. */
 typedef struct {
     const atomic_bool *is_cancelled; /* or NULL; setting it stops the command, which then fails */
     GError *error;                   /* the first failure, for its owner to free */
@@ -22,23 +22,23 @@ typedef struct {
 /* The `words` of a command, which follow "git". */
 #define CV_WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Fails unless it exits with 0. */
+/* Runs git, and fails unless it exits with 0. */
 bool cv_git_run(CvGit *git, const char *top, const char *const *words);
 
-/* The same, with `paths` on its input, each ended by NUL. */
+/* Like cv_git_run, with `paths` on git's standard input, each ended by NUL. */
 bool cv_git_feed(CvGit *git, const char *top, const GPtrArray *paths, const char *const *words);
 
-/* Returns its owned output without the last line break, or NULL if it says no by exiting with 1. */
+/* Returns git's owned output without the last line break, or NULL if git exits with 1. */
 char *cv_git_ask(CvGit *git, const char *top, const char *const *words);
 
-/* Whether it says yes by exiting with 0, rather than no by exiting with 1. */
+/* Returns true if git exits with 0 and false if it exits with 1. Any other code is a failure. */
 bool cv_git_confirms(CvGit *git, const char *top, const char *const *words);
 
-/* Returns the owned, NUL-ended items of its output. It may exit with 0 or 1. */
+/* Returns the owned, NUL-ended items of git's output. git may exit with 0 or 1. */
 GPtrArray *cv_git_list(CvGit *git, const char *top, const char *const *words);
 
 /* Runs git as the user would, with none of covey's settings, and returns all that it printed,
- * owned. An exit code other than 0 is left in `exit_code`, and is no failure. */
+ * owned. An exit code other than 0 is left in `exit_code`, and is not a failure. */
 char *cv_git_run_plain(CvGit *git, const char *top, const char *const *words);
 
 typedef enum {
@@ -52,7 +52,7 @@ GPtrArray *cv_git_list_uncommitted(CvGit *git, const char *top, CvGitIgnored ign
 /* Returns the owned ID of the commit that `name` stands for, or NULL. `name` may be NULL. */
 char *cv_git_find_commit(CvGit *git, const char *top, const char *name);
 
-/* The same for a branch, even if a tag has its name. */
+/* Like cv_git_find_commit, but finds the branch even if a tag has the same name. */
 char *cv_git_find_branch(CvGit *git, const char *top, const char *branch);
 
 /* Returns the owned full name of a branch, which cannot be taken for a tag. */

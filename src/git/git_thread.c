@@ -4,7 +4,7 @@
 
 enum {
     MAX_THREADS = 4,
-    /* One needs up to 16 at a time, and most are left for model requests, commands and files. */
+    /* A thread needs up to 16 at a time. The rest are for model requests, commands and files. */
     DESCRIPTORS_PER_THREAD = 96,
 };
 

@@ -1,5 +1,5 @@
-/* Runs git, and waits for a repository's lock, on threads of their own. On libuv's, a few slow
- * checkouts would hold up every file tool. */
+/* Runs git, and waits for a repository's lock, on dedicated threads. In libuv's thread pool, a few
+ * slow checkouts would hold up every file tool. */
 #pragma once
 
 #include "base/loop.h"
@@ -7,5 +7,5 @@
 /* Runs `work(user)` on such a thread, and then `done(user)` on the loop. It cannot be cancelled. */
 void cv_git_thread_run(uv_loop_t *loop, CvCallback work, CvCallback done, void *user);
 
-/* The same, but any other work that is waiting for a thread goes first. */
+/* Like cv_git_thread_run, but any other work that is waiting for a thread goes first. */
 void cv_git_thread_run_last(uv_loop_t *loop, CvCallback work, CvCallback done, void *user);

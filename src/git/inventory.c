@@ -68,7 +68,7 @@ char *cv_worktree_name_leftovers(const CvWorktree *worktree)
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     GString *text = g_string_new(NULL);
 
-    /* The ignored ones are in the same order in both lists. */
+    /* The ignored paths are in the same order in both lists. */
     for (size_t i = 0, next = 0; i < json_array_size(worktree->uncommitted); i++) {
         const char *path = json_string_value(json_array_get(worktree->uncommitted, i));
 
@@ -92,7 +92,7 @@ static void forget_leftovers(CvWorktree *worktree)
 
 bool cv_worktree_check_leftovers(CvWorktree *worktree)
 {
-    /* Its task has not begun until it is prepared. */
+    /* The task does not begin until the worktree is prepared. */
     if (!worktree->is_prepared || !cv_worktree_exists(worktree) ||
         cv_snapshot_is_current(worktree->path)) {
         forget_leftovers(worktree);

@@ -9,9 +9,9 @@
  * as they were. */
 void cv_worktree_measure(CvGit *git, CvWorktree *worktree, const char *since, const char *tip);
 
-/* Sets its leftovers, and warns of them. Returns whether it is known to have none, so that its
- * branch holds all of its task's work. Needs the lock. */
+/* Sets the worktree's leftovers, and warns of them. Returns whether it is known to have none, so
+ * that its branch holds all of its task's work. Needs the lock. */
 bool cv_worktree_check_leftovers(CvWorktree *worktree);
 
-/* Returns them as one owned, printable line, which is empty if it has none. Does no I/O. */
+/* Returns the leftovers as one owned, printable line, empty if there are none. Does no I/O. */
 char *cv_worktree_name_leftovers(const CvWorktree *worktree);

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "git/git_folder.h"
 
-/* What git and covey keep in a git directory, apart from names in capitals such as HEAD. */
+/* This matches what git and covey keep in a git directory, including names such as HEAD. */
 #define OWN_NAMES                                                                                  \
     "^([A-Z_]+|branches|commondir|config(\\.worktree)?|description|gitdir|hooks|index|info|lfs|"   \
     "locked|logs|modules|objects|packed-refs|rebase-(apply|merge)|refs|reftable|remotes|rr-cache|" \
@@ -27,7 +27,7 @@ static char *read_owner(const char *git_directory)
     return g_path_get_dirname(git_file);
 }
 
-/* Returns the owned git directory that git uses in `top`, if git works on `top` with it. */
+/* Returns the owned git directory that git uses in `top`, if git takes `top` as its work tree. */
 static char *ask_git(CvGit *git, const char *top)
 {
     CvGit probe = {.is_cancelled = git->is_cancelled};
@@ -46,7 +46,7 @@ static char *ask_git(CvGit *git, const char *top)
     return g_strcmp0(owner, top) == 0 ? g_strdup(answer + strlen(prefix)) : NULL;
 }
 
-/* A worktree's name is its own, and stays the same when it is moved into place. */
+/* A worktree's name is unique, and stays the same when the worktree is moved into place. */
 static char *find_git_directory(CvGit *git, const char *repository, const char *top)
 {
     g_autofree char *common = cv_git_common_folder(repository);

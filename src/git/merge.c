@@ -71,7 +71,7 @@ static Target read_target(CvGit *git, const char *top)
     return target;
 }
 
-/* Returns an owned commit that has `tip` in its history. It is `tip` itself if that will do. */
+/* Returns an owned commit that has `tip` in its history: `tip` itself, for a fast-forward. */
 static char *join_histories(CvGit *git, const Target *target, const char *tip, const char *message,
                             bool needs_commit)
 {
@@ -145,8 +145,8 @@ static GPtrArray *list_messages(CvGit *git, const char *top, const char *tip, co
     return messages;
 }
 
-/* Returns the owned messages of the task's commits, the oldest first and each once. Those of the
- * commits that it started from are left out, in case it has copied them by a rebase. */
+/* Returns the owned messages of the task's commits, oldest first and without duplicates. Messages
+ * of the commits that the task started from are left out, since a rebase may have copied them. */
 static char *gather_messages(CvGit *git, const char *top, const CvWorktree *worktree,
                              const CvMergeOrigin *origin)
 {
@@ -187,8 +187,8 @@ static char *squash(CvGit *git, const Target *target, const CvWorktree *worktree
                                 NULL);
 }
 
-/* Whether the task's commits hold a file that its whole change, and so the report, does not show.
- * That may be a copy of .env which it committed, and which was taken out again. */
+/* Whether the task's commits hold a file that its overall diff, and so the report, does not show.
+ * An example is a copy of .env that one commit added and a later commit removed. */
 static bool has_undone_changes(CvGit *git, const char *top, const CvMergeOrigin *origin)
 {
     g_autoptr(GHashTable) landing = cv_merge_ask_changed(git, top, origin->since, origin->tip);
@@ -204,8 +204,8 @@ static bool has_undone_changes(CvGit *git, const char *top, const CvMergeOrigin 
     return false;
 }
 
-/* With hooks, the task's commits stay out of the history: a key that one of them holds and a later
- * one removes would land without having been judged. */
+/* With hooks, the task's commits stay out of the history. Otherwise a secret that one commit adds
+ * and a later commit removes would land without being checked. */
 static char *make_commit_to_land(CvGit *git, const Target *target, const CvWorktree *worktree,
                                  const CvMergeOrigin *origin, const char *message)
 {
@@ -294,7 +294,7 @@ void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *o
         return;
 
     g_autofree char *commit = make_commit_to_land(git, &target, worktree, origin, message);
-    /* Its branch is about to go, and may be all that holds these commits. */
+    /* The task's branch is about to be deleted, and may be the only ref to these commits. */
     bool needs_keeper = !target.reference || origin->has_taken_in;
 
     git->is_cancelled = NULL;

@@ -12,15 +12,15 @@
 #include "git/merge_locks.h"
 #include "git/merge_obstacles.h"
 
-/* Where a move keeps its things. It owns all but `top`. */
+/* The paths that a move uses. It owns all but `top`. */
 typedef struct {
     const char *top;
     char *folder; /* in git's folder; it exists for as long as the move is pending */
     char *plan_file;
     char *spare_index;
     char *staging;   /* on the checkout's file system */
-    char *new_files; /* those that are not in the checkout yet */
-    char *old_files; /* those that have been taken out of it */
+    char *new_files; /* the files that are not in the checkout yet */
+    char *old_files; /* the files that have been taken out of the checkout */
 } Move;
 
 static void clear_move(Move *move)
@@ -65,8 +65,8 @@ static void make_folder(CvGit *git, const char *folder)
         cv_fail_errno(&git->error, "create", folder);
 }
 
-/* git reads the attributes of the folder that it takes for the checkout. Filters run there too, so
- * that is the real one unless the attributes change. */
+/* git reads attributes from its work tree, and runs filters there. The real checkout is therefore
+ * the work tree, unless the merge changes the attributes. */
 static void stage(CvGit *git, const Move *move, CvMergePlan *plan)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
@@ -115,7 +115,7 @@ static void swap_file(CvGit *git, const Move *move, const CvMergeChange *change)
         cv_files_move(git, move->new_files, move->top, change->path);
 }
 
-/* What is only deleted goes first, as a folder may take a file's place or a file a folder's. */
+/* Deletions go first, because a folder may replace a file or a file may replace a folder. */
 static void swap_files(CvGit *git, const Move *move, const CvMergePlan *plan)
 {
     for (int is_written = 0; is_written <= 1; is_written++) {
@@ -154,7 +154,7 @@ static void advance_index(CvGit *git, const char *top, const CvMergePlan *plan)
 }
 
 /* The index holds no times for the entries that were set, nor which of them a sparse checkout
- * leaves out. git mends both by itself later, so a failure here is none of the merge. */
+ * leaves out. git repairs both later, so a failure here does not fail the merge. */
 static void refresh_index(const char *top)
 {
     CvGit git = {0};
@@ -167,7 +167,7 @@ static void refresh_index(const char *top)
     g_clear_error(&git.error);
 }
 
-/* git keeps no empty folder but that of a submodule. */
+/* git keeps an empty folder only for a submodule. */
 static void settle_folder(const char *top, const char *path, const char *entry)
 {
     g_autofree char *folder = g_build_filename(top, path, NULL);
@@ -178,7 +178,7 @@ static void settle_folder(const char *top, const char *path, const char *entry)
         g_mkdir_with_parents(folder, ACCESSPERMS);
 }
 
-/* What follows once HEAD has moved. It may be repeated. */
+/* Finishes the move once HEAD has moved. It is safe to repeat. */
 static void complete(const char *top, const CvMergePlan *plan)
 {
     CvGit git = {0};
@@ -336,7 +336,7 @@ char *cv_merge_recover(CvGit *git, const char *top)
     return note;
 }
 
-/* The failure may have come after HEAD moved, and then it is none. */
+/* If the failure came after HEAD moved, the merge has succeeded and the error is dropped. */
 static void give_up(CvGit *git, const char *top, const char *commit)
 {
     CvGit recovery = {0};

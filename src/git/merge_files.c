@@ -120,7 +120,7 @@ void cv_files_move(CvGit *git, const char *from, const char *to, const char *pat
         cv_fail_errno(&git->error, "move", path);
 }
 
-/* Like git, it spares the working directory, in which the user's shell probably is too. */
+/* Like git, this keeps the working directory, since the user's shell is probably in it too. */
 void cv_files_prune(const char *top, const char *path)
 {
     g_autofree char *blocker = cv_files_find_blocker(top, path);

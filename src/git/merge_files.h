@@ -7,8 +7,8 @@
 /* Returns the owned path of the file or link that stands where `path` needs a folder, or NULL. */
 char *cv_files_find_blocker(const char *top, const char *path);
 
-/* Returns an owned text that differs once the file or link has been changed, but not once it has
- * been moved. It is empty if there is nothing at `path`, or a folder. */
+/* Returns an owned stamp that changes when the file or link is modified, but not when it is moved.
+ * The stamp is empty if `path` is missing or is a folder. */
 char *cv_files_stamp(const char *top, const char *path);
 
 /* Whether there is a file or a link at `path`. */
@@ -24,11 +24,11 @@ bool cv_files_is_vacant(const char *top, const char *path);
  * its owned full path. */
 char *cv_files_make_room(CvGit *git, const char *top, const char *path);
 
-/* Moves `path` from one top to another on the same file system, where it must be vacant. */
+/* Moves `path` between two folders on one file system. The destination must be vacant. */
 void cv_files_move(CvGit *git, const char *from, const char *to, const char *path);
 
 /* Removes `path` if it is an empty folder, and then each folder above it that is left empty. */
 void cv_files_prune(const char *top, const char *path);
 
-/* Writes a new file in `folder`, and makes that if need be. */
+/* Writes a new file in `folder`, which is created if it is missing. */
 void cv_files_write(CvGit *git, const char *folder, const char *name, const char *text);

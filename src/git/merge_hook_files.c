@@ -22,8 +22,8 @@ static const char settings_pattern[] =
 static const char package_programs_pattern[] = "npm|npx|yarn|bunx?\\b|husky|lint-staged|commitlint";
 static const char package_pattern[] = "(^|/)package\\.(json|ya?ml)$";
 
-/* Its one group is a path that a hook runs or gives to an interpreter. An expansion before the path
- * is taken to stand for the top of the checkout. */
+/* The only group captures a path that a hook runs or gives to an interpreter. An expansion before
+ * the path is taken to stand for the top of the checkout. */
 static const char command_pattern[] =
     "(?:(?:^|[;&|({!]|\\b(?:exec|if|then|else|do|entry:|run:)\\s)\\s*(?:\\w+=\\S*\\s+)*(?=[^\\s(]*["
     "/(])|"
@@ -58,7 +58,7 @@ static char *find_folder(CvGit *git, const char *top)
                            : cv_path_resolve(common, "hooks", NULL);
 }
 
-/* Returns the owned commit from before the merges that were the last to move HEAD, or NULL. */
+/* Returns the owned commit that HEAD had before the latest run of merges, or NULL. */
 static char *find_commit_before_merges(CvGit *git, const char *top)
 {
     g_autoptr(GArray) reflog = cv_reflog_read(git, top, "HEAD");
@@ -78,7 +78,7 @@ static char *find_commit_before_merges(CvGit *git, const char *top)
     return before;
 }
 
-/* Returns `full` from the top of the checkout on, or NULL if no task could have written it. */
+/* Returns `full` relative to the top of the checkout, or NULL if no task could have written it. */
 static const char *in_tree(const char *top, const char *full)
 {
     const char *path = full ? cv_path_below(top, full) : NULL;
@@ -135,7 +135,7 @@ static void copy_from_before_merges(const Installation *installation, const char
 
     git->index_file = index_file;
     cv_git_run(git, installation->trial, CV_WORDS("read-tree", installation->hooks->before));
-    /* It says no if the file was not there. */
+    /* git exits with 1 if the file did not exist. */
     cv_git_confirms(git, installation->trial, CV_WORDS("checkout-index", "--quiet", "--", path));
     git->index_file = NULL;
 }

@@ -10,12 +10,12 @@
 typedef struct CvHookFiles CvHookFiles;
 
 /* Returns the owned hooks among the NULL-ended `names` of the checkout at `top`, or NULL if it has
- * none. Both are borrowed until it is freed. */
+ * none. `top` and `names` are borrowed until the result is freed. */
 CvHookFiles *cv_hook_files_find(CvGit *git, const char *top, const char *const *names);
 
-/* Puts them into the checkout at `trial`, with the scripts and settings that they use, and adds the
- * owned path of each to the empty set `paths`. `changed` is the set of paths that the task has
- * changed. Returns the owned folder to run the hooks from. */
+/* Puts the hooks into the checkout at `trial`, with the scripts and settings that they use, and
+ * adds the owned path of each to the empty set `paths`. `changed` is the set of paths that the task
+ * has changed. Returns the owned folder to run the hooks from. */
 char *cv_hook_files_install(CvGit *git, const CvHookFiles *hooks, const char *trial,
                             GHashTable *changed, GHashTable *paths);
 

@@ -28,7 +28,7 @@ static const char *const hook_names[] = {"pre-merge-commit", "pre-commit", "prep
 typedef struct {
     const char *top;    /* of the trial checkout */
     char *hooks_folder; /* owned */
-    GHashTable *lent;   /* the paths at which it differs from the commit, for the hooks' sake */
+    GHashTable *lent;   /* the paths that were replaced or added for the hooks to run */
 } Trial;
 
 CvHookFiles *cv_merge_find_hooks(CvGit *git, const char *top)
@@ -62,8 +62,8 @@ static void link_git_files(CvGit *git, const char *user_top, const char *top,
     }
 }
 
-/* It is a linked worktree that the repository has no record of, so a crash leaves nothing there.
- * That also lets it be on the user's branch, whose name a hook may ask for. */
+/* The trial checkout is a linked worktree that the repository has no record of, so a crash leaves
+ * nothing there. It can therefore also be on the user's branch, whose name a hook may ask for. */
 static void make_checkout(CvGit *git, const char *user_top, const Trial *trial,
                           const char *git_folder, const char *candidate)
 {
@@ -123,7 +123,7 @@ static void append_output(const char *bytes, size_t length, void *text)
     g_string_append_len(text, bytes, (gssize)length);
 }
 
-/* The end of the output usually has the verdict. */
+/* The end of a hook's output usually says why it refused. */
 static void refuse(CvGit *git, const char *name, const char *printed)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -149,7 +149,7 @@ static char *name_proposal(const char *path)
     return g_strdelimit(g_strconcat("proposed-", path, NULL), "/", '-');
 }
 
-/* The hooks still judge the task's versions of their own files, but under names that none runs. */
+/* The hooks still check the task's versions of hook files, but under names that are never run. */
 static void stage_proposals(CvGit *git, const Trial *trial, const char *candidate)
 {
     g_autoptr(CvMergePlan) plan = cv_merge_plan_new(git, trial->top, "HEAD", candidate);
@@ -171,7 +171,7 @@ static void stage_proposals(CvGit *git, const Trial *trial, const char *candidat
     if (names->len == 0)
         return;
     cv_git_feed(git, trial->top, entries, CV_WORDS("update-index", "-z", "--index-info"));
-    /* It fails if the commit has a file of that name, which would then go unjudged. */
+    /* This fails if the commit has a file of that name, which would otherwise go unchecked. */
     cv_git_feed(git, trial->top, names, CV_WORDS("checkout-index", "--index", "-z", "--stdin"));
     for (guint i = 0; i < names->len; i++)
         g_hash_table_add(trial->lent, g_strdup(names->pdata[i]));
@@ -190,7 +190,7 @@ static void reset_lent(CvGit *git, const Trial *trial, const char *commit)
 }
 
 /* Tells git to leave the lent files alone, since many hooks stash or reset what is not staged.
- * lint-staged takes a file with the stronger mark for absent, so its settings get the weaker. */
+ * lint-staged treats a skip-worktree file as absent, so its settings get assume-unchanged. */
 static void hide_lent(CvGit *git, const Trial *trial)
 {
     g_autoptr(GHashTable) tracked = cv_merge_ask_paths(git, trial->top, CV_WORDS("ls-files", "-z"));

@@ -1,4 +1,4 @@
-/* Lets the user's commit hooks judge a commit before it lands. These calls block. */
+/* Lets the user's commit hooks check a commit before it lands. These calls block. */
 #pragma once
 
 #include "git/merge_hook_files.h"

@@ -7,6 +7,6 @@
  * stays locked. */
 void cv_merge_await_index(CvGit *git, const char *top);
 
-/* Removes the locks of the index and of HEAD that a killed git has left. They are those that are no
- * older than the file `since`, once no git is at work in the checkout. */
+/* Removes the locks of the index and of HEAD that a killed git has left. A lock is stale if it is
+ * no older than the file `since` and no git is running in the checkout. */
 void cv_merge_clear_stale_locks(CvGit *git, const char *top, const char *since);

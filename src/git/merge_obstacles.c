@@ -23,7 +23,7 @@ static void note(Search *search, const char *path)
     g_ptr_array_add(search->names, copy);
 }
 
-/* The content decides, as the user's index may have been told to overlook a file. */
+/* Compare the content, because the user's index may have been told to overlook a file. */
 static GHashTable *ask_edited(CvGit *git, const char *top, CvMergePlan *plan,
                               const char *spare_index)
 {

@@ -12,7 +12,7 @@ enum {
     MAX_REFLOG_COMMITS = 1000
 };
 
-/* What git writes in a reflog, in every locale. */
+/* These patterns match what git writes in a reflog, which is the same in every locale. */
 static const char made_pattern[] =
     "^(commit|cherry-pick|revert|am)\\b|^(merge|pull)\\b.*: Merge made by |"
     "^(rebase|pull)\\b.* \\((pick|continue|reword|edit|squash|fixup|merge)\\): ";
@@ -132,9 +132,9 @@ static GStrv list_gained(CvGit *git, const char *top, const char *base, const ch
     return merged->len > 0 ? ask_lines(git, top, words, merged) : g_steal_pointer(&lines);
 }
 
-/* Adds to `starts` the commits of others on which the task's own build. Whatever
- * builds on an own commit is own too, or that commit would be left out with it. Returns whether any
- * of `gained` is not the task's own. */
+/* Adds to `starts` the commits of others that the task's commits build on. A descendant of a task's
+ * commit counts as the task's too; otherwise that commit would be left out with it. Returns whether
+ * any commit in `gained` is not the task's own. */
 static bool divide(const char *tip, char **gained, GHashTable *candidates, GPtrArray *starts)
 {
     g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -173,7 +173,7 @@ static char *join(CvGit *git, const char *top, const char *one, const char *othe
     return cv_merge_make_commit(git, top, tree, "What a task built on", one, other);
 }
 
-/* The number of files and of lines that differ. */
+/* Returns the number of files plus the number of lines that differ. */
 static long measure_distance(CvGit *git, const char *top, const char *from, const char *to)
 {
     g_autoptr(GPtrArray) lines =
@@ -190,8 +190,8 @@ static long measure_distance(CvGit *git, const char *top, const char *from, cons
 }
 
 /* A task that amends, squashes or rebases the commits it started from makes their changes look like
- * its own. One that moves to another branch leaves them behind. The smaller difference tells which
- * it was. */
+ * its own. A task that moves to another branch leaves them behind. The smaller difference tells
+ * which happened. */
 static void allow_for_rewritten_base(CvGit *git, const char *top, const char *base,
                                      CvMergeOrigin *origin)
 {

@@ -1,7 +1,7 @@
 /* Tells a task's own changes from all else that its branch holds. These calls block.
  *
  * The branch also holds the commits that the task started from, and those that it merged, pulled or
- * checked out. A commit counts as such only on evidence: the worktree's reflog does not show it
+ * checked out. A commit counts as someone else's only on evidence: the worktree's reflog does not show it
  * being made, and it was pulled or is known from elsewhere in the repository. */
 #pragma once
 
@@ -16,13 +16,13 @@ typedef struct {
     bool has_taken_in; /* some of those came after the task's start */
 } CvMergeOrigin;
 
-/* Returns an owned account of the worktree's branch, whose tip is `tip`. Returns NULL if it has
+/* Returns an owned description of the worktree's branch, whose tip is `tip`. Returns NULL if it has
  * gained nothing that the checkout at `top` lacks, or on failure. */
 CvMergeOrigin *cv_merge_origin_find(CvGit *git, const CvWorktree *worktree, const char *top,
                                     const char *tip);
 
-/* Returns the owned IDs of the commits of others on which the task's own build, or none if it has
- * taken in no commit since its start. Another clone cannot tell them apart without these. */
+/* Returns the owned IDs of the commits of others that the task's commits build on, or none if it
+ * has taken in no commit since its start. Another clone cannot tell them apart without these. */
 GPtrArray *cv_merge_list_taken_in(CvGit *git, const CvWorktree *worktree, const char *tip);
 
 /* Whether the checkout at `top` has the work up to `tip`, in its history or as one new commit. */

@@ -23,7 +23,7 @@ typedef struct {
 /* Returns an owned plan whose stamps are empty. */
 CvMergePlan *cv_merge_plan_new(CvGit *git, const char *top, const char *head, const char *commit);
 
-/* Writes it whole or not at all, and syncs it. */
+/* Writes the plan atomically, and syncs it. */
 void cv_merge_plan_save(CvGit *git, const CvMergePlan *plan, const char *file);
 
 /* Returns an owned plan, or NULL if there is no such file or on failure. */
@@ -36,14 +36,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvMergePlan, cv_merge_plan_free)
 bool cv_merge_entry_is_absent(const char *entry);
 bool cv_merge_entry_is_submodule(const char *entry);
 
-/* Whether it is a file or a link. */
+/* Whether the entry is a file or a link. */
 bool cv_merge_entry_is_file(const char *entry);
 
 /* Returns the owned set of the NUL-ended paths that a git command prints. */
 GHashTable *cv_merge_ask_paths(CvGit *git, const char *top, const char *const *words);
 
-/* The same for the paths at which two commits differ. */
+/* Returns the owned set of the paths at which two commits differ. */
 GHashTable *cv_merge_ask_changed(CvGit *git, const char *top, const char *from, const char *to);
 
-/* The same for the paths at which the index differs from a commit. */
+/* Returns the owned set of the paths at which the index differs from a commit. */
 GHashTable *cv_merge_ask_staged(CvGit *git, const char *top, const char *commit);

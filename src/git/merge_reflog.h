@@ -11,7 +11,7 @@ char *cv_merge_reflog_message(const char *tip, const GPtrArray *others);
 /* Whether the entry is that of a merge by covey. */
 bool cv_merge_reflog_is_merge(const CvReflogEntry *entry);
 
-/* Whether it is that of a merge of the commit whose ID starts the text `commit`. */
+/* Whether the entry records a merge of the commit whose ID is at the start of `commit`. */
 bool cv_merge_reflog_names(const CvReflogEntry *entry, const char *commit);
 
 /* Adds owned copies of the `others` of such an entry to `commits`. */

@@ -1,4 +1,4 @@
-/* Works out merges and makes commits, apart from any checkout. These calls block. */
+/* Computes merges and makes commits without touching any checkout. These calls block. */
 #pragma once
 
 #include "git/git.h"

@@ -14,5 +14,5 @@ GArray *cv_reflog_read(CvGit *git, const char *top, const char *reference);
 /* Whether the entry is that of a `git checkout` or a `git switch`. */
 bool cv_reflog_is_checkout(const CvReflogEntry *entry);
 
-/* Whether HEAD first came to `commit` by such a step, so that the commit was made elsewhere. */
+/* Whether HEAD first reached `commit` by a checkout, which shows that it was made elsewhere. */
 bool cv_reflog_found_by_checkout(const GArray *entries, const char *commit);

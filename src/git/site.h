@@ -4,10 +4,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Those that mean nothing to git or to a shell. */
+/* These characters have no special meaning to git or to a shell. */
 #define CV_WORKTREE_NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 
-/* It owns its members, which are absolute and resolved. */
+/* Its members are owned, absolute and resolved. */
 typedef struct {
     char *directory;  /* where the session works */
     char *repository; /* the top of the checkout around that, or NULL if there is none */
@@ -17,7 +17,7 @@ typedef struct {
 /* `directory` is absolute and resolved. Creates nothing. Blocks. */
 void cv_worktree_site_init(CvWorktreeSite *site, const char *directory);
 
-/* Fails if it can have no worktrees. */
+/* Fails if the site cannot have worktrees. */
 bool cv_worktree_site_check(const CvWorktreeSite *site, GError **error);
 
 void cv_worktree_site_clear(CvWorktreeSite *site);

@@ -8,7 +8,7 @@
 #include "git/git_folder.h"
 
 #define FOLDER_STAMP "folder"
-/* It equals no other stamp, not even itself. */
+/* This stamp never compares equal, even to itself. */
 #define UNKNOWN_STAMP "unknown"
 
 static GHashTable *new_table(void)
@@ -16,7 +16,7 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* A link that is made elsewhere, as by a package store, changes the ctime of a file. */
+/* A hard link made elsewhere, for example by a package store, changes the ctime of a file. */
 static char *stamp_file(const struct stat *status)
 {
     struct timespec changed = status->st_nlink == 1 ? status->st_ctim : status->st_mtim;
@@ -81,7 +81,7 @@ static void append_stamp(GString *stamps, const char *folder, const char *name)
     g_string_append_printf(stamps, "%s\n", stamp ? stamp : "");
 }
 
-/* Any commit, checkout, stash or change of the index alters one of these. */
+/* Any commit, checkout, stash or change of the index alters one of these stamps. */
 static char *stamp_git_files(const char *top, const char *git_directory)
 {
     GString *stamps = g_string_new(NULL);
@@ -93,7 +93,7 @@ static char *stamp_git_files(const char *top, const char *git_directory)
     return g_string_free(stamps, FALSE);
 }
 
-/* A part of either file makes more look changed, so neither needs a sync. */
+/* A partly written file only makes more paths look changed, so no sync is needed. */
 static void write_file(CvGit *git, const char *path, const char *content, size_t length)
 {
     if (!git->error)
@@ -125,7 +125,7 @@ void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory)
     write_file(git, git_file, git_stamps, strlen(git_stamps));
 }
 
-/* A folder that was not empty has no entry, so one that has been emptied only seems to be new. */
+/* A folder with files has no entry in the snapshot, so it wrongly looks new once it is emptied. */
 static void forget_emptied_folders(GHashTable *written, const char *deleted)
 {
     for (const char *slash = strchr(deleted, '/'); slash; slash = strchr(slash + 1, '/')) {

@@ -1,7 +1,7 @@
 /* Finds what has changed in a worktree's folder by looking at the disk, so that no setting, ignore
  * rule or index flag of git can hide a change. These calls block.
  *
- * Paths are below the top of the worktree. That of an empty or unreadable folder ends in a slash.
+ * Paths are below the top of the worktree. The path of an empty or unreadable folder ends in a slash.
  */
 #pragma once
 
@@ -16,11 +16,11 @@ typedef struct {
 /* Notes the size and times of each file at `top`, in the worktree's git directory. */
 void cv_snapshot_save(CvGit *git, const char *top, const char *git_directory);
 
-/* Fills `changes` with what differs from that. With no snapshot, every file counts as written. */
+/* Fills `changes` with what differs from the snapshot. With none, every file counts as written. */
 void cv_snapshot_compare(const char *top, const char *git_directory, CvChanges *changes);
 
-/* Whether nothing at all has happened in the worktree at `top` since: to its files, its index or
- * its HEAD. It starts no process, so that many idle worktrees are quickly removed. */
+/* Whether the files, the index and the HEAD of the worktree at `top` are unchanged since the
+ * snapshot. It starts no process, so that many idle worktrees are removed quickly. */
 bool cv_snapshot_is_current(const char *top);
 
 void cv_changes_clear(CvChanges *changes);

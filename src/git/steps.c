@@ -117,7 +117,7 @@ static void activate(Job *job)
     worktree->state = CV_WORKTREE_ACTIVE;
 }
 
-/* Returns an owned account of its branch if that holds what the checkout at `top` lacks. */
+/* Returns an owned description of the branch, if it holds work that the checkout `top` lacks. */
 static CvMergeOrigin *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
 {
     cv_worktree_commit(git, worktree);
@@ -237,7 +237,7 @@ static CvOp *start(uv_loop_t *loop, CvWorktreeStep step, const CvWorktree *workt
                  .git.is_cancelled = &job->is_cancelled,
                  .done = done,
                  .user = user};
-    /* A hundred spawns must not keep the first of them from starting. */
+    /* Plans go last, so that a hundred spawns do not keep the first task from starting. */
     if (step == CV_WORKTREE_PLAN)
         cv_git_thread_run_last(loop, run_in_thread, on_ended, job);
     else

@@ -64,7 +64,7 @@ static bool was_stashed_on(const CvReflogEntry *entry, const char *branch)
     return g_str_has_prefix(entry->message, named) || g_str_has_prefix(entry->message, unnamed);
 }
 
-/* `moves` is the log of the worktree's HEAD, in which a checkout ends with the name of its goal. */
+/* `moves` is the reflog of the worktree's HEAD. A checkout's message ends with its target. */
 static bool is_tasks_stash(const CvWorktree *worktree, const GArray *moves,
                            const CvReflogEntry *entry)
 {
@@ -180,7 +180,7 @@ void cv_worktree_rescue_stash(CvWorktree *worktree)
 
     for (guint i = 0; i < stash->len; i++)
         g_ptr_array_add(present, g_array_index(stash, CvReflogEntry, i).commit);
-    /* The oldest goes first, so that those that return keep their order. */
+    /* The oldest entry goes first, so that the restored entries keep their order. */
     for (size_t i = json_array_size(worktree->stash); i > 0 && !git.error; i--) {
         const char *commit = json_string_value(json_array_get(worktree->stash, i - 1));
         g_autofree char *gone = cv_names_contain(present, commit)

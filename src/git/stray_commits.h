@@ -11,6 +11,7 @@ void cv_worktree_list_stray_commits(CvGit *git, CvWorktree *worktree);
 /* Adds to `stash` the entries that others have in the stash now. */
 void cv_worktree_note_stash(CvGit *git, CvWorktree *worktree);
 
-/* Gives such a ref to each of those that has left the stash since, and warns of it. One whose files
- * the task has changed was probably popped by the task, and also goes back into the stash. */
+/* Gives a ref under refs/covey/kept/ to each noted entry that has left the stash, and warns of it.
+ * If the task changed the entry's files, it probably popped the entry, which is then stashed
+ * again. */
 void cv_worktree_rescue_stash(CvWorktree *worktree);

@@ -9,7 +9,7 @@ bool cv_submodule_is_checked_out(const char *folder)
     return g_file_test(git_file, G_FILE_TEST_EXISTS);
 }
 
-/* What git cannot read is not known to be safe. */
+/* A repository that git cannot read is assumed to hold work. */
 static bool lists_any(const CvGit *git, const char *folder, const char *const *words)
 {
     CvGit probe = {.is_cancelled = git->is_cancelled};

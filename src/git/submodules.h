@@ -5,7 +5,7 @@
 #include "git/git.h"
 #include "git/worktree.h"
 
-/* How git spells the mode of such a pointer. */
+/* This is the file mode that git gives such a pointer. */
 #define CV_GITLINK_MODE "160000"
 
 /* Whether `folder` is the top of a checkout. */
@@ -15,5 +15,5 @@ bool cv_submodule_is_checked_out(const char *folder);
  * have, apart from the commit `pinned` and its history. */
 bool cv_submodule_has_own_commits(CvGit *git, const char *folder, const char *pinned);
 
-/* Takes each pointer that the user could not follow out of the worktree's index. */
+/* Unstages each pointer to a commit that the user could not fetch. */
 void cv_submodules_unstage_dangling(CvGit *git, const CvWorktree *worktree);

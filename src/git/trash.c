@@ -35,7 +35,7 @@ void cv_trash_put(CvGit *git, const CvWorktree *worktree, const char *path)
         cv_fail_errno(&git->error, "move", path);
 }
 
-/* One entry that cannot be deleted does not keep the others. */
+/* An entry that cannot be deleted does not stop the deletion of the others. */
 static void erase_entries(const char *trash, const char *prefix, const atomic_bool *is_cancelled)
 {
     g_autoptr(GDir) entries = g_dir_open(trash, 0, NULL);

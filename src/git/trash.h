@@ -13,5 +13,5 @@ void cv_trash_put(CvGit *git, const CvWorktree *worktree, const char *path);
 void cv_trash_erase(const CvWorktree *worktree);
 
 /* Deletes what any worktree of the site has there, for at most `patience_ms`, and then schedules
- * `done`. What it has no time for stays until it is next called. */
+ * `done`. The rest stays until the next call. */
 void cv_trash_empty(const CvWorktreeSite *site, uint64_t patience_ms, CvSoon *done);

@@ -10,7 +10,7 @@
 #include "git/submodules.h"
 
 enum {
-    /* An untracked folder with more is named in place of its files. */
+    /* An untracked folder with more files than this is named in place of its files. */
     MAX_FILES_OF_FOLDER = 5
 };
 
@@ -157,7 +157,7 @@ static bool is_readable(const char *top, const char *path)
     return access(file, R_OK) == 0 || g_file_test(file, G_FILE_TEST_IS_SYMLINK);
 }
 
-/* A sparse checkout takes files away that no one has deleted. */
+/* A sparse checkout removes files, but they do not count as deleted. */
 static void note_deletions(Comparison *comparison, const char *top, const GPtrArray *paths)
 {
     g_autofree char *is_sparse =

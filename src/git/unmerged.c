@@ -19,7 +19,7 @@ static json_t *list_unmerged_branches(const char *repository)
     return set;
 }
 
-/* `known` has the answer for each repository that has been asked. */
+/* `known` caches the answer for each repository. */
 static bool is_branch_unmerged(json_t *known, const CvWorktree *worktree)
 {
     g_autofree char *reference = cv_git_branch_reference(worktree->branch);

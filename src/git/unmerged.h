@@ -5,10 +5,10 @@
 
 #include "base/json.h"
 
-/* `records` is an object of worktrees in their JSON form. Each that holds no such work is removed.
- * Of the rest, each loses what is no longer true: its `diffstat`, or its leftovers. One whose task
- * has no recorded end gets its whole folder as a leftover. */
+/* `records` is an object of worktrees in their JSON form. Removes those that hold no such work, and
+ * clears the `diffstat` or the leftovers of the rest if they are out of date. If a task has no
+ * recorded end, its worktree's whole folder counts as a leftover. */
 void cv_worktrees_sift_unmerged(json_t *records);
 
-/* The same for a session that is still running, whose tasks at work are left out. */
+/* Does the same for a live session, and leaves out the tasks that are still working. */
 void cv_worktrees_sift_unmerged_live(json_t *records);

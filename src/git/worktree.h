@@ -9,11 +9,11 @@ typedef enum {
     CV_WORKTREE_PLANNED,  /* it may not exist yet */
     CV_WORKTREE_ACTIVE,   /* it may hold work that is not committed */
     CV_WORKTREE_UNMERGED, /* its task has ended, and left work on its branch or in its folder */
-    CV_WORKTREE_MERGED,   /* what was committed is; its folder stays if it has leftovers */
+    CV_WORKTREE_MERGED,   /* its commits are merged; its folder stays if it has leftovers */
     CV_WORKTREE_REMOVED,  /* it held no work */
 } CvWorktreeState;
 
-/* It owns its members. Paths are absolute. */
+/* Paths are absolute, and all members are owned. */
 typedef struct {
     CvWorktreeState state;
     char *repository; /* the top of the user's checkout */
@@ -26,12 +26,12 @@ typedef struct {
     bool is_prepared;  /* its hooks have run */
     char *preparation; /* a commit, on no branch, of what they changed; or NULL */
 
-    /* Of its work when that was last committed. */
+    /* These describe the work as it was last committed. */
     char *commit;   /* or NULL */
     char *diffstat; /* or NULL */
     json_t *files;  /* "name +1 -2" for each */
 
-    /* Its leftovers: work that its branch lacks, and that keeps it from removal. */
+    /* Leftovers are work that the branch lacks. They keep the worktree from being removed. */
     json_t *uncommitted;   /* paths below `path`; one that ends in a slash is a folder */
     json_t *ignored;       /* those of them that git ignores */
     json_t *stray_commits; /* "ID subject" for each stash, or commit off its branch */
@@ -40,7 +40,7 @@ typedef struct {
 
     json_t *stash; /* the IDs of what others had in the stash while its task ran */
 
-    /* Of its last merge, or NULL. `diffstat` and `files` are then those of what landed. */
+    /* These describe the last merge, or are NULL. `diffstat` and `files` then show what landed. */
     char *merge_checkout;
     char *merge_branch; /* NULL if HEAD was detached */
     char *merge_commit;
@@ -52,7 +52,7 @@ typedef struct {
  * text `task` is its title. */
 CvWorktree *cv_worktree_new(const CvWorktreeSite *site, const char *agent, const char *task);
 
-/* The same, with the name that `number` stands for. */
+/* Like cv_worktree_new, with the name derived from `number`. */
 CvWorktree *cv_worktree_new_numbered(const CvWorktreeSite *site, const char *agent,
                                      const char *task, guint32 number);
 
@@ -67,7 +67,7 @@ CvWorktree *cv_worktree_copy(const CvWorktree *worktree);
 
 bool cv_worktree_has_leftovers(const CvWorktree *worktree);
 
-/* Whether it has any here or on a worker. */
+/* Whether the worktree has leftovers here or on a worker. */
 bool cv_worktree_has_any_leftovers(const CvWorktree *worktree);
 
 /* Whether it has been merged, and nothing is left for another merge to bring. */

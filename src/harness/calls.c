@@ -36,7 +36,7 @@ json_t *cv_call_new(const char *tool, json_t *arguments)
                      arguments ? arguments : json_object());
 }
 
-/* Our name is cleared first, or a model could give the rules one value and the CLI another. */
+/* Clear covey's name first, or a model could give the rules one value and the CLI another. */
 static void rename_argument(json_t *arguments, const char *theirs, const char *ours)
 {
     json_t *value = strcmp(theirs, ours) == 0 ? NULL : json_object_get(arguments, theirs);
@@ -59,7 +59,7 @@ static json_t *translate(const CvToolName *row, json_t *arguments)
     return cv_call_new(row->ours, arguments);
 }
 
-/* A stranger must not pass for one of covey's harmless tools by sharing its name. */
+/* An unknown tool must not pass for one of covey's harmless tools by sharing its name. */
 static char *name_stranger(const char *tool)
 {
     if (!tool)
@@ -93,7 +93,7 @@ CvAction cv_call_action(const json_t *call, const char *directory)
                        .path_key = known ? known->path_key : NULL};
     const json_t *line = json_object_get(arguments, "cmd");
 
-    /* A command line that cannot be read whole cannot be judged as one. */
+    /* A command line that cannot be read in full is treated as a write, not as a command. */
     if (action.access == CV_ACCESS_SHELL && (!json_is_string(line) || cv_json_has_nul(line)))
         action.access = CV_ACCESS_WRITE;
     return action;

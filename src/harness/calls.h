@@ -6,12 +6,12 @@
 
 #include "policy/action.h"
 
-/* How one of a CLI's tools reads in covey's terms. A table of them ends with a zeroed row. */
+/* Maps one of a CLI's tools to covey's. A table of these ends with a zeroed row. */
 typedef struct {
     const char *theirs;
     const char *ours;
-    /* Pairs of their parameter and ours. Other parameters keep their names. A name paired with
-     * itself is dropped: the CLI would ignore it, so the rules must too. */
+    /* Each pair is the CLI's name for a parameter and covey's. Other parameters keep their names. A
+     * name paired with itself is dropped: the CLI would ignore it, so the rules must too. */
     const char *renames[3][2];
 } CvToolName;
 
@@ -23,7 +23,7 @@ json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json
 /* Returns an owned call. Takes `arguments`, which may be NULL for none. */
 json_t *cv_call_new(const char *tool, json_t *arguments);
 
-/* The call as the rules see it, borrowed from it, and with no paths yet. */
+/* Returns the call as the rules see it, with no paths yet. The result borrows from `call`. */
 CvAction cv_call_action(const json_t *call, const char *directory);
 
 /* The borrowed path that the call writes to, or NULL. */

@@ -24,7 +24,7 @@ struct CvHarnessConnection {
     const CvSecrets *secrets;
     uint64_t idle_timeout_ms;
 
-    CvLineBuffer line; /* after one that is too long, no more is read */
+    CvLineBuffer line; /* nothing more is read after a line that is too long */
     char *stray_line;
     GString *log_line;
     GString *error_tail;
@@ -37,13 +37,13 @@ struct CvHarnessConnection {
     bool is_saved;   /* CV_HARNESS_EVENT_SAVED has been given since the last steering message */
     int faults;      /* these two count retries since the last message or result */
     int rate_limits;
-    json_t *pauses;          /* by the ID of each open call, the silence in ms that it excuses */
-    uint64_t retry_delay_ms; /* until there is other news */
+    json_t *pauses;          /* for each open call's ID, the extra silence in ms that it allows */
+    uint64_t retry_delay_ms; /* applies until the next event */
     GPtrArray *readable;
     bool has_verdict;
 };
 
-/* After the verdict the news is dropped, unless it is usage: that is billed all the same. */
+/* Events after the end of the turn are dropped, except usage, which is billed all the same. */
 static void add_news(CvHarnessConnection *connection, CvHarnessEvent news)
 {
     CvHarnessEvent *copy = g_memdup2(&news, sizeof news);
@@ -123,7 +123,7 @@ bool cv_harness_connection_feed(CvHarnessConnection *connection, const char *byt
     return has_event;
 }
 
-/* Masked before it is cut, as a cut could leave half of a key. */
+/* Keys are masked before the line is cut, since a cut could leave half of a key. */
 static void end_log_line(CvHarnessConnection *connection)
 {
     const CvDriver *driver = connection->driver;

@@ -99,7 +99,7 @@ static void add_file(Reading *reading, const char *path, int depth)
         add_imports(reading, path, content, depth);
 }
 
-/* Sorted, so that the prompt is the same each time and can be cached. */
+/* Sort the files, so that the prompt is the same each time and can be cached. */
 static void add_folder(Reading *reading, const char *folder, int depth)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);

@@ -1,6 +1,5 @@
-/* ContextFiles are the files, such as AGENTS.md, that a CLI puts in its prompt unasked. A link or
- * an import in one could show a file that the rules hide, so covey reads them in the CLI's place.
- */
+/* Context files are those, such as AGENTS.md, that a CLI puts in its prompt unasked. A link or an
+ * import in one could show a file that the rules hide, so covey reads them in the CLI's place. */
 #pragma once
 
 #include "harness/driver.h"
@@ -9,14 +8,14 @@
 struct CvContextFilePlaces {
     const char *choices[6];    /* the first that exists in each folder down to the working one */
     const char *extras[4];     /* each that exists there */
-    bool starts_at_repository; /* and not at "/"; with no checkout, only the working one counts */
+    bool starts_at_repository; /* not at "/"; with no checkout, only the working folder counts */
 
-    /* The CLI's own folder, if turning its search off drops that too. `choices` apply there. */
-    const char *user_variable; /* outranks `user_folder` */
+    /* This is the CLI's own folder, if disabling its search drops it too. `choices` apply there. */
+    const char *user_variable; /* overrides `user_folder` */
     const char *user_folder;
     const char *user_extras[3];
 
-    bool has_imports; /* "@path" in a guide brings that file in */
+    bool has_imports; /* "@path" in a context file includes that file */
 };
 
 /* Returns the owned text of the context files that the rules do not hide, followed by the job's
@@ -24,9 +23,9 @@ struct CvContextFilePlaces {
 char *cv_context_files_read(const CvContextFilePlaces *places, const CvHarnessJob *job,
                             CvLaunch *launch);
 
-/* Whether the rules keep read_file from this guide, or it is a link to a file that lies outside
- * both the project and the folder `base`. Does no I/O. */
+/* Whether the rules keep read_file from this context file, or it is a link to a file that lies
+ * outside both the project and the folder `base`. Does no I/O. */
 bool cv_context_file_hides(const CvHarnessJob *job, const char *base, const CvActionPath *path);
 
-/* The same for an absolute `path`, which is not hidden if it does not exist. Blocks. */
+/* Does the same for an absolute `path`, which is not hidden if it does not exist. Blocks. */
 bool cv_context_file_is_hidden(const CvHarnessJob *job, const char *base, const char *path);

@@ -1,7 +1,7 @@
 /* What covey knows about one coding CLI: how to start it, and how to talk to it.
  *
- * Only `prepare` may block or change anything. The rest turns the CLI's events into news and
- * covey's answers into lines, through a connection (dialogue.h), and does no I/O. */
+ * Only `prepare` may block or change anything. The rest turns the CLI's output into events and
+ * covey's answers into lines, through a connection (connection.h), and does no I/O. */
 #pragma once
 
 #include "config/schema.h"
@@ -11,13 +11,13 @@ typedef struct CvHarnessConnection CvHarnessConnection;
 typedef struct CvContextFilePlaces CvContextFilePlaces;
 typedef struct CvLaunch CvLaunch;
 
-/* The name under which a leading CLI knows the MCP server of its task tools. The user's settings,
- * with which covey's are merged, may well have one called "covey". */
+/* The name under which a CLI with sub-agents knows the MCP server of its task tools. The user's
+ * settings, which are merged with covey's, may already have a server called "covey". */
 #define CV_TASK_TOOL_SERVER "covey_tasks"
 
 enum {
-    /* For a CLI that must be told how long a call of those may take: the most that a timer of
-     * JavaScript holds. */
+    /* The timeout of a task tool, for a CLI that needs one. It is the most that a JavaScript timer
+     * holds. */
     CV_TASK_TOOL_PATIENCE_MS = G_MAXINT32
 };
 
@@ -38,7 +38,7 @@ typedef struct {
     uint64_t idle_timeout_ms;
 } CvHarnessJob;
 
-/* Whether the job may do anything at all, so that there is no policy for a setting to widen. */
+/* Whether the job may do anything at all, in which case no setting of the CLI can widen it. */
 bool cv_harness_job_is_unbound(const CvHarnessJob *job);
 
 /* Returns the owned array of the words of `task_tools`, from the one at `first`. */
@@ -53,12 +53,12 @@ typedef struct {
     const char *program; /* found on PATH */
     const char *package; /* on npm */
     const char *tested_version;
-    const char *oldest_version; /* that is known to hold the rules; an older one is refused */
+    const char *oldest_version; /* the oldest known to enforce the rules; older ones are refused */
     bool can_lead;              /* it takes a job with `task_tools` */
     const CvShape *options;     /* an object whose table ends by pointing to cv_harness_shape */
 
     /* Unless the job is unbound, its instruction starts with the context files from these places
-     * (guides.h), and the driver must keep the CLI from reading them itself. May be NULL. */
+     * (context_files.h), and the driver must keep the CLI from reading them itself. May be NULL. */
     const CvContextFilePlaces *context_files;
 
     /* Adds arguments, variables and files to `launch`, or refuses the job with a message for the
@@ -86,10 +86,11 @@ typedef struct {
     bool (*steer)(void *state, const char *message, CvHarnessConnection *connection);
 
     /* Optional. Asks the CLI to end its turn, and returns false if that cannot be asked yet. The
-     * CLI has two seconds to give a verdict before it is sent SIGTERM. */
+     * CLI has two seconds to end the turn before it is sent SIGTERM. */
     bool (*interrupt)(void *state, CvHarnessConnection *connection);
 
-    /* Optional. The output has ended with no verdict: gives one if the events so far imply it. */
+    /* Optional. Called if the output ends mid-turn. Ends the turn if the events imply an
+     * outcome. */
     void (*conclude)(void *state, CvHarnessConnection *connection);
 
     void (*close)(void *state);

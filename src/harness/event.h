@@ -1,4 +1,4 @@
-/* One thing that a harness has said, in no CLI's format. */
+/* An event from a harness, in a form that is common to all CLIs. */
 #pragma once
 
 #include "base/json.h"
@@ -9,22 +9,21 @@ typedef enum {
     CV_HARNESS_EVENT_TEXT,      /* text: a piece of a message */
     CV_HARNESS_EVENT_REASONING, /* text */
     CV_HARNESS_EVENT_MESSAGE,   /* text: the pieces since the last message, now whole */
-    CV_HARNESS_EVENT_CALL,      /* id, calls: it means to make them */
-    CV_HARNESS_EVENT_QUESTION,  /* id, calls, question: it waits to hear whether it may */
-    CV_HARNESS_EVENT_DENIAL,    /* id, calls: it refused them itself, by rules that it was given */
+    CV_HARNESS_EVENT_CALL,      /* id, calls: the CLI intends to make them */
+    CV_HARNESS_EVENT_QUESTION,  /* id, calls, question: the CLI waits for approval */
+    CV_HARNESS_EVENT_DENIAL,    /* id, calls: the CLI refused them by its own rules */
     CV_HARNESS_EVENT_RESULT,    /* id, text, is_error */
-    CV_HARNESS_EVENT_REQUEST,   /* it asks its model; only from a CLI that shows nothing of an open
-                                   reply */
+    CV_HARNESS_EVENT_REQUEST,   /* a request was sent; only from a CLI that does not stream */
     CV_HARNESS_EVENT_USAGE,     /* meter */
-    CV_HARNESS_EVENT_RETRY,     /* text, delay_ms: the pieces since the last message are void */
+    CV_HARNESS_EVENT_RETRY,     /* text, delay_ms: discard the unfinished message */
     CV_HARNESS_EVENT_REMARK,    /* text: for the receipt */
-    CV_HARNESS_EVENT_HEARD,     /* its model has the oldest steering message that it did not have */
-    CV_HARNESS_EVENT_SAVED,   /* id: the conversation can be resumed, with all that it has heard */
-    CV_HARNESS_EVENT_VERDICT, /* is_error, and then text. Nothing but usage follows it */
+    CV_HARNESS_EVENT_HEARD,     /* the model has seen the oldest pending steering message */
+    CV_HARNESS_EVENT_SAVED,   /* id: the conversation so far can be resumed */
+    CV_HARNESS_EVENT_VERDICT, /* is_error, and if so text. Only usage follows it */
 } CvHarnessEventType;
 
 typedef struct {
-    /* Running totals of this process alone, not of earlier turns in a resumed conversation. */
+    /* These totals cover this process alone, not earlier turns of a resumed conversation. */
     CvUsage total;
     /* If the CLI names no cost, covey estimates one from the price of this model. */
     bool has_cost;

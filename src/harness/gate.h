@@ -1,5 +1,5 @@
 /* What the gates of opencode and pi share. A gate is a small script that covey has the CLI load,
- * and that puts each call to covey before it runs. */
+ * and that asks covey about each call before the call runs. */
 #pragma once
 
 #include "harness/driver.h"

@@ -21,7 +21,7 @@ void cv_launch_add(CvLaunch *launch, ...) G_GNUC_NULL_TERMINATED;
 /* Appends both, unless `value` is NULL. */
 void cv_launch_add_option(CvLaunch *launch, const char *flag, const char *value);
 
-/* The same as one argument, FLAG=VALUE, so that no value can pass for a flag. */
+/* Appends FLAG=VALUE as one argument, so that no value can pass for a flag. */
 void cv_launch_add_joined(CvLaunch *launch, const char *flag, const char *value);
 
 /* Returns the owned folder of the user's settings: that which `variable` names, else `usual`. */
@@ -41,7 +41,7 @@ char *cv_launch_write_file(CvLaunch *launch, const char *name, const char *conte
 bool cv_launch_add_file(CvLaunch *launch, const char *flag, const char *name, const char *content,
                         GError **error);
 
-/* Something that the user and the parent should know, such as a rule that was not passed on. */
+/* Adds a note for the user and the parent task, for example that a rule was not passed on. */
 void cv_launch_note(CvLaunch *launch, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Also removes the scratch directory and the files directly in it. */

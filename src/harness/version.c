@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "io/capture.h"
 
-/* It is held while a program is asked, so that many tasks which start together ask once. */
+/* The lock is held while a program runs, so that tasks which start together run it only once. */
 G_LOCK_DEFINE_STATIC(known);
 static GHashTable *known; /* versions, by the identity of the program's file */
 
@@ -21,7 +21,7 @@ static char *run(const char *program, const char *directory, GError **error)
                               : g_steal_pointer(&output);
 }
 
-/* Warnings come first, so the version is the last thing that looks like one. */
+/* Warnings come first, so the version is the last text that looks like a version. */
 static char *ask(const char *program, const char *directory, GError **error)
 {
     g_autofree char *output = run(program, directory, error);

@@ -3,8 +3,8 @@
 
 #include "harness/driver.h"
 
-/* Returns the owned version that `program` names when it is run in `directory`. It is asked again
- * only if its file has changed. Any thread may call this. */
+/* Returns the owned version that `program` names when it is run in `directory`. The answer is
+ * cached until the program's file changes. Any thread may call this. */
 char *cv_driver_read_version(const char *program, const char *directory, GError **error);
 
 /* Fails, with the cause, if `version` is older than the driver's oldest. */

@@ -36,8 +36,8 @@ static const struct {
 
 static const char *const built_in_agents[] = {"general-purpose", "claude", "Explore", "Plan", NULL};
 
-/* Claude Code trims a path and then drops its dots, which can bare more white space. Repeating
- * both until nothing changes leaves a path that it cannot turn into another. */
+/* Claude Code trims a path and then drops its dots, which can expose more white space. Repeating
+ * both until nothing changes leaves a path that Claude Code cannot turn into another. */
 static char *settle_path(const char *directory, const char *written)
 {
     g_autoptr(GRegex) edges = g_regex_new("\\A[\\s\\x{FEFF}]+|[\\s\\x{FEFF}]+\\z", 0, 0, NULL);
@@ -53,7 +53,7 @@ static char *settle_path(const char *directory, const char *written)
     return path;
 }
 
-/* An absolute pattern outranks the path, so its folder becomes the path. */
+/* An absolute pattern overrides the path, so its folder becomes the path. */
 static void split_absolute_pattern(json_t *input)
 {
     g_autofree char *pattern = g_strdup(cv_json_get_text(input, "pattern"));
@@ -119,9 +119,8 @@ void cv_claude_exclude_secrets(json_t *input, const CvPolicy *policy)
     cv_json_set_text(input, "glob", globs->str + (globs->str[0] == ' '));
 }
 
-/* A sub-agent grants nothing, as its calls are judged too. But an isolated one gets a git worktree
- * made for it unasked, and the file of a custom agent can ask for that without the call showing it.
- */
+/* A sub-agent grants nothing, because its calls are checked too. But an isolated sub-agent gets a
+ * git worktree without approval, and a custom agent's file can ask for that outside the call. */
 static bool is_plain_sub_agent(const json_t *input)
 {
     const char *type = cv_json_get_text(input, "subagent_type");

@@ -1,4 +1,4 @@
-/* Claude Code, which puts every tool call to covey over its standard streams. */
+/* Drives Claude Code, which asks covey about every tool call over its standard streams. */
 #include "harness/claude/calls.h"
 #include "harness/claude/launch.h"
 #include "harness/claude/meter.h"
@@ -17,11 +17,11 @@ typedef struct {
     CvClaudeMeter meter;
     json_t *kept;       /* the finished text blocks of the message being written */
     size_t kept_before; /* how many of them came before the latest reply */
-    bool is_streamed;   /* the latest reply */
+    bool is_streamed;   /* the latest reply was streamed */
     bool is_broken;     /* text has been shown that Claude Code then threw away */
     bool is_voided;     /* a retry has taken back all that was shown, `kept` too */
     bool has_spoken;
-    json_t *unheard; /* the set of the IDs of steering messages that it has not repeated */
+    json_t *unheard; /* the IDs of the steering messages that Claude Code has not echoed yet */
 } Claude;
 
 /* Without client_composed, a leading "/" runs a command and "@path" reads a file unasked. */
@@ -134,14 +134,14 @@ static void decode_speech(Claude *claude, const json_t *block)
         end_message(claude);
 }
 
-/* It has no other MCP server. */
+/* Claude Code is given no other MCP server. */
 static bool is_task_tool(const Claude *claude, const char *tool)
 {
     return claude->job->task_tools && tool &&
            g_str_has_prefix(tool, "mcp__" CV_TASK_TOOL_SERVER "__");
 }
 
-/* The call may be in a queue behind others. It runs only once it has been asked about. */
+/* The call may be queued behind others, and runs only after Claude Code has asked about it. */
 static void announce_call(const Claude *claude, const json_t *block)
 {
     const char *id = cv_json_get_text(block, "id");
@@ -237,7 +237,7 @@ static void decode_retry(Claude *claude, const json_t *event)
     CvRetryCause cause =
         status == TOO_MANY_REQUESTS ? CV_RETRY_CAUSE_RATE_LIMIT : CV_RETRY_CAUSE_FAULT;
 
-    /* One more try may renew a login; more will not. */
+    /* One retry may renew a login, but further retries will not. */
     if (status == UNAUTHORIZED && cv_json_get_integer(event, "attempt", 0) > 1)
         cv_harness_connection_fail(claude->connection, reason);
     else
@@ -261,13 +261,13 @@ static void decode_system(Claude *claude, const json_t *event)
         claude->meter.is_subscription = cv_json_text_is(event, "apiKeySource", "none");
         check_task_tools(claude, json_object_get(event, "mcp_servers"));
     } else if (cv_json_text_is(event, "task_type", "local_agent")) {
-        /* A sub-agent at work has events of its own, so its silence is a stall. */
+        /* A working sub-agent sends events of its own, so silence means that it has stalled. */
         cv_harness_connection_stop_awaiting(claude->connection,
                                             cv_json_get_text(event, "tool_use_id"), 0);
     }
 }
 
-/* Either sign is enough: an API error has the subtype "success". */
+/* Either sign means a failure, because an API error has the subtype "success". */
 static void decode_result(Claude *claude, const json_t *result)
 {
     const char *subtype = cv_json_get_text(result, "subtype");
@@ -303,7 +303,7 @@ static void follow_conversation(const Claude *claude, const json_t *event)
         cv_harness_connection_note_heard(claude->connection);
 }
 
-/* It keeps a long result in a folder of the session, and tells the model to read on there. */
+/* Claude Code saves a long result in a session folder, and tells the model to read it there. */
 static void note_saved_output(const Claude *claude, const json_t *event)
 {
     const json_t *blocks = json_object_get(json_object_get(event, "message"), "content");

@@ -23,7 +23,7 @@ static const char forced_settings[] =
     "{\"permissions\":{\"ask\":[\"*\"]},\"disableAllHooks\":true,\"env\":{},"
     "\"sandbox\":{\"autoAllowBashIfSandboxed\":false},\"disableSkillShellExecution\":true}";
 
-/* A project loses nothing by these being left out: covey's flags overrule them anyway. */
+/* Leaving these settings out costs a project nothing, since covey's flags override them anyway. */
 static const char *const overruled_settings[] = {
     "$schema",
     "disabledMcpjsonServers",
@@ -34,7 +34,8 @@ static const char *const overruled_settings[] = {
     NULL,
 };
 
-/* Also as a setting, because the `env` of the user's settings outranks the environment. */
+/* Sets it in the settings too, because the `env` of the user's settings overrides the
+ * environment. */
 static void set_variable(CvLaunch *launch, json_t *settings, const char *name, const char *value)
 {
     cv_launch_set_variable(launch, name, value);
@@ -75,8 +76,8 @@ static bool keep_keys_from_commands(CvLaunch *launch, json_t *settings, const ch
     return path != NULL;
 }
 
-/* Its deny rules can only narrow the policy, so those are passed on. They stay out of covey's own
- * settings, which a bad one must not spoil. */
+/* A project's deny rules can only narrow the policy, so they are passed on. They stay out of
+ * covey's own settings, which an invalid rule must not spoil. */
 static void salvage_settings(const CvHarnessJob *job, const char *name, CvLaunch *launch)
 {
     g_autofree char *path = g_build_filename(job->directory, name, NULL);
@@ -91,7 +92,7 @@ static void salvage_settings(const CvHarnessJob *job, const char *name, CvLaunch
         cv_launch_note(launch, "the project's settings were left out, including %s", lost);
 }
 
-/* A look at the project's settings would not do: Claude Code reads them again whenever they
+/* Checking the project's settings once is not enough: Claude Code reads them again whenever they
  * change, and some, such as apiKeyHelper, run commands. */
 static void leave_out_project(const CvHarnessJob *job, CvLaunch *launch, json_t *settings)
 {
@@ -110,11 +111,11 @@ static char *make_settings(const CvHarnessJob *job, CvLaunch *launch, GError **e
     grant_keys(launch, folder);
     if (!keep_keys_from_commands(launch, settings, folder, error))
         return NULL;
-    /* With them it lives on after its result, and then gives another. */
+    /* With background tasks, Claude Code keeps running after its result and then gives another. */
     switch_on(launch, settings, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS");
     /* A command is judged as running in the working directory, so a cd must not outlast it. */
     switch_on(launch, settings, "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR");
-    /* Without it a sub-agent's last reply, and so its usage, has no event. */
+    /* Without this, a sub-agent's last reply, and so its usage, has no event. */
     switch_on(launch, settings, "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT");
     if (!cv_harness_job_is_unbound(job))
         leave_out_project(job, launch, settings);
@@ -146,7 +147,7 @@ bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error
     cv_launch_add(launch, "--input-format", "stream-json", "--output-format", "stream-json", NULL);
     cv_launch_add(launch, "--replay-user-messages", NULL);
     cv_launch_add(launch, "--permission-prompt-tool", "stdio", "--permission-mode", "manual", NULL);
-    /* It offers these two only if they are named. It still asks about each call. */
+    /* Claude Code offers these two tools only if they are named. It still asks about each call. */
     cv_launch_add(launch, "--allowedTools", "Grep,Glob", NULL);
     if (job->task_tools)
         add_task_tools(job, launch);

@@ -3,6 +3,6 @@
 
 #include "harness/driver.h"
 
-/* The driver's `prepare` and `context files`. */
+/* These are the driver's `prepare` and `context_files`. */
 bool cv_claude_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);
 extern const CvContextFilePlaces cv_claude_context_files;

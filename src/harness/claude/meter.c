@@ -75,8 +75,8 @@ static CvUsage read_model_usage(const json_t *usage)
     return counts;
 }
 
-/* The result's figures add side requests to the live ones, but may leave out a request that broke
- * off, and then the live ones stand. Only this member does not count earlier turns again. */
+/* The result's figures include side requests but may omit a request that broke off, in which case
+ * the live figures are kept. Only the member read here excludes earlier turns. */
 void cv_claude_meter_result(CvClaudeMeter *meter, const json_t *result)
 {
     CvMeter *reading = &meter->meter;

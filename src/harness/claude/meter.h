@@ -7,7 +7,7 @@ typedef struct {
     CvHarnessConnection *connection;
     CvMeter meter;   /* as last reported for the main conversation */
     CvUsage settled; /* every request but the main conversation's latest */
-    CvUsage request; /* that one */
+    CvUsage request; /* the main conversation's latest request */
     CvUsage results; /* the sum of its results so far */
     int64_t fresh_input_tokens;
     GHashTable *counted; /* the IDs of replies */
@@ -21,7 +21,7 @@ void cv_claude_meter_init(CvClaudeMeter *meter, CvHarnessConnection *connection)
  * Returns whether it was new. `is_main` is false for a sub-agent's. */
 bool cv_claude_meter_reply(CvClaudeMeter *meter, const json_t *message, bool is_main);
 
-/* Later counts for the main conversation's latest reply. */
+/* Updates the counts of the main conversation's latest reply. */
 void cv_claude_meter_update(CvClaudeMeter *meter, const json_t *usage);
 
 /* Takes the totals and the cost from a "result" event, unless they fall short of those counted. */

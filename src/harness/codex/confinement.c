@@ -11,13 +11,13 @@
 
 enum {
     MAX_RULES_BYTES = 16 * 1024 * 1024,
-    /* Codex's own bounds. */
+    /* These are Codex's own bounds. */
     MIN_POLL_MS = 5000,
     MAX_POLL_MS = 300000,
 };
 
 static const char *const disabled_features[] = {
-    /* These run programs, write files or reach services with no question. */
+    /* These features run programs, write files or reach services without asking. */
     "apps",
     "artifact",
     "browser_use",
@@ -29,7 +29,7 @@ static const char *const disabled_features[] = {
     "plugins",
     "skill_mcp_dependency_install",
     "tool_suggest",
-    /* What is typed into a terminal is not asked about. Other commands have no input. */
+    /* Codex does not ask about what is typed into a terminal. Other commands have no input. */
     "unified_exec_tty",
     /* These work outside the turn, and their tokens would go uncounted. */
     "goals",
@@ -139,7 +139,7 @@ bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     g_autofree char *home = cv_launch_settings_folder(launch, "CODEX_HOME", "~/.codex");
 
     grant_keys(launch, home);
-    /* It colours its log even in a pipe, and the end of that log goes into error messages. */
+    /* Codex colours its log even in a pipe, and the end of that log goes into error messages. */
     cv_launch_set_variable(launch, "NO_COLOR", "1");
     cv_launch_add(launch, "app-server", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(disabled_features); i++)
@@ -169,7 +169,7 @@ static void disable_servers(json_t *overrides, const json_t *layer)
     }
 }
 
-/* Only where there is need: Codex also leaves out the AGENTS.md of a project that it distrusts. */
+/* This is done only when needed, because Codex also ignores a distrusted project's AGENTS.md. */
 static void distrust_project(json_t *overrides, const char *settings_directory)
 {
     g_autofree char *project = g_path_get_dirname(settings_directory);
@@ -188,7 +188,7 @@ static void add_task_tools(json_t *overrides, const CvHarnessJob *job)
                                   "deferred", "tool_timeout_sec", CV_TASK_TOOL_PATIENCE_MS / 1000));
 }
 
-/* This list replaces the user's own, so it starts with that. */
+/* This list replaces the user's own list, so it starts with the user's entries. */
 static void keep_keys_from_commands(json_t *overrides, const json_t *config)
 {
     const json_t *theirs = json_object_get(config, "shell_environment_policy");
@@ -201,7 +201,7 @@ static void keep_keys_from_commands(json_t *overrides, const json_t *config)
             json_array_append_new(names, cv_json_text(*key));
     }
     json_object_set_new(overrides, "shell_environment_policy.exclude", names);
-    /* The user's profile could export them again. */
+    /* The user's profile could export the keys again. */
     json_object_set_new(overrides, "allow_login_shell", json_false());
 }
 

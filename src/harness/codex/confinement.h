@@ -3,13 +3,12 @@
 
 #include "harness/driver.h"
 
-/* The borrowed key from the environment, or NULL. Logging in with it is never saved. */
+/* Returns the borrowed key from the environment, or NULL. A login with it is never saved. */
 const char *cv_codex_api_key(void);
 
-/* The longest that Codex is set to wait for a command that it has left running. */
+/* Returns the longest time that Codex may wait for a command that it has left running. */
 uint64_t cv_codex_longest_poll_ms(const CvHarnessJob *job);
 
-/* The driver's `prepare`. */
 bool cv_codex_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);
 
 /* Returns the owned settings that a thread must have in place of the user's and the project's.

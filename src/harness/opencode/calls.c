@@ -24,7 +24,7 @@ static const char patch_header[] = "^\\*\\*\\* (Add File|Update File|Delete File
                                    "[\\t\\x0b-\\r\\p{Zs}\\x{2028}\\x{2029}\\x{FEFF}]*+([^\\n]*?)"
                                    "[\\t\\x0b-\\r\\p{Zs}\\x{2028}\\x{2029}\\x{FEFF}]*$";
 
-/* Deleting a file, as a move does too, loses as much as writing over it. */
+/* Deleting or moving a file loses as much as overwriting it. */
 static void add_change(json_t *calls, const GMatchInfo *header)
 {
     g_autofree char *kind = g_match_info_fetch(header, 1);
@@ -65,7 +65,7 @@ static json_t *translate(const char *tool, const json_t *input)
 {
     if (g_strcmp0(tool, "apply_patch") == 0)
         return translate_patch(cv_json_get_text(input, "patchText"));
-    /* This stands in for a call to a hidden tool or with unreadable arguments, which are lost. */
+    /* opencode reports a call to a hidden tool, or with unreadable arguments, under this name. */
     if (g_strcmp0(tool, "invalid") == 0)
         return cv_calls_translate(tool_names, cv_json_get_text(input, "tool"), NULL);
     /* With nothing to replace, an edit makes a file. */

@@ -1,5 +1,5 @@
-/* opencode, through `opencode run --format json`. It reports each part of a reply only when that is
- * over. A plugin, the gate, puts each call to covey. */
+/* Drives opencode through `opencode run --format json`, which reports each part of a reply only
+ * when that part is complete. A plugin, the gate, asks covey about each call. */
 #include <string.h>
 
 #include "base/text.h"
@@ -16,7 +16,7 @@ typedef struct {
     bool has_made_request;
     bool has_spoken;
     char *logged_error; /* of the latest request */
-    /* Of the latest step, which is one request and the calls in its reply. */
+    /* These describe the latest step, which is one request and the calls in its reply. */
     char *finish_reason;
     char *failure;
     bool has_calls;
@@ -33,7 +33,7 @@ static const CvKey option_keys[] = {
 static const CvContextFilePlaces context_files = {.choices = {"AGENTS.md"},
                                                   .starts_at_repository = true};
 
-/* It reads the message from a file, since it would wait for the end of its input. */
+/* opencode reads the message from a file, since it would wait for the end of its input. */
 static void *open_turn(const CvHarnessJob *job, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     return g_memdup2(&(State){.job = job}, sizeof(State));
@@ -74,13 +74,13 @@ static void decode_question(const State *state, json_t *event, CvHarnessConnecti
     if (verdicts)
         send_answer(event, verdicts, connection);
     else if (is_task_tool(state, asked) || g_strcmp0(tool, "invalid") == 0)
-        answer(NULL, event, NULL, connection); /* the latter only tells the model of its mistake */
+        answer(NULL, event, NULL, connection); /* "invalid" only tells the model of its mistake */
     else
         cv_harness_connection_ask(connection, cv_json_get_text(asked, "id"),
                                   cv_opencode_calls(tool, json_object_get(asked, "input")), event);
 }
 
-/* Whether opencode refused it without the gate's say. */
+/* Whether opencode refused the call without asking the gate. */
 static bool was_denied(const char *tool, const json_t *call)
 {
     if (g_strcmp0(tool, "invalid") == 0)
@@ -212,7 +212,7 @@ static char *log_field(const char *line, const char *name)
 }
 
 /* A request that follows a failed one is a retry. opencode bounds those itself, and the log does
- * not tell a rate limit from a fault, so all count as the former. */
+ * not tell a rate limit from a fault, so all count as rate limits. */
 static void note_request(State *state, const char *line, CvHarnessConnection *connection)
 {
     g_autofree char *provider = log_field(line, "providerID");
@@ -227,7 +227,7 @@ static void note_request(State *state, const char *line, CvHarnessConnection *co
         cv_harness_connection_note_retry(connection, error, 0, CV_RETRY_CAUSE_RATE_LIMIT);
 }
 
-/* Only its log tells of retries, and of the model that it chose. */
+/* Only opencode's log reports retries, and the model that it chose. */
 static bool decode_log(void *data, const char *line, CvHarnessConnection *connection)
 {
     State *state = data;

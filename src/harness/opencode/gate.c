@@ -25,7 +25,7 @@ const char cv_opencode_gate[] =
     /* Given a file, opencode would search the whole of its folder. */
     "const globFor = (file) => `/${path.basename(file).replace(/[^\\p{L}\\p{N}]/gu, '\\\\$&')}`;\n"
     "\n"
-    /* The lines of each file follow its path, and only that starts with a slash. */
+    /* The lines of each file follow its path, and only a path starts with a slash. */
     "async function filterSearch(result) {\n"
     "  const [, ...parts] = result.output.split(/\\n(?=\\/|\\(Results truncated)/);\n"
     "  const fileOf = (part) => part.match(/^(\\/.*?):\\n  Line /s)?.[1];\n"

@@ -13,7 +13,7 @@
 static const char config_variable[] = "OPENCODE_CONFIG_CONTENT";
 
 /* The first entry hides sub-agents, skills and the tools of MCP servers and of the user. The next
- * three are no tools; a refusal or a question about them would end the run. The gate turns each
+ * three are not tools; a refusal or a question about them would end the run. The gate turns each
  * "ask" into "allow". The resources of MCP servers go under the permission to read files.
  *
  * An agent's settings are merged key by key, each staying where the user put it, and the last rule
@@ -29,7 +29,7 @@ static const char permissions[] =
 static const char redirection[] = "message=$1; shift; exec \"$@\" 3<&0 <\"$message\"";
 
 /* Takes `rules`. opencode swaps an agent that is missing, disabled or a sub-agent for its default
- * one, which may do anything, so this makes it none of those. */
+ * one, which may do anything, so this defines an enabled, primary agent. */
 static json_t *define_agent(const char *name, json_t *rules)
 {
     return json_pack("{s{ss ss sb so}}", name, "name", name, "mode", "primary", "disable", false,
@@ -53,7 +53,7 @@ static void add_agent(json_t *config, const char *name, bool is_the_users, json_
 static json_t *list_instructions(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
     g_autoptr(json_t) paths = json_array();
-    /* opencode would find this one by itself, were the project's settings not turned off. */
+    /* opencode would find this file by itself if the project's settings were not turned off. */
     g_autofree char *guide = g_build_filename(job->directory, "AGENTS.md", NULL);
 
     if (cv_harness_job_is_unbound(job))
@@ -128,8 +128,8 @@ static char *dump_replacing(const json_t *value, const char *const replacements[
     return g_string_free(text, FALSE);
 }
 
-/* opencode expands {env:NAME} and {file:PATH} in the text of its settings. The user's are meant
- * so. Any in covey's are part of a name, and are marked until they can be written as escapes. */
+/* opencode expands {env:NAME} and {file:PATH} in the text of its settings. The user's settings may
+ * rely on that. In covey's they are part of a name, so they are marked now and escaped later. */
 static char *merge_configs(json_t *theirs, const json_t *ours)
 {
     g_autofree char *env_mark = g_uuid_string_random();
@@ -161,7 +161,7 @@ static bool set_config(const CvHarnessJob *job, const char *agent, CvLaunch *lau
 
     cv_launch_set_variable(launch, config_variable, text);
     cv_launch_set_variable(launch, "OPENCODE_DISABLE_PROJECT_CONFIG", "1");
-    cv_launch_set_variable(launch, "OPENCODE_PURE", NULL); /* which would leave out the gate */
+    cv_launch_set_variable(launch, "OPENCODE_PURE", NULL); /* it would disable the gate */
     cv_launch_set_variable(launch, "COVEY_OPENCODE_AGENT", agent);
     return true;
 }
@@ -206,7 +206,7 @@ static void shorten_npm_waits(CvLaunch *launch)
 
 bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
 {
-    /* No settings can be waiting for an agent whose name is new. */
+    /* The agent gets a random name, so that no existing settings can apply to it. */
     g_autofree char *random = g_uuid_string_random();
     g_autofree char *new_name = g_strconcat("covey-", random, NULL);
     const char *named = cv_node_get_text(job->options, "agent");

@@ -3,5 +3,4 @@
 
 #include "harness/driver.h"
 
-/* The driver's `prepare`. */
 bool cv_opencode_prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error);

@@ -1,4 +1,4 @@
-/* pi, which has no permissions of its own. A small extension, the gate, puts each call to covey. */
+/* Drives pi, which has no permissions of its own. An extension, the gate, asks about each call. */
 #include <string.h>
 
 #include "base/error.h"
@@ -11,7 +11,7 @@
 #include "harness/pi/gate.h"
 #include "harness/settings.h"
 
-/* Others, such as shellCommandPrefix and packages, can run commands. */
+/* Other settings, such as shellCommandPrefix and packages, can run commands. */
 static const char *const harmless_settings[] = {
     "compaction",    "defaultModel", "defaultProvider", "defaultThinkingLevel",
     "enabledModels", "extensions",   "prompts",         "retry",
@@ -38,7 +38,7 @@ static const CvToolName tool_names[] = {
 typedef struct {
     const CvHarnessJob *job;
     CvMeter meter;
-    bool has_ended;  /* and has not started again, as it does to retry or after compacting */
+    bool has_ended;  /* cleared when pi starts again, to retry or after compacting */
     bool has_prompt; /* so any further message of the user's is steering */
     bool has_replied;
     char *session;
@@ -84,7 +84,7 @@ static bool prepare(const CvHarnessJob *job, CvLaunch *launch, GError **error)
     if (!cv_harness_job_is_unbound(job) && !confine(job, launch, error))
         return false;
     grant_keys(job, launch);
-    /* Without the last three it could search only through its shell, which needs approval. */
+    /* Without the last three tools pi could search only through its shell, which needs approval. */
     cv_launch_add(launch, "--tools", "read,bash,edit,write,grep,find,ls", NULL);
     cv_launch_add(launch, "--mode", "rpc", "--no-extensions", "--no-prompt-templates", NULL);
     cv_launch_add_option(launch, "--model", job->model);
@@ -130,7 +130,7 @@ static bool steer(void *state, const char *message, CvHarnessConnection *connect
     return pi->has_prompt;
 }
 
-/* It saves a new conversation only once that has a whole reply. */
+/* pi saves a new conversation only once it contains a whole reply. */
 static void decode_message_start(Pi *pi, const json_t *message, CvHarnessConnection *connection)
 {
     if (cv_json_text_is(message, "role", "assistant"))
@@ -155,7 +155,7 @@ static void meter_usage(Pi *pi, const json_t *usage, CvHarnessConnection *connec
     if (cv_usage_tokens(&request) == 0)
         return;
     cv_usage_add(&pi->meter.total, &request);
-    /* It prices a model that it does not know at nothing. */
+    /* pi reports a cost of 0 for a model that it does not know. */
     pi->meter.has_cost = pi->meter.total.cost > 0;
     pi->meter.total.estimated = !cv_harness_has_key(pi->meter.provider);
     pi->meter.context.tokens = cv_usage_tokens(&request);
@@ -232,7 +232,7 @@ static void decode_question(const Pi *pi, json_t *event, CvHarnessConnection *co
                                   event);
 }
 
-/* It exits with 0 whatever happened, so its last reply decides. */
+/* pi exits with 0 whatever happened, so its last reply decides the outcome. */
 static void conclude(void *state, CvHarnessConnection *connection)
 {
     const Pi *pi = state;

@@ -1,5 +1,5 @@
 /* pi's gate (harness/gate.h), which is an extension. */
 #pragma once
 
-/* It asks through an input dialog with the title "covey". The question and the answer are JSON. */
+/* The gate asks through an input dialog titled "covey". The question and the answer are JSON. */
 extern const char cv_pi_gate[];
