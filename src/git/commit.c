@@ -202,7 +202,7 @@ static void commit_files(CvGit *git, const CvWorktree *worktree, const char *git
 }
 
 /* Whether HEAD is at a commit that the task has only checked out, and that another ref keeps. */
-static bool is_visiting(CvGit *git, const char *top, const char *reference)
+static bool is_at_foreign_commit(CvGit *git, const char *top, const char *reference)
 {
     g_autofree char *head = cv_git_find_commit(git, top, "HEAD");
     g_autofree char *tip = cv_git_find_commit(git, top, reference);
@@ -222,7 +222,7 @@ static bool is_visiting(CvGit *git, const char *top, const char *reference)
 /* Moves the branch to HEAD. Commits that the branch loses are later found as stray commits. */
 static void return_to_branch(CvGit *git, const char *top, const char *reference)
 {
-    if (is_visiting(git, top, reference))
+    if (is_at_foreign_commit(git, top, reference))
         return;
     cv_git_run(git, top, CV_WORDS("update-ref", reference, "HEAD"));
     cv_git_run(git, top, CV_WORDS("symbolic-ref", "HEAD", reference));

@@ -295,10 +295,10 @@ void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *o
 
     g_autofree char *commit = make_commit_to_land(git, &target, worktree, origin, message);
     /* The task's branch is about to be deleted, and may be the only ref to these commits. */
-    bool needs_keeper = !target.reference || origin->has_taken_in;
+    bool needs_ref = !target.reference || origin->has_taken_in;
 
     git->is_cancelled = NULL;
-    if (needs_keeper)
+    if (needs_ref)
         keep(git, top, keeper, origin->tip);
     move_to(git, &target, commit, origin->tip, NULL);
     if (git->error)
@@ -309,7 +309,7 @@ void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *o
                          "only its own changes were merged, and not the commits of others "
                          "that it built on, up to %s",
                          left_out);
-    if (needs_keeper)
+    if (needs_ref)
         cv_worktree_warn(worktree, "%sits commits are kept as %s",
                          target.reference ? "" : "HEAD is on no branch, so ", keeper);
 }

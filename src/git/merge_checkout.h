@@ -1,8 +1,9 @@
-/* Moves a checkout to a later commit, completely or not at all. These calls block, and need the lock.
+/* Moves a checkout to a later commit, completely or not at all. These calls block, and need the
+ * lock.
  *
- * The new files are written aside first, so a full disk is noticed before anything has changed. A plan
- * is then stored, each file is swapped by renaming, the index follows, and HEAD moves last. Until
- * HEAD has moved, the renames can be undone, by this process or by a later one. */
+ * The new files are written aside first, so a full disk is noticed before anything has changed. A
+ * plan is then stored, each file is swapped by renaming, the index follows, and HEAD moves last.
+ * Until HEAD has moved, the renames can be undone, by this process or by a later one. */
 #pragma once
 
 #include "git/git.h"

@@ -1,8 +1,8 @@
 /* Tells a task's own changes from all else that its branch holds. These calls block.
  *
  * The branch also holds the commits that the task started from, and those that it merged, pulled or
- * checked out. A commit counts as someone else's only on evidence: the worktree's reflog does not show it
- * being made, and it was pulled or is known from elsewhere in the repository. */
+ * checked out. A commit counts as someone else's only on evidence: the worktree's reflog does not
+ * show it being made, and it was pulled or is known from elsewhere in the repository. */
 #pragma once
 
 #include "git/git.h"

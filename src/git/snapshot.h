@@ -1,7 +1,8 @@
 /* Finds what has changed in a worktree's folder by looking at the disk, so that no setting, ignore
  * rule or index flag of git can hide a change. These calls block.
  *
- * Paths are below the top of the worktree. The path of an empty or unreadable folder ends in a slash.
+ * Paths are below the top of the worktree. The path of an empty or unreadable folder ends in a
+ * slash.
  */
 #pragma once
 

@@ -118,11 +118,11 @@ static void activate(Job *job)
 }
 
 /* Returns an owned description of the branch, if it holds work that the checkout `top` lacks. */
-static CvMergeOrigin *take_stock(CvGit *git, CvWorktree *worktree, const char *top)
+static CvMergeOrigin *collect_work(CvGit *git, CvWorktree *worktree, const char *top)
 {
     cv_worktree_commit(git, worktree);
     if (worktree->state == CV_WORKTREE_ACTIVE)
-        cv_worktree_rescue_stash(worktree);
+        cv_worktree_restore_stash(worktree);
 
     g_autofree char *tip = cv_git_find_branch(git, top, worktree->branch);
     CvMergeOrigin *origin = cv_merge_origin_find(git, worktree, top, tip);
@@ -152,7 +152,7 @@ static void finish(Job *job)
     CvGit *git = &job->git;
     CvWorktree *worktree = job->worktree;
     g_auto(CvWorktreeLock) lock = cv_worktree_lock(git, worktree);
-    g_autoptr(CvMergeOrigin) origin = take_stock(git, worktree, worktree->repository);
+    g_autoptr(CvMergeOrigin) origin = collect_work(git, worktree, worktree->repository);
 
     if (git->error && worktree->is_prepared)
         worktree->state = CV_WORKTREE_UNMERGED;
@@ -173,7 +173,7 @@ static void merge(Job *job)
                     job->host->path);
 
     const char *top = settle_host(job);
-    g_autoptr(CvMergeOrigin) origin = take_stock(git, worktree, top);
+    g_autoptr(CvMergeOrigin) origin = collect_work(git, worktree, top);
 
     if (origin)
         cv_merge_task_work(git, worktree, origin, top, job->message);

@@ -148,7 +148,7 @@ static bool has_changed_its_files(CvGit *git, const CvWorktree *worktree, const 
     return false;
 }
 
-static void rescue(CvGit *git, CvWorktree *worktree, const char *commit)
+static void keep_entry(CvGit *git, CvWorktree *worktree, const char *commit)
 {
     const char *top = worktree->repository;
     g_autofree char *subject = read_subject(git, top, commit);
@@ -169,7 +169,7 @@ static void rescue(CvGit *git, CvWorktree *worktree, const char *commit)
                          shown, commit);
 }
 
-void cv_worktree_rescue_stash(CvWorktree *worktree)
+void cv_worktree_restore_stash(CvWorktree *worktree)
 {
     if (json_array_size(worktree->stash) == 0)
         return;
@@ -188,7 +188,7 @@ void cv_worktree_rescue_stash(CvWorktree *worktree)
                                     : cv_git_find_commit(&git, worktree->repository, commit);
 
         if (gone)
-            rescue(&git, worktree, gone);
+            keep_entry(&git, worktree, gone);
     }
     g_clear_error(&git.error);
 }

@@ -14,4 +14,4 @@ void cv_worktree_note_stash(CvGit *git, CvWorktree *worktree);
 /* Gives a ref under refs/covey/kept/ to each noted entry that has left the stash, and warns of it.
  * If the task changed the entry's files, it probably popped the entry, which is then stashed
  * again. */
-void cv_worktree_rescue_stash(CvWorktree *worktree);
+void cv_worktree_restore_stash(CvWorktree *worktree);

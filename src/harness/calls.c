@@ -60,7 +60,7 @@ static json_t *translate(const CvToolName *row, json_t *arguments)
 }
 
 /* An unknown tool must not pass for one of covey's harmless tools by sharing its name. */
-static char *name_stranger(const char *tool)
+static char *name_unknown_tool(const char *tool)
 {
     if (!tool)
         return g_strdup("unknown_tool");
@@ -76,7 +76,7 @@ json_t *cv_calls_translate(const CvToolName *table, const char *tool, const json
             return json_pack("[o]", translate(table, copy));
     }
 
-    g_autofree char *name = name_stranger(tool);
+    g_autofree char *name = name_unknown_tool(tool);
 
     return json_pack("[o]", cv_call_new(name, copy));
 }

@@ -31,7 +31,7 @@ struct CvHarnessConnection {
     GString *input;
     bool is_input_closed;
 
-    GQueue news;
+    GQueue events;
     CvReply message; /* the one being written */
     int heard;       /* steering messages since the last reply */
     bool is_saved;   /* CV_HARNESS_EVENT_SAVED has been given since the last steering message */
@@ -40,29 +40,29 @@ struct CvHarnessConnection {
     json_t *pauses;          /* for each open call's ID, the extra silence in ms that it allows */
     uint64_t retry_delay_ms; /* applies until the next event */
     GPtrArray *readable;
-    bool has_verdict;
+    bool has_turn_ended;
 };
 
 /* Events after the end of the turn are dropped, except usage, which is billed all the same. */
-static void add_news(CvHarnessConnection *connection, CvHarnessEvent news)
+static void add_event(CvHarnessConnection *connection, CvHarnessEvent event)
 {
-    CvHarnessEvent *copy = g_memdup2(&news, sizeof news);
+    CvHarnessEvent *copy = g_memdup2(&event, sizeof event);
 
-    if (connection->has_verdict && news.type != CV_HARNESS_EVENT_USAGE) {
+    if (connection->has_turn_ended && event.type != CV_HARNESS_EVENT_USAGE) {
         cv_harness_event_free(copy);
         return;
     }
-    if (news.type == CV_HARNESS_EVENT_MESSAGE || news.type == CV_HARNESS_EVENT_RESULT)
+    if (event.type == CV_HARNESS_EVENT_MESSAGE || event.type == CV_HARNESS_EVENT_RESULT)
         connection->faults = connection->rate_limits = 0;
-    connection->retry_delay_ms = news.delay_ms;
-    g_queue_push_tail(&connection->news, copy);
+    connection->retry_delay_ms = event.delay_ms;
+    g_queue_push_tail(&connection->events, copy);
 }
 
 static void on_delta(CvChannel channel, const char *text, size_t length, void *connection)
 {
-    add_news(connection, (CvHarnessEvent){channel == CV_CHANNEL_TEXT ? CV_HARNESS_EVENT_TEXT
-                                                                     : CV_HARNESS_EVENT_REASONING,
-                                          .text = g_strndup(text, length)});
+    add_event(connection, (CvHarnessEvent){channel == CV_CHANNEL_TEXT ? CV_HARNESS_EVENT_TEXT
+                                                                      : CV_HARNESS_EVENT_REASONING,
+                                           .text = g_strndup(text, length)});
 }
 
 static char *one_safe_line(const CvHarnessConnection *connection, const char *text)
@@ -177,14 +177,14 @@ void cv_harness_connection_end(CvHarnessConnection *connection)
     end_log_line(connection);
     if (!connection->line.is_too_long)
         end_line(connection);
-    if (!connection->has_verdict && connection->driver->conclude)
+    if (!connection->has_turn_ended && connection->driver->conclude)
         connection->driver->conclude(connection->state, connection);
     cv_reply_flush(&connection->message);
 }
 
 CvHarnessEvent *cv_harness_connection_take_news(CvHarnessConnection *connection)
 {
-    return g_queue_pop_head(&connection->news);
+    return g_queue_pop_head(&connection->events);
 }
 
 GString *cv_harness_connection_take_input(CvHarnessConnection *connection, bool *is_last)
@@ -222,7 +222,7 @@ const char *cv_harness_connection_stray_line(const CvHarnessConnection *connecti
 void cv_harness_connection_free(CvHarnessConnection *connection)
 {
     connection->driver->close(connection->state);
-    g_queue_clear_full(&connection->news, (GDestroyNotify)cv_harness_event_free);
+    g_queue_clear_full(&connection->events, (GDestroyNotify)cv_harness_event_free);
     cv_reply_clear(&connection->message);
     cv_line_buffer_clear(&connection->line);
     g_string_free(connection->log_line, TRUE);
@@ -252,12 +252,12 @@ void cv_harness_connection_note_heard(CvHarnessConnection *connection)
 void cv_harness_connection_note_reply(CvHarnessConnection *connection, const char *session)
 {
     for (; connection->heard > 0; connection->heard--)
-        add_news(connection, (CvHarnessEvent){.type = CV_HARNESS_EVENT_HEARD});
+        add_event(connection, (CvHarnessEvent){.type = CV_HARNESS_EVENT_HEARD});
     /* The ID goes back on a command line, where it must not pass for a flag. */
     if (connection->is_saved || !session || !g_ascii_isalnum(session[0]))
         return;
     connection->is_saved = true;
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_SAVED, .id = g_strdup(session)});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_SAVED, .id = g_strdup(session)});
 }
 
 void cv_harness_connection_add_text(CvHarnessConnection *connection, CvChannel channel,
@@ -281,41 +281,41 @@ void cv_harness_connection_end_message(CvHarnessConnection *connection, const js
         cv_reply_add_text(message, CV_CHANNEL_TEXT, whole);
     cv_reply_flush(message);
     if (message->text->len > 0)
-        add_news(connection,
-                 (CvHarnessEvent){CV_HARNESS_EVENT_MESSAGE, .text = g_strdup(message->text->str)});
+        add_event(connection,
+                  (CvHarnessEvent){CV_HARNESS_EVENT_MESSAGE, .text = g_strdup(message->text->str)});
     start_next_message(connection);
 }
 
 void cv_harness_connection_note_blank_reply(CvHarnessConnection *connection)
 {
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_MESSAGE, .text = g_strdup("")});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_MESSAGE, .text = g_strdup("")});
 }
 
-static void add_call_news(CvHarnessConnection *connection, CvHarnessEventType type, const char *id,
-                          json_t *calls, json_t *question)
+static void add_call_event(CvHarnessConnection *connection, CvHarnessEventType type, const char *id,
+                           json_t *calls, json_t *question)
 {
     json_object_set_new(connection->pauses, id ? id : "", json_integer(CALL_SILENCE_MS));
     cv_reply_report(&connection->message);
-    add_news(connection, (CvHarnessEvent){type, g_strdup(id ? id : ""), .calls = calls,
-                                          .question = json_incref(question)});
+    add_event(connection, (CvHarnessEvent){type, g_strdup(id ? id : ""), .calls = calls,
+                                           .question = json_incref(question)});
 }
 
 void cv_harness_connection_start_call(CvHarnessConnection *connection, const char *id,
                                       json_t *calls)
 {
-    add_call_news(connection, CV_HARNESS_EVENT_CALL, id, calls, NULL);
+    add_call_event(connection, CV_HARNESS_EVENT_CALL, id, calls, NULL);
 }
 
 void cv_harness_connection_ask(CvHarnessConnection *connection, const char *id, json_t *calls,
                                json_t *question)
 {
-    add_call_news(connection, CV_HARNESS_EVENT_QUESTION, id, calls, question);
+    add_call_event(connection, CV_HARNESS_EVENT_QUESTION, id, calls, question);
 }
 
 void cv_harness_connection_note_denial(CvHarnessConnection *connection, const char *id,
                                        json_t *calls)
 {
-    add_call_news(connection, CV_HARNESS_EVENT_DENIAL, id, calls, NULL);
+    add_call_event(connection, CV_HARNESS_EVENT_DENIAL, id, calls, NULL);
 }
 
 static void append_string(GString *out, const json_t *value)
@@ -335,14 +335,14 @@ void cv_harness_connection_end_call(CvHarnessConnection *connection, const char 
     for (size_t i = 0; i < json_array_size(output); i++)
         append_string(text, json_object_get(json_array_get(output, i), "text"));
     cv_clip_append(clip, text->str, text->len);
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_RESULT, g_strdup(id ? id : ""),
-                                          cv_clip_text(clip), .is_error = is_error});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_RESULT, g_strdup(id ? id : ""),
+                                           cv_clip_text(clip), .is_error = is_error});
 }
 
 void cv_harness_connection_meter(CvHarnessConnection *connection, CvMeter meter)
 {
     meter.model = g_intern_string(meter.model);
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_USAGE, .meter = meter});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_USAGE, .meter = meter});
 }
 
 /* Left to themselves, some CLIs retry for minutes and others for ever. */
@@ -364,8 +364,8 @@ void cv_harness_connection_note_retry(CvHarnessConnection *connection, const cha
     }
     cv_reply_flush(&connection->message);
     start_next_message(connection);
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_RETRY, .text = g_steal_pointer(&line),
-                                          .delay_ms = (uint64_t)MAX(delay_ms, 0)});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_RETRY, .text = g_steal_pointer(&line),
+                                           .delay_ms = (uint64_t)MAX(delay_ms, 0)});
 }
 
 void cv_harness_connection_note_readable(CvHarnessConnection *connection, const char *path)
@@ -387,32 +387,31 @@ void cv_harness_connection_stop_awaiting(CvHarnessConnection *connection, const 
 
 void cv_harness_connection_note_request(CvHarnessConnection *connection)
 {
-    add_news(connection, (CvHarnessEvent){.type = CV_HARNESS_EVENT_REQUEST});
+    add_event(connection, (CvHarnessEvent){.type = CV_HARNESS_EVENT_REQUEST});
 }
 
 void cv_harness_connection_remark(CvHarnessConnection *connection, const char *remark)
 {
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_REMARK, .text = g_strdup(remark)});
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_REMARK, .text = g_strdup(remark)});
 }
 
-static void give_verdict(CvHarnessConnection *connection, char *failure)
+static void end_turn(CvHarnessConnection *connection, char *failure)
 {
-    add_news(connection, (CvHarnessEvent){CV_HARNESS_EVENT_VERDICT, .text = failure,
-                                          .is_error = failure != NULL});
-    connection->has_verdict = true;
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_VERDICT, .text = failure,
+                                           .is_error = failure != NULL});
+    connection->has_turn_ended = true;
     connection->is_input_closed = true;
 }
 
 void cv_harness_connection_complete(CvHarnessConnection *connection)
 {
     cv_harness_connection_end_message(connection, NULL);
-    give_verdict(connection, NULL);
+    end_turn(connection, NULL);
 }
 
 void cv_harness_connection_fail(CvHarnessConnection *connection, const char *reason)
 {
     cv_reply_flush(&connection->message);
-    give_verdict(
-        connection,
-        one_safe_line(connection, cv_text_is_blank(reason) ? "it reported an error" : reason));
+    end_turn(connection,
+             one_safe_line(connection, cv_text_is_blank(reason) ? "it reported an error" : reason));
 }

@@ -18,7 +18,7 @@ typedef struct CvLaunch CvLaunch;
 enum {
     /* The timeout of a task tool, for a CLI that needs one. It is the most that a JavaScript timer
      * holds. */
-    CV_TASK_TOOL_PATIENCE_MS = G_MAXINT32
+    CV_TASK_TOOL_TIMEOUT_MS = G_MAXINT32
 };
 
 /* One turn of a harness agent, which is one process. All of it is borrowed for the turn. */

@@ -1,10 +1,10 @@
 #include "harness/event.h"
 
-void cv_harness_event_free(CvHarnessEvent *news)
+void cv_harness_event_free(CvHarnessEvent *event)
 {
-    g_free(news->id);
-    g_free(news->text);
-    json_decref(news->calls);
-    json_decref(news->question);
-    g_free(news);
+    g_free(event->id);
+    g_free(event->text);
+    json_decref(event->calls);
+    json_decref(event->question);
+    g_free(event);
 }

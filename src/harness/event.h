@@ -18,8 +18,8 @@ typedef enum {
     CV_HARNESS_EVENT_RETRY,     /* text, delay_ms: discard the unfinished message */
     CV_HARNESS_EVENT_REMARK,    /* text: for the receipt */
     CV_HARNESS_EVENT_HEARD,     /* the model has seen the oldest pending steering message */
-    CV_HARNESS_EVENT_SAVED,   /* id: the conversation so far can be resumed */
-    CV_HARNESS_EVENT_VERDICT, /* is_error, and if so text. Only usage follows it */
+    CV_HARNESS_EVENT_SAVED,     /* id: the conversation so far can be resumed */
+    CV_HARNESS_EVENT_VERDICT,   /* is_error, and if so text. Only usage follows it */
 } CvHarnessEventType;
 
 typedef struct {
@@ -44,6 +44,6 @@ typedef struct {
     CvMeter meter;
 } CvHarnessEvent;
 
-void cv_harness_event_free(CvHarnessEvent *news);
+void cv_harness_event_free(CvHarnessEvent *event);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvHarnessEvent, cv_harness_event_free)

@@ -17,8 +17,8 @@ bool cv_address_parse(const char *text, struct in6_addr *address);
 /* Fails for a family other than IPv4 and IPv6. */
 bool cv_address_from_socket(const struct sockaddr *socket, struct in6_addr *address);
 
-/* False for loopback, private, link-local, shared, multicast and reserved addresses, also where
- * IPv6 carries one of IPv4's. */
+/* False for loopback, private, link-local, shared, multicast and reserved addresses, also when an
+ * IPv6 address embeds such an IPv4 address. */
 bool cv_address_is_public(const struct in6_addr *address);
 
 /* Accepts "ADDRESS/BITS", and an address alone. */

@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 
-/* As in `git rev-parse --local-env-vars`, apart from those that only carry settings. */
+/* These are from `git rev-parse --local-env-vars`, without those that only carry settings. */
 static const char *const names[] = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",

@@ -18,8 +18,8 @@ typedef struct {
     bool is_public_only;
     bool accepts_compression;
 
-    /* Takes a connection of its own. libcurl sends a request again if a connection that it had kept
-     * open ends with no reply, though the server may have acted on it. */
+    /* Uses a new connection. libcurl sends a request again if a connection that it had kept open
+     * ends with no reply, though the server may have acted on it. */
     bool has_side_effects;
 } CvHttpRequest;
 
@@ -39,7 +39,7 @@ CvHttp *cv_http_new(uv_loop_t *loop);
  * body only for the call. Cancelling closes the connection, or resets the stream. */
 CvOp *cv_http_start(CvHttp *http, CvHttpRequest request, const CvHttpHandler *handler, void *user);
 
-/* Only once every transfer is done. */
+/* Every transfer must be done first. */
 void cv_http_free(CvHttp *http);
 
 /* The transfer that cv_http_start returned `op` for. */
@@ -57,5 +57,5 @@ bool cv_transfer_was_sent(const CvTransfer *transfer);
 /* Returns all the response's headers, each as "Name: value", as an owned array. */
 GStrv cv_transfer_headers(CvTransfer *transfer);
 
-/* Whether it broke in a way that trying again cannot mend, such as a bad certificate. */
+/* Whether the transfer failed in a way that a retry cannot fix, such as a bad certificate. */
 bool cv_transfer_is_hopeless(const CvTransfer *transfer);

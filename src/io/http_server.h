@@ -1,5 +1,5 @@
 /* An HTTP/1.1 server for programs on this machine. A connection carries one request, so a client
- * that hangs up has given up on just that one. */
+ * that hangs up has given up on just that request. */
 #pragma once
 
 #include "base/loop.h"
@@ -10,12 +10,12 @@ typedef struct CvHttpServer CvHttpServer;
 typedef struct CvHttpExchange CvHttpExchange;
 
 typedef struct {
-    /* The headers are in. If it responds, the body is discarded and `on_body` is not called. */
-    void (*on_head)(CvHttpExchange *visit, void *user);
-    void (*on_body)(CvHttpExchange *visit, const GString *body, void *user);
+    /* Runs when the headers have arrived. If it responds, `on_body` is not called. */
+    void (*on_head)(CvHttpExchange *exchange, void *user);
+    void (*on_body)(CvHttpExchange *exchange, const GString *body, void *user);
 
-    /* Runs for every visit, and never inside a call into it. */
-    void (*on_close)(CvHttpExchange *visit, void *user);
+    /* Runs for every exchange, and never from inside a call on that exchange. */
+    void (*on_close)(CvHttpExchange *exchange, void *user);
 
     size_t max_body_bytes;
 } CvHttpServerHandler;
@@ -25,24 +25,24 @@ typedef struct {
 CvHttpServer *cv_http_server_new(uv_loop_t *loop, int listener, const CvHttpServerHandler *handler,
                                  void *user);
 
-/* Closes every visit. */
+/* Closes every exchange. */
 void cv_http_server_free(CvHttpServer *server);
 
-/* These are borrowed from the visit, and may be any bytes. */
-const char *cv_http_exchange_method(const CvHttpExchange *visit);
-const char *cv_http_exchange_path(const CvHttpExchange *visit);
+/* These are borrowed from the exchange, and may hold any bytes. */
+const char *cv_http_exchange_method(const CvHttpExchange *exchange);
+const char *cv_http_exchange_path(const CvHttpExchange *exchange);
 
 /* NULL if it is missing. `name` is in lower case. Repeated headers are joined by commas. */
-const char *cv_http_exchange_header(const CvHttpExchange *visit, const char *name);
+const char *cv_http_exchange_header(const CvHttpExchange *exchange, const char *name);
 
 /* Begins the response, once. Each line of `headers` ends with CRLF. */
-void cv_http_exchange_respond(CvHttpExchange *visit, int status, const char *headers);
+void cv_http_exchange_respond(CvHttpExchange *exchange, int status, const char *headers);
 
 /* Queues a copy of `text` as more of the body. */
-void cv_http_exchange_write(CvHttpExchange *visit, const char *text);
+void cv_http_exchange_write(CvHttpExchange *exchange, const char *text);
 
-/* Ends the response. The visit closes when the client hangs up, or else after 30 seconds. */
-void cv_http_exchange_end(CvHttpExchange *visit);
+/* Ends the response. The exchange closes when the client hangs up, or else after 30 seconds. */
+void cv_http_exchange_end(CvHttpExchange *exchange);
 
 /* Whether the client is far behind with reading. */
-bool cv_http_exchange_is_full(const CvHttpExchange *visit);
+bool cv_http_exchange_is_full(const CvHttpExchange *exchange);

@@ -6,23 +6,23 @@
 
 typedef struct CvJsonSocket CvJsonSocket;
 
-/* These run on the loop, and any of them may free the link. */
+/* These run on the loop, and any of them may free the socket. */
 typedef struct {
-    /* Either a borrowed value, or why a line is none. */
+    /* Gets either a borrowed value, or the reason why a line is not JSON. */
     void (*on_message)(const json_t *message, const GError *error, void *user);
     CvCallback on_drained; /* optional: all that was sent has been written */
-    CvCallback on_closed;  /* by the other end; nothing follows */
+    CvCallback on_closed;  /* the other end has closed; nothing follows */
 } CvJsonSocketHandler;
 
-/* Returns an owned link, which takes `descriptor`. */
+/* Returns an owned socket, which takes `descriptor`. */
 CvJsonSocket *cv_json_socket_new(uv_loop_t *loop, int descriptor, CvJsonSocketHandler handler,
                                  void *user);
 
-/* Takes `message`. It always fits: senders bound the queue by cv_json_socket_is_full. */
-void cv_json_socket_send(CvJsonSocket *link, json_t *message);
+/* Takes `message` and always queues it. Senders bound the queue with cv_json_socket_is_full. */
+void cv_json_socket_send(CvJsonSocket *connection, json_t *message);
 
-/* Whether more than 1 MiB waits. */
-bool cv_json_socket_is_full(const CvJsonSocket *link);
+/* Whether more than 1 MiB waits to be written. */
+bool cv_json_socket_is_full(const CvJsonSocket *connection);
 
 /* Drops what the socket has no room for. Accepts NULL. */
-void cv_json_socket_free(CvJsonSocket *link);
+void cv_json_socket_free(CvJsonSocket *connection);

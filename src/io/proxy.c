@@ -22,9 +22,9 @@ bool cv_proxy_has_proxy(void)
     return false;
 }
 
-/* A folder of certificates is read only for the one that is needed. A bundle takes 30 ms to load,
- * once for each shard, and is loaded for every connection if a folder is set beside it. So neither
- * of libcurl's defaults is kept without need. */
+/* A folder of certificates is read only for the certificate that is needed. A bundle takes 30 ms to
+ * load, once for each shard, and is loaded for every connection if a folder is set beside it. So
+ * neither of libcurl's defaults is kept without need. */
 static void set_trust(CURL *easy)
 {
     const char *bundle = read_variable("SSL_CERT_FILE");

@@ -7,7 +7,7 @@
 /* Whether any variable names a proxy that libcurl would use. */
 bool cv_proxy_has_proxy(void);
 
-/* Applies SSL_CERT_FILE and SSL_CERT_DIR to a transfer for `url`. It keeps libcurl's choice of
- * proxy if it `may_use_proxy`, unless the host is this machine, which a proxy would take for its
- * own. */
+/* Applies SSL_CERT_FILE and SSL_CERT_DIR to a transfer for `url`. With `may_use_proxy` it keeps
+ * libcurl's choice of proxy, unless the host is this machine, which a proxy would take to mean
+ * itself. */
 void cv_proxy_set(CURL *easy, const char *url, bool may_use_proxy);

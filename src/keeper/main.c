@@ -89,7 +89,7 @@ static bool reap(Keeper *keeper)
 }
 
 /* Sleeps until a signal, the end of covey's socket or the timeout. */
-static void wait_for_news(Keeper *keeper, int timeout_ms)
+static void wait_for_event(Keeper *keeper, int timeout_ms)
 {
     struct pollfd watched[] = {
         {.fd = keeper->signals, .events = POLLIN},
@@ -113,12 +113,13 @@ static void end_descendants(Keeper *keeper)
     for (long left_ms = CV_KEEPER_GRACE_MS; left_ms > 0; left_ms = deadline_ms - now_ms()) {
         if (!reap(keeper))
             return;
-        wait_for_news(keeper, (int)left_ms);
+        wait_for_event(keeper, (int)left_ms);
     }
-    /* Bounded, as a process of another user or one stuck in the kernel may never go. */
+    /* The rounds are bounded: another user's process, or one stuck in the kernel, may never
+     * exit. */
     for (int round = 0; round < KILL_ROUNDS && reap(keeper); round++) {
         cv_descendants_signal(SIGKILL);
-        wait_for_news(keeper, KILL_ROUND_MS);
+        wait_for_event(keeper, KILL_ROUND_MS);
     }
     if (reap(keeper))
         keeper->report.survivors = cv_descendants_signal(SIGKILL);
@@ -137,7 +138,7 @@ static CvKeeperStage keep(Keeper *keeper, const char *directory, char **argument
     send_report(keeper, CV_KEEPER_STARTED);
 
     while (reap(keeper) && keeper->program && !keeper->told_to_stop)
-        wait_for_news(keeper, -1);
+        wait_for_event(keeper, -1);
     if (reap(keeper))
         end_descendants(keeper);
     return CV_KEEPER_ENDED;

@@ -21,7 +21,7 @@ typedef enum {
     CV_KEEPER_ENDED,
 } CvKeeperStage;
 
-/* The keeper sends one on starting the program and one as its last act. */
+/* The keeper sends one report when it starts the program, and another just before it exits. */
 typedef struct {
     CvKeeperStage stage;
     int error;       /* errno, if the program could not start */

@@ -4,7 +4,7 @@
 
 static const char mark_key[] = "x-mcp-header";
 
-/* Keywords whose values are data, in which a key that looks like a mark is none. */
+/* The values of these keywords are data, so a key in them is never a mark. */
 static const char *const data_keywords[] = {"const", "default", "enum", "examples", NULL};
 
 static bool is_valid_mark(const json_t *property, GHashTable *seen)

@@ -10,5 +10,5 @@ bool cv_mcp_header_marks_are_valid(const json_t *schema);
  * `message`. `schema` has valid marks, or is NULL. */
 void cv_mcp_add_mirror_headers(GPtrArray *lines, const json_t *message, const json_t *schema);
 
-/* Whether `header`, which may be NULL, is `text` as it is or encoded. */
+/* Whether `header`, which may be NULL, equals `text`, either plain or encoded. */
 bool cv_mcp_header_says(const char *header, const char *text);

@@ -78,7 +78,7 @@ static bool keep_keys_from_commands(CvLaunch *launch, json_t *settings, const ch
 
 /* A project's deny rules can only narrow the policy, so they are passed on. They stay out of
  * covey's own settings, which an invalid rule must not spoil. */
-static void salvage_settings(const CvHarnessJob *job, const char *name, CvLaunch *launch)
+static void pass_on_deny_rules(const CvHarnessJob *job, const char *name, CvLaunch *launch)
 {
     g_autofree char *path = g_build_filename(job->directory, name, NULL);
     g_autoptr(json_t) theirs = cv_settings_read(path);
@@ -98,8 +98,8 @@ static void leave_out_project(const CvHarnessJob *job, CvLaunch *launch, json_t 
 {
     cv_launch_add(launch, "--setting-sources", "user", NULL);
     switch_on(launch, settings, "CLAUDE_CODE_DISABLE_CLAUDE_MDS");
-    salvage_settings(job, ".claude/settings.json", launch);
-    salvage_settings(job, ".claude/settings.local.json", launch);
+    pass_on_deny_rules(job, ".claude/settings.json", launch);
+    pass_on_deny_rules(job, ".claude/settings.local.json", launch);
 }
 
 static char *make_settings(const CvHarnessJob *job, CvLaunch *launch, GError **error)
@@ -128,7 +128,7 @@ static void add_task_tools(const CvHarnessJob *job, CvLaunch *launch)
     g_autoptr(json_t) servers =
         json_pack("{s{s{ss so sb si}}}", "mcpServers", CV_TASK_TOOL_SERVER, "command",
                   job->task_tools[0], "args", cv_harness_job_server_words(job, 1), "alwaysLoad",
-                  true, "timeout", CV_TASK_TOOL_PATIENCE_MS);
+                  true, "timeout", CV_TASK_TOOL_TIMEOUT_MS);
     g_autofree char *text = cv_json_dump(servers);
 
     cv_launch_add(launch, "--mcp-config", text, NULL);

@@ -185,7 +185,7 @@ static void add_task_tools(json_t *overrides, const CvHarnessJob *job)
                         json_pack("{ss so sb sb ss s[s] si}", "command", job->task_tools[0], "args",
                                   cv_harness_job_server_words(job, 1), "enabled", true, "required",
                                   true, "default_tools_approval_mode", "approve", "omit_tools_from",
-                                  "deferred", "tool_timeout_sec", CV_TASK_TOOL_PATIENCE_MS / 1000));
+                                  "deferred", "tool_timeout_sec", CV_TASK_TOOL_TIMEOUT_MS / 1000));
 }
 
 /* This list replaces the user's own list, so it starts with the user's entries. */

@@ -54,10 +54,10 @@ static json_t *list_instructions(const CvHarnessJob *job, CvLaunch *launch, GErr
 {
     g_autoptr(json_t) paths = json_array();
     /* opencode would find this file by itself if the project's settings were not turned off. */
-    g_autofree char *guide = g_build_filename(job->directory, "AGENTS.md", NULL);
+    g_autofree char *context_file = g_build_filename(job->directory, "AGENTS.md", NULL);
 
     if (cv_harness_job_is_unbound(job))
-        json_array_append_new(paths, cv_json_text(guide));
+        json_array_append_new(paths, cv_json_text(context_file));
     if (cv_text_is_blank(job->instruction))
         return g_steal_pointer(&paths);
 
@@ -74,7 +74,7 @@ static void add_task_tools(json_t *config, json_t *rules, const CvHarnessJob *jo
     json_object_set_new(config, "mcp",
                         json_pack("{s{ss so sb si}}", CV_TASK_TOOL_SERVER, "type", "local",
                                   "command", cv_harness_job_server_words(job, 0), "enabled", true,
-                                  "timeout", CV_TASK_TOOL_PATIENCE_MS));
+                                  "timeout", CV_TASK_TOOL_TIMEOUT_MS));
     cv_json_set_text(rules, CV_TASK_TOOL_SERVER "_* *", "allow");
 }
 

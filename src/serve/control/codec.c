@@ -55,7 +55,7 @@ bool cv_control_decode_command(const json_t *message, CvCommand *command, GError
     *command = (CvCommand){.text = cv_json_get_text(message, "text"),
                            .task_id = json_string_value(task),
                            .question = cv_json_get_integer(message, "question", 0)};
-    /* If it were taken for no task, a command meant for one task would act on all of them. */
+    /* If a bad ID were read as "no task", a command meant for one task would act on all of them. */
     if (task && !command->task_id)
         return cv_fail(error, "'task' must be a task's ID");
     if (!find_command(name, &command->type))

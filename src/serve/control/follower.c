@@ -19,10 +19,10 @@ struct CvFollower {
     CvFollowerOptions options;
     CvDatabase *database;
     CvReplay replay;
-    CvFeed *feed;        /* makes up for missed text; NULL until it is known where history ends */
-    CvJsonSocket *link;  /* NULL if the session is not live */
-    GHashTable *replies; /* by the ID of their command */
-    int last_id;         /* of a command */
+    CvFeed *feed; /* makes up for missed text; NULL until it is known where history ends */
+    CvJsonSocket *connection; /* NULL if the session is not live */
+    GHashTable *replies;      /* by the ID of their command */
+    int last_id;              /* of a command */
     CvSoon ending;
     GError *error;
 };
@@ -65,7 +65,7 @@ static void hang_up(void *user)
 {
     CvFollower *follower = user;
 
-    g_clear_pointer(&follower->link, cv_json_socket_free);
+    g_clear_pointer(&follower->connection, cv_json_socket_free);
     cv_soon_schedule(&follower->ending);
 }
 
@@ -82,7 +82,7 @@ static void take_reply(CvFollower *follower, const json_t *message)
         reply->finish(reply, cv_json_get_text(message, "text"), error);
 }
 
-/* What is interned is never freed, so the task is only looked up: its records have interned it. */
+/* Interned strings are never freed, so only look the ID up: the task's records have interned it. */
 static void offer_delta(CvFollower *follower, CvEvent *delta)
 {
     const char *task_id = g_quark_to_string(g_quark_try_string(delta->task_id));
@@ -95,7 +95,7 @@ static void offer_delta(CvFollower *follower, CvEvent *delta)
     cv_feed_offer(follower->feed, delta);
 }
 
-static void take_news(CvFollower *follower, const json_t *message)
+static void take_update(CvFollower *follower, const json_t *message)
 {
     CvEvent delta = {0};
 
@@ -120,12 +120,12 @@ static void on_message(const json_t *message, const GError *error, void *user)
     } else if (json_object_get(message, "reply")) {
         take_reply(follower, message);
     } else {
-        take_news(follower, message);
+        take_update(follower, message);
     }
 }
 
-/* Leaves `descriptor` at -1 if the session is not live. Its lock says whether it is, and that is
- * held from a little before the socket listens until a little after. */
+/* Leaves `descriptor` at -1 if the session is not live. The session's lock decides, and is held
+ * from a little before the socket listens until a little after. */
 static bool connect_if_live(const char *id, int *descriptor, GError **error)
 {
     for (int tries = 1; cv_archive_is_live(id); tries++) {
@@ -162,15 +162,15 @@ CvFollower *cv_follower_new(uv_loop_t *loop, CvFollowerOptions options, GError *
         hang_up(follower);
         return follower;
     }
-    follower->link = cv_json_socket_new(loop, descriptor, handler, follower);
-    cv_json_socket_send(follower->link,
+    follower->connection = cv_json_socket_new(loop, descriptor, handler, follower);
+    cv_json_socket_send(follower->connection,
                         json_pack("{sb sb}", "watch", true, "attends", options.attends));
     return follower;
 }
 
 bool cv_follower_is_live(const CvFollower *follower)
 {
-    return follower->link != NULL;
+    return follower->connection != NULL;
 }
 
 void cv_follower_send(CvFollower *follower, CvCommand command)
@@ -179,7 +179,7 @@ void cv_follower_send(CvFollower *follower, CvCommand command)
 
     if (command.reply)
         g_hash_table_insert(follower->replies, GINT_TO_POINTER(id), command.reply);
-    cv_json_socket_send(follower->link, cv_control_encode_command(&command, id));
+    cv_json_socket_send(follower->connection, cv_control_encode_command(&command, id));
 }
 
 void cv_follower_free(CvFollower *follower)
@@ -187,7 +187,7 @@ void cv_follower_free(CvFollower *follower)
     if (!follower)
         return;
     cv_soon_cancel(&follower->ending);
-    cv_json_socket_free(follower->link);
+    cv_json_socket_free(follower->connection);
     g_clear_pointer(&follower->feed, cv_feed_free);
     cv_replay_clear(&follower->replay);
     cv_database_close(follower->database);

@@ -25,11 +25,11 @@ CvFollower *cv_follower_new(uv_loop_t *loop, CvFollowerOptions options, GError *
 
 bool cv_follower_is_live(const CvFollower *follower);
 
-/* Only while it is live. A reply comes after the events of all that the command changed; if the
+/* The session must be live. A reply comes after the events of all that the command changed; if the
  * session ends first, none comes. */
 void cv_follower_send(CvFollower *follower, CvCommand command);
 
-/* Not from one of its own callbacks. Accepts NULL. */
+/* Must not be called from one of the follower's own callbacks. Accepts NULL. */
 void cv_follower_free(CvFollower *follower);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvFollower, cv_follower_free)

@@ -17,7 +17,7 @@ struct CvControlServer {
     const char *session_id;
     int descriptor;
     uv_poll_t *poll;
-    CvTimer *pause; /* in accepting, while there are no descriptors */
+    CvTimer *pause; /* pauses accepting while there are no free descriptors */
     GPtrArray *clients;
     uint64_t inherited; /* the last record of earlier processes */
     uint64_t stored;    /* the last record that is committed */
@@ -25,14 +25,14 @@ struct CvControlServer {
     bool is_detached;
 };
 
-/* Reference-counted, as a reply may come after it has left. */
+/* A client is reference-counted, because a reply may come after it has disconnected. */
 typedef struct {
     CvListener listener; /* first, so the handle converts back; it takes deltas */
     CvControlServer *server;
-    CvJsonSocket *link; /* NULL once it has left */
+    CvJsonSocket *connection; /* NULL once the client has disconnected */
     bool watches;
     bool attends;
-    bool has_missed; /* its link was full, so it gets no news until it has drained */
+    bool has_missed; /* its socket was full, so it gets no updates until that drains */
     uint64_t told;   /* the last record that it knows to be stored */
 } Client;
 
@@ -47,13 +47,13 @@ static void tell_stored(Client *client)
     if (!client->watches || client->told == client->server->stored)
         return;
     client->told = client->server->stored;
-    cv_json_socket_send(client->link, json_pack("{sI}", "stored", (json_int_t)client->told));
+    cv_json_socket_send(client->connection, json_pack("{sI}", "stored", (json_int_t)client->told));
 }
 
-/* Takes note if it is not keeping up, so that it is caught up later. */
-static bool can_take_news(Client *client)
+/* Also records that a client is not keeping up, so that it is caught up later. */
+static bool can_take_updates(Client *client)
 {
-    client->has_missed |= cv_json_socket_is_full(client->link);
+    client->has_missed |= cv_json_socket_is_full(client->connection);
     return client->watches && !client->has_missed;
 }
 
@@ -62,7 +62,7 @@ static void send_delta(CvListener *listener, CvEvent *delta)
     Client *client = (Client *)listener;
 
     tell_stored(client);
-    cv_json_socket_send(client->link, cv_control_encode_delta(delta));
+    cv_json_socket_send(client->connection, cv_control_encode_delta(delta));
 }
 
 static void catch_up(Client *client)
@@ -85,7 +85,7 @@ static void announce(void *user)
     const CvControlServer *server = user;
 
     for (guint i = 0; i < server->clients->len; i++) {
-        if (can_take_news(server->clients->pdata[i]))
+        if (can_take_updates(server->clients->pdata[i]))
             tell_stored(server->clients->pdata[i]);
     }
 }
@@ -101,7 +101,7 @@ static void on_event(CvListener *tap, CvEvent *event)
         return;
     }
     for (guint i = 0; i < server->clients->len; i++) {
-        if (can_take_news(server->clients->pdata[i]))
+        if (can_take_updates(server->clients->pdata[i]))
             send_delta(server->clients->pdata[i], event);
     }
 }
@@ -113,14 +113,14 @@ static void send_reply(Client *client, int64_t id, const char *text, const GErro
     cv_json_set_text(message, "text", text);
     cv_json_set_text(message, "error", error ? error->message : NULL);
     tell_stored(client);
-    cv_json_socket_send(client->link, message);
+    cv_json_socket_send(client->connection, message);
 }
 
 static void finish_request(CvResponder *reply, const char *text, const GError *error)
 {
     g_autofree Request *request = (Request *)reply;
 
-    if (request->client->link)
+    if (request->client->connection)
         send_reply(request->client, request->id, text, error);
     g_rc_box_release(request->client);
 }
@@ -140,7 +140,7 @@ static void start_watching(Client *client, const json_t *message)
 {
     client->watches = true;
     client->attends = json_is_true(json_object_get(message, "attends"));
-    cv_json_socket_send(client->link,
+    cv_json_socket_send(client->connection,
                         json_pack("{sI}", "inherited", (json_int_t)client->server->inherited));
     catch_up(client);
     review_attendance(client->server);
@@ -190,7 +190,7 @@ static void drop_client(void *data)
 {
     Client *client = data;
 
-    g_clear_pointer(&client->link, cv_json_socket_free);
+    g_clear_pointer(&client->connection, cv_json_socket_free);
     g_rc_box_release(client);
 }
 
@@ -199,9 +199,10 @@ static void add_client(CvControlServer *server, int descriptor)
     static const CvJsonSocketHandler handler = {on_message, on_drained, on_closed};
     Client *client = g_rc_box_new(Client);
 
-    *client = (Client){.listener.on_event = send_delta,
-                       .server = server,
-                       .link = cv_json_socket_new(server->poll->loop, descriptor, handler, client)};
+    *client =
+        (Client){.listener.on_event = send_delta,
+                 .server = server,
+                 .connection = cv_json_socket_new(server->poll->loop, descriptor, handler, client)};
     g_ptr_array_add(server->clients, client);
 }
 
@@ -213,7 +214,7 @@ static void on_connection(uv_poll_t *poll, int status G_GNUC_UNUSED, int events 
     if (descriptor >= 0) {
         add_client(server, descriptor);
     } else if (errno == EMFILE || errno == ENFILE) {
-        /* The caller stays in the queue, which would wake the loop without end. */
+        /* The pending connection stays in the queue, and would wake the loop without end. */
         uv_poll_stop(poll);
         cv_timer_start(server->pause, ACCEPT_PAUSE_MS);
     }
@@ -264,7 +265,7 @@ void cv_control_server_tell_failure(CvControlServer *server, const GError *failu
         Client *client = server->clients->pdata[i];
 
         if (client->attends)
-            cv_json_socket_send(client->link,
+            cv_json_socket_send(client->connection,
                                 json_pack("{so}", "failure", cv_json_text(failure->message)));
     }
 }

@@ -1,5 +1,5 @@
-/* Lets other processes of the same user watch and steer a live session. No client can hold it up:
- * one that does not read is sent nothing, and catches up from the store. */
+/* Lets other processes of the same user watch and steer a live session. No client can block the
+ * session: a client that does not read is sent nothing, and catches up from the store. */
 #pragma once
 
 #include "runtime/session/session.h"
@@ -17,5 +17,5 @@ void cv_control_server_detach(CvControlServer *server);
 /* Tells each attached UI why the session has ended, when the store cannot. */
 void cv_control_server_tell_failure(CvControlServer *server, const GError *failure);
 
-/* After the session is freed, so that its last replies go out. Accepts NULL. */
+/* Call this after the session is freed, so that its last replies go out. Accepts NULL. */
 void cv_control_server_free(CvControlServer *server);

@@ -4,10 +4,10 @@
 
 #include <glib.h>
 
-/* Only for the process that holds the session: whatever socket is there is stale, and replaced. */
+/* Only the process that holds the session may call this. It replaces any stale socket. */
 int cv_control_socket_listen(const char *session_id, GError **error);
 
-/* Turns away a process of another user. Sets errno. */
+/* Refuses a process of another user. Sets errno. */
 int cv_control_socket_accept(int listener);
 
 /* Sets errno. */

@@ -1,4 +1,4 @@
-/* covey as a small program that joins its standard streams to a socket of another covey. */
+/* Runs covey as a small program that joins its standard streams to another covey's socket. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,7 @@
  * process can connect to it. */
 int cv_mcp_bridge_listen(char ***command, GError **error);
 
-/* Whether this process was started by such a command. */
+/* Whether this process was started as a bridge. */
 bool cv_mcp_bridge_is_wanted(int count, char **arguments);
 
 /* Returns the exit code once either side has closed. */

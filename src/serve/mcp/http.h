@@ -1,4 +1,4 @@
-/* Serves MCP hosts over streamable HTTP. All who have the token act as the same external agent. */
+/* Serves MCP hosts over streamable HTTP. All clients with the token act as one external agent. */
 #pragma once
 
 #include "serve/mcp/service.h"

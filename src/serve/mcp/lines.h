@@ -1,4 +1,4 @@
-/* One client that sends and reads a message a line, as MCP does over stdio. Does no I/O. */
+/* Serves one client that sends and reads one message per line, as over stdio. Does no I/O. */
 #pragma once
 
 #include "serve/mcp/service.h"
@@ -13,10 +13,10 @@ typedef enum {
 /* `line` has its line ending, and is borrowed for the call. */
 typedef void (*CvMcpWriteFn)(const GString *line, CvMcpLineKind kind, void *user);
 
-/* Returns an owned client. `service` is borrowed as long as it. */
+/* Returns an owned client. `service` must outlive it. */
 CvMcpLines *cv_mcp_lines_new(CvMcpService *service, CvMcpWriteFn write_line, void *user);
 
-/* A line that is too long or no message gets an error reply, and the stream goes on. */
+/* A line that is too long or is not a message gets an error reply, and the stream goes on. */
 void cv_mcp_lines_feed(CvMcpLines *lines, const char *bytes, size_t length);
 
 /* Cancels the client's open calls. */

@@ -6,13 +6,13 @@
 
 #include "mcp/protocol.h"
 
-/* All is borrowed from `message`, which it owns. Starts zeroed. */
+/* The request owns `message`, and its other members borrow from that. Starts zeroed. */
 typedef struct {
     json_t *message;
     json_t *id;          /* NULL for a notification */
     const char *method;  /* NULL if the message is itself a reply, which needs no answer */
     json_t *parameters;  /* an object, or NULL */
-    const char *version; /* that it names in the modern way, or NULL */
+    const char *version; /* the version in its `_meta`, or NULL */
 } CvMcpRequest;
 
 /* Returns NULL, or the owned refusal of a text that is not one JSON-RPC message. Either way,
@@ -32,7 +32,7 @@ json_t *cv_mcp_request_refuse_version(const CvMcpRequest *request, const char *r
 /* Returns an owned array of every version that covey speaks. */
 json_t *cv_mcp_supported_versions(void);
 
-/* The borrowed member of its `_meta`, or NULL. */
+/* Returns the borrowed member of the request's `_meta`, or NULL. */
 json_t *cv_mcp_request_metadata(const CvMcpRequest *request, const char *key);
 
 /* Takes `result`, and returns the owned reply in the request's revision. */

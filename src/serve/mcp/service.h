@@ -1,5 +1,5 @@
-/* Answers a external agent's MCP requests, whatever carries them. It keeps nothing of a client but
- * its open tool calls, so each request may be of either revision. */
+/* Answers an external agent's MCP requests, over any transport. It keeps no state for a client
+ * except its open tool calls, so each request may be of either revision. */
 #pragma once
 
 #include "runtime/external/external_agent.h"
@@ -10,7 +10,7 @@ typedef struct CvMcpService CvMcpService;
 /* The way back to the client for a tool call. It lives inside its owner. Neither function may call
  * into the service, and `message` is borrowed for the call. */
 typedef struct CvMcpChannel {
-    /* A sign of life: a progress notification or, if the client asked for none, NULL. */
+    /* Sends a keep-alive: a progress notification, or NULL if the client asked for none. */
     void (*on_progress)(struct CvMcpChannel *channel, const json_t *message);
 
     /* The reply, or NULL if the client has cancelled the call. */
@@ -21,12 +21,12 @@ typedef struct CvMcpChannel {
     const char *client;
 } CvMcpChannel;
 
-/* Returns an owned service. `external agent` is borrowed as long as it, and so is `agent_tools`,
- * for which see cv_mcp_tools_new. */
+/* Returns an owned service. `external_agent` and `agent_tools` must outlive it. For `agent_tools`,
+ * see cv_mcp_tools_new. */
 CvMcpService *cv_mcp_service_new(CvExternalAgent *external_agent, const GArray *agent_tools);
 
-/* Returns the owned reply, if there is one at once. Else a request that wants one has become an
- * open call, and `channel` is borrowed until the call ends on it or it is dropped. */
+/* Returns the owned reply, if it is ready at once. Otherwise a request that wants a reply becomes
+ * an open call, and `channel` is borrowed until the call ends or the channel is dropped. */
 json_t *cv_mcp_service_take(CvMcpService *service, const CvMcpRequest *request,
                             CvMcpChannel *channel);
 
@@ -36,5 +36,5 @@ void cv_mcp_service_drop(CvMcpService *service, const CvMcpChannel *channel);
 /* Cancels the calls of the client to which `channel` belongs. */
 void cv_mcp_service_cancel_client(CvMcpService *service, const CvMcpChannel *channel);
 
-/* Only once every channel has been dropped. */
+/* Every channel must have been dropped first. */
 void cv_mcp_service_free(CvMcpService *service);

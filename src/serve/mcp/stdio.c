@@ -16,7 +16,7 @@ struct CvMcpStdio {
     CvMcpLines *lines; /* NULL while it is being freed */
     CvOutput *output;
     uv_poll_t *watch; /* NULL for input that cannot be polled, such as a file */
-    int input_flags;  /* polling makes it non-blocking, which a terminal must not stay */
+    int input_flags;  /* restored at the end, since polling makes the input non-blocking */
     bool is_gone;
     CvSoon step;
     CvCallback on_gone;

@@ -5,8 +5,8 @@
 
 typedef struct CvMcpStdio CvMcpStdio;
 
-/* Returns an owned server. `service` is borrowed as long as it. `on_gone` runs from the loop,
- * perhaps more than once, when the host has closed either stream. */
+/* Returns an owned server. `service` is borrowed as long as the server. `on_gone` runs from the
+ * loop, perhaps more than once, when the host has closed either stream. */
 CvMcpStdio *cv_mcp_stdio_new(uv_loop_t *loop, CvMcpService *service, CvCallback on_gone,
                              void *user);
 

@@ -1,4 +1,4 @@
-/* A leading CLI's connection to its task tools: a Unix socket for one process of the CLI, and a
+/* Connects a coding CLI to its task tools. There is a Unix socket for one process of the CLI, and a
  * bridge to it that the CLI starts as a stdio MCP server.
  *
  * There is no secret to leak. The kernel says which process has connected, and it is served only if

@@ -77,7 +77,7 @@ GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const 
     return g_steal_pointer(&agent_tools);
 }
 
-/* A external agent has no system prompt of covey's in which to read who its sub-agents are. */
+/* An external agent has no covey system prompt to tell it who its sub-agents are. */
 static void describe_sub_agents(json_t *property, const CvAgentConfig *agent)
 {
     g_autoptr(GString) text = g_string_new("The agent to give it to:");
@@ -156,7 +156,7 @@ json_t *cv_mcp_tools_list(const CvMcpTools *tools)
     return tools->list;
 }
 
-/* To rules and hooks it is the transfer that it amounts to. */
+/* Rules and hooks see the call as the transfer_task that it amounts to. */
 static bool translate_agent_call(const CvAgentTool *tool, const json_t *arguments, CvMcpCall *call,
                                  GError **error)
 {
@@ -200,7 +200,7 @@ static json_t *text_content(const char *text)
     return json_pack("[{ss so}]", "type", "text", "text", cv_json_text(text));
 }
 
-/* No JSON holds the receipt's heading, as a string cannot span lines. */
+/* JSON cannot contain the receipt's heading, because a JSON string cannot span lines. */
 json_t *cv_mcp_tools_result(const char *text, CvMcpResultForm form)
 {
     const char *receipt = form == CV_MCP_RESULT_JSON ? strstr(text, CV_RECEIPT_HEADING) : NULL;

@@ -1,5 +1,5 @@
-/* The tools that a external agent is offered over MCP, and the calls of covey's that they stand
- * for. Does no I/O. */
+/* The tools that an external agent is offered over MCP, and the covey calls that they map to. Does
+ * no I/O. */
 #pragma once
 
 #include "runtime/task/task.h"
@@ -13,8 +13,8 @@ typedef struct {
 } CvAgentTool;
 
 /* Returns an owned array of CvAgentTool: one for `only`, or if that is NULL for every agent. `name`
- * is NULL, or replaces that of `only`. Fails if `name` is no valid name of a tool, or two tools
- * would have one name. */
+ * is NULL, or replaces that of `only`. Fails if `name` is not a valid tool name, or two tools would
+ * have one name. */
 GArray *cv_agent_tools_new(const CvTeam *team, const CvAgentConfig *only, const char *name,
                            GError **error);
 
@@ -29,10 +29,10 @@ json_t *cv_mcp_tools_list(const CvMcpTools *tools);
 typedef enum {
     CV_MCP_RESULT_TEXT,
     CV_MCP_RESULT_RESPONSE, /* of an agent's tool: the text, as structured content too */
-    CV_MCP_RESULT_JSON,     /* the same for a structured answer, with the receipt apart from it */
+    CV_MCP_RESULT_JSON,     /* a structured answer, with the receipt kept separate */
 } CvMcpResultForm;
 
-/* The call of covey's that a external agent's call stands for. */
+/* The covey call that an external agent's call maps to. */
 typedef struct {
     const char *tool;  /* borrowed from the offer; NULL if none has the name */
     json_t *arguments; /* owned; NULL after a failure */

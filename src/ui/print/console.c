@@ -13,7 +13,7 @@ struct CvConsole {
     bool is_terminal[CV_STDERR + 1];
     bool is_live;
     bool shows_status;
-    bool is_mid_line; /* what last went where standard error goes did not end its line */
+    bool is_mid_line; /* the last write to standard error's destination ended mid-line */
 };
 
 CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user)

@@ -1,5 +1,5 @@
-/* Standard output and standard error of a headless run, and at a terminal, a few status lines that
- * stay below whatever is printed. */
+/* Writes the standard output and standard error of a headless run. At a terminal, it keeps a few
+ * status lines below whatever is printed. */
 #pragma once
 
 #include "base/output.h"
@@ -14,10 +14,10 @@ typedef struct CvConsole CvConsole;
 /* Returns an owned console. `on_change` runs on the loop when a stream has drained or failed. */
 CvConsole *cv_console_new(uv_loop_t *loop, CvCallback on_change, void *user);
 
-/* Borrowed. The two are the same when both streams lead to one place, to keep their order. */
+/* Returns a borrowed output. Streams that lead to one place share it, to keep their order. */
 CvOutput *cv_console_output(const CvConsole *console, CvStream stream);
 
-/* For standard error, a dumb terminal counts as none. */
+/* On standard error, a dumb terminal does not count as a terminal. */
 bool cv_console_is_terminal(const CvConsole *console, CvStream stream);
 
 /* Whether standard error can show status lines. */
@@ -30,5 +30,5 @@ void cv_console_write(CvConsole *console, CvStream stream, const char *text, siz
  * call. Does nothing in the middle of a line, or while the terminal lags. */
 void cv_console_show_status(CvConsole *console, const char *lines);
 
-/* Drops what is unwritten. */
+/* Drops any output that has not been written. */
 void cv_console_free(CvConsole *console);

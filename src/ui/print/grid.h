@@ -1,5 +1,5 @@
-/* A plain table. Text is set to the left and figures to the right, and the last column gets what
- * room is left. */
+/* A plain table. Text is aligned left and figures right, and the last column gets the remaining
+ * width. */
 #pragma once
 
 #include "view/look.h"
@@ -11,8 +11,7 @@ typedef struct {
 
 typedef struct CvGrid CvGrid;
 
-/* Returns an owned grid. `columns` ends with a zeroed one, and is borrowed as long as the
- * grid. */
+/* Returns an owned grid. `columns` ends with a zeroed column, and must outlive the grid. */
 CvGrid *cv_grid_new(const CvColumn *columns);
 
 /* Adds the next cell, row by row. Takes `text`, which is one printable line. */

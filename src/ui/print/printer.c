@@ -11,7 +11,7 @@ typedef struct {
     CvPrintMode mode;
     bool is_mid_line;
     CvResult *last_turn;
-    bool has_replied; /* the root has, in this process */
+    bool has_replied; /* the root has replied in this process */
 
     const GPtrArray *items; /* the lines of --each, or NULL */
     GQueue unprinted;       /* the IDs of their tasks, in order */
@@ -19,7 +19,7 @@ typedef struct {
     guint printed;
 } Printer;
 
-/* A file or a pipe gets the exact text; a terminal must not be driven by it. */
+/* A file or a pipe gets the exact text; for a terminal, control characters are removed. */
 static void print_text(Printer *printer, const char *text, size_t length)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -118,7 +118,7 @@ static void print_item_heading(Printer *printer, const CvResult *result)
     print_whole(printer, heading->str);
 }
 
-/* One that did not complete keeps its place, so that the results line up with the input. */
+/* An item that did not complete keeps its place, so that the results line up with the input. */
 static void print_item(Printer *printer, const CvResult *result)
 {
     switch (printer->mode) {
@@ -158,8 +158,8 @@ static void hold_result(Printer *printer, const CvEvent *event)
         g_hash_table_insert(printer->results, id, NULL);
 }
 
-/* A stored result may be about to be replaced. By the first ending in this process, every task that
- * it resumes has been queued again. */
+/* A stored result may be about to be replaced, so nothing is printed until something ends in this
+ * process. By then, every resumed task has been queued again. */
 static void print_items(Printer *printer, const CvEvent *event)
 {
     hold_result(printer, event);
@@ -197,7 +197,7 @@ static void on_event(CvListener *listener, CvEvent *event)
             print_answer(printer, event);
         else if (!event->is_history)
             print_messages(printer, event);
-        /* A resumed session whose root has no more to say gives the answer that it had. */
+        /* If a resumed root has nothing more to say, print the answer that it gave before. */
         if (!printer->has_replied)
             print_last(printer, event);
         break;
@@ -207,7 +207,7 @@ static void on_event(CvListener *listener, CvEvent *event)
         break;
     case CV_PRINT_LAST:
     case CV_PRINT_LAST_JSON:
-        /* With no more to do, the last answer of a resumed session is the one that it had. */
+        /* If a resumed session has nothing more to do, print the answer that it gave before. */
         print_last(printer, event);
         break;
     }

@@ -17,5 +17,5 @@ typedef enum {
  * as long as the listener. */
 CvListener *cv_printer_new(CvConsole *console, CvPrintMode mode, const GPtrArray *items);
 
-/* Only once it is no longer subscribed. */
+/* The listener must have been unsubscribed. */
 void cv_printer_free(CvListener *listener);

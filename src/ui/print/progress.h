@@ -9,5 +9,5 @@
 /* Returns an owned listener. `console` is borrowed as long as the listener. */
 CvListener *cv_progress_new(uv_loop_t *loop, CvConsole *console, CvSiftFn sift);
 
-/* Only once it is no longer subscribed. */
+/* The listener must have been unsubscribed. */
 void cv_progress_free(CvListener *listener);

@@ -27,8 +27,8 @@ void cv_answering_update(CvTerminalUi *ui)
         ui->focus = ui->focus_before_question;
 }
 
-/* A question takes the keys only from an empty editor: elsewhere, the next one may be on its way,
- * and would be taken for the answer. */
+/* A question takes the focus only from an empty editor. Anywhere else the user may be about to
+ * press a key, which would be mistaken for the answer. */
 static void open_question(CvTerminalUi *ui)
 {
     ui->is_question_open = true;
@@ -89,7 +89,7 @@ bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke)
         decide(ui, ui->held.decision);
         return true;
     }
-    /* Whoever sees no effect yet may press the key again. */
+    /* A user who sees no effect yet may press the key again. */
     if (stroke->code == ui->held.code) {
         ui->held.count++;
         return true;

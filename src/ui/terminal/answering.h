@@ -1,7 +1,7 @@
-/* What strokes do to a question, so that none that was typed for the editor answers it.
+/* Decides which keys reach a question, so that none typed for the editor answers it.
  *
- * A question is announced for a moment before it opens, which gives the user time to notice it.
- * Someone may also type without looking, so a letter or a digit answers only if no further text
+ * A question is announced for a moment before it opens, which gives the user time to notice it. The
+ * user may also type without looking, so a letter or a digit answers only if no further text
  * follows at once. */
 #pragma once
 
@@ -13,8 +13,8 @@ void cv_answering_update(CvTerminalUi *ui);
 /* The callback of `question_timer`. */
 void cv_answering_on_timer(void *ui);
 
-/* For every stroke, first. Returns whether it has taken the stroke, which followed a held key. */
+/* Call this first for all input. Returns whether it consumed input that followed a held key. */
 bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke);
 
-/* For a stroke in the question's pane. */
+/* Applies input in the question's pane. */
 void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *stroke);

@@ -122,7 +122,7 @@ static void submit(CvTerminalUi *ui)
     cv_editor_commit(editor);
 }
 
-/* Returns whether the list of completions has taken the stroke. */
+/* Returns whether the list of completions consumed the input. */
 static bool complete(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     g_autoptr(GArray) completions = find_completions(ui);

@@ -13,6 +13,6 @@ bool cv_composer_is_completing(const CvTerminalUi *ui);
 
 void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *stroke);
 
-/* Has the next message go to `task`, and keeps the draft for the root meanwhile. For the root
- * itself, it only gives the editor the focus. */
+/* Sends the next message to `task`, and keeps the draft for the root meanwhile. If `task` is the
+ * root, this only gives the editor the focus. */
 void cv_composer_address(CvTerminalUi *ui, CvTaskCard *task);

@@ -15,7 +15,7 @@ enum {
     MIN_FACTS_COLUMNS = 34,
     MAX_FACTS_COLUMNS = 44,
     POPUP_COLUMNS = 72,
-    /* The least widths for two panes side by side, and for the Inspector beside the sidebar. */
+    /* The minimum widths for two panes side by side, and for the Inspector beside the sidebar. */
     TWO_PANE_COLUMNS = 72,
     THREE_PANE_COLUMNS = 150,
 };
@@ -58,7 +58,7 @@ static void draw_tasks(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
     cv_task_panel_draw(&ui->tasks, &ui->view_model, canvas, box, has_focus(ui, CV_PANE_TASKS));
 }
 
-/* On a low screen, only the pane that has the focus is sure of its place. */
+/* On a short screen, only the pane that has the focus is sure to be drawn. */
 static void draw_sidebar(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
 {
     if (area.height >= CV_TOTALS_HEIGHT + MIN_BOX_ROWS)
@@ -118,7 +118,7 @@ static void draw_panes(CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
     }
 }
 
-/* It may take all the room, rather than leave a strip too low for the panes. */
+/* The question may take all the room, rather than leave a strip too short for the panes. */
 static void draw_question(CvTerminalUi *ui, CvCanvas *canvas, CvRect *area)
 {
     int height = cv_dialog_measure(ui->question->dialog, area->width);

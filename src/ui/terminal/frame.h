@@ -1,7 +1,7 @@
-/* Shares the screen out among the panes, and has each draw itself. */
+/* Divides the screen among the panes, and has each pane draw itself. */
 #pragma once
 
 #include "ui/terminal/state.h"
 
-/* Only once the view model has its root. Notes in `ui` where each pane went, for the mouse. */
+/* The view model must have its root. Records in `ui` where each pane went, for the mouse. */
 void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas);

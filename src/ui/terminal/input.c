@@ -74,7 +74,7 @@ static void go_back(CvTerminalUi *ui)
     }
 }
 
-/* The keys that all panels share. `task` is the one in hand, or NULL. */
+/* Handles the keys that all panels share. `task` is the current task, or NULL. */
 static void apply_shared_key(CvTerminalUi *ui, const CvInputEvent *stroke, CvTaskCard *task)
 {
     if (stroke->code == CV_INPUT_EVENT_ESCAPE || stroke->code == 'q') {
@@ -178,7 +178,7 @@ static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvInputEvent *str
     }
 }
 
-/* A click in the chat leaves the keys with the editor, where the next ones are likely to belong. */
+/* A click in the chat leaves the focus in the editor, where the user is likely to type next. */
 static void apply_mouse(CvTerminalUi *ui, const CvInputEvent *stroke)
 {
     for (CvPane pane = 0; pane <= CV_PANE_FACTS; pane++) {
@@ -206,7 +206,7 @@ static void apply_to_popup(CvTerminalUi *ui, const CvInputEvent *stroke)
         ui->on_choice(ui, decision);
 }
 
-/* The text goes into the history, so that a slip loses nothing. */
+/* The text goes into the history, so that pressing the key by mistake loses nothing. */
 static void clear_or_quit(CvTerminalUi *ui)
 {
     CvEditor *editor = cv_ui_editor(ui);

@@ -1,7 +1,7 @@
-/* Takes each stroke to the part of the screen that it is meant for. */
+/* Routes each input event to the part of the screen that it is meant for. */
 #pragma once
 
 #include "ui/terminal/state.h"
 
-/* Only once the view model has its root. */
+/* The view model must have its root. */
 void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke);

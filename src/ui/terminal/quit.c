@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-/* In the order of the dialog for quitting, so that a choice is its own index there. */
+/* These are in the order of the quit dialog, so that each value is also its index there. */
 typedef enum {
     CHOICE_STOP,
     CHOICE_DETACH,
@@ -55,7 +55,7 @@ static void lay_out_warning(CvPage *page, const void *subject)
     cv_page_add_text(page, CV_INK_PLAIN, live > 0 ? text : otherwise);
 }
 
-/* Leaving undoes what coming did: it ends a session that this process began, and no other. */
+/* By default, quitting stops a session that this process started, and detaches from any other. */
 static Choice usual_choice(const CvTerminalUi *ui)
 {
     return ui->options.is_attached ? CHOICE_DETACH : CHOICE_STOP;
@@ -102,7 +102,7 @@ void cv_leave_late_turn(void *user)
         end_session(ui, CV_COMMAND_ABORT);
 }
 
-/* A terminal that closes is noticed twice, so a second SIGHUP is no sign of impatience. */
+/* A terminal that closes is noticed twice, so a second SIGHUP does not mean "quit now". */
 void cv_leave_by_signal(CvTerminalUi *ui, int signal_number)
 {
     bool is_impatient = ui->outcome.signal_number != 0 && signal_number != SIGHUP;

@@ -1,19 +1,19 @@
-/* How the terminal UI comes to its end. */
+/* Quits the terminal UI, and decides what happens to the session. */
 #pragma once
 
 #include "ui/terminal/state.h"
 
-/* For CV_UI_QUIT and CV_UI_NEW_SESSION. Asks first if there is work that it would stop. Called
- * again, it takes that for a yes, and while the session is ending, it waits no longer. */
+/* Quits with CV_UI_QUIT or CV_UI_NEW_SESSION, asking first if that would stop any work. A second
+ * call counts as a yes, and a call while the session is ending stops waiting for it. */
 void cv_leave(CvTerminalUi *ui, CvUiEnding ending);
 
-/* SIGINT stops the session, and SIGTERM and SIGHUP suspend it; one that is only attached to runs
- * on. A second signal, other than SIGHUP, leaves without waiting. */
+/* SIGINT stops the session, and SIGTERM and SIGHUP suspend it; an attached session keeps running. A
+ * second signal, other than SIGHUP, quits without waiting. */
 void cv_leave_by_signal(CvTerminalUi *ui, int signal_number);
 
-/* Calls on_end, unless that has run. To be called when the session has finished. */
+/* Calls on_end, unless it has already run. Call this when the session has finished. */
 void cv_leave_now(CvTerminalUi *ui);
 
-/* Stops a turn that began after the user chose to leave, for a message sent just before. `user` is
+/* Stops a turn that began after the user chose to quit, for a message sent just before. `user` is
  * the UI. */
 void cv_leave_late_turn(void *user);

@@ -1,4 +1,4 @@
-/* Slash commands: the UI's own, and those of the team file, which win where a name is both. */
+/* Slash commands: the UI's own, and the team file's, which win if both have the same name. */
 #pragma once
 
 #include "ui/terminal/state.h"

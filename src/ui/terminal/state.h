@@ -7,7 +7,7 @@
 #include "ui/terminal/terminal_ui.h"
 #include "ui/terminal/tty/screen.h"
 
-/* In the order in which Tab visits them. */
+/* The panes, in the order in which Tab visits them. */
 typedef enum {
     CV_PANE_EDITOR,
     CV_PANE_QUESTION,
@@ -28,7 +28,7 @@ typedef void (*CvChoiceFn)(CvTerminalUi *ui, int value);
 /* A key that answers the question, unless it turns out to start a word. */
 typedef struct {
     gunichar code;
-    size_t count; /* of its presses; 0 if no key is held */
+    size_t count; /* how often it was pressed; 0 if no key is held */
     int decision;
 } CvHeldKey;
 
@@ -37,11 +37,11 @@ struct CvTerminalUi {
     CvTerminalUiOptions options;
     CvScreen *screen;
     CvViewModel view_model;
-    char *warnings; /* until the chat has them */
+    char *warnings; /* kept until they are shown in the chat */
 
     CvPane focus;
-    CvRect boxes[CV_PANE_COUNT]; /* as last drawn; empty for a pane that was not */
-    char *toast;                 /* stands in for the hints until the next stroke */
+    CvRect boxes[CV_PANE_COUNT]; /* as last drawn; empty for a hidden pane */
+    char *toast;                 /* replaces the hints until the next input */
 
     CvLogView chat;
     CvList agents;
@@ -52,29 +52,29 @@ struct CvTerminalUi {
 
     CvEditor *editor;
     CvEditor *task_editor;
-    CvTaskCard *addressee; /* whom `task_editor` writes to; NULL while `editor` is in use */
+    CvTaskCard *addressee; /* the recipient of `task_editor`; NULL while `editor` is in use */
     CvPane focus_before_message;
     CvList completions;
 
-    CvQuestionView *question; /* for the oldest open one */
+    CvQuestionView *question; /* the oldest open question */
     bool is_question_open;    /* else it is only announced; see answering.h */
     CvTimer *question_timer;  /* ends the announcement, or the wait after `held` */
     CvHeldKey held;
     CvPane focus_before_question;
     bool is_question_unvisited; /* Tab then leads to it from anywhere */
-    CvDialog *popup;            /* it takes every stroke */
+    CvDialog *popup;            /* takes all input */
     CvChoiceFn on_choice;
 
-    bool is_leaving; /* it only waits for the session to finish */
+    bool is_leaving; /* the UI only waits for the session to finish */
     bool has_ended;  /* on_end has run */
     CvUiOutcome outcome;
-    CvSoon late_turn; /* runs cv_leave_late_turn, as an event may not send a command */
+    CvSoon late_turn; /* deferred, because an event handler may not send a command */
 };
 
-/* Not from inside an event. */
+/* Must not be called from inside an event. */
 void cv_ui_send(CvTerminalUi *ui, CvCommand command);
 
-/* Shows a message in place of the hints, until the next stroke. */
+/* Shows a message in place of the hints, until the next input. */
 void cv_ui_toast(CvTerminalUi *ui, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Whether the pane can have the focus now. */
@@ -86,7 +86,7 @@ void cv_ui_settle_focus(CvTerminalUi *ui);
 /* Takes `dialog`. `on_choice` may be NULL if it has no choices. */
 void cv_ui_open_popup(CvTerminalUi *ui, CvDialog *dialog, CvChoiceFn on_choice);
 
-/* Opens the Inspector on one of the two; the other is NULL. */
+/* Opens the Inspector on `agent` or on `task`; the other is NULL. */
 void cv_ui_inspect(CvTerminalUi *ui, CvAgentCard *agent, CvTaskCard *task);
 
 /* The borrowed editor that is in use. */

@@ -1,6 +1,6 @@
 /* The full-screen front end. It knows a session only by its events and by the commands that it
  * sends, so the session may be in another process. Given every record from the first, it shows what
- * it would have shown live. A process has one at a time. */
+ * it would have shown live. A process has one UI at a time. */
 #pragma once
 
 #include "base/loop.h"
@@ -18,7 +18,7 @@ typedef enum {
 
 typedef struct {
     CvUiEnding ending;
-    int signal_number; /* that caused it, or 0 */
+    int signal_number; /* the signal that caused it, or 0 */
     bool is_unasked;   /* the session finished by itself */
 } CvUiOutcome;
 
@@ -31,25 +31,25 @@ typedef struct {
 
     void *user;
 
-    /* The session is another process's, and a signal leaves it running. Else a signal ends the
-     * session as it does a headless one, and CV_UI_DETACH with a signal is a user who will not wait
-     * for that. */
+    /* Set if the session belongs to another process, so that a signal leaves it running. Otherwise
+     * a signal ends the session as in a headless run, and CV_UI_DETACH with a signal means that the
+     * user would not wait for it to end. */
     bool is_attached;
 
     const char *warnings; /* to show at the start, or NULL */
 } CvTerminalUiOptions;
 
 /* Returns an owned UI, which has taken over the controlling terminal and its signals. Fails if
- * there is none to draw on. `options` is copied. */
+ * there is no terminal to draw on. `options` is copied. */
 CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *options,
                                  GError **error);
 
-/* Borrowed as long as the UI. */
+/* The listener is borrowed from the UI. */
 CvListener *cv_terminal_ui_listener(CvTerminalUi *ui);
 
 /* Returns owned, printable lines to leave on the terminal: the totals and any unmerged work,
  * after the root's error if its last turn failed. NULL if the session has never had a turn. */
 char *cv_terminal_ui_summary(const CvTerminalUi *ui, CvSiftFn sift);
 
-/* Gives the terminal back. No event may reach its listener afterwards. */
+/* Restores the terminal. No event may reach the UI's listener afterwards. */
 void cv_terminal_ui_free(CvTerminalUi *ui);

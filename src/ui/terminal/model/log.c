@@ -68,7 +68,7 @@ static void note_change(CvLog *log, CvEntry *entry)
     entry->revision++;
 }
 
-/* It drops an eighth more than it must, so that it seldom has to. */
+/* Drops an eighth more than is needed, so that dropping is rare. */
 static void drop_oldest(CvLog *log)
 {
     guint count = 0;
@@ -185,7 +185,7 @@ void cv_log_start_call(CvLog *log, const CvToolCall *call, const json_t *argumen
     drop_oldest(log);
 }
 
-/* Returns them in an owned array, the latest first. */
+/* Returns the running calls in an owned array, the latest first. */
 static GPtrArray *find_running_calls(const CvLog *log)
 {
     GPtrArray *calls = g_ptr_array_new();

@@ -18,11 +18,11 @@ typedef enum {
 
 typedef struct {
     CvEntryKind kind;
-    GString *text;     /* of a call, its subject; empty if a reply was void */
-    CvInk ink;         /* of a note */
-    bool is_joined;    /* it was split from the entry before in the middle of a block */
-    bool is_toggled;   /* the user wants it expanded if the rest is not, or the other way round */
-    unsigned revision; /* it goes up with each change of the content */
+    GString *text;        /* a call's subject; empty if a reply was discarded */
+    CvInk ink;            /* of a note */
+    bool is_joined;       /* it was split from the entry before in the middle of a block */
+    bool is_toggled;      /* the user has flipped it between expanded and collapsed */
+    unsigned revision;    /* it goes up with each change of the content */
     size_t counted_bytes; /* its part of the log's `bytes` */
     struct {
         char *id;
@@ -40,7 +40,7 @@ typedef struct {
     size_t bytes;
     size_t max_bytes;
     size_t message_start; /* the first entry that the unfinished message can have */
-    size_t open_entry;    /* which takes its next piece; SIZE_MAX for a new one */
+    size_t open_entry;    /* the entry for its next piece; SIZE_MAX for a new entry */
     size_t running_calls;
 } CvLog;
 
@@ -50,7 +50,7 @@ void cv_log_clear(CvLog *log);
 /* The number that the next entry will have. */
 size_t cv_log_end(const CvLog *log);
 
-/* Borrowed until the log changes. NULL if there is none, or it has been dropped. */
+/* Returns the entry, borrowed until the log changes, or NULL if it is missing or was dropped. */
 CvEntry *cv_log_entry(const CvLog *log, size_t number);
 
 /* Each adds a whole entry, with a copy of its text. */
@@ -64,11 +64,11 @@ void cv_log_end_message(CvLog *log);
 /* Ends the unfinished message and empties its entries, as the request for it has failed. */
 void cv_log_void_message(CvLog *log);
 
-/* With no `subject`, the arguments give one. */
+/* If `subject` is NULL, the subject is derived from the arguments. */
 void cv_log_start_call(CvLog *log, const CvToolCall *call, const json_t *arguments,
                        const char *subject);
 
-/* Takes no notice if no call with this ID is running. */
+/* Does nothing if no call with this ID is running. */
 void cv_log_end_call(CvLog *log, const char *id, const CvMessage *result);
 
 /* Ends every call that still runs, as an error. */

@@ -82,14 +82,14 @@ static bool ends_in_warnings(const CvLog *log)
     return true;
 }
 
-/* Puts news of a task in the chat too. */
+/* Repeats a note about a task in the root's chat. */
 static void tell_root(const CvViewModel *view_model, const CvTaskCard *task, CvInk ink,
-                      const char *news)
+                      const char *text)
 {
     g_autofree char *name = cv_figure_task_name(task);
 
     if (task->parent && !ends_in_warnings(&view_model->root->log))
-        cv_log_note(&view_model->root->log, ink, "%s %s", name, news);
+        cv_log_note(&view_model->root->log, ink, "%s %s", name, text);
 }
 
 static void tell_denial(const CvViewModel *view_model, CvTaskCard *task, const CvDenial *denial)
@@ -97,12 +97,12 @@ static void tell_denial(const CvViewModel *view_model, CvTaskCard *task, const C
     if (g_strcmp0(denial->cause, CV_DENIED_BY_USER) == 0)
         return;
 
-    g_autofree char *text = cv_format_denial(denial);
-    g_autofree char *news = g_strconcat("was denied ", text, NULL);
+    g_autofree char *denied = cv_format_denial(denial);
+    g_autofree char *text = g_strconcat("was denied ", denied, NULL);
 
-    cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_WARNING, news);
+    cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_WARNING, text);
     if (task->row->denials == 1)
-        tell_root(view_model, task, CV_INK_WARNING, news);
+        tell_root(view_model, task, CV_INK_WARNING, text);
 }
 
 static void cut_short(CvLog *log)
@@ -125,10 +125,10 @@ static void tell_ending(const CvViewModel *view_model, CvTaskCard *task, const C
     if (task->parent && task->parent->wait.number > 0)
         retitle_wait(task->parent);
     if (result->error) {
-        g_autofree char *news = g_strconcat("failed: ", result->error->message, NULL);
+        g_autofree char *text = g_strconcat("failed: ", result->error->message, NULL);
 
-        cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_BAD, news);
-        tell_root(view_model, task, CV_INK_BAD, news);
+        cv_log_add(&task->log, CV_ENTRY_NOTE, CV_INK_BAD, text);
+        tell_root(view_model, task, CV_INK_BAD, text);
     } else if (task->parent || result->status != CV_STATUS_COMPLETED) {
         cv_log_note(&task->log, CV_INK_FAINT, "%s after %s", cv_status_name(result->status), time);
     }

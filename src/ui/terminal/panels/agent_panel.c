@@ -9,7 +9,7 @@ enum {
     GAUGE_COLUMNS = 8,
     COST_COLUMNS = 9,
     COUNT_COLUMNS = 3,
-    WIDE_COLUMNS = 52, /* the least for the gauge and the cost */
+    WIDE_COLUMNS = 52, /* the minimum width that shows the gauge and the cost */
 };
 
 static const char *short_model_name(const CvAgentCard *agent)

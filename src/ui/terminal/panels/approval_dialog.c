@@ -58,7 +58,7 @@ static json_t *decide(CvQuestionView *view G_GNUC_UNUSED, int decision)
     return json_string(words[decision]);
 }
 
-/* Each choice keeps its number, so that one pressed from habit never grants more. */
+/* Each choice keeps its number, so that a key pressed from habit never grants more. */
 void cv_approval_dialog_open(CvQuestionView *view)
 {
     const json_t *rules = json_object_get(view->details, "always");

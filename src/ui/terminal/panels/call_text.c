@@ -89,7 +89,7 @@ static void append_argument(GString *out, const char *key, const json_t *value)
     g_autofree char *text = whole_text(value);
     g_autofree char *labelled = g_strdup_printf("%s: %s", key, text);
 
-    /* A command keeps its CRLFs, as `cmd` does: a shell takes the CR for part of a word. */
+    /* A command keeps its CRLFs, as `cmd` does: a shell treats the CR as part of a word. */
     if (strcmp(key, "command") != 0)
         cv_line_ends_fold(labelled);
     append_signed(out, SIGN_ARGUMENT, SIGN_MORE, labelled);
@@ -125,7 +125,7 @@ static void take_replacement(GString *out, json_t *edit)
     }
 }
 
-/* Removes from `arguments` just what it has shown. */
+/* Removes from `arguments` exactly the members that the diff shows. */
 static void take_diff(GString *out, json_t *arguments)
 {
     g_autofree char *content = take_text(arguments, "content");
@@ -176,7 +176,7 @@ static bool is_near_change(char *const *lines, size_t index)
     return false;
 }
 
-/* Each run of lines that are far from any change gives way to a line that counts them. */
+/* Each run of lines that are far from any change is replaced by a line that counts them. */
 static void append_changes(GString *out, const char *diff)
 {
     g_auto(GStrv) lines = g_strsplit_set(diff, "\n", -1);

@@ -7,17 +7,17 @@
 /* Returns an owned line that says what the call is about, without the tool's name. */
 char *cv_call_text_subject(const json_t *arguments);
 
-/* Whether its details have a diff. Accepts NULL. */
+/* Whether the details of a call to `tool` include a diff. Accepts NULL. */
 bool cv_call_text_is_edit(const char *tool);
 
 /* Returns owned lines that hold all the arguments, edits as a diff. Each line starts with a sign
  * that tells cv_call_text_lay_out its kind. */
 char *cv_call_text_details(const char *tool, const json_t *arguments);
 
-/* The same for a write_file over a file that holds `old_text`: the diff has what changes. */
+/* Returns the details of a write_file over a file that holds `old_text`, as a diff. */
 char *cv_call_text_rewrite_details(const json_t *arguments, const char *old_text);
 
-/* As cv_call_text_details, but what is past `max_bytes` gives way to a line that counts it. */
+/* Like cv_call_text_details, but text past `max_bytes` is replaced by a line that counts it. */
 char *cv_call_text_brief_details(const char *tool, const json_t *arguments, size_t max_bytes);
 
 typedef enum {
@@ -25,5 +25,5 @@ typedef enum {
     CV_CALL_DIFF, /* without the other arguments */
 } CvCallPart;
 
-/* Sets such lines after `margin`. */
+/* Lays out lines of details, each after `margin`. */
 void cv_call_text_lay_out(CvPage *page, const char *margin, const char *details, CvCallPart part);

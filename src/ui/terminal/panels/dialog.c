@@ -110,7 +110,7 @@ static void draw_field(const CvDialog *dialog, CvCanvas *canvas, CvRect area, bo
                    has_focus);
 }
 
-/* The body keeps a third of the room, however many the choices. */
+/* The body keeps a third of the room, however many choices there are. */
 static void draw_choices(CvDialog *dialog, CvCanvas *canvas, CvRect *inside, bool has_focus)
 {
     g_autoptr(CvPage) page =
@@ -155,7 +155,7 @@ void cv_dialog_draw(CvDialog *dialog, CvCanvas *canvas, CvRect box, bool has_foc
     if (dialog->field)
         draw_field(dialog, canvas, cv_rect_take_bottom(&inside, field_height(dialog, inside.width)),
                    has_focus);
-    /* A blank row parts the body from the controls. */
+    /* A blank row separates the body from the controls. */
     if (inside.height < whole_height && inside.height > 1)
         inside.height--;
     draw_body(dialog, canvas, box, inside);

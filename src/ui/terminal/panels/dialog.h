@@ -18,7 +18,7 @@ typedef struct {
     GArray *choices;
     int selected;
 
-    /* As it was last drawn. */
+    /* These record how the dialog was last drawn. */
     CvPage *body;
     int top;
     CvRect body_area;
@@ -26,21 +26,21 @@ typedef struct {
     int first_choice_line;
 } CvDialog;
 
-/* What a stroke comes to, if it is not the value of a choice. */
+/* The results of an input event, other than the value of a choice. */
 enum {
-    CV_DIALOG_UNDECIDED = -1, /* the dialog took it, and stays open */
+    CV_DIALOG_UNDECIDED = -1, /* the dialog consumed the input and stays open */
     CV_DIALOG_DISMISSED = -2,
     CV_DIALOG_SUBMITTED = -3, /* the field's text */
-    CV_DIALOG_IGNORED = -4,   /* the dialog has no use for it */
+    CV_DIALOG_IGNORED = -4,   /* the dialog has no use for the input */
 };
 
-/* Returns an owned dialog. `subject` is borrowed as long as that. */
+/* Returns an owned dialog. `subject` must outlive it. */
 CvDialog *cv_dialog_new(const char *title, CvInk ink, CvBodyFn lay_out_body, const void *subject);
 
-/* `value` is not negative. `letter` picks it as its number does, or is 0. */
+/* `value` is not negative. `letter` is a shortcut for the choice, or 0 for none. */
 void cv_dialog_add_choice(CvDialog *dialog, int value, char letter, const char *label);
 
-/* The height of a box that holds all of it. */
+/* Returns the height of a box that holds the whole dialog. */
 int cv_dialog_measure(CvDialog *dialog, int width);
 
 void cv_dialog_draw(CvDialog *dialog, CvCanvas *canvas, CvRect box, bool has_focus);

@@ -9,7 +9,7 @@ enum {
     BRIEF_DIFF_LINES = 10,
 };
 
-/* Keeps `count` of the lines from `start` on, unless the remark would hide only one. */
+/* Keeps `count` lines from `start` on, and hides the rest unless that is only one line. */
 static void abridge(CvPage *page, int start, int count, const char *margin)
 {
     int hidden = cv_page_height(page) - start - count;

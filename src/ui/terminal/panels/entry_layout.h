@@ -4,9 +4,9 @@
 #include "ui/terminal/model/log.h"
 #include "ui/terminal/text/page.h"
 
-/* Stands where a spinner is to be drawn, as the first glyph of a line. */
+/* As the first glyph of a line, this marks where a spinner is to be drawn. */
 #define CV_SPINNER_PLACE "⠿"
 
-/* Returns an owned page, with the gap that parts it from the entry before. The log must still
+/* Returns an owned page, with the gap that separates it from the previous entry. The log must still
  * hold entry `number`. */
 CvPage *cv_entry_lay_out(const CvLog *log, size_t number, int width, bool is_expanded);

@@ -8,7 +8,7 @@ enum {
     CV_SPINNER_INTERVAL_MS = 100
 };
 
-/* The frame for this moment. */
+/* Returns the spinner's current frame. */
 const char *cv_figure_spinner(void);
 
 /* "950", "48.2K", "1.3M" */
@@ -31,6 +31,6 @@ char *cv_figure_task_name(const CvTaskCard *task);
 /* Adds one glyph. */
 void cv_figure_add_status(CvLine *line, const CvTaskCard *task);
 
-/* Its call, or a word for its state. Borrowed until the next event. */
+/* Returns the task's current call, or a word for its state, borrowed until the next event. */
 const char *cv_figure_activity(const CvTaskCard *task);
 CvInk cv_figure_activity_ink(const CvTaskCard *task);

@@ -45,7 +45,7 @@ static Field current_field(const CvQuestionView *view)
                    .is_optional = !is_required(schema, name)};
 }
 
-/* Returns the owned array of the values to choose from, which is empty if one is to be typed. */
+/* Returns the owned array of the values to choose from. It is empty if the user must type one. */
 static json_t *list_options(const json_t *schema)
 {
     const json_t *alternatives = json_object_get(schema, "oneOf");
@@ -123,7 +123,7 @@ static void ask_field(CvQuestionView *view)
     offer(view->dialog, current_field(view));
 }
 
-/* A schema with no single type may take text or not, which only its check can tell. */
+/* If a schema has no single type, only validation can tell whether it accepts text. */
 static bool takes_as_text(const json_t *root, const json_t *schema, const char *text)
 {
     const char *type = cv_json_get_text(schema, "type");
@@ -133,7 +133,7 @@ static bool takes_as_text(const json_t *root, const json_t *schema, const char *
                 : cv_json_schema_check_part(root, schema, value, NULL);
 }
 
-/* What cannot be read as the schema's type stays text, for the check to explain. */
+/* Text that cannot be read as the schema's type stays text, so that validation explains why. */
 static json_t *read_value(const json_t *root, const json_t *schema, const char *text)
 {
     json_t *value =
@@ -152,8 +152,8 @@ static json_t *read_value(const json_t *root, const json_t *schema, const char *
     return value;
 }
 
-/* Returns false, having set the dialog's problem, for text that is no answer. Leaves `value` NULL
- * if the field is left out. */
+/* Returns false, and sets the dialog's problem, if the text is not a valid answer. Leaves `value`
+ * NULL if the field is left out. */
 static bool read_field(CvDialog *dialog, Field field, json_t **value)
 {
     const char *text = cv_editor_text(dialog->field);

@@ -5,7 +5,7 @@
 #include "ui/terminal/panels/log_view.h"
 #include "ui/terminal/tty/input_decoder.h"
 
-/* It is open on an agent or a task, or on neither. */
+/* The Inspector is open on an agent or on a task, and closed if both are NULL. */
 typedef struct {
     CvAgentCard *agent;
     CvTaskCard *task;
@@ -16,10 +16,10 @@ typedef struct {
 
 bool cv_inspector_is_open(const CvInspector *inspector);
 
-/* With NULL for both, it closes. */
+/* Passing NULL for both closes the Inspector. */
 void cv_inspector_show(CvInspector *inspector, CvAgentCard *agent, CvTaskCard *task);
 
-/* Whose transcript it shows: for an agent, that of its latest conversation. May be NULL. */
+/* Returns the task whose transcript is shown (for an agent, its latest), or NULL. */
 CvTaskCard *cv_inspector_conversation(const CvInspector *inspector);
 
 /* Turns to the next or the previous agent, or task in the tree: `step` is 1 or -1. This and the

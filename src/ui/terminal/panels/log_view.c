@@ -8,7 +8,7 @@ typedef struct {
     unsigned revision;
     bool is_expanded;
     bool is_first;
-    bool is_used; /* since the last frame */
+    bool is_used; /* used since the last frame */
 } Layout;
 
 static void free_layout(void *layout)
@@ -55,7 +55,7 @@ static const CvPage *page_of(CvLogView *view, size_t number)
     return layout->page;
 }
 
-/* Stops at the first line, or at the place after the last. */
+/* Moves `place` by `rows`, no further than the first line or the place after the last. */
 static CvLogPlace move(CvLogView *view, CvLogPlace place, int rows)
 {
     if (place.entry < view->log->first)

@@ -21,10 +21,10 @@ typedef struct {
 void cv_log_view_init(CvLogView *view);
 void cv_log_view_clear(CvLogView *view);
 
-/* Turns to the end of `log`, which is borrowed or NULL, unless that is the one in view. */
+/* Shows the end of `log`, which is borrowed or NULL. Does nothing if `log` is already shown. */
 void cv_log_view_show(CvLogView *view, CvLog *log);
 
-/* Only while it has a log. `spinner` is the mark of a running call. */
+/* The view must have a log. `spinner` is the mark of a running call. */
 void cv_log_view_draw(CvLogView *view, CvCanvas *canvas, CvRect area, const char *spinner);
 
 /* `rows` is what cv_input_event_rows gives. */

@@ -4,18 +4,18 @@
 #include "ui/terminal/model/view_model.h"
 #include "ui/terminal/text/list.h"
 
-/* Starts zeroed. Until the user moves in it, it keeps the first live task in view. */
+/* Starts zeroed. Until the user moves the selection, the first live task is kept in view. */
 typedef struct {
     CvList list;
     CvTaskCard *selected; /* NULL while there is no task */
-    bool is_steered;      /* the user has moved in it */
+    bool is_steered;      /* the user has moved the selection */
     bool is_inspected;    /* the Inspector is open on the selected task */
 } CvTaskPanel;
 
 void cv_task_panel_draw(CvTaskPanel *panel, CvViewModel *view_model, CvCanvas *canvas, CvRect box,
                         bool has_focus);
 
-/* As cv_list_apply. */
+/* Works like cv_list_apply. */
 bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *stroke);
 
 /* Selects the next task that failed or was denied a call, going round the tree. `step` is 1, or -1

@@ -12,7 +12,7 @@ typedef struct {
     char **after;
     size_t before_count;
     size_t after_count;
-    guint *shared; /* for each pair of positions, the most lines that the rests have in common */
+    guint *shared; /* for each pair of positions, the most lines that the remainders share */
 } Comparison;
 
 static guint *shared_from(const Comparison *comparison, size_t before, size_t after)
@@ -55,8 +55,8 @@ static char choose_sign(const Comparison *comparison, size_t before, size_t afte
     return removes_first ? '-' : '+';
 }
 
-/* Lines are compared with their ends, but a CRLF is written as a newline. Only the last line of a
- * text had no newline. */
+/* Lines are compared with their line endings, but a CRLF is written as a newline. Only the last
+ * line of a text can lack a newline. */
 static void append_line(GString *out, char sign, char *const *line)
 {
     g_string_append_printf(out, "%c%s", sign, line[0]);
@@ -79,7 +79,7 @@ void cv_diff_append(GString *out, const char *before, const char *after)
     size_t head = 0;
     size_t tail = 0;
 
-    /* Only what lies between the lines that both start and end with needs comparing. */
+    /* Only the lines between the common start and the common end need comparing. */
     while (head < MIN(comparison.before_count, comparison.after_count) &&
            is_same(&comparison, head, head))
         append_line(out, ' ', &before_lines[head++]);

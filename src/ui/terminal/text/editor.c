@@ -130,7 +130,7 @@ static int columns_between(const CvEditor *editor, size_t start, size_t end)
     return cv_line_width(line);
 }
 
-/* Past the first or the last row lies the history. */
+/* Moving past the first or the last row steps through the history. */
 static void move_vertically(CvEditor *editor, int step)
 {
     const CvEditorRows *rows = &editor->rows;
@@ -174,7 +174,7 @@ static gboolean is_not_space(gunichar character)
     return !g_unichar_isspace(character);
 }
 
-/* The far edge of the next word in a direction. */
+/* Returns the offset of the far edge of the next word in `direction`. */
 static size_t word_edge(const CvEditor *editor, Direction direction,
                         gboolean (*is_letter)(gunichar))
 {
@@ -209,7 +209,7 @@ static void transpose(CvEditor *editor)
     replace(editor, end, swapped);
 }
 
-/* Where the stroke takes the cursor, or SIZE_MAX if it is no such stroke. */
+/* Returns where the key moves the cursor, or SIZE_MAX if it does not move it. */
 static size_t find_destination(const CvEditor *editor, gunichar code)
 {
     switch (code) {
@@ -240,7 +240,7 @@ static size_t find_destination(const CvEditor *editor, gunichar code)
     }
 }
 
-/* How far the stroke kills, which for most is nowhere. */
+/* Returns the far end of the text that the key deletes. Most keys delete nothing. */
 static size_t find_kill_end(const CvEditor *editor, gunichar code)
 {
     switch (code) {

@@ -6,11 +6,10 @@
 
 typedef struct CvEditor CvEditor;
 
-/* Returns an owned, empty editor. */
 CvEditor *cv_editor_new(void);
 void cv_editor_free(CvEditor *editor);
 
-/* Borrowed until the next change; valid UTF-8. */
+/* Returns valid UTF-8, borrowed until the next change. */
 const char *cv_editor_text(const CvEditor *editor);
 
 /* `text` must be valid UTF-8. The cursor goes to its end. */
@@ -19,10 +18,10 @@ void cv_editor_set_text(CvEditor *editor, const char *text);
 /* Moves the text into the history. */
 void cv_editor_commit(CvEditor *editor);
 
-/* Whether the text is as the history gave it. */
+/* Whether the text is an unedited entry from the history. */
 bool cv_editor_is_recalling(const CvEditor *editor);
 
-/* Takes no notice of a stroke that is not for editing, such as Enter. */
+/* Ignores input that is not for editing, such as Enter. */
 void cv_editor_apply(CvEditor *editor, const CvInputEvent *stroke);
 
 /* The rows that the whole text takes at this width. */

@@ -11,8 +11,8 @@ size_t cv_cluster_start(const GString *text, size_t end);
 typedef struct {
     GArray *starts; /* the offset of each row */
     int width;
-    /* The text before this has not changed since it was wrapped; SIZE_MAX if none of it has.
-     * Whoever changes the text lowers it. */
+    /* The text before this offset is unchanged since it was wrapped; SIZE_MAX if all of it is. Code
+     * that changes the text must lower it. */
     size_t valid_bytes;
 } CvEditorRows;
 

@@ -1,14 +1,14 @@
 /* Styled text, measured in columns.
  *
- * Everything on the screen was read by cv_glyph_read, so that is the one place where outside text
- * loses its power over the terminal. Any bytes may be passed to these functions. */
+ * Everything on the screen was read by cv_glyph_read, which is the only place that removes control
+ * characters from outside text. Any bytes may be passed to these functions. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* One tone, and any of the attributes. */
+/* One colour tone, combined with any of the attributes. */
 typedef unsigned CvInk;
 
 enum {
@@ -52,7 +52,7 @@ void cv_line_add_bytes(CvLine *line, CvInk ink, const char *text, size_t length)
 void cv_line_add_format(CvLine *line, CvInk ink, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void cv_line_add_line(CvLine *line, const CvLine *more);
 
-/* Adds `text` in exactly `columns`, set to the left or to the right. */
+/* Adds `text` in exactly `columns`, aligned left or right. */
 void cv_line_add_left(CvLine *line, CvInk ink, const char *text, int columns);
 void cv_line_add_right(CvLine *line, CvInk ink, const char *text, int columns);
 
@@ -61,13 +61,13 @@ int cv_line_width(const CvLine *line);
 /* Repeats `filler`, which is one column wide, until the line takes `columns`. */
 void cv_line_fill(CvLine *line, CvInk ink, const char *filler, int columns);
 
-/* Makes it a single line of at most `columns`, with an ellipsis if something was cut. */
+/* Cuts `line` to a single line of at most `columns`, with an ellipsis if something was cut. */
 void cv_line_cut(CvLine *line, int columns);
 
-/* Cuts or pads it to exactly `columns`. */
+/* Cuts or pads `line` to exactly `columns`. */
 void cv_line_fit(CvLine *line, int columns);
 
-/* Gives all of it the look of a selected row. */
+/* Styles the whole line as a selected row. */
 void cv_line_highlight(CvLine *line);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvLine, g_array_unref)

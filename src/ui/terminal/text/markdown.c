@@ -8,14 +8,14 @@
 /* A quote, a list or one of its items. */
 typedef struct {
     MD_BLOCKTYPE type;
-    guint margin_length; /* outside it */
+    guint margin_length; /* the length of the margin outside it */
     bool is_tight;
     unsigned next_number;
 } Container;
 
 typedef struct {
     CvPage *page;
-    CvLine *text;         /* of the block at hand */
+    CvLine *text;         /* of the current block */
     CvLine *margin;       /* for every line */
     CvLine *first_margin; /* for the next line: the same, but with the marks of new items */
     GArray *containers;
@@ -32,7 +32,7 @@ static CvInk current_ink(const Writer *writer)
     return inks->len > 0 ? g_array_index(inks, CvInk, inks->len - 1) : CV_INK_PLAIN;
 }
 
-/* Attributes add up, but a tone replaces the one outside it. */
+/* Attributes add up, but an inner tone replaces the outer tone. */
 static void push_ink(Writer *writer, CvInk added)
 {
     CvInk ink = current_ink(writer);
@@ -234,7 +234,7 @@ static int enter_span(MD_SPANTYPE type, void *detail G_GNUC_UNUSED, void *user)
     return 0;
 }
 
-/* Shows where a link leads, unless its text has just said so. */
+/* Shows where a link leads, unless the link's text is that address. */
 static void add_address(Writer *writer, const MD_ATTRIBUTE *address)
 {
     g_autoptr(CvLine) shown = cv_line_new(CV_INK_PLAIN, NULL);
@@ -278,7 +278,7 @@ static int add_text(MD_TEXTTYPE type, const MD_CHAR *text, MD_SIZE length, void 
 {
     Writer *writer = user;
     const char *entity = type == MD_TEXT_ENTITY ? decode_entity(text, length) : NULL;
-    /* Code in a span has an ink on the stack, and a block of it has none. */
+    /* A code span has an ink on the stack, and a code block has none. */
     bool is_code_block = type == MD_TEXT_CODE && writer->inks->len == 0;
 
     if (is_code_block && *text == '\n')

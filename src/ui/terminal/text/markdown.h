@@ -1,4 +1,4 @@
-/* Sets Markdown on a page. The text may stop anywhere, as a reply does while it streams. */
+/* Lays out Markdown on a page. The text may stop anywhere, as a reply does while it streams. */
 #pragma once
 
 #include "ui/terminal/text/page.h"

@@ -32,7 +32,7 @@ CvLine *cv_page_add_line(CvPage *page, CvInk ink, const char *text)
     return line;
 }
 
-/* Where the line that begins at `start` ends. It takes at least one glyph, however little room. */
+/* Returns the end of the line that begins at `start`. A line always holds at least one glyph. */
 static guint find_break(const CvLine *text, guint start, int room)
 {
     guint last_space = start;

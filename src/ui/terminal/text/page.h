@@ -14,7 +14,7 @@ void cv_page_free(CvPage *page);
 
 int cv_page_height(const CvPage *page);
 
-/* Borrowed. */
+/* The line is borrowed from the page. */
 CvLine *cv_page_line(const CvPage *page, int index);
 
 /* Adds a line that starts with `text`, and returns it, borrowed, to be continued. */

@@ -27,7 +27,7 @@ static size_t fence_length(const char *line)
     return length >= MIN_FENCE_LENGTH ? length : 0;
 }
 
-/* The opening that holds after `line`. */
+/* Returns the fence that is still open after `line`, or NULL. */
 static const char *follow_fences(const char *opening, const char *line)
 {
     if (!opening)

@@ -1,4 +1,4 @@
-/* Sets cells in columns that fit a page. */
+/* Lays out cells in columns that fit a page. */
 #pragma once
 
 #include "ui/terminal/text/page.h"

@@ -21,7 +21,7 @@ typedef struct {
     int cursor_y;
 } CvCanvas;
 
-/* Makes it blank, at this size. */
+/* Makes the canvas blank, at this size. */
 void cv_canvas_reset(CvCanvas *canvas, int width, int height);
 
 /* Draws `line` on a row of `area`, as far as it fits. */
@@ -46,8 +46,8 @@ void cv_canvas_caption(CvCanvas *canvas, CvRect box, CvCorner corner, CvInk ink,
 /* Marks on the right border which of `total` rows are in view, unless all are. */
 void cv_canvas_scrollbar(CvCanvas *canvas, CvRect box, CvInk ink, int top, int shown, int total);
 
-/* Makes all that has been drawn a background for what comes next. */
+/* Dims everything drawn so far, as a background for what is drawn next. */
 void cv_canvas_fade(CvCanvas *canvas);
 
-/* Frees its cells, and leaves it zeroed. */
+/* Frees the cells, and leaves the canvas zeroed. */
 void cv_canvas_clear(CvCanvas *canvas);

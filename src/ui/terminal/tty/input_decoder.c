@@ -21,13 +21,13 @@ struct CvInputDecoder {
     CvInputEventFn on_stroke;
     void *user;
     GString *unread;
-    GString *paste; /* NULL outside one; once over the limit it grows no more */
+    GString *paste; /* NULL outside a paste; stops growing at the limit */
 };
 
-static void emit(const CvInputDecoder *reader, gunichar code)
+static void emit(const CvInputDecoder *decoder, gunichar code)
 {
     if (code)
-        reader->on_stroke(&(CvInputEvent){.code = code}, reader->user);
+        decoder->on_stroke(&(CvInputEvent){.code = code}, decoder->user);
 }
 
 static bool is_too_long(const GString *paste)
@@ -36,33 +36,33 @@ static bool is_too_long(const GString *paste)
 }
 
 /* Terminals send a pasted newline as a carriage return. */
-static void end_paste(CvInputDecoder *reader)
+static void end_paste(CvInputDecoder *decoder)
 {
-    g_autoptr(GString) paste = g_steal_pointer(&reader->paste);
+    g_autoptr(GString) paste = g_steal_pointer(&decoder->paste);
     g_autofree char *text = g_utf8_make_valid(paste->str, (gssize)paste->len);
 
     cv_line_ends_fold(text);
     g_strdelimit(text, "\r", '\n');
     if (is_too_long(paste))
-        emit(reader, CV_INPUT_EVENT_PASTE_TOO_LONG);
+        emit(decoder, CV_INPUT_EVENT_PASTE_TOO_LONG);
     else
-        reader->on_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = text},
-                          reader->user);
+        decoder->on_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = text},
+                           decoder->user);
 }
 
-/* Each reader returns how many bytes it took, or 0 if it needs more. */
-static size_t read_paste(CvInputDecoder *reader, const char *bytes, size_t length)
+/* Each read_ function returns how many bytes it consumed, or 0 if it needs more. */
+static size_t read_paste(CvInputDecoder *decoder, const char *bytes, size_t length)
 {
     size_t end_length = strlen(paste_end);
     const char *end = memmem(bytes, length, paste_end, end_length);
     /* The last few bytes may be the start of the end mark. */
     size_t taken = end ? (size_t)(end - bytes) : length - MIN(length, end_length);
 
-    if (!is_too_long(reader->paste))
-        g_string_append_len(reader->paste, bytes, (gssize)taken);
+    if (!is_too_long(decoder->paste))
+        g_string_append_len(decoder->paste, bytes, (gssize)taken);
     if (!end)
         return taken;
-    end_paste(reader);
+    end_paste(decoder);
     return taken + end_length;
 }
 
@@ -87,7 +87,7 @@ static gunichar key_by_number(int number)
     return number < (int)G_N_ELEMENTS(codes) ? codes[number] : 0;
 }
 
-static void report_mouse(const CvInputDecoder *reader, int button, int column, int row)
+static void report_mouse(const CvInputDecoder *decoder, int button, int column, int row)
 {
     enum {
         MODIFIERS = 4 | 8 | 16,
@@ -102,11 +102,11 @@ static void report_mouse(const CvInputDecoder *reader, int button, int column, i
         stroke.code = button == WHEEL_UP ? CV_INPUT_EVENT_WHEEL_UP : CV_INPUT_EVENT_WHEEL_DOWN;
     else if (button != 0 && button != RIGHT_BUTTON)
         return;
-    reader->on_stroke(&stroke, reader->user);
+    decoder->on_stroke(&stroke, decoder->user);
 }
 
 /* `parameters` is what follows the introducer: `length` bytes of numbers, and the final letter. */
-static void interpret(CvInputDecoder *reader, const char *parameters, size_t length)
+static void interpret(CvInputDecoder *decoder, const char *parameters, size_t length)
 {
     enum {
         ALT_OR_MORE = 3, /* of the modifiers, where 2 is Shift alone */
@@ -126,54 +126,54 @@ static void interpret(CvInputDecoder *reader, const char *parameters, size_t len
     gunichar key = last == '~' ? key_by_number(numbers[0]) : key_by_letter(last);
 
     if (parameters[0] == '<' && last == 'M')
-        report_mouse(reader, numbers[0], numbers[1], numbers[2]);
+        report_mouse(decoder, numbers[0], numbers[1], numbers[2]);
     else if (last == '~' && numbers[0] == PASTE_START)
-        reader->paste = g_string_new(NULL);
+        decoder->paste = g_string_new(NULL);
     else if ((last == 'u' && numbers[0] == '\r') || (numbers[0] == OTHER_KEY && numbers[2] == '\r'))
-        emit(reader, CV_INPUT_EVENT_NEWLINE);
+        emit(decoder, CV_INPUT_EVENT_NEWLINE);
     else if (key)
-        emit(reader, numbers[1] >= ALT_OR_MORE ? key | CV_INPUT_EVENT_ALT : key);
+        emit(decoder, numbers[1] >= ALT_OR_MORE ? key | CV_INPUT_EVENT_ALT : key);
 }
 
 /* A terminal without the newer mouse reports sends ESC [ M and three raw bytes. */
-static size_t read_old_mouse(const CvInputDecoder *reader, const char *bytes, size_t length)
+static size_t read_old_mouse(const CvInputDecoder *decoder, const char *bytes, size_t length)
 {
     if (length < OLD_MOUSE_BYTES)
         return 0;
-    report_mouse(reader, (guchar)bytes[3] - ' ', (guchar)bytes[4] - ' ', (guchar)bytes[5] - ' ');
+    report_mouse(decoder, (guchar)bytes[3] - ' ', (guchar)bytes[4] - ' ', (guchar)bytes[5] - ' ');
     return OLD_MOUSE_BYTES;
 }
 
 /* The Linux console sends F1 to F5 as ESC [ [ and a letter from A to E. */
-static size_t read_console_key(const CvInputDecoder *reader, const char *bytes, size_t length)
+static size_t read_console_key(const CvInputDecoder *decoder, const char *bytes, size_t length)
 {
     if (length < CONSOLE_KEY_BYTES)
         return 0;
     if (bytes[3] == 'A')
-        emit(reader, CV_INPUT_EVENT_F1);
+        emit(decoder, CV_INPUT_EVENT_F1);
     return CONSOLE_KEY_BYTES;
 }
 
-static size_t read_sequence(CvInputDecoder *reader, const char *bytes, size_t length)
+static size_t read_sequence(CvInputDecoder *decoder, const char *bytes, size_t length)
 {
     size_t end = INTRODUCER_BYTES;
 
     if (g_str_has_prefix(bytes, "\033[M"))
-        return read_old_mouse(reader, bytes, length);
+        return read_old_mouse(decoder, bytes, length);
     if (g_str_has_prefix(bytes, "\033[["))
-        return read_console_key(reader, bytes, length);
+        return read_console_key(decoder, bytes, length);
     while (end < MIN(length, MAX_SEQUENCE_BYTES) && bytes[end] >= ' ' && bytes[end] < '@')
         end++;
     if (end == length)
         return 0;
     if (!g_ascii_isgraph(bytes[end]))
         return end;
-    interpret(reader, bytes + INTRODUCER_BYTES, end - INTRODUCER_BYTES);
+    interpret(decoder, bytes + INTRODUCER_BYTES, end - INTRODUCER_BYTES);
     return end + 1;
 }
 
 /* `modifier` is CV_INPUT_EVENT_ALT or 0. */
-static size_t read_character(const CvInputDecoder *reader, const char *bytes, size_t length,
+static size_t read_character(const CvInputDecoder *decoder, const char *bytes, size_t length,
                              gunichar modifier)
 {
     const gunichar unfinished = (gunichar)-2;
@@ -184,7 +184,7 @@ static size_t read_character(const CvInputDecoder *reader, const char *bytes, si
         return 0;
     if (!g_unichar_validate(character))
         return 1;
-    emit(reader, (character == '\b' ? CV_INPUT_EVENT_BACKSPACE : character) | modifier);
+    emit(decoder, (character == '\b' ? CV_INPUT_EVENT_BACKSPACE : character) | modifier);
     return whole_length;
 }
 
@@ -195,76 +195,76 @@ static bool combines_with_alt(char byte)
            byte == CV_INPUT_EVENT_BACKSPACE || byte == '\b';
 }
 
-static size_t read_stroke(CvInputDecoder *reader, const char *bytes, size_t length)
+static size_t read_stroke(CvInputDecoder *decoder, const char *bytes, size_t length)
 {
-    if (reader->paste)
-        return read_paste(reader, bytes, length);
+    if (decoder->paste)
+        return read_paste(decoder, bytes, length);
     if (bytes[0] != CV_INPUT_EVENT_ESCAPE)
-        return read_character(reader, bytes, length, 0);
+        return read_character(decoder, bytes, length, 0);
     if (length == 1)
         return 0;
     if (bytes[1] == '[' || bytes[1] == 'O')
-        return read_sequence(reader, bytes, length);
+        return read_sequence(decoder, bytes, length);
     if (!combines_with_alt(bytes[1])) {
-        emit(reader, CV_INPUT_EVENT_ESCAPE);
+        emit(decoder, CV_INPUT_EVENT_ESCAPE);
         return 1;
     }
 
-    size_t taken = read_character(reader, bytes + 1, length - 1, CV_INPUT_EVENT_ALT);
+    size_t taken = read_character(decoder, bytes + 1, length - 1, CV_INPUT_EVENT_ALT);
 
     return taken > 0 ? taken + 1 : 0;
 }
 
 CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_stroke, void *user)
 {
-    CvInputDecoder *reader = g_new(CvInputDecoder, 1);
+    CvInputDecoder *decoder = g_new(CvInputDecoder, 1);
 
-    *reader = (CvInputDecoder){on_stroke, user, .unread = g_string_new(NULL)};
-    return reader;
+    *decoder = (CvInputDecoder){on_stroke, user, .unread = g_string_new(NULL)};
+    return decoder;
 }
 
-static bool holds_lone_escape(const CvInputDecoder *reader)
+static bool holds_lone_escape(const CvInputDecoder *decoder)
 {
-    return strcmp(reader->unread->str, "\033") == 0;
+    return strcmp(decoder->unread->str, "\033") == 0;
 }
 
-unsigned cv_input_decoder_feed(CvInputDecoder *reader, const char *bytes, size_t length)
+unsigned cv_input_decoder_feed(CvInputDecoder *decoder, const char *bytes, size_t length)
 {
-    GString *unread = g_string_append_len(reader->unread, bytes, (gssize)length);
+    GString *unread = g_string_append_len(decoder->unread, bytes, (gssize)length);
     size_t done = 0;
 
     while (done < unread->len) {
-        size_t taken = read_stroke(reader, unread->str + done, unread->len - done);
+        size_t taken = read_stroke(decoder, unread->str + done, unread->len - done);
 
         if (taken == 0)
             break;
         done += taken;
     }
     g_string_erase(unread, 0, (gssize)done);
-    if (reader->paste)
+    if (decoder->paste)
         return PASTE_WAIT_MS;
-    if (holds_lone_escape(reader))
+    if (holds_lone_escape(decoder))
         return ESCAPE_WAIT_MS;
     return unread->len > 0 ? SEQUENCE_WAIT_MS : 0;
 }
 
-void cv_input_decoder_give_up(CvInputDecoder *reader)
+void cv_input_decoder_give_up(CvInputDecoder *decoder)
 {
-    if (reader->paste) {
-        g_string_append_len(reader->paste, reader->unread->str, (gssize)reader->unread->len);
-        end_paste(reader);
-    } else if (holds_lone_escape(reader)) {
-        emit(reader, CV_INPUT_EVENT_ESCAPE);
+    if (decoder->paste) {
+        g_string_append_len(decoder->paste, decoder->unread->str, (gssize)decoder->unread->len);
+        end_paste(decoder);
+    } else if (holds_lone_escape(decoder)) {
+        emit(decoder, CV_INPUT_EVENT_ESCAPE);
     }
-    g_string_truncate(reader->unread, 0);
+    g_string_truncate(decoder->unread, 0);
 }
 
-void cv_input_decoder_free(CvInputDecoder *reader)
+void cv_input_decoder_free(CvInputDecoder *decoder)
 {
-    if (reader->paste)
-        g_string_free(reader->paste, TRUE);
-    g_string_free(reader->unread, TRUE);
-    g_free(reader);
+    if (decoder->paste)
+        g_string_free(decoder->paste, TRUE);
+    g_string_free(decoder->unread, TRUE);
+    g_free(decoder);
 }
 
 bool cv_input_event_is_character(const CvInputEvent *stroke)

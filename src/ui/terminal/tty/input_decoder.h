@@ -1,7 +1,7 @@
 /* Turns what a terminal sends into keys, clicks and pastes. Does no I/O.
  *
- * curses is not asked, as it reads a paste with a system call for each byte, and knows the mouse
- * and modified keys only where terminfo happens to list them. */
+ * curses is not used for input, because it reads a paste with a system call for each byte, and
+ * knows the mouse and modified keys only where terminfo happens to list them. */
 #pragma once
 
 #include <glib.h>
@@ -9,7 +9,7 @@
 
 #define CV_CONTROL(letter) ((letter) % 32)
 
-/* A stroke's code is a character, a control character or one of these. */
+/* An input event's code is a character, a control character or one of these. */
 enum {
     CV_INPUT_EVENT_TAB = '\t',
     CV_INPUT_EVENT_NEWLINE = '\n', /* Ctrl+J, or Shift+Enter where the terminal tells it apart */
@@ -46,28 +46,28 @@ typedef struct {
     int y;
 } CvInputEvent;
 
-/* `stroke` is borrowed for the call. The callback must not feed or free the reader. */
+/* `input` is borrowed for the call. The callback must not feed or free the decoder. */
 typedef void (*CvInputEventFn)(const CvInputEvent *stroke, void *user);
 
 typedef struct CvInputDecoder CvInputDecoder;
 
-/* Returns an owned reader. `user` is borrowed until it is freed. */
+/* Returns an owned decoder. `user` is borrowed until the decoder is freed. */
 CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_stroke, void *user);
 
 /* Returns how many milliseconds to wait for more before calling cv_input_decoder_give_up, or 0 if
  * nothing is unfinished. */
-unsigned cv_input_decoder_feed(CvInputDecoder *reader, const char *bytes, size_t length);
+unsigned cv_input_decoder_feed(CvInputDecoder *decoder, const char *bytes, size_t length);
 
-/* Takes what is unfinished as it stands: a lone ESC is then the Escape key. */
-void cv_input_decoder_give_up(CvInputDecoder *reader);
+/* Decodes an unfinished sequence as it stands, so a lone ESC becomes the Escape key. */
+void cv_input_decoder_give_up(CvInputDecoder *decoder);
 
-void cv_input_decoder_free(CvInputDecoder *reader);
+void cv_input_decoder_free(CvInputDecoder *decoder);
 
 bool cv_input_event_is_character(const CvInputEvent *stroke);
 bool cv_input_event_is_mouse(const CvInputEvent *stroke);
 
-/* How many rows the stroke moves in a view of `height` rows: negative is up, and 0 is not at all.
- * Knows arrows, j and k, the page keys, Home and End with g and G, and the wheel. */
+/* Returns how many rows the input moves in a view of `height` rows: negative is up, and 0 is not at
+ * all. Handles arrows, j and k, the page keys, Home and End with g and G, and the wheel. */
 int cv_input_event_rows(const CvInputEvent *stroke, int height);
 
 /* How far Home and End move: more than any view has, and safe to add to a position. */

@@ -10,7 +10,7 @@ typedef struct {
     int height;
 } CvRect;
 
-/* What a box takes for itself, both sides together: its border, and a margin left and right. */
+/* The space that a box's border and side margins take, counting both sides. */
 enum {
     CV_BOX_ROWS = 2,
     CV_BOX_COLUMNS = 4,
@@ -18,7 +18,7 @@ enum {
 
 bool cv_rect_contains(CvRect rect, int x, int y);
 
-/* What a box leaves for its content, which may be nothing. */
+/* Returns the area that a box leaves for its content, which may be empty. */
 CvRect cv_rect_inside(CvRect box);
 int cv_rect_inside_width(int box_width);
 

@@ -1,7 +1,6 @@
-/* Has curses work out the bytes that take a terminal from one frame to the next.
- *
- * curses writes them to memory and never touches the terminal, whose reader may be slow: that would
- * block the loop. A process has one renderer at a time. */
+/* Uses curses to compute the bytes that take a terminal from one frame to the next. curses writes
+ * them to memory, because writing to a slow terminal would block the loop. A process has one
+ * renderer at a time. */
 #pragma once
 
 #include "ui/terminal/tty/canvas.h"
@@ -12,16 +11,16 @@ typedef struct CvRenderer CvRenderer;
  * LC_CTYPE to UTF-8. */
 CvRenderer *cv_renderer_new(GError **error);
 
-/* Appends nothing if the frame is the same as the last. The first enters the alternate screen. */
+/* Appends nothing if the frame is unchanged. The first frame enters the alternate screen. */
 void cv_renderer_paint(CvRenderer *renderer, const CvCanvas *frame, GString *out);
 
-/* The borrowed bytes that put the terminal back as it was. */
+/* Returns the borrowed bytes that put the terminal back as it was. */
 const char *cv_renderer_farewell(const CvRenderer *renderer);
 
-/* Makes the next frame a whole one. */
+/* Makes the next frame redraw the whole screen. */
 void cv_renderer_forget(CvRenderer *renderer);
 
-/* Makes the next frame a first one again, as it must be after the farewell. */
+/* Makes the next frame set the terminal up again, as it must after the reset sequence. */
 void cv_renderer_start_over(CvRenderer *renderer);
 
 void cv_renderer_free(CvRenderer *renderer);

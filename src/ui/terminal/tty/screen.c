@@ -27,13 +27,13 @@ struct CvScreen {
     uv_loop_t *loop;
     CvScreenHandler handler;
     void *user;
-    int descriptor; /* opened apart, so that making it non-blocking affects no other program */
+    int descriptor; /* opened separately, so that making it non-blocking affects no other program */
     struct termios found_modes;
     uv_poll_t *poll;
     int polled_events;
     uv_signal_t *signals[G_N_ELEMENTS(watched_signals)];
 
-    CvInputDecoder *reader;
+    CvInputDecoder *decoder;
     CvTimer *reader_deadline;
 
     CvRenderer *renderer;
@@ -101,7 +101,7 @@ static void give_up_reading(void *user)
 {
     CvScreen *screen = user;
 
-    cv_input_decoder_give_up(screen->reader);
+    cv_input_decoder_give_up(screen->decoder);
     cv_screen_invalidate(screen, ECHO_INTERVAL_MS);
 }
 
@@ -114,7 +114,7 @@ static bool read_some(CvScreen *screen)
     if (length <= 0)
         return length < 0 && (errno == EAGAIN || errno == EINTR);
 
-    unsigned wait_ms = cv_input_decoder_feed(screen->reader, bytes, (size_t)length);
+    unsigned wait_ms = cv_input_decoder_feed(screen->decoder, bytes, (size_t)length);
 
     if (wait_ms > 0)
         cv_timer_start(screen->reader_deadline, wait_ms);
@@ -201,7 +201,7 @@ static void free_screen(CvScreen *screen)
     close(screen->descriptor);
     cv_timer_free(screen->reader_deadline);
     cv_timer_free(screen->next_frame);
-    cv_input_decoder_free(screen->reader);
+    cv_input_decoder_free(screen->decoder);
     g_clear_pointer(&screen->renderer, cv_renderer_free);
     cv_canvas_clear(&screen->canvas);
     g_string_free(screen->unwritten, TRUE);
@@ -223,11 +223,11 @@ CvScreen *cv_screen_open(uv_loop_t *loop, CvScreenHandler handler, void *user, G
                          .handler = handler,
                          .user = user,
                          .descriptor = descriptor,
-                         .reader = cv_input_decoder_new(handler.on_stroke, user),
+                         .decoder = cv_input_decoder_new(handler.on_stroke, user),
                          .reader_deadline = cv_timer_new(loop, give_up_reading, screen),
                          .unwritten = g_string_new(NULL),
                          .next_frame = cv_timer_new(loop, draw_frame, screen)};
-    /* First, as curses takes for itself the signals that it finds unhandled. */
+    /* This comes first, because curses installs handlers for signals that it finds unhandled. */
     watch_signals(screen);
     screen->renderer = cv_renderer_new(error);
     if (!screen->renderer) {
@@ -253,7 +253,7 @@ void cv_screen_suspend(CvScreen *screen)
 {
     give_back(screen);
     cv_renderer_start_over(screen->renderer);
-    /* Unwatched, the signal stops the process until the shell continues it. */
+    /* With no handler, the signal stops the process until the shell continues it. */
     uv_signal_stop(screen->signals[SUSPEND_WATCH]);
     kill(0, SIGTSTP);
     uv_signal_start(screen->signals[SUSPEND_WATCH], on_signal, SIGTSTP);

@@ -1,5 +1,5 @@
-/* The controlling terminal, taken over: its modes, its signals and its bytes both ways.
- * Nothing here waits for the terminal, except for a moment when giving it back. */
+/* Takes over the controlling terminal: its modes, its signals, its input and its output. Nothing
+ * here waits for the terminal, except briefly when restoring it. */
 #pragma once
 
 #include "base/loop.h"
@@ -20,18 +20,18 @@ typedef struct {
 } CvScreenHandler;
 
 /* Returns an owned screen, or fails if there is no terminal that can be drawn on. `user` is
- * borrowed until it is closed. A process has one at a time. */
+ * borrowed until it is closed. A process has one screen at a time. */
 CvScreen *cv_screen_open(uv_loop_t *loop, CvScreenHandler handler, void *user, GError **error);
 
-/* Asks for a frame no later than `interval_ms` after the last. A terminal that has yet to take the
- * last gets the next when it has. Strokes and resizing ask for one by themselves. */
+/* Requests a frame no later than `interval_ms` after the last. If the terminal is still reading the
+ * last frame, the next waits for it. Input and resizing request a frame by themselves. */
 void cv_screen_invalidate(CvScreen *screen, unsigned interval_ms);
 
-/* Draws all of it again, over whatever another program has written. */
+/* Redraws the whole screen, over whatever another program has written. */
 void cv_screen_repaint(CvScreen *screen);
 
-/* Gives the terminal back and stops the process. Returns once that has been continued. */
+/* Restores the terminal and stops the process. Returns once the process has been continued. */
 void cv_screen_suspend(CvScreen *screen);
 
-/* Gives the terminal back as it was found, and frees the screen. */
+/* Restores the terminal as it was found, and frees the screen. */
 void cv_screen_close(CvScreen *screen);

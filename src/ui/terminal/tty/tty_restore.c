@@ -14,7 +14,7 @@ static struct {
     const char *farewell;
     struct sigaction earlier_actions[G_N_ELEMENTS(fatal_signals)];
     stack_t earlier_stack;
-    char stack[64 * 1024]; /* the usual one may be what has overflowed */
+    char stack[64 * 1024]; /* the normal stack may be what has overflowed */
 } rescue;
 
 static void restore_actions(void)

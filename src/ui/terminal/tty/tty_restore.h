@@ -3,8 +3,8 @@
 
 #include <termios.h>
 
-/* Until it is disarmed, such a signal first has `farewell` written and `modes` set, and then does
- * what it would have done. Both are borrowed that long. */
+/* Until the handler is disarmed, such a signal first writes `reset_sequence` and sets `modes`, and
+ * then has its usual effect. Both arguments are borrowed until then. */
 void cv_tty_restore_arm(int descriptor, const struct termios *modes, const char *farewell);
 
 void cv_tty_restore_disarm(void);
