@@ -23,7 +23,7 @@ add_compile_options(
 include_directories(src)
 
 # A program of its own that links only libc, as one runs beside every child process.
-add_executable(covey-keeper src/keeper/main.c src/keeper/descendants.c)
+add_executable(covey-keeper src/keeper/main.c src/keeper/linux.c)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET

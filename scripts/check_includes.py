@@ -22,14 +22,16 @@ LAYERS = [
     "config",
     "git",
     "mcp",
+    "jsonrpc",
     "io",
     "core",
     "base",
+    "os",
     "keeper",
 ]
 
 # The UI and the views know events and commands alone, so that they can run apart from a session.
-ONLY = {"ui": ["ui", "view", "core", "base"], "view": ["view", "core", "base"]}
+ONLY = {"ui": ["ui", "view", "core", "base", "os"], "view": ["view", "core", "base"]}
 
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"/]*)')
 

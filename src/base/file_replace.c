@@ -2,14 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/limits.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
+#include "os/os.h"
 
 typedef struct {
     FILE *stream;
@@ -30,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, clear_draft)
 static bool open_draft(Draft *draft, const char *path, mode_t mode)
 {
     g_autofree char *folder = g_path_get_dirname(path);
-    int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    int descriptor = cv_os_unnamed_file(folder, mode);
 
     draft->interim = g_strdup_printf("%s/.covey-%08x", folder, g_random_int());
     /* Some file systems, such as NFS and FAT, have no files without a name. */
@@ -42,42 +40,23 @@ static bool open_draft(Draft *draft, const char *path, mode_t mode)
     return draft->stream != NULL;
 }
 
-/* Linux cannot link over a file, so the new one is linked under another name and then renamed. */
+/* A link cannot replace a file, so the draft is linked under another name and then renamed. */
 static bool move_draft(Draft *draft, const char *path)
 {
-    g_autofree char *unnamed = g_strdup_printf("/proc/self/fd/%d", fileno(draft->stream));
+    int descriptor = fileno(draft->stream);
 
-    if (!draft->is_named && linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+    if (!draft->is_named && cv_os_link_unnamed(descriptor, path))
         return true;
-    if (!draft->is_named &&
-        linkat(AT_FDCWD, unnamed, AT_FDCWD, draft->interim, AT_SYMLINK_FOLLOW) != 0)
+    if (!draft->is_named && !cv_os_link_unnamed(descriptor, draft->interim))
         return false;
     draft->is_named = rename(draft->interim, path) != 0;
     return !draft->is_named;
 }
 
-/* Access control lists are among these. */
-static bool copy_extended_attributes(const char *path, int descriptor)
-{
-    g_autofree char *names = g_malloc(XATTR_LIST_MAX);
-    g_autofree char *value = g_malloc(XATTR_SIZE_MAX);
-    ssize_t length = listxattr(path, names, XATTR_LIST_MAX);
-
-    /* The new file may have inherited a list from its folder. */
-    fremovexattr(descriptor, "system.posix_acl_access");
-    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(names + at) + 1) {
-        ssize_t size = getxattr(path, names + at, value, XATTR_SIZE_MAX);
-
-        if (size < 0 || fsetxattr(descriptor, names + at, value, (size_t)size, 0) != 0)
-            return false;
-    }
-    return true;
-}
-
 static bool copy_attributes(const char *path, const struct stat *old, int descriptor)
 {
     return fchown(descriptor, old->st_uid, old->st_gid) == 0 &&
-           copy_extended_attributes(path, descriptor) &&
+           cv_os_copy_extended_attributes(path, descriptor) &&
            fchmod(descriptor, old->st_mode & ALLPERMS) == 0;
 }
 

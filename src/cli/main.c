@@ -1,7 +1,6 @@
 /* Finds the command that was asked for, and turns how it ended into an exit code. */
 #include <errno.h>
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/printing.h"
 #include "model/keys.h"
+#include "os/os.h"
 #include "serve/mcp/bridge.h"
 #include "tools/web/conversion.h"
 
@@ -65,8 +65,7 @@ static void prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Each of libcurl's large buffers would make glibc sweep its fast bins, by then cold. */
-    mallopt(M_MXFAST, 0);
+    cv_os_tune_heap();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }

@@ -141,7 +141,8 @@ static GString *execute(Command command, const char *top, const char *const *arg
 
     g_auto(GStrv) environment = make_environment(&command, top);
     g_autoptr(GString) complaint = g_string_new(NULL);
-    CvProcessOptions options = {.arguments = arguments,
+    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
+                                .arguments = arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = top,
                                 .has_input = true};

@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "git/git_folder.h"
+#include "os/os.h"
 
 enum {
     PATIENCE_MS = 3000,
@@ -11,23 +12,20 @@ enum {
 };
 
 /* git changes to the top of its checkout, and need not keep a lock file open while it holds it. */
-static bool is_git_in(const char *process, const char *folder)
+static bool is_git_in(pid_t process, const char *folder)
 {
-    g_autofree char *link = g_build_filename("/proc", process, "cwd", NULL);
-    g_autofree char *place = g_file_read_link(link, NULL);
-    g_autofree char *name_file = g_build_filename("/proc", process, "comm", NULL);
-    g_autofree char *name = NULL;
+    g_autofree char *place = cv_os_directory_of(process);
+    g_autofree char *name = place && cv_path_below(folder, place) ? cv_os_name_of(process) : NULL;
 
-    return place && cv_path_below(folder, place) &&
-           g_file_get_contents(name_file, &name, NULL, NULL) && g_str_has_prefix(name, "git");
+    return name && g_str_has_prefix(name, "git");
 }
 
 static bool may_git_run_in(const char *folder)
 {
-    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    g_autoptr(GArray) processes = cv_os_processes();
 
-    for (const char *name; processes && (name = g_dir_read_name(processes));) {
-        if (g_ascii_isdigit(*name) && is_git_in(name, folder))
+    for (guint i = 0; processes && i < processes->len; i++) {
+        if (is_git_in(g_array_index(processes, pid_t, i), folder))
             return true;
     }
     return !processes;

@@ -177,7 +177,8 @@ static void start_command(Run *run)
     g_auto(GStrv) environment = make_environment(run);
     g_autofree char *directory = choose_directory(run);
     g_autoptr(GString) input = g_string_new(NULL);
-    CvProcessOptions options = {.arguments = (const char *const *)arguments,
+    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
+                                .arguments = (const char *const *)arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = directory,
                                 .has_input = true};

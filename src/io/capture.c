@@ -76,7 +76,8 @@ char *cv_process_capture(const char *const *arguments, const char *directory, GE
     g_auto(GStrv) environment = cv_environment_for_child();
     g_autoptr(GString) output = g_string_new(NULL);
     g_autoptr(GString) errors = g_string_new(NULL);
-    CvProcessOptions options = {.arguments = arguments,
+    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
+                                .arguments = arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = directory};
     uv_loop_t *loop = cv_loop_new();

@@ -7,6 +7,7 @@
 #include "io/address.h"
 #include "io/proxy.h"
 #include "io/shards.h"
+#include "os/os.h"
 
 enum {
     RECEIVE_BUFFER_BYTES = 4 * 1024,
@@ -253,7 +254,7 @@ static curl_socket_t open_socket(void *user, curlsocktype purpose G_GNUC_UNUSED,
         return CURL_SOCKET_BAD;
     }
 
-    int descriptor = socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
+    int descriptor = cv_os_socket(peer->family, peer->socktype, peer->protocol, true);
 
     if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
         transfer->setback = SETBACK_NO_DESCRIPTOR;

@@ -4,6 +4,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "os/os.h"
 
 typedef union {
     struct sockaddr any;
@@ -64,7 +65,7 @@ int cv_loopback_listen(const char *address, char **bound, GError **error)
         return -1;
     }
 
-    int listener = socket(wanted.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    int listener = cv_os_socket(wanted.any.sa_family, SOCK_STREAM, 0, true);
 
     if (listener >= 0 && bind_socket(listener, &wanted)) {
         *bound = format_address(&wanted);

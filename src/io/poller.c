@@ -1,7 +1,6 @@
 #include "io/poller.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 enum {
@@ -13,11 +12,11 @@ enum {
 };
 
 struct CvPoller {
-    int epoll;
+    int set;
     uv_poll_t *poll;
     CvTimer *pause;
     GHashTable *owners; /* by socket */
-    GArray *ready;      /* struct epoll_event */
+    GArray *ready;      /* CvReadySocket */
     CvPollerFn on_ready;
 };
 
@@ -28,8 +27,8 @@ static void on_any_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G
 
     g_array_set_size(poller->ready, watched + 1);
 
-    struct epoll_event *ready = &g_array_index(poller->ready, struct epoll_event, 0);
-    int count = epoll_wait(poller->epoll, ready, (int)poller->ready->len, 0);
+    CvReadySocket *ready = &g_array_index(poller->ready, CvReadySocket, 0);
+    int count = cv_os_poll_read(poller->set, ready, (int)poller->ready->len);
 
     if (watched >= BATCH_FROM_SOCKETS) {
         uv_poll_stop(poll);
@@ -37,11 +36,12 @@ static void on_any_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G
                        CLAMP(watched / SOCKETS_PER_PAUSE_MS, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS));
     }
     for (int i = 0; i < count; i++) {
-        /* Looked up late, as an earlier callback may have forgotten this socket. */
-        void *owner = g_hash_table_lookup(poller->owners, GINT_TO_POINTER(ready[i].data.fd));
+        /* The owner is looked up only now, as an earlier callback may have forgotten this socket.
+         */
+        void *owner = g_hash_table_lookup(poller->owners, GINT_TO_POINTER(ready[i].socket));
 
         if (owner)
-            poller->on_ready(ready[i].data.fd, ready[i].events, owner);
+            poller->on_ready(ready[i].socket, ready[i].events, owner);
     }
 }
 
@@ -56,40 +56,37 @@ CvPoller *cv_poller_new(uv_loop_t *loop, CvPollerFn on_ready)
 {
     CvPoller *poller = g_new(CvPoller, 1);
 
-    *poller = (CvPoller){.epoll = epoll_create1(EPOLL_CLOEXEC),
+    *poller = (CvPoller){.set = cv_os_poll_open(),
                          .poll = g_new(uv_poll_t, 1),
                          .pause = cv_timer_new(loop, resume, poller),
                          .owners = g_hash_table_new(NULL, NULL),
-                         .ready = g_array_new(FALSE, FALSE, sizeof(struct epoll_event)),
+                         .ready = g_array_new(FALSE, FALSE, sizeof(CvReadySocket)),
                          .on_ready = on_ready};
-    if (poller->epoll < 0)
-        g_error("cannot create an epoll set: %s", g_strerror(errno));
-    uv_poll_init(loop, poller->poll, poller->epoll);
+    if (poller->set < 0)
+        g_error("cannot create a poll set: %s", g_strerror(errno));
+    uv_poll_init(loop, poller->poll, poller->set);
     poller->poll->data = poller;
     resume(poller);
     return poller;
 }
 
-void cv_poller_watch(CvPoller *poller, int socket, uint32_t events, void *owner)
+void cv_poller_watch(CvPoller *poller, int socket, int events, void *owner)
 {
-    struct epoll_event event = {.events = events, .data.fd = socket};
-
     g_hash_table_insert(poller->owners, GINT_TO_POINTER(socket), owner);
-    if (epoll_ctl(poller->epoll, EPOLL_CTL_ADD, socket, &event) != 0)
-        epoll_ctl(poller->epoll, EPOLL_CTL_MOD, socket, &event);
+    cv_os_poll_watch(poller->set, socket, events);
 }
 
 void cv_poller_forget(CvPoller *poller, int socket)
 {
     g_hash_table_remove(poller->owners, GINT_TO_POINTER(socket));
-    epoll_ctl(poller->epoll, EPOLL_CTL_DEL, socket, NULL);
+    cv_os_poll_forget(poller->set, socket);
 }
 
 void cv_poller_free(CvPoller *poller)
 {
     cv_handle_free(poller->poll);
     cv_timer_free(poller->pause);
-    close(poller->epoll);
+    close(poller->set);
     g_hash_table_unref(poller->owners);
     g_array_unref(poller->ready);
     g_free(poller);

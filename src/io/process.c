@@ -11,12 +11,13 @@
 #include "base/error.h"
 #include "io/git_variables.h"
 #include "keeper/protocol.h"
+#include "os/os.h"
 
 enum {
     READ_BYTES = 64 * 1024,
-    /* More than a pipe holds, and a bound in case something unkillable still writes. */
+    /* This reads more than a pipe holds, yet ends if a process that cannot be killed writes on. */
     FINAL_READS = 32,
-    /* While covey has no descriptor free. */
+    /* A start is retried while covey has no descriptor free. */
     RETRY_MS = 100,
     MAX_RETRIES = 10 * 60 * 1000 / RETRY_MS,
 };
@@ -54,9 +55,15 @@ struct CvProcess {
     void *user;
 };
 
+struct CvSandbox {
+    bool confines;
+};
+
+const CvSandbox cv_no_sandbox = {.confines = false};
+
 static const Channel no_channel = {.descriptor = -1, .far_end = -1};
 
-/* What cv_process_set_lock was given, or -1. */
+/* This is the descriptor that cv_process_set_lock was given, or -1. */
 static int shared_lock = -1;
 
 static void close_channel(Channel *channel)
@@ -217,14 +224,14 @@ static void cancel(CvOp *op)
     cv_process_stop((CvProcess *)op);
 }
 
-/* The keeper is beside covey in a build folder, and in libexec once installed. Found once, as the
- * link changes if covey is replaced. */
+/* The keeper is beside covey in a build folder, and in libexec once installed. It is found once, as
+ * the path changes if covey is replaced. */
 static const char *keeper_path(void)
 {
     static char *path;
 
     if (g_once_init_enter(&path)) {
-        g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+        g_autofree char *self = cv_os_program_of(0);
         g_autofree char *directory = g_path_get_dirname(self ? self : "/");
         g_autofree char *beside = g_build_filename(directory, "covey-keeper", NULL);
 
@@ -236,7 +243,7 @@ static const char *keeper_path(void)
     return path;
 }
 
-/* It moves above the keeper's own descriptors, or making those could overwrite it. */
+/* The lock moves above the keeper's own descriptors, as making those could overwrite it. */
 void cv_process_set_lock(int descriptor)
 {
     if (shared_lock >= 0)
@@ -264,7 +271,7 @@ static void hand_over_descriptors(const CvProcess *process, posix_spawn_file_act
     else
         posix_spawn_file_actions_addclose(actions, CV_KEEPER_LOCK);
     /* libcurl's sockets lack close-on-exec. */
-    posix_spawn_file_actions_addclosefrom_np(actions, CV_KEEPER_LOCK + 1);
+    cv_os_spawn_close_from(actions, CV_KEEPER_LOCK + 1);
 }
 
 /* Returns an errno. posix_spawn, unlike fork, costs the same however much memory covey holds.
@@ -308,7 +315,7 @@ static bool open_pipe(CvProcess *process, Channel *channel)
 {
     int ends[2];
 
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (!cv_os_pipe(ends))
         return false;
     if (channel == &process->input)
         adopt_ends(process, channel, ends[1], ends[0]);
@@ -322,7 +329,7 @@ static bool open_channels(CvProcess *process)
 {
     int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!cv_os_message_sockets(ends))
         return false;
     adopt_ends(process, &process->socket, ends[0], ends[1]);
     if (process->has_input && !open_pipe(process, &process->input))
@@ -388,6 +395,9 @@ static void try_to_start(void *user)
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                             const CvProcessHandler *handler, void *user)
 {
+    /* The keeper cannot confine a program, so a sandbox that asks for that must not be ignored. */
+    g_assert(options->sandbox && !options->sandbox->confines);
+
     CvProcess *process = g_new(CvProcess, 1);
 
     *process = (CvProcess){.op.cancel = cancel,

@@ -6,18 +6,28 @@
 #include "base/op.h"
 #include "base/slots.h"
 
-/* Valid until `done` is entered. It is also a CvOp, whose cancel is cv_process_stop. */
+/* A process is valid until `done` is entered. It is also a CvOp, whose cancel is cv_process_stop.
+ */
 typedef struct CvProcess CvProcess;
 
+/* A sandbox says what a child process may reach. Whoever starts a child must state one, so that no
+ * child is left unconfined by oversight. */
+typedef struct CvSandbox CvSandbox;
+
+/* The child has all the rights of the user. */
+extern const CvSandbox cv_no_sandbox;
+
+/* This describes a child process. `sandbox` and `slots` are borrowed until `done`. */
 typedef struct {
+    const CvSandbox *sandbox;       /* required */
     const char *const *arguments;   /* the program, found on PATH, and its arguments */
     const char *const *environment; /* NAME=value */
     const char *directory;
     bool has_input; /* else its input is empty */
     CvSlots *slots; /* or NULL; it waits for one of them, and holds that until it has ended */
 
-    /* Optional. Runs as it starts, which may be inside cv_process_start. The program and all that
-     * it starts descend from `keeper`. */
+    /* This is optional, and runs when the program starts, which may be inside cv_process_start. The
+     * program and all that it starts descend from `keeper`. */
     void (*on_start)(pid_t keeper, void *user);
 } CvProcessOptions;
 
@@ -41,7 +51,7 @@ typedef struct {
 
 /* Takes `descriptor`, and closes the one before; -1 is none. The keeper of each process that starts
  * from now on holds a copy, so a lock on it lasts until they are all gone, even if covey is killed.
- * Only while no other thread starts a process. */
+ * Call it only while no other thread starts a process. */
 void cv_process_set_lock(int descriptor);
 
 /* Starts a program in a new session. While covey has no descriptors for it, it waits for them, for

@@ -1,6 +1,5 @@
 #include "io/shards.h"
 
-#include <sys/epoll.h>
 #include <sys/resource.h>
 
 #include "io/poller.h"
@@ -41,10 +40,10 @@ static void drive(CvShard *shard, curl_socket_t socket, int flags)
         handler->on_done(message->easy_handle, message->data.result);
 }
 
-static void on_socket_ready(int socket, uint32_t events, void *shard)
+static void on_socket_ready(int socket, int events, void *shard)
 {
-    int readable = events & (EPOLLIN | EPOLLHUP | EPOLLERR) ? CURL_CSELECT_IN : 0;
-    int writable = events & EPOLLOUT ? CURL_CSELECT_OUT : 0;
+    int readable = events & CV_POLL_READ ? CURL_CSELECT_IN : 0;
+    int writable = events & CV_POLL_WRITE ? CURL_CSELECT_OUT : 0;
 
     drive(shard, socket, readable | writable);
 }
@@ -58,8 +57,8 @@ static int watch_socket(CURL *easy G_GNUC_UNUSED, curl_socket_t socket, int what
                         void *assigned G_GNUC_UNUSED)
 {
     CvShard *shard = user;
-    uint32_t readable = what & CURL_POLL_IN ? EPOLLIN : 0;
-    uint32_t writable = what & CURL_POLL_OUT ? EPOLLOUT : 0;
+    int readable = what & CURL_POLL_IN ? CV_POLL_READ : 0;
+    int writable = what & CURL_POLL_OUT ? CV_POLL_WRITE : 0;
 
     if (what == CURL_POLL_REMOVE)
         cv_poller_forget(shard->shards->poller, socket);

@@ -49,17 +49,12 @@ static json_t *make_metadata(int64_t id, const char *method, const char *version
 json_t *cv_mcp_message(int64_t id, const char *method, const json_t *parameters,
                        const char *version)
 {
-    json_t *message = json_pack("{ss ss}", "jsonrpc", "2.0", "method", method);
     g_autoptr(json_t) sent = parameters ? json_copy((json_t *)parameters) : json_object();
     g_autoptr(json_t) metadata = make_metadata(id, method, version);
 
-    if (id != 0)
-        json_object_set_new(message, "id", json_integer(id));
     if (json_object_size(metadata) > 0)
         json_object_set(sent, "_meta", metadata);
-    if (json_object_size(sent) > 0)
-        json_object_set(message, "params", sent);
-    return message;
+    return cv_jsonrpc_request(id, method, json_object_size(sent) > 0 ? json_incref(sent) : NULL);
 }
 
 json_t *cv_mcp_initialize_parameters(void)
@@ -68,24 +63,13 @@ json_t *cv_mcp_initialize_parameters(void)
                      "clientInfo", cv_mcp_identity());
 }
 
-json_t *cv_mcp_refusal(json_t *id, CvRpcCode code, const char *message)
-{
-    return json_pack("{ss sO? s{si so}}", "jsonrpc", "2.0", "id", id, "error", "code", code,
-                     "message", cv_json_text(message));
-}
-
 json_t *cv_mcp_answer(const json_t *request)
 {
     json_t *id = json_object_get(request, "id");
 
     if (cv_json_text_is(request, "method", "ping"))
-        return json_pack("{ss sO s{}}", "jsonrpc", "2.0", "id", id, "result");
-    return cv_mcp_refusal(id, CV_RPC_METHOD_NOT_FOUND, "Method not found");
-}
-
-int64_t cv_mcp_reply_id(const json_t *message)
-{
-    return json_object_get(message, "method") ? 0 : cv_json_get_integer(message, "id", 0);
+        return cv_jsonrpc_result(id, json_object());
+    return cv_jsonrpc_error(id, CV_JSONRPC_METHOD_NOT_FOUND, "Method not found");
 }
 
 bool cv_mcp_check_reply(const json_t *reply, GError **error)
@@ -112,14 +96,14 @@ CvMcpProbe cv_mcp_read_probe(const json_t *reply)
 {
     const json_t *result = json_object_get(reply, "result");
     const json_t *error = json_object_get(reply, "error");
-    int64_t code = cv_json_get_integer(error, "code", 0);
+    int64_t code = cv_jsonrpc_error_code(reply);
 
     if (lists_modern_version(json_object_get(result, "supportedVersions")))
         return CV_MCP_PROBE_MODERN;
-    if (code == CV_RPC_UNSUPPORTED_VERSION &&
+    if (code == CV_MCP_UNSUPPORTED_VERSION &&
         lists_modern_version(json_object_get(json_object_get(error, "data"), "supported")))
         return CV_MCP_PROBE_AGAIN;
-    if (code == CV_RPC_HEADER_MISMATCH || code == CV_RPC_CAPABILITY_MISSING)
+    if (code == CV_MCP_HEADER_MISMATCH || code == CV_MCP_CAPABILITY_MISSING)
         return CV_MCP_PROBE_REFUSED;
     return CV_MCP_PROBE_LEGACY;
 }

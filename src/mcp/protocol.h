@@ -2,27 +2,26 @@
  * the modern one, in which each request describes its sender. Does no I/O. */
 #pragma once
 
-#include "base/json.h"
+#include "jsonrpc/message.h"
 
 #define CV_MCP_MODERN_VERSION "2026-07-28"
 #define CV_MCP_INITIALIZE "initialize"
 #define CV_MCP_VERSION_KEY "io.modelcontextprotocol/protocolVersion"
 #define CV_MCP_CAPABILITIES_KEY "io.modelcontextprotocol/clientCapabilities"
 
-/* NULL-terminated; the newest is first. */
+enum {
+    CV_MCP_MAX_MESSAGE_BYTES = 16 * 1024 * 1024
+};
+
+/* The list starts with the newest version, and ends with NULL. */
 extern const char *const cv_mcp_legacy_versions[];
 
-/* The codes of error replies. */
-typedef enum {
-    CV_RPC_PARSE_ERROR = -32700,
-    CV_RPC_INVALID_REQUEST = -32600,
-    CV_RPC_METHOD_NOT_FOUND = -32601,
-    CV_RPC_INVALID_PARAMETERS = -32602,
-    CV_RPC_INTERNAL_ERROR = -32603,
-    CV_RPC_HEADER_MISMATCH = -32020,
-    CV_RPC_CAPABILITY_MISSING = -32021,
-    CV_RPC_UNSUPPORTED_VERSION = -32022,
-} CvRpcCode;
+/* MCP adds these codes of error replies to those of JSON-RPC. */
+enum {
+    CV_MCP_HEADER_MISMATCH = -32020,
+    CV_MCP_CAPABILITY_MISSING = -32021,
+    CV_MCP_UNSUPPORTED_VERSION = -32022,
+};
 
 #define CV_MCP_ERROR (cv_mcp_error_quark())
 
@@ -59,12 +58,6 @@ json_t *cv_mcp_answer(const json_t *request);
 
 /* Returns covey's owned name and version. */
 json_t *cv_mcp_identity(void);
-
-/* Returns an owned error reply. `id` may be NULL. */
-json_t *cv_mcp_refusal(json_t *id, CvRpcCode code, const char *message);
-
-/* The ID of the request that `message` answers, or 0. */
-int64_t cv_mcp_reply_id(const json_t *message);
 
 /* Fails with CV_MCP_ERROR_REJECTED unless `reply` has a result. */
 bool cv_mcp_check_reply(const json_t *reply, GError **error);

@@ -1,10 +1,10 @@
 #include "remote/peer_channel.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "base/line_buffer.h"
 #include "core/value_codec.h"
+#include "os/os.h"
 
 enum {
     MAX_BEAT_MS = 1000,
@@ -51,15 +51,6 @@ struct CvPeerChannel {
     CvSoon flush;
 };
 
-/* Not the loop's clock, which stands still while the machine sleeps. */
-static int64_t now_ms(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_BOOTTIME, &time);
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
 void cv_peer_channel_cut(CvPeerChannel *channel, const char *reason)
 {
     if (channel->is_cut)
@@ -73,7 +64,7 @@ void cv_peer_channel_cut(CvPeerChannel *channel, const char *reason)
 /* Cuts the channel if its lease has run out. Returns whether it still holds. */
 static bool check_lease(CvPeerChannel *channel)
 {
-    if (!channel->is_cut && now_ms() - channel->renewed_ms > channel->patience_ms) {
+    if (!channel->is_cut && cv_os_uptime_ms() - channel->renewed_ms > channel->patience_ms) {
         channel->has_lapsed = true;
         cv_peer_channel_cut(channel, "it was not heard from in time");
     }
@@ -88,10 +79,11 @@ bool cv_peer_channel_has_lapsed(const CvPeerChannel *channel)
 static void send_frame(CvPeerChannel *channel, size_t length)
 {
     g_autoptr(json_t) header = cv_packet_sign(
-        channel->bus, json_pack("{ss sI sI sb sI sI}", "attempt", channel->attempt_id, "offset",
-                                (json_int_t)channel->sent, "received",
-                                (json_int_t)channel->received, "has_gap", channel->has_gap, "clock",
-                                (json_int_t)now_ms(), "echo", (json_int_t)channel->peer_clock_ms));
+        channel->bus,
+        json_pack("{ss sI sI sb sI sI}", "attempt", channel->attempt_id, "offset",
+                  (json_int_t)channel->sent, "received", (json_int_t)channel->received, "has_gap",
+                  channel->has_gap, "clock", (json_int_t)cv_os_uptime_ms(), "echo",
+                  (json_int_t)channel->peer_clock_ms));
     bool awaits_first_answer = channel->is_of_worker && channel->peer_clock_ms == 0;
     g_autofree char *topic =
         awaits_first_answer ? g_strconcat(CV_PEER_CHANNEL_ABSENCE_PREFIX, channel->attempt_id, NULL)
@@ -168,7 +160,7 @@ CvPeerChannel *cv_peer_channel_new(const CvPeerChannelOptions *options)
                                .incoming = cv_line_buffer_start(MAX_MESSAGE_BYTES),
                                .patience_ms = (int64_t)(options->lease_ms * percent / 100),
                                .beat_ms = MIN(options->lease_ms / MIN_BEATS_PER_LEASE, MAX_BEAT_MS),
-                               .renewed_ms = now_ms(),
+                               .renewed_ms = cv_os_uptime_ms(),
                                .beat = cv_timer_new(options->loop, on_beat, channel)};
     cv_soon_init(&channel->flush, options->loop, flush, channel);
     cv_timer_start(channel->beat, channel->beat_ms);
@@ -193,9 +185,10 @@ void cv_peer_channel_send(CvPeerChannel *channel, json_t *message)
 /* The session echoes the worker's clock, which tells the worker which of its frames has arrived. */
 static void renew(CvPeerChannel *channel, const json_t *header)
 {
-    int64_t heard_ms = channel->is_of_worker ? cv_json_get_integer(header, "echo", 0) : now_ms();
+    int64_t heard_ms =
+        channel->is_of_worker ? cv_json_get_integer(header, "echo", 0) : cv_os_uptime_ms();
 
-    channel->renewed_ms = CLAMP(heard_ms, channel->renewed_ms, now_ms());
+    channel->renewed_ms = CLAMP(heard_ms, channel->renewed_ms, cv_os_uptime_ms());
     channel->peer_clock_ms = cv_json_get_integer(header, "clock", 0);
 }
 

@@ -5,8 +5,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "os/os.h"
 
-/* Each is a lock on that byte of the file. */
+/* Each claim is a lock on the byte of the file that has its number. */
 typedef enum {
     CLAIM_SESSION,
     CLAIM_CHILDREN,
@@ -18,19 +19,12 @@ enum {
     PAUSE_MS = 10,
 };
 
-static struct flock range_of(Claim claim)
-{
-    return (struct flock){.l_type = F_WRLCK, .l_start = claim, .l_len = 1};
-}
-
-/* Returns a descriptor of its own for the claim, or -1 with errno, which is EAGAIN if it is taken.
- * Unlike a plain record lock, this kind passes to a child with the descriptor. */
+/* Returns a new descriptor that holds the claim, or -1. errno is EAGAIN if the claim is taken. */
 static int try_to_take(const char *path, Claim claim)
 {
-    struct flock range = range_of(claim);
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
-    if (descriptor < 0 || fcntl(descriptor, F_OFD_SETLK, &range) == 0)
+    if (descriptor < 0 || cv_os_lock(descriptor, claim))
         return descriptor;
 
     int cause = errno;
@@ -53,19 +47,18 @@ int cv_lock_take(const char *path, const char *id, GError **error)
 
 bool cv_lock_is_taken(const char *path)
 {
-    struct flock range = range_of(CLAIM_SESSION);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
     if (descriptor < 0)
         return false;
 
-    bool is_taken = fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+    bool is_taken = cv_os_is_locked(descriptor, CLAIM_SESSION);
 
     close(descriptor);
     return is_taken;
 }
 
-/* It tries again and again because the kernel's own wait for a lock has no time limit. */
+/* This polls, because the kernel's own wait for a lock has no time limit. */
 int cv_lock_take_for_children(const char *path, const char *id, GError **error)
 {
     for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += PAUSE_MS) {

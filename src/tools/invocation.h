@@ -7,6 +7,7 @@
 #include "base/slots.h"
 #include "core/message.h"
 #include "io/http.h"
+#include "io/process.h"
 #include "policy/policy.h"
 #include "tools/tool.h"
 
@@ -23,6 +24,7 @@ struct CvToolContext {
     const char *directory; /* absolute and resolved */
     const CvPolicy *policy;
     const CvSecrets *secrets;
+    const CvSandbox *sandbox; /* for commands, MCP servers and coding CLIs */
     CvHttp *http;
     CvSlots *command_slots; /* for commands and for making worktrees */
 

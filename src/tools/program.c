@@ -150,7 +150,8 @@ CvOp *cv_program_start(const CvToolContext *context, const CvProgram *program, C
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
     g_auto(GStrv) arguments = shell_arguments(program);
     g_auto(GStrv) environment = without_editors(program->environment);
-    CvProcessOptions options = {.arguments = (const char *const *)arguments,
+    CvProcessOptions options = {.sandbox = context->sandbox,
+                                .arguments = (const char *const *)arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = program->directory,
                                 .slots = context->command_slots,

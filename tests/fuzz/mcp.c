@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "core/message.h"
+#include "jsonrpc/reader.h"
 #include "mcp/headers.h"
 #include "mcp/protocol.h"
-#include "mcp/reader.h"
 #include "story.h"
 #include "targets.h"
 #include "tools/mcp/content.h"
@@ -45,7 +45,7 @@ static void on_mcp_message(const json_t *message, void *story)
         json_decref(cv_mcp_answer(message));
     cv_mcp_decline_input(result, parameters, NULL);
     cv_mcp_check_reply(message, &error);
-    g_string_append_printf(story, "%" G_GINT64_FORMAT " %d %d\n", cv_mcp_reply_id(message),
+    g_string_append_printf(story, "%" G_GINT64_FORMAT " %d %d\n", cv_jsonrpc_reply_id(message),
                            cv_mcp_read_probe(message), error != NULL);
     cv_fuzz_tell(story, content);
     cv_fuzz_tell(story, progress);
@@ -60,17 +60,17 @@ static void on_mcp_text(const char *text, void *story G_GNUC_UNUSED)
 
 static void read_mcp(const GString *input, size_t size, const void *framing, GString *story)
 {
-    static const CvMcpReaderHandler handler = {on_mcp_message, on_mcp_text};
-    g_autoptr(CvMcpReader) reader = cv_mcp_reader_new(*(const CvMcpFraming *)framing,
-                                                      CV_FUZZ_SMALL_LIMIT_BYTES, &handler, story);
+    static const CvJsonRpcReaderHandler handler = {on_mcp_message, on_mcp_text};
+    g_autoptr(CvJsonRpcReader) reader = cv_jsonrpc_reader_new(
+        *(const CvJsonRpcFraming *)framing, CV_FUZZ_SMALL_LIMIT_BYTES, &handler, story);
 
     for (size_t at = 0; at < input->len; at += size)
-        cv_mcp_reader_feed(reader, input->str + at, MIN(size, input->len - at));
-    cv_mcp_reader_finish(reader);
+        cv_jsonrpc_reader_feed(reader, input->str + at, MIN(size, input->len - at));
+    cv_jsonrpc_reader_finish(reader);
 }
 
 void cv_fuzz_mcp(const GString *input)
 {
-    for (CvMcpFraming framing = 0; framing <= CV_MCP_FRAMING_WHOLE; framing++)
+    for (CvJsonRpcFraming framing = 0; framing <= CV_JSONRPC_FRAMING_WHOLE; framing++)
         cv_fuzz_assert_cuts_do_not_matter(read_mcp, input, &framing);
 }

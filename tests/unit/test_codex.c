@@ -34,26 +34,6 @@ static void test_app_server_recording(void)
                      "tokens 6600 60");
 }
 
-static void test_exec_recordings(void)
-{
-    cv_assert_replay(&cv_driver_codex, "codex-text.jsonl",
-                     "message Hello from the mock.\ncompleted\ntokens 1100 10");
-    cv_assert_replay(&cv_driver_codex, "codex-denied.jsonl",
-                     "message I was not allowed to write.\ncompleted\ntokens 6600 60");
-    cv_assert_replay(&cv_driver_codex, "codex-tool.jsonl",
-                     "message Reading the file.\n"
-                     "call shell cat README.md\n"
-                     "result\n"
-                     "call write_file /project/out.txt\n"
-                     "result\n"
-                     "message Wrote out.txt.\n"
-                     "completed\n"
-                     "tokens 6600 60");
-    cv_assert_replay(&cv_driver_codex, "codex-api-error.jsonl",
-                     "failed unexpected status 401 Unauthorized: mock authentication_error, "
-                     "url: http://127.0.0.1:8089/v1/responses\ntokens 0 0");
-}
-
 static void test_an_unknown_request_gets_an_error(void)
 {
     g_autoptr(GString) reply =
@@ -93,7 +73,6 @@ int main(int count, char **arguments)
 {
     const CvTest tests[] = {
         CV_TEST(app_server_recording),
-        CV_TEST(exec_recordings),
         CV_TEST(an_unknown_request_gets_an_error),
         CV_TEST(a_question_that_cannot_be_judged_is_declined),
         CV_TEST(a_thread_that_would_not_ask_gets_no_turn),

@@ -68,7 +68,8 @@ static void test_each_toolset_has_its_own_state(void)
 {
     static const CvOpenHandler handler = {ignore_warning, on_open};
     g_auto(CvSetup) setup = {0};
-    CvToolContext context = {.loop = cv_loop_new(), .servers = cv_mcp_pool_new()};
+    CvToolContext context = {
+        .loop = cv_loop_new(), .sandbox = &cv_no_sandbox, .servers = cv_mcp_pool_new()};
     CvSoon closed;
 
     load(&setup);

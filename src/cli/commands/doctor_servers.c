@@ -162,6 +162,7 @@ int cv_doctor_try_servers(const CvSetup *setup)
                                .directory = setup->directory,
                                .policy = setup->policy,
                                .secrets = setup->secrets,
+                               .sandbox = &cv_no_sandbox,
                                .http = cv_http_new(loop),
                                .servers = cv_mcp_pool_new()},
                    .parts = parts,

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,8 +12,9 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/printing.h"
+#include "os/os.h"
 
-static pid_t external_root_id;
+static pid_t foreground_id;
 
 /* The signal is blocked, so it acts only when it is let through. */
 static void take_default_action(int number)
@@ -29,7 +29,7 @@ static void take_default_action(int number)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
-/* The shell sees only the stand-in, which therefore stops and ends as the child does. */
+/* The shell sees only the parent, which therefore stops and ends as the child does. */
 static void follow_child(pid_t child)
 {
     int status = 0;
@@ -38,16 +38,16 @@ static void follow_child(pid_t child)
         return;
     if (WIFEXITED(status))
         _exit(WEXITSTATUS(status));
-    /* The child has left any core dump, and the stand-in's would replace it. */
-    prctl(PR_SET_DUMPABLE, WIFSTOPPED(status));
+    /* The child has left any core dump, and the parent's would replace it. */
+    cv_os_allow_core_dump(WIFSTOPPED(status));
     take_default_action(WIFSTOPPED(status) ? WSTOPSIG(status) : WTERMSIG(status));
     if (WIFSIGNALED(status))
         _exit(CV_EXIT_SIGNAL_BASE + WTERMSIG(status));
 }
 
-/* What the child or a terminal's keys send has reached the child already. A hang-up may not have.
- */
-G_GNUC_NORETURN static void external_root(pid_t child, const sigset_t *signals)
+/* Signals from the child or from a terminal's keys have reached the child already, so they are not
+ * passed on. A hang-up may not have reached it. */
+G_GNUC_NORETURN static void forward_signals(pid_t child, const sigset_t *signals)
 {
     cv_environment_erase_initial();
     for (;;) {
@@ -59,7 +59,7 @@ G_GNUC_NORETURN static void external_root(pid_t child, const sigset_t *signals)
         if (number == SIGCHLD)
             follow_child(child);
         else if (number > 0 && facts.si_pid != child &&
-                 (facts.si_code != SI_KERNEL || number == SIGHUP))
+                 (!cv_os_is_from_kernel(&facts) || number == SIGHUP))
             kill(child, number);
     }
 }
@@ -69,7 +69,7 @@ bool cv_detach_prepare(GError **error)
     sigset_t signals;
     sigset_t earlier;
 
-    external_root_id = getpid();
+    foreground_id = getpid();
     sigfillset(&signals);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &signals, &earlier);
@@ -77,11 +77,11 @@ bool cv_detach_prepare(GError **error)
     pid_t child = fork();
 
     if (child > 0)
-        external_root(child, &signals);
+        forward_signals(child, &signals);
     sigprocmask(SIG_SETMASK, &earlier, NULL);
     if (child < 0)
         return cv_fail(error, "cannot start a process: %s", g_strerror(errno));
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    cv_os_die_with_parent(true);
     return true;
 }
 
@@ -107,7 +107,7 @@ void cv_detach_complete(const char *session_id)
         dup2(nowhere, STDERR_FILENO);
     close(nowhere);
     setsid();
-    prctl(PR_SET_PDEATHSIG, 0);
-    if (getppid() == external_root_id)
-        kill(external_root_id, SIGUSR1);
+    cv_os_die_with_parent(false);
+    if (getppid() == foreground_id)
+        kill(foreground_id, SIGUSR1);
 }

@@ -1,11 +1,10 @@
 #include "cli/run/input_origin.h"
 
 #include <glib.h>
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/process_facts.h"
+#include "os/os.h"
 
 bool cv_input_is_at(const char *path)
 {
@@ -16,9 +15,10 @@ bool cv_input_is_at(const char *path)
            own.st_dev == other.st_dev && own.st_ino == other.st_ino;
 }
 
-static bool shares_input(pid_t process)
+/* Returns whether `descriptor` of the process leads to the input of covey. */
+static bool holds_input(pid_t process, int descriptor)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/fd/0", (int)process);
+    g_autofree char *path = cv_os_descriptor_path(process, descriptor);
 
     return cv_input_is_at(path);
 }
@@ -26,8 +26,7 @@ static bool shares_input(pid_t process)
 /* A script's process has the script's name, so this goes by the program. */
 static bool is_shell(pid_t process)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/exe", (int)process);
-    g_autofree char *program = g_file_read_link(path, NULL);
+    g_autofree char *program = process > 0 ? cv_os_program_of(process) : NULL;
 
     return program &&
            g_regex_match_simple("/((a|ba|da|fi|m?k|z)?sh|ksh93|busybox)( \\(deleted\\))?$", program,
@@ -39,8 +38,9 @@ CvInputReader cv_input_reader(void)
 {
     CvInputReader reader = CV_INPUT_FOR_COVEY;
 
-    for (pid_t above = getppid(); shares_input(above); above = cv_process_parent(above)) {
-        CvProcessReads reads = cv_process_reads(above);
+    for (pid_t above = getppid(); holds_input(above, STDIN_FILENO);
+         above = cv_os_parent_of(above)) {
+        CvProcessReads reads = cv_os_reads_of(above);
 
         if (!is_shell(above) || reads.calls == 0)
             continue;
@@ -53,14 +53,13 @@ CvInputReader cv_input_reader(void)
 
 static bool is_output_of_a_process(void)
 {
-    glob_t outputs = {0};
-    bool is_found = false;
+    g_autoptr(GArray) processes = cv_os_processes();
 
-    glob("/proc/[0-9]*/fd/1", GLOB_NOSORT, NULL, &outputs);
-    for (size_t i = 0; i < outputs.gl_pathc && !is_found; i++)
-        is_found = cv_input_is_at(outputs.gl_pathv[i]);
-    globfree(&outputs);
-    return is_found;
+    for (guint i = 0; processes && i < processes->len; i++) {
+        if (holds_input(g_array_index(processes, pid_t, i), STDOUT_FILENO))
+            return true;
+    }
+    return false;
 }
 
 /* A shell makes a pipe only for a command, which cannot be seen if it is another user's. */
@@ -68,7 +67,7 @@ bool cv_input_has_producer(void)
 {
     pid_t maker = getppid();
 
-    while (shares_input(maker))
-        maker = cv_process_parent(maker);
+    while (holds_input(maker, STDIN_FILENO))
+        maker = cv_os_parent_of(maker);
     return is_shell(maker) || is_output_of_a_process();
 }

@@ -3,7 +3,9 @@
 
 #include "harness/codex/confinement.h"
 #include "harness/codex/items.h"
+#include "harness/connection.h"
 #include "harness/context_files.h"
+#include "jsonrpc/message.h"
 
 /* The IDs of covey's requests. */
 enum {
@@ -18,11 +20,10 @@ enum {
 };
 
 enum {
-    METHOD_NOT_FOUND = -32601,
     TOO_MANY_REQUESTS = 429,
 };
 
-/* Codex repeats it with each steering message that it takes. */
+/* Codex repeats this mark with each steering message that it takes. */
 static const char steering_mark[] = "covey-steering";
 
 typedef struct {
@@ -36,17 +37,22 @@ typedef struct {
     json_t *refused;    /* the ID of the question that each explanation is about, in order */
 } Codex;
 
+/* Takes `message`. Codex's form of JSON-RPC has no version in its messages. */
+static void send_message(Codex *codex, json_t *message)
+{
+    json_object_del(message, "jsonrpc");
+    cv_harness_connection_send(codex->connection, message);
+}
+
 /* Takes `parameters`. */
 static void send_request(Codex *codex, json_int_t id, const char *method, json_t *parameters)
 {
-    cv_harness_connection_send(codex->connection, json_pack("{sI ss so}", "id", id, "method",
-                                                            method, "params", parameters));
+    send_message(codex, cv_jsonrpc_request(id, method, parameters));
 }
 
 static void send_decision(Codex *codex, json_t *question, const char *decision)
 {
-    cv_harness_connection_send(
-        codex->connection, json_pack("{sO s{ss}}", "id", question, "result", "decision", decision));
+    send_message(codex, cv_jsonrpc_result(question, json_pack("{ss}", "decision", decision)));
 }
 
 static void read_settings(Codex *codex)
@@ -61,7 +67,7 @@ static void log_in(Codex *codex)
 {
     const char *key = cv_codex_api_key();
 
-    cv_harness_connection_send(codex->connection, json_pack("{ss}", "method", "initialized"));
+    send_request(codex, 0, "initialized", NULL);
     if (key)
         send_request(codex, REQUEST_LOGIN, "account/login/start",
                      json_pack("{ss so}", "type", "apiKey", "apiKey", cv_json_text(key)));
@@ -130,7 +136,7 @@ static void start_turn(Codex *codex, const json_t *started)
 
 static void on_response(Codex *codex, const json_t *response)
 {
-    int64_t id = cv_json_get_integer(response, "id", 0);
+    int64_t id = cv_jsonrpc_reply_id(response);
     const json_t *result = json_object_get(response, "result");
     const json_t *error = json_object_get(response, "error");
 
@@ -163,9 +169,8 @@ static void on_request(Codex *codex, const char *method, json_t *id, const json_
     } else if (strcmp(method, "item/fileChange/requestApproval") == 0) {
         calls = json_deep_copy(json_object_get(codex->open_calls, item ? item : ""));
     } else {
-        cv_harness_connection_send(codex->connection, json_pack("{sO s{si ss}}", "id", id, "error",
-                                                                "code", METHOD_NOT_FOUND, "message",
-                                                                "there is no one to answer this"));
+        send_message(codex, cv_jsonrpc_error(id, CV_JSONRPC_METHOD_NOT_FOUND,
+                                             "there is no one to answer this"));
         return;
     }
     if (calls)
@@ -333,7 +338,7 @@ static void *open_codex(const CvHarnessJob *job, CvHarnessConnection *connection
     return codex;
 }
 
-static void decode(void *state, json_t *event, CvHarnessConnection *connection)
+static void decode(void *state, json_t *event, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     Codex *codex = state;
     const char *method = cv_json_get_text(event, "method");
@@ -346,11 +351,9 @@ static void decode(void *state, json_t *event, CvHarnessConnection *connection)
         on_notification(codex, method, parameters);
     else if (id)
         on_response(codex, event);
-    else
-        cv_codex_decode_exec(event, codex->job->model, connection);
 }
 
-/* It complains of these at each start and carries on. covey does not use its sandbox. */
+/* Codex complains of these at each start and carries on. covey does not use its sandbox. */
 static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
                        CvHarnessConnection *connection G_GNUC_UNUSED)
 {
@@ -379,7 +382,7 @@ static void answer(void *state, json_t *question, const char *refusal,
                  json_pack("{so s[o]}", "threadId", cv_json_text(codex->thread), "items", message));
 }
 
-/* It is refused if the turn has just ended, and is then never heard. */
+/* Codex refuses the message if the turn has just ended, and the model then never sees it. */
 static bool steer(void *state, const char *message, CvHarnessConnection *connection G_GNUC_UNUSED)
 {
     Codex *codex = state;

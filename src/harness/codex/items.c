@@ -34,8 +34,7 @@ static void add_command(json_t *calls, const json_t *item)
 static void add_change(json_t *calls, const json_t *change)
 {
     const json_t *kind = json_object_get(change, "kind");
-    const char *type =
-        json_is_string(kind) ? json_string_value(kind) : cv_json_get_text(kind, "type");
+    const char *type = cv_json_get_text(kind, "type");
     const char *destination = cv_json_get_text(kind, "move_path");
     bool is_edit = g_strcmp0(type, "update") == 0 && !destination;
     json_t *arguments = add_call(calls, is_edit ? "edit_file" : "write_file", "path",
@@ -63,45 +62,4 @@ json_t *cv_codex_calls(const json_t *item)
     if (cv_json_text_is(item, "type", "webSearch"))
         add_call(calls, "web_search", "query", cv_json_get_text(item, "query"));
     return json_array_size(calls) > 0 ? g_steal_pointer(&calls) : NULL;
-}
-
-static void decode_exec_item(const json_t *item, CvHarnessConnection *connection)
-{
-    const char *id = cv_json_get_text(item, "id");
-    json_t *calls = cv_codex_calls(item);
-
-    if (calls) {
-        cv_harness_connection_start_call(connection, id, calls);
-        cv_harness_connection_end_call(connection, id, json_object_get(item, "aggregated_output"),
-                                       !cv_json_text_is(item, "status", "completed"));
-    } else if (cv_json_text_is(item, "type", "agent_message")) {
-        cv_harness_connection_end_message(connection, json_object_get(item, "text"));
-    } else if (cv_json_text_is(item, "type", "reasoning")) {
-        cv_harness_connection_add_text(connection, CV_CHANNEL_REASONING,
-                                       json_object_get(item, "text"));
-    }
-}
-
-void cv_codex_decode_exec(const json_t *event, const char *model, CvHarnessConnection *connection)
-{
-    const json_t *usage = json_object_get(event, "usage");
-
-    cv_harness_connection_note_reply(connection, cv_json_get_text(event, "thread_id"));
-    if (cv_json_text_is(event, "type", "item.completed")) {
-        decode_exec_item(json_object_get(event, "item"), connection);
-    } else if (cv_json_text_is(event, "type", "turn.failed")) {
-        cv_harness_connection_fail(connection,
-                                   cv_json_get_text(json_object_get(event, "error"), "message"));
-    } else if (cv_json_text_is(event, "type", "turn.completed")) {
-        CvUsage total = {
-            .input_tokens = cv_json_get_count(usage, "input_tokens"),
-            .cache_read_tokens = cv_json_get_count(usage, "cached_input_tokens"),
-            .cache_write_tokens = cv_json_get_count(usage, "cache_write_input_tokens"),
-            .output_tokens = cv_json_get_count(usage, "output_tokens"),
-        };
-
-        cv_harness_connection_meter(connection,
-                                    (CvMeter){total, .provider = "openai", .model = model});
-        cv_harness_connection_complete(connection);
-    }
 }

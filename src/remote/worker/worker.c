@@ -239,6 +239,7 @@ static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions 
         .tools = {.loop = loop,
                   .directory = options->rules.directory,
                   .secrets = options->secrets,
+                  .sandbox = &cv_no_sandbox,
                   .http = http,
                   .command_slots = &shop->command_slots,
                   .report_progress = cv_task_note_call_progress,

@@ -217,7 +217,8 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
     const CvToolContext *context = task->tools;
-    CvProcessOptions options = {.arguments = (const char *const *)launch->arguments->pdata,
+    CvProcessOptions options = {.sandbox = context->sandbox,
+                                .arguments = (const char *const *)launch->arguments->pdata,
                                 .environment = (const char *const *)launch->environment,
                                 .directory = job->directory,
                                 .has_input = true,

@@ -369,6 +369,7 @@ CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
                   .directory = options->directory,
                   .policy = options->policy,
                   .secrets = options->secrets,
+                  .sandbox = &cv_no_sandbox,
                   .http = http,
                   .command_slots = &session->tree.command_slots,
                   .report_progress = cv_task_note_call_progress,

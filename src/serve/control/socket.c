@@ -1,13 +1,10 @@
 #include "serve/control/socket.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "os/os.h"
 #include "store/archive.h"
 
 static const char socket_name[] = "control";
@@ -26,19 +23,16 @@ static bool connect_to(int descriptor, const struct sockaddr_un *address)
     return connect(descriptor, (const struct sockaddr *)address, sizeof *address) == 0;
 }
 
-/* An address holds 107 bytes, and the folder's path may be longer, so it is named through a
- * descriptor. */
 static int open_socket(const char *session_id, SetUpFn set_up)
 {
     g_autofree char *path = cv_archive_path(session_id, NULL);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int folder = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct sockaddr_un address;
+    int folder = cv_os_address_in(path, socket_name, &address);
 
     if (folder < 0)
         return -1;
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, socket_name);
 
-    int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int descriptor = cv_os_socket(AF_UNIX, SOCK_STREAM, 0, false);
     bool is_ready = descriptor >= 0 && set_up(descriptor, &address);
     int cause = errno;
 
@@ -62,20 +56,13 @@ int cv_control_socket_listen(const char *session_id, GError **error)
     return descriptor;
 }
 
-static bool is_same_user(int descriptor)
-{
-    struct ucred peer = {0};
-    socklen_t size = sizeof peer;
-
-    return getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           peer.uid == geteuid();
-}
-
 int cv_control_socket_accept(int listener)
 {
-    int descriptor = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int descriptor = cv_os_accept(listener);
+    pid_t process = 0;
+    uid_t user = 0;
 
-    if (descriptor < 0 || is_same_user(descriptor))
+    if (descriptor < 0 || (cv_os_peer(descriptor, &process, &user) && user == geteuid()))
         return descriptor;
     close(descriptor);
     errno = EPERM;

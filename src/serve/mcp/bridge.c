@@ -5,11 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "os/os.h"
 
 enum {
     COPY_BYTES = 64 * 1024
@@ -17,23 +16,13 @@ enum {
 
 static const char bridge_flag[] = "--task-tools";
 
-/* A name in the abstract namespace has no file that a crash could leave behind. */
-static struct sockaddr_un make_address(const char *name)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-
-    g_strlcpy(address.sun_path + 1, name, sizeof address.sun_path - 1);
-    return address;
-}
-
 int cv_mcp_bridge_listen(char ***command, GError **error)
 {
     g_autofree char *uuid = g_uuid_string_random();
     g_autofree char *name = g_strconcat("covey-", uuid, NULL);
-    /* This path still leads to the running program after an upgrade has replaced its file. */
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", (int)getpid());
-    struct sockaddr_un address = make_address(name);
-    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_autofree char *program = cv_os_self_path();
+    struct sockaddr_un address = cv_os_abstract_address(name);
+    int listener = cv_os_socket(AF_UNIX, SOCK_STREAM, 0, true);
 
     if (listener >= 0 && bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
         listen(listener, SOMAXCONN) == 0) {
@@ -67,8 +56,8 @@ static bool copy(int source, int target)
 
 int cv_mcp_bridge_run(char **arguments)
 {
-    struct sockaddr_un address = make_address(arguments[2]);
-    int peer = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address = cv_os_abstract_address(arguments[2]);
+    int peer = cv_os_socket(AF_UNIX, SOCK_STREAM, 0, true);
     struct pollfd ends[] = {{.fd = STDIN_FILENO, .events = POLLIN}, {.fd = peer, .events = POLLIN}};
 
     if (peer < 0 || connect(peer, (struct sockaddr *)&address, sizeof address) != 0) {

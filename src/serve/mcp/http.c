@@ -6,7 +6,7 @@
 #include "io/http_server.h"
 #include "io/loopback.h"
 #include "mcp/headers.h"
-#include "mcp/reader.h"
+#include "mcp/protocol.h"
 
 struct CvMcpHttp {
     CvMcpService *service;
@@ -34,7 +34,7 @@ static void respond(CvHttpExchange *visit, int status, const char *headers, cons
 
 static void refuse(CvHttpExchange *visit, int status, const char *headers, const char *reason)
 {
-    g_autoptr(json_t) refusal = cv_mcp_refusal(NULL, CV_RPC_INVALID_REQUEST, reason);
+    g_autoptr(json_t) refusal = cv_jsonrpc_error(NULL, CV_JSONRPC_INVALID_REQUEST, reason);
 
     respond(visit, status, headers, refusal);
 }
@@ -137,7 +137,7 @@ static json_t *check_modern_headers(const CvHttpExchange *visit, const CvMcpRequ
     g_autofree char *reason =
         g_strdup_printf("the header %s must say what the message does", header);
 
-    return cv_mcp_refusal(request->id, CV_RPC_HEADER_MISMATCH, reason);
+    return cv_jsonrpc_error(request->id, CV_MCP_HEADER_MISMATCH, reason);
 }
 
 static json_t *check_legacy_headers(const CvHttpExchange *visit, const CvMcpRequest *request)
@@ -163,10 +163,10 @@ static json_t *check_headers(const CvHttpExchange *visit, const CvMcpRequest *re
 /* A legacy client takes 404 to mean that its session is gone. */
 static int status_of(const CvMcpRequest *request, const json_t *reply)
 {
-    int64_t code = cv_json_get_integer(json_object_get(reply, "error"), "code", 0);
+    int64_t code = cv_jsonrpc_error_code(reply);
 
-    return request->version && code == CV_RPC_METHOD_NOT_FOUND ? HTTP_STATUS_NOT_FOUND
-                                                               : HTTP_STATUS_OK;
+    return request->version && code == CV_JSONRPC_METHOD_NOT_FOUND ? HTTP_STATUS_NOT_FOUND
+                                                                   : HTTP_STATUS_OK;
 }
 
 /* The session only tells one legacy client's request IDs from another's, so none is kept. */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/line_buffer.h"
-#include "mcp/reader.h"
 
 struct CvMcpLines {
     CvMcpChannel channel; /* first, so the handle converts back */
@@ -45,7 +44,7 @@ static json_t *take_line(CvMcpLines *lines)
         g_autofree char *reason =
             g_strdup_printf("the message is larger than %d MiB", CV_MCP_MAX_MESSAGE_BYTES >> 20);
 
-        return cv_mcp_refusal(NULL, CV_RPC_INVALID_REQUEST, reason);
+        return cv_jsonrpc_error(NULL, CV_JSONRPC_INVALID_REQUEST, reason);
     }
     if (strspn(line->str, " \t\r") == line->len)
         return NULL;

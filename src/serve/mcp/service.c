@@ -55,9 +55,9 @@ static void report_progress(Call *call)
 
     call->silent_ms = 0;
     if (json_is_string(token) || json_is_number(token))
-        message = json_pack("{ss ss s{sO si ss}}", "jsonrpc", "2.0", "method",
-                            "notifications/progress", "params", "progressToken", token, "progress",
-                            ++call->reports, "message", call->description);
+        message = cv_jsonrpc_request(0, "notifications/progress",
+                                     json_pack("{sO si ss}", "progressToken", token, "progress",
+                                               ++call->reports, "message", call->description));
     call->channel->on_progress(call->channel, message);
 }
 
@@ -114,8 +114,8 @@ static json_t *call_tool(CvMcpService *service, const CvMcpRequest *request, CvM
     CvMcpCall wanted = {0};
 
     if (!name || (arguments && !json_is_object(arguments)))
-        return cv_mcp_refusal(request->id, CV_RPC_INVALID_PARAMETERS,
-                              "\"name\" must be a string, and \"arguments\" an object");
+        return cv_jsonrpc_error(request->id, CV_JSONRPC_INVALID_PARAMETERS,
+                                "\"name\" must be a string, and \"arguments\" an object");
     if (cv_mcp_tools_translate(service->tools, name, arguments, &wanted, &error)) {
         open_call(service, request, channel, &wanted);
         json_decref(wanted.arguments);
@@ -123,7 +123,7 @@ static json_t *call_tool(CvMcpService *service, const CvMcpRequest *request, CvM
     }
     /* An unknown tool is an error of the protocol; bad arguments are for the model to read. */
     if (!wanted.tool)
-        return cv_mcp_refusal(request->id, CV_RPC_INVALID_PARAMETERS, error->message);
+        return cv_jsonrpc_error(request->id, CV_JSONRPC_INVALID_PARAMETERS, error->message);
     return cv_mcp_request_reply(request, cv_mcp_tools_failure(error->message));
 }
 
@@ -199,7 +199,7 @@ static json_t *answer(CvMcpService *service, const CvMcpRequest *request, CvMcpC
     json_t *result = describe(service, request);
 
     if (!result)
-        return cv_mcp_refusal(request->id, CV_RPC_METHOD_NOT_FOUND, "Method not found");
+        return cv_jsonrpc_error(request->id, CV_JSONRPC_METHOD_NOT_FOUND, "Method not found");
     if (request->version)
         json_object_update_new(result,
                                json_pack("{si ss}", "ttlMs", CACHE_MS, "cacheScope", "private"));

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/process_facts.h"
 #include "io/stream.h"
+#include "os/os.h"
 #include "serve/mcp/bridge.h"
 #include "serve/mcp/lines.h"
 
@@ -56,14 +56,14 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
 
 static bool is_admitted(const CvToolSocket *tool_socket, const uv_pipe_t *connection)
 {
-    struct ucred peer = {0};
-    socklen_t length = sizeof peer;
+    pid_t peer = 0;
+    uid_t user = 0;
     int descriptor = -1;
 
     if (uv_fileno((const uv_handle_t *)connection, &descriptor) != 0 ||
-        getsockopt(descriptor, SOL_SOCKET, SO_PEERCRED, &peer, &length) != 0)
+        !cv_os_peer(descriptor, &peer, &user))
         return false;
-    for (pid_t process = peer.pid; process > 0; process = cv_process_parent(process)) {
+    for (pid_t process = peer; process > 0; process = cv_os_parent_of(process)) {
         if (process == tool_socket->ancestor)
             return true;
     }

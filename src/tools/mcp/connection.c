@@ -204,7 +204,7 @@ static void note_progress(const CvMcpConnection *connection, const json_t *param
 static void on_message(const json_t *message, void *user)
 {
     CvMcpConnection *connection = user;
-    Request *answered = find_request(connection, cv_mcp_reply_id(message));
+    Request *answered = find_request(connection, cv_jsonrpc_reply_id(message));
 
     if (answered) {
         settle(answered, message, NULL);

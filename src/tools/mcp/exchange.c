@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "jsonrpc/reader.h"
 #include "mcp/protocol.h"
-#include "mcp/reader.h"
 #include "tools/mcp/web.h"
 
 enum {
@@ -28,7 +28,7 @@ typedef struct {
     void *user;
 
     CvOp *transfer;
-    CvMcpReader *reader; /* NULL until a good response has begun */
+    CvJsonRpcReader *reader; /* NULL until a good response has begun */
     GString *error_body;
     CvTimer *pause; /* before the next transfer or, with an error, the end */
     char *last_event_id;
@@ -74,14 +74,14 @@ static void on_message(const json_t *message, void *user)
 {
     Exchange *exchange = user;
 
-    exchange->is_answered |= exchange->id != 0 && cv_mcp_reply_id(message) == exchange->id;
+    exchange->is_answered |= exchange->id != 0 && cv_jsonrpc_reply_id(message) == exchange->id;
     exchange->handler->on_message(message, exchange->user);
 }
 
 static void on_text(const char *text, void *user)
 {
     Exchange *exchange = user;
-    const CvSse *events = cv_mcp_reader_events(exchange->reader);
+    const CvSse *events = cv_jsonrpc_reader_events(exchange->reader);
 
     if (!events || !exchange->handler->on_endpoint || strcmp(cv_sse_name(events), "endpoint") != 0)
         return;
@@ -102,13 +102,14 @@ static bool is_success(CvTransfer *transfer)
 
 static void begin_reading(Exchange *exchange, CvTransfer *transfer)
 {
-    static const CvMcpReaderHandler handler = {on_message, on_text};
+    static const CvJsonRpcReaderHandler handler = {on_message, on_text};
     const char *type = cv_transfer_header(transfer, "Content-Type");
     bool is_stream = type && strcasestr(type, "text/event-stream");
     const char *session = cv_transfer_header(transfer, "Mcp-Session-Id");
 
-    exchange->reader = cv_mcp_reader_new(is_stream ? CV_MCP_FRAMING_EVENTS : CV_MCP_FRAMING_WHOLE,
-                                         CV_MCP_MAX_MESSAGE_BYTES, &handler, exchange);
+    exchange->reader =
+        cv_jsonrpc_reader_new(is_stream ? CV_JSONRPC_FRAMING_EVENTS : CV_JSONRPC_FRAMING_WHOLE,
+                              CV_MCP_MAX_MESSAGE_BYTES, &handler, exchange);
     if (cv_mcp_is_header_value(session) && exchange->handler->on_session)
         exchange->handler->on_session(session, exchange->user);
 }
@@ -121,7 +122,7 @@ static void on_body(const char *bytes, size_t length, void *user)
     if (!exchange->reader && is_success(transfer))
         begin_reading(exchange, transfer);
     if (exchange->reader)
-        cv_mcp_reader_feed(exchange->reader, bytes, length);
+        cv_jsonrpc_reader_feed(exchange->reader, bytes, length);
     else if (exchange->error_body->len < MAX_ERROR_BODY_BYTES)
         g_string_append_len(exchange->error_body, bytes, (gssize)length);
 }
@@ -143,8 +144,8 @@ static void read_refusal(Exchange *exchange, int status)
 {
     g_autoptr(json_t) reply = cv_json_object_or_empty(exchange->error_body->str);
     /* An error that is raised before the body is read has no ID. */
-    bool is_reply =
-        cv_mcp_reply_id(reply) == exchange->id || cv_mcp_read_probe(reply) != CV_MCP_PROBE_LEGACY;
+    bool is_reply = cv_jsonrpc_reply_id(reply) == exchange->id ||
+                    cv_mcp_read_probe(reply) != CV_MCP_PROBE_LEGACY;
     g_autoptr(GError) error =
         cv_mcp_status_error(status, exchange->error_body->str, exchange->options.has_session);
 
@@ -196,11 +197,11 @@ static void on_transfer_done(CvTransfer *transfer, const GError *error, void *us
     if (status >= 300)
         read_refusal(exchange, status);
     else if (!is_broken && exchange->reader)
-        cv_mcp_reader_finish(exchange->reader);
+        cv_jsonrpc_reader_finish(exchange->reader);
 
-    g_autoptr(CvMcpReader) reader = g_steal_pointer(&exchange->reader);
+    g_autoptr(CvJsonRpcReader) reader = g_steal_pointer(&exchange->reader);
 
-    if (!exchange->error && reader && plan_resumption(exchange, cv_mcp_reader_events(reader))) {
+    if (!exchange->error && reader && plan_resumption(exchange, cv_jsonrpc_reader_events(reader))) {
         /* By now the request has run, so it must never be taken for one that can be repeated. */
         if (exchange->options.expects_reply)
             exchange->options.has_session = false;

@@ -1,7 +1,6 @@
 #include "tools/mcp/gateway.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "config/user_settings.h"
 #include "model/keys.h"
+#include "os/os.h"
 #include "tools/mcp/catalog.h"
 #include "tools/mcp/web.h"
 
@@ -137,7 +137,7 @@ static bool add_headers(CvMcpTarget *target, const json_t *entry, char **environ
 /* `*file` may be set even if it fails. */
 static bool make_file(FILE **file, const char *content, GError **error)
 {
-    int descriptor = memfd_create("covey-mcp", MFD_CLOEXEC);
+    int descriptor = cv_os_memory_file("covey-mcp");
 
     *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     if (!*file || fchmod(descriptor, S_IRUSR | S_IWUSR) != 0 || fputs(content, *file) == EOF ||
@@ -162,10 +162,10 @@ static bool make_files(CvMcpGateway *gateway, const CvMcpSettings *settings, con
            make_file(&gateway->config, config_text, error);
 }
 
-/* Not /dev/fd/N, as `docker` need not pass a descriptor on to the gateway, which it starts. */
+/* /dev/fd/N would not do, as `docker` need not pass a descriptor on to the gateway. */
 static char *path_of(FILE *file)
 {
-    return g_strdup_printf("/proc/%d/fd/%d", getpid(), fileno(file));
+    return cv_os_descriptor_path(getpid(), fileno(file));
 }
 
 static char **make_command(const CvMcpGateway *gateway, const char *name, bool has_catalog)

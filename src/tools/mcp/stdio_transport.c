@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "io/process.h"
+#include "jsonrpc/reader.h"
 #include "mcp/protocol.h"
-#include "mcp/reader.h"
 #include "tools/mcp/transport.h"
 
 /* How long a server has to leave by itself once its input is closed. */
@@ -15,7 +15,7 @@ enum {
 typedef struct {
     CvMcpTransport transport; /* first, so the handle converts back */
     CvProcess *process;
-    CvMcpReader *reader;
+    CvJsonRpcReader *reader;
     CvTimer *grace;
     const CvMcpTransportHandler *handler;
     void *user;
@@ -43,7 +43,7 @@ static void on_stray_line(const char *text, void *user)
 
 static void on_output(const char *bytes, size_t length, void *user)
 {
-    cv_mcp_reader_feed(((Stdio *)user)->reader, bytes, length);
+    cv_jsonrpc_reader_feed(((Stdio *)user)->reader, bytes, length);
 }
 
 static GError *describe_exit(int status)
@@ -63,7 +63,7 @@ static void on_process_done(const CvProcessExit *exit, const GError *error, void
 
     self->process = NULL;
     cv_timer_stop(self->grace);
-    cv_mcp_reader_finish(self->reader);
+    cv_jsonrpc_reader_finish(self->reader);
     self->handler->on_closed(reason, self->user);
 }
 
@@ -98,27 +98,29 @@ static void free_transport(CvMcpTransport *transport)
     Stdio *self = (Stdio *)transport;
 
     cv_timer_free(self->grace);
-    cv_mcp_reader_free(self->reader);
+    cv_jsonrpc_reader_free(self->reader);
     g_free(self);
 }
 
 CvMcpTransport *cv_mcp_stdio_open(const CvToolContext *context, const CvMcpTarget *target,
                                   const CvMcpTransportHandler *handler, void *user)
 {
-    static const CvMcpReaderHandler reading = {on_message, on_stray_line};
+    static const CvJsonRpcReaderHandler reading = {on_message, on_stray_line};
     static const CvProcessHandler running = {
         .on_output = on_output, .on_error_output = on_log, .done = on_process_done};
     Stdio *self = g_new(Stdio, 1);
     g_auto(GStrv) environment =
         g_environ_setenv(g_strdupv(target->environment), "PWD", context->directory, TRUE);
-    CvProcessOptions options = {.arguments = (const char *const *)target->arguments,
+    CvProcessOptions options = {.sandbox = context->sandbox,
+                                .arguments = (const char *const *)target->arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = context->directory,
                                 .has_input = true};
 
     *self = (Stdio){
         .transport = {.send = send_message, .close = close_transport, .free = free_transport},
-        .reader = cv_mcp_reader_new(CV_MCP_FRAMING_LINES, CV_MCP_MAX_MESSAGE_BYTES, &reading, self),
+        .reader = cv_jsonrpc_reader_new(CV_JSONRPC_FRAMING_LINES, CV_MCP_MAX_MESSAGE_BYTES,
+                                        &reading, self),
         .grace = cv_timer_new(context->loop, on_grace_over, self),
         .handler = handler,
         .user = user};

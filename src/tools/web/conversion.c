@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "io/process.h"
+#include "os/os.h"
 #include "tools/web/html.h"
 
 enum {
@@ -49,11 +50,12 @@ CvOp *cv_conversion_start(uv_loop_t *loop, const char *html, const char *url, co
                           CvConvertedFn done, void *user)
 {
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
-    g_autofree char *program = g_strdup_printf("/proc/%d/exe", getpid());
+    g_autofree char *program = cv_os_self_path();
     g_auto(GStrv) environment = cv_environment_for_child();
     /* The URL goes with the input, as it may hold a secret and arguments are public. */
     g_autofree char *input = g_strconcat(url, "\n", html, NULL);
-    CvProcessOptions options = {.arguments = (const char *const[]){program, flag, format, NULL},
+    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
+                                .arguments = (const char *const[]){program, flag, format, NULL},
                                 .environment = (const char *const *)environment,
                                 .directory = "/",
                                 .has_input = true};

@@ -2,7 +2,6 @@
 
 #include <locale.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -10,6 +9,8 @@
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+
+#include "os/os.h"
 
 /* Bracketed paste, clicks and the wheel, and their longer form of report. */
 #define MODES_ON "\033[?2004h\033[?1000h\033[?1006h"
@@ -98,7 +99,7 @@ static void rehearse_farewell(CvRenderer *renderer)
 
 CvRenderer *cv_renderer_new(GError **error)
 {
-    FILE *memory = fdopen(memfd_create("frame", MFD_CLOEXEC), "w+");
+    FILE *memory = fdopen(cv_os_memory_file("frame"), "w+");
 
     if (!memory) {
         cv_fail_errno(error, "create", "a buffer for the screen");

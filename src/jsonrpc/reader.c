@@ -1,23 +1,23 @@
-#include "mcp/reader.h"
+#include "jsonrpc/reader.h"
 
 #include <string.h>
 
-#include "mcp/outline.h"
-#include "mcp/protocol.h"
+#include "jsonrpc/message.h"
+#include "jsonrpc/outline.h"
 
 enum {
-    /* Each costs one more try at parsing the line. */
+    /* Each brace costs one more try at parsing the line. */
     MAX_BRACES_IN_NOISE = 8
 };
 
-struct CvMcpReader {
-    CvMcpFraming framing;
+struct CvJsonRpcReader {
+    CvJsonRpcFraming framing;
     size_t max_message_bytes;
     CvSse *events;
     GString *pending;
     bool is_overflowing;
     CvOutline outline; /* of the message that is too large */
-    const CvMcpReaderHandler *handler;
+    const CvJsonRpcReaderHandler *handler;
     void *user;
 };
 
@@ -27,22 +27,22 @@ static bool is_message(const json_t *value)
 }
 
 /* Reports an error in place of the reply that `outline` shows. Returns false if it shows none. */
-static bool fail_reply(const CvMcpReader *reader, const CvOutline *outline, const char *reason)
+static bool fail_reply(const CvJsonRpcReader *reader, const CvOutline *outline, const char *reason)
 {
     g_autoptr(json_t) top = cv_outline_parse(outline);
 
-    if (!is_message(top) || cv_mcp_reply_id(top) == 0)
+    if (!is_message(top) || cv_jsonrpc_reply_id(top) == 0)
         return false;
 
     g_autoptr(json_t) reply =
-        cv_mcp_refusal(json_object_get(top, "id"), CV_RPC_INTERNAL_ERROR, reason);
+        cv_jsonrpc_error(json_object_get(top, "id"), CV_JSONRPC_INTERNAL_ERROR, reason);
 
     reader->handler->on_message(reply, reader->user);
     return true;
 }
 
 /* Reports a message, or a batch of them. Returns false if `value` is neither. */
-static bool deliver(const CvMcpReader *reader, const json_t *value)
+static bool deliver(const CvJsonRpcReader *reader, const json_t *value)
 {
     if (is_message(value))
         reader->handler->on_message(value, reader->user);
@@ -70,7 +70,7 @@ static json_t *parse_after_noise(const char *text, size_t length)
     return NULL;
 }
 
-static bool fail_malformed(const CvMcpReader *reader, const char *text, size_t length,
+static bool fail_malformed(const CvJsonRpcReader *reader, const char *text, size_t length,
                            const GError *error)
 {
     g_autofree char *reason = g_strdup_printf("its reply is not JSON: %s", error->message);
@@ -82,7 +82,7 @@ static bool fail_malformed(const CvMcpReader *reader, const char *text, size_t l
 
 static void read_text(const char *text, size_t length, void *user)
 {
-    const CvMcpReader *reader = user;
+    const CvJsonRpcReader *reader = user;
     g_autoptr(GError) error = NULL;
     g_autoptr(json_t) value = cv_json_parse_lossy(text, length, &error);
 
@@ -98,7 +98,7 @@ static void read_text(const char *text, size_t length, void *user)
 /* Takes a message that is too large piece by piece, and then NULL. */
 static void read_overflow(const char *bytes, size_t length, void *user)
 {
-    CvMcpReader *reader = user;
+    CvJsonRpcReader *reader = user;
 
     if (bytes) {
         cv_outline_feed(&reader->outline, bytes, length);
@@ -112,7 +112,7 @@ static void read_overflow(const char *bytes, size_t length, void *user)
     reader->outline = (CvOutline){0};
 }
 
-static void append(CvMcpReader *reader, const char *bytes, size_t length)
+static void append(CvJsonRpcReader *reader, const char *bytes, size_t length)
 {
     GString *pending = reader->pending;
 
@@ -124,9 +124,10 @@ static void append(CvMcpReader *reader, const char *bytes, size_t length)
     }
 }
 
-static void end_message(CvMcpReader *reader)
+static void end_message(CvJsonRpcReader *reader)
 {
-    /* A new buffer, so that one large message does not cost its size for the whole session. */
+    /* The buffer is replaced, so that one large message does not cost its size for the whole
+     * session. */
     g_autoptr(GString) text = reader->pending;
 
     reader->pending = g_string_new(NULL);
@@ -137,24 +138,24 @@ static void end_message(CvMcpReader *reader)
     reader->is_overflowing = false;
 }
 
-CvMcpReader *cv_mcp_reader_new(CvMcpFraming framing, size_t max_message_bytes,
-                               const CvMcpReaderHandler *handler, void *user)
+CvJsonRpcReader *cv_jsonrpc_reader_new(CvJsonRpcFraming framing, size_t max_message_bytes,
+                                       const CvJsonRpcReaderHandler *handler, void *user)
 {
-    CvMcpReader *reader = g_new(CvMcpReader, 1);
+    CvJsonRpcReader *reader = g_new(CvJsonRpcReader, 1);
 
-    *reader = (CvMcpReader){.framing = framing,
-                            .max_message_bytes = max_message_bytes,
-                            .pending = g_string_new(NULL),
-                            .handler = handler,
-                            .user = user};
-    if (framing == CV_MCP_FRAMING_EVENTS) {
+    *reader = (CvJsonRpcReader){.framing = framing,
+                                .max_message_bytes = max_message_bytes,
+                                .pending = g_string_new(NULL),
+                                .handler = handler,
+                                .user = user};
+    if (framing == CV_JSONRPC_FRAMING_EVENTS) {
         reader->events = cv_sse_new(max_message_bytes, read_text, reader);
         cv_sse_spill_overflow(reader->events, read_overflow);
     }
     return reader;
 }
 
-static void feed_lines(CvMcpReader *reader, const char *bytes, size_t length)
+static void feed_lines(CvJsonRpcReader *reader, const char *bytes, size_t length)
 {
     const char *end = bytes + length;
 
@@ -166,32 +167,32 @@ static void feed_lines(CvMcpReader *reader, const char *bytes, size_t length)
     append(reader, bytes, (size_t)(end - bytes));
 }
 
-void cv_mcp_reader_feed(CvMcpReader *reader, const char *bytes, size_t length)
+void cv_jsonrpc_reader_feed(CvJsonRpcReader *reader, const char *bytes, size_t length)
 {
     switch (reader->framing) {
-    case CV_MCP_FRAMING_LINES:
+    case CV_JSONRPC_FRAMING_LINES:
         feed_lines(reader, bytes, length);
         break;
-    case CV_MCP_FRAMING_EVENTS:
+    case CV_JSONRPC_FRAMING_EVENTS:
         cv_sse_feed(reader->events, bytes, length, NULL);
         break;
-    case CV_MCP_FRAMING_WHOLE:
+    case CV_JSONRPC_FRAMING_WHOLE:
         append(reader, bytes, length);
         break;
     }
 }
 
-void cv_mcp_reader_finish(CvMcpReader *reader)
+void cv_jsonrpc_reader_finish(CvJsonRpcReader *reader)
 {
     end_message(reader);
 }
 
-const CvSse *cv_mcp_reader_events(const CvMcpReader *reader)
+const CvSse *cv_jsonrpc_reader_events(const CvJsonRpcReader *reader)
 {
     return reader->events;
 }
 
-void cv_mcp_reader_free(CvMcpReader *reader)
+void cv_jsonrpc_reader_free(CvJsonRpcReader *reader)
 {
     if (!reader)
         return;

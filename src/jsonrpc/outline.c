@@ -1,4 +1,4 @@
-#include "mcp/outline.h"
+#include "jsonrpc/outline.h"
 
 static void keep(CvOutline *outline, char byte)
 {
