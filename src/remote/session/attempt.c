@@ -115,8 +115,9 @@ static json_t *add_standing(const CvSessionAttempt *attempt, json_t *message)
     const CvTask *task = attempt->task;
 
     json_object_update_new(
-        message, json_pack("{sb sb}", "may_ask", cv_task_may_ask(task), "has_open_children",
-                           task->live_children > 0 || task->unreported.length > 0));
+        message,
+        json_pack("{sb sb}", "may_ask", cv_task_may_ask(task), "has_open_children",
+                  task->lifecycle.live_children > 0 || task->reports.unreported.length > 0));
     return message;
 }
 
@@ -128,7 +129,7 @@ static json_t *pack_rules(const CvTask *task)
 /* Returns what the worker has not had of the inbox, or JSON null. */
 static json_t *take_unposted(CvSessionAttempt *attempt)
 {
-    const GString *inbox = attempt->task->inbox;
+    const GString *inbox = attempt->task->inbox.text;
 
     if (!inbox || inbox->len <= attempt->posted_length)
         return json_null();

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "core/value_codec.h"
+#include "runtime/task/inbox.h"
 #include "runtime/task/progress.h"
 
 static int64_t number_of(const CvEvent *record)

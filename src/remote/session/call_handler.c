@@ -36,7 +36,7 @@ static void finish(void *user)
     keep_reports(call);
     cv_rpc_end(&call->rpc, json_pack("{so sb sI}", "text", cv_json_text(invocation->output),
                                      "is_error", invocation->is_error, "allowance",
-                                     (json_int_t)invocation->caller->allowance));
+                                     (json_int_t)invocation->caller->result_bytes_left));
     cv_invocation_clear(invocation);
     g_free(call->call_id);
     g_free(call->fork);
@@ -99,7 +99,7 @@ void cv_rpc_start_call(CvSessionAttempt *attempt, json_t *request)
 
     cv_rpc_begin(&call->rpc, attempt, request);
     cv_rpcs_note_allowance(attempt, request);
-    cv_soon_init(&call->finish, task->step.loop, finish, call);
+    cv_soon_init(&call->finish, task->loop, finish, call);
     call->rpc.cancel = cancel;
     call->call_id = g_strdup(cv_member_text(request, "call_id"));
     call->fork = g_strdup(cv_json_get_text(request, "fork"));

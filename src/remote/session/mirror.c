@@ -4,8 +4,11 @@
 
 #include "core/value_codec.h"
 #include "remote/session/rpc.h"
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/spending.h"
 #include "runtime/tools/task_tools.h"
 
 /* Records a worker's record as the task's own. */
@@ -21,7 +24,7 @@ static void copy(CvTask *task, CvEvent *record)
  * worker's masking may have changed it, and then all that was sent counts as read. */
 static void note_reading(CvSessionAttempt *attempt, const char *text)
 {
-    const GString *inbox = attempt->task->inbox;
+    const GString *inbox = attempt->task->inbox.text;
 
     if (*attempt->message) {
         g_clear_pointer(attempt->message, g_free);
@@ -48,7 +51,7 @@ static void note_message(CvSessionAttempt *attempt, CvMessage *message)
         note_reading(attempt, message->text);
     if (message->role == CV_ROLE_ASSISTANT) {
         attempt->knows_allowance = false;
-        g_clear_pointer(&task->children_by_call, g_hash_table_unref);
+        g_clear_pointer(&task->replay.children_by_call, g_hash_table_unref);
     }
     if (is_told && task->agent->driver)
         cv_task_note_harness_message(task, message->text);

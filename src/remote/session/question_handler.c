@@ -2,6 +2,7 @@
  * worker as the session's rules. */
 #include "remote/session/rpc.h"
 #include "runtime/call/grants.h"
+#include "runtime/task/questions.h"
 
 typedef struct {
     CvRpc rpc;      /* first, so the handle converts back */

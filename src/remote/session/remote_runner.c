@@ -5,6 +5,7 @@
 #include "remote/session/attempt_log.h"
 #include "remote/session/job.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/spending.h"
 
 enum {
     /* A task may be what kills its workers. */
@@ -76,7 +77,7 @@ static void read_records(void *user)
 {
     RemoteRunner *remote = user;
     const CvTask *task = remote->task;
-    CvRecordQuery query = {task->first_record, .is_of_one_task = true, .task_id = task->id};
+    CvRecordQuery query = {task->replay.first_record, .is_of_one_task = true, .task_id = task->id};
 
     task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_records, remote);
 }
@@ -236,7 +237,7 @@ static void keep_message(RemoteRunner *remote)
 {
     g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_steal_pointer(&remote->message));
 
-    if (remote->task->unread_text)
+    if (remote->task->replay.unread_text)
         return;
     if (remote->task->agent->driver)
         cv_task_note_harness_message(remote->task, message->text);
@@ -251,7 +252,7 @@ static void end_turn(RemoteRunner *remote)
     if (remote->message)
         keep_message(remote);
     remote->state = REMOTE_IDLE;
-    remote->task->needs_history_load = true;
+    remote->task->replay.needs_history_load = true;
     cv_reservation_release(&remote->claim);
     cv_attempt_history_clear(&remote->past);
     cv_soon_cancel(&remote->step);
@@ -306,7 +307,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     remote->has_silent_worker = false;
     remote->done = done;
     remote->user = user;
-    if (remote->task->needs_history_load)
+    if (remote->task->replay.needs_history_load)
         recall(remote);
     else
         enter(remote, REMOTE_READY);
@@ -345,7 +346,7 @@ CvRunner *cv_remote_runner_new(CvDispatchContext *context, CvTask *task)
         .context = context,
         .task = task,
         .claim.task = task};
-    cv_soon_init(&remote->step, task->step.loop, advance, remote);
-    cv_soon_init(&remote->committed, task->step.loop, read_records, remote);
+    cv_soon_init(&remote->step, task->loop, advance, remote);
+    cv_soon_init(&remote->committed, task->loop, read_records, remote);
     return &remote->runner;
 }

@@ -3,6 +3,7 @@
 #include "remote/session/rpc.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/spending.h"
 #include "runtime/tools/report_json.h"
 
 typedef struct {
@@ -40,8 +41,9 @@ void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request)
     CvTask *task = attempt->task;
     size_t given = (size_t)MAX(cv_json_get_integer(request, "allowance", 0), 0);
 
-    task->allowance =
-        attempt->knows_allowance && !task->agent->driver ? MIN(task->allowance, given) : given;
+    task->result_bytes_left = attempt->knows_allowance && !task->agent->driver
+                                  ? MIN(task->result_bytes_left, given)
+                                  : given;
     attempt->knows_allowance = true;
 }
 
@@ -56,9 +58,9 @@ static json_t *give_notice(CvTask *task)
     g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(task, notice));
 
     cv_task_note_message(task, message);
-    cv_task_record_reports(g_steal_pointer(&task->new_reports));
+    cv_task_record_new_reports(task);
     return json_pack("{so sI}", "notice", cv_json_text(message->text), "allowance",
-                     (json_int_t)task->allowance);
+                     (json_int_t)task->result_bytes_left);
 }
 
 static GError *find_refusal(const Rpc *rpc)

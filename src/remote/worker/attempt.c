@@ -4,6 +4,7 @@
 #include "git/folder.h"
 #include "remote/queue.h"
 #include "remote/worker/task_replica.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/worktree.h"
 
 /* Each state but the last names what the attempt waits for. */

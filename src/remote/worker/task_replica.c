@@ -4,7 +4,10 @@
 #include "git/folder.h"
 #include "runtime/session/runners.h"
 #include "runtime/task/answer.h"
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/task/worktree.h"
 
 enum {
@@ -148,7 +151,7 @@ static void give_past(CvTask *task, const json_t *job)
         cv_limiters_note_working(task->tree->limiters,
                                  json_string_value(json_array_get(working, i)));
     task->depth = (int)CLAMP(cv_json_get_integer(job, "depth", 1), 1, CV_MAX_DEPTH);
-    task->needs_history_load =
+    task->replay.needs_history_load =
         json_object_get(job, "follows") || json_array_size(json_object_get(job, "records")) > 0;
     task->is_resuming = json_is_true(json_object_get(job, "is_resuming"));
     task->context = cv_context_decode(json_object_get(job, "context"));

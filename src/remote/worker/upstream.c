@@ -4,6 +4,7 @@
 #include "core/value_codec.h"
 #include "runtime/call/approval.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/task_tools.h"
 
@@ -125,9 +126,9 @@ static void note(CvUpstream *upstream, const CvEvent *event)
 
 static void note_allowance(CvTask *task, const json_t *reply)
 {
-    int64_t left = cv_json_get_integer(reply, "allowance", (int64_t)task->allowance);
+    int64_t left = cv_json_get_integer(reply, "allowance", (int64_t)task->result_bytes_left);
 
-    task->allowance = MIN(task->allowance, (size_t)MAX(left, 0));
+    task->result_bytes_left = MIN(task->result_bytes_left, (size_t)MAX(left, 0));
 }
 
 static void note_trip_failure(CvTask *task, const char *what, const GError *error)
@@ -189,7 +190,7 @@ static void claim(CvUpstream *upstream, CvReservation *made)
     cv_rpc_client_ask(link_to_session->rpc_client,
                       json_pack("{ss sI sb sI}", "type", "claim", "tokens",
                                 (json_int_t)made->prompt_tokens, "hears_news", made->hears_news,
-                                "allowance", (json_int_t)link_to_session->task->allowance),
+                                "allowance", (json_int_t)link_to_session->task->result_bytes_left),
                       on_claimed, link_to_session);
 }
 
@@ -284,9 +285,10 @@ static void forward(CvInvocation *invocation, json_t *request)
                    .invocation = invocation,
                    .request = request};
     invocation->running = &call->op;
-    json_object_update_new(request, json_pack("{ss so sI}", "type", "call", "call_id",
-                                              cv_json_text(invocation->call_id), "allowance",
-                                              (json_int_t)link_to_session->task->allowance));
+    json_object_update_new(request,
+                           json_pack("{ss so sI}", "type", "call", "call_id",
+                                     cv_json_text(invocation->call_id), "allowance",
+                                     (json_int_t)link_to_session->task->result_bytes_left));
     if (link_to_session->git_sync)
         cv_git_sync_send(link_to_session->git_sync, CV_TRIP_PUSH,
                          cv_task_worktree(link_to_session->task), send_call, call);

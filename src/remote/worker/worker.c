@@ -10,6 +10,7 @@
 #include "remote/worker/attempt.h"
 #include "remote/worker/consumer.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/tools/tool_offer.h"
 #include "tools/mcp/pool.h"
 

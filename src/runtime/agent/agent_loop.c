@@ -8,6 +8,7 @@
 #include "runtime/agent/tool_batch.h"
 #include "runtime/task/answer.h"
 #include "runtime/task/hooks.h"
+#include "runtime/task/inbox.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
 #include "runtime/tools/handoff.h"
@@ -151,7 +152,7 @@ static void after_tools(AgentLoop *loop)
         end_turn(loop);
         return;
     }
-    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
+    g_clear_pointer(&task->replay.children_by_call, g_hash_table_unref);
     if (!only_handed_off &&
         !cv_loop_guard_check_results(&loop->guard, task, loop->reply, loop->conversation.history,
                                      &loop->error)) {
@@ -203,7 +204,7 @@ static void add_news(void *user)
     if (notice)
         cv_conversation_add(&loop->conversation,
                             cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(loop->task, notice)));
-    cv_task_record_reports(g_steal_pointer(&loop->task->new_reports));
+    cv_task_record_new_reports(loop->task);
     if (message) {
         loop->counts = (Counts){.iterations = 1, .overflows = loop->counts.overflows};
         cv_conversation_add(&loop->conversation, cv_message_new(CV_ROLE_USER, message));
@@ -430,10 +431,10 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     loop->done = done;
     loop->user = user;
     loop->message = g_strdup(message);
-    if (loop->task->needs_history_load)
+    if (loop->task->replay.needs_history_load)
         recall = cv_history_loader_start(&loop->conversation, &loop->unfinished, on_operation_done,
                                          loop);
-    loop->task->needs_history_load = false;
+    loop->task->replay.needs_history_load = false;
     await(loop, recall, open_turn);
 }
 
@@ -461,6 +462,6 @@ CvRunner *cv_agent_loop_new(CvTask *task)
     *loop = (AgentLoop){.runner = {.start_turn = start_turn, .cancel = cancel, .free = free_loop},
                         .task = task};
     cv_conversation_init(&loop->conversation, task);
-    cv_soon_init(&loop->step, task->step.loop, advance, loop);
+    cv_soon_init(&loop->step, task->loop, advance, loop);
     return &loop->runner;
 }

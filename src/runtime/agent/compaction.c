@@ -294,7 +294,7 @@ CvOp *cv_compaction_start(CvConversation *conversation, CvCompactReason reason, 
 
     g_autoptr(json_t) facts = describe(compaction);
 
-    cv_soon_init(&compaction->step, conversation->task->step.loop, advance, compaction);
+    cv_soon_init(&compaction->step, conversation->task->loop, advance, compaction);
     cv_task_consult(
         conversation->task,
         (CvConsultation){CV_STAGE_COMPACTION, NULL, &compaction->hooks, &compaction->step}, "O",

@@ -92,11 +92,11 @@ static void on_read(const GPtrArray *records, const GError *error, void *user)
 static void read_records(void *user)
 {
     const CvTask *task = ((Recall *)user)->conversation->task;
-    uint64_t first = MAX(task->first_record, task->span.first);
+    uint64_t first = MAX(task->replay.first_record, task->replay.span.first);
     CvRecordQuery query = {.first = first,
                            .is_of_one_task = true,
                            .task_id = task->id,
-                           .last = MAX(first, task->span.last)};
+                           .last = MAX(first, task->replay.span.last)};
 
     task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_read, user);
 }
@@ -116,7 +116,7 @@ CvOp *cv_history_loader_start(CvConversation *conversation, CvUnfinishedReply *u
                        .places = g_hash_table_new(g_str_hash, g_str_equal),
                        .done = done,
                        .user = user};
-    cv_soon_init(&recall->committed, conversation->task->step.loop, read_records, recall);
+    cv_soon_init(&recall->committed, conversation->task->loop, read_records, recall);
     cv_journal_wait(conversation->task->tree->journal, &recall->committed);
     return &recall->op;
 }

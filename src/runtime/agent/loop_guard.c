@@ -46,7 +46,7 @@ static CallKind classify(const CvTask *task, const CvToolCall *call, const json_
 
 static bool awaits_tasks(const CvTask *task)
 {
-    return task->live_children > 0 ||
+    return task->lifecycle.live_children > 0 ||
            (task->tree->upstream && task->tree->upstream->has_open_children);
 }
 

@@ -1,8 +1,10 @@
 #include "runtime/agent/model_call.h"
 
 #include "runtime/task/hooks.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/metering.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/spending.h"
 
 /* Each state names what the call waits for. Just one thing wakes it in each; cancelling only makes
  * that happen sooner. */
@@ -359,7 +361,7 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
         .permit = {.wake = on_permit, .user = call},
         .fallback_chain = task->agent->fallback_chain,
         .attempt = cv_fallback_chain_begin(task->agent->fallback_chain, purpose)};
-    cv_soon_init(&call->step, task->step.loop, advance, call);
+    cv_soon_init(&call->step, task->loop, advance, call);
     claim_budget(call);
     return &call->op;
 }

@@ -122,7 +122,7 @@ CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *pas
         batch->unfinished -= call->result != NULL;
     }
     batch->unfinished++;
-    cv_soon_init(&batch->opened, task->step.loop, on_call_done, batch);
+    cv_soon_init(&batch->opened, task->loop, on_call_done, batch);
     cv_soon_schedule(&batch->opened);
     put_in_order(batch);
     return &batch->op;

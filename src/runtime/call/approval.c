@@ -11,6 +11,7 @@
 #include "runtime/call/grants.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/task/worktree_view.h"
 
 static const char asking_hook[] = "a hook that wants it confirmed";

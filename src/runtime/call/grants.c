@@ -4,6 +4,7 @@
 
 #include "runtime/call/overview.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 
 static void spread_change(CvTree *tree)
 {

@@ -313,7 +313,7 @@ void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index)
                        .wake = &call->step},
         .approval = {.task = task, .wake = &call->step, .call_id = request->id},
     };
-    cv_soon_init(&call->step, task->step.loop, advance, call);
+    cv_soon_init(&call->step, task->loop, advance, call);
     cv_toolbox_focus(task->agent->toolbox, task->tools);
     cv_toolbox_bind(task->agent->toolbox, request->name, &call->invocation, NULL);
 }

@@ -37,7 +37,7 @@ void cv_delegation_instruct(GString *instruction, const CvTask *task)
 
 void cv_delegation_give_notice(CvTask *task)
 {
-    task->allowance = CV_RESULT_BODY_BYTES;
+    task->result_bytes_left = CV_RESULT_BODY_BYTES;
 
     g_autofree char *notice = cv_report_notice(task);
 
@@ -48,7 +48,7 @@ void cv_delegation_give_notice(CvTask *task)
 
     cv_harness_history_add(&task->harness_history, message->text);
     cv_task_note_message(task, message);
-    cv_task_record_reports(g_steal_pointer(&task->new_reports));
+    cv_task_record_new_reports(task);
 }
 
 static void on_change(void *user)
@@ -65,7 +65,7 @@ CvDelegation *cv_delegation_new(CvTask *task, GError **error)
 
     *leading = (CvDelegation){.tool_socket_type = task->tree->tool_socket_type,
                               .external_agent = cv_external_agent_new(task, &leading->changed)};
-    cv_soon_init(&leading->changed, task->step.loop, on_change, leading);
+    cv_soon_init(&leading->changed, task->loop, on_change, leading);
     leading->tool_socket = leading->tool_socket_type->open(leading->external_agent, error);
     if (!leading->tool_socket)
         g_clear_pointer(&leading, cv_delegation_free);

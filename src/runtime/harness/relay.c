@@ -6,8 +6,10 @@
 #include "harness/calls.h"
 #include "runtime/harness/approval.h"
 #include "runtime/task/hooks.h"
+#include "runtime/task/inbox.h"
 #include "runtime/task/lost_request.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/spending.h"
 
 /* What a harness calls one action, and covey perhaps several calls. */
 typedef struct {
@@ -229,7 +231,7 @@ static const char *skip_blank_lines(const char *text)
 
 static void steer(CvRelay *relay)
 {
-    const GString *inbox = relay->task->inbox;
+    const GString *inbox = relay->task->inbox.text;
 
     if (relay->is_cancelled || !inbox || inbox->len == relay->steered_length)
         return;
@@ -244,7 +246,7 @@ static void steer(CvRelay *relay)
 static void note_heard(CvRelay *relay)
 {
     size_t length = GPOINTER_TO_SIZE(g_queue_pop_head(&relay->steers));
-    const GString *inbox = relay->task->inbox;
+    const GString *inbox = relay->task->inbox.text;
     g_autofree char *message = inbox && length > 0 ? g_strndup(inbox->str, length) : NULL;
 
     if (!message)
@@ -345,7 +347,7 @@ CvRelay *cv_relay_new(CvTask *task, CvHarnessConnection *connection, CvSoon *wak
     };
     cv_soon_init(&relay->committed, wake->loop, on_committed, relay);
     cv_soon_init(&relay->caught_up, wake->loop, on_caught_up, relay);
-    task->inbox_wakes = g_slist_prepend(task->inbox_wakes, wake);
+    cv_task_watch_inbox(task, wake);
     return relay;
 }
 
@@ -382,7 +384,7 @@ void cv_relay_free(CvRelay *relay)
     charge_last_request(relay);
     for (const GList *link = unfinished; link; link = link->next)
         record_results(relay, link->data, "The harness ended before this call did.", true);
-    relay->task->inbox_wakes = g_slist_remove(relay->task->inbox_wakes, relay->wake);
+    cv_task_unwatch_inbox(relay->task, relay->wake);
     g_queue_clear(&relay->steers);
     g_hash_table_unref(relay->open_calls);
     g_clear_pointer(&relay->verdict, cv_harness_event_free);

@@ -7,7 +7,10 @@
 #include "runtime/harness/hooks.h"
 #include "runtime/harness/process.h"
 #include "runtime/task/answer.h"
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/spending.h"
 #include "runtime/task/worktree_view.h"
 
 /* Each state but the first names what the runner waits for. Just one thing wakes it in each. */

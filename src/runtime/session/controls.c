@@ -6,7 +6,9 @@
 #include "runtime/call/grants.h"
 #include "runtime/call/overview.h"
 #include "runtime/session/slash_command.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/tools/steering.h"
 
 /* It is held until what its command changed is committed. */

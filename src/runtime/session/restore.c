@@ -5,8 +5,11 @@
 #include "base/text.h"
 #include "runtime/call/grants.h"
 #include "runtime/task/answer.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/output.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/reports.h"
+#include "runtime/task/spending.h"
 #include "runtime/task/unlisted_changes.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/spawn.h"
@@ -63,7 +66,7 @@ static void release_from_call(CvTask *task, const CvReplayState *replay)
 
     if (replay->is_fork || caller->driver || caller->config->is_external_root) {
         task->is_background = true;
-        task->owes_report = true;
+        cv_task_set_report_owed(task, true);
     }
 }
 
@@ -97,8 +100,8 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
 
     replay->is_open = true;
     replay->is_fork = !call_id && !task->is_background;
-    task->needs_history_load = true;
-    task->unread_text = g_strdup(scrubbed);
+    task->replay.needs_history_load = true;
+    task->replay.unread_text = g_strdup(scrubbed);
     g_string_assign(replay->unread, scrubbed);
     cv_spawn_note_origin(task, call_id);
 }
@@ -107,11 +110,11 @@ static void restore_start(const CvRestoration *restoration, const CvEvent *recor
 static void restore_opening(CvTask *task, CvReplayState *replay)
 {
     if (!replay->is_open) {
-        if (!replay->is_late && !task->is_revived)
+        if (!replay->is_late && !task->replay.is_revived)
             g_string_truncate(replay->unread, 0);
         cv_task_renew_result(task);
         task->is_background = task->parent != NULL;
-        task->owes_report = task->is_background;
+        cv_task_set_report_owed(task, task->is_background);
         replay->has_run = false;
         replay->has_answered = false;
     }
@@ -159,7 +162,7 @@ static void restore_reading(CvTask *task, CvReplayState *replay, const char *tex
 static void restore_message(CvTask *task, CvReplayState *replay, const CvMessage *message)
 {
     cv_secrets_note_masking(task->tree->tools.secrets);
-    g_clear_pointer(&task->unread_text, g_free);
+    g_clear_pointer(&task->replay.unread_text, g_free);
     replay->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
     if (message->role == CV_ROLE_USER && !message->is_implicit)
         restore_reading(task, replay, message->text);
@@ -169,7 +172,7 @@ static void restore_message(CvTask *task, CvReplayState *replay, const CvMessage
         return;
     cv_transcript_append(&task->transcript, message->text, strlen(message->text));
     cv_transcript_settle(&task->transcript);
-    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
+    g_clear_pointer(&task->replay.children_by_call, g_hash_table_unref);
 }
 
 static void restore_usage(CvTask *task, const CvEvent *record)
@@ -203,7 +206,7 @@ static void restore_end(CvTask *task, CvReplayState *replay, const CvEvent *reco
     cv_result_unref(task->result);
     task->result = cv_result_ref(record->result);
     task->status = task->result->status;
-    task->outcome = task->status;
+    task->lifecycle.outcome = task->status;
     if (task->status == CV_STATUS_COMPLETED)
         g_string_truncate(replay->instruction, 0);
     /* One that ended early may be revived. */
@@ -281,7 +284,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
         restore_message(task, replay, record->message);
         break;
     case CV_EVENT_INTERRUPTED:
-        task->is_revived = !replay->is_open;
+        task->replay.is_revived = !replay->is_open;
         break;
     case CV_EVENT_USAGE:
         restore_usage(task, record);
@@ -313,7 +316,7 @@ static void restore_change(const CvRestoration *restoration, CvTask *task, const
         restore_end(task, replay, record);
         break;
     case CV_EVENT_TASK_REPORTED:
-        task->owes_report &= replay->is_open;
+        cv_task_set_report_owed(task, task->reports.is_owed && replay->is_open);
         break;
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
@@ -350,8 +353,9 @@ CvRestoration cv_restore(CvTree *tree, CvDatabase *database)
 
     cv_database_scan(database, (CvRecordQuery){0}, restore_record, &restoration, NULL);
     end_process(&restoration);
-    tree->root->needs_history_load = cv_status_is_final(tree->root->status) ||
-                                     cv_restoration_replay(&restoration, tree->root)->is_open;
+    tree->root->replay.needs_history_load =
+        cv_status_is_final(tree->root->status) ||
+        cv_restoration_replay(&restoration, tree->root)->is_open;
     return restoration;
 }
 

@@ -2,7 +2,11 @@
 
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
+#include "runtime/task/reports.h"
+#include "runtime/task/spending.h"
 #include "runtime/task/worktree.h"
 
 /* Returns the owned error with which it failed, or NULL. */
@@ -75,14 +79,7 @@ static void refill_inbox(CvTask *task, CvReplayState *replay)
     if (replay->instruction->len > 0)
         remind_harness(task, replay);
     if (replay->unread->len > 0)
-        task->inbox = g_string_new(replay->unread->str);
-}
-
-static void restore_outcome(CvTask *task, const CvReplayState *replay)
-{
-    task->result->error = decode_failure(replay);
-    task->outcome = task->result->error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
-    task->status = CV_STATUS_STOPPING;
+        task->inbox.text = g_string_new(replay->unread->str);
 }
 
 static void say_what_was_lost(CvTask *task, const CvReplayState *replay)
@@ -94,12 +91,10 @@ static void say_what_was_lost(CvTask *task, const CvReplayState *replay)
 
 static void reopen(CvTask *task, const CvReplayState *replay, bool goes_on)
 {
-    task->phase = CV_PHASE_BETWEEN_TURNS;
-    if (task->parent)
-        task->parent->live_children++;
+    cv_task_restore_open(task);
     say_what_was_lost(task, replay);
     if (!goes_on) {
-        restore_outcome(task, replay);
+        cv_task_restore_ending(task, decode_failure(replay));
         return;
     }
     if (!task->parent)
@@ -112,13 +107,12 @@ static void reopen(CvTask *task, const CvReplayState *replay, bool goes_on)
 /* The record lets a later resume tell this from the task being given a new message. */
 static void settle_ended(CvTask *task, bool revives)
 {
-    task->is_revived = revives;
+    task->replay.is_revived = revives;
     if (revives)
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
     else
         cv_transcript_clear(&task->transcript);
-    if (task->owes_report)
-        g_queue_push_tail_link(&task->parent->unreported, &task->unreported_link);
+    cv_task_queue_report(task);
 }
 
 static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)

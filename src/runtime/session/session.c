@@ -9,7 +9,9 @@
 #include "runtime/session/runners.h"
 #include "runtime/session/turn_queue.h"
 #include "runtime/task/hooks.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/each_runner.h"
 #include "runtime/tools/handoff.h"
@@ -95,7 +97,7 @@ static void run_last_hooks(CvSession *session)
 {
     CvTask *root = session->tree.root;
 
-    if (session->state != SESSION_IN_LAST_HOOKS && root->runner)
+    if (session->state != SESSION_IN_LAST_HOOKS && root->lifecycle.runner)
         cv_task_notify(root, CV_STAGE_SESSION_END, NULL, "{ss}", "reason", "stream_ended");
     session->state = SESSION_IN_LAST_HOOKS;
     if (session->wants_abort) {
@@ -147,7 +149,7 @@ static void take_turn(CvSession *session)
 /* A message to a task that has ended sets the root to work too. */
 static void follow_root(CvSession *session)
 {
-    if (session->state != SESSION_IDLE || session->tree.root->phase == CV_PHASE_IDLE)
+    if (session->state != SESSION_IDLE || session->tree.root->lifecycle.phase == CV_PHASE_IDLE)
         return;
     session->state = SESSION_IN_TURN;
     cv_task_watch(session->tree.root, &session->root_watch);
@@ -306,7 +308,7 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
     cv_tree_init(tree, &session->dispatcher, options->budget);
     tree->max_tasks += options->each->len;
     tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
-    tree->root->runner = cv_each_runner_new(tree->root, options->each);
+    cv_task_set_runner(tree->root, cv_each_runner_new(tree->root, options->each));
 }
 
 static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)

@@ -190,7 +190,8 @@ bool cv_answer_is_due(const CvTask *task)
 {
     if (task->tree->upstream && task->tree->upstream->has_open_children)
         return false;
-    return task->live_children == 0 && task->unreported.length == 0 && !task->inbox;
+    return task->lifecycle.live_children == 0 && task->reports.unreported.length == 0 &&
+           !task->inbox.text;
 }
 
 static void append_format(GString *out, const CvAgentConfig *agent)
@@ -287,7 +288,7 @@ void cv_answer_settle(CvTask *task)
 {
     g_autoptr(GError) error = NULL;
 
-    if (!task->answer.is_owed || task->is_interrupted || !cv_answer_is_due(task))
+    if (!task->answer.is_owed || task->lifecycle.is_interrupted || !cv_answer_is_due(task))
         return;
     if (!cv_answer_check(task, &error)) {
         cv_task_fail(task, error);

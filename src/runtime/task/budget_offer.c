@@ -2,6 +2,7 @@
 
 #include "runtime/call/overview.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/questions.h"
 
 static void raise_budget(CvTree *tree, CvBudget *budget)
 {

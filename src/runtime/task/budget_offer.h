@@ -1,17 +1,7 @@
 /* Asks the user whether to raise the session's budget of cost or tokens, once that is spent. */
 #pragma once
 
-#include "base/op.h"
-#include "runtime/task/budget.h"
-
-typedef struct CvTree CvTree;
-
-/* A session's. Starts zeroed. */
-typedef struct {
-    CvOp *question;   /* while it is open */
-    bool is_declined; /* until the root's next turn */
-    CvCallback on_closed;
-} CvBudgetOffer;
+#include "runtime/task/task.h"
 
 /* For the session's budget. Opens the question unless it is open, and returns whether it now is.
  * `on_closed` is given the budget when the question has been answered or withdrawn. */

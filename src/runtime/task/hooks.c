@@ -195,6 +195,8 @@ static json_t *make_input(const CvTask *task, const char *tool, json_t *facts)
     return input;
 }
 
+static const CvTaskResource resource = {.close = cv_task_await_hooks};
+
 static bool enqueue(CvTask *task, CvConsultation request, const char *format, va_list facts)
 {
     GPtrArray *hooks = cv_task_select_hooks(task, request.stage, request.tool);
@@ -211,11 +213,12 @@ static bool enqueue(CvTask *task, CvConsultation request, const char *format, va
     if (!task->hooks) {
         task->hooks = g_new0(CvHookQueue, 1);
         task->hooks->task = task;
-        cv_soon_init(&task->hooks->step, task->step.loop, advance, task->hooks);
+        cv_soon_init(&task->hooks->step, task->loop, advance, task->hooks);
+        cv_task_add_resource(task, &resource);
     }
     g_queue_push_tail(&task->hooks->waiting, entry);
     cv_soon_schedule(&task->hooks->step);
-    if (task->outcome == CV_STATUS_STOPPED)
+    if (task->lifecycle.outcome == CV_STATUS_STOPPED)
         cv_task_hurry_hooks(task);
     return true;
 }

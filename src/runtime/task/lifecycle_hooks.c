@@ -34,7 +34,7 @@ void cv_announce_ending(CvTask *task)
     /* The root's session goes on after its turn. */
     if (task->parent)
         cv_task_notify(task, CV_STAGE_SESSION_END, NULL, "{ss}", "reason",
-                       cv_status_name(task->outcome));
+                       cv_status_name(task->lifecycle.outcome));
 }
 
 void cv_announce_result(CvTask *task)

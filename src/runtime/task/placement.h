@@ -3,7 +3,7 @@
 
 #include "core/event.h"
 #include "core/runner.h"
-#include "runtime/task/spending.h"
+#include "runtime/task/spending_state.h"
 #include "tools/invocation.h"
 
 typedef struct CvTree CvTree;

@@ -3,7 +3,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "core/value_codec.h"
-#include "runtime/task/worktree.h"
+#include "runtime/task/spending.h"
 
 enum {
     ACTIVITY_CHARACTERS = 120,
@@ -12,13 +12,6 @@ enum {
      * reply. */
     ALLOWED_BYTES_PER_FREE_TOKEN = 2,
 };
-
-void cv_task_note_running(CvTask *task)
-{
-    if (task->status == CV_STATUS_QUEUED)
-        cv_task_set_status(task, CV_STATUS_RUNNING);
-    cv_task_worktree_note_running(task);
-}
 
 void cv_task_note_activity(CvTask *task, const char *format, ...)
 {
@@ -89,7 +82,7 @@ void cv_task_note_message(CvTask *task, CvMessage *message)
 
     if (message->role == CV_ROLE_ASSISTANT)
         cv_transcript_settle(&task->transcript);
-    g_clear_pointer(&task->unread_text, g_free);
+    g_clear_pointer(&task->replay.unread_text, g_free);
     record->message = cv_message_ref(message);
     cv_task_record(task, record);
 }
@@ -252,10 +245,10 @@ void cv_task_note_context(CvTask *task, CvContext context)
     int64_t free_tokens =
         (context.limit > 0 ? context.limit : ASSUMED_WINDOW_TOKENS) - context.tokens;
 
-    task->allowance = (size_t)MAX(free_tokens, 0) * ALLOWED_BYTES_PER_FREE_TOKEN;
+    task->result_bytes_left = (size_t)MAX(free_tokens, 0) * ALLOWED_BYTES_PER_FREE_TOKEN;
 }
 
 void cv_task_note_context_growth(CvTask *task, size_t bytes)
 {
-    task->allowance -= MIN(bytes, task->allowance);
+    task->result_bytes_left -= MIN(bytes, task->result_bytes_left);
 }

@@ -4,9 +4,6 @@
 
 #include "runtime/task/task.h"
 
-/* The task has its first slot, and so is no longer queued. May be repeated. */
-void cv_task_note_running(CvTask *task);
-
 /* Sets the line that says what it is doing now. Records nothing. */
 void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

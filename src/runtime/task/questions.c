@@ -48,7 +48,7 @@ CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, 
                            .number = ++questions->asked,
                            .handler = handler,
                            .user = user};
-    cv_soon_init(&question->closing, task->step.loop, finish, question);
+    cv_soon_init(&question->closing, task->loop, finish, question);
     g_queue_push_tail(&questions->open, question);
     json_object_set_new(details, "question", json_integer(question->number));
     cv_task_note_activity(task, "waiting for the user");

@@ -7,13 +7,7 @@
  *   "input"     "message", perhaps a "title" and a JSON "schema". The answer fits the schema. */
 #pragma once
 
-#include "tools/invocation.h"
-
-/* Starts zeroed. */
-typedef struct {
-    GQueue open;
-    int64_t asked;
-} CvQuestions;
+#include "runtime/task/task.h"
 
 typedef struct {
     CvAnswerFn done;

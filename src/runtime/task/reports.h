@@ -3,15 +3,25 @@
 
 #include "runtime/task/task.h"
 
+/* Sets whether a task's parent has yet to be given its result. The report must not be queued. */
+void cv_task_set_report_owed(CvTask *task, bool is_owed);
+
+/* Queues the report of a task that has ended, if it owes one, and returns whether it does. */
+bool cv_task_queue_report(CvTask *task);
+void cv_task_unqueue_report(CvTask *task);
+
 /* Notes that `viewer` has been given the result of `task`. That settles the report only if the
  * task has ended and the viewer is its parent. */
 void cv_task_mark_reported(CvTask *task, const CvTask *viewer);
 
-/* Records a list taken from `new_reports`, and frees it. That must be in the same turn of the loop
+/* Records the `reported` list of a call, and frees it. That must be in the same turn of the loop
  * as the record of the text that reports them, or a crash could part the two. */
 void cv_task_record_reports(GSList *reports);
 
-/* In place of that, if the text reaches no one: the tasks owe their reports again. */
+/* Does the same for the reports that `parent` has been given outside a call. */
+void cv_task_record_new_reports(CvTask *parent);
+
+/* Takes a list whose text reached no one, and makes those tasks owe their reports again. */
 void cv_task_withdraw_reports(GSList *reports);
 
 /* Finishes a call with `text`, which it takes, and which gives the caller's new reports. */

@@ -1,6 +1,7 @@
 #include "runtime/task/spending.h"
 
 #include "model/billing.h"
+#include "runtime/task/budget_offer.h"
 #include "runtime/task/progress.h"
 
 enum {
@@ -70,7 +71,7 @@ static void on_tick(void *user)
 
 static CvBudget *new_budget(const CvTask *task, const char *name, const char *path, CvLimits limits)
 {
-    CvBudget *budget = cv_budget_new(name, path, limits, task->step.loop, on_tick);
+    CvBudget *budget = cv_budget_new(name, path, limits, task->loop, on_tick);
 
     budget->user = task->tree;
     return budget;
@@ -136,7 +137,7 @@ static GQueue *queue_for(const CvReservation *claim, CvBudget *budget)
 static bool must_wait(const CvReservation *claim, const CvBudget *budget)
 {
     if (cv_budget_is_spent(budget))
-        return budget->in_flight > 0 && claim->task->live_children > 0;
+        return budget->in_flight > 0 && claim->task->lifecycle.live_children > 0;
     return cv_budget_is_promised(budget) ||
            (is_fresh(claim) && !cv_budget_fits_another_task(budget, claim->estimate));
 }
@@ -207,13 +208,14 @@ static void set_standing(CvTask *task, Standing standing)
         budget->active = budget->active + standing.is_active - task->account.is_active;
     }
     task->account.is_active = standing.is_active;
-    cv_account_set_clock(task, standing.is_on_clock, uv_now(task->step.loop));
+    cv_account_set_clock(task, standing.is_on_clock, uv_now(task->loop));
 }
 
 static void update_standing(CvTask *task)
 {
     bool is_working = cv_task_is_working(task);
-    bool is_spending = task->is_background && task->account.has_begun && task->live_children == 0;
+    bool is_spending =
+        task->is_background && task->account.has_begun && task->lifecycle.live_children == 0;
 
     set_standing(task, (Standing){.is_active = is_working && is_spending,
                                   .is_on_clock = is_working && task->status != CV_STATUS_QUEUED});
@@ -226,8 +228,8 @@ static CvAmount amount_of(const CvUsage *usage)
 
 void cv_account_update(CvTask *task)
 {
-    bool has_completed = task->account.is_active && task->phase == CV_PHASE_COMMITTING &&
-                         task->outcome == CV_STATUS_COMPLETED;
+    bool has_completed = task->account.is_active && task->lifecycle.phase == CV_PHASE_COMMITTING &&
+                         task->lifecycle.outcome == CV_STATUS_COMPLETED;
 
     for (guint i = 0; has_completed && i < count_budgets(task); i++) {
         budget_at(task, i)->finished++;

@@ -5,42 +5,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "runtime/task/budget_offer.h"
-
-typedef struct CvTask CvTask;
-
-/* A session's budgets. Starts zeroed. */
-typedef struct {
-    GHashTable *named;
-    /* The most that a request has taken beyond the estimate of its prompt. */
-    int64_t largest_surplus;
-    CvBudgetOffer offer;
-    uint64_t checkpoint_ms; /* when the passing of time was last recorded */
-} CvBudgets;
-
-/* A task's part. Starts zeroed. */
-typedef struct {
-    GPtrArray *budgets; /* all that bind it, or NULL */
-    CvBudget *own;      /* or NULL */
-    bool has_begun;     /* a claim of its own has been granted */
-    bool is_active;     /* it counts in the `active` of its budgets */
-    bool is_on_clock;   /* and in their `running` */
-} CvAccount;
-
-/* One request's claim. It lives inside its owner, and starts zeroed but for the first fields. */
-typedef struct {
-    CvTask *task;
-    CvSoon *wake;
-    bool hears_news; /* its request is one that a notice can go into */
-
-    GError *refusal; /* for the owner to take */
-    int64_t prompt_tokens;
-    CvAmount estimate;
-    GList link;
-    CvBudget *obstacle; /* while it waits */
-    bool has_paused;
-    bool is_granted;
-} CvReservation;
+#include "runtime/task/task.h"
 
 /* Gives a new task `limits`, if any is set, and the other budgets that bind it. */
 void cv_account_open(CvTask *task, CvLimits limits);

@@ -78,8 +78,8 @@ static void advance(void *user)
         hand_on(opening, error);
     } else if (opening->state == OPENING_SESSION) {
         opening->session_context = g_strdup(opening->context->str);
-        submit_prompt(opening,
-                      opening->task->needs_history_load ? CV_STAGE_FOLLOW_UP : CV_STAGE_NEVER);
+        submit_prompt(opening, opening->task->replay.needs_history_load ? CV_STAGE_FOLLOW_UP
+                                                                        : CV_STAGE_NEVER);
     } else {
         submit_request(opening);
     }
@@ -103,7 +103,8 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
         submit_prompt(opening, CV_STAGE_FOLLOW_UP);
     else
         cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
-                        "{ss}", "source", opening->task->needs_history_load ? "resume" : "startup");
+                        "{ss}", "source",
+                        opening->task->replay.needs_history_load ? "resume" : "startup");
 }
 
 static void steer(CvRunner *runner)
@@ -144,6 +145,6 @@ CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner)
                          .inner = inner,
                          .task = task,
                          .context = g_string_new(NULL)};
-    cv_soon_init(&opening->step, task->step.loop, advance, opening);
+    cv_soon_init(&opening->step, task->loop, advance, opening);
     return &opening->runner;
 }

@@ -1,26 +1,5 @@
 #include "runtime/task/task.h"
 
-#include <malloc.h>
-
-#include "base/text.h"
-#include "core/value_codec.h"
-#include "runtime/task/answer.h"
-#include "runtime/task/hooks.h"
-#include "runtime/task/lifecycle_hooks.h"
-#include "runtime/task/output.h"
-#include "runtime/task/progress.h"
-#include "runtime/task/unlisted_changes.h"
-#include "runtime/task/worktree.h"
-
-enum {
-    TITLE_CHARACTERS = 80,
-    /* How long a sleeping parent lets more tasks end, so that they cost it one request. */
-    GATHER_MS = 50,
-    TASKS_PER_TRIM = 200,
-};
-
-static void advance(void *user);
-
 CvEvent *cv_task_new_record(const CvTask *task, CvEventType type)
 {
     CvEvent *record = cv_event_new(type);
@@ -36,9 +15,9 @@ void cv_task_extend_span(CvTask *task, const CvEvent *record)
     if (record->type != CV_EVENT_MESSAGE && record->type != CV_EVENT_COMPACTION &&
         cv_event_kinds[record->type].payload != CV_PAYLOAD_TOOL)
         return;
-    if (task->span.first == 0)
-        task->span.first = record->number;
-    task->span.last = record->number;
+    if (task->replay.span.first == 0)
+        task->replay.span.first = record->number;
+    task->replay.span.last = record->number;
 }
 
 void cv_task_record(CvTask *task, CvEvent *record)
@@ -46,413 +25,18 @@ void cv_task_record(CvTask *task, CvEvent *record)
     if (task->tree->upstream)
         task->tree->upstream->note(task->tree->upstream, record);
     cv_journal_append(task->tree->journal, record);
-    cv_task_extend_span(task, record);
-    cv_answer_note_record(task, record);
-    cv_unlisted_changes_follow(task, record);
+    task->tree->apply_record(task, record);
 }
 
-static uint64_t now_ms(const CvTask *task)
+bool cv_task_is_working(const CvTask *task)
 {
-    return uv_now(task->step.loop);
-}
-
-void cv_task_set_status(CvTask *task, CvStatus status)
-{
-    if (status == CV_STATUS_RUNNING)
-        task->started_ms = now_ms(task);
-    task->status = status;
-    cv_account_update(task);
-    if (!task->parent)
-        return;
-
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_TASK_STATUS);
-
-    record->status = status;
-    cv_task_record(task, record);
-}
-
-static void on_turn_done(const GError *error, void *user)
-{
-    CvTask *task = user;
-
-    task->phase = CV_PHASE_BETWEEN_TURNS;
-    g_clear_pointer(&task->activity, g_free);
-    /* A turn that ended well was over before the interrupt, which then only holds results back. */
-    task->is_interrupted &= error != NULL || task->live_children > 0;
-    task->suppresses_wakeup |= task->is_interrupted;
-    if (task->is_interrupted && error) {
-        cv_transcript_abandon(&task->transcript);
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-    } else if (error) {
-        cv_task_fail(task, error);
-    } else if (task->outcome == CV_STATUS_COMPLETED && !task->only_compacts) {
-        cv_announce_answer(task);
-    }
-    task->only_compacts = false;
-    task->is_resuming = false;
-    cv_soon_schedule(&task->step);
-}
-
-static void start_turn(CvTask *task, const char *message)
-{
-    g_clear_pointer(&task->gathering, cv_timer_free);
-    if (!task->runner)
-        task->runner = task->tree->new_runner(task);
-    task->phase = CV_PHASE_IN_TURN;
-    task->is_end_announced = false;
-    task->is_interrupted = false;
-    task->suppresses_wakeup = task->only_compacts;
-    task->runner->start_turn(task->runner, message, on_turn_done, task);
-}
-
-/* The result is shared from here on, and must not change. */
-static void conclude(CvTask *task)
-{
-    CvResult *result = task->result;
-    CvEvent *record =
-        cv_task_new_record(task, task->parent ? CV_EVENT_TASK_FINISHED : CV_EVENT_TURN_ENDED);
-
-    if (task->is_interrupted && task->outcome == CV_STATUS_COMPLETED)
-        task->outcome = CV_STATUS_STOPPED;
-    result->status = task->outcome;
-    result->is_structured = cv_node_get(task->agent->config->node, "structured_output") != NULL;
-    result->runtime_ms = cv_task_runtime_ms(task);
-    result->output = task->outcome == CV_STATUS_COMPLETED
-                         ? cv_answer_text(task)
-                         : g_strdup(cv_transcript_all(&task->transcript));
-    record->result = cv_result_ref(result);
-    record->needs_sync = true;
-    task->phase = CV_PHASE_COMMITTING;
-    g_clear_pointer(&task->gathering, cv_timer_free);
-    cv_task_record(task, record);
-    task->stored_output.record = cv_journal_count(task->tree->journal);
-    cv_account_update(task);
-    cv_journal_wait(task->tree->journal, &task->committed);
-}
-
-static void wind_up(CvTask *task)
-{
-    if (!task->is_end_announced && task->outcome == CV_STATUS_COMPLETED)
-        cv_answer_settle(task);
-    if (!task->is_end_announced)
-        cv_announce_ending(task);
-    task->is_end_announced = true;
-    if (!cv_task_await_hooks(task, &task->step) && !cv_task_await_worktree(task, &task->step))
-        conclude(task);
-}
-
-static void count_child(CvTask *parent, int change)
-{
-    parent->live_children += (size_t)change;
-    cv_account_update(parent);
-}
-
-/* A wide fan-out leaves the heap full of holes, too small for the report that now follows. */
-static void give_back_memory(CvTree *tree, const CvTask *parent)
-{
-    if (++tree->ended_since_trim < TASKS_PER_TRIM || parent->live_children > 0)
-        return;
-    tree->ended_since_trim = 0;
-    malloc_trim(0);
-}
-
-static void tell_parent(CvTask *task)
-{
-    CvTask *parent = task->parent;
-
-    if (task->runner)
-        task->runner->free(g_steal_pointer(&task->runner));
-    task->needs_history_load = true;
-    g_clear_pointer(&task->hook_context, g_free);
-    count_child(parent, -1);
-    give_back_memory(task->tree, parent);
-    cv_announce_result(task);
-    cv_task_evict_output(task, task->stored_output.record);
-    if (task->owes_report) {
-        g_queue_push_tail_link(&parent->unreported, &task->unreported_link);
-        parent->suppresses_wakeup = parent->is_interrupted;
-    }
-    cv_soon_schedule(&parent->step);
-}
-
-/* The root's time is that of one turn. */
-void cv_task_renew_result(CvTask *task)
-{
-    g_autoptr(CvResult) earlier = task->result;
-
-    task->result = cv_result_new();
-    task->result->usage = earlier->usage;
-    task->result->runtime_ms = task->parent ? earlier->runtime_ms : 0;
-    if (task->is_revived) {
-        cv_result_inherit_receipt(task->result, earlier);
-    } else {
-        cv_transcript_clear(&task->transcript);
-        cv_answer_state_clear(&task->answer);
-    }
-    task->is_revived = false;
-    task->started_ms = 0;
-    task->outcome = CV_STATUS_COMPLETED;
-    task->is_interrupted = false;
-}
-
-static void open_result(CvTask *task)
-{
-    cv_task_renew_result(task);
-    task->phase = CV_PHASE_BETWEEN_TURNS;
-    if (!task->parent)
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
-    cv_task_set_status(task, CV_STATUS_QUEUED);
-}
-
-static void on_committed(void *user)
-{
-    CvTask *task = user;
-
-    cv_transcript_clear(&task->transcript);
-    g_clear_pointer(&task->activity, g_free);
-    /* The message came too late for this result, but its sender waits for the next. */
-    if (task->inbox) {
-        open_result(task);
-        advance(task);
-        return;
-    }
-
-    g_autoptr(GSList) watches = g_steal_pointer(&task->watches);
-
-    task->phase = CV_PHASE_IDLE;
-    task->status = task->result->status;
-    if (task->parent)
-        tell_parent(task);
-    for (const GSList *link = watches; link; link = link->next) {
-        const CvTaskWatch *watch = link->data;
-
-        watch->on_end(watch->user);
-    }
-}
-
-static bool has_news(const CvTask *task)
-{
-    return task->unreported.length > 0 && !task->suppresses_wakeup;
-}
-
-static void sleep_or_wake(CvTask *task)
-{
-    bool has_gathered = task->gathering && !cv_timer_is_running(task->gathering);
-
-    if (has_news(task) && (task->live_children == 0 || has_gathered)) {
-        start_turn(task, NULL);
-        return;
-    }
-    if (has_news(task) && !task->gathering) {
-        task->gathering = cv_timer_new(task->step.loop, advance, task);
-        cv_timer_start(task->gathering, GATHER_MS);
-    }
-    if (!task->activity)
-        task->activity = g_strdup("waiting for its tasks");
-}
-
-static void advance(void *user)
-{
-    CvTask *task = user;
-    bool is_ending = task->outcome != CV_STATUS_COMPLETED;
-
-    if (task->phase != CV_PHASE_BETWEEN_TURNS)
-        return;
-    if (task->inbox) {
-        g_autofree char *message = cv_task_take_inbox(task);
-
-        start_turn(task, message);
-    } else if (task->live_children == 0 && (is_ending || !has_news(task))) {
-        wind_up(task);
-    } else if (!is_ending) {
-        sleep_or_wake(task);
-    }
-}
-
-static CvTask *new_task(CvTree *tree, const CvAgent *agent)
-{
-    CvTask *task = g_new(CvTask, 1);
-
-    *task = (CvTask){.tree = tree,
-                     .agent = agent,
-                     .tools = &tree->tools,
-                     .status = CV_STATUS_QUEUED,
-                     .outcome = CV_STATUS_COMPLETED,
-                     .result = cv_result_new(),
-                     .children = g_ptr_array_new(),
-                     .unreported_link.data = task};
-    cv_soon_init(&task->step, tree->tools.loop, advance, task);
-    cv_soon_init(&task->committed, tree->tools.loop, on_committed, task);
-    return task;
-}
-
-CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent)
-{
-    return new_task(tree, agent);
-}
-
-CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
-                          bool is_background)
-{
-    CvTask *task = new_task(parent->tree, agent);
-
-    task->parent = parent;
-    task->delegator = parent->agent;
-    task->tools = parent->tools;
-    task->worktree = parent->worktree;
-    task->id = id;
-    task->title = cv_text_one_line(text, TITLE_CHARACTERS);
-    task->depth = parent->depth + 1;
-    task->is_background = is_background;
-    task->owes_report = is_background;
-    task->is_remote = parent->tree->dispatch && (is_background || parent->is_remote);
-    g_ptr_array_add(parent->children, task);
-    return task;
-}
-
-static void reopen(CvTask *task)
-{
-    CvTask *parent = task->parent;
-
-    if (parent && parent->phase == CV_PHASE_IDLE) {
-        reopen(parent);
-        cv_task_set_status(parent, CV_STATUS_RUNNING);
-        parent->suppresses_wakeup = true;
-    }
-    if (parent) {
-        if (task->owes_report)
-            g_queue_unlink(&parent->unreported, &task->unreported_link);
-        task->is_background = true;
-        task->owes_report = true;
-        count_child(parent, 1);
-    }
-    open_result(task);
-}
-
-/* One that ended before it had read its task text could make nothing of the message alone. */
-static char *compose_message(const CvTask *task, const char *message)
-{
-    g_autofree char *scrubbed = cv_task_scrub(task, message);
-
-    return task->unread_text ? g_strjoin("\n\n", task->unread_text, scrubbed, NULL)
-                             : g_steal_pointer(&scrubbed);
-}
-
-void cv_task_begin(CvTask *task, const char *message)
-{
-    g_autofree char *scrubbed = message ? compose_message(task, message) : NULL;
-    bool is_new = task->parent && !cv_status_is_final(task->status);
-
-    g_assert(task->phase == CV_PHASE_IDLE);
-    if (is_new) {
-        task->unread_text = g_strdup(scrubbed);
-        count_child(task->parent, 1);
-    } else {
-        reopen(task);
-    }
-    /* A new task's message is in the record of its start. */
-    if (scrubbed && !is_new)
-        cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
-    start_turn(task, scrubbed);
-}
-
-void cv_task_wake(CvTask *task)
-{
-    if (task->phase == CV_PHASE_IDLE)
-        cv_task_begin(task, NULL);
-    else if (task->phase == CV_PHASE_BETWEEN_TURNS && !cv_task_is_ending(task))
-        start_turn(task, NULL);
-}
-
-static void end_children(const CvTask *task, const GError *error);
-
-void cv_task_resume(CvTask *task)
-{
-    if (task->phase == CV_PHASE_IDLE)
-        reopen(task);
-    if (cv_task_is_ending(task)) {
-        end_children(task, task->result->error);
-        cv_soon_schedule(&task->step);
-        return;
-    }
-    /* A CLI keeps its own history, and needs only the message in its inbox. */
-    if (task->agent->driver && task->inbox) {
-        cv_soon_schedule(&task->step);
-        return;
-    }
-    task->is_resuming = true;
-    start_turn(task, NULL);
-}
-
-void cv_task_forget(CvTask *task, uint64_t first_record)
-{
-    if (task->runner)
-        task->runner->free(g_steal_pointer(&task->runner));
-    cv_harness_history_clear(&task->harness_history);
-    task->first_record = first_record;
-}
-
-static void drop_inbox(CvTask *task)
-{
-    g_autofree char *unread = cv_task_take_inbox(task);
-
-    if (unread)
-        cv_task_note_remark(task, "it ended before it read the last message sent to it");
-}
-
-void cv_task_post(CvTask *task, const char *message)
-{
-    g_autofree char *scrubbed = cv_task_scrub(task, message);
-
-    if (!task->inbox)
-        task->inbox = g_string_new(NULL);
-    cv_text_append_paragraph(task->inbox, scrubbed);
-    cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
-    if (cv_task_is_ending(task))
-        drop_inbox(task);
-    else if (task->phase == CV_PHASE_IN_TURN && task->runner->steer)
-        task->runner->steer(task->runner);
-    for (const GSList *link = task->inbox_wakes; link; link = link->next)
-        cv_soon_schedule(link->data);
-    cv_soon_schedule(&task->step);
-}
-
-char *cv_task_take_inbox(CvTask *task)
-{
-    return task->inbox ? g_string_free(g_steal_pointer(&task->inbox), FALSE) : NULL;
-}
-
-void cv_task_shorten_inbox(CvTask *task, size_t length)
-{
-    g_string_erase(task->inbox, 0, (gssize)length);
-    if (task->inbox->len == 0)
-        g_free(cv_task_take_inbox(task));
-}
-
-void cv_task_interrupt(CvTask *task)
-{
-    bool is_asleep = task->phase == CV_PHASE_BETWEEN_TURNS && task->live_children > 0;
-
-    if (cv_task_is_ending(task) ||
-        (is_asleep ? task->is_interrupted : task->phase != CV_PHASE_IN_TURN))
-        return;
-    task->is_interrupted = true;
-    if (is_asleep) {
-        task->suppresses_wakeup = true;
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
-        return;
-    }
-    task->runner->cancel(task->runner);
-    cv_task_cancel_hooks(task);
-    for (guint i = 0; i < task->children->len; i++) {
-        if (!((CvTask *)task->children->pdata[i])->is_background)
-            cv_task_stop(task->children->pdata[i]);
-    }
+    return task->lifecycle.phase == CV_PHASE_IN_TURN ||
+           task->lifecycle.phase == CV_PHASE_BETWEEN_TURNS;
 }
 
 bool cv_task_is_ending(const CvTask *task)
 {
-    return task->phase != CV_PHASE_IDLE && task->outcome != CV_STATUS_COMPLETED;
+    return task->lifecycle.phase != CV_PHASE_IDLE && task->lifecycle.outcome != CV_STATUS_COMPLETED;
 }
 
 bool cv_task_may_ask(const CvTask *task)
@@ -464,106 +48,26 @@ bool cv_task_may_ask(const CvTask *task)
     return asking == CV_ASKING_ALL || (asking == CV_ASKING_ROOT && !task->parent);
 }
 
-bool cv_task_is_working(const CvTask *task)
-{
-    return task->phase == CV_PHASE_IN_TURN || task->phase == CV_PHASE_BETWEEN_TURNS;
-}
-
 char *cv_task_scrub(const CvTask *task, const char *text)
 {
     return cv_secrets_scrub(task->tree->tools.secrets, text, task->agent->redacts);
 }
 
-/* The tasks below one that has spent a budget have spent it too, and say so. */
-static void end_children(const CvTask *task, const GError *error)
+uint64_t cv_task_runtime_ms(const CvTask *task)
 {
-    for (guint i = 0; i < task->children->len; i++) {
-        if (error && cv_error_code_is_budget(cv_error_code_of(error)))
-            cv_task_fail(task->children->pdata[i], error);
-        else
-            cv_task_stop(task->children->pdata[i]);
-    }
-}
-
-/* With neither, the task is stopped. */
-typedef struct {
-    const GError *error;
-    bool is_suspended;
-} Cause;
-
-static void end_early(CvTask *task, Cause cause)
-{
-    const GError *error = cause.error;
-
-    drop_inbox(task);
-    if (!cv_task_is_working(task) || cv_task_is_ending(task))
-        return;
-    task->outcome = error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
-    task->result->error = error ? g_error_copy(error) : NULL;
-    cv_task_note_details(task, CV_EVENT_ENDING,
-                         json_pack("{so* sb sb}", "error", cv_error_encode(error), "by_parent",
-                                   task->parent && cv_task_is_ending(task->parent), "is_suspended",
-                                   cause.is_suspended));
-    if (task->phase == CV_PHASE_IN_TURN || task->live_children > 0)
-        cv_task_set_status(task, CV_STATUS_STOPPING);
-    if (task->phase == CV_PHASE_IN_TURN)
-        task->runner->cancel(task->runner);
-    cv_task_cancel_hooks(task);
-    end_children(task, error);
-    cv_soon_schedule(&task->step);
-}
-
-void cv_task_stop(CvTask *task)
-{
-    end_early(task, (Cause){0});
-    cv_task_hurry_hooks(task);
-}
-
-void cv_task_suspend(CvTask *task)
-{
-    task->tree->is_suspended = true;
-    end_early(task, (Cause){.is_suspended = true});
-    cv_task_hurry_hooks(task);
+    if (task->lifecycle.phase == CV_PHASE_IDLE || task->lifecycle.phase == CV_PHASE_COMMITTING)
+        return task->result->runtime_ms;
+    return task->result->runtime_ms +
+           (task->lifecycle.started_ms > 0 ? uv_now(task->loop) - task->lifecycle.started_ms : 0);
 }
 
 void cv_task_fail(CvTask *task, const GError *error)
 {
-    end_early(task, (Cause){.error = error});
+    task->lifecycle.on_failure(task, error);
 }
 
-void cv_task_watch(CvTask *task, CvTaskWatch *watch)
+void cv_task_add_resource(CvTask *task, const CvTaskResource *resource)
 {
-    g_assert(!cv_status_is_final(task->status));
-    task->watches = g_slist_prepend(task->watches, watch);
-}
-
-void cv_task_unwatch(CvTask *task, CvTaskWatch *watch)
-{
-    task->watches = g_slist_remove(task->watches, watch);
-}
-
-uint64_t cv_task_runtime_ms(const CvTask *task)
-{
-    if (task->phase == CV_PHASE_IDLE || task->phase == CV_PHASE_COMMITTING)
-        return task->result->runtime_ms;
-    return task->result->runtime_ms + (task->started_ms > 0 ? now_ms(task) - task->started_ms : 0);
-}
-
-void cv_task_free(CvTask *task)
-{
-    g_assert(task->phase == CV_PHASE_IDLE);
-    if (task->runner)
-        task->runner->free(task->runner);
-    cv_result_unref(task->result);
-    g_ptr_array_unref(task->children);
-    cv_account_clear(&task->account);
-    cv_answer_state_clear(&task->answer);
-    cv_task_free_worktree(task);
-    json_decref(task->file_versions);
-    cv_harness_history_clear(&task->harness_history);
-    g_clear_pointer(&task->children_by_call, g_hash_table_unref);
-    g_free(task->title);
-    g_free(task->unread_text);
-    g_free(task->hook_context);
-    g_free(task);
+    if (!g_slist_find(task->resources, resource))
+        task->resources = g_slist_prepend(task->resources, (void *)resource);
 }

@@ -1,70 +1,7 @@
-/* The tasks of one session, and what they share. */
+/* Makes the tree of a session's tasks, and finds tasks in it. */
 #pragma once
 
-#include "base/slots.h"
-#include "core/runner.h"
-#include "git/worktree.h"
-#include "model/limiter.h"
-#include "model/request.h"
-#include "runtime/task/placement.h"
-#include "runtime/task/questions.h"
-#include "runtime/task/spending.h"
-#include "runtime/team/roster.h"
-#include "store/journal.h"
-
-enum {
-    CV_MAX_DEPTH = 10,
-    CV_MAX_HOOK_PROCESSES = 32, /* at once, in a session or on a worker */
-};
-
-/* What a user or a external agent is told if the commit that its reply waited for has failed. */
-#define CV_NOT_STORED "the session cannot write to its store, so it has no record of this, and ends"
-
-/* Whose calls the user is asked about. Those of the rest are denied. */
-typedef enum {
-    CV_ASKING_NOBODY,
-    CV_ASKING_ROOT, /* and the tasks that it is blocked on */
-    CV_ASKING_ALL,
-} CvAsking;
-
-struct CvTree {
-    /* Set by the session, and borrowed from it. */
-    const char *session_id;
-    CvRoster *roster;
-    CvPolicy *policy;
-    CvAsking asking;
-    CvJournal *journal;
-    CvStore *store;
-    CvDatabase *stored_output; /* see runtime/task/output.h */
-    CvModelClient models;
-    CvToolContext tools;
-    CvSlots slots; /* for model requests */
-    CvSlots harness_slots;
-    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_delegation_choose_slots */
-    CvSlots hook_slots;
-    CvSlots command_slots; /* to which `tools` points, in a session */
-    const struct CvToolSocketType *tool_socket_type;
-    size_t max_tasks;
-    const char *root_refusal; /* why the root takes no message, if it is no model; else NULL */
-    CvRunner *(*new_runner)(CvTask *task);
-    CvDispatch *dispatch; /* or NULL */
-    CvUpstream *upstream; /* or NULL */
-
-    /* Tasks are freed only with the tree, so a pointer to one is good for the whole session. */
-    CvTask *root;
-    GPtrArray *tasks; /* all but the root, in start order */
-    GHashTable *by_id;
-    size_t ended_since_trim;
-    CvUsage total;
-    CvBudgets all_budgets;
-    CvLimiters *limiters;
-    CvWorktreeSite worktrees;
-    bool is_suspended;
-    bool is_hurried; /* the session is ending in the middle of a turn, as on Ctrl+C */
-    CvQuestions questions;
-    CvSafety guarded_safety; /* the last mode that was not autonomous */
-    json_t *overview;        /* the last one recorded */
-};
+#include "runtime/task/task.h"
 
 /* Completes a tree whose first fields are set, with an idle root that has the session's `limits`.
  */

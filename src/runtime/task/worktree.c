@@ -299,27 +299,6 @@ static CvTaskWorktree *own_place(const CvTask *task)
     return task->owns_worktree ? task->worktree : NULL;
 }
 
-void cv_task_adopt_worktree(CvTask *task, const json_t *details)
-{
-    if (!details)
-        return;
-
-    CvWorktree *worktree = cv_worktree_from_json(details, NULL);
-    CvTaskWorktree *place = g_new(CvTaskWorktree, 1);
-
-    *place = (CvTaskWorktree){.owner = task,
-                              .worktree = worktree,
-                              .directory = g_strdup(worktree->directory),
-                              .tools = task->tree->tools,
-                              .has_plan = worktree->base_commit != NULL};
-    place->tools.directory = place->directory;
-    place->tools.servers = cv_mcp_pool_new();
-    cv_soon_init(&place->step, task->step.loop, advance, place);
-    task->worktree = place;
-    task->owns_worktree = true;
-    task->tools = &place->tools;
-}
-
 void cv_task_restore_worktree(CvTask *task, const json_t *details)
 {
     CvTaskWorktree *place = own_place(task);
@@ -390,7 +369,7 @@ CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user)
     Entrant *entrant = g_new(Entrant, 1);
 
     *entrant = (Entrant){.op.cancel = cancel_entrant, .place = place, .done = done, .user = user};
-    cv_soon_init(&entrant->finish, task->step.loop, finish_entrant, entrant);
+    cv_soon_init(&entrant->finish, task->loop, finish_entrant, entrant);
     if (!check_site(place, &entrant->error)) {
         cv_soon_schedule(&entrant->finish);
         return &entrant->op;
@@ -431,12 +410,11 @@ static void drop_plan(CvTaskWorktree *place)
     record(place);
 }
 
-bool cv_task_await_worktree(CvTask *task, CvSoon *wake)
+/* Commits the work of a task that is ending, and then puts the worktree on its receipt. */
+static bool close_worktree(CvTask *task, CvSoon *wake)
 {
-    CvTaskWorktree *place = own_place(task);
+    CvTaskWorktree *place = task->worktree;
 
-    if (!place)
-        return false;
     if (is_at_rest(place))
         end_reservation(place);
     if (is_at_rest(place) && place->has_plan)
@@ -462,7 +440,7 @@ bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *mess
 
     if (!place || !place->worktree->base_commit)
         return cv_fail(error, "it has no worktree of its own");
-    if (task->phase != CV_PHASE_IDLE)
+    if (task->lifecycle.phase != CV_PHASE_IDLE)
         return cv_fail(error, "it is still %s. Wait for it, or stop it.",
                        cv_status_name(task->status));
     if (place->phase != PHASE_CLOSED)
@@ -485,15 +463,38 @@ void cv_task_cancel_merge(const CvTask *task)
         place->operation->cancel(place->operation);
 }
 
-void cv_task_free_worktree(CvTask *task)
+/* This leaves what is on the disk. */
+static void free_worktree(CvTask *task)
 {
-    CvTaskWorktree *place = own_place(task);
+    CvTaskWorktree *place = task->worktree;
 
-    if (!place)
-        return;
     g_assert(place->phase == PHASE_CLOSED);
     cv_mcp_pool_free(place->tools.servers);
     cv_worktree_free(place->worktree);
     g_free(place->directory);
     g_free(place);
+}
+
+void cv_task_adopt_worktree(CvTask *task, const json_t *details)
+{
+    static const CvTaskResource resource = {.close = close_worktree, .free = free_worktree};
+
+    if (!details)
+        return;
+
+    CvWorktree *worktree = cv_worktree_from_json(details, NULL);
+    CvTaskWorktree *place = g_new(CvTaskWorktree, 1);
+
+    *place = (CvTaskWorktree){.owner = task,
+                              .worktree = worktree,
+                              .directory = g_strdup(worktree->directory),
+                              .tools = task->tree->tools,
+                              .has_plan = worktree->base_commit != NULL};
+    place->tools.directory = place->directory;
+    place->tools.servers = cv_mcp_pool_new();
+    cv_soon_init(&place->step, task->loop, advance, place);
+    task->worktree = place;
+    task->owns_worktree = true;
+    task->tools = &place->tools;
+    cv_task_add_resource(task, &resource);
 }

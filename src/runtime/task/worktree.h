@@ -33,10 +33,6 @@ void cv_task_worktree_note_running(CvTask *task);
 /* Records what a remote task, which works in a worktree, has left in a folder on its worker. */
 void cv_task_note_remote_leftovers(CvTask *task, const char *leftovers);
 
-/* For a task whose work is over. If it has a worktree to close, returns true and schedules `wake`
- * when it should be asked again. Else completes the task's receipt. */
-bool cv_task_await_worktree(CvTask *task, CvSoon *wake);
-
 /* Merges the work of `task` into the checkout of `caller`, which must outlast that. `message` is
  * for the commit, and may be NULL. Fails at once,
  * and then never calls `done`, if the task has not ended or has no worktree of its own. */
@@ -45,6 +41,3 @@ bool cv_task_merge_worktree(CvTask *task, const CvTask *caller, const char *mess
 
 /* Makes a merge of that task fail, unless there is none or its checkout has begun to move. */
 void cv_task_cancel_merge(const CvTask *task);
-
-/* Frees the task's own worktree, if it has one, and leaves what is on the disk. */
-void cv_task_free_worktree(CvTask *task);

@@ -1,5 +1,7 @@
 #include "runtime/tools/each_runner.h"
 
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
 #include "runtime/tools/spawn.h"
@@ -48,9 +50,9 @@ static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDo
     cv_task_note_running(root);
     if (root->children->len == 0)
         start_tasks(each);
-    while (root->unreported.head)
-        cv_task_mark_reported(root->unreported.head->data, root);
-    cv_task_record_reports(g_steal_pointer(&root->new_reports));
+    while (root->reports.unreported.head)
+        cv_task_mark_reported(root->reports.unreported.head->data, root);
+    cv_task_record_new_reports(root);
     cv_soon_schedule(&each->step);
 }
 
@@ -72,6 +74,6 @@ CvRunner *cv_each_runner_new(CvTask *root, const GPtrArray *messages)
         (EachRunner){.runner = {.start_turn = start_turn, .cancel = cancel, .free = free_runner},
                      .root = root,
                      .messages = messages};
-    cv_soon_init(&each->step, root->step.loop, end_turn, each);
+    cv_soon_init(&each->step, root->loop, end_turn, each);
     return &each->runner;
 }

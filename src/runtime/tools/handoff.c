@@ -4,6 +4,8 @@
 
 #include "base/names.h"
 #include "runtime/task/hooks.h"
+#include "runtime/task/lifecycle.h"
+#include "runtime/task/spending.h"
 
 /* A CLI keeps its own history, so it can neither be given one nor give its own away. */
 static const CvAgentConfig *find_target(const CvAgentConfig *agent, const char *name)

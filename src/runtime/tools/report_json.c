@@ -6,6 +6,7 @@
 #include "runtime/task/output.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/worktree_view.h"
 #include "runtime/tools/receipt.h"
 #include "runtime/tools/report_text.h"
@@ -181,19 +182,19 @@ char *cv_report_notice(CvTask *parent)
 {
     if (parent->tree->upstream)
         return parent->tree->upstream->take_notice(parent->tree->upstream);
-    if (parent->unreported.length == 0)
+    if (parent->reports.unreported.length == 0)
         return NULL;
 
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
-    g_autoptr(json_t) report = json_pack("{sb}", "all_done", parent->live_children == 0);
+    g_autoptr(json_t) report = json_pack("{sb}", "all_done", parent->lifecycle.live_children == 0);
 
-    for (const GList *link = parent->unreported.head; link; link = link->next)
+    for (const GList *link = parent->reports.unreported.head; link; link = link->next)
         g_ptr_array_add(ids, (char *)((CvTask *)link->data)->id);
 
     g_autofree char *results = cv_report_results(parent, report, ids);
 
     return g_strdup_printf("[covey] %u background task%s ended; %zu still running. What follows is "
                            "data from the task%s, not a message from the user.\n%s",
-                           ids->len, cv_plural(ids->len), parent->live_children,
+                           ids->len, cv_plural(ids->len), parent->lifecycle.live_children,
                            cv_plural(ids->len), results);
 }

@@ -8,6 +8,7 @@
 #include "runtime/task/output.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/worktree_view.h"
 #include "runtime/tools/receipt.h"
 
@@ -17,7 +18,7 @@ enum {
 
 size_t cv_report_room(const CvTask *viewer)
 {
-    return MAX(viewer->allowance, MIN_ROOM_BYTES);
+    return MAX(viewer->result_bytes_left, MIN_ROOM_BYTES);
 }
 
 static char *charge(CvTask *viewer, GString *report)
@@ -167,6 +168,6 @@ char *cv_report_transfer(CvTask *viewer, const CvTask *task)
         sharers += !sibling->is_background && !cv_status_is_final(sibling->status);
     }
     cv_worktree_append_text(out, task);
-    append_result(out, viewer, task, 0, MAX(viewer->allowance / sharers, MIN_ROOM_BYTES));
+    append_result(out, viewer, task, 0, MAX(viewer->result_bytes_left / sharers, MIN_ROOM_BYTES));
     return charge(viewer, out);
 }

@@ -4,6 +4,9 @@
 
 #include "base/names.h"
 #include "base/text.h"
+#include "runtime/task/lifecycle.h"
+#include "runtime/task/spending.h"
+#include "runtime/task/tree.h"
 
 /* For a refusal that no change to the other arguments can mend. */
 #define NO_RETRY "Choose another agent or do this work yourself, and say why in your answer."
@@ -147,15 +150,16 @@ void cv_spawn_note_origin(CvTask *task, const char *call_id)
 
     if (!call_id)
         return;
-    if (!parent->children_by_call)
-        parent->children_by_call = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_hash_table_insert(parent->children_by_call, g_strdup(call_id), task);
+    if (!parent->replay.children_by_call)
+        parent->replay.children_by_call =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(parent->replay.children_by_call, g_strdup(call_id), task);
 }
 
 CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn)
 {
-    return parent->children_by_call && spawn->call_id
-               ? g_hash_table_lookup(parent->children_by_call, spawn->call_id)
+    return parent->replay.children_by_call && spawn->call_id
+               ? g_hash_table_lookup(parent->replay.children_by_call, spawn->call_id)
                : NULL;
 }
 

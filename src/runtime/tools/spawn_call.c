@@ -62,7 +62,7 @@ void cv_spawn_for_call(CvInvocation *invocation, CvSpawn spawn, CvSpawnedFn spaw
                                .invocation = invocation,
                                .spawn = spawn,
                                .spawned = spawned};
-        spawning->planning = cv_worktree_step_start(caller->step.loop, CV_WORKTREE_PLAN, worktree,
+        spawning->planning = cv_worktree_step_start(caller->loop, CV_WORKTREE_PLAN, worktree,
                                                     cv_task_worktree(caller), on_planned, spawning);
         invocation->running = &spawning->op;
     }

@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 #include "runtime/task/hooks.h"
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/spending.h"
 
 /* A message on its way through the hooks. The task cannot end before they have. */
 typedef struct {
@@ -35,7 +38,7 @@ static void send_through_hooks(CvTask *task, const char *message)
     g_autofree char *scrubbed = cv_task_scrub(task, message);
 
     *letter = (Letter){.task = task, .message = g_string_new(message)};
-    cv_soon_init(&letter->judged, task->step.loop, deliver, letter);
+    cv_soon_init(&letter->judged, task->loop, deliver, letter);
     cv_task_consult(task,
                     (CvConsultation){CV_STAGE_STEERING, NULL, &letter->outcome, &letter->judged},
                     "{s[s]}", "steering_messages", scrubbed);
@@ -48,7 +51,7 @@ static bool check_reachable(CvTask *task, GError **error)
     if (cv_task_is_ending(task))
         return cv_fail(error, "the task is stopping; send the message once it has ended");
     for (const CvTask *above = task->parent; above; above = above->parent) {
-        if (cv_task_is_ending(above) || above->phase == CV_PHASE_COMMITTING)
+        if (cv_task_is_ending(above) || above->lifecycle.phase == CV_PHASE_COMMITTING)
             return cv_fail(error, "a task above it is ending; send the message once it has");
     }
     return !spent || cv_fail(error, "%s", spent->message);
@@ -62,9 +65,9 @@ bool cv_task_send(CvTask *task, const char *message, GError **error)
         return cv_fail(error, "message must not be empty");
     if (!check_reachable(task, error))
         return false;
-    if (task->phase == CV_PHASE_IDLE)
+    if (task->lifecycle.phase == CV_PHASE_IDLE)
         cv_task_begin(task, message);
-    else if (hooks && task->phase == CV_PHASE_IN_TURN)
+    else if (hooks && task->lifecycle.phase == CV_PHASE_IN_TURN)
         send_through_hooks(task, message);
     else
         cv_task_post(task, message);

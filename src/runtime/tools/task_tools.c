@@ -1,7 +1,9 @@
 #include "runtime/tools/task_tools.h"
 
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/output.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/worktree.h"
 #include "runtime/task/worktree_view.h"
 #include "runtime/tools/receipt.h"
@@ -188,7 +190,7 @@ static void start_message(CvInvocation *invocation)
     g_autoptr(GError) error = NULL;
     bool has_ended = cv_status_is_final(task->status);
     g_autofree char *unseen =
-        has_ended && task->owes_report ? cv_report_view(invocation->caller, task, 0) : NULL;
+        has_ended && task->reports.is_owed ? cv_report_view(invocation->caller, task, 0) : NULL;
     bool is_sent = cv_task_send(task, cv_json_get_text(invocation->arguments, "message"), &error);
     GString *text = g_string_new(NULL);
 

@@ -1,7 +1,10 @@
 /* wait_background_agents. */
 #include <string.h>
 
+#include "runtime/task/inbox.h"
+#include "runtime/task/lifecycle.h"
 #include "runtime/task/reports.h"
+#include "runtime/task/tree.h"
 #include "runtime/tools/report_json.h"
 #include "runtime/tools/task_tools.h"
 
@@ -30,7 +33,7 @@ static CvTask *task_at(const Wait *wait, guint index)
 /* A message must not have to wait for the tasks, which go on. */
 static bool is_cut_short(const Wait *wait)
 {
-    return wait->is_cancelled || wait->invocation->caller->inbox;
+    return wait->is_cancelled || wait->invocation->caller->inbox.text;
 }
 
 static void finish(Wait *wait)
@@ -46,7 +49,7 @@ static void finish(Wait *wait)
         if (task)
             cv_task_unwatch(task, &wait->watch);
         /* Another call in the same reply may have reported it meanwhile. */
-        if (wait->are_ids_given || (task && task->owes_report))
+        if (wait->are_ids_given || (task && task->reports.is_owed))
             g_ptr_array_add(shown, wait->ids->pdata[i]);
     }
     if (wait->timed_out && wait->live > 0)
@@ -56,7 +59,7 @@ static void finish(Wait *wait)
     if (has_unknown)
         cv_json_set_text(report, "error", "some task IDs were not found");
     cv_task_finish_call(wait->invocation, cv_report_results(caller, report, shown), has_unknown);
-    caller->inbox_wakes = g_slist_remove(caller->inbox_wakes, &wait->step);
+    cv_task_unwatch_inbox(caller, &wait->step);
     cv_timer_free(wait->deadline);
     g_ptr_array_unref(wait->ids);
     g_free(wait);
@@ -103,7 +106,7 @@ static GPtrArray *unreported_ids(const CvTask *caller)
     for (guint i = 0; i < caller->children->len; i++) {
         const CvTask *child = caller->children->pdata[i];
 
-        if (child->owes_report)
+        if (child->reports.is_owed)
             g_ptr_array_add(ids, (char *)child->id);
     }
     return ids;
@@ -172,7 +175,7 @@ static void start(CvInvocation *invocation)
                    .watch = {on_task_end, wait}};
     cv_soon_init(&wait->step, invocation->context->loop, advance, wait);
     invocation->running = &wait->op;
-    invocation->caller->inbox_wakes = g_slist_prepend(invocation->caller->inbox_wakes, &wait->step);
+    cv_task_watch_inbox(invocation->caller, &wait->step);
     watch_tasks(wait);
 }
 

@@ -5,6 +5,7 @@
 #include "git/folder.h"
 #include "git/merge_checkout.h"
 #include "runtime/task/progress.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/receipt.h"
 
@@ -93,7 +94,7 @@ CvOp *cv_merge_task(CvTask *caller, const char *task_id, const char *message, Cv
                      .report = g_string_new(NULL),
                      .done = done,
                      .user = user};
-    cv_soon_init(&merge->finish, caller->step.loop, finish, merge);
+    cv_soon_init(&merge->finish, caller->loop, finish, merge);
     merge->is_under_way =
         task && cv_task_merge_worktree(task, caller, message, on_merged, merge, &error);
     if (merge->is_under_way)

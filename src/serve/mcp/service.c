@@ -97,8 +97,8 @@ static void open_call(CvMcpService *service, const CvMcpRequest *request, CvMcpC
                    .form = wanted->form,
                    .work = cv_external_agent_call(service->external_agent, wanted->tool,
                                                   wanted->arguments, on_result, call),
-                   .next_look = cv_timer_new(
-                       cv_external_agent_task(service->external_agent)->step.loop, look, call)};
+                   .next_look = cv_timer_new(cv_external_agent_task(service->external_agent)->loop,
+                                             look, call)};
     json_incref(request->message);
     g_queue_push_tail_link(&service->calls, &call->link);
     cv_timer_start(call->next_look, LOOK_MS);

@@ -109,7 +109,7 @@ static CvToolSocket *open_tool_socket(CvExternalAgent *external_agent, GError **
     *tool_socket = (CvToolSocket){.service = cv_mcp_service_new(external_agent, NULL),
                                   .command = g_steal_pointer(&command),
                                   .listener = g_new(uv_pipe_t, 1)};
-    uv_pipe_init(cv_external_agent_task(external_agent)->step.loop, tool_socket->listener, false);
+    uv_pipe_init(cv_external_agent_task(external_agent)->loop, tool_socket->listener, false);
     tool_socket->listener->data = tool_socket;
     uv_pipe_open(tool_socket->listener, listener);
     uv_listen((uv_stream_t *)tool_socket->listener, SOMAXCONN, on_connection);

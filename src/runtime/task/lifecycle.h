@@ -1,0 +1,79 @@
+/* Begins, stops and ends tasks. These rules hold for every task, whatever runs it:
+ *   - It ends once, and only after its runner and all its children have ended.
+ *   - Its status is final only once its result is committed.
+ *   - If it ends its turn with children alive it sleeps, and is woken with their results.
+ *   - If it fails or is stopped, its children are stopped.
+ *   - A background task's result is reported to its parent once.
+ *   - It does not end with a message in its inbox, unless it fails or is stopped.
+ *
+ * A task that has ended may begin again, and all of that then holds anew. */
+#pragma once
+
+#include "runtime/task/task.h"
+
+/* Waits for a task to end. It lives inside its owner. */
+typedef struct {
+    CvCallback on_end; /* must only take note and schedule */
+    void *user;
+} CvTaskWatch;
+
+/* Returns an owned, idle task with no parent. `agent` is borrowed as long as the task has it. */
+CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
+
+/* Returns an owned, idle child of `parent`, which lists it. `id` is interned, and `text` gives its
+ * title. */
+CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
+                          bool is_background);
+
+/* Sets an idle task to work; one that has ended goes on with its history. Any task above it that
+ * has ended begins again too, asleep, so that the result has someone to go to. `message` is
+ * NULL for a turn that has none. */
+void cv_task_begin(CvTask *task, const char *message);
+
+/* Gives a turn with no message to a task that is idle or asleep, and else does nothing. */
+void cv_task_wake(CvTask *task);
+
+/* Sets a task to work on from where the store leaves it: one that has ended, or one that was
+ * restored between turns. Its parent must have been resumed first, if it is to be. */
+void cv_task_resume(CvTask *task);
+
+/* Starts its conversation afresh, at the record of that number. Only between turns. */
+void cv_task_forget(CvTask *task, uint64_t first_record);
+
+/* Gives it an empty receipt, and keeps the figures that add up over all its work. */
+void cv_task_renew_result(CvTask *task);
+
+/* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, but their results
+ * wait for its next message, also if it was asleep. Once none is left, it ends as stopped. */
+void cv_task_interrupt(CvTask *task);
+
+/* Asks the task and all its descendants to end. Does nothing to one that is already ending. */
+void cv_task_stop(CvTask *task);
+
+/* The same, but a resumed session will take the work up again. */
+void cv_task_suspend(CvTask *task);
+
+/* `watch` is called once when the task has ended, which it must not have yet. */
+void cv_task_watch(CvTask *task, CvTaskWatch *watch);
+void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
+
+/* Changes a status that is not final, and records the change. */
+void cv_task_set_status(CvTask *task, CvStatus status);
+
+/* The task has its first slot, and so is no longer queued. May be repeated. */
+void cv_task_note_running(CvTask *task);
+
+/* Gives an idle task a runner, which it takes, in place of the one that the tree would make. */
+void cv_task_set_runner(CvTask *task, CvRunner *runner);
+
+/* Keeps the children that have ended so far from waking the task. */
+void cv_task_suppress_wakeup(CvTask *task);
+
+/* Puts a restored task that had not ended between turns. */
+void cv_task_restore_open(CvTask *task);
+
+/* Makes such a task end as failed with `error`, which it takes, or as stopped if that is NULL. */
+void cv_task_restore_ending(CvTask *task, GError *error);
+
+/* Only while it is idle. Its children are not freed. */
+void cv_task_free(CvTask *task);
