@@ -24,7 +24,7 @@ typedef enum {
     CV_EVENT_PAUSED,          /* note: why it waits, until its next event; NULL if it now goes on */
     CV_EVENT_QUESTION,        /* details: see runtime/task/questions.h */
     CV_EVENT_QUESTION_CLOSED, /* details: {question} */
-    CV_EVENT_OVERVIEW,        /* details: see runtime/call/overview.h */
+    CV_EVENT_OVERVIEW,        /* details: see runtime/task/overview.h */
     CV_EVENT_BUDGET_EXCEEDED, /* details: {budget, limit, used, max, config_path, message} */
     CV_EVENT_WORKTREE,        /* details: see git/worktree.h */
     CV_EVENT_ATTEMPT,         /* details: {attempt, worker, state}: see docs/remote.md */

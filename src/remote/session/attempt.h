@@ -39,10 +39,6 @@ typedef struct CvRpc {
     void (*cancel)(struct CvRpc *rpc);
 } CvRpc;
 
-/* Returns an owned attempt with the first fields of `terms`. `peer` is the worker's mailbox. */
-CvSessionAttempt *cv_session_attempt_new(CvSessionAttempt terms, const char *attempt_id,
-                                         const char *peer);
-
 /* Takes `job`, adds what may change later, and sends it. */
 void cv_session_attempt_send_job(CvSessionAttempt *attempt, json_t *job);
 
@@ -51,14 +47,10 @@ void cv_session_attempt_send_inbox(CvSessionAttempt *attempt);
 void cv_session_attempt_send_rules(CvSessionAttempt *attempt);
 void cv_session_attempt_cancel(CvSessionAttempt *attempt);
 
-/* Nothing more is heard from its worker, which is told so. Its RPCs are cancelled and its claim
- * is released. Only once. */
-void cv_session_attempt_close(CvSessionAttempt *attempt);
+/* Asks each of its RPCs to end soon. */
+void cv_session_attempt_cancel_rpcs(const CvSessionAttempt *attempt);
 
-/* Only once it is closed and has no RPCs. */
-void cv_session_attempt_free(CvSessionAttempt *attempt);
-
-/* Makes `RPC` the one that answers `request`. Its owner must keep it until cv_rpc_end. */
+/* Makes `rpc` the one that answers `request`. Its owner must keep it until cv_rpc_end. */
 void cv_rpc_begin(CvRpc *rpc, CvSessionAttempt *attempt, const json_t *request);
 
 /* Tells the worker that the reply will take a while, so that it can take other work. */

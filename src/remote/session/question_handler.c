@@ -1,7 +1,7 @@
 /* A worker's question to the user. What an answer grants for good is granted here, and reaches the
  * worker as the session's rules. */
 #include "remote/session/rpc.h"
-#include "runtime/call/grants.h"
+#include "runtime/task/grants.h"
 #include "runtime/task/questions.h"
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "remote/session/attempt_log.h"
+#include "remote/session/connection.h"
 #include "remote/session/job.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/spending.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "config/handoffs.h"
 #include "runtime/agent/compaction.h"
 #include "runtime/agent/history_loader.h"
 #include "runtime/agent/loop_guard.h"

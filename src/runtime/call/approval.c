@@ -8,7 +8,7 @@
 #include "base/work.h"
 #include "policy/grant.h"
 #include "runtime/call/approval_facts.h"
-#include "runtime/call/grants.h"
+#include "runtime/task/grants.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"

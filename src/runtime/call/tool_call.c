@@ -1,7 +1,7 @@
 #include "runtime/call/tool_call.h"
 
+#include "config/structured_output.h"
 #include "runtime/task/unlisted_changes.h"
-#include "runtime/tools/answer_tool.h"
 #include "tools/argument_repair.h"
 #include <string.h>
 
@@ -49,7 +49,7 @@ static bool parse_arguments(CvInvocation *invocation, const char *text)
         cv_invocation_fail(invocation, "Invalid arguments for %s: %s", invocation->tool->name,
                            error->message);
     /* An answer is taken just as it is given, or not at all. */
-    else if (invocation->tool->schema && invocation->toolset != &cv_toolset_answer)
+    else if (invocation->tool->schema && strcmp(invocation->tool->name, CV_ANSWER_TOOL) != 0)
         cv_arguments_repair(invocation->tool->schema, invocation->arguments);
     return !error;
 }

@@ -19,12 +19,6 @@ bool cv_delegation_is_wanted(const CvTask *task)
     return task->agent->driver && task->agent->config->sub_agents->len > 0;
 }
 
-CvSlots *cv_delegation_choose_slots(const CvTask *task)
-{
-    return cv_delegation_is_wanted(task) ? &task->tree->leader_slots[task->depth]
-                                         : &task->tree->harness_slots;
-}
-
 void cv_delegation_instruct(GString *instruction, const CvTask *task)
 {
     if (!cv_delegation_is_wanted(task))

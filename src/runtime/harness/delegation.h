@@ -8,10 +8,6 @@ typedef struct CvDelegation CvDelegation;
 /* Whether the task is a harness that has task tools. */
 bool cv_delegation_is_wanted(const CvTask *task);
 
-/* The slots for which a harness task queues. A leading CLI lives on while it waits for its tasks,
- * so those at each depth have their own, and can keep no task below them from starting. */
-CvSlots *cv_delegation_choose_slots(const CvTask *task);
-
 /* Adds what a leading CLI must be told to its instruction. */
 void cv_delegation_instruct(GString *instruction, const CvTask *task);
 

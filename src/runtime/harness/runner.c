@@ -62,7 +62,7 @@ static void end_turn(HarnessRunner *harness)
     if (!error && harness->is_cancelled)
         error = cv_error_new_cancelled();
     harness->state = HARNESS_IDLE;
-    cv_slots_release(cv_delegation_choose_slots(harness->task), &harness->ticket);
+    cv_slots_release(cv_task_harness_slots(harness->task), &harness->ticket);
     clear_job(harness);
     harness->done(error, harness->user);
 }
@@ -208,7 +208,7 @@ static void acquire_slot(HarnessRunner *harness)
 
     harness->state = HARNESS_AWAITING_SLOT;
     cv_task_note_activity(task, "waiting for a harness slot");
-    cv_slots_acquire(cv_delegation_choose_slots(task), &harness->ticket, !task->is_background,
+    cv_slots_acquire(cv_task_harness_slots(task), &harness->ticket, !task->is_background,
                      &harness->step);
 }
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/call/grants.h"
-#include "runtime/call/overview.h"
 #include "runtime/session/slash_command.h"
+#include "runtime/task/grants.h"
 #include "runtime/task/lifecycle.h"
+#include "runtime/task/overview.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"
 #include "runtime/tools/steering.h"

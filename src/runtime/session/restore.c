@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtime/call/grants.h"
 #include "runtime/task/answer.h"
+#include "runtime/task/grants.h"
 #include "runtime/task/lifecycle.h"
 #include "runtime/task/output.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/reports.h"
 #include "runtime/task/spending.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/unlisted_changes.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/spawn.h"

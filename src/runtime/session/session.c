@@ -2,7 +2,6 @@
 
 #include "git/trash.h"
 #include "io/shards.h"
-#include "runtime/call/overview.h"
 #include "runtime/external/external_root.h"
 #include "runtime/session/controls.h"
 #include "runtime/session/resume.h"
@@ -10,6 +9,7 @@
 #include "runtime/session/turn_queue.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/lifecycle.h"
+#include "runtime/task/overview.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"
 #include "runtime/task/worktree.h"

@@ -4,10 +4,10 @@
 
 #include "base/json_schema.h"
 #include "base/text.h"
+#include "config/structured_output.h"
 #include "model/think_tags.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/written_call.h"
-#include "runtime/tools/answer_tool.h"
 
 /* A stored reminder is known by this start. */
 #define REMINDER "Your last reply was not taken as your answer: "

@@ -1,6 +1,6 @@
 #include "runtime/task/budget_offer.h"
 
-#include "runtime/call/overview.h"
+#include "runtime/task/overview.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"
 

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "hooks/run.h"
 #include "runtime/task/progress.h"
-#include "runtime/task/worktree.h"
 
 enum {
     GRACE_MS = 5000,

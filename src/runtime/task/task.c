@@ -71,3 +71,16 @@ void cv_task_add_resource(CvTask *task, const CvTaskResource *resource)
     if (!g_slist_find(task->resources, resource))
         task->resources = g_slist_prepend(task->resources, (void *)resource);
 }
+
+CvSlots *cv_task_harness_slots(const CvTask *task)
+{
+    return task->agent->config->sub_agents->len > 0 ? &task->tree->leader_slots[task->depth]
+                                                    : &task->tree->harness_slots;
+}
+
+const char *cv_task_present_directory(const CvTask *task)
+{
+    while (task->worktree && !task->has_worktree_on_disk)
+        task = task->parent;
+    return task->tools->directory;
+}

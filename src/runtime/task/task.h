@@ -45,6 +45,7 @@ struct CvTask {
     const CvToolContext *tools; /* the tree's, or those of its worktree */
     CvTaskWorktree *worktree;   /* the one that it works in, or NULL */
     bool owns_worktree;         /* else it is its parent's */
+    bool has_worktree_on_disk;  /* its own, as far as hooks need to know */
 
     CvStatus status;
     CvResult *result; /* its receipt so far */
@@ -144,3 +145,11 @@ void cv_task_record(CvTask *task, CvEvent *record);
 
 /* Keeps its `span` up to date with a record of its own that has a number. */
 void cv_task_extend_span(CvTask *task, const CvEvent *record);
+
+/* Returns the slots for which a coding CLI's task queues. A CLI with sub-agents lives on while it
+ * waits for them, so each depth has its own slots, and no such CLI can block a task below it. */
+CvSlots *cv_task_harness_slots(const CvTask *task);
+
+/* Returns the task's working directory or, while its worktree is not on the disk, the nearest
+ * directory above it that is. */
+const char *cv_task_present_directory(const CvTask *task);

@@ -69,14 +69,6 @@ GPtrArray *cv_tree_descendants(const CvTree *tree, const CvTask *viewer)
     return descendants;
 }
 
-json_t *cv_tree_mask_object(const CvTree *tree, const json_t *object)
-{
-    g_autofree char *text = cv_json_dump(object);
-    g_autofree char *masked = cv_secrets_mask(tree->tools.secrets, text);
-
-    return cv_json_object_or_empty(masked);
-}
-
 void cv_tree_clear(CvTree *tree)
 {
     g_hash_table_unref(tree->by_id);

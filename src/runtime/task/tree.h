@@ -16,8 +16,5 @@ CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id);
 /* Returns an owned array of the borrowed descendants of `viewer`, in start order. */
 GPtrArray *cv_tree_descendants(const CvTree *tree, const CvTask *viewer);
 
-/* Returns an owned copy of `object`, with the session's keys masked. */
-json_t *cv_tree_mask_object(const CvTree *tree, const json_t *object);
-
 /* Only once every task has ended. */
 void cv_tree_clear(CvTree *tree);

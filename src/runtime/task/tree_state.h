@@ -44,7 +44,7 @@ struct CvTree {
     CvToolContext tools;
     CvSlots slots; /* for model requests */
     CvSlots harness_slots;
-    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_delegation_choose_slots */
+    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_task_harness_slots */
     CvSlots hook_slots;
     CvSlots command_slots; /* to which `tools` points, in a session */
     const struct CvToolSocketType *tool_socket_type;
@@ -70,3 +70,6 @@ struct CvTree {
     CvSafety guarded_safety; /* the last mode that was not autonomous */
     json_t *overview;        /* the last one recorded */
 };
+
+/* Returns an owned copy of `object`, with the session's keys masked. */
+json_t *cv_tree_mask_object(const CvTree *tree, const json_t *object);

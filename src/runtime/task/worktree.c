@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "git/steps.h"
-#include "runtime/harness/delegation.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/progress.h"
 #include "tools/mcp/pool.h"
@@ -38,7 +37,6 @@ struct CvTaskWorktree {
     CvTicket reservation;    /* of one of them, until its owner runs */
     CvTicket ticket;         /* for a command slot, while it is being made */
     bool has_plan;           /* that its spawn made, and that has not been carried out */
-    bool is_present;         /* on the disk, as far as hooks need to know */
     bool needs_closing;
 
     GQueue entrants;
@@ -127,9 +125,8 @@ static void begin_opening(CvTaskWorktree *place)
         return;
     }
     place->phase = PHASE_RESERVING;
-    place->reserved_slots = owner->agent->driver && !owner->is_remote
-                                ? cv_delegation_choose_slots(owner)
-                                : &owner->tree->slots;
+    place->reserved_slots = owner->agent->driver && !owner->is_remote ? cv_task_harness_slots(owner)
+                                                                      : &owner->tree->slots;
     cv_slots_reserve(place->reserved_slots, &place->reservation, &place->step);
 }
 
@@ -167,7 +164,7 @@ static void run_hooks(CvTaskWorktree *place)
         worktree->is_prepared || place->owner->is_remote ? CV_STAGE_NEVER : CV_STAGE_WORKTREE;
 
     place->phase = PHASE_IN_HOOKS;
-    place->is_present = true;
+    place->owner->has_worktree_on_disk = true;
     cv_task_consult(place->owner, (CvConsultation){stage, NULL, &place->hooks, &place->step},
                     "{ss ss ss}", "worktree_path", worktree->path, "worktree_branch",
                     worktree->branch, "worktree_source_dir", place->owner->tree->tools.directory);
@@ -215,7 +212,7 @@ static void go_on_opening(CvTaskWorktree *place)
 static void after_finishing(CvTaskWorktree *place, const GError *error)
 {
     place->needs_closing = false;
-    place->is_present = false;
+    place->owner->has_worktree_on_disk = false;
     if (error && place->worktree->is_prepared) {
         g_autoptr(GError) failure = g_error_new(
             CV_ERROR, CV_ERROR_WORKTREE, "its work could not be committed, and stays in %s: %s",
@@ -319,13 +316,6 @@ const CvWorktree *cv_task_worktree(const CvTask *task)
 const CvWorktree *cv_task_own_worktree(const CvTask *task)
 {
     return own_place(task) ? task->worktree->worktree : NULL;
-}
-
-const char *cv_task_present_directory(const CvTask *task)
-{
-    while (task->worktree && !task->worktree->is_present)
-        task = task->worktree->owner->parent;
-    return task->tools->directory;
 }
 
 static void finish_entrant(void *user)

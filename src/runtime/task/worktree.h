@@ -20,9 +20,6 @@ const CvWorktree *cv_task_worktree(const CvTask *task);
 /* The same, but NULL unless it is the task's own. */
 const CvWorktree *cv_task_own_worktree(const CvTask *task);
 
-/* Its working directory or, while that worktree is not there, the nearest above it that is. */
-const char *cv_task_present_directory(const CvTask *task);
-
 /* Waits until the worktree that it works in is ready, making it again if need be. That of a queued
  * task is made only once a slot is free for the task, and any takes a command slot to make. */
 CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user);

@@ -2,12 +2,12 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "config/handoffs.h"
 #include "config/limits.h"
+#include "config/structured_output.h"
 #include "harness/drivers.h"
 #include "harness/keys.h"
 #include "runtime/team/system_prompt.h"
-#include "runtime/tools/answer_tool.h"
-#include "runtime/tools/handoff.h"
 
 struct CvRoster {
     const CvTeam *team;

@@ -57,7 +57,7 @@ typedef struct {
 /* Cards last as long as the view model. */
 typedef struct {
     CvTaskTable table;
-    json_t *overview;        /* see runtime/call/overview.h; NULL before the first */
+    json_t *overview;        /* see runtime/task/overview.h; NULL before the first */
     CvTaskCard *root;        /* NULL before the first event */
     GPtrArray *tasks;        /* by row number, so the root is first */
     GHashTable *tasks_by_id; /* by content, as the IDs in a call are not interned */

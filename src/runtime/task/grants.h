@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "runtime/task/tree.h"
+#include "runtime/task/task.h"
 
 /* Adds allow rules, given as an array of texts. One that does not parse is passed over. */
 void cv_tree_grant(CvTree *tree, json_t *rules);

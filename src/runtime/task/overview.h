@@ -14,7 +14,7 @@
  * strings may hold any text. */
 #pragma once
 
-#include "runtime/task/tree.h"
+#include "runtime/task/task.h"
 
 /* Records an overview, unless the last one still holds. */
 void cv_overview_refresh(CvTree *tree);

@@ -1,7 +1,7 @@
-#include "runtime/call/overview.h"
+#include "runtime/task/overview.h"
 
+#include "config/handoffs.h"
 #include "runtime/task/progress.h"
-#include "runtime/tools/handoff.h"
 #include "tools/skills/skill.h"
 #include "tools/skills/toolset.h"
 

@@ -1,8 +1,8 @@
-#include "runtime/call/grants.h"
+#include "runtime/task/grants.h"
 
 #include <string.h>
 
-#include "runtime/call/overview.h"
+#include "runtime/task/overview.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"
 
