@@ -77,7 +77,7 @@ static bool overwrite(const char *path, const char *name, const struct stat *old
     int cause = length > 0 ? posix_fallocate(descriptor, 0, (off_t)length) : 0;
 
     if (cause != 0) {
-        /* Part of the room may have been added to the file. */
+        /* The failed reservation may have made the file longer. */
         if (ftruncate(descriptor, old->st_size) == 0)
             errno = cause;
         return cv_fail_errno(error, "write", name);
@@ -103,13 +103,13 @@ bool cv_file_replace(const char *path, const char *name, const char *content, si
     if (!write_all(draft.stream, content, length))
         return cv_fail_errno(error, "write", name);
 
-    bool can_stand_in =
+    bool can_replace =
         !exists || (old.st_nlink == 1 && copy_attributes(path, &old, fileno(draft.stream)));
 
     if (fsync(fileno(draft.stream)) != 0)
         return cv_fail_errno(error, "write", name);
     /* A file that is mounted by itself, as in a container, cannot be renamed over. */
-    if (can_stand_in && move_draft(&draft, path))
+    if (can_replace && move_draft(&draft, path))
         return true;
     return exists ? overwrite(path, name, &old, content, length, error)
                   : cv_fail_errno(error, "write", name);

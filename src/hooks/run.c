@@ -20,7 +20,7 @@ enum {
     BLOCKING_EXIT_CODE = 2,
     SIGNAL_EXIT_BASE = 128, /* as a shell reports a signal */
     MAX_OUTPUT_BYTES = 16 * 1024 * 1024,
-    MAX_COMPLAINT_BYTES = 2000,
+    MAX_STDERR_BYTES = 2000,
     MAX_FAILURE_CHARACTERS = 300,
 };
 
@@ -33,12 +33,12 @@ typedef struct {
     CvDoneFn done;
     void *user;
 
-    /* Of the hook that is running. */
+    /* These belong to the hook that is running. */
     const CvHook *hook;
     CvOp *running;
     CvTimer *deadline;
     GString *output;
-    CvClip *complaint; /* its standard error */
+    CvClip *stderr_clip;
     GError *error;
 } Run;
 
@@ -70,10 +70,10 @@ static void on_output(const char *bytes, size_t length, void *user)
 
 static void on_error_output(const char *bytes, size_t length, void *user)
 {
-    cv_clip_append(((Run *)user)->complaint, bytes, length);
+    cv_clip_append(((Run *)user)->stderr_clip, bytes, length);
 }
 
-/* Behind a byte order mark, an answer that blocks would be taken for plain text. */
+/* After a byte order mark, a JSON answer that blocks would be taken for plain text. */
 static char *printed_text(Run *run)
 {
     cv_file_apply_byte_order_mark(run->output);
@@ -86,14 +86,15 @@ static char *printed_text(Run *run)
 static void interpret(Run *run, int status)
 {
     const CvHookJob *job = &run->job;
-    g_autofree char *complaint = g_strstrip(cv_clip_text(run->complaint));
+    g_autofree char *stderr_text = g_strstrip(cv_clip_text(run->stderr_clip));
     g_autofree char *output = printed_text(run);
     int code = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_EXIT_BASE + WTERMSIG(status);
 
     if (code == BLOCKING_EXIT_CODE && run->hook->event->traits & CV_HOOK_BLOCKS)
-        cv_outcome_refuse(job->outcome, run->hook, *complaint ? complaint : output);
+        cv_outcome_refuse(job->outcome, run->hook, *stderr_text ? stderr_text : output);
     else if (code != 0)
-        cv_fail(&run->error, "it exited with code %d%s%s", code, *complaint ? ": " : "", complaint);
+        cv_fail(&run->error, "it exited with code %d%s%s", code, *stderr_text ? ": " : "",
+                stderr_text);
     else
         cv_hook_read_answer(run->hook, output, job->input, job->outcome, &run->error);
 }
@@ -124,7 +125,7 @@ static void on_exit_of_command(const CvProcessExit *exit, const GError *error, v
     run->running = NULL;
     g_clear_error(&run->error);
     g_clear_pointer(&run->deadline, cv_timer_free);
-    g_clear_pointer(&run->complaint, cv_clip_free);
+    g_clear_pointer(&run->stderr_clip, cv_clip_free);
     g_string_free(g_steal_pointer(&run->output), TRUE);
     cv_soon_schedule(&run->step);
 }
@@ -153,7 +154,7 @@ static char *choose_directory(const Run *run)
     return cv_path_absolute(run->job.directory, expanded);
 }
 
-/* So that a one-line hook can copy from the checkout without parsing its input. */
+/* These variables let a one-line hook copy from the checkout without parsing its input. */
 static GStrv make_environment(const Run *run)
 {
     const char *source = cv_json_get_text(run->job.input, "worktree_source_dir");
@@ -163,7 +164,7 @@ static GStrv make_environment(const Run *run)
         g_autofree char *joined = g_strjoinv(" ", (char **)cv_secret_patterns);
         g_autoptr(GString) names = g_string_new(joined);
 
-        /* A star of a rule spans folders, and one of git's does not. */
+        /* A star in a rule spans folders, but a star in git's globs does not. */
         g_string_replace(names, "/* ", "/** ", 0);
         environment = g_environ_setenv(environment, "COVEY_SECRET_NAMES", names->str, TRUE);
     }
@@ -190,7 +191,7 @@ static void start_command(Run *run)
     cv_process_close_input(process);
     run->running = (CvOp *)process;
     run->output = g_string_new(NULL);
-    run->complaint = cv_clip_new(MAX_COMPLAINT_BYTES, run->job.secrets);
+    run->stderr_clip = cv_clip_new(MAX_STDERR_BYTES, run->job.secrets);
     run->deadline = cv_timer_new(run->job.loop, on_deadline, run);
     cv_timer_start(run->deadline, run->hook->timeout_ms);
 }
@@ -203,7 +204,7 @@ static void run_builtin_in_thread(void *user)
                                              run->job.policy, run->job.outcome});
 }
 
-/* It is cancelled only along with the run, which knows that already. */
+/* A builtin is cancelled only along with its run, so the error adds nothing. */
 static void on_builtin_done(const GError *error G_GNUC_UNUSED, void *user)
 {
     Run *run = user;

@@ -15,7 +15,7 @@ typedef enum {
 
 enum {
     /* A keeper is done within seven seconds, unless someone has suspended it. */
-    PATIENCE_MS = 15000,
+    TIMEOUT_MS = 15000,
     PAUSE_MS = 10,
 };
 
@@ -61,7 +61,7 @@ bool cv_lock_is_taken(const char *path)
 /* This polls, because the kernel's own wait for a lock has no time limit. */
 int cv_lock_take_for_children(const char *path, const char *id, GError **error)
 {
-    for (int waited_ms = 0; waited_ms < PATIENCE_MS; waited_ms += PAUSE_MS) {
+    for (int waited_ms = 0; waited_ms < TIMEOUT_MS; waited_ms += PAUSE_MS) {
         int descriptor = try_to_take(path, CLAIM_CHILDREN);
 
         if (descriptor >= 0)

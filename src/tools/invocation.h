@@ -17,8 +17,8 @@ typedef struct CvMcpPool CvMcpPool;
 /* `answer` is NULL if the user declined, or if `error` is set. Both are borrowed for the call. */
 typedef void (*CvAnswerFn)(const json_t *answer, const GError *error, void *user);
 
-/* Where tools run. All of it is borrowed, and outlasts every call. Tools use it on the loop, but
- * their threads may read `directory`, `policy` and `secrets`. */
+/* The environment in which tools run. Every member is borrowed, and outlasts every call. Tools use
+ * it on the loop, but their threads may read `directory`, `policy` and `secrets`. */
 struct CvToolContext {
     uv_loop_t *loop;
     const char *directory; /* absolute and resolved */
@@ -37,8 +37,8 @@ struct CvToolContext {
     void (*fork)(CvInvocation *invocation, const char *message);
 
     /* Puts `question` to the user, by the rules of base/op.h, or returns NULL if nobody may be
-     * asked. It has a "message", perhaps a "title" and a JSON "schema" for the answer, and lasts
-     * until `done`. */
+     * asked. `question` has a "message", perhaps a "title" and a JSON "schema" for the answer, and
+     * lasts until `done`. */
     CvOp *(*ask_user)(const CvInvocation *invocation, const json_t *question, CvAnswerFn done,
                       void *user);
 };
@@ -55,7 +55,7 @@ struct CvInvocation {
     CvSoon *wake;                 /* scheduled when a step has ended */
     const json_t *known_versions; /* or NULL; see filesystem/versions.h */
 
-    /* Owned. */
+    /* The invocation owns these. */
     json_t *arguments;
     CvActionPath *paths; /* of its path parameter, once resolved */
     size_t path_count;
@@ -67,7 +67,7 @@ struct CvInvocation {
     json_t *versions;         /* of the files that it read or wrote, or NULL */
     GArray *images;           /* from cv_images_new, or NULL */
     GSList *reported;         /* the tasks whose results it gives, for the runtime */
-    CvTask *awaited;          /* the one task whose end it waits for, if there is such */
+    CvTask *awaited;          /* the one task that the call waits for, or NULL */
     char *output;             /* NULL until finished */
     bool is_error;
 };
@@ -76,11 +76,10 @@ struct CvInvocation {
  * unusable. */
 void cv_invocation_resolve_paths(CvInvocation *invocation);
 
-/* The call as the rules see it, borrowed from `invocation`. */
+/* Returns the call as the rules see it. The result borrows from `invocation`. */
 CvAction cv_invocation_action(const CvInvocation *invocation);
 
-/* The static name of the toolset's setting that keeps the call from `path`, or NULL. Any thread may
- * ask. */
+/* Returns the static name of the setting that forbids `path`, or NULL. Any thread may ask. */
 const char *cv_invocation_forbids(const CvInvocation *invocation, const CvActionPath *path);
 
 /* Takes `output`, which may be any bytes, and schedules `wake`. */
@@ -93,5 +92,5 @@ void cv_invocation_fail(CvInvocation *invocation, const char *format, ...) G_GNU
  * may have taken effect. */
 void cv_invocation_fail_unanswered(CvInvocation *invocation, const char *cause);
 
-/* Frees what it owns. May be repeated. */
+/* Frees what the invocation owns. May be repeated. */
 void cv_invocation_clear(CvInvocation *invocation);

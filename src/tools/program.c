@@ -98,7 +98,7 @@ static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 }
 
 /* zsh puts its own values in place of these variables, so that "rm $path" would name every folder
- * of PATH. It does not while it emulates ksh. */
+ * of PATH. It leaves them alone when it emulates ksh. */
 static bool clashes_with_zsh(char **environment)
 {
     static const char *const reserved[] = {"aliases", "argv",    "commands",   "functions",
@@ -126,8 +126,8 @@ static char **shell_arguments(const CvProgram *program)
     return g_strv_builder_end(arguments);
 }
 
-/* Nobody can close an editor. With one that changes nothing, git keeps a message that it has, and
- * gives up at once if it has none. Returns the owned environment. */
+/* Nobody is there to close an editor. With a no-op editor, git keeps an existing message, and fails
+ * at once if there is none. Returns the owned environment. */
 static char **without_editors(char **environment)
 {
     static const char *const editors[][2] = {

@@ -10,7 +10,7 @@
 enum {
     MAX_LOG_BYTES = 4096,
     QUOTED_LOG_BYTES = 700,
-    /* For a message that no one waits for. It can delay closing by this much. */
+    /* The time limit of a message that no one waits for. It can delay closing by this much. */
     DELIVERY_MS = 1000,
 };
 
@@ -35,7 +35,7 @@ struct CvMcpConnection {
     int64_t last_id;
     GQueue requests;
     bool is_subscribed;
-    GString *log; /* the end of what the server has printed beside its messages */
+    GString *log; /* the tail of the server's output other than messages */
 };
 
 typedef struct {
@@ -70,7 +70,7 @@ static void finish_request(void *user)
     g_clear_error(&request->error);
 }
 
-/* The first outcome stands. */
+/* Only the first outcome counts. */
 static void settle(Request *request, const json_t *reply, const GError *error)
 {
     if (request->is_settled)
@@ -263,7 +263,7 @@ static void on_expired(void *user)
     connection->handler->on_expired(connection->user);
 }
 
-/* Takes `reason`. Spares the messages that no one waits for, so that a cancellation arrives. */
+/* Takes `reason`. Messages that no one waits for are kept, so that a cancellation is delivered. */
 static void fail_requests(CvMcpConnection *connection, GError *reason)
 {
     connection->reason = reason;
@@ -332,7 +332,7 @@ static void on_subscription_ended(const json_t *reply G_GNUC_UNUSED, const GErro
 {
     CvMcpConnection *connection = user;
 
-    /* One that was refused would only be refused again. */
+    /* A subscription that was refused would only be refused again. */
     if (cv_mcp_error_is(error, CV_MCP_ERROR_REJECTED))
         return;
     connection->is_subscribed = false;

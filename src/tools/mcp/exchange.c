@@ -30,7 +30,7 @@ typedef struct {
     CvOp *transfer;
     CvJsonRpcReader *reader; /* NULL until a good response has begun */
     GString *error_body;
-    CvTimer *pause; /* before the next transfer or, with an error, the end */
+    CvTimer *pause; /* delays the next transfer or, after an error, the end */
     char *last_event_id;
     uint64_t retry_ms;
     int redirects;
@@ -51,7 +51,7 @@ static void finish(Exchange *exchange)
     g_free(exchange);
 }
 
-/* Takes `error`. The first cause stands. */
+/* Takes `error`. Only the first error is kept. */
 static void abort_with(Exchange *exchange, GError *error)
 {
     if (exchange->error) {
@@ -143,7 +143,7 @@ static void follow_redirect(Exchange *exchange, CvTransfer *transfer)
 static void read_refusal(Exchange *exchange, int status)
 {
     g_autoptr(json_t) reply = cv_json_object_or_empty(exchange->error_body->str);
-    /* An error that is raised before the body is read has no ID. */
+    /* A server that fails before it reads the request's body cannot give the request's ID. */
     bool is_reply = cv_jsonrpc_reply_id(reply) == exchange->id ||
                     cv_mcp_read_probe(reply) != CV_MCP_PROBE_LEGACY;
     g_autoptr(GError) error =
@@ -157,7 +157,7 @@ static void read_refusal(Exchange *exchange, int status)
     }
 }
 
-/* Returns whether the stream is to be taken up again. */
+/* Returns whether the stream will be resumed. */
 static bool plan_resumption(Exchange *exchange, const CvSse *events)
 {
     if (!events || exchange->is_answered || !exchange->options.is_resumable)
@@ -202,7 +202,8 @@ static void on_transfer_done(CvTransfer *transfer, const GError *error, void *us
     g_autoptr(CvJsonRpcReader) reader = g_steal_pointer(&exchange->reader);
 
     if (!exchange->error && reader && plan_resumption(exchange, cv_jsonrpc_reader_events(reader))) {
-        /* By now the request has run, so it must never be taken for one that can be repeated. */
+        /* The request has run by now, so a later error must not look like an expired session, which
+         * would cause it to be sent again. */
         if (exchange->options.expects_reply)
             exchange->options.has_session = false;
         cv_timer_start(exchange->pause, exchange->retry_ms);

@@ -1,4 +1,4 @@
-/* A server that is a child process, with one message a line. */
+/* The stdio transport: the server is a child process, and each line is a message. */
 #include <string.h>
 #include <sys/wait.h>
 
@@ -7,7 +7,7 @@
 #include "mcp/protocol.h"
 #include "tools/mcp/transport.h"
 
-/* How long a server has to leave by itself once its input is closed. */
+/* How long a server has to exit by itself once its input is closed. */
 enum {
     EXIT_GRACE_MS = 500
 };

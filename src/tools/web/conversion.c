@@ -52,7 +52,7 @@ CvOp *cv_conversion_start(uv_loop_t *loop, const char *html, const char *url, co
     static const CvProcessHandler handler = {.on_output = on_output, .done = on_done};
     g_autofree char *program = cv_os_self_path();
     g_auto(GStrv) environment = cv_environment_for_child();
-    /* The URL goes with the input, as it may hold a secret and arguments are public. */
+    /* The URL goes on standard input, as it may hold a secret and arguments are public. */
     g_autofree char *input = g_strconcat(url, "\n", html, NULL);
     CvProcessOptions options = {.sandbox = &cv_no_sandbox,
                                 .arguments = (const char *const[]){program, flag, format, NULL},
