@@ -8,7 +8,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-PROGRAM = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).with_name("fuzz")
+PROGRAM = Path(os.environ.get("COVEY_BINARY", ROOT / "build/covey")).with_name("fuzz")
 FURTHER_INPUTS = {"team": "examples/**/*.yaml", "harness": "tests/recordings/*.jsonl"}
 
 

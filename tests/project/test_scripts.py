@@ -1,5 +1,6 @@
 """A script that is given a wrong argument says so, and does not seem to have done its work."""
 
+import re
 import subprocess
 import sys
 
@@ -35,3 +36,9 @@ def test_a_benchmark_refuses_what_it_cannot_measure(tmp_path, program, arguments
     result = run(sys.executable, ROOT / program, *arguments, cwd=tmp_path)
     assert (result.returncode, result.stdout) == (2, "")
     assert complaint in result.stderr
+
+
+def test_the_sources_from_which_the_fuzzer_takes_its_words_exist():
+    paths = re.findall(r"\bsrc/[\w./]+", (ROOT / "scripts/fuzz").read_text())
+    assert "src/policy" in paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []

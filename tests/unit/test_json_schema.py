@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).parent
+PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build/covey")).parent
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"]

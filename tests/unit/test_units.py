@@ -9,7 +9,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build-sanitize/covey")).parent
+PROGRAMS = Path(os.environ.get("COVEY_BINARY", ROOT / "build/covey")).parent
 RECORDINGS = ROOT.parent / "shared/recordings/providers"
 
 MARKS = {"recordings_split_at_every_byte": pytest.mark.needs_shared}
