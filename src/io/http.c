@@ -28,11 +28,11 @@ struct CvHttp {
 };
 
 typedef enum {
-    SETBACK_NONE,
-    SETBACK_PRIVATE_ADDRESS,
-    SETBACK_NO_DESCRIPTOR,
-    SETBACK_SAME_LOOKUP,
-} Setback;
+    START_FAILURE_NONE,
+    START_FAILURE_PRIVATE_ADDRESS,
+    START_FAILURE_NO_DESCRIPTOR,
+    START_FAILURE_SAME_LOOKUP,
+} StartFailure;
 
 struct CvTransfer {
     CvOp op; /* first, so the handle converts back */
@@ -43,11 +43,11 @@ struct CvTransfer {
     struct curl_slist *headers;
     char *body;
     CURLcode result;
-    Setback setback;
+    StartFailure start_failure;
     bool cancelled;
     bool is_public_only;
     GQueue followers; /* transfers that wait for its lookup */
-    GQueue *queue;    /* that it waits in, or NULL */
+    GQueue *queue;    /* the queue that it waits in, or NULL */
     GList link;
     CvSoon join; /* libcurl forbids adding or removing a transfer from inside its callbacks */
     CvSoon finish;
@@ -62,7 +62,8 @@ static GError *describe_failure(const CvTransfer *transfer)
         return cv_error_new_cancelled();
     if (transfer->result == CURLE_OK)
         return NULL;
-    if (transfer->setback == SETBACK_PRIVATE_ADDRESS && transfer->result == CURLE_COULDNT_CONNECT)
+    if (transfer->start_failure == START_FAILURE_PRIVATE_ADDRESS &&
+        transfer->result == CURLE_COULDNT_CONNECT)
         return g_error_new_literal(CV_ERROR, CV_ERROR_FAILED,
                                    "the host has a private address, which is refused unless the "
                                    "toolset has 'allow_private_ips: true'");
@@ -70,7 +71,7 @@ static GError *describe_failure(const CvTransfer *transfer)
     const char *cause =
         transfer->detail[0] ? transfer->detail : curl_easy_strerror(transfer->result);
 
-    if (transfer->is_public_only && cv_proxy_has_proxy())
+    if (transfer->is_public_only && cv_proxy_is_configured())
         return g_error_new(
             CV_ERROR, CV_ERROR_FAILED,
             "%s; the proxy is used only if the toolset has 'allow_private_ips: true'", cause);
@@ -98,10 +99,10 @@ static void retry_starved(void *user)
         cv_soon_schedule(&leave_queue(http->starved.head->data)->join);
 }
 
-/* Its followers find the address in the shared cache, or else fail as it did. */
+/* The waiting transfers find the address in the shared cache, or else fail in the same way. */
 static void end_lookup(CvTransfer *transfer)
 {
-    bool has_failed = !transfer->cancelled && transfer->setback == SETBACK_NONE &&
+    bool has_failed = !transfer->cancelled && transfer->start_failure == START_FAILURE_NONE &&
                       (transfer->result == CURLE_COULDNT_RESOLVE_HOST ||
                        transfer->result == CURLE_COULDNT_RESOLVE_PROXY);
 
@@ -111,7 +112,7 @@ static void end_lookup(CvTransfer *transfer)
         CvTransfer *follower = leave_queue(transfer->followers.head->data);
 
         if (has_failed) {
-            follower->setback = SETBACK_NONE;
+            follower->start_failure = START_FAILURE_NONE;
             follower->result = transfer->result;
             g_strlcpy(follower->detail, transfer->detail, sizeof follower->detail);
         }
@@ -129,23 +130,23 @@ static int before_lookup(void *resolver G_GNUC_UNUSED, void *reserved G_GNUC_UNU
         g_hash_table_insert(transfer->http->lookups, transfer->origin, transfer);
         return 0;
     }
-    transfer->setback = SETBACK_SAME_LOOKUP;
+    transfer->start_failure = START_FAILURE_SAME_LOOKUP;
     wait_in(&leader->followers, leave_queue(transfer));
     return 1;
 }
 
-/* After these setbacks nothing has been sent. */
+/* After these failures nothing has been sent, so it is safe to start again. */
 static bool should_start_again(const CvTransfer *transfer)
 {
-    return !transfer->cancelled &&
-           (transfer->setback == SETBACK_NO_DESCRIPTOR || transfer->setback == SETBACK_SAME_LOOKUP);
+    return !transfer->cancelled && (transfer->start_failure == START_FAILURE_NO_DESCRIPTOR ||
+                                    transfer->start_failure == START_FAILURE_SAME_LOOKUP);
 }
 
 static void start_again(CvTransfer *transfer)
 {
     CvHttp *http = transfer->http;
 
-    if (transfer->setback == SETBACK_NO_DESCRIPTOR) {
+    if (transfer->start_failure == START_FAILURE_NO_DESCRIPTOR) {
         if (http->starved.length == 0)
             cv_timer_start(http->starved_retry, DESCRIPTOR_WAIT_MS);
         wait_in(&http->starved, transfer);
@@ -183,7 +184,7 @@ static void join(void *user)
     CvTransfer *transfer = user;
     CURLMcode code = curl_multi_add_handle(cv_shard_multi(transfer->shard), transfer->easy);
 
-    transfer->setback = SETBACK_NONE;
+    transfer->start_failure = START_FAILURE_NONE;
     transfer->result = CURLE_OK;
     if (code == CURLM_RECURSIVE_API_CALL) {
         cv_soon_schedule(&transfer->join);
@@ -211,8 +212,8 @@ static void hand_over(void *user)
     g_string_truncate(http->received, 0);
 }
 
-/* libcurl calls once for each chunk, which is one delta. What a read brings is handed over as one
- * piece, so that all that follows is done once for it. */
+/* libcurl calls this once for each chunk, which is one delta. All chunks of one read are passed on
+ * together, so that the work downstream is done once per read. */
 static size_t on_body(char *bytes, size_t size, size_t count, void *user)
 {
     CvTransfer *transfer = user;
@@ -233,14 +234,14 @@ static void on_done(CURL *easy, CURLcode result)
 
     CvTransfer *transfer = (void *)owner;
 
-    /* One address may have had no descriptor, and the next one have served. */
-    if (transfer->setback == SETBACK_NO_DESCRIPTOR && result != CURLE_COULDNT_CONNECT)
-        transfer->setback = SETBACK_NONE;
+    /* One address may have failed for lack of a descriptor while the next address connected. */
+    if (transfer->start_failure == START_FAILURE_NO_DESCRIPTOR && result != CURLE_COULDNT_CONNECT)
+        transfer->start_failure = START_FAILURE_NONE;
     transfer->result = result;
     cv_soon_schedule(&transfer->finish);
 }
 
-/* Judges the very address that is dialled, so DNS cannot give another after the check. */
+/* Checks the exact address being connected to, so DNS cannot give another after the check. */
 static curl_socket_t open_socket(void *user, curlsocktype purpose G_GNUC_UNUSED,
                                  struct curl_sockaddr *peer)
 {
@@ -250,14 +251,14 @@ static curl_socket_t open_socket(void *user, curlsocktype purpose G_GNUC_UNUSED,
     end_lookup(transfer);
     if (transfer->is_public_only &&
         !(cv_address_from_socket(&peer->addr, &address) && cv_address_is_public(&address))) {
-        transfer->setback = SETBACK_PRIVATE_ADDRESS;
+        transfer->start_failure = START_FAILURE_PRIVATE_ADDRESS;
         return CURL_SOCKET_BAD;
     }
 
     int descriptor = cv_os_socket(peer->family, peer->socktype, peer->protocol, true);
 
     if (descriptor < 0 && (errno == EMFILE || errno == ENFILE))
-        transfer->setback = SETBACK_NO_DESCRIPTOR;
+        transfer->start_failure = START_FAILURE_NO_DESCRIPTOR;
     return descriptor;
 }
 

@@ -5,7 +5,7 @@
 
 enum {
     BATCH_FROM_SOCKETS = 64,
-    /* The more streams there are, the less anyone follows one of them. */
+    /* The more streams there are, the less likely it is that anyone is watching one closely. */
     SOCKETS_PER_PAUSE_MS = 10,
     SHORTEST_PAUSE_MS = 30,
     LONGEST_PAUSE_MS = 45,

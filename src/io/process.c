@@ -43,7 +43,7 @@ struct CvProcess {
     char *directory;
     bool has_input;
     void (*on_start)(pid_t keeper, void *user);
-    bool is_waiting; /* to start */
+    bool is_waiting; /* it has not started yet */
     CvSlots *slots;
     CvTicket ticket;
     CvSoon start;

@@ -24,7 +24,7 @@ typedef struct {
     const char *const *environment; /* NAME=value */
     const char *directory;
     bool has_input; /* else its input is empty */
-    CvSlots *slots; /* or NULL; it waits for one of them, and holds that until it has ended */
+    CvSlots *slots; /* or NULL; the process waits for a slot, and holds it until it ends */
 
     /* This is optional, and runs when the program starts, which may be inside cv_process_start. The
      * program and all that it starts descend from `keeper`. */
@@ -54,16 +54,16 @@ typedef struct {
  * Call it only while no other thread starts a process. */
 void cv_process_set_lock(int descriptor);
 
-/* Starts a program in a new session. While covey has no descriptors for it, it waits for them, for
- * up to ten minutes. `handler` is borrowed until `done`. */
+/* Starts a program in a new session. If covey has no free descriptors, the start waits for up to
+ * ten minutes. `handler` is borrowed until `done`. */
 CvProcess *cv_process_start(uv_loop_t *loop, const CvProcessOptions *options,
                             const CvProcessHandler *handler, void *user);
 
-/* Queues a copy of `bytes` for its input. What it does not read is dropped when it ends. */
+/* Queues a copy of `bytes` for the process's input. Unread bytes are dropped when it ends. */
 void cv_process_write(CvProcess *process, const char *bytes, size_t length);
 
-/* Closes its input once the queue is written. May be repeated. */
+/* Closes the process's input once the queue is written. May be repeated. */
 void cv_process_close_input(CvProcess *process);
 
-/* Sends SIGTERM to it and every descendant, and SIGKILL two seconds later. May be repeated. */
+/* Sends SIGTERM to the process and its descendants, and SIGKILL 2 s later. May be repeated. */
 void cv_process_stop(CvProcess *process);

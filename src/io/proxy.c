@@ -10,7 +10,7 @@ static const char *read_variable(const char *name)
     return cv_text_is_blank(value) ? NULL : value;
 }
 
-bool cv_proxy_has_proxy(void)
+bool cv_proxy_is_configured(void)
 {
     static const char *const names[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
                                         "ALL_PROXY"};
@@ -41,6 +41,6 @@ static void set_trust(CURL *easy)
 void cv_proxy_set(CURL *easy, const char *url, bool may_use_proxy)
 {
     set_trust(easy);
-    if (!may_use_proxy || (cv_proxy_has_proxy() && cv_loopback_has_url(url)))
+    if (!may_use_proxy || (cv_proxy_is_configured() && cv_loopback_has_url(url)))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
 }

@@ -5,7 +5,7 @@
 #include "io/poller.h"
 
 enum {
-    /* Also the streams that most servers allow on one HTTP/2 connection. */
+    /* This is also how many streams most servers allow on one HTTP/2 connection. */
     TRANSFERS_PER_SHARD = 100,
     DESCRIPTORS_PER_SHARD = TRANSFERS_PER_SHARD + 2,
     MOST_SPARE_DESCRIPTORS = 2048,

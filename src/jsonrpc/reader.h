@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     void (*on_message)(const json_t *message, void *user);
 
-    /* A line, or the data of an event, that is no message. */
+    /* Gets a line, or the data of an event, that is not a message. */
     void (*on_text)(const char *text, void *user);
 } CvJsonRpcReaderHandler;
 

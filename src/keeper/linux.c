@@ -49,7 +49,7 @@ static bool read_process(pid_t id, Process *process)
     return true;
 }
 
-/* Out of memory, a process is missed for now; the caller scans until none is left. */
+/* If memory runs out, a process is missed for now; the caller scans until none is left. */
 static void append(ProcessList *list, Process process)
 {
     if (list->count == list->capacity) {
@@ -104,7 +104,8 @@ int cv_descendants_signal(int signal_number)
 
     for (size_t i = 0; i < found; i++) {
         found = gather_children(&list, found, list.items[i].id);
-        /* Zombies too: one may be only the first thread of a process that still runs. */
+        /* Signal zombies too: a zombie may be only the first thread of a process that still
+         * runs. */
         kill(list.items[i].id, signal_number);
         living += !list.items[i].is_zombie;
     }

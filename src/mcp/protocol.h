@@ -25,15 +25,15 @@ enum {
 
 #define CV_MCP_ERROR (cv_mcp_error_quark())
 
-/* The failures that a caller can do something about. Any other is a CV_ERROR. */
+/* The failures that a caller can do something about. Any other failure is a CV_ERROR. */
 typedef enum {
     CV_MCP_ERROR_REJECTED,    /* the reply is a JSON-RPC error */
     CV_MCP_ERROR_HTTP_STATUS, /* an HTTP error other than those below */
     CV_MCP_ERROR_NO_ENDPOINT, /* HTTP 400, 404 or 405 */
     CV_MCP_ERROR_EXPIRED,     /* the server has forgotten the session, and ran nothing */
     CV_MCP_ERROR_TIMEOUT,
-    CV_MCP_ERROR_EXITED,         /* its process, with a failure */
-    CV_MCP_ERROR_EXITED_CLEANLY, /* its process, with status 0 */
+    CV_MCP_ERROR_EXITED,         /* the server's process exited with a failure */
+    CV_MCP_ERROR_EXITED_CLEANLY, /* the server's process exited with status 0 */
 } CvMcpErrorCode;
 
 GQuark cv_mcp_error_quark(void);
@@ -76,5 +76,5 @@ CvMcpProbe cv_mcp_read_probe(const json_t *reply);
 char *cv_mcp_progress_text(const json_t *parameters);
 
 /* Prepares the `parameters` of a call to be sent again, after a `result` that asks for input. No
- * one is there to ask, so each question is declined. Fails on one that cannot be. */
+ * one is there to ask, so each question is declined. Fails if a question cannot be declined. */
 bool cv_mcp_decline_input(const json_t *result, json_t *parameters, GError **error);

@@ -5,7 +5,7 @@
 
 #include "base/secrets.h"
 
-/* It owns its members. All but the first may be NULL. */
+/* All members are owned, and all but `url` may be NULL. */
 typedef struct {
     char *url; /* with no credentials, so it may be shown and stored */
     char *user;
@@ -20,11 +20,11 @@ typedef struct {
 /* Returns an owned address, or NULL. The error never repeats `url`, which may hold a password. */
 CvQueueAddress *cv_queue_address_parse(const char *url, GError **error);
 
-/* Fills in what it lacks from the COVEY_QUEUE_ variables, and removes those from the environment,
- * so that no child process inherits them. */
+/* Fills in what `address` lacks from the COVEY_QUEUE_ variables, and removes those from the
+ * environment, so that no child process inherits them. */
 void cv_queue_address_take_environment(CvQueueAddress *address);
 
-/* Adds its password and its token. */
+/* Adds the address's password and token to `secrets`. */
 void cv_queue_address_add_secrets(const CvQueueAddress *address, CvSecrets *secrets);
 
 /* Accepts NULL. */

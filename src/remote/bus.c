@@ -25,7 +25,7 @@ typedef enum {
     ARRIVAL_CLOSED,
 } ArrivalKind;
 
-/* A copy, as a message of libnats cannot be freed once libnats has closed. */
+/* This is a copy, because a libnats message cannot be freed once libnats has closed. */
 typedef struct {
     ArrivalKind kind;
     char *subject;
@@ -35,7 +35,7 @@ typedef struct {
     char *problem;
 } Arrival;
 
-/* With no subject, it tells the sender's thread to end. */
+/* A queued message. One with no subject tells the sending thread to end. */
 typedef struct {
     char *subject;
     char *reply;
@@ -56,8 +56,8 @@ struct CvBus {
     GAsyncQueue *departures;
     atomic_bool is_closing;
 
-    GAsyncQueue *arrivals; /* its lock guards `bell` too */
-    uv_async_t *bell;      /* wakes the loop; NULL while nobody listens */
+    GAsyncQueue *arrivals; /* its lock guards `wakeup` too */
+    uv_async_t *wakeup;    /* wakes the loop; NULL while nobody listens */
     const CvBusHandler *handler;
     void *user;
 };
@@ -87,8 +87,8 @@ static void arrive(CvBus *bus, Arrival arrival)
 {
     g_async_queue_lock(bus->arrivals);
     g_async_queue_push_unlocked(bus->arrivals, g_memdup2(&arrival, sizeof arrival));
-    if (bus->bell)
-        uv_async_send(bus->bell);
+    if (bus->wakeup)
+        uv_async_send(bus->wakeup);
     g_async_queue_unlock(bus->arrivals);
 }
 
@@ -144,7 +144,7 @@ static void on_deliverer_ended(void *user)
     uv_sem_post(&bus->ended_deliverers);
 }
 
-/* The thread still holds its subscription here and cannot be joined, so its very end is watched. */
+/* The thread still holds its subscription here and cannot be joined, so watch for its exit. */
 static void on_last_delivery(void *bus)
 {
     static GPrivate ending = G_PRIVATE_INIT(on_deliverer_ended);
@@ -165,7 +165,7 @@ static bool publish(natsConnection *connection, const Departure *departure)
                                          bytes->str, (int)bytes->len) == NATS_OK;
 }
 
-/* Each write to a server that is stuck takes the whole timeout, so closing waits for only one. */
+/* Each write to a stuck server takes the whole timeout, so closing waits for only one write. */
 static void *send_in_thread(void *user)
 {
     CvBus *bus = user;
@@ -198,7 +198,7 @@ static natsOptions *new_options(CvBus *bus)
     natsOptions_SetPingInterval(options, PING_MS);
     natsOptions_SetMaxReconnect(options, RECONNECT_FOR_EVER);
     natsOptions_SetReconnectWait(options, RECONNECT_MS);
-    /* Else each message waits a millisecond for company. */
+    /* Turn off libnats's write batching, which delays each message by 1 ms. */
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetReconnectedCB(options, on_up, bus);
     natsOptions_SetDisconnectedCB(options, on_down, bus);
@@ -312,12 +312,12 @@ static void deliver(const CvBus *bus, const Arrival *arrival)
     }
 }
 
-/* Only what has come by now, so that a flood cannot starve the rest of the loop. */
-static void on_bell(uv_async_t *bell)
+/* Handles only what has arrived by now, so that a flood cannot starve the rest of the loop. */
+static void on_wakeup(uv_async_t *wakeup)
 {
-    CvBus *bus = bell->data;
+    CvBus *bus = wakeup->data;
 
-    for (int left = g_async_queue_length(bus->arrivals); left > 0 && bus->bell; left--) {
+    for (int left = g_async_queue_length(bus->arrivals); left > 0 && bus->wakeup; left--) {
         Arrival *arrival = g_async_queue_pop(bus->arrivals);
 
         deliver(bus, arrival);
@@ -325,31 +325,31 @@ static void on_bell(uv_async_t *bell)
     }
 }
 
-static void set_bell(CvBus *bus, uv_async_t *bell)
+static void set_wakeup(CvBus *bus, uv_async_t *wakeup)
 {
     g_async_queue_lock(bus->arrivals);
-    bus->bell = bell;
+    bus->wakeup = wakeup;
     g_async_queue_unlock(bus->arrivals);
 }
 
 void cv_bus_listen(CvBus *bus, uv_loop_t *loop, const CvBusHandler *handler, void *user)
 {
-    uv_async_t *bell = g_new(uv_async_t, 1);
+    uv_async_t *wakeup = g_new(uv_async_t, 1);
 
-    uv_async_init(loop, bell, on_bell);
-    bell->data = bus;
+    uv_async_init(loop, wakeup, on_wakeup);
+    wakeup->data = bus;
     bus->handler = handler;
     bus->user = user;
-    set_bell(bus, bell);
-    uv_async_send(bell);
+    set_wakeup(bus, wakeup);
+    uv_async_send(wakeup);
 }
 
 void cv_bus_unlisten(CvBus *bus)
 {
-    uv_async_t *bell = bus->bell;
+    uv_async_t *wakeup = bus->wakeup;
 
-    set_bell(bus, NULL);
-    cv_handle_free(bell);
+    set_wakeup(bus, NULL);
+    cv_handle_free(wakeup);
 }
 
 void cv_bus_send(CvBus *bus, const char *subject, const char *topic, GString *bytes)
@@ -382,7 +382,7 @@ static void disconnect(CvBus *bus)
     natsSubscription_Destroy(bus->own);
     natsSubscription_Destroy(bus->broadcast);
     natsConnection_Destroy(bus->connection);
-    /* Its threads call back until they have ended. */
+    /* libnats's threads may call back until they have ended, so wait for them. */
     nats_CloseAndWait(0);
 }
 

@@ -1,7 +1,7 @@
 /* One process's connection to a NATS server, bridged to the loop.
  *
  * libnats blocks and has threads of its own, so all that it sends and receives passes through two
- * queues. Delivery is at most once: what is sent while the server is away is dropped.
+ * queues. Delivery is at most once: what is sent while the server is unreachable is dropped.
  *
  * Use a bus only from the loop's thread, and only one at a time: freeing it shuts libnats down. */
 #pragma once
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     void (*on_packet)(const CvPacket *packet, void *user);
 
-    /* The server has gone or come back. */
+    /* Runs when the connection to the server is lost or restored. */
     void (*on_link)(bool is_up, void *user);
 
     /* With `is_final`, the bus has given up. */
@@ -57,10 +57,10 @@ void cv_bus_unlisten(CvBus *bus);
 /* Takes `bytes`. Any reply comes to the mailbox, under `topic`; that is NULL to ask for none. */
 void cv_bus_send(CvBus *bus, const char *subject, const char *topic, GString *bytes);
 
-/* The same, and takes `body`. */
+/* Like cv_bus_send, for a JSON `body`, which it takes. */
 void cv_bus_send_json(CvBus *bus, const char *subject, const char *topic, json_t *body);
 
-/* Sends what is left. Not while it listens. Blocks. Accepts NULL. */
+/* Sends what is still queued. The bus must not be listening. Blocks. Accepts NULL. */
 void cv_bus_free(CvBus *bus);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvBus, cv_bus_free)

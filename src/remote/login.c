@@ -9,7 +9,7 @@ enum {
     SIGNED_LOGIN_ATTEMPTS = 4
 };
 
-/* Returns libnats's owned account of its last failure, without the place in its own source. */
+/* Returns libnats's owned description of its last failure, without its source location. */
 static char *last_failure(natsStatus status)
 {
     const char *text = nats_GetLastError(NULL);
@@ -47,10 +47,8 @@ static natsStatus add_tls(const CvQueueAddress *address, natsOptions *options)
     return status;
 }
 
-/*
- * libnats 3.4 takes a signature whose first byte is zero for an empty one and leaves it out, so
- * one good login in 256 is refused. The server gives each attempt something new to sign.
- */
+/* libnats 3.4 takes a signature whose first byte is zero for an empty signature and leaves it out,
+ * so one good login in 256 is refused. The server gives each attempt something new to sign. */
 static natsStatus open_connection(const CvQueueAddress *address, natsOptions *options,
                                   natsConnection **connection)
 {

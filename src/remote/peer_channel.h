@@ -1,16 +1,16 @@
-/* Ties one attempt on a worker to its session: their messages, and the lease on the attempt.
+/* Connects one attempt on a worker to its session, and holds the lease on the attempt.
  *
- * Messages of any size arrive once and in order, through a restart of the server too: they are one
- * stream of bytes, cut into frames, and what a frame's receiver lacks is sent again.
+ * Messages of any size arrive once and in order, even through a restart of the server. They form
+ * one stream of bytes, cut into frames, and bytes that the receiver lacks are sent again.
  *
- * Both ends send a frame at each beat. The session's end is cut when it has had none for the lease.
- * The worker's is cut sooner, and counts from when it sent the last frame that the session is known
- * to have had, so it stops before the session can give the task to another. */
+ * Both ends send a frame at each heartbeat. The session's end is cut when no frame has arrived for
+ * the length of the lease. The worker's end is cut sooner, counting from when it sent the last
+ * acknowledged frame, so it stops before the session can give the task to another worker. */
 #pragma once
 
 #include "remote/protocol.h"
 
-/* Starts the topic on which the server tells a worker that its session is not there. */
+/* The prefix of the topic on which the server tells a worker that its session is not there. */
 #define CV_PEER_CHANNEL_ABSENCE_PREFIX "absent."
 
 /* A reason for cv_peer_channel_cut. */
@@ -42,8 +42,8 @@ typedef struct {
     void *user;
 } CvPeerChannelOptions;
 
-/* Returns an owned channel. Until a worker's has heard from its peer, a packet with a status comes
- * under the topic "absent.ATTEMPT" for each frame that found nobody. */
+/* Returns an owned channel. Until a worker's channel has heard from its peer, each undelivered
+ * frame causes a status packet under the topic "absent.ATTEMPT". */
 CvPeerChannel *cv_peer_channel_new(const CvPeerChannelOptions *options);
 
 /* Borrowed as long as the channel. */
@@ -55,11 +55,11 @@ void cv_peer_channel_send(CvPeerChannel *channel, json_t *message);
 /* Whether `packet` is for some channel: its topic is "frame" or "gone". */
 bool cv_peer_channel_is_packet(const CvPacket *packet);
 
-/* Takes in such a packet, whose first line is `header`. If anyone but its peer sent a frame, that
- * sender is told that there is no such attempt. */
+/* Handles a channel's packet, whose first line is `header`. If anyone but the peer sent a frame,
+ * that sender is told that there is no such attempt. */
 void cv_peer_channel_receive(CvPeerChannel *channel, const CvPacket *packet, const json_t *header);
 
-/* Whether it was cut because the lease ran out. */
+/* Whether the channel was cut because the lease ran out. */
 bool cv_peer_channel_has_lapsed(const CvPeerChannel *channel);
 
 /* Calls `on_cut`, unless that has been called. The peer is not told. */

@@ -54,7 +54,7 @@ const char *cv_packet_attempt(const json_t *header)
     return cv_member_text(header, "attempt");
 }
 
-/* Of the values, so that comments and layout may differ. */
+/* Hash the parsed values, so that comments and layout do not change the digest. */
 char *cv_team_fingerprint(const CvTeam *team)
 {
     g_autoptr(json_t) values = cv_node_to_json(cv_team_document_root(team));
@@ -66,7 +66,7 @@ char *cv_team_fingerprint(const CvTeam *team)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-/* A digest, as an agent's name may hold what a subject may not. */
+/* The name is a digest, because an agent's name may hold characters that a subject may not. */
 char *cv_lane_name(const char *fingerprint, const char *agent, CvLaneKind kind)
 {
     g_autofree char *key = g_strdup_printf("%d %s %s", CV_PROTOCOL_VERSION, fingerprint, agent);

@@ -14,7 +14,7 @@ enum {
     HOLD_MS = 3000,
     MAX_WAITING_PULLS = 100000,
     UNLIMITED = -1,
-    /* An operator has made the stream, with settings of their own. */
+    /* This error means that an operator has made the stream, with settings of their own. */
     ERROR_NAME_IN_USE = 10058,
 };
 

@@ -8,17 +8,17 @@
 enum {
     /* How long the server keeps a ticket that nobody takes. */
     CV_QUEUE_KEEP_MS = 60 * 60 * 1000,
-    /* How long it holds a pull that finds nothing. */
+    /* How long the server holds a pull that finds nothing. */
     CV_QUEUE_PULL_MS = 5000,
 };
 
-/* As cv_bus_connect, and then makes sure of the stream. */
+/* Connects like cv_bus_connect, and then creates the stream if it is missing. */
 CvBus *cv_queue_connect(const CvQueueAddress *address, const char *broadcast, GError **error);
 
 /* Makes the stream if it is missing, as on a server that came back empty. */
 void cv_queue_declare(CvBus *bus);
 
-/* The same for a lane's consumer. The server's reply comes under `topic`. */
+/* Creates a lane's consumer if it is missing. The server's reply comes under `topic`. */
 void cv_queue_declare_lane(CvBus *bus, const char *lane, const char *topic);
 
 /* Takes `ticket`. The server's receipt comes under `topic`. */
@@ -33,7 +33,7 @@ void cv_queue_pull(CvBus *bus, const char *lane, const char *topic);
 /* The borrowed lane of a packet that is a ticket from the queue, or NULL. */
 const char *cv_queue_lane_of(const CvPacket *packet);
 
-/* Either removes a ticket, or gives it back at once. With neither, it comes again after a while.
- * `handle` is the `reply` of its packet, and may be NULL. */
+/* These remove a ticket, or give it back at once. If neither is called, it is redelivered later.
+ * `handle` is the `reply` of the ticket's packet, and may be NULL. */
 void cv_queue_remove(CvBus *bus, const char *handle);
 void cv_queue_give_back(CvBus *bus, const char *handle);

@@ -7,7 +7,7 @@
 #include "policy/glob.h"
 #include "policy/rule_texts.h"
 
-/* Those of `paths` that lie in the project, which the worker has a copy of, from its top. */
+/* Returns those of `paths` that lie in the project, relative to its top, for the worker's copy. */
 static json_t *pack_paths(const GPtrArray *paths, const char *project)
 {
     json_t *packed = json_array();
@@ -65,7 +65,7 @@ static bool lists(const json_t *texts, const json_t *text)
     return false;
 }
 
-/* Two patterns have no common part that a rule could spell, so a rule counts if both have it. */
+/* No rule can express the overlap of two patterns, so a rule counts only if both sides have it. */
 static json_t *choose_allowances(const json_t *packed, CvSafety safety, const CvOwnRules *own)
 {
     json_t *given = json_object_get(packed, "allow");

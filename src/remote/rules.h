@@ -1,4 +1,4 @@
-/* A session's rules as they travel with a task, and as a worker's own narrow them. */
+/* Packs a session's rules to send with a task, and narrows them by a worker's own rules. */
 #pragma once
 
 #include "policy/policy.h"
@@ -6,7 +6,7 @@
 /* What a worker adds. Its members are borrowed. */
 typedef struct {
     const CvPolicy *policy;
-    bool is_ceiling;       /* its mode and allow rules bind too, and not only what it denies */
+    bool is_ceiling;       /* its mode and allow rules are limits too, not only its deny rules */
     const char *directory; /* the worker's */
 } CvOwnRules;
 

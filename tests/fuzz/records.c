@@ -61,7 +61,8 @@ static bool read_record(CvEvent *record, void *user)
     cv_fuzz_assert_printable(entry->row->activity);
     cv_export_add(readers->markdown, entry, record);
     cv_export_add(readers->json, entry, record);
-    cv_narrate(&readers->view_model, cv_view_model_apply(&readers->view_model, record), record);
+    cv_log_builder_apply(&readers->view_model, cv_view_model_apply(&readers->view_model, record),
+                         record);
     return true;
 }
 

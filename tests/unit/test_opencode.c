@@ -48,7 +48,7 @@ static void test_a_blank_last_reply_follows_an_earlier_remark(void)
                  "message Looking.\nmessage \ncompleted\ntokens 0 0");
 }
 
-static CvHarnessEvent *first_news(const char *line, CvHarnessEventType type)
+static CvHarnessEvent *first_event(const char *line, CvHarnessEventType type)
 {
     const char *log = "timestamp=0 level=INFO message=stream providerID=mine modelID=small\n";
     CvSecrets *secrets = cv_secrets_new();
@@ -60,37 +60,37 @@ static CvHarnessEvent *first_news(const char *line, CvHarnessEventType type)
     cv_harness_connection_end(connection);
 
     g_autoptr(CvHarnessEvent) request = cv_harness_connection_take_news(connection);
-    CvHarnessEvent *news = cv_harness_connection_take_news(connection);
+    CvHarnessEvent *event = cv_harness_connection_take_news(connection);
 
-    g_assert_nonnull(news);
+    g_assert_nonnull(event);
     g_assert_cmpint(request->type, ==, CV_HARNESS_EVENT_REQUEST);
-    g_assert_cmpint(news->type, ==, type);
+    g_assert_cmpint(event->type, ==, type);
     cv_harness_connection_free(connection);
     cv_secrets_free(secrets);
-    return news;
+    return event;
 }
 
 static void test_reasoning_is_output_and_a_cost_of_zero_is_unknown(void)
 {
-    g_autoptr(CvHarnessEvent) news =
-        first_news("{\"type\":\"step_finish\",\"part\":{\"cost\":0,"
-                   "\"tokens\":{\"input\":100,\"output\":7,\"reasoning\":5}}}",
-                   CV_HARNESS_EVENT_USAGE);
+    g_autoptr(CvHarnessEvent) event =
+        first_event("{\"type\":\"step_finish\",\"part\":{\"cost\":0,"
+                    "\"tokens\":{\"input\":100,\"output\":7,\"reasoning\":5}}}",
+                    CV_HARNESS_EVENT_USAGE);
 
-    g_assert_false(news->meter.has_cost);
-    g_assert_cmpstr(news->meter.provider, ==, "mine");
-    g_assert_cmpstr(news->meter.model, ==, "small");
-    g_assert_cmpint(news->meter.total.output_tokens, ==, 12);
-    g_assert_cmpint(news->meter.context.tokens, ==, 112);
+    g_assert_false(event->meter.has_cost);
+    g_assert_cmpstr(event->meter.provider, ==, "mine");
+    g_assert_cmpstr(event->meter.model, ==, "small");
+    g_assert_cmpint(event->meter.total.output_tokens, ==, 12);
+    g_assert_cmpint(event->meter.context.tokens, ==, 112);
 }
 
 static void test_a_patch_writes_each_of_its_paths(void)
 {
-    g_autoptr(CvHarnessEvent) news = first_news(
+    g_autoptr(CvHarnessEvent) event = first_event(
         "{\"type\":\"tool_use\",\"part\":{\"tool\":\"apply_patch\",\"state\":{\"input\":{"
         "\"patchText\":\"*** Update File: a\\n*** Move to: b c\\r\\n+*** Add File: d\\n\"}}}}",
         CV_HARNESS_EVENT_CALL);
-    g_autofree char *calls = cv_json_dump(news->calls);
+    g_autofree char *calls = cv_json_dump(event->calls);
 
     g_assert_cmpstr(calls, ==,
                     "[{\"tool\":\"write_file\",\"arguments\":{\"path\":\"a\"}},"

@@ -1,4 +1,4 @@
-/* Codex, through the JSON-RPC of `codex app-server`, which asks before each command and patch. */
+/* Drives Codex by the JSON-RPC of `codex app-server`, which asks before each command and patch. */
 #include <string.h>
 
 #include "harness/codex/confinement.h"
@@ -243,8 +243,8 @@ static CvUsage read_counts(const json_t *counts)
                      .output_tokens = cv_json_get_count(counts, "outputTokens")};
 }
 
-/* Usage comes when the model has the results of its calls. A command that is still open then runs
- * on by itself, and the model may wait a while for it with no event. */
+/* Usage arrives when the model has the results of its calls. A command that is still open then runs
+ * in the background, and the model may wait for it without any event. */
 static void let_commands_linger(const Codex *codex)
 {
     const char *id = NULL;
@@ -256,7 +256,7 @@ static void let_commands_linger(const Codex *codex)
     }
 }
 
-/* The total is the whole thread's. A resumed thread first repeats that of its last turn. */
+/* The total covers the whole thread. A resumed thread first repeats its last turn's total. */
 static void on_usage(Codex *codex, const json_t *parameters)
 {
     const json_t *usage = json_object_get(parameters, "tokenUsage");
@@ -361,8 +361,8 @@ static bool decode_log(void *state G_GNUC_UNUSED, const char *line,
            strstr(line, "could not create PATH aliases");
 }
 
-/* A decision cannot carry a reason, so that goes into the conversation as a message. The call is
- * declined only once Codex has the message, or the model's next request could miss it. */
+/* A decision cannot carry a reason, so the reason goes into the conversation as a message. The call
+ * is declined only once Codex has the message, or the model's next request could miss it. */
 static void answer(void *state, json_t *question, const char *refusal,
                    CvHarnessConnection *connection G_GNUC_UNUSED)
 {

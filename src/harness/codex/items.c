@@ -30,7 +30,7 @@ static void add_command(json_t *calls, const json_t *item)
     cv_json_set_text(add_call(calls, "shell", "cmd", script), "cwd", cv_json_get_text(item, "cwd"));
 }
 
-/* Deleting a file, as a move does too, loses as much as writing over it. */
+/* Deleting or moving a file loses as much as overwriting it. */
 static void add_change(json_t *calls, const json_t *change)
 {
     const json_t *kind = json_object_get(change, "kind");

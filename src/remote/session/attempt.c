@@ -14,7 +14,7 @@ static void tell(const CvSessionAttempt *attempt, json_t *message)
         json_decref(message);
 }
 
-/* Adds what a worker cannot see of the task's place in the tree, and returns `message`. */
+/* Adds the facts about the task's place in the tree that a worker lacks. Returns `message`. */
 static json_t *add_standing(const CvSessionAttempt *attempt, json_t *message)
 {
     const CvTask *task = attempt->task;
@@ -31,7 +31,7 @@ static json_t *pack_rules(const CvTask *task)
     return cv_rules_pack(task->tree->policy, task->tree->tools.directory);
 }
 
-/* Returns what the worker has not had of the inbox, or JSON null. */
+/* Returns the part of the inbox that the worker has not been sent, or JSON null. */
 static json_t *take_unposted(CvSessionAttempt *attempt)
 {
     const GString *inbox = attempt->task->inbox.text;

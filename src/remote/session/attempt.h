@@ -8,7 +8,7 @@
 #include "runtime/task/lost_request.h"
 
 typedef struct {
-    /* Set by its runner, and borrowed from it. */
+    /* The runner sets these, and they are borrowed from it. */
     CvDispatchContext *context;
     CvTask *task;
     CvSoon *wake;         /* scheduled when any of the next group changes, or an RPC ends */
@@ -18,24 +18,24 @@ typedef struct {
     char *worker; /* its name, once it has said hello */
     char *loss;   /* why the channel was cut, or NULL */
     bool is_done;
-    GError *error; /* with which it was done, or NULL */
+    GError *error; /* the error that the attempt ended with, or NULL */
 
     char *attempt_id;
     CvPeerChannel *channel; /* NULL once it is closed */
     bool has_job;
     GQueue rpcs;         /* the CvRpc of each request that awaits its reply */
     GHashTable *reports; /* by call ID: the `reported` of a call whose result is not recorded yet */
-    size_t posted_length;  /* of the task's inbox: what the worker has been sent */
+    size_t posted_length;  /* how much of the task's inbox the worker has been sent */
     bool knows_allowance;  /* since the last change of the conversation */
     CvOpenRequest request; /* to the model, whose usage would be lost with the worker */
 } CvSessionAttempt;
 
-/* Something that the worker has asked for, and waits for. It lives inside its owner. */
+/* A request of the worker's that awaits its reply. The struct is embedded in its owner. */
 typedef struct CvRpc {
     CvSessionAttempt *attempt;
     json_int_t id;
 
-    /* Optional. Asks it to end soon. May be repeated. */
+    /* Optional. Asks the RPC to end soon. May be repeated. */
     void (*cancel)(struct CvRpc *rpc);
 } CvRpc;
 

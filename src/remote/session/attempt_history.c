@@ -15,7 +15,7 @@ static bool is_of_conversation(const CvEvent *record)
            record->type == CV_EVENT_TOOL_RESULT || record->type == CV_EVENT_COMPACTION;
 }
 
-/* A call is recorded before it is judged, so a denial takes one back. */
+/* A call is recorded before it is approved, so a denial removes the call from the list. */
 static void note_effect(GPtrArray *called, const CvEvent *record)
 {
     guint index = 0;

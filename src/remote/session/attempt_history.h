@@ -21,9 +21,9 @@ bool cv_attempt_history_attempt_is(const CvAttemptHistory *past, const char *sta
 /* Returns the owned array of its conversation's records, as messages of the type "event". */
 json_t *cv_attempt_history_pack(const CvAttemptHistory *past);
 
-/* For a CLI that lacks the session in which it had that conversation: returns an owned message that
- * retells it, and ends with `message` unless that is NULL. */
+/* Returns an owned message that retells the conversation, for a CLI that no longer has its session.
+ * The message ends with `message` unless that is NULL. */
 char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *message);
 
-/* Leaves it zeroed. */
+/* Leaves the history zeroed. */
 void cv_attempt_history_clear(CvAttemptHistory *past);

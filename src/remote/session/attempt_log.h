@@ -1,5 +1,4 @@
-/* The record of a remote task's attempts, and what its receipt and its model are told of one that
- * was lost. */
+/* Records a remote task's attempts, and tells its receipt and its model about a lost attempt. */
 #pragma once
 
 #include "remote/session/attempt.h"
@@ -16,7 +15,7 @@ void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state);
 const char *cv_attempt_id(const CvEvent *record);
 const char *cv_attempt_mailbox(const CvEvent *record);
 
-/* Ends the last attempt of `past` as lost. `reason` is from its channel, or NULL if the process
- * that ran the session died: then the worker does not know yet, and is told here. */
+/* Ends the last attempt of `past` as lost. `reason` comes from its channel. It is NULL if the
+ * session's process died; the worker does not know that yet, and is told here. */
 void cv_attempt_write_off(const CvDispatchContext *context, CvTask *task,
                           const CvAttemptHistory *past, const char *reason);

@@ -1,4 +1,4 @@
-/* A worker's call of a tool that acts on the task tree. The worker has judged and recorded it. */
+/* Runs a worker's call of a task tool. The worker has already approved and recorded the call. */
 #include <string.h>
 
 #include "core/value_codec.h"
@@ -12,11 +12,11 @@ typedef struct {
     CvInvocation invocation;
     char *call_id;
     char *fork;     /* the message of a skill's fork, or NULL for a tool's call */
-    bool is_unread; /* whoever made it has left */
+    bool is_unread; /* the caller is gone, so nobody will read the result */
     CvSoon finish;
 } Call;
 
-/* A report counts only once the result that gives it is recorded. */
+/* A task counts as reported only once the result that reports it is recorded. */
 static void keep_reports(Call *call)
 {
     const CvSessionAttempt *attempt = call->rpc.attempt;
@@ -48,7 +48,7 @@ static void cancel_tool(const Call *call)
         call->invocation.running->cancel(call->invocation.running);
 }
 
-/* A model's next attempt makes the same call, and finds the task that it was blocked on. */
+/* The next attempt makes the same call, and finds the task that this call was blocked on. */
 static void cancel(CvRpc *rpc)
 {
     const Call *call = (Call *)rpc;

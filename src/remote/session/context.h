@@ -1,5 +1,5 @@
-/* What the remote runners of one session share. Its dispatcher owns all of it but the assignments,
- * which enter and leave the tables themselves. */
+/* What the remote runners of one session share. Its dispatcher owns all of it but the attempts,
+ * which add themselves to the tables and remove themselves. */
 #pragma once
 
 #include "remote/session/offers.h"

@@ -15,7 +15,7 @@ struct CvDispatcher {
     CvListener tap;
     CvTree *tree;
     CvDispatchContext context;
-    GHashTable *warnings; /* those given */
+    GHashTable *warnings; /* those already shown */
 };
 
 static void warn_once(CvDispatcher *dispatcher, const char *start, const char *rest)
@@ -27,7 +27,7 @@ static void warn_once(CvDispatcher *dispatcher, const char *start, const char *r
         cv_task_tell_user(dispatcher->tree->root, text);
 }
 
-/* Only the first worker to call for an offer has an attempt, and only until it is lost. */
+/* Only the first worker to answer an offer gets an attempt, and keeps it until it is lost. */
 static void route(const CvDispatchContext *context, const CvPacket *packet, const json_t *header)
 {
     const char *attempt_id = cv_packet_attempt(header);

@@ -10,10 +10,10 @@ typedef struct CvDispatcher CvDispatcher;
 CvDispatcher *cv_dispatcher_connect(const CvQueueAddress *address, uint64_t lease_ms,
                                     GError **error);
 
-/* For CvSessionOptions; borrowed. NULL goes to NULL. */
+/* Returns the borrowed handle for CvSessionOptions, or NULL if `dispatcher` is NULL. */
 CvDispatch *cv_dispatcher_handle(CvDispatcher *dispatcher);
 
-/* Only once its session is freed. Blocks. Accepts NULL. */
+/* The session must have been freed first. Blocks. Accepts NULL. */
 void cv_dispatcher_free(CvDispatcher *dispatcher);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvDispatcher, cv_dispatcher_free)

@@ -38,7 +38,7 @@ static void finish(void *user)
     json_decref(exchange->request);
 }
 
-/* It cannot be cancelled: even the work of a task that was stopped is kept. */
+/* This cannot be cancelled, because even the work of a stopped task is kept. */
 void cv_rpc_start_git(CvSessionAttempt *attempt, json_t *request)
 {
     const CvWorktree *worktree = cv_task_worktree(attempt->task);

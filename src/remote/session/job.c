@@ -6,7 +6,7 @@
 #include "runtime/task/answer.h"
 #include "runtime/task/worktree.h"
 
-/* From the root down. Their hooks guard the calls of the tasks below them. */
+/* Lists the ancestors from the root down. Their hooks guard the calls of the tasks below them. */
 static json_t *list_hook_ancestors(const CvTask *task)
 {
     json_t *names = json_array();
@@ -18,7 +18,7 @@ static json_t *list_hook_ancestors(const CvTask *task)
     return names;
 }
 
-/* A CLI keeps its sessions on its own machine, so anywhere else it must be retold them. */
+/* A CLI keeps its sessions on its own machine, so elsewhere the conversation must be retold. */
 static void add_harness_history(json_t *job, const CvSessionAttempt *attempt,
                                 const CvAttemptHistory *past)
 {
@@ -29,12 +29,12 @@ static void add_harness_history(json_t *job, const CvSessionAttempt *attempt,
                                   cv_peer_channel_peer(attempt->channel)) != 0;
 
     if (is_elsewhere && past->conversation && past->conversation->len > 0) {
-        g_autofree char *news = *message;
+        g_autofree char *latest = *message;
 
-        *message = cv_attempt_history_retell(past, news);
+        *message = cv_attempt_history_retell(past, latest);
         cv_harness_history_clear(history);
     }
-    /* One that leads hears of its tasks as its turn starts. */
+    /* A CLI with sub-agents is told of their results as its turn starts. */
     cv_delegation_give_notice(attempt->task);
     cv_json_set_text(job, "harness_session", history->session);
     cv_json_set_text(job, "harness_unsaved", history->unsaved ? history->unsaved->str : NULL);

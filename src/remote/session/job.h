@@ -1,5 +1,5 @@
-/* The message that sets a worker to a turn. It says what to work on and names agents of the team;
- * it holds no command, key or setting of any. */
+/* The message that gives a worker a turn to run. It says what to work on and names agents of the
+ * team, but holds none of their commands, keys or settings. */
 #pragma once
 
 #include "remote/session/attempt.h"

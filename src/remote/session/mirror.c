@@ -20,8 +20,8 @@ static void copy(CvTask *task, CvEvent *record)
     cv_task_record(task, cv_event_ref(record));
 }
 
-/* A message leaves the inbox only now, so that one which no worker has read is never lost. A
- * worker's masking may have changed it, and then all that was sent counts as read. */
+/* A message leaves the inbox only now, so that an unread message is never lost with a worker. If
+ * the worker's masking has changed the text, everything that was sent counts as read. */
 static void note_reading(CvSessionAttempt *attempt, const char *text)
 {
     const GString *inbox = attempt->task->inbox.text;
@@ -59,7 +59,7 @@ static void note_message(CvSessionAttempt *attempt, CvMessage *message)
         cv_task_note_message(task, message);
 }
 
-/* What a task tool does is done here, and is never lost with a worker. */
+/* Task tools run in the session, so their effects are never lost with a worker. */
 static void note_call(CvTask *task, CvEvent *record)
 {
     CvInvocation probe = {0};
@@ -84,8 +84,8 @@ static void note_result(const CvSessionAttempt *attempt, CvEvent *record)
     cv_task_record_reports(reports);
 }
 
-/* A CLI makes no claims, so this is the first chance to hold it to its budgets. Only here, too,
- * does the session learn whether the worker's model has a price. */
+/* A CLI reserves no budget, so this is the first chance to enforce its budgets. It is also the only
+ * place where the session learns whether the worker's model has a price. */
 static void note_usage(CvSessionAttempt *attempt, const CvEvent *record)
 {
     CvTask *task = attempt->task;
@@ -116,7 +116,7 @@ static void note_switch(const CvSessionAttempt *attempt, CvEvent *record, const 
     copy(task, record);
 }
 
-/* It has yet to wind up on the worker, but its calls and children here must end now. */
+/* The task is still ending on the worker, but its calls and children here must end now. */
 static void note_ending(CvTask *task, const json_t *details)
 {
     g_autoptr(GError) error = cv_error_decode(json_object_get(details, "error"));

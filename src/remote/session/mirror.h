@@ -1,8 +1,8 @@
-/* Makes what happens to a task on its worker happen to the task in the session's own tree. */
+/* Applies the events of a task on a worker to that task in the session's own tree. */
 #pragma once
 
 #include "remote/session/attempt.h"
 
-/* Takes in a message of the type "event", which is borrowed. Only a runner's events count: the
- * tree's own, such as a task's start or end, are not a worker's to make. */
+/* Applies a borrowed message of the type "event". Only a runner's events are accepted: a worker may
+ * not make the tree's own events, such as a task's start or end. */
 void cv_mirror_event(CvSessionAttempt *attempt, json_t *message);

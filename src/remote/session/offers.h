@@ -1,8 +1,8 @@
 /* The turns of a session that wait for a worker.
  *
- * An offer stands here until it is taken, and its ticket is only a pointer to it. So a ticket may
- * be lost or doubled: it is put on the queue again whenever it might be missing, and the first
- * worker to call gets the turn. */
+ * An offer stays here until it is taken, and its ticket is only a pointer to it. So a ticket may
+ * be lost or duplicated: it is put on the queue again whenever it might be missing, and the first
+ * worker to answer gets the turn. */
 #pragma once
 
 #include "remote/protocol.h"
@@ -22,7 +22,7 @@ typedef struct {
     void *user;
 } CvOfferOptions;
 
-/* Returns an owned, empty set. `bus` and `tree` are borrowed as long. */
+/* Returns an owned, empty set. `bus` and `tree` must outlive it. */
 CvOffers *cv_offers_new(CvBus *bus, CvTree *tree, uint64_t lease_ms);
 
 /* Returns a borrowed handle, valid until the offer is taken or withdrawn. */
@@ -31,14 +31,14 @@ CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options);
 /* Frees the offer, and does not call `on_taken`. */
 void cv_offers_withdraw(CvOffers *offers, CvOffer *offer);
 
-/* A worker has called. Does nothing if there is no such offer. */
+/* Gives the offer to a worker that has answered. Does nothing if there is no such offer. */
 void cv_offers_take(CvOffers *offers, const char *attempt_id, const char *worker);
 
-/* Takes in a packet of one of its own topics, or returns false. */
+/* Handles a packet with one of the offers' topics. Returns false for any other packet. */
 bool cv_offers_receive(CvOffers *offers, const CvPacket *packet);
 
 /* `outage` says why the server is out of reach; it is NULL once the server is back. */
 void cv_offers_note_link(CvOffers *offers, const char *outage);
 
-/* Only once it is empty. */
+/* The set must be empty. */
 void cv_offers_free(CvOffers *offers);

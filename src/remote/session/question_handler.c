@@ -1,5 +1,5 @@
-/* A worker's question to the user. What an answer grants for good is granted here, and reaches the
- * worker as the session's rules. */
+/* Passes a worker's question to the user. A permanent grant is made here, and reaches the worker as
+ * a change of the session's rules. */
 #include "remote/session/rpc.h"
 #include "runtime/task/grants.h"
 #include "runtime/task/questions.h"
@@ -8,11 +8,11 @@ typedef struct {
     CvRpc rpc;      /* first, so the handle converts back */
     int64_t number; /* the worker's */
     bool is_approval;
-    json_t *always; /* the rules that an approval for always grants */
+    json_t *always; /* the rules that the answer "always" grants */
     CvOp *asking;
 } Question;
 
-/* Returns whether the answer is one that grants something for good. */
+/* Returns whether the answer makes a permanent grant. */
 static bool grant(const Question *question, const json_t *answer)
 {
     CvSessionAttempt *attempt = question->rpc.attempt;

@@ -9,7 +9,7 @@
 #include "runtime/task/spending.h"
 
 enum {
-    /* A task may be what kills its workers. */
+    /* The number is limited because the task itself may be what kills its workers. */
     MAX_LOSSES_IN_A_TURN = 5
 };
 
@@ -20,7 +20,7 @@ typedef enum {
     REMOTE_CLAIMING, /* it waits for the budget of the task's first request */
     REMOTE_OFFERED,
     REMOTE_ASSIGNED,
-    REMOTE_WINDING_UP, /* it waits for the RPCs of closed assignments */
+    REMOTE_WINDING_UP, /* it waits for the RPCs of closed attempts */
 } RemoteState;
 
 typedef struct {
@@ -36,10 +36,10 @@ typedef struct {
     CvOffer *offer;
     CvSessionAttempt *attempt;
     CvEvent *beginning; /* the record of that attempt's start, once it has its job */
-    GSList *closed;     /* the assignments that still have RPCs */
-    char *loss;         /* why the last was lost, until it is written off */
+    GSList *closed;     /* the closed attempts that still have RPCs */
+    char *loss;         /* why the last attempt was lost, until that is recorded */
     int losses;
-    bool has_silent_worker; /* which it would be a waste of time to ask again */
+    bool has_silent_worker; /* the last worker went silent, so it is not asked again */
 
     char *message;
     GError *error;
@@ -53,7 +53,7 @@ static void enter(RemoteRunner *remote, RemoteState state)
     cv_soon_schedule(&remote->step);
 }
 
-/* Takes `error`, which may be NULL. The first cause stands. */
+/* Takes `error`, which may be NULL. Only the first error is kept. */
 static void set_error(RemoteRunner *remote, GError *error)
 {
     if (remote->error)
@@ -104,8 +104,8 @@ static void on_taken(const char *attempt_id, const char *worker, void *user)
     enter(remote, REMOTE_ASSIGNED);
 }
 
-/* Its files and its CLI's session are where it last ran. Those of a task that its parent is blocked
- * on are where the parent runs. */
+/* Prefers the worker where the task last ran, which has its files and its CLI's session. For a task
+ * that its parent is blocked on, those are on the parent's worker. */
 static const char *choose_favourite(const RemoteRunner *remote)
 {
     const CvSessionAttempt *above =
@@ -141,7 +141,7 @@ static int64_t guess_first_prompt(const RemoteRunner *remote)
     return (int64_t)bytes / CV_GUESSED_BYTES_PER_TOKEN;
 }
 
-/* A new task waits for its budget here, or all that wait would gather on the first worker. */
+/* A new task waits for its budget here, or all waiting tasks would pile up on the first worker. */
 static void claim_or_offer(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
@@ -201,7 +201,7 @@ static void follow_attempt(RemoteRunner *remote)
 
     if (attempt->is_done) {
         set_error(remote, g_steal_pointer(&attempt->error));
-        /* Before the attempt's end, or a crash could leave an answer whose work never came. */
+        /* Record the failure first, or a crash could leave an answer whose work never arrived. */
         if (remote->error)
             cv_task_fail(remote->task, remote->error);
         cv_attempt_end(remote->task, remote->beginning, "ended");

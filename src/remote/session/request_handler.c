@@ -9,7 +9,7 @@
 typedef struct {
     CvRpc rpc; /* first, so the handle converts back */
     CvSoon step;
-    bool hears_news;
+    bool takes_notice;
     bool is_cancelled;
 } Rpc;
 
@@ -34,8 +34,8 @@ void cv_rpc_start_sync(CvSessionAttempt *attempt, json_t *request)
     cv_journal_wait(attempt->task->tree->journal, &new_rpc(attempt, request, finish_sync)->step);
 }
 
-/* The calls of one reply all come with the same figure, and each must leave less for the next.
- * Those of a CLI have one each. */
+/* All calls of one reply report the same room for results, and each must leave less for the next. A
+ * CLI's calls each report their own. */
 void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request)
 {
     CvTask *task = attempt->task;
@@ -47,7 +47,7 @@ void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request)
     attempt->knows_allowance = true;
 }
 
-/* It is recorded here, with the reports that it settles, and not when the worker adds it. */
+/* The notice is recorded here, with the reports that it settles, not when the worker adds it. */
 static json_t *give_notice(CvTask *task)
 {
     g_autofree char *notice = cv_report_notice(task);
@@ -83,7 +83,7 @@ static void finish_claim(void *user)
     if (error)
         cv_rpc_end(&rpc->rpc, json_pack("{so}", "error", cv_error_encode(error)));
     else
-        cv_rpc_end(&rpc->rpc, rpc->hears_news ? give_notice(task) : json_object());
+        cv_rpc_end(&rpc->rpc, rpc->takes_notice ? give_notice(task) : json_object());
 }
 
 static void cancel_claim(CvRpc *handle)
@@ -104,7 +104,7 @@ static void cancel_claims(const CvSessionAttempt *attempt)
     }
 }
 
-/* The task's first claim was granted before it was offered. */
+/* The task's first reservation was granted before the task was offered. */
 void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request)
 {
     CvTask *task = attempt->task;
@@ -115,7 +115,7 @@ void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request)
     Rpc *rpc = new_rpc(attempt, request, finish_claim);
 
     rpc->rpc.cancel = cancel_claim;
-    rpc->hears_news = json_is_true(json_object_get(request, "hears_news"));
+    rpc->takes_notice = json_is_true(json_object_get(request, "hears_news"));
     cv_rpcs_note_allowance(attempt, request);
     if (claim->is_granted && cv_account_is_spent(task))
         cv_reservation_release(claim);

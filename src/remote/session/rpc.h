@@ -7,10 +7,10 @@
 /* Replies once every record so far is committed. */
 void cv_rpc_start_sync(CvSessionAttempt *attempt, json_t *request);
 
-/* Holds a request to the task's budgets, and replies with {error} or perhaps a {notice}. */
+/* Reserves budget for a model request, and replies with {error} or perhaps a {notice}. */
 void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request);
 
-/* Gives up that claim. A reply whose usage never came is charged by its size. */
+/* Releases that reservation. A reply whose usage never came is charged by its size. */
 void cv_rpcs_release_claim(CvSessionAttempt *attempt);
 
 /* Runs a task tool or a skill's fork, and replies with {text, is_error, allowance}. */
@@ -29,5 +29,5 @@ void cv_rpcs_close_question(const CvSessionAttempt *attempt, int64_t number);
  * that. Either may reply with {error}. */
 void cv_rpc_start_git(CvSessionAttempt *attempt, json_t *request);
 
-/* For RPCs whose replies join the conversation: takes the task's allowance from `request`. */
+/* For RPCs whose replies join the conversation: reads the room for results from `request`. */
 void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request);

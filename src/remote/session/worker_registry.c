@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "core/value_codec.h"
 
-/* From the worst to the best. */
+/* These are ordered from the worst fit to the best. */
 typedef enum {
     FIT_OTHER_AGENTS,
     FIT_OTHER_VERSION,

@@ -5,8 +5,8 @@
 
 /* Starts zeroed. */
 typedef struct {
-    json_t *latest;  /* the profiles that have answered the last survey, */
-    json_t *earlier; /* and the one before, so that a slow worker is not taken for gone */
+    json_t *latest;  /* the profiles that answered the last survey */
+    json_t *earlier; /* those of the survey before, so a slow worker still counts */
 } CvWorkerRegistry;
 
 /* Asks every worker for its profile, and forgets the answers to the survey before the last. */
@@ -19,5 +19,5 @@ void cv_worker_registry_note(CvWorkerRegistry *registry, const CvPacket *packet)
 char *cv_worker_registry_explain(const CvWorkerRegistry *registry, const char *fingerprint,
                                  const char *agent, bool needs_repository);
 
-/* Leaves it zeroed. */
+/* Leaves the registry zeroed. */
 void cv_worker_registry_clear(CvWorkerRegistry *registry);

@@ -34,7 +34,7 @@ struct CvWorkerAttempt {
     CvGitSync *git_sync;
     GError *trip_error;
     json_t *job;
-    json_t *early; /* the messages that came before it had an replica */
+    json_t *early; /* the messages that came before there was a replica */
     CvReplica *replica;
     char *label;    /* for the log */
     char *activity; /* as it was last sent */
@@ -115,7 +115,7 @@ static void send_git_sync(CvWorkerAttempt *attempt, CvTripKind kind, AttemptStat
                      attempt);
 }
 
-/* `error` is this worker's own. The task's has gone to the session as an event. */
+/* `error` is this worker's own. The task's error has gone to the session as an event. */
 static void report(CvWorkerAttempt *attempt, const GError *error)
 {
     if (!attempt->is_cut)
@@ -147,13 +147,13 @@ static void begin_turn(CvWorkerAttempt *attempt)
         return;
     }
     attempt->state = STINT_AWAITING_TURN;
-    /* It holds the whole conversation, of which the replica now has its own copy. */
+    /* The job holds the whole conversation, and the replica now has its own copy of that. */
     json_object_clear(attempt->job);
     for (size_t i = 0; i < json_array_size(attempt->early); i++)
         cv_replica_receive(attempt->replica, json_array_get(attempt->early, i));
 }
 
-/* Two attempts at one task never work side by side. */
+/* Two attempts at one task never run at the same time. */
 static void await_predecessor(CvWorkerAttempt *attempt)
 {
     CvWorkerAttempt *earlier =
@@ -322,7 +322,7 @@ bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt)
     return attempt->state == STINT_OVER;
 }
 
-/* From here on the session answers for the turn, and offers it again if need be. */
+/* From here on the session is responsible for the turn, and offers it again if necessary. */
 static void remove_ticket(CvWorkerAttempt *attempt)
 {
     g_autofree char *handle = g_steal_pointer(&attempt->handle);

@@ -1,4 +1,4 @@
-/* One attempt at a turn, as its worker sees it: from the ticket until nothing of it is left. */
+/* One attempt at a turn, as its worker sees it: from the ticket until it is cleaned up. */
 #pragma once
 
 #include "remote/peer_channel.h"
@@ -10,17 +10,17 @@ typedef struct CvWorkerAttempt CvWorkerAttempt;
 typedef struct {
     const char *attempt_id;
     const char *session; /* its mailbox */
-    const char *handle;  /* on the queue, or NULL if it came straight */
+    const char *handle;  /* on the queue, or NULL if the ticket came directly */
     uint64_t lease_ms;
     const CvAgent *agent;
     bool needs_repository;
 } CvWorkerAttemptTicket;
 
 /* Runs whenever cv_worker_attempt_is_busy or cv_worker_attempt_is_over may have changed. It may
- * free a attempt that is over. */
+ * free an attempt that is over. */
 typedef void (*CvWorkerAttemptFn)(CvWorkerAttempt *attempt, void *user);
 
-/* Returns an owned attempt that calls the ticket's session. `shop` is borrowed as long. */
+/* Returns an owned attempt that contacts the ticket's session. The context must outlive it. */
 CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAttemptTicket *ticket,
                                        CvWorkerAttemptFn on_change, void *user);
 
@@ -28,8 +28,8 @@ CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAtte
 const char *cv_worker_attempt_attempt(const CvWorkerAttempt *attempt);
 const CvAgent *cv_worker_attempt_agent(const CvWorkerAttempt *attempt);
 
-/* Whether it counts against the worker's capacity: not while it waits for its tasks, its budget or
- * the user, or those that it waits for might find no worker. */
+/* Whether the attempt counts against the worker's capacity. It does not while it waits for its
+ * tasks, its budget or the user; otherwise the tasks that it waits for might find no worker. */
 bool cv_worker_attempt_is_busy(const CvWorkerAttempt *attempt);
 
 bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt);
@@ -38,14 +38,14 @@ bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt);
 void cv_worker_attempt_receive(CvWorkerAttempt *attempt, const CvPacket *packet,
                                const json_t *header);
 
-/* Its ticket has come again. `handle` is NULL if it came straight. */
+/* Notes that the attempt's ticket has come again. `handle` is NULL if it came directly. */
 void cv_worker_attempt_note_ticket(CvWorkerAttempt *attempt, const char *handle);
 
-/* The server says that nobody is at its session's mailbox. */
+/* Notes that the server found nobody at the session's mailbox. */
 void cv_worker_attempt_note_absence(CvWorkerAttempt *attempt);
 
-/* Stops its work and reports no more of it. The session is told once that has stopped. */
+/* Stops the work and reports no more of it. The session is told once the work has stopped. */
 void cv_worker_attempt_abandon(CvWorkerAttempt *attempt);
 
-/* Only once it is over. */
+/* The attempt must be over. */
 void cv_worker_attempt_free(CvWorkerAttempt *attempt);

@@ -12,28 +12,28 @@ typedef struct {
     const CvAgent *agent;
     bool needs_repository;
     bool is_declared;
-    uint64_t asked_ms; /* when it last asked something that the server has yet to answer, or 0 */
+    uint64_t asked_ms; /* when its unanswered request to the server was sent, or 0 */
 } CvConsumerLane;
 
 typedef struct {
     bool (*has_room)(const CvAgent *agent, void *user);
 
-    /* Every lane can be taken from, for the first time. */
+    /* Runs the first time that every lane is ready. */
     CvCallback on_ready;
 } CvConsumerHandler;
 
-/* Returns an owned consumer for `agents`, an array of CvAgent. `shop` and `handler` are borrowed as
- * long. */
+/* Returns an owned consumer for `agents`, an array of CvAgent. The context and `handler` must
+ * outlive it. */
 CvConsumer *cv_consumer_new(const CvWorkerContext *shop, const char *fingerprint,
                             const GPtrArray *agents, const CvConsumerHandler *handler, void *user);
 
-/* Returns the borrowed lane, or NULL if this worker has none such. `name` may be NULL. */
+/* Returns the borrowed lane, or NULL if this worker has no such lane. `name` may be NULL. */
 const CvConsumerLane *cv_consumer_find(const CvConsumer *consumer, const char *name);
 
-/* Makes sure of the stream and the lanes, as after the server was away. */
+/* Creates the stream and the lanes if they are missing, as they may be after an outage. */
 void cv_consumer_declare(CvConsumer *consumer);
 
-/* The worker may have more room than before. */
+/* Pulls again. Call this when the worker may have more room than before. */
 void cv_consumer_refill(CvConsumer *consumer);
 
 /* Takes note of any packet, and returns whether it was for the consumer alone. */

@@ -28,6 +28,6 @@ typedef struct {
     void (*log)(const char *text);
 } CvWorkerContext;
 
-/* Masks keys, and logs. */
+/* Logs a line, with keys masked. */
 void cv_worker_context_log(const CvWorkerContext *shop, const char *format, ...)
     G_GNUC_PRINTF(2, 3);

@@ -1,7 +1,8 @@
 /* Carries commits between a task's worktree in its session and the copy of that on this worker.
  *
- * Trips are made one at a time, in the order in which they were asked for. None can be cancelled,
- * but one that needs the session fails with CV_ERROR_CANCELLED once the RPC client is closed. */
+ * Transfers run one at a time, in the order in which they were asked for. None can be cancelled,
+ * but a transfer that needs the session fails with CV_ERROR_CANCELLED once the RPC client is
+ * closed. */
 #pragma once
 
 #include "base/op.h"
@@ -12,12 +13,12 @@ typedef struct CvGitSync CvGitSync;
 
 typedef enum {
     CV_TRIP_FETCH,  /* brings the commit to start from; the first of all */
-    CV_TRIP_PUSH,   /* commits the work here, and has it merged there */
-    CV_TRIP_PULL,   /* merges what is new there */
-    CV_TRIP_REMOVE, /* removes the copy, once all its work is there */
+    CV_TRIP_PUSH,   /* commits the work here, and merges it in the session */
+    CV_TRIP_PULL,   /* merges what is new in the session */
+    CV_TRIP_REMOVE, /* removes the copy, once the session has all its work */
 } CvTripKind;
 
-/* Returns an owned git sync. Both arguments are borrowed as long. */
+/* Returns an owned git sync. Both arguments must outlive it. */
 CvGitSync *cv_git_sync_new(CvRpcClient *rpc_client, const char *repository);
 
 /* `worktree` is copied; it is NULL for a fetch. `done` follows the rules of base/op.h. */
@@ -30,5 +31,5 @@ const char *cv_git_sync_shared_commit(const CvGitSync *git_sync);
 
 bool cv_git_sync_is_idle(const CvGitSync *git_sync);
 
-/* Only once it is idle. Accepts NULL. */
+/* The git sync must be idle. Accepts NULL. */
 void cv_git_sync_free(CvGitSync *git_sync);

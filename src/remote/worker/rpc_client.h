@@ -3,11 +3,10 @@
 
 #include "remote/peer_channel.h"
 
-/* `reply` is borrowed, and NULL if the RPC client is closed. Runs once, and never inside the
- * asking. */
+/* `reply` is borrowed, or NULL if the client is closed. Runs once, never inside the request. */
 typedef void (*CvReplyFn)(const json_t *reply, void *user);
 
-/* It lives inside its owner. */
+/* The client is embedded in its owner. */
 typedef struct {
     CvPeerChannel *channel;
     CvSoon *wake; /* scheduled when `held` changes, and when a closed RPC client has become idle */
@@ -25,11 +24,11 @@ void cv_rpc_client_init(CvRpcClient *rpc_client, CvPeerChannel *channel, CvSoon 
 void cv_rpc_client_tell(const CvRpcClient *rpc_client, json_t *message);
 void cv_rpc_client_ask(CvRpcClient *rpc_client, json_t *request, CvReplyFn on_reply, void *user);
 
-/* Takes in any message of the session, and ignores one that is not about a request that waits. */
+/* Handles any message from the session, and ignores those that are not about a pending request. */
 void cv_rpc_client_receive(CvRpcClient *rpc_client, const json_t *message);
 
-/* Nothing more is sent, and every request, then or later, goes unanswered. May be repeated. */
+/* Stops sending. Every pending or later request gets a NULL reply. May be repeated. */
 void cv_rpc_client_close(CvRpcClient *rpc_client);
 
-/* Its owner may be freed only once this holds. */
+/* The client's owner may be freed only once this is true. */
 bool cv_rpc_client_is_idle(const CvRpcClient *rpc_client);

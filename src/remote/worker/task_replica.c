@@ -11,7 +11,7 @@
 #include "runtime/task/worktree.h"
 
 enum {
-    /* Of copies of one task's worktree that earlier attempts have left on this worker. */
+    /* The most copies of one task's worktree that earlier attempts may leave on this worker. */
     MAX_LEFTOVERS = 1000
 };
 
@@ -38,7 +38,7 @@ static void on_settled(void *user)
     cv_soon_schedule(replica->wake);
 }
 
-/* Its parent and its journal may have steps scheduled, and those come first. */
+/* The task's parent and journal may have steps scheduled, and those must run first. */
 static void on_end(void *user)
 {
     CvReplica *replica = user;
@@ -46,7 +46,7 @@ static void on_end(void *user)
     cv_journal_wait(replica->tree.journal, &replica->settled);
 }
 
-/* The link to session's commits never fail. */
+/* Commits to the upstream session never fail. */
 static void on_store_failure(const GError *error G_GNUC_UNUSED, void *user G_GNUC_UNUSED)
 {
     g_assert_not_reached();
@@ -89,7 +89,7 @@ static CvTask *add_task(CvReplica *replica, CvTask *parent, const CvAgent *agent
     return task;
 }
 
-/* Returns the last of a line of idle tasks, one for each agent whose hooks guard the task. */
+/* Returns the last of a chain of idle tasks, one for each agent whose hooks guard the task. */
 static CvTask *add_hook_ancestors(CvReplica *replica, const json_t *names)
 {
     CvTask *last = replica->tree.root;
@@ -102,8 +102,8 @@ static CvTask *add_hook_ancestors(CvReplica *replica, const json_t *names)
     return last;
 }
 
-/* The same for each turn of a task here, as a CLI finds its sessions by their directory. Workers
- * that share a clone get different ones. */
+/* The name is the same for each turn of a task here, because a CLI finds its sessions by their
+ * directory. Workers that share a clone get different names. */
 static CvWorktree *name_copy(const CvReplica *replica, const char *title, int leftovers)
 {
     const CvWorkerContext *shop = replica->shop;
@@ -126,7 +126,7 @@ static CvWorktree *choose_copy(const CvReplica *replica, const char *title, cons
     return copy;
 }
 
-/* If the attempt just before was lost here, this one goes on with its work. */
+/* If the previous attempt was lost on this worker, the new attempt continues its work. */
 static void adopt_copy(CvReplica *replica, const json_t *job, const char *base_commit)
 {
     GHashTable *leftovers = replica->shop->leftovers;
@@ -189,7 +189,7 @@ static void note_standing(CvReplica *replica, const json_t *message)
 
     if (!may_ask)
         return;
-    /* Under a ceiling nobody is asked, as an approval would lift it. */
+    /* If the worker's rules are a ceiling, nobody is asked: an approval would exceed them. */
     replica->tree.asking = json_is_true(may_ask) && !replica->shop->rules.is_ceiling
                                ? CV_ASKING_ALL
                                : CV_ASKING_NOBODY;

@@ -168,7 +168,7 @@ static void on_claimed(const json_t *reply, void *user)
         link_to_session->notice = g_string_new(NULL);
     if (notice)
         cv_text_append_paragraph(link_to_session->notice, notice);
-    /* The tasks that it tells of may have worked in the same worktree. */
+    /* The tasks in the notice may have changed the same worktree. */
     if (notice && link_to_session->git_sync)
         cv_git_sync_send(link_to_session->git_sync, CV_TRIP_PULL,
                          cv_task_worktree(link_to_session->task), grant_claim, link_to_session);
@@ -189,7 +189,7 @@ static void claim(CvUpstream *upstream, CvReservation *made)
     link_to_session->is_claimed = true;
     cv_rpc_client_ask(link_to_session->rpc_client,
                       json_pack("{ss sI sb sI}", "type", "claim", "tokens",
-                                (json_int_t)made->prompt_tokens, "hears_news", made->hears_news,
+                                (json_int_t)made->prompt_tokens, "hears_news", made->takes_notice,
                                 "allowance", (json_int_t)link_to_session->task->result_bytes_left),
                       on_claimed, link_to_session);
 }
@@ -212,8 +212,8 @@ static char *take_notice(CvUpstream *upstream)
                                    : NULL;
 }
 
-/* A call that the session runs. The task's worktree goes there before it, for the tasks that it may
- * start or merge, and comes back after it. */
+/* A call that the session runs. The task's worktree is pushed before the call, which may start or
+ * merge tasks, and is pulled after it. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvSessionLink *link_to_session;

@@ -1,11 +1,11 @@
-/* Speaks for a session to the task that stands in for one of its tasks on this worker: it is that
- * task's upstream, and its store. */
+/* Represents the session to a task replica on this worker. It is the replica's upstream and its
+ * store. */
 #pragma once
 
 #include "remote/worker/git_sync.h"
 #include "runtime/task/task.h"
 
-/* It lives inside its owner. */
+/* The struct is embedded in its owner. */
 typedef struct {
     CvUpstream upstream; /* first, so the handle converts back */
     CvStore store;
@@ -18,7 +18,7 @@ typedef struct {
     CvRecordsFn on_read;
     void *reader;
 
-    GString *text; /* the deltas of this turn of the loop, which go as one */
+    GString *text; /* this loop iteration's deltas, which are sent as one */
     CvEventType text_type;
     CvSoon send_text;
 
@@ -27,18 +27,18 @@ typedef struct {
     CvDoneFn on_committed;
     void *committer;
 
-    bool has_budgets;     /* or may have, so that each request must be claimed from the session */
-    bool is_claimed;      /* the session must hear of the release */
+    bool has_budgets;     /* budgets may apply, so each request is reserved at the session */
+    bool is_claimed;      /* the session must be told of the release */
     CvReservation *claim; /* while it waits */
     GString *notice;      /* or NULL */
 } CvSessionLink;
 
-/* `RPC client` and `git sync`, which may be NULL, are borrowed as long as the link to session. */
+/* `rpc_client` and `git_sync`, which may be NULL, must outlive the link. */
 void cv_session_link_init(CvSessionLink *link_to_session, CvRpcClient *rpc_client,
                           CvGitSync *git_sync, const json_t *job);
 
 /* The `fork` of CvToolContext. */
 void cv_session_link_fork(CvInvocation *invocation, const char *message);
 
-/* Only once its RPC client and its git sync are idle. */
+/* The RPC client and the git sync must be idle. */
 void cv_session_link_clear(CvSessionLink *link_to_session);

@@ -19,7 +19,7 @@ struct CvWorker {
     CvWorkerContext shop;
     char *fingerprint;
     CvConsumer *consumer;       /* NULL once it is closing */
-    GHashTable *busy_models;    /* the stints that count against max_parallel */
+    GHashTable *busy_models;    /* the attempts that count against max_parallel */
     GHashTable *busy_harnesses; /* and against max_harnesses */
     bool is_draining;
     bool was_refused;
@@ -93,8 +93,8 @@ static void answer(const CvWorker *worker, const CvPacket *packet, json_t *field
     cv_bus_send_json(bus, packet->reply, NULL, cv_packet_sign(bus, fields));
 }
 
-/* It goes on with work that began here, and so need not wait for room. The worker's slots still
- * limit its requests and processes. */
+/* A direct ticket continues work that began here, so it need not wait for room. The worker's slots
+ * still limit its requests and processes. */
 static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
     const CvConsumerLane *lane =
@@ -139,7 +139,7 @@ static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
         cv_queue_remove(worker->shop.bus, packet->reply);
 }
 
-/* Returns its owned answer to a survey. */
+/* Returns the worker's owned answer to a survey. */
 static json_t *make_profile(const CvWorker *worker)
 {
     const GPtrArray *names = worker->options.agents;

@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     const CvTeam *team;
     CvRoster *roster;
-    const GPtrArray *agents; /* the names of those that it runs, which are prepared */
+    const GPtrArray *agents; /* the names of the prepared agents that it runs */
     CvOwnRules rules;
     const CvSecrets *secrets;
     const CvToolSocketType *tool_socket_type;
@@ -24,22 +24,21 @@ typedef struct {
     /* Tells the worker's operator. `text` may hold anything. */
     void (*log)(const char *text);
 
-    /* It has no work left, and keeps the loop alive no longer. */
+    /* Runs when the worker has no work left, and no longer keeps the loop alive. */
     CvCallback on_closed;
     void *user;
 } CvWorkerOptions;
 
-/* Returns an owned worker. */
 CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options);
 
-/* It takes no more turns, and closes when those that it has are over. */
+/* Takes no more turns, and closes once the current turns are over. */
 void cv_worker_drain(CvWorker *worker);
 
-/* The same, but it stops those, and their sessions offer them again. */
+/* Like cv_worker_drain, but stops the current turns, which their sessions then offer again. */
 void cv_worker_leave(CvWorker *worker);
 
-/* Whether it closed because the server would have it no more. */
+/* Whether the worker closed because the server refused it. */
 bool cv_worker_was_refused(const CvWorker *worker);
 
-/* Only once it is closed. */
+/* The worker must be closed. */
 void cv_worker_free(CvWorker *worker);

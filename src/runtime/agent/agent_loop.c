@@ -25,7 +25,7 @@ enum {
 typedef struct AgentLoop AgentLoop;
 typedef void (*Step)(AgentLoop *loop);
 
-/* Of what happened since the last message from the user or the parent. */
+/* These count what has happened since the last message from the user or the parent. */
 typedef struct {
     int iterations;
     int cut_replies;   /* in a row */
@@ -40,7 +40,7 @@ struct AgentLoop {
     Counts counts;
     CvLoopGuard guard;
 
-    Step next; /* runs when what the loop waits for has ended, unless that ends the turn */
+    Step next; /* runs when the awaited operation ends, unless the turn ends */
     CvSoon step;
     CvOp *operation;
     CvHookOutcome hooks;
@@ -59,7 +59,7 @@ static void start_iteration(AgentLoop *loop);
 static void call_model(AgentLoop *loop);
 static void take_message(AgentLoop *loop);
 
-/* The first cause stands. */
+/* Only the first error is kept. */
 G_GNUC_PRINTF(3, 4)
 static void set_error(AgentLoop *loop, int code, const char *format, ...)
 {
@@ -196,7 +196,7 @@ static void run_tools(AgentLoop *loop)
 
 /* The notice and the inbox are taken only once the request has its slot, so that they cover all
  * that happened while it waited. */
-static void add_news(void *user)
+static void add_notice_and_inbox(void *user)
 {
     AgentLoop *loop = user;
     g_autofree char *notice = cv_report_notice(loop->task);
@@ -224,7 +224,7 @@ static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *m
     if (reply->stop == CV_STOP_REJECTED)
         set_error(loop, CV_ERROR_MODEL, "%s: the provider withheld the reply (%s)", model->label,
                   reply->stop_reason);
-    /* A model that was cut off inside a call can try again with less. */
+    /* A model that was cut off inside a call can try again with a shorter call. */
     if (loop->is_reply_cut &&
         (reply->calls->len == 0 || loop->counts.cut_replies >= MAX_CUT_REPLIES))
         set_error(loop, CV_ERROR_MAX_TOKENS,
@@ -232,7 +232,7 @@ static void check_ending(AgentLoop *loop, const CvReply *reply, const CvModel *m
                   model->label);
 }
 
-/* Without waiting for the end of the turn, which comes a commit or more later. */
+/* Record the failure now. The turn ends only after a later commit, which a crash could lose. */
 static void record_any_failure(AgentLoop *loop)
 {
     if (loop->error)
@@ -244,8 +244,8 @@ static void on_reply(const CvReply *reply, const CvModel *model, void *user)
     AgentLoop *loop = user;
 
     loop->counts.overflows = 0;
-    /* The failure is recorded first: after a crash, or the loss of a worker, a reply with none
-     * before it passes for a whole one. */
+    /* Record the failure first. After a crash or the loss of a worker, a reply with no failure
+     * before it is taken to be complete. */
     check_ending(loop, reply, model);
     record_any_failure(loop);
     loop->reply = cv_conversation_add_reply(&loop->conversation, reply, model);
@@ -286,8 +286,10 @@ static void on_model_done(const GError *error, void *user)
 
 static void call_model(AgentLoop *loop)
 {
-    static const CvModelCallHandler handler = {
-        .on_slot = add_news, .make_draft = make_draft, .on_reply = on_reply, .done = on_model_done};
+    static const CvModelCallHandler handler = {.on_slot = add_notice_and_inbox,
+                                               .make_draft = make_draft,
+                                               .on_reply = on_reply,
+                                               .done = on_model_done};
 
     loop->reply = NULL;
     await(loop, cv_model_call_start(loop->task, CV_PURPOSE_TURN, &handler, loop), after_text);
@@ -374,7 +376,7 @@ static void advance(void *user)
         end_turn(loop);
 }
 
-/* With no history, its first message is still in its inbox, and starts the next turn. */
+/* With no history, the task's first message is still in its inbox, and starts the next turn. */
 static void resume(AgentLoop *loop)
 {
     const GPtrArray *history = loop->conversation.history;
@@ -407,7 +409,7 @@ static void take_message(AgentLoop *loop)
         loop->counts = (Counts){0};
         cv_conversation_add_request(&loop->conversation, g_steal_pointer(&loop->message));
     } else {
-        /* How often tasks wake it is not the model's doing, so hearing of them is free. */
+        /* The model does not control how often tasks wake it, so a notice costs no iteration. */
         loop->counts.iterations--;
     }
 }

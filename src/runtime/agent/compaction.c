@@ -14,7 +14,7 @@ enum {
     MAX_SUMMARY_TRIES = 4,
     MIN_SUMMARY_BYTES = 1000,
     MAX_SUMMARY_WORDS = 2000,
-    /* About twice a word's size, so that a summary that runs over is still not cut. */
+    /* This is about twice a word's size, so that a summary that runs over is still not cut. */
     SUMMARY_BYTES_PER_WORD = 12,
 };
 
@@ -37,7 +37,7 @@ typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvConversation *conversation;
     CvCompactReason reason;
-    CvContext context; /* before it */
+    CvContext context; /* before the compaction */
     size_t room;       /* the bytes that the history may take */
     CvCompactionPlan plan;
     CvDoneFn done;
@@ -65,7 +65,7 @@ static bool is_due(const CvConversation *conversation, CvContext context)
     if (threshold <= 0)
         threshold = default_threshold;
 
-    /* If the last one could not get below the threshold, another would not either until the
+    /* If the last compaction could not get below the threshold, another would not either until the
      * conversation has grown, here by a twentieth of the window. */
     return context.limit > 0 && (double)context.tokens >= threshold * (double)context.limit &&
            context.tokens >= conversation->compacted_tokens + context.limit / 20;

@@ -10,7 +10,7 @@ typedef enum {
 } CvCompactReason;
 
 /* Returns NULL, and never calls `done`, if compaction is off, is not due or cannot shorten
- * anything. If it fails, the history is as it was; only at the threshold is that no error, as the
- * next request may fit anyway. */
+ * anything. If it fails, the history is as it was; that is an error except at the threshold, where
+ * the next request may fit anyway. */
 CvOp *cv_compaction_start(CvConversation *conversation, CvCompactReason reason, CvDoneFn done,
                           void *user);

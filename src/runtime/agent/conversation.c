@@ -81,7 +81,7 @@ void cv_conversation_recount(CvConversation *conversation)
 {
     const GPtrArray *history = conversation->history;
     size_t bytes = draft_bytes(conversation);
-    size_t later = 0; /* than the last reply, which was the last to be counted */
+    size_t later = 0; /* bytes after the last reply, which was the last to be counted */
 
     for (guint i = history->len; i-- > 0;) {
         if (((const CvMessage *)history->pdata[i])->role == CV_ROLE_ASSISTANT)

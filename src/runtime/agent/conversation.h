@@ -1,4 +1,4 @@
-/* What a model task has said and heard, and how much of its window that takes. */
+/* A model task's conversation, and how much of the context window it takes. */
 #pragma once
 
 #include "runtime/agent/model_call.h"
@@ -8,7 +8,7 @@ typedef struct {
     GPtrArray *history;
     char *request_context; /* from hooks, for the next request only; or NULL */
 
-    /* The last request with its reply, as the provider counted it. */
+    /* These measure the last request with its reply, as the provider counted it. */
     int64_t counted_tokens;
     size_t counted_bytes;
 
@@ -32,7 +32,7 @@ void cv_conversation_prompt(CvConversation *conversation, char *text);
 CvMessage *cv_conversation_add_reply(CvConversation *conversation, const CvReply *reply,
                                      const CvModel *model);
 
-/* Takes up the count of a history that was read back from the store. */
+/* Restores the token count of a history that was read back from the store. */
 void cv_conversation_recount(CvConversation *conversation);
 
 /* Returns an owned draft of the next request, within the agent's history limits. */

@@ -11,7 +11,7 @@ typedef struct {
     CvSoon committed;
     CvDoneFn done;
     void *user;
-} Recall;
+} Loader;
 
 void cv_unfinished_reply_clear(CvUnfinishedReply *unfinished)
 {
@@ -21,10 +21,10 @@ void cv_unfinished_reply_clear(CvUnfinishedReply *unfinished)
     *unfinished = (CvUnfinishedReply){0};
 }
 
-/* Results are recorded as they come, but stand in a history in the order of their calls. */
-static void close_reply(Recall *recall)
+/* Results are recorded as they come, but a history has them in the order of their calls. */
+static void close_reply(Loader *loader)
 {
-    CvUnfinishedReply *open = recall->open;
+    CvUnfinishedReply *open = loader->open;
 
     for (size_t i = 0; open->reply && i < open->reply->call_count; i++) {
         CvMessage *result = g_steal_pointer(&open->calls[i].result);
@@ -34,26 +34,26 @@ static void close_reply(Recall *recall)
             result->call_id = g_strdup(open->reply->calls[i].id);
             result->is_error = true;
         }
-        g_ptr_array_add(recall->conversation->history, result);
+        g_ptr_array_add(loader->conversation->history, result);
     }
     cv_unfinished_reply_clear(open);
-    g_hash_table_remove_all(recall->places);
+    g_hash_table_remove_all(loader->places);
 }
 
-static void add_message(Recall *recall, CvMessage *message)
+static void add_message(Loader *loader, CvMessage *message)
 {
-    close_reply(recall);
-    g_ptr_array_add(recall->conversation->history, cv_message_ref(message));
+    close_reply(loader);
+    g_ptr_array_add(loader->conversation->history, cv_message_ref(message));
     if (message->call_count == 0)
         return;
-    *recall->open = (CvUnfinishedReply){message, g_new0(CvCallPast, message->call_count)};
+    *loader->open = (CvUnfinishedReply){message, g_new0(CvCallPast, message->call_count)};
     for (size_t i = 0; i < message->call_count; i++)
-        g_hash_table_insert(recall->places, message->calls[i].id, &recall->open->calls[i]);
+        g_hash_table_insert(loader->places, message->calls[i].id, &loader->open->calls[i]);
 }
 
-static void note_call(const Recall *recall, const CvEvent *record)
+static void note_call(const Loader *loader, const CvEvent *record)
 {
-    CvCallPast *past = g_hash_table_lookup(recall->places, record->tool.call->id);
+    CvCallPast *past = g_hash_table_lookup(loader->places, record->tool.call->id);
 
     if (past)
         past->has_begun = true;
@@ -61,37 +61,37 @@ static void note_call(const Recall *recall, const CvEvent *record)
         past->result = cv_message_ref(record->tool.result);
 }
 
-static void replace_history(Recall *recall, const json_t *messages)
+static void replace_history(Loader *loader, const json_t *messages)
 {
-    close_reply(recall);
-    g_ptr_array_unref(recall->conversation->history);
-    recall->conversation->history = cv_history_decode(messages);
+    close_reply(loader);
+    g_ptr_array_unref(loader->conversation->history);
+    loader->conversation->history = cv_history_decode(messages);
 }
 
 static void on_read(const GPtrArray *records, const GError *error, void *user)
 {
-    g_autofree Recall *recall = user;
+    g_autofree Loader *loader = user;
 
     for (guint i = 0; i < records->len; i++) {
         const CvEvent *record = records->pdata[i];
 
         if (record->type == CV_EVENT_MESSAGE)
-            add_message(recall, record->message);
+            add_message(loader, record->message);
         else if (record->type == CV_EVENT_TOOL_CALL || record->type == CV_EVENT_TOOL_RESULT)
-            note_call(recall, record);
+            note_call(loader, record);
         else if (record->type == CV_EVENT_COMPACTION && record->facts)
-            replace_history(recall, json_object_get(record->facts, "history"));
+            replace_history(loader, json_object_get(record->facts, "history"));
     }
-    if (!recall->conversation->task->is_resuming)
-        close_reply(recall);
-    cv_conversation_recount(recall->conversation);
-    g_hash_table_unref(recall->places);
-    recall->done(error, recall->user);
+    if (!loader->conversation->task->is_resuming)
+        close_reply(loader);
+    cv_conversation_recount(loader->conversation);
+    g_hash_table_unref(loader->places);
+    loader->done(error, loader->user);
 }
 
 static void read_records(void *user)
 {
-    const CvTask *task = ((Recall *)user)->conversation->task;
+    const CvTask *task = ((Loader *)user)->conversation->task;
     uint64_t first = MAX(task->replay.first_record, task->replay.span.first);
     CvRecordQuery query = {.first = first,
                            .is_of_one_task = true,
@@ -108,15 +108,15 @@ static void ignore_cancel(CvOp *op G_GNUC_UNUSED)
 CvOp *cv_history_loader_start(CvConversation *conversation, CvUnfinishedReply *unfinished,
                               CvDoneFn done, void *user)
 {
-    Recall *recall = g_new(Recall, 1);
+    Loader *loader = g_new(Loader, 1);
 
-    *recall = (Recall){.op.cancel = ignore_cancel,
+    *loader = (Loader){.op.cancel = ignore_cancel,
                        .conversation = conversation,
                        .open = unfinished,
                        .places = g_hash_table_new(g_str_hash, g_str_equal),
                        .done = done,
                        .user = user};
-    cv_soon_init(&recall->committed, conversation->task->loop, read_records, recall);
-    cv_journal_wait(conversation->task->tree->journal, &recall->committed);
-    return &recall->op;
+    cv_soon_init(&loader->committed, conversation->task->loop, read_records, loader);
+    cv_journal_wait(conversation->task->tree->journal, &loader->committed);
+    return &loader->op;
 }

@@ -50,7 +50,7 @@ static bool awaits_tasks(const CvTask *task)
            (task->tree->upstream && task->tree->upstream->has_open_children);
 }
 
-/* A failure is the same whatever it says, since messages hold times and process IDs. */
+/* All failures count as equal, because their messages hold times and process IDs. */
 static json_t *describe_result(const CvMessage *result)
 {
     json_t *parts = json_pack("[o]", result->is_error ? json_null() : cv_json_text(result->text));
@@ -97,7 +97,7 @@ static int allowed_rounds(const CvTask *task)
                  G_MAXINT / (PATIENCE * CV_MAX_CYCLE_REPLIES));
 }
 
-/* One that sleeps and then looks at something is judged by what it finds. */
+/* A reply that sleeps and then looks at something is judged by its results instead. */
 bool cv_loop_guard_check_calls(CvLoopGuard *guard, const CvTask *task, const CvMessage *reply,
                                GError **error)
 {

@@ -1,5 +1,5 @@
-/* Notices a model that goes round in circles: the same calls in a row, or a short cycle of calls
- * whose results do not change. */
+/* Detects a model that is stuck in a loop: the same calls in a row, or a short cycle of calls whose
+ * results do not change. */
 #pragma once
 
 #include "runtime/task/task.h"
@@ -11,10 +11,10 @@ enum {
 
 /* The latest replies of one kind. Private to the guard. */
 typedef struct {
-    /* The newest first: digests of their calls and results, and a bit for each that waited. */
+    /* Digests of the replies' calls and results, newest first, and a bit for each that waited. */
     uint64_t latest[CV_REMEMBERED_REPLIES];
     uint32_t patient;
-    /* By a cycle's length less 1, the replies that have followed it. */
+    /* At index N - 1, how many replies have followed a cycle of length N. */
     int repeats[CV_MAX_CYCLE_REPLIES];
     int stale; /* replies in a row that were each among the latest, in whatever order */
 } CvReplyRun;
@@ -31,6 +31,6 @@ typedef struct {
 bool cv_loop_guard_check_calls(CvLoopGuard *guard, const CvTask *task, const CvMessage *reply,
                                GError **error);
 
-/* Call once they have run, and `history` ends with their results. Fails if they close a cycle. */
+/* Call once the calls have run, and `history` ends with their results. Fails on a cycle. */
 bool cv_loop_guard_check_results(CvLoopGuard *guard, const CvTask *task, const CvMessage *reply,
                                  const GPtrArray *history, GError **error);

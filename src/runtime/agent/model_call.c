@@ -6,8 +6,8 @@
 #include "runtime/task/progress.h"
 #include "runtime/task/spending.h"
 
-/* Each state names what the call waits for. Just one thing wakes it in each; cancelling only makes
- * that happen sooner. */
+/* Each state names what the call waits for. Exactly one thing wakes the call in each state;
+ * cancelling only makes that happen sooner. */
 typedef enum {
     AWAITING_BUDGET,
     AWAITING_SLOT,
@@ -29,7 +29,7 @@ typedef struct {
     CvReservation claim;
     CvTicket ticket;
     CvPermit permit;
-    CvFallbackChain *fallback_chain; /* the agent may be given another meanwhile */
+    CvFallbackChain *fallback_chain; /* kept here, as the agent's may be replaced meanwhile */
     CvAttempt attempt;
     CvRequestMeter meter;
     char *complaint; /* why the provider threw the last reply away, or NULL */
@@ -44,7 +44,7 @@ void cv_draft_clear(CvDraft *draft)
     g_ptr_array_unref(draft->history);
 }
 
-/* Before the slot, or new tasks that wait for budget could hold every slot that the rest need. */
+/* Budget comes before the slot, or new tasks that wait for budget could hold every slot. */
 static void claim_budget(ModelCall *call)
 {
     call->state = AWAITING_BUDGET;
@@ -68,7 +68,7 @@ static CvRank rank_of(const CvTask *task)
     return task->status != CV_STATUS_QUEUED || !task->is_background ? CV_RANK_BEGUN : CV_RANK_NEW;
 }
 
-/* The root needs no slot. One that comes back from the limiter has queued for a slot already. */
+/* The root needs no slot. A call that returns from the limiter has already queued for a slot. */
 static void acquire_slot(ModelCall *call)
 {
     CvTask *task = call->task;
@@ -222,7 +222,7 @@ static void on_reply(const CvReply *reply, void *user)
 {
     ModelCall *call = user;
     CvRetryAdvice advice = cv_permit_note_reply(&call->permit, &call->attempt, reply);
-    /* A server that is down may take a request in and drop it, but does no work on it. */
+    /* A server that is down may accept a request and drop it, but does no work on it. */
     bool is_dropped = advice.is_excused && reply->failure.cause == CV_CAUSE_UNAVAILABLE;
     CvUsage usage = is_dropped ? (CvUsage){0} : cv_request_meter_read(&call->meter, reply);
 
@@ -242,7 +242,7 @@ static void on_reply(const CvReply *reply, void *user)
         cv_soon_schedule(&call->step);
 }
 
-/* Asked the same again, the model would likely write the same. The history does not keep this. */
+/* Tells the model what was wrong, or it would likely repeat it. The history does not keep this. */
 static void add_complaint(CvDraft *draft, const char *complaint)
 {
     GPtrArray *history = cv_history_new();
@@ -299,7 +299,7 @@ static void advance(void *user)
     g_clear_pointer(&call->backoff, cv_timer_free);
     if (!call->error)
         call->error = g_steal_pointer(&call->claim.refusal);
-    /* Others may have spent more than was thought while this one waited for its slot. */
+    /* Other requests may have spent more than estimated while this call waited for its slot. */
     if (!call->error && call->state == AWAITING_SLOT && cv_account_is_spent(call->task)) {
         let_go(call);
         claim_budget(call);
@@ -357,7 +357,7 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
         .purpose = purpose,
         .handler = handler,
         .user = user,
-        .claim = {.task = task, .wake = &call->step, .hears_news = handler->on_slot != NULL},
+        .claim = {.task = task, .wake = &call->step, .takes_notice = handler->on_slot != NULL},
         .permit = {.wake = on_permit, .user = call},
         .fallback_chain = task->agent->fallback_chain,
         .attempt = cv_fallback_chain_begin(task->agent->fallback_chain, purpose)};

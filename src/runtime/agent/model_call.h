@@ -16,7 +16,7 @@ void cv_draft_clear(CvDraft *draft);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvDraft, cv_draft_clear)
 
 typedef struct {
-    /* Optional. A try has its slot: the last moment to add to the conversation. */
+    /* Optional. Runs when a try has its slot, the last moment to add to the conversation. */
     CvCallback on_slot;
 
     /* Returns an owned draft. It may be asked several times for each try. */

@@ -3,7 +3,8 @@
 #include "runtime/call/tool_call.h"
 
 enum {
-    /* Or a reply could start more processes and connections than the system allows. */
+    /* Without a limit, a reply could start more processes and connections than the system
+     * allows. */
     MAX_CALLS_AT_ONCE = 128
 };
 

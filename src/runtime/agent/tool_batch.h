@@ -18,7 +18,7 @@ typedef struct {
     CvMessage *result; /* or NULL */
 } CvCallPast;
 
-/* Finishes the batch of such a process, from a `past` for each call. One that had begun is run
- * again only if its tool is resumable. */
+/* Finishes the batch of a process that died, from a `past` for each call. A call that had begun is
+ * run again only if its tool is resumable. */
 CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *past,
                            GPtrArray *history, CvDoneFn done, void *user);

@@ -35,7 +35,7 @@ static CvDecision apply_rules(const CvApproval *approval)
     return cv_policy_decide(approval->task->tree->tools.policy, &approval->action);
 }
 
-/* The file that a command would come upon and may not show, if that is what keeps it back. */
+/* Returns the hidden file that a command would reach without naming it, if that blocks the call. */
 static const CvFileUse *find_unnamed_file(const CvAction *action)
 {
     const GArray *uses = action->files ? action->files->uses : NULL;
@@ -44,7 +44,7 @@ static const CvFileUse *find_unnamed_file(const CvAction *action)
     return file && file->use == CV_USE_FOUND ? file : NULL;
 }
 
-/* Returns the owned reason if the call needs approval for a file's sake, or NULL. */
+/* Returns the owned reason if the call needs approval because of a file, or NULL. */
 static char *explain(const CvApproval *approval)
 {
     const char *reason = cv_guard_reason(apply_rules(approval).guard);
@@ -59,7 +59,7 @@ static char *explain(const CvApproval *approval)
     return g_strdup_printf("%s The first such file is %s.", reason, name);
 }
 
-/* Returns the owned end of a refusal. */
+/* Returns the owned advice that ends a refusal. */
 static char *advise(const CvApproval *approval)
 {
     g_autofree char *reason = explain(approval);
@@ -75,7 +75,7 @@ static char *advise(const CvApproval *approval)
                        NULL);
 }
 
-/* With no `cause`, all that it lacks is approval. */
+/* A NULL `cause` means that the call only lacks approval. */
 static void note_denial(const CvApproval *approval, const char *cause)
 {
     g_autofree char *arguments = cv_json_dump(approval->action.arguments);
@@ -103,7 +103,7 @@ static void deny(CvApproval *approval, const char *cause)
                         approval->action.tool, cause ? cause : "the restricted mode", ending);
 }
 
-/* With no user at all, the words are Docker Agent's. */
+/* If there is no user at all, the message has Docker Agent's wording. */
 static void deny_unasked(CvApproval *approval, const char *cause)
 {
     const CvTask *task = approval->task;
@@ -117,7 +117,7 @@ static void deny_unasked(CvApproval *approval, const char *cause)
                                         approval->action.tool, obstacle, ending);
 }
 
-/* This and the next return whether they have set the refusal. */
+/* This function and the next return whether they have set the refusal. */
 static bool refuse_by_rules(CvApproval *approval)
 {
     CvDecision decision = apply_rules(approval);
@@ -195,7 +195,7 @@ static bool is_allowed_by_now(void *approval)
     return apply_rules(approval).verdict == CV_VERDICT_ALLOW;
 }
 
-/* No rule can settle a question that a hook wants. */
+/* No rule can answer a question that a hook has asked for. */
 static bool is_asked_by_hook(const CvApproval *approval)
 {
     return approval->state == CV_APPROVAL_GUARDS;

@@ -12,7 +12,7 @@ typedef enum {
     CV_APPROVAL_PERMISSION_HOOKS,
 } CvApprovalState;
 
-/* It lives inside its owner, and starts zeroed but for the first fields. */
+/* The struct is embedded in its owner, and starts zeroed except for the first fields. */
 typedef struct {
     /* Set by the owner, and borrowed until `wake`. */
     CvTask *task;
@@ -27,7 +27,7 @@ typedef struct {
     CvApprovalState state;
     bool is_hook_approved;
     bool is_cancelled;
-    CvOp *question;  /* or the search for its facts */
+    CvOp *question;  /* the open question, or the search for its facts */
     json_t *facts;   /* see approval_facts.h */
     json_t *offered; /* the rules that the question shows for "always", and so all that it grants */
     CvSoon step;
@@ -41,8 +41,8 @@ void cv_approval_prepare(CvApproval *approval, const char *tool, const json_t *a
  * receipt. If the user cannot be asked, what would prompt is denied. */
 void cv_approval_decide(CvApproval *approval);
 
-/* For a call that something else has refused already: puts it on the receipt, with the rules' own
- * reason if they have one and else with `cause`, and sets `refusal`. */
+/* Puts a call that something else has already refused on the receipt, with the rules' own reason if
+ * they have one and else with `cause`, and sets `refusal`. */
 void cv_approval_record_refusal(CvApproval *approval, const char *cause);
 
 /* Withdraws any question to the user. May be repeated, in any state. */

@@ -48,7 +48,7 @@ static bool parse_arguments(CvInvocation *invocation, const char *text)
     if (error)
         cv_invocation_fail(invocation, "Invalid arguments for %s: %s", invocation->tool->name,
                            error->message);
-    /* An answer is taken just as it is given, or not at all. */
+    /* The arguments of an answer are never repaired. */
     else if (invocation->tool->schema && strcmp(invocation->tool->name, CV_ANSWER_TOOL) != 0)
         cv_arguments_repair(invocation->tool->schema, invocation->arguments);
     return !error;
@@ -59,7 +59,7 @@ static bool has_effects(const CvTool *tool)
     return tool->access != CV_ACCESS_READ && tool->access != CV_ACCESS_DELEGATE;
 }
 
-/* A command or a server could put a mask in the place of what it stands for. */
+/* A command or a server could write a mask over the secret that it stands for. */
 static bool check_no_mask(CvInvocation *invocation)
 {
     if (!has_effects(invocation->tool) || invocation->tool->handles_masks)
@@ -227,8 +227,8 @@ static char *make_result_text(CvCall *call)
     return text;
 }
 
-/* A wait or a transfer that a suspension cut short would call its tasks stopped, though they are to
- * go on. With no result on record, it is taken up again instead. */
+/* A wait or a transfer that a suspension cut short would report its tasks as stopped, though they
+ * will resume. With no result on record, the call is resumed instead. */
 static bool is_left_for_resuming(const CvCall *call)
 {
     const CvTool *tool = call->invocation.tool;
@@ -247,7 +247,7 @@ static void finish(CvCall *call)
     for (guint i = 0; changed && i < changed->len; i++)
         cv_task_note_changed_file(task_of(call), changed->pdata[i]);
     call->result = cv_message_new(CV_ROLE_TOOL, make_result_text(call));
-    /* A hook may have rewritten it, or a limit cut it. */
+    /* A hook may have rewritten the result, or a limit may have cut it. */
     if (read && !g_str_has_prefix(call->result->text, read))
         cv_version_note_withheld(&call->invocation);
     cv_task_learn_versions(task_of(call), call->invocation.versions);

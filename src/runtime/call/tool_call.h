@@ -13,7 +13,7 @@
 
 typedef struct CvCall CvCall;
 
-/* Each state but the last names what the call waits for. Just one thing wakes it in each. */
+/* Each state but the last names what the call waits for, and exactly one thing wakes it. */
 typedef enum {
     CV_CALL_AWAITING_TURN,
     CV_CALL_AWAITING_INPUT_HOOKS,
@@ -26,9 +26,9 @@ typedef enum {
     CV_CALL_DONE,
 } CvCallState;
 
-/* It lives inside its owner: a batch (tool_batch.h) or a external agent (guest.h). */
+/* A call is embedded in its owner: a batch (tool_batch.h) or an external agent. */
 struct CvCall {
-    /* For the owner to set once the call is initialised. */
+    /* The owner sets these once the call is initialised. */
     bool is_incomplete; /* the reply was cut off inside it */
     bool is_lost;       /* it began in a process that died */
     CvCall *leader;     /* a call that must start before this one does, or NULL */
@@ -51,7 +51,7 @@ struct CvCall {
     bool is_cancelled;
 };
 
-/* For the call at `index` of `reply`, which is borrowed until the call is done. */
+/* Initialises the call at `index` of `reply`, which is borrowed until the call is done. */
 void cv_call_init(CvCall *call, CvTask *task, CvMessage *reply, size_t index);
 
 /* `on_done` runs once, from the loop. */

@@ -1,4 +1,4 @@
-/* Holds the calls of a harness against the session's rules, as the task's own would be. */
+/* Checks the calls of a harness against the session's rules, like those of any other task. */
 #pragma once
 
 #include "runtime/task/task.h"

@@ -1,4 +1,4 @@
-/* Which of the hooks that bind a harness task its CLI can be held to. */
+/* Finds which of a harness task's hooks can be enforced on its CLI. */
 #pragma once
 
 #include "runtime/task/task.h"

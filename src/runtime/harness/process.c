@@ -9,7 +9,7 @@
 #include "runtime/task/progress.h"
 
 enum {
-    /* For a verdict after an interrupt, and for saving its session and exiting after a verdict. */
+    /* The CLI has this long to end its turn after an interrupt, and to exit after its turn. */
     GRACE_MS = 2000,
     FAILURE_GRACE_MS = 200,
 };
@@ -24,10 +24,10 @@ typedef struct {
     CvProcess *process; /* NULL once it has ended */
     CvSoon step;
     CvTimer *watchdog;
-    bool is_leaving; /* so the watchdog counts the grace, and not silence */
+    bool is_leaving; /* the watchdog then times the grace period, not silence */
     bool has_spoken; /* since the watchdog was last set */
     CvProcessExit exit;
-    char *failure; /* covey's own reason, which outranks the CLI's */
+    char *failure; /* covey's own reason, which overrides the CLI's */
     CvDoneFn done;
     void *user;
 } Run;
@@ -70,7 +70,7 @@ static void on_watchdog(void *user)
         stop(run, g_strdup_printf("stalled: no event for %s (see --idle-timeout)", silence));
 }
 
-/* Its silence counts only from the last answer of a task tool. */
+/* The CLI's silence counts only from the last answer of a task tool. */
 static void on_calls_answered(void *user)
 {
     Run *run = user;
@@ -140,7 +140,7 @@ static void pass_input(Run *run)
         cv_process_close_input(run->process);
 }
 
-/* While covey owes it an answer, which may be the user's, its silence is no stall. */
+/* While the CLI waits for an answer from covey or the user, its silence is not a stall. */
 static void watch_for_stall(Run *run, bool is_current)
 {
     if (!is_current) {
@@ -159,13 +159,13 @@ static void advance(void *user)
     const CvHarnessEvent *verdict = cv_relay_verdict(run->relay);
 
     if (!run->process) {
-        /* Passing on news can fail the task, which cancels this run and so schedules it again. */
+        /* Passing on events can fail the task, which cancels this run and so schedules it again. */
         if (is_current && !run->step.scheduled && !cv_delegation_is_busy(run->leading))
             finish(run);
         return;
     }
     pass_input(run);
-    /* After a failure it may be in the middle of retrying, and would not leave by itself. */
+    /* After a failure the CLI may be in the middle of retrying, and would not exit by itself. */
     if (verdict)
         let_leave(run, verdict->is_error ? FAILURE_GRACE_MS : GRACE_MS);
     if (!run->is_leaving)

@@ -1,4 +1,4 @@
-/* Carries a harness's news to its task, in order, and the rules' answers and the task's later
+/* Carries a harness's events to its task, in order, and carries approvals and the task's later
  * messages back. */
 #pragma once
 
@@ -11,14 +11,14 @@ typedef struct CvRelay CvRelay;
  * task gets a message. */
 CvRelay *cv_relay_new(CvTask *task, CvHarnessConnection *connection, CvSoon *wake);
 
-/* Passes on what news there is. Returns false if the rules or the journal hold up the rest. */
+/* Passes on the pending events. Returns false if the rules or the journal hold up the rest. */
 bool cv_relay_advance(CvRelay *relay);
 
 /* From now on every question is refused. */
 void cv_relay_cancel(CvRelay *relay);
 
-/* The borrowed CV_HARNESS_EVENT_VERDICT, once it has been reached; else NULL. */
+/* Returns the borrowed event that ended the turn, or NULL if the turn has not ended. */
 const CvHarnessEvent *cv_relay_verdict(const CvRelay *relay);
 
-/* Only after cv_relay_advance has returned true. Records a result for each call still open. */
+/* cv_relay_advance must have returned true. Records a result for each call still open. */
 void cv_relay_free(CvRelay *relay);

@@ -11,7 +11,7 @@
 #include "runtime/task/questions.h"
 #include "runtime/tools/steering.h"
 
-/* It is held until what its command changed is committed. */
+/* A reply is held until what its command changed is committed. */
 typedef struct {
     const CvJournal *journal;
     CvResponder *reply;
@@ -26,7 +26,7 @@ static void send_reply(void *user)
 
     if (!pending->error && cv_journal_has_failed(pending->journal)) {
         cv_fail(&pending->error, CV_NOT_STORED);
-        /* A merge has happened all the same. */
+        /* Keep the text, because a merge has happened even if it was not stored. */
         if (pending->text)
             g_prefix_error(&pending->error, "%s\n", pending->text);
     }

@@ -4,8 +4,8 @@
 #include "core/command.h"
 #include "runtime/task/tree.h"
 
-/* For the commands that act at once, but for merging and those that end the session. What has to
- * wait for the root to be idle is added to `turns`, a queue of owned CvCommand. */
+/* Applies a command that acts at once, except a merge or a command that ends the session. Work that
+ * must wait for the root to be idle is added to `turns`, a queue of owned CvCommand. */
 void cv_controls_apply(CvTree *tree, const CvCommand *command, GQueue *turns);
 
 /* Says how a command went: to `reply` or, if that is NULL, in a note to the user. `text` and

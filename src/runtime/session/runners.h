@@ -3,5 +3,5 @@
 
 #include "runtime/task/task.h"
 
-/* Returns an owned runner, with the task's worktree and opening hooks around it. */
+/* Returns an owned runner, with the task's worktree and start hooks around it. */
 CvRunner *cv_runner_new(CvTask *task);

@@ -21,7 +21,7 @@
 #include "tools/mcp/pool.h"
 
 enum {
-    /* How long its end may take to delete the files of removed worktrees. */
+    /* How long the end of a session may take to delete the files of removed worktrees. */
     TRASH_MS = 5000,
     HURRIED_TRASH_MS = 300,
 };
@@ -40,9 +40,9 @@ struct CvSession {
     SessionState state;
     GQueue controls; /* of CvCommand */
     CvTurnQueue turns;
-    CvAgent dispatcher; /* the root of a session with `each` */
-    CvAsking asking;    /* while it is attended */
-    size_t merges;      /* of the user's, that are under way */
+    CvAgent each_root; /* the root of a session with `each` */
+    CvAsking asking;   /* while it is attended */
+    size_t merges;     /* how many of the user's merges are under way */
     bool puts_off_finish;
     CvExternalRoot *external_root; /* the root of a served session, or NULL */
     bool wants_finish;
@@ -51,7 +51,7 @@ struct CvSession {
     bool steers_with_message; /* its first message steers the resumed work, and does not queue */
     bool ends_old_turn;       /* the root is only winding up what an earlier process was ending */
     GError *store_failure;
-    bool is_failure_told; /* as the error of a turn */
+    bool is_failure_told; /* the store's failure was reported as a turn's error */
     CvTaskWatch root_watch;
     CvSoon step;
     CvSoon servers_stopped;
@@ -133,7 +133,7 @@ static void take_turn(CvSession *session)
 {
     g_autoptr(CvCommand) command = g_queue_pop_head(&session->turns.commands);
     CvTask *root = session->tree.root;
-    bool starts_each = root->agent == &session->dispatcher && root->children->len == 0 &&
+    bool starts_each = root->agent == &session->each_root && root->children->len == 0 &&
                        command->type == CV_COMMAND_MESSAGE;
 
     if (session->tree.root_refusal && !starts_each)
@@ -224,7 +224,7 @@ static void admit_host(CvSession *session)
     follow_root(session);
 }
 
-/* A suspension keeps them for the process that resumes the session. */
+/* A suspension keeps the queued turns for the process that resumes the session. */
 static void record_turns(CvSession *session)
 {
     if (session->state > SESSION_IN_TURN)
@@ -263,7 +263,8 @@ static void advance(void *user)
     }
 }
 
-/* With nobody to ask, the messages behind a turn that went wrong would build on nothing. */
+/* With nobody to ask, the messages queued behind a failed turn are dropped, as they depend on
+ * it. */
 static bool drops_queued_turns(const CvSession *session)
 {
     if (session->ends_old_turn || session->wants_suspension)
@@ -303,9 +304,9 @@ static void init_tree_for_each(CvSession *session, const CvSessionOptions *optio
 {
     CvTree *tree = &session->tree;
 
-    session->dispatcher = *options->root;
-    session->dispatcher.hooks = NULL;
-    cv_tree_init(tree, &session->dispatcher, options->budget);
+    session->each_root = *options->root;
+    session->each_root.hooks = NULL;
+    cv_tree_init(tree, &session->each_root, options->budget);
     tree->max_tasks += options->each->len;
     tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
     cv_task_set_runner(tree->root, cv_each_runner_new(tree->root, options->each));
@@ -472,7 +473,7 @@ void cv_session_send(CvSession *session, CvCommand command)
 
 CvExternalAgent *cv_session_external_agent(const CvSession *session)
 {
-    return cv_stand_in_external_agent(session->external_root);
+    return cv_external_root_client(session->external_root);
 }
 
 bool cv_session_is_finished(const CvSession *session)

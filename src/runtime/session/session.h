@@ -17,9 +17,8 @@ typedef struct {
     CvPolicy *policy;
     CvAsking asking;
     CvLimits budget;
-    const GPtrArray *each; /* if set, the root is no model, and starts a task for each of these */
-    bool
-        is_served; /* the root is no model, but an MCP host; see runtime/external/external_root.h */
+    const GPtrArray *each; /* if set, the root has no model and starts a task for each */
+    bool is_served;        /* the root is an MCP host; see runtime/external/external_root.h */
     const CvSecrets *secrets;
     const char *directory;   /* absolute and resolved */
     CvStoredSession *stored; /* any records in it must have passed cv_restore_check */
@@ -31,7 +30,7 @@ typedef struct {
     CvSessionLimits limits;
 } CvSessionOptions;
 
-/* Returns an owned session. One with records is restored, which blocks, and goes on with its
+/* Returns an owned session. A session with records is restored, which blocks, and continues its
  * unfinished work. */
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 
@@ -44,8 +43,8 @@ void cv_session_tap(CvSession *session, CvListener *listener);
 /* Gives `listener` a delta with the text so far of each message that is being written. */
 void cv_session_repeat_open_text(const CvSession *session, CvListener *listener);
 
-/* For a session whose user comes and goes. With one there, CV_COMMAND_FINISH is put off. With none,
- * nobody is asked, and the open questions are declined. */
+/* Says whether a user is attached. While one is, CV_COMMAND_FINISH is deferred. Otherwise nobody is
+ * asked, and the open questions are declined. */
 void cv_session_set_attended(CvSession *session, bool is_attended);
 
 /* Copies `command`. With nobody to ask, a turn that fails or is stopped drops the messages queued
@@ -59,14 +58,13 @@ CvExternalAgent *cv_session_external_agent(const CvSession *session);
 /* Whether every task has ended and the last record is committed. */
 bool cv_session_is_finished(const CvSession *session);
 
-/* The borrowed error of a write that has failed, or NULL. After one, a session still gives out its
- * events and replies, but stores none, and soon ends. */
+/* The borrowed error of a write that has failed, or NULL. After such a failure, a session still
+ * gives out its events and replies, but stores none, and soon ends. */
 const GError *cv_session_store_failure(const CvSession *session);
 
 /* A failure of the store ends the root's turn with that error. If there was no turn to end, no
  * event tells of it, and this returns it, borrowed. Else NULL. */
 const GError *cv_session_untold_failure(const CvSession *session);
 
-/* Only once it is finished. It first runs the loop until no feed is in the middle of catching up.
- */
+/* The session must be finished. This first runs the loop until no feed is still catching up. */
 void cv_session_free(CvSession *session);

@@ -15,8 +15,8 @@ typedef struct {
 /* Fills an empty queue from such details. */
 void cv_turn_queue_restore(CvTurnQueue *queue, const json_t *details);
 
-/* Records the commands, unless the last record still holds. Call it in the turn of the loop that
- * takes one, or a crash could leave a message both queued and sent. */
+/* Records the commands, unless they are unchanged. Call it in the turn of the loop that takes a
+ * command, or a crash could leave a message both queued and sent. */
 void cv_turn_queue_record(CvTurnQueue *queue, CvTask *root);
 
 void cv_turn_queue_clear(CvTurnQueue *queue);

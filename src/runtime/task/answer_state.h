@@ -8,8 +8,8 @@
 typedef struct {
     CvMessage *reply;   /* its last message, unless that is blank or anything came after; or NULL */
     CvMessage *earlier; /* what it ended an earlier turn with, before its tasks woke it; or NULL */
-    bool is_owed;       /* it has been asked something */
-    bool has_worked;    /* a call of its has succeeded */
+    bool is_owed;       /* the task has been asked something */
+    bool has_worked;    /* one of its calls has succeeded */
     bool is_reminded;   /* since the last such call */
     int rejections;     /* of its answers, since the last message from the user or its parent */
 } CvAnswerState;

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 enum {
-    /* Until a task has finished, there is only this guess at how long one is. */
+    /* Until some task has finished, the length of a task can only be guessed. */
     GUESSED_REQUESTS_PER_TASK = 3,
     SHORTEST_TICK_MS = 100,
     LONGEST_TICK_MS = 5000,

@@ -3,9 +3,9 @@
 
 #include "runtime/task/task.h"
 
-/* For the session's budget. Opens the question unless it is open, and returns whether it now is.
+/* Opens the question about the session's budget if necessary, and returns whether it is open.
  * `on_closed` is given the budget when the question has been answered or withdrawn. */
 bool cv_budget_offer_open(CvTree *tree, CvCallback on_closed);
 
-/* Nothing waits for the answer any more. */
+/* Withdraws the question, once nothing waits for the answer. */
 void cv_budget_offer_withdraw(CvBudgetOffer *offer);

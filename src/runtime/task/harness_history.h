@@ -12,7 +12,7 @@ typedef struct {
 /* Copies `message` to the end of `unsaved`. */
 void cv_harness_history_add(CvHarnessHistory *history, const char *message);
 
-/* The CLI has kept every message, under the ID `session`, or for NULL under the same as before. */
+/* Notes that the CLI has saved every message under the ID `session`; NULL keeps the last ID. */
 void cv_harness_history_settle(CvHarnessHistory *history, const char *session);
 
 void cv_harness_history_clear(CvHarnessHistory *history);

@@ -17,7 +17,7 @@ typedef struct {
     CvHookOutcome own_outcome;
 } Entry;
 
-/* It exists only while there are hooks to run. */
+/* The queue exists only while there are hooks to run. */
 struct CvHookQueue {
     CvTask *task;
     GQueue waiting;
@@ -166,14 +166,13 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
     const char *const *aliases = own ? own->rule_names : NULL;
     GPtrArray *hooks = NULL;
 
-    /* An MCP host has no turns or requests that covey could tell of. */
+    /* An MCP host has no turns or requests that covey could report to a hook. */
     if (task->agent->config->is_external_root && !tool && stage != CV_STAGE_CHILD_END)
         return NULL;
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     if (!cv_stage_has_tool(stage) && stage != CV_STAGE_WORKTREE)
         return hooks;
-    /* Those of the agents above bind it too: the nearest first, so the root's have the last word.
-     */
+    /* The ancestors' hooks apply too, nearest first, so that the root's hooks decide last. */
     for (; task->parent; task = task->parent)
         cv_hook_set_select(task->delegator->hooks, stage, tool, aliases, &hooks);
     return hooks;

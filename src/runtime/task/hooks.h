@@ -25,7 +25,7 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
 /* If hooks are still to run, returns true and schedules `wake` when they have. */
 bool cv_task_await_hooks(CvTask *task, CvSoon *wake);
 
-/* Cancels its consultations, which still wake their owners. Notifications go on. */
+/* Cancels the hooks that are waited for, which still wake their owners. Notifications go on. */
 void cv_task_cancel_hooks(CvTask *task);
 
 /* Gives the hooks that are left five seconds, so that a stop does not wait for their timeouts. */

@@ -3,11 +3,11 @@
 
 #include "runtime/task/task.h"
 
-/* Its turn has ended well. */
+/* Tells hooks that the task's turn has ended without an error. */
 void cv_announce_answer(CvTask *task);
 
-/* Its outcome is settled, and it is about to end. */
+/* Tells hooks that the task's outcome is settled, and that it is about to end. */
 void cv_announce_ending(CvTask *task);
 
-/* Tells its parent's hooks that it has ended. */
+/* Tells the parent's hooks that the task has ended. */
 void cv_announce_result(CvTask *task);

@@ -21,7 +21,7 @@ void cv_task_evict_output(CvTask *task, uint64_t record)
     task->stored_output.length = length;
 }
 
-/* NULL if it is shelved. */
+/* Returns NULL if the output has been evicted to the store. */
 static const char *text_in_memory(const CvTask *task)
 {
     return cv_status_is_final(task->status) ? task->result->output

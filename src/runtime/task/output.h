@@ -9,9 +9,9 @@
 /* Drops a long output, which the record of that number holds. */
 void cv_task_evict_output(CvTask *task, uint64_t record);
 
-/* In bytes. It does not touch the store. */
+/* Returns the length of the output in bytes, without reading the store. */
 size_t cv_task_output_length(const CvTask *task);
 
-/* Returns the owned start of it: whole characters, and at least `length` bytes if it has them. If
- * the store cannot be read, the text says that instead. */
+/* Returns the owned start of the output: whole characters, and at least `length` bytes if it has
+ * them. If the store cannot be read, the text says that instead. */
 char *cv_task_read_output(const CvTask *task, size_t length);

@@ -10,13 +10,13 @@ typedef struct CvTree CvTree;
 
 /* For a session whose background tasks, and all tasks below them, run on workers. */
 typedef struct CvDispatch {
-    /* Before the tree has any task but its root. */
+    /* Runs while the tree has only its root. */
     void (*open)(struct CvDispatch *dispatch, CvTree *tree);
 
     /* Returns an owned runner for a task that `is_remote`. */
     CvRunner *(*new_runner)(struct CvDispatch *dispatch, CvTask *task);
 
-    /* Once every task has ended. */
+    /* Runs once every task has ended. */
     void (*close)(struct CvDispatch *dispatch);
 } CvDispatch;
 
@@ -26,18 +26,18 @@ typedef struct CvUpstream {
     /* Sees each record and delta as it is made. `event` is borrowed for the call. */
     void (*note)(struct CvUpstream *upstream, const CvEvent *event);
 
-    /* Decides a claim for cv_reservation_make, in place of the tree's own budgets. */
+    /* Decides a reservation for cv_reservation_make, in place of the tree's own budgets. */
     void (*claim)(struct CvUpstream *upstream, CvReservation *claim);
 
-    /* Hears of every cv_reservation_release. */
+    /* Runs for every cv_reservation_release. */
     void (*release)(struct CvUpstream *upstream, CvReservation *claim);
 
-    /* Returns the owned notice that came with the last claims, or NULL. */
+    /* Returns the owned notice that came with the last reservations, or NULL. */
     char *(*take_notice)(struct CvUpstream *upstream);
 
-    /* In place of the tool's own `start`. */
+    /* Runs in place of the tool's own `start`. */
     void (*start_call)(struct CvUpstream *upstream, CvInvocation *invocation);
 
-    /* Whether the task has children that live, or whose results it has not had. */
+    /* Whether the task has live children, or children whose results it has not been given. */
     bool has_open_children;
 } CvUpstream;

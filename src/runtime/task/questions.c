@@ -56,7 +56,7 @@ CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, 
     return &question->op;
 }
 
-/* The first answer stands. */
+/* Only the first answer counts. */
 static void settle(Question *question, json_t *answer)
 {
     if (!question->closing.scheduled)

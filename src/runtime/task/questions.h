@@ -12,7 +12,7 @@
 typedef struct {
     CvAnswerFn done;
 
-    /* Optional. Whether the rules have settled it meanwhile; it is then answered with "once". */
+    /* Optional. Whether the rules now settle the question, which is then answered with "once". */
     bool (*is_moot)(void *user);
 } CvQuestionHandler;
 
@@ -20,7 +20,7 @@ typedef struct {
  */
 CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, void *user);
 
-/* `answer` is NULL to decline. A question that is no longer open takes no notice. */
+/* `answer` is NULL to decline. Does nothing if the question is no longer open. */
 void cv_questions_answer(CvQuestions *questions, int64_t number, json_t *answer);
 
 void cv_questions_decline_all(CvQuestions *questions);
@@ -28,7 +28,7 @@ void cv_questions_decline_all(CvQuestions *questions);
 /* Only records that the question of that number is closed. */
 void cv_question_record_closing(CvTask *task, int64_t number);
 
-/* Closes those that a change of the rules has settled. */
+/* Closes the questions that a change of the rules has settled. */
 void cv_questions_review(CvQuestions *questions);
 
 /* The `ask_user` of CvToolContext. Returns NULL, and never calls `done`, if nobody can be asked. */

@@ -36,7 +36,7 @@ void cv_task_record_reports(GSList *reports)
     for (const GSList *link = in_order; link; link = link->next) {
         CvTask *task = link->data;
 
-        /* It may have been continued since. */
+        /* The task may have been continued since it was reported. */
         if (!task->reports.is_owed)
             cv_task_record(task, cv_task_new_record(task, CV_EVENT_TASK_REPORTED));
     }

@@ -24,7 +24,7 @@ void cv_task_record_new_reports(CvTask *parent);
 /* Takes a list whose text reached no one, and makes those tasks owe their reports again. */
 void cv_task_withdraw_reports(GSList *reports);
 
-/* Finishes a call with `text`, which it takes, and which gives the caller's new reports. */
+/* Finishes a call with `text`, which it takes, and which holds the caller's new reports. */
 void cv_task_finish_call(CvInvocation *invocation, char *text, bool is_error);
 
 /* Notes a look at a running task, and returns how many in a row have found no more text. */

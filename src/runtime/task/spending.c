@@ -5,7 +5,7 @@
 #include "runtime/task/progress.h"
 
 enum {
-    /* What a request is thought to take beyond its prompt, until one has taken more. */
+    /* A request is assumed to take this much beyond its prompt, until some request takes more. */
     FIRST_SURPLUS_TOKENS = 1024
 };
 
@@ -40,7 +40,7 @@ static void fail_if_bound(CvTask *task, CvBudget *budget)
     cv_task_fail(task, error);
 }
 
-/* A resumed session counts time up to the last record, so a quiet one must make some. */
+/* A resumed session counts time up to the last record, so a quiet session must write records. */
 static void record_passing_time(CvTree *tree, const CvBudget *budget)
 {
     uint64_t now_ms = uv_now(budget->loop);
@@ -154,7 +154,7 @@ static void on_offer_closed(void *budget)
     review(budget);
 }
 
-/* It may open the question. */
+/* This may open the question about raising the budget. */
 static bool awaits_raise(const CvReservation *claim, const CvBudget *budget)
 {
     return is_sessions(claim, budget) && cv_budget_is_spent(budget) &&
@@ -312,7 +312,7 @@ void cv_account_clear(CvAccount *account)
     g_clear_pointer(&account->own, cv_budget_free);
 }
 
-/* The tasks of a task that has begun are a part of its work, and go before other new ones. */
+/* The children of a task that has begun are part of its work, and go before other new tasks. */
 static void enqueue(CvReservation *claim, CvBudget *budget)
 {
     claim->link.data = claim;
@@ -341,7 +341,7 @@ static void grant(CvReservation *claim)
     update_standing(task);
 }
 
-/* `reviewer` is the budget from the head of whose queue it comes, or NULL. */
+/* `reviewer` is the budget in whose queue the reservation was first, or NULL. */
 static void try_claim(CvReservation *claim, const CvBudget *reviewer)
 {
     for (guint i = 0; i < count_budgets(claim->task); i++) {

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     CvTask *task;
     CvSoon *wake;
-    bool hears_news; /* its request is one that a notice can go into */
+    bool takes_notice; /* its request is one that a notice can go into */
 
     GError *refusal; /* for the owner to take */
     int64_t prompt_tokens;

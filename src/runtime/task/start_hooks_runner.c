@@ -6,10 +6,10 @@
 
 /* Each state but the last names the hooks that are awaited. */
 typedef enum {
-    OPENING_SESSION,
-    OPENING_PROMPT,
-    OPENING_REQUEST,
-    OPENING_HANDED_ON,
+    AWAITING_SESSION_HOOKS,
+    AWAITING_PROMPT_HOOKS,
+    AWAITING_REQUEST_HOOKS,
+    HANDED_ON,
 } OpeningState;
 
 typedef struct {
@@ -26,125 +26,125 @@ typedef struct {
     bool is_cancelled;
     CvDoneFn done;
     void *user;
-} Opening;
+} StartHooks;
 
-static CvConsultation at_stage(Opening *opening, OpeningState state, CvStage stage)
+static CvConsultation at_stage(StartHooks *start, OpeningState state, CvStage stage)
 {
-    opening->state = state;
-    return (CvConsultation){stage, NULL, &opening->outcome, &opening->step};
+    start->state = state;
+    return (CvConsultation){stage, NULL, &start->outcome, &start->step};
 }
 
-/* A task's first message is no user's prompt, and its later ones follow up on it. */
-static void submit_prompt(Opening *opening, CvStage stage_of_task)
+/* A task's first message is not a user's prompt, and its later messages are follow-ups. */
+static void submit_prompt(StartHooks *start, CvStage stage_of_task)
 {
-    CvStage stage = opening->task->parent ? stage_of_task : CV_STAGE_PROMPT;
+    CvStage stage = start->task->parent ? stage_of_task : CV_STAGE_PROMPT;
 
-    cv_task_consult(opening->task,
-                    at_stage(opening, OPENING_PROMPT, opening->message ? stage : CV_STAGE_NEVER),
-                    "{ss}", "prompt", opening->message);
+    cv_task_consult(start->task,
+                    at_stage(start, AWAITING_PROMPT_HOOKS, start->message ? stage : CV_STAGE_NEVER),
+                    "{ss}", "prompt", start->message);
 }
 
 /* A harness makes its own requests, so its whole turn counts as one. */
-static void submit_request(Opening *opening)
+static void submit_request(StartHooks *start)
 {
-    CvStage stage = opening->task->agent->driver ? CV_STAGE_REQUEST : CV_STAGE_NEVER;
+    CvStage stage = start->task->agent->driver ? CV_STAGE_REQUEST : CV_STAGE_NEVER;
 
-    cv_task_consult(opening->task, at_stage(opening, OPENING_REQUEST, stage), "{si}", "iteration",
-                    1);
+    cv_task_consult(start->task, at_stage(start, AWAITING_REQUEST_HOOKS, stage), "{si}",
+                    "iteration", 1);
 }
 
-static void hand_on(Opening *opening, const GError *error)
+static void hand_on(StartHooks *start, const GError *error)
 {
-    g_autofree char *message = g_steal_pointer(&opening->message);
+    g_autofree char *message = g_steal_pointer(&start->message);
 
-    opening->state = OPENING_HANDED_ON;
-    cv_outcome_clear(&opening->outcome);
-    cv_task_note_hook_context(opening->task, opening->context->str);
+    start->state = HANDED_ON;
+    cv_outcome_clear(&start->outcome);
+    cv_task_note_hook_context(start->task, start->context->str);
     if (error)
-        opening->done(error, opening->user);
+        start->done(error, start->user);
     else
-        opening->inner->start_turn(opening->inner, message, opening->done, opening->user);
+        start->inner->start_turn(start->inner, message, start->done, start->user);
 }
 
 static void advance(void *user)
 {
-    Opening *opening = user;
+    StartHooks *start = user;
     g_autoptr(GError) error =
-        opening->is_cancelled ? cv_error_new_cancelled() : cv_outcome_error(&opening->outcome);
+        start->is_cancelled ? cv_error_new_cancelled() : cv_outcome_error(&start->outcome);
 
-    if (opening->outcome.context)
-        cv_text_append_paragraph(opening->context, opening->outcome.context->str);
-    if (error || opening->state == OPENING_REQUEST) {
-        hand_on(opening, error);
-    } else if (opening->state == OPENING_SESSION) {
-        opening->session_context = g_strdup(opening->context->str);
-        submit_prompt(opening, opening->task->replay.needs_history_load ? CV_STAGE_FOLLOW_UP
-                                                                        : CV_STAGE_NEVER);
+    if (start->outcome.context)
+        cv_text_append_paragraph(start->context, start->outcome.context->str);
+    if (error || start->state == AWAITING_REQUEST_HOOKS) {
+        hand_on(start, error);
+    } else if (start->state == AWAITING_SESSION_HOOKS) {
+        start->session_context = g_strdup(start->context->str);
+        submit_prompt(start,
+                      start->task->replay.needs_history_load ? CV_STAGE_FOLLOW_UP : CV_STAGE_NEVER);
     } else {
-        submit_request(opening);
+        submit_request(start);
     }
 }
 
 static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
 {
-    Opening *opening = (Opening *)runner;
+    StartHooks *start = (StartHooks *)runner;
 
-    if (!message && opening->session_context) {
-        opening->state = OPENING_HANDED_ON;
-        opening->inner->start_turn(opening->inner, NULL, done, user);
+    if (!message && start->session_context) {
+        start->state = HANDED_ON;
+        start->inner->start_turn(start->inner, NULL, done, user);
         return;
     }
-    opening->message = g_strdup(message);
-    opening->is_cancelled = false;
-    opening->done = done;
-    opening->user = user;
-    g_string_assign(opening->context, opening->session_context ? opening->session_context : "");
-    if (opening->session_context)
-        submit_prompt(opening, CV_STAGE_FOLLOW_UP);
+    start->message = g_strdup(message);
+    start->is_cancelled = false;
+    start->done = done;
+    start->user = user;
+    g_string_assign(start->context, start->session_context ? start->session_context : "");
+    if (start->session_context)
+        submit_prompt(start, CV_STAGE_FOLLOW_UP);
     else
-        cv_task_consult(opening->task, at_stage(opening, OPENING_SESSION, CV_STAGE_SESSION_START),
-                        "{ss}", "source",
-                        opening->task->replay.needs_history_load ? "resume" : "startup");
+        cv_task_consult(start->task,
+                        at_stage(start, AWAITING_SESSION_HOOKS, CV_STAGE_SESSION_START), "{ss}",
+                        "source", start->task->replay.needs_history_load ? "resume" : "startup");
 }
 
 static void steer(CvRunner *runner)
 {
-    const Opening *opening = (Opening *)runner;
+    const StartHooks *start = (StartHooks *)runner;
 
-    if (opening->state == OPENING_HANDED_ON && opening->inner->steer)
-        opening->inner->steer(opening->inner);
+    if (start->state == HANDED_ON && start->inner->steer)
+        start->inner->steer(start->inner);
 }
 
 static void cancel(CvRunner *runner)
 {
-    Opening *opening = (Opening *)runner;
+    StartHooks *start = (StartHooks *)runner;
 
-    opening->is_cancelled = true;
-    if (opening->state == OPENING_HANDED_ON)
-        opening->inner->cancel(opening->inner);
+    start->is_cancelled = true;
+    if (start->state == HANDED_ON)
+        start->inner->cancel(start->inner);
 }
 
 static void free_opening(CvRunner *runner)
 {
-    Opening *opening = (Opening *)runner;
+    StartHooks *start = (StartHooks *)runner;
 
-    opening->inner->free(opening->inner);
-    g_string_free(opening->context, TRUE);
-    g_free(opening->session_context);
-    g_free(opening);
+    start->inner->free(start->inner);
+    g_string_free(start->context, TRUE);
+    g_free(start->session_context);
+    g_free(start);
 }
 
 CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner)
 {
-    Opening *opening = g_new(Opening, 1);
+    StartHooks *start = g_new(StartHooks, 1);
 
-    *opening = (Opening){.runner = {.start_turn = start_turn,
-                                    .steer = steer,
-                                    .cancel = cancel,
-                                    .free = free_opening},
-                         .inner = inner,
-                         .task = task,
-                         .context = g_string_new(NULL)};
-    cv_soon_init(&opening->step, task->loop, advance, opening);
-    return &opening->runner;
+    *start = (StartHooks){.runner = {.start_turn = start_turn,
+                                     .steer = steer,
+                                     .cancel = cancel,
+                                     .free = free_opening},
+                          .inner = inner,
+                          .task = task,
+                          .context = g_string_new(NULL)};
+    cv_soon_init(&start->step, task->loop, advance, start);
+    return &start->runner;
 }

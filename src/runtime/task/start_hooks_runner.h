@@ -4,5 +4,5 @@
 #include "runtime/task/task.h"
 
 /* Takes `inner`, and returns an owned runner around it. What the hooks say becomes the task's
- * `hook_context`. If one blocks, the turn fails and `inner` never gets it. */
+ * `hook_context`. If a hook blocks, the turn fails and `inner` never gets it. */
 CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner);

@@ -18,7 +18,7 @@ typedef struct {
 /* Returns false if the limit is reached; what fitted is kept. */
 bool cv_transcript_append(CvTranscript *transcript, const char *text, size_t length);
 
-/* The message being written is whole. A blank one is dropped. */
+/* Marks the message being written as complete. A blank message is dropped. */
 void cv_transcript_settle(CvTranscript *transcript);
 
 /* The message being written will be started again. It stays readable until then. */

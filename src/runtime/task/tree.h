@@ -10,11 +10,11 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits);
 /* Adds the idle task that a record of CV_EVENT_TASK_STARTED describes, and returns it, borrowed. */
 CvTask *cv_tree_place(CvTree *tree, CvTask *parent, const CvEvent *start);
 
-/* The descendant of `viewer` with that ID, or NULL: other tasks are none of its business. */
+/* Returns the descendant of `viewer` with that ID, or NULL. Other tasks are hidden from it. */
 CvTask *cv_tree_find(const CvTree *tree, const CvTask *viewer, const char *id);
 
 /* Returns an owned array of the borrowed descendants of `viewer`, in start order. */
 GPtrArray *cv_tree_descendants(const CvTree *tree, const CvTask *viewer);
 
-/* Only once every task has ended. */
+/* Every task must have ended. */
 void cv_tree_clear(CvTree *tree);

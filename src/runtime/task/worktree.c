@@ -6,7 +6,7 @@
 #include "runtime/task/progress.h"
 #include "tools/mcp/pool.h"
 
-/* Each phase but the first two names what is awaited, and only that leads to the next. */
+/* Each phase but the first two names what is awaited, and only that leads to the next phase. */
 typedef enum {
     PHASE_CLOSED,
     PHASE_OPEN,
@@ -36,10 +36,10 @@ struct CvTaskWorktree {
     CvSlots *reserved_slots; /* those that its owner needs in order to run */
     CvTicket reservation;    /* of one of them, until its owner runs */
     CvTicket ticket;         /* for a command slot, while it is being made */
-    bool has_plan;           /* that its spawn made, and that has not been carried out */
+    bool has_plan;           /* its spawn made a plan that has not been carried out */
     bool needs_closing;
 
-    GQueue entrants;
+    GQueue waiters;
     CvSoon *closed; /* the owner's, while it waits */
     CvDoneFn merged;
     void *merged_user;
@@ -53,7 +53,7 @@ typedef struct {
     GError *error;
     CvDoneFn done;
     void *user;
-} Entrant;
+} Waiter;
 
 static void record(const CvTaskWorktree *place)
 {
@@ -75,7 +75,7 @@ static void on_step_done(CvWorktree *after, const GError *error, void *user)
     cv_soon_schedule(&place->step);
 }
 
-/* `host` is the task from whose checkout it is planned, or else NULL. */
+/* `host` is the task from whose checkout the worktree is planned, or NULL. */
 static void take_step(CvTaskWorktree *place, Phase phase, CvWorktreeStep step, const CvTask *host)
 {
     place->phase = phase;
@@ -90,11 +90,11 @@ static void note_warning(const CvTaskWorktree *place)
         cv_task_note_remark(place->owner, place->worktree->warning);
 }
 
-static void admit_entrants(CvTaskWorktree *place, const GError *error)
+static void admit_waiters(CvTaskWorktree *place, const GError *error)
 {
-    for (Entrant *entrant; (entrant = g_queue_pop_head(&place->entrants));) {
-        entrant->error = error ? g_error_copy(error) : NULL;
-        cv_soon_schedule(&entrant->finish);
+    for (Waiter *waiter; (waiter = g_queue_pop_head(&place->waiters));) {
+        waiter->error = error ? g_error_copy(error) : NULL;
+        cv_soon_schedule(&waiter->finish);
     }
 }
 
@@ -115,7 +115,7 @@ static void queue_for_making(CvTaskWorktree *place)
     cv_slots_acquire(place->tools.command_slots, &place->ticket, false, &place->step);
 }
 
-/* A task that has begun, or that another is blocked on, is about to run as it is. */
+/* A task that has begun, or that another task is blocked on, is about to run anyway. */
 static void begin_opening(CvTaskWorktree *place)
 {
     CvTask *owner = place->owner;
@@ -136,15 +136,15 @@ static void end_reservation(CvTaskWorktree *place)
         cv_slots_release(g_steal_pointer(&place->reserved_slots), &place->reservation);
 }
 
-/* Only while it is open or closed: takes up what is wanted of it. */
+/* Serves whoever waits for the worktree, which must be open or closed. */
 static void serve(CvTaskWorktree *place)
 {
     if (place->closed)
         cv_soon_schedule(g_steal_pointer(&place->closed));
-    if (place->entrants.length == 0)
+    if (place->waiters.length == 0)
         return;
     if (place->phase == PHASE_OPEN)
-        admit_entrants(place, NULL);
+        admit_waiters(place, NULL);
     else
         begin_opening(place);
 }
@@ -170,7 +170,7 @@ static void run_hooks(CvTaskWorktree *place)
                     worktree->branch, "worktree_source_dir", place->owner->tree->tools.directory);
 }
 
-/* One that was cancelled starts over if another task has come to wait since. */
+/* A cancelled opening starts over if another task has begun to wait since. */
 static void give_up_opening(CvTaskWorktree *place, const GError *cause)
 {
     if (cause && cv_error_code_of(cause) != CV_ERROR_CANCELLED) {
@@ -178,16 +178,16 @@ static void give_up_opening(CvTaskWorktree *place, const GError *cause)
             CV_ERROR, cv_error_code_of(cause) == CV_ERROR_HOOK ? CV_ERROR_HOOK : CV_ERROR_WORKTREE,
             "its worktree could not be made: %s", cause->message);
 
-        admit_entrants(place, error);
+        admit_waiters(place, error);
     }
     end_reservation(place);
     rest(place, PHASE_CLOSED);
 }
 
-/* It is also called when a task stops waiting, and so before a ticket's turn has come. */
+/* This is also called when a task stops waiting, which can be before a ticket is granted. */
 static void go_on_waiting(CvTaskWorktree *place)
 {
-    if (place->entrants.length == 0)
+    if (place->waiters.length == 0)
         give_up_opening(place, NULL);
     else if (place->phase == PHASE_RESERVING && place->reservation.is_granted)
         queue_for_making(place);
@@ -260,7 +260,7 @@ static void advance(void *user)
     case PHASE_RECORDING:
     case PHASE_CREATING:
     case PHASE_IN_HOOKS:
-        if (error || place->entrants.length == 0)
+        if (error || place->waiters.length == 0)
             give_up_opening(place, error);
         else
             go_on_opening(place);
@@ -318,24 +318,24 @@ const CvWorktree *cv_task_own_worktree(const CvTask *task)
     return own_place(task) ? task->worktree->worktree : NULL;
 }
 
-static void finish_entrant(void *user)
+static void finish_waiter(void *user)
 {
-    g_autofree Entrant *entrant = user;
-    g_autoptr(GError) error = entrant->error;
+    g_autofree Waiter *waiter = user;
+    g_autoptr(GError) error = waiter->error;
 
-    entrant->done(error, entrant->user);
+    waiter->done(error, waiter->user);
 }
 
-static void cancel_entrant(CvOp *op)
+static void cancel_waiter(CvOp *op)
 {
-    Entrant *entrant = (Entrant *)op;
-    CvTaskWorktree *place = entrant->place;
+    Waiter *waiter = (Waiter *)op;
+    CvTaskWorktree *place = waiter->place;
 
-    g_queue_remove(&place->entrants, entrant);
-    if (!entrant->error)
-        entrant->error = cv_error_new_cancelled();
-    cv_soon_schedule(&entrant->finish);
-    if (place->entrants.length == 0 && place->operation)
+    g_queue_remove(&place->waiters, waiter);
+    if (!waiter->error)
+        waiter->error = cv_error_new_cancelled();
+    cv_soon_schedule(&waiter->finish);
+    if (place->waiters.length == 0 && place->operation)
         place->operation->cancel(place->operation);
     if (place->phase == PHASE_RESERVING || place->phase == PHASE_QUEUEING)
         cv_soon_schedule(&place->step);
@@ -356,20 +356,20 @@ static bool check_site(const CvTaskWorktree *place, GError **error)
 CvOp *cv_task_enter_worktree(CvTask *task, CvDoneFn done, void *user)
 {
     CvTaskWorktree *place = task->worktree;
-    Entrant *entrant = g_new(Entrant, 1);
+    Waiter *waiter = g_new(Waiter, 1);
 
-    *entrant = (Entrant){.op.cancel = cancel_entrant, .place = place, .done = done, .user = user};
-    cv_soon_init(&entrant->finish, task->loop, finish_entrant, entrant);
-    if (!check_site(place, &entrant->error)) {
-        cv_soon_schedule(&entrant->finish);
-        return &entrant->op;
+    *waiter = (Waiter){.op.cancel = cancel_waiter, .place = place, .done = done, .user = user};
+    cv_soon_init(&waiter->finish, task->loop, finish_waiter, waiter);
+    if (!check_site(place, &waiter->error)) {
+        cv_soon_schedule(&waiter->finish);
+        return &waiter->op;
     }
     if (place->phase != PHASE_OPEN)
         cv_task_note_activity(task, "waiting for its worktree");
-    g_queue_push_tail(&place->entrants, entrant);
+    g_queue_push_tail(&place->waiters, waiter);
     if (is_at_rest(place))
         serve(place);
-    return &entrant->op;
+    return &waiter->op;
 }
 
 void cv_task_worktree_note_running(CvTask *task)
@@ -392,7 +392,7 @@ void cv_task_note_remote_leftovers(CvTask *task, const char *leftovers)
     record(place);
 }
 
-/* Its task has ended before the worktree was made. */
+/* The task has ended before its worktree was made. */
 static void drop_plan(CvTaskWorktree *place)
 {
     place->has_plan = false;

@@ -3,5 +3,5 @@
 
 #include "runtime/task/task.h"
 
-/* Takes `inner`, and returns just that for a task that works in no worktree. */
+/* Takes `inner`, and returns it unchanged for a task that has no worktree. */
 CvRunner *cv_worktree_runner_new(CvTask *task, CvRunner *inner);

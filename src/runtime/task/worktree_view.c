@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "runtime/task/worktree.h"
 
-/* Its .git file says which repository covey commits to. */
+/* The worktree's .git file is protected, because it says which repository covey commits to. */
 static bool is_writable(const CvWorktree *worktree, const char *path)
 {
     const char *below = cv_path_below(worktree->path, path);

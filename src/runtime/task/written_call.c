@@ -26,7 +26,7 @@ static const char marker_pattern[] =
               "|to=functions\\."             /* gpt-oss */
               "|functools(?=\\[)";           /* Phi */
 
-/* The start of a call in JSON, for one that does not parse. Its group is the tool's name. */
+/* This matches the start of a JSON call that does not parse. The group is the tool's name. */
 static const char json_opening_pattern[] =
     "^\\[?\\s*\\{\\s*[\"']name[\"']:\\s*[\"']([\\w-]+)[\"'],\\s*[\"'](?:arguments|parameters)[\"']";
 
@@ -40,7 +40,7 @@ static bool is_among(char character, const char *set)
     return character && strchr(set, character);
 }
 
-/* As against the rest of a sentence about the marker. */
+/* Tells a call from the rest of a sentence that only mentions the marker. */
 static bool begins_like_call(const char *body)
 {
     const char *start = skip_space(body);
@@ -125,7 +125,7 @@ static bool is_tool_name(const char *name, size_t length, const CvToolbox *toolb
     return cv_toolbox_find(toolbox, copy) != NULL;
 }
 
-/* Such as `shell(cmd="ls")`, `shell {"cmd": "ls"}` or `<shell>ls</shell>`. */
+/* Matches calls such as `shell(cmd="ls")`, `shell {"cmd": "ls"}` or `<shell>ls</shell>`. */
 static bool is_named_call(const char *text, const CvToolbox *toolbox)
 {
     static const char *const lead_ins[] = {"[",       "<",        "print(",         "default_api.",

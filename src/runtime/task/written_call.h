@@ -4,9 +4,9 @@
 
 #include "tools/toolbox.h"
 
-/* Whether the reply `text` is such a call, perhaps after a remark. One that a reply quotes and then
- * discusses is not. `toolbox` has the names that a call can have, or is NULL if they are unknown.
- */
+/* Whether the reply `text` is such a call, perhaps after a remark. A call that is quoted and then
+ * discussed does not count. `toolbox` has the names that a call can have, or is NULL if they are
+ * unknown. */
 bool cv_is_written_call(const char *text, const CvToolbox *toolbox);
 
 /* Returns the owned content of `text` if all of it is one fenced block of Markdown, or else NULL.

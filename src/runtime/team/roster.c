@@ -11,9 +11,9 @@
 
 struct CvRoster {
     const CvTeam *team;
-    GHashTable *agents;     /* by name */
-    GData *shared;          /* see CvToolsetSetup */
-    GPtrArray *old_lineups; /* requests and events may still refer to them */
+    GHashTable *agents;    /* by name */
+    GData *shared;         /* see CvToolsetSetup */
+    GPtrArray *old_chains; /* requests and events may still refer to them */
 };
 
 static void free_agent(void *data)
@@ -27,7 +27,7 @@ static void free_agent(void *data)
     g_free(agent);
 }
 
-static void check_leading(const CvAgent *agent, CvDiagnostics *diagnostics)
+static void check_delegation(const CvAgent *agent, CvDiagnostics *diagnostics)
 {
     if (agent->driver && !agent->driver->can_lead && agent->config->sub_agents->len > 0)
         cv_report_error(
@@ -53,7 +53,7 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
     if (config->harness)
         agent->driver = cv_driver_resolve(config->harness, diagnostics);
     cv_harness_withhold_model_keys(config->harness_model);
-    check_leading(agent, diagnostics);
+    check_delegation(agent, diagnostics);
     return agent;
 }
 
@@ -64,7 +64,7 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 
     *roster = (CvRoster){
         .team = team, .agents = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_agent)};
-    roster->old_lineups = g_ptr_array_new_with_free_func((GDestroyNotify)cv_fallback_chain_free);
+    roster->old_chains = g_ptr_array_new_with_free_func((GDestroyNotify)cv_fallback_chain_free);
     cv_fallback_chain_check_team(team, diagnostics);
     for (size_t i = 0; i < cv_team_agent_count(team); i++) {
         const CvAgentConfig *config = cv_team_agent_at(team, i);
@@ -183,7 +183,7 @@ bool cv_roster_set_model(CvRoster *roster, const char *name, const char *referen
     if (fallback_chain && cv_diagnostics_error_count(diagnostics) == 0)
         cv_fallback_chain_prepare(fallback_chain, diagnostics);
     if (fallback_chain && cv_diagnostics_error_count(diagnostics) == 0) {
-        g_ptr_array_add(roster->old_lineups, agent->fallback_chain);
+        g_ptr_array_add(roster->old_chains, agent->fallback_chain);
         agent->fallback_chain = fallback_chain;
         return true;
     }
@@ -199,7 +199,7 @@ void cv_roster_free(CvRoster *roster)
     if (!roster)
         return;
     g_hash_table_unref(roster->agents);
-    g_ptr_array_unref(roster->old_lineups);
+    g_ptr_array_unref(roster->old_chains);
     g_datalist_clear(&roster->shared);
     g_free(roster);
 }

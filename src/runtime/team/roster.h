@@ -8,11 +8,11 @@
 
 typedef struct {
     const CvAgentConfig *config;
-    CvFallbackChain *fallback_chain; /* NULL for a coding CLI and for a stand-in */
+    CvFallbackChain *fallback_chain; /* NULL for a coding CLI and for an external root */
     const CvDriver *driver;          /* NULL unless it is a coding CLI */
     CvToolbox *toolbox;
     CvHookSet *hooks;    /* or NULL */
-    bool redacts;        /* credentials are kept from its model by their look too */
+    bool redacts;        /* text that looks like a credential is also masked */
     char *system_prompt; /* NULL until the agent is prepared */
 } CvAgent;
 
@@ -28,16 +28,16 @@ CvRoster *cv_roster_new(const CvTeam *team, const CvToolsetType *const *toolsets
 void cv_roster_prepare(CvRoster *roster, const char *root, const char *directory,
                        const CvPolicy *policy, CvSecrets *secrets, CvDiagnostics *diagnostics);
 
-/* The same for a worker, which runs the agents in `names` and those that they hand off to. Of the
- * others it needs only the hooks. `setup` needs no agent or options. */
+/* Prepares agents for a worker, which runs the agents in `names` and those that they hand off to.
+ * Of the other agents it needs only the hooks. `setup` needs no agent or options. */
 void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetSetup setup,
                             CvDiagnostics *diagnostics);
 
-/* Borrowed, or NULL. */
+/* Returns the borrowed agent, or NULL. */
 const CvAgent *cv_roster_find(const CvRoster *roster, const char *name);
 
-/* Gives the prepared agent `name` another model, from its next request on. If that fails, it keeps
- * the one that it has. */
+/* Gives the prepared agent `name` another model, from its next request on. If that fails, the agent
+ * keeps its current model. */
 bool cv_roster_set_model(CvRoster *roster, const char *name, const char *reference, GError **error);
 
 /* Accepts NULL. */

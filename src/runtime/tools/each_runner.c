@@ -37,7 +37,7 @@ static void start_tasks(EachRunner *each)
     }
 }
 
-/* The results go to the user as events, so a turn to hear of them has only to take them. */
+/* The results go to the user as events, so a turn only has to mark them as reported. */
 static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDoneFn done,
                        void *user)
 {
@@ -56,7 +56,7 @@ static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDo
     cv_soon_schedule(&each->step);
 }
 
-/* Each of its turns is over at once. */
+/* There is nothing to cancel, because each turn ends at once. */
 static void cancel(CvRunner *runner G_GNUC_UNUSED)
 {
 }

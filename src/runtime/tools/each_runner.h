@@ -1,4 +1,4 @@
-/* A root that is no model: it starts one task for each of its messages, and ends when they have. */
+/* A root with no model: it starts a task for each of its messages, and ends when they have. */
 #pragma once
 
 #include "runtime/task/task.h"

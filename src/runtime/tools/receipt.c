@@ -16,7 +16,7 @@ static json_t *finish_list(json_t *list, size_t count)
     return list;
 }
 
-/* A summary, as whole arguments can be a file's content. */
+/* Each denial is summarised, because whole arguments can hold a file's content. */
 static json_t *list_denials(const CvResult *result)
 {
     json_t *list = json_array();
@@ -103,7 +103,7 @@ void cv_receipt_append_text(GString *out, const CvResult *result)
         append_list(out, "Notes", notes);
 }
 
-/* In text they are among the notes. */
+/* In the text form of a receipt, leftovers are among the notes. */
 static void add_leftovers(json_t *receipt, const CvResult *result, const char *name)
 {
     const json_t *list = json_object_get(result->worktree, name);

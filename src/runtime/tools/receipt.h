@@ -5,7 +5,7 @@
 
 #define CV_RECEIPT_HEADING "\n\n--- Receipt ---"
 
-/* Whether it tells of more than tokens and cost. */
+/* Whether the receipt says more than tokens and cost. */
 bool cv_receipt_is_notable(const CvResult *result);
 
 /* Appends a "--- Receipt ---" block after a blank line. */

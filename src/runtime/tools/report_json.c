@@ -73,7 +73,8 @@ static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids, 
         g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0, detail);
         g_autofree char *text = cv_json_dump(entry);
 
-        /* Described with no room, it already has the fields that say where its output was cut. */
+        /* An entry described with no room already has the fields that say where its output was
+         * cut. */
         bytes += strlen(text) + OUTPUT_FIELD_BYTES;
     }
     return bytes;
@@ -87,7 +88,7 @@ static int ascending(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
-/* The most that any one may take if all are to fit in `room`, or SIZE_MAX if they do. */
+/* Returns the largest share at which all `sizes` fit in `room`, or SIZE_MAX if they fit whole. */
 static size_t divide(size_t *sizes, size_t count, size_t room)
 {
     qsort(sizes, count, sizeof *sizes, ascending);
@@ -108,7 +109,7 @@ static size_t fair_share(const GPtrArray *tasks, size_t room)
     for (guint i = 0; i < tasks->len; i++)
         sizes[i] = final_length(tasks->pdata[i]);
 
-    /* Escapes can only lower the share, so an output over this one need not be read to measure. */
+    /* Escapes can only lower the share, so an output longer than this need not be read. */
     size_t most = divide(sizes, tasks->len, room);
 
     for (guint i = 0; i < tasks->len; i++) {

@@ -1,10 +1,10 @@
-/* Tasks described in text for a model: the layouts of list, view and transfer_task.
- * Each of the three is owned, is cut to fit the viewer's allowance, and is charged to it. */
+/* Tasks described in text for a model: the layouts of list, view and transfer_task. Each of the
+ * three is owned, is cut to fit the viewer's room for results, and is charged to it. */
 #pragma once
 
 #include "runtime/task/task.h"
 
-/* The bytes that one report to `viewer` may take. Never so few that it could say nothing. */
+/* Returns the bytes that one report to `viewer` may take, which is never too few to be useful. */
 size_t cv_report_room(const CvTask *viewer);
 
 /* Returns an owned "3 completed, 1 failed" for an array of tasks. */

@@ -1,4 +1,4 @@
-/* Starts a task, and holds the guards on that: who may delegate to whom, how deep and how often. */
+/* Starts a task, and checks the limits: who may delegate to whom, how deep and how often. */
 #pragma once
 
 #include "runtime/task/task.h"
@@ -22,8 +22,7 @@ bool cv_spawn_check(const CvTask *parent, const CvSpawn *spawn, GError **error);
 /* The part of that check that fails if the child needs a worktree outside a repository. */
 bool cv_spawn_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **error);
 
-/* After that check: returns an owned, unplanned worktree for the child, or NULL if it needs none.
- */
+/* Call after that check. Returns an owned, unplanned worktree, or NULL if the child needs none. */
 CvWorktree *cv_spawn_new_worktree(const CvTree *tree, const CvSpawn *spawn);
 
 /* Notes that the call `call_id` of its parent started `task`, in case that call is made again. */
@@ -36,8 +35,8 @@ CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn);
  * model. If that call had started one before a crash, it is returned instead. */
 CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error);
 
-/* The same with no guard but cv_spawn_check_worktree, which is the caller's to make. For a task
- * that the user asked for. */
+/* Like cv_spawn_start, for a task that the user asked for. It makes no checks, so the caller must
+ * call cv_spawn_check_worktree. */
 CvTask *cv_spawn_start_unguarded(CvTask *parent, const CvSpawn *spawn);
 
 /* The borrowed model of `agent` if it is known to have no price, and else NULL. */

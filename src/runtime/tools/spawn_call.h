@@ -3,7 +3,7 @@
 
 #include "runtime/tools/spawn.h"
 
-/* Must lead to the end of the call. */
+/* The callback must finish the call, now or later. */
 typedef void (*CvSpawnedFn)(CvInvocation *invocation, CvTask *task);
 
 /* Starts a child of the caller and passes it to `spawned`, or fails the call. A worktree is planned

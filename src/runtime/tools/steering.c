@@ -7,7 +7,7 @@
 #include "runtime/task/progress.h"
 #include "runtime/task/spending.h"
 
-/* A message on its way through the hooks. The task cannot end before they have. */
+/* A message that the hooks are checking. The task cannot end before they finish. */
 typedef struct {
     CvTask *task;
     GString *message;

@@ -1,8 +1,8 @@
-/* A message for a task that has had its first: it steers a running one, and continues one that has
- * ended. */
+/* Sends a further message to a task. The message steers a running task, and continues a task that
+ * has ended. */
 #pragma once
 
 #include "runtime/task/task.h"
 
-/* Fails, with a message for the sender, if the task or one above it is on its way to ending. */
+/* Fails, with a message for the sender, if the task or one above it is ending. */
 bool cv_task_send(CvTask *task, const char *message, GError **error);

@@ -146,7 +146,7 @@ static void fail_as_not_running(CvInvocation *invocation, const CvTask *task)
                        cv_status_name(task->status));
 }
 
-/* A task that ended by itself just ahead of the stop keeps its true status, and its notice. */
+/* A task that ended by itself just before the stop keeps its true status, and its notice. */
 static void finish_stop(void *user)
 {
     g_autofree TaskWait *task_wait = user;
@@ -160,7 +160,7 @@ static void finish_stop(void *user)
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, "Background agent task %s stopped.", task->id);
-    /* No notice will follow, so what it left behind must be said here. */
+    /* No notice will follow, so the task's receipt must be given here. */
     if (cv_receipt_is_notable(task->result))
         cv_receipt_append_text(text, task->result);
     cv_task_mark_reported(task, task_wait->invocation->caller);
@@ -179,7 +179,7 @@ static void start_stop(CvInvocation *invocation)
     }
 }
 
-/* A result that the sender has not had would otherwise be replaced unseen. */
+/* A result that the sender has not seen is reported first, or it would be replaced unseen. */
 static void start_message(CvInvocation *invocation)
 {
     CvTask *task = find_task(invocation);
@@ -393,7 +393,7 @@ const CvToolsetType cv_toolset_background_agents = {
     .needs_sub_agents = true,
 };
 
-/* Read access, as in Docker Agent: the child's own calls are each judged by the same rules. */
+/* This has read access, as in Docker Agent, because each of the child's calls is checked. */
 static const CvTool transfer_tool = {
     .name = "transfer_task",
     .description = "Give a task to a sub-agent and wait for its answer.",

@@ -1,4 +1,4 @@
-/* The tools with which an agent works the task tree. */
+/* The tools with which an agent starts and manages tasks. */
 #pragma once
 
 #include "tools/invocation.h"
@@ -6,8 +6,7 @@
 /* run, wait, list, view, stop, message and merge. */
 extern const CvToolsetType cv_toolset_background_agents;
 
-/* The same tools for a external agent (guest.h), which has no `toolsets` in which to ask for them.
- */
+/* The same tools for an external agent, which has no `toolsets` in which to ask for them. */
 extern const CvToolsetType cv_toolset_external_agent_tasks;
 
 /* transfer_task, which every agent with sub-agents has. */

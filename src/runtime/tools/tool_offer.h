@@ -8,9 +8,9 @@
 typedef struct {
     const CvRoster *roster;
     bool has_repository;
-    bool has_user; /* who can be asked questions */
+    bool has_user; /* there is a user who can be asked questions */
 } CvOfferSetting;
 
-/* Call once the agents are prepared. The second is for all those of the roster. */
+/* Call once the agents are prepared. The second function narrows every agent of the roster. */
 void cv_tool_offer_narrow(const CvAgent *agent, CvOfferSetting setting);
 void cv_tool_offer_narrow_team(const CvTeam *team, CvOfferSetting setting);

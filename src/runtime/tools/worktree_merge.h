@@ -18,6 +18,6 @@ CvOp *cv_merge_task(CvTask *caller, const char *task_id, const char *message, Cv
 /* Returns the owned report of a merge that left `worktree` as it is now. `error` may be NULL. */
 char *cv_merge_describe(const char *task_id, const CvWorktree *worktree, const GError *error);
 
-/* For a session that starts: rolls back a merge into its checkout that was interrupted, and tells
- * the user. It blocks if there is one, as nothing may read or write those files before that. */
+/* Call this as a session starts. It rolls back an interrupted merge into the session's checkout,
+ * and tells the user. It blocks meanwhile, since nothing may touch those files first. */
 void cv_merge_recover_checkout(CvTree *tree);

@@ -34,7 +34,7 @@ bool cv_client_listen(CvClient *client, GError **error)
     return !client->fault || cv_fail(error, "%s", client->fault->message);
 }
 
-/* Until there is a reply, or the session has ended without one. */
+/* Waits until there is a reply, or the session has ended without one. */
 static bool exchange(CvClient *client, CvCommand command, GError **error)
 {
     client->has_reply = false;
@@ -50,7 +50,7 @@ static bool exchange(CvClient *client, CvCommand command, GError **error)
     return true;
 }
 
-/* It is refused only by a session that is about to end, which is then waited for. */
+/* Only a session that is about to end refuses the command, and then this waits for the end. */
 static bool bring_up_to_date(CvClient *client, GError **error)
 {
     bool is_sound = exchange(client, (CvCommand){.type = CV_COMMAND_DESCRIBE}, error);
@@ -69,7 +69,7 @@ static bool is_any_at_work(const CvClient *client, const GPtrArray *entries)
     return false;
 }
 
-/* One that has ended may begin again at once, with a message that was waiting for it. */
+/* A task that has ended may start again at once, if a message was waiting for it. */
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error)
 {
     while (is_any_at_work(client, entries)) {

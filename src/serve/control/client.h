@@ -1,4 +1,4 @@
-/* A session, live or not, as a short command sees it: each call blocks until it has its answer. */
+/* Gives a short-lived command access to a session, live or not. Each call blocks for its answer. */
 #pragma once
 
 #include "serve/control/follower.h"
@@ -7,7 +7,7 @@
 /* `entry` is that of the event's task. Both are borrowed for the call. */
 typedef void (*CvObserveFn)(const CvSessionStateEntry *entry, const CvEvent *event, void *user);
 
-/* Starts zeroed, but for the optional `observe` and `user`. */
+/* Starts zeroed, except for the optional `observe` and `user`. */
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
     CvObserveFn observe; /* gets each event after the state */
@@ -16,7 +16,7 @@ typedef struct {
 
     uv_loop_t *loop;
     CvFollower *follower;
-    GError *fault; /* of reading the session */
+    GError *fault; /* the error from reading the session */
     CvResponder reply;
     bool has_reply;
     char *reply_text;
@@ -26,7 +26,7 @@ typedef struct {
 /* Returns once the state is up to date. It must be cleared even if this fails. */
 bool cv_client_open(CvClient *client, const char *session_id, GError **error);
 
-/* The same, and returns the borrowed entry of the task that `name` stands for, or NULL. */
+/* Opens the client, and returns the borrowed entry of the task called `name`, or NULL. */
 const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *session_id,
                                                const char *name, GError **error);
 
@@ -40,7 +40,7 @@ bool cv_client_listen(CvClient *client, GError **error);
  * reply, if any, is then in `reply_text`. */
 bool cv_client_request(CvClient *client, CvCommand command, GError **error);
 
-/* Leaves it zeroed. */
+/* Leaves the client zeroed. */
 void cv_client_clear(CvClient *client);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CvClient, cv_client_clear)

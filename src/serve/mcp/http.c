@@ -12,7 +12,7 @@ struct CvMcpHttp {
     CvMcpService *service;
     const char *token;
     CvHttpServer *server;
-    GHashTable *exchanges; /* by visit */
+    GHashTable *exchanges; /* by CvHttpExchange */
 };
 
 typedef struct {
@@ -39,7 +39,7 @@ static void refuse(CvHttpExchange *visit, int status, const char *headers, const
     respond(visit, status, headers, refusal);
 }
 
-/* A page from elsewhere names itself in Origin or, if its name was rebound to loopback, in Host. */
+/* A foreign web page shows in Origin or, if its name was rebound to loopback, in Host. */
 static bool is_local(const CvHttpExchange *visit)
 {
     const char *origin = cv_http_exchange_header(visit, "origin");
@@ -48,7 +48,7 @@ static bool is_local(const CvHttpExchange *visit)
     return cv_loopback_has_url(target) && (!origin || cv_loopback_has_url(origin));
 }
 
-/* Digests are compared, so that the time it takes says nothing about the token. */
+/* Digests are compared, so that the timing reveals nothing about the token. */
 static bool has_token(const CvHttpExchange *visit, const char *token)
 {
     static const char scheme[] = "Bearer ";
@@ -146,7 +146,7 @@ static json_t *check_legacy_headers(const CvHttpExchange *visit, const CvMcpRequ
 
     if (!version || cv_mcp_is_legacy(version))
         return NULL;
-    /* It is meant to be modern, so it is told what its `_meta` lacks. */
+    /* The header names a modern version, so tell the client what its `_meta` lacks. */
     if (cv_mcp_is_modern(version))
         return cv_mcp_request_check_version(request);
     return cv_mcp_request_refuse_version(request, version);
@@ -169,7 +169,7 @@ static int status_of(const CvMcpRequest *request, const json_t *reply)
                                                                    : HTTP_STATUS_OK;
 }
 
-/* The session only tells one legacy client's request IDs from another's, so none is kept. */
+/* The session ID only tells one legacy client's request IDs from another's, so it is not stored. */
 static char *make_session_header(const CvMcpRequest *request)
 {
     if (request->version || strcmp(request->method, CV_MCP_INITIALIZE) != 0)
@@ -220,7 +220,7 @@ static void on_body(CvHttpExchange *visit, const GString *body, void *user)
     if (strcmp(cv_http_exchange_method(visit), "POST") == 0) {
         take_post(http, exchange, body);
     } else {
-        /* A DELETE, with which a legacy client ends its session. */
+        /* This is a DELETE, with which a legacy client ends its session. */
         cv_mcp_service_cancel_client(http->service, &exchange->channel);
         respond(visit, HTTP_STATUS_OK, "", NULL);
     }

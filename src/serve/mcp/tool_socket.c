@@ -9,7 +9,7 @@
 #include "serve/mcp/lines.h"
 
 enum {
-    /* A client with this much unread is dropped. */
+    /* A client with this much unread output is dropped. */
     MAX_UNREAD_BYTES = 16 * 1024 * 1024
 };
 

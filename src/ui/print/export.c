@@ -10,7 +10,7 @@
 struct CvExport {
     const CvSessionState *state;
     bool is_json;
-    GPtrArray *parts; /* of GString: the Markdown of each task, or the one with every event */
+    GPtrArray *parts; /* GString: each task's Markdown, or one part with all JSON events */
 };
 
 static void free_part(void *part)
@@ -143,7 +143,7 @@ static void write_markdown(const CvExport *export, FILE *stream)
     }
 }
 
-/* The events are text already, a line each, and are set into the object as they are. */
+/* The events are already JSON text, one per line, and are inserted as they are. */
 static void write_json(CvExport *export, FILE *stream)
 {
     const CvSessionState *state = export->state;

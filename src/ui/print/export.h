@@ -1,5 +1,5 @@
-/* A whole session as one document, in Markdown or JSON. Nothing that a model, a tool or a user
- * wrote can become markup. */
+/* Exports a whole session as one document, in Markdown or JSON. Nothing that a model, a tool or a
+ * user wrote can become markup. */
 #pragma once
 
 #include <stdio.h>
@@ -14,7 +14,7 @@ CvExport *cv_export_new(const CvSessionState *state, bool is_json);
 /* `entry` is what the state returned for `record`. */
 void cv_export_add(CvExport *export, const CvSessionStateEntry *entry, const CvEvent *record);
 
-/* Once, after the last record. A failed write is left for the caller to find in `stream`. */
+/* Call this once, after the last record. The caller must check `stream` for a failed write. */
 void cv_export_write(CvExport *export, FILE *stream);
 
 void cv_export_free(CvExport *export);

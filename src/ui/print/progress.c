@@ -69,14 +69,14 @@ static void say_call(const Progress *progress, const CvRow *row, const CvToolCal
         say(progress, row, CV_STYLE_DIM, "calls", "%s", row->activity);
 }
 
-/* Most failed calls are the model's to deal with, but a task that did not start is news, and so
- * is a merge. */
+/* Most failed calls are left for the model to handle. The user is told only of a task that did not
+ * start, and of a merge. */
 static void say_result(const Progress *progress, const CvRow *row, const CvEvent *event)
 {
     const char *tool = event->tool.call->name;
     const CvMessage *result = event->tool.result;
     bool is_failed_start = result->is_error && strcmp(tool, "run_background_agent") == 0;
-    /* Every report of a merge starts so. A denied one has no report, and a line of its own. */
+    /* Every merge report starts like this. A denied merge has no report, and gets its own line. */
     bool is_merge =
         strcmp(tool, "merge_background_agent") == 0 && g_str_has_prefix(result->text, "Task ");
 

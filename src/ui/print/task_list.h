@@ -8,8 +8,8 @@
 /* Returns an owned grid for a list of tasks. */
 CvGrid *cv_task_grid_new(void);
 
-/* The status and the time are given apart, as those of a session that is not live are not the
- * row's. */
+/* The status and the time are separate arguments, because the row's values hold only for a live
+ * session. */
 void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
 
 /* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */

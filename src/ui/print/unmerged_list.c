@@ -23,7 +23,7 @@ static char *name_leftovers(const json_t *worktree)
     const json_t *commits = json_object_get(worktree, "stray_commits");
     GString *names = g_string_new(NULL);
 
-    /* Sessions from before `uncommitted` was recorded have only this part of it. */
+    /* Older sessions did not record `uncommitted`, only the ignored part of it. */
     if (json_array_size(paths) == 0)
         paths = json_object_get(worktree, "ignored");
 

@@ -72,7 +72,7 @@ static char *make_title(const CvTaskCard *addressee)
 
 void cv_composer_draw(CvTerminalUi *ui, CvCanvas *canvas, CvRect box)
 {
-    bool has_focus = ui->focus == CV_PANE_EDITOR && !ui->popup && !ui->is_leaving;
+    bool has_focus = ui->focus == CV_PANE_EDITOR && !ui->popup && !ui->is_quitting;
     CvInk ink = has_focus ? CV_INK_ACCENT : CV_INK_FAINT;
     CvRect inside = cv_rect_inside(box);
     CvRect area = cv_rect_take_right(&inside, inside.width - PROMPT_COLUMNS);

@@ -147,7 +147,7 @@ static void apply_to_editor(CvTerminalUi *ui, const CvInputEvent *stroke)
     else if (is_paging)
         cv_transcript_pane_apply(&ui->chat, stroke);
     else if (stroke->code == CV_CONTROL('d') && !*cv_editor_text(cv_ui_editor(ui)))
-        cv_leave(ui, CV_UI_QUIT);
+        cv_quit(ui, CV_UI_QUIT);
     else if (!cv_input_event_is_mouse(stroke))
         cv_composer_apply(ui, stroke);
 }
@@ -211,10 +211,10 @@ static void clear_or_quit(CvTerminalUi *ui)
 {
     CvEditor *editor = cv_ui_editor(ui);
 
-    if (ui->focus == CV_PANE_EDITOR && *cv_editor_text(editor) && !ui->popup && !ui->is_leaving)
+    if (ui->focus == CV_PANE_EDITOR && *cv_editor_text(editor) && !ui->popup && !ui->is_quitting)
         cv_editor_commit(editor);
     else
-        cv_leave(ui, CV_UI_QUIT);
+        cv_quit(ui, CV_UI_QUIT);
 }
 
 static void toggle_calls(CvTerminalUi *ui)
@@ -256,6 +256,6 @@ void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
         cv_screen_repaint(ui->screen);
     else if (ui->popup)
         apply_to_popup(ui, stroke);
-    else if (!ui->is_leaving)
+    else if (!ui->is_quitting)
         apply_to_screen(ui, stroke);
 }

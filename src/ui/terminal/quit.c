@@ -10,27 +10,27 @@ typedef enum {
     CHOICE_STAY,
 } Choice;
 
-void cv_leave_now(CvTerminalUi *ui)
+void cv_quit_now(CvTerminalUi *ui)
 {
     if (ui->has_ended)
         return;
     ui->has_ended = true;
-    if (!ui->is_leaving)
+    if (!ui->is_quitting)
         ui->outcome = (CvUiOutcome){CV_UI_QUIT, .is_unasked = true};
-    ui->is_leaving = true;
+    ui->is_quitting = true;
     ui->options.on_end(ui->outcome, ui->options.user);
 }
 
 static void detach(CvTerminalUi *ui)
 {
-    ui->is_leaving = true;
+    ui->is_quitting = true;
     ui->outcome.ending = CV_UI_DETACH;
-    cv_leave_now(ui);
+    cv_quit_now(ui);
 }
 
 static void end_session(CvTerminalUi *ui, CvCommandType how)
 {
-    ui->is_leaving = true;
+    ui->is_quitting = true;
     g_clear_pointer(&ui->popup, cv_dialog_free);
     cv_ui_send(ui, (CvCommand){.type = how});
 }
@@ -76,9 +76,9 @@ static void ask(CvTerminalUi *ui, CvUiEnding ending)
     cv_ui_open_popup(ui, dialog, on_choice);
 }
 
-void cv_leave(CvTerminalUi *ui, CvUiEnding ending)
+void cv_quit(CvTerminalUi *ui, CvUiEnding ending)
 {
-    if (ui->is_leaving) {
+    if (ui->is_quitting) {
         ui->outcome.signal_number = SIGINT;
         detach(ui);
         return;
@@ -94,7 +94,7 @@ void cv_leave(CvTerminalUi *ui, CvUiEnding ending)
         end_session(ui, CV_COMMAND_FINISH);
 }
 
-void cv_leave_late_turn(void *user)
+void cv_quit_stop_late_turn(void *user)
 {
     CvTerminalUi *ui = user;
 
@@ -103,14 +103,14 @@ void cv_leave_late_turn(void *user)
 }
 
 /* A terminal that closes is noticed twice, so a second SIGHUP does not mean "quit now". */
-void cv_leave_by_signal(CvTerminalUi *ui, int signal_number)
+void cv_quit_by_signal(CvTerminalUi *ui, int signal_number)
 {
-    bool is_impatient = ui->outcome.signal_number != 0 && signal_number != SIGHUP;
+    bool skips_wait = ui->outcome.signal_number != 0 && signal_number != SIGHUP;
 
     if (ui->has_ended)
         return;
     ui->outcome = (CvUiOutcome){CV_UI_QUIT, .signal_number = signal_number};
-    if (ui->options.is_attached || is_impatient)
+    if (ui->options.is_attached || skips_wait)
         detach(ui);
     else
         end_session(ui, signal_number == SIGINT ? CV_COMMAND_ABORT : CV_COMMAND_SUSPEND);

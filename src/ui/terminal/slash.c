@@ -30,7 +30,7 @@ static void run_new(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
     if (ui->options.is_attached)
         cv_ui_toast(ui, "This screen is attached to one session; start another with covey run.");
     else
-        cv_leave(ui, CV_UI_NEW_SESSION);
+        cv_quit(ui, CV_UI_NEW_SESSION);
 }
 
 static void run_compact(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
@@ -110,7 +110,7 @@ static void run_permissions(CvTerminalUi *ui, const char *argument)
 
 static void run_exit(CvTerminalUi *ui, const char *argument G_GNUC_UNUSED)
 {
-    cv_leave(ui, CV_UI_QUIT);
+    cv_quit(ui, CV_UI_QUIT);
 }
 
 static const struct {

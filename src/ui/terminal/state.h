@@ -65,8 +65,8 @@ struct CvTerminalUi {
     CvDialog *popup;            /* takes all input */
     CvChoiceFn on_choice;
 
-    bool is_leaving; /* the UI only waits for the session to finish */
-    bool has_ended;  /* on_end has run */
+    bool is_quitting; /* the UI only waits for the session to finish */
+    bool has_ended;   /* on_end has run */
     CvUiOutcome outcome;
     CvSoon late_turn; /* deferred, because an event handler may not send a command */
 };

@@ -31,15 +31,15 @@ static void on_event(CvListener *listener, CvEvent *event)
     CvTaskCard *task = cv_view_model_apply(&ui->view_model, event);
     bool is_in_view = &task->log == ui->chat.log || task == ui->inspector.task;
 
-    cv_narrate(&ui->view_model, task, event);
+    cv_log_builder_apply(&ui->view_model, task, event);
     if (ui->warnings && !event->is_history)
         show_warnings(ui);
     if (event->type == CV_EVENT_QUESTION || event->type == CV_EVENT_QUESTION_CLOSED)
         cv_answering_update(ui);
-    else if (event->type == CV_EVENT_TURN_STARTED && ui->is_leaving && !event->is_history)
+    else if (event->type == CV_EVENT_TURN_STARTED && ui->is_quitting && !event->is_history)
         cv_soon_schedule(&ui->late_turn);
     else if (event->type == CV_EVENT_SESSION_FINISHED)
-        cv_leave_now(ui);
+        cv_quit_now(ui);
     cv_screen_invalidate(ui->screen, is_in_view ? STREAMING_INTERVAL_MS : CV_SPINNER_INTERVAL_MS);
 }
 
@@ -51,7 +51,7 @@ static void on_stroke(const CvInputEvent *stroke, void *user)
     if (ui->view_model.root)
         cv_input_apply(ui, stroke);
     else if (stroke->code == CV_CONTROL('c'))
-        cv_leave(ui, CV_UI_QUIT);
+        cv_quit(ui, CV_UI_QUIT);
     else
         cv_editor_apply(ui->editor, stroke);
 }
@@ -71,7 +71,7 @@ static void on_stop_signal(int number, void *user)
 {
     CvTerminalUi *ui = user;
 
-    cv_leave_by_signal(ui, number);
+    cv_quit_by_signal(ui, number);
     cv_screen_invalidate(ui->screen, 0);
 }
 
@@ -79,7 +79,7 @@ static void ask_for_overview(void *user)
 {
     CvTerminalUi *ui = user;
 
-    if (!cv_inspector_is_open(&ui->inspector) || ui->is_leaving)
+    if (!cv_inspector_is_open(&ui->inspector) || ui->is_quitting)
         return;
     cv_ui_send(ui, (CvCommand){.type = CV_COMMAND_DESCRIBE});
     cv_timer_start(ui->next_overview, OVERVIEW_INTERVAL_MS);
@@ -104,7 +104,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
                          .question_timer = cv_timer_new(loop, cv_answering_on_timer, ui),
                          .editor = cv_editor_new(),
                          .task_editor = cv_editor_new()};
-    cv_soon_init(&ui->late_turn, loop, cv_leave_late_turn, ui);
+    cv_soon_init(&ui->late_turn, loop, cv_quit_stop_late_turn, ui);
     cv_view_model_init(&ui->view_model);
     cv_log_view_init(&ui->chat);
     cv_log_view_init(&ui->inspector.transcript);

@@ -202,7 +202,7 @@ static void tell_aside(CvTaskCard *task, const CvEvent *event)
         tell_welcome(task);
 }
 
-void cv_narrate(CvViewModel *view_model, CvTaskCard *task, const CvEvent *event)
+void cv_log_builder_apply(CvViewModel *view_model, CvTaskCard *task, const CvEvent *event)
 {
     CvLog *log = &task->log;
 

@@ -159,17 +159,17 @@ static void follow_receipt(CvTaskCard *task, const CvEvent *event)
         g_ptr_array_add(task->receipt->changed_files, g_strdup(event->note));
 }
 
-static void follow_pace(CvTaskCard *task, const CvEvent *event)
+static void follow_phase(CvTaskCard *task, const CvEvent *event)
 {
     const CvMessage *message = event->type == CV_EVENT_MESSAGE ? event->message : NULL;
     bool is_reply = message && message->role == CV_ROLE_ASSISTANT;
 
     if (event->type == CV_EVENT_TEXT)
-        task->pace = CV_RATE_STATE_WRITING;
+        task->phase = CV_TASK_PHASE_WRITING;
     else if (event->type == CV_EVENT_INTERRUPTED || (is_reply && message->call_count == 0))
-        task->pace = CV_RATE_STATE_ANSWERED;
+        task->phase = CV_TASK_PHASE_ANSWERED;
     else if (message || event->type == CV_EVENT_REQUEST || event->type == CV_EVENT_TOOL_CALL)
-        task->pace = CV_RATE_STATE_THINKING;
+        task->phase = CV_TASK_PHASE_THINKING;
 }
 
 static void follow_inbox(CvTaskCard *task, const CvEvent *event)
@@ -235,8 +235,8 @@ CvTaskCard *cv_view_model_apply(CvViewModel *view_model, const CvEvent *event)
 
     CvTaskCard *task = view_model->tasks->pdata[row->number];
 
-    follow_pace(task, event);
-    /* A delta changes nothing else, and there is one for every token. */
+    follow_phase(task, event);
+    /* A delta changes nothing else, and one arrives for every token, so return early. */
     if (event->number == 0)
         return task;
     follow_life(task, was_live);
@@ -294,7 +294,7 @@ bool cv_task_card_is_live(const CvTaskCard *task)
 
 bool cv_task_card_is_asleep(const CvTaskCard *task)
 {
-    return task->pace == CV_RATE_STATE_ANSWERED && task->live_children > 0;
+    return task->phase == CV_TASK_PHASE_ANSWERED && task->live_children > 0;
 }
 
 static bool is_working(const CvTaskCard *task)

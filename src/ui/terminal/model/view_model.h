@@ -14,12 +14,12 @@ typedef struct {
     CvTaskCard *latest;  /* the conversation that it took up last, or NULL */
 } CvAgentCard;
 
-/* What a live task does when it is in no call. */
+/* What a live task is doing when it is not in a tool call. */
 typedef enum {
-    CV_RATE_STATE_THINKING,
-    CV_RATE_STATE_WRITING,
-    CV_RATE_STATE_ANSWERED,
-} CvViewModelPace;
+    CV_TASK_PHASE_THINKING,
+    CV_TASK_PHASE_WRITING,
+    CV_TASK_PHASE_ANSWERED,
+} CvTaskPhase;
 
 struct CvTaskCard {
     const char *id; /* interned; NULL for the root */
@@ -28,8 +28,8 @@ struct CvTaskCard {
     char *text; /* what it was asked, clipped; NULL for the root */
     CvLog log;
     char *unread; /* the start of a message that it has yet to read, or NULL */
-    CvViewModelPace pace;
-    bool is_welcomed; /* of the root: its log has had its agent's welcome */
+    CvTaskPhase phase;
+    bool is_welcomed; /* for the root: its log has the agent's welcome message */
     size_t open_questions;
 
     CvTaskCard *parent; /* NULL for the root */
@@ -69,8 +69,8 @@ typedef struct {
 void cv_view_model_init(CvViewModel *view_model);
 void cv_view_model_clear(CvViewModel *view_model);
 
-/* Returns the card that the event is about, brought up to date but for its log, which is
- * for cv_narrate. Events must come in the order that cv_task_table_apply needs. */
+/* Updates and returns the card that the event is about, except for its log (see log_builder.h).
+ * Events must come in the order that cv_task_table_apply needs. */
 CvTaskCard *cv_view_model_apply(CvViewModel *view_model, const CvEvent *event);
 
 /* Returns the borrowed card of a task other than the root, or NULL. Accepts NULL. */
@@ -82,7 +82,7 @@ const GPtrArray *cv_view_model_tree(CvViewModel *view_model);
 /* Takes a question off the queue, if it is still there. */
 void cv_view_model_close_question(CvViewModel *view_model, int64_t number);
 
-/* How many are queued, running or stopping, without the root. */
+/* Returns how many tasks are queued, running or stopping, not counting the root. */
 size_t cv_view_model_live_tasks(const CvViewModel *view_model);
 
 /* Whether the root or any task has work left. */
@@ -90,7 +90,7 @@ bool cv_view_model_is_live(const CvViewModel *view_model);
 
 bool cv_task_card_is_live(const CvTaskCard *task);
 
-/* Whether it has answered, and now only waits for its tasks. */
+/* Whether the task has answered, and now only waits for its children. */
 bool cv_task_card_is_asleep(const CvTaskCard *task);
 
 typedef struct {

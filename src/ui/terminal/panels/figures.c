@@ -116,7 +116,7 @@ const char *cv_figure_activity(const CvTaskCard *task)
         return row->activity;
     if (cv_task_card_is_asleep(task))
         return "waiting for its tasks";
-    return task->pace == CV_RATE_STATE_WRITING ? "writing" : "thinking";
+    return task->phase == CV_TASK_PHASE_WRITING ? "writing" : "thinking";
 }
 
 CvInk cv_figure_activity_ink(const CvTaskCard *task)

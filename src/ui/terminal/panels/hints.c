@@ -68,7 +68,7 @@ void cv_hints_draw(const CvTerminalUi *ui, CvCanvas *canvas, CvRect area)
 {
     g_autoptr(CvLine) line = cv_line_new(CV_INK_PLAIN, " ");
 
-    if (ui->is_leaving)
+    if (ui->is_quitting)
         cv_line_add(line, CV_INK_WARNING, "Ending the session. Ctrl+C leaves at once.");
     else if (ui->toast)
         cv_line_add(line, CV_INK_WARNING, ui->toast);

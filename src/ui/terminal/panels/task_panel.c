@@ -12,7 +12,7 @@ enum {
     AGENT_COLUMNS = 12,
     BRIEF_ACTIVITY_COLUMNS = 9,
     MAX_INDENT_LEVELS = 4,
-    /* The least widths for all figures on one line, and for the agent and its tokens too. */
+    /* The minimum widths to show all figures on one line, and to add the agent and its tokens. */
     ONE_LINE_COLUMNS = 52,
     TABLE_COLUMNS = 72,
 };
@@ -24,7 +24,7 @@ static bool is_last_child(const CvTaskCard *task)
     return siblings->pdata[siblings->len - 1] == task;
 }
 
-/* The lines that pass this row on their way to later siblings of `task` and of its ancestors. */
+/* Adds the tree lines that pass this row towards later siblings of `task` and its ancestors. */
 static void add_trunks(CvLine *line, const CvTaskCard *task, int levels)
 {
     if (!task->parent || !task->parent->parent || levels == 0)
@@ -86,7 +86,7 @@ static void add_figures(CvLine *line, const CvTaskCard *task)
     cv_line_add_right(line, CV_INK_FAINT, cost, COST_COLUMNS);
 }
 
-/* What the title and the activity share. */
+/* Returns the width that the title and the activity share. */
 static int flexible_columns(int width)
 {
     return width - TIME_COLUMNS - SHARE_COLUMNS - COST_COLUMNS -
@@ -127,7 +127,7 @@ static CvLine *full_row(const CvTaskCard *task, int width)
     return line;
 }
 
-/* A live task's time and context matter most, and an ended one's cost. */
+/* Time and context matter most for a live task, and cost for a task that has ended. */
 static CvLine *brief_row(const CvTaskCard *task, int width)
 {
     int figure_columns = TIME_COLUMNS - 1 + SHARE_COLUMNS;

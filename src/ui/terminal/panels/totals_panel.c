@@ -5,7 +5,7 @@
 #include "ui/terminal/panels/figures.h"
 
 enum {
-    WIDE_COLUMNS = 52 /* the least for input and output apart */
+    WIDE_COLUMNS = 52 /* the minimum width that shows input and output separately */
 };
 
 static void add_spending(CvLine *line, const CvViewModel *view_model)

@@ -12,7 +12,7 @@
 
 #include "os/os.h"
 
-/* Bracketed paste, clicks and the wheel, and their longer form of report. */
+/* These modes are bracketed paste, reports of clicks and the wheel, and SGR mouse encoding. */
 #define MODES_ON "\033[?2004h\033[?1000h\033[?1006h"
 #define MODES_OFF "\033[?1006l\033[?1000l\033[?2004l"
 
@@ -45,7 +45,7 @@ struct CvRenderer {
     FILE *memory;
     SCREEN *screen;
     bool is_coloured[G_N_ELEMENTS(tones)];
-    GString *farewell;
+    GString *reset_sequence;
     CvCanvas shown; /* empty if it is not known */
 };
 
@@ -84,17 +84,17 @@ static void choose_colours(CvRenderer *renderer)
     }
 }
 
-/* A signal handler cannot call curses, so it is asked now what it would write on leaving. */
-static void rehearse_farewell(CvRenderer *renderer)
+/* A signal handler cannot call curses, so record now what curses would write on exit. */
+static void record_reset_sequence(CvRenderer *renderer)
 {
     curs_set(0);
     refresh();
     discard(renderer);
     endwin();
-    collect(renderer, renderer->farewell);
+    collect(renderer, renderer->reset_sequence);
     /* With no alternate screen to leave, the shell would write over the last frame. */
     if (!tigetstr("rmcup"))
-        g_string_append(renderer->farewell, "\033[H\033[J");
+        g_string_append(renderer->reset_sequence, "\033[H\033[J");
 }
 
 CvRenderer *cv_renderer_new(GError **error)
@@ -111,7 +111,7 @@ CvRenderer *cv_renderer_new(GError **error)
     setlocale(LC_CTYPE, "C.UTF-8");
     *renderer = (CvRenderer){.memory = memory,
                              .screen = newterm(NULL, memory, memory),
-                             .farewell = g_string_new(MODES_OFF)};
+                             .reset_sequence = g_string_new(MODES_OFF)};
     if (!renderer->screen || !tigetstr("cup")) {
         cv_fail(error, "cannot draw on a terminal of type '%s'; set TERM, or run with --exec",
                 g_getenv("TERM") ? g_getenv("TERM") : "");
@@ -120,7 +120,7 @@ CvRenderer *cv_renderer_new(GError **error)
     }
     typeahead(-1);
     choose_colours(renderer);
-    rehearse_farewell(renderer);
+    record_reset_sequence(renderer);
     return renderer;
 }
 
@@ -159,7 +159,7 @@ void cv_renderer_paint(CvRenderer *renderer, const CvCanvas *frame, GString *out
 {
     if (!renderer->shown.cells)
         g_string_append(out, MODES_ON);
-    /* Coming back from endwin resets the size, so that goes first. */
+    /* Coming back from endwin resets the size, so do that before resizing. */
     if (isendwin())
         refresh();
     if (!renderer->shown.cells || frame->width != renderer->shown.width ||
@@ -178,9 +178,9 @@ void cv_renderer_paint(CvRenderer *renderer, const CvCanvas *frame, GString *out
     collect(renderer, out);
 }
 
-const char *cv_renderer_farewell(const CvRenderer *renderer)
+const char *cv_renderer_reset_sequence(const CvRenderer *renderer)
 {
-    return renderer->farewell->str;
+    return renderer->reset_sequence->str;
 }
 
 void cv_renderer_forget(CvRenderer *renderer)
@@ -202,7 +202,7 @@ void cv_renderer_free(CvRenderer *renderer)
         delscreen(renderer->screen);
     }
     fclose(renderer->memory);
-    g_string_free(renderer->farewell, TRUE);
+    g_string_free(renderer->reset_sequence, TRUE);
     cv_canvas_clear(&renderer->shown);
     g_free(renderer);
 }

@@ -15,7 +15,7 @@ CvRenderer *cv_renderer_new(GError **error);
 void cv_renderer_paint(CvRenderer *renderer, const CvCanvas *frame, GString *out);
 
 /* Returns the borrowed bytes that put the terminal back as it was. */
-const char *cv_renderer_farewell(const CvRenderer *renderer);
+const char *cv_renderer_reset_sequence(const CvRenderer *renderer);
 
 /* Makes the next frame redraw the whole screen. */
 void cv_renderer_forget(CvRenderer *renderer);

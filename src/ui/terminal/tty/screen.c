@@ -150,7 +150,7 @@ static void set_raw_modes(const CvScreen *screen)
 static void take_over(CvScreen *screen)
 {
     cv_tty_restore_arm(screen->descriptor, &screen->found_modes,
-                       cv_renderer_farewell(screen->renderer));
+                       cv_renderer_reset_sequence(screen->renderer));
     set_raw_modes(screen);
     cv_screen_repaint(screen);
 }
@@ -159,7 +159,7 @@ static void give_back(CvScreen *screen)
 {
     struct pollfd room = {.fd = screen->descriptor, .events = POLLOUT};
 
-    g_string_append(screen->unwritten, cv_renderer_farewell(screen->renderer));
+    g_string_append(screen->unwritten, cv_renderer_reset_sequence(screen->renderer));
     while (screen->unwritten->len > 0 && poll(&room, 1, PARTING_WAIT_MS) != 0)
         write_some(screen);
     tcsetattr(screen->descriptor, TCSANOW, &screen->found_modes);

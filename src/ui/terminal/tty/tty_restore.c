@@ -11,40 +11,40 @@ static const int fatal_signals[] = {SIGABRT, SIGALRM, SIGBUS,  SIGFPE,  SIGILL, 
 static struct {
     int descriptor;
     const struct termios *modes;
-    const char *farewell;
+    const char *reset_sequence;
     struct sigaction earlier_actions[G_N_ELEMENTS(fatal_signals)];
     stack_t earlier_stack;
     char stack[64 * 1024]; /* the normal stack may be what has overflowed */
-} rescue;
+} saved;
 
 static void restore_actions(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        sigaction(fatal_signals[i], &rescue.earlier_actions[i], NULL);
+        sigaction(fatal_signals[i], &saved.earlier_actions[i], NULL);
 }
 
 static void on_fatal_signal(int number)
 {
     ssize_t written G_GNUC_UNUSED =
-        write(rescue.descriptor, rescue.farewell, strlen(rescue.farewell));
+        write(saved.descriptor, saved.reset_sequence, strlen(saved.reset_sequence));
 
-    tcsetattr(rescue.descriptor, TCSANOW, rescue.modes);
+    tcsetattr(saved.descriptor, TCSANOW, saved.modes);
     restore_actions();
     raise(number);
 }
 
-void cv_tty_restore_arm(int descriptor, const struct termios *modes, const char *farewell)
+void cv_tty_restore_arm(int descriptor, const struct termios *modes, const char *reset_sequence)
 {
     struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK};
 
-    rescue.descriptor = descriptor;
-    rescue.modes = modes;
-    rescue.farewell = farewell;
-    sigaltstack(&(stack_t){.ss_sp = rescue.stack, .ss_size = sizeof rescue.stack},
-                &rescue.earlier_stack);
+    saved.descriptor = descriptor;
+    saved.modes = modes;
+    saved.reset_sequence = reset_sequence;
+    sigaltstack(&(stack_t){.ss_sp = saved.stack, .ss_size = sizeof saved.stack},
+                &saved.earlier_stack);
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
-        sigaction(fatal_signals[i], NULL, &rescue.earlier_actions[i]);
-        if (rescue.earlier_actions[i].sa_handler != SIG_IGN)
+        sigaction(fatal_signals[i], NULL, &saved.earlier_actions[i]);
+        if (saved.earlier_actions[i].sa_handler != SIG_IGN)
             sigaction(fatal_signals[i], &action, NULL);
     }
 }
@@ -52,5 +52,5 @@ void cv_tty_restore_arm(int descriptor, const struct termios *modes, const char 
 void cv_tty_restore_disarm(void)
 {
     restore_actions();
-    sigaltstack(&rescue.earlier_stack, NULL);
+    sigaltstack(&saved.earlier_stack, NULL);
 }
