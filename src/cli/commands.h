@@ -1,12 +1,11 @@
-/* covey's commands. Each takes the NULL-terminated arguments from its own name on, and blocks until
- * it is done.
+/* covey's commands. The function of each takes the NULL-terminated arguments from its own name on,
+ * and blocks until it is done.
  *
- * Each returns the exit code, unless it sets `error`, which must not be NULL: main then prints that
- * and exits with 1. It does the same if standard output could not be written. */
+ * The function returns the exit code, unless it sets `error`, which must not be NULL. main then
+ * prints the error and exits with 1, as it does if standard output could not be written. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "cli/flags.h"
 #include "core/command.h"
 
 enum {
@@ -16,17 +15,15 @@ enum {
     CV_EXIT_SIGNAL_BASE = 128,
 };
 
-int cv_command_run(char **arguments, GError **error);
-int cv_command_init(char **arguments, GError **error);
-int cv_command_serve(char **arguments, GError **error);
-int cv_command_worker(char **arguments, GError **error);
-int cv_command_check(char **arguments, GError **error);
-int cv_command_trust(char **arguments, GError **error);
-int cv_command_schema(char **arguments, GError **error);
-int cv_command_doctor(char **arguments, GError **error);
-int cv_command_sessions(char **arguments, GError **error);
-int cv_command_tasks(char **arguments, GError **error);
-int cv_command_attach(char **arguments, GError **error);
+extern const CvSubcommand cv_subcommand_run, cv_subcommand_attach, cv_subcommand_tasks,
+    cv_subcommand_sessions, cv_subcommand_init, cv_subcommand_serve, cv_subcommand_worker,
+    cv_subcommand_check, cv_subcommand_trust, cv_subcommand_schema, cv_subcommand_doctor;
+
+/* This describes covey itself. Its list of commands ends with NULL. */
+extern const CvSubcommand cv_covey;
+
+/* Returns the command with that name, or NULL. */
+const CvSubcommand *cv_subcommand_find(const char *name);
 
 /* As covey run --session ID. */
 int cv_resume_here(const char *session_id, GError **error);
@@ -35,6 +32,6 @@ int cv_resume_here(const char *session_id, GError **error);
  * open. */
 int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json, GError **error);
 
-/* For the build and for shells, so the help leaves them out. */
-int cv_command_man(char **arguments, GError **error);
-int cv_command_complete(char **arguments, GError **error);
+/* These two are for the build and for shells, so the help leaves them out. */
+void cv_command_man(void);
+int cv_command_complete(char **words);

@@ -1,9 +1,9 @@
-/* The further ways in which Docker Agent lets a flag be written. */
+/* The further ways in which Docker Agent lets a list be written. Each function adds to `values`
+ * what one written value stands for. These calls block. */
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
-/* After `arguments` have been parsed into `flags`: applies the value of each --switch=VALUE, splits
- * the lists of --model and --env-from-file, and looks for each --prompt-file. Blocks. */
-bool cv_flag_forms_apply(char *const *arguments, const GOptionEntry *flags, GError **error);
+void cv_flag_forms_models(GStrvBuilder *values, const char *written);
+void cv_flag_forms_env_files(GStrvBuilder *values, const char *written);
+void cv_flag_forms_prompt_file(GStrvBuilder *values, const char *written);

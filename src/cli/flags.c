@@ -1,43 +1,25 @@
 #include "cli/flags.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/duration.h"
 #include "base/error.h"
 #include "base/names.h"
-#include "cli/flag_forms.h"
+#include "cli/help.h"
 
-enum {
-    NAME_COLUMNS = 24,
-    MIN_GAP = 2, /* between a flag and its description, which else starts the next line */
-};
-
-/* Flags of `docker agent run`, which deserve better than to be called misspelt. */
+/* These are flags of `docker agent run`, so an error must not call them misspelt. */
 static const char lacking_flags[] =
     "^--(session|session-db|session-read-only|record|fake|fake-stream|worktree(-base|-pr)?|"
     "hide-tool-(calls|results)|on-event|hook-[a-z-]+|lean|sidebar|theme|app-name|agent-picker|"
     "disable-commands|remote|sandbox|code-mode-tools|models-gateway|debug|log-file|"
     "(data|config|cache)-dir)$";
 
-static void print_help(CvSyntax syntax)
+static bool is_help(const CvFlag *flag)
 {
-    printf("%s\nFlags:\n", syntax.introduction);
-    for (const GOptionEntry *flag = syntax.flags; flag->long_name; flag++) {
-        g_autoptr(GString) name = g_string_new(NULL);
-
-        if (flag->short_name)
-            g_string_printf(name, "-%c, ", flag->short_name);
-        g_string_append_printf(name, "--%s %s", flag->long_name,
-                               flag->arg_description ? flag->arg_description : "");
-        if (name->len + MIN_GAP > NAME_COLUMNS)
-            g_string_append_printf(name, "\n  %*s", NAME_COLUMNS, "");
-        printf("  %-*s%s\n", NAME_COLUMNS, name->str, flag->description);
-    }
-    printf("  %-*s%s\n\n%s", NAME_COLUMNS, "-h, --help", "Show this help", syntax.closing);
+    return flag->offset == offsetof(CvFlags, help);
 }
 
-static bool explain_error(const GError *problem, const char *command, const GOptionEntry *flags,
+static bool explain_error(const GError *problem, const char *command, const GPtrArray *rows,
                           GError **error)
 {
     const char *written = strstr(problem->message, " -");
@@ -50,8 +32,10 @@ static bool explain_error(const GError *problem, const char *command, const GOpt
 
     if (strcmp(command, "run") == 0 && g_regex_match_simple(lacking_flags, flag, G_REGEX_RAW, 0))
         return cv_fail(error, "covey does not support Docker Agent's %s; leave it out", flag);
-    for (; flags->long_name; flags++)
-        g_ptr_array_add(names, g_strconcat("--", flags->long_name, NULL));
+    for (guint i = 0; i < rows->len; i++) {
+        if (!is_help(rows->pdata[i]))
+            g_ptr_array_add(names, g_strconcat("--", ((CvFlag *)rows->pdata[i])->name, NULL));
+    }
 
     const char *nearest = cv_names_nearest(names, flag);
 
@@ -63,58 +47,8 @@ static bool explain_error(const GError *problem, const char *command, const GOpt
                    flag, command);
 }
 
-char **cv_flags_parse(char **arguments, CvSyntax syntax, GError **error)
-{
-    static const GOptionEntry no_flags[] = {G_OPTION_ENTRY_NULL};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_auto(GStrv) copy = g_strdupv(arguments);
-    g_auto(GStrv) operands = NULL;
-    g_autoptr(GError) problem = NULL;
-    gboolean wants_help = FALSE;
-    const GOptionEntry common[] = {
-        {"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, NULL, NULL},
-        {G_OPTION_REMAINING, 0, 0, CV_FLAG_VALUES, &operands, NULL, NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-
-    if (!syntax.flags)
-        syntax.flags = no_flags;
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, syntax.flags, NULL);
-    g_option_context_add_main_entries(context, common, NULL);
-    if (!g_option_context_parse_strv(context, &copy, &problem)) {
-        explain_error(problem, arguments[0], syntax.flags, error);
-        return NULL;
-    }
-    if (wants_help) {
-        print_help(syntax);
-        return NULL;
-    }
-    if (!cv_flag_forms_apply(arguments + 1, syntax.flags, error))
-        return NULL;
-    return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
-}
-
-bool cv_flag_parse_count(const char *flag, const char *text, size_t *count, GError **error)
-{
-    guint64 value = *count;
-
-    if (text && !g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &value, NULL))
-        return cv_fail(error, "%s must be a whole number from 1, not '%s'", flag, text);
-    *count = (size_t)value;
-    return true;
-}
-
-bool cv_flag_parse_time(const char *flag, const char *text, uint64_t *time_ms, GError **error)
-{
-    if (text && !cv_duration_parse(text, time_ms, error)) {
-        g_prefix_error(error, "%s: ", flag);
-        return false;
-    }
-    return !text || *time_ms > 0 || cv_fail(error, "%s must be at least 1ms", flag);
-}
-
-char **cv_flags_protect_numbers(char **arguments)
+/* Returns an owned copy in which an argument such as -1 is an operand, after the other ones. */
+static char **protect_offsets(char **arguments)
 {
     g_autoptr(GStrvBuilder) moved = g_strv_builder_new();
     g_autoptr(GPtrArray) numbers = g_ptr_array_new();
@@ -131,4 +65,163 @@ char **cv_flags_protect_numbers(char **arguments)
     if (*arguments)
         g_strv_builder_addv(moved, (const char **)arguments + 1);
     return g_strv_builder_end(moved);
+}
+
+void *cv_flags_text(const CvFlags *flags, guint row)
+{
+    const CvFlag *flag = flags->rows->pdata[row];
+
+    if (flag->kind == CV_FLAG_TEXT || flag->kind == CV_FLAG_LIST)
+        return G_STRUCT_MEMBER_P(flags, flag->offset);
+    return &flags->written[row];
+}
+
+static bool parse_switch(const char *name, const char *text, bool *is_on, GError **error)
+{
+    *is_on = g_regex_match_simple("^(1|t|true)\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return *is_on ||
+           g_regex_match_simple("^(0|f|false)\\z", text, G_REGEX_CASELESS | G_REGEX_RAW, 0) ||
+           cv_fail(error, "--%s takes true or false, not '%s'", name, text);
+}
+
+static bool convert(const CvFlag *flag, const char *text, void *member, GError **error)
+{
+    CvNode node = {.kind = CV_NODE_SCALAR, .text = (char *)text};
+    guint64 count = 0;
+    double *amount = member;
+
+    switch (flag->kind) {
+    case CV_FLAG_SWITCH:
+        return parse_switch(flag->name, text, member, error);
+    case CV_FLAG_COUNT:
+        if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &count, NULL))
+            return cv_fail(error, "--%s must be a whole number from 1, not '%s'", flag->name, text);
+        *(size_t *)member = (size_t)count;
+        break;
+    case CV_FLAG_TIME:
+        if (cv_duration_parse(text, member, error))
+            return *(uint64_t *)member > 0 ||
+                   cv_fail(error, "--%s must be at least 1ms", flag->name);
+        g_prefix_error(error, "--%s: ", flag->name);
+        return false;
+    case CV_FLAG_AMOUNT:
+        return (cv_node_to_number(&node, amount) && *amount > 0 && *amount <= flag->maximum) ||
+               cv_fail(error, "--%s must be a number above 0 and at most %.0f, not '%s'",
+                       flag->name, flag->maximum, text);
+    case CV_FLAG_TEXT:
+    case CV_FLAG_LIST:
+        break;
+    }
+    return true;
+}
+
+bool cv_flags_convert(CvFlags *flags, GError **error)
+{
+    for (guint i = 0; i < flags->rows->len; i++) {
+        const CvFlag *flag = flags->rows->pdata[i];
+        const char *text = flags->written[i] ? flags->written[i] : flag->default_text;
+
+        if (text && !convert(flag, text, G_STRUCT_MEMBER_P(flags, flag->offset), error))
+            return false;
+    }
+    return true;
+}
+
+/* GLib turns a switch on whatever follows its "=", so --yolo=false would approve everything. This
+ * finds the last value that was written, or the first that is neither true nor false. */
+static const char *find_switch_text(const GPtrArray *rows, const CvFlag *flag,
+                                    char *const *arguments)
+{
+    g_autofree char *name = g_strconcat("--", flag->name, NULL);
+    const char *text = "true";
+    bool is_on = false;
+
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        const char *rest = g_str_has_prefix(*arguments, name) ? *arguments + strlen(name) : NULL;
+        const CvFlag *named = cv_flag_table_find(rows, *arguments);
+
+        if (named && named->value && arguments[1])
+            arguments++; /* The next word is that flag's value, whatever it looks like. */
+        if (!rest || (*rest && *rest != '='))
+            continue;
+        text = *rest ? rest + 1 : "true";
+        if (!parse_switch(flag->name, text, &is_on, NULL))
+            return text;
+        text = is_on ? "true" : "false";
+    }
+    return text;
+}
+
+static void expand_list(const CvFlag *flag, char ***values)
+{
+    g_auto(GStrv) written = *values;
+    g_autoptr(GStrvBuilder) expanded = g_strv_builder_new();
+
+    for (char **value = written; *value; value++)
+        flag->expand(expanded, *value);
+    *values = g_strv_builder_end(expanded);
+}
+
+/* GLib's FILENAME kinds keep a value as the bytes that were given, whatever the locale. */
+static bool read_texts(CvFlags *flags, gboolean *is_given, char ***arguments, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autofree GOptionEntry *entries = g_new0(GOptionEntry, flags->rows->len + 2);
+
+    for (guint i = 0; i < flags->rows->len; i++) {
+        const CvFlag *flag = flags->rows->pdata[i];
+        GOptionArg type =
+            flag->kind == CV_FLAG_LIST ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_FILENAME;
+
+        entries[i] = flag->kind == CV_FLAG_SWITCH
+                         ? (GOptionEntry){flag->name, flag->short_name, .arg_data = &is_given[i]}
+                         : (GOptionEntry){flag->name, flag->short_name, .arg = type,
+                                          cv_flags_text(flags, i)};
+    }
+    entries[flags->rows->len] =
+        (GOptionEntry){G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, &flags->operands};
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_add_main_entries(context, entries, NULL);
+    return g_option_context_parse_strv(context, arguments, error);
+}
+
+bool cv_flags_parse(CvFlags *flags, const CvSubcommand *command, char **arguments, GError **error)
+{
+    flags->rows = cv_flag_table_select(command->bit);
+    flags->written = g_new0(char *, flags->rows->len);
+
+    g_auto(GStrv) copy = command->takes_offsets ? protect_offsets(arguments) : g_strdupv(arguments);
+    g_autofree gboolean *is_given = g_new0(gboolean, flags->rows->len);
+    g_autoptr(GError) problem = NULL;
+
+    if (!read_texts(flags, is_given, &copy, &problem))
+        return explain_error(problem, arguments[0], flags->rows, error);
+    if (!flags->operands)
+        flags->operands = g_new0(char *, 1);
+    for (guint i = 0; i < flags->rows->len; i++) {
+        const CvFlag *flag = flags->rows->pdata[i];
+
+        if (is_given[i] && is_help(flag)) {
+            cv_help_print(stdout, command, &cv_help_plain);
+            return false;
+        }
+        if (is_given[i])
+            flags->written[i] = g_strdup(find_switch_text(flags->rows, flag, arguments + 1));
+        if (flag->expand && *(char ***)cv_flags_text(flags, i))
+            expand_list(flag, cv_flags_text(flags, i));
+    }
+    return cv_flags_convert(flags, error);
+}
+
+void cv_flags_clear(CvFlags *flags)
+{
+    for (guint i = 0; flags->rows && i < flags->rows->len; i++) {
+        if (((CvFlag *)flags->rows->pdata[i])->kind == CV_FLAG_LIST)
+            g_strfreev(*(char ***)cv_flags_text(flags, i));
+        else
+            g_free(*(char **)cv_flags_text(flags, i));
+    }
+    g_clear_pointer(&flags->rows, g_ptr_array_unref);
+    g_free(flags->written);
+    g_strfreev(flags->operands);
 }

@@ -11,43 +11,13 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "cli/commands.h"
+#include "cli/help.h"
 #include "cli/printing.h"
+#include "cli/setup/debug_flags.h"
 #include "model/keys.h"
 #include "os/os.h"
 #include "serve/mcp/bridge.h"
 #include "tools/web/conversion.h"
-
-static const struct {
-    const char *name;
-    int (*run)(char **arguments, GError **error);
-    const char *summary;
-} commands[] = {
-    {"run", cv_command_run, "Run a team"},
-    {"attach", cv_command_attach, "Open the terminal UI on a session"},
-    {"tasks", cv_command_tasks, "List, view, wait for, stop, message or merge a session's tasks"},
-    {"sessions", cv_command_sessions, "List, export or delete stored sessions"},
-    {"init", cv_command_init, "Write a small team for the key or coding CLI that you have"},
-    {"serve", cv_command_serve, "Offer a team to an MCP host: covey serve mcp FILE"},
-    {"worker", cv_command_worker, "Run the background tasks of sessions on other machines"},
-    {"check", cv_command_check, "Report the mistakes in a team file"},
-    {"trust", cv_command_trust, "Let the team file in this folder run without being named"},
-    {"schema", cv_command_schema, "Print a JSON Schema of team files, for editors"},
-    {"doctor", cv_command_doctor, "Say which keys, coding CLIs and MCP servers are ready"},
-};
-
-static void print_usage(FILE *stream)
-{
-    fputs("covey runs a team of AI agents from one YAML file, many of them in the background.\n\n"
-          "Usage: covey COMMAND [ARGUMENT]...\n\nCommands:\n",
-          stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(stream, "  %-12s%s\n", commands[i].name, commands[i].summary);
-    fputs("\nFlags:\n"
-          "  --help      Show this help; 'covey COMMAND --help' shows a command's\n"
-          "  --version   Show the version\n\n"
-          "Example: covey run --exec team.yaml \"Compare three queue libraries\"\n",
-          stream);
-}
 
 static void prepare_process(void)
 {
@@ -72,13 +42,15 @@ static void prepare_process(void)
 
 static int run_command(char **arguments, GError **error)
 {
+    const CvSubcommand *command = cv_subcommand_find(arguments[0]);
+
+    if (command)
+        return command->run(arguments, error);
+
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(arguments[0], commands[i].name) == 0)
-            return commands[i].run(arguments, error);
-        g_ptr_array_add(names, (char *)commands[i].name);
-    }
+    for (const CvSubcommand *const *each = cv_covey.subcommands; *each; each++)
+        g_ptr_array_add(names, (char *)(*each)->name);
 
     g_autofree char *hint = cv_names_hint(names, arguments[0]);
 
@@ -92,11 +64,11 @@ static int dispatch(char **arguments, GError **error)
     static const char *const version_words[] = {"--version", "version", NULL};
 
     if (strcmp(arguments[0], "__complete") == 0)
-        return cv_command_complete(arguments, error);
+        return cv_command_complete(arguments + 1);
     if (strcmp(arguments[0], "__man") == 0)
-        return cv_command_man(arguments, error);
-    if (g_strv_contains(help_words, arguments[0]))
-        print_usage(stdout);
+        cv_command_man();
+    else if (g_strv_contains(help_words, arguments[0]))
+        cv_help_print(stdout, &cv_covey, &cv_help_plain);
     else if (g_strv_contains(version_words, arguments[0]))
         puts("covey " CV_VERSION);
     else
@@ -109,6 +81,7 @@ static int conclude(int exit_code, const GError *error)
 {
     int write_error = cv_print_flush();
 
+    cv_debug_flags_close_log();
     if (error)
         cv_print_error("%s", error->message);
     else if (write_error && write_error != EPIPE)
@@ -125,7 +98,7 @@ int main(int count, char **arguments)
         return cv_mcp_bridge_run(arguments);
     prepare_process();
     if (count < 2) {
-        print_usage(stderr);
+        cv_help_print(stderr, &cv_covey, &cv_help_plain);
         return CV_EXIT_FAILURE;
     }
 

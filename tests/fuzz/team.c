@@ -19,7 +19,7 @@ static void load_team(char **flavors)
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_auto(CvSetup) setup = {0};
 
-    cv_setup_load(&setup, &(CvSetupOptions){.path = "input", .flavors = flavors}, diagnostics);
+    cv_setup_load(&setup, "input", &(CvFlags){.flavors = flavors}, diagnostics);
     g_assert_true(setup.root || cv_diagnostics_error_count(diagnostics) > 0);
     assert_report_is_printable(diagnostics);
 }

@@ -114,11 +114,11 @@ static void load_team(World *world)
     g_autofree char *team_path = path_in(world, "team.yaml");
     g_autofree char *script_path = path_in(world, "script.yaml");
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
-    CvSetupOptions options = {team_path, .directory = world->directory, .safety = "autonomous"};
+    CvFlags flags = {.directory = world->directory, .safety = (char *)"autonomous"};
 
     g_assert_true(g_file_set_contents(team_path, team, -1, NULL));
     g_assert_true(g_file_set_contents(script_path, script, -1, NULL));
-    cv_setup_load(&world->setup, &options, diagnostics);
+    cv_setup_load(&world->setup, team_path, &flags, diagnostics);
     cv_setup_prepare(&world->setup, diagnostics);
     g_assert_cmpuint(cv_diagnostics_error_count(diagnostics), ==, 0);
 }

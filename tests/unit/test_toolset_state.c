@@ -28,7 +28,7 @@ static void load(CvSetup *setup)
     g_close(g_file_open_tmp("covey-XXXXXX.yaml", &path, NULL), NULL);
     g_assert_true(g_file_set_contents(path, team, -1, NULL));
     g_setenv("OPENAI_API_KEY", "never sent", TRUE);
-    cv_setup_load(setup, &(CvSetupOptions){.path = path}, diagnostics);
+    cv_setup_load(setup, path, &(CvFlags){0}, diagnostics);
     cv_setup_prepare(setup, diagnostics);
     g_remove(path);
     g_assert_cmpuint(cv_diagnostics_error_count(diagnostics), ==, 0);

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/setup/stored_session.h"
 #include "git/unmerged.h"
 #include "serve/control/follower.h"
@@ -127,17 +126,24 @@ static bool check_usage(char **operands, GError **error)
            cv_fail(error, "attach needs a terminal; 'covey tasks' does not");
 }
 
-int cv_command_attach(char **arguments, GError **error)
+static int attach_command(char **arguments, GError **error)
 {
-    g_auto(GStrv) moved = cv_flags_protect_numbers(arguments);
-    g_auto(GStrv) operands = cv_flags_parse(moved, (CvSyntax){introduction, NULL, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_attach, arguments, error))
         return CV_EXIT_SUCCESS;
-    if (!check_usage(operands, error))
+    if (!check_usage(flags.operands, error))
         return CV_EXIT_FAILURE;
 
-    g_autofree char *id = cv_stored_session_resolve(operands[0], CV_LOOKUP_TO_SEE, error);
+    g_autofree char *id = cv_stored_session_resolve(flags.operands[0], CV_LOOKUP_TO_SEE, error);
 
     return id ? attach_or_resume(id, error) : CV_EXIT_FAILURE;
 }
+
+const CvSubcommand cv_subcommand_attach = {.name = "attach",
+                                           .bit = CV_IN_ATTACH,
+                                           .run = attach_command,
+                                           .summary = "Open the terminal UI on a session",
+                                           .introduction = introduction,
+                                           .closing = closing,
+                                           .takes_offsets = true};

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/setup/setup.h"
 
 static const char introduction[] =
@@ -26,12 +25,12 @@ static void mention_ignored_toolsets(const CvTeam *team, CvDiagnostics *diagnost
     }
 }
 
-static int check_file(const char *path, char **flavors)
+static int check_file(const char *path, const CvFlags *flags)
 {
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
     g_auto(CvSetup) setup = {0};
 
-    cv_setup_load(&setup, &(CvSetupOptions){.path = path, .flavors = flavors}, diagnostics);
+    cv_setup_load(&setup, path, flags, diagnostics);
     mention_ignored_toolsets(setup.team, diagnostics);
 
     g_autofree char *report = cv_diagnostics_format(diagnostics);
@@ -47,24 +46,26 @@ static int check_file(const char *path, char **flavors)
     return CV_EXIT_SUCCESS;
 }
 
-int cv_command_check(char **arguments, GError **error)
+static int check_command(char **arguments, GError **error)
 {
-    g_auto(GStrv) flavors = NULL;
-    const GOptionEntry flags[] = {
-        {"flavor", 0, 0, CV_FLAG_VALUES, &flavors, "Apply this patch from 'flavors' first", "NAME"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_check, arguments, error))
         return CV_EXIT_SUCCESS;
 
-    const char *path = operands[0] ? operands[0] : cv_team_source_find();
+    const char *path = flags.operands[0] ? flags.operands[0] : cv_team_source_find();
 
-    if (!path || g_strv_length(operands) > 1) {
+    if (!path || g_strv_length(flags.operands) > 1) {
         cv_fail(error, "give one team file: covey check FILE");
         return CV_EXIT_FAILURE;
     }
-    return check_file(path, flavors);
+    return check_file(path, &flags);
 }
+
+const CvSubcommand cv_subcommand_check = {.name = "check",
+                                          .bit = CV_IN_CHECK,
+                                          .run = check_command,
+                                          .summary = "Report the mistakes in a team file",
+                                          .introduction = introduction,
+                                          .closing = closing,
+                                          .takes_file = true};

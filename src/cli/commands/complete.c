@@ -1,103 +1,95 @@
-/* covey __complete WORD...: what the completion scripts in packaging/ ask.
+/* covey __complete WORD..., which the completion scripts in packaging/ call.
  *
  * The words are those after "covey", and the last is the one being typed. The answer is the line
  * ":files" or ":directories", or a line for each candidate: its text, a tab and its description. */
-#include <stdbool.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/commands/help_page.h"
+#include "cli/help.h"
 
-static void offer_entries(const GPtrArray *entries, const char *typed)
+/* `lead` is the part of the word before the choice. */
+static void offer_choices(const char *choices, const char *lead, const char *typed)
 {
-    for (guint i = 0; i < entries->len; i++) {
-        const CvHelpEntry *entry = entries->pdata[i];
+    g_auto(GStrv) words = g_strsplit(choices ? choices : "", "|", 0);
 
-        if (g_str_has_prefix(entry->name, typed))
-            printf("%s\t%s\n", entry->name, entry->description);
+    for (char **word = words; *word; word++) {
+        if (g_str_has_prefix(*word, typed))
+            printf("%s%s\t\n", lead, *word);
     }
 }
 
-/* They are given as "deny|ask", or are the whole description. Returns an owned list. */
-static char **list_choices(const CvHelpEntry *flag)
+static void offer_values(const CvFlag *flag, const char *lead, const char *typed)
 {
-    if (strchr(flag->value, '|'))
-        return g_strsplit(flag->value, "|", 0);
-    if (g_regex_match_simple("^[a-z]+(, [a-z]+)* or [a-z]+$", flag->description, 0, 0))
-        return g_regex_split_simple(", | or ", flag->description, 0, 0);
-    return g_new0(char *, 1);
-}
-
-/* `lead` is what the word has before its value. */
-static void offer_values(const CvHelpEntry *flag, const char *lead, const char *typed)
-{
-    g_auto(GStrv) choices = list_choices(flag);
-
-    if (strcmp(flag->value, "FILE") == 0)
+    if (g_strcmp0(flag->value, "FILE") == 0)
         puts(":files");
-    else if (strcmp(flag->value, "DIR") == 0)
+    else if (g_strcmp0(flag->value, "DIR") == 0)
         puts(":directories");
-    for (char **choice = choices; *choice; choice++) {
-        if (g_str_has_prefix(*choice, typed))
-            printf("%s%s\t\n", lead, *choice);
-    }
+    offer_choices(flag->choices, lead, typed);
 }
 
-static void offer_flags(const CvHelpPage *page, const char *typed)
+static void offer_flags(const GPtrArray *rows, const char *typed)
 {
     size_t length = strcspn(typed, "=");
     g_autofree char *name = g_strndup(typed, length);
     g_autofree char *lead = g_strconcat(name, "=", NULL);
-    const CvHelpEntry *flag = cv_help_find(page->flags, name);
+    const CvFlag *given = cv_flag_table_find(rows, name);
 
-    if (!typed[length])
-        offer_entries(page->flags, typed);
-    else if (flag)
-        offer_values(flag, lead, typed + length + 1);
+    if (typed[length] && given)
+        offer_values(given, lead, typed + length + 1);
+    for (guint i = 0; !typed[length] && i < rows->len; i++) {
+        const CvFlag *flag = rows->pdata[i];
+        g_autofree char *word = g_strconcat("--", flag->name, NULL);
+        g_autofree char *description = cv_help_describe(flag);
+
+        if (g_str_has_prefix(word, typed))
+            printf("%s\t%s\n", word, description);
+    }
+}
+
+static void offer_operands(const CvSubcommand *command, bool is_first, const char *typed)
+{
+    for (const CvSubcommand *const *each = command->subcommands; each && *each; each++) {
+        if (g_str_has_prefix((*each)->name, typed))
+            printf("%s\t%s\n", (*each)->name, (*each)->summary);
+    }
+    if (is_first && command->verbs)
+        offer_choices(command->verbs, "", typed);
+    else if (command->takes_file)
+        puts(":files");
 }
 
 /* bash splits --flag=value into three words. */
-static void offer(const CvHelpPage *page, char **words)
+static void offer(const CvSubcommand *command, char **words)
 {
-    const CvHelpEntry *open_flag = NULL;
+    g_autoptr(GPtrArray) rows = cv_flag_table_select(command->bit);
+    const CvFlag *open_flag = NULL;
     bool has_operand = false;
 
     for (; words[1]; words++) {
-        const CvHelpEntry *flag = cv_help_find(page->flags, *words);
+        const CvFlag *flag = cv_flag_table_find(rows, *words);
 
         if (strcmp(*words, "=") == 0)
             continue;
         has_operand |= !open_flag && **words != '-';
-        open_flag = !open_flag && flag && *flag->value ? flag : NULL;
+        open_flag = !open_flag && flag && flag->value ? flag : NULL;
     }
     if (open_flag)
         offer_values(open_flag, "", strcmp(*words, "=") == 0 ? "" : *words);
     else if (**words == '-')
-        offer_flags(page, *words);
-    else if (!has_operand && page->commands->len > 0)
-        offer_entries(page->commands, *words);
-    else if (strstr(page->usage, "FILE"))
-        puts(":files");
+        offer_flags(rows, *words);
+    else
+        offer_operands(command, !has_operand, *words);
 }
 
-/* It fails in silence, as a message would land in the line that the user is typing. */
-int cv_command_complete(char **arguments, GError **error G_GNUC_UNUSED)
+/* Completion fails in silence, since a message would land in the line that the user is typing. */
+int cv_command_complete(char **words)
 {
-    char **words = arguments + 1;
-    g_autoptr(CvHelpPage) overview = words[0] ? cv_help_page_read(NULL, NULL) : NULL;
-
-    if (!overview)
+    if (!words[0])
         return CV_EXIT_FAILURE;
-    if (!words[1]) {
-        offer(overview, words);
-        return CV_EXIT_SUCCESS;
-    }
 
-    g_autoptr(CvHelpPage) page =
-        cv_help_find(overview->commands, words[0]) ? cv_help_page_read(words[0], NULL) : NULL;
+    const CvSubcommand *command = words[1] ? cv_subcommand_find(*words++) : &cv_covey;
 
-    if (page)
-        offer(page, words + 1);
+    if (command)
+        offer(command, words);
     return CV_EXIT_SUCCESS;
 }

@@ -5,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/commands/doctor_models.h"
 #include "cli/commands/doctor_servers.h"
-#include "cli/flags.h"
 #include "harness/drivers.h"
 #include "harness/version.h"
 #include "model/providers.h"
@@ -130,11 +129,11 @@ static bool print_environment(CvSetup *setup)
     return print_section("\nKeys and variables", diagnostics);
 }
 
-static int examine_team(const CvSetupOptions *options, CvDiagnostics *diagnostics)
+static int examine_team(const CvFlags *flags, CvDiagnostics *diagnostics)
 {
     g_auto(CvSetup) setup = {0};
 
-    cv_setup_load(&setup, options, diagnostics);
+    cv_setup_load(&setup, flags->operands[0], flags, diagnostics);
     if (!print_section("Team file", diagnostics))
         return CV_EXIT_FAILURE;
 
@@ -164,28 +163,28 @@ static int examine_machine(CvDiagnostics *diagnostics)
     return cv_diagnostics_error_count(diagnostics) > 0 ? CV_EXIT_FAILURE : CV_EXIT_SUCCESS;
 }
 
-int cv_command_doctor(char **arguments, GError **error)
+static int doctor_command(char **arguments, GError **error)
 {
-    g_autofree char *directory = NULL;
-    g_auto(GStrv) env_files = NULL;
-    const GOptionEntry flags[] = {
-        {"working-dir", 0, 0, CV_FLAG_VALUE, &directory, "Where servers start", "DIR"},
-        {"env-from-file", 0, 0, CV_FLAG_VALUES, &env_files, "Read variables from a file", "FILE"},
-        G_OPTION_ENTRY_NULL,
-    };
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_doctor, arguments, error))
         return CV_EXIT_SUCCESS;
-    if (g_strv_length(operands) > 1) {
+    if (g_strv_length(flags.operands) > 1) {
         cv_fail(error, "give one team file, or none");
         return CV_EXIT_FAILURE;
     }
-    cv_setup_read_env_files(env_files, diagnostics);
-    if (!operands[0])
+    cv_setup_read_env_files(flags.env_files, diagnostics);
+    if (!flags.operands[0])
         return examine_machine(diagnostics);
-    return examine_team(&(CvSetupOptions){.path = operands[0], .directory = directory},
-                        diagnostics);
+    return examine_team(&flags, diagnostics);
 }
+
+const CvSubcommand cv_subcommand_doctor = {
+    .name = "doctor",
+    .bit = CV_IN_DOCTOR,
+    .run = doctor_command,
+    .summary = "Say which keys, coding CLIs and MCP servers are ready",
+    .introduction = introduction,
+    .closing = closing,
+    .takes_file = true};

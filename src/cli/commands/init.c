@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/setup/trust.h"
 #include "config/limits.h"
 #include "config/team_source.h"
@@ -170,14 +169,13 @@ static bool write_team(const char *path, GError **error)
     return true;
 }
 
-int cv_command_init(char **arguments, GError **error)
+static int init_command(char **arguments, GError **error)
 {
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_init, arguments, error))
         return CV_EXIT_SUCCESS;
-    if (g_strv_length(operands) > 1) {
+    if (g_strv_length(flags.operands) > 1) {
         cv_fail(error, "give one file to write, or none");
         return CV_EXIT_FAILURE;
     }
@@ -191,5 +189,14 @@ int cv_command_init(char **arguments, GError **error)
     fputs(report, stderr);
     if (cv_diagnostics_error_count(diagnostics) > 0)
         return CV_EXIT_FAILURE;
-    return write_team(operands[0], error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
+    return write_team(flags.operands[0], error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
+
+const CvSubcommand cv_subcommand_init = {
+    .name = "init",
+    .bit = CV_IN_INIT,
+    .run = init_command,
+    .summary = "Write a small team for the key or coding CLI that you have",
+    .introduction = introduction,
+    .closing = closing,
+    .takes_file = true};

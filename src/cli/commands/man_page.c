@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/commands/help_page.h"
+#include "cli/help.h"
 #include "model/providers.h"
 
 static const char opening[] = ".TH COVEY 1 \"\" \"covey " CV_VERSION "\" \"User Commands\"\n"
@@ -25,7 +25,7 @@ static const char closing[] =
     "The manual and the examples, in share/doc/covey under the prefix where covey is installed.\n";
 
 /* Each line starts with a character of no width, so that none can pass for a request. */
-static void print_text(const char *text)
+static void print_text(FILE *stream, const char *text)
 {
     g_autoptr(GString) escaped = g_string_new(text);
 
@@ -33,38 +33,29 @@ static void print_text(const char *text)
     g_string_replace(escaped, "-", "\\-", 0);
     g_string_replace(escaped, "'", "\\(aq", 0);
     g_string_replace(escaped, "\n", "\n\\&", 0);
-    printf("\\&%s\n", escaped->str);
+    fprintf(stream, "\\&%s\n", escaped->str);
 }
 
-static void print_entry(const CvHelpEntry *entry)
+static void print_entry(FILE *stream, const char *term, const char *description,
+                        int columns G_GNUC_UNUSED)
 {
-    g_autofree char *term = g_strconcat(entry->short_name, *entry->short_name ? ", " : "",
-                                        entry->name, *entry->value ? " " : "", entry->value, NULL);
-
-    fputs(".TP\n.B ", stdout);
-    print_text(term);
-    print_text(entry->description);
+    fputs(".TP\n.B ", stream);
+    print_text(stream, term);
+    print_text(stream, description);
 }
 
-static void print_paragraph(const char *paragraph)
+static void print_paragraphs(FILE *stream, const char *text)
 {
-    g_autoptr(GPtrArray) entries = cv_help_entries(paragraph);
-    g_autofree char *heading = g_strndup(paragraph, strcspn(paragraph, "\n"));
-    bool is_laid_out = entries->len == 0 && strstr(paragraph, "\n ");
+    g_auto(GStrv) paragraphs = g_strsplit(text, "\n\n", 0);
 
-    puts(is_laid_out ? ".PP\n.nf" : ".PP");
-    print_text(entries->len > 0 ? heading : paragraph);
-    for (guint i = 0; i < entries->len; i++)
-        print_entry(entries->pdata[i]);
-    if (is_laid_out)
-        puts(".fi");
-}
+    for (char **paragraph = paragraphs; *paragraph; paragraph++) {
+        bool is_laid_out = strstr(g_strstrip(*paragraph), "\n ") != NULL;
 
-static void print_page(const CvHelpPage *page)
-{
-    for (char **paragraph = page->paragraphs; *paragraph; paragraph++) {
-        if (**paragraph)
-            print_paragraph(*paragraph);
+        if (!**paragraph)
+            continue;
+        fputs(is_laid_out ? ".PP\n.nf\n" : ".PP\n", stream);
+        print_text(stream, *paragraph);
+        fputs(is_laid_out ? ".fi\n" : "", stream);
     }
 }
 
@@ -73,7 +64,7 @@ static void print_key(const char *variable, const CvProvider *provider)
     if (!variable)
         return;
     printf(".TP 31\n.B %s\n", variable);
-    print_text(provider->name);
+    print_text(stdout, provider->name);
 }
 
 static void print_keys(void)
@@ -85,30 +76,17 @@ static void print_keys(void)
     }
 }
 
-static bool print_manual(GError **error)
+void cv_command_man(void)
 {
-    g_autoptr(CvHelpPage) overview = cv_help_page_read(NULL, error);
+    static const CvHelpFormat roff = {print_paragraphs, print_entry};
 
-    if (!overview)
-        return false;
     fputs(opening, stdout);
-    print_page(overview);
+    cv_help_print(stdout, &cv_covey, &roff);
     puts(".SH COMMANDS");
-    for (guint i = 0; i < overview->commands->len; i++) {
-        const CvHelpEntry *command = overview->commands->pdata[i];
-        g_autoptr(CvHelpPage) page = cv_help_page_read(command->name, error);
-
-        if (!page)
-            return false;
-        printf(".SS covey %s\n", command->name);
-        print_page(page);
+    for (const CvSubcommand *const *command = cv_covey.subcommands; *command; command++) {
+        printf(".SS covey %s\n", (*command)->name);
+        cv_help_print(stdout, *command, &roff);
     }
     print_keys();
     fputs(closing, stdout);
-    return true;
-}
-
-int cv_command_man(char **arguments G_GNUC_UNUSED, GError **error)
-{
-    return print_manual(error) ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }

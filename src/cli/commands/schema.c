@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/setup/catalog.h"
 #include "config/editor_schema.h"
 #include "config/team_keys.h"
@@ -100,17 +99,24 @@ static void print_schema(void)
     puts(text);
 }
 
-int cv_command_schema(char **arguments, GError **error)
+static int schema_command(char **arguments, GError **error)
 {
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, NULL, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_schema, arguments, error))
         return CV_EXIT_SUCCESS;
-    if (operands[0]) {
+    if (flags.operands[0]) {
         cv_fail(error, "covey schema takes no argument");
         return CV_EXIT_FAILURE;
     }
     print_schema();
     return CV_EXIT_SUCCESS;
 }
+
+const CvSubcommand cv_subcommand_schema = {.name = "schema",
+                                           .bit = CV_IN_SCHEMA,
+                                           .run = schema_command,
+                                           .summary =
+                                               "Print a JSON Schema of team files, for editors",
+                                           .introduction = introduction,
+                                           .closing = closing};

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "cli/printing.h"
 #include "cli/setup/stored_session.h"
 #include "git/unmerged.h"
@@ -125,15 +124,20 @@ static int run_verb(char **operands, bool prints_json, GError **error)
     return CV_EXIT_SUCCESS;
 }
 
-int cv_command_sessions(char **arguments, GError **error)
+static int sessions_command(char **arguments, GError **error)
 {
-    gboolean prints_json = FALSE;
-    const GOptionEntry flags[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &prints_json, "Print JSON, an object to a line", NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) moved = cv_flags_protect_numbers(arguments);
-    g_auto(GStrv) operands = cv_flags_parse(moved, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    return operands ? run_verb(operands, prints_json, error) : CV_EXIT_SUCCESS;
+    if (!cv_flags_parse(&flags, &cv_subcommand_sessions, arguments, error))
+        return CV_EXIT_SUCCESS;
+    return run_verb(flags.operands, flags.json, error);
 }
+
+const CvSubcommand cv_subcommand_sessions = {.name = "sessions",
+                                             .bit = CV_IN_SESSIONS,
+                                             .run = sessions_command,
+                                             .summary = "List, export or delete stored sessions",
+                                             .introduction = introduction,
+                                             .closing = closing,
+                                             .verbs = "list|export|delete",
+                                             .takes_offsets = true};

@@ -3,7 +3,6 @@
 
 #include "cli/commands.h"
 #include "cli/commands/task_verbs.h"
-#include "cli/flags.h"
 #include "cli/setup/stored_session.h"
 
 static const char introduction[] =
@@ -80,24 +79,24 @@ static int run_verb(CvTasksRequest *request, char **operands, const char *sessio
     return verb->run(request, error);
 }
 
-int cv_command_tasks(char **arguments, GError **error)
+static int tasks_command(char **arguments, GError **error)
 {
-    CvTasksRequest request = {0};
-    g_autofree char *session = NULL;
-    g_autofree char *message = NULL;
-    const GOptionEntry flags[] = {
-        {"session", 0, 0, CV_FLAG_VALUE, &session,
-         "Which session (default -1, this project's newest)", "ID"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &request.json, "Print JSON, an object to a line", NULL},
-        {"follow", 'f', 0, G_OPTION_ARG_NONE, &request.follow,
-         "With view: print its text as it comes, until it ends", NULL},
-        {"all", 0, 0, G_OPTION_ARG_NONE, &request.all, "With stop: the root and every task", NULL},
-        {"message", 'm', 0, CV_FLAG_VALUE, &message, "With merge: the commit message", "MESSAGE"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    request.message = message;
-    return operands ? run_verb(&request, operands, session, error) : CV_EXIT_SUCCESS;
+    if (!cv_flags_parse(&flags, &cv_subcommand_tasks, arguments, error))
+        return CV_EXIT_SUCCESS;
+
+    CvTasksRequest request = {
+        .message = flags.message, .json = flags.json, .follow = flags.follow, .all = flags.all};
+
+    return run_verb(&request, flags.operands, flags.session, error);
 }
+
+const CvSubcommand cv_subcommand_tasks = {
+    .name = "tasks",
+    .bit = CV_IN_TASKS,
+    .run = tasks_command,
+    .summary = "List, view, wait for, stop, message or merge a session's tasks",
+    .introduction = introduction,
+    .closing = closing,
+    .verbs = "list|view|wait|stop|message|merge"};

@@ -74,8 +74,8 @@ static size_t count_dashes(char *const *words)
 
 static size_t count_uses_of_input(const CvRunOptions *options)
 {
-    return count_dashes(options->attachments) + count_dashes(options->messages) +
-           !*options->messages + (g_strcmp0(options->each, "-") == 0);
+    return count_dashes(options->flags.attachments) + count_dashes(options->messages) +
+           !*options->messages + (g_strcmp0(options->flags.each, "-") == 0);
 }
 
 static bool names_input(char *const *paths)
@@ -88,9 +88,10 @@ static bool names_input(char *const *paths)
 /* As in --env-from-file /dev/stdin, whose keys are not for the model. */
 static bool is_input_a_named_file(const CvRunOptions *options)
 {
-    return (options->each && cv_input_is_at(options->each)) ||
-           (options->path && cv_input_is_at(options->path)) || names_input(options->env_files) ||
-           names_input(options->prompt_files) || names_input(options->attachments);
+    return (options->flags.each && cv_input_is_at(options->flags.each)) ||
+           (options->path && cv_input_is_at(options->path)) ||
+           names_input(options->flags.env_files) || names_input(options->flags.prompt_files) ||
+           names_input(options->flags.attachments);
 }
 
 char *cv_attachments_read(const CvRunOptions *options, GError **error)
@@ -98,12 +99,12 @@ char *cv_attachments_read(const CvRunOptions *options, GError **error)
     g_autoptr(GString) out = g_string_new(NULL);
     size_t uses = count_uses_of_input(options);
 
-    if (uses > 1 && count_dashes(options->attachments) > 0) {
+    if (uses > 1 && count_dashes(options->flags.attachments) > 0) {
         cv_fail(error,
                 "--attach - needs standard input to itself, and a message on the command line");
         return NULL;
     }
-    for (char *const *path = options->attachments; path && *path; path++) {
+    for (char *const *path = options->flags.attachments; path && *path; path++) {
         bool is_input = strcmp(*path, "-") == 0;
 
         if (!(is_input ? append_named_input(out, error) : append_file(out, *path, error)))

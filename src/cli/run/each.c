@@ -67,7 +67,7 @@ static bool check_operands(const CvRunOptions *options, GError **error)
 {
     if (g_strv_length(options->messages) != 1)
         return cv_fail(error, "--each needs one message, such as \"Review {}\"");
-    return strcmp(options->messages[0], "-") != 0 || strcmp(options->each, "-") != 0 ||
+    return strcmp(options->messages[0], "-") != 0 || strcmp(options->flags.each, "-") != 0 ||
            cv_fail(error, "standard input can hold the lines of --each or the message, not both");
 }
 
@@ -86,7 +86,7 @@ GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEac
 
     if (!first || first->type != CV_COMMAND_MESSAGE)
         cv_fail(error, "with --each, choose the agent by --agent and not by a command");
-    else if (read_items(each, options->each, first->text, attached, error))
+    else if (read_items(each, options->flags.each, first->text, attached, error))
         return g_steal_pointer(&commands);
     return NULL;
 }

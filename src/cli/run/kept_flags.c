@@ -2,17 +2,7 @@
 
 #include <string.h>
 
-#include "cli/flags.h"
 #include "core/value_codec.h"
-
-/* The others, like every flag with no value, say how one run is shown or what it is told. */
-static bool is_kept(const GOptionEntry *flag)
-{
-    static const char *const of_one_run[] = {"session",   "attach",   "each", "listen",
-                                             "tool-name", "log-file", NULL};
-
-    return flag->arg != G_OPTION_ARG_NONE && !g_strv_contains(of_one_run, flag->long_name);
-}
 
 /* The name of a scripted model is a path. */
 static json_t *save_model(const char *value)
@@ -25,34 +15,32 @@ static json_t *save_model(const char *value)
     return cv_json_text(absolute ? absolute : value);
 }
 
-static json_t *save_value(const GOptionEntry *flag, const char *value)
+static json_t *save_value(const CvFlag *flag, const char *value)
 {
-    if (strcmp(flag->long_name, "model") == 0)
+    if (strcmp(flag->name, "model") == 0)
         return save_model(value);
 
-    bool is_path = g_strcmp0(flag->arg_description, "FILE") == 0 ||
-                   g_strcmp0(flag->arg_description, "DIR") == 0;
+    bool is_path = g_strcmp0(flag->value, "FILE") == 0 || g_strcmp0(flag->value, "DIR") == 0;
     g_autofree char *absolute = is_path ? g_canonicalize_filename(value, NULL) : NULL;
 
     return cv_json_text(absolute ? absolute : value);
 }
 
-json_t *cv_kept_flags_save(CvRunOptions *options)
+json_t *cv_kept_flags_save(const CvFlags *flags)
 {
-    g_autofree GOptionEntry *flags = cv_run_options_flags(options);
     json_t *saved = json_object();
 
-    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
-        char *value = flag->arg == CV_FLAG_VALUE ? *(char **)flag->arg_data : NULL;
-        char **values = flag->arg == CV_FLAG_VALUES ? *(char ***)flag->arg_data : NULL;
+    for (guint i = 0; i < flags->rows->len; i++) {
+        const CvFlag *flag = flags->rows->pdata[i];
+        void *text = cv_flags_text(flags, i);
+        char **values =
+            flag->kind == CV_FLAG_LIST ? *(char ***)text : (char *[]){*(char **)text, NULL};
         g_autoptr(json_t) list = json_array();
 
-        if (value)
-            json_array_append_new(list, save_value(flag, value));
-        for (; values && *values; values++)
+        for (; flag->is_kept && values && *values; values++)
             json_array_append_new(list, save_value(flag, *values));
-        if (is_kept(flag) && json_array_size(list) > 0)
-            json_object_set(saved, flag->long_name, list);
+        if (json_array_size(list) > 0)
+            json_object_set(saved, flag->name, list);
     }
     return saved;
 }
@@ -104,18 +92,17 @@ static void inherit_list(char ***given, const json_t *saved)
     *given = g_strv_builder_end(joined);
 }
 
-bool cv_kept_flags_inherit(CvRunOptions *options, const json_t *saved, GError **error)
+bool cv_kept_flags_inherit(CvFlags *flags, const json_t *saved, GError **error)
 {
-    g_autofree GOptionEntry *flags = cv_run_options_flags(options);
+    for (guint i = 0; i < flags->rows->len; i++) {
+        const CvFlag *flag = flags->rows->pdata[i];
+        const json_t *list = flag->is_kept ? json_object_get(saved, flag->name) : NULL;
+        void *text = cv_flags_text(flags, i);
 
-    for (const GOptionEntry *flag = flags; flag->long_name; flag++) {
-        const json_t *list = is_kept(flag) ? json_object_get(saved, flag->long_name) : NULL;
-        char **value = flag->arg_data;
-
-        if (list && flag->arg == CV_FLAG_VALUES)
-            inherit_list(flag->arg_data, list);
-        else if (list && !*value)
-            *value = g_strdup(json_string_value(json_array_get(list, 0)));
+        if (list && flag->kind == CV_FLAG_LIST)
+            inherit_list(text, list);
+        else if (list && !*(char **)text)
+            *(char **)text = g_strdup(json_string_value(json_array_get(list, 0)));
     }
-    return cv_run_options_parse_values(options, error);
+    return cv_flags_convert(flags, error);
 }

@@ -50,7 +50,7 @@ static void inherit_directory(CvOpenSession *opened, CvRunOptions *options)
     g_autofree char *present = resolve_present_directory();
     g_autofree char *text = g_strdup_printf("session %s works in %s", opened->id, directory);
 
-    options->directory = g_strdup(directory);
+    options->flags.directory = g_strdup(directory);
     if (g_strcmp0(directory, present) != 0 && !options->first_command)
         warn(opened, text);
 }
@@ -70,28 +70,29 @@ static bool inherit(CvOpenSession *opened, CvRunOptions *options, GError **error
     json_t *flags = json_object_get(opened->earlier, "flags");
     CvRecordQuery settings = {opened->opened_at, .type = cv_event_kinds[CV_EVENT_SETTING].name};
     bool was_served = json_is_true(json_object_get(opened->earlier, "is_served"));
-    bool gives_mode = options->safety != NULL;
+    bool gives_mode = options->flags.safety != NULL;
 
-    if (options->each)
+    if (options->flags.each)
         return cv_fail(error, "session %s has its tasks already; leave out --each", opened->id);
-    if (options->is_serving && !was_served)
+    if (opened->is_served && !was_served)
         return cv_fail(error, "session %s was not served; resume it with 'covey run --session'",
                        opened->id);
     opened->is_served = was_served;
     if (!options->names_team)
         inherit_team(opened, options);
-    if (options->agent && !cv_json_text_is(opened->earlier, "root", options->agent))
+    if (options->flags.agent && !cv_json_text_is(opened->earlier, "root", options->flags.agent))
         return cv_fail(error, "session %s began with the agent '%s'; leave out --agent", opened->id,
                        cv_member_text(opened->earlier, "root"));
     /* A served session with no --agent offers every agent, and so must be left with none. */
-    if (!options->agent && !was_served)
-        options->agent = g_strdup(cv_json_get_text(opened->earlier, "root"));
-    if (!options->directory)
+    if (!options->flags.agent && !was_served)
+        options->flags.agent = g_strdup(cv_json_get_text(opened->earlier, "root"));
+    if (!options->flags.directory)
         inherit_directory(opened, options);
     if (!cv_database_scan(opened->stored->reader, settings, note_setting, flags, error) ||
-        !cv_kept_flags_inherit(options, flags, error))
+        !cv_kept_flags_inherit(&options->flags, flags, error) ||
+        !cv_run_options_check_values(options, error))
         return false;
-    if (!gives_mode && g_strcmp0(options->safety, "autonomous") == 0)
+    if (!gives_mode && g_strcmp0(options->flags.safety, "autonomous") == 0)
         warn(opened, "the session keeps --yolo; to leave it, resume with --safety default");
     return true;
 }
@@ -99,23 +100,22 @@ static bool inherit(CvOpenSession *opened, CvRunOptions *options, GError **error
 /* With --working-dir, -1 is of that project if it has a session, and else one to move there. */
 static char *find_session(const CvRunOptions *options, GError **error)
 {
-    g_autofree char *id =
-        options->directory
-            ? cv_session_lookup(options->session, options->directory, CV_LOOKUP_TO_RUN, NULL)
-            : NULL;
+    g_autofree char *id = options->flags.directory
+                              ? cv_session_lookup(options->flags.session, options->flags.directory,
+                                                  CV_LOOKUP_TO_RUN, NULL)
+                              : NULL;
     g_autofree char *directory = id ? cv_session_lookup_directory(id) : NULL;
 
     if (directory && g_file_test(directory, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&id);
-    return cv_session_lookup(options->session, NULL, CV_LOOKUP_TO_RUN, error);
+    return cv_session_lookup(options->flags.session, NULL, CV_LOOKUP_TO_RUN, error);
 }
 
 bool cv_open_session_recall(CvOpenSession *opened, CvRunOptions *options, GError **error)
 {
     CvRecordQuery openings = {.type = cv_event_kinds[CV_EVENT_SESSION_OPENED].name};
 
-    opened->is_served = options->is_serving;
-    if (!options->session)
+    if (!options->flags.session)
         return true;
     opened->id = find_session(options, error);
     if (!opened->id)
@@ -182,7 +182,7 @@ static json_t *describe(CvRunOptions *options, const CvSetup *setup, const CvEac
     g_autofree char *present = resolve_present_directory();
     json_t *details =
         json_pack("{ss ss ss so}", "version", CV_VERSION, "team_digest", digest, "root",
-                  setup->root->config->name, "flags", cv_kept_flags_save(options));
+                  setup->root->config->name, "flags", cv_kept_flags_save(&options->flags));
 
     cv_json_set_text(details, "team", path);
     json_object_set_new(details, "is_team_found", json_boolean(options->is_team_found));

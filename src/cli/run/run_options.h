@@ -1,73 +1,29 @@
-/* The command line of covey run, and of covey serve mcp, which has most of the same flags. */
+/* The options of a process that runs a session, which covey run and covey serve mcp share. */
 #pragma once
 
-#include "cli/setup/capacity.h"
-#include "cli/setup/debug_flags.h"
-#include "config/limits.h"
+#include "cli/flags.h"
 #include "core/command.h"
 #include "remote/address.h"
 
-/* Starts zeroed, and owns what it points to, but for `path`, `messages` and `first_command`. */
+/* The struct starts zeroed. It owns `flags` and `address`, and borrows the other members. */
 typedef struct {
-    gboolean exec;
-    gboolean json;
-    gboolean last;
-    gboolean yolo;
-    gboolean fail_on_task_error;
-    gboolean dry_run;
-    gboolean retry_failed;
-    gboolean detach;
-    char *session;
-    char *safety;
-    char *agent;
-    char *directory;
-    char *max_tasks_text;
-    char *max_cost_text;
-    char *max_tokens_text;
-    char *max_time_text;
-    char *each;
-    char *background_approvals;
-    char *queue; /* once it is parsed, with no credentials */
-    char *lease_text;
-    char **flavors;
-    char **prompt_files;
-    char **attachments;
-    char **models;
-    char **env_files;
-    char **allow;
-    char **deny;
-    char **operands;
-    CvDebugFlags debug;
-
-    /* Of covey serve mcp alone. */
-    bool is_serving; /* set before it is parsed */
-    gboolean http;
-    char *listen;
-    char *tool_name;
-    char *token; /* from the environment, once the env files are read; or NULL */
-
-    /* What parsing makes of all that. */
-    bool names_team;    /* else `path` is the default */
-    bool is_team_found; /* the user did not choose the file, so it may need trust */
-    const char *path;   /* of the team file; NULL for the built-in team */
-    char **messages;    /* the end of `operands` */
-    CvCapacity capacity;
-    uint64_t lease_ms;
-    CvQueueAddress *address; /* of `queue`, or NULL */
-    CvLimits limits;
-    bool asks_for_tasks;
-    const CvCommand *first_command; /* borrowed; if set, it takes the place of the messages */
+    CvFlags flags;
+    bool names_team;         /* The command line names a team. Otherwise `path` is the default. */
+    bool is_team_found;      /* The user did not choose the file, so it may need trust. */
+    const char *path;        /* This is the team file, or NULL for the built-in team. */
+    char **messages;         /* These are the operands after the team. */
+    CvQueueAddress *address; /* This is the parsed --queue, or NULL. */
+    const CvCommand *first_command; /* If this is set, it takes the place of the messages. */
 } CvRunOptions;
 
-/* Returns whether to run. If not, it has set `error` or printed the help. */
-bool cv_run_options_parse(CvRunOptions *options, char **arguments, GError **error);
+/* Returns whether to run. Otherwise this has set `error` or printed the help. If `takes_messages`
+ * is false, the first operand always names the team. */
+bool cv_run_options_parse(CvRunOptions *options, const CvSubcommand *command, bool takes_messages,
+                          char **arguments, GError **error);
 
-/* Returns the owned table of the command's flags, which points into `options`. */
-GOptionEntry *cv_run_options_flags(CvRunOptions *options);
-
-/* Works out the numbers and choices from the flags' texts. Parsing does so; it must be repeated
- * whenever a text has been filled in since. */
-bool cv_run_options_parse_values(CvRunOptions *options, GError **error);
+/* Checks the values that the table of flags cannot check, and parses the queue's address. Parsing
+ * does this. Call it again after inheriting flags. */
+bool cv_run_options_check_values(CvRunOptions *options, GError **error);
 
 void cv_run_options_clear(CvRunOptions *options);
 

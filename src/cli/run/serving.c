@@ -71,11 +71,12 @@ static bool check_token(const char *token, GError **error)
                    MIN_TOKEN_CHARACTERS);
 }
 
-static bool listen_for_hosts(Serving *serving, const CvRunOptions *options, GError **error)
+static bool listen_for_hosts(Serving *serving, const CvServeOptions *options, const char *token,
+                             GError **error)
 {
     g_autofree char *address = NULL;
 
-    serving->token = options->token ? g_strdup(options->token) : make_token(error);
+    serving->token = token ? g_strdup(token) : make_token(error);
     if (!serving->token || !check_token(serving->token, error))
         return false;
     serving->socket =
@@ -84,7 +85,7 @@ static bool listen_for_hosts(Serving *serving, const CvRunOptions *options, GErr
         g_prefix_error(error, "--listen: ");
         return false;
     }
-    if (!options->token)
+    if (!token)
         fprintf(stderr, "covey: " TOKEN_VARIABLE " is not set, so this run's token is %s\n",
                 serving->token);
     fprintf(stderr, "covey: listening on http://%s" CV_MCP_HTTP_PATH "\n", address);
@@ -167,15 +168,16 @@ static int serve(Serving *serving, const CvSessionOptions *session)
     return serving->is_host_gone && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 
-int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,
+int cv_serving_run(const CvSessionOptions *session, const CvFlags *flags, const char *token,
                    const CvSetup *setup, GError **error)
 {
     g_autoptr(GArray) agent_tools = cv_agent_tools_new(
-        setup->team, options->agent ? setup->root->config : NULL, options->tool_name, error);
+        setup->team, flags->agent ? setup->root->config : NULL, flags->serve.tool_name, error);
     Serving serving = {.agent_tools = agent_tools};
     int exit_code = CV_EXIT_FAILURE;
 
-    if (agent_tools && (!options->http || listen_for_hosts(&serving, options, error))) {
+    if (agent_tools &&
+        (!flags->serve.http || listen_for_hosts(&serving, &flags->serve, token, error))) {
         cv_secrets_add(setup->secrets, serving.token);
         exit_code = serve(&serving, session);
     }

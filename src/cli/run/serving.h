@@ -1,7 +1,6 @@
 /* Runs a session whose root is an MCP host, until the host or a signal ends it. */
 #pragma once
 
-#include "cli/run/run_options.h"
 #include "cli/setup/setup.h"
 #include "runtime/session/session.h"
 
@@ -9,6 +8,6 @@
  * as a task that had it could act as the root. */
 char *cv_serving_take_token(void);
 
-/* Returns the exit code. Sets `error` only if it could not begin to serve. */
-int cv_serving_run(const CvSessionOptions *session, const CvRunOptions *options,
+/* Returns the exit code. `token` may be NULL. Sets `error` only if serving could not begin. */
+int cv_serving_run(const CvSessionOptions *session, const CvFlags *flags, const char *token,
                    const CvSetup *setup, GError **error);

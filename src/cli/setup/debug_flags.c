@@ -24,18 +24,17 @@ static bool open_default_log(GError **error)
     return true;
 }
 
-bool cv_debug_flags_apply(const CvDebugFlags *flags, GError **error)
+bool cv_debug_flags_apply(const CvFlags *flags, GError **error)
 {
-    if (flags->path)
-        return cv_debug_log_open(flags->path, error);
-    return !flags->is_on || open_default_log(error);
+    if (flags->log_file)
+        return cv_debug_log_open(flags->log_file, error);
+    return !flags->debug || open_default_log(error);
 }
 
-void cv_debug_flags_clear(CvDebugFlags *flags)
+void cv_debug_flags_close_log(void)
 {
     g_autoptr(GError) error = NULL;
 
     if (!cv_debug_log_close(&error))
         cv_print_error("%s", error->message);
-    g_clear_pointer(&flags->path, g_free);
 }

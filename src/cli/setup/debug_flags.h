@@ -1,17 +1,10 @@
 /* --debug and --log-file, which covey run, serve and worker share. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/flags.h"
 
-/* Starts zeroed, and owns `path`. */
-typedef struct {
-    gboolean is_on;
-    char *path;
-} CvDebugFlags;
+/* Opens the log if either flag was given, and prints its path if covey chose that path. */
+bool cv_debug_flags_apply(const CvFlags *flags, GError **error);
 
-/* Opens the log if either flag was given, and prints its path if covey chose that. */
-bool cv_debug_flags_apply(const CvDebugFlags *flags, GError **error);
-
-/* Also closes the log, and warns if it is not whole. */
-void cv_debug_flags_clear(CvDebugFlags *flags);
+/* Closes the log if it is open, and prints an error if the log is not whole. */
+void cv_debug_flags_close_log(void);

@@ -72,15 +72,14 @@ static void warn_of_unused_modes(const CvTeam *team, const CvAgentConfig *root, 
 }
 
 /* The user did not choose the built-in cost limit, so it must not refuse a model with no price. */
-static CvLimits choose_limits(const CvSetupOptions *options, const CvTeam *team)
+static CvLimits choose_limits(const char *path, CvLimits flags, const CvTeam *team)
 {
-    CvLimits flags = options->limits;
     CvLimits file = cv_limits_read(cv_team_get(team, "budget"));
 
     return (CvLimits){flags.cost > 0 ? flags.cost : file.cost,
                       flags.tokens > 0 ? flags.tokens : file.tokens,
                       flags.time_ms > 0 ? flags.time_ms : file.time_ms,
-                      .allows_unpriced = !options->path && flags.cost <= 0};
+                      .allows_unpriced = !path && flags.cost <= 0};
 }
 
 void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics)
@@ -90,34 +89,33 @@ void cv_setup_read_env_files(char *const *paths, CvDiagnostics *diagnostics)
     cv_user_settings_read_env(diagnostics);
 }
 
-void cv_setup_load(CvSetup *setup, const CvSetupOptions *options, CvDiagnostics *diagnostics)
+void cv_setup_load(CvSetup *setup, const char *path, const CvFlags *flags,
+                   CvDiagnostics *diagnostics)
 {
     setup->user = cv_user_settings_load(diagnostics);
 
-    CvTeamSource source = {options->path, (const char *const *)options->flavors,
-                           (const char *const *)options->prompt_files, setup->user};
+    CvTeamSource source = {path, (const char *const *)flags->flavors,
+                           (const char *const *)flags->prompt_files, setup->user};
 
-    setup->directory = resolve_directory(options->directory, diagnostics);
-    setup->needs_every_agent = options->needs_every_agent;
-    setup->team = cv_team_load(&source, (const char *const *)options->models, diagnostics);
+    setup->directory = resolve_directory(flags->directory, diagnostics);
+    setup->team = cv_team_load(&source, (const char *const *)flags->models, diagnostics);
     if (!setup->team)
         return;
 
-    const CvAgentConfig *root = cv_team_root(setup->team, options->agent, diagnostics);
+    const CvAgentConfig *root = cv_team_root(setup->team, flags->agent, diagnostics);
 
     cv_mcp_check_definitions(setup->team, diagnostics);
     setup->roster = cv_roster_new(setup->team, cv_catalog_toolsets(), diagnostics);
     setup->root = root ? cv_roster_find(setup->roster, root->name) : NULL;
-    setup->limits = choose_limits(options, setup->team);
-    setup->policy = cv_policy_new(choose_safety(options->safety, setup, root, diagnostics));
-    cv_scope_fill(cv_policy_scope(setup->policy), setup->directory, options->path,
-                  options->env_files);
+    setup->limits = choose_limits(path, flags->budget, setup->team);
+    setup->policy = cv_policy_new(choose_safety(flags->safety, setup, root, diagnostics));
+    cv_scope_fill(cv_policy_scope(setup->policy), setup->directory, path, flags->env_files);
     warn_of_unused_modes(setup->team, root, cv_policy_safety(setup->policy), diagnostics);
     cv_rules_add_from_user(setup->policy, setup->user, setup->directory, diagnostics);
     cv_rules_add_from_team(setup->policy, setup->team, setup->directory, diagnostics);
-    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_ALLOW, options->allow,
+    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_ALLOW, flags->allow,
                            setup->directory, diagnostics);
-    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_DENY, options->deny,
+    cv_rules_add_from_flag(setup->policy, setup->team, CV_VERDICT_DENY, flags->deny,
                            setup->directory, diagnostics);
 }
 

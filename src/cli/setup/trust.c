@@ -8,7 +8,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/flags.h"
 #include "config/team_source.h"
 #include "config/trust_settings.h"
 #include "store/trust_store.h"
@@ -140,26 +139,29 @@ static void revoke_file(const char *path, GError **error)
         printf("%s is not trusted now.\n", name);
 }
 
-int cv_command_trust(char **arguments, GError **error)
+static int trust_command(char **arguments, GError **error)
 {
-    gboolean revokes = FALSE;
-    const GOptionEntry flags[] = {
-        {"revoke", 0, 0, G_OPTION_ARG_NONE, &revokes, "Take the trust back", NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_auto(GStrv) operands =
-        cv_flags_parse(arguments, (CvSyntax){introduction, flags, closing}, error);
+    g_auto(CvFlags) flags = {0};
 
-    if (!operands)
+    if (!cv_flags_parse(&flags, &cv_subcommand_trust, arguments, error))
         return CV_EXIT_SUCCESS;
 
-    const char *path = operands[0] ? operands[0] : cv_team_source_find();
+    const char *path = flags.operands[0] ? flags.operands[0] : cv_team_source_find();
 
-    if (!path || g_strv_length(operands) > 1)
+    if (!path || g_strv_length(flags.operands) > 1)
         cv_fail(error, "give one team file: covey trust FILE");
-    else if (revokes)
+    else if (flags.revoke)
         revoke_file(path, error);
     else
         trust_file(path, error);
     return CV_EXIT_SUCCESS;
 }
+
+const CvSubcommand cv_subcommand_trust = {
+    .name = "trust",
+    .bit = CV_IN_TRUST,
+    .run = trust_command,
+    .summary = "Let the team file in this folder run without being named",
+    .introduction = introduction,
+    .closing = closing,
+    .takes_file = true};

@@ -7,7 +7,14 @@ from support.teams import crew, solo
 
 @pytest.mark.parametrize(
     ("flags", "is_written"),
-    [(["--yolo=false"], False), (["--yolo", "--yolo=0"], False), (["--yolo=True"], True)],
+    [
+        (["--yolo=false"], False),
+        (["--yolo", "--yolo=0"], False),
+        (["--yolo=True"], True),
+        (["--log-file", "--yolo"], False),
+        (["--yolo=false", "--log-file", "--yolo"], False),
+        (["--log-file", "--", "--yolo=false"], False),
+    ],
 )
 def test_a_switch_takes_a_value(covey, project, flags, is_written):
     run = covey.start(solo("filesystem"), *flags)
