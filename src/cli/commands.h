@@ -25,11 +25,11 @@ extern const CvSubcommand cv_covey;
 /* Returns the command with that name, or NULL. */
 const CvSubcommand *cv_subcommand_find(const char *name);
 
-/* As covey run --session ID. */
+/* Does what covey run --session ID does. */
 int cv_resume_here(const char *session_id, GError **error);
 
-/* As covey run --detach --session ID, with `first` for its message. No thread or database may be
- * open. */
+/* Does what covey run --detach --session ID does, with `first` as the message. No thread or
+ * database may be open. */
 int cv_resume_detached(const char *session_id, CvCommand first, bool prints_json, GError **error);
 
 /* These two are for the build and for shells, so the help leaves them out. */

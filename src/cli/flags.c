@@ -221,7 +221,8 @@ void cv_flags_clear(CvFlags *flags)
         else
             g_free(*(char **)cv_flags_text(flags, i));
     }
-    g_clear_pointer(&flags->rows, g_ptr_array_unref);
+    if (flags->rows)
+        g_ptr_array_unref(flags->rows);
     g_free(flags->written);
     g_strfreev(flags->operands);
 }

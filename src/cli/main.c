@@ -76,7 +76,7 @@ static int dispatch(char **arguments, GError **error)
     return CV_EXIT_SUCCESS;
 }
 
-/* A reader that has left, as `head` does, is no cause for a message. */
+/* Print no message if the reader has closed the pipe, as `head` does. */
 static int conclude(int exit_code, const GError *error)
 {
     int write_error = cv_print_flush();

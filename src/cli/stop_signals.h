@@ -9,7 +9,7 @@ enum {
 
 typedef void (*CvSignalFn)(int signal_number, void *user);
 
-/* Starts zeroed, and must not move while it watches. */
+/* The struct starts zeroed, and must not move while it watches. */
 typedef struct {
     uv_signal_t *handles[CV_STOP_SIGNAL_COUNT];
     CvSignalFn on_signal;
@@ -20,5 +20,5 @@ typedef struct {
 void cv_stop_signals_watch(CvStopSignals *signals, uv_loop_t *loop, CvSignalFn on_signal,
                            void *user);
 
-/* Restores their default action. May be repeated, and called from `on_signal`. */
+/* Restores the signals' default actions. This may be repeated, and called from `on_signal`. */
 void cv_stop_signals_unwatch(CvStopSignals *signals);

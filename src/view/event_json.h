@@ -1,11 +1,11 @@
-/* Events as lines of JSON, with Docker Agent's type names and fields. docs/command-line.md lists
- * them. */
+/* Writes events as lines of JSON, with Docker Agent's type names and fields. docs/command-line.md
+ * lists them. */
 #pragma once
 
 #include "core/event.h"
 
-/* Appends the event's line, after one for its error or its summary if it has either. An event that
- * is only for resuming or for the terminal UI has no line. */
+/* Appends the event's line, after a line for its error or its summary if it has either. An event
+ * that is only for resuming or for the terminal UI has no line. */
 void cv_event_append_json(GString *out, const CvEvent *event);
 
 /* Appends an error or a warning from before there was a session. */

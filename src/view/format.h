@@ -1,19 +1,19 @@
-/* Single values as text, written alike by the printers and the terminal UI. */
+/* Formats single values as text, alike for the printers and the terminal UI. */
 #pragma once
 
 #include "core/result.h"
 #include "view/look.h"
 
-/* Static, and one column wide. */
+/* Returns a static text that is one column wide. */
 const char *cv_spinner_frame(uint64_t tick);
 
 /* Returns an owned "12,804". `count` is not negative. */
 char *cv_format_count(int64_t count);
 
-/* The same for one of the counts of `usage`, with "~" first if those are an estimate. */
+/* Formats one of the counts of `usage` likewise, with "~" first if they are an estimate. */
 char *cv_format_tokens(int64_t count, const CvUsage *usage);
 
-/* Returns an owned time in UTC, as RFC 3339 writes it, or "" for one that is out of range. */
+/* Returns an owned RFC 3339 time in UTC, or "" for a time that is out of range. */
 char *cv_format_timestamp(int64_t time_us);
 
 /* Returns an owned copy of `text`, as one printable line that takes at most `columns`. */
@@ -25,6 +25,6 @@ CvStyle cv_status_name_style(const char *name);
 /* Returns an owned, printable line, such as "shell make test". */
 char *cv_format_denied_call(const CvDenial *denial);
 
-/* Returns the same, and then what forbade the call or what would permit it. That part may hold
- * anything. */
+/* Returns the same text, followed by what forbade the call or what would permit it. That second
+ * part may not be printable. */
 char *cv_format_denial(const CvDenial *denial);

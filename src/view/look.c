@@ -3,7 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* For a stream that has no size. */
+/* A stream that has no size gets this one. */
 enum {
     AMPLE_COLUMNS = 160,
     USUAL_ROWS = 24,

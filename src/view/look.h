@@ -1,4 +1,4 @@
-/* What an output stream can show: colours, columns and rows. */
+/* Finds what an output stream can show: colours, columns and rows. */
 #pragma once
 
 #include <glib.h>
@@ -15,19 +15,19 @@ typedef enum {
 } CvStyle;
 
 typedef struct {
-    bool has_colour; /* it is a terminal, and colour is wanted */
-    size_t columns;  /* its terminal's, or ample ones if it is none */
+    bool has_colour; /* The stream is a terminal, and colour is wanted. */
+    size_t columns;  /* This is the terminal's width, or a wide default. */
     size_t rows;
 } CvLook;
 
-/* The size is the present one: ask again to follow a window that is resized. */
+/* Returns the present size. Call this again to follow a window that is resized. */
 CvLook cv_look_of(int descriptor);
 
 /* Appends `text`, which must be printable, in `style` if the look has colour. */
 void cv_look_append(CvLook look, GString *out, CvStyle style, const char *text);
 
-/* Whether it is a terminal that obeys control sequences. */
+/* Returns whether `descriptor` is a terminal that obeys control sequences. */
 bool cv_is_capable_terminal(int descriptor);
 
-/* False if NO_COLOR is set and not empty. */
+/* Returns false if NO_COLOR is set and not empty. */
 bool cv_is_colour_wanted(void);

@@ -111,7 +111,7 @@ GPtrArray *cv_session_state_find_all(const CvSessionState *state, const char *co
     return g_steal_pointer(&entries);
 }
 
-/* Whether it has work with no result. The root is "queued" only before its first turn. */
+/* Returns whether the entry has work with no result. Only a root with no turn yet is "queued". */
 static bool is_open(const CvSessionStateEntry *entry)
 {
     return !entry->result && (entry->id || entry->row->status != CV_STATUS_QUEUED);
@@ -144,7 +144,7 @@ const char *cv_session_state_status(const CvSessionState *state, const CvSession
         return cv_status_name(entry->row->status);
     if (!entry->ending)
         return "idle";
-    /* Its process died as it was ending, and resuming will only record the end. */
+    /* The process died as the task was ending, and resuming will only record the end. */
     return cv_status_name(json_object_get(entry->ending, "error") ? CV_STATUS_FAILED
                                                                   : CV_STATUS_STOPPED);
 }

@@ -1,26 +1,26 @@
-/* What the records of a session say of it and of its tasks, for a process that does not run it. */
+/* Builds the state of a session and its tasks from records, for a process that does not run it. */
 #pragma once
 
 #include "view/task_table.h"
 
 typedef struct CvSessionStateEntry {
-    const char *id;                           /* interned; NULL for the root */
-    const struct CvSessionStateEntry *parent; /* NULL for the root */
+    const char *id;                           /* This is interned, or NULL for the root. */
+    const struct CvSessionStateEntry *parent; /* The root has none. */
     const CvRow *row;
-    const char *agent; /* interned; its name as it is, which the row may have cut */
-    char *task;        /* for the root, its first message; or NULL */
-    CvResult *result;  /* NULL unless it has ended */
-    json_t *ending;    /* the details of CV_EVENT_ENDING, or NULL */
-    json_t *worktree;  /* the latest details of its own, or NULL */
+    const char *agent; /* This full name is interned. The row's may be cut. */
+    char *task;        /* The root's task is its first message. It may be NULL. */
+    CvResult *result;  /* This is NULL until the task has ended. */
+    json_t *ending;    /* These are the details of CV_EVENT_ENDING, or NULL. */
+    json_t *worktree;  /* These are the latest details of its worktree, or NULL. */
 } CvSessionStateEntry;
 
 typedef struct {
-    const char *session_id; /* interned */
-    bool is_live;           /* for the owner to set */
+    const char *session_id; /* This is interned. */
+    bool is_live;           /* The owner sets this. */
     CvTaskTable table;
-    GPtrArray *entries; /* by number, from the root's */
-    json_t *opened;     /* the details of the last CV_EVENT_SESSION_OPENED, or NULL */
-    int64_t first_us;   /* the times of its first event and its last */
+    GPtrArray *entries; /* The index is the task's number, and the root's is 0. */
+    json_t *opened;     /* These are the details of the last CV_EVENT_SESSION_OPENED, or NULL. */
+    int64_t first_us;   /* The first and the last event have these times. */
     int64_t last_us;
 } CvSessionState;
 
@@ -30,7 +30,7 @@ void cv_session_state_init(CvSessionState *state, const char *session_id);
  * as the state. Events must come in the order that cv_task_table_apply needs. */
 const CvSessionStateEntry *cv_session_state_apply(CvSessionState *state, const CvEvent *event);
 
-/* Whether `name` is its ID, its number with or without a #, or "root" for the root. */
+/* Returns whether `name` is the entry's ID, its number with or without a #, or "root". */
 bool cv_session_state_entry_is(const CvSessionStateEntry *entry, const char *name);
 
 /* Returns the borrowed entry with such a name, or fails. */
@@ -42,13 +42,13 @@ const CvSessionStateEntry *cv_session_state_find(const CvSessionState *state, co
 GPtrArray *cv_session_state_find_all(const CvSessionState *state, const char *const *names,
                                      GError **error);
 
-/* Whether it is not at work now, and resuming the session would set it to work. */
+/* Returns whether the entry is not at work now, and resuming the session would set it to work. */
 bool cv_session_state_is_interrupted(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* Whether the session is live, and this entry has work with no result yet. */
 bool cv_session_state_is_at_work(const CvSessionState *state, const CvSessionStateEntry *entry);
 
-/* The name of a CvStatus, "interrupted", or "idle" for a root that has had no turn. */
+/* Returns the name of a CvStatus, "interrupted", or "idle" for a root that has had no turn. */
 const char *cv_session_state_status(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* In a session that is not live, the clock of an unfinished task stops at its last event. */

@@ -17,7 +17,7 @@ static const char introduction[] =
 static const char closing[] = "'covey sessions' lists the sessions.\n";
 
 typedef struct {
-    CvListener listener; /* first, so the handle converts back */
+    CvListener listener; /* This comes first, so the handle converts back. */
     CvTerminalUi *ui;
     CvFollower *follower;
     CvUiOutcome outcome;

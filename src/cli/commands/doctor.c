@@ -26,7 +26,7 @@ static void print_name(const char *name)
     printf("  %-*s ", NAME_COLUMNS, name);
 }
 
-/* Returns whether it can be run. */
+/* Returns whether the CLI can be run. */
 static bool print_harness(const CvDriver *driver)
 {
     g_autofree char *path = g_find_program_in_path(driver->program);
@@ -47,7 +47,7 @@ static bool print_harness(const CvDriver *driver)
     return is_usable;
 }
 
-/* Returns the first that can be run and can lead a team, or NULL. */
+/* Returns the first CLI that can be run and can lead a team, or NULL. */
 static const CvDriver *print_harnesses(void)
 {
     const CvDriver *leader = NULL;
@@ -60,7 +60,7 @@ static const CvDriver *print_harnesses(void)
     return leader;
 }
 
-/* Returns whether it is set. Providers may share a variable, and it is printed once. */
+/* Returns whether the variable is set. A variable that providers share is printed once. */
 static bool print_key(const char *variable, GHashTable *seen)
 {
     if (!variable || !g_hash_table_add(seen, (char *)variable))
@@ -73,7 +73,7 @@ static bool print_key(const char *variable, GHashTable *seen)
     return is_set;
 }
 
-/* Returns whether any is set. */
+/* Returns whether any key is set. */
 static bool print_keys(void)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

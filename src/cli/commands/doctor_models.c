@@ -10,12 +10,12 @@ enum {
     PATIENCE_MS = 5000
 };
 
-/* Asks one server at a time. */
+/* The examination asks one server at a time. */
 typedef struct {
     const CvSetup *setup;
     CvModelClient client;
     size_t next_agent;
-    const CvAgent *agent; /* whose server has been asked, or NULL */
+    const CvAgent *agent; /* This agent's server has been asked. It may be NULL. */
     CvSoon step;
     bool is_sound;
 } Examination;

@@ -1,4 +1,4 @@
-/* The part of `covey doctor` that asks local model servers whether they can serve the team. */
+/* This part of `covey doctor` asks local model servers whether they can serve the team. */
 #pragma once
 
 #include "cli/setup/setup.h"

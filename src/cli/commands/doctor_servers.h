@@ -1,4 +1,4 @@
-/* The part of `covey doctor` that starts things. */
+/* This part of `covey doctor` starts MCP servers. */
 #pragma once
 
 #include "cli/setup/setup.h"

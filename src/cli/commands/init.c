@@ -57,7 +57,7 @@ static const char led_team[] =
     "    description: Reads the project's files to answer one question.\n"
     "    instruction: Answer from the files, and cite their paths.\n";
 
-/* For a CLI that cannot lead. */
+/* This team is for a CLI that cannot lead. */
 static const char lone_team[] =
     "agents:\n"
     "  root:\n"
@@ -66,11 +66,11 @@ static const char lone_team[] =
     "    # Commands that only read, such as ls and grep, need no approval.\n"
     "    safety: balanced\n";
 
-/* Owns its members. */
+/* The struct owns its members. */
 typedef struct {
     char *team;
     char *reason;
-    bool is_priced; /* a cost limit refuses a model with no price, and a CLI picks its own model */
+    bool is_priced; /* A cost limit needs a price, and a CLI picks its own model. */
 } Choice;
 
 static const char *find_key_variable(const CvProvider *provider)

@@ -24,7 +24,7 @@ static const char closing[] =
     ".SH SEE ALSO\n"
     "The manual and the examples, in share/doc/covey under the prefix where covey is installed.\n";
 
-/* Each line starts with a character of no width, so that none can pass for a request. */
+/* Each line starts with a zero-width character, so that roff cannot take the line for a request. */
 static void print_text(FILE *stream, const char *text)
 {
     g_autoptr(GString) escaped = g_string_new(text);

@@ -5,21 +5,21 @@
 #include "store/archive.h"
 #include "view/session_state.h"
 
-/* Starts zeroed. */
+/* The struct starts zeroed. */
 typedef struct {
     CvStoredSession *stored;
-    CvSessionState state; /* without the long texts, and with the records below */
-    GPtrArray *records;   /* to be added */
+    CvSessionState state; /* It lacks the long texts, and includes `records`. */
+    GPtrArray *records;   /* The commit will add these. */
 } CvOfflineEdit;
 
-/* Holds the session and reads it. Fails if it has become live, and must be cleared then too. */
+/* Locks and reads the session. Fails if the session is now live. Clear the struct either way. */
 bool cv_offline_edit_begin(CvOfflineEdit *offline_edit, const char *id, GError **error);
 
-/* For a `type` that has details. Takes `details`. */
+/* Adds a record of a `type` that has details. Takes `details`. */
 void cv_offline_edit_add(CvOfflineEdit *offline_edit, const CvSessionStateEntry *entry,
                          CvEventType type, json_t *details);
 
-/* Only once. All of the records are on disk when it returns, or none is. */
+/* Call this only once. When it returns, either all of the records are on disk or none is. */
 bool cv_offline_edit_commit(const CvOfflineEdit *offline_edit, GError **error);
 
 void cv_offline_edit_clear(CvOfflineEdit *offline_edit);

@@ -19,7 +19,7 @@ static const char introduction[] =
 static const char closing[] = "Save it as covey.schema.json, and start a team file with:\n"
                               "  # yaml-language-server: $schema=covey.schema.json\n";
 
-/* A mapping whose `type` says which table it follows. */
+/* Returns the schema of a mapping whose `type` says which key table applies. */
 static json_t *new_union(void)
 {
     return json_pack("{s[ss] s[s] s{s{s[]}} s[]}", "type", "object", "null", "required", "type",
@@ -64,7 +64,7 @@ static json_t *describe_harness(json_t *definitions)
     return variants;
 }
 
-/* The team's own table leaves these keys open, as their tables are beside their code. */
+/* The team's key table leaves these keys open, since their tables are beside their code. */
 static void fill_in(json_t *definitions)
 {
     g_autoptr(GArray) hook_keys = cv_hook_set_keys();

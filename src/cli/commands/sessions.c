@@ -23,7 +23,7 @@ static const char introduction[] =
 
 static const char closing[] = "To resume one: covey run --session SESSION\n";
 
-/* One that cannot be read must not hide the others. */
+/* A session that cannot be read must not hide the others. */
 static int list_sessions(bool prints_json)
 {
     g_autoptr(GPtrArray) ids = cv_archive_list();
@@ -63,7 +63,7 @@ static void export_session(const char *name, bool prints_json, GError **error)
         cv_export_write(export, stdout);
 }
 
-/* Once the session is gone, nothing else would lead the user to them. */
+/* Once the session is gone, nothing else would lead the user to its worktrees. */
 static void mention_worktrees(const CvSessionState *state)
 {
     g_autofree char *unmerged = cv_unmerged_list_format(&state->table, cv_worktrees_sift_unmerged);
@@ -86,7 +86,7 @@ static void delete_session(const char *id, bool prints_json, GError **error)
     g_auto(CvSessionState) state = {0};
 
     cv_session_state_init(&state, id);
-    cv_stored_session_read(&state, NULL, NULL); /* a damaged one can be deleted too */
+    cv_stored_session_read(&state, NULL, NULL); /* A damaged session can be deleted too. */
     cv_stored_session_mention_directory(id);
     if (!cv_archive_delete(id, error))
         return;
@@ -97,7 +97,7 @@ static void delete_session(const char *id, bool prints_json, GError **error)
     mention_worktrees(&state);
 }
 
-/* All are resolved first, since deleting one changes what -2 stands for. */
+/* Resolve all names first, since deleting a session changes what -2 stands for. */
 static void delete_sessions(char **names, bool prints_json, GError **error)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);

@@ -6,8 +6,8 @@
 
 typedef struct {
     const char *session_id;
-    const char *const *operands; /* after the verb, and as many as it takes */
-    const char *message;         /* of a merge, or NULL */
+    const char *const *operands; /* These follow the verb, and their count is checked. */
+    const char *message;         /* This is a merge's message, or NULL. */
     gboolean json;
     gboolean follow;
     gboolean all;

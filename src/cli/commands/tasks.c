@@ -24,7 +24,7 @@ typedef struct {
     int (*run)(const CvTasksRequest *request, GError **error);
     guint min_operands;
     guint max_operands;
-    const char *usage; /* what follows its name */
+    const char *usage; /* This follows the verb's name. */
 } Verb;
 
 static const Verb verbs[] = {

@@ -1,4 +1,4 @@
-/* The verbs of covey tasks that change nothing. */
+/* These verbs of covey tasks change nothing. */
 #include <string.h>
 #include <unistd.h>
 
@@ -55,7 +55,7 @@ static void print_output(const char *text)
         putchar('\n');
 }
 
-static void print_standing(const CvSessionState *state, const CvSessionStateEntry *entry)
+static void print_status_line(const CvSessionState *state, const CvSessionStateEntry *entry)
 {
     g_autofree char *label = cv_session_state_entry_label(entry);
     g_autofree char *time = cv_duration_format(cv_session_state_runtime_ms(state, entry));
@@ -146,7 +146,7 @@ static int follow(CvClient *client, View *view, const CvSessionStateEntry *entry
     }
     if (view->is_streaming && view->transcript.open_length > 0)
         putchar('\n');
-    print_standing(&client->state, entry);
+    print_status_line(&client->state, entry);
     return outcome_of(entry);
 }
 
@@ -163,7 +163,7 @@ static int show(CvClient *client, View *view, const CvSessionStateEntry *entry, 
         return CV_EXIT_SUCCESS;
     }
     print_output(output);
-    print_standing(&client->state, entry);
+    print_status_line(&client->state, entry);
     return request->follow ? outcome_of(entry) : CV_EXIT_SUCCESS;
 }
 
@@ -193,10 +193,10 @@ static void print_result(const CvSessionState *state, const CvSessionStateEntry 
     printf("==> %s <== %s\n", label, status);
     print_output(output);
     if (entry->result && (entry->result->error || cv_receipt_is_notable(entry->result)))
-        print_standing(state, entry);
+        print_status_line(state, entry);
 }
 
-/* With no task named it waits for the root, which ends last, and so is printed last. */
+/* If no task is named, wait for the root. The root ends last, and so is printed last. */
 int cv_tasks_wait(const CvTasksRequest *request, GError **error)
 {
     static const char *const root[] = {"root", NULL};

@@ -1,5 +1,5 @@
-/* The verbs of covey tasks that change a session. A live one does that itself; to one that is not,
- * they add the records that it would have. */
+/* These verbs of covey tasks change a session. A live session makes the change itself. For any
+ * other session, they add the records that it would have written. */
 #include <string.h>
 
 #include "base/text.h"
@@ -31,7 +31,7 @@ static bool is_within(const CvSessionStateEntry *entry, GPtrArray *tops)
     return entry != NULL;
 }
 
-/* From the last, since whether a task counts as interrupted may hang on those above it. */
+/* Go from the last task, since whether a task counts as interrupted may depend on its ancestors. */
 static void stop_stored(const CvTasksRequest *request, const char *const *names, GError **error)
 {
     g_auto(CvOfflineEdit) offline_edit = {0};
@@ -106,7 +106,7 @@ int cv_tasks_message(const CvTasksRequest *request, GError **error)
     CvCommand input = {CV_COMMAND_INPUT, request->operands[1], .task_id = entry->id};
 
     if (!client.state.is_live) {
-        cv_client_clear(&client); /* resuming forks, so no database may be open */
+        cv_client_clear(&client); /* Resuming forks, so no database may be open. */
         return cv_resume_detached(request->session_id, input, request->json, error);
     }
     g_ptr_array_add(entries, (void *)entry);
@@ -139,7 +139,7 @@ static CvWorktree *read_unmerged(const CvSessionState *state, const CvSessionSta
     return *error ? NULL : g_steal_pointer(&worktree);
 }
 
-/* Returns the owned report. It needs neither the team nor its keys. */
+/* Returns the owned report. A merge needs neither the team nor its keys. */
 static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError **error)
 {
     g_auto(CvOfflineEdit) offline_edit = {0};
@@ -160,7 +160,7 @@ static char *merge_stored(const CvTasksRequest *request, uv_loop_t *loop, GError
     g_autofree char *report = cv_merge_describe(entry->id, after, failure);
 
     cv_offline_edit_add(&offline_edit, entry, CV_EVENT_WORKTREE, cv_worktree_to_json(after));
-    /* If it cannot be recorded, a merge has happened all the same. */
+    /* The merge has happened even if it cannot be recorded. */
     if (!cv_offline_edit_commit(&offline_edit, error))
         g_prefix_error(error, "%s\n", report);
     else if (failure)

@@ -84,8 +84,8 @@ static GPtrArray *choose_agents(const CvTeam *team, char *const *wanted, CvDiagn
     return names;
 }
 
-/* Prints what is wrong. Returns the owned array of the agents to run, or NULL if it cannot. Sets
- * `error` only if the file is not trusted. */
+/* Prints the diagnostics. Returns the owned array of the agents to run, or NULL if they cannot run.
+ * Sets `error` only if the file is not trusted. */
 static GPtrArray *set_up(CvSetup *setup, const CvFlags *flags, CvQueueAddress *address,
                          GError **error)
 {
@@ -114,7 +114,7 @@ static int serve(CvBus *bus, const CvSetup *setup, const GPtrArray *agents, cons
 {
     uv_loop_t *loop = cv_loop_new();
     Service service = {0};
-    /* With neither flag, what is allowed is the session's affair, and the worker only denies. */
+    /* With neither flag, the session decides what is allowed, and the worker only denies. */
     bool is_ceiling =
         (flags->safety || flags->allow) && cv_policy_safety(setup->policy) != CV_SAFETY_AUTONOMOUS;
     CvWorkerOptions options = {.bus = bus,

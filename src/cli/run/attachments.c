@@ -85,7 +85,7 @@ static bool names_input(char *const *paths)
     return paths && *paths;
 }
 
-/* As in --env-from-file /dev/stdin, whose keys are not for the model. */
+/* With --env-from-file /dev/stdin, for example, the input holds keys that are not for a model. */
 static bool is_input_a_named_file(const CvRunOptions *options)
 {
     return (options->flags.each && cv_input_is_at(options->flags.each)) ||

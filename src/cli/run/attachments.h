@@ -1,4 +1,4 @@
-/* What goes with a run's first message: the files of --attach, and piped standard input. */
+/* Reads what goes with a run's first message: the files of --attach, and piped standard input. */
 #pragma once
 
 #include "cli/run/run_options.h"

@@ -16,7 +16,7 @@
 
 static pid_t foreground_id;
 
-/* The signal is blocked, so it acts only when it is let through. */
+/* The signal is blocked, so it acts only when this unblocks it. */
 static void take_default_action(int number)
 {
     sigset_t one;
@@ -101,8 +101,8 @@ void cv_detach_complete(const char *session_id)
     cv_print_flush();
     dup2(nowhere, STDIN_FILENO);
     dup2(nowhere, STDOUT_FILENO);
-    /* Someone waits for a pipe or a terminal to close. Nobody does for a file, which is the one
-     * place left for an error that the store cannot take. */
+    /* Close a pipe or a terminal, since its reader waits for that. Keep a file open, since it is
+     * the only place left for an error that cannot be stored. */
     if (!is_file(STDERR_FILENO))
         dup2(nowhere, STDERR_FILENO);
     close(nowhere);

@@ -8,7 +8,7 @@
 #include "cli/run/session_process.h"
 
 typedef struct {
-    CvResponder reply; /* first, so the handle converts back */
+    CvResponder reply; /* This comes first, so the handle converts back. */
     CvSessionProcess process;
     CvSoon step;
     const char *session_id;
@@ -25,7 +25,7 @@ static void on_reply(CvResponder *reply, const char *text G_GNUC_UNUSED, const G
         cv_session_send(run->process.session, (CvCommand){.type = CV_COMMAND_SUSPEND});
         return;
     }
-    /* The user stays to hear why, as the session ends. */
+    /* Stay attached while the session ends, so that the user sees the error. */
     if (cv_session_store_failure(run->process.session))
         return;
     /* An ID has no character that JSON would escape. */
@@ -45,7 +45,7 @@ static void advance(void *user)
         uv_stop(run->step.loop);
 }
 
-/* Only the last asks for a reply. With none to send, one that changes nothing does. */
+/* Only the last command asks for a reply. If there is none, a command with no effect is sent. */
 static void send_commands(Run *run, const GPtrArray *commands)
 {
     CvCommand last = {.type = CV_COMMAND_DESCRIBE};

@@ -1,21 +1,21 @@
-/* The tasks of `covey run --each`. */
+/* Reads the tasks of `covey run --each`. */
 #pragma once
 
 #include "cli/run/run_options.h"
 #include "cli/setup/setup.h"
 
-/* Starts zeroed, and owns its strings. */
+/* The struct starts zeroed, and owns its strings. */
 typedef struct {
-    GPtrArray *items; /* the lines that are not blank */
+    GPtrArray *items; /* These are the lines that are not blank. */
     char *message;
-    char *attached;      /* follows the message as it is */
-    GPtrArray *messages; /* both, with the message filled in for each item */
+    char *attached;      /* This follows the message unchanged. */
+    GPtrArray *messages; /* Each item has one, with the item filled in and `attached` added. */
 } CvEach;
 
 /* Takes `items`. */
 void cv_each_init(CvEach *each, GPtrArray *items, const char *message, const char *attached);
 
-/* Fills in `each`, and returns the owned array of the one CvCommand that starts it. Blocks. */
+/* Fills in `each`, and returns an owned array with the CvCommand that starts the tasks. Blocks. */
 GPtrArray *cv_each_read(const CvRunOptions *options, const CvSetup *setup, CvEach *each,
                         GError **error);
 

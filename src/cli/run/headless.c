@@ -9,18 +9,18 @@
 #include "git/unmerged.h"
 #include "ui/print/progress.h"
 
-/* How long an interrupted run waits for a reader that has stopped reading. */
+/* An interrupted run waits this long for a reader that has stopped reading. */
 enum {
     FLUSH_GRACE_MS = 1000
 };
 
-/* The feeds are those of the two streams, and then the one that learns the outcome. */
+/* Each of the two streams has a feed, and a third feed tracks the outcome. */
 enum {
     OWN_FEED = CV_STDERR + 1
 };
 
 typedef struct {
-    CvListener listener; /* first, so the handle converts back */
+    CvListener listener; /* This comes first, so the handle converts back. */
     const CvHeadlessOptions *options;
     CvSessionProcess process;
     CvConsole *console;
@@ -112,7 +112,7 @@ static void release(Run *run, GError **error)
     cv_console_free(run->console);
 }
 
-/* The end of a turn of this run has been printed as it came. */
+/* If the turn ended in this run, its end has been printed already. */
 static bool check_root(const Run *run)
 {
     const CvResult *turn = cv_outcome_last_turn(run->outcome);

@@ -6,8 +6,8 @@
 
 typedef struct {
     CvSessionOptions session;
-    const GPtrArray *commands; /* of CvCommand */
-    const GPtrArray *items;    /* the lines of --each, or NULL */
+    const GPtrArray *commands; /* Each element is a CvCommand. */
+    const GPtrArray *items;    /* These are the lines of --each, or NULL. */
     CvPrintMode print_mode;
     bool fail_on_task_error;
 } CvHeadlessOptions;

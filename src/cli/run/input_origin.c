@@ -23,7 +23,7 @@ static bool holds_input(pid_t process, int descriptor)
     return cv_input_is_at(path);
 }
 
-/* A script's process has the script's name, so this goes by the program. */
+/* Check the executable, since the process of a script has the script's name. */
 static bool is_shell(pid_t process)
 {
     g_autofree char *program = process > 0 ? cv_os_program_of(process) : NULL;
@@ -62,7 +62,7 @@ static bool is_output_of_a_process(void)
     return false;
 }
 
-/* A shell makes a pipe only for a command, which cannot be seen if it is another user's. */
+/* A shell makes a pipe only for a command. That command is hidden if another user runs it. */
 bool cv_input_has_producer(void)
 {
     pid_t maker = getppid();

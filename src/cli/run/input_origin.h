@@ -1,5 +1,5 @@
-/* Whom a pipe on standard input is meant for. A command that reads one takes its data from all
- * others that share it, such as the `read` of a loop. */
+/* Finds out which process a pipe on standard input is meant for. A command that reads a pipe takes
+ * the data from all others that share it, such as the `read` of a loop. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,12 +9,12 @@ bool cv_input_is_at(const char *path);
 
 typedef enum {
     CV_INPUT_FOR_COVEY,
-    CV_INPUT_FOR_LOOP,  /* a shell above covey takes lines from it */
-    CV_INPUT_FOR_EITHER /* a shell above covey shares it, and may or may not read it */
+    CV_INPUT_FOR_LOOP,  /* A shell above covey reads lines from the pipe. */
+    CV_INPUT_FOR_EITHER /* A shell above covey shares the pipe, and may read it. */
 } CvInputReader;
 
 CvInputReader cv_input_reader(void);
 
-/* Whether a command writes to it, which may take any time to print. Otherwise the program that
- * started covey holds it, and may never write. */
+/* Returns whether a command writes to the pipe. Such a command may take any time to print.
+ * Otherwise the program that started covey holds the pipe, and may never write. */
 bool cv_input_has_producer(void);

@@ -11,8 +11,8 @@
 #include "ui/terminal/terminal_ui.h"
 
 typedef struct {
-    CvListener listener; /* first, so the handle converts back */
-    CvTerminalUi *ui;    /* NULL once it has left */
+    CvListener listener; /* This comes first, so the handle converts back. */
+    CvTerminalUi *ui;    /* This is NULL once the UI has closed. */
     CvSessionProcess process;
     CvUiOutcome outcome;
     bool has_outcome;
@@ -33,7 +33,7 @@ static void send_command(CvCommand command, void *user)
     cv_session_send(((Run *)user)->process.session, command);
 }
 
-/* The loop runs first until the UI has ended and then, if that detached, until the session has. */
+/* The loop runs until the UI has ended. After a detach, it runs again until the session ends. */
 static void stop_loop(void *user)
 {
     const Run *run = user;
@@ -52,7 +52,7 @@ static void on_end(CvUiOutcome outcome, void *user)
     cv_soon_schedule(&run->ending);
 }
 
-/* For a user who will not wait: the process dies of the signal. The keepers clean up, and the store
+/* The user will not wait, so let the signal kill the process. The keepers clean up, and the store
  * has what a resumed session needs. */
 static void abandon(CvTerminalUi *ui, int signal_number)
 {

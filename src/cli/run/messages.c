@@ -10,7 +10,7 @@
 #include "core/command.h"
 #include "runtime/session/slash_command.h"
 
-/* Returns the owned text, which is blank only if it is optional. */
+/* Returns the owned text, which is blank only if the message is optional. */
 static char *read_operand(const char *operand, CvMessageNeed need, GError **error)
 {
     bool is_input = strcmp(operand, "-") == 0;
@@ -27,8 +27,8 @@ static char *read_operand(const char *operand, CvMessageNeed need, GError **erro
 typedef struct {
     GPtrArray *commands;
     const CvRoster *roster;
-    const CvAgent *agent; /* who has the conversation by now */
-    const char *attached; /* until a message has taken it */
+    const CvAgent *agent; /* This agent has the conversation by now. */
+    const char *attached; /* This is set until a message has taken it. */
 } Script;
 
 static void add_message(Script *script, const char *text)

@@ -1,4 +1,4 @@
-/* The messages that a run starts with, from the command line and standard input. */
+/* Reads the messages that a run starts with, from the command line and standard input. */
 #pragma once
 
 #include "cli/run/run_options.h"
@@ -6,17 +6,17 @@
 
 typedef enum {
     CV_MESSAGES_REQUIRED,
-    CV_MESSAGES_OPTIONAL, /* there may be none: the session is resumed, or has a terminal UI */
+    CV_MESSAGES_OPTIONAL, /* A resumed session or a terminal UI needs no message. */
 } CvMessageNeed;
 
-/* Returns them as an owned array of CvCommand, with slash commands expanded and the attachments
+/* Returns the messages as an owned array of CvCommand, with slash commands expanded and attachments
  * after the first. Fails if there are attachments and no message to carry them. Blocks. */
 GPtrArray *cv_messages_read(const CvRunOptions *options, const CvSetup *setup, CvMessageNeed need,
                             GError **error);
 
-/* The same with `attached`, which may be NULL, in place of the attachments. */
+/* Does the same with `attached`, which may be NULL, in place of the attachments. */
 GPtrArray *cv_messages_read_with(const CvRunOptions *options, const CvSetup *setup,
                                  CvMessageNeed need, const char *attached, GError **error);
 
-/* For a run that sends no message at all: fails if it was given attachments. */
+/* Fails if there are attachments. A run that sends no message calls this. */
 bool cv_messages_refuse_attachments(char *const *attachments, GError **error);

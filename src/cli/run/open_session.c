@@ -35,7 +35,7 @@ static void warn(CvOpenSession *opened, const char *text)
     fprintf(stderr, "covey: %s\n", line);
 }
 
-/* Owned, or NULL. */
+/* Returns an owned path, or NULL. */
 static char *resolve_present_directory(void)
 {
     g_autofree char *present = g_get_current_dir();
@@ -55,7 +55,7 @@ static void inherit_directory(CvOpenSession *opened, CvRunOptions *options)
         warn(opened, text);
 }
 
-/* A session that does not say so is taken to have found a file that has a default name. */
+/* If the record lacks "is_team_found", assume that covey found a file that has a default name. */
 static void inherit_team(const CvOpenSession *opened, CvRunOptions *options)
 {
     const json_t *was_found = json_object_get(opened->earlier, "is_team_found");
@@ -97,7 +97,7 @@ static bool inherit(CvOpenSession *opened, CvRunOptions *options, GError **error
     return true;
 }
 
-/* With --working-dir, -1 is of that project if it has a session, and else one to move there. */
+/* With --working-dir, -1 is that project's newest session, or else this project's, to be moved. */
 static char *find_session(const CvRunOptions *options, GError **error)
 {
     g_autofree char *id = options->flags.directory
@@ -121,7 +121,7 @@ bool cv_open_session_recall(CvOpenSession *opened, CvRunOptions *options, GError
     if (!opened->id)
         return false;
     if (!cv_archive_has(opened->id))
-        return true; /* it is the name for a new one */
+        return true; /* The ID names a new session. */
     opened->stored = cv_archive_hold(opened->id, error);
     if (!opened->stored ||
         !cv_database_scan(opened->stored->reader, openings, note_opened, opened, error))
@@ -153,7 +153,7 @@ void cv_open_session_recall_each(const CvOpenSession *opened, CvEach *each)
                  cv_json_get_text(opened->earlier, "attached"));
 }
 
-/* Of the values, so that a change of comments or layout is none. */
+/* Hash the parsed values, so that comments and layout do not change the digest. */
 static char *digest_team(const CvTeam *team)
 {
     g_autoptr(json_t) values = cv_node_to_json(cv_team_document_root(team));

@@ -5,18 +5,18 @@
 #include "base/json.h"
 #include "base/text.h"
 
-/* Of a task, or of the root. */
+/* This holds the outcome so far of a task or of the root. */
 typedef struct {
     bool is_child_of_root;
-    CvStatus status; /* final only once it has a result */
+    CvStatus status; /* This is final only once there is a result. */
     bool lacks_answer;
-    size_t refused_now;     /* spawns of its latest reply that started no task */
-    size_t refused_earlier; /* those of earlier replies that no later spawn has made good */
-} Standing;
+    size_t refused_now;     /* These spawns of the latest reply started no task. */
+    size_t refused_earlier; /* No later spawn has made up for these earlier ones. */
+} TaskTally;
 
 struct CvOutcome {
-    GHashTable *standings;   /* by interned task ID, which is NULL for the root */
-    GHashTable *spawn_calls; /* the IDs of the calls that have started a task and not yet ended */
+    GHashTable *tallies;     /* The key is an interned task ID, or NULL for the root. */
+    GHashTable *spawn_calls; /* These calls have started a task and have not ended. */
     size_t denials;
     CvResult *last_turn;
     bool is_from_earlier_run;
@@ -26,21 +26,21 @@ CvOutcome *cv_outcome_new(void)
 {
     CvOutcome *outcome = g_new0(CvOutcome, 1);
 
-    outcome->standings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    outcome->tallies = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     outcome->spawn_calls = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return outcome;
 }
 
-static Standing *standing_of(CvOutcome *outcome, const char *task_id)
+static TaskTally *tally_of(CvOutcome *outcome, const char *task_id)
 {
     char *key = (char *)g_intern_string(task_id);
-    Standing *standing = g_hash_table_lookup(outcome->standings, key);
+    TaskTally *tally = g_hash_table_lookup(outcome->tallies, key);
 
-    if (!standing) {
-        standing = g_new0(Standing, 1);
-        g_hash_table_insert(outcome->standings, key, standing);
+    if (!tally) {
+        tally = g_new0(TaskTally, 1);
+        g_hash_table_insert(outcome->tallies, key, tally);
     }
-    return standing;
+    return tally;
 }
 
 /* A call's ID is unique only in its own conversation. */
@@ -51,18 +51,18 @@ static char *name_call(const char *caller_id, const char *call_id)
 
 static void note_start(CvOutcome *outcome, const CvEvent *event)
 {
-    Standing *parent = standing_of(outcome, event->start.parent_id);
+    TaskTally *parent = tally_of(outcome, event->start.parent_id);
     const char *call_id = cv_json_get_text(event->facts, "call_id");
 
-    standing_of(outcome, event->task_id)->is_child_of_root = !event->start.parent_id;
+    tally_of(outcome, event->task_id)->is_child_of_root = !event->start.parent_id;
     if (parent->refused_earlier > 0)
         parent->refused_earlier--;
     if (call_id)
         g_hash_table_add(outcome->spawn_calls, name_call(event->start.parent_id, call_id));
 }
 
-/* A spawn that is refused again is taken for the same one, and is not added. */
-static void note_reply(Standing *caller)
+/* A spawn that is refused again counts as a repeat of the earlier spawn, and is not added. */
+static void note_reply(TaskTally *caller)
 {
     caller->refused_earlier = MAX(caller->refused_earlier, caller->refused_now);
     caller->refused_now = 0;
@@ -76,15 +76,15 @@ static void note_tool_result(CvOutcome *outcome, const CvEvent *event)
 
     if (!has_started && event->tool.result->is_error &&
         (strcmp(tool, "run_background_agent") == 0 || strcmp(tool, "transfer_task") == 0))
-        standing_of(outcome, event->task_id)->refused_now++;
+        tally_of(outcome, event->task_id)->refused_now++;
 }
 
 static void note_result(CvOutcome *outcome, const CvEvent *event)
 {
-    Standing *standing = standing_of(outcome, event->task_id);
+    TaskTally *tally = tally_of(outcome, event->task_id);
 
-    standing->status = event->result->status;
-    standing->lacks_answer = cv_result_lacks_answer(event->result);
+    tally->status = event->result->status;
+    tally->lacks_answer = cv_result_lacks_answer(event->result);
     if (event->task_id)
         return;
     g_clear_pointer(&outcome->last_turn, cv_result_unref);
@@ -97,9 +97,9 @@ void cv_outcome_apply(CvOutcome *outcome, const CvEvent *event)
     if (event->type == CV_EVENT_TASK_STARTED)
         note_start(outcome, event);
     else if (event->type == CV_EVENT_TASK_STATUS && event->status == CV_STATUS_QUEUED)
-        standing_of(outcome, event->task_id)->status = CV_STATUS_QUEUED;
+        tally_of(outcome, event->task_id)->status = CV_STATUS_QUEUED;
     else if (event->type == CV_EVENT_MESSAGE && event->message->role == CV_ROLE_ASSISTANT)
-        note_reply(standing_of(outcome, event->task_id));
+        note_reply(tally_of(outcome, event->task_id));
     else if (event->type == CV_EVENT_TOOL_RESULT)
         note_tool_result(outcome, event);
     else if (event->type == CV_EVENT_TOOL_DENIED)
@@ -128,16 +128,15 @@ typedef struct {
 
 static void count_standing(void *task_id, void *value, void *user)
 {
-    const Standing *standing = value;
+    const TaskTally *tally = value;
     Counts *counts = user;
-    bool is_completed = standing->status == CV_STATUS_COMPLETED;
+    bool is_completed = tally->status == CV_STATUS_COMPLETED;
 
-    counts->failed_tasks += task_id && standing->status == CV_STATUS_FAILED;
-    counts->unanswered += is_completed && standing->lacks_answer;
-    counts->refused_spawns += MAX(standing->refused_earlier, standing->refused_now);
-    counts->open_lines += standing->is_child_of_root && !is_completed;
-    counts->unanswered_lines +=
-        standing->is_child_of_root && is_completed && standing->lacks_answer;
+    counts->failed_tasks += task_id && tally->status == CV_STATUS_FAILED;
+    counts->unanswered += is_completed && tally->lacks_answer;
+    counts->refused_spawns += MAX(tally->refused_earlier, tally->refused_now);
+    counts->open_lines += tally->is_child_of_root && !is_completed;
+    counts->unanswered_lines += tally->is_child_of_root && is_completed && tally->lacks_answer;
 }
 
 static void append_count(GString *list, size_t count, const char *noun, const char *what)
@@ -152,7 +151,7 @@ char *cv_outcome_task_errors(const CvOutcome *outcome)
     GString *list = g_string_new(NULL);
     Counts counts = {0};
 
-    g_hash_table_foreach(outcome->standings, count_standing, &counts);
+    g_hash_table_foreach(outcome->tallies, count_standing, &counts);
     append_count(list, counts.failed_tasks, "task", "failed");
     append_count(list, counts.refused_spawns, "task", "could not be started");
     append_count(list, counts.unanswered, "agent", "gave no answer");
@@ -165,7 +164,7 @@ char *cv_outcome_line_errors(const CvOutcome *outcome)
     GString *list = g_string_new(NULL);
     Counts counts = {0};
 
-    g_hash_table_foreach(outcome->standings, count_standing, &counts);
+    g_hash_table_foreach(outcome->tallies, count_standing, &counts);
     append_count(list, counts.open_lines, "line", "did not complete");
     append_count(list, counts.unanswered_lines, "line", "got no answer");
     append_count(list, outcome->denials, "call", "denied");
@@ -174,7 +173,7 @@ char *cv_outcome_line_errors(const CvOutcome *outcome)
 
 void cv_outcome_free(CvOutcome *outcome)
 {
-    g_hash_table_unref(outcome->standings);
+    g_hash_table_unref(outcome->tallies);
     g_hash_table_unref(outcome->spawn_calls);
     g_clear_pointer(&outcome->last_turn, cv_result_unref);
     g_free(outcome);

@@ -53,7 +53,7 @@ static GPtrArray *read_messages(const CvSetup *setup, const CvRunOptions *option
     return commands;
 }
 
-/* For a resumed session whose root is no model. `kind` is what began it. */
+/* A resumed session whose root is not a model takes no message. `kind` names what began it. */
 static GPtrArray *read_none(const CvRunOptions *options, const char *kind, GError **error)
 {
     if (*options->messages) {
@@ -87,7 +87,7 @@ static GPtrArray *read_commands(const CvSetup *setup, const CvRunOptions *option
                          error);
 }
 
-/* Who may ask while a user is there to answer. */
+/* Returns which tasks may ask while a user is there to answer. */
 static CvAsking asking_of(const CvRunOptions *options)
 {
     return g_strcmp0(options->flags.background_approvals, "ask") == 0 ? CV_ASKING_ALL
@@ -154,7 +154,7 @@ static int run_team(CvRunOptions *options, bool *wants_another, GError **error)
     return run_headless(&setup, options, &opened, error);
 }
 
-/* A new session has the same team and flags, but none of the first one's messages. */
+/* A new session has the same team and flags, but none of the first session's messages. */
 static int run_sessions(CvRunOptions *options, GError **error)
 {
     if ((options->flags.detach || cv_run_wants_ui(&options->flags)) && !cv_detach_prepare(error))
@@ -183,7 +183,7 @@ static int parse_and_run(CvRunOptions *options, char **arguments, GError **error
         exit_code = run_sessions(options, error);
     if (*error)
         cv_run_print_problem(&options->flags, true, (*error)->message);
-    /* It is no event, since session_finished must be the last. */
+    /* This error is not printed as an event, since session_finished must be the last event. */
     if (exit_code == CV_EXIT_SUCCESS && !*error && cv_standard_input_came_late()) {
         cv_fail(error, "standard input came after the run had begun without it; to wait for it, "
                        "give --attach -");

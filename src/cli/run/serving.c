@@ -18,7 +18,7 @@
 #define DEFAULT_ADDRESS "127.0.0.1:8081"
 
 enum {
-    /* How long it waits at the end for a host that does not read standard error. */
+    /* At its end, covey waits this long for a host that does not read standard error. */
     FLUSH_GRACE_MS = 1000,
     MIN_TOKEN_CHARACTERS = 16,
     NEW_TOKEN_BYTES = 24,
@@ -31,7 +31,7 @@ typedef struct {
 
     CvSessionProcess process;
     CvMcpService *service;
-    CvMcpStdio *stdio; /* one of these two */
+    CvMcpStdio *stdio; /* Either this or `http` is set. */
     CvMcpHttp *http;
     CvConsole *console;
     CvListener *progress;
@@ -164,7 +164,7 @@ static int serve(Serving *serving, const CvSessionOptions *session)
         cv_print_error("%s", error->message);
     if (serving->process.signal_number)
         return CV_EXIT_SIGNAL_BASE + serving->process.signal_number;
-    /* With no signal and the host still there, only a failure of the store can have ended it. */
+    /* With no signal and the host still there, only a store failure can have ended the session. */
     return serving->is_host_gone && !error ? CV_EXIT_SUCCESS : CV_EXIT_FAILURE;
 }
 

@@ -4,8 +4,8 @@
 #include "cli/setup/setup.h"
 #include "runtime/session/session.h"
 
-/* Returns the owned token for --http that the user has set, or NULL. It leaves the environment,
- * as a task that had it could act as the root. */
+/* Returns the owned token that the user has set for --http, or NULL. Removes the token from the
+ * environment, since a task that had it could act as the root. */
 char *cv_serving_take_token(void);
 
 /* Returns the exit code. `token` may be NULL. Sets `error` only if serving could not begin. */

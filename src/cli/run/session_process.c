@@ -53,7 +53,7 @@ void cv_session_process_detach(CvSessionProcess *process)
 
 void cv_session_process_clear(CvSessionProcess *process, GError **error)
 {
-    /* A detached session prints no events, so not even the error of a turn has been told. */
+    /* A detached session prints no events, so the user has not even seen the error of a turn. */
     const GError *failure = process->is_detached ? cv_session_store_failure(process->session)
                                                  : cv_session_untold_failure(process->session);
 

@@ -73,7 +73,7 @@ char *cv_standard_input_read_offered(GError **error)
 
     if (fstat(STDIN_FILENO, &input) == 0 && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
         return read_pipe(&input, error);
-    /* A file of which a part has been read belongs to a loop such as `while read`. */
+    /* A file that has been partly read belongs to a loop such as `while read`. */
     if (S_ISREG(input.st_mode) && lseek(STDIN_FILENO, 0, SEEK_CUR) == 0)
         return cv_standard_input_read(error);
     return g_strdup("");

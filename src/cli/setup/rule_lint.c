@@ -8,13 +8,13 @@
 #include "tools/declared.h"
 #include "tools/mcp/keys.h"
 
-/* A tool that rules may name. The texts are borrowed. */
+/* This describes a tool that rules may name. The texts are borrowed. */
 typedef struct {
     const char *name;
     GPtrArray *arguments;
 } KnownTool;
 
-/* What the harnesses call tools that rules know by covey's names. */
+/* The harnesses use these names for tools that rules know by covey's names. */
 static const char *const foreign_names[] = {"bash", "edit", "glob", "grep", "read", "write"};
 
 static void clear_known_tool(void *tool)
@@ -88,11 +88,12 @@ static char *find_stray_name(const CvRule *rule, GPtrArray *names)
 
 /* Returns the owned reason why the rule will never match, or NULL. With a reason, `is_certain` is
  * false if the rule might be meant for a tool that the team runs without. */
-static char *find_slip(const CvRule *rule, const CvTeam *team, CvVerdict verdict, bool *is_certain)
+static char *find_mistake(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
+                          bool *is_certain)
 {
     g_autoptr(GArray) tools = list_known_tools(team, verdict);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    char *slip = NULL;
+    char *mistake = NULL;
 
     for (guint i = 0; i < tools->len; i++) {
         const KnownTool *tool = &g_array_index(tools, KnownTool, i);
@@ -100,19 +101,19 @@ static char *find_slip(const CvRule *rule, const CvTeam *team, CvVerdict verdict
         g_ptr_array_add(names, (char *)tool->name);
         if (strcmp(rule->tool, tool->name) != 0)
             continue;
-        /* Several tools may have the name, and the rule need only fit one. */
-        g_clear_pointer(&slip, g_free);
-        for (guint j = 0; !slip && j < rule->conditions->len; j++)
-            slip = find_stray_argument(&g_array_index(rule->conditions, CvCondition, j), tool);
-        if (!slip)
+        /* Several tools may have the name, and the rule need only fit one of them. */
+        g_clear_pointer(&mistake, g_free);
+        for (guint j = 0; !mistake && j < rule->conditions->len; j++)
+            mistake = find_stray_argument(&g_array_index(rule->conditions, CvCondition, j), tool);
+        if (!mistake)
             return NULL;
     }
-    *is_certain = slip != NULL;
-    return slip ? slip : find_stray_name(rule, names);
+    *is_certain = mistake != NULL;
+    return mistake ? mistake : find_stray_name(rule, names);
 }
 
 /* Returns the owned reason why an "mcp:" rule will never match, or NULL. */
-static char *find_server_slip(const CvRule *rule, const GPtrArray *servers)
+static char *find_server_mistake(const CvRule *rule, const GPtrArray *servers)
 {
     g_auto(GStrv) parts = g_strsplit(rule->tool, ":", 3);
 
@@ -156,25 +157,26 @@ static bool team_has_built_in(const CvTeam *team, const char *name)
     return false;
 }
 
-/* A slip in an allow rule only denies too much. In another it would leave a hole. */
+/* A mistake in an allow rule only denies too much. In another rule it would leave a hole. */
 void cv_rule_lint_report(const CvRule *rule, const CvTeam *team, CvVerdict verdict,
                          CvPosition position, CvDiagnostics *diagnostics)
 {
     g_autoptr(GPtrArray) servers = cv_mcp_team_server_names(team);
     bool names_server = g_str_has_prefix(rule->tool, "mcp:");
     bool is_certain = names_server && servers->len > 0;
-    g_autofree char *slip = names_server ? find_server_slip(rule, servers)
-                                         : find_slip(rule, team, verdict, &is_certain);
+    g_autofree char *mistake = names_server ? find_server_mistake(rule, servers)
+                                            : find_mistake(rule, team, verdict, &is_certain);
     bool is_flag = position.line == 0;
 
-    /* What a server's tools are called is known only once it runs. */
-    if (slip && !names_server && servers->len > 0 && !team_has_built_in(team, rule->tool))
+    /* The names of a server's tools are known only once the server runs. */
+    if (mistake && !names_server && servers->len > 0 && !team_has_built_in(team, rule->tool))
         cv_report_warning(diagnostics, position, "rule '%s' can match only an MCP tool: %s",
-                          rule->text, slip);
-    else if (slip && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))
-        cv_report_error(diagnostics, position, "rule '%s' never matches: %s", rule->text, slip);
-    else if (slip)
-        cv_report_warning(diagnostics, position, "rule '%s' never matches: %s", rule->text, slip);
+                          rule->text, mistake);
+    else if (mistake && verdict != CV_VERDICT_ALLOW && (is_certain || is_flag))
+        cv_report_error(diagnostics, position, "rule '%s' never matches: %s", rule->text, mistake);
+    else if (mistake)
+        cv_report_warning(diagnostics, position, "rule '%s' never matches: %s", rule->text,
+                          mistake);
     if (g_regex_match_simple("^shell:cmd=[\\w-]+:\\*$", rule->text, G_REGEX_RAW, 0))
         cv_report_warning(diagnostics, position,
                           "rule '%s' looks for a colon; for any arguments, end it with ' *'",

@@ -2,7 +2,7 @@
 
 #include "cli/setup/rule_lint.h"
 
-/* With no `team`, slips are not looked for. */
+/* If `team` is NULL, the rule is not linted. */
 static void add_rule(CvPolicy *policy, const CvTeam *team, CvVerdict verdict, const char *text,
                      const char *directory, CvPosition position, CvDiagnostics *diagnostics)
 {

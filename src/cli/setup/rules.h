@@ -1,5 +1,5 @@
 /* Fills a policy from a team file and from flags. Each function reports rules that are malformed,
- * and those that look as if a slip keeps them from ever matching. */
+ * and rules that look as if they can never match. */
 #pragma once
 
 #include "config/team.h"
@@ -8,7 +8,7 @@
 void cv_rules_add_from_team(CvPolicy *policy, const CvTeam *team, const char *directory,
                             CvDiagnostics *diagnostics);
 
-/* The user's rules are for every team, so one that matches nothing in this team is no slip. */
+/* The user's rules are for every team, so they need not match anything in this team. */
 void cv_rules_add_from_user(CvPolicy *policy, const CvUserSettings *user, const char *directory,
                             CvDiagnostics *diagnostics);
 

@@ -18,7 +18,7 @@ static void add_path(GPtrArray *paths, const char *base, const char *path)
         g_ptr_array_add(paths, g_steal_pointer(&resolved));
 }
 
-/* A protected name may be a link, and what it leads to is then just as much in use. */
+/* A protected name may be a symbolic link, and its target then needs the same protection. */
 static void protect_link(CvScope *scope, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -69,7 +69,7 @@ static void protect_hooks(CvScope *scope, const char *base, const char *written)
         protect_link(scope, folder, name);
 }
 
-/* The word that names the file that a command runs, or NULL if that is found through PATH. */
+/* Returns the word that names the file that a command runs, or NULL if PATH finds that file. */
 static const char *find_script(const GPtrArray *words)
 {
     static const char interpreter[] =
@@ -123,7 +123,7 @@ void cv_scope_add_hook_scripts(CvScope *scope, const char *directory, const CvNo
                          "cmd");
 }
 
-/* The settings whose command git runs for a status, a diff, a commit or a merge. */
+/* Git runs the commands in these settings for a status, a diff, a commit or a merge. */
 static const char command_setting[] =
     "^(core\\.fsmonitor|diff\\.(external|.*\\.(command|textconv))|"
     "filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)\n";

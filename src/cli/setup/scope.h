@@ -4,8 +4,8 @@
 #include "policy/scope.h"
 #include "runtime/team/roster.h"
 
-/* The project of `directory`, the user's skills, and what says how covey and the coding CLIs run.
- * `team_file` may be NULL, and `env_files` is NULL or NULL-terminated. */
+/* Adds the project of `directory`, the user's skills, and the files that configure covey and the
+ * coding CLIs. `team_file` may be NULL, and `env_files` is NULL or NULL-terminated. */
 void cv_scope_fill(CvScope *scope, const char *directory, const char *team_file,
                    char *const *env_files);
 

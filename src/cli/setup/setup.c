@@ -21,7 +21,7 @@ static char *resolve_directory(const char *written, CvDiagnostics *diagnostics)
     return g_steal_pointer(&present);
 }
 
-/* To approve everything in another program is no choice to approve everything here. */
+/* A user who approves everything in Docker Agent has not chosen to approve everything in covey. */
 static const char *read_user_mode(const CvUserSettings *user, CvDiagnostics *diagnostics)
 {
     const CvNode *mode = cv_user_settings_get(user, "safety");

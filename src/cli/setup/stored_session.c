@@ -46,7 +46,7 @@ static bool take_record(CvEvent *record, void *user)
 
 bool cv_stored_session_read(CvSessionState *state, CvExport *export, GError **error)
 {
-    /* Asked first: if it ends meanwhile, the records say so. */
+    /* Check this first. If the session ends meanwhile, its records say so. */
     state->is_live = cv_archive_is_live(state->session_id);
 
     g_autoptr(CvDatabase) database = cv_archive_read(state->session_id, error);

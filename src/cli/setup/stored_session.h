@@ -4,8 +4,8 @@
 #include "store/session_lookup.h"
 #include "ui/print/export.h"
 
-/* Returns the owned ID of the stored session that `name` stands for; for NULL, of this project's
- * newest. */
+/* Returns the owned ID of the stored session that `name` stands for. NULL stands for this project's
+ * newest session. */
 char *cv_stored_session_resolve(const char *name, CvLookupUse use, GError **error);
 
 /* Says on standard error where the session works, if that is in another project. */

@@ -1,4 +1,4 @@
-/* covey trust, and the check that the other commands make */
+/* This file has covey trust, and the check that the other commands make. */
 #include "cli/setup/trust.h"
 
 #include <stdio.h>

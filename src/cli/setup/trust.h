@@ -1,4 +1,4 @@
-/* Trust for a team file that covey found by itself: see docs/permissions.md. These calls block. */
+/* Checks trust in a team file that covey found itself (docs/permissions.md). These calls block. */
 #pragma once
 
 #include <glib.h>
