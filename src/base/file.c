@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 GString *cv_file_read_stream(FILE *stream, const char *name, size_t max_bytes, GError **error)
 {
@@ -53,4 +54,15 @@ GString *cv_file_read(const char *path, size_t max_bytes, GError **error)
         return NULL;
     }
     return cv_file_read_stream(stream, path, max_bytes, error);
+}
+
+GPtrArray *cv_file_list(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, cv_text_compare_items);
+    return paths;
 }

@@ -19,3 +19,7 @@ void cv_file_apply_byte_order_mark(GString *content);
 
 /* As cv_file_read_stream, for a path, which may be a pipe. */
 GString *cv_file_read(const char *path, size_t max_bytes, GError **error);
+
+/* Returns the owned paths of what is in a folder, sorted by their bytes. A folder that cannot be
+ * read counts as empty. */
+GPtrArray *cv_file_list(const char *folder);

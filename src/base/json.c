@@ -176,3 +176,18 @@ bool cv_json_text_is(const json_t *object, const char *key, const char *expected
 {
     return g_strcmp0(cv_json_get_text(object, key), expected) == 0;
 }
+
+bool cv_json_lists(const json_t *list, const char *text)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (g_strcmp0(json_string_value(json_array_get(list, i)), text) == 0)
+            return true;
+    }
+    return false;
+}
+
+void cv_json_append_content(GString *out, const json_t *value)
+{
+    if (json_is_string(value))
+        g_string_append_len(out, json_string_value(value), (gssize)json_string_length(value));
+}

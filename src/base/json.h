@@ -23,6 +23,9 @@ json_t *cv_json_object_or_empty(const char *text);
 /* Appends compact JSON, with keys in the order they were set. */
 void cv_json_append(GString *out, const json_t *value);
 
+/* Appends the same, and a line break. */
+void cv_json_append_line(GString *out, const json_t *value);
+
 /* Returns an owned value that holds the present text of `value`, so that writing it again and again
  * costs only a copy. Only cv_json_append understands it, alone or as a member. */
 json_t *cv_json_freeze(const json_t *value);
@@ -59,3 +62,9 @@ double cv_json_get_amount(const json_t *object, const char *key);
 bool cv_json_has_nul(const json_t *value);
 
 bool cv_json_text_is(const json_t *object, const char *key, const char *expected);
+
+/* Returns whether `list` is an array that holds the string `text`. */
+bool cv_json_lists(const json_t *list, const char *text);
+
+/* Appends the bytes of a string, unquoted. Any other value adds nothing. */
+void cv_json_append_content(GString *out, const json_t *value);

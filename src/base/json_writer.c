@@ -150,3 +150,9 @@ void cv_json_append(GString *out, const json_t *value)
     else
         json_dump_callback(value, put_piece, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
 }
+
+void cv_json_append_line(GString *out, const json_t *value)
+{
+    cv_json_append(out, value);
+    g_string_append_c(out, '\n');
+}

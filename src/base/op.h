@@ -13,3 +13,10 @@ typedef struct CvOp {
     /* Asks the operation to end early. May be repeated, and `done` still runs. */
     void (*cancel)(struct CvOp *op);
 } CvOp;
+
+/* Does nothing if `op` is NULL. */
+static inline void cv_op_cancel(CvOp *op)
+{
+    if (op)
+        op->cancel(op);
+}

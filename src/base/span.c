@@ -36,7 +36,8 @@ void cv_spans_sort(GArray *spans)
     g_array_set_size(spans, kept);
 }
 
-const CvSpan *cv_spans_after(const GArray *spans, size_t offset)
+/* Returns the first span that ends after `offset`, or the end of the array. */
+static const CvSpan *find_after(const GArray *spans, size_t offset)
 {
     guint low = 0;
 
@@ -53,7 +54,7 @@ const CvSpan *cv_spans_after(const GArray *spans, size_t offset)
 
 const CvSpan *cv_spans_overlapping(const GArray *spans, size_t start, size_t end)
 {
-    const CvSpan *span = cv_spans_after(spans, start);
+    const CvSpan *span = find_after(spans, start);
 
     return span < &g_array_index(spans, CvSpan, spans->len) && span->start < end ? span : NULL;
 }

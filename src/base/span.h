@@ -17,9 +17,6 @@ void cv_spans_add(GArray *spans, size_t start, size_t end, const char *mask);
 /* Sorts the spans and joins those that overlap, as the functions below require. */
 void cv_spans_sort(GArray *spans);
 
-/* The first span that ends after `offset`, or the end of the array. */
-const CvSpan *cv_spans_after(const GArray *spans, size_t offset);
-
 /* Returns the first span that overlaps the bytes from `start` up to `end`, or NULL. If those two
  * are equal, returns the span that a cut there would split. */
 const CvSpan *cv_spans_overlapping(const GArray *spans, size_t start, size_t end);

@@ -126,3 +126,14 @@ const char *cv_plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+void cv_text_assign(char **text, const char *value)
+{
+    g_free(*text);
+    *text = g_strdup(value);
+}
+
+bool cv_text_matches_any_case(const char *pattern, const char *text)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}

@@ -37,3 +37,9 @@ int cv_text_compare_items(const void *left, const void *right);
 
 /* "s" unless `count` is 1. */
 const char *cv_plural(size_t count);
+
+/* Frees `*text`, and sets it to a copy of `value`, which may be NULL. */
+void cv_text_assign(char **text, const char *value);
+
+/* Returns whether a regular expression matches part of `text`, which may be any bytes. */
+bool cv_text_matches_any_case(const char *pattern, const char *text);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "config/dotenv.h"
 #include "config/edit.h"
@@ -99,16 +100,12 @@ static const CvNode *read_file(CvUserSettings *settings, const char *path,
 static void read_hook_files(CvUserSettings *settings, CvDiagnostics *diagnostics)
 {
     g_autofree char *folder = cv_user_settings_path("hooks.d");
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = cv_file_list(folder);
 
-    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
-        if (g_str_has_suffix(name, ".yaml") || g_str_has_suffix(name, ".yml"))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    }
-    g_ptr_array_sort(paths, cv_text_compare_items);
     for (guint i = 0; i < paths->len; i++) {
-        const CvNode *hooks = read_file(settings, paths->pdata[i], diagnostics);
+        const char *path = paths->pdata[i];
+        bool is_yaml = g_str_has_suffix(path, ".yaml") || g_str_has_suffix(path, ".yml");
+        const CvNode *hooks = is_yaml ? read_file(settings, path, diagnostics) : NULL;
 
         if (hooks)
             g_ptr_array_add(settings->hooks, (CvNode *)hooks);

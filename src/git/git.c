@@ -6,12 +6,11 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "io/capture.h"
 #include "io/git_variables.h"
-#include "io/process.h"
 
 enum {
     PATIENCE_MINUTES = 10,
-    CANCEL_POLL_MS = 50,
     MAX_COMPLAINT_CHARACTERS = 1000,
     MAX_NAMED_PATHS = 20,
     MAX_PATH_CHARACTERS = 200,
@@ -47,12 +46,6 @@ typedef struct {
     const GPtrArray *input;
     int highest_code; /* that is no failure */
     bool is_plain;    /* it keeps the user's locale, and its two outputs are read as one */
-
-    CvProcess *process;
-    CvTimer *watchdog;
-    int64_t deadline_us;
-    GString *output;
-    GString *complaint;
 } Command;
 
 bool cv_git_fail(CvGit *git, const char *format, ...)
@@ -74,45 +67,6 @@ static bool may_go_on(CvGit *git)
     return !git->error;
 }
 
-static void on_output(const char *bytes, size_t length, void *command)
-{
-    g_string_append_len(((Command *)command)->output, bytes, (gssize)length);
-}
-
-static void on_error_output(const char *bytes, size_t length, void *command)
-{
-    g_string_append_len(((Command *)command)->complaint, bytes, (gssize)length);
-}
-
-static void on_watchdog(void *user)
-{
-    Command *command = user;
-
-    if (g_get_monotonic_time() > command->deadline_us)
-        cv_git_fail(command->git, "%s took over %d minutes", command->name, PATIENCE_MINUTES);
-    if (may_go_on(command->git))
-        cv_timer_start(command->watchdog, CANCEL_POLL_MS);
-    else
-        cv_process_stop(command->process);
-}
-
-static void on_done(const CvProcessExit *exit, const GError *error, void *user)
-{
-    Command *command = user;
-    CvGit *git = command->git;
-    g_autofree char *complaint =
-        cv_text_one_line(command->complaint->str, MAX_COMPLAINT_CHARACTERS);
-
-    git->exit_code = WIFEXITED(exit->wait_status) ? WEXITSTATUS(exit->wait_status) : G_MAXINT;
-    if (error)
-        cv_git_fail(git, "%s failed: %s", command->name, error->message);
-    else if (WIFSIGNALED(exit->wait_status))
-        cv_git_fail(git, "%s failed: %s", command->name, g_strsignal(WTERMSIG(exit->wait_status)));
-    else if (git->exit_code > command->highest_code)
-        cv_git_fail(git, "%s failed: %s", command->name, complaint);
-    cv_timer_free(command->watchdog);
-}
-
 static GStrv make_environment(const Command *command, const char *top)
 {
     g_autofree char *above = g_path_get_dirname(top);
@@ -128,39 +82,50 @@ static GStrv make_environment(const Command *command, const char *top)
     return command->is_plain ? environment : g_environ_setenv(environment, "LC_ALL", "C", TRUE);
 }
 
-/* Returns its owned output, which is empty after a failure. The process has a loop of its own, as
- * this thread has none. */
+static void check_exit(const Command *command, const CvCapture *capture, const GError *error)
+{
+    CvGit *git = command->git;
+    int status = capture->wait_status;
+    g_autofree char *complaint =
+        cv_text_one_line(capture->errors ? capture->errors->str : "", MAX_COMPLAINT_CHARACTERS);
+
+    git->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : G_MAXINT;
+    if (capture->has_timed_out)
+        cv_git_fail(git, "%s took over %d minutes", command->name, PATIENCE_MINUTES);
+    else if (capture->was_cancelled)
+        git->error = cv_error_new_cancelled();
+    else if (error)
+        cv_git_fail(git, "%s failed: %s", command->name, error->message);
+    else if (WIFSIGNALED(status))
+        cv_git_fail(git, "%s failed: %s", command->name, g_strsignal(WTERMSIG(status)));
+    else if (git->exit_code > command->highest_code)
+        cv_git_fail(git, "%s failed: %s", command->name, complaint);
+}
+
+/* Returns the owned output of the command, which is empty after a failure. */
 static GString *execute(Command command, const char *top, const char *const *arguments)
 {
-    static const CvProcessHandler handler = {on_output, on_error_output, on_done};
-    static const CvProcessHandler plain_handler = {on_output, NULL, on_done};
-
-    command.output = g_string_new(NULL);
     if (!may_go_on(command.git))
-        return command.output;
+        return g_string_new(NULL);
 
     g_auto(GStrv) environment = make_environment(&command, top);
-    g_autoptr(GString) complaint = g_string_new(NULL);
+    g_autoptr(GString) complaint = command.is_plain ? NULL : g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
     CvProcessOptions options = {.sandbox = &cv_no_sandbox,
                                 .arguments = arguments,
                                 .environment = (const char *const *)environment,
                                 .directory = top,
                                 .has_input = true};
-    uv_loop_t *loop = cv_loop_new();
+    CvCapture capture = {.input = command.input,
+                         .patience_s = PATIENCE_MINUTES * 60,
+                         .is_cancelled = command.git->is_cancelled,
+                         .max_bytes = G_MAXSIZE,
+                         .output = g_string_new(NULL),
+                         .errors = complaint};
 
-    command.complaint = complaint;
-    command.deadline_us = g_get_monotonic_time() + PATIENCE_MINUTES * G_TIME_SPAN_MINUTE;
-    command.watchdog = cv_timer_new(loop, on_watchdog, &command);
-    cv_timer_start(command.watchdog, CANCEL_POLL_MS);
-    command.process =
-        cv_process_start(loop, &options, command.is_plain ? &plain_handler : &handler, &command);
-    for (guint i = 0; command.input && i < command.input->len; i++)
-        cv_process_write(command.process, command.input->pdata[i],
-                         strlen(command.input->pdata[i]) + 1);
-    cv_process_close_input(command.process);
-    uv_run(loop, UV_RUN_DEFAULT);
-    cv_loop_free(loop);
-    return command.git->error ? g_string_truncate(command.output, 0) : command.output;
+    cv_process_capture(&options, &capture, &error);
+    check_exit(&command, &capture, error);
+    return command.git->error ? g_string_truncate(capture.output, 0) : capture.output;
 }
 
 static GString *execute_git(Command command, const char *top, const char *const *words)

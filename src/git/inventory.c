@@ -37,10 +37,8 @@ void cv_worktree_measure(CvGit *git, CvWorktree *worktree, const char *since, co
     json_array_clear(worktree->files);
     for (guint i = 0; i < lines->len; i++)
         json_array_append_new(worktree->files, describe_file(lines->pdata[i]));
-    g_free(worktree->diffstat);
-    worktree->diffstat = g_strdup(*total ? g_strstrip(total) : "0 files changed");
-    g_free(worktree->commit);
-    worktree->commit = g_strdup(tip);
+    cv_text_assign(&worktree->diffstat, *total ? g_strstrip(total) : "0 files changed");
+    cv_text_assign(&worktree->commit, tip);
 }
 
 static void append_names(GString *out, const char *label, const GPtrArray *names)

@@ -254,12 +254,6 @@ static void keep(CvGit *git, const char *top, const char *reference, const char 
     cv_git_run(git, top, CV_WORDS("update-ref", reference, commit));
 }
 
-static void set_text(char **member, const char *text)
-{
-    g_free(*member);
-    *member = g_strdup(text);
-}
-
 /* The checkout has moved, so nothing here may fail the merge. */
 static void note_landing(CvWorktree *worktree, const Target *target, const char *commit,
                          const char *tip)
@@ -270,10 +264,10 @@ static void note_landing(CvWorktree *worktree, const Target *target, const char 
 
     cv_worktree_measure(&git, worktree, target->head, commit);
     g_clear_error(&git.error);
-    set_text(&worktree->commit, tip);
-    set_text(&worktree->merge_checkout, target->top);
-    set_text(&worktree->merge_branch, branch);
-    set_text(&worktree->merge_commit, commit);
+    cv_text_assign(&worktree->commit, tip);
+    cv_text_assign(&worktree->merge_checkout, target->top);
+    cv_text_assign(&worktree->merge_branch, branch);
+    cv_text_assign(&worktree->merge_commit, commit);
 }
 
 void cv_merge_task_work(CvGit *git, CvWorktree *worktree, const CvMergeOrigin *origin,

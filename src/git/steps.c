@@ -56,8 +56,7 @@ static void warn_of_uncommitted(CvGit *git, CvWorktree *worktree)
 
 static void start_afresh(CvWorktree *worktree, const char *base)
 {
-    g_free(worktree->base_commit);
-    worktree->base_commit = g_strdup(base);
+    cv_text_assign(&worktree->base_commit, base);
     g_clear_pointer(&worktree->commit, g_free);
     g_clear_pointer(&worktree->diffstat, g_free);
     g_clear_pointer(&worktree->merge_checkout, g_free);

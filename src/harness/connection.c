@@ -318,12 +318,6 @@ void cv_harness_connection_note_denial(CvHarnessConnection *connection, const ch
     add_call_event(connection, CV_HARNESS_EVENT_DENIAL, id, calls, NULL);
 }
 
-static void append_string(GString *out, const json_t *value)
-{
-    if (json_is_string(value))
-        g_string_append_len(out, json_string_value(value), (gssize)json_string_length(value));
-}
-
 void cv_harness_connection_end_call(CvHarnessConnection *connection, const char *id,
                                     const json_t *output, bool is_error)
 {
@@ -331,9 +325,9 @@ void cv_harness_connection_end_call(CvHarnessConnection *connection, const char 
     g_autoptr(CvClip) clip = cv_clip_new(CV_MAX_RESULT_BYTES, connection->secrets);
 
     json_object_del(connection->pauses, id ? id : "");
-    append_string(text, output);
+    cv_json_append_content(text, output);
     for (size_t i = 0; i < json_array_size(output); i++)
-        append_string(text, json_object_get(json_array_get(output, i), "text"));
+        cv_json_append_content(text, json_object_get(json_array_get(output, i), "text"));
     cv_clip_append(clip, text->str, text->len);
     add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_RESULT, g_strdup(id ? id : ""),
                                            cv_clip_text(clip), .is_error = is_error});

@@ -102,12 +102,8 @@ static void add_file(Reading *reading, const char *path, int depth)
 /* Sort the files, so that the prompt is the same each time and can be cached. */
 static void add_folder(Reading *reading, const char *folder, int depth)
 {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) paths = cv_file_list(folder);
 
-    for (const char *name; listing && (name = g_dir_read_name(listing));)
-        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
-    g_ptr_array_sort(paths, cv_text_compare_items);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
 

@@ -3,6 +3,7 @@
 #include <glib/gstdio.h>
 
 #include "base/environment.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -100,13 +101,10 @@ void cv_launch_note(CvLaunch *launch, const char *format, ...)
 
 static void remove_scratch(const char *scratch)
 {
-    g_autoptr(GDir) directory = g_dir_open(scratch, 0, NULL);
+    g_autoptr(GPtrArray) paths = cv_file_list(scratch);
 
-    for (const char *name; directory && (name = g_dir_read_name(directory));) {
-        g_autofree char *path = g_build_filename(scratch, name, NULL);
-
-        g_remove(path);
-    }
+    for (guint i = 0; i < paths->len; i++)
+        g_remove(paths->pdata[i]);
     g_rmdir(scratch);
 }
 

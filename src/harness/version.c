@@ -2,9 +2,18 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
+#include "base/environment.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "io/capture.h"
+
+enum {
+    PATIENCE_S = 20,
+    MAX_KEPT_BYTES = 64 * 1024,
+    MAX_QUOTED_LENGTH = 200,
+};
 
 /* The lock is held while a program runs, so that tasks which start together run it only once. */
 G_LOCK_DEFINE_STATIC(known);
@@ -13,12 +22,32 @@ static GHashTable *known; /* versions, by the identity of the program's file */
 /* Returns the owned output. pi before 1.0 prints its version on standard error. */
 static char *run(const char *program, const char *directory, GError **error)
 {
-    const char *const merged[] = {"/bin/sh", "-c", "exec \"$0\" --version 2>&1", program, NULL};
-    g_autofree char *output =
-        cv_process_capture((const char *const[]){program, "--version", NULL}, directory, error);
+    g_auto(GStrv) environment = cv_environment_for_child();
+    g_autoptr(GString) output = g_string_new(NULL);
+    g_autoptr(GString) errors = g_string_new(NULL);
+    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
+                                .arguments = (const char *const[]){program, "--version", NULL},
+                                .environment = (const char *const *)environment,
+                                .directory = directory};
+    CvCapture capture = {
+        .patience_s = PATIENCE_S, .max_bytes = MAX_KEPT_BYTES, .output = output, .errors = errors};
 
-    return output && !*output ? cv_process_capture(merged, directory, error)
-                              : g_steal_pointer(&output);
+    if (!cv_process_capture(&options, &capture, error))
+        return NULL;
+
+    g_autofree char *complaint = cv_text_one_line(errors->str, MAX_QUOTED_LENGTH);
+
+    if (capture.has_timed_out)
+        cv_fail(error, "it did not finish within %d seconds", PATIENCE_S);
+    else if (capture.wait_status == 0)
+        return g_strdup(*output->str ? output->str : errors->str);
+    else if (*complaint)
+        cv_fail(error, "%s", complaint);
+    else if (WIFEXITED(capture.wait_status))
+        cv_fail(error, "it exited with code %d", WEXITSTATUS(capture.wait_status));
+    else
+        cv_fail(error, "it was ended by signal %d", WTERMSIG(capture.wait_status));
+    return NULL;
 }
 
 /* Warnings come first, so the version is the last text that looks like a version. */

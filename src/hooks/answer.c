@@ -93,8 +93,7 @@ static void read_rewrites(const CvHook *hook, const json_t *specific, const json
         }
     }
     if (response) {
-        g_free(outcome->response);
-        outcome->response = g_strdup(response);
+        cv_text_assign(&outcome->response, response);
     }
     /* The hook may have meant to remove something, so going on would be less safe. */
     if (json_is_array(member(specific, "updated_messages")))

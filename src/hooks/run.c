@@ -185,8 +185,7 @@ static void start_command(Run *run)
                                 .has_input = true};
     CvProcess *process = cv_process_start(run->job.loop, &options, &handler, run);
 
-    cv_json_append(input, run->job.input);
-    g_string_append_c(input, '\n');
+    cv_json_append_line(input, run->job.input);
     cv_process_write(process, input->str, input->len);
     cv_process_close_input(process);
     run->running = (CvOp *)process;
@@ -246,8 +245,7 @@ static void cancel(CvOp *op)
     Run *run = (Run *)op;
 
     run->is_cancelled = true;
-    if (run->running)
-        run->running->cancel(run->running);
+    cv_op_cancel(run->running);
 }
 
 CvOp *cv_hooks_run(const CvHookJob *job, CvDoneFn done, void *user)

@@ -1,95 +1,74 @@
 #include "io/capture.h"
 
-#include <sys/wait.h>
-
-#include "base/environment.h"
-#include "base/error.h"
-#include "base/text.h"
-#include "io/process.h"
+#include <string.h>
 
 enum {
-    PATIENCE_MS = 20000,
-    MAX_KEPT_BYTES = 64 * 1024,
-    MAX_QUOTED_LENGTH = 200,
+    CANCEL_POLL_MS = 50
 };
 
 typedef struct {
+    CvCapture *capture;
     CvProcess *process;
-    CvTimer *deadline;
-    GString *output;
-    GString *errors;
+    CvTimer *watchdog;
+    int64_t deadline_us;
     GError *error;
-} Capture;
+} Run;
 
-static void keep(GString *kept, const char *bytes, size_t length)
+static void on_output(const char *bytes, size_t length, void *run)
 {
-    if (kept->len < MAX_KEPT_BYTES)
-        g_string_append_len(kept, bytes, (gssize)length);
+    const CvCapture *capture = ((Run *)run)->capture;
+
+    if (capture->output->len < capture->max_bytes)
+        g_string_append_len(capture->output, bytes, (gssize)length);
 }
 
-static void on_output(const char *bytes, size_t length, void *capture)
+static void on_error_output(const char *bytes, size_t length, void *run)
 {
-    keep(((Capture *)capture)->output, bytes, length);
+    const CvCapture *capture = ((Run *)run)->capture;
+
+    if (capture->errors->len < capture->max_bytes)
+        g_string_append_len(capture->errors, bytes, (gssize)length);
 }
 
-static void on_error_output(const char *bytes, size_t length, void *capture)
+static void on_watchdog(void *user)
 {
-    keep(((Capture *)capture)->errors, bytes, length);
-}
+    const Run *run = user;
+    CvCapture *capture = run->capture;
 
-static void on_deadline(void *user)
-{
-    Capture *capture = user;
-
-    cv_fail(&capture->error, "it did not finish within %d seconds", PATIENCE_MS / 1000);
-    cv_process_stop(capture->process);
-}
-
-static void describe_exit(Capture *capture, int wait_status)
-{
-    g_autofree char *complaint = cv_text_one_line(capture->errors->str, MAX_QUOTED_LENGTH);
-
-    if (*complaint)
-        cv_fail(&capture->error, "%s", complaint);
-    else if (WIFEXITED(wait_status))
-        cv_fail(&capture->error, "it exited with code %d", WEXITSTATUS(wait_status));
+    capture->has_timed_out = g_get_monotonic_time() > run->deadline_us;
+    capture->was_cancelled = capture->is_cancelled && *capture->is_cancelled;
+    if (capture->has_timed_out || capture->was_cancelled)
+        cv_process_stop(run->process);
     else
-        cv_fail(&capture->error, "it was ended by signal %d", WTERMSIG(wait_status));
+        cv_timer_start(run->watchdog, CANCEL_POLL_MS);
 }
 
 static void on_done(const CvProcessExit *exit, const GError *error, void *user)
 {
-    Capture *capture = user;
+    Run *run = user;
 
-    cv_timer_free(capture->deadline);
-    if (capture->error)
-        return; /* it ran out of time */
-    if (error)
-        capture->error = g_error_copy(error);
-    else if (exit->wait_status != 0)
-        describe_exit(capture, exit->wait_status);
+    run->capture->wait_status = exit->wait_status;
+    run->error = error ? g_error_copy(error) : NULL;
+    cv_timer_free(run->watchdog);
 }
 
-char *cv_process_capture(const char *const *arguments, const char *directory, GError **error)
+bool cv_process_capture(const CvProcessOptions *options, CvCapture *capture, GError **error)
 {
-    static const CvProcessHandler handler = {on_output, on_error_output, on_done};
-    g_auto(GStrv) environment = cv_environment_for_child();
-    g_autoptr(GString) output = g_string_new(NULL);
-    g_autoptr(GString) errors = g_string_new(NULL);
-    CvProcessOptions options = {.sandbox = &cv_no_sandbox,
-                                .arguments = arguments,
-                                .environment = (const char *const *)environment,
-                                .directory = directory};
+    CvProcessHandler handler = {on_output, capture->errors ? on_error_output : NULL, on_done};
     uv_loop_t *loop = cv_loop_new();
-    Capture capture = {.output = output, .errors = errors};
+    Run run = {capture,
+               .deadline_us = g_get_monotonic_time() + capture->patience_s * G_TIME_SPAN_SECOND};
 
-    capture.deadline = cv_timer_new(loop, on_deadline, &capture);
-    cv_timer_start(capture.deadline, PATIENCE_MS);
-    capture.process = cv_process_start(loop, &options, &handler, &capture);
+    run.watchdog = cv_timer_new(loop, on_watchdog, &run);
+    cv_timer_start(run.watchdog, CANCEL_POLL_MS);
+    run.process = cv_process_start(loop, options, &handler, &run);
+    for (guint i = 0; capture->input && i < capture->input->len; i++)
+        cv_process_write(run.process, capture->input->pdata[i],
+                         strlen(capture->input->pdata[i]) + 1);
+    cv_process_close_input(run.process);
     uv_run(loop, UV_RUN_DEFAULT);
     cv_loop_free(loop);
-    if (!capture.error)
-        return g_strdup(output->str);
-    g_propagate_error(error, capture.error);
-    return NULL;
+    if (run.error)
+        g_propagate_error(error, run.error);
+    return !run.error;
 }

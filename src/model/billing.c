@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 struct CvBills {
     double billed;  /* USD, for the replies so far */
     double assumed; /* the cost of the same replies at `assumed_price` */
@@ -31,7 +33,7 @@ static bool runs_locally(const CvModel *model)
     if (dialect == CV_DIALECT_OLLAMA)
         return !model->endpoint.has_key && !g_str_has_suffix(model->id, "cloud");
     return is_keyless_server && cv_model_endpoint_is_local(&model->endpoint) &&
-           !g_regex_match_simple(hosted, model->id, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+           !cv_text_matches_any_case(hosted, model->id);
 }
 
 static bool sends_bills(const CvModel *model)

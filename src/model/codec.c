@@ -43,12 +43,6 @@ void cv_codec_read_count(const json_t *object, const char *key, int64_t *count)
         *count = value;
 }
 
-void cv_codec_append_string(GString *out, const json_t *piece)
-{
-    if (json_is_string(piece))
-        g_string_append_len(out, json_string_value(piece), (gssize)json_string_length(piece));
-}
-
 json_t *cv_codec_joined_string(const GString *pieces)
 {
     return json_stringn(pieces->str, pieces->len);

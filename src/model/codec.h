@@ -94,8 +94,5 @@ json_t *cv_codec_last(const json_t *array);
 /* Overwrites `count` if `object` has that member. Streams send running totals, and omit some. */
 void cv_codec_read_count(const json_t *object, const char *key, int64_t *count);
 
-/* Appends a JSON string, and ignores any other value. */
-void cv_codec_append_string(GString *out, const json_t *piece);
-
 /* Returns the appended pieces as an owned JSON string, including any NUL bytes. */
 json_t *cv_codec_joined_string(const GString *pieces);

@@ -74,11 +74,6 @@ static void write_text(const CvLoggedRequest *entry, char sign, const char *text
     write_line(entry, sign, text, strlen(text));
 }
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 /* Returns an owned copy of a header or of a query's parameter, without its value. */
 static char *hide_value(CvLoggedRequest *entry, const char *pair, const char *separator)
 {
@@ -104,7 +99,7 @@ static char *hide_in_url(CvLoggedRequest *entry, const char *url)
                           &password, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
     cv_secrets_add(entry->credentials, password);
     for (size_t i = 0; parameters[i]; i++) {
-        bool is_public = matches("^(alt|api-version)=", parameters[i]);
+        bool is_public = cv_text_matches_any_case("^(alt|api-version)=", parameters[i]);
         g_autofree char *hidden = is_public ? NULL : hide_value(entry, parameters[i], "=");
 
         g_string_append_printf(shown, "%c%s", i == 0 ? '?' : '&', hidden ? hidden : parameters[i]);
@@ -115,7 +110,8 @@ static char *hide_in_url(CvLoggedRequest *entry, const char *url)
 /* A team file may put a key in any header, so only those that covey chose itself are shown. */
 static void write_request_header(CvLoggedRequest *entry, const char *header)
 {
-    bool is_public = matches("^(content-type|accept|anthropic-(version|beta)):", header);
+    bool is_public =
+        cv_text_matches_any_case("^(content-type|accept|anthropic-(version|beta)):", header);
     g_autofree char *hidden = is_public ? NULL : hide_value(entry, header, ": ");
 
     write_text(entry, '>', hidden ? hidden : header);
@@ -158,7 +154,8 @@ static void write_head(CvLoggedRequest *entry, CvTransfer *transfer)
     entry->has_logged_head = true;
     write_text(entry, '<', status);
     for (char **header = headers; *header; header++) {
-        bool is_secret = matches("^[^:]*(cookie|authorization|api-key|-token):", *header);
+        bool is_secret =
+            cv_text_matches_any_case("^[^:]*(cookie|authorization|api-key|-token):", *header);
         g_autofree char *hidden = is_secret ? hide_value(entry, *header, ": ") : NULL;
 
         write_text(entry, '<', hidden ? hidden : *header);

@@ -1,5 +1,7 @@
 #include "model/ending.h"
 
+#include "base/text.h"
+
 typedef struct {
     const char *pattern;
     CvStop stop;
@@ -26,15 +28,10 @@ static const Ending endings[] = {
      CV_FAILURE_TRANSIENT, CV_CAUSE_OTHER, "the server broke off its reply"},
 };
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 static Ending find_ending(const char *reason, CvStop otherwise)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        if (matches(endings[i].pattern, reason))
+        if (cv_text_matches_any_case(endings[i].pattern, reason))
             return endings[i];
     }
     return (Ending){.stop = otherwise};
@@ -60,7 +57,7 @@ void cv_ending_apply(CvReply *reply, const char *reason, CvStop otherwise)
 void cv_ending_check_calls(CvReply *reply)
 {
     if (reply->failure.kind != CV_FAILURE_NONE || reply->calls->len > 0 || !reply->stop_reason ||
-        !matches(CALL_ENDINGS, reply->stop_reason))
+        !cv_text_matches_any_case(CALL_ENDINGS, reply->stop_reason))
         return;
 
     g_autoptr(json_t) value = cv_json_parse(reply->text->str, reply->text->len, NULL);

@@ -8,7 +8,7 @@
 
 static bool is_web_url(const char *url)
 {
-    return g_regex_match_simple("^https?://[^\\s/]\\S*\\z", url, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return cv_text_matches_any_case("^https?://[^\\s/]\\S*\\z", url);
 }
 
 static void report_bad_url(const char *name, CvPosition position, CvDiagnostics *diagnostics)
@@ -263,7 +263,7 @@ bool cv_model_endpoint_is_local(const CvModelEndpoint *endpoint)
     /* "localhost:8080" parses as a scheme and a path, and so has no host. */
     const char *host = uri ? g_uri_get_host(uri) : NULL;
 
-    return host && g_regex_match_simple(pattern, host, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    return host && cv_text_matches_any_case(pattern, host);
 }
 
 void cv_model_endpoint_clear(CvModelEndpoint *endpoint)

@@ -17,11 +17,6 @@ enum {
     LEAST_TELLING_TOKENS = 4000,
 };
 
-static bool matches(const char *pattern, const char *text)
-{
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 void cv_failure_set(CvFailure *failure, CvFailureKind kind, const char *format, ...)
 {
     va_list arguments;
@@ -66,7 +61,7 @@ static int64_t implied_status(const json_t *error)
     /* LiteLLM gives the status as a string. */
     const char *code = cv_json_get_text(error, "code");
 
-    if (code && matches("^[45]\\d\\d$", code))
+    if (code && cv_text_matches_any_case("^[45]\\d\\d$", code))
         return g_ascii_strtoll(code, NULL, 10);
     return cv_json_get_integer(error, "code", 500);
 }
@@ -109,21 +104,23 @@ static bool is_exhausted(const json_t *error, const char *message)
 /* This does not match "billing" or "quota", which an ordinary rate limit may mention too. */
 static bool says_no_money(const char *text)
 {
-    return matches("insufficient[ _](account |user_)?(balance|credit|fund|quota)"
-                   "|(balance|credits?) (is |are |has been |have been )?"
-                   "(too low|insufficient|not enough|exhausted|depleted)"
-                   "|(out of|not enough|no remaining|all available) (credit|fund|balance)"
-                   "|exceeded_current_quota_error|please (recharge|top[ -]up)|payment required"
-                   "|(reached|exceeded)[^.]{0,30} spend(ing)? (limit|cap)|余额不足|欠费",
-                   text);
+    return cv_text_matches_any_case(
+        "insufficient[ _](account |user_)?(balance|credit|fund|quota)"
+        "|(balance|credits?) (is |are |has been |have been )?"
+        "(too low|insufficient|not enough|exhausted|depleted)"
+        "|(out of|not enough|no remaining|all available) (credit|fund|balance)"
+        "|exceeded_current_quota_error|please (recharge|top[ -]up)|payment required"
+        "|(reached|exceeded)[^.]{0,30} spend(ing)? (limit|cap)|余额不足|欠费",
+        text);
 }
 
 /* A shorter history does not help with a limit on a reply, an image or a tool. */
 static bool is_about_another_limit(const char *text)
 {
-    return matches("max_?(completion_|output_?|new_)?tokens|(output|completion) tokens|image"
-                   "|\\btools?\\b|schema|per (minute|day)",
-                   text);
+    return cv_text_matches_any_case(
+        "max_?(completion_|output_?|new_)?tokens|(output|completion) tokens|image"
+        "|\\btools?\\b|schema|per (minute|day)",
+        text);
 }
 
 /* No status or code is common to all servers, so their wording is all there is to go by. */
@@ -141,8 +138,8 @@ static bool says_overflow(const char *text)
         "(too (long|large)|exceed[^.\"]{0,40}(length|limit|token|max))"
         "|too many (input |prompt )?tokens|range of input length";
 
-    return matches(phrases, text) ||
-           (matches(loose_phrases, text) && !is_about_another_limit(text));
+    return cv_text_matches_any_case(phrases, text) ||
+           (cv_text_matches_any_case(loose_phrases, text) && !is_about_another_limit(text));
 }
 
 static bool means_overload(int64_t status)
@@ -153,9 +150,11 @@ static bool means_overload(int64_t status)
 /* llama.cpp's message means that its slots are full together. One overlong prompt gets a 400. */
 static CvFailureCause find_cause(int64_t status, const char *text)
 {
-    if (matches("\"(tool_use_failed|json_validate_failed|output_parse_failed)\"", text))
+    if (cv_text_matches_any_case("\"(tool_use_failed|json_validate_failed|output_parse_failed)\"",
+                                 text))
         return CV_CAUSE_BAD_REPLY;
-    if (status >= 500 && matches("context size has been exceeded|space in the KV cache", text))
+    if (status >= 500 &&
+        cv_text_matches_any_case("context size has been exceeded|space in the KV cache", text))
         return CV_CAUSE_SHARED_WINDOW;
     if ((status >= 502 && status <= 504) || (status >= 520 && status <= 530))
         return CV_CAUSE_UNAVAILABLE;

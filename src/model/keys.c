@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "base/text.h"
 
 /* Programs that call no model also need these tokens. */
 static const char *const general_tokens[] = {
@@ -82,8 +83,7 @@ static void withhold_header_keys(const CvNode *headers)
         g_autoptr(GMatchInfo) match = NULL;
 
         if (!value ||
-            !g_regex_match_simple("auth|key|secret|token", cv_node_key_at(headers, i)->text,
-                                  G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            !cv_text_matches_any_case("auth|key|secret|token", cv_node_key_at(headers, i)->text))
             continue;
         for (g_regex_match(variable, value, 0, &match); g_match_info_matches(match);
              g_match_info_next(match, NULL)) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "config/expand.h"
 #include "model/adaptation.h"
 #include "model/billing.h"
@@ -46,8 +47,7 @@ static bool sees_images(const CvModel *model, const CvModelFacts *facts)
 {
     static const char names[] = "claude|gemini|gpt-(4o|4\\.|[5-9])|llava|vision|vl\\b";
     const CvNode *said = cv_node_get(cv_node_get(model->config.entry, "capabilities"), "image");
-    bool usual = facts ? facts->sees_images
-                       : g_regex_match_simple(names, model->id, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    bool usual = facts ? facts->sees_images : cv_text_matches_any_case(names, model->id);
 
     return cv_node_boolean(said ? said : cv_model_option(&model->config, "supports_images"), usual);
 }

@@ -1,5 +1,7 @@
 #include "model/outage.h"
 
+#include "base/text.h"
+
 #define LONGEST_OUTAGE_US (10 * G_TIME_SPAN_MINUTE)
 
 enum {
@@ -106,8 +108,7 @@ bool cv_outage_note_failure(CvOutage *outage, CvOutageReport report, int64_t now
         return false;
     mark->fails_alone |= have_others_worked(outage, report);
     if (cv_outage_is_on(outage)) {
-        g_free(outage->reason);
-        outage->reason = g_strdup(report.failure->message);
+        cv_text_assign(&outage->reason, report.failure->message);
     } else if (!mark->fails_alone || report.failure->cause == CV_CAUSE_UNREACHABLE) {
         outage->failures_in_a_row++;
         if (shows_outage(outage, report))

@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "base/text.h"
+
 /* `owner/repo#N` is a report on GitHub. */
 typedef struct {
     const char *pattern;
@@ -83,7 +85,7 @@ static CvQuirks match(const Row *rows, size_t count, const char *text)
     CvQuirks quirks = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (g_regex_match_simple(rows[i].pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        if (cv_text_matches_any_case(rows[i].pattern, text))
             quirks |= rows[i].quirks;
     }
     return quirks;

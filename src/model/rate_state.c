@@ -1,5 +1,7 @@
 #include "model/rate_state.h"
 
+#include "base/text.h"
+
 /* Requests that were in flight together count as one refusal. Otherwise a wide fan-out would raise
  * the back-off to its maximum at once. */
 static void note_refusal(CvRateState *rate, uint64_t number, const CvFailure *failure)
@@ -24,8 +26,7 @@ static void note_refusal(CvRateState *rate, uint64_t number, const CvFailure *fa
         return;
     rate->cool_until_us = until_us;
     rate->is_hopeless = error != NULL;
-    g_free(rate->refusal);
-    rate->refusal = g_strdup(error ? error->message : failure->message);
+    cv_text_assign(&rate->refusal, error ? error->message : failure->message);
 }
 
 /* Replies end in any order, and the later request has the later figures. */

@@ -112,8 +112,7 @@ void cv_reply_set_stop(CvReply *reply, CvStop stop, const char *reason)
     if (!reason || !*reason)
         return;
     reply->stop = stop;
-    g_free(reply->stop_reason);
-    reply->stop_reason = g_strdup(reason);
+    cv_text_assign(&reply->stop_reason, reason);
 }
 
 /* Keys are masked before the message is cut for display, as a cut could leave part of a key. */

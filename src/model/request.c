@@ -52,8 +52,7 @@ static void cancel(CvOp *op)
     Request *request = (Request *)op;
 
     cv_failure_set(&request->reply.failure, CV_FAILURE_FINAL, "stopped");
-    if (request->pending)
-        request->pending->cancel(request->pending);
+    cv_op_cancel(request->pending);
 }
 
 static void on_silence(void *user)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/text.h"
 #include "policy/glob.h"
 
 const char *const cv_secret_patterns[] = {
@@ -25,7 +26,7 @@ const char *const cv_secret_patterns[] = {
     ".htpasswd", ".my.cnf", ".s3cfg", ".boto", ".claude.json", ".*_history", "proc/*/environ",
     NULL};
 
-const char *const cv_template_patterns[] = {
+static const char *const template_patterns[] = {
     /* .env.example and .env-example. */
     "*[._-]example", "*[._-]sample", "*[._-]template", "*.tmpl", "*.tpl", "*.dist", "*.pub",
     /* These are exact, since such a word elsewhere proves nothing: www.example.com.key is a key. */
@@ -57,8 +58,7 @@ static void add_copies(GPtrArray *paths, const GPtrArray *more)
 
 void cv_scope_extend(CvScope *scope, const CvScope *other)
 {
-    g_free(scope->project);
-    scope->project = g_strdup(other->project);
+    cv_text_assign(&scope->project, other->project);
     add_copies(scope->readable, other->readable);
     add_copies(scope->secret, other->secret);
     add_copies(scope->protected, other->protected);
@@ -123,8 +123,7 @@ bool cv_scope_is_secret(const CvScope *scope, const char *directory, const char 
     const char *shortest = cv_path_shortest(project, path);
 
     return is_listed(scope->secret, project, path) ||
-           (matches_any(cv_secret_patterns, shortest) &&
-            !matches_any(cv_template_patterns, shortest));
+           (matches_any(cv_secret_patterns, shortest) && !matches_any(template_patterns, shortest));
 }
 
 bool cv_scope_is_protected(const CvScope *scope, const char *directory, const char *path)

@@ -24,7 +24,6 @@ typedef struct {
  * slash on; one that has no slash matches only the file's name. Templates are exempt. A protected
  * name counts in any part of a path. */
 extern const char *const cv_secret_patterns[];
-extern const char *const cv_template_patterns[];
 extern const char *const cv_protected_names[];
 
 void cv_scope_init(CvScope *scope);

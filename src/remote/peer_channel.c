@@ -90,8 +90,7 @@ static void send_frame(CvPeerChannel *channel, size_t length)
                             : NULL;
     GString *frame = g_string_sized_new(HEADER_BYTES + length);
 
-    cv_json_append(frame, header);
-    g_string_append_c(frame, '\n');
+    cv_json_append_line(frame, header);
     g_string_append_len(frame, channel->outgoing->str + (channel->sent - channel->dropped),
                         (gssize)length);
     cv_bus_send(channel->bus, channel->subject, topic, frame);

@@ -107,12 +107,8 @@ static const json_t *find_inner(const GPtrArray *branches, const char *key)
 static bool is_required(const GPtrArray *branches, const char *key)
 {
     for (guint i = 0; i < branches->len; i++) {
-        const json_t *names = json_object_get(branches->pdata[i], "required");
-
-        for (size_t index = 0; index < json_array_size(names); index++) {
-            if (g_strcmp0(json_string_value(json_array_get(names, index)), key) == 0)
-                return true;
-        }
+        if (cv_json_lists(json_object_get(branches->pdata[i], "required"), key))
+            return true;
     }
     return false;
 }

@@ -134,11 +134,7 @@ static bool is_absent(const json_t *schema, const char *name, const json_t *valu
 
     if (!json_object_get(json_object_get(schema, "properties"), name))
         return cv_argument_is_filler(value) || json_is_false(value);
-    for (size_t i = 0; i < json_array_size(required); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(required, i)), name) == 0)
-            return json_is_null(value);
-    }
-    return cv_argument_is_empty(value);
+    return cv_json_lists(required, name) ? json_is_null(value) : cv_argument_is_empty(value);
 }
 
 static bool check_arguments(const json_t *schema, json_t *arguments, GError **error)

@@ -1,13 +1,14 @@
 #include "tools/refused_tools.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 GError *cv_toolbox_explain_refusal(const CvToolbox *toolbox, const CvToolContext *context,
                                    const GError *error)
 {
     if (!g_error_matches(error, CV_ERROR, CV_ERROR_MODEL) ||
-        !g_regex_match_simple("\\btools\\b|schema for function|function.?declarations",
-                              error->message, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        !cv_text_matches_any_case("\\btools\\b|schema for function|function.?declarations",
+                                  error->message))
         return g_error_copy(error);
 
     g_autoptr(GArray) statuses = cv_toolbox_statuses(toolbox, context);

@@ -97,8 +97,7 @@ static void cancel(CvOp *op)
     for (guint i = 0; i < cv_toolbox_toolsets(opening->toolbox)->len; i++) {
         CvOp *operation = opening->waits[i].operation;
 
-        if (operation)
-            operation->cancel(operation);
+        cv_op_cancel(operation);
     }
 }
 

@@ -13,8 +13,7 @@ static void append_line(GString *out, const CvEvent *event, const char *type, js
     json_object_update_new(line, fields);
     cv_json_set_text(line, "session_id", event->session_id);
     cv_json_set_text(line, "timestamp", timestamp);
-    cv_json_append(out, line);
-    g_string_append_c(out, '\n');
+    cv_json_append_line(out, line);
 }
 
 static json_t *delta_fields(const CvEvent *event)

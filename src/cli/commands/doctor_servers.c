@@ -122,8 +122,7 @@ static void on_signal(int signal_number, void *user)
     for (size_t i = 0; i < trial->part_count; i++) {
         CvOp *opening = trial->parts[i].opening;
 
-        if (opening)
-            opening->cancel(opening);
+        cv_op_cancel(opening);
     }
 }
 

@@ -36,11 +36,7 @@ static bool is_approved(const char *key, const char *folder)
     g_autofree char *bare = g_strstrip(g_strdup(key));
     const char *end = bare + strlen(bare) - MIN(strlen(bare), REMEMBERED_LENGTH);
 
-    for (size_t i = 0; i < json_array_size(approved); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(approved, i)), end) == 0)
-            return true;
-    }
-    return false;
+    return cv_json_lists(approved, end);
 }
 
 /* A server that is not Anthropic's must not be sent the login in place of its own key. */

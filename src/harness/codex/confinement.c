@@ -94,13 +94,11 @@ static bool check_rules_file(const char *path, GError **error)
 static bool check_rules(const char *settings_directory, GError **error)
 {
     g_autofree char *directory = g_build_filename(settings_directory, "rules", NULL);
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    const char *name = NULL;
+    g_autoptr(GPtrArray) paths = cv_file_list(directory);
 
-    while (listing && (name = g_dir_read_name(listing))) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-
-        if (g_str_has_suffix(name, ".rules") && !check_rules_file(path, error))
+    for (guint i = 0; i < paths->len; i++) {
+        if (g_str_has_suffix(paths->pdata[i], ".rules") &&
+            !check_rules_file(paths->pdata[i], error))
             return false;
     }
     return true;

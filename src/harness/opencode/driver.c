@@ -162,8 +162,7 @@ static void start_step(State *state)
 
 static void finish_step(State *state, const json_t *part, CvHarnessConnection *connection)
 {
-    g_free(state->finish_reason);
-    state->finish_reason = g_strdup(cv_json_get_text(part, "reason"));
+    cv_text_assign(&state->finish_reason, cv_json_get_text(part, "reason"));
     cv_harness_connection_end_message(connection, NULL);
     /* A remark is often reported after the call that it came with, and would pass for the answer.
      */

@@ -54,8 +54,8 @@ static void decode_fields(Block *block, const json_t *fields, CvReply *reply)
 
     cv_reply_add_text(reply, CV_CHANNEL_TEXT, text);
     cv_reply_add_text(reply, CV_CHANNEL_REASONING, thinking);
-    cv_codec_append_string(block->text, text ? text : thinking);
-    cv_codec_append_string(block->signature, json_object_get(fields, "signature"));
+    cv_json_append_content(block->text, text ? text : thinking);
+    cv_json_append_content(block->signature, json_object_get(fields, "signature"));
     if (block->call)
         cv_partial_call_add_arguments(block->call, json_object_get(fields, "partial_json"));
 }

@@ -1,6 +1,7 @@
 /* The events of Chat Completions, from OpenAI and the many servers that imitate it. */
 #include <string.h>
 
+#include "base/text.h"
 #include "model/apis/chat_calls.h"
 #include "model/apis/openai_usage.h"
 #include "model/apis/readers.h"
@@ -101,7 +102,7 @@ static void note_detail(Stream *stream, const json_t *piece)
         cv_json_set_text(last, "signature", cv_json_get_text(piece, "signature"));
     }
     if (member)
-        cv_codec_append_string(stream->detail_text, json_object_get(piece, member));
+        cv_json_append_content(stream->detail_text, json_object_get(piece, member));
 }
 
 static void add_reasoning(Stream *stream, const char *key, const json_t *piece, CvReply *reply)
@@ -113,7 +114,7 @@ static void add_reasoning(Stream *stream, const char *key, const json_t *piece, 
         stream->reasoning_key = key;
     }
     cv_reply_add_text(reply, CV_CHANNEL_REASONING, piece);
-    cv_codec_append_string(stream->reasoning, piece);
+    cv_json_append_content(stream->reasoning, piece);
 }
 
 /* Some servers send the same text under both names. */
@@ -140,8 +141,7 @@ static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
         add_reasoning(stream, "thinking", json_object_get(json_array_get(thinking, i), "text"),
                       reply);
     if (signature && *signature) {
-        g_free(stream->signature);
-        stream->signature = g_strdup(signature);
+        cv_text_assign(&stream->signature, signature);
     }
 }
 

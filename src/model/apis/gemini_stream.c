@@ -59,7 +59,7 @@ static void decode_part(Stream *stream, const json_t *part, CvReply *reply)
 
     cv_reply_add_text(reply, is_thought ? CV_CHANNEL_REASONING : CV_CHANNEL_TEXT, text);
     if (!is_signed && (text || json_object_size(part) == 0)) {
-        cv_codec_append_string(stream->text, is_thought ? NULL : text);
+        cv_json_append_content(stream->text, is_thought ? NULL : text);
         return;
     }
 

@@ -204,8 +204,8 @@ static void join_content(json_t *message)
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (size_t i = 0; i < json_array_size(parts); i++) {
-        cv_codec_append_string(text, json_object_get(json_array_get(parts, i), "text"));
-        cv_codec_append_string(text, json_object_get(json_array_get(parts, i), "refusal"));
+        cv_json_append_content(text, json_object_get(json_array_get(parts, i), "text"));
+        cv_json_append_content(text, json_object_get(json_array_get(parts, i), "refusal"));
     }
     json_object_set_new(message, "content", cv_codec_joined_string(text));
     json_object_del(message, "status");

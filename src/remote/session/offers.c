@@ -248,8 +248,7 @@ bool cv_offers_receive(CvOffers *offers, const CvPacket *packet)
 /* A worker that was back first has dropped the tickets of a session that it could not reach. */
 void cv_offers_note_link(CvOffers *offers, const char *outage)
 {
-    g_free(offers->outage);
-    offers->outage = g_strdup(outage);
+    cv_text_assign(&offers->outage, outage);
     if (outage)
         return;
     offers->is_surveying = false;

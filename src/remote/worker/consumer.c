@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "remote/queue.h"
 
 /* The topics of the server's replies. Each is followed by the name of a lane. */
@@ -127,8 +128,7 @@ static void note_declaration(CvConsumer *consumer, CvConsumerLane *lane, const C
     if (refusal && g_strcmp0(refusal, consumer->refusal) != 0) {
         cv_worker_context_log(consumer->shop, "the queue refuses a consumer: %s; trying again",
                               refusal);
-        g_free(consumer->refusal);
-        consumer->refusal = g_strdup(refusal);
+        cv_text_assign(&consumer->refusal, refusal);
     }
     if (refusal || lane->is_declared)
         return;

@@ -1,5 +1,6 @@
 #include "remote/worker/git_sync.h"
 
+#include "base/text.h"
 #include "core/value_codec.h"
 #include "git/bundle.h"
 #include "git/folder.h"
@@ -36,8 +37,7 @@ static void finish(void *user)
     const char *tip = cv_json_get_text(trip->parcel, "tip");
 
     if (tip && !error) {
-        g_free(git_sync->shared_commit);
-        git_sync->shared_commit = g_strdup(tip);
+        cv_text_assign(&git_sync->shared_commit, tip);
     }
     cv_worktree_free(trip->worktree);
     json_decref(trip->known);

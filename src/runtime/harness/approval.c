@@ -209,8 +209,7 @@ static void cancel(CvOp *op)
         return;
     trial->is_cancelled = true;
     cv_approval_cancel(&trial->approval);
-    if (trial->resolving)
-        trial->resolving->cancel(trial->resolving);
+    cv_op_cancel(trial->resolving);
 }
 
 static void *copy_path(const void *path, void *user G_GNUC_UNUSED)

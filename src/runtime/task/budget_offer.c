@@ -54,6 +54,5 @@ bool cv_budget_offer_open(CvTree *tree, CvCallback on_closed)
 
 void cv_budget_offer_withdraw(CvBudgetOffer *offer)
 {
-    if (offer->question)
-        offer->question->cancel(offer->question);
+    cv_op_cancel(offer->question);
 }

@@ -1,5 +1,7 @@
 #include "runtime/task/harness_history.h"
 
+#include "base/text.h"
+
 void cv_harness_history_add(CvHarnessHistory *history, const char *message)
 {
     if (history->unsaved)
@@ -14,8 +16,7 @@ void cv_harness_history_settle(CvHarnessHistory *history, const char *session)
         g_string_free(g_steal_pointer(&history->unsaved), TRUE);
     if (!session)
         return;
-    g_free(history->session);
-    history->session = g_strdup(session);
+    cv_text_assign(&history->session, session);
 }
 
 void cv_harness_history_clear(CvHarnessHistory *history)

@@ -1,6 +1,7 @@
 #include "runtime/task/overview.h"
 
 #include "config/handoffs.h"
+#include "policy/rule_texts.h"
 #include "runtime/task/progress.h"
 #include "tools/skills/skill.h"
 #include "tools/skills/toolset.h"
@@ -82,21 +83,11 @@ static json_t *describe_agents(const CvTree *tree, const CvTeam *team)
     return agents;
 }
 
-static json_t *list_rules(const CvPolicy *policy, CvVerdict verdict)
-{
-    const GPtrArray *rules = cv_policy_rules(policy, verdict);
-    json_t *texts = json_array();
-
-    for (guint i = 0; i < rules->len; i++)
-        json_array_append_new(texts, cv_json_text(((const CvRule *)rules->pdata[i])->text));
-    return texts;
-}
-
 static json_t *describe_rules(const CvPolicy *policy)
 {
-    return json_pack("{so so so}", "allow", list_rules(policy, CV_VERDICT_ALLOW), "ask",
-                     list_rules(policy, CV_VERDICT_ASK), "deny",
-                     list_rules(policy, CV_VERDICT_DENY));
+    return json_pack("{so so so}", "allow", cv_rule_texts_list(policy, CV_VERDICT_ALLOW), "ask",
+                     cv_rule_texts_list(policy, CV_VERDICT_ASK), "deny",
+                     cv_rule_texts_list(policy, CV_VERDICT_DENY));
 }
 
 static json_t *describe_limits(const CvBudget *budget)

@@ -19,8 +19,7 @@ static void send_message(const CvMcpLines *lines, const json_t *message, CvMcpLi
 
     g_autoptr(GString) line = g_string_new(NULL);
 
-    cv_json_append(line, message);
-    g_string_append_c(line, '\n');
+    cv_json_append_line(line, message);
     lines->write_line(line, kind, lines->user);
 }
 

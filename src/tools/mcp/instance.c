@@ -103,8 +103,8 @@ static void on_deadline(void *user)
 
     if (instance->state != INSTANCE_RELISTING)
         note_outcome(instance, explained ? explained : error);
-    else if (instance->operation)
-        instance->operation->cancel(instance->operation);
+    else
+        cv_op_cancel(instance->operation);
 }
 
 static void on_catalog(const json_t *registry, const GError *error, void *user)

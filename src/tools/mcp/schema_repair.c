@@ -55,18 +55,9 @@ static const char *find_type(const char *written)
     return g_str_has_suffix(name, "[]") ? "array" : NULL;
 }
 
-static bool has_text(const json_t *list, const char *text)
-{
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(list, i)), text) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void add_once(json_t *list, const char *text)
 {
-    if (text && !has_text(list, text))
+    if (text && !cv_json_lists(list, text))
         json_array_append_new(list, cv_json_text(text));
 }
 
@@ -88,7 +79,8 @@ static void repair_type(json_t *schema)
         json_object_del(schema, "type");
     else
         json_object_set(schema, "type", json_is_array(type) ? types : json_array_get(types, 0));
-    if (is_known && has_text(types, "array") && !json_is_object(json_object_get(schema, "items")))
+    if (is_known && cv_json_lists(types, "array") &&
+        !json_is_object(json_object_get(schema, "items")))
         json_object_set_new(schema, "items", json_object());
 }
 

@@ -1,5 +1,6 @@
 /* The legacy SSE transport: one stream carries every reply, and names where to POST. */
 #include "base/error.h"
+#include "base/text.h"
 #include "tools/mcp/exchange.h"
 #include "tools/mcp/transport.h"
 
@@ -32,8 +33,7 @@ static void on_endpoint(const char *url, void *user)
 {
     Sse *self = user;
 
-    g_free(self->endpoint);
-    self->endpoint = g_strdup(url);
+    cv_text_assign(&self->endpoint, url);
     for (guint i = 0; i < self->posts->len; i++)
         cv_mcp_exchange_release(((Post *)self->posts->pdata[i])->exchange, url);
 }

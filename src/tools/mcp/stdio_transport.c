@@ -73,8 +73,7 @@ static CvOp *send_message(CvMcpTransport *transport, const CvMcpEnvelope *envelo
     Stdio *self = (Stdio *)transport;
     g_autoptr(GString) line = g_string_new(NULL);
 
-    cv_json_append(line, envelope->message);
-    g_string_append_c(line, '\n');
+    cv_json_append_line(line, envelope->message);
     if (self->process)
         cv_process_write(self->process, line->str, line->len);
     return NULL;

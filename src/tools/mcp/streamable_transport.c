@@ -1,5 +1,6 @@
 /* Streamable HTTP: a POST for each message, whose response carries the reply. */
 #include "base/error.h"
+#include "base/text.h"
 #include "mcp/headers.h"
 #include "mcp/protocol.h"
 #include "tools/mcp/exchange.h"
@@ -37,8 +38,7 @@ typedef struct {
 
 static void set_session(Streamable *self, const char *id)
 {
-    g_free(self->session);
-    self->session = g_strdup(id);
+    cv_text_assign(&self->session, id);
     self->session_number++;
 }
 
@@ -119,8 +119,7 @@ static CvOp *send_message(CvMcpTransport *transport, const CvMcpEnvelope *envelo
     bool is_modern = cv_mcp_is_modern(envelope->version);
     bool is_request = json_object_get(message, "method") && json_object_get(message, "id");
 
-    g_free(self->version);
-    self->version = g_strdup(envelope->version);
+    cv_text_assign(&self->version, envelope->version);
 
     g_autoptr(GPtrArray) headers = make_headers(self);
 

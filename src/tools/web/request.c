@@ -91,8 +91,7 @@ static void abandon(Exchange *exchange, GError *error)
         g_error_free(error);
     else
         exchange->error = error;
-    if (exchange->transfer)
-        exchange->transfer->cancel(exchange->transfer);
+    cv_op_cancel(exchange->transfer);
 }
 
 static void cancel(CvOp *op)

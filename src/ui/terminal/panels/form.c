@@ -18,17 +18,6 @@ static json_t *members_of(const CvQuestionView *view)
     return json_object_get(json_object_get(view->details, "schema"), "properties");
 }
 
-static bool is_required(const json_t *schema, const char *name)
-{
-    const json_t *required = json_object_get(schema, "required");
-
-    for (size_t i = 0; i < json_array_size(required); i++) {
-        if (g_strcmp0(json_string_value(json_array_get(required, i)), name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static Field current_field(const CvQuestionView *view)
 {
     const json_t *schema = json_object_get(view->details, "schema");
@@ -42,7 +31,7 @@ static Field current_field(const CvQuestionView *view)
     const char *name = json_object_iter_key(member);
 
     return (Field){name, json_object_iter_value(member), schema,
-                   .is_optional = !is_required(schema, name)};
+                   .is_optional = !cv_json_lists(json_object_get(schema, "required"), name)};
 }
 
 /* Returns the owned array of the values to choose from. It is empty if the user must type one. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "ui/terminal/text/editor_rows.h"
 
 enum {
@@ -106,8 +107,7 @@ static void recall(CvEditor *editor, int steps_back)
     if (wanted < 0 || wanted > (int)history->len)
         return;
     if (editor->recalled == 0) {
-        g_free(editor->draft);
-        editor->draft = g_strdup(editor->text->str);
+        cv_text_assign(&editor->draft, editor->text->str);
     }
     editor->recalled = (guint)wanted;
     cv_editor_set_text(editor,
