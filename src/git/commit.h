@@ -5,8 +5,7 @@
 #include "git/git.h"
 #include "git/worktree.h"
 
-/* Sets `preparation`, and saves a snapshot: all that has changed in the worktree so far is the work
- * of its hooks. */
+/* Sets `preparation` and saves a snapshot, so that all changes so far count as the hooks' work. */
 void cv_worktree_note_preparation(CvGit *git, CvWorktree *worktree);
 
 /* Commits everything except the hooks' work to the worktree's branch. Fails if conflict markers or

@@ -1,12 +1,10 @@
-/* Lists what a worktree holds: its committed work, and files that no commit has. These calls block.
- */
+/* Lists a worktree's committed work, and the files that no commit has. These calls block. */
 #pragma once
 
 #include "git/git.h"
 #include "git/worktree.h"
 
-/* Sets `commit`, `diffstat` and `files` from the commits `since` and `tip`. A failure leaves them
- * as they were. */
+/* Sets `commit`, `diffstat` and `files` from `since` and `tip`. A failure leaves them unchanged. */
 void cv_worktree_measure(CvGit *git, CvWorktree *worktree, const char *since, const char *tip);
 
 /* Sets the worktree's leftovers, and warns of them. Returns whether it is known to have none, so

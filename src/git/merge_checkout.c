@@ -251,8 +251,7 @@ static void restore_files(CvGit *git, const Move *move, const GPtrArray *changes
 
         settle_folder(move->top, change->path, change->old_entry);
     }
-    /* The rename marks this as done. On a full disk, the index needs the room that the files took.
-     */
+    /* The rename marks this as done. On a full disk, the index needs the files' space. */
     if (!git->error && rename(move->new_files, spent) == 0)
         cv_git_erase(git, move->staging);
 }

@@ -173,8 +173,7 @@ static void install_matching_keys(const Installation *installation, GHashTable *
     }
 }
 
-/* Of the files that no task has changed, only those at the top can be untracked or name a script.
- */
+/* Among files that no task changed, only top-level files can be untracked or name a script. */
 static void install_matching(const Installation *installation, const char *pattern)
 {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);

@@ -3,8 +3,7 @@
 
 #include "git/git.h"
 
-/* Waits a moment for the index to be free, as an editor's `git status` often holds it. Fails if it
- * stays locked. */
+/* Waits briefly for the index lock, which an editor's `git status` often holds, or fails. */
 void cv_merge_await_index(CvGit *git, const char *top);
 
 /* Removes the locks of the index and of HEAD that a killed git has left. A lock is stale if it is

@@ -4,8 +4,7 @@
 
 #include "git/git.h"
 
-/* An entry is "MODE ID", and all zeros where a commit lacks the path. Stamps are those of
- * merge_files.h. */
+/* An entry is "MODE ID", or all zeros if a commit lacks the path. For stamps see merge_files.h. */
 typedef struct {
     char *path;
     char *old_entry;

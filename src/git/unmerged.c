@@ -2,8 +2,7 @@
 
 #include "git/folder.h"
 
-/* Returns an owned set, as an object, of the refs of covey's branches that HEAD lacks; or null if
- * git cannot say. */
+/* Returns an owned object keyed by covey's branch refs that HEAD lacks, or null if git fails. */
 static json_t *list_unmerged_branches(const char *repository)
 {
     CvGit git = {0};

@@ -1,5 +1,4 @@
-/* The protocol state of one harness process: it turns output into events, and queues input. Does no
- * I/O. */
+/* One harness process's protocol state: turns output into events and queues input. Does no I/O. */
 #pragma once
 
 #include "harness/driver.h"
@@ -12,8 +11,7 @@
 CvHarnessConnection *cv_harness_connection_new(const CvDriver *driver, const CvHarnessJob *job,
                                                const CvSecrets *secrets);
 
-/* `bytes` may be split anywhere. A line over 64 MiB fails the turn. Returns whether an event
- * ended in them. */
+/* Returns whether `bytes`, split anywhere, ended an event. A line over 64 MiB fails the turn. */
 bool cv_harness_connection_feed(CvHarnessConnection *connection, const char *bytes, size_t length);
 
 /* Feeds bytes from the process's standard error. */
@@ -90,8 +88,7 @@ void cv_harness_connection_ask(CvHarnessConnection *connection, const char *id, 
 void cv_harness_connection_note_denial(CvHarnessConnection *connection, const char *id,
                                        json_t *calls);
 
-/* `output` is a JSON string, or an array of blocks with "text". A call that was denied is an
- * error. */
+/* `output` is a JSON string, or an array of blocks with "text". A denied call is an error. */
 void cv_harness_connection_end_call(CvHarnessConnection *connection, const char *id,
                                     const json_t *output, bool is_error);
 

@@ -16,8 +16,7 @@ typedef struct CvLaunch CvLaunch;
 #define CV_TASK_TOOL_SERVER "covey_tasks"
 
 enum {
-    /* The timeout of a task tool, for a CLI that needs one. It is the most that a JavaScript timer
-     * holds. */
+    /* A task tool's timeout, for a CLI that needs one: the most that a JavaScript timer holds. */
     CV_TASK_TOOL_TIMEOUT_MS = G_MAXINT32
 };
 
@@ -89,8 +88,7 @@ typedef struct {
      * CLI has two seconds to end the turn before it is sent SIGTERM. */
     bool (*interrupt)(void *state, CvHarnessConnection *connection);
 
-    /* Optional. Called if the output ends mid-turn. Ends the turn if the events imply an
-     * outcome. */
+    /* Optional. If the output stops mid-turn, this ends the turn as the events so far imply. */
     void (*conclude)(void *state, CvHarnessConnection *connection);
 
     void (*close)(void *state);

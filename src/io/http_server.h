@@ -20,8 +20,7 @@ typedef struct {
     size_t max_body_bytes;
 } CvHttpServerHandler;
 
-/* Returns an owned server, which takes a socket that listens. `handler` is borrowed as long as the
- * server. */
+/* Returns an owned server, which takes a listening socket. `handler` must outlive the server. */
 CvHttpServer *cv_http_server_new(uv_loop_t *loop, int listener, const CvHttpServerHandler *handler,
                                  void *user);
 

@@ -36,8 +36,7 @@ static void on_any_ready(uv_poll_t *poll, int status G_GNUC_UNUSED, int events G
                        CLAMP(watched / SOCKETS_PER_PAUSE_MS, SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS));
     }
     for (int i = 0; i < count; i++) {
-        /* The owner is looked up only now, as an earlier callback may have forgotten this socket.
-         */
+        /* Look the owner up only now, as an earlier callback may have forgotten this socket. */
         void *owner = g_hash_table_lookup(poller->owners, GINT_TO_POINTER(ready[i].socket));
 
         if (owner)

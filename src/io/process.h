@@ -1,13 +1,11 @@
-/* Child processes. Each runs under a keeper (keeper/protocol.h), so that none outlives its handle
- * or covey. */
+/* Runs children under a keeper (keeper/protocol.h), so that none outlives its handle or covey. */
 #pragma once
 
 #include "base/loop.h"
 #include "base/op.h"
 #include "base/slots.h"
 
-/* A process is valid until `done` is entered. It is also a CvOp, whose cancel is cv_process_stop.
- */
+/* A process is valid until `done` is entered. It is also a CvOp, cancelled by cv_process_stop. */
 typedef struct CvProcess CvProcess;
 
 /* A sandbox says what a child process may reach. Whoever starts a child must state one, so that no

@@ -104,8 +104,7 @@ int cv_descendants_signal(int signal_number)
 
     for (size_t i = 0; i < found; i++) {
         found = gather_children(&list, found, list.items[i].id);
-        /* Signal zombies too: a zombie may be only the first thread of a process that still
-         * runs. */
+        /* Signal zombies too: a zombie may be just the first thread of a live process. */
         kill(list.items[i].id, signal_number);
         living += !list.items[i].is_zombie;
     }

@@ -115,8 +115,7 @@ static void end_descendants(Keeper *keeper)
             return;
         wait_for_event(keeper, (int)left_ms);
     }
-    /* The rounds are bounded: another user's process, or one stuck in the kernel, may never
-     * exit. */
+    /* This is bounded: another user's process, or one stuck in the kernel, may never exit. */
     for (int round = 0; round < KILL_ROUNDS && reap(keeper); round++) {
         cv_descendants_signal(SIGKILL);
         wait_for_event(keeper, KILL_ROUND_MS);

@@ -43,8 +43,7 @@ void cv_packet_send(CvBus *bus, const char *mailbox, const char *topic, json_t *
 
 bool cv_packet_has_topic(const CvPacket *packet, const char *topic);
 
-/* Returns the owned first line of a packet about an attempt. Fails if that is malformed or of
- * another version. */
+/* Returns the owned first line of an attempt's packet. Fails on a bad form or version. */
 json_t *cv_packet_read(const CvPacket *packet, GError **error);
 
 /* The borrowed "attempt" of such a line. */

@@ -34,8 +34,7 @@ static const char *const overruled_settings[] = {
     NULL,
 };
 
-/* Sets it in the settings too, because the `env` of the user's settings overrides the
- * environment. */
+/* Sets it in the settings too, as the `env` of the user's settings overrides the environment. */
 static void set_variable(CvLaunch *launch, json_t *settings, const char *name, const char *value)
 {
     cv_launch_set_variable(launch, name, value);

@@ -24,8 +24,7 @@ static const char permissions[] =
     "\"grep *\":\"ask\",\"glob *\":\"ask\",\"todowrite *\":\"ask\",\"webfetch *\":\"ask\","
     "\"websearch *\":\"ask\",\"read* *\":{\"mcp:*\":\"deny\"}}";
 
-/* opencode reads its input to the end before it starts, so the gate's answers need another way in.
- */
+/* opencode reads its input to the end before it starts, so the gate needs another descriptor. */
 static const char redirection[] = "message=$1; shift; exec \"$@\" 3<&0 <\"$message\"";
 
 /* Takes `rules`. opencode swaps an agent that is missing, disabled or a sub-agent for its default

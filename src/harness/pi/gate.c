@@ -17,8 +17,7 @@ const char cv_pi_gate[] =
     "const locate = (written, { cwd }) =>\n"
     "  path.resolve(cwd, (written ?? '').replace(/^~(?=$|\\/)/, os.homedir()));\n"
     "\n"
-    /* For a file that is missing, pi would read one with a similar name, which nobody has judged.
-     */
+    /* If a file is missing, pi would read an unchecked file with a similar name. */
     "async function judge(call, context) {\n"
     "  const { input } = call;\n"
     "  if (typeof input.path === 'string') input.path = plain(input.path);\n"

@@ -1,13 +1,11 @@
-/* What a remote task's records say of its earlier attempts, and what a worker needs of them. Does
- * no I/O. */
+/* Reads a remote task's earlier attempts from its records, for a worker. Does no I/O. */
 #pragma once
 
 #include "core/event.h"
 
 /* Starts zeroed, and owns its members. */
 typedef struct {
-    GPtrArray *conversation; /* the records from which runtime/agent/history_loader.h rebuilds it,
-                                or NULL */
+    GPtrArray *conversation; /* the records that history_loader.h needs, or NULL */
     CvEvent *attempt_record; /* the last CV_EVENT_ATTEMPT, or NULL */
     GPtrArray *effects;      /* the tools with side effects which that attempt called, or NULL */
 } CvAttemptHistory;

@@ -7,9 +7,9 @@
 CvSessionAttempt *cv_session_attempt_new(CvSessionAttempt terms, const char *attempt_id,
                                          const char *peer);
 
-/* Nothing more is heard from its worker, which is told so. Its RPCs are cancelled and its claim
- * is released. Only once. */
+/* Stops listening to the worker and tells it so, cancels the RPCs and releases the budget
+ * reservation. Call this only once. */
 void cv_session_attempt_close(CvSessionAttempt *attempt);
 
-/* Only once it is closed and has no RPCs. */
+/* The attempt must be closed and have no RPCs. */
 void cv_session_attempt_free(CvSessionAttempt *attempt);

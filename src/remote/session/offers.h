@@ -16,8 +16,7 @@ typedef struct {
     bool is_urgent;
     const char *favourite; /* the mailbox of a worker to ask before the queue, or NULL */
 
-    /* `worker` is a mailbox. Both strings are borrowed for the call, after which the offer is
-     * freed. */
+    /* `worker` is a mailbox. Both strings are borrowed for the call; the offer is then freed. */
     void (*on_taken)(const char *attempt_id, const char *worker, void *user);
     void *user;
 } CvOfferOptions;

@@ -1,5 +1,4 @@
-/* What a session does for a worker that asks. Requests are outside input, and borrowed for the
- * call. */
+/* Handles a worker's requests in the session. They are outside input, and borrowed for the call. */
 #pragma once
 
 #include "remote/session/attempt.h"

@@ -1,5 +1,4 @@
-/* Represents the session to a task replica on this worker. It is the replica's upstream and its
- * store. */
+/* Represents the session to a task replica on this worker, as its upstream and its store. */
 #pragma once
 
 #include "remote/worker/git_sync.h"

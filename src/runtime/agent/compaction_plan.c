@@ -104,8 +104,7 @@ CvCompactionPlan cv_compaction_plan(const GPtrArray *history, size_t room)
 
     while (cap > MIN_CUT_BYTES && bytes_from(history, first, cap) > room / 2)
         cap = MAX(cap * 3 / 4, MIN_CUT_BYTES);
-    /* Calls cannot be cut, so a reply that is too long even with its results cut is summarised with
-     * the rest. */
+    /* Calls cannot be cut, so a reply that is still too long is summarised with the rest. */
     if (bytes_from(history, first, cap) > room / 2 && !is_request(at(history, first)))
         first = history->len;
     else

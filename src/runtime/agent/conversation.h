@@ -21,8 +21,7 @@ void cv_conversation_init(CvConversation *conversation, CvTask *task);
 /* Takes `message`, and records it. */
 void cv_conversation_add(CvConversation *conversation, CvMessage *message);
 
-/* Takes `text`, which starts a turn, and adds it with its attached images. The task fails if one
- * cannot be loaded. */
+/* Takes `text`, which starts a turn, and adds it with its images. A bad image fails the task. */
 void cv_conversation_add_request(CvConversation *conversation, char *text);
 
 /* Adds a message of covey's own, in the user's role. Takes `text`. */

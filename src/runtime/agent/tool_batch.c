@@ -3,8 +3,7 @@
 #include "runtime/call/tool_call.h"
 
 enum {
-    /* Without a limit, a reply could start more processes and connections than the system
-     * allows. */
+    /* Without this, a reply could start more processes and connections than the system allows. */
     MAX_CALLS_AT_ONCE = 128
 };
 

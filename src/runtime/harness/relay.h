@@ -1,5 +1,4 @@
-/* Carries a harness's events to its task, in order, and carries approvals and the task's later
- * messages back. */
+/* Carries a harness's events to its task, in order, and approvals and later messages back. */
 #pragma once
 
 #include "harness/connection.h"

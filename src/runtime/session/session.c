@@ -263,8 +263,7 @@ static void advance(void *user)
     }
 }
 
-/* With nobody to ask, the messages queued behind a failed turn are dropped, as they depend on
- * it. */
+/* With nobody to ask, messages queued behind a failed turn are dropped, as they depend on it. */
 static bool drops_queued_turns(const CvSession *session)
 {
     if (session->ends_old_turn || session->wants_suspension)

@@ -30,8 +30,7 @@ typedef struct {
     CvSessionLimits limits;
 } CvSessionOptions;
 
-/* Returns an owned session. A session with records is restored, which blocks, and continues its
- * unfinished work. */
+/* Returns an owned session. Any records are restored, which blocks, and their work resumes. */
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options);
 
 /* Returns a feed that the session owns. Its last event is CV_EVENT_SESSION_FINISHED. */

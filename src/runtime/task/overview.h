@@ -16,5 +16,5 @@
 
 #include "runtime/task/task.h"
 
-/* Records an overview, unless the last one still holds. */
+/* Records an overview, unless nothing has changed since the last one. */
 void cv_overview_refresh(CvTree *tree);

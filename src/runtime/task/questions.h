@@ -16,8 +16,7 @@ typedef struct {
     bool (*is_moot)(void *user);
 } CvQuestionHandler;
 
-/* Takes `details`. `done` gets a NULL answer if the user declines, and an error if it is cancelled.
- */
+/* Takes `details`. `done` gets a NULL answer if the user declines, and an error on a cancel. */
 CvOp *cv_question_ask(CvTask *task, json_t *details, CvQuestionHandler handler, void *user);
 
 /* `answer` is NULL to decline. Does nothing if the question is no longer open. */

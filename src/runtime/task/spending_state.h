@@ -1,4 +1,4 @@
-/* What a session, a task and a request each keep of their budgets. spending.c changes all of it. */
+/* The budget state of a session, a task and a request. Only spending.c changes it. */
 #pragma once
 
 #include "base/op.h"
@@ -26,16 +26,16 @@ typedef struct {
 typedef struct {
     GPtrArray *budgets; /* all that bind it, or NULL */
     CvBudget *own;      /* or NULL */
-    bool has_begun;     /* a claim of its own has been granted */
+    bool has_begun;     /* one of its reservations has been granted */
     bool is_active;     /* it counts in the `active` of its budgets */
     bool is_on_clock;   /* and in their `running` */
 } CvAccount;
 
-/* One request's claim. It lives inside its owner, and starts zeroed but for the first fields. */
+/* One request's reservation. It is embedded in its owner, and zeroed but for the first fields. */
 typedef struct {
     CvTask *task;
     CvSoon *wake;
-    bool takes_notice; /* its request is one that a notice can go into */
+    bool takes_notice; /* a notice can go into its request */
 
     GError *refusal; /* for the owner to take */
     int64_t prompt_tokens;

@@ -3,8 +3,7 @@
 
 #include "runtime/task/task.h"
 
-/* Completes a tree whose first fields are set, with an idle root that has the session's `limits`.
- */
+/* Completes a tree whose first fields are set. Its idle root gets the session's `limits`. */
 void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits);
 
 /* Adds the idle task that a record of CV_EVENT_TASK_STARTED describes, and returns it, borrowed. */

@@ -18,7 +18,7 @@ enum {
 /* What a user or an external agent is told if the commit that its reply waited for has failed. */
 #define CV_NOT_STORED "the session cannot write to its store, so it has no record of this, and ends"
 
-/* Whose calls the user is asked about. Those of the rest are denied. */
+/* Says whose calls the user is asked about. Other calls that need approval are denied. */
 typedef enum {
     CV_ASKING_NOBODY,
     CV_ASKING_ROOT, /* and the tasks that it is blocked on */
@@ -32,7 +32,7 @@ typedef struct {
 } CvQuestions;
 
 struct CvTree {
-    /* Set by the session, and borrowed from it. */
+    /* The session sets these, and they are borrowed from it. */
     const char *session_id;
     CvRoster *roster;
     CvPolicy *policy;
@@ -49,7 +49,7 @@ struct CvTree {
     CvSlots command_slots; /* to which `tools` points, in a session */
     const struct CvToolSocketType *tool_socket_type;
     size_t max_tasks;
-    const char *root_refusal; /* why the root takes no message, if it is no model; else NULL */
+    const char *root_refusal; /* why a root with no model takes no message; else NULL */
     CvRunner *(*new_runner)(CvTask *task);
     CvDispatch *dispatch; /* or NULL */
     CvUpstream *upstream; /* or NULL */

@@ -9,6 +9,5 @@
  * unknown. */
 bool cv_is_written_call(const char *text, const CvToolbox *toolbox);
 
-/* Returns the owned content of `text` if all of it is one fenced block of Markdown, or else NULL.
- */
+/* Returns the owned content of `text` if it is exactly one fenced Markdown block, or else NULL. */
 char *cv_unfence(const char *text);

@@ -1,5 +1,4 @@
-/* `structured_output` with `mode: tool`: the model answers by a call, whose arguments covey checks.
- */
+/* Implements `structured_output` with `mode: tool`: the model answers by a checked tool call. */
 #pragma once
 
 #include "tools/tool.h"

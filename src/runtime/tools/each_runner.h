@@ -3,6 +3,5 @@
 
 #include "runtime/task/task.h"
 
-/* Returns an owned runner. The tasks are of the root's own agent. `messages` is borrowed as long as
- * the runner. */
+/* Returns an owned runner, which borrows `messages`. The tasks use the root's own agent. */
 CvRunner *cv_each_runner_new(CvTask *root, const GPtrArray *messages);

@@ -73,8 +73,7 @@ static size_t bytes_without_outputs(const CvTask *viewer, const GPtrArray *ids, 
         g_autoptr(json_t) entry = describe(id, cv_tree_find(viewer->tree, viewer, id), 0, detail);
         g_autofree char *text = cv_json_dump(entry);
 
-        /* An entry described with no room already has the fields that say where its output was
-         * cut. */
+        /* Described with no room, an entry already has the fields that say where it was cut. */
         bytes += strlen(text) + OUTPUT_FIELD_BYTES;
     }
     return bytes;

@@ -1,5 +1,4 @@
-/* Sends a further message to a task. The message steers a running task, and continues a task that
- * has ended. */
+/* Sends a further message, which steers a running task or continues a task that has ended. */
 #pragma once
 
 #include "runtime/task/task.h"

@@ -10,7 +10,7 @@ typedef void (*CvObserveFn)(const CvSessionStateEntry *entry, const CvEvent *eve
 /* Starts zeroed, except for the optional `observe` and `user`. */
 typedef struct {
     CvListener listener; /* first, so the handle converts back */
-    CvObserveFn observe; /* gets each event after the state */
+    CvObserveFn observe; /* gets each event after the session state */
     void *user;
     CvSessionState state;
 
@@ -23,21 +23,21 @@ typedef struct {
     GError *refusal;
 } CvClient;
 
-/* Returns once the state is up to date. It must be cleared even if this fails. */
+/* Returns once the session state is up to date. The client must be cleared even on failure. */
 bool cv_client_open(CvClient *client, const char *session_id, GError **error);
 
 /* Opens the client, and returns the borrowed entry of the task called `name`, or NULL. */
 const CvSessionStateEntry *cv_client_open_task(CvClient *client, const char *session_id,
                                                const char *name, GError **error);
 
-/* Returns once none of these entries of its state is at work. */
+/* Returns once none of the tasks in `entries` is working. */
 bool cv_client_await(CvClient *client, const GPtrArray *entries, GError **error);
 
-/* Only while the state says that it is live. Waits for news. */
+/* Waits for the next update. The session must be live. */
 bool cv_client_listen(CvClient *client, GError **error);
 
-/* Only while it is live. Returns once the state has what the command changed. The text of the
- * reply, if any, is then in `reply_text`. */
+/* Sends a command to a live session, and returns once the session state shows its effect. The text
+ * of the reply, if any, is then in `reply_text`. */
 bool cv_client_request(CvClient *client, CvCommand command, GError **error);
 
 /* Leaves the client zeroed. */

@@ -22,8 +22,7 @@ json_t *cv_mcp_request_parse(CvMcpRequest *request, const char *text, size_t len
 /* False for a notification, and for a message that is itself a reply. */
 bool cv_mcp_request_wants_reply(const CvMcpRequest *request);
 
-/* Returns NULL, or the owned refusal of a modern request that is incomplete or of another version.
- */
+/* Returns NULL, or the owned refusal of a modern request that is incomplete or unsupported. */
 json_t *cv_mcp_request_check_version(const CvMcpRequest *request);
 
 /* Returns the owned refusal of a request that is of the version `requested`. */

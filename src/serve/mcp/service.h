@@ -16,8 +16,8 @@ typedef struct CvMcpChannel {
     /* The reply, or NULL if the client has cancelled the call. */
     void (*on_end)(struct CvMcpChannel *channel, const json_t *message);
 
-    /* Shared by the channels of one client, whose request IDs are its own. NULL for a channel that
-     * stands alone. */
+    /* One client's channels share this, since request IDs are per client. NULL for a lone
+     * channel. */
     const char *client;
 } CvMcpChannel;
 

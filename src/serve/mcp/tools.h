@@ -1,5 +1,4 @@
-/* The tools that an external agent is offered over MCP, and the covey calls that they map to. Does
- * no I/O. */
+/* The tools offered to an external agent over MCP, and the calls they map to. Does no I/O. */
 #pragma once
 
 #include "runtime/task/task.h"

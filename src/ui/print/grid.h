@@ -1,5 +1,4 @@
-/* A plain table. Text is aligned left and figures right, and the last column gets the remaining
- * width. */
+/* A plain table. Text is aligned left and figures right; the last column gets the spare width. */
 #pragma once
 
 #include "view/look.h"

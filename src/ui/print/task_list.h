@@ -1,5 +1,4 @@
-/* A task table as printable text. The table must have had an event, so that it has a root row.
- */
+/* Prints a task table as text. The table must have had an event, so that it has a root row. */
 #pragma once
 
 #include "ui/print/grid.h"
@@ -8,8 +7,7 @@
 /* Returns an owned grid for a list of tasks. */
 CvGrid *cv_task_grid_new(void);
 
-/* The status and the time are separate arguments, because the row's values hold only for a live
- * session. */
+/* The status and the time are passed in, because the row's hold only for a live session. */
 void cv_task_grid_add(CvGrid *grid, const CvRow *row, const char *status, uint64_t runtime_ms);
 
 /* Appends "3 tasks (3 completed), 1,200 tokens, cost $0.01". */

@@ -14,6 +14,5 @@ void cv_quit_by_signal(CvTerminalUi *ui, int signal_number);
 /* Calls on_end, unless it has already run. Call this when the session has finished. */
 void cv_quit_now(CvTerminalUi *ui);
 
-/* Stops a turn that began after the user chose to quit, for a message sent just before. `user` is
- * the UI. */
+/* Stops a turn that an earlier message began after the user chose to quit. `user` is the UI. */
 void cv_quit_stop_late_turn(void *user);

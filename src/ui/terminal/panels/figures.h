@@ -1,5 +1,4 @@
-/* The short forms in which the panels give counts, times and states. Strings are owned unless they
- * are const. */
+/* Formats counts, times and states briefly for the panels. Strings are owned unless const. */
 #pragma once
 
 #include "ui/terminal/model/view_model.h"

@@ -1,5 +1,4 @@
-/* The dialog for a question of the session: a call to approve, a budget to raise, or a form to fill
- * in. */
+/* The dialog for a question: a call to approve, a budget to raise or a form to fill in. */
 #pragma once
 
 #include "ui/terminal/model/view_model.h"
