@@ -17,13 +17,14 @@ enum {
 };
 
 static const char *const settings[] = {
-    /* These would run the user's programs, wait for a passphrase, or outlive the command. */
+    /* These settings stop git from running the user's programs, waiting for a passphrase, or
+     * leaving a process behind. */
     "core.hooksPath=/dev/null",
     "commit.gpgSign=false",
     "core.fsmonitor=false",
     "gc.auto=0",
     "maintenance.auto=false",
-    /* These would refuse work, or reach further than was asked. */
+    /* These stop git from refusing work, or from changing more than it was asked to. */
     "core.safecrlf=false",
     "core.ignoreStat=false",
     "merge.verifySignatures=false",
@@ -44,7 +45,7 @@ typedef struct {
     CvGit *git;
     const char *name; /* for messages */
     const GPtrArray *input;
-    int highest_code; /* that is no failure */
+    int highest_code; /* the highest exit code that is not a failure */
     bool is_plain;    /* it keeps the user's locale, and its two outputs are read as one */
 } Command;
 

@@ -168,8 +168,7 @@ static char *gather_messages(CvGit *git, const char *top, const CvWorktree *work
     return g_string_free(text, FALSE);
 }
 
-/* Returns an owned commit on top of HEAD with the task's own changes, or HEAD if it has them all.
- */
+/* Returns an owned child of HEAD with the task's own changes, or HEAD if it has them all. */
 static char *squash(CvGit *git, const Target *target, const CvWorktree *worktree,
                     const CvMergeOrigin *origin, const char *message)
 {

@@ -6,9 +6,9 @@
 #include "ui/terminal/text/markdown.h"
 #include "ui/terminal/tty/input_decoder.h"
 
-static void on_stroke(const CvInputEvent *stroke, void *user G_GNUC_UNUSED)
+static void on_input(const CvInputEvent *input, void *user G_GNUC_UNUSED)
 {
-    cv_fuzz_assert_text(stroke->text);
+    cv_fuzz_assert_text(input->text);
 }
 
 /* The input is also taken as keys, which are the other bytes that a terminal UI must read. */
@@ -16,7 +16,7 @@ void cv_fuzz_markdown(const GString *input)
 {
     g_autoptr(CvPage) page = cv_page_new(1 + (int)(input->len % 90));
     g_autofree char *text = g_utf8_make_valid(input->str, -1);
-    CvInputDecoder *keys = cv_input_decoder_new(on_stroke, NULL);
+    CvInputDecoder *keys = cv_input_decoder_new(on_input, NULL);
     CvLog log;
 
     cv_markdown_lay_out(page, input->str, input->len);

@@ -70,31 +70,31 @@ static void test_markdown_takes_any_line_end(void)
     assert_shows(page, "a\nb\nc\n\n▏ d\n▏ e\n");
 }
 
-static void note_stroke(const CvInputEvent *stroke, void *notes)
+static void note_input(const CvInputEvent *input, void *notes)
 {
-    g_string_append_printf(notes, "%X@%d,%d%s ", stroke->code, stroke->x, stroke->y,
-                           stroke->text ? stroke->text : "");
+    g_string_append_printf(notes, "%X@%d,%d%s ", input->code, input->x, input->y,
+                           input->text ? input->text : "");
 }
 
-static void test_strokes_are_the_same_however_their_bytes_are_split(void)
+static void test_input_is_the_same_however_its_bytes_are_split(void)
 {
     static const char bytes[] = "한\033[1;5D\033[<0;12;3M\033[<0;12;3m\033[200~a\r\n\033[A\033[201~"
                                 "\xff\033b\033[13;2u\033[[A\033[[B\033é\033한\033\xff\033\b";
     g_autoptr(GString) expected = g_string_new(NULL);
 
-    note_stroke(&(CvInputEvent){.code = 0xD55C}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_LEFT}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_CLICK, .x = 11, .y = 2}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = "a\n\033[A"}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 'b'}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_NEWLINE}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_F1}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xE9}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xD55C}, expected);
-    note_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_BACKSPACE}, expected);
+    note_input(&(CvInputEvent){.code = 0xD55C}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_LEFT}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_CLICK, .x = 11, .y = 2}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = "a\n\033[A"}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 'b'}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_NEWLINE}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_F1}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xE9}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | 0xD55C}, expected);
+    note_input(&(CvInputEvent){.code = CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_BACKSPACE}, expected);
     for (size_t split = 0; split < sizeof bytes; split++) {
         g_autoptr(GString) notes = g_string_new(NULL);
-        CvInputDecoder *reader = cv_input_decoder_new(note_stroke, notes);
+        CvInputDecoder *reader = cv_input_decoder_new(note_input, notes);
 
         cv_input_decoder_feed(reader, bytes, split);
         g_assert_cmpuint(cv_input_decoder_feed(reader, bytes + split, strlen(bytes) - split), ==,
@@ -111,7 +111,7 @@ int main(int count, char **arguments)
         CV_TEST(a_table_of_headings_alone_is_listed_if_it_is_too_wide),
         CV_TEST(a_carriage_return_shows_unless_it_is_part_of_a_line_end),
         CV_TEST(markdown_takes_any_line_end),
-        CV_TEST(strokes_are_the_same_however_their_bytes_are_split),
+        CV_TEST(input_is_the_same_however_its_bytes_are_split),
         {0},
     };
 

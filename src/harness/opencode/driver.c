@@ -164,8 +164,7 @@ static void finish_step(State *state, const json_t *part, CvHarnessConnection *c
 {
     cv_text_assign(&state->finish_reason, cv_json_get_text(part, "reason"));
     cv_harness_connection_end_message(connection, NULL);
-    /* A remark is often reported after the call that it came with, and would pass for the answer.
-     */
+    /* A remark is often reported after its call, and would be mistaken for the answer. */
     if (g_strcmp0(state->finish_reason, "stop") == 0 && state->has_spoken && !state->has_text)
         cv_harness_connection_note_blank_reply(connection);
     decode_usage(state, part, connection);

@@ -68,51 +68,51 @@ void cv_answering_on_timer(void *user)
     cv_screen_invalidate(ui->screen, 0);
 }
 
-static bool is_text(const CvInputEvent *stroke)
+static bool is_text(const CvInputEvent *input)
 {
-    return cv_input_event_is_character(stroke) || stroke->code == CV_INPUT_EVENT_PASTE;
+    return cv_input_event_is_character(input) || input->code == CV_INPUT_EVENT_PASTE;
 }
 
-static void pass_to_editor(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void pass_to_editor(CvTerminalUi *ui, const CvInputEvent *input)
 {
     ui->focus = CV_PANE_EDITOR;
-    cv_composer_apply(ui, stroke);
+    cv_composer_apply(ui, input);
 }
 
-bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke)
+bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *input)
 {
     size_t count = ui->held.count;
 
     if (count == 0)
         return false;
-    if (stroke->code == CV_INPUT_EVENT_ENTER) {
+    if (input->code == CV_INPUT_EVENT_ENTER) {
         decide(ui, ui->held.decision);
         return true;
     }
     /* A user who sees no effect yet may press the key again. */
-    if (stroke->code == ui->held.code) {
+    if (input->code == ui->held.code) {
         ui->held.count++;
         return true;
     }
     ui->held.count = 0;
     ui->question->dialog->selected = 0;
     cv_timer_stop(ui->question_timer);
-    for (size_t i = 0; is_text(stroke) && i < count; i++)
+    for (size_t i = 0; is_text(input) && i < count; i++)
         pass_to_editor(ui, &(CvInputEvent){.code = ui->held.code});
     return false;
 }
 
-void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
+void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *input)
 {
     int decision =
-        ui->is_question_open ? cv_dialog_apply(ui->question->dialog, stroke) : CV_DIALOG_IGNORED;
+        ui->is_question_open ? cv_dialog_apply(ui->question->dialog, input) : CV_DIALOG_IGNORED;
 
     if (decision == CV_DIALOG_DISMISSED) {
         answer(ui, NULL);
-    } else if (decision == CV_DIALOG_IGNORED && is_text(stroke)) {
-        pass_to_editor(ui, stroke);
-    } else if (decision >= 0 && is_text(stroke) && ui->question->field == 0) {
-        ui->held = (CvHeldKey){stroke->code, 1, decision};
+    } else if (decision == CV_DIALOG_IGNORED && is_text(input)) {
+        pass_to_editor(ui, input);
+    } else if (decision >= 0 && is_text(input) && ui->question->field == 0) {
+        ui->held = (CvHeldKey){input->code, 1, decision};
         cv_timer_start(ui->question_timer, HOLD_MS);
     } else if (decision >= 0 || decision == CV_DIALOG_SUBMITTED) {
         decide(ui, decision);

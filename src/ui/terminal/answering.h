@@ -14,7 +14,7 @@ void cv_answering_update(CvTerminalUi *ui);
 void cv_answering_on_timer(void *ui);
 
 /* Call this first for all input. Returns whether it consumed input that followed a held key. */
-bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *stroke);
+bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *input);
 
 /* Applies input in the question's pane. */
-void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *stroke);
+void cv_answering_apply(CvTerminalUi *ui, const CvInputEvent *input);

@@ -123,12 +123,12 @@ static void submit(CvTerminalUi *ui)
 }
 
 /* Returns whether the list of completions consumed the input. */
-static bool complete(CvTerminalUi *ui, const CvInputEvent *stroke)
+static bool complete(CvTerminalUi *ui, const CvInputEvent *input)
 {
     g_autoptr(GArray) completions = find_completions(ui);
     CvList *list = &ui->completions;
     int count = (int)completions->len;
-    gunichar code = stroke->code;
+    gunichar code = input->code;
 
     if (count > 0 && (code == CV_INPUT_EVENT_UP || code == CV_INPUT_EVENT_DOWN)) {
         list->selected = (list->selected + (code == CV_INPUT_EVENT_UP ? count - 1 : 1)) % count;
@@ -165,14 +165,14 @@ static void escape(CvTerminalUi *ui)
         interrupt(ui);
 }
 
-void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
+void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *input)
 {
-    if (complete(ui, stroke))
+    if (complete(ui, input))
         return;
-    if (stroke->code == CV_INPUT_EVENT_ENTER)
+    if (input->code == CV_INPUT_EVENT_ENTER)
         submit(ui);
-    else if (stroke->code == CV_INPUT_EVENT_ESCAPE)
+    else if (input->code == CV_INPUT_EVENT_ESCAPE)
         escape(ui);
     else
-        cv_editor_apply(cv_ui_editor(ui), stroke);
+        cv_editor_apply(cv_ui_editor(ui), input);
 }

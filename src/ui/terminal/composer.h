@@ -11,7 +11,7 @@ void cv_composer_draw(CvTerminalUi *ui, CvCanvas *canvas, CvRect box);
 
 bool cv_composer_is_completing(const CvTerminalUi *ui);
 
-void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *stroke);
+void cv_composer_apply(CvTerminalUi *ui, const CvInputEvent *input);
 
 /* Sends the next message to `task`, and keeps the draft for the root meanwhile. If `task` is the
  * root, this only gives the editor the focus. */

@@ -150,10 +150,10 @@ static void draw_popup(CvDialog *popup, CvCanvas *canvas, CvRect area)
     int wanted = cv_dialog_measure(popup, width);
     int height = MIN(area.height, wanted);
     CvRect box = {(area.width - width) / 2, (area.height - height) / 2, width, height};
-    bool takes_strokes = true;
+    bool takes_input = true;
 
     cv_canvas_fade(canvas);
-    cv_dialog_draw(popup, canvas, box, takes_strokes);
+    cv_dialog_draw(popup, canvas, box, takes_input);
 }
 
 void cv_frame_draw(CvTerminalUi *ui, CvCanvas *canvas)

@@ -75,130 +75,130 @@ static void go_back(CvTerminalUi *ui)
 }
 
 /* Handles the keys that all panels share. `task` is the current task, or NULL. */
-static void apply_shared_key(CvTerminalUi *ui, const CvInputEvent *stroke, CvTaskCard *task)
+static void apply_shared_key(CvTerminalUi *ui, const CvInputEvent *input, CvTaskCard *task)
 {
-    if (stroke->code == CV_INPUT_EVENT_ESCAPE || stroke->code == 'q') {
+    if (input->code == CV_INPUT_EVENT_ESCAPE || input->code == 'q') {
         go_back(ui);
-    } else if (stroke->code == 's') {
+    } else if (input->code == 's') {
         stop_task(ui, task);
-    } else if (stroke->code == 'S') {
+    } else if (input->code == 'S') {
         ask_to_stop_all(ui);
-    } else if (stroke->code == 'm' && task) {
+    } else if (input->code == 'm' && task) {
         cv_composer_address(ui, task);
-    } else if (stroke->code == '?') {
+    } else if (input->code == '?') {
         cv_slash_show_help(ui);
-    } else if (stroke->code == '/' || stroke->code == CV_INPUT_EVENT_PASTE) {
+    } else if (input->code == '/' || input->code == CV_INPUT_EVENT_PASTE) {
         ui->focus = CV_PANE_EDITOR;
-        cv_composer_apply(ui, stroke);
+        cv_composer_apply(ui, input);
     }
 }
 
-static bool opens_inspector(const CvInputEvent *stroke, bool has_moved)
+static bool opens_inspector(const CvInputEvent *input, bool has_moved)
 {
-    return stroke->code == CV_INPUT_EVENT_ENTER ||
-           (stroke->code == CV_INPUT_EVENT_CLICK && has_moved);
+    return input->code == CV_INPUT_EVENT_ENTER ||
+           (input->code == CV_INPUT_EVENT_CLICK && has_moved);
 }
 
-static void apply_to_tasks(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_to_tasks(CvTerminalUi *ui, const CvInputEvent *input)
 {
-    bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->view_model, stroke);
+    bool has_moved = cv_task_panel_apply(&ui->tasks, &ui->view_model, input);
 
-    if (opens_inspector(stroke, has_moved) && ui->tasks.selected)
+    if (opens_inspector(input, has_moved) && ui->tasks.selected)
         cv_ui_inspect(ui, NULL, ui->tasks.selected);
-    else if (stroke->code == 'z')
+    else if (input->code == 'z')
         ui->is_zoomed = !ui->is_zoomed;
-    else if (stroke->code == 'n' || stroke->code == 'N')
-        cv_task_panel_jump(&ui->tasks, &ui->view_model, stroke->code == 'n' ? 1 : -1);
+    else if (input->code == 'n' || input->code == 'N')
+        cv_task_panel_jump(&ui->tasks, &ui->view_model, input->code == 'n' ? 1 : -1);
     else
-        apply_shared_key(ui, stroke, ui->tasks.selected);
+        apply_shared_key(ui, input, ui->tasks.selected);
 }
 
-static void apply_to_agents(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_to_agents(CvTerminalUi *ui, const CvInputEvent *input)
 {
     ui->agents.count = (int)ui->view_model.agents->len;
-    if (opens_inspector(stroke, cv_list_apply(&ui->agents, stroke)))
+    if (opens_inspector(input, cv_list_apply(&ui->agents, input)))
         cv_ui_inspect(ui, ui->view_model.agents->pdata[ui->agents.selected], NULL);
     else
-        apply_shared_key(ui, stroke, NULL);
+        apply_shared_key(ui, input, NULL);
 }
 
-static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvInputEvent *stroke)
+static void apply_to_inspector(CvTerminalUi *ui, CvPane pane, const CvInputEvent *input)
 {
     CvInspector *inspector = &ui->inspector;
 
-    if (stroke->code == CV_INPUT_EVENT_LEFT || stroke->code == CV_INPUT_EVENT_RIGHT)
-        cv_inspector_step(inspector, &ui->view_model, stroke->code == CV_INPUT_EVENT_LEFT ? -1 : 1);
+    if (input->code == CV_INPUT_EVENT_LEFT || input->code == CV_INPUT_EVENT_RIGHT)
+        cv_inspector_step(inspector, &ui->view_model, input->code == CV_INPUT_EVENT_LEFT ? -1 : 1);
     else if (pane == CV_PANE_FACTS)
-        cv_inspector_scroll_facts(inspector, stroke);
+        cv_inspector_scroll_facts(inspector, input);
     else
-        cv_transcript_pane_apply(&inspector->transcript, stroke);
+        cv_transcript_pane_apply(&inspector->transcript, input);
     if (inspector->task)
         ui->tasks.selected = inspector->task;
-    apply_shared_key(ui, stroke, cv_inspector_conversation(inspector));
+    apply_shared_key(ui, input, cv_inspector_conversation(inspector));
 }
 
-static void apply_to_editor(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_to_editor(CvTerminalUi *ui, const CvInputEvent *input)
 {
     bool is_paging =
-        stroke->code == CV_INPUT_EVENT_PAGE_UP || stroke->code == CV_INPUT_EVENT_PAGE_DOWN;
+        input->code == CV_INPUT_EVENT_PAGE_UP || input->code == CV_INPUT_EVENT_PAGE_DOWN;
 
     if (is_paging && cv_inspector_is_open(&ui->inspector))
-        cv_transcript_pane_apply(&ui->inspector.transcript, stroke);
+        cv_transcript_pane_apply(&ui->inspector.transcript, input);
     else if (is_paging)
-        cv_transcript_pane_apply(&ui->chat, stroke);
-    else if (stroke->code == CV_CONTROL('d') && !*cv_editor_text(cv_ui_editor(ui)))
+        cv_transcript_pane_apply(&ui->chat, input);
+    else if (input->code == CV_CONTROL('d') && !*cv_editor_text(cv_ui_editor(ui)))
         cv_quit(ui, CV_UI_QUIT);
-    else if (!cv_input_event_is_mouse(stroke))
-        cv_composer_apply(ui, stroke);
+    else if (!cv_input_event_is_mouse(input))
+        cv_composer_apply(ui, input);
 }
 
-static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvInputEvent *stroke)
+static void apply_to_pane(CvTerminalUi *ui, CvPane pane, const CvInputEvent *input)
 {
     switch (pane) {
     case CV_PANE_EDITOR:
-        apply_to_editor(ui, stroke);
+        apply_to_editor(ui, input);
         break;
     case CV_PANE_QUESTION:
-        cv_answering_apply(ui, stroke);
+        cv_answering_apply(ui, input);
         break;
     case CV_PANE_TASKS:
-        apply_to_tasks(ui, stroke);
+        apply_to_tasks(ui, input);
         break;
     case CV_PANE_AGENTS:
-        apply_to_agents(ui, stroke);
+        apply_to_agents(ui, input);
         break;
     case CV_PANE_CHAT:
-        cv_transcript_pane_apply(&ui->chat, stroke);
-        apply_shared_key(ui, stroke, ui->view_model.root);
+        cv_transcript_pane_apply(&ui->chat, input);
+        apply_shared_key(ui, input, ui->view_model.root);
         break;
     case CV_PANE_TRANSCRIPT:
     case CV_PANE_FACTS:
-        apply_to_inspector(ui, pane, stroke);
+        apply_to_inspector(ui, pane, input);
         break;
     }
 }
 
 /* A click in the chat leaves the focus in the editor, where the user is likely to type next. */
-static void apply_mouse(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_mouse(CvTerminalUi *ui, const CvInputEvent *input)
 {
     for (CvPane pane = 0; pane <= CV_PANE_FACTS; pane++) {
         bool is_list = pane == CV_PANE_TASKS || pane == CV_PANE_AGENTS;
         bool can_focus = cv_ui_can_focus(ui, pane);
 
-        if (!cv_rect_contains(ui->boxes[pane], stroke->x, stroke->y) || !(can_focus || is_list))
+        if (!cv_rect_contains(ui->boxes[pane], input->x, input->y) || !(can_focus || is_list))
             continue;
-        if (stroke->code == CV_INPUT_EVENT_CLICK && pane == CV_PANE_QUESTION)
+        if (input->code == CV_INPUT_EVENT_CLICK && pane == CV_PANE_QUESTION)
             cv_ui_turn_to_question(ui);
-        else if (stroke->code == CV_INPUT_EVENT_CLICK && can_focus)
+        else if (input->code == CV_INPUT_EVENT_CLICK && can_focus)
             ui->focus = pane == CV_PANE_CHAT ? CV_PANE_EDITOR : pane;
-        apply_to_pane(ui, pane, stroke);
+        apply_to_pane(ui, pane, input);
         return;
     }
 }
 
-static void apply_to_popup(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_to_popup(CvTerminalUi *ui, const CvInputEvent *input)
 {
-    int decision = cv_dialog_apply(ui->popup, stroke);
+    int decision = cv_dialog_apply(ui->popup, input);
 
     if (decision >= 0 || decision == CV_DIALOG_DISMISSED)
         g_clear_pointer(&ui->popup, cv_dialog_free);
@@ -223,9 +223,9 @@ static void toggle_calls(CvTerminalUi *ui)
     ui->inspector.transcript.is_expanded = ui->chat.is_expanded;
 }
 
-static void apply_to_screen(CvTerminalUi *ui, const CvInputEvent *stroke)
+static void apply_to_screen(CvTerminalUi *ui, const CvInputEvent *input)
 {
-    gunichar code = stroke->code;
+    gunichar code = input->code;
 
     if (code == CV_CONTROL('o'))
         toggle_calls(ui);
@@ -236,26 +236,26 @@ static void apply_to_screen(CvTerminalUi *ui, const CvInputEvent *stroke)
     else if (code == CV_INPUT_EVENT_BACK_TAB ||
              (code == CV_INPUT_EVENT_TAB && !cv_composer_is_completing(ui)))
         move_focus(ui, code == CV_INPUT_EVENT_TAB ? 1 : -1);
-    else if (cv_input_event_is_mouse(stroke))
-        apply_mouse(ui, stroke);
+    else if (cv_input_event_is_mouse(input))
+        apply_mouse(ui, input);
     else
-        apply_to_pane(ui, ui->focus, stroke);
+        apply_to_pane(ui, ui->focus, input);
 }
 
-void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke)
+void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *input)
 {
     g_clear_pointer(&ui->toast, g_free);
     cv_ui_settle_focus(ui);
-    if (cv_answering_intercept(ui, stroke))
+    if (cv_answering_intercept(ui, input))
         return;
-    if (stroke->code == CV_CONTROL('c'))
+    if (input->code == CV_CONTROL('c'))
         clear_or_quit(ui);
-    else if (stroke->code == CV_CONTROL('z'))
+    else if (input->code == CV_CONTROL('z'))
         cv_screen_suspend(ui->screen);
-    else if (stroke->code == CV_CONTROL('l'))
+    else if (input->code == CV_CONTROL('l'))
         cv_screen_repaint(ui->screen);
     else if (ui->popup)
-        apply_to_popup(ui, stroke);
+        apply_to_popup(ui, input);
     else if (!ui->is_quitting)
-        apply_to_screen(ui, stroke);
+        apply_to_screen(ui, input);
 }

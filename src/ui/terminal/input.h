@@ -4,4 +4,4 @@
 #include "ui/terminal/state.h"
 
 /* The view model must have its root. */
-void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *stroke);
+void cv_input_apply(CvTerminalUi *ui, const CvInputEvent *input);

@@ -44,16 +44,16 @@ static void on_event(CvListener *listener, CvEvent *event)
 }
 
 /* Keys that come before the first event can only be the start of a message. */
-static void on_stroke(const CvInputEvent *stroke, void *user)
+static void on_input(const CvInputEvent *input, void *user)
 {
     CvTerminalUi *ui = user;
 
     if (ui->view_model.root)
-        cv_input_apply(ui, stroke);
-    else if (stroke->code == CV_CONTROL('c'))
+        cv_input_apply(ui, input);
+    else if (input->code == CV_CONTROL('c'))
         cv_quit(ui, CV_UI_QUIT);
     else
-        cv_editor_apply(ui->editor, stroke);
+        cv_editor_apply(ui->editor, input);
 }
 
 static void draw(CvCanvas *canvas, void *user)
@@ -90,7 +90,7 @@ CvTerminalUi *cv_terminal_ui_new(uv_loop_t *loop, const CvTerminalUiOptions *opt
 {
     CvTerminalUi *ui = g_new(CvTerminalUi, 1);
     CvScreen *screen =
-        cv_screen_open(loop, (CvScreenHandler){on_stroke, draw, on_stop_signal}, ui, error);
+        cv_screen_open(loop, (CvScreenHandler){on_input, draw, on_stop_signal}, ui, error);
 
     if (!screen) {
         g_free(ui);

@@ -174,12 +174,12 @@ static int pick(CvDialog *dialog, int index)
     return is_in_view || !dialog->needs_choice_in_view ? choice->value : CV_DIALOG_UNDECIDED;
 }
 
-static int click(CvDialog *dialog, const CvInputEvent *stroke)
+static int click(CvDialog *dialog, const CvInputEvent *input)
 {
-    int line = dialog->first_choice_line + stroke->y - dialog->choice_area.y;
+    int line = dialog->first_choice_line + input->y - dialog->choice_area.y;
     int index = choice_count(dialog) - 1;
 
-    if (!cv_rect_contains(dialog->choice_area, stroke->x, stroke->y))
+    if (!cv_rect_contains(dialog->choice_area, input->x, input->y))
         return CV_DIALOG_UNDECIDED;
     while (index > 0 && choice_at(dialog, index)->first_line > line)
         index--;
@@ -204,35 +204,35 @@ static int choose(CvDialog *dialog, gunichar code)
     return CV_DIALOG_UNDECIDED;
 }
 
-static int scroll_body(CvDialog *dialog, const CvInputEvent *stroke)
+static int scroll_body(CvDialog *dialog, const CvInputEvent *input)
 {
-    int rows = cv_input_event_rows(stroke, dialog->body_area.height);
+    int rows = cv_input_event_rows(input, dialog->body_area.height);
 
     dialog->top = CLAMP(dialog->top + rows, 0, CV_ALL_ROWS);
     return rows != 0 ? CV_DIALOG_UNDECIDED : CV_DIALOG_IGNORED;
 }
 
-int cv_dialog_apply(CvDialog *dialog, const CvInputEvent *stroke)
+int cv_dialog_apply(CvDialog *dialog, const CvInputEvent *input)
 {
-    gunichar code = stroke->code;
+    gunichar code = input->code;
     bool is_end_key = code == CV_INPUT_EVENT_HOME || code == CV_INPUT_EVENT_END;
 
     if (code == CV_INPUT_EVENT_ESCAPE)
         return CV_DIALOG_DISMISSED;
     if (code == CV_INPUT_EVENT_CLICK)
-        return click(dialog, stroke);
-    if (cv_input_event_is_mouse(stroke) || code == CV_INPUT_EVENT_PAGE_UP ||
+        return click(dialog, input);
+    if (cv_input_event_is_mouse(input) || code == CV_INPUT_EVENT_PAGE_UP ||
         code == CV_INPUT_EVENT_PAGE_DOWN || (is_end_key && !dialog->field))
-        return scroll_body(dialog, stroke);
+        return scroll_body(dialog, input);
     if (choice_count(dialog) > 0)
         return choose(dialog, code);
     if (!dialog->field && (code == CV_INPUT_EVENT_ENTER || code == 'q'))
         return CV_DIALOG_DISMISSED;
     if (!dialog->field)
-        return scroll_body(dialog, stroke);
+        return scroll_body(dialog, input);
     if (code == CV_INPUT_EVENT_ENTER)
         return CV_DIALOG_SUBMITTED;
-    cv_editor_apply(dialog->field, stroke);
+    cv_editor_apply(dialog->field, input);
     return CV_DIALOG_UNDECIDED;
 }
 

@@ -47,6 +47,6 @@ void cv_dialog_draw(CvDialog *dialog, CvCanvas *canvas, CvRect box, bool has_foc
 
 /* Returns the value of the choice that was picked, or one of the CV_DIALOG_ values. Choices cannot
  * be picked before they have been drawn. */
-int cv_dialog_apply(CvDialog *dialog, const CvInputEvent *stroke);
+int cv_dialog_apply(CvDialog *dialog, const CvInputEvent *input);
 
 void cv_dialog_free(CvDialog *dialog);

@@ -59,9 +59,9 @@ void cv_inspector_draw_facts(CvInspector *inspector, const CvViewModel *view_mod
                         cv_page_height(page));
 }
 
-void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *stroke)
+void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *input)
 {
-    int top = inspector->facts_top + cv_input_event_rows(stroke, inspector->facts_height);
+    int top = inspector->facts_top + cv_input_event_rows(input, inspector->facts_height);
 
     inspector->facts_top = CLAMP(top, 0, CV_ALL_ROWS);
 }

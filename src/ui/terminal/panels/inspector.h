@@ -28,4 +28,4 @@ void cv_inspector_step(CvInspector *inspector, CvViewModel *view_model, int step
 
 void cv_inspector_draw_facts(CvInspector *inspector, const CvViewModel *view_model,
                              CvCanvas *canvas, CvRect box, bool has_focus);
-void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *stroke);
+void cv_inspector_scroll_facts(CvInspector *inspector, const CvInputEvent *input);

@@ -235,7 +235,7 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvViewModel *view_model, CvCanvas *c
     cv_canvas_scrollbar(canvas, box, ink, list->top, shown, list->count);
 }
 
-bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *stroke)
+bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *input)
 {
     const GPtrArray *tree = cv_view_model_tree(view_model);
 
@@ -244,7 +244,7 @@ bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvIn
     panel->list.count = (int)tree->len;
     panel->list.selected = panel->selected ? panel->selected->position : 0;
 
-    bool has_moved = cv_list_apply(&panel->list, stroke);
+    bool has_moved = cv_list_apply(&panel->list, input);
 
     panel->selected = tree->pdata[panel->list.selected];
     panel->is_steered |= has_moved;

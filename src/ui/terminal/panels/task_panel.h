@@ -16,7 +16,7 @@ void cv_task_panel_draw(CvTaskPanel *panel, CvViewModel *view_model, CvCanvas *c
                         bool has_focus);
 
 /* Works like cv_list_apply. */
-bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *stroke);
+bool cv_task_panel_apply(CvTaskPanel *panel, CvViewModel *view_model, const CvInputEvent *input);
 
 /* Selects the next task that failed or was denied a call, going round the tree. `step` is 1, or -1
  * for the previous. */

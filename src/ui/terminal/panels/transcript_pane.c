@@ -41,13 +41,13 @@ void cv_transcript_pane_draw(CvLogView *view, CvTaskCard *task, CvCanvas *canvas
         cv_canvas_caption(canvas, box, CV_CORNER_BOTTOM_RIGHT, CV_INK_WARNING, "↓ more");
 }
 
-void cv_transcript_pane_apply(CvLogView *view, const CvInputEvent *stroke)
+void cv_transcript_pane_apply(CvLogView *view, const CvInputEvent *input)
 {
-    int rows = cv_input_event_rows(stroke, view->area.height);
+    int rows = cv_input_event_rows(input, view->area.height);
 
     if (rows != 0)
         cv_log_view_scroll(view, rows);
-    else if (stroke->code == CV_INPUT_EVENT_CLICK &&
-             cv_rect_contains(view->area, stroke->x, stroke->y))
-        cv_log_view_toggle(view, stroke->y);
+    else if (input->code == CV_INPUT_EVENT_CLICK &&
+             cv_rect_contains(view->area, input->x, input->y))
+        cv_log_view_toggle(view, input->y);
 }

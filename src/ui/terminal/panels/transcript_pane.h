@@ -10,4 +10,4 @@ void cv_transcript_pane_draw(CvLogView *view, CvTaskCard *task, CvCanvas *canvas
                              bool has_focus);
 
 /* Scrolls, or expands what is clicked. */
-void cv_transcript_pane_apply(CvLogView *view, const CvInputEvent *stroke);
+void cv_transcript_pane_apply(CvLogView *view, const CvInputEvent *input);

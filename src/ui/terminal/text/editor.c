@@ -260,11 +260,11 @@ static size_t find_kill_end(const CvEditor *editor, gunichar code)
     }
 }
 
-static void apply_command(CvEditor *editor, const CvInputEvent *stroke)
+static void apply_command(CvEditor *editor, const CvInputEvent *input)
 {
-    switch (stroke->code) {
+    switch (input->code) {
     case CV_INPUT_EVENT_PASTE:
-        replace(editor, editor->cursor, stroke->text);
+        replace(editor, editor->cursor, input->text);
         break;
     case CV_INPUT_EVENT_NEWLINE:
     case CV_INPUT_EVENT_ALT | CV_INPUT_EVENT_ENTER:
@@ -292,24 +292,24 @@ static void apply_command(CvEditor *editor, const CvInputEvent *stroke)
         move_vertically(editor, 1);
         break;
     default:
-        kill_to(editor, find_kill_end(editor, stroke->code));
+        kill_to(editor, find_kill_end(editor, input->code));
         break;
     }
 }
 
-void cv_editor_apply(CvEditor *editor, const CvInputEvent *stroke)
+void cv_editor_apply(CvEditor *editor, const CvInputEvent *input)
 {
-    size_t destination = find_destination(editor, stroke->code);
+    size_t destination = find_destination(editor, input->code);
     char character[MAX_CHARACTER_BYTES + 1] = {0};
 
     if (destination != SIZE_MAX) {
         editor->cursor = destination;
         editor->is_recalling = false;
-    } else if (cv_input_event_is_character(stroke)) {
-        g_unichar_to_utf8(stroke->code, character);
+    } else if (cv_input_event_is_character(input)) {
+        g_unichar_to_utf8(input->code, character);
         replace(editor, editor->cursor, character);
     } else {
-        apply_command(editor, stroke);
+        apply_command(editor, input);
     }
 }
 

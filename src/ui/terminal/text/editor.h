@@ -22,7 +22,7 @@ void cv_editor_commit(CvEditor *editor);
 bool cv_editor_is_recalling(const CvEditor *editor);
 
 /* Ignores input that is not for editing, such as Enter. */
-void cv_editor_apply(CvEditor *editor, const CvInputEvent *stroke);
+void cv_editor_apply(CvEditor *editor, const CvInputEvent *input);
 
 /* The rows that the whole text takes at this width. */
 int cv_editor_measure(CvEditor *editor, int width);

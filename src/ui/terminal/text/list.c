@@ -24,18 +24,18 @@ int cv_list_place(CvList *list, CvRect area, int count, int item_height)
     return shown;
 }
 
-bool cv_list_apply(CvList *list, const CvInputEvent *stroke)
+bool cv_list_apply(CvList *list, const CvInputEvent *input)
 {
-    int rows = cv_input_event_rows(stroke, capacity(list));
+    int rows = cv_input_event_rows(input, capacity(list));
 
-    if (stroke->code != CV_INPUT_EVENT_CLICK) {
+    if (input->code != CV_INPUT_EVENT_CLICK) {
         select_item(list, list->selected + rows);
         return rows != 0;
     }
 
-    int clicked = list->top + (stroke->y - list->area.y) / MAX(list->item_height, 1);
+    int clicked = list->top + (input->y - list->area.y) / MAX(list->item_height, 1);
 
-    if (!cv_rect_contains(list->area, stroke->x, stroke->y) || clicked >= list->count)
+    if (!cv_rect_contains(list->area, input->x, input->y) || clicked >= list->count)
         return false;
     list->selected = clicked;
     return true;

@@ -19,4 +19,4 @@ int cv_list_place(CvList *list, CvRect area, int count, int item_height);
 
 /* Moves the selection by key, wheel or click. Returns false for any other input, and for a click
  * that misses every item. */
-bool cv_list_apply(CvList *list, const CvInputEvent *stroke);
+bool cv_list_apply(CvList *list, const CvInputEvent *input);

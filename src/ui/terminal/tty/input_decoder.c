@@ -18,7 +18,7 @@ enum {
 static const char paste_end[] = "\033[201~";
 
 struct CvInputDecoder {
-    CvInputEventFn on_stroke;
+    CvInputEventFn on_input;
     void *user;
     GString *unread;
     GString *paste; /* NULL outside a paste; stops growing at the limit */
@@ -27,7 +27,7 @@ struct CvInputDecoder {
 static void emit(const CvInputDecoder *decoder, gunichar code)
 {
     if (code)
-        decoder->on_stroke(&(CvInputEvent){.code = code}, decoder->user);
+        decoder->on_input(&(CvInputEvent){.code = code}, decoder->user);
 }
 
 static bool is_too_long(const GString *paste)
@@ -46,8 +46,8 @@ static void end_paste(CvInputDecoder *decoder)
     if (is_too_long(paste))
         emit(decoder, CV_INPUT_EVENT_PASTE_TOO_LONG);
     else
-        decoder->on_stroke(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = text},
-                           decoder->user);
+        decoder->on_input(&(CvInputEvent){.code = CV_INPUT_EVENT_PASTE, .text = text},
+                          decoder->user);
 }
 
 /* Each read_ function returns how many bytes it consumed, or 0 if it needs more. */
@@ -95,14 +95,14 @@ static void report_mouse(const CvInputDecoder *decoder, int button, int column, 
         WHEEL_UP = 64,
         WHEEL_DOWN = 65,
     };
-    CvInputEvent stroke = {.code = CV_INPUT_EVENT_CLICK, .x = column - 1, .y = row - 1};
+    CvInputEvent input = {.code = CV_INPUT_EVENT_CLICK, .x = column - 1, .y = row - 1};
 
     button &= ~MODIFIERS;
     if (button == WHEEL_UP || button == WHEEL_DOWN)
-        stroke.code = button == WHEEL_UP ? CV_INPUT_EVENT_WHEEL_UP : CV_INPUT_EVENT_WHEEL_DOWN;
+        input.code = button == WHEEL_UP ? CV_INPUT_EVENT_WHEEL_UP : CV_INPUT_EVENT_WHEEL_DOWN;
     else if (button != 0 && button != RIGHT_BUTTON)
         return;
-    decoder->on_stroke(&stroke, decoder->user);
+    decoder->on_input(&input, decoder->user);
 }
 
 /* `parameters` is what follows the introducer: `length` bytes of numbers, and the final letter. */
@@ -195,7 +195,7 @@ static bool combines_with_alt(char byte)
            byte == CV_INPUT_EVENT_BACKSPACE || byte == '\b';
 }
 
-static size_t read_stroke(CvInputDecoder *decoder, const char *bytes, size_t length)
+static size_t read_input(CvInputDecoder *decoder, const char *bytes, size_t length)
 {
     if (decoder->paste)
         return read_paste(decoder, bytes, length);
@@ -215,11 +215,11 @@ static size_t read_stroke(CvInputDecoder *decoder, const char *bytes, size_t len
     return taken > 0 ? taken + 1 : 0;
 }
 
-CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_stroke, void *user)
+CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_input, void *user)
 {
     CvInputDecoder *decoder = g_new(CvInputDecoder, 1);
 
-    *decoder = (CvInputDecoder){on_stroke, user, .unread = g_string_new(NULL)};
+    *decoder = (CvInputDecoder){on_input, user, .unread = g_string_new(NULL)};
     return decoder;
 }
 
@@ -234,7 +234,7 @@ unsigned cv_input_decoder_feed(CvInputDecoder *decoder, const char *bytes, size_
     size_t done = 0;
 
     while (done < unread->len) {
-        size_t taken = read_stroke(decoder, unread->str + done, unread->len - done);
+        size_t taken = read_input(decoder, unread->str + done, unread->len - done);
 
         if (taken == 0)
             break;
@@ -267,19 +267,19 @@ void cv_input_decoder_free(CvInputDecoder *decoder)
     g_free(decoder);
 }
 
-bool cv_input_event_is_character(const CvInputEvent *stroke)
+bool cv_input_event_is_character(const CvInputEvent *input)
 {
-    return stroke->code < CV_INPUT_EVENT_UP && !g_unichar_iscntrl(stroke->code);
+    return input->code < CV_INPUT_EVENT_UP && !g_unichar_iscntrl(input->code);
 }
 
-bool cv_input_event_is_mouse(const CvInputEvent *stroke)
+bool cv_input_event_is_mouse(const CvInputEvent *input)
 {
-    return stroke->code >= CV_INPUT_EVENT_CLICK && stroke->code <= CV_INPUT_EVENT_WHEEL_DOWN;
+    return input->code >= CV_INPUT_EVENT_CLICK && input->code <= CV_INPUT_EVENT_WHEEL_DOWN;
 }
 
-int cv_input_event_rows(const CvInputEvent *stroke, int height)
+int cv_input_event_rows(const CvInputEvent *input, int height)
 {
-    switch (stroke->code & ~(gunichar)CV_INPUT_EVENT_ALT) {
+    switch (input->code & ~(gunichar)CV_INPUT_EVENT_ALT) {
     case CV_INPUT_EVENT_UP:
     case 'k':
         return -1;

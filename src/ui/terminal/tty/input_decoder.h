@@ -47,12 +47,12 @@ typedef struct {
 } CvInputEvent;
 
 /* `input` is borrowed for the call. The callback must not feed or free the decoder. */
-typedef void (*CvInputEventFn)(const CvInputEvent *stroke, void *user);
+typedef void (*CvInputEventFn)(const CvInputEvent *input, void *user);
 
 typedef struct CvInputDecoder CvInputDecoder;
 
 /* Returns an owned decoder. `user` is borrowed until the decoder is freed. */
-CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_stroke, void *user);
+CvInputDecoder *cv_input_decoder_new(CvInputEventFn on_input, void *user);
 
 /* Returns how many milliseconds to wait for more before calling cv_input_decoder_give_up, or 0 if
  * nothing is unfinished. */
@@ -63,12 +63,12 @@ void cv_input_decoder_give_up(CvInputDecoder *decoder);
 
 void cv_input_decoder_free(CvInputDecoder *decoder);
 
-bool cv_input_event_is_character(const CvInputEvent *stroke);
-bool cv_input_event_is_mouse(const CvInputEvent *stroke);
+bool cv_input_event_is_character(const CvInputEvent *input);
+bool cv_input_event_is_mouse(const CvInputEvent *input);
 
 /* Returns how many rows the input moves in a view of `height` rows: negative is up, and 0 is not at
  * all. Handles arrows, j and k, the page keys, Home and End with g and G, and the wheel. */
-int cv_input_event_rows(const CvInputEvent *stroke, int height);
+int cv_input_event_rows(const CvInputEvent *input, int height);
 
 /* How far Home and End move: more than any view has, and safe to add to a position. */
 enum {

@@ -223,7 +223,7 @@ CvScreen *cv_screen_open(uv_loop_t *loop, CvScreenHandler handler, void *user, G
                          .handler = handler,
                          .user = user,
                          .descriptor = descriptor,
-                         .decoder = cv_input_decoder_new(handler.on_stroke, user),
+                         .decoder = cv_input_decoder_new(handler.on_input, user),
                          .reader_deadline = cv_timer_new(loop, give_up_reading, screen),
                          .unwritten = g_string_new(NULL),
                          .next_frame = cv_timer_new(loop, draw_frame, screen)};

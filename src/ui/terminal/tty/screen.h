@@ -10,7 +10,7 @@ typedef struct CvScreen CvScreen;
 
 /* None of these may free the screen. */
 typedef struct {
-    CvInputEventFn on_stroke;
+    CvInputEventFn on_input;
 
     /* Draws a frame on a blank canvas of the terminal's size. */
     void (*draw)(CvCanvas *canvas, void *user);
