@@ -63,6 +63,8 @@ if(COVEY_TESTS)
         add_executable(${name} ${source})
         target_link_libraries(${name} PRIVATE covey-library)
     endforeach()
+    # This test describes the task tree after each record.
+    target_link_options(test_replay PRIVATE LINKER:--wrap=cv_task_apply)
 endif()
 
 if(COVEY_TESTS OR COVEY_LIBFUZZER)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/team.h"
+#include "core/usage.h"
 
 /* A larger value is a mistake, and not a way to say "no limit". */
 #define CV_MAX_COST 1e6
@@ -11,24 +12,10 @@
 #define CV_DEFAULT_COST_LIMIT "max_cost: 10"
 #define CV_DEFAULT_TOKEN_LIMIT "max_tokens: 20000000"
 
-/* 0 is no limit. */
-typedef struct {
-    double cost; /* USD */
-    double tokens;
-    uint64_t time_ms;
-    bool allows_unpriced; /* `cost` limits models that have a price, and `tokens` the rest */
-} CvLimits;
-
 extern const CvShape cv_limits_shape;
 
 /* `node` may be NULL. */
 CvLimits cv_limits_read(const CvNode *node);
-
-/* These convert to and from the stored form. The encoder's result is owned. Any value decodes. */
-json_t *cv_limits_encode(CvLimits limits);
-CvLimits cv_limits_decode(const json_t *fields);
-
-bool cv_limits_are_set(CvLimits limits);
 
 /* Whether the limits forbid the use of a model that has no price. */
 bool cv_limits_need_prices(CvLimits limits);

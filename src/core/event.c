@@ -1,44 +1,45 @@
 #include "core/event.h"
 
+/* The columns are name, payload, is_from_workers and is_replayed. */
 const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT] = {
-    [CV_EVENT_TEXT] = {"text", CV_PAYLOAD_DELTA},
-    [CV_EVENT_REASONING] = {"reasoning", CV_PAYLOAD_DELTA},
-    [CV_EVENT_MESSAGE] = {"message", CV_PAYLOAD_MESSAGE},
-    [CV_EVENT_TOOL_CALL] = {"tool_call", CV_PAYLOAD_TOOL},
-    [CV_EVENT_TOOL_RESULT] = {"tool_result", CV_PAYLOAD_TOOL},
-    [CV_EVENT_TOOL_DENIED] = {"tool_denied", CV_PAYLOAD_DENIAL},
-    [CV_EVENT_USAGE] = {"usage", CV_PAYLOAD_USAGE},
-    [CV_EVENT_RETRY] = {"retry", CV_PAYLOAD_RETRY},
-    [CV_EVENT_FALLBACK] = {"fallback", CV_PAYLOAD_FALLBACK},
-    [CV_EVENT_COMPACTION] = {"compaction", CV_PAYLOAD_COMPACTION},
-    [CV_EVENT_AGENT_SWITCHED] = {"agent_switched", CV_PAYLOAD_PREVIOUS_AGENT},
-    [CV_EVENT_NOTE] = {"note", CV_PAYLOAD_NOTE},
-    [CV_EVENT_PAUSED] = {"paused", CV_PAYLOAD_NOTE},
-    [CV_EVENT_QUESTION] = {"question", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_QUESTION_CLOSED] = {"question_closed", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_OVERVIEW] = {"overview", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_BUDGET_EXCEEDED] = {"budget_exceeded", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_WORKTREE] = {"worktree", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_ATTEMPT] = {"task_attempt", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_INTERRUPTED] = {"interrupted", CV_PAYLOAD_NOTHING},
-    [CV_EVENT_MAX_ITERATIONS] = {"max_iterations", CV_PAYLOAD_MAX_ITERATIONS},
-    [CV_EVENT_TURN_STARTED] = {"turn_started", CV_PAYLOAD_NOTHING},
-    [CV_EVENT_TURN_ENDED] = {"turn_ended", CV_PAYLOAD_RESULT},
-    [CV_EVENT_TASK_STARTED] = {"task_started", CV_PAYLOAD_START},
-    [CV_EVENT_TASK_STATUS] = {"task_status", CV_PAYLOAD_STATUS},
-    [CV_EVENT_TASK_FINISHED] = {"task_finished", CV_PAYLOAD_RESULT},
-    [CV_EVENT_TASK_REPORTED] = {"task_reported", CV_PAYLOAD_NOTHING},
-    [CV_EVENT_POSTED] = {"posted", CV_PAYLOAD_NOTE},
-    [CV_EVENT_REQUEST] = {"request", CV_PAYLOAD_NOTHING},
-    [CV_EVENT_CHECKPOINT] = {"checkpoint", CV_PAYLOAD_NOTHING},
-    [CV_EVENT_FILE_CHANGED] = {"file_changed", CV_PAYLOAD_NOTE},
-    [CV_EVENT_HARNESS_SAVED] = {"harness_saved", CV_PAYLOAD_NOTE},
-    [CV_EVENT_CHARGE] = {"charge", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_QUEUE] = {"queue", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_ENDING] = {"ending", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_SETTING] = {"setting", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_SESSION_OPENED] = {"session_opened", CV_PAYLOAD_DETAILS},
-    [CV_EVENT_SESSION_FINISHED] = {"session_finished", CV_PAYLOAD_USAGE},
+    [CV_EVENT_TEXT] = {"text", CV_PAYLOAD_DELTA, true, false},
+    [CV_EVENT_REASONING] = {"reasoning", CV_PAYLOAD_DELTA, true, false},
+    [CV_EVENT_MESSAGE] = {"message", CV_PAYLOAD_MESSAGE, true, true},
+    [CV_EVENT_TOOL_CALL] = {"tool_call", CV_PAYLOAD_TOOL, true, true},
+    [CV_EVENT_TOOL_RESULT] = {"tool_result", CV_PAYLOAD_TOOL, true, true},
+    [CV_EVENT_TOOL_DENIED] = {"tool_denied", CV_PAYLOAD_DENIAL, true, true},
+    [CV_EVENT_USAGE] = {"usage", CV_PAYLOAD_USAGE, true, true},
+    [CV_EVENT_RETRY] = {"retry", CV_PAYLOAD_RETRY, true, true},
+    [CV_EVENT_FALLBACK] = {"fallback", CV_PAYLOAD_FALLBACK, true, false},
+    [CV_EVENT_COMPACTION] = {"compaction", CV_PAYLOAD_COMPACTION, true, true},
+    [CV_EVENT_AGENT_SWITCHED] = {"agent_switched", CV_PAYLOAD_PREVIOUS_AGENT, true, true},
+    [CV_EVENT_NOTE] = {"note", CV_PAYLOAD_NOTE, true, true},
+    [CV_EVENT_PAUSED] = {"paused", CV_PAYLOAD_NOTE, true, true},
+    [CV_EVENT_QUESTION] = {"question", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_QUESTION_CLOSED] = {"question_closed", CV_PAYLOAD_DETAILS, true, true},
+    [CV_EVENT_OVERVIEW] = {"overview", CV_PAYLOAD_DETAILS, false, false},
+    [CV_EVENT_BUDGET_EXCEEDED] = {"budget_exceeded", CV_PAYLOAD_DETAILS, false, false},
+    [CV_EVENT_WORKTREE] = {"worktree", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_ATTEMPT] = {"task_attempt", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_INTERRUPTED] = {"interrupted", CV_PAYLOAD_NOTHING, false, true},
+    [CV_EVENT_MAX_ITERATIONS] = {"max_iterations", CV_PAYLOAD_MAX_ITERATIONS, true, true},
+    [CV_EVENT_TURN_STARTED] = {"turn_started", CV_PAYLOAD_NOTHING, false, true},
+    [CV_EVENT_TURN_ENDED] = {"turn_ended", CV_PAYLOAD_RESULT, false, true},
+    [CV_EVENT_TASK_STARTED] = {"task_started", CV_PAYLOAD_START, false, true},
+    [CV_EVENT_TASK_STATUS] = {"task_status", CV_PAYLOAD_STATUS, true, true},
+    [CV_EVENT_TASK_FINISHED] = {"task_finished", CV_PAYLOAD_RESULT, false, true},
+    [CV_EVENT_TASK_REPORTED] = {"task_reported", CV_PAYLOAD_NOTHING, false, true},
+    [CV_EVENT_POSTED] = {"posted", CV_PAYLOAD_NOTE, false, true},
+    [CV_EVENT_REQUEST] = {"request", CV_PAYLOAD_NOTHING, true, true},
+    [CV_EVENT_CHECKPOINT] = {"checkpoint", CV_PAYLOAD_NOTHING, true, true},
+    [CV_EVENT_FILE_CHANGED] = {"file_changed", CV_PAYLOAD_NOTE, true, true},
+    [CV_EVENT_HARNESS_SAVED] = {"harness_saved", CV_PAYLOAD_NOTE, true, true},
+    [CV_EVENT_CHARGE] = {"charge", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_QUEUE] = {"queue", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_ENDING] = {"ending", CV_PAYLOAD_DETAILS, true, true},
+    [CV_EVENT_SETTING] = {"setting", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_SESSION_OPENED] = {"session_opened", CV_PAYLOAD_DETAILS, false, true},
+    [CV_EVENT_SESSION_FINISHED] = {"session_finished", CV_PAYLOAD_USAGE, false, false},
 };
 
 CvEvent *cv_event_new(CvEventType type)
@@ -59,7 +60,13 @@ static void clear(void *data)
 {
     CvEvent *event = data;
 
-    json_decref(event->facts);
+    g_free(event->resume_data.call_id);
+    g_free(event->resume_data.message);
+    g_free(event->resume_data.attempt_id);
+    g_free(event->resume_data.mailbox);
+    json_decref(event->resume_data.worktree);
+    json_decref(event->resume_data.file_versions);
+    json_decref(event->resume_data.history);
     switch (cv_event_kinds[event->type].payload) {
     case CV_PAYLOAD_MESSAGE:
         cv_message_unref(event->message);

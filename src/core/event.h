@@ -1,7 +1,7 @@
-/* What a session tells the world.
+/* Events are how a session reports what happens in it.
  *
- * Every event but the two kinds of delta is a record: it has a number, and it is committed to the
- * store before anyone acts on it or hears of it. */
+ * Every event but the two kinds of delta is a record. A record has a number, and it is committed to
+ * the store before anyone acts on it or hears of it. */
 #pragma once
 
 #include "core/message.h"
@@ -36,7 +36,7 @@ typedef enum {
     CV_EVENT_TASK_STATUS,     /* status: running, stopping, or queued again as it is continued */
     CV_EVENT_TASK_FINISHED,   /* result */
     CV_EVENT_TASK_REPORTED,   /* nothing: its parent has been given its result */
-    CV_EVENT_POSTED,          /* note: a message that it has yet to read */
+    CV_EVENT_POSTED,          /* note: a message for its inbox */
     CV_EVENT_REQUEST,         /* nothing: it is about to ask its model */
     CV_EVENT_CHECKPOINT,      /* nothing: it tells a resumed session of time or tokens used */
     CV_EVENT_FILE_CHANGED,    /* note: the path, for its receipt */
@@ -53,7 +53,7 @@ enum {
     CV_EVENT_TYPE_COUNT = CV_EVENT_SESSION_FINISHED + 1
 };
 
-/* The members of the union. */
+/* Each value names a member of CvEvent's union. */
 typedef enum {
     CV_PAYLOAD_NOTHING,
     CV_PAYLOAD_DELTA,
@@ -74,11 +74,13 @@ typedef enum {
 } CvPayload;
 
 typedef struct {
-    const char *name; /* in the store, so it must never change */
+    const char *name; /* It is in the store, so it must never change. */
     CvPayload payload;
+    bool is_from_workers; /* A worker sends it to its session, which ignores the other kinds. */
+    bool is_replayed;     /* Restoring a session needs it, and skips the other kinds. */
 } CvEventKind;
 
-/* Indexed by CvEventType. */
+/* This table is indexed by CvEventType. */
 extern const CvEventKind cv_event_kinds[CV_EVENT_TYPE_COUNT];
 
 typedef enum {
@@ -87,15 +89,46 @@ typedef enum {
     CV_COMPACTION_FAILED,
 } CvCompactionStatus;
 
+/* Names a request to a model. Both members are zero for a coding CLI and in older records. */
+typedef struct {
+    const char *model; /* the interned label */
+    int64_t id;
+} CvRequestTag;
+
+/* What a record holds for resuming its session. It is stored under the key "facts". The comments
+ * name the kinds that use each member; in other kinds it is zero. */
+typedef struct {
+    /* TASK_STARTED */
+    bool is_background;
+    char *call_id;    /* of the call that started the task */
+    char *message;    /* its first message, if that is more than its task text */
+    json_t *worktree; /* see git/worktree.h */
+    CvLimits limits;
+
+    /* MESSAGE, and the records that open a task: see runtime/task/inbox.h. */
+    uint64_t last_read;
+    bool is_reminder; /* The message repeats the instructions of an interrupted harness. */
+
+    CvRequestTag request;  /* REQUEST, CHECKPOINT and USAGE */
+    CvUsage estimate;      /* REQUEST and CHECKPOINT: the charge if the request is lost */
+    bool is_on_receipt;    /* NOTE */
+    bool has_effect;       /* TOOL_CALL on a worker */
+    bool may_change_files; /* TOOL_RESULT: files that the receipt does not list */
+    json_t *file_versions; /* TOOL_RESULT: see tools/filesystem/versions.h */
+    json_t *history;       /* COMPACTION: the messages that are left */
+    char *attempt_id;      /* ATTEMPT */
+    char *mailbox;         /* ATTEMPT: the worker's */
+} CvResumeData;
+
 /* A record owns what its union points to, except where marked borrowed. Borrowed strings last as
  * long as the session. */
 typedef struct {
     CvEventType type;
-    uint64_t number;        /* from 1; 0 for a delta */
-    int64_t time_us;        /* since the epoch */
-    bool needs_sync;        /* a side effect follows, so the commit must survive a power cut */
-    bool is_history;        /* it is from before this process opened the session */
-    json_t *facts;          /* what only a resumed session needs to know of it, or NULL */
+    uint64_t number; /* from 1; 0 for a delta */
+    int64_t time_us; /* since the epoch */
+    bool needs_sync; /* a side effect follows, so the commit must survive a power cut */
+    bool is_history; /* it is from before this process opened the session */
+    CvResumeData resume_data;
     const char *session_id; /* borrowed */
     const char *task_id;    /* interned; NULL for the root */
     const char *agent;      /* borrowed */
@@ -148,7 +181,7 @@ typedef struct {
 /* Returns an owned record of the present moment, for the caller to fill in. */
 CvEvent *cv_event_new(CvEventType type);
 
-/* For records only: a delta lives on its sender's stack. The count is not atomic. */
+/* These are for records only, as a delta lives on its sender's stack. The count is not atomic. */
 CvEvent *cv_event_ref(CvEvent *event);
 void cv_event_unref(CvEvent *event);
 
@@ -157,7 +190,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvEvent, cv_event_unref)
 /* Returns an owned, empty array that owns a reference to each record put in it. */
 GPtrArray *cv_event_array_new(void);
 
-/* A consumer of a session's events. It must not call into the session from either function. */
+/* A listener consumes a session's events. It must not call into the session from either function.
+ */
 typedef struct CvListener {
     /* `event` is borrowed for the call; a record may be kept with cv_event_ref. */
     void (*on_event)(struct CvListener *listener, CvEvent *event);
@@ -167,5 +201,5 @@ typedef struct CvListener {
     bool (*is_full)(struct CvListener *listener);
 } CvListener;
 
-/* The `is_full` of a listener that can always take more. */
+/* A listener that can always take more uses this as its `is_full`. */
 bool cv_listener_is_never_full(CvListener *listener);

@@ -29,9 +29,17 @@ const char *cv_record_text(const CvEvent *record)
         return record->result->output;
     case CV_PAYLOAD_NOTE:
         return record->note;
-    default:
-        return NULL;
+    case CV_PAYLOAD_NOTHING:
+    case CV_PAYLOAD_DELTA:
+    case CV_PAYLOAD_DENIAL:
+    case CV_PAYLOAD_USAGE:
+    case CV_PAYLOAD_PREVIOUS_AGENT:
+    case CV_PAYLOAD_DETAILS:
+    case CV_PAYLOAD_MAX_ITERATIONS:
+    case CV_PAYLOAD_STATUS:
+        break;
     }
+    return NULL;
 }
 
 static json_t *encode_tool(const CvEvent *record)
@@ -90,13 +98,70 @@ static json_t *encode_payload(const CvEvent *record)
     return json_object();
 }
 
+static json_t *encode_flag(bool is_set)
+{
+    return is_set ? json_true() : NULL;
+}
+
+static json_t *encode_id(uint64_t id)
+{
+    return id > 0 ? json_integer((json_int_t)id) : NULL;
+}
+
+static json_t *encode_resume_data(const CvEvent *record)
+{
+    const CvResumeData *data = &record->resume_data;
+    bool has_estimate = data->request.model && record->type != CV_EVENT_USAGE;
+    json_t *fields =
+        json_pack("{so* so* so* so* so* so* so* so* sO* sO* sO*}", "is_background",
+                  record->type == CV_EVENT_TASK_STARTED ? json_boolean(data->is_background) : NULL,
+                  "is_reminder", encode_flag(data->is_reminder), "is_on_receipt",
+                  encode_flag(data->is_on_receipt), "has_effect", encode_flag(data->has_effect),
+                  "may_change_files", encode_flag(data->may_change_files), "last_read",
+                  encode_id(data->last_read), "request", encode_id((uint64_t)data->request.id),
+                  "estimate", has_estimate ? cv_usage_encode(&data->estimate) : NULL, "worktree",
+                  data->worktree, "file_versions", data->file_versions, "history", data->history);
+
+    cv_json_set_text(fields, "call_id", data->call_id);
+    cv_json_set_text(fields, "message", data->message);
+    cv_json_set_text(fields, "model", data->request.model);
+    cv_json_set_text(fields, "attempt", data->attempt_id);
+    cv_json_set_text(fields, "mailbox", data->mailbox);
+    if (cv_limits_are_set(data->limits))
+        json_object_update_new(fields, cv_limits_encode(data->limits));
+    return fields;
+}
+
 json_t *cv_record_encode(const CvEvent *record)
 {
     json_t *body = encode_payload(record);
+    g_autoptr(json_t) resume_data = encode_resume_data(record);
 
-    if (record->facts)
-        json_object_set(body, "facts", record->facts);
+    if (json_object_size(resume_data) > 0)
+        json_object_set(body, "facts", resume_data);
     return body;
+}
+
+static CvResumeData decode_resume_data(const json_t *fields)
+{
+    return (CvResumeData){.is_background = json_is_true(json_object_get(fields, "is_background")),
+                          .call_id = g_strdup(cv_json_get_text(fields, "call_id")),
+                          .message = g_strdup(cv_json_get_text(fields, "message")),
+                          .worktree = json_incref(json_object_get(fields, "worktree")),
+                          .limits = cv_limits_decode(fields),
+                          .last_read = (uint64_t)cv_json_get_count(fields, "last_read"),
+                          .is_reminder = json_is_true(json_object_get(fields, "is_reminder")),
+                          .request = {g_intern_string(cv_json_get_text(fields, "model")),
+                                      cv_json_get_count(fields, "request")},
+                          .estimate = cv_usage_decode(json_object_get(fields, "estimate")),
+                          .is_on_receipt = json_is_true(json_object_get(fields, "is_on_receipt")),
+                          .has_effect = json_is_true(json_object_get(fields, "has_effect")),
+                          .may_change_files =
+                              json_is_true(json_object_get(fields, "may_change_files")),
+                          .file_versions = json_incref(json_object_get(fields, "file_versions")),
+                          .history = json_incref(json_object_get(fields, "history")),
+                          .attempt_id = g_strdup(cv_json_get_text(fields, "attempt")),
+                          .mailbox = g_strdup(cv_json_get_text(fields, "mailbox"))};
 }
 
 static const char *intern_member(const json_t *body, const char *key)
@@ -104,7 +169,7 @@ static const char *intern_member(const json_t *body, const char *key)
     return g_intern_string(cv_member_text(body, key));
 }
 
-/* The reply that holds its call is made anew, with that call alone. */
+/* The store holds only the call, so make a reply that contains that one call. */
 static void decode_tool(CvEvent *record, const json_t *body, const char *text)
 {
     json_t *call = json_array_get(json_object_get(body, "calls"), 0);
@@ -210,7 +275,7 @@ CvEvent *cv_record_decode(const char *type, json_t *body, const char *text)
 
         CvEvent *record = cv_event_new(known);
 
-        record->facts = json_incref(json_object_get(body, "facts"));
+        record->resume_data = decode_resume_data(json_object_get(body, "facts"));
         decode_payload(record, body, text);
         return record;
     }

@@ -1,13 +1,13 @@
-/* A record's payload and facts as they are stored or sent. Whoever carries them carries its type,
- * number, time, task and agent too. Any thread may use these. */
+/* Converts a record's payload and resume data to and from the form that is stored or sent. The
+ * caller carries the record's type, number, time, task and agent. Any thread may use these. */
 #pragma once
 
 #include "core/event.h"
 
-/* The one long text that a record may have, borrowed; or NULL. */
+/* Returns the one long text of a record, borrowed, or NULL if it has none. */
 const char *cv_record_text(const CvEvent *record);
 
-/* Returns an owned object of all the rest. */
+/* Returns an owned object that holds everything but that text. */
 json_t *cv_record_encode(const CvEvent *record);
 
 /* Returns an owned record, or NULL if no type of record is called `type`. `text` may be NULL and

@@ -49,3 +49,17 @@ const char *cv_usage_tokens_mark(const CvUsage *usage);
 /* Returns an owned "$0.0123", "?" if nothing has a price, or "$0.0123 + ?" if a part has none.
  * An estimate starts with "~". */
 char *cv_usage_format_cost(const CvUsage *usage);
+
+/* The ceilings of a budget. A member that is 0 sets no limit. */
+typedef struct {
+    double cost; /* USD */
+    double tokens;
+    uint64_t time_ms;
+    bool allows_unpriced; /* `cost` limits models that have a price, and `tokens` the rest */
+} CvLimits;
+
+/* These convert to and from the stored form. The encoder's result is owned. Any value decodes. */
+json_t *cv_limits_encode(CvLimits limits);
+CvLimits cv_limits_decode(const json_t *fields);
+
+bool cv_limits_are_set(CvLimits limits);

@@ -72,30 +72,7 @@ static void set_activity(CvRow *row, char *activity)
     row->activity = activity;
 }
 
-static void follow_activity(CvRow *row, const CvEvent *event)
-{
-    switch (event->type) {
-    case CV_EVENT_TEXT:
-    case CV_EVENT_REASONING:
-    case CV_EVENT_TOOL_RESULT:
-    case CV_EVENT_INTERRUPTED:
-        set_activity(row, NULL);
-        break;
-    case CV_EVENT_TOOL_CALL:
-        set_activity(row, cv_tool_call_summary(event->tool.call->name, event->tool.call->arguments,
-                                               TITLE_CHARACTERS));
-        break;
-    case CV_EVENT_PAUSED:
-        set_activity(row, event->note ? cv_text_one_line(event->note, TITLE_CHARACTERS) : NULL);
-        break;
-    case CV_EVENT_RETRY:
-        set_activity(row, g_strdup("waiting to retry"));
-        break;
-    default:
-        break;
-    }
-}
-
+/* NOLINTNEXTLINE(readability-function-size): one switch lets the compiler check every kind. */
 const CvRow *cv_task_table_apply(CvTaskTable *table, const CvEvent *event)
 {
     CvRow *row = row_for(table, event);
@@ -145,8 +122,43 @@ const CvRow *cv_task_table_apply(CvTaskTable *table, const CvEvent *event)
     case CV_EVENT_WORKTREE:
         json_object_set(table->worktrees, cv_member_text(event->details, "branch"), event->details);
         break;
-    default:
-        follow_activity(row, event);
+    case CV_EVENT_TEXT:
+    case CV_EVENT_REASONING:
+    case CV_EVENT_TOOL_RESULT:
+    case CV_EVENT_INTERRUPTED:
+        set_activity(row, NULL);
+        break;
+    case CV_EVENT_TOOL_CALL:
+        set_activity(row, cv_tool_call_summary(event->tool.call->name, event->tool.call->arguments,
+                                               TITLE_CHARACTERS));
+        break;
+    case CV_EVENT_PAUSED:
+        set_activity(row, event->note ? cv_text_one_line(event->note, TITLE_CHARACTERS) : NULL);
+        break;
+    case CV_EVENT_RETRY:
+        set_activity(row, g_strdup("waiting to retry"));
+        break;
+    case CV_EVENT_MESSAGE:
+    case CV_EVENT_FALLBACK:
+    case CV_EVENT_NOTE:
+    case CV_EVENT_QUESTION:
+    case CV_EVENT_QUESTION_CLOSED:
+    case CV_EVENT_OVERVIEW:
+    case CV_EVENT_BUDGET_EXCEEDED:
+    case CV_EVENT_MAX_ITERATIONS:
+    case CV_EVENT_TASK_STARTED:
+    case CV_EVENT_TASK_REPORTED:
+    case CV_EVENT_POSTED:
+    case CV_EVENT_REQUEST:
+    case CV_EVENT_CHECKPOINT:
+    case CV_EVENT_FILE_CHANGED:
+    case CV_EVENT_HARNESS_SAVED:
+    case CV_EVENT_CHARGE:
+    case CV_EVENT_QUEUE:
+    case CV_EVENT_ENDING:
+    case CV_EVENT_SETTING:
+    case CV_EVENT_SESSION_OPENED:
+    case CV_EVENT_SESSION_FINISHED:
         break;
     }
     return row;

@@ -52,7 +52,7 @@ static char *name_call(const char *caller_id, const char *call_id)
 static void note_start(CvOutcome *outcome, const CvEvent *event)
 {
     TaskTally *parent = tally_of(outcome, event->start.parent_id);
-    const char *call_id = cv_json_get_text(event->facts, "call_id");
+    const char *call_id = event->resume_data.call_id;
 
     tally_of(outcome, event->task_id)->is_child_of_root = !event->start.parent_id;
     if (parent->refused_earlier > 0)

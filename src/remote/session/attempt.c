@@ -4,6 +4,7 @@
 
 #include "core/value_codec.h"
 #include "remote/rules.h"
+#include "runtime/task/inbox.h"
 
 /* Takes `message`. */
 static void tell(const CvSessionAttempt *attempt, json_t *message)
@@ -31,32 +32,30 @@ static json_t *pack_rules(const CvTask *task)
     return cv_rules_pack(task->tree->policy, task->tree->tools.directory);
 }
 
-/* Returns the part of the inbox that the worker has not been sent, or JSON null. */
-static json_t *take_unposted(CvSessionAttempt *attempt)
+/* Adds to `message` what the worker has not had of the inbox, and returns `message`. */
+static json_t *add_inbox(CvSessionAttempt *attempt, json_t *message)
 {
-    const GString *inbox = attempt->task->inbox.text;
+    g_autofree char *text = cv_task_peek_inbox(attempt->task, attempt->last_sent, UINT64_MAX);
 
-    if (!inbox || inbox->len <= attempt->posted_length)
-        return json_null();
-
-    const char *text = inbox->str + attempt->posted_length;
-
-    attempt->posted_length = inbox->len;
-    return cv_json_text(text + strspn(text, "\n"));
+    json_object_set_new(message, "inbox", cv_json_text(text ? text + strspn(text, "\n") : NULL));
+    if (text) {
+        attempt->last_sent = attempt->task->inbox.last_posted;
+        json_object_set_new(message, "inbox_id", json_integer((json_int_t)attempt->last_sent));
+    }
+    return message;
 }
 
 void cv_session_attempt_send_job(CvSessionAttempt *attempt, json_t *job)
 {
     attempt->has_job = true;
     json_object_set_new(job, "rules", pack_rules(attempt->task));
-    json_object_set_new(job, "inbox", take_unposted(attempt));
-    tell(attempt, add_standing(attempt, job));
+    tell(attempt, add_standing(attempt, add_inbox(attempt, job)));
 }
 
 void cv_session_attempt_send_inbox(CvSessionAttempt *attempt)
 {
     if (attempt->has_job)
-        tell(attempt, json_pack("{ss so}", "type", "post", "inbox", take_unposted(attempt)));
+        tell(attempt, add_inbox(attempt, json_pack("{ss}", "type", "post")));
 }
 
 void cv_session_attempt_send_rules(CvSessionAttempt *attempt)

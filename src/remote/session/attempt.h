@@ -25,7 +25,7 @@ typedef struct {
     bool has_job;
     GQueue rpcs;         /* the CvRpc of each request that awaits its reply */
     GHashTable *reports; /* by call ID: the `reported` of a call whose result is not recorded yet */
-    size_t posted_length;  /* how much of the task's inbox the worker has been sent */
+    uint64_t last_sent;  /* the ID of the last message of the task's inbox that the worker has */
     bool knows_allowance;  /* since the last change of the conversation */
     CvOpenRequest request; /* to the model, whose usage would be lost with the worker */
 } CvSessionAttempt;

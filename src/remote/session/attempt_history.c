@@ -22,7 +22,7 @@ static void note_effect(GPtrArray *called, const CvEvent *record)
 
     if (record->type == CV_EVENT_ATTEMPT)
         g_ptr_array_set_size(called, 0);
-    else if (record->type == CV_EVENT_TOOL_CALL && json_object_get(record->facts, "has_effect"))
+    else if (record->type == CV_EVENT_TOOL_CALL && record->resume_data.has_effect)
         g_ptr_array_add(called, record->tool.call->name);
     else if (record->type == CV_EVENT_TOOL_DENIED &&
              g_ptr_array_find_with_equal_func(called, record->denial->tool, g_str_equal, &index))

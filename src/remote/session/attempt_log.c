@@ -17,12 +17,11 @@ CvEvent *cv_attempt_begin(const CvSessionAttempt *attempt, const CvAttemptHistor
     CvTask *task = attempt->task;
     CvEvent *record = cv_task_new_record(task, CV_EVENT_ATTEMPT);
 
-    task->worker = g_intern_string(attempt->worker);
     record->details =
         json_pack("{sI ss ss}", "attempt", (json_int_t)number_of(past->attempt_record) + 1,
-                  "worker", task->worker, "state", "began");
-    record->facts = json_pack("{ss ss}", "attempt", attempt->attempt_id, "mailbox",
-                              cv_peer_channel_peer(attempt->channel));
+                  "worker", attempt->worker, "state", "began");
+    record->resume_data.attempt_id = g_strdup(attempt->attempt_id);
+    record->resume_data.mailbox = g_strdup(cv_peer_channel_peer(attempt->channel));
     cv_task_record(task, cv_event_ref(record));
     return record;
 }
@@ -32,19 +31,20 @@ void cv_attempt_end(CvTask *task, const CvEvent *beginning, const char *state)
     CvEvent *record = cv_task_new_record(task, CV_EVENT_ATTEMPT);
 
     record->details = json_deep_copy(beginning->details);
-    record->facts = json_deep_copy(beginning->facts);
+    record->resume_data.attempt_id = g_strdup(beginning->resume_data.attempt_id);
+    record->resume_data.mailbox = g_strdup(beginning->resume_data.mailbox);
     cv_json_set_text(record->details, "state", state);
     cv_task_record(task, record);
 }
 
 const char *cv_attempt_id(const CvEvent *record)
 {
-    return record ? cv_member_text(record->facts, "attempt") : NULL;
+    return record ? record->resume_data.attempt_id : NULL;
 }
 
 const char *cv_attempt_mailbox(const CvEvent *record)
 {
-    const char *mailbox = record ? cv_json_get_text(record->facts, "mailbox") : NULL;
+    const char *mailbox = cv_attempt_id(record) ? record->resume_data.mailbox : NULL;
 
     return cv_bus_is_mailbox(mailbox) ? mailbox : NULL;
 }

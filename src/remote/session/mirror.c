@@ -12,51 +12,30 @@
 #include "runtime/tools/task_tools.h"
 
 /* Records a worker's record as the task's own. */
-static void copy(CvTask *task, CvEvent *record)
+static void copy(CvTask *task, CvEvent *record, const CvAgent *agent)
 {
     record->session_id = task->tree->session_id;
     record->task_id = task->id;
-    record->agent = task->agent->config->name;
+    record->agent = agent->config->name;
     cv_task_record(task, cv_event_ref(record));
 }
 
-/* A message leaves the inbox only now, so that an unread message is never lost with a worker. If
- * the worker's masking has changed the text, everything that was sent counts as read. */
-static void note_reading(CvSessionAttempt *attempt, const char *text)
+/* A message leaves the inbox only now, so that one which no worker has read is never lost. The
+ * first message of a turn came with the job, and the session has taken that one already. */
+static void note_message(CvSessionAttempt *attempt, const CvEvent *record)
 {
-    const GString *inbox = attempt->task->inbox.text;
-
-    if (*attempt->message) {
-        g_clear_pointer(attempt->message, g_free);
-        return;
-    }
-    if (!inbox)
-        return;
-
-    size_t blank = strspn(inbox->str, "\n");
-    size_t sent = MIN(attempt->posted_length, inbox->len);
-    size_t length =
-        g_str_has_prefix(inbox->str + blank, text) ? MIN(blank + strlen(text), sent) : sent;
-
-    cv_task_shorten_inbox(attempt->task, length);
-    attempt->posted_length -= length;
-}
-
-static void note_message(CvSessionAttempt *attempt, CvMessage *message)
-{
-    CvTask *task = attempt->task;
+    CvMessage *message = record->message;
+    uint64_t last_read = record->resume_data.last_read;
     bool is_told = message->role == CV_ROLE_USER && !message->is_implicit;
 
-    if (is_told)
-        note_reading(attempt, message->text);
-    if (message->role == CV_ROLE_ASSISTANT) {
-        attempt->knows_allowance = false;
-        g_clear_pointer(&task->replay.children_by_call, g_hash_table_unref);
-    }
-    if (is_told && task->agent->driver)
-        cv_task_note_harness_message(task, message->text);
-    else if (message->role != CV_ROLE_NOTICE)
-        cv_task_note_message(task, message);
+    if (is_told && *attempt->message)
+        g_clear_pointer(attempt->message, g_free);
+    else if (is_told)
+        cv_task_remove_from_inbox(attempt->task,
+                                  MIN(last_read ? last_read : UINT64_MAX, attempt->last_sent));
+    attempt->knows_allowance &= message->role != CV_ROLE_ASSISTANT;
+    if (message->role != CV_ROLE_NOTICE) /* The session recorded the notice as it gave it. */
+        cv_task_note_message(attempt->task, message);
 }
 
 /* Task tools run in the session, so their effects are never lost with a worker. */
@@ -65,11 +44,8 @@ static void note_call(CvTask *task, CvEvent *record)
     CvInvocation probe = {0};
 
     cv_toolbox_bind(task->agent->toolbox, record->tool.call->name, &probe, NULL);
-    json_decref(record->facts);
-    record->facts = record->needs_sync && !cv_task_tools_include(&probe)
-                        ? json_pack("{sb}", "has_effect", true)
-                        : NULL;
-    copy(task, record);
+    record->resume_data.has_effect = record->needs_sync && !cv_task_tools_include(&probe);
+    copy(task, record, task->agent);
 }
 
 static void note_result(const CvSessionAttempt *attempt, CvEvent *record)
@@ -79,8 +55,7 @@ static void note_result(const CvSessionAttempt *attempt, CvEvent *record)
 
     g_hash_table_steal_extended(attempt->reports, record->tool.call->id, (void **)&call_id,
                                 (void **)&reports);
-    cv_task_learn_versions(attempt->task, json_object_get(record->facts, "file_versions"));
-    copy(attempt->task, record);
+    copy(attempt->task, record, attempt->task->agent);
     cv_task_record_reports(reports);
 }
 
@@ -92,7 +67,8 @@ static void note_usage(CvSessionAttempt *attempt, const CvEvent *record)
     g_autoptr(GError) error = NULL;
 
     cv_reservation_note_usage(attempt->claim, &record->usage.request);
-    cv_task_note_usage(task, &record->usage.request, record->usage.context);
+    cv_task_note_usage(task, &record->usage.request, record->usage.context,
+                       record->resume_data.request);
     if (record->usage.request.unpriced > 0 && cv_account_limits_cost(task))
         error = cv_unpriced_error("its model");
     else if (task->agent->driver)
@@ -111,9 +87,7 @@ static void note_switch(const CvSessionAttempt *attempt, CvEvent *record, const 
         cv_peer_channel_cut(attempt->channel, "it made a handoff that this team does not have");
         return;
     }
-    task->agent = agent;
-    cv_account_rebind(task);
-    copy(task, record);
+    copy(task, record, agent);
 }
 
 /* The task is still ending on the worker, but its calls and children here must end now. */
@@ -125,75 +99,42 @@ static void note_ending(CvTask *task, const json_t *details)
         cv_task_fail(task, error);
 }
 
-static void note_remark(CvTask *task, const CvEvent *record)
-{
-    if (json_is_true(json_object_get(record->facts, "is_on_receipt")))
-        cv_task_note_remark(task, record->note);
-    else
-        cv_task_tell_user(task, record->note);
-}
-
+/* A kind that needs no check is recorded as it is. */
 static void note_record(CvSessionAttempt *attempt, CvEvent *record, const json_t *message)
 {
     CvTask *task = attempt->task;
+    CvEventType type = record->type;
 
+    if (!cv_event_kinds[type].is_from_workers)
+        return;
     cv_open_request_follow(&attempt->request, task, record);
-    switch (record->type) {
-    case CV_EVENT_MESSAGE:
-        note_message(attempt, record->message);
-        break;
-    case CV_EVENT_TOOL_CALL:
+    attempt->knows_allowance &= type != CV_EVENT_COMPACTION;
+    if (type == CV_EVENT_MESSAGE)
+        note_message(attempt, record);
+    else if (type == CV_EVENT_TOOL_CALL)
         note_call(task, record);
-        break;
-    case CV_EVENT_TOOL_RESULT:
+    else if (type == CV_EVENT_TOOL_RESULT)
         note_result(attempt, record);
-        break;
-    case CV_EVENT_TOOL_DENIED:
-        cv_task_note_denial(task, cv_denial_ref(record->denial));
-        break;
-    case CV_EVENT_USAGE:
+    else if (type == CV_EVENT_USAGE)
         note_usage(attempt, record);
-        break;
-    case CV_EVENT_RETRY:
+    else if (type == CV_EVENT_RETRY)
         cv_task_note_retry(task, record->retry.reason, record->retry.delay_ms);
-        break;
-    case CV_EVENT_COMPACTION:
-        attempt->knows_allowance = false;
-        task->context = record->compaction.context;
-        copy(task, record);
-        break;
-    case CV_EVENT_REQUEST:
-    case CV_EVENT_CHECKPOINT:
-    case CV_EVENT_FALLBACK:
-    case CV_EVENT_PAUSED:
-    case CV_EVENT_MAX_ITERATIONS:
-        copy(task, record);
-        break;
-    case CV_EVENT_AGENT_SWITCHED:
+    else if (type == CV_EVENT_AGENT_SWITCHED)
         note_switch(attempt, record, cv_member_text(message, "agent"));
-        break;
-    case CV_EVENT_NOTE:
-        note_remark(task, record);
-        break;
-    case CV_EVENT_FILE_CHANGED:
+    else if (type == CV_EVENT_NOTE && record->resume_data.is_on_receipt)
+        cv_task_note_remark(task, record->note);
+    else if (type == CV_EVENT_NOTE)
+        cv_task_tell_user(task, record->note);
+    else if (type == CV_EVENT_FILE_CHANGED)
         cv_task_note_changed_file(task, record->note);
-        break;
-    case CV_EVENT_HARNESS_SAVED:
-        cv_task_note_harness_saved(task, record->note);
-        break;
-    case CV_EVENT_QUESTION_CLOSED:
+    else if (type == CV_EVENT_QUESTION_CLOSED)
         cv_rpcs_close_question(attempt, cv_json_get_integer(record->details, "question", 0));
-        break;
-    case CV_EVENT_TASK_STATUS:
-        if (record->status == CV_STATUS_RUNNING)
-            cv_task_note_running(task);
-        break;
-    case CV_EVENT_ENDING:
+    else if (type == CV_EVENT_TASK_STATUS && record->status == CV_STATUS_RUNNING)
+        cv_task_note_running(task);
+    else if (type == CV_EVENT_ENDING)
         note_ending(task, record->details);
-        break;
-    default:
-        break;
-    }
+    else if (type != CV_EVENT_TASK_STATUS) /* The session decides the other statuses itself. */
+        copy(task, record, task->agent);
 }
 
 void cv_mirror_event(CvSessionAttempt *attempt, json_t *message)

@@ -188,7 +188,6 @@ static void note_loss(RemoteRunner *remote)
 
     remote->loss = g_strdup(remote->attempt->loss);
     remote->has_silent_worker = cv_peer_channel_has_lapsed(remote->attempt->channel);
-    cv_transcript_abandon(&task->transcript);
     cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
     cv_open_request_write_off(&remote->attempt->request, task, "with its worker");
     if (++remote->losses >= MAX_LOSSES_IN_A_TURN)
@@ -236,14 +235,10 @@ static void free_idle_assignments(RemoteRunner *remote)
  * task keeps its first one itself. */
 static void keep_message(RemoteRunner *remote)
 {
-    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_steal_pointer(&remote->message));
+    g_autofree char *text = g_steal_pointer(&remote->message);
 
-    if (remote->task->replay.unread_text)
-        return;
-    if (remote->task->agent->driver)
-        cv_task_note_harness_message(remote->task, message->text);
-    else
-        cv_task_note_message(remote->task, message);
+    if (!remote->task->replay.unread_text)
+        cv_task_note_user_message(remote->task, text);
 }
 
 static void end_turn(RemoteRunner *remote)

@@ -222,7 +222,7 @@ static void after_removal(CvWorkerAttempt *attempt)
         g_autoptr(CvEvent) remark = cv_event_new(CV_EVENT_NOTE);
 
         remark->note = g_strdup_printf("on the worker %s, %s", attempt->shop->name, error->message);
-        remark->facts = json_pack("{sb}", "is_on_receipt", true);
+        remark->resume_data.is_on_receipt = true;
         cv_rpc_client_tell(&attempt->rpc_client, cv_event_pack(remark));
     }
     report(attempt, NULL);

@@ -197,12 +197,17 @@ static void note_standing(CvReplica *replica, const json_t *message)
         json_is_true(json_object_get(message, "has_open_children"));
 }
 
+/* The message keeps the ID that it has in the session, which has recorded it already. */
 static void take_inbox(CvTask *task, const json_t *message)
 {
     const char *text = cv_json_get_text(message, "inbox");
+    uint64_t id = (uint64_t)cv_json_get_count(message, "inbox_id");
+    g_autofree char *scrubbed = text ? cv_task_scrub(task, text) : NULL;
 
-    if (text && cv_task_is_working(task))
-        cv_task_post(task, text);
+    if (!scrubbed || !cv_task_is_working(task))
+        return;
+    cv_task_add_to_inbox(task, MAX(id, task->inbox.last_posted + 1), scrubbed);
+    cv_task_announce_post(task);
 }
 
 CvReplica *cv_replica_start(const CvReplicaOptions *options, const json_t *job, GError **error)

@@ -102,7 +102,6 @@ static bool is_acted_on(const CvSessionLink *link_to_session, const CvEvent *rec
            record->type == CV_EVENT_TOOL_CALL;
 }
 
-/* The session makes its own record of a result, a message sent or a worktree. */
 static void note(CvUpstream *upstream, const CvEvent *event)
 {
     CvSessionLink *link_to_session = (CvSessionLink *)upstream;
@@ -115,8 +114,7 @@ static void note(CvUpstream *upstream, const CvEvent *event)
         cv_soon_schedule(&link_to_session->send_text);
     } else if (event->type == CV_EVENT_QUESTION) {
         pass_question(link_to_session, event->details);
-    } else if (event->type != CV_EVENT_TASK_FINISHED && event->type != CV_EVENT_POSTED &&
-               event->type != CV_EVENT_WORKTREE) {
+    } else if (cv_event_kinds[event->type].is_from_workers) {
         cv_rpc_client_tell(link_to_session->rpc_client, cv_event_pack(event));
         link_to_session->has_unsynced |= is_acted_on(link_to_session, event);
         /* The agent that takes over may have budgets of its own. */

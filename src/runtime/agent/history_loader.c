@@ -79,8 +79,8 @@ static void on_read(const GPtrArray *records, const GError *error, void *user)
             add_message(loader, record->message);
         else if (record->type == CV_EVENT_TOOL_CALL || record->type == CV_EVENT_TOOL_RESULT)
             note_call(loader, record);
-        else if (record->type == CV_EVENT_COMPACTION && record->facts)
-            replace_history(loader, json_object_get(record->facts, "history"));
+        else if (record->type == CV_EVENT_COMPACTION && record->resume_data.history)
+            replace_history(loader, record->resume_data.history);
     }
     if (!loader->conversation->task->is_resuming)
         close_reply(loader);

@@ -200,7 +200,8 @@ static void bill(ModelCall *call, const CvReply *reply, const CvUsage *usage)
 
     if (cv_usage_tokens(usage) > 0) {
         cv_reservation_note_usage(&call->claim, usage);
-        cv_task_note_usage(call->task, usage, shows_context ? context : call->task->context);
+        cv_task_note_usage(call->task, usage, shows_context ? context : call->task->context,
+                           call->meter.tag);
     }
     cv_reservation_release(&call->claim);
 }

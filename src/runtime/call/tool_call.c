@@ -1,7 +1,6 @@
 #include "runtime/call/tool_call.h"
 
 #include "config/structured_output.h"
-#include "runtime/task/unlisted_changes.h"
 #include "tools/argument_repair.h"
 #include <string.h>
 
@@ -22,6 +21,17 @@ static CvTask *task_of(const CvCall *call)
     return call->invocation.caller;
 }
 
+/* A receipt lists the files that the file tools wrote. Other calls, such as commands, may change
+ * more, and the receipt must then say that its list is partial. */
+static bool may_change_files(const CvTool *tool, const char *name)
+{
+    static const char *const accounted_for[] = {
+        "write_file", "edit_file", "fetch", "add_memory", "update_memory", "delete_memory", NULL};
+
+    return tool->access != CV_ACCESS_READ && tool->access != CV_ACCESS_DELEGATE &&
+           !g_strv_contains(accounted_for, name);
+}
+
 static void record(const CvCall *call, CvEventType type)
 {
     const CvTool *tool = call->invocation.tool;
@@ -31,10 +41,9 @@ static void record(const CvCall *call, CvEventType type)
     event->tool.call = call->request;
     event->tool.description = tool ? tool->description : NULL;
     event->tool.result = call->result ? cv_message_ref(call->result) : NULL;
-    if (call->invocation.versions)
-        event->facts = json_pack("{sO}", "file_versions", call->invocation.versions);
+    event->resume_data.file_versions = json_incref(call->invocation.versions);
     if (tool && call->result && (call->has_run || call->is_lost))
-        cv_unlisted_changes_mark(event, tool->access);
+        event->resume_data.may_change_files = may_change_files(tool, call->request->name);
     event->needs_sync = !call->invocation.output && tool && tool->access != CV_ACCESS_READ;
     cv_task_record(task_of(call), event);
 }
@@ -250,7 +259,6 @@ static void finish(CvCall *call)
     /* A hook may have rewritten the result, or a limit may have cut it. */
     if (read && !g_str_has_prefix(call->result->text, read))
         cv_version_note_withheld(&call->invocation);
-    cv_task_learn_versions(task_of(call), call->invocation.versions);
     call->result->call_id = g_strdup(call->request->id);
     call->result->is_error = call->invocation.is_error;
     call->result->images = g_steal_pointer(&call->invocation.images);

@@ -40,7 +40,6 @@ void cv_delegation_give_notice(CvTask *task)
 
     g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_NOTICE, cv_task_scrub(task, notice));
 
-    cv_harness_history_add(&task->harness_history, message->text);
     cv_task_note_message(task, message);
     cv_task_record_new_reports(task);
 }

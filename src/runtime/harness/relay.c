@@ -31,9 +31,9 @@ struct CvRelay {
     CvSoon caught_up;
 
     /* A message stays in the task's inbox until the CLI has heard it, so that one which it never
-     * takes starts another turn. These are the lengths of the parts that it has been given. */
+     * takes starts another turn. Each part that it was given is listed by its last ID. */
     GQueue steers;
-    size_t steered_length;
+    uint64_t last_steered;
 
     CvHarnessEvent *question; /* being judged, or waiting for the journal */
     CvOp *judging;
@@ -177,7 +177,7 @@ static void account(CvRelay *relay, const CvMeter *meter)
         context.limit = facts->context_tokens;
     cv_usage_add(&relay->accounted, &change);
     cv_harness_request_note_usage(&relay->request, &change);
-    cv_task_note_usage(relay->task, &change, context);
+    cv_task_note_usage(relay->task, &change, context, (CvRequestTag){0});
     enforce_budgets(relay, meter);
 }
 
@@ -224,36 +224,26 @@ static void add_message(const CvRelay *relay, CvHarnessEvent *news)
     cv_task_note_message(relay->task, message);
 }
 
-static const char *skip_blank_lines(const char *text)
-{
-    return text + strspn(text, "\n");
-}
-
 static void steer(CvRelay *relay)
 {
-    const GString *inbox = relay->task->inbox.text;
+    uint64_t last_id = relay->task->inbox.last_posted;
+    g_autofree char *text = cv_task_peek_inbox(relay->task, relay->last_steered, last_id);
 
-    if (relay->is_cancelled || !inbox || inbox->len == relay->steered_length)
+    if (relay->is_cancelled || !text ||
+        !cv_harness_connection_steer(relay->connection, text + strspn(text, "\n")))
         return;
-    if (!cv_harness_connection_steer(relay->connection,
-                                     skip_blank_lines(inbox->str + relay->steered_length)))
-        return;
-    g_queue_push_tail(&relay->steers, GSIZE_TO_POINTER(inbox->len - relay->steered_length));
-    relay->steered_length = inbox->len;
+    g_queue_push_tail(&relay->steers, GSIZE_TO_POINTER(last_id));
+    relay->last_steered = last_id;
 }
 
-/* A task that is ending has emptied its inbox. */
+/* A task that is ending has dropped its messages. */
 static void note_heard(CvRelay *relay)
 {
-    size_t length = GPOINTER_TO_SIZE(g_queue_pop_head(&relay->steers));
-    const GString *inbox = relay->task->inbox.text;
-    g_autofree char *message = inbox && length > 0 ? g_strndup(inbox->str, length) : NULL;
+    uint64_t last_id = GPOINTER_TO_SIZE(g_queue_pop_head(&relay->steers));
+    g_autofree char *text = cv_task_take_inbox_up_to(relay->task, last_id);
 
-    if (!message)
-        return;
-    relay->steered_length -= length;
-    cv_task_shorten_inbox(relay->task, length);
-    cv_task_note_harness_message(relay->task, skip_blank_lines(message));
+    if (text)
+        cv_task_note_user_message(relay->task, text + strspn(text, "\n"));
 }
 
 /* Takes `taken`. */
@@ -301,7 +291,7 @@ static void apply(CvRelay *relay, CvHarnessEvent *taken)
         note_heard(relay);
         break;
     case CV_HARNESS_EVENT_SAVED:
-        cv_task_note_harness_saved(relay->task, news->id);
+        cv_task_note_text(relay->task, CV_EVENT_HARNESS_SAVED, news->id);
         break;
     case CV_HARNESS_EVENT_VERDICT:
         relay->verdict = g_steal_pointer(&news);
@@ -374,7 +364,7 @@ static void charge_last_request(CvRelay *relay)
     CvUsage usage = cv_harness_request_guess(&relay->request, relay->task);
 
     if (!has_ended_by_itself && usage.uncounted > 0)
-        cv_task_note_usage(relay->task, &usage, relay->task->context);
+        cv_task_note_usage(relay->task, &usage, relay->task->context, (CvRequestTag){0});
 }
 
 void cv_relay_free(CvRelay *relay)

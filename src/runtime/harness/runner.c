@@ -114,7 +114,7 @@ static void gather_messages(HarnessRunner *harness)
 
     cv_delegation_give_notice(harness->task);
     if (late)
-        cv_task_note_harness_message(harness->task, late);
+        cv_task_note_user_message(harness->task, late);
     harness->message = history->unsaved ? g_strdup(history->unsaved->str) : NULL;
     harness->session = g_strdup(history->session);
 }
@@ -196,7 +196,6 @@ static void remind_or_end(HarnessRunner *harness)
         end_turn(harness);
         return;
     }
-    cv_harness_history_add(&harness->task->harness_history, reminder->text);
     cv_task_note_message(harness->task, reminder);
     clear_job(harness);
     prepare(harness);
@@ -254,7 +253,7 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     harness->done = done;
     harness->user = user;
     if (message)
-        cv_task_note_harness_message(task, message);
+        cv_task_note_user_message(task, message);
     if (!cv_account_is_spent(task)) {
         acquire_slot(harness);
         return;

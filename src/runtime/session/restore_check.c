@@ -13,9 +13,8 @@ typedef struct {
 
 static bool has_sound_worktree(const CvEvent *record)
 {
-    const json_t *details = record->type == CV_EVENT_WORKTREE
-                                ? record->details
-                                : json_object_get(record->facts, "worktree");
+    const json_t *details =
+        record->type == CV_EVENT_WORKTREE ? record->details : record->resume_data.worktree;
     g_autoptr(CvWorktree) worktree = details ? cv_worktree_from_json(details, NULL) : NULL;
 
     return worktree || !details;

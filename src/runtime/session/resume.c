@@ -1,6 +1,5 @@
 #include "runtime/session/resume.h"
 
-#include "base/text.h"
 #include "core/value_codec.h"
 #include "runtime/task/lifecycle.h"
 #include "runtime/task/progress.h"
@@ -31,7 +30,7 @@ static bool is_retryable(const CvTask *task, const CvReplayState *replay, const 
            cv_error_code_is_budget(cv_error_code_of(error));
 }
 
-/* What ended only because its parent did shares its parent's fate. */
+/* A task that ended only because its parent did is revived if its parent is. */
 static bool is_revived(const CvTask *task, const CvReplayState *replay, bool retries_failed,
                        GHashTable *revived)
 {
@@ -44,17 +43,18 @@ static bool is_revived(const CvTask *task, const CvReplayState *replay, bool ret
     return retries_failed && error && is_retryable(task, replay, error);
 }
 
-/* Whether the CLI saved it or not, its instruction is given again. */
-static void remind_harness(CvTask *task, CvReplayState *replay)
+/* The harness is given its instruction again, whether or not the CLI had saved it. */
+static void remind_harness(CvTask *task, const CvReplayState *replay)
 {
-    g_autofree char *reminder = g_strconcat(cv_harness_reminder, replay->instruction->str,
-                                            replay->unread->len > 0 ? "\n\n" : "", NULL);
-
-    g_string_prepend(replay->unread, reminder);
+    task->inbox.reminder = g_strconcat(
+        "You were interrupted, and a call that was running may or may not have taken effect. Check "
+        "what is done already, and then go on with this:\n\n",
+        replay->instruction->str, NULL);
     cv_harness_history_settle(&task->harness_history, NULL);
 }
 
-/* As when the provider withheld it, or it was prose in place of a call of the answer tool. */
+/* This happens when the provider withholds a reply, or the model writes prose in place of calling
+ * the answer tool. */
 static bool has_failed_on_its_answer(const CvTask *task, const CvReplayState *replay)
 {
     g_autoptr(GError) error = decode_failure(replay);
@@ -63,23 +63,14 @@ static bool has_failed_on_its_answer(const CvTask *task, const CvReplayState *re
            g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
 }
 
-/* Or the task would find its conversation finished, and complete with that very answer. */
-static void ask_again(CvTask *task, CvReplayState *replay)
+static void refill_inbox(CvTask *task, const CvReplayState *replay)
 {
-    static const char request[] = "Your last reply could not be used. Give your answer again.";
-
-    cv_text_append_paragraph(replay->unread, request);
-    cv_task_note_text(task, CV_EVENT_POSTED, request);
-}
-
-static void refill_inbox(CvTask *task, CvReplayState *replay)
-{
+    /* Post a new request. Otherwise the task would return the rejected answer as its result. */
     if (has_failed_on_its_answer(task, replay))
-        ask_again(task, replay);
+        cv_task_note_text(task, CV_EVENT_POSTED,
+                          "Your last reply could not be used. Give your answer again.");
     if (replay->instruction->len > 0)
         remind_harness(task, replay);
-    if (replay->unread->len > 0)
-        task->inbox.text = g_string_new(replay->unread->str);
 }
 
 static void say_what_was_lost(CvTask *task, const CvReplayState *replay)
@@ -93,12 +84,8 @@ static void reopen(CvTask *task, const CvReplayState *replay, bool goes_on)
 {
     cv_task_restore_open(task);
     say_what_was_lost(task, replay);
-    if (!goes_on) {
-        cv_task_restore_ending(task, decode_failure(replay));
+    if (!goes_on)
         return;
-    }
-    if (!task->parent)
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
     cv_task_set_status(task, CV_STATUS_QUEUED);
     if (replay->has_run)
         cv_task_set_status(task, CV_STATUS_RUNNING);
@@ -125,17 +112,19 @@ static bool put_in_place(CvTask *task, CvReplayState *replay, bool retries_faile
                          GHashTable *revived)
 {
     bool goes_on = replay->ending ? is_revived(task, replay, retries_failed, revived)
-                                  : replay->is_open || replay->is_late;
+                                  : task->replay.is_open || replay->is_late;
 
     if (goes_on && replay->ending)
         g_hash_table_add(revived, task);
     if (goes_on)
         refill_inbox(task, replay);
-    if (replay->is_open)
+    else
+        task->inbox.last_dropped = task->inbox.last_posted;
+    if (task->replay.is_open)
         reopen(task, replay, goes_on);
     else
         settle_ended(task, goes_on && replay->ending);
-    return goes_on || replay->is_open;
+    return goes_on || task->replay.is_open;
 }
 
 void cv_resume(const CvRestoration *restoration, bool retries_failed)

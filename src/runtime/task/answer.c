@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "config/structured_output.h"
 #include "model/think_tags.h"
+#include "runtime/task/inbox.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/written_call.h"
 
@@ -191,7 +192,7 @@ bool cv_answer_is_due(const CvTask *task)
     if (task->tree->upstream && task->tree->upstream->has_open_children)
         return false;
     return task->lifecycle.live_children == 0 && task->reports.unreported.length == 0 &&
-           !task->inbox.text;
+           !cv_task_has_messages(task);
 }
 
 static void append_format(GString *out, const CvAgentConfig *agent)

@@ -25,19 +25,23 @@ static void advance(void *user);
 static void on_failure(CvTask *task, const GError *error);
 static void end_children(const CvTask *task, const GError *error);
 
+/* A task that begins again leaves behind the messages that it took or dropped. */
 void cv_task_set_status(CvTask *task, CvStatus status)
 {
-    if (status == CV_STATUS_RUNNING)
-        task->lifecycle.started_ms = uv_now(task->loop);
-    task->status = status;
+    if (status != CV_STATUS_STOPPING)
+        task->lifecycle.started_ms = status == CV_STATUS_RUNNING ? uv_now(task->loop) : 0;
+    if (task->parent || status == CV_STATUS_QUEUED) {
+        CvEvent *record =
+            cv_task_new_record(task, task->parent ? CV_EVENT_TASK_STATUS : CV_EVENT_TURN_STARTED);
+
+        record->status = status;
+        if (status == CV_STATUS_QUEUED)
+            record->resume_data.last_read = MAX(task->inbox.last_taken, task->inbox.last_dropped);
+        cv_task_record(task, record);
+    } else {
+        task->status = status; /* The root's turn has no record of this. */
+    }
     cv_account_update(task);
-    if (!task->parent)
-        return;
-
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_TASK_STATUS);
-
-    record->status = status;
-    cv_task_record(task, record);
 }
 
 void cv_task_note_running(CvTask *task)
@@ -57,7 +61,6 @@ static void on_turn_done(const GError *error, void *user)
     task->lifecycle.is_interrupted &= error != NULL || task->lifecycle.live_children > 0;
     task->lifecycle.suppresses_wakeup |= task->lifecycle.is_interrupted;
     if (task->lifecycle.is_interrupted && error) {
-        cv_transcript_abandon(&task->transcript);
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
     } else if (error) {
         cv_task_fail(task, error);
@@ -101,7 +104,6 @@ static void conclude(CvTask *task)
     task->lifecycle.phase = CV_PHASE_COMMITTING;
     g_clear_pointer(&task->lifecycle.gathering, cv_timer_free);
     cv_task_record(task, record);
-    task->stored_output.record = cv_journal_count(task->tree->journal);
     cv_account_update(task);
     cv_journal_wait(task->tree->journal, &task->lifecycle.committed);
 }
@@ -139,8 +141,7 @@ static void tell_parent(CvTask *task)
 {
     CvTask *parent = task->parent;
 
-    if (task->lifecycle.runner)
-        task->lifecycle.runner->free(g_steal_pointer(&task->lifecycle.runner));
+    cv_task_free_runner(task);
     task->replay.needs_history_load = true;
     g_clear_pointer(&task->hook_context, g_free);
     count_child(parent, -1);
@@ -152,32 +153,10 @@ static void tell_parent(CvTask *task)
     cv_soon_schedule(&parent->lifecycle.step);
 }
 
-/* The root's time is that of one turn. */
-void cv_task_renew_result(CvTask *task)
-{
-    g_autoptr(CvResult) earlier = task->result;
-
-    task->result = cv_result_new();
-    task->result->usage = earlier->usage;
-    task->result->runtime_ms = task->parent ? earlier->runtime_ms : 0;
-    if (task->replay.is_revived) {
-        cv_result_inherit_receipt(task->result, earlier);
-    } else {
-        cv_transcript_clear(&task->transcript);
-        cv_answer_state_clear(&task->answer);
-    }
-    task->replay.is_revived = false;
-    task->lifecycle.started_ms = 0;
-    task->lifecycle.outcome = CV_STATUS_COMPLETED;
-    task->lifecycle.is_interrupted = false;
-}
-
 static void open_result(CvTask *task)
 {
-    cv_task_renew_result(task);
+    task->lifecycle.is_interrupted = false;
     task->lifecycle.phase = CV_PHASE_BETWEEN_TURNS;
-    if (!task->parent)
-        cv_task_record(task, cv_task_new_record(task, CV_EVENT_TURN_STARTED));
     cv_task_set_status(task, CV_STATUS_QUEUED);
 }
 
@@ -188,7 +167,7 @@ static void on_committed(void *user)
     cv_transcript_clear(&task->transcript);
     g_clear_pointer(&task->activity, g_free);
     /* The message came too late for this result, but its sender waits for the next. */
-    if (task->inbox.text) {
+    if (cv_task_has_messages(task)) {
         open_result(task);
         advance(task);
         return;
@@ -236,7 +215,7 @@ static void advance(void *user)
 
     if (task->lifecycle.phase != CV_PHASE_BETWEEN_TURNS)
         return;
-    if (task->inbox.text) {
+    if (cv_task_has_messages(task)) {
         g_autofree char *message = cv_task_take_inbox(task);
 
         start_turn(task, message);
@@ -280,6 +259,7 @@ CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, 
     task->tools = parent->tools;
     task->worktree = parent->worktree;
     task->id = id;
+    task->replay.is_open = true;
     task->title = cv_text_one_line(text, TITLE_CHARACTERS);
     task->depth = parent->depth + 1;
     task->is_background = is_background;
@@ -308,29 +288,30 @@ static void reopen(CvTask *task)
 }
 
 /* One that ended before it had read its task text could make nothing of the message alone. */
-static char *compose_message(const CvTask *task, const char *message)
+static char *compose_message(const CvTask *task, const char *message, bool is_new)
 {
     g_autofree char *scrubbed = cv_task_scrub(task, message);
 
-    return task->replay.unread_text ? g_strjoin("\n\n", task->replay.unread_text, scrubbed, NULL)
-                                    : g_steal_pointer(&scrubbed);
+    return task->replay.unread_text && !is_new
+               ? g_strjoin("\n\n", task->replay.unread_text, scrubbed, NULL)
+               : g_steal_pointer(&scrubbed);
 }
 
 void cv_task_begin(CvTask *task, const char *message)
 {
-    g_autofree char *scrubbed = message ? compose_message(task, message) : NULL;
     bool is_new = task->parent && !cv_status_is_final(task->status);
+    g_autofree char *scrubbed = message ? compose_message(task, message, is_new) : NULL;
 
     g_assert(task->lifecycle.phase == CV_PHASE_IDLE);
-    if (is_new) {
-        task->replay.unread_text = g_strdup(scrubbed);
+    if (is_new)
         count_child(task->parent, 1);
-    } else {
+    else
         reopen(task);
-    }
     /* A new task's message is in the record of its start. */
     if (scrubbed && !is_new)
         cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
+    if (scrubbed)
+        g_free(cv_task_take_inbox(task));
     start_turn(task, scrubbed);
 }
 
@@ -352,7 +333,7 @@ void cv_task_resume(CvTask *task)
         return;
     }
     /* A CLI keeps its own history, and needs only the message in its inbox. */
-    if (task->agent->driver && task->inbox.text) {
+    if (task->agent->driver && cv_task_has_messages(task)) {
         cv_soon_schedule(&task->lifecycle.step);
         return;
     }
@@ -365,13 +346,8 @@ void cv_task_restore_open(CvTask *task)
     task->lifecycle.phase = CV_PHASE_BETWEEN_TURNS;
     if (task->parent)
         task->parent->lifecycle.live_children++;
-}
-
-void cv_task_restore_ending(CvTask *task, GError *error)
-{
-    task->result->error = error;
-    task->lifecycle.outcome = error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
-    task->status = CV_STATUS_STOPPING;
+    if (cv_task_is_ending(task))
+        task->status = CV_STATUS_STOPPING;
 }
 
 void cv_task_set_runner(CvTask *task, CvRunner *runner)
@@ -384,12 +360,10 @@ void cv_task_suppress_wakeup(CvTask *task)
     task->lifecycle.suppresses_wakeup = true;
 }
 
-void cv_task_forget(CvTask *task, uint64_t first_record)
+void cv_task_free_runner(CvTask *task)
 {
     if (task->lifecycle.runner)
         task->lifecycle.runner->free(g_steal_pointer(&task->lifecycle.runner));
-    cv_harness_history_clear(&task->harness_history);
-    task->replay.first_record = first_record;
 }
 
 void cv_task_interrupt(CvTask *task)
@@ -438,8 +412,6 @@ static void end_early(CvTask *task, Cause cause)
     cv_task_drop_inbox(task);
     if (!cv_task_is_working(task) || cv_task_is_ending(task))
         return;
-    task->lifecycle.outcome = error ? CV_STATUS_FAILED : CV_STATUS_STOPPED;
-    task->result->error = error ? g_error_copy(error) : NULL;
     cv_task_note_details(task, CV_EVENT_ENDING,
                          json_pack("{so* sb sb}", "error", cv_error_encode(error), "by_parent",
                                    task->parent && cv_task_is_ending(task->parent), "is_suspended",
@@ -485,8 +457,9 @@ void cv_task_unwatch(CvTask *task, CvTaskWatch *watch)
 void cv_task_free(CvTask *task)
 {
     g_assert(task->lifecycle.phase == CV_PHASE_IDLE);
-    if (task->lifecycle.runner)
-        task->lifecycle.runner->free(task->lifecycle.runner);
+    cv_task_free_runner(task);
+    g_queue_clear_full(&task->inbox.unread, g_free);
+    cv_transcript_clear(&task->transcript);
     cv_result_unref(task->result);
     g_ptr_array_unref(task->children);
     cv_account_clear(&task->account);

@@ -37,11 +37,8 @@ void cv_task_wake(CvTask *task);
  * restored between turns. Its parent must have been resumed first, if it is to be. */
 void cv_task_resume(CvTask *task);
 
-/* Starts its conversation afresh, at the record of that number. Only between turns. */
-void cv_task_forget(CvTask *task, uint64_t first_record);
-
-/* Gives it an empty receipt, and keeps the figures that add up over all its work. */
-void cv_task_renew_result(CvTask *task);
+/* Makes its next turn start with a new runner. Call it only between turns. */
+void cv_task_free_runner(CvTask *task);
 
 /* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, but their results
  * wait for its next message, also if it was asleep. Once none is left, it ends as stopped. */
@@ -71,9 +68,6 @@ void cv_task_suppress_wakeup(CvTask *task);
 
 /* Puts a restored task that had not ended between turns. */
 void cv_task_restore_open(CvTask *task);
-
-/* Makes such a task end as failed with `error`, which it takes, or as stopped if that is NULL. */
-void cv_task_restore_ending(CvTask *task, GError *error);
 
 /* Only while it is idle. Its children are not freed. */
 void cv_task_free(CvTask *task);

@@ -1,6 +1,5 @@
 #include "runtime/task/lost_request.h"
 
-#include "core/value_codec.h"
 #include "model/billing.h"
 #include "runtime/task/progress.h"
 
@@ -42,69 +41,46 @@ static void follow_harness(CvOpenRequest *request, const CvEvent *record)
 {
     CvHarnessRequest *harness = &request->harness;
 
-    switch (record->type) {
-    case CV_EVENT_USAGE:
+    if (record->type == CV_EVENT_USAGE) {
         cv_harness_request_note_usage(harness, &record->usage.request);
-        break;
-    case CV_EVENT_TOOL_CALL:
+    } else if (record->type == CV_EVENT_TOOL_CALL) {
         harness->running_calls++;
         request->is_harness_idle = false;
-        break;
-    case CV_EVENT_TOOL_RESULT:
+    } else if (record->type == CV_EVENT_TOOL_RESULT) {
         *harness = (CvHarnessRequest){.running_calls = MAX(harness->running_calls - 1, 0)};
-        break;
-    case CV_EVENT_MESSAGE:
+    } else if (record->type == CV_EVENT_MESSAGE) {
         request->is_harness_idle = record->message->role == CV_ROLE_ASSISTANT;
         harness->is_prompt_counted &= request->is_harness_idle;
-        break;
-    case CV_EVENT_INTERRUPTED:
+    } else if (record->type == CV_EVENT_INTERRUPTED) {
         *request = (CvOpenRequest){.is_harness_idle = true};
-        break;
-    default:
-        break;
     }
 }
 
-static void read_estimate(CvOpenRequest *request, const json_t *facts)
+/* A pause counts too, because it means that the request was held back after all. */
+static bool closes_request(CvEventType type)
 {
-    request->estimate = cv_usage_decode(json_object_get(facts, "estimate"));
-    request->model = g_intern_string(cv_json_get_text(facts, "model"));
+    return type == CV_EVENT_USAGE || type == CV_EVENT_RETRY || type == CV_EVENT_PAUSED ||
+           type == CV_EVENT_COMPACTION || type == CV_EVENT_INTERRUPTED ||
+           cv_event_kinds[type].payload == CV_PAYLOAD_RESULT;
 }
 
 void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent *record)
 {
+    const CvResumeData *data = &record->resume_data;
+
     if (task->agent->driver) {
         follow_harness(request, record);
-        return;
-    }
-    switch (record->type) {
-    case CV_EVENT_REQUEST:
-        request->is_open = true;
-        read_estimate(request, record->facts);
-        break;
-    case CV_EVENT_CHECKPOINT:
-        if (record->facts)
-            read_estimate(request, record->facts);
-        break;
-    case CV_EVENT_MESSAGE:
-        if (record->message->role != CV_ROLE_ASSISTANT)
-            break;
-        if (request->model)
-            cv_limiters_note_working(task->tree->limiters, request->model);
-        else /* with no estimate, the records are of a covey that let a reply go uncharged */
-            request->is_open = false;
-        break;
-    case CV_EVENT_USAGE:
-    case CV_EVENT_RETRY:
-    case CV_EVENT_PAUSED: /* it was held back after all */
-    case CV_EVENT_COMPACTION:
-    case CV_EVENT_INTERRUPTED:
-    case CV_EVENT_TURN_ENDED:
-    case CV_EVENT_TASK_FINISHED:
+    } else if (closes_request(record->type)) {
         *request = (CvOpenRequest){0};
-        break;
-    default:
-        break;
+    } else if (record->type == CV_EVENT_REQUEST || data->request.model) {
+        request->is_open |= record->type == CV_EVENT_REQUEST;
+        request->estimate = data->estimate;
+        request->tag = data->request;
+    } else if (record->type == CV_EVENT_MESSAGE && record->message->role == CV_ROLE_ASSISTANT) {
+        if (request->tag.model)
+            cv_limiters_note_working(task->tree->limiters, request->tag.model);
+        else /* An older covey stored no estimate, and let a reply go uncharged. */
+            request->is_open = false;
     }
 }
 
@@ -123,6 +99,6 @@ void cv_open_request_write_off(const CvOpenRequest *request, CvTask *task, const
                         usage.uncounted ? "charged by estimate" : "unmetered");
 
     usage.unmetered = 1;
-    cv_task_note_usage(task, &usage, task->context);
+    cv_task_note_usage(task, &usage, task->context, request->tag);
     cv_task_note_remark(task, remark);
 }

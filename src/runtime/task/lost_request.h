@@ -22,8 +22,8 @@ CvUsage cv_harness_request_guess(const CvHarnessRequest *request, const CvTask *
 /* What a task's records say of its request in flight. Starts zeroed. */
 typedef struct {
     bool is_open;
-    CvUsage estimate;  /* zero if the records hold none */
-    const char *model; /* the interned label, or NULL */
+    CvUsage estimate; /* zero if the records hold none */
+    CvRequestTag tag;
     CvHarnessRequest harness;
     bool is_harness_idle; /* its last record is a message that it wrote */
 } CvOpenRequest;

@@ -1,6 +1,5 @@
 #include "runtime/task/metering.h"
 
-#include "core/value_codec.h"
 #include "model/billing.h"
 #include "runtime/task/progress.h"
 
@@ -20,26 +19,22 @@ CvUsage cv_guess_prompt_usage(const CvTask *task, int64_t tokens)
                      .uncounted = 1};
 }
 
-static json_t *describe_estimate(const CvRequestMeter *meter)
+static void record_estimate(const CvRequestMeter *meter, CvEventType type)
 {
+    CvEvent *record = cv_task_new_record(meter->task, type);
     CvUsage usage = cv_guess_prompt_usage(meter->task, meter->input_tokens);
 
     usage.output_tokens = meter->recorded_tokens;
     cv_billing_price(meter->model, &usage);
-    return json_pack("{so so}", "estimate", cv_usage_encode(&usage), "model",
-                     cv_json_text(meter->model->label));
-}
-
-static void record_estimate(const CvRequestMeter *meter, CvEventType type)
-{
-    CvEvent *record = cv_task_new_record(meter->task, type);
-
-    record->facts = describe_estimate(meter);
+    record->resume_data = (CvResumeData){.request = meter->tag, .estimate = usage};
     cv_task_record(meter->task, record);
 }
 
 void cv_request_meter_start(CvRequestMeter *meter)
 {
+    /* The ID is random, since workers make IDs too. The store takes counts up to 1e12. */
+    meter->tag = (CvRequestTag){g_intern_string(meter->model->label),
+                                (int64_t)g_random_double_range(1, 1e12)};
     meter->recorded_tokens = FIRST_OUTPUT_TOKENS;
     record_estimate(meter, CV_EVENT_REQUEST);
 }

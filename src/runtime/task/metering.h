@@ -16,6 +16,7 @@ typedef struct {
     const CvModel *model;
     int64_t input_tokens; /* an estimate */
 
+    CvRequestTag tag;
     int64_t output_tokens;   /* an estimate of what has arrived */
     int64_t recorded_tokens; /* the output that the journal's estimate allows for */
 } CvRequestMeter;

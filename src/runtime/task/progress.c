@@ -3,7 +3,6 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "core/value_codec.h"
-#include "runtime/task/spending.h"
 
 enum {
     ACTIVITY_CHARACTERS = 120,
@@ -80,25 +79,18 @@ void cv_task_note_message(CvTask *task, CvMessage *message)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_MESSAGE);
 
-    if (message->role == CV_ROLE_ASSISTANT)
-        cv_transcript_settle(&task->transcript);
-    g_clear_pointer(&task->replay.unread_text, g_free);
+    if (message->role == CV_ROLE_USER && !message->is_implicit)
+        record->resume_data = (CvResumeData){.last_read = task->inbox.last_taken,
+                                             .is_reminder = task->inbox.has_taken_reminder};
     record->message = cv_message_ref(message);
     cv_task_record(task, record);
 }
 
-void cv_task_note_harness_message(CvTask *task, const char *text)
+void cv_task_note_user_message(CvTask *task, const char *text)
 {
     g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_USER, g_strdup(text));
 
-    cv_harness_history_add(&task->harness_history, text);
     cv_task_note_message(task, message);
-}
-
-void cv_task_note_harness_saved(CvTask *task, const char *session)
-{
-    cv_harness_history_settle(&task->harness_history, session);
-    cv_task_note_text(task, CV_EVENT_HARNESS_SAVED, session);
 }
 
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
@@ -106,7 +98,6 @@ void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
     CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);
     g_autofree char *short_reason = cv_text_one_line(reason, ACTIVITY_CHARACTERS);
 
-    cv_transcript_abandon(&task->transcript);
     cv_task_note_activity(task, "waiting to retry: %s", short_reason);
     record->retry.reason = g_strdup(reason);
     record->retry.delay_ms = delay_ms;
@@ -129,11 +120,10 @@ void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_COMPACTION);
 
-    record->facts = history ? json_pack("{so}", "history", cv_history_encode(history)) : NULL;
+    record->resume_data.history = history ? cv_history_encode(history) : NULL;
     record->compaction.status = status;
     record->compaction.summary = g_strdup(summary);
     record->compaction.context = context;
-    task->context = context;
     cv_task_record(task, record);
 }
 
@@ -151,18 +141,16 @@ void cv_task_note_max_iterations(CvTask *task, int limit)
     cv_task_record(task, record);
 }
 
-void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context)
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context, CvRequestTag request)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_USAGE);
 
-    cv_usage_add(&task->result->usage, usage);
-    cv_usage_add(&task->tree->total, usage);
+    record->resume_data.request = request;
     record->usage.request = *usage;
     record->usage.total = task->result->usage;
+    cv_usage_add(&record->usage.total, usage);
     record->usage.context = context;
-    task->context = context;
     cv_task_record(task, record);
-    cv_account_charge(task, usage);
 }
 
 void cv_task_note_remark(CvTask *task, const char *remark)
@@ -173,10 +161,7 @@ void cv_task_note_remark(CvTask *task, const char *remark)
     CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
 
     /* The root's hooks also run between its turns, when its last result is shared already. */
-    if (cv_task_is_working(task)) {
-        g_ptr_array_add(task->result->notes, g_strdup(remark));
-        record->facts = json_pack("{sb}", "is_on_receipt", true);
-    }
+    record->resume_data.is_on_receipt = cv_task_is_working(task);
     record->note = g_strdup(remark);
     cv_task_record(task, record);
 }
@@ -215,20 +200,16 @@ void cv_task_note_denial(CvTask *task, CvDenial *denial)
 {
     CvEvent *record = cv_task_new_record(task, CV_EVENT_TOOL_DENIED);
 
-    g_ptr_array_add(task->result->denials, denial);
-    record->denial = cv_denial_ref(denial);
+    record->denial = denial;
     cv_task_record(task, record);
 }
 
 void cv_task_note_changed_file(CvTask *task, const char *path)
 {
-    GPtrArray *files = task->result->changed_files;
     g_autofree char *masked = cv_secrets_mask(task->tree->tools.secrets, path);
 
-    if (cv_names_contain(files, masked))
-        return;
-    cv_task_note_text(task, CV_EVENT_FILE_CHANGED, masked);
-    g_ptr_array_add(files, g_steal_pointer(&masked));
+    if (!cv_names_contain(task->result->changed_files, masked))
+        cv_task_note_text(task, CV_EVENT_FILE_CHANGED, masked);
 }
 
 void cv_task_learn_versions(CvTask *task, const json_t *versions)

@@ -1,5 +1,5 @@
-/* How a runner tells its task what is happening. Each call updates the task and, where the world
- * should know, publishes or records it. */
+/* How a runner tells its task what is happening. Most calls make a record, and
+ * runtime/task/apply.h then changes the task as the record says. */
 #pragma once
 
 #include "runtime/task/task.h"
@@ -7,20 +7,17 @@
 /* Sets the line that says what it is doing now. Records nothing. */
 void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The `report_progress` of CvToolContext. */
+/* This is the `report_progress` of CvToolContext. */
 void cv_task_note_call_progress(const CvInvocation *invocation, const char *text);
 
-/* A piece of the message being written. Text past the task's limit fails it. */
+/* Publishes a piece of the message being written. Text past the task's limit fails the task. */
 void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length);
 
 /* A message has joined its conversation. */
 void cv_task_note_message(CvTask *task, CvMessage *message);
 
-/* Its harness is given a message. */
-void cv_task_note_harness_message(CvTask *task, const char *text);
-
-/* Its harness has kept every message so far, under the ID `session`. */
-void cv_task_note_harness_saved(CvTask *task, const char *session);
+/* Records a message in the user's role. The messages taken from its inbox then count as read. */
+void cv_task_note_user_message(CvTask *task, const char *text);
 
 /* A request failed and will be made again, so its text is void. */
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
@@ -29,17 +26,18 @@ void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
                            const char *reason);
 
-/* `history` is what a completed one leaves, and else NULL. */
+/* `history` is what a completed compaction leaves, and is NULL otherwise. */
 void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
                              const GPtrArray *history, CvContext context);
 
-/* What its hooks want its model to know during this turn. */
+/* Sets what the task's hooks want its model to know during this turn. */
 void cv_task_note_hook_context(CvTask *task, const char *text);
 
 void cv_task_note_max_iterations(CvTask *task, int limit);
 
 /* Adds what one request used and cost, or a correction to that. */
-void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context);
+void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context,
+                        CvRequestTag request);
 
 /* Puts a remark on its receipt, and tells the user, unless the receipt has it already. */
 void cv_task_note_remark(CvTask *task, const char *remark);
@@ -47,7 +45,7 @@ void cv_task_note_remark(CvTask *task, const char *remark);
 /* Tells the user, and leaves the receipt as it is. */
 void cv_task_tell_user(CvTask *task, const char *text);
 
-/* It is held up for `reason`, or for NULL no longer. */
+/* Records that the task is held up for `reason`, or that it goes on if `reason` is NULL. */
 void cv_task_note_pause(CvTask *task, const char *reason);
 
 /* Records an event of a type that has a note. */
@@ -65,7 +63,7 @@ void cv_task_note_changed_file(CvTask *task, const char *path);
 /* Sets its allowance for results from what is left of its window. Records nothing. */
 void cv_task_note_context(CvTask *task, CvContext context);
 
-/* `bytes` of results have been added to its context since then. */
+/* `bytes` of results have been added to its context since cv_task_note_context. */
 void cv_task_note_context_growth(CvTask *task, size_t bytes);
 
 /* Adds to its `file_versions`, and records nothing. Accepts NULL. A file tool reads them on its

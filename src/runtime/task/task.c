@@ -10,16 +10,6 @@ CvEvent *cv_task_new_record(const CvTask *task, CvEventType type)
     return record;
 }
 
-void cv_task_extend_span(CvTask *task, const CvEvent *record)
-{
-    if (record->type != CV_EVENT_MESSAGE && record->type != CV_EVENT_COMPACTION &&
-        cv_event_kinds[record->type].payload != CV_PAYLOAD_TOOL)
-        return;
-    if (task->replay.span.first == 0)
-        task->replay.span.first = record->number;
-    task->replay.span.last = record->number;
-}
-
 void cv_task_record(CvTask *task, CvEvent *record)
 {
     if (task->tree->upstream)

@@ -85,7 +85,12 @@ struct CvTask {
     } lifecycle; /* lifecycle.c changes this group */
 
     struct {
-        GString *text; /* NULL if it is empty */
+        GQueue unread; /* of CvPost; see inbox.h */
+        uint64_t last_posted;
+        uint64_t last_taken;
+        uint64_t last_dropped;
+        char *reminder; /* It goes ahead of the messages, for a harness that was interrupted. */
+        bool has_taken_reminder;
         GSList *wakes; /* of CvSoon */
     } inbox;           /* inbox.c changes this group */
 
@@ -106,6 +111,7 @@ struct CvTask {
             uint64_t last;
         } span; /* of the records of its history, or zeroes; the store has no index by task */
         bool needs_history_load; /* its conversation is in the store, and no runner holds it */
+        bool is_open;            /* it has begun, and its result is not yet recorded */
         bool is_revived;         /* it ended early, and its next result takes up that one's work */
         char *unread_text;       /* its task text, until that has joined its conversation */
         GHashTable
@@ -140,11 +146,8 @@ uint64_t cv_task_runtime_ms(const CvTask *task);
 /* Returns an owned record with the task's identity filled in. */
 CvEvent *cv_task_new_record(const CvTask *task, CvEventType type);
 
-/* Takes `record` and gives it its number. It may be read until the loop turns. */
+/* Takes `record`, numbers it, and applies it to the task. It may be read until the loop turns. */
 void cv_task_record(CvTask *task, CvEvent *record);
-
-/* Keeps its `span` up to date with a record of its own that has a number. */
-void cv_task_extend_span(CvTask *task, const CvEvent *record);
 
 /* Returns the slots for which a coding CLI's task queues. A CLI with sub-agents lives on while it
  * waits for them, so each depth has its own slots, and no such CLI can block a task below it. */

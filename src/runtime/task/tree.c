@@ -1,21 +1,13 @@
 #include "runtime/task/tree.h"
 
-#include "runtime/task/answer.h"
+#include "runtime/task/apply.h"
 #include "runtime/task/lifecycle.h"
 #include "runtime/task/spending.h"
-#include "runtime/task/unlisted_changes.h"
 #include "runtime/task/worktree.h"
-
-static void apply_record(CvTask *task, const CvEvent *record)
-{
-    cv_task_extend_span(task, record);
-    cv_answer_note_record(task, record);
-    cv_unlisted_changes_follow(task, record);
-}
 
 void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
 {
-    tree->apply_record = apply_record;
+    tree->apply_record = cv_task_apply;
     tree->tasks = g_ptr_array_new_with_free_func((GDestroyNotify)cv_task_free);
     tree->by_id = g_hash_table_new(g_str_hash, g_str_equal);
     tree->limiters = cv_limiters_new(tree->tools.loop, tree->slots.free + 1); /* and the root */
@@ -30,15 +22,15 @@ void cv_tree_init(CvTree *tree, const CvAgent *root, CvLimits limits)
 
 CvTask *cv_tree_place(CvTree *tree, CvTask *parent, const CvEvent *start)
 {
-    CvTask *task = cv_task_new_child(parent, cv_roster_find(tree->roster, start->agent),
-                                     start->task_id, start->start.task,
-                                     json_is_true(json_object_get(start->facts, "is_background")));
+    CvTask *task =
+        cv_task_new_child(parent, cv_roster_find(tree->roster, start->agent), start->task_id,
+                          start->start.task, start->resume_data.is_background);
 
-    task->replay.first_record = start->number;
     g_ptr_array_add(tree->tasks, task);
     g_hash_table_insert(tree->by_id, (char *)task->id, task);
-    cv_account_open(task, cv_limits_decode(start->facts));
-    cv_task_adopt_worktree(task, json_object_get(start->facts, "worktree"));
+    cv_account_open(task, start->resume_data.limits);
+    cv_task_adopt_worktree(task, start->resume_data.worktree);
+    cv_task_apply(task, start);
     return task;
 }
 

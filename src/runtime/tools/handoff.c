@@ -4,7 +4,6 @@
 #include "config/handoffs.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/lifecycle.h"
-#include "runtime/task/spending.h"
 
 void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
 {
@@ -13,13 +12,12 @@ void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
     cv_task_notify(task, CV_STAGE_SWITCH, NULL, "{ss ss ss}", "from_agent", previous, "to_agent",
                    agent->config->name, "agent_switch_kind", kind);
     if (task->agent->driver || agent->driver)
-        cv_task_forget(task, cv_journal_count(task->tree->journal) + 1);
-    task->agent = agent;
+        cv_task_free_runner(task);
     task->successor = NULL;
-    cv_account_rebind(task);
 
     CvEvent *record = cv_task_new_record(task, CV_EVENT_AGENT_SWITCHED);
 
+    record->agent = agent->config->name;
     record->previous_agent = previous;
     cv_task_record(task, record);
 }

@@ -172,19 +172,15 @@ CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error)
     return cv_spawn_check(parent, spawn, error) ? cv_spawn_start_unguarded(parent, spawn) : NULL;
 }
 
-static json_t *describe_spawn(const CvTree *tree, const CvSpawn *spawn)
+static CvResumeData describe_spawn(const CvTree *tree, const CvSpawn *spawn)
 {
     g_autoptr(CvWorktree) worktree =
         spawn->plan ? cv_worktree_copy(spawn->plan) : cv_spawn_new_worktree(tree, spawn);
-    json_t *facts = json_pack("{sb}", "is_background", spawn->is_background);
-    CvLimits limits = spawn->limits;
 
-    cv_json_set_text(facts, "call_id", spawn->call_id);
-    if (cv_limits_are_set(limits))
-        json_object_update_new(facts, cv_limits_encode(limits));
-    if (worktree)
-        json_object_set_new(facts, "worktree", cv_worktree_to_json(worktree));
-    return facts;
+    return (CvResumeData){.is_background = spawn->is_background,
+                          .call_id = g_strdup(spawn->call_id),
+                          .limits = spawn->limits,
+                          .worktree = worktree ? cv_worktree_to_json(worktree) : NULL};
 }
 
 /* The task is made from its record, just as a resumed session will make it. */
@@ -201,10 +197,10 @@ CvTask *cv_spawn_start_unguarded(CvTask *parent, const CvSpawn *spawn)
     record->agent = cv_roster_find(tree->roster, spawn->agent)->config->name;
     record->start.parent_id = parent->id;
     record->start.task = cv_secrets_mask(tree->tools.secrets, spawn->task);
-    record->facts = describe_spawn(tree, spawn);
+    record->resume_data = describe_spawn(tree, spawn);
     if (strcmp(masked, record->start.task) != 0)
-        cv_json_set_text(record->facts, "message", masked);
-    cv_task_record(parent, record);
+        record->resume_data.message = g_steal_pointer(&masked);
+    cv_journal_append(tree->journal, record);
 
     CvTask *task = cv_tree_place(tree, parent, record);
 

@@ -33,7 +33,7 @@ static CvTask *task_at(const Wait *wait, guint index)
 /* A message must not have to wait for the tasks, which go on. */
 static bool is_cut_short(const Wait *wait)
 {
-    return wait->is_cancelled || wait->invocation->caller->inbox.text;
+    return wait->is_cancelled || cv_task_has_messages(wait->invocation->caller);
 }
 
 static void finish(Wait *wait)

@@ -46,7 +46,7 @@ class Script:
 
     def work(self, exchange):
         name, step = exchange.request.subject, len(exchange.request.results)
-        if step >= STEPS.get(name, 0 if self.is_free else KILLS):
+        if step >= STEPS.get(name, 0 if self.is_free else 2 * KILLS):
             return exchange.reply(f"result of {name}")
         return exchange.reply("Next.", shell(f"echo {name} {step} >> lines"))
 
@@ -66,7 +66,8 @@ def test_fifty_kills_lose_no_result_and_repeat_no_call(covey, model, project):
 
     for life in range(KILLS):
         script.permits = Counter({name: chance.choice([0, 0, 1]) for name in STEPS})
-        script.permits.update({PROMPT: 1, ENDLESS: 1})
+        # The last request of the run that was killed may arrive late, and take one permit.
+        script.permits.update({PROMPT: 1, ENDLESS: 2})
         run = covey.resume() if life else covey.start(crew("shell"), "--yolo")
         run.event(chance.choice(MOMENTS), agent_name="worker" if life > 1 else "root")
         time.sleep(chance.choice([0, 0, 0.001, 0.003, 0.01, 0.02]))  # only moves the point
