@@ -279,7 +279,7 @@ void cv_event_append_json(GString *out, const CvEvent *event)
     case CV_EVENT_ENDING:
     case CV_EVENT_SETTING:
     case CV_EVENT_SESSION_OPENED:
-        break; /* these are between a session and a person, or for resuming it */
+        break; /* These events are only for a person, or for resuming. */
     }
 }
 

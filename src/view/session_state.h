@@ -45,7 +45,7 @@ GPtrArray *cv_session_state_find_all(const CvSessionState *state, const char *co
 /* Returns whether the entry is not at work now, and resuming the session would set it to work. */
 bool cv_session_state_is_interrupted(const CvSessionState *state, const CvSessionStateEntry *entry);
 
-/* Whether the session is live, and this entry has work with no result yet. */
+/* Returns whether the session is live, and this entry has work with no result yet. */
 bool cv_session_state_is_at_work(const CvSessionState *state, const CvSessionStateEntry *entry);
 
 /* Returns the name of a CvStatus, "interrupted", or "idle" for a root that has had no turn. */

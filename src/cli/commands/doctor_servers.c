@@ -14,7 +14,7 @@ enum {
 
 typedef struct Trial Trial;
 
-/* One agent's part of the trial. */
+/* This holds one agent's part of the trial. */
 typedef struct {
     Trial *trial;
     const CvAgent *agent;
@@ -113,7 +113,7 @@ static void on_open(const GError *error G_GNUC_UNUSED, void *user)
     cv_soon_schedule(&part->trial->step);
 }
 
-/* It does not die at once, so that the servers are closed as after any run. */
+/* A signal does not end the process at once, so that the servers are closed as after any run. */
 static void on_signal(int signal_number, void *user)
 {
     Trial *trial = user;

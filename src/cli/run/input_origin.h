@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Whether `path` leads to standard input, as /dev/stdin does. */
+/* Returns whether `path` leads to standard input, as /dev/stdin does. */
 bool cv_input_is_at(const char *path);
 
 typedef enum {

@@ -13,7 +13,7 @@ void cv_outcome_apply(CvOutcome *outcome, const CvEvent *event);
 /* Returns the borrowed result of the root's last turn that ended, or NULL. */
 const CvResult *cv_outcome_last_turn(const CvOutcome *outcome);
 
-/* Whether that turn ended in an earlier run. */
+/* Returns whether that turn ended in an earlier run. */
 bool cv_outcome_is_from_earlier_run(const CvOutcome *outcome);
 
 /* Each returns an owned list such as "1 task failed, 2 calls denied", or NULL if all is well. The

@@ -13,5 +13,5 @@ char *cv_standard_input_read(GError **error);
  * write to. Fails, with nothing read, if the input may be another command's. */
 char *cv_standard_input_read_offered(GError **error);
 
-/* Whether something has been written to a pipe that was not waited for. */
+/* Returns whether something has been written to a pipe that was not waited for. */
 bool cv_standard_input_came_late(void);
