@@ -12,6 +12,19 @@ enum {
     ALLOWED_BYTES_PER_FREE_TOKEN = 2,
 };
 
+/* Records `fields` as a record of the task, and takes what they own. */
+static void note(CvTask *task, CvEvent fields)
+{
+    CvEvent *record = cv_task_new_record(task, fields.type);
+
+    fields.time_us = record->time_us;
+    fields.session_id = record->session_id;
+    fields.task_id = record->task_id;
+    fields.agent = record->agent;
+    *record = fields;
+    cv_task_record(task, record);
+}
+
 void cv_task_note_activity(CvTask *task, const char *format, ...)
 {
     va_list arguments;
@@ -95,36 +108,24 @@ void cv_task_note_user_message(CvTask *task, const char *text)
 
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_RETRY);
     g_autofree char *short_reason = cv_text_one_line(reason, ACTIVITY_CHARACTERS);
 
     cv_task_note_activity(task, "waiting to retry: %s", short_reason);
-    record->retry.reason = g_strdup(reason);
-    record->retry.delay_ms = delay_ms;
-    cv_task_record(task, record);
+    note(task, (CvEvent){CV_EVENT_RETRY, .retry = {g_strdup(reason), delay_ms}});
 }
 
 void cv_task_note_fallback(CvTask *task, const char *failed_model, const char *next_model,
                            const char *reason)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_FALLBACK);
-
-    record->fallback.failed_model = failed_model;
-    record->fallback.next_model = next_model;
-    record->fallback.reason = g_strdup(reason);
-    cv_task_record(task, record);
+    note(task,
+         (CvEvent){CV_EVENT_FALLBACK, .fallback = {failed_model, next_model, g_strdup(reason)}});
 }
 
 void cv_task_note_compaction(CvTask *task, CvCompactionStatus status, const char *summary,
                              const GPtrArray *history, CvContext context)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_COMPACTION);
-
-    record->resume_data.history = history ? cv_history_encode(history) : NULL;
-    record->compaction.status = status;
-    record->compaction.summary = g_strdup(summary);
-    record->compaction.context = context;
-    cv_task_record(task, record);
+    note(task, (CvEvent){CV_EVENT_COMPACTION, .compaction = {status, g_strdup(summary), context},
+                         .resume_data.history = history ? cv_history_encode(history) : NULL});
 }
 
 void cv_task_note_hook_context(CvTask *task, const char *text)
@@ -135,35 +136,24 @@ void cv_task_note_hook_context(CvTask *task, const char *text)
 
 void cv_task_note_max_iterations(CvTask *task, int limit)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_MAX_ITERATIONS);
-
-    record->max_iterations = limit;
-    cv_task_record(task, record);
+    note(task, (CvEvent){CV_EVENT_MAX_ITERATIONS, .max_iterations = limit});
 }
 
 void cv_task_note_usage(CvTask *task, const CvUsage *usage, CvContext context, CvRequestTag request)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_USAGE);
+    CvUsage total = task->result->usage;
 
-    record->resume_data.request = request;
-    record->usage.request = *usage;
-    record->usage.total = task->result->usage;
-    cv_usage_add(&record->usage.total, usage);
-    record->usage.context = context;
-    cv_task_record(task, record);
+    cv_usage_add(&total, usage);
+    note(task, (CvEvent){CV_EVENT_USAGE, .usage = {*usage, total, context},
+                         .resume_data.request = request});
 }
 
 void cv_task_note_remark(CvTask *task, const char *remark)
 {
-    if (cv_names_contain(task->result->notes, remark))
-        return;
-
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_NOTE);
-
     /* The root's hooks also run between its turns, when its last result is shared already. */
-    record->resume_data.is_on_receipt = cv_task_is_working(task);
-    record->note = g_strdup(remark);
-    cv_task_record(task, record);
+    if (!cv_names_contain(task->result->notes, remark))
+        note(task, (CvEvent){CV_EVENT_NOTE, .note = g_strdup(remark),
+                             .resume_data.is_on_receipt = cv_task_is_working(task)});
 }
 
 void cv_task_tell_user(CvTask *task, const char *text)
@@ -182,26 +172,17 @@ void cv_task_note_pause(CvTask *task, const char *reason)
 
 void cv_task_note_text(CvTask *task, CvEventType type, const char *text)
 {
-    CvEvent *record = cv_task_new_record(task, type);
-
-    record->note = g_strdup(text);
-    cv_task_record(task, record);
+    note(task, (CvEvent){type, .note = g_strdup(text)});
 }
 
 void cv_task_note_details(CvTask *task, CvEventType type, json_t *details)
 {
-    CvEvent *record = cv_task_new_record(task, type);
-
-    record->details = details;
-    cv_task_record(task, record);
+    note(task, (CvEvent){type, .details = details});
 }
 
 void cv_task_note_denial(CvTask *task, CvDenial *denial)
 {
-    CvEvent *record = cv_task_new_record(task, CV_EVENT_TOOL_DENIED);
-
-    record->denial = denial;
-    cv_task_record(task, record);
+    note(task, (CvEvent){CV_EVENT_TOOL_DENIED, .denial = denial});
 }
 
 void cv_task_note_changed_file(CvTask *task, const char *path)
