@@ -169,49 +169,7 @@ static void append_ending(GString *out, const CvEvent *event)
                     json_pack("{ss}", "reason", stop_reason(event->result)));
 }
 
-static void append_lifecycle(GString *out, const CvEvent *event)
-{
-    switch (event->type) {
-    case CV_EVENT_PAUSED:
-        append_line(out, event, event->note ? "task_paused" : "task_resumed",
-                    json_pack("{ss*}", "reason", event->note));
-        break;
-    case CV_EVENT_BUDGET_EXCEEDED:
-    case CV_EVENT_WORKTREE:
-    case CV_EVENT_ATTEMPT:
-        append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
-        break;
-    case CV_EVENT_MAX_ITERATIONS:
-        append_line(out, event, "max_iterations_reached",
-                    json_pack("{si}", "max_iterations", event->max_iterations));
-        break;
-    case CV_EVENT_TURN_STARTED:
-        append_line(out, event, "stream_started", json_object());
-        break;
-    case CV_EVENT_TURN_ENDED:
-    case CV_EVENT_TASK_FINISHED:
-        append_ending(out, event);
-        break;
-    case CV_EVENT_TASK_STARTED:
-        append_line(out, event, "task_started",
-                    json_pack("{ss? ss}", "parent_task_id", event->start.parent_id, "task",
-                              event->start.task));
-        break;
-    case CV_EVENT_TASK_STATUS:
-        append_line(out, event, "task_status",
-                    json_pack("{ss}", "status", cv_status_name(event->status)));
-        break;
-    case CV_EVENT_TASK_REPORTED:
-        append_line(out, event, "task_reported", json_object());
-        break;
-    case CV_EVENT_SESSION_FINISHED:
-        append_line(out, event, "session_finished", cv_usage_fields(&event->usage.total));
-        break;
-    default:
-        g_assert_not_reached();
-    }
-}
-
+/* NOLINTNEXTLINE(readability-function-size): one switch lets the compiler check every kind. */
 void cv_event_append_json(GString *out, const CvEvent *event)
 {
     switch (event->type) {
@@ -252,18 +210,39 @@ void cv_event_append_json(GString *out, const CvEvent *event)
         append_line(out, event, "warning", json_pack("{so}", "message", cv_json_text(event->note)));
         break;
     case CV_EVENT_PAUSED:
+        append_line(out, event, event->note ? "task_paused" : "task_resumed",
+                    json_pack("{ss*}", "reason", event->note));
+        break;
     case CV_EVENT_BUDGET_EXCEEDED:
     case CV_EVENT_WORKTREE:
     case CV_EVENT_ATTEMPT:
+        append_line(out, event, cv_event_kinds[event->type].name, json_incref(event->details));
+        break;
     case CV_EVENT_MAX_ITERATIONS:
+        append_line(out, event, "max_iterations_reached",
+                    json_pack("{si}", "max_iterations", event->max_iterations));
+        break;
     case CV_EVENT_TURN_STARTED:
+        append_line(out, event, "stream_started", json_object());
+        break;
     case CV_EVENT_TURN_ENDED:
     case CV_EVENT_TASK_FINISHED:
+        append_ending(out, event);
+        break;
     case CV_EVENT_TASK_STARTED:
+        append_line(out, event, "task_started",
+                    json_pack("{ss? ss}", "parent_task_id", event->start.parent_id, "task",
+                              event->start.task));
+        break;
     case CV_EVENT_TASK_STATUS:
+        append_line(out, event, "task_status",
+                    json_pack("{ss}", "status", cv_status_name(event->status)));
+        break;
     case CV_EVENT_TASK_REPORTED:
+        append_line(out, event, "task_reported", json_object());
+        break;
     case CV_EVENT_SESSION_FINISHED:
-        append_lifecycle(out, event);
+        append_line(out, event, "session_finished", cv_usage_fields(&event->usage.total));
         break;
     case CV_EVENT_QUESTION:
     case CV_EVENT_QUESTION_CLOSED:
