@@ -1,7 +1,6 @@
 #include "config/schema.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/duration.h"
 #include "base/names.h"

@@ -54,8 +54,6 @@ uint64_t cv_harness_connection_allowed_silence_ms(const CvHarnessConnection *con
 
 void cv_harness_connection_free(CvHarnessConnection *connection);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvHarnessConnection, cv_harness_connection_free)
-
 /* These are for drivers. Any string argument may be NULL, as for a field that the CLI left out. */
 
 /* Takes `line`, and sends it as one line of JSON. The end of the turn closes the input. */

@@ -46,5 +46,3 @@ void cv_launch_note(CvLaunch *launch, const char *format, ...) G_GNUC_PRINTF(2, 
 
 /* Also removes the scratch directory and the files directly in it. */
 void cv_launch_free(CvLaunch *launch);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvLaunch, cv_launch_free)

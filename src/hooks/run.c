@@ -1,6 +1,5 @@
 #include "hooks/run.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #include "base/clip.h"

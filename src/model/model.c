@@ -1,7 +1,5 @@
 #include "model/model.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "config/expand.h"
 #include "model/adaptation.h"

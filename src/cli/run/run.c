@@ -1,6 +1,5 @@
 /* covey run */
 #include <stdio.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "cli/commands.h"

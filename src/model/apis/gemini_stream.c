@@ -1,5 +1,4 @@
 /* The events of Google's Gemini API. */
-#include <string.h>
 
 #include "model/apis/readers.h"
 #include "model/ending.h"

@@ -1,9 +1,8 @@
 #include "runtime/task/lifecycle.h"
 
-#include <malloc.h>
-
 #include "base/text.h"
 #include "core/value_codec.h"
+#include "os/os.h"
 #include "runtime/task/answer.h"
 #include "runtime/task/hooks.h"
 #include "runtime/task/inbox.h"
@@ -134,7 +133,7 @@ static void give_back_memory(CvTree *tree, const CvTask *parent)
     if (++tree->ended_since_trim < TASKS_PER_TRIM || parent->lifecycle.live_children > 0)
         return;
     tree->ended_since_trim = 0;
-    malloc_trim(0);
+    cv_os_trim_heap();
 }
 
 static void tell_parent(CvTask *task)

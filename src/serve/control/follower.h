@@ -31,5 +31,3 @@ void cv_follower_send(CvFollower *follower, CvCommand command);
 
 /* Must not be called from one of the follower's own callbacks. Accepts NULL. */
 void cv_follower_free(CvFollower *follower);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvFollower, cv_follower_free)

@@ -1,6 +1,5 @@
 #include "serve/mcp/tool_socket.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "io/stream.h"

@@ -14,5 +14,3 @@ CvShellFiles *cv_shell_files_find(const CvPolicy *policy, const char *directory,
 
 /* Accepts NULL. */
 void cv_shell_files_free(CvShellFiles *files);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CvShellFiles, cv_shell_files_free)
