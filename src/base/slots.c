@@ -31,19 +31,16 @@ static void enqueue(CvSlots *slots, GQueue *queue, CvTicket *ticket, CvSoon *wak
 
 void cv_slots_acquire(CvSlots *slots, CvTicket *ticket, bool is_urgent, CvSoon *wake)
 {
-    slots = slots->pool ? slots->pool : slots;
     enqueue(slots, is_urgent ? &slots->urgent : &slots->ordinary, ticket, wake);
 }
 
 void cv_slots_reserve(CvSlots *slots, CvTicket *ticket, CvSoon *wake)
 {
-    slots = slots->pool ? slots->pool : slots;
     enqueue(slots, &slots->unreserved, ticket, wake);
 }
 
 void cv_slots_release(CvSlots *slots, CvTicket *ticket)
 {
-    slots = slots->pool ? slots->pool : slots;
     if (ticket->queue)
         g_queue_unlink(ticket->queue, &ticket->link);
     if (ticket->is_reservation)

@@ -4,8 +4,7 @@
 
 #include "base/loop.h"
 
-typedef struct CvSlots {
-    struct CvSlots *pool; /* if set, the slots are taken from that pool */
+typedef struct {
     size_t free;
     GQueue urgent;
     GQueue ordinary;

@@ -5,13 +5,25 @@
 #include "base/op.h"
 #include "core/message.h"
 
+typedef enum {
+    CV_TURN_ORDINARY,
+    CV_TURN_RESUMED,    /* it finishes a turn that a process left unfinished */
+    CV_TURN_COMPACTION, /* it only compacts the history */
+} CvTurnKind;
+
+typedef struct {
+    CvTurnKind kind;
+    /* What the user or the delegating agent says, or NULL when the turn is only to hear of finished
+     * tasks. It is borrowed for the call. */
+    const char *message;
+} CvTurn;
+
 typedef struct CvRunner CvRunner;
 
 struct CvRunner {
-    /* Starts a turn while none is running. `message` is what the user or the delegating agent
-     * says, or NULL when the turn is only to hear of finished tasks. `done` follows the rules of
-     * base/op.h, and by then no connection or process of the turn is left. */
-    void (*start_turn)(CvRunner *runner, const char *message, CvDoneFn done, void *user);
+    /* Starts a turn while none is running. `done` follows the rules of base/op.h, and by then no
+     * connection or process of the turn is left. */
+    void (*start_turn)(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user);
 
     /* Optional. The task's inbox has a message, which the running turn should take as soon as it
      * can. A message that it leaves there starts another turn. */

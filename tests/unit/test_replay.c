@@ -265,12 +265,15 @@ static void run_session(const World *world, CvStoredSession *stored, CvCommandTy
 static char *describe_replay(const World *world, const CvStoredSession *stored)
 {
     const CvSetup *setup = &world->setup;
-    CvTree tree = {
-        .roster = setup->roster,
-        .policy = setup->policy,
+    CvServices services = {
         .tools = {.loop = world->loop, .directory = setup->directory, .secrets = setup->secrets}};
+    CvTree tree;
 
-    cv_tree_init(&tree, setup->root, limits);
+    cv_tree_init(&tree, &(CvTreeOptions){.services = &services,
+                                         .roster = setup->roster,
+                                         .root = setup->root,
+                                         .policy = setup->policy,
+                                         .budget = limits});
 
     CvRestoration restoration = cv_restore(&tree, stored->reader);
     char *state = describe(&tree);

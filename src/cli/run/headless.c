@@ -7,6 +7,7 @@
 #include "cli/run/outcome.h"
 #include "cli/run/session_process.h"
 #include "git/unmerged.h"
+#include "runtime/team/roster.h"
 #include "ui/print/progress.h"
 
 /* An interrupted run waits this long for a reader that has stopped reading. */

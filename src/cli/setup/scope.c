@@ -173,7 +173,7 @@ void cv_scope_add_git_settings(CvScope *scope)
 
 void cv_scope_add_skills(CvScope *scope, const CvAgent *agent)
 {
-    const GPtrArray *skills = agent->system_prompt ? cv_skills_of(agent->toolbox) : NULL;
+    const GPtrArray *skills = agent->is_prepared ? cv_skills_of(agent->toolbox) : NULL;
 
     for (guint i = 0; skills && i < skills->len; i++)
         add_path(scope->readable, "/", ((const CvSkill *)skills->pdata[i])->folder);

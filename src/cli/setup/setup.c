@@ -136,7 +136,7 @@ static void check_prices(const CvSetup *setup, CvDiagnostics *diagnostics)
     for (size_t i = 0; i < cv_team_agent_count(setup->team); i++) {
         const CvAgentConfig *config = cv_team_agent_at(setup->team, i);
         const CvAgent *agent = cv_roster_find(setup->roster, config->name);
-        const CvModel *model = agent->system_prompt && agent->fallback_chain
+        const CvModel *model = agent->is_prepared && agent->fallback_chain
                                    ? cv_fallback_chain_usual(agent->fallback_chain)
                                    : NULL;
 

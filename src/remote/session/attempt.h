@@ -11,9 +11,9 @@ typedef struct {
     /* The runner sets these, and they are borrowed from it. */
     CvDispatchContext *context;
     CvTask *task;
-    CvSoon *wake;         /* scheduled when any of the next group changes, or an RPC ends */
-    CvReservation *claim; /* for the worker's requests */
-    char **message;       /* of the turn; cleared once it has joined the conversation */
+    CvSoon *wake;               /* scheduled when any of the next group changes, or an RPC ends */
+    CvReservation *reservation; /* for the worker's requests */
+    char **message;             /* of the turn; cleared once it has joined the conversation */
 
     char *worker; /* its name, once it has said hello */
     char *loss;   /* why the channel was cut, or NULL */
@@ -26,7 +26,7 @@ typedef struct {
     GQueue rpcs;         /* the CvRpc of each request that awaits its reply */
     GHashTable *reports; /* by call ID: the `reported` of a call whose result is not recorded yet */
     uint64_t last_sent;  /* the ID of the last message of the task's inbox that the worker has */
-    bool knows_allowance;  /* since the last change of the conversation */
+    bool knows_bytes_left; /* since the last change of the conversation */
     CvOpenRequest request; /* to the model, whose usage would be lost with the worker */
 } CvSessionAttempt;
 

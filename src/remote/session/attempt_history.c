@@ -31,7 +31,7 @@ static void note_effect(GPtrArray *called, const CvEvent *record)
 
 CvAttemptHistory cv_attempt_history_read(const GPtrArray *records)
 {
-    CvAttemptHistory past = {.conversation = cv_event_array_new(), .effects = g_ptr_array_new()};
+    CvAttemptHistory earlier = {.conversation = cv_event_array_new(), .effects = g_ptr_array_new()};
     g_autoptr(GPtrArray) called = g_ptr_array_new();
 
     for (guint i = 0; i < records->len; i++) {
@@ -39,30 +39,31 @@ CvAttemptHistory cv_attempt_history_read(const GPtrArray *records)
 
         note_effect(called, record);
         if (is_of_conversation(record))
-            g_ptr_array_add(past.conversation, cv_event_ref(record));
+            g_ptr_array_add(earlier.conversation, cv_event_ref(record));
         else if (record->type == CV_EVENT_ATTEMPT)
-            past.attempt_record = record;
+            earlier.attempt_record = record;
     }
     for (guint i = 0; i < called->len; i++) {
-        if (!cv_names_contain(past.effects, called->pdata[i]))
-            g_ptr_array_add(past.effects, called->pdata[i]);
+        if (!cv_names_contain(earlier.effects, called->pdata[i]))
+            g_ptr_array_add(earlier.effects, called->pdata[i]);
     }
-    if (past.attempt_record)
-        cv_event_ref(past.attempt_record);
-    return past;
+    if (earlier.attempt_record)
+        cv_event_ref(earlier.attempt_record);
+    return earlier;
 }
 
-bool cv_attempt_history_attempt_is(const CvAttemptHistory *past, const char *state)
+bool cv_attempt_history_attempt_is(const CvAttemptHistory *earlier, const char *state)
 {
-    return past->attempt_record && cv_json_text_is(past->attempt_record->details, "state", state);
+    return earlier->attempt_record &&
+           cv_json_text_is(earlier->attempt_record->details, "state", state);
 }
 
-json_t *cv_attempt_history_pack(const CvAttemptHistory *past)
+json_t *cv_attempt_history_pack(const CvAttemptHistory *earlier)
 {
     json_t *messages = json_array();
 
-    for (guint i = 0; past->conversation && i < past->conversation->len; i++)
-        json_array_append_new(messages, cv_event_pack(past->conversation->pdata[i]));
+    for (guint i = 0; earlier->conversation && i < earlier->conversation->len; i++)
+        json_array_append_new(messages, cv_event_pack(earlier->conversation->pdata[i]));
     return messages;
 }
 
@@ -73,12 +74,12 @@ static void append_part(GString *text, const char *tag, const char *part)
 }
 
 /* An earlier retelling holds all that came before it. */
-char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *message)
+char *cv_attempt_history_retell(const CvAttemptHistory *earlier, const char *message)
 {
     GString *text = g_string_new(retelling);
 
-    for (guint i = 0; past->conversation && i < past->conversation->len; i++) {
-        const CvEvent *record = past->conversation->pdata[i];
+    for (guint i = 0; earlier->conversation && i < earlier->conversation->len; i++) {
+        const CvEvent *record = earlier->conversation->pdata[i];
 
         if (record->type != CV_EVENT_MESSAGE)
             continue;
@@ -93,9 +94,9 @@ char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *messag
     return g_string_free(text, FALSE);
 }
 
-void cv_attempt_history_clear(CvAttemptHistory *past)
+void cv_attempt_history_clear(CvAttemptHistory *earlier)
 {
-    g_clear_pointer(&past->conversation, g_ptr_array_unref);
-    g_clear_pointer(&past->attempt_record, cv_event_unref);
-    g_clear_pointer(&past->effects, g_ptr_array_unref);
+    g_clear_pointer(&earlier->conversation, g_ptr_array_unref);
+    g_clear_pointer(&earlier->attempt_record, cv_event_unref);
+    g_clear_pointer(&earlier->effects, g_ptr_array_unref);
 }

@@ -14,14 +14,14 @@ typedef struct {
 CvAttemptHistory cv_attempt_history_read(const GPtrArray *records);
 
 /* Whether the last attempt is in that `state`. */
-bool cv_attempt_history_attempt_is(const CvAttemptHistory *past, const char *state);
+bool cv_attempt_history_attempt_is(const CvAttemptHistory *earlier, const char *state);
 
 /* Returns the owned array of its conversation's records, as messages of the type "event". */
-json_t *cv_attempt_history_pack(const CvAttemptHistory *past);
+json_t *cv_attempt_history_pack(const CvAttemptHistory *earlier);
 
 /* Returns an owned message that retells the conversation, for a CLI that no longer has its session.
  * The message ends with `message` unless that is NULL. */
-char *cv_attempt_history_retell(const CvAttemptHistory *past, const char *message);
+char *cv_attempt_history_retell(const CvAttemptHistory *earlier, const char *message);
 
 /* Leaves the history zeroed. */
-void cv_attempt_history_clear(CvAttemptHistory *past);
+void cv_attempt_history_clear(CvAttemptHistory *earlier);

@@ -12,13 +12,13 @@ static int64_t number_of(const CvEvent *record)
     return record ? cv_json_get_integer(record->details, "attempt", 0) : 0;
 }
 
-CvEvent *cv_attempt_begin(const CvSessionAttempt *attempt, const CvAttemptHistory *past)
+CvEvent *cv_attempt_begin(const CvSessionAttempt *attempt, const CvAttemptHistory *earlier)
 {
     CvTask *task = attempt->task;
     CvEvent *record = cv_task_new_record(task, CV_EVENT_ATTEMPT);
 
     record->details =
-        json_pack("{sI ss ss}", "attempt", (json_int_t)number_of(past->attempt_record) + 1,
+        json_pack("{sI ss ss}", "attempt", (json_int_t)number_of(earlier->attempt_record) + 1,
                   "worker", attempt->worker, "state", "began");
     record->resume_data.attempt_id = g_strdup(attempt->attempt_id);
     record->resume_data.mailbox = g_strdup(cv_peer_channel_peer(attempt->channel));
@@ -64,34 +64,34 @@ static void note_loss(CvTask *task, const CvEvent *attempt_record, const char *r
 }
 
 /* A CLI needs no advice here: the retelling of its conversation has the same warning. */
-static void note_effects(CvTask *task, const CvAttemptHistory *past)
+static void note_effects(CvTask *task, const CvAttemptHistory *earlier)
 {
-    g_autofree char *tools = cv_names_join(past->effects);
+    g_autofree char *tools = cv_names_join(earlier->effects);
     g_autofree char *remark = g_strdup_printf(
         "attempt %" PRId64 " had made calls with side effects (%s), which covey does not repeat; "
         "what they did to files is on the worker %s",
-        number_of(past->attempt_record), tools,
-        cv_member_text(past->attempt_record->details, "worker"));
+        number_of(earlier->attempt_record), tools,
+        cv_member_text(earlier->attempt_record->details, "worker"));
     g_autofree char *advice = g_strdup_printf(
         "[covey] You were cut off, and may now be on another machine. What your last calls (%s) "
         "did to files may not be here; what they did elsewhere stands. Check before you go on.",
         tools);
 
     cv_task_note_remark(task, remark);
-    if (!task->agent->driver && !cv_task_is_ending(task))
+    if (task->agent->kind != CV_AGENT_HARNESS && !cv_task_is_ending(task))
         cv_task_post(task, advice);
 }
 
 void cv_attempt_write_off(const CvDispatchContext *context, CvTask *task,
-                          const CvAttemptHistory *past, const char *reason)
+                          const CvAttemptHistory *earlier, const char *reason)
 {
-    const CvEvent *attempt_record = past->attempt_record;
+    const CvEvent *attempt_record = earlier->attempt_record;
 
     if (!reason && cv_attempt_mailbox(attempt_record))
         cv_peer_channel_disown(context->bus, cv_attempt_mailbox(attempt_record),
                                cv_attempt_id(attempt_record));
     cv_attempt_end(task, attempt_record, "lost");
     note_loss(task, attempt_record, reason ? reason : "the session was interrupted");
-    if (past->effects->len > 0)
-        note_effects(task, past);
+    if (earlier->effects->len > 0)
+        note_effects(task, earlier);
 }

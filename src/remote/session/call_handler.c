@@ -53,7 +53,7 @@ static void cancel(CvRpc *rpc)
 {
     const Call *call = (Call *)rpc;
 
-    if (!call->invocation.awaited || call->invocation.caller->agent->driver)
+    if (!call->invocation.awaited || call->invocation.caller->agent->kind == CV_AGENT_HARNESS)
         cancel_tool(call);
 }
 
@@ -61,7 +61,7 @@ static void cancel(CvRpc *rpc)
 void cv_rpcs_abandon_call(CvSessionAttempt *attempt, json_t *message)
 {
     const char *call_id = cv_member_text(message, "call_id");
-    bool is_unread = attempt->task->agent->driver != NULL;
+    bool is_unread = attempt->task->agent->kind == CV_AGENT_HARNESS;
 
     if (is_unread)
         g_hash_table_remove(attempt->reports, call_id);
@@ -98,7 +98,7 @@ void cv_rpc_start_call(CvSessionAttempt *attempt, json_t *request)
     Call *call = g_new0(Call, 1);
 
     cv_rpc_begin(&call->rpc, attempt, request);
-    cv_rpcs_note_allowance(attempt, request);
+    cv_rpcs_note_bytes_left(attempt, request);
     cv_soon_init(&call->finish, task->loop, finish, call);
     call->rpc.cancel = cancel;
     call->call_id = g_strdup(cv_member_text(request, "call_id"));

@@ -28,7 +28,7 @@ static void take_activity(CvSessionAttempt *attempt, json_t *message)
 
 static void take_release(CvSessionAttempt *attempt, json_t *message G_GNUC_UNUSED)
 {
-    cv_rpcs_release_claim(attempt);
+    cv_rpcs_release_reservation(attempt);
 }
 
 static void take_done(CvSessionAttempt *attempt, json_t *message)
@@ -38,13 +38,13 @@ static void take_done(CvSessionAttempt *attempt, json_t *message)
     cv_soon_schedule(attempt->wake);
 }
 
-/* What a worker may send between its job and its end. */
+/* These are the messages that a worker may send between its job and its end. */
 static const struct {
     const char *type;
     void (*take)(CvSessionAttempt *attempt, json_t *message);
 } takers[] = {
     {"event", cv_mirror_event},          {"activity", take_activity}, {"sync", cv_rpc_start_sync},
-    {"claim", cv_rpc_start_claim},       {"release", take_release},   {"call", cv_rpc_start_call},
+    {"claim", cv_rpc_start_reservation}, {"release", take_release},   {"call", cv_rpc_start_call},
     {"question", cv_rpc_start_question}, {"pull", cv_rpc_start_git},  {"push", cv_rpc_start_git},
     {"abandon", cv_rpcs_abandon_call},   {"done", take_done},
 };
@@ -104,7 +104,7 @@ void cv_session_attempt_close(CvSessionAttempt *attempt)
     g_clear_pointer(&attempt->channel, cv_peer_channel_free);
     g_hash_table_remove_all(attempt->reports);
     cv_session_attempt_cancel_rpcs(attempt);
-    cv_rpcs_release_claim(attempt);
+    cv_rpcs_release_reservation(attempt);
 }
 
 void cv_session_attempt_free(CvSessionAttempt *attempt)

@@ -7,9 +7,9 @@
 CvSessionAttempt *cv_session_attempt_new(CvSessionAttempt terms, const char *attempt_id,
                                          const char *peer);
 
-/* Stops listening to the worker and tells it so, cancels the RPCs and releases the budget
- * reservation. Call this only once. */
+/* Closes the channel, tells the worker so, cancels the RPCs and releases the reservation. Call it
+ * only once. */
 void cv_session_attempt_close(CvSessionAttempt *attempt);
 
-/* The attempt must be closed and have no RPCs. */
+/* Frees an attempt, which must be closed and have no RPCs. */
 void cv_session_attempt_free(CvSessionAttempt *attempt);

@@ -20,18 +20,18 @@ static json_t *list_hook_ancestors(const CvTask *task)
 
 /* A CLI keeps its sessions on its own machine, so elsewhere the conversation must be retold. */
 static void add_harness_history(json_t *job, const CvSessionAttempt *attempt,
-                                const CvAttemptHistory *past)
+                                const CvAttemptHistory *earlier)
 {
     CvHarnessHistory *history = &attempt->task->harness_history;
     char **message = attempt->message;
-    bool is_elsewhere = !cv_attempt_history_attempt_is(past, "ended") ||
-                        g_strcmp0(cv_attempt_mailbox(past->attempt_record),
+    bool is_elsewhere = !cv_attempt_history_attempt_is(earlier, "ended") ||
+                        g_strcmp0(cv_attempt_mailbox(earlier->attempt_record),
                                   cv_peer_channel_peer(attempt->channel)) != 0;
 
-    if (is_elsewhere && past->conversation && past->conversation->len > 0) {
+    if (is_elsewhere && earlier->conversation && earlier->conversation->len > 0) {
         g_autofree char *latest = *message;
 
-        *message = cv_attempt_history_retell(past, latest);
+        *message = cv_attempt_history_retell(earlier, latest);
         cv_harness_history_clear(history);
     }
     /* A CLI with sub-agents is told of their results as its turn starts. */
@@ -40,7 +40,8 @@ static void add_harness_history(json_t *job, const CvSessionAttempt *attempt,
     cv_json_set_text(job, "harness_unsaved", history->unsaved ? history->unsaved->str : NULL);
 }
 
-json_t *cv_job_make(const CvSessionAttempt *attempt, const CvAttemptHistory *past, bool is_resuming)
+json_t *cv_job_make(const CvSessionAttempt *attempt, const CvAttemptHistory *earlier,
+                    bool is_resuming)
 {
     const CvTask *task = attempt->task;
     const CvWorktree *worktree = cv_task_worktree(task);
@@ -50,15 +51,16 @@ json_t *cv_job_make(const CvSessionAttempt *attempt, const CvAttemptHistory *pas
                             "file_versions", json_deep_copy(task->file_versions), "has_budgets",
                             task->account.budgets != NULL);
 
-    if (task->agent->driver) {
-        add_harness_history(job, attempt, past);
+    if (task->agent->kind == CV_AGENT_HARNESS) {
+        add_harness_history(job, attempt, earlier);
     } else {
-        json_object_set_new(job, "records", cv_attempt_history_pack(past));
+        json_object_set_new(job, "records", cv_attempt_history_pack(earlier));
         json_object_set_new(job, "is_resuming", json_boolean(is_resuming && !*attempt->message));
     }
     json_object_set_new(job, "answer", cv_answer_state_encode(&task->answer));
-    json_object_set_new(job, "working_models", cv_limiters_list_working(task->tree->limiters));
-    cv_json_set_text(job, "follows", cv_attempt_id(past->attempt_record));
+    json_object_set_new(job, "working_models",
+                        cv_limiters_list_working(task->tree->services->limiters));
+    cv_json_set_text(job, "follows", cv_attempt_id(earlier->attempt_record));
     json_object_set_new(job, "depth", json_integer(task->depth));
     cv_json_set_text(job, "title", task->title);
     cv_json_set_text(job, "message", *attempt->message);

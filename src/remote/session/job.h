@@ -8,5 +8,5 @@
 /* Returns an owned job. If the task is a harness that cannot go on in its CLI's session there, the
  * turn's message is first replaced by one that retells the conversation. `is_resuming` says that
  * the turn was cut short before. */
-json_t *cv_job_make(const CvSessionAttempt *attempt, const CvAttemptHistory *past,
+json_t *cv_job_make(const CvSessionAttempt *attempt, const CvAttemptHistory *earlier,
                     bool is_resuming);

@@ -33,7 +33,7 @@ static void note_message(CvSessionAttempt *attempt, const CvEvent *record)
     else if (is_told)
         cv_task_remove_from_inbox(attempt->task,
                                   MIN(last_read ? last_read : UINT64_MAX, attempt->last_sent));
-    attempt->knows_allowance &= message->role != CV_ROLE_ASSISTANT;
+    attempt->knows_bytes_left &= message->role != CV_ROLE_ASSISTANT;
     if (message->role != CV_ROLE_NOTICE) /* The session recorded the notice as it gave it. */
         cv_task_note_message(attempt->task, message);
 }
@@ -66,12 +66,12 @@ static void note_usage(CvSessionAttempt *attempt, const CvEvent *record)
     CvTask *task = attempt->task;
     g_autoptr(GError) error = NULL;
 
-    cv_reservation_note_usage(attempt->claim, &record->usage.request);
+    cv_reservation_note_usage(attempt->reservation, &record->usage.request);
     cv_task_note_usage(task, &record->usage.request, record->usage.context,
                        record->resume_data.request);
     if (record->usage.request.unpriced > 0 && cv_account_limits_cost(task))
         error = cv_unpriced_error("its model");
-    else if (task->agent->driver)
+    else if (task->agent->kind == CV_AGENT_HARNESS)
         error = cv_account_check(task);
     if (error)
         cv_task_fail(task, error);
@@ -82,8 +82,9 @@ static void note_switch(const CvSessionAttempt *attempt, CvEvent *record, const 
     CvTask *task = attempt->task;
     const CvAgent *agent = cv_roster_find(task->tree->roster, name);
 
-    if (!agent || !agent->system_prompt || !agent->fallback_chain || !task->agent->fallback_chain ||
-        attempt->claim->is_granted || attempt->claim->obstacle) {
+    if (!agent || !agent->is_prepared || agent->kind != CV_AGENT_MODEL ||
+        task->agent->kind != CV_AGENT_MODEL || attempt->reservation->is_granted ||
+        attempt->reservation->obstacle) {
         cv_peer_channel_cut(attempt->channel, "it made a handoff that this team does not have");
         return;
     }
@@ -108,7 +109,7 @@ static void note_record(CvSessionAttempt *attempt, CvEvent *record, const json_t
     if (!cv_event_kinds[type].is_from_workers)
         return;
     cv_open_request_follow(&attempt->request, task, record);
-    attempt->knows_allowance &= type != CV_EVENT_COMPACTION;
+    attempt->knows_bytes_left &= type != CV_EVENT_COMPACTION;
     if (type == CV_EVENT_MESSAGE)
         note_message(attempt, record);
     else if (type == CV_EVENT_TOOL_CALL)

@@ -15,9 +15,9 @@ enum {
 
 typedef enum {
     REMOTE_IDLE,
-    REMOTE_RECALLING, /* it reads the task's records */
+    REMOTE_READING_HISTORY, /* it reads the task's records */
     REMOTE_READY,
-    REMOTE_CLAIMING, /* it waits for the budget of the task's first request */
+    REMOTE_RESERVING, /* it waits for the budget of the task's first request */
     REMOTE_OFFERED,
     REMOTE_ASSIGNED,
     REMOTE_WINDING_UP, /* it waits for the RPCs of closed attempts */
@@ -31,8 +31,8 @@ typedef struct {
     RemoteState state;
     CvSoon step;
     CvSoon committed;
-    CvAttemptHistory past;
-    CvReservation claim;
+    CvAttemptHistory earlier;
+    CvReservation reservation;
     CvOffer *offer;
     CvSessionAttempt *attempt;
     CvEvent *beginning; /* the record of that attempt's start, once it has its job */
@@ -41,6 +41,7 @@ typedef struct {
     int losses;
     bool has_silent_worker; /* the last worker went silent, so it is not asked again */
 
+    CvTurnKind kind;
     char *message;
     GError *error;
     CvDoneFn done;
@@ -66,10 +67,10 @@ static void on_records(const GPtrArray *records, const GError *error, void *user
 {
     RemoteRunner *remote = user;
 
-    remote->past = cv_attempt_history_read(records);
+    remote->earlier = cv_attempt_history_read(records);
     set_error(remote, error ? g_error_copy(error) : NULL);
-    if (cv_attempt_history_attempt_is(&remote->past, "began"))
-        cv_attempt_write_off(remote->context, remote->task, &remote->past, remote->loss);
+    if (cv_attempt_history_attempt_is(&remote->earlier, "began"))
+        cv_attempt_write_off(remote->context, remote->task, &remote->earlier, remote->loss);
     g_clear_pointer(&remote->loss, g_free);
     enter(remote, REMOTE_READY);
 }
@@ -83,10 +84,10 @@ static void read_records(void *user)
     task->tree->store->read(task->tree->store, query, G_MAXSIZE, on_records, remote);
 }
 
-static void recall(RemoteRunner *remote)
+static void read_history(RemoteRunner *remote)
 {
-    remote->state = REMOTE_RECALLING;
-    cv_attempt_history_clear(&remote->past);
+    remote->state = REMOTE_READING_HISTORY;
+    cv_attempt_history_clear(&remote->earlier);
     cv_journal_wait(remote->task->tree->journal, &remote->committed);
 }
 
@@ -96,7 +97,7 @@ static void on_taken(const char *attempt_id, const char *worker, void *user)
     CvSessionAttempt terms = {.context = remote->context,
                               .task = remote->task,
                               .wake = &remote->step,
-                              .claim = &remote->claim,
+                              .reservation = &remote->reservation,
                               .message = &remote->message};
 
     remote->offer = NULL;
@@ -111,8 +112,8 @@ static const char *choose_favourite(const RemoteRunner *remote)
     const CvSessionAttempt *above =
         g_hash_table_lookup(remote->context->by_task, remote->task->parent);
 
-    if (remote->past.attempt_record && !remote->has_silent_worker)
-        return cv_attempt_mailbox(remote->past.attempt_record);
+    if (remote->earlier.attempt_record && !remote->has_silent_worker)
+        return cv_attempt_mailbox(remote->earlier.attempt_record);
     return above && !remote->task->is_background ? cv_peer_channel_peer(above->channel) : NULL;
 }
 
@@ -120,7 +121,8 @@ static void offer(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
     CvOfferOptions options = {.task = task,
-                              .is_urgent = remote->past.attempt_record || task->parent->is_remote,
+                              .is_urgent =
+                                  remote->earlier.attempt_record || task->parent->is_remote,
                               .favourite = choose_favourite(remote),
                               .on_taken = on_taken,
                               .user = remote};
@@ -142,28 +144,28 @@ static int64_t guess_first_prompt(const RemoteRunner *remote)
 }
 
 /* A new task waits for its budget here, or all waiting tasks would pile up on the first worker. */
-static void claim_or_offer(RemoteRunner *remote)
+static void reserve_or_offer(RemoteRunner *remote)
 {
     CvTask *task = remote->task;
 
-    if (!task->account.budgets || task->account.has_begun || !task->agent->fallback_chain) {
+    if (!task->account.budgets || task->account.has_begun || task->agent->kind != CV_AGENT_MODEL) {
         offer(remote);
         return;
     }
-    remote->state = REMOTE_CLAIMING;
-    remote->claim.wake = &remote->step;
-    cv_reservation_make(&remote->claim, cv_fallback_chain_usual(task->agent->fallback_chain),
+    remote->state = REMOTE_RESERVING;
+    remote->reservation.wake = &remote->step;
+    cv_reservation_make(&remote->reservation, cv_fallback_chain_usual(task->agent->fallback_chain),
                         guess_first_prompt(remote));
 }
 
 static void send_job(RemoteRunner *remote)
 {
     CvSessionAttempt *attempt = remote->attempt;
-    bool is_resuming = remote->task->is_resuming || remote->losses > 0;
+    bool is_resuming = remote->kind == CV_TURN_RESUMED || remote->losses > 0;
 
-    remote->beginning = cv_attempt_begin(attempt, &remote->past);
-    cv_session_attempt_send_job(attempt, cv_job_make(attempt, &remote->past, is_resuming));
-    cv_attempt_history_clear(&remote->past);
+    remote->beginning = cv_attempt_begin(attempt, &remote->earlier);
+    cv_session_attempt_send_job(attempt, cv_job_make(attempt, &remote->earlier, is_resuming));
+    cv_attempt_history_clear(&remote->earlier);
 }
 
 static void close_attempt(RemoteRunner *remote)
@@ -209,7 +211,7 @@ static void follow_attempt(RemoteRunner *remote)
     } else if (attempt->has_job && attempt->loss) {
         note_loss(remote);
         close_attempt(remote);
-        recall(remote);
+        read_history(remote);
     } else if (!attempt->has_job && (attempt->loss || remote->error)) {
         close_attempt(remote);
         enter(remote, REMOTE_READY);
@@ -218,7 +220,7 @@ static void follow_attempt(RemoteRunner *remote)
     }
 }
 
-static void free_idle_assignments(RemoteRunner *remote)
+static void free_idle_attempts(RemoteRunner *remote)
 {
     for (GSList *link = remote->closed, *next = NULL; link; link = next) {
         CvSessionAttempt *attempt = link->data;
@@ -249,8 +251,8 @@ static void end_turn(RemoteRunner *remote)
         keep_message(remote);
     remote->state = REMOTE_IDLE;
     remote->task->replay.needs_history_load = true;
-    cv_reservation_release(&remote->claim);
-    cv_attempt_history_clear(&remote->past);
+    cv_reservation_release(&remote->reservation);
+    cv_attempt_history_clear(&remote->earlier);
     cv_soon_cancel(&remote->step);
     remote->done(error, remote->user);
 }
@@ -259,23 +261,23 @@ static void advance(void *user)
 {
     RemoteRunner *remote = user;
 
-    free_idle_assignments(remote);
-    if (remote->state == REMOTE_CLAIMING)
-        set_error(remote, g_steal_pointer(&remote->claim.refusal));
+    free_idle_attempts(remote);
+    if (remote->state == REMOTE_RESERVING)
+        set_error(remote, g_steal_pointer(&remote->reservation.refusal));
     switch (remote->state) {
     case REMOTE_IDLE:
-    case REMOTE_RECALLING:
+    case REMOTE_READING_HISTORY:
         break;
     case REMOTE_READY:
         if (remote->error)
             enter(remote, REMOTE_WINDING_UP);
         else
-            claim_or_offer(remote);
+            reserve_or_offer(remote);
         break;
-    case REMOTE_CLAIMING:
+    case REMOTE_RESERVING:
         if (remote->error)
             enter(remote, REMOTE_WINDING_UP);
-        else if (remote->claim.is_granted)
+        else if (remote->reservation.is_granted)
             offer(remote);
         break;
     case REMOTE_OFFERED:
@@ -294,17 +296,18 @@ static void advance(void *user)
     }
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user)
 {
     RemoteRunner *remote = (RemoteRunner *)runner;
 
-    remote->message = g_strdup(message);
+    remote->kind = turn.kind;
+    remote->message = g_strdup(turn.message);
     remote->losses = 0;
     remote->has_silent_worker = false;
     remote->done = done;
     remote->user = user;
     if (remote->task->replay.needs_history_load)
-        recall(remote);
+        read_history(remote);
     else
         enter(remote, REMOTE_READY);
 }
@@ -341,7 +344,7 @@ CvRunner *cv_remote_runner_new(CvDispatchContext *context, CvTask *task)
         .runner = {.start_turn = start_turn, .steer = steer, .cancel = cancel, .free = free_runner},
         .context = context,
         .task = task,
-        .claim.task = task};
+        .reservation.task = task};
     cv_soon_init(&remote->step, task->loop, advance, remote);
     cv_soon_init(&remote->committed, task->loop, read_records, remote);
     return &remote->runner;

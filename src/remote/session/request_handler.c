@@ -36,15 +36,15 @@ void cv_rpc_start_sync(CvSessionAttempt *attempt, json_t *request)
 
 /* All calls of one reply report the same room for results, and each must leave less for the next. A
  * CLI's calls each report their own. */
-void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request)
+void cv_rpcs_note_bytes_left(CvSessionAttempt *attempt, const json_t *request)
 {
     CvTask *task = attempt->task;
     size_t given = (size_t)MAX(cv_json_get_integer(request, "allowance", 0), 0);
 
-    task->result_bytes_left = attempt->knows_allowance && !task->agent->driver
+    task->result_bytes_left = attempt->knows_bytes_left && task->agent->kind != CV_AGENT_HARNESS
                                   ? MIN(task->result_bytes_left, given)
                                   : given;
-    attempt->knows_allowance = true;
+    attempt->knows_bytes_left = true;
 }
 
 /* The notice is recorded here, with the reports that it settles, not when the worker adds it. */
@@ -69,12 +69,12 @@ static GError *find_refusal(const Rpc *rpc)
 
     if (rpc->is_cancelled || cv_task_is_ending(attempt->task))
         return cv_error_new_cancelled();
-    if (attempt->claim->refusal)
-        return g_steal_pointer(&attempt->claim->refusal);
+    if (attempt->reservation->refusal)
+        return g_steal_pointer(&attempt->reservation->refusal);
     return cv_account_check(attempt->task);
 }
 
-static void finish_claim(void *user)
+static void finish_reservation(void *user)
 {
     g_autofree Rpc *rpc = user;
     CvTask *task = rpc->rpc.attempt->task;
@@ -86,53 +86,53 @@ static void finish_claim(void *user)
         cv_rpc_end(&rpc->rpc, rpc->takes_notice ? give_notice(task) : json_object());
 }
 
-static void cancel_claim(CvRpc *handle)
+static void cancel_reservation(CvRpc *handle)
 {
     Rpc *rpc = (Rpc *)handle;
 
     rpc->is_cancelled = true;
-    if (handle->attempt->claim->obstacle)
-        cv_reservation_release(handle->attempt->claim);
+    if (handle->attempt->reservation->obstacle)
+        cv_reservation_release(handle->attempt->reservation);
     cv_soon_schedule(&rpc->step);
 }
 
 static void cancel_claims(const CvSessionAttempt *attempt)
 {
     for (const GList *link = attempt->rpcs.head; link; link = link->next) {
-        if (((CvRpc *)link->data)->cancel == cancel_claim)
-            cancel_claim(link->data);
+        if (((CvRpc *)link->data)->cancel == cancel_reservation)
+            cancel_reservation(link->data);
     }
 }
 
 /* The task's first reservation was granted before the task was offered. */
-void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request)
+void cv_rpc_start_reservation(CvSessionAttempt *attempt, json_t *request)
 {
     CvTask *task = attempt->task;
-    CvReservation *claim = attempt->claim;
+    CvReservation *reservation = attempt->reservation;
 
     cancel_claims(attempt);
 
-    Rpc *rpc = new_rpc(attempt, request, finish_claim);
+    Rpc *rpc = new_rpc(attempt, request, finish_reservation);
 
-    rpc->rpc.cancel = cancel_claim;
+    rpc->rpc.cancel = cancel_reservation;
     rpc->takes_notice = json_is_true(json_object_get(request, "hears_news"));
-    cv_rpcs_note_allowance(attempt, request);
-    if (claim->is_granted && cv_account_is_spent(task))
-        cv_reservation_release(claim);
-    claim->wake = &rpc->step;
-    claim->prompt_tokens = MAX(cv_json_get_integer(request, "tokens", 0), 0);
-    if (claim->is_granted || !task->account.budgets || !task->agent->fallback_chain ||
+    cv_rpcs_note_bytes_left(attempt, request);
+    if (reservation->is_granted && cv_account_is_spent(task))
+        cv_reservation_release(reservation);
+    reservation->wake = &rpc->step;
+    reservation->prompt_tokens = MAX(cv_json_get_integer(request, "tokens", 0), 0);
+    if (reservation->is_granted || !task->account.budgets || task->agent->kind != CV_AGENT_MODEL ||
         cv_task_is_ending(task))
         cv_soon_schedule(&rpc->step);
     else
-        cv_reservation_make(claim, cv_fallback_chain_usual(task->agent->fallback_chain),
-                            claim->prompt_tokens);
-    if (claim->obstacle)
+        cv_reservation_make(reservation, cv_fallback_chain_usual(task->agent->fallback_chain),
+                            reservation->prompt_tokens);
+    if (reservation->obstacle)
         cv_rpc_hold(&rpc->rpc);
 }
 
-void cv_rpcs_release_claim(CvSessionAttempt *attempt)
+void cv_rpcs_release_reservation(CvSessionAttempt *attempt)
 {
     cancel_claims(attempt);
-    cv_reservation_release(attempt->claim);
+    cv_reservation_release(attempt->reservation);
 }

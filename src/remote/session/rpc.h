@@ -7,10 +7,10 @@
 void cv_rpc_start_sync(CvSessionAttempt *attempt, json_t *request);
 
 /* Reserves budget for a model request, and replies with {error} or perhaps a {notice}. */
-void cv_rpc_start_claim(CvSessionAttempt *attempt, json_t *request);
+void cv_rpc_start_reservation(CvSessionAttempt *attempt, json_t *request);
 
 /* Releases that reservation. A reply whose usage never came is charged by its size. */
-void cv_rpcs_release_claim(CvSessionAttempt *attempt);
+void cv_rpcs_release_reservation(CvSessionAttempt *attempt);
 
 /* Runs a task tool or a skill's fork, and replies with {text, is_error, allowance}. */
 void cv_rpc_start_call(CvSessionAttempt *attempt, json_t *request);
@@ -29,4 +29,4 @@ void cv_rpcs_close_question(const CvSessionAttempt *attempt, int64_t number);
 void cv_rpc_start_git(CvSessionAttempt *attempt, json_t *request);
 
 /* For RPCs whose replies join the conversation: reads the room for results from `request`. */
-void cv_rpcs_note_allowance(CvSessionAttempt *attempt, const json_t *request);
+void cv_rpcs_note_bytes_left(CvSessionAttempt *attempt, const json_t *request);

@@ -9,18 +9,18 @@
 
 /* Each state but the last names what the attempt waits for. */
 typedef enum {
-    STINT_AWAITING_JOB,
-    STINT_AWAITING_PREDECESSOR,
-    STINT_AWAITING_FETCH,
-    STINT_AWAITING_TURN,
-    STINT_AWAITING_PUSH,
-    STINT_AWAITING_REMOVAL,
-    STINT_AWAITING_DISMISSAL,
-    STINT_OVER,
+    ATTEMPT_AWAITING_JOB,
+    ATTEMPT_AWAITING_PREDECESSOR,
+    ATTEMPT_AWAITING_FETCH,
+    ATTEMPT_AWAITING_TURN,
+    ATTEMPT_AWAITING_PUSH,
+    ATTEMPT_AWAITING_REMOVAL,
+    ATTEMPT_AWAITING_DISMISSAL,
+    ATTEMPT_OVER,
 } AttemptState;
 
 struct CvWorkerAttempt {
-    CvWorkerContext *shop;
+    CvWorkerContext *context;
     char *attempt_id;
     char *handle; /* until its ticket is off the queue */
     const CvAgent *agent;
@@ -61,15 +61,15 @@ static void on_message(json_t *message, void *user)
     else if (cv_json_text_is(message, "type", "job"))
         attempt->job = json_incref(message);
     cv_rpc_client_receive(&attempt->rpc_client, message);
-    if (attempt->state == STINT_AWAITING_JOB)
+    if (attempt->state == ATTEMPT_AWAITING_JOB)
         cv_soon_schedule(&attempt->step);
 }
 
 /* The task is stopped before any of its requests goes unanswered. */
 static void cut(CvWorkerAttempt *attempt, const char *why)
 {
-    if (attempt->label && attempt->state < STINT_AWAITING_DISMISSAL)
-        cv_worker_context_log(attempt->shop, "%s is given up: %s", attempt->label, why);
+    if (attempt->label && attempt->state < ATTEMPT_AWAITING_DISMISSAL)
+        cv_worker_context_log(attempt->context, "%s is given up: %s", attempt->label, why);
     attempt->is_cut = true;
     cv_rpc_client_close(&attempt->rpc_client);
     if (attempt->replica)
@@ -119,17 +119,17 @@ static void send_git_sync(CvWorkerAttempt *attempt, CvTripKind kind, AttemptStat
 static void report(CvWorkerAttempt *attempt, const GError *error)
 {
     if (!attempt->is_cut)
-        cv_worker_context_log(attempt->shop, "%s %s%s", attempt->label,
+        cv_worker_context_log(attempt->context, "%s %s%s", attempt->label,
                               error ? "failed: " : "ended its turn", error ? error->message : "");
     cv_rpc_client_tell(&attempt->rpc_client,
                        json_pack("{ss so*}", "type", "done", "error", cv_error_encode(error)));
-    attempt->state = STINT_AWAITING_DISMISSAL;
+    attempt->state = ATTEMPT_AWAITING_DISMISSAL;
     cv_soon_schedule(&attempt->step);
 }
 
 static void begin_turn(CvWorkerAttempt *attempt)
 {
-    CvReplicaOptions options = {.shop = attempt->shop,
+    CvReplicaOptions options = {.context = attempt->context,
                                 .agent = attempt->agent,
                                 .rpc_client = &attempt->rpc_client,
                                 .git_sync = attempt->git_sync,
@@ -137,7 +137,7 @@ static void begin_turn(CvWorkerAttempt *attempt)
     g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
 
     g_prefix_error(&error,
-                   "its worktree could not be made on the worker %s: ", attempt->shop->name);
+                   "its worktree could not be made on the worker %s: ", attempt->context->name);
     if (error && cv_error_code_of(error) != CV_ERROR_CANCELLED)
         *error = (GError){CV_ERROR, CV_ERROR_WORKTREE, error->message};
     if (!error && !attempt->is_cut)
@@ -146,7 +146,7 @@ static void begin_turn(CvWorkerAttempt *attempt)
         report(attempt, error);
         return;
     }
-    attempt->state = STINT_AWAITING_TURN;
+    attempt->state = ATTEMPT_AWAITING_TURN;
     /* The job holds the whole conversation, and the replica now has its own copy of that. */
     json_object_clear(attempt->job);
     for (size_t i = 0; i < json_array_size(attempt->early); i++)
@@ -157,11 +157,11 @@ static void begin_turn(CvWorkerAttempt *attempt)
 static void await_predecessor(CvWorkerAttempt *attempt)
 {
     CvWorkerAttempt *earlier =
-        g_hash_table_lookup(attempt->shop->stints, cv_member_text(attempt->job, "follows"));
+        g_hash_table_lookup(attempt->context->attempts, cv_member_text(attempt->job, "follows"));
     bool is_at_work = earlier && earlier->replica && !earlier->successor;
 
     attempt->has_predecessor = is_at_work;
-    attempt->state = STINT_AWAITING_PREDECESSOR;
+    attempt->state = ATTEMPT_AWAITING_PREDECESSOR;
     cv_soon_schedule(&attempt->step);
     if (!is_at_work)
         return;
@@ -173,10 +173,10 @@ static void take_job(CvWorkerAttempt *attempt)
 {
     attempt->label = g_strdup_printf("%s %s", attempt->agent->config->name,
                                      cv_member_text(attempt->job, "task"));
-    cv_worker_context_log(attempt->shop, "%s begins: %s", attempt->label,
+    cv_worker_context_log(attempt->context, "%s begins: %s", attempt->label,
                           cv_member_text(attempt->job, "title"));
     if (attempt->git_sync)
-        send_git_sync(attempt, CV_TRIP_FETCH, STINT_AWAITING_FETCH);
+        send_git_sync(attempt, CV_TRIP_FETCH, ATTEMPT_AWAITING_FETCH);
     else
         begin_turn(attempt);
 }
@@ -184,7 +184,7 @@ static void take_job(CvWorkerAttempt *attempt)
 static void after_turn(CvWorkerAttempt *attempt)
 {
     if (attempt->git_sync && cv_worktree_exists(cv_task_worktree(task_of(attempt))))
-        send_git_sync(attempt, CV_TRIP_PUSH, STINT_AWAITING_PUSH);
+        send_git_sync(attempt, CV_TRIP_PUSH, ATTEMPT_AWAITING_PUSH);
     else
         report(attempt, NULL);
 }
@@ -200,17 +200,17 @@ static void after_push(CvWorkerAttempt *attempt)
         return;
     }
     if (!error) {
-        send_git_sync(attempt, CV_TRIP_REMOVE, STINT_AWAITING_REMOVAL);
+        send_git_sync(attempt, CV_TRIP_REMOVE, ATTEMPT_AWAITING_REMOVAL);
         return;
     }
     if (attempt->is_cut) {
-        cv_worker_context_log(attempt->shop, "%s leaves its work in %s", attempt->label, path);
-        g_hash_table_insert(attempt->shop->leftovers, g_strdup(attempt->attempt_id),
+        cv_worker_context_log(attempt->context, "%s leaves its work in %s", attempt->label, path);
+        g_hash_table_insert(attempt->context->leftovers, g_strdup(attempt->attempt_id),
                             cv_worktree_copy(cv_task_worktree(task_of(attempt))));
     }
     g_prefix_error(&error,
                    "its work did not join its worktree, and stays in %s on the worker %s: ", path,
-                   attempt->shop->name);
+                   attempt->context->name);
     report(attempt, error);
 }
 
@@ -221,7 +221,8 @@ static void after_removal(CvWorkerAttempt *attempt)
     if (error) {
         g_autoptr(CvEvent) remark = cv_event_new(CV_EVENT_NOTE);
 
-        remark->note = g_strdup_printf("on the worker %s, %s", attempt->shop->name, error->message);
+        remark->note =
+            g_strdup_printf("on the worker %s, %s", attempt->context->name, error->message);
         remark->resume_data.is_on_receipt = true;
         cv_rpc_client_tell(&attempt->rpc_client, cv_event_pack(remark));
     }
@@ -231,34 +232,34 @@ static void after_removal(CvWorkerAttempt *attempt)
 static void move_on(CvWorkerAttempt *attempt)
 {
     switch (attempt->state) {
-    case STINT_AWAITING_JOB:
+    case ATTEMPT_AWAITING_JOB:
         if (attempt->is_cut)
             report(attempt, NULL);
         else if (attempt->job)
             await_predecessor(attempt);
         break;
-    case STINT_AWAITING_PREDECESSOR:
+    case ATTEMPT_AWAITING_PREDECESSOR:
         if (!attempt->has_predecessor)
             take_job(attempt);
         break;
-    case STINT_AWAITING_FETCH:
+    case ATTEMPT_AWAITING_FETCH:
         begin_turn(attempt);
         break;
-    case STINT_AWAITING_TURN:
+    case ATTEMPT_AWAITING_TURN:
         if (cv_replica_has_ended(attempt->replica))
             after_turn(attempt);
         break;
-    case STINT_AWAITING_PUSH:
+    case ATTEMPT_AWAITING_PUSH:
         after_push(attempt);
         break;
-    case STINT_AWAITING_REMOVAL:
+    case ATTEMPT_AWAITING_REMOVAL:
         after_removal(attempt);
         break;
-    case STINT_AWAITING_DISMISSAL:
+    case ATTEMPT_AWAITING_DISMISSAL:
         if (attempt->is_cut && cv_rpc_client_is_idle(&attempt->rpc_client))
-            attempt->state = STINT_OVER;
+            attempt->state = ATTEMPT_OVER;
         break;
-    case STINT_OVER:
+    case ATTEMPT_OVER:
         break;
     }
 }
@@ -272,33 +273,35 @@ static void advance(void *user)
     attempt->on_change(attempt, attempt->user);
 }
 
-CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAttemptTicket *ticket,
+CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *context,
+                                       const CvWorkerAttemptTicket *ticket,
                                        CvWorkerAttemptFn on_change, void *user)
 {
     static const CvPeerChannelHandler handler = {on_message, on_cut, send_activity};
     CvWorkerAttempt *attempt = g_new(CvWorkerAttempt, 1);
 
-    *attempt = (CvWorkerAttempt){.shop = shop,
+    *attempt = (CvWorkerAttempt){.context = context,
                                  .attempt_id = g_strdup(ticket->attempt_id),
                                  .handle = g_strdup(ticket->handle),
                                  .agent = ticket->agent,
                                  .on_change = on_change,
                                  .user = user,
                                  .early = json_array()};
-    attempt->channel = cv_peer_channel_new(&(CvPeerChannelOptions){.bus = shop->bus,
-                                                                   .loop = shop->tools.loop,
-                                                                   .attempt_id = ticket->attempt_id,
-                                                                   .peer = ticket->session,
-                                                                   .lease_ms = ticket->lease_ms,
-                                                                   .is_of_worker = true,
-                                                                   .handler = &handler,
-                                                                   .user = attempt});
-    cv_soon_init(&attempt->step, shop->tools.loop, advance, attempt);
+    attempt->channel =
+        cv_peer_channel_new(&(CvPeerChannelOptions){.bus = context->bus,
+                                                    .loop = context->services.tools.loop,
+                                                    .attempt_id = ticket->attempt_id,
+                                                    .peer = ticket->session,
+                                                    .lease_ms = ticket->lease_ms,
+                                                    .is_of_worker = true,
+                                                    .handler = &handler,
+                                                    .user = attempt});
+    cv_soon_init(&attempt->step, context->services.tools.loop, advance, attempt);
     cv_rpc_client_init(&attempt->rpc_client, attempt->channel, &attempt->step);
     if (ticket->needs_repository)
-        attempt->git_sync = cv_git_sync_new(&attempt->rpc_client, shop->site.repository);
+        attempt->git_sync = cv_git_sync_new(&attempt->rpc_client, context->site.repository);
     cv_rpc_client_tell(&attempt->rpc_client,
-                       json_pack("{ss so}", "type", "hello", "name", cv_json_text(shop->name)));
+                       json_pack("{ss so}", "type", "hello", "name", cv_json_text(context->name)));
     return attempt;
 }
 
@@ -314,12 +317,12 @@ const CvAgent *cv_worker_attempt_agent(const CvWorkerAttempt *attempt)
 
 bool cv_worker_attempt_is_busy(const CvWorkerAttempt *attempt)
 {
-    return attempt->state < STINT_AWAITING_DISMISSAL && attempt->rpc_client.held == 0;
+    return attempt->state < ATTEMPT_AWAITING_DISMISSAL && attempt->rpc_client.held == 0;
 }
 
 bool cv_worker_attempt_is_over(const CvWorkerAttempt *attempt)
 {
-    return attempt->state == STINT_OVER;
+    return attempt->state == ATTEMPT_OVER;
 }
 
 /* From here on the session is responsible for the turn, and offers it again if necessary. */
@@ -328,7 +331,7 @@ static void remove_ticket(CvWorkerAttempt *attempt)
     g_autofree char *handle = g_steal_pointer(&attempt->handle);
 
     attempt->is_answered = true;
-    cv_queue_remove(attempt->shop->bus, handle);
+    cv_queue_remove(attempt->context->bus, handle);
 }
 
 void cv_worker_attempt_receive(CvWorkerAttempt *attempt, const CvPacket *packet,
@@ -342,7 +345,7 @@ void cv_worker_attempt_receive(CvWorkerAttempt *attempt, const CvPacket *packet,
 void cv_worker_attempt_note_ticket(CvWorkerAttempt *attempt, const char *handle)
 {
     if (attempt->is_answered) {
-        cv_queue_remove(attempt->shop->bus, handle);
+        cv_queue_remove(attempt->context->bus, handle);
     } else if (handle) {
         g_free(attempt->handle);
         attempt->handle = g_strdup(handle);
@@ -359,7 +362,7 @@ void cv_worker_attempt_note_absence(CvWorkerAttempt *attempt)
 
 void cv_worker_attempt_abandon(CvWorkerAttempt *attempt)
 {
-    if (!attempt->is_cut && attempt->state < STINT_AWAITING_DISMISSAL)
+    if (!attempt->is_cut && attempt->state < ATTEMPT_AWAITING_DISMISSAL)
         cut(attempt, "the worker is leaving");
 }
 

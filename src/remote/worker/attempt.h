@@ -21,7 +21,8 @@ typedef struct {
 typedef void (*CvWorkerAttemptFn)(CvWorkerAttempt *attempt, void *user);
 
 /* Returns an owned attempt that contacts the ticket's session. The context must outlive it. */
-CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *shop, const CvWorkerAttemptTicket *ticket,
+CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *context,
+                                       const CvWorkerAttemptTicket *ticket,
                                        CvWorkerAttemptFn on_change, void *user);
 
 /* Both are borrowed as long as the attempt. */

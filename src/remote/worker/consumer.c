@@ -23,7 +23,7 @@ static const CvLaneKind lane_kinds[] = {
 };
 
 struct CvConsumer {
-    const CvWorkerContext *shop;
+    const CvWorkerContext *context;
     const CvConsumerHandler *handler;
     void *user;
     GPtrArray *lanes; /* CvConsumerLane, in that order */
@@ -60,12 +60,12 @@ static void declare(const CvConsumer *consumer, CvConsumerLane *lane)
 
     lane->is_declared = false;
     lane->asked_ms = now_ms(consumer);
-    cv_queue_declare_lane(consumer->shop->bus, lane->name, topic);
+    cv_queue_declare_lane(consumer->context->bus, lane->name, topic);
 }
 
 void cv_consumer_declare(CvConsumer *consumer)
 {
-    cv_queue_declare(consumer->shop->bus);
+    cv_queue_declare(consumer->context->bus);
     for (guint i = 0; i < consumer->lanes->len; i++)
         declare(consumer, consumer->lanes->pdata[i]);
 }
@@ -83,7 +83,7 @@ static void refill(void *user)
         g_autofree char *topic = g_strconcat(PULLED_PREFIX, lane->name, NULL);
 
         lane->asked_ms = now_ms(consumer);
-        cv_queue_pull(consumer->shop->bus, lane->name, topic);
+        cv_queue_pull(consumer->context->bus, lane->name, topic);
     }
 }
 
@@ -105,7 +105,7 @@ static void on_tick(void *user)
         if (lane->asked_ms == 0 || now_ms(consumer) - lane->asked_ms < limit_ms)
             continue;
         if (!has_declared_stream)
-            cv_queue_declare(consumer->shop->bus);
+            cv_queue_declare(consumer->context->bus);
         has_declared_stream = true;
         declare(consumer, lane);
     }
@@ -126,7 +126,7 @@ static void note_declaration(CvConsumer *consumer, CvConsumerLane *lane, const C
     g_autofree char *refusal = cv_queue_find_refusal(packet);
 
     if (refusal && g_strcmp0(refusal, consumer->refusal) != 0) {
-        cv_worker_context_log(consumer->shop, "the queue refuses a consumer: %s; trying again",
+        cv_worker_context_log(consumer->context, "the queue refuses a consumer: %s; trying again",
                               refusal);
         cv_text_assign(&consumer->refusal, refusal);
     }
@@ -168,7 +168,7 @@ static void free_lane(void *data)
 static void add_lanes(CvConsumer *consumer, const char *fingerprint, const GPtrArray *agents,
                       CvLaneKind kind)
 {
-    if (kind.needs_repository && !cv_worktree_site_check(&consumer->shop->site, NULL))
+    if (kind.needs_repository && !cv_worktree_site_check(&consumer->context->site, NULL))
         return;
     for (guint i = 0; i < agents->len; i++) {
         const CvAgent *agent = agents->pdata[i];
@@ -180,17 +180,17 @@ static void add_lanes(CvConsumer *consumer, const char *fingerprint, const GPtrA
     }
 }
 
-CvConsumer *cv_consumer_new(const CvWorkerContext *shop, const char *fingerprint,
+CvConsumer *cv_consumer_new(const CvWorkerContext *context, const char *fingerprint,
                             const GPtrArray *agents, const CvConsumerHandler *handler, void *user)
 {
     CvConsumer *consumer = g_new(CvConsumer, 1);
 
-    *consumer = (CvConsumer){.shop = shop,
+    *consumer = (CvConsumer){.context = context,
                              .handler = handler,
                              .user = user,
                              .lanes = g_ptr_array_new_with_free_func(free_lane),
-                             .tick = cv_timer_new(shop->tools.loop, on_tick, consumer)};
-    cv_soon_init(&consumer->refill, shop->tools.loop, refill, consumer);
+                             .tick = cv_timer_new(context->services.tools.loop, on_tick, consumer)};
+    cv_soon_init(&consumer->refill, context->services.tools.loop, refill, consumer);
     for (size_t i = 0; i < G_N_ELEMENTS(lane_kinds); i++)
         add_lanes(consumer, fingerprint, agents, lane_kinds[i]);
     cv_consumer_declare(consumer);

@@ -11,17 +11,9 @@ typedef struct {
     const char *name;
     CvRoster *roster;
     CvOwnRules rules;
-    CvModelClient models;
-    CvToolContext tools; /* with no policy and no `fork` */
+    CvServices services;
     CvWorktreeSite site;
-    CvSlots slots;
-    CvSlots harness_slots;
-    CvSlots leader_slots[CV_MAX_DEPTH + 1];
-    CvSlots hook_slots;
-    CvSlots command_slots;
-    const CvToolSocketType *tool_socket_type;
-    CvLimiters *limiters;
-    GHashTable *stints;    /* by attempt: each CvWorkerAttempt */
+    GHashTable *attempts;  /* by attempt: each CvWorkerAttempt */
     GHashTable *leftovers; /* by attempt: the CvWorktree whose work did not reach its session */
 
     /* Tells the worker's operator. `text` may hold anything. */
@@ -29,5 +21,5 @@ typedef struct {
 } CvWorkerContext;
 
 /* Logs a line, with keys masked. */
-void cv_worker_context_log(const CvWorkerContext *shop, const char *format, ...)
+void cv_worker_context_log(const CvWorkerContext *context, const char *format, ...)
     G_GNUC_PRINTF(2, 3);

@@ -16,11 +16,10 @@ enum {
 };
 
 struct CvReplica {
-    CvWorkerContext *shop;
-    CvSessionLink link_to_session;
+    CvWorkerContext *context;
+    CvSessionLink session_link;
     CvTree tree;
-    CvLimiters *unused_limiters; /* the tree's own, kept aside while it uses the worker's */
-    CvAgent idle_agent;          /* of the tasks above it, which never run; it has no hooks */
+    CvAgent idle_agent; /* of the tasks above it, which never run; it has no hooks */
     CvTask *task;
     char *session_id;
     char *task_id;
@@ -53,32 +52,23 @@ static void on_store_failure(const GError *error G_GNUC_UNUSED, void *user G_GNU
 }
 
 /* Takes `policy`. */
-static void plant_tree(CvReplica *replica, CvPolicy *policy)
+static void init_tree(CvReplica *replica, CvPolicy *policy)
 {
-    CvWorkerContext *shop = replica->shop;
-    CvStore *store = &replica->link_to_session.store;
-    CvTree *tree = &replica->tree;
+    CvWorkerContext *context = replica->context;
+    CvStore *store = &replica->session_link.store;
+    CvJournal *journal =
+        cv_journal_new(context->services.tools.loop, store, 0, on_store_failure, NULL);
 
-    *tree = (CvTree){.session_id = replica->session_id,
-                     .roster = shop->roster,
-                     .policy = policy,
-                     .journal = cv_journal_new(shop->tools.loop, store, 0, on_store_failure, NULL),
-                     .store = store,
-                     .models = shop->models,
-                     .tools = shop->tools,
-                     .slots.pool = &shop->slots,
-                     .harness_slots.pool = &shop->harness_slots,
-                     .hook_slots.pool = &shop->hook_slots,
-                     .tool_socket_type = shop->tool_socket_type,
-                     .new_runner = cv_runner_new,
-                     .upstream = &replica->link_to_session.upstream};
-    tree->tools.policy = policy;
-    tree->tools.fork = cv_session_link_fork;
-    cv_tree_init(tree, &replica->idle_agent, (CvLimits){0});
-    for (size_t depth = 0; depth < G_N_ELEMENTS(tree->leader_slots); depth++)
-        tree->leader_slots[depth].pool = &shop->leader_slots[depth];
-    replica->unused_limiters = tree->limiters;
-    tree->limiters = shop->limiters;
+    cv_tree_init(&replica->tree, &(CvTreeOptions){.services = &context->services,
+                                                  .session_id = replica->session_id,
+                                                  .roster = context->roster,
+                                                  .root = &replica->idle_agent,
+                                                  .policy = policy,
+                                                  .store = store,
+                                                  .journal = journal,
+                                                  .new_runner = cv_runner_new,
+                                                  .fork = cv_session_link_fork,
+                                                  .upstream = &replica->session_link.upstream});
 }
 
 static CvTask *add_task(CvReplica *replica, CvTask *parent, const CvAgent *agent)
@@ -97,7 +87,7 @@ static CvTask *add_hook_ancestors(CvReplica *replica, const json_t *names)
     for (size_t i = 0; i < json_array_size(names); i++) {
         last = add_task(replica, last, &replica->idle_agent);
         last->delegator =
-            cv_roster_find(replica->shop->roster, json_string_value(json_array_get(names, i)));
+            cv_roster_find(replica->context->roster, json_string_value(json_array_get(names, i)));
     }
     return last;
 }
@@ -106,11 +96,11 @@ static CvTask *add_hook_ancestors(CvReplica *replica, const json_t *names)
  * directory. Workers that share a clone get different names. */
 static CvWorktree *name_copy(const CvReplica *replica, const char *title, int leftovers)
 {
-    const CvWorkerContext *shop = replica->shop;
+    const CvWorkerContext *context = replica->context;
     g_autofree char *key =
-        g_strdup_printf("%s %s %d", cv_bus_mailbox(shop->bus), replica->task_id, leftovers);
+        g_strdup_printf("%s %s %d", cv_bus_mailbox(context->bus), replica->task_id, leftovers);
 
-    return cv_worktree_new_numbered(&shop->site, replica->task->agent->config->name, title,
+    return cv_worktree_new_numbered(&context->site, replica->task->agent->config->name, title,
                                     g_str_hash(key));
 }
 
@@ -129,7 +119,7 @@ static CvWorktree *choose_copy(const CvReplica *replica, const char *title, cons
 /* If the previous attempt was lost on this worker, the new attempt continues its work. */
 static void adopt_copy(CvReplica *replica, const json_t *job, const char *base_commit)
 {
-    GHashTable *leftovers = replica->shop->leftovers;
+    GHashTable *leftovers = replica->context->leftovers;
     const char *follows = cv_member_text(job, "follows");
     const CvWorktree *left = g_hash_table_lookup(leftovers, follows);
     g_autoptr(CvWorktree) copy =
@@ -142,18 +132,17 @@ static void adopt_copy(CvReplica *replica, const json_t *job, const char *base_c
     cv_task_adopt_worktree(replica->task, details);
 }
 
-static void give_past(CvTask *task, const json_t *job)
+static void restore_from_job(CvTask *task, const json_t *job)
 {
     const char *unsaved = cv_json_get_text(job, "harness_unsaved");
     const json_t *working = json_object_get(job, "working_models");
 
     for (size_t i = 0; i < json_array_size(working); i++)
-        cv_limiters_note_working(task->tree->limiters,
+        cv_limiters_note_working(task->tree->services->limiters,
                                  json_string_value(json_array_get(working, i)));
     task->depth = (int)CLAMP(cv_json_get_integer(job, "depth", 1), 1, CV_MAX_DEPTH);
     task->replay.needs_history_load =
         json_object_get(job, "follows") || json_array_size(json_object_get(job, "records")) > 0;
-    task->is_resuming = json_is_true(json_object_get(job, "is_resuming"));
     task->context = cv_context_decode(json_object_get(job, "context"));
     cv_answer_state_decode(&task->answer, json_object_get(job, "answer"));
     cv_task_learn_versions(task, json_object_get(job, "file_versions"));
@@ -178,7 +167,7 @@ static bool check_job(const CvReplicaOptions *options, const json_t *job, GError
     for (size_t i = 0; is_sound && i < json_array_size(hook_ancestors); i++) {
         const char *name = json_string_value(json_array_get(hook_ancestors, i));
 
-        is_sound = name && cv_roster_find(options->shop->roster, name);
+        is_sound = name && cv_roster_find(options->context->roster, name);
     }
     return is_sound || cv_fail(error, "its worker got a malformed job");
 }
@@ -190,10 +179,10 @@ static void note_standing(CvReplica *replica, const json_t *message)
     if (!may_ask)
         return;
     /* If the worker's rules are a ceiling, nobody is asked: an approval would exceed them. */
-    replica->tree.asking = json_is_true(may_ask) && !replica->shop->rules.is_ceiling
+    replica->tree.asking = json_is_true(may_ask) && !replica->context->rules.is_ceiling
                                ? CV_ASKING_ALL
                                : CV_ASKING_NOBODY;
-    replica->link_to_session.upstream.has_open_children =
+    replica->session_link.upstream.has_open_children =
         json_is_true(json_object_get(message, "has_open_children"));
 }
 
@@ -215,14 +204,15 @@ CvReplica *cv_replica_start(const CvReplicaOptions *options, const json_t *job, 
     if (!check_job(options, job, error))
         return NULL;
 
-    CvPolicy *policy = cv_rules_narrow(json_object_get(job, "rules"), &options->shop->rules, error);
+    CvPolicy *policy =
+        cv_rules_narrow(json_object_get(job, "rules"), &options->context->rules, error);
 
     if (!policy)
         return NULL;
 
     CvReplica *replica = g_new(CvReplica, 1);
 
-    *replica = (CvReplica){.shop = options->shop,
+    *replica = (CvReplica){.context = options->context,
                            .idle_agent = *options->agent,
                            .session_id = g_strdup(cv_member_text(job, "session")),
                            .task_id = g_strdup(cv_member_text(job, "task")),
@@ -230,19 +220,22 @@ CvReplica *cv_replica_start(const CvReplicaOptions *options, const json_t *job, 
                            .wake = options->wake};
     replica->idle_agent.hooks = NULL;
     cv_soon_init(&replica->settled, options->wake->loop, on_settled, replica);
-    cv_session_link_init(&replica->link_to_session, options->rpc_client, options->git_sync, job);
-    plant_tree(replica, policy);
+    cv_session_link_init(&replica->session_link, options->rpc_client, options->git_sync, job);
+    init_tree(replica, policy);
 
     CvTask *parent = add_hook_ancestors(replica, json_object_get(job, "guardians"));
 
     replica->task = add_task(replica, parent, options->agent);
-    replica->link_to_session.task = replica->task;
-    give_past(replica->task, job);
+    replica->session_link.task = replica->task;
+    restore_from_job(replica->task, job);
     if (options->git_sync)
         adopt_copy(replica, job, cv_git_sync_shared_commit(options->git_sync));
     note_standing(replica, job);
     cv_task_watch(replica->task, &replica->watch);
-    cv_task_begin(replica->task, cv_json_get_text(job, "message"));
+    cv_task_begin(replica->task,
+                  (CvTurn){json_is_true(json_object_get(job, "is_resuming")) ? CV_TURN_RESUMED
+                                                                             : CV_TURN_ORDINARY,
+                           cv_json_get_text(job, "message")});
     take_inbox(replica->task, job);
     return replica;
 }
@@ -255,7 +248,7 @@ CvTask *cv_replica_task(const CvReplica *replica)
 static void take_rules(CvReplica *replica, const json_t *rules)
 {
     g_autoptr(GError) error = NULL;
-    CvPolicy *policy = cv_rules_narrow(rules, &replica->shop->rules, &error);
+    CvPolicy *policy = cv_rules_narrow(rules, &replica->context->rules, &error);
 
     if (!policy) {
         cv_task_fail(replica->task, error);
@@ -294,11 +287,10 @@ void cv_replica_free(CvReplica *replica)
 {
     if (!replica)
         return;
-    replica->tree.limiters = replica->unused_limiters;
     cv_tree_clear(&replica->tree);
     cv_journal_free(replica->tree.journal);
     cv_policy_free(replica->tree.policy);
-    cv_session_link_clear(&replica->link_to_session);
+    cv_session_link_clear(&replica->session_link);
     g_free(replica->session_id);
     g_free(replica->task_id);
     g_free(replica);

@@ -9,7 +9,7 @@ typedef struct CvReplica CvReplica;
 
 /* The pointers are borrowed as long as the replica. */
 typedef struct {
-    CvWorkerContext *shop;
+    CvWorkerContext *context;
     const CvAgent *agent;
     CvRpcClient *rpc_client;
     CvGitSync *git_sync; /* already fetched; NULL if the task has no worktree */

@@ -15,50 +15,50 @@ static CvSessionLink *of_store(CvStore *store)
 
 static void finish_commit(void *user)
 {
-    const CvSessionLink *link_to_session = user;
+    const CvSessionLink *session_link = user;
 
-    link_to_session->on_committed(NULL, link_to_session->committer);
+    session_link->on_committed(NULL, session_link->committer);
 }
 
 /* With no reply the task has been stopped, and so does not act on these records. */
-static void on_synced(const json_t *reply G_GNUC_UNUSED, void *link_to_session)
+static void on_synced(const json_t *reply G_GNUC_UNUSED, void *session_link)
 {
-    finish_commit(link_to_session);
+    finish_commit(session_link);
 }
 
 /* The records were sent as they were made, so that they keep their order among the deltas. */
 static void commit(CvStore *store, const GPtrArray *records G_GNUC_UNUSED, CvDoneFn done,
                    void *user)
 {
-    CvSessionLink *link_to_session = of_store(store);
+    CvSessionLink *session_link = of_store(store);
 
-    link_to_session->on_committed = done;
-    link_to_session->committer = user;
-    if (link_to_session->has_unsynced)
-        cv_rpc_client_ask(link_to_session->rpc_client, json_pack("{ss}", "type", "sync"), on_synced,
-                          link_to_session);
+    session_link->on_committed = done;
+    session_link->committer = user;
+    if (session_link->has_unsynced)
+        cv_rpc_client_ask(session_link->rpc_client, json_pack("{ss}", "type", "sync"), on_synced,
+                          session_link);
     else
-        cv_soon_schedule(&link_to_session->skip_commit);
-    link_to_session->has_unsynced = false;
+        cv_soon_schedule(&session_link->skip_commit);
+    session_link->has_unsynced = false;
 }
 
 static void finish_read(void *user)
 {
-    CvSessionLink *link_to_session = user;
+    CvSessionLink *session_link = user;
 
-    link_to_session->on_read(link_to_session->records, NULL, link_to_session->reader);
-    g_ptr_array_set_size(link_to_session->records, 0);
+    session_link->on_read(session_link->records, NULL, session_link->reader);
+    g_ptr_array_set_size(session_link->records, 0);
 }
 
 /* The task reads only its own conversation, once, and that came with the job. */
 static void read_records(CvStore *store, CvRecordQuery query G_GNUC_UNUSED,
                          size_t max_bytes G_GNUC_UNUSED, CvRecordsFn done, void *user)
 {
-    CvSessionLink *link_to_session = of_store(store);
+    CvSessionLink *session_link = of_store(store);
 
-    link_to_session->on_read = done;
-    link_to_session->reader = user;
-    cv_soon_schedule(&link_to_session->finish_read);
+    session_link->on_read = done;
+    session_link->reader = user;
+    cv_soon_schedule(&session_link->finish_read);
 }
 
 typedef struct {
@@ -73,56 +73,56 @@ static void on_answer(const json_t *reply, void *user)
     cv_questions_answer(question->questions, question->number, json_object_get(reply, "answer"));
 }
 
-static void pass_question(const CvSessionLink *link_to_session, json_t *details)
+static void pass_question(const CvSessionLink *session_link, json_t *details)
 {
-    Question question = {&link_to_session->task->tree->questions,
+    Question question = {&session_link->task->tree->questions,
                          cv_json_get_integer(details, "question", 0)};
 
-    cv_rpc_client_ask(link_to_session->rpc_client,
+    cv_rpc_client_ask(session_link->rpc_client,
                       json_pack("{ss sO}", "type", "question", "details", details), on_answer,
                       g_memdup2(&question, sizeof question));
 }
 
 static void send_text(void *user)
 {
-    const CvSessionLink *link_to_session = user;
-    CvEvent delta = {.type = link_to_session->text_type,
-                     .delta = {link_to_session->text->str, link_to_session->text->len}};
+    const CvSessionLink *session_link = user;
+    CvEvent delta = {.type = session_link->text_type,
+                     .delta = {session_link->text->str, session_link->text->len}};
 
-    if (link_to_session->text->len > 0)
-        cv_rpc_client_tell(link_to_session->rpc_client, cv_event_pack(&delta));
-    g_string_truncate(link_to_session->text, 0);
+    if (session_link->text->len > 0)
+        cv_rpc_client_tell(session_link->rpc_client, cv_event_pack(&delta));
+    g_string_truncate(session_link->text, 0);
 }
 
 /* Whether a side effect follows, so that the task must wait for the session to store the record.
  * The others need only stay in order. */
-static bool is_acted_on(const CvSessionLink *link_to_session, const CvEvent *record)
+static bool is_acted_on(const CvSessionLink *session_link, const CvEvent *record)
 {
-    return link_to_session->task->agent->driver || record->type == CV_EVENT_REQUEST ||
-           record->type == CV_EVENT_TOOL_CALL;
+    return session_link->task->agent->kind == CV_AGENT_HARNESS ||
+           record->type == CV_EVENT_REQUEST || record->type == CV_EVENT_TOOL_CALL;
 }
 
 static void note(CvUpstream *upstream, const CvEvent *event)
 {
-    CvSessionLink *link_to_session = (CvSessionLink *)upstream;
+    CvSessionLink *session_link = (CvSessionLink *)upstream;
 
-    if (event->type != link_to_session->text_type)
-        send_text(link_to_session);
+    if (event->type != session_link->text_type)
+        send_text(session_link);
     if (cv_event_kinds[event->type].payload == CV_PAYLOAD_DELTA) {
-        link_to_session->text_type = event->type;
-        g_string_append_len(link_to_session->text, event->delta.text, (gssize)event->delta.length);
-        cv_soon_schedule(&link_to_session->send_text);
+        session_link->text_type = event->type;
+        g_string_append_len(session_link->text, event->delta.text, (gssize)event->delta.length);
+        cv_soon_schedule(&session_link->send_text);
     } else if (event->type == CV_EVENT_QUESTION) {
-        pass_question(link_to_session, event->details);
+        pass_question(session_link, event->details);
     } else if (cv_event_kinds[event->type].is_from_workers) {
-        cv_rpc_client_tell(link_to_session->rpc_client, cv_event_pack(event));
-        link_to_session->has_unsynced |= is_acted_on(link_to_session, event);
+        cv_rpc_client_tell(session_link->rpc_client, cv_event_pack(event));
+        session_link->has_unsynced |= is_acted_on(session_link, event);
         /* The agent that takes over may have budgets of its own. */
-        link_to_session->has_budgets |= event->type == CV_EVENT_AGENT_SWITCHED;
+        session_link->has_budgets |= event->type == CV_EVENT_AGENT_SWITCHED;
     }
 }
 
-static void note_allowance(CvTask *task, const json_t *reply)
+static void note_bytes_left(CvTask *task, const json_t *reply)
 {
     int64_t left = cv_json_get_integer(reply, "allowance", (int64_t)task->result_bytes_left);
 
@@ -144,77 +144,77 @@ static void note_pull_failure(CvTask *task, const GError *error)
     note_trip_failure(task, "the work of other tasks did not reach its worktree: ", error);
 }
 
-static void grant_claim(const GError *pull_error, void *user)
+static void grant_reservation(const GError *pull_error, void *user)
 {
-    CvSessionLink *link_to_session = user;
+    CvSessionLink *session_link = user;
 
-    note_pull_failure(link_to_session->task, pull_error);
-    if (link_to_session->claim)
-        cv_soon_schedule(g_steal_pointer(&link_to_session->claim)->wake);
+    note_pull_failure(session_link->task, pull_error);
+    if (session_link->reservation)
+        cv_soon_schedule(g_steal_pointer(&session_link->reservation)->wake);
 }
 
-static void on_claimed(const json_t *reply, void *user)
+static void on_reserved(const json_t *reply, void *user)
 {
-    CvSessionLink *link_to_session = user;
+    CvSessionLink *session_link = user;
     const char *notice = cv_json_get_text(reply, "notice");
 
-    if (!link_to_session->claim)
+    if (!session_link->reservation)
         return;
-    link_to_session->claim->refusal = cv_error_decode(json_object_get(reply, "error"));
-    note_allowance(link_to_session->task, reply);
-    if (notice && !link_to_session->notice)
-        link_to_session->notice = g_string_new(NULL);
+    session_link->reservation->refusal = cv_error_decode(json_object_get(reply, "error"));
+    note_bytes_left(session_link->task, reply);
+    if (notice && !session_link->notice)
+        session_link->notice = g_string_new(NULL);
     if (notice)
-        cv_text_append_paragraph(link_to_session->notice, notice);
+        cv_text_append_paragraph(session_link->notice, notice);
     /* The tasks in the notice may have changed the same worktree. */
-    if (notice && link_to_session->git_sync)
-        cv_git_sync_send(link_to_session->git_sync, CV_TRIP_PULL,
-                         cv_task_worktree(link_to_session->task), grant_claim, link_to_session);
+    if (notice && session_link->git_sync)
+        cv_git_sync_send(session_link->git_sync, CV_TRIP_PULL, cv_task_worktree(session_link->task),
+                         grant_reservation, session_link);
     else
-        grant_claim(NULL, link_to_session);
+        grant_reservation(NULL, session_link);
 }
 
 /* With no budget and no notice to come, there is nothing to ask. */
-static void claim(CvUpstream *upstream, CvReservation *made)
+static void reserve(CvUpstream *upstream, CvReservation *made)
 {
-    CvSessionLink *link_to_session = (CvSessionLink *)upstream;
+    CvSessionLink *session_link = (CvSessionLink *)upstream;
 
-    if (!link_to_session->has_budgets && !upstream->has_open_children) {
+    if (!session_link->has_budgets && !upstream->has_open_children) {
         cv_soon_schedule(made->wake);
         return;
     }
-    link_to_session->claim = made;
-    link_to_session->is_claimed = true;
-    cv_rpc_client_ask(link_to_session->rpc_client,
+    session_link->reservation = made;
+    session_link->is_claimed = true;
+    cv_rpc_client_ask(session_link->rpc_client,
                       json_pack("{ss sI sb sI}", "type", "claim", "tokens",
                                 (json_int_t)made->prompt_tokens, "hears_news", made->takes_notice,
-                                "allowance", (json_int_t)link_to_session->task->result_bytes_left),
-                      on_claimed, link_to_session);
+                                "allowance", (json_int_t)session_link->task->result_bytes_left),
+                      on_reserved, session_link);
 }
 
 static void release(CvUpstream *upstream, CvReservation *made G_GNUC_UNUSED)
 {
-    CvSessionLink *link_to_session = (CvSessionLink *)upstream;
+    CvSessionLink *session_link = (CvSessionLink *)upstream;
 
-    if (link_to_session->is_claimed)
-        cv_rpc_client_tell(link_to_session->rpc_client, json_pack("{ss}", "type", "release"));
-    link_to_session->is_claimed = false;
-    link_to_session->claim = NULL;
+    if (session_link->is_claimed)
+        cv_rpc_client_tell(session_link->rpc_client, json_pack("{ss}", "type", "release"));
+    session_link->is_claimed = false;
+    session_link->reservation = NULL;
 }
 
 static char *take_notice(CvUpstream *upstream)
 {
-    CvSessionLink *link_to_session = (CvSessionLink *)upstream;
+    CvSessionLink *session_link = (CvSessionLink *)upstream;
 
-    return link_to_session->notice ? g_string_free(g_steal_pointer(&link_to_session->notice), FALSE)
-                                   : NULL;
+    return session_link->notice ? g_string_free(g_steal_pointer(&session_link->notice), FALSE)
+                                : NULL;
 }
 
 /* A call that the session runs. The task's worktree is pushed before the call, which may start or
  * merge tasks, and is pulled after it. */
 typedef struct {
     CvOp op; /* first, so the handle converts back */
-    CvSessionLink *link_to_session;
+    CvSessionLink *session_link;
     CvInvocation *invocation;
     json_t *request; /* until it is sent */
     bool is_cancelled;
@@ -226,7 +226,7 @@ static void finish_call(const GError *pull_error, void *user)
 {
     g_autofree Call *call = user;
 
-    note_pull_failure(call->link_to_session->task, pull_error);
+    note_pull_failure(call->session_link->task, pull_error);
     call->invocation->running = NULL;
     cv_invocation_finish(call->invocation, call->text, call->is_error);
 }
@@ -234,14 +234,14 @@ static void finish_call(const GError *pull_error, void *user)
 static void on_result(const json_t *reply, void *user)
 {
     Call *call = user;
-    const CvSessionLink *link_to_session = call->link_to_session;
+    const CvSessionLink *session_link = call->session_link;
 
     call->text = g_strdup(reply ? cv_member_text(reply, "text") : "The session is out of reach.");
     call->is_error = !reply || json_is_true(json_object_get(reply, "is_error"));
-    note_allowance(link_to_session->task, reply);
-    if (reply && link_to_session->git_sync)
-        cv_git_sync_send(link_to_session->git_sync, CV_TRIP_PULL,
-                         cv_task_worktree(link_to_session->task), finish_call, call);
+    note_bytes_left(session_link->task, reply);
+    if (reply && session_link->git_sync)
+        cv_git_sync_send(session_link->git_sync, CV_TRIP_PULL, cv_task_worktree(session_link->task),
+                         finish_call, call);
     else
         finish_call(NULL, call);
 }
@@ -250,9 +250,9 @@ static void send_call(const GError *push_error, void *user)
 {
     Call *call = user;
 
-    note_trip_failure(call->link_to_session->task, "its tasks lack some of its work: ", push_error);
+    note_trip_failure(call->session_link->task, "its tasks lack some of its work: ", push_error);
     if (!call->is_cancelled) {
-        cv_rpc_client_ask(call->link_to_session->rpc_client, g_steal_pointer(&call->request),
+        cv_rpc_client_ask(call->session_link->rpc_client, g_steal_pointer(&call->request),
                           on_result, call);
         return;
     }
@@ -267,7 +267,7 @@ static void cancel_call(CvOp *op)
     Call *call = (Call *)op;
 
     call->is_cancelled = true;
-    cv_rpc_client_tell(call->link_to_session->rpc_client,
+    cv_rpc_client_tell(call->session_link->rpc_client,
                        json_pack("{ss so}", "type", "abandon", "call_id",
                                  cv_json_text(call->invocation->call_id)));
 }
@@ -275,21 +275,20 @@ static void cancel_call(CvOp *op)
 /* Takes `request`. */
 static void forward(CvInvocation *invocation, json_t *request)
 {
-    CvSessionLink *link_to_session = (CvSessionLink *)invocation->caller->tree->upstream;
+    CvSessionLink *session_link = (CvSessionLink *)invocation->caller->tree->upstream;
     Call *call = g_new(Call, 1);
 
     *call = (Call){.op.cancel = cancel_call,
-                   .link_to_session = link_to_session,
+                   .session_link = session_link,
                    .invocation = invocation,
                    .request = request};
     invocation->running = &call->op;
-    json_object_update_new(request,
-                           json_pack("{ss so sI}", "type", "call", "call_id",
-                                     cv_json_text(invocation->call_id), "allowance",
-                                     (json_int_t)link_to_session->task->result_bytes_left));
-    if (link_to_session->git_sync)
-        cv_git_sync_send(link_to_session->git_sync, CV_TRIP_PUSH,
-                         cv_task_worktree(link_to_session->task), send_call, call);
+    json_object_update_new(request, json_pack("{ss so sI}", "type", "call", "call_id",
+                                              cv_json_text(invocation->call_id), "allowance",
+                                              (json_int_t)session_link->task->result_bytes_left));
+    if (session_link->git_sync)
+        cv_git_sync_send(session_link->git_sync, CV_TRIP_PUSH, cv_task_worktree(session_link->task),
+                         send_call, call);
     else
         send_call(NULL, call);
 }
@@ -315,14 +314,14 @@ void cv_session_link_fork(CvInvocation *invocation, const char *message)
     forward(invocation, json_pack("{so}", "fork", cv_json_text(masked)));
 }
 
-void cv_session_link_init(CvSessionLink *link_to_session, CvRpcClient *rpc_client,
-                          CvGitSync *git_sync, const json_t *job)
+void cv_session_link_init(CvSessionLink *session_link, CvRpcClient *rpc_client, CvGitSync *git_sync,
+                          const json_t *job)
 {
     const json_t *records = json_object_get(job, "records");
 
-    *link_to_session =
+    *session_link =
         (CvSessionLink){.upstream = {.note = note,
-                                     .claim = claim,
+                                     .reserve = reserve,
                                      .release = release,
                                      .take_notice = take_notice,
                                      .start_call = start_call},
@@ -332,23 +331,21 @@ void cv_session_link_init(CvSessionLink *link_to_session, CvRpcClient *rpc_clien
                         .records = cv_event_array_new(),
                         .text = g_string_new(NULL),
                         .has_budgets = json_is_true(json_object_get(job, "has_budgets"))};
-    cv_soon_init(&link_to_session->finish_read, rpc_client->wake->loop, finish_read,
-                 link_to_session);
-    cv_soon_init(&link_to_session->send_text, rpc_client->wake->loop, send_text, link_to_session);
-    cv_soon_init(&link_to_session->skip_commit, rpc_client->wake->loop, finish_commit,
-                 link_to_session);
+    cv_soon_init(&session_link->finish_read, rpc_client->wake->loop, finish_read, session_link);
+    cv_soon_init(&session_link->send_text, rpc_client->wake->loop, send_text, session_link);
+    cv_soon_init(&session_link->skip_commit, rpc_client->wake->loop, finish_commit, session_link);
     for (size_t i = 0; i < json_array_size(records); i++) {
         CvEvent *record = cv_event_unpack(json_array_get(records, i));
 
         if (record)
-            g_ptr_array_add(link_to_session->records, record);
+            g_ptr_array_add(session_link->records, record);
     }
 }
 
-void cv_session_link_clear(CvSessionLink *link_to_session)
+void cv_session_link_clear(CvSessionLink *session_link)
 {
-    cv_soon_cancel(&link_to_session->send_text);
-    g_string_free(link_to_session->text, TRUE);
-    g_ptr_array_unref(link_to_session->records);
-    g_free(take_notice(&link_to_session->upstream));
+    cv_soon_cancel(&session_link->send_text);
+    g_string_free(session_link->text, TRUE);
+    g_ptr_array_unref(session_link->records);
+    g_free(take_notice(&session_link->upstream));
 }

@@ -26,18 +26,18 @@ typedef struct {
     CvDoneFn on_committed;
     void *committer;
 
-    bool has_budgets;     /* budgets may apply, so each request is reserved at the session */
-    bool is_claimed;      /* the session must be told of the release */
-    CvReservation *claim; /* while it waits */
-    GString *notice;      /* or NULL */
+    bool has_budgets;           /* budgets may apply, so each request is reserved at the session */
+    bool is_claimed;            /* the session must be told of the release */
+    CvReservation *reservation; /* while it waits */
+    GString *notice;            /* or NULL */
 } CvSessionLink;
 
 /* `rpc_client` and `git_sync`, which may be NULL, must outlive the link. */
-void cv_session_link_init(CvSessionLink *link_to_session, CvRpcClient *rpc_client,
-                          CvGitSync *git_sync, const json_t *job);
+void cv_session_link_init(CvSessionLink *session_link, CvRpcClient *rpc_client, CvGitSync *git_sync,
+                          const json_t *job);
 
 /* The `fork` of CvToolContext. */
 void cv_session_link_fork(CvInvocation *invocation, const char *message);
 
 /* The RPC client and the git sync must be idle. */
-void cv_session_link_clear(CvSessionLink *link_to_session);
+void cv_session_link_clear(CvSessionLink *session_link);

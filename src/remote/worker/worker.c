@@ -5,18 +5,15 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "core/value_codec.h"
-#include "io/shards.h"
 #include "remote/queue.h"
 #include "remote/worker/attempt.h"
 #include "remote/worker/consumer.h"
-#include "runtime/task/progress.h"
-#include "runtime/task/questions.h"
 #include "runtime/tools/tool_offer.h"
 #include "tools/mcp/pool.h"
 
 struct CvWorker {
     CvWorkerOptions options;
-    CvWorkerContext shop;
+    CvWorkerContext context;
     char *fingerprint;
     CvConsumer *consumer;       /* NULL once it is closing */
     GHashTable *busy_models;    /* the attempts that count against max_parallel */
@@ -29,14 +26,14 @@ struct CvWorker {
 
 static GHashTable *busy_like(const CvWorker *worker, const CvAgent *agent)
 {
-    return agent->driver ? worker->busy_harnesses : worker->busy_models;
+    return agent->kind == CV_AGENT_HARNESS ? worker->busy_harnesses : worker->busy_models;
 }
 
 static bool has_room(const CvAgent *agent, void *user)
 {
     const CvWorker *worker = user;
-    size_t limit =
-        agent->driver ? worker->options.limits.max_harnesses : worker->options.limits.max_parallel;
+    size_t limit = agent->kind == CV_AGENT_HARNESS ? worker->options.limits.max_harnesses
+                                                   : worker->options.limits.max_parallel;
 
     return !worker->is_draining && g_hash_table_size(busy_like(worker, agent)) < limit;
 }
@@ -52,7 +49,7 @@ static void on_attempt_change(CvWorkerAttempt *attempt, void *user)
         cv_consumer_refill(worker->consumer);
     if (!cv_worker_attempt_is_over(attempt))
         return;
-    g_hash_table_remove(worker->shop.stints, cv_worker_attempt_attempt(attempt));
+    g_hash_table_remove(worker->context.attempts, cv_worker_attempt_attempt(attempt));
     cv_worker_attempt_free(attempt);
     cv_soon_schedule(&worker->step);
 }
@@ -69,9 +66,10 @@ static void start_attempt(CvWorker *worker, const json_t *header, const CvConsum
                                     .agent = lane->agent,
                                     .needs_repository = lane->needs_repository};
     CvWorkerAttempt *attempt =
-        cv_worker_attempt_new(&worker->shop, &ticket, on_attempt_change, worker);
+        cv_worker_attempt_new(&worker->context, &ticket, on_attempt_change, worker);
 
-    g_hash_table_insert(worker->shop.stints, (char *)cv_worker_attempt_attempt(attempt), attempt);
+    g_hash_table_insert(worker->context.attempts, (char *)cv_worker_attempt_attempt(attempt),
+                        attempt);
     on_attempt_change(attempt, worker);
 }
 
@@ -82,13 +80,13 @@ static void take_queued_ticket(CvWorker *worker, const CvPacket *packet, const j
     if (lane && has_room(lane->agent, worker))
         start_attempt(worker, header, lane, packet->reply);
     else
-        cv_queue_give_back(worker->shop.bus, packet->reply);
+        cv_queue_give_back(worker->context.bus, packet->reply);
 }
 
 /* Takes `fields`. The packet must have a subject to reply on. */
 static void answer(const CvWorker *worker, const CvPacket *packet, json_t *fields)
 {
-    CvBus *bus = worker->shop.bus;
+    CvBus *bus = worker->context.bus;
 
     cv_bus_send_json(bus, packet->reply, NULL, cv_packet_sign(bus, fields));
 }
@@ -109,7 +107,7 @@ static void take_straight_ticket(CvWorker *worker, const CvPacket *packet, const
 static void route(CvWorker *worker, const CvPacket *packet, const json_t *header)
 {
     const char *attempt_id = cv_packet_attempt(header);
-    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->shop.stints, attempt_id);
+    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->context.attempts, attempt_id);
     bool is_queued = cv_queue_lane_of(packet) != NULL;
 
     if (attempt && cv_peer_channel_is_packet(packet))
@@ -121,7 +119,7 @@ static void route(CvWorker *worker, const CvPacket *packet, const json_t *header
     else if (cv_packet_has_topic(packet, CV_TOPIC_TICKET))
         take_straight_ticket(worker, packet, header);
     else if (cv_packet_has_topic(packet, CV_TOPIC_FRAME))
-        cv_peer_channel_disown(worker->shop.bus, cv_member_text(header, "from"), attempt_id);
+        cv_peer_channel_disown(worker->context.bus, cv_member_text(header, "from"), attempt_id);
 }
 
 static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
@@ -133,10 +131,10 @@ static void take_attempt_packet(CvWorker *worker, const CvPacket *packet)
         route(worker, packet, header);
         return;
     }
-    cv_worker_context_log(&worker->shop, "dropped %s", error->message);
+    cv_worker_context_log(&worker->context, "dropped %s", error->message);
     /* No session puts an unreadable ticket in this worker's lanes, so no task is lost with it. */
     if (cv_queue_lane_of(packet))
-        cv_queue_remove(worker->shop.bus, packet->reply);
+        cv_queue_remove(worker->context.bus, packet->reply);
 }
 
 /* Returns the worker's owned answer to a survey. */
@@ -147,14 +145,14 @@ static json_t *make_profile(const CvWorker *worker)
 
     for (guint i = 0; i < names->len; i++)
         json_object_set_new(agents, names->pdata[i], json_true());
-    return json_pack("{so ss so sb}", "name", cv_json_text(worker->shop.name), "team",
+    return json_pack("{so ss so sb}", "name", cv_json_text(worker->context.name), "team",
                      worker->fingerprint, "agents", agents, "has_repository",
-                     cv_worktree_site_check(&worker->shop.site, NULL));
+                     cv_worktree_site_check(&worker->context.site, NULL));
 }
 
 static void note_absence(const CvWorker *worker, const char *attempt_id)
 {
-    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->shop.stints, attempt_id);
+    CvWorkerAttempt *attempt = g_hash_table_lookup(worker->context.attempts, attempt_id);
 
     if (attempt)
         cv_worker_attempt_note_absence(attempt);
@@ -181,7 +179,8 @@ static void on_link(bool is_up, void *user)
 {
     CvWorker *worker = user;
 
-    cv_worker_context_log(&worker->shop, "the queue at %s is %s", cv_bus_url(worker->shop.bus),
+    cv_worker_context_log(&worker->context, "the queue at %s is %s",
+                          cv_bus_url(worker->context.bus),
                           is_up ? "back" : "out of reach; trying again");
     if (is_up)
         cv_consumer_declare(worker->consumer);
@@ -191,7 +190,7 @@ static void on_problem(const char *text, bool is_final, void *user)
 {
     CvWorker *worker = user;
 
-    cv_worker_context_log(&worker->shop, "the queue %s: %s",
+    cv_worker_context_log(&worker->context, "the queue %s: %s",
                           is_final ? "has closed the connection for good" : "says", text);
     worker->was_refused |= is_final;
     if (is_final)
@@ -203,16 +202,16 @@ static void on_ready(void *user)
     const CvWorker *worker = user;
     g_autofree char *agents = cv_names_join(worker->options.agents);
 
-    cv_worker_context_log(&worker->shop, "%s is ready at %s for: %s", worker->shop.name,
-                          cv_bus_url(worker->shop.bus), agents);
+    cv_worker_context_log(&worker->context, "%s is ready at %s for: %s", worker->context.name,
+                          cv_bus_url(worker->context.bus), agents);
 }
 
 static void on_servers_stopped(void *user)
 {
     CvWorker *worker = user;
 
-    g_clear_pointer(&worker->shop.models.http, cv_http_free);
-    g_clear_pointer(&worker->shop.limiters, cv_limiters_free);
+    g_clear_pointer(&worker->context.services.models.http, cv_http_free);
+    g_clear_pointer(&worker->context.services.limiters, cv_limiters_free);
     worker->options.on_closed(worker->options.user);
 }
 
@@ -220,49 +219,34 @@ static void close_if_done(void *user)
 {
     CvWorker *worker = user;
 
-    if (!worker->is_draining || !worker->consumer || g_hash_table_size(worker->shop.stints) > 0)
+    if (!worker->is_draining || !worker->consumer ||
+        g_hash_table_size(worker->context.attempts) > 0)
         return;
-    cv_bus_unlisten(worker->shop.bus);
+    cv_bus_unlisten(worker->context.bus);
     g_clear_pointer(&worker->consumer, cv_consumer_free);
-    cv_mcp_pool_close(worker->shop.tools.servers, &worker->servers_stopped);
+    cv_mcp_pool_close(worker->context.services.tools.servers, &worker->servers_stopped);
 }
 
-static void equip(CvWorkerContext *shop, uv_loop_t *loop, const CvWorkerOptions *options)
+static void equip(CvWorkerContext *context, uv_loop_t *loop, const CvWorkerOptions *options)
 {
-    CvHttp *http = cv_http_new(loop);
-
-    *shop = (CvWorkerContext){
+    *context = (CvWorkerContext){
         .bus = options->bus,
         .name = options->name,
         .roster = options->roster,
         .rules = options->rules,
-        .models = {loop, http, options->secrets, options->limits.idle_timeout_ms},
-        .tools = {.loop = loop,
-                  .directory = options->rules.directory,
-                  .secrets = options->secrets,
-                  .sandbox = &cv_no_sandbox,
-                  .http = http,
-                  .command_slots = &shop->command_slots,
-                  .report_progress = cv_task_note_call_progress,
-                  .servers = cv_mcp_pool_new(),
-                  .ask_user = cv_questions_ask_for_tool},
-        .slots.free = MIN(options->limits.max_parallel, cv_shards_capacity()),
-        .harness_slots.free = options->limits.max_harnesses,
-        .command_slots.free = options->limits.max_commands,
-        .hook_slots.free = CV_MAX_HOOK_PROCESSES,
-        .limiters = cv_limiters_new(loop, options->limits.max_parallel),
-        .tool_socket_type = options->tool_socket_type,
-        .stints = g_hash_table_new(g_str_hash, g_str_equal),
+        .attempts = g_hash_table_new(g_str_hash, g_str_equal),
         .leftovers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                            (GDestroyNotify)cv_worktree_free),
         .log = options->log,
     };
-    for (size_t depth = 0; depth < G_N_ELEMENTS(shop->leader_slots); depth++)
-        shop->leader_slots[depth].free = options->limits.max_harnesses;
-    cv_worktree_site_init(&shop->site, options->rules.directory);
+    cv_services_init(&context->services, loop, options->rules.directory, options->secrets,
+                     options->limits);
+    context->services.limiters = cv_limiters_new(loop, options->limits.max_parallel);
+    context->services.tool_socket_type = options->tool_socket_type;
+    cv_worktree_site_init(&context->site, options->rules.directory);
     cv_tool_offer_narrow_team(options->team,
                               (CvOfferSetting){.roster = options->roster,
-                                               .has_repository = shop->site.repository != NULL,
+                                               .has_repository = context->site.repository != NULL,
                                                .has_user = true});
 }
 
@@ -277,24 +261,24 @@ CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
                          .fingerprint = cv_team_fingerprint(options->team),
                          .busy_models = g_hash_table_new(NULL, NULL),
                          .busy_harnesses = g_hash_table_new(NULL, NULL)};
-    equip(&worker->shop, loop, options);
+    equip(&worker->context, loop, options);
     for (guint i = 0; i < options->agents->len; i++)
         g_ptr_array_add(agents, (void *)cv_roster_find(options->roster, options->agents->pdata[i]));
     cv_soon_init(&worker->step, loop, close_if_done, worker);
     cv_soon_init(&worker->servers_stopped, loop, on_servers_stopped, worker);
     worker->consumer =
-        cv_consumer_new(&worker->shop, worker->fingerprint, agents, &consumer_handler, worker);
+        cv_consumer_new(&worker->context, worker->fingerprint, agents, &consumer_handler, worker);
     cv_bus_listen(options->bus, loop, &bus_handler, worker);
     return worker;
 }
 
 void cv_worker_drain(CvWorker *worker)
 {
-    guint count = g_hash_table_size(worker->shop.stints);
+    guint count = g_hash_table_size(worker->context.attempts);
 
     if (!worker->is_draining)
-        cv_worker_context_log(&worker->shop, "%s takes no more tasks, and has %u under way",
-                              worker->shop.name, count);
+        cv_worker_context_log(&worker->context, "%s takes no more tasks, and has %u under way",
+                              worker->context.name, count);
     worker->is_draining = true;
     cv_soon_schedule(&worker->step);
 }
@@ -305,7 +289,7 @@ void cv_worker_leave(CvWorker *worker)
     void *attempt = NULL;
 
     cv_worker_drain(worker);
-    g_hash_table_iter_init(&iterator, worker->shop.stints);
+    g_hash_table_iter_init(&iterator, worker->context.attempts);
     while (g_hash_table_iter_next(&iterator, NULL, &attempt))
         cv_worker_attempt_abandon(attempt);
 }
@@ -317,10 +301,10 @@ bool cv_worker_was_refused(const CvWorker *worker)
 
 void cv_worker_free(CvWorker *worker)
 {
-    cv_mcp_pool_free(worker->shop.tools.servers);
-    cv_worktree_site_clear(&worker->shop.site);
-    g_hash_table_unref(worker->shop.stints);
-    g_hash_table_unref(worker->shop.leftovers);
+    cv_mcp_pool_free(worker->context.services.tools.servers);
+    cv_worktree_site_clear(&worker->context.site);
+    g_hash_table_unref(worker->context.attempts);
+    g_hash_table_unref(worker->context.leftovers);
     g_hash_table_unref(worker->busy_models);
     g_hash_table_unref(worker->busy_harnesses);
     g_free(worker->fingerprint);

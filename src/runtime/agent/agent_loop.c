@@ -48,6 +48,7 @@ struct AgentLoop {
 
     CvMessage *reply; /* the last request's, in the history */
     bool is_reply_cut;
+    CvTurnKind kind;
     char *message; /* of this turn, until it has joined the history */
     CvUnfinishedReply unfinished;
     GError *error; /* set to end the turn at the next step */
@@ -416,9 +417,9 @@ static void take_message(AgentLoop *loop)
 
 static void open_turn(AgentLoop *loop)
 {
-    if (loop->task->is_resuming) {
+    if (loop->kind == CV_TURN_RESUMED) {
         resume(loop);
-    } else if (loop->task->only_compacts) {
+    } else if (loop->kind == CV_TURN_COMPACTION) {
         compact_on_request(loop);
     } else {
         take_message(loop);
@@ -426,19 +427,20 @@ static void open_turn(AgentLoop *loop)
     }
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user)
 {
     AgentLoop *loop = (AgentLoop *)runner;
-    CvOp *recall = NULL;
+    CvOp *loader = NULL;
 
     loop->done = done;
     loop->user = user;
-    loop->message = g_strdup(message);
+    loop->kind = turn.kind;
+    loop->message = g_strdup(turn.message);
     if (loop->task->replay.needs_history_load)
-        recall = cv_history_loader_start(&loop->conversation, &loop->unfinished, on_operation_done,
-                                         loop);
+        loader = cv_history_loader_start(&loop->conversation, turn.kind, &loop->unfinished,
+                                         on_operation_done, loop);
     loop->task->replay.needs_history_load = false;
-    await(loop, recall, open_turn);
+    await(loop, loader, open_turn);
 }
 
 static void cancel(CvRunner *runner)

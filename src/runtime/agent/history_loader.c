@@ -6,6 +6,7 @@
 typedef struct {
     CvOp op; /* first, so the handle converts back */
     CvConversation *conversation;
+    CvTurnKind kind;
     CvUnfinishedReply *open;
     GHashTable *places; /* by call ID: its CvCallPast */
     CvSoon committed;
@@ -46,19 +47,19 @@ static void add_message(Loader *loader, CvMessage *message)
     g_ptr_array_add(loader->conversation->history, cv_message_ref(message));
     if (message->call_count == 0)
         return;
-    *loader->open = (CvUnfinishedReply){message, g_new0(CvCallPast, message->call_count)};
+    *loader->open = (CvUnfinishedReply){message, g_new0(CvRecordedCall, message->call_count)};
     for (size_t i = 0; i < message->call_count; i++)
         g_hash_table_insert(loader->places, message->calls[i].id, &loader->open->calls[i]);
 }
 
 static void note_call(const Loader *loader, const CvEvent *record)
 {
-    CvCallPast *past = g_hash_table_lookup(loader->places, record->tool.call->id);
+    CvRecordedCall *recorded = g_hash_table_lookup(loader->places, record->tool.call->id);
 
-    if (past)
-        past->has_begun = true;
-    if (past && !past->result && record->tool.result)
-        past->result = cv_message_ref(record->tool.result);
+    if (recorded)
+        recorded->has_begun = true;
+    if (recorded && !recorded->result && record->tool.result)
+        recorded->result = cv_message_ref(record->tool.result);
 }
 
 static void replace_history(Loader *loader, const json_t *messages)
@@ -82,7 +83,7 @@ static void on_read(const GPtrArray *records, const GError *error, void *user)
         else if (record->type == CV_EVENT_COMPACTION && record->resume_data.history)
             replace_history(loader, record->resume_data.history);
     }
-    if (!loader->conversation->task->is_resuming)
+    if (loader->kind != CV_TURN_RESUMED)
         close_reply(loader);
     cv_conversation_recount(loader->conversation);
     g_hash_table_unref(loader->places);
@@ -105,13 +106,14 @@ static void ignore_cancel(CvOp *op G_GNUC_UNUSED)
 {
 }
 
-CvOp *cv_history_loader_start(CvConversation *conversation, CvUnfinishedReply *unfinished,
-                              CvDoneFn done, void *user)
+CvOp *cv_history_loader_start(CvConversation *conversation, CvTurnKind kind,
+                              CvUnfinishedReply *unfinished, CvDoneFn done, void *user)
 {
     Loader *loader = g_new(Loader, 1);
 
     *loader = (Loader){.op.cancel = ignore_cancel,
                        .conversation = conversation,
+                       .kind = kind,
                        .open = unfinished,
                        .places = g_hash_table_new(g_str_hash, g_str_equal),
                        .done = done,

@@ -26,7 +26,7 @@ typedef struct {
 
     CallState state;
     CvSoon step;
-    CvReservation claim;
+    CvReservation reservation;
     CvTicket ticket;
     CvPermit permit;
     CvFallbackChain *fallback_chain; /* kept here, as the agent's may be replaced meanwhile */
@@ -45,7 +45,7 @@ void cv_draft_clear(CvDraft *draft)
 }
 
 /* Budget comes before the slot, or new tasks that wait for budget could hold every slot. */
-static void claim_budget(ModelCall *call)
+static void reserve_budget(ModelCall *call)
 {
     call->state = AWAITING_BUDGET;
     if (!call->task->account.budgets && !call->task->tree->upstream) {
@@ -55,7 +55,7 @@ static void claim_budget(ModelCall *call)
 
     g_auto(CvDraft) draft = call->handler->make_draft(call->user);
 
-    cv_reservation_make(&call->claim, call->attempt.model,
+    cv_reservation_make(&call->reservation, call->attempt.model,
                         (int64_t)cv_prompt_bytes(&draft.prompt) / CV_GUESSED_BYTES_PER_TOKEN);
 }
 
@@ -77,7 +77,7 @@ static void acquire_slot(ModelCall *call)
     call->state = AWAITING_SLOT;
     cv_task_note_activity(task, "waiting for a slot");
     if (task->parent)
-        cv_slots_acquire(&task->tree->slots, &call->ticket, is_urgent, &call->step);
+        cv_slots_acquire(&task->tree->services->slots, &call->ticket, is_urgent, &call->step);
     else
         cv_soon_schedule(&call->step);
 }
@@ -160,9 +160,10 @@ static bool pass_limiter(ModelCall *call)
     CvTask *task = call->task;
     CvFailure failure = {0};
 
-    if (cv_permit_ask(&call->permit, task->tree->limiters, &call->attempt, rank_of(task), &failure))
+    if (cv_permit_ask(&call->permit, task->tree->services->limiters, &call->attempt, rank_of(task),
+                      &failure))
         return true;
-    cv_slots_release(&task->tree->slots, &call->ticket);
+    cv_slots_release(&task->tree->services->slots, &call->ticket);
     call->state = AWAITING_PERMIT;
     if (failure.kind == CV_FAILURE_NONE) {
         g_autofree char *reason = cv_permit_explain(&call->permit, call->attempt.model);
@@ -170,7 +171,7 @@ static bool pass_limiter(ModelCall *call)
         cv_task_note_pause(task, reason);
         return false;
     }
-    cv_reservation_release(&call->claim);
+    cv_reservation_release(&call->reservation);
     plan_retry(call, &failure, (CvRetryAdvice){0});
     cv_failure_clear(&failure);
     if (call->error)
@@ -199,11 +200,11 @@ static void bill(ModelCall *call, const CvReply *reply, const CvUsage *usage)
     CvContext context = {cv_usage_tokens(usage), call->meter.model->context_tokens};
 
     if (cv_usage_tokens(usage) > 0) {
-        cv_reservation_note_usage(&call->claim, usage);
+        cv_reservation_note_usage(&call->reservation, usage);
         cv_task_note_usage(call->task, usage, shows_context ? context : call->task->context,
                            call->meter.tag);
     }
-    cv_reservation_release(&call->claim);
+    cv_reservation_release(&call->reservation);
 }
 
 static void take_failure(ModelCall *call, CvFailure failure, CvRetryAdvice advice)
@@ -231,7 +232,7 @@ static void on_reply(const CvReply *reply, void *user)
     if (reply->warning)
         cv_task_note_remark(call->task, reply->warning);
     cv_permit_release(&call->permit);
-    cv_slots_release(&call->task->tree->slots, &call->ticket);
+    cv_slots_release(&call->task->tree->services->slots, &call->ticket);
     if (!call->error && reply->failure.kind == CV_FAILURE_NONE) {
         call->handler->on_reply(reply, call->attempt.model, call->user);
         tell_hooks(call, reply, &usage);
@@ -272,15 +273,15 @@ static void send_request(ModelCall *call)
     if (call->complaint)
         add_complaint(&draft, call->complaint);
     cv_permit_spend(&call->permit);
-    call->request = cv_request_start(&call->task->tree->models, call->attempt.model, &draft.prompt,
-                                     &handler, call);
+    call->request = cv_request_start(&call->task->tree->services->models, call->attempt.model,
+                                     &draft.prompt, &handler, call);
 }
 
 static void let_go(ModelCall *call)
 {
     cv_permit_release(&call->permit);
-    cv_slots_release(&call->task->tree->slots, &call->ticket);
-    cv_reservation_release(&call->claim);
+    cv_slots_release(&call->task->tree->services->slots, &call->ticket);
+    cv_reservation_release(&call->reservation);
 }
 
 static void finish(ModelCall *call)
@@ -299,11 +300,11 @@ static void advance(void *user)
 
     g_clear_pointer(&call->backoff, cv_timer_free);
     if (!call->error)
-        call->error = g_steal_pointer(&call->claim.refusal);
+        call->error = g_steal_pointer(&call->reservation.refusal);
     /* Other requests may have spent more than estimated while this call waited for its slot. */
     if (!call->error && call->state == AWAITING_SLOT && cv_account_is_spent(call->task)) {
         let_go(call);
-        claim_budget(call);
+        reserve_budget(call);
         return;
     }
     if (call->error) {
@@ -328,7 +329,7 @@ static void advance(void *user)
         finish(call);
         break;
     case AWAITING_RETRY:
-        claim_budget(call);
+        reserve_budget(call);
         break;
     }
 }
@@ -352,17 +353,18 @@ CvOp *cv_model_call_start(CvTask *task, CvPurpose purpose, const CvModelCallHand
 {
     ModelCall *call = g_new(ModelCall, 1);
 
-    *call = (ModelCall){
-        .op.cancel = cancel,
-        .task = task,
-        .purpose = purpose,
-        .handler = handler,
-        .user = user,
-        .claim = {.task = task, .wake = &call->step, .takes_notice = handler->on_slot != NULL},
-        .permit = {.wake = on_permit, .user = call},
-        .fallback_chain = task->agent->fallback_chain,
-        .attempt = cv_fallback_chain_begin(task->agent->fallback_chain, purpose)};
+    *call = (ModelCall){.op.cancel = cancel,
+                        .task = task,
+                        .purpose = purpose,
+                        .handler = handler,
+                        .user = user,
+                        .reservation = {.task = task,
+                                        .wake = &call->step,
+                                        .takes_notice = handler->on_slot != NULL},
+                        .permit = {.wake = on_permit, .user = call},
+                        .fallback_chain = task->agent->fallback_chain,
+                        .attempt = cv_fallback_chain_begin(task->agent->fallback_chain, purpose)};
     cv_soon_init(&call->step, task->loop, advance, call);
-    claim_budget(call);
+    reserve_budget(call);
     return &call->op;
 }

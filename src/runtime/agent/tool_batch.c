@@ -106,7 +106,7 @@ CvOp *cv_tool_batch_start(CvTask *task, CvMessage *reply, bool is_cut_off, GPtrA
     return &batch->op;
 }
 
-CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *past,
+CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvRecordedCall *recorded,
                            GPtrArray *history, CvDoneFn done, void *user)
 {
     Batch *batch = new_batch(task, reply, history, done, user);
@@ -115,10 +115,10 @@ CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *pas
         CvCall *call = &batch->calls[i];
         const CvTool *tool = call->invocation.tool;
 
-        call->result = past[i].result ? cv_message_ref(past[i].result) : NULL;
+        call->result = recorded[i].result ? cv_message_ref(recorded[i].result) : NULL;
         /* A worker runs only what its own model asks for. */
         call->is_lost =
-            (past[i].has_begun || task->tree->upstream) && !(tool && tool->is_resumable);
+            (recorded[i].has_begun || task->tree->upstream) && !(tool && tool->is_resumable);
         batch->unfinished -= call->result != NULL;
     }
     batch->unfinished++;

@@ -16,9 +16,9 @@ CvOp *cv_tool_batch_start(CvTask *task, CvMessage *reply, bool is_cut_off, GPtrA
 typedef struct {
     bool has_begun;
     CvMessage *result; /* or NULL */
-} CvCallPast;
+} CvRecordedCall;
 
-/* Finishes the batch of a process that died, from a `past` for each call. A call that had begun is
- * run again only if its tool is resumable. */
-CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvCallPast *past,
+/* Finishes the batch of a process that died, from a `recorded` for each call. A call that had begun
+ * is run again only if its tool is resumable. */
+CvOp *cv_tool_batch_resume(CvTask *task, CvMessage *reply, const CvRecordedCall *recorded,
                            GPtrArray *history, CvDoneFn done, void *user);

@@ -16,7 +16,7 @@ struct CvDelegation {
 
 bool cv_delegation_is_wanted(const CvTask *task)
 {
-    return task->agent->driver && task->agent->config->sub_agents->len > 0;
+    return task->agent->kind == CV_AGENT_HARNESS && task->agent->config->sub_agents->len > 0;
 }
 
 void cv_delegation_instruct(GString *instruction, const CvTask *task)
@@ -46,60 +46,61 @@ void cv_delegation_give_notice(CvTask *task)
 
 static void on_change(void *user)
 {
-    const CvDelegation *leading = user;
+    const CvDelegation *delegation = user;
 
-    if (leading->on_idle)
-        cv_soon_schedule(leading->on_idle);
+    if (delegation->on_idle)
+        cv_soon_schedule(delegation->on_idle);
 }
 
 CvDelegation *cv_delegation_new(CvTask *task, GError **error)
 {
-    CvDelegation *leading = g_new(CvDelegation, 1);
+    CvDelegation *delegation = g_new(CvDelegation, 1);
 
-    *leading = (CvDelegation){.tool_socket_type = task->tree->tool_socket_type,
-                              .external_agent = cv_external_agent_new(task, &leading->changed)};
-    cv_soon_init(&leading->changed, task->loop, on_change, leading);
-    leading->tool_socket = leading->tool_socket_type->open(leading->external_agent, error);
-    if (!leading->tool_socket)
-        g_clear_pointer(&leading, cv_delegation_free);
-    return leading;
+    *delegation =
+        (CvDelegation){.tool_socket_type = task->tree->services->tool_socket_type,
+                       .external_agent = cv_external_agent_new(task, &delegation->changed)};
+    cv_soon_init(&delegation->changed, task->loop, on_change, delegation);
+    delegation->tool_socket = delegation->tool_socket_type->open(delegation->external_agent, error);
+    if (!delegation->tool_socket)
+        g_clear_pointer(&delegation, cv_delegation_free);
+    return delegation;
 }
 
-const char *const *cv_delegation_command(const CvDelegation *leading)
+const char *const *cv_delegation_command(const CvDelegation *delegation)
 {
-    return leading->tool_socket_type->command(leading->tool_socket);
+    return delegation->tool_socket_type->command(delegation->tool_socket);
 }
 
-void cv_delegation_begin(CvDelegation *leading, pid_t keeper, CvSoon *on_idle)
+void cv_delegation_begin(CvDelegation *delegation, pid_t keeper, CvSoon *on_idle)
 {
-    leading->on_idle = on_idle;
-    leading->tool_socket_type->admit(leading->tool_socket, keeper);
-    cv_external_agent_admit(leading->external_agent);
+    delegation->on_idle = on_idle;
+    delegation->tool_socket_type->admit(delegation->tool_socket, keeper);
+    cv_external_agent_admit(delegation->external_agent);
 }
 
-void cv_delegation_hold(CvDelegation *leading)
+void cv_delegation_hold(CvDelegation *delegation)
 {
-    if (leading)
-        cv_external_agent_hold(leading->external_agent);
+    if (delegation)
+        cv_external_agent_hold(delegation->external_agent);
 }
 
-void cv_delegation_end(CvDelegation *leading)
+void cv_delegation_end(CvDelegation *delegation)
 {
-    if (leading && leading->tool_socket)
-        leading->tool_socket_type->close(g_steal_pointer(&leading->tool_socket));
+    if (delegation && delegation->tool_socket)
+        delegation->tool_socket_type->close(g_steal_pointer(&delegation->tool_socket));
 }
 
-bool cv_delegation_is_busy(const CvDelegation *leading)
+bool cv_delegation_is_busy(const CvDelegation *delegation)
 {
-    return leading && cv_external_agent_has_running_calls(leading->external_agent);
+    return delegation && cv_external_agent_has_running_calls(delegation->external_agent);
 }
 
-void cv_delegation_free(CvDelegation *leading)
+void cv_delegation_free(CvDelegation *delegation)
 {
-    if (!leading)
+    if (!delegation)
         return;
-    cv_delegation_end(leading);
-    cv_soon_cancel(&leading->changed);
-    cv_external_agent_free(leading->external_agent);
-    g_free(leading);
+    cv_delegation_end(delegation);
+    cv_soon_cancel(&delegation->changed);
+    cv_external_agent_free(delegation->external_agent);
+    g_free(delegation);
 }

@@ -18,21 +18,21 @@ void cv_delegation_give_notice(CvTask *task);
 CvDelegation *cv_delegation_new(CvTask *task, GError **error);
 
 /* The command is borrowed; see `task_tools` of CvHarnessJob. */
-const char *const *cv_delegation_command(const CvDelegation *leading);
+const char *const *cv_delegation_command(const CvDelegation *delegation);
 
 /* Accepts calls from descendants of `keeper`. `on_idle` is scheduled when the last call ends. */
-void cv_delegation_begin(CvDelegation *leading, pid_t keeper, CvSoon *on_idle);
+void cv_delegation_begin(CvDelegation *delegation, pid_t keeper, CvSoon *on_idle);
 
 /* The functions below accept NULL. */
 
 /* Takes no more calls. */
-void cv_delegation_hold(CvDelegation *leading);
+void cv_delegation_hold(CvDelegation *delegation);
 
 /* Abandons the calls of a CLI that is gone. */
-void cv_delegation_end(CvDelegation *leading);
+void cv_delegation_end(CvDelegation *delegation);
 
 /* Whether any call is running. */
-bool cv_delegation_is_busy(const CvDelegation *leading);
+bool cv_delegation_is_busy(const CvDelegation *delegation);
 
 /* The delegation must not be busy. */
-void cv_delegation_free(CvDelegation *leading);
+void cv_delegation_free(CvDelegation *delegation);

@@ -19,7 +19,7 @@ typedef struct {
     CvTask *task;
     CvHarnessConnection *connection;
     CvRelay *relay;
-    CvDelegation *leading; /* or NULL */
+    CvDelegation *delegation; /* or NULL */
     CvSoon calls_answered;
     CvProcess *process; /* NULL once it has ended */
     CvSoon step;
@@ -47,7 +47,7 @@ static void stop(Run *run, char *failure)
     else
         run->failure = failure;
     cv_relay_cancel(run->relay);
-    cv_delegation_hold(run->leading);
+    cv_delegation_hold(run->delegation);
     if (run->process && !run->is_leaving)
         let_leave(run, cv_harness_connection_interrupt(run->connection) ? GRACE_MS : 0);
     cv_soon_schedule(&run->step);
@@ -66,7 +66,7 @@ static void on_watchdog(void *user)
 
     if (run->is_leaving)
         cv_process_stop(run->process);
-    else if (!cv_delegation_is_busy(run->leading))
+    else if (!cv_delegation_is_busy(run->delegation))
         stop(run, g_strdup_printf("stalled: no event for %s (see --idle-timeout)", silence));
 }
 
@@ -160,7 +160,7 @@ static void advance(void *user)
 
     if (!run->process) {
         /* Passing on events can fail the task, which cancels this run and so schedules it again. */
-        if (is_current && !run->step.scheduled && !cv_delegation_is_busy(run->leading))
+        if (is_current && !run->step.scheduled && !cv_delegation_is_busy(run->delegation))
             finish(run);
         return;
     }
@@ -198,7 +198,7 @@ static void on_ended(const CvProcessExit *exit, const GError *error, void *user)
     run->exit = *exit;
     cv_timer_stop(run->watchdog);
     cv_harness_connection_end(run->connection);
-    cv_delegation_end(run->leading);
+    cv_delegation_end(run->delegation);
     if (error && !run->failure)
         run->failure = g_strdup(error->message);
     cv_soon_schedule(&run->step);
@@ -208,12 +208,12 @@ static void on_start(pid_t keeper, void *user)
 {
     Run *run = user;
 
-    if (run->leading)
-        cv_delegation_begin(run->leading, keeper, &run->calls_answered);
+    if (run->delegation)
+        cv_delegation_begin(run->delegation, keeper, &run->calls_answered);
 }
 
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvDelegation *leading, CvDoneFn done, void *user)
+                               CvDelegation *delegation, CvDoneFn done, void *user)
 {
     static const CvProcessHandler handler = {on_output, on_error_output, on_ended};
     const CvToolContext *context = task->tools;
@@ -230,7 +230,7 @@ CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLa
               .task = task,
               .connection = cv_harness_connection_new(task->agent->driver, job, context->secrets),
               .watchdog = cv_timer_new(context->loop, on_watchdog, run),
-              .leading = leading,
+              .delegation = delegation,
               .has_spoken = true,
               .done = done,
               .user = user};

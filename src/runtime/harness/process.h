@@ -9,4 +9,4 @@
  * comes from the CLI's events, never from its exit code. Cancelling asks the CLI to stop, and kills
  * it soon after. */
 CvOp *cv_harness_process_start(CvTask *task, const CvHarnessJob *job, const CvLaunch *launch,
-                               CvDelegation *leading, CvDoneFn done, void *user);
+                               CvDelegation *delegation, CvDoneFn done, void *user);

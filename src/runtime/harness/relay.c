@@ -50,19 +50,19 @@ static void free_open_call(void *data)
     g_free(open);
 }
 
-static CvMessage *make_request(const CvRelay *relay, const CvHarnessEvent *news)
+static CvMessage *make_request(const CvRelay *relay, const CvHarnessEvent *event)
 {
     const CvSecrets *secrets = relay->task->tree->tools.secrets;
     CvMessage *request = cv_message_new(CV_ROLE_ASSISTANT, g_strdup(""));
 
-    request->call_count = json_array_size(news->calls);
+    request->call_count = json_array_size(event->calls);
     request->calls = g_new(CvToolCall, request->call_count);
     for (size_t i = 0; i < request->call_count; i++) {
-        const json_t *call = json_array_get(news->calls, i);
+        const json_t *call = json_array_get(event->calls, i);
         g_autofree char *arguments = cv_json_dump(json_object_get(call, "arguments"));
 
         request->calls[i] = (CvToolCall){
-            .id = i == 0 ? g_strdup(news->id) : g_strdup_printf("%s-%zu", news->id, i + 1),
+            .id = i == 0 ? g_strdup(event->id) : g_strdup_printf("%s-%zu", event->id, i + 1),
             .name = cv_secrets_mask(secrets, cv_json_get_text(call, "tool")),
             .arguments = cv_secrets_mask(secrets, arguments),
         };
@@ -80,12 +80,12 @@ static CvEvent *new_call_record(const CvRelay *relay, CvEventType type, const Op
     return record;
 }
 
-static void start_call(CvRelay *relay, const CvHarnessEvent *news)
+static void start_call(CvRelay *relay, const CvHarnessEvent *event)
 {
-    if (g_hash_table_contains(relay->open_calls, news->id))
+    if (g_hash_table_contains(relay->open_calls, event->id))
         return;
 
-    OpenCall open = {.calls = json_incref(news->calls), .request = make_request(relay, news)};
+    OpenCall open = {.calls = json_incref(event->calls), .request = make_request(relay, event)};
 
     for (size_t i = 0; i < open.request->call_count; i++) {
         CvEvent *record = new_call_record(relay, CV_EVENT_TOOL_CALL, &open, i);
@@ -95,7 +95,7 @@ static void start_call(CvRelay *relay, const CvHarnessEvent *news)
         cv_task_record(relay->task, record);
         cv_task_note_activity(relay->task, "calling %s", open.request->calls[i].name);
     }
-    g_hash_table_insert(relay->open_calls, g_strdup(news->id), g_memdup2(&open, sizeof open));
+    g_hash_table_insert(relay->open_calls, g_strdup(event->id), g_memdup2(&open, sizeof open));
 }
 
 static void note_change(const CvRelay *relay, const json_t *call)
@@ -134,15 +134,15 @@ static void tell_hooks(const CvRelay *relay, const OpenCall *open, const CvHarne
     }
 }
 
-static void end_call(CvRelay *relay, const CvHarnessEvent *news)
+static void end_call(CvRelay *relay, const CvHarnessEvent *event)
 {
-    const OpenCall *open = g_hash_table_lookup(relay->open_calls, news->id);
+    const OpenCall *open = g_hash_table_lookup(relay->open_calls, event->id);
 
     if (open)
-        record_results(relay, open, news->text, news->is_error || open->is_denied);
+        record_results(relay, open, event->text, event->is_error || open->is_denied);
     if (open && !open->is_denied)
-        tell_hooks(relay, open, news);
-    g_hash_table_remove(relay->open_calls, news->id);
+        tell_hooks(relay, open, event);
+    g_hash_table_remove(relay->open_calls, event->id);
     cv_task_note_activity(relay->task, "writing");
 }
 
@@ -205,21 +205,21 @@ static void on_judged(const char *refusal, void *user)
     cv_journal_wait(relay->task->tree->journal, &relay->committed);
 }
 
-/* Takes `news`. */
-static void start_judging(CvRelay *relay, CvHarnessEvent *news)
+/* Takes `event`. */
+static void start_judging(CvRelay *relay, CvHarnessEvent *event)
 {
-    start_call(relay, news);
-    relay->question = news;
-    relay->judging = cv_harness_approval(relay->task, news->id, news->calls,
+    start_call(relay, event);
+    relay->question = event;
+    relay->judging = cv_harness_approval(relay->task, event->id, event->calls,
                                          cv_harness_connection_readable(relay->connection),
-                                         news->type == CV_HARNESS_EVENT_DENIAL, on_judged, relay);
-    if (relay->is_cancelled && news->type == CV_HARNESS_EVENT_QUESTION)
+                                         event->type == CV_HARNESS_EVENT_DENIAL, on_judged, relay);
+    if (relay->is_cancelled && event->type == CV_HARNESS_EVENT_QUESTION)
         relay->judging->cancel(relay->judging);
 }
 
-static void add_message(const CvRelay *relay, CvHarnessEvent *news)
+static void add_message(const CvRelay *relay, CvHarnessEvent *event)
 {
-    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_ASSISTANT, g_steal_pointer(&news->text));
+    g_autoptr(CvMessage) message = cv_message_new(CV_ROLE_ASSISTANT, g_steal_pointer(&event->text));
 
     cv_task_note_message(relay->task, message);
 }
@@ -249,52 +249,52 @@ static void note_heard(CvRelay *relay)
 /* Takes `taken`. */
 static void apply(CvRelay *relay, CvHarnessEvent *taken)
 {
-    g_autoptr(CvHarnessEvent) news = taken;
+    g_autoptr(CvHarnessEvent) event = taken;
 
-    if (news->type == CV_HARNESS_EVENT_TEXT || news->type == CV_HARNESS_EVENT_REASONING)
-        relay->request.output_bytes += strlen(news->text);
-    else if (news->type == CV_HARNESS_EVENT_RESULT)
+    if (event->type == CV_HARNESS_EVENT_TEXT || event->type == CV_HARNESS_EVENT_REASONING)
+        relay->request.output_bytes += strlen(event->text);
+    else if (event->type == CV_HARNESS_EVENT_RESULT)
         relay->request = (CvHarnessRequest){0};
-    switch (news->type) {
+    switch (event->type) {
     case CV_HARNESS_EVENT_TEXT:
-        cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, news->text, strlen(news->text));
+        cv_task_note_delta(relay->task, CV_CHANNEL_TEXT, event->text, strlen(event->text));
         break;
     case CV_HARNESS_EVENT_REASONING:
-        cv_task_note_delta(relay->task, CV_CHANNEL_REASONING, news->text, strlen(news->text));
+        cv_task_note_delta(relay->task, CV_CHANNEL_REASONING, event->text, strlen(event->text));
         break;
     case CV_HARNESS_EVENT_MESSAGE:
-        add_message(relay, news);
+        add_message(relay, event);
         break;
     case CV_HARNESS_EVENT_CALL:
-        start_call(relay, news);
+        start_call(relay, event);
         break;
     case CV_HARNESS_EVENT_QUESTION:
     case CV_HARNESS_EVENT_DENIAL:
-        start_judging(relay, g_steal_pointer(&news));
+        start_judging(relay, g_steal_pointer(&event));
         break;
     case CV_HARNESS_EVENT_RESULT:
-        end_call(relay, news);
+        end_call(relay, event);
         break;
     case CV_HARNESS_EVENT_REQUEST:
         relay->request = (CvHarnessRequest){.is_announced = true};
         break;
     case CV_HARNESS_EVENT_USAGE:
-        account(relay, &news->meter);
+        account(relay, &event->meter);
         break;
     case CV_HARNESS_EVENT_RETRY:
-        cv_task_note_retry(relay->task, news->text, news->delay_ms);
+        cv_task_note_retry(relay->task, event->text, event->delay_ms);
         break;
     case CV_HARNESS_EVENT_REMARK:
-        cv_task_note_remark(relay->task, news->text);
+        cv_task_note_remark(relay->task, event->text);
         break;
     case CV_HARNESS_EVENT_HEARD:
         note_heard(relay);
         break;
     case CV_HARNESS_EVENT_SAVED:
-        cv_task_note_text(relay->task, CV_EVENT_HARNESS_SAVED, news->id);
+        cv_task_note_text(relay->task, CV_EVENT_HARNESS_SAVED, event->id);
         break;
     case CV_HARNESS_EVENT_VERDICT:
-        relay->verdict = g_steal_pointer(&news);
+        relay->verdict = g_steal_pointer(&event);
         break;
     }
 }
@@ -311,14 +311,14 @@ bool cv_relay_advance(CvRelay *relay)
 {
     steer(relay);
     while (!relay->question && !relay->is_catching_up) {
-        CvHarnessEvent *news = cv_harness_connection_take_news(relay->connection);
+        CvHarnessEvent *event = cv_harness_connection_take_news(relay->connection);
 
-        if (!news)
+        if (!event)
             return true;
         /* Deltas overtake records, so the next message's text must wait for this one's end. */
         relay->is_catching_up =
-            news->type == CV_HARNESS_EVENT_MESSAGE || news->type == CV_HARNESS_EVENT_RETRY;
-        apply(relay, news);
+            event->type == CV_HARNESS_EVENT_MESSAGE || event->type == CV_HARNESS_EVENT_RETRY;
+        apply(relay, event);
         if (relay->is_catching_up)
             cv_journal_wait(relay->task->tree->journal, &relay->caught_up);
     }

@@ -29,7 +29,7 @@ typedef struct {
 
     HarnessState state;
     CvSoon step;
-    CvReservation claim;
+    CvReservation reservation;
     CvTicket ticket;
     char *message;
     char *session;
@@ -37,7 +37,7 @@ typedef struct {
     CvHarnessJob job;
     char *guided_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
-    CvDelegation *leading; /* or NULL */
+    CvDelegation *delegation; /* or NULL */
     CvOp *operation;
     GError *error; /* the worker thread's while the launch is awaited */
     bool is_cancelled;
@@ -48,7 +48,7 @@ typedef struct {
 static void clear_job(HarnessRunner *harness)
 {
     g_clear_pointer(&harness->guided_instruction, g_free);
-    g_clear_pointer(&harness->leading, cv_delegation_free);
+    g_clear_pointer(&harness->delegation, cv_delegation_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, g_free);
     g_clear_pointer(&harness->session, g_free);
@@ -129,7 +129,7 @@ static bool open_turn(HarnessRunner *harness)
         return false;
     gather_messages(harness);
     if (harness->message && cv_delegation_is_wanted(task))
-        harness->leading = cv_delegation_new(task, &harness->error);
+        harness->delegation = cv_delegation_new(task, &harness->error);
     return harness->message && !harness->error;
 }
 
@@ -145,18 +145,19 @@ static void prepare(HarnessRunner *harness)
     harness->instruction = make_instruction(harness->task);
     cv_task_note_running(harness->task);
     cv_task_note_activity(harness->task, "starting %s", harness->task->agent->driver->name);
-    harness->job = (CvHarnessJob){.options = config->harness,
-                                  .model = config->harness_model,
-                                  .instruction = harness->instruction,
-                                  .message = harness->message,
-                                  .session = harness->session,
-                                  .directory = context->directory,
-                                  .policy = context->policy,
-                                  .is_guarded = cv_harness_find_guard(harness->task) != NULL,
-                                  .is_readonly = config->readonly,
-                                  .idle_timeout_ms = harness->task->tree->models.idle_timeout_ms};
-    if (harness->leading)
-        harness->job.task_tools = cv_delegation_command(harness->leading);
+    harness->job =
+        (CvHarnessJob){.options = config->harness,
+                       .model = config->harness_model,
+                       .instruction = harness->instruction,
+                       .message = harness->message,
+                       .session = harness->session,
+                       .directory = context->directory,
+                       .policy = context->policy,
+                       .is_guarded = cv_harness_find_guard(harness->task) != NULL,
+                       .is_readonly = config->readonly,
+                       .idle_timeout_ms = harness->task->tree->services->models.idle_timeout_ms};
+    if (harness->delegation)
+        harness->job.task_tools = cv_delegation_command(harness->delegation);
     harness->state = HARNESS_AWAITING_LAUNCH;
     harness->operation = cv_work_start(context->loop, prepare_in_thread, on_prepared, harness);
 }
@@ -174,7 +175,7 @@ static void on_process_done(const GError *error, void *user)
     HarnessRunner *harness = user;
 
     harness->operation = NULL;
-    g_clear_pointer(&harness->leading, cv_delegation_free);
+    g_clear_pointer(&harness->delegation, cv_delegation_free);
     harness->error = error ? g_error_copy(error) : NULL;
     cv_soon_schedule(&harness->step);
 }
@@ -184,7 +185,7 @@ static void launch(HarnessRunner *harness)
     cv_task_note_activity(harness->task, "writing");
     harness->state = HARNESS_AWAITING_END;
     harness->operation = cv_harness_process_start(harness->task, &harness->job, harness->launch,
-                                                  harness->leading, on_process_done, harness);
+                                                  harness->delegation, on_process_done, harness);
 }
 
 /* A reminder takes another process, in the same slot and the same conversation. */
@@ -216,8 +217,8 @@ static void advance(void *user)
     HarnessRunner *harness = user;
 
     if (harness->state == HARNESS_AWAITING_BUDGET) {
-        harness->error = g_steal_pointer(&harness->claim.refusal);
-        cv_reservation_release(&harness->claim);
+        harness->error = g_steal_pointer(&harness->reservation.refusal);
+        cv_reservation_release(&harness->reservation);
     }
     if (harness->error || harness->is_cancelled) {
         end_turn(harness);
@@ -244,7 +245,7 @@ static void advance(void *user)
     }
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user)
 {
     HarnessRunner *harness = (HarnessRunner *)runner;
     CvTask *task = harness->task;
@@ -252,15 +253,15 @@ static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, voi
     harness->is_cancelled = false;
     harness->done = done;
     harness->user = user;
-    if (message)
-        cv_task_note_user_message(task, message);
+    if (turn.message)
+        cv_task_note_user_message(task, turn.message);
     if (!cv_account_is_spent(task)) {
         acquire_slot(harness);
         return;
     }
     harness->state = HARNESS_AWAITING_BUDGET;
-    harness->claim = (CvReservation){.task = task, .wake = &harness->step};
-    cv_reservation_make(&harness->claim, NULL, 0);
+    harness->reservation = (CvReservation){.task = task, .wake = &harness->step};
+    cv_reservation_make(&harness->reservation, NULL, 0);
 }
 
 static void cancel(CvRunner *runner)

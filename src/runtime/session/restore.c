@@ -61,7 +61,7 @@ static void release_from_call(CvTask *task, const CvReplayState *replay)
 
     const CvAgent *caller = task->parent->agent;
 
-    if (replay->is_fork || caller->driver || caller->config->is_external_root) {
+    if (replay->is_fork || caller->kind == CV_AGENT_HARNESS || caller->kind == CV_AGENT_EXTERNAL) {
         task->is_background = true;
         cv_task_set_report_owed(task, true);
     }
@@ -130,7 +130,7 @@ static void prepare_message(CvTask *task, CvReplayState *replay, CvEvent *record
     replay->has_answered = message->role == CV_ROLE_ASSISTANT && message->call_count == 0;
     if (message->role == CV_ROLE_ASSISTANT) /* The text stands for its deltas. */
         cv_transcript_append(&task->transcript, message->text, strlen(message->text));
-    else if (task->agent->driver && !message->is_implicit)
+    else if (task->agent->kind == CV_AGENT_HARNESS && !message->is_implicit)
         cv_text_append_paragraph(replay->instruction, data->is_reminder ? read : message->text);
 }
 

@@ -28,7 +28,7 @@ static bool check_record(CvEvent *record, void *user)
     if (!has_sound_worktree(record))
         check->is_sound = cv_fail(check->error, "session %s is damaged at record %" PRIu64,
                                   record->session_id, record->number);
-    else if (!agent || !agent->system_prompt)
+    else if (!agent || !agent->is_prepared)
         check->is_sound =
             cv_fail(check->error,
                     "session %s used the agent '%s', which this team no longer has or "

@@ -59,7 +59,7 @@ static bool has_failed_on_its_answer(const CvTask *task, const CvReplayState *re
 {
     g_autoptr(GError) error = decode_failure(replay);
 
-    return !task->agent->driver && replay->has_answered &&
+    return task->agent->kind != CV_AGENT_HARNESS && replay->has_answered &&
            g_error_matches(error, CV_ERROR, CV_ERROR_MODEL);
 }
 

@@ -12,7 +12,8 @@ CvRunner *cv_runner_new(CvTask *task)
     if (task->is_remote)
         return cv_worktree_runner_new(task, dispatch->new_runner(dispatch, task));
 
-    CvRunner *runner = task->agent->driver ? cv_harness_runner_new(task) : cv_agent_loop_new(task);
+    CvRunner *runner = task->agent->kind == CV_AGENT_HARNESS ? cv_harness_runner_new(task)
+                                                             : cv_agent_loop_new(task);
 
     return cv_worktree_runner_new(task, cv_start_hooks_runner_new(task, runner));
 }

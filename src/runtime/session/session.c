@@ -1,7 +1,6 @@
 #include "runtime/session/session.h"
 
 #include "git/trash.h"
-#include "io/shards.h"
 #include "runtime/external/external_root.h"
 #include "runtime/session/controls.h"
 #include "runtime/session/resume.h"
@@ -12,6 +11,7 @@
 #include "runtime/task/overview.h"
 #include "runtime/task/progress.h"
 #include "runtime/task/questions.h"
+#include "runtime/task/tree.h"
 #include "runtime/task/worktree.h"
 #include "runtime/tools/each_runner.h"
 #include "runtime/tools/handoff.h"
@@ -36,6 +36,7 @@ typedef enum {
 
 struct CvSession {
     CvStore *own_store;
+    CvServices services;
     CvTree tree;
     SessionState state;
     GQueue controls; /* of CvCommand */
@@ -66,7 +67,7 @@ static void on_closed(void *user)
     session->state = SESSION_FINISHED;
     if (session->tree.dispatch)
         session->tree.dispatch->close(session->tree.dispatch);
-    g_clear_pointer(&session->tree.models.http, cv_http_free);
+    g_clear_pointer(&session->services.models.http, cv_http_free);
 }
 
 static void on_trash_emptied(void *user)
@@ -113,7 +114,7 @@ static void switch_agent(CvTree *tree, const char *name)
 {
     const CvAgent *agent = name ? cv_roster_find(tree->roster, name) : NULL;
 
-    if (agent && agent->system_prompt)
+    if (agent && agent->is_prepared)
         cv_task_switch_agent(tree->root, agent, "command");
     else
         cv_task_tell_user(tree->root, "there is no such agent in this session");
@@ -122,9 +123,8 @@ static void switch_agent(CvTree *tree, const char *name)
 
 static void compact(CvTask *root)
 {
-    root->only_compacts = root->agent->fallback_chain != NULL;
-    if (root->only_compacts)
-        cv_task_begin(root, NULL);
+    if (root->agent->kind == CV_AGENT_MODEL)
+        cv_task_begin(root, (CvTurn){.kind = CV_TURN_COMPACTION});
     else
         cv_task_tell_user(root, "a coding CLI compacts its own history");
 }
@@ -143,7 +143,7 @@ static void take_turn(CvSession *session)
     else if (command->type == CV_COMMAND_COMPACT)
         compact(root);
     else
-        cv_task_begin(root, command->text);
+        cv_task_begin(root, (CvTurn){.message = command->text});
 }
 
 /* A message to a task that has ended sets the root to work too. */
@@ -298,26 +298,33 @@ static void on_store_failure(const GError *error, void *user)
     cv_soon_schedule(&session->step);
 }
 
-/* The agent's hooks are for its tasks; the root only borrows its name. */
-static void init_tree_for_each(CvSession *session, const CvSessionOptions *options)
+static const CvAgent *make_root_agent(CvSession *session, const CvSessionOptions *options)
+{
+    if (options->each) {
+        /* The agent's hooks are for its tasks. The root only borrows the agent's name. */
+        session->each_root = *options->root;
+        session->each_root.hooks = NULL;
+        return &session->each_root;
+    }
+    if (!options->is_served)
+        return options->root;
+    session->external_root = cv_external_root_new(options->root);
+    return cv_external_root_agent(session->external_root);
+}
+
+static void attach_root(CvSession *session, const CvSessionOptions *options)
 {
     CvTree *tree = &session->tree;
 
-    session->each_root = *options->root;
-    session->each_root.hooks = NULL;
-    cv_tree_init(tree, &session->each_root, options->budget);
-    tree->max_tasks += options->each->len;
-    tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
-    cv_task_set_runner(tree->root, cv_each_runner_new(tree->root, options->each));
-}
-
-static void init_tree_for_host(CvSession *session, const CvSessionOptions *options)
-{
-    session->external_root = cv_external_root_new(options->root);
-    cv_tree_init(&session->tree, cv_external_root_agent(session->external_root), options->budget);
-    cv_external_root_attach(session->external_root, session->tree.root, &session->step);
-    session->tree.root_refusal =
-        "the root of this session is an MCP host; tell that, or one of its tasks";
+    if (options->each) {
+        tree->max_tasks += options->each->len;
+        tree->root_refusal = "a session of --each has no root to talk to; tell one of its tasks";
+        cv_task_set_runner(tree->root, cv_each_runner_new(tree->root, options->each));
+    } else if (options->is_served) {
+        tree->root_refusal =
+            "the root of this session is an MCP host; tell that, or one of its tasks";
+        cv_external_root_attach(session->external_root, tree->root, &session->step);
+    }
 }
 
 static void narrow_tool_offer(const CvSession *session, const CvSessionOptions *options)
@@ -351,48 +358,33 @@ static void open_session(CvSession *session, const CvSessionOptions *options)
 CvSession *cv_session_new(uv_loop_t *loop, const CvSessionOptions *options)
 {
     CvSession *session = g_new(CvSession, 1);
-    CvHttp *http = cv_http_new(loop);
+    CvServices *services = &session->services;
     CvStore *store = options->store ? options->store : cv_store_new(loop, options->stored->writer);
     uint64_t stored = cv_database_last_number(options->stored->reader);
 
     *session = (CvSession){.own_store = options->store ? NULL : store,
                            .asking = options->asking,
                            .root_watch = {on_turn_ended, session}};
-    session->tree = (CvTree){
-        .session_id = options->stored->id,
-        .store = store,
-        .stored_output = options->stored->reader,
-        .roster = options->roster,
-        .policy = options->policy,
-        .asking = options->asking,
-        .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
-        .models = {loop, http, options->secrets, options->limits.idle_timeout_ms},
-        .tools = {.loop = loop,
-                  .directory = options->directory,
-                  .policy = options->policy,
-                  .secrets = options->secrets,
-                  .sandbox = &cv_no_sandbox,
-                  .http = http,
-                  .command_slots = &session->tree.command_slots,
-                  .report_progress = cv_task_note_call_progress,
-                  .servers = cv_mcp_pool_new(),
-                  .fork = cv_task_tools_fork,
-                  .ask_user = cv_questions_ask_for_tool},
-        .slots.free = MIN(options->limits.max_parallel, cv_shards_capacity()),
-        .harness_slots.free = options->limits.max_harnesses,
-        .command_slots.free = options->limits.max_commands,
-        .hook_slots.free = CV_MAX_HOOK_PROCESSES,
-        .tool_socket_type = options->tool_socket_type,
-        .max_tasks = options->limits.max_tasks,
-        .new_runner = cv_runner_new,
-        .dispatch = options->dispatch,
-    };
-    if (options->each)
-        init_tree_for_each(session, options);
-    else if (options->is_served)
-        init_tree_for_host(session, options);
-    else
-        cv_tree_init(&session->tree, options->root, options->budget);
+    cv_services_init(services, loop, options->directory, options->secrets, options->limits);
+    services->limiters = cv_limiters_new(loop, services->slots.free + 1); /* and the root */
+    services->tool_socket_type = options->tool_socket_type;
+    cv_tree_init(
+        &session->tree,
+        &(CvTreeOptions){.services = services,
+                         .session_id = options->stored->id,
+                         .roster = options->roster,
+                         .root = make_root_agent(session, options),
+                         .policy = options->policy,
+                         .store = store,
+                         .journal = cv_journal_new(loop, store, stored, on_store_failure, session),
+                         .new_runner = cv_runner_new,
+                         .fork = cv_task_tools_fork,
+                         .stored_output = options->stored->reader,
+                         .budget = options->budget,
+                         .max_tasks = options->limits.max_tasks,
+                         .asking = options->asking,
+                         .dispatch = options->dispatch});
+    attach_root(session, options);
     cv_soon_init(&session->step, loop, advance, session);
     cv_soon_init(&session->servers_stopped, loop, on_servers_stopped, session);
     cv_soon_init(&session->trash_emptied, loop, on_trash_emptied, session);
@@ -499,6 +491,7 @@ void cv_session_free(CvSession *session)
         uv_run(loop, cv_loop_has_scheduled(loop) ? UV_RUN_NOWAIT : UV_RUN_ONCE);
     cv_mcp_pool_free(session->tree.tools.servers);
     cv_tree_clear(&session->tree);
+    cv_limiters_free(session->services.limiters);
     cv_external_root_free(session->external_root);
     cv_journal_free(session->tree.journal);
     cv_turn_queue_clear(&session->turns);

@@ -3,12 +3,19 @@
 
 #include "core/command.h"
 #include "core/session_limits.h"
-#include "runtime/external/tool_socket.h"
-#include "runtime/task/tree.h"
+#include "core/usage.h"
+#include "runtime/task/asking.h"
 #include "store/archive.h"
 #include "store/feed.h"
 
+typedef struct CvAgent CvAgent;
+typedef struct CvDispatch CvDispatch;
+typedef struct CvExternalAgent CvExternalAgent;
+typedef struct CvPolicy CvPolicy;
+typedef struct CvRoster CvRoster;
+typedef struct CvSecrets CvSecrets;
 typedef struct CvSession CvSession;
+typedef struct CvToolSocketType CvToolSocketType;
 
 /* Everything here is borrowed as long as the session. */
 typedef struct {
@@ -18,7 +25,7 @@ typedef struct {
     CvAsking asking;
     CvLimits budget;
     const GPtrArray *each; /* if set, the root has no model and starts a task for each */
-    bool is_served;        /* the root is an MCP host; see runtime/external/external_root.h */
+    bool is_served;        /* the root is no model, but an MCP host */
     const CvSecrets *secrets;
     const char *directory;   /* absolute and resolved */
     CvStoredSession *stored; /* any records in it must have passed cv_restore_check */

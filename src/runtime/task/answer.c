@@ -102,7 +102,7 @@ static Review review_text(const CvTask *task, const char *text)
 
     if (is_structured(task) && review.fault == FAULT_NONE)
         return review;
-    if (!cv_is_written_call(text, agent->driver ? NULL : agent->toolbox))
+    if (!cv_is_written_call(text, agent->kind == CV_AGENT_HARNESS ? NULL : agent->toolbox))
         return review;
     review_clear(&review);
     return (Review){FAULT_WRITTEN_CALL,
@@ -259,11 +259,11 @@ CvMessage *cv_answer_make_reminder(CvTask *task)
     if (review.fault == FAULT_NONE || !may_remind(task, review.fault))
         return NULL;
 
-    g_autofree char *news = g_strconcat("asking again: the reply ", review.problem, NULL);
+    g_autofree char *remark = g_strconcat("asking again: the reply ", review.problem, NULL);
     CvMessage *reminder = cv_message_new(CV_ROLE_USER, word_reminder(task, &review));
 
     reminder->is_implicit = true;
-    cv_task_tell_user(task, news);
+    cv_task_tell_user(task, remark);
     return reminder;
 }
 

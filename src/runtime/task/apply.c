@@ -85,7 +85,7 @@ static void apply_message(CvTask *task, const CvEvent *record)
     if (record->message->role == CV_ROLE_ASSISTANT) {
         cv_transcript_settle(&task->transcript);
         g_clear_pointer(&task->replay.children_by_call, g_hash_table_unref);
-    } else if (task->agent->driver) {
+    } else if (task->agent->kind == CV_AGENT_HARNESS) {
         cv_harness_history_add(&task->harness_history, record->message->text);
     }
 }
@@ -96,7 +96,7 @@ static void apply_tool_result(CvTask *task, const CvEvent *record)
     extend_span(task, record);
     cv_task_learn_versions(task, record->resume_data.file_versions);
     if (record->resume_data.may_change_files ||
-        (task->agent->driver && strcmp(record->tool.call->name, "shell") == 0))
+        (task->agent->kind == CV_AGENT_HARNESS && strcmp(record->tool.call->name, "shell") == 0))
         task->result->has_unlisted_changes = true;
 }
 
@@ -113,7 +113,7 @@ static void apply_switch(CvTask *task, const CvEvent *record)
 {
     const CvAgent *agent = cv_roster_find(task->tree->roster, record->agent);
 
-    if (task->agent->driver || agent->driver) {
+    if (task->agent->kind == CV_AGENT_HARNESS || agent->kind == CV_AGENT_HARNESS) {
         cv_harness_history_clear(&task->harness_history);
         task->replay.first_record = record->number;
     }

@@ -37,7 +37,7 @@ void cv_tree_grant(CvTree *tree, json_t *rules)
 
 static bool is_live_harness(const CvTask *task)
 {
-    return task->agent->driver && task->status == CV_STATUS_RUNNING;
+    return task->agent->kind == CV_AGENT_HARNESS && task->status == CV_STATUS_RUNNING;
 }
 
 static bool has_live_harness(const CvTree *tree)

@@ -67,7 +67,7 @@ static void on_hooks_done(const GError *error G_GNUC_UNUSED, void *user)
     CvHookQueue *queue = user;
 
     queue->running = NULL;
-    cv_slots_release(&queue->task->tree->hook_slots, &queue->ticket);
+    cv_slots_release(&queue->task->tree->services->hook_slots, &queue->ticket);
     cv_soon_schedule(&queue->step);
     finish_entry(queue->task, g_steal_pointer(&queue->current));
 }
@@ -90,7 +90,7 @@ static void start_entry(CvHookQueue *queue)
 
 static void close_queue(CvHookQueue *queue)
 {
-    cv_slots_release(&queue->task->tree->hook_slots, &queue->ticket);
+    cv_slots_release(&queue->task->tree->services->hook_slots, &queue->ticket);
     g_slist_free_full(queue->drained, (GDestroyNotify)cv_soon_schedule);
     cv_timer_free(queue->grace);
     queue->task->hooks = NULL;
@@ -108,7 +108,8 @@ static void advance(void *user)
     else if (queue->ticket.is_granted)
         start_entry(queue);
     else if (!queue->ticket.queue)
-        cv_slots_acquire(&queue->task->tree->hook_slots, &queue->ticket, false, &queue->step);
+        cv_slots_acquire(&queue->task->tree->services->hook_slots, &queue->ticket, false,
+                         &queue->step);
 }
 
 typedef enum {
@@ -167,7 +168,7 @@ GPtrArray *cv_task_select_hooks(const CvTask *task, CvStage stage, const char *t
     GPtrArray *hooks = NULL;
 
     /* An MCP host has no turns or requests that covey could report to a hook. */
-    if (task->agent->config->is_external_root && !tool && stage != CV_STAGE_CHILD_END)
+    if (task->agent->kind == CV_AGENT_EXTERNAL && !tool && stage != CV_STAGE_CHILD_END)
         return NULL;
     cv_hook_set_select(task->agent->hooks, stage, tool, aliases, &hooks);
     if (!cv_stage_has_tool(stage) && stage != CV_STAGE_WORKTREE)

@@ -63,15 +63,14 @@ static void on_turn_done(const GError *error, void *user)
         cv_task_record(task, cv_task_new_record(task, CV_EVENT_INTERRUPTED));
     } else if (error) {
         cv_task_fail(task, error);
-    } else if (task->lifecycle.outcome == CV_STATUS_COMPLETED && !task->only_compacts) {
+    } else if (task->lifecycle.outcome == CV_STATUS_COMPLETED &&
+               task->lifecycle.turn_kind != CV_TURN_COMPACTION) {
         cv_announce_answer(task);
     }
-    task->only_compacts = false;
-    task->is_resuming = false;
     cv_soon_schedule(&task->lifecycle.step);
 }
 
-static void start_turn(CvTask *task, const char *message)
+static void start_turn(CvTask *task, CvTurn turn)
 {
     g_clear_pointer(&task->lifecycle.gathering, cv_timer_free);
     if (!task->lifecycle.runner)
@@ -79,8 +78,9 @@ static void start_turn(CvTask *task, const char *message)
     task->lifecycle.phase = CV_PHASE_IN_TURN;
     task->lifecycle.is_end_announced = false;
     task->lifecycle.is_interrupted = false;
-    task->lifecycle.suppresses_wakeup = task->only_compacts;
-    task->lifecycle.runner->start_turn(task->lifecycle.runner, message, on_turn_done, task);
+    task->lifecycle.suppresses_wakeup = turn.kind == CV_TURN_COMPACTION;
+    task->lifecycle.turn_kind = turn.kind;
+    task->lifecycle.runner->start_turn(task->lifecycle.runner, turn, on_turn_done, task);
 }
 
 /* The result is shared from here on, and must not change. */
@@ -196,7 +196,7 @@ static void sleep_or_wake(CvTask *task)
         task->lifecycle.gathering && !cv_timer_is_running(task->lifecycle.gathering);
 
     if (has_results_to_hear(task) && (task->lifecycle.live_children == 0 || has_gathered)) {
-        start_turn(task, NULL);
+        start_turn(task, (CvTurn){0});
         return;
     }
     if (has_results_to_hear(task) && !task->lifecycle.gathering) {
@@ -217,7 +217,7 @@ static void advance(void *user)
     if (cv_task_has_messages(task)) {
         g_autofree char *message = cv_task_take_inbox(task);
 
-        start_turn(task, message);
+        start_turn(task, (CvTurn){.message = message});
     } else if (task->lifecycle.live_children == 0 && (is_ending || !has_results_to_hear(task))) {
         wind_up(task);
     } else if (!is_ending) {
@@ -286,7 +286,7 @@ static void reopen(CvTask *task)
     open_result(task);
 }
 
-/* One that ended before it had read its task text could make nothing of the message alone. */
+/* A task that ended before it read its task text is given that text again, before the message. */
 static char *compose_message(const CvTask *task, const char *message, bool is_new)
 {
     g_autofree char *scrubbed = cv_task_scrub(task, message);
@@ -296,10 +296,10 @@ static char *compose_message(const CvTask *task, const char *message, bool is_ne
                : g_steal_pointer(&scrubbed);
 }
 
-void cv_task_begin(CvTask *task, const char *message)
+void cv_task_begin(CvTask *task, CvTurn turn)
 {
     bool is_new = task->parent && !cv_status_is_final(task->status);
-    g_autofree char *scrubbed = message ? compose_message(task, message, is_new) : NULL;
+    g_autofree char *scrubbed = turn.message ? compose_message(task, turn.message, is_new) : NULL;
 
     g_assert(task->lifecycle.phase == CV_PHASE_IDLE);
     if (is_new)
@@ -311,15 +311,15 @@ void cv_task_begin(CvTask *task, const char *message)
         cv_task_note_text(task, CV_EVENT_POSTED, scrubbed);
     if (scrubbed)
         g_free(cv_task_take_inbox(task));
-    start_turn(task, scrubbed);
+    start_turn(task, (CvTurn){turn.kind, scrubbed});
 }
 
 void cv_task_wake(CvTask *task)
 {
     if (task->lifecycle.phase == CV_PHASE_IDLE)
-        cv_task_begin(task, NULL);
+        cv_task_begin(task, (CvTurn){0});
     else if (task->lifecycle.phase == CV_PHASE_BETWEEN_TURNS && !cv_task_is_ending(task))
-        start_turn(task, NULL);
+        start_turn(task, (CvTurn){0});
 }
 
 void cv_task_resume(CvTask *task)
@@ -332,12 +332,11 @@ void cv_task_resume(CvTask *task)
         return;
     }
     /* A CLI keeps its own history, and needs only the message in its inbox. */
-    if (task->agent->driver && cv_task_has_messages(task)) {
+    if (task->agent->kind == CV_AGENT_HARNESS && cv_task_has_messages(task)) {
         cv_soon_schedule(&task->lifecycle.step);
         return;
     }
-    task->is_resuming = true;
-    start_turn(task, NULL);
+    start_turn(task, (CvTurn){.kind = CV_TURN_RESUMED});
 }
 
 void cv_task_restore_open(CvTask *task)
@@ -387,7 +386,7 @@ void cv_task_interrupt(CvTask *task)
     }
 }
 
-/* The tasks below one that has spent a budget have spent it too, and say so. */
+/* If a task has spent a budget, so have its children, and they fail with the same error. */
 static void end_children(const CvTask *task, const GError *error)
 {
     for (guint i = 0; i < task->children->len; i++) {
@@ -398,7 +397,7 @@ static void end_children(const CvTask *task, const GError *error)
     }
 }
 
-/* With neither, the task is stopped. */
+/* A task that ends early with no error and no suspension is stopped. */
 typedef struct {
     const GError *error;
     bool is_suspended;

@@ -25,16 +25,15 @@ CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
                           bool is_background);
 
-/* Sets an idle task to work; one that has ended goes on with its history. Any task above it that
- * has ended begins again too, asleep, so that the result has someone to go to. `message` is
- * NULL for a turn that has none. */
-void cv_task_begin(CvTask *task, const char *message);
+/* Starts a turn of an idle task. A task that has ended goes on with its history. Any ancestor that
+ * has ended begins again too, asleep, so that it can receive the result. */
+void cv_task_begin(CvTask *task, CvTurn turn);
 
 /* Gives a turn with no message to a task that is idle or asleep, and else does nothing. */
 void cv_task_wake(CvTask *task);
 
-/* Sets a task to work on from where the store leaves it: one that has ended, or one that was
- * restored between turns. Its parent must have been resumed first, if it is to be. */
+/* Continues a restored task, which has either ended or is between turns. If its parent is to be
+ * resumed too, resume the parent first. */
 void cv_task_resume(CvTask *task);
 
 /* Makes its next turn start with a new runner. Call it only between turns. */
@@ -44,10 +43,10 @@ void cv_task_free_runner(CvTask *task);
  * wait for its next message, also if it was asleep. Once none is left, it ends as stopped. */
 void cv_task_interrupt(CvTask *task);
 
-/* Asks the task and all its descendants to end. Does nothing to one that is already ending. */
+/* Asks the task and all its descendants to end, unless the task is already ending. */
 void cv_task_stop(CvTask *task);
 
-/* The same, but a resumed session will take the work up again. */
+/* Stops the task in such a way that a resumed session takes its work up again. */
 void cv_task_suspend(CvTask *task);
 
 /* `watch` is called once when the task has ended, which it must not have yet. */
@@ -69,5 +68,5 @@ void cv_task_suppress_wakeup(CvTask *task);
 /* Puts a restored task that had not ended between turns. */
 void cv_task_restore_open(CvTask *task);
 
-/* Only while it is idle. Its children are not freed. */
+/* Frees a task, which must be idle, but not its children. */
 void cv_task_free(CvTask *task);

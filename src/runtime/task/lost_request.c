@@ -21,18 +21,18 @@ void cv_harness_request_note_usage(CvHarnessRequest *request, const CvUsage *cha
 /* The prompt is taken to be the size of the last, and the price to be the task's so far. */
 CvUsage cv_harness_request_guess(const CvHarnessRequest *request, const CvTask *task)
 {
-    const CvUsage *past = &task->result->usage;
+    const CvUsage *so_far = &task->result->usage;
     int64_t prompt = task->context.tokens > 0 ? task->context.tokens : FIRST_HARNESS_PROMPT_TOKENS;
     bool has_begun =
-        request->is_announced || cv_usage_tokens(past) > 0 || request->output_bytes > 0;
+        request->is_announced || cv_usage_tokens(so_far) > 0 || request->output_bytes > 0;
     CvUsage usage = cv_guess_prompt_usage(task, request->is_prompt_counted ? 0 : prompt);
 
     usage.output_tokens = (int64_t)(request->output_bytes / CV_GUESSED_BYTES_PER_TOKEN);
     if (request->running_calls > 0 || !has_begun || cv_usage_tokens(&usage) == 0)
         return (CvUsage){0};
     usage.cost = cv_billing_assume(&usage);
-    if (cv_usage_tokens(past) > 0)
-        usage.cost *= past->cost / cv_billing_assume(past);
+    if (cv_usage_tokens(so_far) > 0)
+        usage.cost *= so_far->cost / cv_billing_assume(so_far);
     usage.estimated = usage.cost > 0;
     return usage;
 }
@@ -68,7 +68,7 @@ void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent 
 {
     const CvResumeData *data = &record->resume_data;
 
-    if (task->agent->driver) {
+    if (task->agent->kind == CV_AGENT_HARNESS) {
         follow_harness(request, record);
     } else if (closes_request(record->type)) {
         *request = (CvOpenRequest){0};
@@ -78,7 +78,7 @@ void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent 
         request->tag = data->request;
     } else if (record->type == CV_EVENT_MESSAGE && record->message->role == CV_ROLE_ASSISTANT) {
         if (request->tag.model)
-            cv_limiters_note_working(task->tree->limiters, request->tag.model);
+            cv_limiters_note_working(task->tree->services->limiters, request->tag.model);
         else /* An older covey stored no estimate, and let a reply go uncharged. */
             request->is_open = false;
     }
@@ -86,12 +86,12 @@ void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent 
 
 void cv_open_request_write_off(const CvOpenRequest *request, CvTask *task, const char *how)
 {
-    if (!request->is_open && !task->agent->driver)
+    if (!request->is_open && task->agent->kind != CV_AGENT_HARNESS)
         return;
 
     CvUsage usage = request->estimate;
 
-    if (task->agent->driver && !request->is_harness_idle)
+    if (task->agent->kind == CV_AGENT_HARNESS && !request->is_harness_idle)
         usage = cv_harness_request_guess(&request->harness, task);
 
     g_autofree char *remark =

@@ -11,8 +11,8 @@ enum {
 
 CvUsage cv_guess_prompt_usage(const CvTask *task, int64_t tokens)
 {
-    const CvUsage *past = &task->result->usage;
-    double cached_share = (double)past->cache_read_tokens / (double)MAX(past->input_tokens, 1);
+    const CvUsage *so_far = &task->result->usage;
+    double cached_share = (double)so_far->cache_read_tokens / (double)MAX(so_far->input_tokens, 1);
 
     return (CvUsage){.input_tokens = tokens,
                      .cache_read_tokens = (int64_t)((double)tokens * MIN(cached_share, 1)),

@@ -54,7 +54,7 @@ static json_t *describe_agent(const CvTree *tree, const CvAgent *agent)
 {
     const CvAgentConfig *config = agent->config;
     const CvModel *model =
-        agent->fallback_chain ? cv_fallback_chain_usual(agent->fallback_chain) : NULL;
+        agent->kind == CV_AGENT_MODEL ? cv_fallback_chain_usual(agent->fallback_chain) : NULL;
     g_autoptr(GPtrArray) handoffs = cv_handoff_choices(config);
     json_int_t window = model ? model->context_tokens : 0;
     json_t *entry = json_pack("{sb sI}", "is_harness", !model, "context_limit", window);
@@ -77,7 +77,7 @@ static json_t *describe_agents(const CvTree *tree, const CvTeam *team)
     for (size_t i = 0; i < cv_team_agent_count(team); i++) {
         const CvAgent *agent = cv_roster_find(tree->roster, cv_team_agent_at(team, i)->name);
 
-        if (agent->system_prompt)
+        if (agent->is_prepared)
             json_array_append_new(agents, describe_agent(tree, agent));
     }
     return agents;

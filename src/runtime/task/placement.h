@@ -27,10 +27,10 @@ typedef struct CvUpstream {
     void (*note)(struct CvUpstream *upstream, const CvEvent *event);
 
     /* Decides a reservation for cv_reservation_make, in place of the tree's own budgets. */
-    void (*claim)(struct CvUpstream *upstream, CvReservation *claim);
+    void (*reserve)(struct CvUpstream *upstream, CvReservation *reservation);
 
     /* Runs for every cv_reservation_release. */
-    void (*release)(struct CvUpstream *upstream, CvReservation *claim);
+    void (*release)(struct CvUpstream *upstream, CvReservation *reservation);
 
     /* Returns the owned notice that came with the last reservations, or NULL. */
     char *(*take_notice)(struct CvUpstream *upstream);

@@ -60,7 +60,7 @@ void cv_task_note_denial(CvTask *task, CvDenial *denial);
 /* Puts `path` on its receipt, unless it is there already. */
 void cv_task_note_changed_file(CvTask *task, const char *path);
 
-/* Sets its allowance for results from what is left of its window. Records nothing. */
+/* Sets `result_bytes_left` from what is left of the task's window. It records nothing. */
 void cv_task_note_context(CvTask *task, CvContext context);
 
 /* `bytes` of results have been added to its context since cv_task_note_context. */

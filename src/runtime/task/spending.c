@@ -9,7 +9,7 @@ enum {
     FIRST_SURPLUS_TOKENS = 1024
 };
 
-static void try_claim(CvReservation *claim, const CvBudget *reviewer);
+static void try_reservation(CvReservation *reservation, const CvBudget *reviewer);
 
 static guint count_budgets(const CvTask *task)
 {
@@ -122,29 +122,29 @@ void cv_account_open(CvTask *task, CvLimits limits)
     bind_all(task);
 }
 
-static bool is_fresh(const CvReservation *claim)
+static bool is_fresh(const CvReservation *reservation)
 {
-    return !claim->task->account.has_begun && claim->task->is_background;
+    return !reservation->task->account.has_begun && reservation->task->is_background;
 }
 
-static GQueue *queue_for(const CvReservation *claim, CvBudget *budget)
+static GQueue *queue_for(const CvReservation *reservation, CvBudget *budget)
 {
-    return is_fresh(claim) ? &budget->fresh : &budget->started;
+    return is_fresh(reservation) ? &budget->fresh : &budget->started;
 }
 
 /* Even with its budget spent, a parent waits for the requests in flight: failing at once would stop
  * its children, and lose replies that are being paid for. */
-static bool must_wait(const CvReservation *claim, const CvBudget *budget)
+static bool must_wait(const CvReservation *reservation, const CvBudget *budget)
 {
     if (cv_budget_is_spent(budget))
-        return budget->in_flight > 0 && claim->task->lifecycle.live_children > 0;
+        return budget->in_flight > 0 && reservation->task->lifecycle.live_children > 0;
     return cv_budget_is_promised(budget) ||
-           (is_fresh(claim) && !cv_budget_fits_another_task(budget, claim->estimate));
+           (is_fresh(reservation) && !cv_budget_fits_another_task(budget, reservation->estimate));
 }
 
-static bool is_sessions(const CvReservation *claim, const CvBudget *budget)
+static bool is_sessions(const CvReservation *reservation, const CvBudget *budget)
 {
-    return budget == claim->task->tree->root->account.own;
+    return budget == reservation->task->tree->root->account.own;
 }
 
 static void review(CvBudget *budget);
@@ -155,23 +155,23 @@ static void on_offer_closed(void *budget)
 }
 
 /* This may open the question about raising the budget. */
-static bool awaits_raise(const CvReservation *claim, const CvBudget *budget)
+static bool awaits_raise(const CvReservation *reservation, const CvBudget *budget)
 {
-    return is_sessions(claim, budget) && cv_budget_is_spent(budget) &&
-           cv_budget_offer_open(claim->task->tree, on_offer_closed);
+    return is_sessions(reservation, budget) && cv_budget_is_spent(budget) &&
+           cv_budget_offer_open(reservation->task->tree, on_offer_closed);
 }
 
 static void review(CvBudget *budget)
 {
     while (budget->started.head || budget->fresh.head) {
         GQueue *queue = budget->started.head ? &budget->started : &budget->fresh;
-        CvReservation *claim = queue->head->data;
+        CvReservation *reservation = queue->head->data;
 
-        if (must_wait(claim, budget) || awaits_raise(claim, budget))
+        if (must_wait(reservation, budget) || awaits_raise(reservation, budget))
             return;
-        g_queue_unlink(queue, &claim->link);
-        claim->obstacle = NULL;
-        try_claim(claim, budget);
+        g_queue_unlink(queue, &reservation->link);
+        reservation->obstacle = NULL;
+        try_reservation(reservation, budget);
     }
 }
 
@@ -313,50 +313,50 @@ void cv_account_clear(CvAccount *account)
 }
 
 /* The children of a task that has begun are part of its work, and go before other new tasks. */
-static void enqueue(CvReservation *claim, CvBudget *budget)
+static void enqueue(CvReservation *reservation, CvBudget *budget)
 {
-    claim->link.data = claim;
-    claim->obstacle = budget;
-    if (is_fresh(claim) && claim->task->depth > 1)
-        g_queue_push_head_link(&budget->fresh, &claim->link);
+    reservation->link.data = reservation;
+    reservation->obstacle = budget;
+    if (is_fresh(reservation) && reservation->task->depth > 1)
+        g_queue_push_head_link(&budget->fresh, &reservation->link);
     else
-        g_queue_push_tail_link(queue_for(claim, budget), &claim->link);
-    if (!claim->has_paused)
-        cv_task_note_pause(claim->task, "waiting to see how much budget is left");
-    claim->has_paused = true;
+        g_queue_push_tail_link(queue_for(reservation, budget), &reservation->link);
+    if (!reservation->has_paused)
+        cv_task_note_pause(reservation->task, "waiting to see how much budget is left");
+    reservation->has_paused = true;
 }
 
-static void grant(CvReservation *claim)
+static void grant(CvReservation *reservation)
 {
-    CvTask *task = claim->task;
+    CvTask *task = reservation->task;
 
     for (guint i = 0; i < count_budgets(task); i++) {
         budget_at(task, i)->in_flight++;
-        cv_amount_add(&budget_at(task, i)->reserved, claim->estimate, 1);
+        cv_amount_add(&budget_at(task, i)->reserved, reservation->estimate, 1);
     }
-    if (claim->has_paused)
+    if (reservation->has_paused)
         cv_task_note_pause(task, NULL);
-    claim->is_granted = true;
+    reservation->is_granted = true;
     task->account.has_begun = true;
     update_standing(task);
 }
 
 /* `reviewer` is the budget in whose queue the reservation was first, or NULL. */
-static void try_claim(CvReservation *claim, const CvBudget *reviewer)
+static void try_reservation(CvReservation *reservation, const CvBudget *reviewer)
 {
-    for (guint i = 0; i < count_budgets(claim->task); i++) {
-        CvBudget *budget = budget_at(claim->task, i);
-        bool would_overtake = budget != reviewer && is_fresh(claim) && budget->started.head;
+    for (guint i = 0; i < count_budgets(reservation->task); i++) {
+        CvBudget *budget = budget_at(reservation->task, i);
+        bool would_overtake = budget != reviewer && is_fresh(reservation) && budget->started.head;
 
-        if (would_overtake || must_wait(claim, budget) || awaits_raise(claim, budget)) {
-            enqueue(claim, budget);
+        if (would_overtake || must_wait(reservation, budget) || awaits_raise(reservation, budget)) {
+            enqueue(reservation, budget);
             return;
         }
     }
-    claim->refusal = cv_account_check(claim->task);
-    if (!claim->refusal)
-        grant(claim);
-    cv_soon_schedule(claim->wake);
+    reservation->refusal = cv_account_check(reservation->task);
+    if (!reservation->refusal)
+        grant(reservation);
+    cv_soon_schedule(reservation->wake);
 }
 
 static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_tokens)
@@ -367,56 +367,57 @@ static CvUsage price(const CvModel *model, int64_t input_tokens, int64_t output_
     return usage;
 }
 
-void cv_reservation_make(CvReservation *claim, const CvModel *model, int64_t prompt_tokens)
+void cv_reservation_make(CvReservation *reservation, const CvModel *model, int64_t prompt_tokens)
 {
-    CvUpstream *upstream = claim->task->tree->upstream;
-    int64_t surplus = MAX(claim->task->tree->all_budgets.largest_surplus, FIRST_SURPLUS_TOKENS);
+    CvUpstream *upstream = reservation->task->tree->upstream;
+    int64_t surplus =
+        MAX(reservation->task->tree->all_budgets.largest_surplus, FIRST_SURPLUS_TOKENS);
     CvUsage estimate = model ? price(model, prompt_tokens, surplus) : (CvUsage){0};
 
-    claim->prompt_tokens = prompt_tokens;
-    claim->estimate = amount_of(&estimate);
-    claim->has_paused = false;
+    reservation->prompt_tokens = prompt_tokens;
+    reservation->estimate = amount_of(&estimate);
+    reservation->has_paused = false;
     if (upstream) {
-        upstream->claim(upstream, claim);
-    } else if (!model || model->is_priced || !cv_account_limits_cost(claim->task)) {
-        try_claim(claim, NULL);
+        upstream->reserve(upstream, reservation);
+    } else if (!model || model->is_priced || !cv_account_limits_cost(reservation->task)) {
+        try_reservation(reservation, NULL);
     } else {
-        claim->refusal = cv_unpriced_error(model->label);
-        cv_soon_schedule(claim->wake);
+        reservation->refusal = cv_unpriced_error(model->label);
+        cv_soon_schedule(reservation->wake);
     }
 }
 
-void cv_reservation_note_usage(CvReservation *claim, const CvUsage *usage)
+void cv_reservation_note_usage(CvReservation *reservation, const CvUsage *usage)
 {
-    CvBudgets *all_budgets = &claim->task->tree->all_budgets;
+    CvBudgets *all_budgets = &reservation->task->tree->all_budgets;
 
-    if (claim->is_granted)
+    if (reservation->is_granted)
         all_budgets->largest_surplus =
-            MAX(all_budgets->largest_surplus, cv_usage_tokens(usage) - claim->prompt_tokens);
+            MAX(all_budgets->largest_surplus, cv_usage_tokens(usage) - reservation->prompt_tokens);
 }
 
-static void leave_queue(CvReservation *claim, CvBudget *budget)
+static void leave_queue(CvReservation *reservation, CvBudget *budget)
 {
-    g_queue_unlink(queue_for(claim, budget), &claim->link);
-    if (is_sessions(claim, budget) && !budget->started.head && !budget->fresh.head)
-        cv_budget_offer_withdraw(&claim->task->tree->all_budgets.offer);
+    g_queue_unlink(queue_for(reservation, budget), &reservation->link);
+    if (is_sessions(reservation, budget) && !budget->started.head && !budget->fresh.head)
+        cv_budget_offer_withdraw(&reservation->task->tree->all_budgets.offer);
 }
 
-void cv_reservation_release(CvReservation *claim)
+void cv_reservation_release(CvReservation *reservation)
 {
-    CvTask *task = claim->task;
+    CvTask *task = reservation->task;
 
     if (task->tree->upstream)
-        task->tree->upstream->release(task->tree->upstream, claim);
-    if (claim->obstacle)
-        leave_queue(claim, claim->obstacle);
-    for (guint i = 0; claim->is_granted && i < count_budgets(task); i++) {
+        task->tree->upstream->release(task->tree->upstream, reservation);
+    if (reservation->obstacle)
+        leave_queue(reservation, reservation->obstacle);
+    for (guint i = 0; reservation->is_granted && i < count_budgets(task); i++) {
         budget_at(task, i)->in_flight--;
-        cv_amount_add(&budget_at(task, i)->reserved, claim->estimate, -1);
+        cv_amount_add(&budget_at(task, i)->reserved, reservation->estimate, -1);
     }
-    claim->obstacle = NULL;
-    claim->is_granted = false;
-    g_clear_error(&claim->refusal);
+    reservation->obstacle = NULL;
+    reservation->is_granted = false;
+    g_clear_error(&reservation->refusal);
     review_all(task);
 }
 

@@ -40,12 +40,12 @@ GError *cv_unpriced_error(const char *model);
 void cv_account_clear(CvAccount *account);
 
 /* Schedules `wake` once granted or refused. With a NULL `model`, nothing is reserved. */
-void cv_reservation_make(CvReservation *claim, const CvModel *model, int64_t prompt_tokens);
+void cv_reservation_make(CvReservation *reservation, const CvModel *model, int64_t prompt_tokens);
 
 /* Notes the usage of the request's reply. This improves later estimates, and charges nothing. */
-void cv_reservation_note_usage(CvReservation *claim, const CvUsage *usage);
+void cv_reservation_note_usage(CvReservation *reservation, const CvUsage *usage);
 
 /* Gives up the reserved amount, or the place in the queue. May be repeated. */
-void cv_reservation_release(CvReservation *claim);
+void cv_reservation_release(CvReservation *reservation);
 
 void cv_budgets_clear(CvBudgets *all_budgets);

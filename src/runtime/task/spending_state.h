@@ -13,7 +13,7 @@ typedef struct {
     CvCallback on_closed;
 } CvBudgetOffer;
 
-/* A session's budgets. Starts zeroed. */
+/* A session keeps its budgets here. The struct starts zeroed. */
 typedef struct {
     GHashTable *named;
     /* The most that a request has taken beyond the estimate of its prompt. */
@@ -22,16 +22,16 @@ typedef struct {
     uint64_t checkpoint_ms; /* when the passing of time was last recorded */
 } CvBudgets;
 
-/* A task's part. Starts zeroed. */
+/* A task keeps its part in the budgets here. The struct starts zeroed. */
 typedef struct {
     GPtrArray *budgets; /* all that bind it, or NULL */
     CvBudget *own;      /* or NULL */
-    bool has_begun;     /* one of its reservations has been granted */
+    bool has_begun;     /* it has been granted a reservation */
     bool is_active;     /* it counts in the `active` of its budgets */
     bool is_on_clock;   /* and in their `running` */
 } CvAccount;
 
-/* One request's reservation. It is embedded in its owner, and zeroed but for the first fields. */
+/* This holds budget for one request. Its owner embeds it, and sets only the first fields. */
 typedef struct {
     CvTask *task;
     CvSoon *wake;

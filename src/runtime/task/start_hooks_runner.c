@@ -10,7 +10,7 @@ typedef enum {
     AWAITING_PROMPT_HOOKS,
     AWAITING_REQUEST_HOOKS,
     HANDED_ON,
-} OpeningState;
+} State;
 
 typedef struct {
     CvRunner runner; /* first, so the handle converts back */
@@ -18,17 +18,18 @@ typedef struct {
     CvTask *task;
     char *session_context; /* NULL until the first turn has opened */
 
-    OpeningState state;
+    State state;
     CvSoon step;
     CvHookOutcome outcome;
     GString *context;
+    CvTurnKind kind;
     char *message;
     bool is_cancelled;
     CvDoneFn done;
     void *user;
 } StartHooks;
 
-static CvConsultation at_stage(StartHooks *start, OpeningState state, CvStage stage)
+static CvConsultation at_stage(StartHooks *start, State state, CvStage stage)
 {
     start->state = state;
     return (CvConsultation){stage, NULL, &start->outcome, &start->step};
@@ -47,7 +48,8 @@ static void submit_prompt(StartHooks *start, CvStage stage_of_task)
 /* A harness makes its own requests, so its whole turn counts as one. */
 static void submit_request(StartHooks *start)
 {
-    CvStage stage = start->task->agent->driver ? CV_STAGE_REQUEST : CV_STAGE_NEVER;
+    CvStage stage =
+        start->task->agent->kind == CV_AGENT_HARNESS ? CV_STAGE_REQUEST : CV_STAGE_NEVER;
 
     cv_task_consult(start->task, at_stage(start, AWAITING_REQUEST_HOOKS, stage), "{si}",
                     "iteration", 1);
@@ -63,7 +65,8 @@ static void hand_on(StartHooks *start, const GError *error)
     if (error)
         start->done(error, start->user);
     else
-        start->inner->start_turn(start->inner, message, start->done, start->user);
+        start->inner->start_turn(start->inner, (CvTurn){start->kind, message}, start->done,
+                                 start->user);
 }
 
 static void advance(void *user)
@@ -85,16 +88,17 @@ static void advance(void *user)
     }
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user)
 {
     StartHooks *start = (StartHooks *)runner;
 
-    if (!message && start->session_context) {
+    if (!turn.message && start->session_context) {
         start->state = HANDED_ON;
-        start->inner->start_turn(start->inner, NULL, done, user);
+        start->inner->start_turn(start->inner, turn, done, user);
         return;
     }
-    start->message = g_strdup(message);
+    start->kind = turn.kind;
+    start->message = g_strdup(turn.message);
     start->is_cancelled = false;
     start->done = done;
     start->user = user;
@@ -124,7 +128,7 @@ static void cancel(CvRunner *runner)
         start->inner->cancel(start->inner);
 }
 
-static void free_opening(CvRunner *runner)
+static void free_runner(CvRunner *runner)
 {
     StartHooks *start = (StartHooks *)runner;
 
@@ -138,13 +142,11 @@ CvRunner *cv_start_hooks_runner_new(CvTask *task, CvRunner *inner)
 {
     StartHooks *start = g_new(StartHooks, 1);
 
-    *start = (StartHooks){.runner = {.start_turn = start_turn,
-                                     .steer = steer,
-                                     .cancel = cancel,
-                                     .free = free_opening},
-                          .inner = inner,
-                          .task = task,
-                          .context = g_string_new(NULL)};
+    *start = (StartHooks){
+        .runner = {.start_turn = start_turn, .steer = steer, .cancel = cancel, .free = free_runner},
+        .inner = inner,
+        .task = task,
+        .context = g_string_new(NULL)};
     cv_soon_init(&start->step, task->loop, advance, start);
     return &start->runner;
 }

@@ -64,8 +64,9 @@ void cv_task_add_resource(CvTask *task, const CvTaskResource *resource)
 
 CvSlots *cv_task_harness_slots(const CvTask *task)
 {
-    return task->agent->config->sub_agents->len > 0 ? &task->tree->leader_slots[task->depth]
-                                                    : &task->tree->harness_slots;
+    return task->agent->config->sub_agents->len > 0
+               ? &task->tree->services->leader_slots[task->depth]
+               : &task->tree->services->harness_slots;
 }
 
 const char *cv_task_present_directory(const CvTask *task)

@@ -65,14 +65,13 @@ struct CvTask {
     const CvAgent *successor; /* from a handoff, or NULL */
     char *tool_answer;        /* from the answer tool, or NULL */
     char *hook_context;       /* for its system prompt, or NULL */
-    bool only_compacts;       /* in its next turn */
-    bool is_resuming;         /* its next turn finishes one that a process left unfinished */
 
     struct {
         CvTaskPhase phase;
-        CvStatus outcome;    /* COMPLETED until something goes wrong; the first cause stands */
-        CvRunner *runner;    /* NULL until its next turn needs one */
-        uint64_t started_ms; /* when it first got a slot */
+        CvTurnKind turn_kind; /* of its latest turn */
+        CvStatus outcome;     /* COMPLETED until something goes wrong; the first cause stands */
+        CvRunner *runner;     /* NULL until its next turn needs one */
+        uint64_t started_ms;  /* when it first got a slot */
         size_t live_children;
         CvSoon step;
         CvSoon committed;
@@ -126,21 +125,21 @@ void cv_task_add_resource(CvTask *task, const CvTaskResource *resource);
  * through a callback, so that the files which the lifecycle uses can call it too. */
 void cv_task_fail(CvTask *task, const GError *error);
 
-/* Whether it has begun and its result is still open. */
+/* Returns whether the task has begun and its result is still open. */
 bool cv_task_is_working(const CvTask *task);
 
-/* Whether it has failed or been stopped, and has yet to end. */
+/* Returns whether the task has failed or been stopped, and has yet to end. */
 bool cv_task_is_ending(const CvTask *task);
 
-/* Whether the user can be asked about its calls. */
+/* Returns whether the user can be asked about the task's calls. */
 bool cv_task_may_ask(const CvTask *task);
 
 /* Returns an owned copy of outside text that its model may see: with keys masked and, unless the
  * agent has turned that off, other credentials too. */
 char *cv_task_scrub(const CvTask *task, const char *text);
 
-/* The time since it got its first slot, added to that of its earlier results unless it is the root.
- */
+/* Returns the time since the task got its first slot. Except for the root, that includes the time
+ * of its earlier results. */
 uint64_t cv_task_runtime_ms(const CvTask *task);
 
 /* Returns an owned record with the task's identity filled in. */

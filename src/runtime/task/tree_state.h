@@ -6,6 +6,7 @@
 #include "git/worktree.h"
 #include "model/limiter.h"
 #include "model/request.h"
+#include "runtime/task/asking.h"
 #include "runtime/task/placement.h"
 #include "runtime/team/roster.h"
 #include "store/journal.h"
@@ -18,12 +19,18 @@ enum {
 /* What a user or an external agent is told if the commit that its reply waited for has failed. */
 #define CV_NOT_STORED "the session cannot write to its store, so it has no record of this, and ends"
 
-/* Says whose calls the user is asked about. Other calls that need approval are denied. */
-typedef enum {
-    CV_ASKING_NOBODY,
-    CV_ASKING_ROOT, /* and the tasks that it is blocked on */
-    CV_ASKING_ALL,
-} CvAsking;
+/* What a process offers to its trees. A session has one tree, and a worker one for each attempt. */
+typedef struct {
+    CvModelClient models;
+    CvToolContext tools; /* it has no policy and no `fork`, which each tree adds to its own copy */
+    CvSlots slots;       /* for model requests */
+    CvSlots harness_slots;
+    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_task_harness_slots */
+    CvSlots hook_slots;
+    CvSlots command_slots;
+    CvLimiters *limiters;
+    const struct CvToolSocketType *tool_socket_type;
+} CvServices;
 
 /* The questions that the user has yet to answer. It starts zeroed. */
 typedef struct {
@@ -32,22 +39,16 @@ typedef struct {
 } CvQuestions;
 
 struct CvTree {
-    /* The session sets these, and they are borrowed from it. */
+    /* Most of these come from CvTreeOptions. */
     const char *session_id;
+    CvServices *services;
     CvRoster *roster;
     CvPolicy *policy;
     CvAsking asking;
     CvJournal *journal;
     CvStore *store;
     CvDatabase *stored_output; /* see runtime/task/output.h */
-    CvModelClient models;
     CvToolContext tools;
-    CvSlots slots; /* for model requests */
-    CvSlots harness_slots;
-    CvSlots leader_slots[CV_MAX_DEPTH + 1]; /* see cv_task_harness_slots */
-    CvSlots hook_slots;
-    CvSlots command_slots; /* to which `tools` points, in a session */
-    const struct CvToolSocketType *tool_socket_type;
     size_t max_tasks;
     const char *root_refusal; /* why a root with no model takes no message; else NULL */
     CvRunner *(*new_runner)(CvTask *task);
@@ -62,7 +63,6 @@ struct CvTree {
     size_t ended_since_trim;
     CvUsage total;
     CvBudgets all_budgets;
-    CvLimiters *limiters;
     CvWorktreeSite worktrees;
     bool is_suspended;
     bool is_hurried; /* the session is ending in the middle of a turn, as on Ctrl+C */

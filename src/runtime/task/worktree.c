@@ -125,8 +125,9 @@ static void begin_opening(CvTaskWorktree *place)
         return;
     }
     place->phase = PHASE_RESERVING;
-    place->reserved_slots = owner->agent->driver && !owner->is_remote ? cv_task_harness_slots(owner)
-                                                                      : &owner->tree->slots;
+    place->reserved_slots = owner->agent->kind == CV_AGENT_HARNESS && !owner->is_remote
+                                ? cv_task_harness_slots(owner)
+                                : &owner->tree->services->slots;
     cv_slots_reserve(place->reserved_slots, &place->reservation, &place->step);
 }
 

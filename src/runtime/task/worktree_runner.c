@@ -8,6 +8,7 @@ typedef struct {
     CvTask *task;
 
     CvOp *entering; /* NULL once the turn is handed on */
+    CvTurnKind kind;
     char *message;
     CvDoneFn done;
     void *user;
@@ -22,14 +23,15 @@ static void on_entered(const GError *error, void *user)
     if (error)
         gate->done(error, gate->user);
     else
-        gate->inner->start_turn(gate->inner, message, gate->done, gate->user);
+        gate->inner->start_turn(gate->inner, (CvTurn){gate->kind, message}, gate->done, gate->user);
 }
 
-static void start_turn(CvRunner *runner, const char *message, CvDoneFn done, void *user)
+static void start_turn(CvRunner *runner, CvTurn turn, CvDoneFn done, void *user)
 {
     WorktreeRunner *gate = (WorktreeRunner *)runner;
 
-    gate->message = g_strdup(message);
+    gate->kind = turn.kind;
+    gate->message = g_strdup(turn.message);
     gate->done = done;
     gate->user = user;
     gate->entering = cv_task_enter_worktree(gate->task, on_entered, gate);

@@ -41,7 +41,8 @@ static CvAgent *new_agent(const CvAgentConfig *config, const CvToolsetType *cons
 {
     CvAgent *agent = g_new(CvAgent, 1);
 
-    *agent = (CvAgent){.config = config,
+    *agent = (CvAgent){.kind = config->harness ? CV_AGENT_HARNESS : CV_AGENT_MODEL,
+                       .config = config,
                        .fallback_chain = cv_fallback_chain_new(config, diagnostics),
                        .toolbox = cv_toolbox_new(config, toolsets, diagnostics),
                        .hooks = cv_hook_set_new(config, diagnostics)};
@@ -95,6 +96,7 @@ static void prepare_agent(CvAgent *agent, const CvToolsetSetup *setup, CvDiagnos
 {
     g_autofree char *prompt = cv_system_prompt_make(setup, diagnostics);
 
+    agent->is_prepared = true;
     agent->system_prompt = cv_secrets_scrub(setup->secrets, prompt, agent->redacts);
     if (agent->fallback_chain)
         cv_fallback_chain_prepare(agent->fallback_chain, diagnostics);
@@ -140,7 +142,7 @@ static void prepare_from(CvRoster *roster, const char *first, CvToolsetSetup set
     for (const char *name = first; name; name = g_queue_pop_head(reached)) {
         CvAgent *agent = g_hash_table_lookup(roster->agents, name);
 
-        if (agent->system_prompt)
+        if (agent->is_prepared)
             continue;
         setup.agent = agent->config;
         prepare_agent(agent, &setup, diagnostics);
@@ -164,7 +166,7 @@ void cv_roster_prepare_some(CvRoster *roster, const GPtrArray *names, CvToolsetS
     for (size_t i = 0; i < cv_team_agent_count(roster->team); i++) {
         const CvAgent *agent = cv_roster_find(roster, cv_team_agent_at(roster->team, i)->name);
 
-        if (!agent->system_prompt)
+        if (!agent->is_prepared)
             cv_hook_set_prepare(agent->hooks, setup.directory, diagnostics);
     }
 }
@@ -173,7 +175,7 @@ bool cv_roster_set_model(CvRoster *roster, const char *name, const char *referen
 {
     CvAgent *agent = g_hash_table_lookup(roster->agents, name);
 
-    if (!agent->fallback_chain)
+    if (agent->kind != CV_AGENT_MODEL)
         return cv_fail(error, "%s is a coding CLI, whose model is set in the team file", name);
 
     g_autoptr(CvDiagnostics) diagnostics = cv_diagnostics_new();

@@ -6,10 +6,18 @@
 #include "model/fallback_chain.h"
 #include "tools/toolbox.h"
 
-typedef struct {
+typedef enum {
+    CV_AGENT_MODEL,
+    CV_AGENT_HARNESS,  /* a coding CLI */
+    CV_AGENT_EXTERNAL, /* an MCP host that takes the root's place */
+} CvAgentKind;
+
+typedef struct CvAgent {
+    CvAgentKind kind;
+    bool is_prepared; /* it is ready to run; see cv_roster_prepare */
     const CvAgentConfig *config;
-    CvFallbackChain *fallback_chain; /* NULL for a coding CLI and for an external root */
-    const CvDriver *driver;          /* NULL unless it is a coding CLI */
+    CvFallbackChain *fallback_chain; /* only a model has one */
+    const CvDriver *driver;          /* only a coding CLI has one */
     CvToolbox *toolbox;
     CvHookSet *hooks;    /* or NULL */
     bool redacts;        /* text that looks like a credential is also masked */

@@ -38,8 +38,7 @@ static void start_tasks(EachRunner *each)
 }
 
 /* The results go to the user as events, so a turn only has to mark them as reported. */
-static void start_turn(CvRunner *runner, const char *message G_GNUC_UNUSED, CvDoneFn done,
-                       void *user)
+static void start_turn(CvRunner *runner, CvTurn turn G_GNUC_UNUSED, CvDoneFn done, void *user)
 {
     EachRunner *each = (EachRunner *)runner;
     CvTask *root = each->root;

@@ -11,7 +11,7 @@ void cv_task_switch_agent(CvTask *task, const CvAgent *agent, const char *kind)
 
     cv_task_notify(task, CV_STAGE_SWITCH, NULL, "{ss ss ss}", "from_agent", previous, "to_agent",
                    agent->config->name, "agent_switch_kind", kind);
-    if (task->agent->driver || agent->driver)
+    if (task->agent->kind == CV_AGENT_HARNESS || agent->kind == CV_AGENT_HARNESS)
         cv_task_free_runner(task);
     task->successor = NULL;
 

@@ -18,8 +18,8 @@ static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **err
     const CvAgent *agent = cv_roster_find(parent->tree->roster, name);
 
     /* An MCP host has a blocking tool for every agent. */
-    if (parent->agent->config->is_external_root && !spawn->is_background && agent &&
-        agent->system_prompt)
+    if (parent->agent->kind == CV_AGENT_EXTERNAL && !spawn->is_background && agent &&
+        agent->is_prepared)
         return true;
     if (cv_text_is_blank(name))
         return cv_fail(error, "agent name must not be empty");
@@ -37,7 +37,7 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
     g_autoptr(GString) chain = g_string_new(name);
     bool is_cycle = false;
 
-    for (const CvTask *above = parent; above && !above->agent->config->is_external_root;
+    for (const CvTask *above = parent; above && above->agent->kind != CV_AGENT_EXTERNAL;
          above = above->parent) {
         is_cycle |= strcmp(above->agent->config->name, name) == 0;
         g_string_prepend(chain, " -> ");
@@ -51,7 +51,7 @@ static bool check_cycle(const CvTask *parent, const char *name, GError **error)
 
 const CvModel *cv_spawn_find_unpriced(const CvAgent *agent)
 {
-    const CvModel *model = agent->fallback_chain && agent->system_prompt
+    const CvModel *model = agent->kind == CV_AGENT_MODEL && agent->is_prepared
                                ? cv_fallback_chain_usual(agent->fallback_chain)
                                : NULL;
 
@@ -206,6 +206,6 @@ CvTask *cv_spawn_start_unguarded(CvTask *parent, const CvSpawn *spawn)
 
     if (parent->is_remote)
         cv_spawn_note_origin(task, spawn->call_id);
-    cv_task_begin(task, message);
+    cv_task_begin(task, (CvTurn){.message = message});
     return task;
 }

@@ -13,34 +13,34 @@ typedef struct {
     GString *message;
     CvHookOutcome outcome;
     CvSoon judged;
-} Letter;
+} PendingMessage;
 
 static void deliver(void *user)
 {
-    g_autofree Letter *letter = user;
-    g_autoptr(GString) message = letter->message;
-    g_autoptr(GError) error = cv_outcome_error(&letter->outcome);
+    g_autofree PendingMessage *pending = user;
+    g_autoptr(GString) message = pending->message;
+    g_autoptr(GError) error = cv_outcome_error(&pending->outcome);
 
-    if (letter->outcome.context)
-        cv_text_append_paragraph(message, letter->outcome.context->str);
+    if (pending->outcome.context)
+        cv_text_append_paragraph(message, pending->outcome.context->str);
     if (error) {
         g_prefix_error(&error, "a message was not delivered: ");
-        cv_task_note_remark(letter->task, error->message);
+        cv_task_note_remark(pending->task, error->message);
     } else {
-        cv_task_post(letter->task, message->str);
+        cv_task_post(pending->task, message->str);
     }
-    cv_outcome_clear(&letter->outcome);
+    cv_outcome_clear(&pending->outcome);
 }
 
 static void send_through_hooks(CvTask *task, const char *message)
 {
-    Letter *letter = g_new(Letter, 1);
+    PendingMessage *pending = g_new(PendingMessage, 1);
     g_autofree char *scrubbed = cv_task_scrub(task, message);
 
-    *letter = (Letter){.task = task, .message = g_string_new(message)};
-    cv_soon_init(&letter->judged, task->loop, deliver, letter);
+    *pending = (PendingMessage){.task = task, .message = g_string_new(message)};
+    cv_soon_init(&pending->judged, task->loop, deliver, pending);
     cv_task_consult(task,
-                    (CvConsultation){CV_STAGE_STEERING, NULL, &letter->outcome, &letter->judged},
+                    (CvConsultation){CV_STAGE_STEERING, NULL, &pending->outcome, &pending->judged},
                     "{s[s]}", "steering_messages", scrubbed);
 }
 
@@ -66,7 +66,7 @@ bool cv_task_send(CvTask *task, const char *message, GError **error)
     if (!check_reachable(task, error))
         return false;
     if (task->lifecycle.phase == CV_PHASE_IDLE)
-        cv_task_begin(task, message);
+        cv_task_begin(task, (CvTurn){.message = message});
     else if (hooks && task->lifecycle.phase == CV_PHASE_IN_TURN)
         send_through_hooks(task, message);
     else

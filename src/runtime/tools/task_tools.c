@@ -220,7 +220,7 @@ static void start_merge(CvInvocation *invocation)
 /* An MCP host gets a structured answer first and whole, as a part of it would not be JSON. */
 static char *report_transfer(CvTask *caller, const CvTask *task)
 {
-    if (!caller->agent->config->is_external_root || !task->result->is_structured ||
+    if (caller->agent->kind != CV_AGENT_EXTERNAL || !task->result->is_structured ||
         task->status != CV_STATUS_COMPLETED)
         return cv_report_transfer(caller, task);
 
