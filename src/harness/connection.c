@@ -182,7 +182,7 @@ void cv_harness_connection_end(CvHarnessConnection *connection)
     cv_reply_flush(&connection->message);
 }
 
-CvHarnessEvent *cv_harness_connection_take_news(CvHarnessConnection *connection)
+CvHarnessEvent *cv_harness_connection_take_event(CvHarnessConnection *connection)
 {
     return g_queue_pop_head(&connection->events);
 }
@@ -391,7 +391,7 @@ void cv_harness_connection_remark(CvHarnessConnection *connection, const char *r
 
 static void end_turn(CvHarnessConnection *connection, char *failure)
 {
-    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_VERDICT, .text = failure,
+    add_event(connection, (CvHarnessEvent){CV_HARNESS_EVENT_TURN_ENDED, .text = failure,
                                            .is_error = failure != NULL});
     connection->has_turn_ended = true;
     connection->is_input_closed = true;

@@ -22,7 +22,7 @@ void cv_harness_connection_feed_errors(CvHarnessConnection *connection, const ch
 void cv_harness_connection_end(CvHarnessConnection *connection);
 
 /* Returns the oldest event, owned, or NULL. */
-CvHarnessEvent *cv_harness_connection_take_news(CvHarnessConnection *connection);
+CvHarnessEvent *cv_harness_connection_take_event(CvHarnessConnection *connection);
 
 /* Returns the owned bytes to write to the process since the last call, and whether its input is to
  * be closed after them. */

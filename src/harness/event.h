@@ -6,20 +6,20 @@
 
 /* The comment on each type names the members that it uses. */
 typedef enum {
-    CV_HARNESS_EVENT_TEXT,      /* text: a piece of a message */
-    CV_HARNESS_EVENT_REASONING, /* text */
-    CV_HARNESS_EVENT_MESSAGE,   /* text: the pieces since the last message, now whole */
-    CV_HARNESS_EVENT_CALL,      /* id, calls: the CLI intends to make them */
-    CV_HARNESS_EVENT_QUESTION,  /* id, calls, question: the CLI waits for approval */
-    CV_HARNESS_EVENT_DENIAL,    /* id, calls: the CLI refused them by its own rules */
-    CV_HARNESS_EVENT_RESULT,    /* id, text, is_error */
-    CV_HARNESS_EVENT_REQUEST,   /* a request was sent; only from a CLI that does not stream */
-    CV_HARNESS_EVENT_USAGE,     /* meter */
-    CV_HARNESS_EVENT_RETRY,     /* text, delay_ms: discard the unfinished message */
-    CV_HARNESS_EVENT_REMARK,    /* text: for the receipt */
-    CV_HARNESS_EVENT_HEARD,     /* the model has seen the oldest pending steering message */
-    CV_HARNESS_EVENT_SAVED,     /* id: the conversation so far can be resumed */
-    CV_HARNESS_EVENT_VERDICT,   /* is_error, and if so text. Only usage follows it */
+    CV_HARNESS_EVENT_TEXT,       /* text: a piece of a message */
+    CV_HARNESS_EVENT_REASONING,  /* text */
+    CV_HARNESS_EVENT_MESSAGE,    /* text: the pieces since the last message, now whole */
+    CV_HARNESS_EVENT_CALL,       /* id, calls: the CLI intends to make them */
+    CV_HARNESS_EVENT_QUESTION,   /* id, calls, question: the CLI waits for approval */
+    CV_HARNESS_EVENT_DENIAL,     /* id, calls: the CLI refused them by its own rules */
+    CV_HARNESS_EVENT_RESULT,     /* id, text, is_error */
+    CV_HARNESS_EVENT_REQUEST,    /* a request was sent; only from a CLI that does not stream */
+    CV_HARNESS_EVENT_USAGE,      /* meter */
+    CV_HARNESS_EVENT_RETRY,      /* text, delay_ms: discard the unfinished message */
+    CV_HARNESS_EVENT_REMARK,     /* text: for the receipt */
+    CV_HARNESS_EVENT_HEARD,      /* the model has seen the oldest pending steering message */
+    CV_HARNESS_EVENT_SAVED,      /* id: the conversation so far can be resumed */
+    CV_HARNESS_EVENT_TURN_ENDED, /* is_error, and if so text. Only usage follows it */
 } CvHarnessEventType;
 
 typedef struct {

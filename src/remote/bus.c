@@ -303,7 +303,7 @@ static void deliver(const CvBus *bus, const Arrival *arrival)
         break;
     case ARRIVAL_UP:
     case ARRIVAL_DOWN:
-        bus->handler->on_link(arrival->kind == ARRIVAL_UP, bus->user);
+        bus->handler->on_connection(arrival->kind == ARRIVAL_UP, bus->user);
         break;
     case ARRIVAL_PROBLEM:
     case ARRIVAL_CLOSED:

@@ -26,7 +26,7 @@ typedef struct {
     void (*on_packet)(const CvPacket *packet, void *user);
 
     /* Runs when the connection to the server is lost or restored. */
-    void (*on_link)(bool is_up, void *user);
+    void (*on_connection)(bool is_up, void *user);
 
     /* With `is_final`, the bus has given up. */
     void (*on_problem)(const char *text, bool is_final, void *user);

@@ -9,12 +9,12 @@
 enum {
     MAX_BEAT_MS = 1000,
     MIN_BEATS_PER_LEASE = 10,
-    /* The rest of the default lease is more than a keeper takes to end its processes. */
+    /* The other 30% of the default lease is more than a keeper takes to end its processes. */
     WORKER_LEASE_PERCENT = 70,
     MAX_FRAME_BYTES = 256 * 1024,
     MAX_MESSAGE_BYTES = 512 * 1024 * 1024,
     HEADER_BYTES = 512,
-    /* The most that may be under way. The server drops a client that falls far behind. */
+    /* The most unacknowledged bytes. The server drops a client that falls far behind. */
     WINDOW_BYTES = 1024 * 1024,
     /* Receiving this much is confirmed at once, so that the window does not close between beats. */
     CONFIRMATION_BYTES = WINDOW_BYTES / 4,
@@ -37,8 +37,8 @@ struct CvPeerChannel {
     CvLineBuffer incoming;
     int64_t received;
     int64_t announced; /* `received`, as the peer was last told it */
-    bool has_gap;      /* and the peer is still to be told */
-    bool has_asked;    /* for what it lacks, since the last beat */
+    bool has_gap;      /* bytes were lost, and the peer has not been told yet */
+    bool has_asked;    /* missing bytes were requested since the last heartbeat */
     bool owes_frame;
 
     int64_t patience_ms;
@@ -120,7 +120,7 @@ static void flush(void *user)
 
     if (channel->handler->on_flush)
         channel->handler->on_flush(channel->user);
-    /* What that sent goes out below, and needs no flush of its own. */
+    /* Anything that on_flush sent goes out below, and needs no flush of its own. */
     cv_soon_cancel(&channel->flush);
     while (channel->owes_frame || next_frame_length(channel) > 0)
         send_frame(channel, next_frame_length(channel));
@@ -199,7 +199,7 @@ static void note_confirmation(CvPeerChannel *channel, const json_t *header)
     channel->confirmed = CLAMP(received, channel->confirmed, end);
     if (json_is_true(json_object_get(header, "has_gap")) || channel->sent < channel->confirmed)
         channel->sent = channel->confirmed;
-    /* Not each time, which would move a long message once for each frame. */
+    /* Do not erase after every frame, which would move a long message again and again. */
     if (channel->confirmed - channel->dropped >= end - channel->confirmed) {
         g_string_erase(channel->outgoing, 0, (gssize)(channel->confirmed - channel->dropped));
         channel->dropped = channel->confirmed;

@@ -7,7 +7,7 @@
  *   declined  {}: the reply to a ticket that came straight
  *   frame     a part of an attempt's messages; see remote/peer_channel.h
  *   gone      {attempt}: the sender has no such attempt, or has just ended it
- *   profile   {name, team, agents, has_repository}: a worker's answer to CV_WINDOW_PROBE_SUBJECT
+ *   profile   {name, team, agents, has_repository}: a worker's answer to CV_SURVEY_SUBJECT
  *
  * A channel carries messages, each with a "type". A worker's request also has an "id". The session
  * answers it with a "reply" of that id, and first with "held" if that will take a while.
@@ -21,7 +21,7 @@
 #include "core/event.h"
 #include "remote/bus.h"
 
-#define CV_WINDOW_PROBE_SUBJECT "covey.survey"
+#define CV_SURVEY_SUBJECT "covey.survey"
 
 #define CV_TOPIC_TICKET "ticket"
 #define CV_TOPIC_FRAME "frame"

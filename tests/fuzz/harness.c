@@ -6,20 +6,21 @@
 #include "story.h"
 #include "targets.h"
 
-static void tell_news(GString *story, CvHarnessConnection *connection, const CvHarnessEvent *news)
+static void describe_events(GString *story, CvHarnessConnection *connection,
+                            const CvHarnessEvent *event)
 {
-    const CvUsage *total = &news->meter.total;
+    const CvUsage *total = &event->meter.total;
 
     g_assert_true(total->input_tokens >= 0 && total->output_tokens >= 0 && total->cost >= 0);
     /* Where one piece of text ends and the next begins does depend on the cuts. */
-    if (news->type == CV_HARNESS_EVENT_TEXT || news->type == CV_HARNESS_EVENT_REASONING)
+    if (event->type == CV_HARNESS_EVENT_TEXT || event->type == CV_HARNESS_EVENT_REASONING)
         return;
-    g_string_append_printf(story, "%d %d ", news->type, news->is_error);
-    cv_fuzz_tell_masked(story, news->text);
-    for (size_t i = 0; i < json_array_size(news->calls); i++)
-        cv_fuzz_tell(story, cv_call_action(json_array_get(news->calls, i), "/project").tool);
-    if (news->type == CV_HARNESS_EVENT_QUESTION)
-        cv_harness_connection_answer(connection, news, story->len % 2 ? "no" : NULL);
+    g_string_append_printf(story, "%d %d ", event->type, event->is_error);
+    cv_fuzz_tell_masked(story, event->text);
+    for (size_t i = 0; i < json_array_size(event->calls); i++)
+        cv_fuzz_tell(story, cv_call_action(json_array_get(event->calls, i), "/project").tool);
+    if (event->type == CV_HARNESS_EVENT_QUESTION)
+        cv_harness_connection_answer(connection, event, story->len % 2 ? "no" : NULL);
 }
 
 static void read_harness(const GString *input, size_t size, const void *driver, GString *story)
@@ -36,9 +37,9 @@ static void read_harness(const GString *input, size_t size, const void *driver, 
     cv_harness_connection_interrupt(connection);
     cv_harness_connection_allowed_silence_ms(connection);
     cv_harness_connection_end(connection);
-    for (CvHarnessEvent *news; (news = cv_harness_connection_take_news(connection));
-         cv_harness_event_free(news))
-        tell_news(story, connection, news);
+    for (CvHarnessEvent *event; (event = cv_harness_connection_take_event(connection));
+         cv_harness_event_free(event))
+        describe_events(story, connection, event);
 
     g_autofree char *errors = cv_harness_connection_error_tail(connection);
 

@@ -6,33 +6,33 @@
 #include "base/file.h"
 #include "harness/connection.h"
 
-static inline void cv_replay_describe(GString *story, const CvHarnessEvent *news, CvMeter *meter)
+static inline void cv_replay_describe(GString *story, const CvHarnessEvent *event, CvMeter *meter)
 {
     static const char *const words[] = {[CV_HARNESS_EVENT_CALL] = "call",
                                         [CV_HARNESS_EVENT_QUESTION] = "ask",
                                         [CV_HARNESS_EVENT_DENIAL] = "denial"};
-    const json_t *call = json_array_get(news->calls, 0);
+    const json_t *call = json_array_get(event->calls, 0);
     g_autofree char *arguments = call ? cv_json_dump(json_object_get(call, "arguments")) : NULL;
     g_autofree char *summary =
         call ? cv_tool_call_summary(cv_json_get_text(call, "tool"), arguments, 200) : NULL;
 
     if (call)
-        g_string_append_printf(story, "%s %s\n", words[news->type], summary);
-    else if (news->type == CV_HARNESS_EVENT_MESSAGE)
-        g_string_append_printf(story, "message %s\n", news->text);
-    else if (news->type == CV_HARNESS_EVENT_RESULT)
-        g_string_append(story, news->is_error ? "result error\n" : "result\n");
-    else if (news->type == CV_HARNESS_EVENT_RETRY)
+        g_string_append_printf(story, "%s %s\n", words[event->type], summary);
+    else if (event->type == CV_HARNESS_EVENT_MESSAGE)
+        g_string_append_printf(story, "message %s\n", event->text);
+    else if (event->type == CV_HARNESS_EVENT_RESULT)
+        g_string_append(story, event->is_error ? "result error\n" : "result\n");
+    else if (event->type == CV_HARNESS_EVENT_RETRY)
         g_string_append(story, "retry\n");
-    else if (news->type == CV_HARNESS_EVENT_USAGE)
-        *meter = news->meter;
-    else if (news->type == CV_HARNESS_EVENT_VERDICT && news->is_error)
-        g_string_append_printf(story, "failed %s\n", news->text);
-    else if (news->type == CV_HARNESS_EVENT_VERDICT)
+    else if (event->type == CV_HARNESS_EVENT_USAGE)
+        *meter = event->meter;
+    else if (event->type == CV_HARNESS_EVENT_TURN_ENDED && event->is_error)
+        g_string_append_printf(story, "failed %s\n", event->text);
+    else if (event->type == CV_HARNESS_EVENT_TURN_ENDED)
         g_string_append(story, "completed\n");
 }
 
-/* Returns a line for each piece of news but deltas and usage, and last "tokens INPUT OUTPUT". The
+/* Returns a line for each piece of event but deltas and usage, and last "tokens INPUT OUTPUT". The
  * stream is fed in pieces of `size`. */
 static inline char *cv_replay(const CvDriver *driver, const char *stream, size_t size)
 {
@@ -48,9 +48,9 @@ static inline char *cv_replay(const CvDriver *driver, const char *stream, size_t
     for (size_t at = 0; at < length; at += size)
         cv_harness_connection_feed(connection, stream + at, MIN(size, length - at));
     cv_harness_connection_end(connection);
-    for (CvHarnessEvent *news; (news = cv_harness_connection_take_news(connection));
-         cv_harness_event_free(news))
-        cv_replay_describe(story, news, &meter);
+    for (CvHarnessEvent *event; (event = cv_harness_connection_take_event(connection));
+         cv_harness_event_free(event))
+        cv_replay_describe(story, event, &meter);
     g_string_append_printf(story, "tokens %ld %ld", (long)meter.total.input_tokens,
                            (long)meter.total.output_tokens);
     cv_harness_connection_free(connection);

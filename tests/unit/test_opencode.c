@@ -59,8 +59,8 @@ static CvHarnessEvent *first_event(const char *line, CvHarnessEventType type)
     cv_harness_connection_feed(connection, line, strlen(line));
     cv_harness_connection_end(connection);
 
-    g_autoptr(CvHarnessEvent) request = cv_harness_connection_take_news(connection);
-    CvHarnessEvent *event = cv_harness_connection_take_news(connection);
+    g_autoptr(CvHarnessEvent) request = cv_harness_connection_take_event(connection);
+    CvHarnessEvent *event = cv_harness_connection_take_event(connection);
 
     g_assert_nonnull(event);
     g_assert_cmpint(request->type, ==, CV_HARNESS_EVENT_REQUEST);

@@ -144,8 +144,7 @@ static int work(const CvFlags *flags, CvQueueAddress *address, GError **error)
 {
     g_auto(CvSetup) setup = {0};
     g_autoptr(GPtrArray) agents = set_up(&setup, flags, address, error);
-    g_autoptr(CvBus) bus =
-        agents ? cv_queue_connect(address, CV_WINDOW_PROBE_SUBJECT, error) : NULL;
+    g_autoptr(CvBus) bus = agents ? cv_queue_connect(address, CV_SURVEY_SUBJECT, error) : NULL;
 
     if (!bus)
         return CV_EXIT_FAILURE;

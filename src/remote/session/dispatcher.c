@@ -61,13 +61,13 @@ static void on_packet(const CvPacket *packet, void *user)
         warn_once(dispatcher, "the queue brought ", error->message);
 }
 
-static void on_link(bool is_up, void *user)
+static void on_connection(bool is_up, void *user)
 {
     CvDispatcher *dispatcher = user;
     g_autofree char *outage = g_strdup_printf("the queue at %s is out of reach; trying again",
                                               cv_bus_url(dispatcher->context.bus));
 
-    cv_offers_note_link(dispatcher->context.offers, is_up ? NULL : outage);
+    cv_offers_note_connection(dispatcher->context.offers, is_up ? NULL : outage);
     cv_task_tell_user(dispatcher->tree->root, is_up ? "the queue is back" : outage);
 }
 
@@ -77,9 +77,9 @@ static void on_problem(const char *text, bool is_final, void *user)
 
     warn_once(dispatcher, "the queue says: ", text);
     if (is_final)
-        cv_offers_note_link(dispatcher->context.offers,
-                            "the queue has closed the connection for good; end this run with "
-                            "SIGTERM, and resume it");
+        cv_offers_note_connection(dispatcher->context.offers,
+                                  "the queue has closed the connection for good; end this run with "
+                                  "SIGTERM, and resume it");
 }
 
 /* Each change of the rules or of the safety mode shows in the overview. */
@@ -98,7 +98,7 @@ static void on_event(CvListener *tap, CvEvent *event)
 
 static void open_context(CvDispatch *dispatch, CvTree *tree)
 {
-    static const CvBusHandler handler = {on_packet, on_link, on_problem};
+    static const CvBusHandler handler = {on_packet, on_connection, on_problem};
     CvDispatcher *dispatcher = (CvDispatcher *)dispatch;
     CvDispatchContext *context = &dispatcher->context;
 

@@ -13,7 +13,7 @@
 
 enum {
     TICK_MS = 1000,
-    /* For a favourite's answer, and for the server's receipt. */
+    /* How long to wait for the preferred worker's answer, and for the server's receipt. */
     ANSWER_MS = 2000,
     REFUSAL_CHARACTERS = 200,
 };
@@ -45,8 +45,8 @@ struct CvOffers {
     CvWorkerRegistry registry;
     bool is_surveying;
     char *outage;     /* or NULL */
-    char *refusal;    /* the server's, of the last ticket; or NULL */
-    GHashTable *told; /* the reasons that the user has had, and that still hold */
+    char *refusal;    /* why the server refused the last ticket, or NULL */
+    GHashTable *told; /* the reasons already shown to the user that still hold */
 };
 
 static uint64_t now_ms(const CvOffers *offers)
@@ -190,7 +190,7 @@ CvOffer *cv_offers_add(CvOffers *offers, const CvOfferOptions *options)
     return offer;
 }
 
-/* Its ticket stays on the queue until a worker finds that it leads nowhere. */
+/* The offer's ticket stays on the queue until a worker finds that the offer is gone. */
 void cv_offers_withdraw(CvOffers *offers, CvOffer *offer)
 {
     g_queue_unlink(&offers->waiting, &offer->link);
@@ -245,8 +245,8 @@ bool cv_offers_receive(CvOffers *offers, const CvPacket *packet)
     return true;
 }
 
-/* A worker that was back first has dropped the tickets of a session that it could not reach. */
-void cv_offers_note_link(CvOffers *offers, const char *outage)
+/* A worker that reconnected first may have dropped the tickets of this unreachable session. */
+void cv_offers_note_connection(CvOffers *offers, const char *outage)
 {
     cv_text_assign(&offers->outage, outage);
     if (outage)

@@ -37,7 +37,7 @@ void cv_offers_take(CvOffers *offers, const char *attempt_id, const char *worker
 bool cv_offers_receive(CvOffers *offers, const CvPacket *packet);
 
 /* `outage` says why the server is out of reach; it is NULL once the server is back. */
-void cv_offers_note_link(CvOffers *offers, const char *outage);
+void cv_offers_note_connection(CvOffers *offers, const char *outage);
 
 /* The set must be empty. */
 void cv_offers_free(CvOffers *offers);

@@ -19,8 +19,7 @@ void cv_worker_registry_survey(CvWorkerRegistry *registry, CvBus *bus)
     json_decref(registry->earlier);
     registry->earlier = registry->latest;
     registry->latest = json_array();
-    cv_bus_send_json(bus, CV_WINDOW_PROBE_SUBJECT, CV_TOPIC_PROFILE,
-                     cv_packet_sign(bus, json_object()));
+    cv_bus_send_json(bus, CV_SURVEY_SUBJECT, CV_TOPIC_PROFILE, cv_packet_sign(bus, json_object()));
 }
 
 void cv_worker_registry_note(CvWorkerRegistry *registry, const CvPacket *packet)

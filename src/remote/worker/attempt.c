@@ -32,7 +32,7 @@ struct CvWorkerAttempt {
     CvPeerChannel *channel;
     CvRpcClient rpc_client;
     CvGitSync *git_sync;
-    GError *trip_error;
+    GError *sync_error;
     json_t *job;
     json_t *early; /* the messages that came before there was a replica */
     CvReplica *replica;
@@ -99,19 +99,19 @@ static void send_activity(void *user)
                        json_pack("{ss so}", "type", "activity", "text", cv_json_text(activity)));
 }
 
-static void on_trip_done(const GError *error, void *user)
+static void on_sync_done(const GError *error, void *user)
 {
     CvWorkerAttempt *attempt = user;
 
-    attempt->trip_error = error ? g_error_copy(error) : NULL;
+    attempt->sync_error = error ? g_error_copy(error) : NULL;
     cv_soon_schedule(&attempt->step);
 }
 
-static void send_git_sync(CvWorkerAttempt *attempt, CvTripKind kind, AttemptState state)
+static void send_git_sync(CvWorkerAttempt *attempt, CvGitSyncKind kind, AttemptState state)
 {
     attempt->state = state;
     cv_git_sync_send(attempt->git_sync, kind,
-                     attempt->replica ? cv_task_worktree(task_of(attempt)) : NULL, on_trip_done,
+                     attempt->replica ? cv_task_worktree(task_of(attempt)) : NULL, on_sync_done,
                      attempt);
 }
 
@@ -134,7 +134,7 @@ static void begin_turn(CvWorkerAttempt *attempt)
                                 .rpc_client = &attempt->rpc_client,
                                 .git_sync = attempt->git_sync,
                                 .wake = &attempt->step};
-    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
+    g_autoptr(GError) error = g_steal_pointer(&attempt->sync_error);
 
     g_prefix_error(&error,
                    "its worktree could not be made on the worker %s: ", attempt->context->name);
@@ -176,7 +176,7 @@ static void take_job(CvWorkerAttempt *attempt)
     cv_worker_context_log(attempt->context, "%s begins: %s", attempt->label,
                           cv_member_text(attempt->job, "title"));
     if (attempt->git_sync)
-        send_git_sync(attempt, CV_TRIP_FETCH, ATTEMPT_AWAITING_FETCH);
+        send_git_sync(attempt, CV_GIT_SYNC_FETCH, ATTEMPT_AWAITING_FETCH);
     else
         begin_turn(attempt);
 }
@@ -184,7 +184,7 @@ static void take_job(CvWorkerAttempt *attempt)
 static void after_turn(CvWorkerAttempt *attempt)
 {
     if (attempt->git_sync && cv_worktree_exists(cv_task_worktree(task_of(attempt))))
-        send_git_sync(attempt, CV_TRIP_PUSH, ATTEMPT_AWAITING_PUSH);
+        send_git_sync(attempt, CV_GIT_SYNC_PUSH, ATTEMPT_AWAITING_PUSH);
     else
         report(attempt, NULL);
 }
@@ -192,7 +192,7 @@ static void after_turn(CvWorkerAttempt *attempt)
 /* Work that has not reached the session is never removed. */
 static void after_push(CvWorkerAttempt *attempt)
 {
-    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
+    g_autoptr(GError) error = g_steal_pointer(&attempt->sync_error);
     const char *path = cv_task_worktree(task_of(attempt))->path;
 
     if (!error && cv_worktree_has_leftovers(cv_task_worktree(task_of(attempt)))) {
@@ -200,7 +200,7 @@ static void after_push(CvWorkerAttempt *attempt)
         return;
     }
     if (!error) {
-        send_git_sync(attempt, CV_TRIP_REMOVE, ATTEMPT_AWAITING_REMOVAL);
+        send_git_sync(attempt, CV_GIT_SYNC_REMOVE, ATTEMPT_AWAITING_REMOVAL);
         return;
     }
     if (attempt->is_cut) {
@@ -216,7 +216,7 @@ static void after_push(CvWorkerAttempt *attempt)
 
 static void after_removal(CvWorkerAttempt *attempt)
 {
-    g_autoptr(GError) error = g_steal_pointer(&attempt->trip_error);
+    g_autoptr(GError) error = g_steal_pointer(&attempt->sync_error);
 
     if (error) {
         g_autoptr(CvEvent) remark = cv_event_new(CV_EVENT_NOTE);
@@ -305,7 +305,7 @@ CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *context,
     return attempt;
 }
 
-const char *cv_worker_attempt_attempt(const CvWorkerAttempt *attempt)
+const char *cv_worker_attempt_id(const CvWorkerAttempt *attempt)
 {
     return attempt->attempt_id;
 }

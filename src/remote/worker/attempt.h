@@ -26,7 +26,7 @@ CvWorkerAttempt *cv_worker_attempt_new(CvWorkerContext *context,
                                        CvWorkerAttemptFn on_change, void *user);
 
 /* Both are borrowed as long as the attempt. */
-const char *cv_worker_attempt_attempt(const CvWorkerAttempt *attempt);
+const char *cv_worker_attempt_id(const CvWorkerAttempt *attempt);
 const CvAgent *cv_worker_attempt_agent(const CvWorkerAttempt *attempt);
 
 /* Whether the attempt counts against the worker's capacity. It does not while it waits for its

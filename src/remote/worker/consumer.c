@@ -14,7 +14,7 @@ enum {
     STATUS_PULL_EXPIRED = 408,
 };
 
-/* In the order in which they are pulled from. */
+/* The lanes are pulled from in this order. */
 static const CvLaneKind lane_kinds[] = {
     {.is_urgent = true, .needs_repository = true},
     {.is_urgent = true, .needs_repository = false},
@@ -92,7 +92,7 @@ void cv_consumer_refill(CvConsumer *consumer)
     cv_soon_schedule(&consumer->refill);
 }
 
-/* The server says nothing to a pull on a consumer that it no longer has. */
+/* The server does not answer a pull on a consumer that it no longer has. */
 static void on_tick(void *user)
 {
     CvConsumer *consumer = user;

@@ -22,8 +22,7 @@ typedef struct {
     CvCallback on_ready;
 } CvConsumerHandler;
 
-/* Returns an owned consumer for `agents`, an array of CvAgent. The context and `handler` must
- * outlive it. */
+/* Returns an owned consumer for `agents`, of CvAgent. It borrows the context and `handler`. */
 CvConsumer *cv_consumer_new(const CvWorkerContext *context, const char *fingerprint,
                             const GPtrArray *agents, const CvConsumerHandler *handler, void *user);
 

@@ -12,17 +12,17 @@
 typedef struct CvGitSync CvGitSync;
 
 typedef enum {
-    CV_TRIP_FETCH,  /* brings the commit to start from; the first of all */
-    CV_TRIP_PUSH,   /* commits the work here, and merges it in the session */
-    CV_TRIP_PULL,   /* merges what is new in the session */
-    CV_TRIP_REMOVE, /* removes the copy, once the session has all its work */
-} CvTripKind;
+    CV_GIT_SYNC_FETCH,  /* brings the commit to start from; the first of all */
+    CV_GIT_SYNC_PUSH,   /* commits the work here, and merges it in the session */
+    CV_GIT_SYNC_PULL,   /* merges what is new in the session */
+    CV_GIT_SYNC_REMOVE, /* removes the copy, once the session has all its work */
+} CvGitSyncKind;
 
 /* Returns an owned git sync. Both arguments must outlive it. */
 CvGitSync *cv_git_sync_new(CvRpcClient *rpc_client, const char *repository);
 
 /* `worktree` is copied; it is NULL for a fetch. `done` follows the rules of base/op.h. */
-void cv_git_sync_send(CvGitSync *git_sync, CvTripKind kind, const CvWorktree *worktree,
+void cv_git_sync_send(CvGitSync *git_sync, CvGitSyncKind kind, const CvWorktree *worktree,
                       CvDoneFn done, void *user);
 
 /* The latest commit that both sides are known to have, borrowed until the loop turns. NULL until a

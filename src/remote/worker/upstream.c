@@ -129,7 +129,7 @@ static void note_bytes_left(CvTask *task, const json_t *reply)
     task->result_bytes_left = MIN(task->result_bytes_left, (size_t)MAX(left, 0));
 }
 
-static void note_trip_failure(CvTask *task, const char *what, const GError *error)
+static void note_sync_failure(CvTask *task, const char *what, const GError *error)
 {
     if (!error || cv_error_code_of(error) == CV_ERROR_CANCELLED)
         return;
@@ -141,7 +141,7 @@ static void note_trip_failure(CvTask *task, const char *what, const GError *erro
 
 static void note_pull_failure(CvTask *task, const GError *error)
 {
-    note_trip_failure(task, "the work of other tasks did not reach its worktree: ", error);
+    note_sync_failure(task, "the work of other tasks did not reach its worktree: ", error);
 }
 
 static void grant_reservation(const GError *pull_error, void *user)
@@ -168,8 +168,8 @@ static void on_reserved(const json_t *reply, void *user)
         cv_text_append_paragraph(session_link->notice, notice);
     /* The tasks in the notice may have changed the same worktree. */
     if (notice && session_link->git_sync)
-        cv_git_sync_send(session_link->git_sync, CV_TRIP_PULL, cv_task_worktree(session_link->task),
-                         grant_reservation, session_link);
+        cv_git_sync_send(session_link->git_sync, CV_GIT_SYNC_PULL,
+                         cv_task_worktree(session_link->task), grant_reservation, session_link);
     else
         grant_reservation(NULL, session_link);
 }
@@ -240,8 +240,8 @@ static void on_result(const json_t *reply, void *user)
     call->is_error = !reply || json_is_true(json_object_get(reply, "is_error"));
     note_bytes_left(session_link->task, reply);
     if (reply && session_link->git_sync)
-        cv_git_sync_send(session_link->git_sync, CV_TRIP_PULL, cv_task_worktree(session_link->task),
-                         finish_call, call);
+        cv_git_sync_send(session_link->git_sync, CV_GIT_SYNC_PULL,
+                         cv_task_worktree(session_link->task), finish_call, call);
     else
         finish_call(NULL, call);
 }
@@ -250,7 +250,7 @@ static void send_call(const GError *push_error, void *user)
 {
     Call *call = user;
 
-    note_trip_failure(call->session_link->task, "its tasks lack some of its work: ", push_error);
+    note_sync_failure(call->session_link->task, "its tasks lack some of its work: ", push_error);
     if (!call->is_cancelled) {
         cv_rpc_client_ask(call->session_link->rpc_client, g_steal_pointer(&call->request),
                           on_result, call);
@@ -287,8 +287,8 @@ static void forward(CvInvocation *invocation, json_t *request)
                                               cv_json_text(invocation->call_id), "allowance",
                                               (json_int_t)session_link->task->result_bytes_left));
     if (session_link->git_sync)
-        cv_git_sync_send(session_link->git_sync, CV_TRIP_PUSH, cv_task_worktree(session_link->task),
-                         send_call, call);
+        cv_git_sync_send(session_link->git_sync, CV_GIT_SYNC_PUSH,
+                         cv_task_worktree(session_link->task), send_call, call);
     else
         send_call(NULL, call);
 }

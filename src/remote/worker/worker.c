@@ -49,7 +49,7 @@ static void on_attempt_change(CvWorkerAttempt *attempt, void *user)
         cv_consumer_refill(worker->consumer);
     if (!cv_worker_attempt_is_over(attempt))
         return;
-    g_hash_table_remove(worker->context.attempts, cv_worker_attempt_attempt(attempt));
+    g_hash_table_remove(worker->context.attempts, cv_worker_attempt_id(attempt));
     cv_worker_attempt_free(attempt);
     cv_soon_schedule(&worker->step);
 }
@@ -68,8 +68,7 @@ static void start_attempt(CvWorker *worker, const json_t *header, const CvConsum
     CvWorkerAttempt *attempt =
         cv_worker_attempt_new(&worker->context, &ticket, on_attempt_change, worker);
 
-    g_hash_table_insert(worker->context.attempts, (char *)cv_worker_attempt_attempt(attempt),
-                        attempt);
+    g_hash_table_insert(worker->context.attempts, (char *)cv_worker_attempt_id(attempt), attempt);
     on_attempt_change(attempt, worker);
 }
 
@@ -164,7 +163,7 @@ static void on_packet(const CvPacket *packet, void *user)
 
     if (cv_consumer_receive(worker->consumer, packet))
         return;
-    if (strcmp(packet->subject, CV_WINDOW_PROBE_SUBJECT) == 0) {
+    if (strcmp(packet->subject, CV_SURVEY_SUBJECT) == 0) {
         if (packet->reply && !worker->is_draining)
             answer(worker, packet, make_profile(worker));
     } else if (g_str_has_prefix(packet->topic, CV_PEER_CHANNEL_ABSENCE_PREFIX)) {
@@ -175,7 +174,7 @@ static void on_packet(const CvPacket *packet, void *user)
     }
 }
 
-static void on_link(bool is_up, void *user)
+static void on_connection(bool is_up, void *user)
 {
     CvWorker *worker = user;
 
@@ -252,7 +251,7 @@ static void equip(CvWorkerContext *context, uv_loop_t *loop, const CvWorkerOptio
 
 CvWorker *cv_worker_new(uv_loop_t *loop, const CvWorkerOptions *options)
 {
-    static const CvBusHandler bus_handler = {on_packet, on_link, on_problem};
+    static const CvBusHandler bus_handler = {on_packet, on_connection, on_problem};
     static const CvConsumerHandler consumer_handler = {has_room, on_ready};
     CvWorker *worker = g_new(CvWorker, 1);
     g_autoptr(GPtrArray) agents = g_ptr_array_new();

@@ -11,7 +11,7 @@ typedef struct CvWorker CvWorker;
 
 /* Everything here is borrowed as long as the worker. */
 typedef struct {
-    CvBus *bus; /* from cv_queue_connect, with CV_WINDOW_PROBE_SUBJECT */
+    CvBus *bus; /* from cv_queue_connect, with CV_SURVEY_SUBJECT */
     const char *name;
     const CvTeam *team;
     CvRoster *roster;

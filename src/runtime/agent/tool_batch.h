@@ -1,4 +1,4 @@
-/* Runs the tool calls of one reply, side by side.
+/* Runs the tool calls of one reply, in parallel.
  *
  * Calls that work the task tree start in their order, so a wait sees the tasks that the calls
  * before it start. */

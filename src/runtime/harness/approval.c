@@ -12,7 +12,8 @@
 
 typedef struct {
     CvAction action;
-    /* A CLI may drop ".." before it follows links, or after. If that matters, both are judged. */
+    /* A CLI may drop ".." before or after it follows links. If that matters, both paths are
+     * checked. */
     CvActionPath paths[2];
     CvShellFiles *files;
     bool is_directory;
@@ -33,14 +34,14 @@ typedef struct {
     CvOp *resolving;
     atomic_bool is_cancelled;
     CvSoon step;
-    CvApproval approval; /* of the case at hand */
+    CvApproval approval; /* of the current case */
     bool is_deciding;
     char *obstacle;
-    char *refusal; /* the first */
+    char *refusal; /* the first refusal */
     size_t opened; /* the cases that have been begun */
     size_t count;
     Case cases[];
-} Trial;
+} Review;
 
 static void resolve_case(Case *item)
 {
@@ -70,18 +71,18 @@ static void resolve_case(Case *item)
     }
 }
 
-static void find_files(Trial *trial, Case *item)
+static void find_files(Review *review, Case *item)
 {
     CvAction *action = &item->action;
     const char *line = cv_action_shell_line(action);
 
-    /* With two folders where it might run, a command is not a safe one. */
+    /* A command that might run in either of two folders does not count as safe. */
     if (!line || item->is_unusable || action->path_count > 1)
         return;
     item->files =
-        cv_shell_files_find(trial->policy, action->directory,
+        cv_shell_files_find(review->policy, action->directory,
                             action->path_count > 0 ? action->paths->resolved : action->directory,
-                            line, &trial->is_cancelled);
+                            line, &review->is_cancelled);
     action->files = item->files;
 }
 
@@ -97,13 +98,13 @@ static void resolve_readable(GPtrArray *paths)
 
 static void resolve_in_thread(void *user)
 {
-    Trial *trial = user;
+    Review *review = user;
 
-    resolve_readable(trial->readable);
-    for (size_t i = 0; i < trial->count; i++) {
-        trial->cases[i].action.allow_list = trial->readable;
-        resolve_case(&trial->cases[i]);
-        find_files(trial, &trial->cases[i]);
+    resolve_readable(review->readable);
+    for (size_t i = 0; i < review->count; i++) {
+        review->cases[i].action.allow_list = review->readable;
+        resolve_case(&review->cases[i]);
+        find_files(review, &review->cases[i]);
     }
 }
 
@@ -128,88 +129,88 @@ static char *find_obstacle(const CvTask *task, const Case *item)
     return NULL;
 }
 
-static void open_case(Trial *trial)
+static void open_case(Review *review)
 {
-    const Case *item = &trial->cases[trial->opened++];
+    const Case *item = &review->cases[review->opened++];
 
-    trial->obstacle = find_obstacle(trial->task, item);
-    trial->approval = (CvApproval){.task = trial->task,
-                                   .wake = &trial->step,
-                                   .call_id = trial->call_id,
-                                   .action = item->action,
-                                   .forbidden_by = trial->obstacle};
-    trial->is_deciding = trial->is_foregone;
-    if (trial->is_foregone) {
-        cv_approval_record_refusal(&trial->approval,
+    review->obstacle = find_obstacle(review->task, item);
+    review->approval = (CvApproval){.task = review->task,
+                                    .wake = &review->step,
+                                    .call_id = review->call_id,
+                                    .action = item->action,
+                                    .forbidden_by = review->obstacle};
+    review->is_deciding = review->is_foregone;
+    if (review->is_foregone) {
+        cv_approval_record_refusal(&review->approval,
                                    "the narrower rules that this CLI had to be given");
-        cv_soon_schedule(&trial->step);
+        cv_soon_schedule(&review->step);
     } else {
-        cv_approval_prepare(&trial->approval, item->action.tool, item->action.arguments);
+        cv_approval_prepare(&review->approval, item->action.tool, item->action.arguments);
     }
 }
 
-static void close_case(Trial *trial)
+static void close_case(Review *review)
 {
-    if (!trial->refusal)
-        trial->refusal = g_steal_pointer(&trial->approval.refusal);
-    cv_approval_clear(&trial->approval);
-    g_clear_pointer(&trial->obstacle, g_free);
+    if (!review->refusal)
+        review->refusal = g_steal_pointer(&review->approval.refusal);
+    cv_approval_clear(&review->approval);
+    g_clear_pointer(&review->obstacle, g_free);
 }
 
-static void finish(Trial *trial)
+static void finish(Review *review)
 {
-    if (!trial->refusal && trial->is_cancelled)
-        trial->refusal = g_strdup("The task was stopped.");
-    if (!trial->refusal && trial->count == 0)
-        trial->refusal = g_strdup("covey cannot tell what this call would do.");
-    trial->done(trial->refusal, trial->user);
-    for (size_t i = 0; i < trial->count; i++) {
-        g_free(trial->cases[i].paths[0].spelled);
-        g_free(trial->cases[i].paths[0].resolved);
-        g_free(trial->cases[i].paths[1].resolved);
-        cv_shell_files_free(trial->cases[i].files);
+    if (!review->refusal && review->is_cancelled)
+        review->refusal = g_strdup("The task was stopped.");
+    if (!review->refusal && review->count == 0)
+        review->refusal = g_strdup("covey cannot tell what this call would do.");
+    review->done(review->refusal, review->user);
+    for (size_t i = 0; i < review->count; i++) {
+        g_free(review->cases[i].paths[0].spelled);
+        g_free(review->cases[i].paths[0].resolved);
+        g_free(review->cases[i].paths[1].resolved);
+        cv_shell_files_free(review->cases[i].files);
     }
-    g_ptr_array_unref(trial->readable);
-    g_free(trial->refusal);
-    g_free(trial);
+    g_ptr_array_unref(review->readable);
+    g_free(review->refusal);
+    g_free(review);
 }
 
 static void advance(void *user)
 {
-    Trial *trial = user;
+    Review *review = user;
 
-    if (trial->opened > 0 && !trial->is_deciding && !trial->is_cancelled) {
-        trial->is_deciding = true;
-        cv_approval_decide(&trial->approval);
+    if (review->opened > 0 && !review->is_deciding && !review->is_cancelled) {
+        review->is_deciding = true;
+        cv_approval_decide(&review->approval);
         return;
     }
-    close_case(trial);
-    if (trial->opened < trial->count && !trial->is_cancelled)
-        open_case(trial);
+    close_case(review);
+    if (review->opened < review->count && !review->is_cancelled)
+        open_case(review);
     else
-        finish(trial);
+        finish(review);
 }
 
 static void on_resolved(const GError *error, void *user)
 {
-    Trial *trial = user;
+    Review *review = user;
 
-    trial->resolving = NULL;
+    review->resolving = NULL;
     if (error)
-        trial->is_cancelled = true;
-    cv_soon_schedule(&trial->step);
+        review->is_cancelled = true;
+    cv_soon_schedule(&review->step);
 }
 
-/* What the CLI has refused belongs on the receipt even of a task that is stopping. */
+/* A call that the CLI has refused belongs on the receipt, even if the task is stopping. */
 static void cancel(CvOp *op)
 {
-    Trial *trial = (Trial *)op;
+    Review *review = (Review *)op;
 
-    if (trial->is_foregone)
+    if (review->is_foregone)
         return;
-    trial->is_cancelled = true;
-    cv_approval_cancel(&trial->approval);
-    cv_op_cancel(trial->resolving);
+    review->is_cancelled = true;
+    cv_approval_cancel(&review->approval);
+    cv_op_cancel(review->resolving);
 }
 
 static void *copy_path(const void *path, void *user G_GNUC_UNUSED)
@@ -221,21 +222,21 @@ CvOp *cv_harness_approval(CvTask *task, const char *call_id, const json_t *calls
                           const GPtrArray *readable, bool is_foregone, CvJudgedFn done, void *user)
 {
     const CvToolContext *context = task->tools;
-    Trial *trial = g_malloc(sizeof *trial + json_array_size(calls) * sizeof(Case));
+    Review *review = g_malloc(sizeof *review + json_array_size(calls) * sizeof(Case));
 
-    *trial = (Trial){.op.cancel = cancel,
-                     .task = task,
-                     .policy = context->policy,
-                     .call_id = call_id,
-                     .readable = g_ptr_array_copy((GPtrArray *)readable, copy_path, NULL),
-                     .is_foregone = is_foregone,
-                     .done = done,
-                     .user = user,
-                     .count = json_array_size(calls)};
-    for (size_t i = 0; i < trial->count; i++)
-        trial->cases[i] =
+    *review = (Review){.op.cancel = cancel,
+                       .task = task,
+                       .policy = context->policy,
+                       .call_id = call_id,
+                       .readable = g_ptr_array_copy((GPtrArray *)readable, copy_path, NULL),
+                       .is_foregone = is_foregone,
+                       .done = done,
+                       .user = user,
+                       .count = json_array_size(calls)};
+    for (size_t i = 0; i < review->count; i++)
+        review->cases[i] =
             (Case){.action = cv_call_action(json_array_get(calls, i), context->directory)};
-    cv_soon_init(&trial->step, context->loop, advance, trial);
-    trial->resolving = cv_work_start(context->loop, resolve_in_thread, on_resolved, trial);
-    return &trial->op;
+    cv_soon_init(&review->step, context->loop, advance, review);
+    review->resolving = cv_work_start(context->loop, resolve_in_thread, on_resolved, review);
+    return &review->op;
 }

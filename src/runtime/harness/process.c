@@ -24,7 +24,7 @@ typedef struct {
     CvProcess *process; /* NULL once it has ended */
     CvSoon step;
     CvTimer *watchdog;
-    bool is_leaving; /* the watchdog then times the grace period, not silence */
+    bool is_exiting; /* the watchdog then times the grace period, not silence */
     bool has_spoken; /* since the watchdog was last set */
     CvProcessExit exit;
     char *failure; /* covey's own reason, which overrides the CLI's */
@@ -32,24 +32,24 @@ typedef struct {
     void *user;
 } Run;
 
-static void let_leave(Run *run, uint64_t grace_ms)
+static void await_exit(Run *run, uint64_t grace_ms)
 {
-    if (!run->is_leaving)
+    if (!run->is_exiting)
         cv_timer_start(run->watchdog, grace_ms);
-    run->is_leaving = true;
+    run->is_exiting = true;
 }
 
 /* Takes `failure`. */
 static void stop(Run *run, char *failure)
 {
-    if (run->failure || cv_relay_verdict(run->relay))
+    if (run->failure || cv_relay_turn_end(run->relay))
         g_free(failure);
     else
         run->failure = failure;
     cv_relay_cancel(run->relay);
     cv_delegation_hold(run->delegation);
-    if (run->process && !run->is_leaving)
-        let_leave(run, cv_harness_connection_interrupt(run->connection) ? GRACE_MS : 0);
+    if (run->process && !run->is_exiting)
+        await_exit(run, cv_harness_connection_interrupt(run->connection) ? GRACE_MS : 0);
     cv_soon_schedule(&run->step);
 }
 
@@ -64,7 +64,7 @@ static void on_watchdog(void *user)
     g_autofree char *silence =
         cv_duration_format(cv_harness_connection_allowed_silence_ms(run->connection));
 
-    if (run->is_leaving)
+    if (run->is_exiting)
         cv_process_stop(run->process);
     else if (!cv_delegation_is_busy(run->delegation))
         stop(run, g_strdup_printf("stalled: no event for %s (see --idle-timeout)", silence));
@@ -97,7 +97,7 @@ static void append_evidence(GString *message, const char *label, const char *lin
 
 static GError *make_error(const Run *run)
 {
-    const CvHarnessEvent *verdict = cv_relay_verdict(run->relay);
+    const CvHarnessEvent *verdict = cv_relay_turn_end(run->relay);
 
     if (!run->failure && verdict && !verdict->is_error)
         return NULL;
@@ -156,7 +156,7 @@ static void advance(void *user)
 {
     Run *run = user;
     bool is_current = cv_relay_advance(run->relay);
-    const CvHarnessEvent *verdict = cv_relay_verdict(run->relay);
+    const CvHarnessEvent *verdict = cv_relay_turn_end(run->relay);
 
     if (!run->process) {
         /* Passing on events can fail the task, which cancels this run and so schedules it again. */
@@ -167,8 +167,8 @@ static void advance(void *user)
     pass_input(run);
     /* After a failure the CLI may be in the middle of retrying, and would not exit by itself. */
     if (verdict)
-        let_leave(run, verdict->is_error ? FAILURE_GRACE_MS : GRACE_MS);
-    if (!run->is_leaving)
+        await_exit(run, verdict->is_error ? FAILURE_GRACE_MS : GRACE_MS);
+    if (!run->is_exiting)
         watch_for_stall(run, is_current);
 }
 

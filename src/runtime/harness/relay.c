@@ -11,7 +11,7 @@
 #include "runtime/task/progress.h"
 #include "runtime/task/spending.h"
 
-/* What a harness calls one action, and covey perhaps several calls. */
+/* One action of a harness, which may be several calls to covey. */
 typedef struct {
     json_t *calls;
     CvMessage *request;
@@ -24,7 +24,7 @@ struct CvRelay {
     CvSoon *wake;
     GHashTable *open_calls;   /* by the CLI's ID */
     CvUsage accounted;        /* what the task has been told of so far */
-    CvHarnessRequest request; /* and what it may never be told of */
+    CvHarnessRequest request; /* the request in flight, whose usage may never come */
     CvHarnessEvent *verdict;
     bool is_cancelled;
     bool is_catching_up;
@@ -293,7 +293,7 @@ static void apply(CvRelay *relay, CvHarnessEvent *taken)
     case CV_HARNESS_EVENT_SAVED:
         cv_task_note_text(relay->task, CV_EVENT_HARNESS_SAVED, event->id);
         break;
-    case CV_HARNESS_EVENT_VERDICT:
+    case CV_HARNESS_EVENT_TURN_ENDED:
         relay->verdict = g_steal_pointer(&event);
         break;
     }
@@ -311,7 +311,7 @@ bool cv_relay_advance(CvRelay *relay)
 {
     steer(relay);
     while (!relay->question && !relay->is_catching_up) {
-        CvHarnessEvent *event = cv_harness_connection_take_news(relay->connection);
+        CvHarnessEvent *event = cv_harness_connection_take_event(relay->connection);
 
         if (!event)
             return true;
@@ -348,7 +348,7 @@ void cv_relay_cancel(CvRelay *relay)
         relay->judging->cancel(relay->judging);
 }
 
-const CvHarnessEvent *cv_relay_verdict(const CvRelay *relay)
+const CvHarnessEvent *cv_relay_turn_end(const CvRelay *relay)
 {
     return relay->verdict;
 }

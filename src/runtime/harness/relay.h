@@ -17,7 +17,7 @@ bool cv_relay_advance(CvRelay *relay);
 void cv_relay_cancel(CvRelay *relay);
 
 /* Returns the borrowed event that ended the turn, or NULL if the turn has not ended. */
-const CvHarnessEvent *cv_relay_verdict(const CvRelay *relay);
+const CvHarnessEvent *cv_relay_turn_end(const CvRelay *relay);
 
 /* cv_relay_advance must have returned true. Records a result for each call still open. */
 void cv_relay_free(CvRelay *relay);

@@ -13,10 +13,10 @@
 #include "runtime/task/spending.h"
 #include "runtime/task/worktree_view.h"
 
-/* Each state but the first names what the runner waits for. Just one thing wakes it in each. */
+/* Each state but the first names what the runner waits for, and exactly one thing wakes it. */
 typedef enum {
     HARNESS_IDLE,
-    HARNESS_AWAITING_BUDGET, /* only if that is spent, for the user may raise it */
+    HARNESS_AWAITING_BUDGET, /* only if it is spent, since the user may raise it */
     HARNESS_AWAITING_SLOT,
     HARNESS_AWAITING_LAUNCH,
     HARNESS_AWAITING_COMMIT,
@@ -35,11 +35,11 @@ typedef struct {
     char *session;
     char *instruction;
     CvHarnessJob job;
-    char *guided_instruction; /* or NULL; the job borrows it */
+    char *full_instruction; /* or NULL; the job borrows it */
     CvLaunch *launch;
     CvDelegation *delegation; /* or NULL */
     CvOp *operation;
-    GError *error; /* the worker thread's while the launch is awaited */
+    GError *error; /* belongs to the worker thread during the launch */
     bool is_cancelled;
     CvDoneFn done;
     void *user;
@@ -47,7 +47,7 @@ typedef struct {
 
 static void clear_job(HarnessRunner *harness)
 {
-    g_clear_pointer(&harness->guided_instruction, g_free);
+    g_clear_pointer(&harness->full_instruction, g_free);
     g_clear_pointer(&harness->delegation, cv_delegation_free);
     g_clear_pointer(&harness->launch, cv_launch_free);
     g_clear_pointer(&harness->message, g_free);
@@ -78,15 +78,15 @@ static void prepare_in_thread(void *user)
         return;
     harness->launch = cv_launch_new(program, harness->job.directory);
     if (driver->context_files && !cv_harness_job_is_unbound(&harness->job)) {
-        harness->guided_instruction =
+        harness->full_instruction =
             cv_context_files_read(driver->context_files, &harness->job, harness->launch);
-        harness->job.instruction = harness->guided_instruction;
+        harness->job.instruction = harness->full_instruction;
     }
     if (!driver->prepare(&harness->job, harness->launch, &harness->error))
         g_prefix_error(&harness->error, "%s was not started: ", driver->name);
 }
 
-/* It is cancelled only along with the turn, which knows that already. */
+/* The error is ignored: preparation is cancelled only with the turn, which already knows. */
 static void on_prepared(const GError *error G_GNUC_UNUSED, void *user)
 {
     HarnessRunner *harness = user;
@@ -106,7 +106,8 @@ static char *make_instruction(const CvTask *task)
     return g_string_free(text, FALSE);
 }
 
-/* With what came while it waited for a slot, and what an earlier turn ended too soon to keep. */
+/* Includes messages that came during the wait for a slot, and those an earlier turn did not
+ * save. */
 static void gather_messages(HarnessRunner *harness)
 {
     const CvHarnessHistory *history = &harness->task->harness_history;

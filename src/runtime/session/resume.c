@@ -8,7 +8,7 @@
 #include "runtime/task/spending.h"
 #include "runtime/task/worktree.h"
 
-/* Returns the owned error with which it failed, or NULL. */
+/* Returns the owned error with which the task failed, or NULL. */
 static GError *decode_failure(const CvReplayState *replay)
 {
     return cv_error_decode(json_object_get(replay->ending, "error"));
@@ -107,7 +107,7 @@ static void close_question(void *number, void *task, void *user G_GNUC_UNUSED)
     cv_question_record_closing(task, GPOINTER_TO_INT(number));
 }
 
-/* Every task has its place before any of them moves. Returns whether it is to be resumed. */
+/* Every task is restored before any of them runs. Returns whether this task is to be resumed. */
 static bool put_in_place(CvTask *task, CvReplayState *replay, bool retries_failed,
                          GHashTable *revived)
 {

@@ -10,12 +10,12 @@
 #include "runtime/task/progress.h"
 #include "runtime/task/written_call.h"
 
-/* A stored reminder is known by this start. */
+/* A stored reminder is recognised by this prefix. */
 #define REMINDER "Your last reply was not taken as your answer: "
 
 enum {
     STRUCTURED_TRIES = 3,
-    /* A reminder that leads to more work earns another, but not for ever. */
+    /* A reminder that leads to more work may be followed by another, up to this limit. */
     MAX_REMINDERS = 20,
 };
 
@@ -46,7 +46,7 @@ static bool is_structured(const CvTask *task)
     return cv_node_get(task->agent->config->node, "structured_output") != NULL;
 }
 
-/* The check would see only the last of its values, and the answer's reader might take the first. */
+/* Validation sees only the last value of a repeated key, but a reader might take the first. */
 static bool repeats_a_key(const char *json)
 {
     json_error_t error;
@@ -57,7 +57,7 @@ static bool repeats_a_key(const char *json)
     return !value && json_error_code(&error) == json_error_duplicate_key;
 }
 
-/* A fence around the whole of it changes nothing that it says, and so is dropped. */
+/* A Markdown fence around the whole answer does not change its meaning, so it is dropped. */
 static Review review_json(const CvAgentConfig *agent, const char *text)
 {
     g_autofree char *unfenced = cv_unfence(text);
@@ -184,7 +184,7 @@ void cv_answer_note_record(CvTask *task, const CvEvent *record)
         note_result(&task->answer, record);
     else if (cv_event_kinds[record->type].payload == CV_PAYLOAD_RESULT &&
              record->result->status == CV_STATUS_COMPLETED)
-        cv_answer_state_clear(&task->answer); /* one that ended early may be revived */
+        cv_answer_state_clear(&task->answer); /* a task that ended early may be revived */
 }
 
 bool cv_answer_is_due(const CvTask *task)
@@ -243,8 +243,8 @@ static bool may_remind(const CvTask *task, Fault fault)
 {
     const CvAnswerState *state = &task->answer;
 
-    /* One that is to be woken need not say anything yet, but a call that it meant to make is lost.
-     */
+    /* A task that will be woken need not answer yet, but a call that it wrote as text would be
+     * lost. */
     if (!cv_answer_is_due(task))
         return fault == FAULT_WRITTEN_CALL && !state->is_reminded && !is_structured(task);
     if (is_structured(task))

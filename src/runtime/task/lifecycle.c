@@ -15,7 +15,8 @@
 
 enum {
     TITLE_CHARACTERS = 80,
-    /* How long a sleeping parent lets more tasks end, so that they cost it one request. */
+    /* How long a sleeping parent waits for more tasks to end, so that one request covers them
+     * all. */
     GATHER_MS = 50,
     TASKS_PER_TRIM = 200,
 };
@@ -56,7 +57,7 @@ static void on_turn_done(const GError *error, void *user)
 
     task->lifecycle.phase = CV_PHASE_BETWEEN_TURNS;
     g_clear_pointer(&task->activity, g_free);
-    /* A turn that ended well was over before the interrupt, which then only holds results back. */
+    /* A turn with no error ended before the interrupt, which then only holds results back. */
     task->lifecycle.is_interrupted &= error != NULL || task->lifecycle.live_children > 0;
     task->lifecycle.suppresses_wakeup |= task->lifecycle.is_interrupted;
     if (task->lifecycle.is_interrupted && error) {

@@ -11,7 +11,7 @@
 
 #include "runtime/task/task.h"
 
-/* Waits for a task to end. It lives inside its owner. */
+/* Waits for a task to end. The struct is embedded in its owner. */
 typedef struct {
     CvCallback on_end; /* must only take note and schedule */
     void *user;
@@ -20,8 +20,7 @@ typedef struct {
 /* Returns an owned, idle task with no parent. `agent` is borrowed as long as the task has it. */
 CvTask *cv_task_new_root(CvTree *tree, const CvAgent *agent);
 
-/* Returns an owned, idle child of `parent`, which lists it. `id` is interned, and `text` gives its
- * title. */
+/* Returns an owned, idle child, which `parent` lists. `id` is interned; `text` gives the title. */
 CvTask *cv_task_new_child(CvTask *parent, const CvAgent *agent, const char *id, const char *text,
                           bool is_background);
 
@@ -39,8 +38,9 @@ void cv_task_resume(CvTask *task);
 /* Makes its next turn start with a new runner. Call it only between turns. */
 void cv_task_free_runner(CvTask *task);
 
-/* Cancels its turn and the tasks that it is blocked on. Its other tasks go on, but their results
- * wait for its next message, also if it was asleep. Once none is left, it ends as stopped. */
+/* Cancels the task's turn and the tasks that it is blocked on. Its other tasks go on, but their
+ * results wait for its next message, also if it was asleep. Once none is left, it ends as
+ * stopped. */
 void cv_task_interrupt(CvTask *task);
 
 /* Asks the task and all its descendants to end, unless the task is already ending. */
@@ -49,7 +49,7 @@ void cv_task_stop(CvTask *task);
 /* Stops the task in such a way that a resumed session takes its work up again. */
 void cv_task_suspend(CvTask *task);
 
-/* `watch` is called once when the task has ended, which it must not have yet. */
+/* `watch` is called once when the task ends. The task must not have ended yet. */
 void cv_task_watch(CvTask *task, CvTaskWatch *watch);
 void cv_task_unwatch(CvTask *task, CvTaskWatch *watch);
 
@@ -65,7 +65,7 @@ void cv_task_set_runner(CvTask *task, CvRunner *runner);
 /* Keeps the children that have ended so far from waking the task. */
 void cv_task_suppress_wakeup(CvTask *task);
 
-/* Puts a restored task that had not ended between turns. */
+/* Restores a task that had not ended, and leaves it between turns. */
 void cv_task_restore_open(CvTask *task);
 
 /* Frees a task, which must be idle, but not its children. */

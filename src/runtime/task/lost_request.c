@@ -6,7 +6,7 @@
 enum {
     /* A count with no more output than this is from the start of a reply. */
     OPENING_OUTPUT_TOKENS = 10,
-    /* For the instructions and tools of a CLI that has reported nothing yet. */
+    /* This covers the instructions and tools of a CLI that has reported nothing yet. */
     FIRST_HARNESS_PROMPT_TOKENS = 5000,
 };
 
@@ -18,7 +18,7 @@ void cv_harness_request_note_usage(CvHarnessRequest *request, const CvUsage *cha
     request->output_bytes = 0;
 }
 
-/* The prompt is taken to be the size of the last, and the price to be the task's so far. */
+/* Assumes that the prompt is as large as the last, and that the price is the task's average. */
 CvUsage cv_harness_request_guess(const CvHarnessRequest *request, const CvTask *task)
 {
     const CvUsage *so_far = &task->result->usage;

@@ -4,8 +4,8 @@
 
 #include "runtime/task/metering.h"
 
-/* Most coding CLIs do not announce their requests. While one works and runs no call, it is taken to
- * have a request in flight. Starts zeroed. */
+/* Most coding CLIs do not announce their requests. While a CLI works and runs no call, it is
+ * assumed to have a request in flight. Starts zeroed. */
 typedef struct {
     int running_calls;
     bool is_announced;
@@ -28,8 +28,8 @@ typedef struct {
     bool is_harness_idle; /* its last record is a message that it wrote */
 } CvOpenRequest;
 
-/* Follows a record of the task's, which another process made. */
+/* Updates `request` from one of the task's records, which another process made. */
 void cv_open_request_follow(CvOpenRequest *request, CvTask *task, const CvEvent *record);
 
-/* Charges the task for what it lost, `how` being such as "with its worker". */
+/* Charges the task for the lost request. `how` is a phrase such as "with its worker". */
 void cv_open_request_write_off(const CvOpenRequest *request, CvTask *task, const char *how);

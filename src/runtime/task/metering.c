@@ -4,8 +4,8 @@
 #include "runtime/task/progress.h"
 
 enum {
-    /* The output that a request's first record allows for. Each later one allows half as much again
-     * as has arrived, so a long reply needs few. */
+    /* The output that a request's first record allows for. Each later record allows half as much
+     * again as has arrived, so a long reply needs few. */
     FIRST_OUTPUT_TOKENS = 512,
 };
 

@@ -1,4 +1,4 @@
-/* Sees to it that every request that was sent is charged: by the provider's count where that came,
+/* Ensures that every request that was sent is charged: by the provider's count where that came,
  * and else by an estimate.
  *
  * While a request is in flight, the journal holds an estimate that covers what has arrived so far.
@@ -27,9 +27,9 @@ void cv_request_meter_start(CvRequestMeter *meter);
 /* `tokens` of output have arrived in all. It may record CV_EVENT_CHECKPOINT. */
 void cv_request_meter_note_output(CvRequestMeter *meter, int64_t tokens);
 
-/* What the try is charged, with its cost. It has no tokens if the server did no work on it. */
+/* Returns the usage and cost to charge for the try. It has no tokens if the server did no work. */
 CvUsage cv_request_meter_read(const CvRequestMeter *meter, const CvReply *reply);
 
-/* An estimate for a prompt of that size, with no cost. As much of it is taken to be cached as has
- * been in the task's requests so far. */
+/* Estimates the usage of a prompt of that size, with no cost. It assumes the same share of cached
+ * tokens as in the task's requests so far. */
 CvUsage cv_guess_prompt_usage(const CvTask *task, int64_t tokens);

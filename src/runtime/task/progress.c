@@ -7,7 +7,7 @@
 enum {
     ACTIVITY_CHARACTERS = 120,
     ASSUMED_WINDOW_TOKENS = 128000,
-    /* Text takes three or four bytes a token, so this leaves a third or more of the room for the
+    /* A token takes three or four bytes, so this leaves at least a third of the room for the
      * reply. */
     ALLOWED_BYTES_PER_FREE_TOKEN = 2,
 };

@@ -4,7 +4,7 @@
 
 #include "runtime/task/task.h"
 
-/* Sets the line that says what it is doing now. Records nothing. */
+/* Sets the line that says what the task is doing now. Records nothing. */
 void cv_task_note_activity(CvTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* This is the `report_progress` of CvToolContext. */
@@ -13,13 +13,13 @@ void cv_task_note_call_progress(const CvInvocation *invocation, const char *text
 /* Publishes a piece of the message being written. Text past the task's limit fails the task. */
 void cv_task_note_delta(CvTask *task, CvChannel channel, const char *text, size_t length);
 
-/* A message has joined its conversation. */
+/* Notes that a message has joined the task's conversation. */
 void cv_task_note_message(CvTask *task, CvMessage *message);
 
 /* Records a message in the user's role. The messages taken from its inbox then count as read. */
 void cv_task_note_user_message(CvTask *task, const char *text);
 
-/* A request failed and will be made again, so its text is void. */
+/* Notes that a request failed and will be made again, so its text is discarded. */
 void cv_task_note_retry(CvTask *task, const char *reason, uint64_t delay_ms);
 
 /* Both labels must last as long as the session. */
@@ -70,5 +70,5 @@ void cv_task_note_context_growth(CvTask *task, size_t bytes);
  * thread, which is safe because a task's file tools run one after another. */
 void cv_task_learn_versions(CvTask *task, const json_t *versions);
 
-/* Gives `listener` the text so far of the message that it is writing, if there is any. */
+/* Gives `listener` the text so far of the message that the task is writing, if there is any. */
 void cv_task_repeat_open_text(const CvTask *task, CvListener *listener);

@@ -69,7 +69,7 @@ struct CvTask {
     struct {
         CvTaskPhase phase;
         CvTurnKind turn_kind; /* of its latest turn */
-        CvStatus outcome;     /* COMPLETED until something goes wrong; the first cause stands */
+        CvStatus outcome;     /* COMPLETED until something goes wrong; the first cause is kept */
         CvRunner *runner;     /* NULL until its next turn needs one */
         uint64_t started_ms;  /* when it first got a slot */
         size_t live_children;
@@ -78,7 +78,7 @@ struct CvTask {
         CvTimer *gathering; /* it runs while a sleeping task lets more children end */
         GSList *watches;
         bool is_end_announced;  /* to its hooks */
-        bool is_interrupted;    /* its last turn was; see cv_task_interrupt */
+        bool is_interrupted;    /* its last turn was interrupted; see cv_task_interrupt */
         bool suppresses_wakeup; /* the children that have ended so far do not wake it */
         void (*on_failure)(CvTask *task, const GError *error);
     } lifecycle; /* lifecycle.c changes this group */
@@ -111,7 +111,7 @@ struct CvTask {
         } span; /* of the records of its history, or zeroes; the store has no index by task */
         bool needs_history_load; /* its conversation is in the store, and no runner holds it */
         bool is_open;            /* it has begun, and its result is not yet recorded */
-        bool is_revived;         /* it ended early, and its next result takes up that one's work */
+        bool is_revived;         /* it ended early, and its next result continues that work */
         char *unread_text;       /* its task text, until that has joined its conversation */
         GHashTable
             *children_by_call; /* the tasks that its last reply's calls started, by call ID */

@@ -8,7 +8,7 @@
 #include "runtime/task/spending.h"
 #include "runtime/task/tree.h"
 
-/* For a refusal that no change to the other arguments can mend. */
+/* This ends a refusal that no change to the other arguments can fix. */
 #define NO_RETRY "Choose another agent or do this work yourself, and say why in your answer."
 
 static bool check_agent(const CvTask *parent, const CvSpawn *spawn, GError **error)
@@ -86,7 +86,7 @@ bool cv_spawn_check_worktree(const CvTree *tree, const CvSpawn *spawn, GError **
     return !needs_worktree(tree, spawn) || cv_worktree_site_check(&tree->worktrees, error);
 }
 
-/* The same, with advice for a model in place of that for the user. */
+/* Like cv_spawn_check_worktree, with advice for a model instead of the user. */
 static bool check_worktree_for_model(const CvTree *tree, const CvSpawn *spawn, GError **error)
 {
     if (tree->worktrees.repository || !needs_worktree(tree, spawn))
@@ -156,7 +156,7 @@ void cv_spawn_note_origin(CvTask *task, const char *call_id)
     g_hash_table_insert(parent->replay.children_by_call, g_strdup(call_id), task);
 }
 
-CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn)
+CvTask *cv_spawn_find_started(const CvTask *parent, const CvSpawn *spawn)
 {
     return parent->replay.children_by_call && spawn->call_id
                ? g_hash_table_lookup(parent->replay.children_by_call, spawn->call_id)
@@ -165,10 +165,10 @@ CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn)
 
 CvTask *cv_spawn_start(CvTask *parent, const CvSpawn *spawn, GError **error)
 {
-    CvTask *orphan = cv_spawn_find_orphan(parent, spawn);
+    CvTask *started = cv_spawn_find_started(parent, spawn);
 
-    if (orphan)
-        return orphan;
+    if (started)
+        return started;
     return cv_spawn_check(parent, spawn, error) ? cv_spawn_start_unguarded(parent, spawn) : NULL;
 }
 

@@ -29,7 +29,7 @@ CvWorktree *cv_spawn_new_worktree(const CvTree *tree, const CvSpawn *spawn);
 void cv_spawn_note_origin(CvTask *task, const char *call_id);
 
 /* The child that the same call had started before a crash, or NULL. */
-CvTask *cv_spawn_find_orphan(const CvTask *parent, const CvSpawn *spawn);
+CvTask *cv_spawn_find_started(const CvTask *parent, const CvSpawn *spawn);
 
 /* Starts a child of `parent` and returns it, borrowed, or fails with a message for the parent's
  * model. If that call had started one before a crash, it is returned instead. */

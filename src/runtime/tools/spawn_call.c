@@ -50,7 +50,7 @@ static void cancel_spawning(CvOp *op)
 void cv_spawn_for_call(CvInvocation *invocation, CvSpawn spawn, CvSpawnedFn spawned)
 {
     CvTask *caller = invocation->caller;
-    bool is_new = !cv_spawn_find_orphan(caller, &spawn) && cv_spawn_check(caller, &spawn, NULL);
+    bool is_new = !cv_spawn_find_started(caller, &spawn) && cv_spawn_check(caller, &spawn, NULL);
     g_autoptr(CvWorktree) worktree = is_new ? cv_spawn_new_worktree(caller->tree, &spawn) : NULL;
 
     if (!worktree) {

@@ -1,4 +1,4 @@
-/* wait_background_agents. */
+/* Implements the tool wait_background_agents. */
 #include <string.h>
 
 #include "runtime/task/inbox.h"
@@ -30,7 +30,7 @@ static CvTask *task_at(const Wait *wait, guint index)
     return cv_tree_find(caller->tree, caller, wait->ids->pdata[index]);
 }
 
-/* A message must not have to wait for the tasks, which go on. */
+/* A new message ends the wait, so that it is read promptly. The tasks keep running. */
 static bool is_cut_short(const Wait *wait)
 {
     return wait->is_cancelled || cv_task_has_messages(wait->invocation->caller);
@@ -48,7 +48,7 @@ static void finish(Wait *wait)
 
         if (task)
             cv_task_unwatch(task, &wait->watch);
-        /* Another call in the same reply may have reported it meanwhile. */
+        /* Another call in the same reply may have reported the task meanwhile. */
         if (wait->are_ids_given || (task && task->reports.is_owed))
             g_ptr_array_add(shown, wait->ids->pdata[i]);
     }
