@@ -32,7 +32,7 @@ static inline void cv_replay_describe(GString *story, const CvHarnessEvent *even
         g_string_append(story, "completed\n");
 }
 
-/* Returns a line for each piece of event but deltas and usage, and last "tokens INPUT OUTPUT". The
+/* Returns a line for each event but deltas and usage, and last "tokens INPUT OUTPUT". The
  * stream is fed in pieces of `size`. */
 static inline char *cv_replay(const CvDriver *driver, const char *stream, size_t size)
 {
