@@ -7,12 +7,18 @@
 /* A member whose type does not fit its kind does not compile. */
 #define OFFSET(member) offsetof(CvFlags, member)
 #define MEMBER(member) ((CvFlags *)NULL)->member
-#define SWITCH(member) .kind = CV_FLAG_SWITCH, _Generic(MEMBER(member), bool : OFFSET(member))
-#define TEXT(member) .kind = CV_FLAG_TEXT, _Generic(MEMBER(member), char * : OFFSET(member))
-#define LIST(member) .kind = CV_FLAG_LIST, _Generic(MEMBER(member), char ** : OFFSET(member))
-#define COUNT(member) .kind = CV_FLAG_COUNT, _Generic(MEMBER(member), size_t : OFFSET(member))
-#define TIME(member) .kind = CV_FLAG_TIME, _Generic(MEMBER(member), uint64_t : OFFSET(member))
-#define AMOUNT(member) .kind = CV_FLAG_AMOUNT, _Generic(MEMBER(member), double : OFFSET(member))
+#define SWITCH(member)                                                                             \
+    .kind = CV_FLAG_SWITCH, .offset = _Generic(MEMBER(member), bool : OFFSET(member))
+#define TEXT(member)                                                                               \
+    .kind = CV_FLAG_TEXT, .offset = _Generic(MEMBER(member), char * : OFFSET(member))
+#define LIST(member)                                                                               \
+    .kind = CV_FLAG_LIST, .offset = _Generic(MEMBER(member), char ** : OFFSET(member))
+#define COUNT(member)                                                                              \
+    .kind = CV_FLAG_COUNT, .offset = _Generic(MEMBER(member), size_t : OFFSET(member))
+#define TIME(member)                                                                               \
+    .kind = CV_FLAG_TIME, .offset = _Generic(MEMBER(member), uint64_t : OFFSET(member))
+#define AMOUNT(member)                                                                             \
+    .kind = CV_FLAG_AMOUNT, .offset = _Generic(MEMBER(member), double : OFFSET(member))
 
 enum {
     RUN = CV_IN_RUN,

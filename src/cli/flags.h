@@ -71,12 +71,12 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    CvFlagKind kind;
     size_t offset;     /* This locates the flag's member in CvFlags. */
     unsigned commands; /* This is a set of CvSubcommandBit. */
     bool is_kept;      /* A resumed session keeps the flag. */
     const char *value; /* The help calls the value this. A FILE or a DIR is treated as a path. */
     const char *help;
+    CvFlagKind kind;
     char short_name;
     const char *default_text; /* Only a number may have a default. The help shows it. */
     const char *choices;      /* Completion offers these values, split at "|". */
