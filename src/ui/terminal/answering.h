@@ -11,7 +11,7 @@
 void cv_answering_update(CvTerminalUi *ui);
 
 /* The callback of `question_timer`. */
-void cv_answering_on_timer(void *ui);
+void cv_answering_on_timer(void *user);
 
 /* Call this first for all input. Returns whether it consumed input that followed a held key. */
 bool cv_answering_intercept(CvTerminalUi *ui, const CvInputEvent *input);
