@@ -266,7 +266,8 @@ static char *describe_replay(const World *world, const CvStoredSession *stored)
 {
     const CvSetup *setup = &world->setup;
     CvServices services = {
-        .tools = {.loop = world->loop, .directory = setup->directory, .secrets = setup->secrets}};
+        .tools = {.loop = world->loop, .directory = setup->directory, .secrets = setup->secrets},
+        .limiters = cv_limiters_new(world->loop, 1)};
     CvTree tree;
 
     cv_tree_init(&tree, &(CvTreeOptions){.services = &services,
@@ -280,6 +281,7 @@ static char *describe_replay(const World *world, const CvStoredSession *stored)
 
     cv_restoration_clear(&restoration);
     cv_tree_clear(&tree);
+    cv_limiters_free(services.limiters);
     return state;
 }
 
